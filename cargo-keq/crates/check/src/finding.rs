@@ -1,0 +1,221 @@
+//! What the checker answers. Its texts are plain: no colour, no escaping, no final full stop.
+
+use std::time::Duration;
+
+use keq_ir::Span;
+use serde::{Deserialize, Serialize};
+
+/// A verdict and all that belongs beside it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Finding {
+    /// The answer.
+    pub verdict: Verdict,
+    /// What the answer takes for granted.
+    pub assumptions: Vec<String>,
+    /// What the user should know although it does not change the answer.
+    pub notes: Vec<Note>,
+    /// How the answer was reached, a line each, for `-v`.
+    pub details: Vec<String>,
+    /// The paths of both sides, when asked for: one entry for each case of the inputs.
+    pub graphs: Vec<Graphs>,
+    /// The time spent exploring and proving.
+    pub elapsed: Duration,
+}
+
+/// Whether a pair is equivalent.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Verdict {
+    /// Proven for every input of the domain.
+    Equivalent(Proof),
+    /// An input tells the sides apart.
+    NotEquivalent(Box<Counterexample>),
+    /// Neither was shown.
+    Inconclusive(Obstacle),
+    /// The pair cannot be set up.
+    Error(SetupError),
+}
+
+/// The evidence that only this crate can make.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Proof {
+    /// How many pairs of paths some input takes together.
+    pub path_pairs: usize,
+}
+
+/// An input on which the sides differ.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Counterexample {
+    /// How they differ.
+    pub reason: Reason,
+    /// A sentence that says so: "the results differ".
+    pub headline: String,
+    /// Each input's source name and value.
+    pub inputs: Vec<(String, String)>,
+    /// What the reference does.
+    pub reference: SideOutcome,
+    /// What the candidate does.
+    pub candidate: SideOutcome,
+    /// The first place in a buffer, struct or list of calls where they differ.
+    pub difference: Option<Difference>,
+    /// Whether native runs showed it. Otherwise the interpreter did.
+    pub replayed: bool,
+    /// What to try next.
+    pub help: Vec<String>,
+}
+
+/// What one side does on a counterexample.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SideOutcome {
+    /// In brief, for reports that programs read: `0`, `state = [1, 2]`, `panics: …`.
+    pub value: String,
+    /// As a verb phrase: "returns 0".
+    pub phrase: String,
+    /// Where it returns or stops.
+    pub span: Option<Span>,
+}
+
+/// The first differing part of two compound values.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Difference {
+    /// `state[3]`.
+    pub place: String,
+    /// The reference's value there.
+    pub reference: String,
+    /// The candidate's value there.
+    pub candidate: String,
+}
+
+/// How two sides differ. It serialises as the contract spells it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Reason {
+    /// One side accepts a value that the other cannot.
+    Domain,
+    /// The results differ.
+    Result,
+    /// Argument memory or a global ends up different.
+    Memory,
+    /// The calls to external functions differ.
+    Calls,
+    /// Only the candidate stops.
+    Panic,
+    /// Only the reference stops.
+    Abort,
+    /// The reference is undefined where the candidate returns.
+    #[serde(rename = "c-undefined")]
+    ReferenceUndefined,
+    /// The candidate is undefined where the reference is not.
+    #[serde(rename = "rust-undefined")]
+    CandidateUndefined,
+    /// Only one side ends.
+    Termination,
+}
+
+/// Why a pair was left undecided.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Obstacle {
+    /// Its kind.
+    pub cause: Cause,
+    /// A sentence that says what happened.
+    pub headline: String,
+    /// The side whose code could not be followed, if it was one side's.
+    pub role: Option<crate::Role>,
+    /// The places concerned, each with its label.
+    pub places: Vec<(Span, String)>,
+    /// What was covered, and what to try.
+    pub help: Vec<String>,
+}
+
+/// A kind of [`Obstacle`]. It serialises as the contract spells it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Cause {
+    /// Time or memory ran out.
+    Timeout,
+    /// A loop was neither unrolled to its end nor proven by induction.
+    Loop,
+    /// A feasible path reaches something that we do not model, or we caught a bug of ours.
+    Unsupported,
+    /// No input is left to compare.
+    Vacuous,
+}
+
+/// Why a pair cannot be set up.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SetupError {
+    /// A sentence that says what is wrong.
+    pub headline: String,
+    /// The places concerned, each with its label.
+    pub places: Vec<(Span, String)>,
+    /// What to try.
+    pub help: Vec<String>,
+}
+
+/// A remark on a verdict.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Note {
+    /// The remark, without its place.
+    pub text: String,
+    /// Its place.
+    pub span: Option<Span>,
+}
+
+/// Both path graphs, and how the checker paired their paths.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Graphs {
+    /// The case of the inputs, such as `buf.len() == 3`, when they were split.
+    pub case: Option<String>,
+    /// The reference's paths.
+    pub reference: SideGraph,
+    /// The candidate's paths.
+    pub candidate: SideGraph,
+    /// One for each pair of paths that the checker looked at.
+    pub pairings: Vec<Pairing>,
+}
+
+/// One side's paths.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SideGraph {
+    /// `C`.
+    pub language: String,
+    /// The function's name.
+    pub name: String,
+    /// Node 1 is the entry, so the path at index `i` ends in node `i + 2`.
+    pub paths: Vec<PathLine>,
+}
+
+/// One path, in source names and operators.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PathLine {
+    /// `x > 0`.
+    pub condition: String,
+    /// `returns 1`.
+    pub outcome: String,
+    /// Whether it stands for several paths that were merged.
+    pub merged: bool,
+}
+
+/// What came of one pair of paths.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Pairing {
+    /// An index into the reference's paths.
+    pub reference: usize,
+    /// An index into the candidate's paths.
+    pub candidate: usize,
+    /// What the checker found.
+    pub result: PairingResult,
+}
+
+/// What the checker found for one pair of paths.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum PairingResult {
+    /// No input reaches both.
+    Vacuous,
+    /// They agree: `1 == 1`.
+    Agree(String),
+    /// They differ: `(x = 0): 0 vs 1`.
+    Differ(String),
+    /// It was not decided, for this reason.
+    Undecided(String),
+}

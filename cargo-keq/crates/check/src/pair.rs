@@ -1,0 +1,76 @@
+//! What the checker is given.
+
+use std::time::Duration;
+
+use keq_ir::{Execution, Image, Program, Side};
+use serde::{Deserialize, Serialize};
+
+/// Two functions that are claimed to be equivalent.
+pub struct Pair<'a> {
+    /// The side that defines the right behaviour, usually C.
+    pub reference: Subject<'a>,
+    /// The side that must match it, usually Rust.
+    pub candidate: Subject<'a>,
+    /// What the user asked for.
+    pub options: Options,
+}
+
+/// A function and the program that it is part of.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    /// Its signature and entries.
+    pub side: &'a Side,
+    /// Its code.
+    pub program: &'a dyn Program,
+}
+
+/// Which side of a pair.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Role {
+    /// [`Pair::reference`].
+    Reference,
+    /// [`Pair::candidate`].
+    Candidate,
+}
+
+/// The options that belong to neither language.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Options {
+    /// `domain = "common"`.
+    pub common_domain: bool,
+    /// `c_ub = "exclude"`.
+    pub exclude_reference_undefined: bool,
+    /// `returns = ignore`.
+    pub ignore_result: bool,
+    /// The most iterations of one loop that are unrolled.
+    pub unwind: u32,
+    /// The time for exploring and proving. Replay does not count.
+    pub timeout: Duration,
+    /// Whether to fill in [`Finding::graphs`](crate::Finding::graphs).
+    pub graph: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            common_domain: false,
+            exclude_reference_undefined: false,
+            ignore_result: false,
+            unwind: 1024,
+            timeout: Duration::from_secs(60),
+            graph: false,
+        }
+    }
+}
+
+/// Runs the natively compiled sides.
+pub trait Replay {
+    /// Runs one side on `image`. With `expect_undefined`, a sanitizer should watch for that fault.
+    /// The error says why the side could not be built or started.
+    fn run(
+        &mut self,
+        role: Role,
+        image: &Image,
+        expect_undefined: Option<keq_ir::Fault>,
+    ) -> Result<Execution, String>;
+}

@@ -1,0 +1,1 @@
+//! Internal to cargo-keq: reads C through clang.

@@ -1,0 +1,1 @@
+//! Internal to cargo-keq: builds a Rust package and collects its pairs.

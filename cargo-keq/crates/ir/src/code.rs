@@ -1,0 +1,345 @@
+//! Functions, blocks and instructions.
+//!
+//! Registers may be assigned many times, and start uninitialised.
+//!
+//! **Initialisation** is tracked for each bit. Copies, loads, stores, arguments and results carry
+//! it along, and so do the operators that only move or mask bits: `And`, `Or`, `Not`, shifts by an
+//! initialised amount, extensions, `Extract`, `Concat`, and the two values of `Select`. An
+//! initialised 0 under `And`, or 1 under `Or`, makes that bit initialised. Any other use of an
+//! uninitialised bit is [`Fault::Uninitialised`](crate::Fault::Uninitialised).
+//!
+//! **Provenance** is kept by copies, whole loads and stores, `CopyBytes`, `Select` and `Offset`.
+//! Every other operator sees a pointer's address, and gives a plain number.
+
+use std::sync::Arc;
+
+use crate::{FunctionId, GlobalId, Op, Span, Stop};
+
+/// An index into [`Function::registers`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Register(pub usize);
+
+/// An index into [`Function::slots`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SlotId(pub usize);
+
+/// An index into [`Function::blocks`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct BlockId(pub usize);
+
+/// A function with a body. It starts in block 0.
+#[derive(Clone, Debug, Default)]
+pub struct Function {
+    /// The name in the source.
+    pub name: String,
+    /// Where it is defined.
+    pub span: Option<Span>,
+    /// Part of a standard library, a model or generated glue: reports point at its caller.
+    pub is_library: bool,
+    /// The registers that receive the arguments.
+    pub parameters: Vec<Register>,
+    /// Every register.
+    pub registers: Vec<RegisterInfo>,
+    /// The stack memory of one call.
+    pub slots: Vec<Slot>,
+    /// The code.
+    pub blocks: Vec<Block>,
+}
+
+/// What a register holds.
+#[derive(Clone, Debug)]
+pub struct RegisterInfo {
+    /// In bits.
+    pub width: u32,
+    /// The source variable, or part of one, such as `iter.ptr`.
+    pub name: Option<Arc<str>>,
+}
+
+/// A stack object. It starts uninitialised and dies when the call returns.
+#[derive(Clone, Debug)]
+pub struct Slot {
+    /// In bytes.
+    pub size: u64,
+    /// A power of two.
+    pub align: u64,
+    /// The source variable.
+    pub name: Option<Arc<str>>,
+}
+
+/// Straight-line code.
+#[derive(Clone, Debug)]
+pub struct Block {
+    /// Run in order.
+    pub instructions: Vec<Instruction>,
+    /// Where control goes next.
+    pub terminator: Terminator,
+    /// The terminator's place in the source.
+    pub span: Option<Span>,
+}
+
+/// An action and its place in the source.
+#[derive(Clone, Debug)]
+pub struct Instruction {
+    /// What it does.
+    pub action: Action,
+    /// For code inlined from a standard library, the place of the call in the user's code.
+    pub span: Option<Span>,
+}
+
+/// An input of an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Operand {
+    /// A register's current value.
+    Register(Register),
+    /// A number; as a pointer, one without provenance.
+    Constant {
+        /// No bit at or above `width` is set.
+        bits: u128,
+        /// In bits.
+        width: u32,
+    },
+    /// So many uninitialised bits.
+    Uninitialised(u32),
+    /// A pointer to this byte offset in a slot.
+    Slot(SlotId, u64),
+    /// A pointer to this byte offset in a global.
+    Global(GlobalId, u64),
+    /// A pointer to a function.
+    Function(FunctionId),
+}
+
+impl Operand {
+    /// The low `width` bits of `bits`.
+    pub const fn constant(bits: u128, width: u32) -> Self {
+        Self::Constant {
+            bits: bits & crate::mask(width),
+            width,
+        }
+    }
+}
+
+impl From<Register> for Operand {
+    fn from(register: Register) -> Self {
+        Self::Register(register)
+    }
+}
+
+/// Who ends a dynamic allocation's life.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Region {
+    /// [`Action::Free`].
+    Heap,
+    /// The return of the call that made it.
+    Stack,
+}
+
+/// What an instruction does. Sizes, lengths and offsets count bytes and have 64 bits.
+#[derive(Clone, Debug)]
+#[expect(missing_docs, reason = "each variant's comment describes its fields")]
+pub enum Action {
+    /// `to = from`.
+    Copy { to: Register, from: Operand },
+    /// `to = op(operands)`.
+    Compute {
+        to: Register,
+        op: Op,
+        operands: Vec<Operand>,
+    },
+    /// `to = name(operands)`, for a pure function that is known only by its name, such as `sin`.
+    /// Both sides of a pair share it.
+    Uninterpreted {
+        to: Register,
+        name: Arc<str>,
+        operands: Vec<Operand>,
+    },
+    /// `to` is `pointer` moved by the signed `bytes`, with its provenance. With `in_bounds`, a move
+    /// by other than zero must start and end within the live object, or just past its end.
+    Offset {
+        to: Register,
+        pointer: Operand,
+        bytes: Operand,
+        in_bounds: bool,
+    },
+    /// `to` is a pointer with this `address`, and the provenance of the object that the address was
+    /// computed from, if that is evident. Accesses through a non-null pointer without provenance
+    /// are unsupported.
+    FromAddress { to: Register, address: Operand },
+    /// Reads `to`, whose width is whole bytes, from an `address` that is a multiple of `align`.
+    Load {
+        to: Register,
+        address: Operand,
+        align: u64,
+    },
+    /// Writes `value`, whose width is whole bytes, to an `address` that is a multiple of `align`.
+    Store {
+        address: Operand,
+        value: Operand,
+        align: u64,
+    },
+    /// `memmove`, or `memcpy` without `may_overlap`. Nothing happens when `length` is zero.
+    CopyBytes {
+        destination: Operand,
+        source: Operand,
+        length: Operand,
+        may_overlap: bool,
+    },
+    /// `memset` with an 8-bit `byte`, which may be uninitialised. Nothing happens when `length` is zero.
+    FillBytes {
+        destination: Operand,
+        byte: Operand,
+        length: Operand,
+    },
+    /// `to` is the number of bytes before the first zero at `string`.
+    StringLength { to: Register, string: Operand },
+    /// Makes the slot live and uninitialised. Slots are live when a call starts.
+    BeginLifetime(SlotId),
+    /// Makes accesses to the slot faults.
+    EndLifetime(SlotId),
+    /// `to` points to `size` new uninitialised bytes. It never fails.
+    Allocate {
+        to: Register,
+        size: Operand,
+        align: u64,
+        region: Region,
+    },
+    /// Ends the heap object that starts at `pointer`.
+    Free { pointer: Operand },
+    /// `to` is the size of the heap object that starts at `pointer`; it faults as `Free` does.
+    AllocationSize { to: Register, pointer: Operand },
+    /// Stops with `otherwise` unless the one bit of `condition` is set.
+    Require { condition: Operand, otherwise: Stop },
+    /// Faults unless every bit is initialised.
+    RequireInitialised(Operand),
+    /// Faults unless `address` is a non-null multiple of `align` from which `length` bytes can be read.
+    RequireAccessible {
+        address: Operand,
+        length: Operand,
+        align: u64,
+    },
+    /// Calls the function that `callee` points to. A count or width that does not match its
+    /// parameters or its returned values is unsupported.
+    Call {
+        results: Vec<Register>,
+        callee: Operand,
+        arguments: Vec<Operand>,
+    },
+}
+
+/// How a block ends.
+#[derive(Clone, Debug)]
+#[expect(missing_docs, reason = "each variant's comment describes its fields")]
+pub enum Terminator {
+    /// Goes on in that block.
+    Jump(BlockId),
+    /// Goes to the block of the case that equals `value`, else to `otherwise`. Cases are distinct.
+    Switch {
+        value: Operand,
+        cases: Vec<(u128, BlockId)>,
+        otherwise: BlockId,
+    },
+    /// Hands these values to the caller.
+    Return(Vec<Operand>),
+    /// Ends the program.
+    Stop(Stop),
+}
+
+impl Terminator {
+    /// A two-way branch on one bit.
+    pub fn branch(condition: Operand, if_set: BlockId, if_clear: BlockId) -> Self {
+        Self::Switch {
+            value: condition,
+            cases: vec![(1, if_set)],
+            otherwise: if_clear,
+        }
+    }
+
+    /// The blocks that can come next.
+    pub fn successors(&self) -> Vec<BlockId> {
+        match self {
+            Self::Jump(target) => vec![*target],
+            Self::Switch {
+                cases, otherwise, ..
+            } => cases
+                .iter()
+                .map(|&(_, target)| target)
+                .chain([*otherwise])
+                .collect(),
+            Self::Return(_) | Self::Stop(_) => Vec::new(),
+        }
+    }
+}
+
+impl Action {
+    /// The operands that it reads.
+    pub fn operands(&self) -> Vec<Operand> {
+        match self {
+            Self::Copy { from: one, .. }
+            | Self::FromAddress { address: one, .. }
+            | Self::Load { address: one, .. }
+            | Self::StringLength { string: one, .. }
+            | Self::Allocate { size: one, .. }
+            | Self::Free { pointer: one }
+            | Self::AllocationSize { pointer: one, .. }
+            | Self::Require { condition: one, .. }
+            | Self::RequireInitialised(one) => vec![*one],
+            Self::Compute { operands, .. } | Self::Uninterpreted { operands, .. } => {
+                operands.clone()
+            }
+            Self::Offset {
+                pointer: first,
+                bytes: second,
+                ..
+            }
+            | Self::Store {
+                address: first,
+                value: second,
+                ..
+            }
+            | Self::RequireAccessible {
+                address: first,
+                length: second,
+                ..
+            } => vec![*first, *second],
+            Self::CopyBytes {
+                destination,
+                source: from,
+                length,
+                ..
+            }
+            | Self::FillBytes {
+                destination,
+                byte: from,
+                length,
+            } => vec![*destination, *from, *length],
+            Self::BeginLifetime(_) | Self::EndLifetime(_) => Vec::new(),
+            Self::Call {
+                callee, arguments, ..
+            } => [callee].into_iter().chain(arguments).copied().collect(),
+        }
+    }
+
+    /// The registers that it assigns.
+    pub fn results(&self) -> &[Register] {
+        match self {
+            Self::Copy { to, .. }
+            | Self::Compute { to, .. }
+            | Self::Uninterpreted { to, .. }
+            | Self::Offset { to, .. }
+            | Self::FromAddress { to, .. }
+            | Self::Load { to, .. }
+            | Self::StringLength { to, .. }
+            | Self::Allocate { to, .. }
+            | Self::AllocationSize { to, .. } => std::slice::from_ref(to),
+            Self::Call { results, .. } => results,
+            Self::Store { .. }
+            | Self::CopyBytes { .. }
+            | Self::FillBytes { .. }
+            | Self::BeginLifetime(_)
+            | Self::EndLifetime(_)
+            | Self::Free { .. }
+            | Self::Require { .. }
+            | Self::RequireInitialised(_)
+            | Self::RequireAccessible { .. } => &[],
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! A concrete call, and what came of it. The interpreter and a native run take the same [`Image`]
+//! and give the same [`Execution`].
+
+use crate::{Bytes, Span, Stop, Symbol};
+
+/// The memory before a call, and the entries to run on it.
+#[derive(Clone, Debug, Default)]
+pub struct Image {
+    /// Disjoint objects. Their pointers lead to [`Target::Object`]s only.
+    pub objects: Vec<ImageObject>,
+    /// Run in order, until one does not return.
+    pub steps: Vec<Step>,
+    /// What the n-th call to an external function does. Later calls return zero.
+    pub replies: Vec<CallReply>,
+}
+
+/// One object of an [`Image`].
+#[derive(Clone, Debug)]
+pub struct ImageObject {
+    /// Its contents, which give its size too.
+    pub bytes: Bytes<Target>,
+    /// Its address modulo [`ImageObject::PLACEMENT`]; a fault may depend on alignment.
+    pub address_residue: u64,
+    /// Set when the object is this mutable global, by [`Global::name`](crate::Global::name).
+    pub global: Option<String>,
+}
+
+impl ImageObject {
+    /// The largest alignment that a run reproduces.
+    pub const PLACEMENT: u64 = 64;
+}
+
+/// What a pointer in an [`Image`] or an [`Execution`] leads to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Target {
+    /// An index into the objects.
+    Object(usize),
+    /// A function, or a global that is not among the objects. Only the interpreter knows these.
+    Symbol(Symbol),
+}
+
+/// One call of an entry.
+#[derive(Clone, Debug)]
+pub struct Step {
+    /// The entry's linker symbol.
+    pub entry: String,
+    /// For each argument, the object that holds its value.
+    pub arguments: Vec<usize>,
+    /// The object that receives the result.
+    pub result: usize,
+}
+
+/// What one call to an external function does.
+#[derive(Clone, Debug, Default)]
+pub struct CallReply {
+    /// The bits of each value that it returns.
+    pub results: Vec<u128>,
+    /// Bytes that it writes where the argument with this index points.
+    pub writes: Vec<(usize, Vec<u8>)>,
+    /// What to record of the call: for each argument its width in bits and, for a pointer, how many
+    /// of the bytes there to keep. A native run cannot tell these by itself.
+    pub expected: Vec<(u32, Option<u64>)>,
+}
+
+/// What running an [`Image`] did.
+#[derive(Clone, Debug)]
+pub struct Execution {
+    /// How it ended.
+    pub ending: Ending,
+    /// After [`Ending::Returned`], the image's objects as they then are. The interpreter adds the
+    /// live heap objects that they lead to. A native run takes any aligned word that holds an
+    /// address within, or just past, an object for a pointer, and sees no uninitialised bits.
+    pub objects: Vec<Bytes<Target>>,
+    /// Its calls to external functions, in order.
+    pub calls: Vec<ExternalCall>,
+}
+
+/// How an [`Execution`] ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// Every step returned.
+    Returned,
+    /// It stopped, at this place in the user's code if that is known.
+    Stopped(Stop, Option<Span>),
+    /// It was still running when its budget ended.
+    Unfinished,
+}
+
+/// A call that an [`Execution`] made to an external function.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ExternalCall {
+    /// The function's symbol.
+    pub name: String,
+    /// As many as [`CallReply::expected`] lists.
+    pub arguments: Vec<CallArgument>,
+}
+
+/// An argument of an [`ExternalCall`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum CallArgument {
+    /// A number, or a null pointer.
+    Bits(u128),
+    /// The bytes that a pointer led to.
+    Memory(Vec<u8>),
+}

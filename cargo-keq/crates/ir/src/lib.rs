@@ -1,0 +1,55 @@
+//! The one representation that every front end produces and the explorer consumes.
+//!
+//! This crate is internal to `cargo keq`: its interface may change in any release.
+//!
+//! Every value is a bit-vector of 1 to 128 bits. A truth value has one bit, a float is its IEEE
+//! bits, and a pointer has [`POINTER_BITS`] and remembers the object that it came from. Memory is
+//! little-endian. Operators are total; what a language leaves undefined is spelled out with
+//! [`Action::Require`], except for faults of memory and of initialisation, which the machine finds.
+
+mod code;
+mod image;
+mod op;
+mod program;
+mod side;
+mod span;
+mod stop;
+mod types;
+
+pub use code::{
+    Action, Block, BlockId, Function, Instruction, Operand, Region, Register, RegisterInfo, Slot,
+    SlotId, Terminator,
+};
+pub use image::{
+    CallArgument, CallReply, Ending, Execution, ExternalCall, Image, ImageObject, Step, Target,
+};
+pub use op::{Op, Rounding};
+pub use program::{
+    Bytes, Definition, FunctionId, Global, GlobalId, Mutability, Pointer, Program, Symbol,
+    Unsupported,
+};
+pub use side::{BoundGlobal, Expression, GlobalPlace, Parameter, Reach, Side};
+pub use span::Span;
+pub use stop::{Fault, Stop};
+pub use types::{Extent, Field, PointerType, Type, TypeKind, Variant};
+
+/// The width of a pointer. Front ends refuse targets with another.
+pub const POINTER_BITS: u32 = 64;
+/// The size of a pointer in memory.
+pub const POINTER_BYTES: u64 = 8;
+/// The widest value.
+pub const MAX_BITS: u32 = 128;
+
+/// The value with the low `width` bits set.
+pub const fn mask(width: u32) -> u128 {
+    if width == 0 {
+        0
+    } else {
+        u128::MAX >> (MAX_BITS - width)
+    }
+}
+
+/// The low `width` bits of `bits`, read as two's complement.
+pub const fn signed(bits: u128, width: u32) -> i128 {
+    (bits << (MAX_BITS - width)).cast_signed() >> (MAX_BITS - width)
+}

@@ -1,0 +1,110 @@
+//! Whole programs, whose functions are lowered when a path first reaches them.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use crate::{Function, Span};
+
+/// Names a function within one [`Program`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FunctionId(pub usize);
+
+/// Names a global within one [`Program`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct GlobalId(pub usize);
+
+/// What a front end hands to the explorer. Asking twice gives the same answer, cheaply.
+pub trait Program {
+    /// The function with this linker symbol.
+    fn find_function(&self, symbol: &str) -> Option<FunctionId>;
+    /// The global whose [`Global::name`] this is.
+    fn find_global(&self, name: &str) -> Option<GlobalId>;
+    /// What calling the function does.
+    fn function(&self, id: FunctionId) -> Result<Definition, Unsupported>;
+    /// The global's layout and first contents.
+    fn global(&self, id: GlobalId) -> Result<Rc<Global>, Unsupported>;
+}
+
+/// A construct that a front end cannot lower, as a noun phrase.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Unsupported(pub Arc<str>);
+
+/// What stands behind a function's name.
+#[derive(Clone, Debug)]
+pub enum Definition {
+    /// Its code. A construct that cannot be lowered is a [`Stop`](crate::Stop) where it stands.
+    Body(Rc<Function>),
+    /// The program only declares this symbol. Calls to it are compared between the sides, so it
+    /// must be one that returns once and touches only memory that it is passed.
+    External(Arc<str>),
+}
+
+/// A variable or constant with static storage.
+#[derive(Clone, Debug)]
+pub struct Global {
+    /// Unique in its program. For a mutable global: its linker symbol, or for a mangled one the
+    /// demangled path without its hash, so that a native run can find it.
+    pub name: String,
+    /// Where it is defined.
+    pub span: Option<Span>,
+    /// A power of two.
+    pub align: u64,
+    /// What it holds when the program starts; this gives its size too.
+    pub contents: Bytes<Symbol>,
+    /// What it holds when a function is called.
+    pub mutability: Mutability,
+}
+
+/// Whether a global's contents can be relied on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mutability {
+    /// It always holds its first contents.
+    Constant,
+    /// It may hold anything before a call, and writes to it are effects.
+    Mutable,
+    /// It may hold anything before a call, and writes to it are not compared: `errno`.
+    Scratch,
+}
+
+/// What a global's contents can point to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Symbol {
+    /// Another global.
+    Global(GlobalId),
+    /// A function.
+    Function(FunctionId),
+}
+
+/// Concrete memory, with pointers to `T`s.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Bytes<T> {
+    /// The bytes; zero where they are uninitialised or part of a pointer.
+    pub values: Vec<u8>,
+    /// For each byte, the bits that are uninitialised.
+    pub uninitialised: Vec<u8>,
+    /// The pointers among the bytes, in order of position.
+    pub pointers: Vec<Pointer<T>>,
+}
+
+impl<T> Bytes<T> {
+    /// Initialised bytes without pointers.
+    pub fn plain(values: Vec<u8>) -> Self {
+        Self {
+            uninitialised: vec![0; values.len()],
+            values,
+            pointers: Vec::new(),
+        }
+    }
+}
+
+/// A pointer stored in [`Bytes`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Pointer<T> {
+    /// The position of its first byte.
+    pub at: u64,
+    /// The object that it points into.
+    pub target: T,
+    /// How far into it, wrapping.
+    pub offset: u64,
+}

@@ -1,0 +1,78 @@
+//! The ways in which a program ends without returning.
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+/// Why a path ends before its function returns.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Stop {
+    /// A defined way of stopping: a panic, a failed `assert`, `abort`, `exit`. The text says which,
+    /// as a verb phrase: "panics: attempt to add with overflow", "calls `abort`".
+    Abort(Arc<str>),
+    /// The language gives the program no meaning from here on.
+    ///
+    /// Undefined behaviour agrees with a panic and can be excluded by the user, so claiming it
+    /// where there is none can give a wrong proof. When in doubt, stop with [`Stop::Unsupported`].
+    Undefined(Fault),
+    /// A construct that we do not model, as a noun phrase: "inline assembly".
+    Unsupported(Arc<str>),
+}
+
+/// A kind of undefined behaviour.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Fault {
+    /// Signed overflow in C, or an unchecked operation's in Rust.
+    Overflow,
+    /// A shift by a negative or too large amount, or one that loses bits where it must not.
+    Shift,
+    /// Integer division or remainder by zero.
+    DivisionByZero,
+    /// A float converted to an integer type that cannot hold it.
+    FloatToInteger,
+    /// An access, or in-bounds pointer arithmetic, outside its object.
+    OutOfBounds,
+    /// An access or call through a null pointer.
+    Null,
+    /// An access at an address that its type does not allow.
+    Misaligned,
+    /// An access to an object that was freed or whose scope ended.
+    Dangling,
+    /// Freeing what is not the start of a live heap object.
+    InvalidFree,
+    /// A write to constant data.
+    WriteToConstant,
+    /// A use of uninitialised bits, a missing return value included.
+    Uninitialised,
+    /// A non-overlapping copy between ranges that overlap.
+    Overlap,
+    /// Bits that are no value of their type, such as a `bool` of 2.
+    InvalidValue,
+    /// A broken precondition of a built-in or `unsafe` function.
+    Precondition,
+    /// Reaching code that was declared unreachable.
+    Unreachable,
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Overflow => "integer overflow",
+            Self::Shift => "shift out of range",
+            Self::DivisionByZero => "division by zero",
+            Self::FloatToInteger => "float out of the integer's range",
+            Self::OutOfBounds => "access out of bounds",
+            Self::Null => "null pointer dereference",
+            Self::Misaligned => "misaligned access",
+            Self::Dangling => "access after free or end of scope",
+            Self::InvalidFree => "invalid free",
+            Self::WriteToConstant => "write to constant data",
+            Self::Uninitialised => "use of an uninitialised value",
+            Self::Overlap => "overlapping copy",
+            Self::InvalidValue => "invalid value",
+            Self::Precondition => "broken precondition",
+            Self::Unreachable => "unreachable code reached",
+        })
+    }
+}

@@ -1,0 +1,121 @@
+//! Source types with their layout, as far as binding two signatures needs them.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+/// The type of a parameter, a result, a global or a part of one.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Type {
+    /// As a user of its language would write it: `const uint8_t *`, `&mut [u32; 8]`.
+    pub name: String,
+    /// In bytes, with padding.
+    pub size: u64,
+    /// A power of two.
+    pub align: u64,
+    /// What its values are.
+    pub kind: TypeKind,
+}
+
+/// What the bytes of a [`Type`] mean. Wrappers that add nothing (a `typedef`, an atomic, a cell)
+/// have the kind of what they wrap.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "each variant's comment describes its fields")]
+pub enum TypeKind {
+    /// No value: `void`, `()`, `!`.
+    Void,
+    /// Every bit pattern is a number.
+    Integer { signed: bool },
+    /// C's plain `char`, which binds to either 8-bit integer by its bits.
+    Byte { signed: bool },
+    /// 0 or 1.
+    Bool,
+    /// A Unicode scalar value.
+    Char,
+    /// IEEE, of 4 or 8 bytes.
+    Float,
+    /// An integer that is one of the named values.
+    Enum {
+        signed: bool,
+        values: Vec<(String, i128)>,
+    },
+    /// So many elements, one after the other.
+    Array { element: Arc<Type>, count: u64 },
+    /// Fields in the order of their declaration. `by_position` is set when that order, and not
+    /// the names, says which field is which: tuples, tuple structs and `#[repr(C)]`.
+    Struct {
+        fields: Vec<Field>,
+        by_position: bool,
+    },
+    /// Fields that share their bytes.
+    Union { fields: Vec<Field> },
+    /// An enum with data. The unsigned `tag_size` bytes at `tag_offset` select the variant.
+    Variants {
+        tag_offset: u64,
+        tag_size: u64,
+        variants: Vec<Variant>,
+    },
+    /// A pointer or reference, an optional one included.
+    Pointer(PointerType),
+    /// A type that cannot be bound, as a noun phrase: "a function pointer", "a recursive type".
+    Opaque(String),
+}
+
+/// A part of a struct, union or variant.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Field {
+    /// `0`, `1`, … in a tuple.
+    pub name: String,
+    /// In bits, from the start of the whole value.
+    pub bit_offset: u64,
+    /// Set for a bit-field.
+    pub bit_width: Option<u32>,
+    /// The field's type.
+    pub ty: Arc<Type>,
+}
+
+/// One alternative of an enum with data. Uninhabited ones are left out.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Variant {
+    /// `Some`.
+    pub name: String,
+    /// The tag that selects it. Without one it is selected by every tag that no other variant has,
+    /// and the tag's bytes belong to its fields.
+    pub tag: Option<u128>,
+    /// Its data.
+    pub fields: Vec<Field>,
+}
+
+/// What a pointer type promises.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PointerType {
+    /// The type of one element; `u8` for strings.
+    pub target: Arc<Type>,
+    /// How many elements there are.
+    pub extent: Extent,
+    /// Whether its type lets a function write through it.
+    pub writable: bool,
+    /// Whether null is one of its inputs, as `None`.
+    pub optional: bool,
+    /// Whether it owns heap memory (`Box`, `Vec`, `String`), whose contents are then its value.
+    pub owned: bool,
+    /// The byte offset of the address within the value.
+    pub address_at: u64,
+}
+
+/// How far the memory behind a pointer reaches. `length_at` is the byte offset, within the
+/// pointer's value, of a 64-bit count of elements.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "the enum's comment describes its fields")]
+pub enum Extent {
+    /// The type does not say: a C pointer, a raw pointer.
+    Unknown,
+    /// One element.
+    One,
+    /// Any number of elements.
+    Slice { length_at: u64 },
+    /// Bytes that are valid UTF-8.
+    Utf8 { length_at: u64 },
+    /// Bytes of which the last, and no other, is zero. The count includes it.
+    NulTerminated { length_at: u64 },
+}

@@ -1,0 +1,1 @@
+//! Internal to cargo-keq: terms, normal forms and the solver.

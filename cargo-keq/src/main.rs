@@ -1,0 +1,3 @@
+//! The `cargo keq` command.
+
+fn main() {}

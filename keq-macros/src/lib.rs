@@ -1,0 +1,1 @@
+//! The attribute of cargo-keq; use it through the keq package.
