@@ -7,7 +7,9 @@
 //! little-endian. Operators are total; what a language leaves undefined is spelled out with
 //! [`Action::Require`], except for faults of memory and of initialisation, which the machine finds.
 
+mod builder;
 mod code;
+mod evaluate;
 mod image;
 mod op;
 mod program;
@@ -16,6 +18,7 @@ mod span;
 mod stop;
 mod types;
 
+pub use builder::FunctionBuilder;
 pub use code::{
     Action, Block, BlockId, Function, Instruction, Operand, Region, Register, RegisterInfo, Slot,
     SlotId, Terminator,
