@@ -139,6 +139,9 @@ pub enum Region {
 pub enum Action {
     /// `to = from`.
     Copy { to: Register, from: Operand },
+    /// `to = from`, with zero for each uninitialised bit. Optimised code computes with such bits
+    /// and then discards the result, which is no fault.
+    Freeze { to: Register, from: Operand },
     /// `to = op(operands)`.
     Compute {
         to: Register,
@@ -274,6 +277,7 @@ impl Action {
     pub fn operands(&self) -> Vec<Operand> {
         match self {
             Self::Copy { from: one, .. }
+            | Self::Freeze { from: one, .. }
             | Self::FromAddress { address: one, .. }
             | Self::Load { address: one, .. }
             | Self::StringLength { string: one, .. }
@@ -322,6 +326,7 @@ impl Action {
     pub fn results(&self) -> &[Register] {
         match self {
             Self::Copy { to, .. }
+            | Self::Freeze { to, .. }
             | Self::Compute { to, .. }
             | Self::Uninterpreted { to, .. }
             | Self::Offset { to, .. }
