@@ -1,0 +1,70 @@
+//! What rustc must be asked for, and the files that it then writes.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+/// For the crate with the pairs and for each of its dependencies. `docs/mir.md` gives the reasons.
+///
+/// They need `RUSTC_BOOTSTRAP=1` and no incremental compilation. Since they fix the optimisation
+/// level, the profile's `debug-assertions` and `overflow-checks` must be passed explicitly.
+pub const FLAGS: &[&str] = &[
+    "-Copt-level=0",
+    "-Cdebuginfo=2",
+    "-Csymbol-mangling-version=v0",
+    "-Ccollapse-macro-debuginfo=no",
+    "-Zalways-encode-mir",
+    "-Zcross-crate-inline-threshold=never",
+    "-Zinline-mir",
+    "-Zinline-mir-threshold=100000",
+    "-Zinline-mir-hint-threshold=100000",
+    "-Zinline-mir-forwarder-threshold=100000",
+    "-Zmir-opt-level=0",
+    "-Zmir-preserve-ub",
+    "-Zmir-enable-passes=+GVN,-CheckAlignment,-CheckNull,-CheckEnums",
+    "-Zub-checks=yes",
+    "-Zmir-include-spans=on",
+    "-Ztrim-diagnostic-paths=no",
+    "-Zverbose-internals",
+];
+
+/// Further flags for the crate with the pairs, which is built with `--emit=mir,obj`.
+pub const ROOT_FLAGS: &[&str] = &[
+    "-Ccodegen-units=1",
+    "-Clink-dead-code",
+    "-Csplit-debuginfo=off",
+    "-Zshare-generics=no",
+    "-Zprint-type-sizes",
+];
+
+/// The output of one compilation.
+///
+/// Dependencies must have been built with `--emit=metadata` and no code, so that the root's object
+/// holds every function that it can reach.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Build {
+    /// The crate with the pairs.
+    pub root: Crate,
+    /// The root's object file, with its debug info.
+    pub object: PathBuf,
+    /// What rustc wrote to its standard output while it compiled the root.
+    pub type_sizes: PathBuf,
+    /// Every crate that the root depends on, however indirectly, but for the standard library.
+    pub dependencies: Vec<Crate>,
+}
+
+/// One crate of a [`Build`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Crate {
+    /// Its `--crate-name`.
+    pub name: String,
+    /// Where `--emit=mir` writes. A dependency's file is asked for before it is read.
+    pub mir: PathBuf,
+    /// Where rustc ran, at which relative source paths start.
+    pub directory: PathBuf,
+    /// Its `-C overflow-checks`.
+    pub overflow_checks: bool,
+}
+
+/// Makes sure that a dependency's [`Crate::mir`] exists, or says why it cannot.
+pub type EmitMir = Box<dyn Fn(&Crate) -> Result<(), String>>;
