@@ -1,1 +1,94 @@
-//! The attribute of cargo-keq; use it through the keq package.
+//! The attribute of `cargo keq`. Use it through the `keq` package.
+//!
+//! An ordinary build only checks the attribute's options. `cargo keq` runs the compiler twice more
+//! and says why in an environment variable, which unlike a `cfg` cannot select other code:
+//!
+//! 1. To **survey**. The attribute leaves a record on the function. From the expanded crate the
+//!    command learns what a macro cannot see, such as the `impl` that the function stands in.
+//! 2. With a **plan** that passes this on. The attribute adds the entries that the checker calls.
+
+mod entries;
+mod expression;
+mod function;
+mod options;
+mod plan;
+mod record;
+mod text;
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use crate::function::Function;
+use crate::options::Options;
+use crate::plan::Plan;
+
+/// Holds `survey`, or the path of a plan.
+const MODE_VARIABLE: &str = "KEQ_EXPANSION";
+
+/// Claims that this function behaves like a reference function, for `cargo keq` to prove.
+///
+/// ```text
+/// #[keq::equivalent_to("legacy.c", "sign")]   // the path starts at the package's Cargo.toml
+/// #[keq::equivalent_to("legacy.c")]           // the C function has the same name
+/// #[keq::equivalent_to(reference::sign)]      // a Rust function
+/// ```
+///
+/// Options follow the reference:
+///
+/// | option | meaning |
+/// | --- | --- |
+/// | `requires = buf.len() <= 16` | leave out the inputs on which this is false |
+/// | `c_requires = "n >= 0"` | the same in C, over the C parameters |
+/// | `domain = "common"` | compare only on values that both sides' parameter types hold |
+/// | `c_args = (buf.len(), buf, 1)` | the reference's arguments; `None` is null |
+/// | `returns = \|r\| r.unwrap_or(-1)` | turns the result into the reference's; or `ignore` |
+/// | `len(p = n)` | how many elements a raw pointer points to |
+/// | `nul_terminated(s)` | a raw pointer points to a C string |
+/// | `globals(seed = SEED)` | binds a global of the reference to a `static` |
+/// | `c_flags = ["-fwrapv"]` | flags for the C compiler |
+/// | `c_sources = ["util.c"]` | further C files that define what the function calls |
+/// | `c_package = "libz-sys"` | C paths start at this dependency's root |
+/// | `c_ub = "exclude"` | leave out the inputs on which the reference is undefined |
+/// | `unwind = 300` | the most iterations of a loop to unroll |
+/// | `timeout = 120` | seconds |
+#[proc_macro_attribute]
+pub fn equivalent_to(
+    arguments: proc_macro::TokenStream,
+    item: proc_macro::TokenStream,
+) -> proc_macro::TokenStream {
+    let item = TokenStream::from(item);
+    match expand(arguments.into(), &item) {
+        Ok(expanded) => expanded.into(),
+        // Keeping the function spares its callers an error each.
+        Err(error) => [error.into_compile_error(), item]
+            .into_iter()
+            .collect::<TokenStream>()
+            .into(),
+    }
+}
+
+fn expand(arguments: TokenStream, item: &TokenStream) -> syn::Result<TokenStream> {
+    let function = Function::parse(item)?;
+    let options = Options::parse(arguments, &function)?;
+    let Some(mode) = std::env::var_os(MODE_VARIABLE) else {
+        return Ok(item.clone());
+    };
+    let number = next_number();
+    if mode == "survey" {
+        let record = record::write(number, &function, &options);
+        return Ok(quote!(#[doc = #record] #item));
+    }
+    Ok(match Plan::read(mode.as_ref(), number, &function)? {
+        Some(plan) => entries::add(item, &function, &options, &plan),
+        None => item.clone(),
+    })
+}
+
+/// Tells the uses of the attribute apart. Tokens and spans cannot, since a macro may repeat both,
+/// but the compiler expands a crate in the same order each time.
+fn next_number() -> usize {
+    static USES: AtomicUsize = AtomicUsize::new(0);
+    USES.fetch_add(1, Ordering::Relaxed)
+}

@@ -1,0 +1,195 @@
+//! The entries of a pair: functions of the one shape `entry(arguments, result)`, where
+//! `arguments[i]` points to the i-th argument. Each symbol is the plan's prefix and a role.
+//!
+//! No type is ever spelled out. The compiler infers them all from a call of the function, and the
+//! command reads them from the debug information of `keq_result` and `keq_argument_N`.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Expr, ExprPath};
+
+use crate::expression::{self, Scope, argument, is_untyped_integer, widest_type};
+use crate::function::Function;
+use crate::options::{Options, Reach, Reference, Returns};
+use crate::plan::Plan;
+
+/// `item` with its entries. They call the function itself, so what is proven is what ships.
+pub fn add(item: &TokenStream, function: &Function, options: &Options, plan: &Plan) -> TokenStream {
+    let name = &function.signature.ident;
+    let writer = Writer {
+        prefix: &plan.prefix,
+        callee: match &plan.owner {
+            Some(owner) => {
+                let qualifier = &owner.qualifier;
+                quote!(#qualifier::#name)
+            }
+            None => quote!(#name),
+        },
+        scope: Scope {
+            function,
+            owner: plan.owner.as_ref(),
+        },
+    };
+    let entries = writer.all(options, plan.reference_arity);
+    let entries = quote!(const _: () = { #entries };);
+    if plan.owner.is_none() {
+        return quote!(#item #entries);
+    }
+    // A trait's `impl` takes no further items. The old body keeps its own block, so that the items
+    // in it cannot shadow what the options name.
+    let Function { head, body, .. } = function;
+    quote!(#head { #entries #body })
+}
+
+struct Writer<'a> {
+    prefix: &'a str,
+    callee: TokenStream,
+    scope: Scope<'a>,
+}
+
+impl Writer<'_> {
+    fn all(&self, options: &Options, reference_arity: Option<usize>) -> TokenStream {
+        let mut entries = vec![self.call("call", &self.callee, self.arity())];
+        if let Some(condition) = &options.requires {
+            let ty = quote!(::core::primitive::bool);
+            entries.push(self.over_parameters("requires", condition, &ty));
+        }
+        if let Some(Returns::Map(map)) = &options.returns {
+            entries.push(self.result_map(map));
+        }
+        for (index, element) in options.c_args.iter().flatten().enumerate() {
+            entries.push(self.forwarded(&format!("argument_{index}"), element));
+        }
+        for (index, reach) in &options.reaches {
+            if let Reach::Elements(count) = reach {
+                let ty = if is_untyped_integer(count) {
+                    quote!(::core::primitive::usize)
+                } else {
+                    quote!(_)
+                };
+                entries.push(self.over_parameters(&format!("len_{index}"), count, &ty));
+            }
+        }
+        for (index, (theirs, own)) in options.globals.iter().enumerate() {
+            entries.push(self.address(&format!("global_{index}"), own));
+            if matches!(options.reference, Reference::Rust(_)) {
+                entries.push(self.address(&format!("reference_global_{index}"), theirs));
+            }
+        }
+        if let Reference::Rust(path) = &options.reference {
+            let callee = self.scope.translate(&Expr::Path(path.clone()));
+            entries.push(match reference_arity {
+                Some(arity) => self.call("reference", &callee, arity),
+                // The type of the function itself tells the command how many parameters it has.
+                None => self.entry("reference", 0, write(&quote!(_), &callee)),
+            });
+        }
+        entries.into_iter().collect()
+    }
+
+    fn arity(&self) -> usize {
+        self.scope.function.parameters.len()
+    }
+
+    fn entry(&self, role: &str, arity: usize, body: TokenStream) -> TokenStream {
+        let symbol = format_ident!("{}_{role}", self.prefix);
+        let (arguments, destination) = (local("keq_arguments"), local("keq_destination"));
+        let result = local("keq_result");
+        let pointers = (0..arity).map(argument);
+        let fields = (0..arity).map(syn::Index::from);
+        let slots = (0..arity).map(|_| quote!(*mut ::core::primitive::u8));
+        // Fields of a struct are read without the bounds checks of an array.
+        let unpack = (arity > 0).then(|| {
+            quote! {
+                #[repr(C)]
+                struct KeqArguments(#(#slots),*);
+                let #arguments = ::core::ptr::read(#arguments as *const KeqArguments);
+                #(let #pointers = #arguments.#fields as *mut _;)*
+            }
+        });
+        quote! {
+            #[unsafe(no_mangle)]
+            unsafe extern "C" fn #symbol(
+                #arguments: *const *mut ::core::primitive::u8,
+                #destination: *mut ::core::primitive::u8,
+            ) {
+                #unpack
+                let #result = #destination as *mut _;
+                #body
+            }
+        }
+    }
+
+    fn call(&self, role: &str, callee: &TokenStream, arity: usize) -> TokenStream {
+        self.entry(role, arity, write(&quote!(_), &invocation(callee, arity)))
+    }
+
+    fn over_parameters(&self, role: &str, expression: &Expr, ty: &TokenStream) -> TokenStream {
+        let call = invocation(&self.callee, self.arity());
+        let evaluation = self.scope.evaluate(expression, |value| write(ty, &value));
+        let body = quote!(if false { #call; } #evaluation);
+        self.entry(role, self.arity(), body)
+    }
+
+    fn forwarded(&self, role: &str, element: &Expr) -> TokenStream {
+        if expression::is_none(element) {
+            let null = quote!(0 as *const ::core::primitive::u8);
+            self.entry(role, 0, write(&quote!(_), &null))
+        } else if is_untyped_integer(element) {
+            self.over_parameters(role, element, &widest_type(element))
+        } else {
+            self.over_parameters(role, &self.scope.forwarded(element), &quote!(_))
+        }
+    }
+
+    fn result_map(&self, map: &Expr) -> TokenStream {
+        let ty = match expression::ungrouped(map) {
+            Expr::Closure(closure) if is_untyped_integer(&closure.body) => {
+                widest_type(&closure.body)
+            }
+            _ => quote!(_),
+        };
+        let (callee, returned) = (&self.callee, argument(0));
+        let anything = (0..self.arity()).map(|_| quote!(::core::ptr::read(0 as *const _)));
+        let map = self.scope.translate(map);
+        let mapped = quote!(keq_apply(::core::ptr::read(#returned), #map));
+        let written = write(&ty, &mapped);
+        let body = quote! {
+            #[inline(always)]
+            fn keq_apply<R, T>(result: R, map: impl ::core::ops::FnOnce(R) -> T) -> T {
+                map(result)
+            }
+            if false {
+                ::core::ptr::write(#returned, #callee(#(#anything),*));
+            }
+            #written
+        };
+        self.entry("returns", 1, body)
+    }
+
+    fn address(&self, role: &str, global: &ExprPath) -> TokenStream {
+        let place = self.scope.translate(&Expr::Path(global.clone()));
+        let address = quote_spanned!(global.span()=> &raw const #place);
+        self.entry(role, 0, write(&quote!(_), &address))
+    }
+}
+
+/// A variable that the user's expressions cannot name.
+fn local(name: &str) -> Ident {
+    Ident::new(name, Span::mixed_site())
+}
+
+fn invocation(callee: &TokenStream, arity: usize) -> TokenStream {
+    let pointers = (0..arity).map(argument);
+    quote!(#callee(#(::core::ptr::read(#pointers)),*))
+}
+
+/// Statements that store `value`, of type `ty`, as the entry's result.
+fn write(ty: &TokenStream, value: &impl ToTokens) -> TokenStream {
+    let (result, computed) = (local("keq_result"), local("keq_value"));
+    quote! {
+        let #computed: #ty = #value;
+        ::core::ptr::write(#result, #computed);
+    }
+}

@@ -1,0 +1,164 @@
+//! The function under the attribute.
+
+use proc_macro2::{Delimiter, Ident, Span, TokenStream, TokenTree};
+use syn::ext::IdentExt;
+use syn::parse::{ParseStream, Parser};
+use syn::{Attribute, Error, FnArg, GenericParam, Pat, Signature, Token, Type, Visibility};
+
+use crate::text;
+
+/// A function that can be one side of a pair. Its body is never parsed or rebuilt, so it stays
+/// exactly as it is written.
+pub struct Function {
+    /// Everything before the body.
+    pub head: TokenStream,
+    pub body: TokenTree,
+    pub signature: Signature,
+    pub parameters: Vec<Parameter>,
+}
+
+pub struct Parameter {
+    pub binding: Binding,
+    /// Absent for `self`.
+    pub ty: Option<Type>,
+}
+
+/// How a parameter is named.
+pub enum Binding {
+    /// By one identifier, which may be `self`.
+    Name(Ident),
+    Pattern(Box<Pat>),
+}
+
+impl Function {
+    pub fn parse(item: &TokenStream) -> syn::Result<Self> {
+        let misplaced = || {
+            Error::new(
+                Span::call_site(),
+                "`equivalent_to` goes on a function with a body",
+            )
+        };
+        let mut tokens = top_level_tokens(item.clone());
+        let body = tokens
+            .pop()
+            .filter(|last| matches!(last, TokenTree::Group(_)))
+            .ok_or_else(misplaced)?;
+        let head = TokenStream::from_iter(tokens);
+        let signature = signature.parse2(head.clone()).map_err(|_| misplaced())?;
+        require_one_instance(&signature)?;
+        let parameters = signature
+            .inputs
+            .iter()
+            .map(Parameter::new)
+            .collect::<syn::Result<_>>()?;
+        Ok(Self {
+            head,
+            body,
+            signature,
+            parameters,
+        })
+    }
+
+    pub fn name(&self) -> String {
+        self.signature.ident.unraw().to_string()
+    }
+
+    /// The index of the parameter that has this name.
+    pub fn position(&self, name: &Ident) -> Option<usize> {
+        self.parameters.iter().position(
+            |parameter| matches!(&parameter.binding, Binding::Name(own) if own.unraw() == name.unraw()),
+        )
+    }
+}
+
+impl Parameter {
+    fn new(input: &FnArg) -> syn::Result<Self> {
+        let typed = match input {
+            FnArg::Receiver(receiver) => {
+                return Ok(Self {
+                    binding: Binding::Name(receiver.self_token.into()),
+                    ty: None,
+                });
+            }
+            FnArg::Typed(typed) => typed,
+        };
+        if let Some(condition) = typed.attrs.iter().find(|a| a.path().is_ident("cfg")) {
+            return Err(Error::new_spanned(
+                condition,
+                "a parameter under `cfg` cannot be bound; put the `cfg` on the whole function",
+            ));
+        }
+        if let Some(keyword) = find_keyword(quote::ToTokens::to_token_stream(&typed.ty), "impl") {
+            return Err(Error::new(keyword, GENERIC));
+        }
+        let binding = match &*typed.pat {
+            Pat::Ident(plain) if plain.by_ref.is_none() && plain.subpat.is_none() => {
+                Binding::Name(plain.ident.clone())
+            }
+            _ => Binding::Pattern(typed.pat.clone()),
+        };
+        Ok(Self {
+            binding,
+            ty: Some((*typed.ty).clone()),
+        })
+    }
+
+    /// What reports call the parameter at `index`.
+    pub fn name(&self, index: usize) -> String {
+        match &self.binding {
+            Binding::Name(name) => name.unraw().to_string(),
+            Binding::Pattern(pattern) if matches!(**pattern, Pat::Wild(_)) => format!("_{index}"),
+            Binding::Pattern(pattern) => text::written(pattern),
+        }
+    }
+}
+
+const GENERIC: &str =
+    "a generic function cannot be proven; annotate a function that calls it with concrete types";
+
+/// The tokens of `item`, without the invisible group that a macro's `$item` has around it.
+fn top_level_tokens(item: TokenStream) -> Vec<TokenTree> {
+    let tokens = Vec::from_iter(item);
+    match tokens.as_slice() {
+        [TokenTree::Group(only)] if only.delimiter() == Delimiter::None => {
+            top_level_tokens(only.stream())
+        }
+        _ => tokens,
+    }
+}
+
+fn signature(input: ParseStream) -> syn::Result<Signature> {
+    input.call(Attribute::parse_outer)?;
+    input.parse::<Visibility>()?;
+    input.parse::<Option<Token![default]>>()?;
+    input.parse()
+}
+
+/// Refuses what is not one piece of machine code that runs when it is called.
+fn require_one_instance(signature: &Signature) -> syn::Result<()> {
+    if let Some(keyword) = &signature.asyncness {
+        return Err(Error::new_spanned(
+            keyword,
+            "an `async` function cannot be proven; annotate the synchronous function that it calls",
+        ));
+    }
+    if let Some(dots) = &signature.variadic {
+        return Err(Error::new_spanned(
+            dots,
+            "a variadic function cannot be proven; annotate a function that calls it",
+        ));
+    }
+    let mut generics = signature.generics.params.iter();
+    match generics.find(|parameter| !matches!(parameter, GenericParam::Lifetime(_))) {
+        Some(parameter) => Err(Error::new_spanned(parameter, GENERIC)),
+        None => Ok(()),
+    }
+}
+
+fn find_keyword(tokens: TokenStream, keyword: &str) -> Option<Span> {
+    tokens.into_iter().find_map(|token| match token {
+        TokenTree::Ident(word) if word == keyword => Some(word.span()),
+        TokenTree::Group(group) => find_keyword(group.stream(), keyword),
+        _ => None,
+    })
+}

@@ -1,0 +1,318 @@
+//! The attribute's arguments.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use syn::ext::IdentExt;
+use syn::parse::{Parse, ParseStream, Parser};
+use syn::punctuated::Punctuated;
+use syn::{Error, Expr, ExprPath, LitInt, LitStr, Token, Type, bracketed, parenthesized, token};
+
+use crate::function::{Binding, Function};
+
+/// Each option, and an example of it for messages.
+const OPTIONS: [(&str, &str); 14] = [
+    ("requires", "requires = n <= 16"),
+    ("c_requires", "c_requires = \"n >= 0\""),
+    ("domain", "domain = \"common\""),
+    ("c_args", "c_args = (buf, buf.len())"),
+    ("returns", "returns = |r| r.unwrap_or(-1)"),
+    ("len", "len(p = n)"),
+    ("nul_terminated", "nul_terminated(s)"),
+    ("globals", "globals(seed = SEED)"),
+    ("c_flags", "c_flags = [\"-fwrapv\"]"),
+    ("c_sources", "c_sources = [\"util.c\"]"),
+    ("c_package", "c_package = \"libz-sys\""),
+    ("c_ub", "c_ub = \"exclude\""),
+    ("unwind", "unwind = 300"),
+    ("timeout", "timeout = 120"),
+];
+
+/// The options that make no sense without a C file.
+const C_ONLY: [&str; 4] = ["c_requires", "c_flags", "c_sources", "c_package"];
+
+pub struct Options {
+    pub reference: Reference,
+    pub requires: Option<Expr>,
+    pub c_args: Option<Vec<Expr>>,
+    pub returns: Option<Returns>,
+    /// By the index of the parameter.
+    pub reaches: Vec<(usize, Reach)>,
+    /// The reference's global, then the function's own.
+    pub globals: Vec<(ExprPath, ExprPath)>,
+    /// The options that the attribute only hands on, by name.
+    pub settings: Vec<(&'static str, Setting)>,
+}
+
+pub enum Reference {
+    C { file: String, function: String },
+    Rust(ExprPath),
+}
+
+pub enum Returns {
+    Ignore,
+    Map(Expr),
+}
+
+pub enum Reach {
+    Elements(Expr),
+    NulTerminated,
+}
+
+pub enum Setting {
+    Text(String),
+    List(Vec<String>),
+    Number(u32),
+}
+
+impl Options {
+    pub fn parse(arguments: TokenStream, function: &Function) -> syn::Result<Self> {
+        let parser = |input: ParseStream| {
+            let mut options = Self {
+                reference: reference(input, function)?,
+                requires: None,
+                c_args: None,
+                returns: None,
+                reaches: Vec::new(),
+                globals: Vec::new(),
+                settings: Vec::new(),
+            };
+            let mut seen = Vec::new();
+            while !input.is_empty() {
+                input.parse::<Token![,]>()?;
+                if input.is_empty() {
+                    break;
+                }
+                let (name, example) = options.option_name(input, &mut seen)?;
+                options.option_value(name, example, input, function)?;
+            }
+            Ok(options)
+        };
+        parser.parse2(arguments)
+    }
+
+    /// Reads an option's name, and its `=` if it takes one.
+    fn option_name(
+        &self,
+        input: ParseStream,
+        seen: &mut Vec<&'static str>,
+    ) -> syn::Result<(&'static str, &'static str)> {
+        let written = input.call(Ident::parse_any).map_err(|error| {
+            Error::new(
+                error.span(),
+                "expected an option, such as `requires = n <= 16`",
+            )
+        })?;
+        let fail = |message: String| Err(Error::new(written.span(), message));
+        let Some(&(name, example)) = OPTIONS.iter().find(|(name, _)| written == name) else {
+            let names = OPTIONS.map(|(name, _)| name.to_owned());
+            return fail(unknown("option", &written, &names));
+        };
+        let takes_list = example.starts_with(&format!("{name}("));
+        if seen.contains(&name) {
+            let remedy = match name {
+                "requires" | "c_requires" => "join the conditions with `&&`",
+                "c_flags" | "c_sources" => "join the lists",
+                _ if takes_list => "join the lists",
+                _ => "keep one",
+            };
+            return fail(format!("`{name}` is given twice; {remedy}"));
+        }
+        seen.push(name);
+        if matches!(self.reference, Reference::Rust(_)) && C_ONLY.contains(&name) {
+            return fail(format!(
+                "`{name}` needs a C reference, and this one is a Rust function"
+            ));
+        }
+        let well_formed = if takes_list {
+            input.peek(token::Paren)
+        } else {
+            input.parse::<Token![=]>().is_ok() && !input.is_empty() && !input.peek(Token![,])
+        };
+        if !well_formed {
+            return fail(format!("`{name}` is written like `{example}`"));
+        }
+        Ok((name, example))
+    }
+
+    fn option_value(
+        &mut self,
+        name: &'static str,
+        example: &str,
+        input: ParseStream,
+        function: &Function,
+    ) -> syn::Result<()> {
+        let start = input.span();
+        let wrong = |at: Span| Error::new(at, format!("`{name}` is written like `{example}`"));
+        let reworded = |error: Error| wrong(error.span());
+        match name {
+            "requires" if input.peek(LitStr) && ends_after_one_token(input) => {
+                let message = "`requires` is a Rust expression, without quotes; \
+                               a condition in C goes in `c_requires`";
+                return Err(Error::new(start, message));
+            }
+            "requires" => self.requires = Some(input.parse()?),
+            "c_args" if input.peek(token::Paren) => self.c_args = Some(list(input, Expr::parse)?),
+            "c_args" => return Err(wrong(start)),
+            "returns" => {
+                self.returns = Some(match input.parse()? {
+                    Expr::Path(word) if word.path.is_ident("ignore") => Returns::Ignore,
+                    Expr::Closure(closure) if closure.inputs.len() != 1 => {
+                        let message = "`returns` takes one argument: the function's result";
+                        return Err(Error::new_spanned(closure, message));
+                    }
+                    Expr::Lit(_) => return Err(wrong(start)),
+                    map => Returns::Map(map),
+                });
+            }
+            "len" => {
+                for (pointer, count) in list(input, assignment::<Ident, Expr>).map_err(reworded)? {
+                    self.add_reach(&pointer, Reach::Elements(count), function)?;
+                }
+            }
+            "nul_terminated" => {
+                for pointer in list(input, Ident::parse).map_err(reworded)? {
+                    self.add_reach(&pointer, Reach::NulTerminated, function)?;
+                }
+            }
+            "globals" => {
+                for (theirs, own) in list(input, assignment).map_err(reworded)? {
+                    self.add_global(theirs, own)?;
+                }
+            }
+            _ => {
+                let setting = setting(name, input).map_err(reworded)?;
+                self.settings.push((name, setting));
+            }
+        }
+        Ok(())
+    }
+
+    fn add_reach(&mut self, pointer: &Ident, reach: Reach, function: &Function) -> syn::Result<()> {
+        let fail = |message: String| Err(Error::new(pointer.span(), message));
+        let Some(index) = function.position(pointer) else {
+            let names: Vec<String> = (function.parameters.iter().enumerate())
+                .filter(|(_, parameter)| matches!(parameter.binding, Binding::Name(_)))
+                .map(|(index, parameter)| parameter.name(index))
+                .collect();
+            return fail(unknown("parameter", pointer, &names));
+        };
+        if matches!(function.parameters[index].ty, Some(Type::Reference(_))) {
+            return fail(format!(
+                "`{pointer}` is a reference, so its type says how far it reaches; \
+                 limit a slice's length with `requires`"
+            ));
+        }
+        if self.reaches.iter().any(|(other, _)| *other == index) {
+            return fail(format!("the reach of `{pointer}` is given twice"));
+        }
+        self.reaches.push((index, reach));
+        Ok(())
+    }
+
+    fn add_global(&mut self, theirs: ExprPath, own: ExprPath) -> syn::Result<()> {
+        use crate::text::written;
+        if matches!(self.reference, Reference::C { .. }) && theirs.path.get_ident().is_none() {
+            let message = "the C global comes first, as in `globals(seed = SEED)`";
+            return Err(Error::new_spanned(theirs, message));
+        }
+        for (other_theirs, other_own) in &self.globals {
+            for (new, old) in [(&theirs, other_theirs), (&own, other_own)] {
+                if written(new) == written(old) {
+                    let message = format!("`{}` is bound twice", written(new));
+                    return Err(Error::new_spanned(new, message));
+                }
+            }
+        }
+        self.globals.push((theirs, own));
+        Ok(())
+    }
+}
+
+fn reference(input: ParseStream, function: &Function) -> syn::Result<Reference> {
+    let start = input.span();
+    let missing = || {
+        let message = "expected the reference first: a C file such as `\"legacy.c\"`, \
+                       or the path of a Rust function";
+        Error::new(start, message)
+    };
+    if input.peek(LitStr) {
+        let file = input.parse::<LitStr>()?.value();
+        if !(input.peek(Token![,]) && input.peek2(LitStr)) {
+            let function = function.name();
+            return Ok(Reference::C { file, function });
+        }
+        input.parse::<Token![,]>()?;
+        let function = input.parse::<LitStr>()?.value();
+        return Ok(Reference::C { file, function });
+    }
+    let path = input.parse().map_err(|_| missing())?;
+    if input.is_empty() || input.peek(Token![,]) {
+        Ok(Reference::Rust(path))
+    } else {
+        Err(missing())
+    }
+}
+
+fn setting(name: &str, input: ParseStream) -> syn::Result<Setting> {
+    match name {
+        "c_flags" | "c_sources" => {
+            let content;
+            bracketed!(content in input);
+            let items = Punctuated::<LitStr, Token![,]>::parse_terminated(&content)?;
+            Ok(Setting::List(items.iter().map(LitStr::value).collect()))
+        }
+        "unwind" | "timeout" => {
+            let literal: LitInt = input.parse()?;
+            match literal.base10_parse()? {
+                0 if name == "timeout" => Err(Error::new(literal.span(), "no time")),
+                number => Ok(Setting::Number(number)),
+            }
+        }
+        _ => {
+            let literal: LitStr = input.parse()?;
+            let text = literal.value();
+            let allowed = match name {
+                "domain" => text == "common",
+                "c_ub" => text == "exclude",
+                _ => !text.trim().is_empty(),
+            };
+            if allowed {
+                Ok(Setting::Text(text))
+            } else {
+                Err(Error::new(literal.span(), "no such value"))
+            }
+        }
+    }
+}
+
+fn list<T>(input: ParseStream, item: fn(ParseStream) -> syn::Result<T>) -> syn::Result<Vec<T>> {
+    let content;
+    parenthesized!(content in input);
+    Ok(Vec::from_iter(content.parse_terminated(item, Token![,])?))
+}
+
+fn assignment<L: Parse, R: Parse>(input: ParseStream) -> syn::Result<(L, R)> {
+    let left = input.parse()?;
+    input.parse::<Token![=]>()?;
+    Ok((left, input.parse()?))
+}
+
+fn ends_after_one_token(input: ParseStream) -> bool {
+    let rest = input.cursor().token_tree();
+    rest.is_some_and(|(_, rest)| rest.eof()) || input.peek2(Token![,])
+}
+
+/// Says that `written` is none of `known`, and which of them may have been meant.
+fn unknown(kind: &str, written: &Ident, known: &[String]) -> String {
+    let written = written.unraw().to_string();
+    let nearest = known
+        .iter()
+        .map(|name| (strsim::normalized_damerau_levenshtein(&written, name), name))
+        .filter(|(likeness, _)| *likeness > 0.5)
+        .max_by(|a, b| a.0.total_cmp(&b.0));
+    let help = match nearest {
+        Some((_, name)) => format!("did you mean `{name}`?"),
+        None if known.is_empty() => "there are none".to_owned(),
+        None => format!("there are `{}`", known.join("`, `")),
+    };
+    format!("unknown {kind} `{written}`; {help}")
+}

@@ -1,0 +1,77 @@
+//! What `cargo keq` tells the attribute about one of its uses.
+//!
+//! A plan has a line for each use that is to get entries. Its fields, between tabs, are the use's
+//! number, the function's name, and the fields of [`Plan`]; those that do not apply are empty.
+
+use std::path::Path;
+
+use proc_macro2::{Group, Span, TokenStream, TokenTree};
+use syn::Error;
+
+use crate::function::Function;
+
+pub struct Plan {
+    /// How the entries' symbols begin.
+    pub prefix: String,
+    /// How many parameters a Rust reference has, once that is known.
+    pub reference_arity: Option<usize>,
+    /// Set for an associated function.
+    pub owner: Option<Owner>,
+}
+
+/// The `impl` that a function stands in.
+pub struct Owner {
+    /// What comes before the function's name in its full path: `<Crc as Hasher>`.
+    pub qualifier: TokenStream,
+    /// What `Self` stands for, in a form that expressions and patterns accept.
+    pub self_path: TokenStream,
+}
+
+impl Plan {
+    pub fn read(path: &Path, number: usize, function: &Function) -> syn::Result<Option<Self>> {
+        let fail = |cause: &dyn std::fmt::Display| {
+            let message = format!("cannot follow the plan in {}: {cause}", path.display());
+            Error::new(Span::call_site(), message)
+        };
+        let text = std::fs::read_to_string(path).map_err(|error| fail(&error))?;
+        let number = number.to_string();
+        let mut lines = text.lines().map(|line| Vec::from_iter(line.split('\t')));
+        let Some(fields) = lines.find(|fields| fields[0] == number) else {
+            return Ok(None);
+        };
+        let [_, name, prefix, arity, qualifier, self_path] = fields[..] else {
+            return Err(fail(&"it has another form"));
+        };
+        if name != function.name() {
+            return Err(fail(&"the source has changed; run `cargo keq` again"));
+        }
+        // Paths must resolve as they do where the function is written, by its crate's edition.
+        let tokens = |text: &str| match text.parse() {
+            Ok(tokens) => Ok(respan(tokens, function.signature.fn_token.span)),
+            Err(error) => Err(fail(&error)),
+        };
+        let owner = match qualifier {
+            "" => None,
+            _ => Some(Owner {
+                qualifier: tokens(qualifier)?,
+                self_path: tokens(self_path)?,
+            }),
+        };
+        Ok(Some(Self {
+            prefix: prefix.to_owned(),
+            reference_arity: arity.parse().ok(),
+            owner,
+        }))
+    }
+}
+
+fn respan(tokens: TokenStream, span: Span) -> TokenStream {
+    let respanned = tokens.into_iter().map(|mut token| {
+        if let TokenTree::Group(group) = &token {
+            token = Group::new(group.delimiter(), respan(group.stream(), span)).into();
+        }
+        token.set_span(span);
+        token
+    });
+    respanned.collect()
+}

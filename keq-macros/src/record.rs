@@ -1,0 +1,103 @@
+//! The record that a survey leaves on a function: a marker, then JSON.
+
+use std::fmt::Write;
+
+use proc_macro2::Span;
+
+use crate::function::Function;
+use crate::options::{Options, Reach, Reference, Returns, Setting};
+use crate::text::{self, written};
+
+/// The number changes whenever records, plans or entries change their form.
+const MARKER: &str = "keq-record 1 ";
+
+pub fn write(number: usize, function: &Function, options: &Options) -> String {
+    let parameters = function.parameters.iter().enumerate();
+    let parameters = parameters.map(|(index, parameter)| {
+        let reach = options.reaches.iter().find(|(own, _)| *own == index);
+        let reach = reach.map(|(_, reach)| match reach {
+            Reach::Elements(count) => object([("elements", string(&written(count)))]),
+            Reach::NulTerminated => string("nul_terminated"),
+        });
+        object([
+            ("name", string(&parameter.name(index))),
+            ("reach", optional(reach)),
+        ])
+    });
+    let reference = match &options.reference {
+        Reference::C { file, function } => ("c", array([string(file), string(function)])),
+        Reference::Rust(path) => ("rust", string(&written(path))),
+    };
+    let returns = options.returns.as_ref().map(|returns| match returns {
+        Returns::Ignore => string("ignore"),
+        Returns::Map(map) => object([("map", string(&written(map)))]),
+    });
+    let requires = options.requires.as_ref().map(|e| string(&written(e)));
+    let c_args = (options.c_args.as_ref()).map(|all| array(all.iter().map(|e| string(&written(e)))));
+    let globals = (options.globals.iter())
+        .map(|(theirs, own)| array([string(&written(theirs)), string(&written(own))]));
+    let settings = options.settings.iter().map(|(name, setting)| {
+        let value = match setting {
+            Setting::Text(text) => string(text),
+            Setting::List(items) => array(items.iter().map(|item| string(item))),
+            Setting::Number(number) => number.to_string(),
+        };
+        (*name, value)
+    });
+    let record = object([
+        ("number", number.to_string()),
+        ("function", string(&function.name())),
+        ("signature", string(&written(&function.signature))),
+        ("place", place(function.signature.ident.span())),
+        ("attribute", place(Span::call_site())),
+        ("parameters", array(parameters)),
+        ("reference", object([reference])),
+        ("requires", optional(requires)),
+        ("returns", optional(returns)),
+        ("c_args", optional(c_args)),
+        ("globals", array(globals)),
+        ("settings", object(settings)),
+    ]);
+    format!("{MARKER}{record}")
+}
+
+fn place(span: Span) -> String {
+    let compiler_span = span.unwrap();
+    let file = (compiler_span.local_file())
+        .map_or_else(|| compiler_span.file(), |path| path.display().to_string());
+    let (line, column) = text::start(span);
+    object([
+        ("file", string(&file)),
+        ("line", line.to_string()),
+        ("column", column.to_string()),
+        ("last_line", text::end(span).0.to_string()),
+    ])
+}
+
+// Every user's build compiles this crate, which is why it has no JSON library.
+
+fn string(text: &str) -> String {
+    let mut json = String::from('"');
+    for character in text.chars() {
+        if character < ' ' || character == '"' || character == '\\' {
+            let _ = write!(json, "\\u{:04x}", u32::from(character));
+        } else {
+            json.push(character);
+        }
+    }
+    json + "\""
+}
+
+fn optional(value: Option<String>) -> String {
+    value.unwrap_or_else(|| "null".to_owned())
+}
+
+fn array(items: impl IntoIterator<Item = String>) -> String {
+    format!("[{}]", Vec::from_iter(items).join(","))
+}
+
+fn object<'a>(fields: impl IntoIterator<Item = (&'a str, String)>) -> String {
+    let fields = fields.into_iter();
+    let fields = fields.map(|(name, value)| format!("{}:{value}", string(name)));
+    format!("{{{}}}", Vec::from_iter(fields).join(","))
+}
