@@ -11,12 +11,16 @@ mod builder;
 mod code;
 mod evaluate;
 mod image;
+mod interpret;
+mod listed;
 mod op;
+mod print;
 mod program;
 mod side;
 mod span;
 mod stop;
 mod types;
+mod validate;
 
 pub use builder::FunctionBuilder;
 pub use code::{
@@ -26,6 +30,8 @@ pub use code::{
 pub use image::{
     CallArgument, CallReply, Ending, Execution, ExternalCall, Image, ImageObject, Step, Target,
 };
+pub use interpret::interpret;
+pub use listed::ListedProgram;
 pub use op::{Op, Rounding};
 pub use program::{
     Bytes, Definition, FunctionId, Global, GlobalId, Mutability, Pointer, Program, Symbol,
@@ -35,6 +41,7 @@ pub use side::{BoundGlobal, Expression, GlobalPlace, Parameter, Reach, Side};
 pub use span::Span;
 pub use stop::{Fault, Stop};
 pub use types::{Extent, Field, PointerType, Type, TypeKind, Variant};
+pub use validate::Malformed;
 
 /// The width of a pointer. Front ends refuse targets with another.
 pub const POINTER_BITS: u32 = 64;

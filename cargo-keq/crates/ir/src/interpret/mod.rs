@@ -1,0 +1,466 @@
+//! The concrete interpreter: the plainest statement of what the IR means.
+//!
+//! It confirms counterexamples that a native run cannot show, evaluates constants, and is what the
+//! symbolic explorer and the passes are tested against. So it is written to be read, and takes no
+//! short cuts. Slots and allocations get their alignment and no more, which shows up code that
+//! counts on more.
+
+mod memory;
+mod value;
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use self::memory::{Kind, Memory};
+use self::value::Value;
+use crate::{
+    Action, BlockId, CallArgument, CallReply, Definition, Ending, Execution, ExternalCall,
+    Function, FunctionId, Image, Op, Operand, POINTER_BITS, POINTER_BYTES, Program, Region,
+    Register, Span, Step, Stop, Symbol, Terminator, Unsupported, mask,
+};
+
+/// Endless recursion counts as not finishing once its frames hold this many registers and objects.
+const STACK_CAPACITY: usize = 1 << 21;
+/// So many bytes of a copy, a fill or a string count as one more step.
+const BYTES_PER_STEP: u64 = 64;
+
+/// Runs the image's steps, for at most `max_steps` instructions in all.
+///
+/// An [`Action::Uninterpreted`] has no value here, and stops the run as unsupported.
+pub fn interpret(program: &dyn Program, image: &Image, max_steps: u64) -> Execution {
+    let mut machine = Machine {
+        program,
+        replies: &image.replies,
+        memory: Memory::new(program),
+        definitions: FxHashMap::default(),
+        frames: Vec::new(),
+        registers: Vec::new(),
+        stack_objects: Vec::new(),
+        calls: Vec::new(),
+        steps_left: max_steps,
+    };
+    let (ending, objects) = match machine.run(image) {
+        Ok(starts) => (Ending::Returned, machine.memory.dump(&starts)),
+        Err(Halt::Stopped(stop)) => (Ending::Stopped(stop, machine.span()), Vec::new()),
+        Err(Halt::Unfinished) => (Ending::Unfinished, Vec::new()),
+    };
+    Execution {
+        ending,
+        objects,
+        calls: machine.calls,
+    }
+}
+
+enum Halt {
+    Stopped(Stop),
+    Unfinished,
+}
+
+impl From<Stop> for Halt {
+    fn from(stop: Stop) -> Self {
+        Self::Stopped(stop)
+    }
+}
+
+impl From<Unsupported> for Stop {
+    fn from(Unsupported(what): Unsupported) -> Self {
+        Self::Unsupported(what)
+    }
+}
+
+/// A call in progress.
+struct Frame {
+    function: Rc<Function>,
+    block: BlockId,
+    /// The instruction being run; past the last one, the terminator.
+    index: usize,
+    /// Where its part of [`Machine::registers`] starts.
+    first_register: usize,
+    /// Where its part of [`Machine::stack_objects`] starts: its slots, then its allocations.
+    first_object: usize,
+}
+
+struct Machine<'a> {
+    program: &'a dyn Program,
+    replies: &'a [CallReply],
+    memory: Memory<'a>,
+    /// The functions that have passed validation.
+    definitions: FxHashMap<FunctionId, Definition>,
+    frames: Vec<Frame>,
+    registers: Vec<Value>,
+    stack_objects: Vec<Value>,
+    calls: Vec<ExternalCall>,
+    steps_left: u64,
+}
+
+fn word(value: u64) -> Value {
+    Value::number(value.into(), POINTER_BITS)
+}
+
+impl Machine<'_> {
+    /// Gives a pointer to each of the image's objects.
+    fn run(&mut self, image: &Image) -> Result<Vec<Value>, Halt> {
+        let starts = self.memory.load_image(image)?;
+        for step in &image.steps {
+            self.start(step, &starts)?;
+            while let Some(frame) = self.frames.last() {
+                self.run_frame(&Rc::clone(&frame.function))?;
+            }
+        }
+        Ok(starts)
+    }
+
+    fn start(&mut self, step: &Step, starts: &[Value]) -> Result<(), Stop> {
+        let size = step.arguments.len() as u64 * POINTER_BYTES;
+        let array = self.memory.allocate(Kind::Variable, size, 0)?;
+        for (index, &object) in (0..).zip(&step.arguments) {
+            let element = self.memory.offset(array, index * POINTER_BYTES, false)?;
+            self.memory.store(element, starts[object], 1)?;
+        }
+        let entry = self.program.find_function(&step.entry);
+        match entry.map(|id| self.definition(id)).transpose()? {
+            Some(Definition::Body(body)) => self.enter(body, &[array, starts[step.result]]),
+            _ => Err(Stop::Unsupported(
+                format!("the missing entry `{}`", step.entry).into(),
+            )),
+        }
+    }
+
+    /// Runs the innermost frame until it calls or returns.
+    fn run_frame(&mut self, function: &Function) -> Result<(), Halt> {
+        if self.frames.len() + self.registers.len() + self.stack_objects.len() > STACK_CAPACITY {
+            return Err(Halt::Unfinished);
+        }
+        let depth = self.frames.len();
+        while self.frames.len() == depth {
+            self.steps_left = self.steps_left.checked_sub(1).ok_or(Halt::Unfinished)?;
+            let frame = self.frame();
+            let block = &function.blocks[frame.block.0];
+            if let Some(instruction) = block.instructions.get(frame.index) {
+                self.perform(&instruction.action)?;
+                if self.frames.len() == depth {
+                    self.frames[depth - 1].index += 1;
+                }
+            } else {
+                self.terminate(&block.terminator)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn frame(&self) -> &Frame {
+        &self.frames[self.frames.len() - 1]
+    }
+
+    /// The place of the innermost frame in the user's code.
+    fn span(&self) -> Option<Span> {
+        let frame = (self.frames.iter()).rfind(|frame| !frame.function.is_library)?;
+        let block = &frame.function.blocks[frame.block.0];
+        let instruction = block.instructions.get(frame.index);
+        let span = instruction.map_or(&block.span, |instruction| &instruction.span);
+        span.clone().or_else(|| frame.function.span.clone())
+    }
+
+    fn register(&mut self, register: Register) -> &mut Value {
+        let index = self.frame().first_register + register.0;
+        &mut self.registers[index]
+    }
+
+    #[inline]
+    fn value(&mut self, operand: Operand) -> Result<Value, Stop> {
+        let (start, offset) = match operand {
+            Operand::Register(register) => return Ok(*self.register(register)),
+            Operand::Constant { bits, width } => return Ok(Value::number(bits, width)),
+            Operand::Uninitialised(width) => return Ok(Value::uninitialised(width)),
+            Operand::Slot(slot, at) => (self.stack_objects[self.frame().first_object + slot.0], at),
+            Operand::Global(global, at) => (self.memory.symbol(Symbol::Global(global))?, at),
+            Operand::Function(function) => (self.memory.symbol(Symbol::Function(function))?, 0),
+        };
+        self.memory.offset(start, offset, false)
+    }
+
+    fn values(&mut self, operands: &[Operand]) -> Result<Vec<Value>, Stop> {
+        operands.iter().map(|&one| self.value(one)).collect()
+    }
+
+    /// Counts the work on so many bytes against the budget.
+    fn charge(&mut self, bytes: u64) {
+        self.steps_left = self.steps_left.saturating_sub(bytes / BYTES_PER_STEP);
+    }
+
+    fn perform(&mut self, action: &Action) -> Result<(), Stop> {
+        let (to, value) = match *action {
+            Action::Copy { to, from } => (to, self.value(from)?),
+            Action::Freeze { to, from } => (to, self.value(from)?.frozen()),
+            Action::Compute {
+                to,
+                op,
+                ref operands,
+            } => (to, self.compute(to, op, operands)?),
+            Action::Uninterpreted { ref name, .. } => {
+                let what = format!("the value of `{name}`, which is known only by its name");
+                return Err(Stop::Unsupported(what.into()));
+            }
+            Action::Offset {
+                to,
+                pointer,
+                bytes,
+                in_bounds,
+            } => {
+                let (pointer, bytes) = (self.value(pointer)?, self.value(bytes)?.word()?);
+                (to, self.memory.offset(pointer, bytes, in_bounds)?)
+            }
+            Action::FromAddress { to, address } => {
+                let address = self.value(address)?;
+                (to, self.memory.pointer_at(address)?)
+            }
+            Action::Load { to, address, align } => {
+                let (address, width) = (self.value(address)?, self.register(to).width);
+                (to, self.memory.load(address, width, align)?)
+            }
+            Action::Store {
+                address,
+                value,
+                align,
+            } => {
+                let (address, value) = (self.value(address)?, self.value(value)?);
+                return self.memory.store(address, value, align);
+            }
+            Action::CopyBytes {
+                destination,
+                source,
+                length,
+                may_overlap,
+            } => {
+                let (destination, source) = (self.value(destination)?, self.value(source)?);
+                let length = self.value(length)?.word()?;
+                self.charge(length);
+                return self.memory.copy(destination, source, length, may_overlap);
+            }
+            Action::FillBytes {
+                destination,
+                byte,
+                length,
+            } => {
+                let (destination, byte) = (self.value(destination)?, self.value(byte)?);
+                let length = self.value(length)?.word()?;
+                self.charge(length);
+                return self.memory.fill(destination, byte, length);
+            }
+            Action::StringLength { to, string } => {
+                let string = self.value(string)?;
+                let length = self.memory.string_length(string)?;
+                self.charge(length);
+                (to, word(length))
+            }
+            Action::BeginLifetime(slot) | Action::EndLifetime(slot) => {
+                let start = self.value(Operand::Slot(slot, 0))?;
+                let live = matches!(action, Action::BeginLifetime(_));
+                self.memory.set_live(start, live);
+                return Ok(());
+            }
+            Action::Allocate {
+                to,
+                size,
+                align,
+                region,
+            } => {
+                let size = self.value(size)?.word()?;
+                match region {
+                    Region::Heap => (to, self.memory.allocate(Kind::Heap, size, align)?),
+                    Region::Stack => (to, self.allocate_on_stack(size, align)?),
+                }
+            }
+            Action::Free { pointer } => {
+                let pointer = self.value(pointer)?;
+                self.memory.heap_size(pointer)?;
+                self.memory.release(pointer);
+                return Ok(());
+            }
+            Action::AllocationSize { to, pointer } => {
+                let pointer = self.value(pointer)?;
+                (to, word(self.memory.heap_size(pointer)?))
+            }
+            Action::Require {
+                condition,
+                ref otherwise,
+            } => {
+                return match self.value(condition)?.used()? {
+                    0 => Err(otherwise.clone()),
+                    _ => Ok(()),
+                };
+            }
+            Action::RequireInitialised(value) => return self.value(value)?.used().map(drop),
+            Action::RequireAccessible {
+                address,
+                length,
+                align,
+            } => {
+                let (address, length) = (self.value(address)?, self.value(length)?.word()?);
+                return self.memory.require_accessible(address, length, align);
+            }
+            Action::Call {
+                ref results,
+                callee,
+                ref arguments,
+            } => return self.call(results, callee, arguments),
+        };
+        *self.register(to) = value;
+        Ok(())
+    }
+
+    fn compute(&mut self, to: Register, op: Op, operands: &[Operand]) -> Result<Value, Stop> {
+        let mut values = [word(0); 3];
+        for (value, &operand) in values.iter_mut().zip(operands) {
+            *value = self.value(operand)?;
+        }
+        value::compute(op, &values[..operands.len()], self.register(to).width)
+    }
+
+    fn allocate_on_stack(&mut self, size: u64, align: u64) -> Result<Value, Stop> {
+        let start = self.memory.allocate(Kind::Variable, size, align)?;
+        self.stack_objects.push(start);
+        Ok(start)
+    }
+
+    fn terminate(&mut self, terminator: &Terminator) -> Result<(), Stop> {
+        let next = match terminator {
+            Terminator::Jump(target) => *target,
+            Terminator::Switch {
+                value,
+                cases,
+                otherwise,
+            } => {
+                let value = self.value(*value)?.used()?;
+                let case = cases.iter().find(|&&(case, _)| case == value);
+                case.map_or(*otherwise, |&(_, target)| target)
+            }
+            Terminator::Return(operands) => {
+                let values = self.values(operands)?;
+                return self.leave(&values);
+            }
+            Terminator::Stop(stop) => return Err(stop.clone()),
+        };
+        if let Some(frame) = self.frames.last_mut() {
+            (frame.block, frame.index) = (next, 0);
+        }
+        Ok(())
+    }
+
+    fn definition(&mut self, id: FunctionId) -> Result<Definition, Stop> {
+        if let Some(known) = self.definitions.get(&id) {
+            return Ok(known.clone());
+        }
+        let definition = self.program.function(id)?;
+        if let Definition::Body(body) = &definition {
+            let checked = body.validate();
+            checked.map_err(|error| Stop::Unsupported(error.to_string().into()))?;
+        }
+        self.definitions.insert(id, definition.clone());
+        Ok(definition)
+    }
+
+    fn call(
+        &mut self,
+        results: &[Register],
+        callee: Operand,
+        arguments: &[Operand],
+    ) -> Result<(), Stop> {
+        let (callee, arguments) = (self.value(callee)?, self.values(arguments)?);
+        match self.definition(self.memory.function_at(callee)?)? {
+            Definition::Body(body) => self.enter(body, &arguments),
+            Definition::External(name) => self.call_external(&name, &arguments, results),
+        }
+    }
+
+    fn enter(&mut self, function: Rc<Function>, arguments: &[Value]) -> Result<(), Stop> {
+        require_match(&function, &function.parameters, arguments, &function.name)?;
+        let (first_register, first_object) = (self.registers.len(), self.stack_objects.len());
+        let widths = function.registers.iter().map(|register| register.width);
+        self.registers.extend(widths.map(Value::uninitialised));
+        for (parameter, &argument) in function.parameters.iter().zip(arguments) {
+            self.registers[first_register + parameter.0] = argument;
+        }
+        for slot in &function.slots {
+            self.allocate_on_stack(slot.size, slot.align)?;
+            self.charge(slot.size);
+        }
+        self.frames.push(Frame {
+            function,
+            block: BlockId(0),
+            index: 0,
+            first_register,
+            first_object,
+        });
+        Ok(())
+    }
+
+    fn leave(&mut self, values: &[Value]) -> Result<(), Stop> {
+        let callee = self.frames.pop().expect("only a frame returns");
+        self.registers.truncate(callee.first_register);
+        for start in self.stack_objects.drain(callee.first_object..) {
+            self.memory.release(start);
+        }
+        let Some(caller) = self.frames.last_mut() else {
+            return Ok(());
+        };
+        let call = &caller.function.blocks[caller.block.0].instructions[caller.index];
+        let results = call.action.results();
+        require_match(&caller.function, results, values, &callee.function.name)?;
+        for (result, &value) in results.iter().zip(values) {
+            self.registers[caller.first_register + result.0] = value;
+        }
+        caller.index += 1;
+        Ok(())
+    }
+
+    fn call_external(
+        &mut self,
+        name: &str,
+        arguments: &[Value],
+        results: &[Register],
+    ) -> Result<(), Stop> {
+        let silent = CallReply::default();
+        let reply = self.replies.get(self.calls.len()).unwrap_or(&silent);
+        let mut recorded = Vec::new();
+        for (&argument, &(width, length)) in arguments.iter().zip(&reply.expected) {
+            recorded.push(match length {
+                Some(length) if argument.word()? != 0 => {
+                    CallArgument::Memory(self.memory.read_bytes(argument, length)?)
+                }
+                _ => CallArgument::Bits(argument.bits & mask(width)),
+            });
+        }
+        self.calls.push(ExternalCall {
+            name: name.to_owned(),
+            arguments: recorded,
+        });
+        for (index, bytes) in &reply.writes {
+            if let Some(&pointer) = arguments.get(*index) {
+                self.memory.write_bytes(pointer, bytes)?;
+            }
+        }
+        for (index, &result) in results.iter().enumerate() {
+            let bits = reply.results.get(index).copied().unwrap_or(0);
+            let register = self.register(result);
+            *register = Value::number(bits & mask(register.width), register.width);
+        }
+        Ok(())
+    }
+}
+
+/// Refuses to pass `values` to registers of `function` that differ from them in count or width.
+fn require_match(
+    function: &Function,
+    registers: &[Register],
+    values: &[Value],
+    callee: &str,
+) -> Result<(), Stop> {
+    let widths = registers.iter().map(|one| function.registers[one.0].width);
+    if widths.eq(values.iter().map(|value| value.width)) {
+        return Ok(());
+    }
+    let what = format!("a call to `{callee}` that does not match its signature");
+    Err(Stop::Unsupported(what.into()))
+}
