@@ -1,5 +1,6 @@
 //! What rustc must be asked for, and the files that it then writes.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -64,6 +65,24 @@ pub struct Crate {
     pub directory: PathBuf,
     /// Its `-C overflow-checks`.
     pub overflow_checks: bool,
+}
+
+impl Crate {
+    /// Flags for the compilation that writes [`Crate::mir`].
+    ///
+    /// That file leaves out the bytes of a constant that is just a string literal. They are in a
+    /// dump, which these flags limit to the items with a capital in their name.
+    pub fn dump_flags(&self) -> [OsString; 2] {
+        let filters: Vec<String> = ('A'..='Z').map(|c| format!("built&{c}")).collect();
+        let mut directory = OsString::from("-Zdump-mir-dir=");
+        directory.push(self.dump_directory());
+        [format!("-Zdump-mir={}", filters.join("|")).into(), directory]
+    }
+
+    /// Where [`Crate::dump_flags`] write. It must not hold files of an earlier compilation.
+    pub fn dump_directory(&self) -> PathBuf {
+        self.mir.with_extension("constants")
+    }
 }
 
 /// Makes sure that a dependency's [`Crate::mir`] exists, or says why it cannot.
