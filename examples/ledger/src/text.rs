@@ -1,0 +1,35 @@
+//! What people type.
+
+#[keq::equivalent_to("c/ledger.c", requires = code.len() <= 8)]
+pub fn currency_is_valid(code: &str) -> bool {
+    code.len() == 3 && code.bytes().all(|byte| byte.is_ascii_uppercase())
+}
+
+#[keq::equivalent_to("c/ledger.c", requires = a.len() <= 6 && b.len() <= 6)]
+pub fn names_match(a: &str, b: &str) -> bool {
+    a.eq_ignore_ascii_case(b)
+}
+
+/// Hides all digits but those among the last four characters.
+#[keq::equivalent_to("c/ledger.c", requires = text.len() <= 19)]
+pub fn mask_number(text: &mut [u8]) {
+    for byte in text.iter_mut().rev().skip(4) {
+        if byte.is_ascii_digit() {
+            *byte = b'*';
+        }
+    }
+}
+
+/// Reads four digits. Proven through [`crate::adapters::parse_pin`].
+pub fn parse_pin(text: &str) -> Option<u16> {
+    let digits: &[u8; 4] = text.as_bytes().try_into().ok()?;
+    digits.iter().try_fold(0, |pin, &digit| {
+        let value = char::from(digit).to_digit(10)?;
+        Some(pin * 10 + value as u16)
+    })
+}
+
+/// Proven through [`crate::adapters::strip_spaces`].
+pub fn strip_spaces(text: &[u8]) -> Vec<u8> {
+    text.iter().copied().filter(|&byte| byte != b' ').collect()
+}
