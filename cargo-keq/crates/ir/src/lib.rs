@@ -10,12 +10,14 @@
 mod builder;
 mod code;
 mod evaluate;
+pub mod generate;
 mod image;
 mod interpret;
 mod listed;
 mod op;
 mod print;
 mod program;
+mod promote;
 mod side;
 mod span;
 mod stop;
@@ -37,6 +39,7 @@ pub use program::{
     Bytes, Definition, FunctionId, Global, GlobalId, Mutability, Pointer, Program, Symbol,
     Unsupported,
 };
+pub use promote::promote_slots;
 pub use side::{BoundGlobal, Expression, GlobalPlace, Parameter, Reach, Side};
 pub use span::Span;
 pub use stop::{Fault, Stop};
