@@ -1,0 +1,196 @@
+//! The loaded library, and the modules that it has parsed.
+
+use std::ffi::{CStr, CString, c_char};
+use std::path::{Path, PathBuf};
+use std::ptr::null_mut;
+
+use super::ffi::{Functions, Raw, list, llvm, present};
+use super::{Layout, Value};
+use crate::Error;
+
+/// The libLLVM under `prefix/lib`, where `prefix` is a Rust sysroot or an installation of LLVM.
+pub fn library_in(prefix: &Path) -> Option<PathBuf> {
+    let is_library = |path: &PathBuf| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        name.starts_with("libLLVM") && (name.contains(".so") || name.ends_with(".dylib"))
+    };
+    // A toolchain also has a linker script of a few bytes under such a name.
+    std::fs::read_dir(prefix.join("lib"))
+        .ok()?
+        .filter_map(|entry| Some(entry.ok()?.path()))
+        .filter(is_library)
+        .filter_map(|path| Some((path.metadata().ok()?.len(), path)))
+        .max()
+        .map(|(_, path)| path)
+}
+
+/// A loaded libLLVM, which owns every module that it parses.
+pub struct Context {
+    pub(super) functions: Functions,
+    pub(super) raw: Raw,
+}
+
+impl Context {
+    /// Loads the library.
+    pub fn new(library: &Path) -> Result<Self, Error> {
+        let functions = Functions::load(library).map_err(|error| Error::Library {
+            path: library.to_owned(),
+            cause: std::error::Error::source(&error)
+                .map_or_else(|| error.to_string(), ToString::to_string),
+        })?;
+        // SAFETY: it has no precondition.
+        let raw = unsafe { (functions.LLVMContextCreate)() };
+        let context = Self { functions, raw };
+        // The default handler prints warnings, and ends the process on an error.
+        extern "C" fn ignore(_: Raw, _: Raw) {}
+        let handler: extern "C" fn(Raw, Raw) = ignore;
+        llvm!(
+            context,
+            LLVMContextSetDiagnosticHandler(raw, handler, null_mut())
+        );
+        Ok(context)
+    }
+
+    pub(super) fn context(&self) -> &Self {
+        self
+    }
+
+    /// The library's major version, if it is new enough to tell (16 or later).
+    pub fn major_version(&self) -> Option<u32> {
+        let mut major = 0;
+        // SAFETY: it skips null pointers.
+        unsafe { self.functions.LLVMGetVersion?(&raw mut major, null_mut(), null_mut()) };
+        Some(major)
+    }
+
+    /// Whether the library can tell an instruction's wrap flags.
+    pub(crate) fn reads_flags(&self) -> bool {
+        self.functions.LLVMGetIsDisjoint.is_some()
+    }
+
+    /// Parses bitcode or text. `name` is for messages.
+    pub fn parse(&self, name: &str, bytes: &[u8]) -> Result<Module<'_>, Error> {
+        let failure = |cause: String| Error::Module {
+            name: name.to_owned(),
+            cause: cause.trim().to_owned(),
+        };
+        let buffer = llvm!(
+            self,
+            LLVMCreateMemoryBufferWithMemoryRangeCopy(
+                bytes.as_ptr().cast(),
+                bytes.len(),
+                c"".as_ptr()
+            )
+        );
+        let (mut raw, mut message) = (null_mut(), null_mut());
+        let failed = llvm!(
+            self,
+            LLVMParseIRInContext(self.raw, buffer, &raw mut raw, &raw mut message)
+        );
+        if failed != 0 {
+            return Err(failure(self.take_text(message)));
+        }
+        // Bitcode comes from a compiler; text may have been written by hand.
+        if !bytes.starts_with(b"BC\xc0\xde") {
+            const RETURN_STATUS: i32 = 2;
+            let failed = llvm!(self, LLVMVerifyModule(raw, RETURN_STATUS, &raw mut message));
+            let message = self.take_text(message);
+            if failed != 0 {
+                return Err(failure(message));
+            }
+        }
+        let module = Module { context: self, raw };
+        if !module.layout().is_little_endian_with_64_bit_pointers() {
+            return Err(failure(format!(
+                "its target, {}, is not a little-endian one with 64-bit pointers",
+                module.target()
+            )));
+        }
+        Ok(module)
+    }
+
+    /// Copies and frees a string that LLVM allocated.
+    pub(super) fn take_text(&self, text: *mut c_char) -> String {
+        if text.is_null() {
+            return String::new();
+        }
+        // SAFETY: LLVM's messages end in NUL.
+        let copy = unsafe { CStr::from_ptr(text) }.to_string_lossy().into();
+        llvm!(self, LLVMDisposeMessage(text));
+        copy
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        llvm!(self, LLVMContextDispose(self.raw));
+    }
+}
+
+/// A parsed translation unit.
+#[derive(Clone, Copy)]
+pub struct Module<'c> {
+    pub(super) context: &'c Context,
+    pub(super) raw: Raw,
+}
+
+/// A [`Module`] without its borrow, for the owner of its context to keep.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct ModuleHandle(Raw);
+
+impl ModuleHandle {
+    /// `context` must be the one that the module came from.
+    pub fn module(self, context: &Context) -> Module<'_> {
+        let Self(raw) = self;
+        Module { context, raw }
+    }
+}
+
+impl<'c> Module<'c> {
+    pub(crate) fn handle(self) -> ModuleHandle {
+        ModuleHandle(self.raw)
+    }
+
+    fn context(self) -> &'c Context {
+        self.context
+    }
+
+    /// Its functions, those only declared included.
+    pub fn functions(self) -> impl Iterator<Item = Value<'c>> {
+        let first = llvm!(self, LLVMGetFirstFunction(self.raw));
+        list(first, move |raw| llvm!(self, LLVMGetNextFunction(raw)))
+            .map(move |raw| Value::new(self.context, raw))
+    }
+
+    /// Its global variables, those only declared included.
+    pub fn variables(self) -> impl Iterator<Item = Value<'c>> {
+        let first = llvm!(self, LLVMGetFirstGlobal(self.raw));
+        list(first, move |raw| llvm!(self, LLVMGetNextGlobal(raw)))
+            .map(move |raw| Value::new(self.context, raw))
+    }
+
+    /// The function, variable or alias with this symbol.
+    pub fn symbol(self, name: &str) -> Option<Value<'c>> {
+        let terminated = CString::new(name).ok()?;
+        let (text, length) = (terminated.as_ptr(), name.len());
+        present(llvm!(self, LLVMGetNamedFunction(self.raw, text)))
+            .or_else(|| present(llvm!(self, LLVMGetNamedGlobal(self.raw, text))))
+            .or_else(|| present(llvm!(self, LLVMGetNamedGlobalAlias(self.raw, text, length))))
+            .or_else(|| present(llvm!(self, LLVMGetNamedGlobalIFunc(self.raw, text, length))))
+            .map(|raw| Value::new(self.context, raw))
+    }
+
+    /// The target triple.
+    pub(crate) fn target(self) -> String {
+        let text = llvm!(self, LLVMGetTarget(self.raw));
+        // SAFETY: the triple ends in NUL.
+        unsafe { CStr::from_ptr(text) }.to_string_lossy().into()
+    }
+
+    pub(crate) fn layout(self) -> Layout<'c> {
+        Layout {
+            context: self.context,
+            raw: llvm!(self, LLVMGetModuleDataLayout(self.raw)),
+        }
+    }
+}

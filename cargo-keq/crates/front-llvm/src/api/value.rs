@@ -1,0 +1,336 @@
+//! Values: constants, globals and what all kinds have in common.
+
+use std::borrow::Cow;
+use std::hash::{Hash, Hasher};
+
+use super::ffi::{Raw, bytes, list, llvm, present};
+use super::{Context, Module, Shape, Type};
+
+/// An instruction, a parameter, a constant or a global.
+#[derive(Clone, Copy)]
+pub struct Value<'c> {
+    pub(super) context: &'c Context,
+    pub(super) raw: Raw,
+}
+
+/// A [`Value`] without its borrow, for the owner of its context to keep.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Handle(Raw);
+
+impl Handle {
+    /// `context` must be the one that the value came from.
+    pub fn value(self, context: &Context) -> Value<'_> {
+        Value::new(context, self.0)
+    }
+}
+
+impl PartialEq for Value<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.raw == other.raw
+    }
+}
+
+impl Eq for Value<'_> {}
+
+impl Hash for Value<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.raw.hash(state);
+    }
+}
+
+/// The class of a [`Value`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ValueKind {
+    /// A function's parameter.
+    Parameter,
+    /// A function.
+    Function,
+    /// Another name for a global.
+    Alias,
+    /// A global variable or constant.
+    Variable,
+    /// The address of a label.
+    BlockAddress,
+    /// An operation on constants.
+    Expression,
+    /// A struct, array or vector whose operands are its elements.
+    Aggregate,
+    /// An array or vector of plain numbers.
+    Data,
+    /// `undef` or `poison`.
+    Undefined,
+    /// `zeroinitializer` or `null`.
+    Zero,
+    /// An integer or a float.
+    Number,
+    /// Inline assembly.
+    Assembly,
+    /// An instruction.
+    Instruction,
+    /// Anything else.
+    Other,
+}
+
+/// How a global takes part in linking, from the strongest claim to a name to the weakest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Linkage {
+    /// The definition.
+    External,
+    /// A definition that gives way to an external one.
+    Weak,
+    /// A copy of a definition that is meant to be elsewhere.
+    InlineCopy,
+    /// A definition that other modules cannot name.
+    Internal,
+    /// No definition.
+    Declaration,
+    /// No definition, and a null address if no module has one.
+    WeakDeclaration,
+}
+
+impl<'c> Value<'c> {
+    pub(super) fn new(context: &'c Context, raw: Raw) -> Self {
+        Self { context, raw }
+    }
+
+    pub(super) fn context(self) -> &'c Context {
+        self.context
+    }
+
+    pub(super) fn sibling(self, raw: Raw) -> Self {
+        Self { raw, ..self }
+    }
+
+    pub(super) fn sibling_type(self, raw: Raw) -> Type<'c> {
+        Type {
+            context: self.context,
+            raw,
+        }
+    }
+
+    pub(crate) fn handle(self) -> Handle {
+        Handle(self.raw)
+    }
+
+    /// Its class.
+    pub fn kind(self) -> ValueKind {
+        match llvm!(self, LLVMGetValueKind(self.raw)) {
+            0 => ValueKind::Parameter,
+            5 => ValueKind::Function,
+            6 => ValueKind::Alias,
+            8 => ValueKind::Variable,
+            9 => ValueKind::BlockAddress,
+            10 => ValueKind::Expression,
+            11..=13 => ValueKind::Aggregate,
+            14 | 25 => ValueKind::Undefined,
+            15 | 20 => ValueKind::Zero,
+            16 | 17 => ValueKind::Data,
+            18 | 19 => ValueKind::Number,
+            23 => ValueKind::Assembly,
+            24 => ValueKind::Instruction,
+            _ => ValueKind::Other,
+        }
+    }
+
+    /// Its name, which for a global is its symbol; empty if it has none.
+    pub fn name(self) -> Cow<'c, str> {
+        let mut length = 0;
+        let text = llvm!(self, LLVMGetValueName2(self.raw, &raw mut length));
+        // SAFETY: nothing is renamed.
+        let name = unsafe { bytes(text, length) };
+        // A leading 1 only says that the rest is to be taken as it is.
+        String::from_utf8_lossy(name.strip_prefix(&[1]).unwrap_or(name))
+    }
+
+    pub(crate) fn ty(self) -> Type<'c> {
+        self.sibling_type(llvm!(self, LLVMTypeOf(self.raw)))
+    }
+
+    pub(crate) fn text(self) -> String {
+        let text = llvm!(self, LLVMPrintValueToString(self.raw));
+        self.context.take_text(text)
+    }
+
+    /// The values that it is made from.
+    pub fn operands(self) -> Vec<Self> {
+        if llvm!(self, LLVMIsAUser(self.raw)).is_null() {
+            return Vec::new();
+        }
+        (0..llvm!(self, LLVMGetNumOperands(self.raw)).cast_unsigned())
+            .filter_map(|index| present(llvm!(self, LLVMGetOperand(self.raw, index))))
+            .map(|raw| self.sibling(raw))
+            .collect()
+    }
+
+    /// The values that have it as an operand, once for each time that they do.
+    pub fn users(self) -> impl Iterator<Item = Self> {
+        let is_plain_data = matches!(
+            self.kind(),
+            ValueKind::Number | ValueKind::Zero | ValueKind::Undefined | ValueKind::Data
+        );
+        let first = if is_plain_data {
+            std::ptr::null_mut()
+        } else {
+            llvm!(self, LLVMGetFirstUse(self.raw))
+        };
+        list(first, move |raw| llvm!(self, LLVMGetNextUse(raw)))
+            .map(move |raw| self.sibling(llvm!(self, LLVMGetUser(raw))))
+    }
+
+    /// The bits of a constant integer or float.
+    pub fn as_integer(self) -> Option<u128> {
+        if self.kind() != ValueKind::Number {
+            return None;
+        }
+        let width = self.ty().width()?;
+        if !matches!(self.ty().shape(), Shape::Integer(_)) {
+            let integer = llvm!(self, LLVMIntTypeInContext(self.context.raw, width));
+            return self
+                .sibling(llvm!(self, LLVMConstBitCast(self.raw, integer)))
+                .as_integer();
+        }
+        if width <= u64::BITS {
+            return Some(llvm!(self, LLVMConstIntGetZExtValue(self.raw)).into());
+        }
+        // The C API has no getter for wider ones.
+        let number: i128 = self.text().rsplit(' ').next()?.parse().ok()?;
+        Some(number.cast_unsigned() & keq_ir::mask(width))
+    }
+
+    /// The bytes of a constant array of them, or of a constant global that holds just that.
+    pub fn constant_bytes(self) -> Option<Vec<u8>> {
+        match self.kind() {
+            ValueKind::Variable if self.is_constant_variable() => {
+                self.initialiser()?.constant_bytes()
+            }
+            ValueKind::Aggregate => match self.operands()[..] {
+                [only] => only.constant_bytes(),
+                _ => None,
+            },
+            ValueKind::Data if llvm!(self, LLVMIsConstantString(self.raw)) != 0 => {
+                let mut length = 0;
+                let text = llvm!(self, LLVMGetAsString(self.raw, &raw mut length));
+                // SAFETY: constants are immutable.
+                Some(unsafe { bytes(text, length) }.to_vec())
+            }
+            _ => None,
+        }
+    }
+
+    /// The elements of an [`ValueKind::Aggregate`] or a [`ValueKind::Data`].
+    pub(crate) fn elements(self) -> Vec<Self> {
+        match (self.kind(), self.ty().shape()) {
+            (ValueKind::Data, Shape::Array(_, count) | Shape::Vector(_, count)) => (0..count)
+                .map(|at| self.sibling(llvm!(self, LLVMGetElementAsConstant(self.raw, at as u32))))
+                .collect(),
+            _ => self.operands(),
+        }
+    }
+
+    fn is_global(self) -> bool {
+        !llvm!(self, LLVMIsAGlobalValue(self.raw)).is_null()
+    }
+
+    /// A global's linkage.
+    pub fn linkage(self) -> Option<Linkage> {
+        if !self.is_global() {
+            return None;
+        }
+        Some(match llvm!(self, LLVMGetLinkage(self.raw)) {
+            12 => Linkage::WeakDeclaration,
+            _ if llvm!(self, LLVMIsDeclaration(self.raw)) != 0 => Linkage::Declaration,
+            0 => Linkage::External,
+            1 => Linkage::InlineCopy,
+            8 | 9 => Linkage::Internal,
+            _ => Linkage::Weak,
+        })
+    }
+
+    /// Of a global.
+    pub(crate) fn module(self) -> Module<'c> {
+        Module {
+            context: self.context,
+            raw: llvm!(self, LLVMGetGlobalParent(self.raw)),
+        }
+    }
+
+    /// Of a global: the type of the function, or of what the variable holds.
+    pub(crate) fn content_type(self) -> Type<'c> {
+        self.sibling_type(llvm!(self, LLVMGlobalGetValueType(self.raw)))
+    }
+
+    /// Of a variable, an `alloca` or a memory access; 0 for a variable that does not say.
+    pub(crate) fn alignment(self) -> u64 {
+        llvm!(self, LLVMGetAlignment(self.raw)).into()
+    }
+
+    /// Whether it is a variable that is marked `constant`.
+    pub fn is_constant_variable(self) -> bool {
+        self.kind() == ValueKind::Variable && llvm!(self, LLVMIsGlobalConstant(self.raw)) != 0
+    }
+
+    /// A variable's first value.
+    pub(crate) fn initialiser(self) -> Option<Self> {
+        if self.kind() != ValueKind::Variable {
+            return None;
+        }
+        present(llvm!(self, LLVMGetInitializer(self.raw))).map(|raw| self.sibling(raw))
+    }
+
+    /// A function's parameters.
+    pub fn parameters(self) -> Vec<Self> {
+        if self.kind() != ValueKind::Function {
+            return Vec::new();
+        }
+        (0..llvm!(self, LLVMCountParams(self.raw)))
+            .map(|index| self.sibling(llvm!(self, LLVMGetParam(self.raw, index))))
+            .collect()
+    }
+
+    /// Of a function or a call: the attribute of the parameter at `index`.
+    fn attribute(self, index: usize, name: &str) -> Option<Raw> {
+        let kind = llvm!(
+            self,
+            LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len())
+        );
+        let index = index as u32 + 1;
+        present(match self.kind() {
+            ValueKind::Function => llvm!(self, LLVMGetEnumAttributeAtIndex(self.raw, index, kind)),
+            _ => llvm!(self, LLVMGetCallSiteEnumAttribute(self.raw, index, kind)),
+        })
+    }
+
+    /// Of a function or a call.
+    pub(crate) fn parameter_is_initialised(self, index: usize) -> bool {
+        self.attribute(index, "noundef").is_some()
+    }
+
+    /// Of a call: the type and stated alignment of an argument that is passed as a copy in memory.
+    pub(crate) fn argument_by_value(self, index: usize) -> Option<(Type<'c>, Option<u64>)> {
+        let ty = llvm!(
+            self,
+            LLVMGetTypeAttributeValue(self.attribute(index, "byval")?)
+        );
+        let align = self.attribute(index, "align");
+        let align = align.map(|raw| llvm!(self, LLVMGetEnumAttributeValue(raw)));
+        Some((self.sibling_type(ty), align))
+    }
+
+    /// Of inline assembly: its template and its constraints, if the library can tell them.
+    pub(crate) fn assembly(self) -> Option<(String, String)> {
+        let functions = &self.context.functions;
+        let read = |getter: unsafe extern "C" fn(Raw, *mut usize) -> *const std::ffi::c_char| {
+            let mut length = 0;
+            // SAFETY: it is inline assembly, which owns the text.
+            let text = unsafe {
+                let text = getter(self.raw, &raw mut length);
+                bytes(text, length)
+            };
+            String::from_utf8_lossy(text).into_owned()
+        };
+        Some((
+            read(functions.LLVMGetInlineAsmAsmString?),
+            read(functions.LLVMGetInlineAsmConstraintString?),
+        ))
+    }
+}

@@ -1,0 +1,128 @@
+//! Calls.
+
+use keq_ir::{Action, Operand, Stop};
+
+use super::{Lowered, Lowerer, size, unsupported};
+use crate::program::{demangle, without_aliases};
+use crate::{Model, Opcode, Value, ValueKind};
+
+/// The function that a call names, unless it is an intrinsic.
+fn direct_callee(call: Value<'_>) -> Option<Value<'_>> {
+    Some(without_aliases(call.callee()?)).filter(|callee| {
+        callee.kind() == ValueKind::Function && !callee.name().starts_with("llvm.")
+    })
+}
+
+impl<'p> Lowerer<'p> {
+    /// How `instruction` stops, if it is a call to a function that does nothing else.
+    pub(super) fn stopping_model(&self, instruction: Value<'p>) -> Option<Stop> {
+        match (self.program).model(direct_callee(instruction)?, Some(instruction))? {
+            Model::Stop(stop) => Some(stop),
+            _ => None,
+        }
+    }
+
+    pub(super) fn call(&mut self, call: Value<'p>) -> Lowered {
+        let callee = call.callee().expect("it is a call");
+        if callee.kind() == ValueKind::Assembly {
+            return self.assembly(call, callee);
+        }
+        if let (ValueKind::Function, Some(name)) =
+            (callee.kind(), callee.name().strip_prefix("llvm."))
+        {
+            return self.intrinsic(call, name);
+        }
+        let function = direct_callee(call);
+        let model = function.and_then(|function| self.program.model(function, Some(call)));
+        if let Some(Model::Stop(stop)) = model {
+            return Err(stop);
+        }
+        let widths = self.widths(call.ty())?;
+        let all = call.arguments();
+        let fixed = self.fixed_arguments(call, function.filter(|_| model.is_none()));
+        let mut arguments = Vec::new();
+        for (index, &argument) in all[..fixed.unwrap_or(all.len())].iter().enumerate() {
+            arguments.extend(self.argument(call, index, argument)?);
+        }
+        if let Some(model) = model {
+            return self.apply(&model, &arguments, &widths);
+        }
+        if let Some(fixed) = fixed {
+            arguments.push(self.pack_further_arguments(call, fixed)?);
+        }
+        let target = self.scalar(callee)?;
+        let results = self.out.call(target, &arguments, &widths);
+        if call.opcode() == Some(Opcode::Call) {
+            self.stop_unless_returning(call, Some(call.next_instruction()))?;
+        }
+        Ok(results)
+    }
+
+    fn argument(&mut self, call: Value<'p>, index: usize, argument: Value<'p>) -> Lowered {
+        let Some((ty, align)) = call.argument_by_value(index) else {
+            return self.operands(argument);
+        };
+        self.require_subscripts_in_range(argument)?;
+        let (source, bytes) = (self.scalar(argument)?, self.layout.size(ty));
+        let align = align.unwrap_or_else(|| self.layout.align(ty));
+        let destination = Operand::Slot(self.out.slot(bytes, align, None), 0);
+        self.out.push(Action::CopyBytes {
+            destination,
+            source,
+            length: size(bytes),
+            may_overlap: false,
+        });
+        Ok(vec![destination])
+    }
+
+    /// `unreachable` after a call says that the callee does not return. Ours that are external do,
+    /// and getting there must not count as undefined.
+    pub(super) fn stop_unless_returning(
+        &self,
+        call: Value<'p>,
+        next: Option<Value<'p>>,
+    ) -> Lowered<()> {
+        if next.and_then(Value::opcode) != Some(Opcode::Unreachable) {
+            return Ok(());
+        }
+        match direct_callee(call) {
+            Some(function) if self.program.is_external(function) => {
+                let name = demangle(&function.name());
+                let what = format!("calls `{name}`, which does not return");
+                Err(Stop::Abort(what.into()))
+            }
+            Some(_) => Ok(()),
+            None => Err(unsupported(
+                "a call through a pointer to a function that does not return",
+            )),
+        }
+    }
+
+    /// Assembly without instructions only hides values from the optimiser: each output that is
+    /// tied to an input is that input, and memory stays as it is.
+    fn assembly(&mut self, call: Value<'p>, assembly: Value<'p>) -> Lowered {
+        let refusal = || unsupported("inline assembly");
+        let (template, constraints) = assembly.assembly().ok_or_else(refusal)?;
+        if !template.trim().is_empty() {
+            return Err(refusal());
+        }
+        let constraints = constraints.split(',');
+        let (outputs, passed): (Vec<&str>, Vec<&str>) = constraints
+            .filter(|one| !one.is_empty() && !one.starts_with('~'))
+            .partition(|one| one.starts_with('=') && !one.contains('*'));
+        if !outputs.is_empty() && passed.iter().any(|one| one.starts_with('=')) {
+            return Err(refusal());
+        }
+        let mut results = Vec::new();
+        for output in 0..outputs.len() {
+            let tied = passed.iter().position(|one| one.parse() == Ok(output));
+            let input = tied.and_then(|at| call.argument(at)).ok_or_else(refusal)?;
+            results.extend(self.operands(input)?);
+        }
+        let widths: Vec<u32> = results.iter().map(|&one| self.out.width(one)).collect();
+        if widths != self.widths(call.ty())? {
+            return Err(refusal());
+        }
+        Ok(results)
+    }
+}

@@ -1,0 +1,256 @@
+//! Floating-point instructions and intrinsics.
+
+use keq_ir::{Action, Fault, Op, Operand, mask};
+
+use super::{Lowered, Lowerer, constant_bits, unsupported};
+use crate::api::{Shape, Type};
+use crate::{Opcode, Value, libc_model};
+
+/// Fails on a float that is neither `float` nor `double`.
+pub(super) fn refuse_exotic(ty: Type<'_>) -> Lowered<()> {
+    match ty.lane().shape() {
+        Shape::ExoticFloat(_) => Err(unsupported(ty.lane().unsupported_phrase())),
+        _ => Ok(()),
+    }
+}
+
+/// The float of this width that is nearest to `value`.
+fn float(value: f64, width: u32) -> Operand {
+    let bits = match width {
+        32 => (value as f32).to_bits().into(),
+        _ => value.to_bits().into(),
+    };
+    Operand::constant(bits, width)
+}
+
+impl<'p> Lowerer<'p> {
+    pub(super) fn refuse_fast_math(&self, instruction: Value<'p>) -> Lowered<()> {
+        const NO_SIGNED_ZEROS: u32 = 1 << 3;
+        let flags = instruction.fast_math_flags();
+        // On these the flag only leaves open which of two zeros is taken, as we do anyway.
+        let is_extremum = || {
+            let name = instruction.callee().map(Value::name).unwrap_or_default();
+            ["llvm.min", "llvm.max"]
+                .iter()
+                .any(|is| name.starts_with(is))
+        };
+        if flags == 0 || flags == NO_SIGNED_ZEROS && is_extremum() {
+            return Ok(());
+        }
+        Err(unsupported("fast-math arithmetic"))
+    }
+
+    pub(super) fn float_operation(&mut self, value: Value<'p>, opcode: Opcode) -> Lowered {
+        let operands = value.operands();
+        refuse_exotic(value.ty())?;
+        refuse_exotic(operands[0].ty())?;
+        let width = Self::lane_width(value.ty())?;
+        self.each_lane(&operands, |this, lane| {
+            let op = match opcode {
+                Opcode::FAdd => Op::FloatAdd,
+                Opcode::FSub => Op::FloatSub,
+                Opcode::FMul => Op::FloatMul,
+                Opcode::FDiv => Op::FloatDiv,
+                Opcode::UiToFp => Op::UnsignedToFloat(width),
+                Opcode::SiToFp => Op::SignedToFloat(width),
+                Opcode::FpTrunc | Opcode::FpExt => Op::FloatToFloat(width),
+                Opcode::FpToUi => {
+                    this.require_convertible(lane[0], width, false);
+                    Op::FloatToUnsigned(width)
+                }
+                Opcode::FpToSi => {
+                    this.require_convertible(lane[0], width, true);
+                    Op::FloatToSigned(width)
+                }
+                Opcode::FRem => return this.math_function("fmod", lane, width),
+                Opcode::FNeg => return Ok(this.binary(Op::Xor, lane[0], this.sign_bit(lane[0]))),
+                _ => return Ok(this.float_comparison(value.float_predicate(), lane[0], lane[1])),
+            };
+            Ok(this.out.compute(op, lane))
+        })
+    }
+
+    fn require_convertible(&mut self, value: Operand, integer_width: u32, signed: bool) {
+        if !self.is_strict() {
+            return;
+        }
+        let width = self.out.width(value);
+        let limit = 2f64.powi((integer_width - u32::from(signed)).cast_signed());
+        let least = if signed { -limit } else { 0.0 };
+        // Where `least - 1` rounds to `least`, no float lies between them.
+        let (below, least) = (float(least - 1.0, width), float(least, width));
+        let is_above = self.binary(Op::FloatLess, below, value);
+        let is_least = self.binary(Op::FloatEqual, least, value);
+        let fits_below = self.binary(Op::Or, is_above, is_least);
+        let fits_above = self.binary(Op::FloatLess, value, float(limit, width));
+        let fits = self.binary(Op::And, fits_below, fits_above);
+        self.require(fits, Fault::FloatToInteger);
+    }
+
+    fn float_comparison(&mut self, predicate: i32, a: Operand, b: Operand) -> Operand {
+        const UNORDERED: i32 = 8;
+        if predicate & UNORDERED != 0 {
+            let opposite = self.float_comparison(predicate ^ 0b1111, a, b);
+            return self.out.not(opposite);
+        }
+        if predicate == 0b111 {
+            let a_is_number = self.binary(Op::FloatEqual, a, a);
+            let b_is_number = self.binary(Op::FloatEqual, b, b);
+            return self.binary(Op::And, a_is_number, b_is_number);
+        }
+        let relations = [
+            (Op::FloatEqual, a, b),
+            (Op::FloatLess, b, a),
+            (Op::FloatLess, a, b),
+        ];
+        let holds: Vec<Operand> = ((0..).zip(relations))
+            .filter(|(bit, _)| predicate >> bit & 1 != 0)
+            .map(|(_, (op, left, right))| self.binary(op, left, right))
+            .collect();
+        self.any(holds)
+    }
+
+    fn any(&mut self, conditions: Vec<Operand>) -> Operand {
+        (conditions.into_iter())
+            .reduce(|a, b| self.binary(Op::Or, a, b))
+            .unwrap_or(Operand::constant(0, 1))
+    }
+
+    fn sign_bit(&self, value: Operand) -> Operand {
+        self.like(value, 1 << (self.out.width(value) - 1))
+    }
+
+    pub(super) fn magnitude(&mut self, value: Operand) -> Operand {
+        let rest = self.like(value, mask(self.out.width(value) - 1));
+        self.binary(Op::And, value, rest)
+    }
+
+    pub(super) fn copy_sign(&mut self, value: Operand, signed: Operand) -> Operand {
+        let magnitude = self.magnitude(value);
+        let sign = self.binary(Op::And, signed, self.sign_bit(signed));
+        self.binary(Op::Or, magnitude, sign)
+    }
+
+    /// `fmin` or `fmax`. Which of +0 and -0 they give is open, so that is an unknown function, on a
+    /// path of its own so that it matters only where it can happen.
+    pub(super) fn float_extremum(&mut self, minimum: bool, a: Operand, b: Operand) -> Operand {
+        let (lower, higher) = if minimum { (b, a) } else { (a, b) };
+        let b_wins = self.binary(Op::FloatLess, lower, higher);
+        let a_is_number = self.binary(Op::FloatEqual, a, a);
+        let a_is_nan = self.out.not(a_is_number);
+        let takes_b = self.out.register(1);
+        let usually = self.binary(Op::Or, b_wins, a_is_nan);
+        self.out.copy(takes_b, usually);
+
+        let is_equal = self.binary(Op::FloatEqual, a, b);
+        let is_same = self.binary(Op::Equal, a, b);
+        let differs = self.out.not(is_same);
+        let are_zeros = self.binary(Op::And, is_equal, differs);
+        let (open, join) = (self.out.block(), self.out.block());
+        self.out.branch(are_zeros, open, join);
+        self.out.switch_to(open);
+        self.out.push(Action::Uninterpreted {
+            to: takes_b,
+            name: if minimum {
+                "fmin of zeros"
+            } else {
+                "fmax of zeros"
+            }
+            .into(),
+            operands: vec![a, b],
+        });
+        self.out.jump(join);
+        self.out.switch_to(join);
+        self.select(takes_b.into(), b, a)
+    }
+
+    /// IEEE 754-2019 `minimum` or `maximum`: a NaN wins, and -0 is less than +0.
+    fn ordered_extremum(&mut self, minimum: bool, a: Operand, b: Operand) -> Operand {
+        let (lower, higher, merge) = if minimum {
+            (b, a, Op::Or)
+        } else {
+            (a, b, Op::And)
+        };
+        let b_wins = self.binary(Op::FloatLess, lower, higher);
+        let unequal = self.select(b_wins, b, a);
+        let is_equal = self.binary(Op::FloatEqual, a, b);
+        let equal = self.binary(merge, a, b);
+        let ordered = self.select(is_equal, equal, unequal);
+        let is_ordered = self.float_comparison(0b111, a, b);
+        self.select(is_ordered, ordered, float(f64::NAN, self.out.width(a)))
+    }
+
+    /// `llvm.is.fpclass`: bits 0 and 1 of `classes` are the signalling and the quiet NaNs, and bits
+    /// 2 to 9 run from negative infinity through normal, subnormal and zero to positive infinity.
+    fn is_in_class(&mut self, value: Operand, classes: u128) -> Operand {
+        let width = self.out.width(value);
+        let least_normal: u128 = if width == 32 { 1 << 23 } else { 1 << 52 };
+        let sign = 1 << (width - 1);
+        let infinity = sign - least_normal;
+        let quiet = infinity + least_normal / 2;
+        let magnitudes = [
+            (0, 1),
+            (1, least_normal),
+            (least_normal, infinity),
+            (infinity, infinity + 1),
+        ];
+        let magnitude = self.magnitude(value);
+        let mut ranges = vec![
+            (0, magnitude, infinity + 1, quiet),
+            (1, magnitude, quiet, sign),
+        ];
+        for (index, (start, end)) in (0..).zip(magnitudes) {
+            ranges.push((5 - index, value, sign + start, sign + end));
+            ranges.push((6 + index, value, start, end));
+        }
+        let holds = (ranges.into_iter())
+            .filter(|(bit, ..)| classes >> bit & 1 != 0)
+            .map(|(_, bits, start, end)| {
+                let above = self.binary(Op::Sub, bits, self.like(bits, start));
+                self.binary(Op::UnsignedLess, above, self.like(bits, end - start))
+            })
+            .collect();
+        self.any(holds)
+    }
+
+    /// The function of `<math.h>` with this name for `double`, at the width of its first operand.
+    fn math_function(&mut self, name: &str, lane: &[Operand], width: u32) -> Lowered<Operand> {
+        let suffix = if self.out.width(lane[0]) == 32 {
+            "f"
+        } else {
+            ""
+        };
+        let model = libc_model(&format!("{name}{suffix}"))
+            .ok_or_else(|| unsupported(format!("the intrinsic `llvm.{name}`")))?;
+        Ok(self.apply(&model, lane, &[width])?[0])
+    }
+
+    /// One lane of an intrinsic on floats, with a result of `width` bits.
+    pub(super) fn float_intrinsic(
+        &mut self,
+        name: &str,
+        lane: &[Operand],
+        width: u32,
+    ) -> Lowered<Operand> {
+        Ok(match (name, lane) {
+            ("fmuladd", &[a, b, c]) => {
+                let product = self.binary(Op::FloatMul, a, b);
+                self.binary(Op::FloatAdd, product, c)
+            }
+            ("minnum" | "minimumnum", &[a, b]) => self.float_extremum(true, a, b),
+            ("maxnum" | "maximumnum", &[a, b]) => self.float_extremum(false, a, b),
+            ("minimum" | "maximum", &[a, b]) => self.ordered_extremum(name == "minimum", a, b),
+            ("fptosi.sat", _) => self.out.compute(Op::FloatToSigned(width), lane),
+            ("fptoui.sat", _) => self.out.compute(Op::FloatToUnsigned(width), lane),
+            ("is.fpclass", &[value, classes]) => {
+                self.is_in_class(value, constant_bits(classes).unwrap_or(0))
+            }
+            ("powi", _) => self.out.define(width, |to| Action::Uninterpreted {
+                to,
+                name: if width == 32 { "powif" } else { "powi" }.into(),
+                operands: lane.to_vec(),
+            }),
+            _ => self.math_function(name, lane, width)?,
+        })
+    }
+}

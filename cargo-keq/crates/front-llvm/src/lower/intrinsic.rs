@@ -1,0 +1,136 @@
+//! LLVM's intrinsics, as its language reference defines them.
+
+use keq_ir::{Action, Fault, Operand, Stop};
+
+use super::float::refuse_exotic;
+use super::integer::named_arithmetic;
+use super::{Lowered, Lowerer, constant_bits, unsupported};
+use crate::api::Shape;
+use crate::{Dialect, Model, Value};
+
+/// `memcpy.p0.p0.i64` without the types that it is overloaded on.
+fn base_name(mut name: &str) -> &str {
+    let is_type = |part: &str| {
+        let rest = part.strip_prefix(['i', 'f', 'p', 'v']);
+        rest.is_some_and(|rest| rest.starts_with(|first: char| first.is_ascii_digit()))
+    };
+    while let Some((before, _)) = name.rsplit_once('.').filter(|(_, last)| is_type(last)) {
+        name = before;
+    }
+    name
+}
+
+impl<'p> Lowerer<'p> {
+    /// `full_name` is without `llvm.`.
+    pub(super) fn intrinsic(&mut self, call: Value<'p>, full_name: &str) -> Lowered {
+        let name = base_name(full_name);
+        let arguments = call.arguments();
+        let refusal = || unsupported(format!("the intrinsic `llvm.{name}`"));
+        match (name, &arguments[..]) {
+            ("dbg.declare" | "dbg.value" | "dbg.label" | "dbg.assign", _)
+            | ("donothing" | "sideeffect" | "prefetch" | "var.annotation" | "fake.use", _)
+            | ("experimental.noalias.scope.decl" | "x86.sse2.pause", _)
+            | ("stackrestore" | "va_end", _) => {}
+            ("stacksave", _) | ("is.constant", _) => {
+                return self.apply(&Model::Nothing, &[], &self.widths(call.ty())?);
+            }
+            ("expect" | "expect.with.probability" | "threadlocal.address", &[value, ..]) => {
+                return self.operands(value);
+            }
+            // The size is never known, which the intrinsic may always say.
+            ("objectsize", &[_, wants_least, ..]) => {
+                let unknown = match wants_least.as_integer() {
+                    Some(0) => u128::MAX,
+                    _ => 0,
+                };
+                return Ok(vec![Operand::constant(
+                    unknown,
+                    Self::lane_width(call.ty())?,
+                )]);
+            }
+            ("trap", _) => return Err(Stop::Abort("executes a trap instruction".into())),
+            ("assume", &[condition]) => {
+                if self.dialect != Dialect::Optimised {
+                    let condition = self.scalar(condition)?;
+                    self.require(condition, Fault::Precondition);
+                }
+            }
+            ("lifetime.start" | "lifetime.end", &[.., pointer]) => {
+                if let Operand::Slot(slot, 0) = self.scalar(pointer)? {
+                    self.out.push(match name {
+                        "lifetime.start" => Action::BeginLifetime(slot),
+                        _ => Action::EndLifetime(slot),
+                    });
+                }
+            }
+            ("memcpy" | "memcpy.inline", &[destination, source, length, _]) => {
+                // LLVM allows a copy onto itself, which C's assignment of structs needs.
+                let may_overlap = !self.is_strict();
+                self.on_bytes(
+                    &Model::CopyBytes { may_overlap },
+                    [destination, source, length],
+                )?;
+            }
+            ("memmove", &[destination, source, length, _]) => {
+                let model = Model::CopyBytes { may_overlap: true };
+                self.on_bytes(&model, [destination, source, length])?;
+            }
+            ("memset" | "memset.inline", &[destination, byte, length, _]) => {
+                self.on_bytes(&Model::FillBytes, [destination, byte, length])?;
+            }
+            ("va_start", &[list]) => {
+                let list = self.scalar(list)?;
+                self.start_list(list)?;
+            }
+            ("va_copy", &[destination, source]) => {
+                let (destination, source) = (self.scalar(destination)?, self.scalar(source)?);
+                self.copy_list(destination, source)?;
+            }
+            (_, &[a, b]) if name.ends_with(".with.overflow") => {
+                let operation = name.trim_end_matches(".with.overflow");
+                let (op, signed) = named_arithmetic(operation).ok_or_else(refusal)?;
+                let wrapped =
+                    self.each_lane(&[a, b], |this, lane| Ok(this.out.compute(op, lane)))?;
+                let overflows = self.each_lane(&[a, b], |this, lane| {
+                    Ok(this.overflows(op, signed, lane[0], lane[1]))
+                })?;
+                return Ok([wrapped, overflows].concat());
+            }
+            (_, &[vector]) if name.starts_with("vector.reduce.") => {
+                return self.reduce(name.trim_start_matches("vector.reduce."), vector);
+            }
+            (_, &[first, ..]) => {
+                refuse_exotic(first.ty())?;
+                let width = call.ty().lane().width().ok_or_else(refusal)?;
+                if arguments
+                    .iter()
+                    .any(|one| one.ty().lane().width().is_none())
+                {
+                    return Err(refusal());
+                }
+                let on_floats = matches!(first.ty().lane().shape(), Shape::Float(_));
+                return self.each_lane(&arguments, |this, lane| {
+                    if on_floats {
+                        this.float_intrinsic(name, lane, width)
+                    } else {
+                        this.integer_intrinsic(name, lane, width)
+                            .ok_or_else(refusal)
+                    }
+                });
+            }
+            _ => return Err(refusal()),
+        }
+        Ok(Vec::new())
+    }
+
+    fn on_bytes(&mut self, model: &Model, arguments: [Value<'p>; 3]) -> Lowered<()> {
+        let [destination, source, length] = arguments.map(|argument| self.scalar(argument));
+        let operands = [destination?, source?, length?];
+        if constant_bits(operands[2]).is_some_and(|length| length > 0) {
+            self.require_subscripts_in_range(arguments[0])?;
+            self.require_subscripts_in_range(arguments[1])?;
+        }
+        self.apply(model, &operands, &[])?;
+        Ok(())
+    }
+}

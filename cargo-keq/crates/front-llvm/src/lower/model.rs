@@ -1,0 +1,248 @@
+//! What each [`Model`] does.
+
+use keq_ir::{
+    Action, Fault, Function, Op, Operand, POINTER_BITS, Region, Register, Stop, Terminator,
+};
+
+use super::{Lowered, Lowerer, constant_bits, size, unsupported};
+use crate::{LlvmProgram, Model, Value};
+
+/// The greatest alignment that an allocation may choose at run time.
+const MAX_ALIGNMENT: u64 = 4096;
+
+/// A body for a modelled function, for calls through a pointer.
+pub(crate) fn modelled_function(
+    program: &LlvmProgram,
+    declaration: Value<'_>,
+    model: &Model,
+) -> Result<Function, String> {
+    let mut lowerer = Lowerer::new(program, declaration);
+    let arguments = lowerer.declare(declaration)?;
+    let results = lowerer
+        .widths(declaration.content_type().returned())
+        .and_then(|widths| lowerer.apply(model, &arguments, &widths));
+    (lowerer.out).terminate(results.map_or_else(Terminator::Stop, Terminator::Return));
+    lowerer.out.function_mut().is_library = true;
+    Ok(lowerer.out.finish())
+}
+
+fn mismatch() -> Stop {
+    unsupported("a call to a library function that does not match its prototype")
+}
+
+impl Lowerer<'_> {
+    /// Runs a model in place of a call whose results have these widths.
+    pub(super) fn apply(
+        &mut self,
+        model: &Model,
+        arguments: &[Operand],
+        widths: &[u32],
+    ) -> Lowered {
+        let result = match (model, arguments) {
+            (Model::Stop(stop), _) => return Err(stop.clone()),
+            (Model::Nothing, _) => {
+                let zero = |&width| Operand::constant(0, width);
+                return Ok(widths.iter().map(zero).collect());
+            }
+            (Model::Redirect(symbol), _) => {
+                let function = (self.program.definition_of(symbol).map_err(unsupported)?)
+                    .ok_or_else(|| unsupported(format!("a call to `{symbol}`")))?;
+                let callee = self.constant(function)?[0];
+                return Ok(self.out.call(callee, arguments, widths));
+            }
+            (Model::Compute(op), _) => self.out.compute(*op, arguments),
+            (Model::FloatMagnitude, &[value]) => self.magnitude(value),
+            (Model::FloatCopySign, &[value, signed]) => self.copy_sign(value, signed),
+            (Model::FloatMinimum, &[a, b]) => self.float_extremum(true, a, b),
+            (Model::FloatMaximum, &[a, b]) => self.float_extremum(false, a, b),
+            (Model::Uninterpreted(name), _) => {
+                let &[width] = widths else {
+                    return Err(mismatch());
+                };
+                self.out.define(width, |to| Action::Uninterpreted {
+                    to,
+                    name: name.clone(),
+                    operands: arguments.to_vec(),
+                })
+            }
+            _ => self.memory_model(model, arguments)?,
+        };
+        match *widths {
+            [] => Ok(Vec::new()),
+            // Without a prototype, C takes the result for an `int`.
+            [width] if width <= self.out.width(result) => {
+                Ok(vec![self.out.extract(result, 0, width)])
+            }
+            _ => Err(mismatch()),
+        }
+    }
+
+    fn memory_model(&mut self, model: &Model, arguments: &[Operand]) -> Lowered<Operand> {
+        let mut arguments = arguments.to_vec();
+        if let (Model::FillBytes, [_, byte, _]) = (model, &mut arguments[..]) {
+            *byte = self.out.resize(*byte, 8, false);
+        }
+        for (index, argument) in arguments.iter_mut().enumerate() {
+            let is_byte = *model == Model::FillBytes && index == 1;
+            // Without a prototype, C passes a constant size as an `int`.
+            match *argument {
+                _ if is_byte || self.out.width(*argument) == POINTER_BITS => {}
+                Operand::Constant { .. } => {
+                    *argument = self.out.resize(*argument, POINTER_BITS, false)
+                }
+                _ => return Err(mismatch()),
+            }
+        }
+        Ok(match (model, &arguments[..]) {
+            (&Model::Allocate { zeroed }, &[length, align]) => {
+                let destination = self.allocate(length, align)?;
+                if zeroed {
+                    self.out.push(Action::FillBytes {
+                        destination,
+                        byte: Operand::constant(0, 8),
+                        length,
+                    });
+                }
+                destination
+            }
+            (Model::Reallocate, &[source, old, align, new]) => {
+                self.require_size(source, old);
+                let destination = self.allocate(new, align)?;
+                let length = self.extremum("umin", old, new);
+                self.out.push(Action::CopyBytes {
+                    destination,
+                    source,
+                    length,
+                    may_overlap: false,
+                });
+                self.out.push(Action::Free { pointer: source });
+                destination
+            }
+            (Model::Free, &[pointer, ref layout @ ..]) => {
+                if let Some(&stated) = layout.first() {
+                    self.require_size(pointer, stated);
+                }
+                self.out.push(Action::Free { pointer });
+                size(0)
+            }
+            (Model::AllocationSize, &[pointer]) => self.allocation_size(pointer),
+            (&Model::CopyBytes { may_overlap }, &[destination, source, length]) => {
+                self.out.push(Action::CopyBytes {
+                    destination,
+                    source,
+                    length,
+                    may_overlap,
+                });
+                destination
+            }
+            (Model::FillBytes, &[destination, byte, length]) => {
+                self.out.push(Action::FillBytes {
+                    destination,
+                    byte,
+                    length,
+                });
+                destination
+            }
+            (Model::StringLength, &[string]) => {
+                (self.out).define(POINTER_BITS, |to| Action::StringLength { to, string })
+            }
+            (Model::CompareBytes, &[left, right, length]) => {
+                self.compare_bytes(left, right, length).into()
+            }
+            _ => return Err(mismatch()),
+        })
+    }
+
+    fn allocation_size(&mut self, pointer: Operand) -> Operand {
+        (self.out).define(POINTER_BITS, |to| Action::AllocationSize { to, pointer })
+    }
+
+    fn require_size(&mut self, pointer: Operand, stated: Operand) {
+        let actual = self.allocation_size(pointer);
+        let matches = self.binary(Op::Equal, actual, stated);
+        self.require(matches, Fault::InvalidFree);
+    }
+
+    fn allocate(&mut self, size: Operand, align: Operand) -> Lowered<Operand> {
+        let to = self.out.register(POINTER_BITS);
+        let action = |align| Action::Allocate {
+            to,
+            size,
+            align,
+            region: Region::Heap,
+        };
+        let refusal = unsupported("an allocation with this alignment");
+        if let Some(align) = constant_bits(align) {
+            if !align.is_power_of_two() {
+                return Err(refusal);
+            }
+            self.out.push(action(align as u64));
+            return Ok(to.into());
+        }
+        let (start, otherwise, join) =
+            (self.out.current_block(), self.out.block(), self.out.block());
+        let cases = (0..=MAX_ALIGNMENT.ilog2())
+            .map(|power| {
+                let block = self.out.block();
+                self.out.switch_to(block);
+                self.out.push(action(1 << power));
+                self.out.jump(join);
+                (1 << power, block)
+            })
+            .collect();
+        self.out.switch_to(otherwise);
+        self.out.terminate(Terminator::Stop(refusal));
+        self.out.switch_to(start);
+        self.out.terminate(Terminator::Switch {
+            value: align,
+            cases,
+            otherwise,
+        });
+        self.out.switch_to(join);
+        Ok(to.into())
+    }
+
+    /// All of both ranges must be readable, wherever they first differ.
+    fn compare_bytes(&mut self, left: Operand, right: Operand, length: Operand) -> Register {
+        let (index, sign) = (self.out.register(POINTER_BITS), self.out.register(32));
+        let [start, compare, advance, differ, done] = [(); 5].map(|()| self.out.block());
+        self.out.copy(index, size(0));
+        self.out.copy(sign, Operand::constant(0, 32));
+        let is_empty = self.equals(length, 0);
+        self.out.branch(is_empty, done, start);
+
+        self.out.switch_to(start);
+        for address in [left, right] {
+            self.out.push(Action::RequireAccessible {
+                address,
+                length,
+                align: 1,
+            });
+        }
+        self.out.jump(compare);
+
+        self.out.switch_to(compare);
+        let [a, b] = [left, right].map(|bytes| {
+            let address = self.out.offset(bytes, index.into(), false);
+            self.out.load(address, 8, 1)
+        });
+        let is_same = self.binary(Op::Equal, a, b);
+        self.out.branch(is_same, advance, differ);
+
+        self.out.switch_to(advance);
+        let next = self.binary(Op::Add, index.into(), size(1));
+        self.out.copy(index, next);
+        let has_more = self.binary(Op::UnsignedLess, next, length);
+        self.out.branch(has_more, compare, done);
+
+        self.out.switch_to(differ);
+        let is_less = self.binary(Op::UnsignedLess, a, b);
+        let [below, above] = [u128::MAX, 1].map(|bits| Operand::constant(bits, 32));
+        let order = self.select(is_less, below, above);
+        self.out.copy(sign, order);
+        self.out.jump(done);
+
+        self.out.switch_to(done);
+        sign
+    }
+}

@@ -1,0 +1,117 @@
+//! What a language decides about its LLVM IR.
+
+use std::sync::Arc;
+
+use keq_ir::{Mutability, Op, Stop};
+
+use crate::Value;
+
+/// The language-specific half of reading LLVM IR.
+pub trait Policy {
+    /// What stands in for a function. It is asked first, for every function but LLVM's intrinsics;
+    /// `None` takes the definition. See [`libc_model`](crate::libc_model) for `memcpy` and its kin.
+    fn model(&self, callee: &Callee<'_>) -> Option<Model>;
+
+    /// The bitcode or text of a further module that defines `symbol`, which no module so far does.
+    /// It is asked at most once for a symbol, and a name that it gives twice is loaded once.
+    fn find_module(&self, symbol: &str) -> Result<Option<Source>, String>;
+
+    /// Why a function that no module defines cannot be a
+    /// [`Definition::External`](keq_ir::Definition::External), as a noun phrase.
+    fn refuse_external(&self, callee: &Callee<'_>) -> Option<String>;
+
+    /// Whether reports should point at the caller of the code in this source file.
+    fn is_library(&self, file: &str) -> bool;
+
+    /// Whether a variable's first contents can be relied on. It is asked about those that LLVM
+    /// does not know to be constant; `name` is the [`Global::name`](keq_ir::Global::name).
+    fn mutability(&self, _name: &str, _variable: Value<'_>) -> Mutability {
+        Mutability::Mutable
+    }
+}
+
+/// A function that is called, or whose address is.
+#[derive(Clone, Copy)]
+pub struct Callee<'a> {
+    /// Its linker symbol.
+    pub symbol: &'a str,
+    /// The demangled symbol without its hash; the symbol, if that is not mangled.
+    pub path: &'a str,
+    /// Whether a module given to [`LlvmProgram::add`](crate::LlvmProgram::add) has its one true
+    /// definition. A header's inline copy of a library function is not that.
+    pub is_defined: bool,
+    /// The call, when it is a direct one.
+    pub call: Option<Value<'a>>,
+}
+
+/// A module to load.
+#[derive(Clone, Debug)]
+pub struct Source {
+    /// For messages, and unique in its program.
+    pub name: String,
+    /// Bitcode or text.
+    pub bytes: Vec<u8>,
+    /// How to read it.
+    pub dialect: Dialect,
+}
+
+/// Who wrote a module, which decides what its flags and its poison mean.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    /// No pass has run, and each promise is the source's own, so breaking one is undefined at
+    /// once: wrap flags, `inbounds`, shift amounts, float casts, `llvm.assume`, `!range`,
+    /// `!nonnull`, `!noundef`, and overlap in `llvm.memcpy`. This is rustc's own output.
+    Strict,
+    /// No pass has run, and calls to sanitizer handlers spell out undefined arithmetic, so flags
+    /// are ignored. An array subscript must be in range where it is used for an access. This is
+    /// clang's own output.
+    Instrumented,
+    /// Passes may have moved an operation to where it yields poison that is never used. Flags are
+    /// ignored, and arithmetic reads uninitialised bits as zero. Faults of memory still count.
+    Optimised,
+}
+
+/// A function's meaning, in place of its code. Sizes count bytes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Model {
+    /// It ends the path.
+    Stop(Stop),
+    /// It does nothing, and returns zero if it returns a value.
+    Nothing,
+    /// It is the function with this symbol.
+    Redirect(Arc<str>),
+    /// `(size, align) -> pointer` on the heap.
+    Allocate {
+        /// Whether the bytes start as zero, and not uninitialised.
+        zeroed: bool,
+    },
+    /// `(pointer, size, align, new_size) -> pointer`, where `size` must be the object's.
+    Reallocate,
+    /// `(pointer)`, or `(pointer, size, align)` where `size` must be the object's.
+    Free,
+    /// `(pointer) -> size` of a heap object.
+    AllocationSize,
+    /// `(destination, source, length) -> destination`.
+    CopyBytes {
+        /// `memmove`, as against `memcpy`.
+        may_overlap: bool,
+    },
+    /// `(destination, byte, length) -> destination`.
+    FillBytes,
+    /// `(string) -> length`.
+    StringLength,
+    /// `(left, right, length) -> -1, 0 or 1`: the sign of `memcmp`.
+    CompareBytes,
+    /// The operator, applied to its arguments.
+    Compute(Op),
+    /// `fabs`.
+    FloatMagnitude,
+    /// `copysign`.
+    FloatCopySign,
+    /// `fmin`: a NaN loses.
+    FloatMinimum,
+    /// `fmax`: a NaN loses.
+    FloatMaximum,
+    /// A pure function of its arguments that is known only by this name.
+    Uninterpreted(Arc<str>),
+}

@@ -1,0 +1,314 @@
+//! Linking modules by name, and lowering their functions and globals on demand.
+
+use std::cell::RefCell;
+use std::hash::Hash;
+use std::path::Path;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use keq_ir::{Definition, FunctionId, Global, GlobalId, Mutability, Program, Unsupported};
+use rustc_hash::FxHashMap;
+
+use crate::api::{Handle, ModuleHandle};
+use crate::{
+    Callee, Context, Dialect, Error, Linkage, Model, Module, Policy, Source, Value, ValueKind,
+    lower,
+};
+
+/// Modules that together make one [`Program`].
+pub struct LlvmProgram {
+    context: Context,
+    pub(crate) policy: Box<dyn Policy>,
+    modules: RefCell<Vec<Loaded>>,
+    /// The symbols that [`Policy::find_module`] was asked for, and why it failed if it did.
+    searched: RefCell<FxHashMap<String, Result<(), String>>>,
+    variables: RefCell<VariableNames>,
+    functions: RefCell<Table<Definition>>,
+    globals: RefCell<Table<Rc<Global>>>,
+}
+
+struct Loaded {
+    name: String,
+    handle: ModuleHandle,
+    dialect: Dialect,
+    /// Whether it was given to [`LlvmProgram::add`].
+    is_given: bool,
+}
+
+/// What a symbol in one module refers to. Linking waits until the thing itself is needed.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Reference {
+    Internal(Handle),
+    Linked(Arc<str>),
+}
+
+impl Reference {
+    fn to(global: Value<'_>) -> Self {
+        match global.linkage() {
+            Some(Linkage::Internal) => Self::Internal(global.handle()),
+            _ => Self::Linked(global.name().into()),
+        }
+    }
+}
+
+/// Numbers the functions or the globals, and keeps what they were lowered to.
+struct Table<T> {
+    indices: FxHashMap<Reference, usize>,
+    /// The first mention of each, which may be a declaration.
+    entries: Vec<(Handle, Option<Result<T, Unsupported>>)>,
+}
+
+impl<T: Clone> Table<T> {
+    fn new() -> RefCell<Self> {
+        RefCell::new(Self {
+            indices: FxHashMap::default(),
+            entries: Vec::new(),
+        })
+    }
+
+    fn index(&mut self, global: Value<'_>) -> usize {
+        *self
+            .indices
+            .entry(Reference::to(global))
+            .or_insert_with(|| {
+                self.entries.push((global.handle(), None));
+                self.entries.len() - 1
+            })
+    }
+
+    /// Lowering numbers further entries, so the table is not borrowed meanwhile.
+    fn get(
+        table: &RefCell<Self>,
+        index: usize,
+        lower: impl FnOnce(Handle) -> Result<T, String>,
+    ) -> Result<T, Unsupported> {
+        let (handle, known) = table.borrow().entries[index].clone();
+        known.unwrap_or_else(|| {
+            let lowered = lower(handle).map_err(|what| Unsupported(what.into()));
+            table.borrow_mut().entries[index].1 = Some(lowered.clone());
+            lowered
+        })
+    }
+}
+
+/// The [`Global::name`] of every variable. The first module to use a name keeps it.
+#[derive(Default)]
+struct VariableNames {
+    by_name: FxHashMap<String, Handle>,
+    by_reference: FxHashMap<Reference, String>,
+}
+
+impl VariableNames {
+    fn add(&mut self, variable: Value<'_>) {
+        let reference = Reference::to(variable);
+        if self.by_reference.contains_key(&reference) {
+            return;
+        }
+        let mut name = demangle(&variable.name());
+        if name.is_empty() || self.by_name.contains_key(&name) {
+            name = format!("{name}#{}", self.by_name.len());
+        }
+        self.by_name.insert(name.clone(), variable.handle());
+        self.by_reference.insert(reference, name);
+    }
+}
+
+pub(crate) fn demangle(symbol: &str) -> String {
+    format!("{:#}", rustc_demangle::demangle(symbol))
+}
+
+/// What an alias stands for; any other value itself.
+pub(crate) fn without_aliases(mut value: Value<'_>) -> Value<'_> {
+    while value.kind() == ValueKind::Alias || value.opcode() == Some(crate::Opcode::BitCast) {
+        value = value.operands()[0];
+    }
+    value
+}
+
+impl LlvmProgram {
+    /// A program without modules, read through the libLLVM at `library`.
+    pub fn new(library: &Path, policy: Box<dyn Policy>) -> Result<Self, Error> {
+        Ok(Self {
+            context: Context::new(library)?,
+            policy,
+            modules: RefCell::default(),
+            searched: RefCell::default(),
+            variables: RefCell::default(),
+            functions: Table::new(),
+            globals: Table::new(),
+        })
+    }
+
+    /// Adds a module. Add them all before the first function or global is asked for.
+    pub fn add(&self, source: &Source) -> Result<(), Error> {
+        self.load(source, true)
+    }
+
+    fn load(&self, source: &Source, is_given: bool) -> Result<(), Error> {
+        let is_loaded = |loaded: &Loaded| loaded.name == source.name;
+        if self.modules.borrow().iter().any(is_loaded) {
+            return Ok(());
+        }
+        if source.dialect == Dialect::Strict && !self.context.reads_flags() {
+            return Err(Error::Module {
+                name: source.name.clone(),
+                cause: "its instruction flags need libLLVM 18 or later".to_owned(),
+            });
+        }
+        let module = self.context.parse(&source.name, &source.bytes)?;
+        let mut variables = self.variables.borrow_mut();
+        module.variables().for_each(|one| variables.add(one));
+        self.modules.borrow_mut().push(Loaded {
+            name: source.name.clone(),
+            handle: module.handle(),
+            dialect: source.dialect,
+            is_given,
+        });
+        Ok(())
+    }
+
+    pub(crate) fn dialect(&self, module: Module<'_>) -> Dialect {
+        let modules = self.modules.borrow();
+        let loaded = modules.iter().find(|one| one.handle == module.handle());
+        loaded.expect("every module is loaded here").dialect
+    }
+
+    /// The mention of `symbol` with the strongest linkage among those that `accept` takes.
+    fn strongest(
+        &self,
+        symbol: &str,
+        accept: impl Fn(&Loaded, Linkage) -> bool,
+    ) -> Option<Value<'_>> {
+        (self.modules.borrow().iter())
+            .filter_map(|loaded| {
+                let global = loaded.handle.module(&self.context).symbol(symbol)?;
+                accept(loaded, global.linkage()?).then_some(global)
+            })
+            .min_by_key(|global| global.linkage())
+    }
+
+    /// The definition that `global` links to, after loading a module for it if need be.
+    pub(crate) fn definition<'p>(&'p self, global: Value<'p>) -> Result<Option<Value<'p>>, String> {
+        match global.linkage() {
+            Some(Linkage::Internal) => Ok(Some(global)),
+            _ => self.definition_of(&global.name()),
+        }
+    }
+
+    pub(crate) fn definition_of(&self, symbol: &str) -> Result<Option<Value<'_>>, String> {
+        let find = || self.strongest(symbol, |_, linkage| linkage <= Linkage::InlineCopy);
+        if let Some(found) = find() {
+            return Ok(Some(found));
+        }
+        let mut searched = self.searched.borrow_mut();
+        let outcome = searched.entry(symbol.to_owned()).or_insert_with(|| {
+            match self.policy.find_module(symbol)? {
+                Some(source) => self.load(&source, false).map_err(|error| error.to_string()),
+                None => Ok(()),
+            }
+        });
+        match outcome {
+            Ok(()) => Ok(find()),
+            Err(cause) => Err(format!("`{}` ({cause})", demangle(symbol))),
+        }
+    }
+
+    fn with_callee<T>(
+        &self,
+        function: Value<'_>,
+        call: Option<Value<'_>>,
+        ask: impl FnOnce(&Callee<'_>) -> T,
+    ) -> T {
+        let symbol = function.name();
+        let is_true_definition =
+            |loaded: &Loaded, linkage| loaded.is_given && linkage <= Linkage::Weak;
+        ask(&Callee {
+            symbol: &symbol,
+            path: &demangle(&symbol),
+            is_defined: function.linkage() == Some(Linkage::Internal)
+                || self.strongest(&symbol, is_true_definition).is_some(),
+            call,
+        })
+    }
+
+    pub(crate) fn model(&self, function: Value<'_>, call: Option<Value<'_>>) -> Option<Model> {
+        self.with_callee(function, call, |callee| self.policy.model(callee))
+    }
+
+    fn refusal(&self, function: Value<'_>) -> Option<String> {
+        self.with_callee(function, None, |callee| self.policy.refuse_external(callee))
+    }
+
+    /// Whether calls to a function without a model are [`Definition::External`] ones.
+    pub(crate) fn is_external(&self, function: Value<'_>) -> bool {
+        self.refusal(function).is_none() && matches!(self.definition(function), Ok(None))
+    }
+
+    pub(crate) fn function_id(&self, function: Value<'_>) -> FunctionId {
+        FunctionId(self.functions.borrow_mut().index(function))
+    }
+
+    pub(crate) fn global_id(&self, variable: Value<'_>) -> GlobalId {
+        GlobalId(self.globals.borrow_mut().index(variable))
+    }
+
+    fn lower_function(&self, mention: Value<'_>) -> Result<Definition, String> {
+        let body = |function| Ok(Definition::Body(Rc::new(function)));
+        if let Some(model) = self.model(mention, None) {
+            return body(lower::modelled_function(self, mention, &model)?);
+        }
+        match self.definition(mention)?.map(without_aliases) {
+            Some(function) if function.kind() == ValueKind::Function => {
+                body(lower::function(self, function)?)
+            }
+            Some(_) => Err(format!(
+                "a call to `{}`, which is no ordinary function",
+                demangle(&mention.name())
+            )),
+            None => match self.refusal(mention) {
+                Some(refusal) => Err(refusal),
+                None => Ok(Definition::External(mention.name().into())),
+            },
+        }
+    }
+
+    fn lower_global(&self, mention: Value<'_>) -> Result<Rc<Global>, String> {
+        let name = self.variables.borrow().by_reference[&Reference::to(mention)].clone();
+        let variable = self.definition(mention)?.unwrap_or(mention);
+        if variable.kind() != ValueKind::Variable {
+            return Err(format!("`{name}`, which is an alias or no variable"));
+        }
+        let mutability = if variable.is_constant_variable() && variable.initialiser().is_some() {
+            Mutability::Constant
+        } else {
+            self.policy.mutability(&name, variable)
+        };
+        lower::global(self, variable, name, mutability).map(Rc::new)
+    }
+}
+
+impl Program for LlvmProgram {
+    fn find_function(&self, symbol: &str) -> Option<FunctionId> {
+        // A name that is both internal to one module and linked from another means the linked one.
+        let linked = self.strongest(symbol, |_, linkage| linkage != Linkage::Internal);
+        let found = without_aliases(linked.or_else(|| self.strongest(symbol, |_, _| true))?);
+        (found.kind() == ValueKind::Function).then(|| self.function_id(found))
+    }
+
+    fn find_global(&self, name: &str) -> Option<GlobalId> {
+        let handle = *self.variables.borrow().by_name.get(name)?;
+        Some(self.global_id(handle.value(&self.context)))
+    }
+
+    fn function(&self, id: FunctionId) -> Result<Definition, Unsupported> {
+        Table::get(&self.functions, id.0, |handle| {
+            self.lower_function(handle.value(&self.context))
+        })
+    }
+
+    fn global(&self, id: GlobalId) -> Result<Rc<Global>, Unsupported> {
+        Table::get(&self.globals, id.0, |handle| {
+            self.lower_global(handle.value(&self.context))
+        })
+    }
+}
