@@ -1,0 +1,123 @@
+//! Makes the inputs of a model small.
+
+use std::time::Instant;
+
+use rustc_hash::FxHashSet;
+
+use crate::background::{Background, float_bits, float_value};
+use crate::bits::{length, mask, signed};
+use crate::model::{Model, Point};
+use crate::store::{Reading, Store, Term};
+
+/// Shrinking one input may free another, so all are visited this many times at most.
+const PASSES: usize = 3;
+
+/// The inputs that `leaves` read in `model`, with their values.
+fn inputs(store: &Store, leaves: &[Term], model: &Model) -> Vec<(Point, u128)> {
+    let mut seen = FxHashSet::default();
+    let read = leaves
+        .iter()
+        .map(|&leaf| (model.point(store, leaf), model.evaluate(store, leaf)));
+    read.filter(|(point, _)| seen.insert(point.clone()))
+        .collect()
+}
+
+struct Shrinker<'a> {
+    store: &'a Store,
+    assertions: &'a [Term],
+    model: Model,
+    deadline: Instant,
+}
+
+/// A model of `assertions` that is zero wherever it can be, and otherwise small.
+pub(super) fn by_evaluation(
+    store: &Store,
+    assertions: &[Term],
+    model: &Model,
+    deadline: Instant,
+) -> Model {
+    let leaves = store.leaves(assertions);
+    let restricted =
+        |model: &Model| Model::new(Background::Uniform(0)).with(inputs(store, &leaves, model));
+    let mut shrinker = Shrinker {
+        store,
+        assertions,
+        model: restricted(model),
+        deadline,
+    };
+    for _ in 0..PASSES {
+        let before = inputs(store, &leaves, &shrinker.model);
+        shrinker.clear(&before);
+        for (point, value) in inputs(store, &leaves, &shrinker.model) {
+            shrinker.reduce(&point, value);
+        }
+        if inputs(store, &leaves, &shrinker.model) == before {
+            break;
+        }
+    }
+    restricted(&shrinker.model)
+}
+
+impl Shrinker<'_> {
+    fn accepts(&mut self, changes: impl IntoIterator<Item = (Point, u128)>) -> bool {
+        if Instant::now() >= self.deadline {
+            return false;
+        }
+        let changed = self.model.with(changes);
+        let accepted = changed.satisfies(self.store, self.assertions);
+        if accepted {
+            self.model = changed;
+        }
+        accepted
+    }
+
+    /// Zeroes as many of `inputs` as it can, by halves.
+    fn clear(&mut self, inputs: &[(Point, u128)]) {
+        if !self.accepts(inputs.iter().map(|(point, _)| (point.clone(), 0))) && inputs.len() > 1 {
+            let (first, second) = inputs.split_at(inputs.len() / 2);
+            self.clear(first);
+            self.clear(second);
+        }
+    }
+
+    fn reduce(&mut self, point: &Point, value: u128) {
+        let symbol = self.store.symbol(point.0);
+        let (width, reading) = (symbol.width, symbol.reading);
+        let mut accepts = |bits: u128| self.accepts([(point.clone(), bits & mask(width))]);
+        if value == 0 {
+            return;
+        }
+        if reading == Reading::Float {
+            let float = float_value(value, width);
+            let rounded = (0..8).filter_map(|digits| format!("{float:.digits$e}").parse().ok());
+            let simpler = [1.0, -1.0, 0.5, -0.5, 2.0, f64::NAN]
+                .into_iter()
+                .chain(rounded);
+            simpler
+                .map(|float| float_bits(float, width))
+                .any(|bits| bits == value || accepts(bits));
+            return;
+        }
+        let is_negative = reading == Reading::Signed && signed(value, width) < 0;
+        let with_sign = |size: u128| {
+            if is_negative {
+                size.wrapping_neg() & mask(width)
+            } else {
+                size
+            }
+        };
+        let mut size = with_sign(value);
+        if (1..size.min(17)).any(|small| {
+            accepts(small) || (reading == Reading::Signed && accepts(small.wrapping_neg()))
+        }) {
+            return;
+        }
+        // Subtracting falling powers of two finds the least value above a threshold, and clears
+        // the bits that do not matter.
+        for bit in (0..length(size)).rev() {
+            if size > 1 << bit && accepts(with_sign(size - (1 << bit))) {
+                size -= 1 << bit;
+            }
+        }
+    }
+}
