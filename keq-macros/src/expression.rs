@@ -126,11 +126,18 @@ impl Scope<'_> {
 pub fn is_untyped_integer(expression: &Expr) -> bool {
     match ungrouped(expression) {
         Expr::Lit(literal) => matches!(&literal.lit, Lit::Int(int) if int.suffix().is_empty()),
-        Expr::Unary(unary) => !matches!(unary.op, UnOp::Deref(_)) && is_untyped_integer(&unary.expr),
+        Expr::Unary(unary) => {
+            !matches!(unary.op, UnOp::Deref(_)) && is_untyped_integer(&unary.expr)
+        }
         Expr::Binary(binary) => {
             let compares = matches!(
                 binary.op,
-                BinOp::Eq(_) | BinOp::Ne(_) | BinOp::Lt(_) | BinOp::Le(_) | BinOp::Gt(_) | BinOp::Ge(_)
+                BinOp::Eq(_)
+                    | BinOp::Ne(_)
+                    | BinOp::Lt(_)
+                    | BinOp::Le(_)
+                    | BinOp::Gt(_)
+                    | BinOp::Ge(_)
             );
             !compares && is_untyped_integer(&binary.left) && is_untyped_integer(&binary.right)
         }

@@ -263,7 +263,7 @@ fn setting(name: &str, input: ParseStream) -> syn::Result<Setting> {
         "unwind" | "timeout" => {
             let literal: LitInt = input.parse()?;
             match literal.base10_parse()? {
-                0 if name == "timeout" => Err(Error::new(literal.span(), "no time")),
+                0 => Err(Error::new(literal.span(), "no budget")),
                 number => Ok(Setting::Number(number)),
             }
         }

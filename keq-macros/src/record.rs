@@ -33,7 +33,8 @@ pub fn write(number: usize, function: &Function, options: &Options) -> String {
         Returns::Map(map) => object([("map", string(&written(map)))]),
     });
     let requires = options.requires.as_ref().map(|e| string(&written(e)));
-    let c_args = (options.c_args.as_ref()).map(|all| array(all.iter().map(|e| string(&written(e)))));
+    let c_args =
+        (options.c_args.as_ref()).map(|all| array(all.iter().map(|e| string(&written(e)))));
     let globals = (options.globals.iter())
         .map(|(theirs, own)| array([string(&written(theirs)), string(&written(own))]));
     let settings = options.settings.iter().map(|(name, setting)| {

@@ -1,1 +1,40 @@
-//! Internal to cargo-keq: builds a Rust package and collects its pairs.
+//! Builds a Rust package, collects its pairs, and opens their code as a [`keq_ir::Program`].
+//!
+//! This crate is internal to `cargo keq`: its interface may change in any release.
+//!
+//! Cargo runs once: a plain `cargo check` into `target/keq/`, during which this executable stands
+//! in front of rustc and only records each command. Everything else reruns those commands with
+//! other flags, when it is first needed, for a crate with pairs and the crates that it links.
+//! So no flag of ours, and no `RUSTC_BOOTSTRAP`, can reach a build script or a macro's build.
+
+mod build;
+mod cargo;
+mod collect;
+mod compile;
+mod debug_info;
+mod error;
+mod files;
+mod invocation;
+mod krate;
+mod llvm;
+mod mir;
+mod native;
+mod packages;
+mod pair;
+mod record;
+mod request;
+mod settings;
+mod sides;
+mod survey;
+mod types;
+mod wrapper;
+
+pub use build::{Build, Route};
+pub use collect::{Collection, collect};
+pub use error::Error;
+pub use krate::Crate;
+pub use native::Checks;
+pub use pair::{CReference, Options, Pair, Reference};
+pub use request::Request;
+pub use sides::Sides;
+pub use wrapper::serve_as_rustc_wrapper;

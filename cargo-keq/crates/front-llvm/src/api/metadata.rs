@@ -198,6 +198,11 @@ impl<'c> Value<'c> {
         })
     }
 
+    /// Of an instruction: the file in which its code is written, wherever that was inlined.
+    pub fn source_file(self) -> Option<String> {
+        self.locations().next().map(|(file, ..)| file.path())
+    }
+
     /// Whether the library can tell [`Value::described_variables`].
     pub(crate) fn has_variable_records(self) -> bool {
         let functions = &self.context.functions;

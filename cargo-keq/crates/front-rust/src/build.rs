@@ -1,0 +1,78 @@
+//! A crate built for one of the two ways of reading it.
+
+use std::path::{Path, PathBuf};
+
+use keq_ir::Program;
+use serde::{Deserialize, Serialize};
+
+use crate::compile::{Compilation, Flavour};
+use crate::{Crate, Error, Pair, Sides, files, llvm, mir, sides};
+
+/// How Rust is read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Route {
+    /// As MIR, with generic code inlined.
+    Mir,
+    /// As unoptimised LLVM IR.
+    Llvm,
+}
+
+impl Route {
+    fn flavour(self) -> Flavour {
+        match self {
+            Self::Mir => mir::flavour(),
+            Self::Llvm => llvm::flavour(),
+        }
+    }
+}
+
+/// A crate that is ready to be read by one route. It is cheap to send to another process.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Build {
+    krate: Crate,
+    route: Route,
+    /// Holds the sides of each pair, in a file of their own.
+    sides: PathBuf,
+}
+
+impl Crate {
+    /// Compiles the crate with its entries, unless that is done already. Any process may ask.
+    pub fn build(&self, route: Route) -> Result<Build, Error> {
+        let compilation = Compilation::new(self, route.flavour())?;
+        compilation.run()?;
+        let directory = compilation.root_directory().join("sides");
+        let key = (compilation.key(), files::tool_version());
+        files::cached(&directory.join("stamp"), &key, || {
+            for (number, sides) in sides::describe(&compilation)? {
+                files::write_json(&sides_file(&directory, number), &sides)?;
+            }
+            Ok(())
+        })?;
+        Ok(Build {
+            krate: self.clone(),
+            route,
+            sides: directory,
+        })
+    }
+}
+
+impl Build {
+    /// The Rust sides of one of the crate's pairs. [`Error::Pair`] says why they cannot be bound.
+    pub fn sides(&self, pair: &Pair) -> Result<Sides, Error> {
+        files::read_json::<Result<Sides, String>>(&sides_file(&self.sides, pair.number))?
+            .map_err(Error::Pair)
+    }
+
+    /// The code of the crate, of its dependencies and of the standard library.
+    pub fn open(&self) -> Result<Box<dyn Program>, Error> {
+        let compilation = Compilation::new(&self.krate, self.route.flavour())?;
+        Ok(match self.route {
+            Route::Mir => Box::new(mir::open(&compilation)?),
+            Route::Llvm => Box::new(llvm::open(&compilation)?),
+        })
+    }
+}
+
+fn sides_file(directory: &Path, number: usize) -> PathBuf {
+    directory.join(format!("{number}.json"))
+}

@@ -1,0 +1,79 @@
+//! Running cargo.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use cargo_metadata::{Message, Metadata, PackageId, TargetKind};
+
+use crate::invocation::EXPANSION_VARIABLE;
+use crate::{Error, Request, wrapper};
+
+/// A library or binary that cargo has checked.
+pub struct Checked {
+    pub package: PackageId,
+    pub metadata_file: PathBuf,
+}
+
+/// Describes the workspace's own packages, which needs no network.
+pub fn workspace(request: &Request) -> Result<Metadata, Error> {
+    metadata(request, "--no-deps")
+}
+
+/// Describes every package that the workspace can depend on, and has cargo download them.
+pub fn all_packages(request: &Request) -> Result<Metadata, Error> {
+    metadata(request, "--all-features")
+}
+
+fn metadata(request: &Request, extent: &str) -> Result<Metadata, Error> {
+    let mut cargo = cargo();
+    cargo.args(["metadata", "--format-version=1", extent]);
+    let output = run(cargo.args(request.common_arguments()))?;
+    serde_json::from_slice(&output)
+        .map_err(|cause| Error::Package(format!("cannot read cargo's metadata: {cause}")))
+}
+
+/// Runs `cargo check` into `directory`, with every rustc command recorded there.
+pub fn check(request: &Request, directory: &Path) -> Result<Vec<Checked>, Error> {
+    let mut cargo = cargo();
+    cargo
+        .args(["check", "--message-format=json-render-diagnostics"])
+        .args(request.cargo_arguments())
+        .arg("--target-dir")
+        .arg(directory)
+        .env("CARGO_BUILD_BUILD_DIR", directory)
+        .env_remove(EXPANSION_VARIABLE);
+    wrapper::install(&mut cargo)?;
+    let output = run(&mut cargo)?;
+    let mut checked = Vec::new();
+    for message in Message::parse_stream(output.as_slice()) {
+        // What is linked, and so has other files, is built for a build script or a macro.
+        if let Ok(Message::CompilerArtifact(artifact)) = message
+            && let [file] = artifact.filenames.as_slice()
+            && file.extension() == Some("rmeta")
+            && !artifact.target.kind.contains(&TargetKind::CustomBuild)
+        {
+            let order = (artifact.target.is_bin(), artifact.target.name);
+            let checked_crate = Checked {
+                package: artifact.package_id,
+                metadata_file: file.into(),
+            };
+            checked.push((order, checked_crate));
+        }
+    }
+    checked.sort_by(|a, b| a.0.cmp(&b.0));
+    Ok(checked.into_iter().map(|(_, checked)| checked).collect())
+}
+
+fn cargo() -> Command {
+    Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()))
+}
+
+fn run(cargo: &mut Command) -> Result<Vec<u8>, Error> {
+    let output = cargo.stderr(Stdio::inherit()).output();
+    let output = output.map_err(Error::io("run", Path::new(cargo.get_program())))?;
+    if output.status.success() {
+        Ok(output.stdout)
+    } else {
+        Err(Error::Cargo)
+    }
+}

@@ -1,0 +1,323 @@
+//! Reruns cargo's rustc commands with other flags.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+
+use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
+
+use crate::debug_info::DebugInfo;
+use crate::invocation::EXPANSION_VARIABLE;
+use crate::krate::{Graph, Unit};
+use crate::mir::{mir_crate, request_mir_dump};
+use crate::record::Reference;
+use crate::survey::{Placement, Use};
+use crate::{Crate, Error, files};
+
+/// One way to compile a crate and its dependencies.
+pub struct Flavour {
+    /// Names its folder.
+    pub name: &'static str,
+    /// For every crate.
+    pub flags: Vec<&'static str>,
+    /// Whether dependencies are rlibs with code, and not metadata alone.
+    pub links: bool,
+    pub dependency_flags: &'static [&'static str],
+    /// They include `--emit`.
+    pub root_flags: Vec<&'static str>,
+}
+
+/// How many parameters each pair's Rust reference has, by the number of the pair's record.
+type Arities = BTreeMap<usize, usize>;
+
+/// A crate's build in one flavour.
+pub struct Compilation<'a> {
+    pub krate: &'a Crate,
+    pub graph: Graph,
+    flavour: Flavour,
+}
+
+impl<'a> Compilation<'a> {
+    pub fn new(krate: &'a Crate, flavour: Flavour) -> Result<Self, Error> {
+        Ok(Self {
+            krate,
+            graph: krate.graph()?,
+            flavour,
+        })
+    }
+
+    /// Holds the dependencies, which all crates share.
+    pub fn directory(&self) -> PathBuf {
+        self.krate.directory.join(self.flavour.name)
+    }
+
+    /// Holds the build with entries, apart from the same crate's build as another's dependency.
+    pub fn root_directory(&self) -> PathBuf {
+        (self.directory()).join(self.graph.root().invocation.file_stem())
+    }
+
+    /// The root's output with this extension.
+    pub fn root_file(&self, extension: &str) -> PathBuf {
+        let name = self.graph.root().invocation.crate_name();
+        let prefix = if extension == "rlib" { "lib" } else { "" };
+        (self.root_directory()).join(format!("{prefix}{name}.{extension}"))
+    }
+
+    /// A dependency's metadata or rlib.
+    pub fn library(&self, unit: &Unit) -> PathBuf {
+        self.stand_in(&unit.metadata_file)
+    }
+
+    /// rustc also sees cargo's own files, for the macros among them, so ours have other names.
+    fn stand_in(&self, metadata_file: &Path) -> PathBuf {
+        let stem = metadata_file.file_stem().unwrap_or_default().display();
+        let extension = if self.flavour.links { "rlib" } else { "rmeta" };
+        self.directory().join(format!("{stem}-keq.{extension}"))
+    }
+
+    /// Changes whenever the root's output may.
+    pub fn key(&self) -> String {
+        let Flavour {
+            flags,
+            dependency_flags,
+            root_flags,
+            ..
+        } = &self.flavour;
+        files::digest(&(self.krate.id(), flags, dependency_flags, root_flags))
+    }
+
+    /// Brings every output up to date.
+    pub fn run(&self) -> Result<(), Error> {
+        files::cached(&self.root_file("stamp"), &self.key(), || {
+            self.compile_dependencies()?;
+            let uses = self.graph.root().survey(&self.krate.directory)?.uses;
+            let arities = self.arities(&uses)?;
+            let output = self.compile_root(&uses, &arities, &self.flavour.root_flags)?;
+            files::write(&self.root_file("stdout"), output.stdout)
+        })
+    }
+
+    /// The command for `unit`, without `--emit` and `--out-dir`.
+    pub fn command(&self, unit: &Unit) -> Command {
+        let mut rustc = unit.invocation.command();
+        rustc
+            .arg(format!("-Ldependency={}", self.directory().display()))
+            .args(
+                unit.invocation
+                    .semantic_arguments(|file| self.stand_in(file)),
+            )
+            .args(&self.flavour.flags)
+            .args(["--cap-lints=allow", "--error-format=json"]);
+        rustc
+    }
+
+    fn compile_dependencies(&self) -> Result<(), Error> {
+        let units = self.graph.dependencies();
+        let outcomes = Vec::from_iter(units.iter().map(|_| OnceLock::<Option<Error>>::new()));
+        let next = AtomicUsize::new(0);
+        let work = || {
+            loop {
+                let index = next.fetch_add(1, Ordering::Relaxed);
+                let Some(unit) = units.get(index) else { return };
+                let can_start = (unit.dependencies.iter()).all(|&d| outcomes[d].wait().is_none());
+                outcomes[index].get_or_init(|| match can_start {
+                    true => self.compile_dependency(unit).err(),
+                    // Never shown, since the cause comes earlier.
+                    false => Some(Error::Cargo),
+                });
+            }
+        };
+        let cores = thread::available_parallelism().map_or(1, usize::from);
+        thread::scope(|scope| {
+            for _ in 0..self
+                .krate
+                .jobs
+                .unwrap_or(cores)
+                .clamp(1, units.len().max(1))
+            {
+                scope.spawn(work);
+            }
+        });
+        let mut failures = outcomes
+            .into_iter()
+            .filter_map(|o| o.into_inner().flatten());
+        failures.next().map_or(Ok(()), Err)
+    }
+
+    fn compile_dependency(&self, unit: &Unit) -> Result<(), Error> {
+        let stamp = self.library(unit).with_extension("stamp");
+        let key = (&unit.id, &self.flavour.flags, self.flavour.dependency_flags);
+        files::cached(&stamp, &key, || {
+            let hash = unit
+                .invocation
+                .value("-Cextra-filename")
+                .unwrap_or_default();
+            let emit = if self.flavour.links {
+                "link"
+            } else {
+                "metadata"
+            };
+            let mut rustc = self.command(unit);
+            rustc
+                .args(self.flavour.dependency_flags)
+                .arg(format!("--emit={emit}"))
+                .arg(format!("-Cextra-filename={hash}-keq"))
+                .arg("--out-dir")
+                .arg(self.directory());
+            run(&mut rustc, unit, "compile").map(drop)
+        })
+    }
+
+    /// A call of a Rust reference cannot be written before its number of parameters is known, and
+    /// only its type tells that. So a crate with such pairs is first compiled without those calls.
+    fn arities(&self, uses: &[Use]) -> Result<Arities, Error> {
+        let uses = Vec::from_iter(uses.iter().cloned().filter(|found| {
+            matches!(found.record.reference, Reference::Rust(_))
+                && !matches!(found.placement, Placement::Refused(_))
+        }));
+        if uses.is_empty() {
+            return Ok(Arities::new());
+        }
+        let root = self.graph.root();
+        files::cached(
+            &root.note(&self.krate.directory, "arities"),
+            &root.id,
+            || {
+                let flags = ["--emit=obj", "-Cdebuginfo=2", "-Ccodegen-units=1"];
+                self.compile_root(&uses, &Arities::new(), &flags)?;
+                let info = DebugInfo::read(&self.root_file("o"))?;
+                let arity = |found: &Use| {
+                    let function = info.pointee(&found.record.entry("reference"), "keq_result");
+                    let arity = function.and_then(|function| info.arity(function));
+                    // The compiler then says best what is wrong with calling something else.
+                    (
+                        found.record.number,
+                        arity.unwrap_or(found.record.parameters.len()),
+                    )
+                };
+                Ok(uses.iter().map(arity).collect())
+            },
+        )
+    }
+
+    fn compile_root(
+        &self,
+        uses: &[Use],
+        arities: &Arities,
+        flags: &[&str],
+    ) -> Result<Output, Error> {
+        let root = self.graph.root();
+        let plan_file = self.root_file("plan");
+        files::write(&plan_file, plan(uses, arities))?;
+        let with_entries = |mut rustc: Command, flags: &[&str]| {
+            rustc
+                .args(flags)
+                .arg("--force-warn=overflowing_literals")
+                .arg("--out-dir")
+                .arg(self.root_directory())
+                .env(EXPANSION_VARIABLE, &plan_file);
+            run(&mut rustc, root, "compile")
+        };
+        let mut rustc = self.command(root);
+        if flags.iter().any(|flag| flag.starts_with("--emit=mir")) {
+            request_mir_dump(&mut rustc, &mir_crate(root, self.root_file("mir")))?;
+        }
+        let output = with_entries(rustc, flags).map_err(|failure| {
+            // Without the flavour's flags, only the entries can be at fault.
+            let mut plain = root.invocation.command();
+            plain.args(root.checked_arguments());
+            let flags = [
+                "--emit=metadata",
+                "--cap-lints=allow",
+                "--error-format=json",
+            ];
+            match with_entries(plain, &flags) {
+                Err(Error::Compile { output, .. }) => Error::Attribute(output),
+                _ => failure,
+            }
+        })?;
+        refuse_wrapped_literals(&output, uses)?;
+        Ok(output)
+    }
+}
+
+/// The text that `keq-macros` reads as its plan.
+fn plan(uses: &[Use], arities: &Arities) -> String {
+    let mut plan = String::new();
+    for Use {
+        record, placement, ..
+    } in uses
+    {
+        let (qualifier, self_path) = match placement {
+            Placement::Free => ("", ""),
+            Placement::Associated {
+                qualifier,
+                self_path,
+            } => (qualifier.as_str(), self_path.as_str()),
+            Placement::Refused(_) => continue,
+        };
+        let (number, name, prefix) = (record.number, &record.function, record.entry_prefix());
+        let arity = arities
+            .get(&number)
+            .map_or_else(String::new, usize::to_string);
+        let _ = writeln!(
+            plan,
+            "{number}\t{name}\t{prefix}\t{arity}\t{qualifier}\t{self_path}"
+        );
+    }
+    plan
+}
+
+/// Lints are off, so that a crate's own `deny` cannot reject the entries. But a literal that does
+/// not fit its type would silently change what an option says.
+fn refuse_wrapped_literals(output: &Output, uses: &[Use]) -> Result<(), Error> {
+    let in_attribute = |diagnostic: &Diagnostic| {
+        let mut spans = diagnostic.spans.iter().filter(|span| span.is_primary);
+        spans.any(|span| {
+            uses.iter().map(|u| &u.record.attribute).any(|attribute| {
+                let lines = attribute.line as usize..=attribute.last_line as usize;
+                attribute.file == Path::new(&span.file_name) && lines.contains(&span.line_start)
+            })
+        })
+    };
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    let wrapped = (stderr.lines())
+        .filter_map(|line| serde_json::from_str::<Diagnostic>(line).ok())
+        .filter(|d| {
+            d.code
+                .as_ref()
+                .is_some_and(|c| c.code == "overflowing_literals")
+        })
+        .find(in_attribute);
+    match wrapped.and_then(|diagnostic| diagnostic.rendered) {
+        Some(text) => Err(Error::Attribute(text.replacen("warning", "error", 1))),
+        None => Ok(()),
+    }
+}
+
+/// Runs rustc, to do `task` to `unit`.
+pub fn run(rustc: &mut Command, unit: &Unit, task: &'static str) -> Result<Output, Error> {
+    let output = rustc.output();
+    let output = output.map_err(Error::io("run", Path::new(rustc.get_program())))?;
+    if output.status.success() {
+        return Ok(output);
+    }
+    let mut errors = Vec::new();
+    for line in String::from_utf8_lossy(&output.stderr).lines() {
+        let text = match serde_json::from_str::<Diagnostic>(line) {
+            Ok(diagnostic) if diagnostic.level == DiagnosticLevel::Warning => continue,
+            Ok(diagnostic) => diagnostic.rendered.unwrap_or(diagnostic.message),
+            Err(_) => format!("{line}\n"),
+        };
+        errors.push(text);
+    }
+    Err(Error::Compile {
+        task,
+        krate: unit.invocation.crate_name().to_owned(),
+        output: errors.concat().trim_end().to_owned(),
+    })
+}

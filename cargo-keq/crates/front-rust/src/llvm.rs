@@ -1,0 +1,67 @@
+//! The route through LLVM IR: the crate and its dependencies before any pass has run, and the
+//! standard library's own functions from the bitcode in the toolchain's rlibs.
+
+mod archives;
+mod policy;
+
+use keq_front_llvm::{Dialect, LlvmProgram, Source};
+
+use self::archives::Archives;
+use self::policy::RustPolicy;
+use crate::compile::{Compilation, Flavour};
+use crate::{Error, files};
+
+/// `docs/rust.md` gives the reasons.
+const FLAGS: [&str; 12] = [
+    "-Copt-level=1",
+    "-Cno-prepopulate-passes",
+    "-Clto=off",
+    "-Zmir-opt-level=0",
+    "-Zmir-preserve-ub",
+    "-Zinline-mir=no",
+    "-Zmerge-functions=disabled",
+    "-Zshare-generics=no",
+    "-Zub-checks=yes",
+    "-Zmir-enable-passes=-CheckAlignment,-CheckNull",
+    "-Csymbol-mangling-version=v0",
+    "-Csplit-debuginfo=off",
+];
+
+pub fn flavour() -> Flavour {
+    Flavour {
+        name: "llvm",
+        flags: FLAGS.to_vec(),
+        links: true,
+        // The rlibs then hold bitcode in place of machine code, with an index of its symbols.
+        dependency_flags: &["-Cdebuginfo=1", "-Clinker-plugin-lto", "-Ccodegen-units=16"],
+        root_flags: vec!["--emit=llvm-bc,obj", "-Cdebuginfo=2", "-Ccodegen-units=1"],
+    }
+}
+
+pub fn open(compilation: &Compilation) -> Result<LlvmProgram, Error> {
+    let toolchain = &compilation.krate.toolchain;
+    let library = keq_front_llvm::library_in(&toolchain.sysroot).ok_or_else(|| {
+        Error::Route(format!(
+            "the toolchain in {} has no libLLVM, with which to read its bitcode",
+            toolchain.sysroot.display()
+        ))
+    })?;
+    let dependencies = compilation.graph.dependencies().iter();
+    let policy = RustPolicy {
+        dependencies: Archives::new(
+            dependencies.map(|unit| compilation.library(unit)),
+            Dialect::Strict,
+        ),
+        standard: Archives::in_directory(&toolchain.libraries, Dialect::Optimised)?,
+        sysroot: toolchain.sysroot.clone(),
+    };
+    let root = Source {
+        name: compilation.graph.root().invocation.crate_name().to_owned(),
+        bytes: files::read(&compilation.root_file("bc"))?,
+        dialect: Dialect::Strict,
+    };
+    let failed = |cause: keq_front_llvm::Error| Error::Route(cause.to_string());
+    let program = LlvmProgram::new(&library, Box::new(policy)).map_err(failed)?;
+    program.add(&root).map_err(failed)?;
+    Ok(program)
+}

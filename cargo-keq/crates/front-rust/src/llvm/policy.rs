@@ -1,0 +1,207 @@
+//! What Rust's runtime and standard library mean to a proof.
+
+use std::path::{Path, PathBuf};
+
+use keq_front_llvm::{Callee, Model, Policy, Source, Value, libc_model};
+use keq_ir::{Fault, Stop};
+
+use super::archives::Archives;
+
+/// The functions that only panic, and their messages. `core::panicking` is dealt with apart.
+#[rustfmt::skip]
+const PANICS: &[(&str, &str)] = &[
+    ("core::option::unwrap_failed", "called `Option::unwrap()` on a `None` value"),
+    ("core::option::expect_failed", "called `Option::expect()` on a `None` value"),
+    ("core::result::unwrap_failed", "unwrapped the wrong variant of a `Result`"),
+    ("core::slice::index::slice_index_fail", "slice range out of bounds"),
+    ("core::slice::copy_from_slice_impl::len_mismatch_fail", "slices of different lengths"),
+    ("core::str::slice_error_fail", "string range out of bounds, or inside a character"),
+    ("core::cell::panic_already_borrowed", "`RefCell` already borrowed"),
+    ("core::cell::panic_already_mutably_borrowed", "`RefCell` already mutably borrowed"),
+    ("alloc::raw_vec::capacity_overflow", "capacity overflow"),
+    // Allocation succeeds, which leaves one error.
+    ("alloc::raw_vec::handle_error", "capacity overflow"),
+    ("std::panicking::begin_panic", "explicit panic"),
+    ("std::panic::resume_unwind", "resumed unwinding"),
+    ("__rustc::rust_begin_unwind", "explicit panic"),
+];
+
+/// How the paths of what is not modelled begin, and what to call it.
+#[rustfmt::skip]
+const UNSUPPORTED: &[(&str, &str)] = &[
+    ("std::panic::catch_unwind", "catching a panic"),
+    ("std::panicking::catch_unwind", "catching a panic"),
+    ("std::panicking::try", "catching a panic"),
+    ("std::thread::spawn", "threads"),
+    ("std::thread::scope", "threads"),
+    ("std::thread::functions::", "threads"),
+    ("std::thread::builder::", "threads"),
+    ("std::thread::Builder::", "threads"),
+    ("std::io::stdio::", "console input and output"),
+    ("std::fs::", "the file system"),
+    ("std::net::tcp::", "the network"),
+    ("std::net::udp::", "the network"),
+    ("std::env::", "the environment"),
+    ("std::process::Command", "child processes"),
+    ("std::time::Instant::now", "the clock"),
+    ("std::time::SystemTime::now", "the clock"),
+    ("std::hash::random::RandomState::new", "a randomly seeded hasher"),
+    ("std::sys::random::", "random numbers"),
+    ("std_detect::", "detection of the processor's features"),
+    ("core::core_arch::x86::cpuid::", "detection of the processor's features"),
+];
+
+pub struct RustPolicy {
+    pub dependencies: Archives,
+    pub standard: Archives,
+    pub sysroot: PathBuf,
+}
+
+impl Policy for RustPolicy {
+    fn model(&self, callee: &Callee<'_>) -> Option<Model> {
+        if is_mangled(callee.symbol) {
+            return runtime_model(&plain_path(callee.path), callee.call);
+        }
+        if callee.is_defined || self.dependencies.may_define(callee.symbol) {
+            return None;
+        }
+        libc_model(callee.symbol).or_else(|| {
+            // What the standard library asks of the system is not a call that the user's C makes.
+            let file = callee.call?.source_file();
+            let what = || format!("the standard library's call to `{}`", callee.symbol);
+            (file.is_none_or(|file| self.is_library(&file))).then(|| unsupported(what()))
+        })
+    }
+
+    fn find_module(&self, symbol: &str) -> Result<Option<Source>, String> {
+        match self.dependencies.module(symbol)? {
+            // The standard library also carries fallbacks for C functions, which are not ours.
+            None if is_mangled(symbol) => self.standard.module(symbol),
+            found => Ok(found),
+        }
+    }
+
+    fn refuse_external(&self, callee: &Callee<'_>) -> Option<String> {
+        is_mangled(callee.symbol).then(|| format!("`{}`, which has no bitcode", callee.path))
+    }
+
+    fn is_library(&self, file: &str) -> bool {
+        let sources = self.sysroot.join("lib/rustlib/src");
+        [Path::new("/rustc"), Path::new("/rust/deps"), &sources]
+            .iter()
+            .any(|root| Path::new(file).starts_with(root))
+    }
+}
+
+fn runtime_model(path: &str, call: Option<Value>) -> Option<Model> {
+    if let Some(name) = path.strip_prefix("core::panicking::") {
+        return Some(Model::Stop(panic_entry(name, call)));
+    }
+    if let Some((_, message)) = PANICS.iter().find(|(entry, _)| *entry == path) {
+        return Some(Model::Stop(panics(message)));
+    }
+    if let Some((_, what)) = UNSUPPORTED
+        .iter()
+        .find(|(start, _)| path.starts_with(start))
+    {
+        return Some(unsupported(format!("{what} (`{path}`)")));
+    }
+    Some(match path {
+        "__rustc::__rust_alloc" => Model::Allocate { zeroed: false },
+        "__rustc::__rust_alloc_zeroed" => Model::Allocate { zeroed: true },
+        "__rustc::__rust_realloc" => Model::Reallocate,
+        "__rustc::__rust_dealloc" => Model::Free,
+        "__rustc::__rust_no_alloc_shim_is_unstable_v2" => Model::Nothing,
+        "std::process::abort" | "std::process::exit" | "alloc::alloc::handle_alloc_error" => {
+            Model::Stop(Stop::Abort(format!("calls `{path}`").into()))
+        }
+        _ => return None,
+    })
+}
+
+/// How the function `name` of `core::panicking` stops. The checks that a build inserts for
+/// undefined behaviour end there too.
+fn panic_entry(name: &str, call: Option<Value>) -> Stop {
+    let message = call.and_then(|call| call.argument(0)?.constant_bytes());
+    let message = message.as_deref().map(String::from_utf8_lossy);
+    match (name, message) {
+        ("panic_misaligned_pointer_dereference", _) => Stop::Undefined(Fault::Misaligned),
+        ("panic_null_pointer_dereference", _) => Stop::Undefined(Fault::Null),
+        ("panic_invalid_enum_construction", _) => Stop::Undefined(Fault::InvalidValue),
+        ("panic_nounwind" | "panic_nounwind_fmt", Some(message))
+            if message.starts_with("unsafe precondition(s) violated") =>
+        {
+            Stop::Undefined(Fault::Precondition)
+        }
+        // `mem::zeroed` and its kin, for a type of which that is no value.
+        ("panic_nounwind", Some(message)) if message.starts_with("attempted to ") => {
+            Stop::Undefined(Fault::InvalidValue)
+        }
+        // Without the message, one of those checks cannot be told from a panic.
+        ("panic_nounwind_fmt", None) => Stop::Unsupported("a panic that cannot unwind".into()),
+        ("panic" | "panic_nounwind", Some(message)) => panics(&message),
+        ("panic_bounds_check", _) => panics("index out of bounds"),
+        ("assert_failed" | "assert_matches_failed", _) => panics("assertion failed"),
+        _ => match name.strip_prefix("panic_const::panic_const_") {
+            Some(check) => panics(&arithmetic_message(check)),
+            None => Stop::Abort("panics".into()),
+        },
+    }
+}
+
+fn arithmetic_message(check: &str) -> String {
+    let action = match check {
+        "add_overflow" => "add with overflow",
+        "sub_overflow" => "subtract with overflow",
+        "mul_overflow" => "multiply with overflow",
+        "div_overflow" => "divide with overflow",
+        "rem_overflow" => "calculate the remainder with overflow",
+        "neg_overflow" => "negate with overflow",
+        "shl_overflow" => "shift left with overflow",
+        "shr_overflow" => "shift right with overflow",
+        "div_by_zero" => "divide by zero",
+        "rem_by_zero" => "calculate the remainder with a divisor of zero",
+        other => return other.replace('_', " "),
+    };
+    format!("attempt to {action}")
+}
+
+fn panics(message: &str) -> Stop {
+    Stop::Abort(format!("panics: {message}").into())
+}
+
+fn unsupported(what: String) -> Model {
+    Model::Stop(Stop::Unsupported(what.into()))
+}
+
+fn is_mangled(symbol: &str) -> bool {
+    symbol.starts_with("_R") || (symbol.starts_with("_ZN") && symbol.contains("17h"))
+}
+
+/// A demangled path without generic arguments, and with an inherent `impl`'s type unbracketed.
+/// A trait's method keeps its `<`, so that it matches no table.
+fn plain_path(path: &str) -> String {
+    let inherent = (path
+        .strip_prefix('<')
+        .and_then(|rest| rest.split_once(">::")))
+    .filter(|(ty, _)| !ty.contains([' ', '<']));
+    let path = inherent.map_or(path.to_owned(), |(ty, rest)| format!("{ty}::{rest}"));
+    match path.split_once("::<") {
+        Some((function, _)) => function.to_owned(),
+        None => path,
+    }
+}
+
+#[test]
+fn paths_lose_only_their_generic_arguments() {
+    for (demangled, plain) in [
+        (
+            "std::panicking::begin_panic::<&str>",
+            "std::panicking::begin_panic",
+        ),
+        ("<std::time::Instant>::now", "std::time::Instant::now"),
+        ("<std::fs::File as a::Tr>::f", "<std::fs::File as a::Tr>::f"),
+    ] {
+        assert_eq!(plain_path(demangled), plain);
+    }
+}

@@ -1,0 +1,75 @@
+//! The route through MIR.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use keq_front_mir::MirProgram;
+
+use crate::compile::{self, Compilation, Flavour};
+use crate::krate::Unit;
+use crate::{Crate, Error, files};
+
+pub fn flavour() -> Flavour {
+    Flavour {
+        name: "mir",
+        flags: keq_front_mir::FLAGS.to_vec(),
+        links: false,
+        dependency_flags: &[],
+        root_flags: [keq_front_mir::ROOT_FLAGS, &["--emit=mir,obj"]].concat(),
+    }
+}
+
+pub fn open(compilation: &Compilation) -> Result<MirProgram, Error> {
+    let build = keq_front_mir::Build {
+        root: mir_crate(compilation.graph.root(), compilation.root_file("mir")),
+        object: compilation.root_file("o"),
+        type_sizes: compilation.root_file("stdout"),
+        dependencies: (compilation.graph.dependencies().iter())
+            .map(|unit| mir_crate(unit, mir_file(compilation, unit)))
+            .collect(),
+    };
+    let krate = compilation.krate.clone();
+    let emit = move |wanted: &keq_front_mir::Crate| {
+        emit_mir(&krate, &wanted.mir).map_err(|error| error.to_string())
+    };
+    MirProgram::open(build, Box::new(emit)).map_err(|cause| Error::Route(cause.to_string()))
+}
+
+fn mir_file(compilation: &Compilation, dependency: &Unit) -> PathBuf {
+    compilation.library(dependency).with_extension("mir")
+}
+
+/// Writes a dependency's MIR, which is large and seldom needed.
+fn emit_mir(krate: &Crate, file: &Path) -> Result<(), Error> {
+    let compilation = Compilation::new(krate, flavour())?;
+    let unit = (compilation.graph.dependencies().iter())
+        .find(|unit| mir_file(&compilation, unit) == file)
+        .ok_or_else(|| Error::unreadable(file, "no dependency has this MIR"))?;
+    let key = (&unit.id, keq_front_mir::FLAGS);
+    files::cached(&files::with_suffix(file, ".stamp"), &key, || {
+        let mut rustc = compilation.command(unit);
+        rustc.args(["--emit=mir", "-o"]).arg(file);
+        request_mir_dump(&mut rustc, &mir_crate(unit, file.to_owned()))?;
+        compile::run(&mut rustc, unit, "write the MIR of").map(drop)
+    })
+}
+
+/// `unit`, with its MIR in the file `mir`.
+pub fn mir_crate(unit: &Unit, mir: PathBuf) -> keq_front_mir::Crate {
+    keq_front_mir::Crate {
+        name: unit.invocation.crate_name().to_owned(),
+        mir,
+        directory: unit.invocation.directory.clone(),
+        overflow_checks: unit.invocation.overflow_checks(),
+    }
+}
+
+/// Has `rustc` also write what the MIR file leaves out.
+pub fn request_mir_dump(rustc: &mut Command, krate: &keq_front_mir::Crate) -> Result<(), Error> {
+    let directory = krate.dump_directory();
+    if directory.exists() {
+        std::fs::remove_dir_all(&directory).map_err(Error::io("remove", &directory))?;
+    }
+    rustc.args(krate.dump_flags());
+    Ok(())
+}

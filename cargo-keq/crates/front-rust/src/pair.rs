@@ -1,0 +1,145 @@
+//! A pair, with the options of its attribute and its manifests put together.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use cargo_metadata::Package;
+use keq_ir::Span;
+use serde::{Deserialize, Serialize};
+
+use crate::Crate;
+use crate::packages::{self, Dependencies};
+use crate::record::{Record, Returns};
+use crate::settings::Settings;
+
+/// One use of the attribute.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Pair {
+    /// The function's path inside its crate: `hash::Crc::update`.
+    pub name: String,
+    /// The package's name.
+    pub package: String,
+    /// Where the function's name stands.
+    pub span: Span,
+    /// Where the attribute starts.
+    pub attribute: Span,
+    /// What the function is compared with.
+    pub reference: Reference,
+    /// The options that belong to neither language.
+    pub options: Options,
+    /// Why the pair cannot be set up, if that is known already.
+    pub problem: Option<String>,
+    /// The library or binary that it is in.
+    pub krate: Arc<Crate>,
+    /// [`Record::number`].
+    pub(crate) number: usize,
+}
+
+/// The side that defines the right behaviour.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Reference {
+    /// A function in a C file.
+    C(CReference),
+    /// A function in the same program as the candidate.
+    Rust {
+        /// As the user wrote it.
+        path: String,
+    },
+}
+
+/// A C function, and how to compile it. `{pkg:NAME}` is replaced everywhere but in `file`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct CReference {
+    /// The file as the user wrote it.
+    pub file: String,
+    /// The function's name.
+    pub function: String,
+    /// The file's absolute path.
+    pub path: PathBuf,
+    /// Where relative paths in `flags` start.
+    pub directory: PathBuf,
+    /// The workspace's, the package's, then the attribute's.
+    pub flags: Vec<String>,
+    /// The absolute paths of further files, each once, without `path`.
+    pub sources: Vec<PathBuf>,
+    /// `c_requires`.
+    pub requires: Option<String>,
+    /// The C half of each of `globals`.
+    pub globals: Vec<String>,
+    /// The absolute path of a `compile_commands.json`.
+    pub compile_commands: Option<PathBuf>,
+}
+
+/// The options that belong to neither language. `None` leaves a budget at its default.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Options {
+    /// `domain = "common"`.
+    pub common_domain: bool,
+    /// `c_ub = "exclude"`.
+    pub exclude_reference_undefined: bool,
+    /// `returns = ignore`.
+    pub ignore_result: bool,
+    /// The most iterations of one loop that are unrolled.
+    pub unwind: Option<u32>,
+    /// In seconds.
+    pub timeout: Option<u64>,
+}
+
+impl Options {
+    pub(crate) fn new(record: &Record, settings: &Settings) -> Self {
+        Self {
+            common_domain: settings.domain.is_some(),
+            exclude_reference_undefined: settings.c_ub.is_some(),
+            ignore_result: record.returns == Some(Returns::Ignore),
+            unwind: settings.unwind.map(u32::from),
+            timeout: settings.timeout,
+        }
+    }
+}
+
+impl CReference {
+    /// Fills in all but `file` and `function`.
+    pub(crate) fn resolve(
+        &mut self,
+        record: &Record,
+        settings: &Settings,
+        package: &Package,
+        dependencies: &Dependencies,
+    ) -> Result<(), String> {
+        let root_of = |name: &str| dependencies.root_of(name, package);
+        self.directory = match &record.settings.c_package {
+            Some(name) => root_of(name)?,
+            None => packages::root(package).to_owned(),
+        };
+        self.path = self.directory.join(expand(&self.file, root_of)?);
+        for flag in &settings.c_flags {
+            self.flags.push(expand(flag, root_of)?);
+        }
+        let identity = |path: &PathBuf| path.canonicalize().unwrap_or_else(|_| path.clone());
+        let mut seen = vec![identity(&self.path)];
+        for source in &settings.c_sources {
+            let source = self.directory.join(expand(source, root_of)?);
+            if !seen.contains(&identity(&source)) {
+                seen.push(identity(&source));
+                self.sources.push(source);
+            }
+        }
+        self.requires.clone_from(&record.settings.c_requires);
+        self.globals = record.globals.iter().map(|(c, _)| c.clone()).collect();
+        self.compile_commands.clone_from(&settings.compile_commands);
+        Ok(())
+    }
+}
+
+/// `text` with each `{pkg:NAME}` replaced.
+fn expand(text: &str, root_of: impl Fn(&str) -> Result<PathBuf, String>) -> Result<String, String> {
+    let mut pieces = text.split("{pkg:");
+    let mut expanded = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let (name, rest) =
+            (piece.split_once('}')).ok_or_else(|| format!("`{{pkg:` is not closed in `{text}`"))?;
+        expanded.push_str(&root_of(name)?.to_string_lossy());
+        expanded.push_str(rest);
+    }
+    Ok(expanded)
+}

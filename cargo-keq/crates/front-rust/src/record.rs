@@ -1,0 +1,104 @@
+//! What the attribute records about one of its uses.
+
+use std::path::{Path, PathBuf};
+
+use keq_ir::Span;
+use serde::{Deserialize, Serialize};
+
+use crate::settings::Settings;
+
+/// How every version's records begin.
+pub const MARKER: &str = "keq-record ";
+/// What follows the marker in the records that this version reads.
+pub const FORMAT: &str = "1 ";
+
+/// Expressions are kept as the user wrote them.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Record {
+    /// Counts the uses in the order of their expansion.
+    pub number: usize,
+    pub function: String,
+    pub signature: String,
+    /// Of the function's name.
+    pub place: Place,
+    pub attribute: Place,
+    pub parameters: Vec<Parameter>,
+    pub reference: Reference,
+    pub requires: Option<String>,
+    pub returns: Option<Returns>,
+    pub c_args: Option<Vec<String>>,
+    /// The reference's global, then the function's own.
+    pub globals: Vec<(String, String)>,
+    pub settings: AttributeSettings,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Place {
+    /// It starts where rustc runs.
+    pub file: PathBuf,
+    pub line: u32,
+    pub column: u32,
+    pub last_line: u32,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Parameter {
+    pub name: String,
+    pub reach: Option<Reach>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reach {
+    Elements(String),
+    NulTerminated,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reference {
+    /// A file and a function.
+    C(String, String),
+    Rust(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Returns {
+    Ignore,
+    Map(String),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct AttributeSettings {
+    pub c_requires: Option<String>,
+    pub c_package: Option<String>,
+    /// Those that a manifest can set too.
+    #[serde(flatten)]
+    pub shared: Settings,
+}
+
+impl Record {
+    /// The symbol of the entry with this role.
+    pub fn entry(&self, role: &str) -> String {
+        format!("{}_{role}", self.entry_prefix())
+    }
+
+    /// A program holds the entries of one crate only, so the number tells them apart.
+    pub fn entry_prefix(&self) -> String {
+        format!("{ENTRY_PREFIX}{}", self.number)
+    }
+}
+
+/// How the symbol of every entry begins.
+pub const ENTRY_PREFIX: &str = "__keq_";
+
+impl Place {
+    pub fn span(&self, rustc_directory: &Path) -> Span {
+        Span {
+            file: rustc_directory.join(&self.file).to_string_lossy().into(),
+            line: self.line,
+            column: self.column,
+        }
+    }
+}

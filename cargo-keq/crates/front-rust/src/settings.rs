@@ -1,0 +1,157 @@
+//! The options that a manifest sets for all of its pairs.
+
+use std::num::NonZeroU32;
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::Error;
+
+/// One `metadata.keq` table, the same options in an attribute, or several laid over each other.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    pub c_flags: Vec<String>,
+    pub c_sources: Vec<String>,
+    pub c_ub: Option<Undefined>,
+    pub domain: Option<Domain>,
+    pub unwind: Option<NonZeroU32>,
+    pub timeout: Option<u64>,
+    pub compile_commands: Option<PathBuf>,
+}
+
+/// What to do about inputs on which C is undefined.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Undefined {
+    Exclude,
+}
+
+/// Which inputs to compare.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Domain {
+    Common,
+}
+
+const KEYS: &str =
+    "`c_flags`, `c_sources`, `c_ub`, `compile_commands`, `domain`, `timeout` and `unwind`";
+
+impl Settings {
+    /// Reads `keq` from the `metadata` of a manifest's `package` or `workspace` section.
+    pub fn read(metadata: &Value, section: &str, manifest: &Path) -> Result<Self, Error> {
+        let folder = manifest.parent().unwrap_or(manifest);
+        Self::parse(&metadata["keq"], folder).map_err(|problem| Error::Settings {
+            table: format!("{section}.metadata.keq"),
+            manifest: manifest.to_owned(),
+            problem,
+        })
+    }
+
+    fn parse(table: &Value, folder: &Path) -> Result<Self, String> {
+        let mut settings = Self::default();
+        if table.is_null() {
+            return Ok(settings);
+        }
+        for (key, value) in table.as_object().ok_or("it must be a table")? {
+            let entry = Entry { key, value };
+            match key.as_str() {
+                "c_flags" => settings.c_flags = entry.read("a list of strings")?,
+                "c_sources" => settings.c_sources = entry.read("a list of paths")?,
+                "c_ub" => settings.c_ub = entry.read("\"exclude\"")?,
+                "domain" => settings.domain = entry.read("\"common\"")?,
+                "unwind" => settings.unwind = entry.read("a positive whole number")?,
+                "timeout" => {
+                    let seconds: NonZeroU32 = entry.read("a positive whole number of seconds")?;
+                    settings.timeout = Some(seconds.get().into());
+                }
+                "compile_commands" => {
+                    settings.compile_commands = Some(folder.join(entry.read::<String>("a path")?));
+                }
+                _ => return Err(format!("unknown key `{key}`; the keys are {KEYS}")),
+            }
+        }
+        Ok(settings)
+    }
+
+    /// These settings followed by `inner`: its lists are appended, and its other values win.
+    pub fn then(&self, inner: Self) -> Self {
+        Self {
+            c_flags: [self.c_flags.as_slice(), &inner.c_flags].concat(),
+            c_sources: [self.c_sources.as_slice(), &inner.c_sources].concat(),
+            c_ub: inner.c_ub.or(self.c_ub),
+            domain: inner.domain.or(self.domain),
+            unwind: inner.unwind.or(self.unwind),
+            timeout: inner.timeout.or(self.timeout),
+            compile_commands: inner
+                .compile_commands
+                .or_else(|| self.compile_commands.clone()),
+        }
+    }
+}
+
+struct Entry<'a> {
+    key: &'a str,
+    value: &'a Value,
+}
+
+impl Entry<'_> {
+    fn read<T: DeserializeOwned>(&self, expected: &str) -> Result<T, String> {
+        T::deserialize(self.value)
+            .map_err(|_| format!("`{}` must be {expected}, not {}", self.key, self.value))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use serde_json::{Value, json};
+
+    use super::{Domain, Settings};
+
+    fn parse(table: Value) -> Result<Settings, String> {
+        Settings::parse(&table, Path::new("/root"))
+    }
+
+    #[test]
+    fn inner_settings_follow_or_replace_outer_ones() {
+        let outer = json!({
+            "c_flags": ["-DA"], "timeout": 5, "domain": "common", "compile_commands": "b/c.json"
+        });
+        let inner = json!({"c_flags": ["-UA"], "timeout": 9});
+        assert_eq!(
+            parse(outer).unwrap().then(parse(inner).unwrap()),
+            Settings {
+                c_flags: vec!["-DA".into(), "-UA".into()],
+                timeout: Some(9),
+                domain: Some(Domain::Common),
+                compile_commands: Some("/root/b/c.json".into()),
+                ..Settings::default()
+            }
+        );
+    }
+
+    #[test]
+    fn a_wrong_value_is_named_with_what_belongs_there() {
+        for (table, problem) in [
+            (json!("x"), "it must be a table"),
+            (
+                json!({"c_flags": "-O2"}),
+                r#"`c_flags` must be a list of strings, not "-O2""#,
+            ),
+            (
+                json!({"c_ub": "ignore"}),
+                r#"`c_ub` must be "exclude", not "ignore""#,
+            ),
+            (
+                json!({"unwind": 0}),
+                "`unwind` must be a positive whole number, not 0",
+            ),
+        ] {
+            assert_eq!(parse(table), Err(problem.into()));
+        }
+    }
+}

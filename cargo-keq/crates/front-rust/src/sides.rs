@@ -1,0 +1,238 @@
+//! Describes each pair's Rust functions to the checker.
+
+use std::sync::Arc;
+
+use keq_ir::{
+    BoundGlobal, Expression, Extent, GlobalPlace, Parameter, Reach, Side, Type, TypeKind,
+};
+use serde::{Deserialize, Serialize};
+
+use crate::Error;
+use crate::compile::Compilation;
+use crate::debug_info::{DebugInfo, Node};
+use crate::record::{self, Record, Returns};
+use crate::survey::{Placement, Use};
+use crate::types::{Representations, Types};
+
+/// The Rust half of a pair.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Sides {
+    /// The annotated function.
+    pub candidate: Side,
+    /// A Rust reference, which is in the same program.
+    pub reference: Option<Side>,
+}
+
+/// A pair's sides, or why it has none.
+type Described = Result<Sides, String>;
+
+/// The sides of each of the crate's pairs, by the number of its record.
+pub fn describe(compilation: &Compilation) -> Result<Vec<(usize, Described)>, Error> {
+    let root = compilation.graph.root();
+    let info = DebugInfo::read(&compilation.root_file("o"))?;
+    let representations = Representations::new(&compilation.graph, &compilation.krate.directory);
+    let mut types = Types::new(&info, representations);
+    let uses = root.survey(&compilation.krate.directory)?.uses;
+    let described = uses.iter().map(|found| {
+        let mut describer = Describer {
+            info: &info,
+            types: &mut types,
+            record: &found.record,
+        };
+        let sides = describer.sides(found, &root.invocation.directory);
+        (found.record.number, sides)
+    });
+    Ok(described.collect())
+}
+
+struct Describer<'a, 'b> {
+    info: &'a DebugInfo,
+    types: &'b mut Types<'a>,
+    record: &'b Record,
+}
+
+impl<'a> Describer<'a, '_> {
+    fn sides(&mut self, found: &Use, rustc_directory: &std::path::Path) -> Described {
+        if let Placement::Refused(reason) = &found.placement {
+            return Err(reason.clone());
+        }
+        let record = self.record;
+        let parameters = (record.parameters.iter().enumerate())
+            .map(|(index, parameter)| self.parameter(index, parameter))
+            .collect::<Result<_, _>>()?;
+        let forwarded_arguments = record.c_args.as_ref().map(|texts| {
+            (texts.iter().enumerate())
+                .map(|(index, text)| self.forwarded(index, text))
+                .collect()
+        });
+        let candidate = Side {
+            language: "Rust".to_owned(),
+            name: found.name.clone(),
+            signature: record.signature.clone(),
+            span: Some(record.place.span(rustc_directory)),
+            parameters,
+            call: self.expression("call", &record.function)?,
+            precondition: (record.requires.as_ref())
+                .map(|text| self.expression("requires", text))
+                .transpose()?,
+            result_map: match &record.returns {
+                Some(Returns::Map(text)) => Some(self.expression("returns", text)?),
+                _ => None,
+            },
+            forwarded_arguments: forwarded_arguments.transpose()?,
+            globals: self.globals("global", |(_, own)| own)?,
+        };
+        let reference = match &record.reference {
+            record::Reference::Rust(path) => Some(self.reference(path, &found.name)?),
+            record::Reference::C(..) => None,
+        };
+        Ok(Sides {
+            candidate,
+            reference,
+        })
+    }
+
+    fn parameter(
+        &mut self,
+        index: usize,
+        written: &record::Parameter,
+    ) -> Result<Parameter, String> {
+        let name = written.name.clone();
+        let ty = self.type_of("call", &format!("keq_argument_{index}"))?;
+        let reach = match &written.reach {
+            None => None,
+            Some(_) if !matches!(&ty.kind, TypeKind::Pointer(p) if p.extent == Extent::Unknown) => {
+                return Err(format!(
+                    "`len` and `nul_terminated` are for raw pointers, but `{name}` is `{}`",
+                    ty.name
+                ));
+            }
+            Some(record::Reach::NulTerminated) => Some(Reach::NulTerminated),
+            Some(record::Reach::Elements(text)) => {
+                let count = self.expression(&format!("len_{index}"), text)?;
+                if !matches!(count.ty.kind, TypeKind::Integer { .. }) {
+                    return Err(format!(
+                        "`len({name} = {text})` must be an integer, not `{}`",
+                        count.ty.name
+                    ));
+                }
+                Some(Reach::Elements(count))
+            }
+        };
+        Ok(Parameter { name, ty, reach })
+    }
+
+    fn forwarded(&mut self, index: usize, text: &str) -> Result<Expression, String> {
+        let mut expression = self.expression(&format!("argument_{index}"), text)?;
+        if text == "None"
+            && let TypeKind::Pointer(null) = &mut Arc::make_mut(&mut expression.ty).kind
+        {
+            null.optional = true;
+        }
+        Ok(expression)
+    }
+
+    fn globals(
+        &mut self,
+        role: &str,
+        name: fn(&(String, String)) -> &String,
+    ) -> Result<Vec<BoundGlobal>, String> {
+        let globals = self.record.globals.iter().map(name).enumerate();
+        let globals = globals.map(|(index, name)| {
+            let role = format!("{role}_{index}");
+            let address = self.node(&role, "keq_result")?;
+            let global = (self.info.type_of(address)).ok_or_else(|| self.missing(&role))?;
+            Ok(BoundGlobal {
+                name: name.clone(),
+                ty: self.types.describe(global)?,
+                place: GlobalPlace::Entry(self.record.entry(&role)),
+            })
+        });
+        globals.collect()
+    }
+
+    fn reference(&mut self, path: &str, candidate: &str) -> Result<Side, String> {
+        let call = self.expression("reference", path)?;
+        let entry = self.record.entry("reference");
+        let types: Vec<Arc<Type>> = (0..)
+            .map_while(|index| self.info.pointee(&entry, &format!("keq_argument_{index}")))
+            .map(|node| self.types.describe(node))
+            .collect::<Result<_, _>>()?;
+        let definition = self.definition(path, candidate);
+        let names = definition.map(|function| {
+            let parameters = self.info.children(function, gimli::DW_TAG_formal_parameter);
+            Vec::from_iter(parameters.map(|parameter| parameter.name.as_str()))
+        });
+        let names = names.filter(|names| names.len() == types.len());
+        let parameters = Vec::from_iter(types.into_iter().enumerate().map(|(index, ty)| {
+            let name = names
+                .as_ref()
+                .map(|names| names[index])
+                .filter(|n| !n.is_empty());
+            Parameter {
+                name: name.map_or_else(|| format!("_{index}"), str::to_owned),
+                ty,
+                reach: None,
+            }
+        }));
+        let list = parameters
+            .iter()
+            .map(|p| format!("{}: {}", p.name, p.ty.name));
+        let result = match call.ty.kind {
+            TypeKind::Void => String::new(),
+            _ => format!(" -> {}", call.ty.name),
+        };
+        Ok(Side {
+            language: "Rust".to_owned(),
+            name: path.to_owned(),
+            signature: format!("fn {path}({}){result}", Vec::from_iter(list).join(", ")),
+            span: definition.and_then(|function| function.span.clone()),
+            parameters,
+            call,
+            precondition: None,
+            result_map: None,
+            forwarded_arguments: None,
+            globals: self.globals("reference_global", |(theirs, _)| theirs)?,
+        })
+    }
+
+    /// The function that `path` names, if its spelling leaves no doubt. Only reports use it.
+    fn definition(&self, path: &str, candidate: &str) -> Option<&'a Node> {
+        let relative = |segment: &&str| ["crate", "self", "super", "Self", ""].contains(segment);
+        let wanted = Vec::from_iter(path.split("::").filter(|segment| !relative(segment)));
+        let candidate = Vec::from_iter(candidate.split("::"));
+        let info = self.info;
+        let found = Vec::from_iter(info.functions(wanted.last()?).filter(|function| {
+            let path = info.path(function);
+            path.ends_with(&wanted) && path[1..] != candidate
+        }));
+        let beside_candidate = |function: &&Node| {
+            info.path(function)[1..] == [&candidate[..candidate.len() - 1], &wanted].concat()
+        };
+        match found.as_slice() {
+            [only] => Some(only),
+            several => several.iter().copied().find(beside_candidate),
+        }
+    }
+
+    fn expression(&mut self, role: &str, text: &str) -> Result<Expression, String> {
+        Ok(Expression {
+            entry: self.record.entry(role),
+            text: text.to_owned(),
+            ty: self.type_of(role, "keq_result")?,
+        })
+    }
+
+    fn type_of(&mut self, role: &str, variable: &str) -> Result<Arc<Type>, String> {
+        self.types.describe(self.node(role, variable)?)
+    }
+
+    fn node(&self, role: &str, variable: &str) -> Result<&'a Node, String> {
+        (self.info.pointee(&self.record.entry(role), variable)).ok_or_else(|| self.missing(role))
+    }
+
+    fn missing(&self, role: &str) -> String {
+        let entry = self.record.entry(role);
+        format!("the compiler's debug information does not describe the entry `{entry}`")
+    }
+}

@@ -1,0 +1,313 @@
+//! Reads a crate after macro expansion, for what neither a macro nor debug information can see:
+//! where each annotated function stands, and which structs are `#[repr(C)]`.
+//!
+//! Expanded code may hold syntax that no parser library knows, so this reads only the tokens that
+//! introduce items.
+
+use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+use serde::{Deserialize, Serialize};
+use syn::visit_mut::{self, VisitMut};
+use syn::{GenericArgument, GenericParam, ItemImpl, Lifetime, PathArguments, Type};
+
+use crate::record::{self, Record};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Survey {
+    /// In source order.
+    pub uses: Vec<Use>,
+    pub structs: Vec<Struct>,
+}
+
+/// One use of the attribute.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Use {
+    pub record: Record,
+    /// The function's path inside its crate.
+    pub name: String,
+    pub placement: Placement,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Placement {
+    Free,
+    /// In an `impl`: what comes before the function's name in its path, and what `Self` is.
+    Associated {
+        qualifier: String,
+        self_path: String,
+    },
+    /// Somewhere that has no entries, for this reason.
+    Refused(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Struct {
+    /// The modules and functions around it, then its name.
+    pub path: Vec<String>,
+    pub is_repr_c: bool,
+}
+
+const ADVICE: &str = "annotate a function that calls it with concrete types";
+
+impl Survey {
+    pub fn of(expanded: &str) -> Result<Self, String> {
+        let tokens = expanded.parse::<TokenStream>().map_err(|e| e.to_string())?;
+        let mut survey = Self::default();
+        survey.walk(tokens, &Scope::default())?;
+        Ok(survey)
+    }
+
+    fn walk(&mut self, tokens: TokenStream, scope: &Scope) -> Result<(), String> {
+        let tokens = Vec::from_iter(tokens);
+        // The item so far, and its attributes.
+        let mut header: Vec<&TokenTree> = Vec::new();
+        let mut attributes: Vec<&Group> = Vec::new();
+        for (at, token) in tokens.iter().enumerate() {
+            let (last, next) = (header.last().copied(), tokens.get(at + 1));
+            match token {
+                TokenTree::Group(group) if is_punct(last, '#') => {
+                    header.pop();
+                    attributes.push(group);
+                }
+                // An inner attribute.
+                TokenTree::Punct(_) if is_punct(Some(token), '!') && is_punct(last, '#') => {}
+                TokenTree::Ident(name) if is_word(last, "fn") => {
+                    self.add_uses(&unraw(name), &attributes, scope)?;
+                    attributes.clear();
+                    header.push(token);
+                }
+                TokenTree::Ident(name) if is_word(last, "struct") => {
+                    self.structs.push(Struct {
+                        path: [scope.items.as_slice(), &[unraw(name)]].concat(),
+                        is_repr_c: attributes.iter().any(|group| is_repr_c(group)),
+                    });
+                    header.push(token);
+                }
+                TokenTree::Group(group) => {
+                    let is_const_argument = (is_punct(last, '<') || is_punct(last, ','))
+                        && (is_punct(next, '>') || is_punct(next, ','));
+                    if group.delimiter() == Delimiter::Brace && !is_const_argument {
+                        if let Some(inner) = scope.enter(&header) {
+                            self.walk(group.stream(), &inner)?;
+                        }
+                        header.clear();
+                        attributes.clear();
+                    } else {
+                        if !is_word(header.first().copied(), "macro_rules") {
+                            self.walk(group.stream(), &scope.block())?;
+                        }
+                        header.push(token);
+                    }
+                }
+                _ if is_punct(Some(token), ';') => {
+                    header.clear();
+                    attributes.clear();
+                }
+                _ => header.push(token),
+            }
+        }
+        Ok(())
+    }
+
+    fn add_uses(&mut self, name: &str, attributes: &[&Group], scope: &Scope) -> Result<(), String> {
+        let mut uses = Vec::new();
+        for text in attributes.iter().filter_map(|group| doc_text(group)) {
+            let Some(text) = text.strip_prefix(record::MARKER) else {
+                continue;
+            };
+            let json = text.strip_prefix(record::FORMAT).ok_or(
+                "its `keq` dependency and this `cargo keq` are of different releases; update the older",
+            )?;
+            let record: Record = serde_json::from_str(json).map_err(|e| e.to_string())?;
+            let placement = if record.function == name {
+                scope.placement.clone().unwrap_or(Placement::Free)
+            } else {
+                Placement::Refused(format!(
+                    "another attribute turns `{}` into `{name}`; put `equivalent_to` after it",
+                    record.function
+                ))
+            };
+            uses.push(Use {
+                record,
+                name: [scope.names.as_slice(), &[name.to_owned()]]
+                    .concat()
+                    .join("::"),
+                placement,
+            });
+        }
+        uses.sort_by_key(|found| found.record.number);
+        self.uses.extend(uses);
+        Ok(())
+    }
+}
+
+#[derive(Clone, Default)]
+struct Scope {
+    /// The modules, functions and `impl` types around this place.
+    names: Vec<String>,
+    /// The modules and functions only.
+    items: Vec<String>,
+    /// Set directly inside an `impl` or a trait.
+    placement: Option<Placement>,
+}
+
+impl Scope {
+    fn block(&self) -> Self {
+        Self {
+            placement: None,
+            ..self.clone()
+        }
+    }
+
+    /// The scope inside the braces that follow `header`, unless they hold a macro's rules.
+    fn enter(&self, header: &[&TokenTree]) -> Option<Self> {
+        const QUALIFIERS: [&str; 7] = [
+            "pub", "default", "const", "async", "unsafe", "auto", "extern",
+        ];
+        let start = header.iter().position(|token| {
+            matches!(token, TokenTree::Ident(word) if !QUALIFIERS.iter().any(|q| word == q))
+        });
+        let header = &header[start.unwrap_or(header.len())..];
+        let mut inner = self.block();
+        match header {
+            [TokenTree::Ident(word), ..] if word == "macro_rules" => return None,
+            [TokenTree::Ident(word), ..] if word == "impl" => {
+                let (name, placement) = implementation(quote!(#(#header)* {}));
+                inner.names.push(name);
+                inner.placement = Some(placement);
+            }
+            [TokenTree::Ident(word), TokenTree::Ident(name), ..] if word == "trait" => {
+                inner.names.push(unraw(name));
+                inner.placement = Some(Placement::Refused(format!(
+                    "a trait's own method is generic over `Self`; {ADVICE}"
+                )));
+            }
+            [TokenTree::Ident(word), TokenTree::Ident(name), ..]
+                if word == "mod" || word == "fn" =>
+            {
+                inner.names.push(unraw(name));
+                inner.items.push(unraw(name));
+            }
+            _ => {}
+        }
+        Some(inner)
+    }
+}
+
+/// The name of an empty `impl`'s type, and the placement of the functions in it.
+fn implementation(tokens: TokenStream) -> (String, Placement) {
+    let Ok(mut item) = syn::parse2::<ItemImpl>(tokens.clone()) else {
+        let reason = format!("`{tokens}` is syntax that cargo keq does not know");
+        return ("impl".to_owned(), Placement::Refused(reason));
+    };
+    let name = type_name(&item.self_ty);
+    if (item.generics.params.iter()).any(|p| !matches!(p, GenericParam::Lifetime(_))) {
+        let reason = format!("a function in a generic `impl` cannot be proven; {ADVICE}");
+        return (name, Placement::Refused(reason));
+    }
+    let self_type = (*item.self_ty).clone();
+    OutsideImpl(&self_type).visit_item_impl_mut(&mut item);
+    let self_type = &item.self_ty;
+    let qualifier = match &item.trait_ {
+        Some((_, path, _)) => quote!(<#self_type as #path>),
+        None => quote!(<#self_type>),
+    };
+    let self_path = match &**self_type {
+        Type::Path(plain) if plain.qself.is_none() => expression_path(plain.path.clone()),
+        _ => quote!(<#self_type>),
+    };
+    let placement = Placement::Associated {
+        qualifier: qualifier.to_string(),
+        self_path: self_path.to_string(),
+    };
+    (name, placement)
+}
+
+fn type_name(ty: &Type) -> String {
+    match ty {
+        Type::Path(path) => {
+            (path.path.segments.last()).map_or_else(String::new, |s| unraw(&s.ident))
+        }
+        Type::Reference(reference) => type_name(&reference.elem),
+        Type::Paren(paren) => type_name(&paren.elem),
+        other => other.to_token_stream().to_string().replace(' ', ""),
+    }
+}
+
+/// `Parser<'_, u8>` as `Parser::<u8>`.
+fn expression_path(mut path: syn::Path) -> TokenStream {
+    for segment in &mut path.segments {
+        if let PathArguments::AngleBracketed(list) = &mut segment.arguments {
+            list.colon2_token = Some(syn::token::PathSep::default());
+            list.args = (list.args.iter().cloned())
+                .filter(|argument| !matches!(argument, GenericArgument::Lifetime(_)))
+                .collect();
+        }
+    }
+    path.into_token_stream()
+}
+
+/// Removes what has a meaning only inside an `impl` of this type: `Self`, and its lifetimes.
+struct OutsideImpl<'a>(&'a Type);
+
+impl VisitMut for OutsideImpl<'_> {
+    fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
+        if lifetime.ident != "static" {
+            *lifetime = Lifetime::new("'_", lifetime.span());
+        }
+    }
+
+    fn visit_type_mut(&mut self, ty: &mut Type) {
+        if matches!(ty, Type::Path(path) if path.path.is_ident("Self")) {
+            *ty = self.0.clone();
+        }
+        visit_mut::visit_type_mut(self, ty);
+    }
+}
+
+fn doc_text(attribute: &Group) -> Option<String> {
+    let mut tokens = attribute.stream().into_iter();
+    is_word(tokens.next().as_ref(), "doc").then_some(())?;
+    let literal: syn::LitStr = syn::parse2(tokens.skip(1).collect()).ok()?;
+    Some(literal.value())
+}
+
+fn is_repr_c(attribute: &Group) -> bool {
+    match Vec::from_iter(attribute.stream()).as_slice() {
+        [TokenTree::Ident(name), TokenTree::Group(hints)] if name == "repr" => {
+            (hints.stream().into_iter()).any(|hint| is_word(Some(&hint), "C"))
+        }
+        _ => false,
+    }
+}
+
+fn is_punct(token: Option<&TokenTree>, character: char) -> bool {
+    matches!(token, Some(TokenTree::Punct(punct)) if punct.as_char() == character)
+}
+
+fn is_word(token: Option<&TokenTree>, word: &str) -> bool {
+    matches!(token, Some(TokenTree::Ident(ident)) if ident == word)
+}
+
+fn unraw(name: &proc_macro2::Ident) -> String {
+    syn::ext::IdentExt::unraw(name).to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Survey;
+
+    #[test]
+    fn a_repr_belongs_to_the_next_struct_only() {
+        let survey = Survey::of(
+            "#![no_std] macro_rules! m { () => { #[repr(C)] struct Unused; } }
+             #[repr(align(8), C)] pub(crate) struct A(u8); struct B { a: [u8; { 1 }] }
+             #[repr(C)] enum E { X } struct C;
+             mod m { impl G<{ 2 }> { fn f() { #[repr(C)] #[doc = \"x\"] struct r#A {} } } }",
+        );
+        let structs = survey.unwrap().structs;
+        let found = Vec::from_iter(structs.iter().map(|s| (s.path.join("::"), s.is_repr_c)));
+        let expected = [("A", true), ("B", false), ("C", false), ("m::f::A", true)];
+        assert_eq!(found, expected.map(|(path, is_c)| (path.to_owned(), is_c)));
+    }
+}
