@@ -1,0 +1,162 @@
+//! Compiles the driver and the C of a side.
+//!
+//! A build is named by a hash of all that goes into it, and is moved into place when it is whole.
+//! So the cache needs no lock, and cannot be stale.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use keq_ir::Fault;
+
+use crate::library::Library;
+use crate::{Error, Unit};
+
+const DRIVER: &str = include_str!("driver.c");
+
+/// A sanitizer whose runtime must be in the driver.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sanitizer {
+    Address,
+    Memory,
+}
+
+impl Sanitizer {
+    pub fn needed_by(library: &Library) -> Option<Self> {
+        [
+            ("__asan_init", Self::Address),
+            ("__msan_init", Self::Memory),
+        ]
+        .into_iter()
+        .find_map(|(symbol, sanitizer)| library.imports(symbol).then_some(sanitizer))
+    }
+
+    fn that_shows(fault: Fault) -> Option<Self> {
+        match fault {
+            Fault::OutOfBounds | Fault::Dangling | Fault::InvalidFree | Fault::Overlap => {
+                Some(Self::Address)
+            }
+            Fault::Uninitialised => Some(Self::Memory),
+            _ => None,
+        }
+    }
+
+    fn flags(sanitizer: Option<Self>) -> &'static [&'static str] {
+        match sanitizer {
+            Some(Self::Address) => &["-fsanitize=address"],
+            Some(Self::Memory) => &["-fsanitize=memory", "-fsanitize-memory-param-retval"],
+            None => &[],
+        }
+    }
+}
+
+/// The checks of UndefinedBehaviorSanitizer to add to a unit's own. They trap, and need no runtime.
+fn checks(expected: Option<Fault>) -> &'static str {
+    match expected {
+        Some(Fault::Misaligned) => "unreachable,alignment",
+        Some(Fault::Null) => "unreachable,null,nonnull-attribute",
+        Some(Fault::OutOfBounds) => "unreachable,array-bounds",
+        Some(Fault::InvalidValue) => "unreachable,bool",
+        _ => "unreachable",
+    }
+}
+
+pub struct Builder<'a> {
+    clang: &'a Path,
+    directory: PathBuf,
+    /// Changes when clang does.
+    version: Vec<u8>,
+}
+
+impl<'a> Builder<'a> {
+    pub fn new(clang: &'a Path, directory: &Path) -> Result<Self, Error> {
+        fs::create_dir_all(directory).map_err(Error::at(directory))?;
+        Ok(Self {
+            clang,
+            directory: fs::canonicalize(directory).map_err(Error::at(directory))?,
+            version: output(Command::new(clang).arg("--version"))?,
+        })
+    }
+
+    /// The cache's absolute path.
+    pub fn directory(&self) -> &Path {
+        &self.directory
+    }
+
+    pub fn driver(&self, sanitizer: Option<Sanitizer>) -> Result<PathBuf, Error> {
+        let flags = [&["-rdynamic", "-ldl"], Sanitizer::flags(sanitizer)].concat();
+        self.cached("driver", "c", &[DRIVER.into()], &flags)
+    }
+
+    /// A shared object that notices the `expected` fault, as far as the installed runtimes allow.
+    pub fn library(&self, units: &[Unit], expected: Option<Fault>) -> Result<PathBuf, Error> {
+        let sanitizer = (expected.and_then(Sanitizer::that_shows))
+            .filter(|&sanitizer| self.driver(Some(sanitizer)).is_ok());
+        let sanitize = Sanitizer::flags(sanitizer);
+        // Optimisation would take advantage of undefined behaviour, so the units' flags stop at
+        // unoptimised bitcode. That also stands for every header in the hash.
+        let bitcode = units.iter().map(|unit| {
+            let mut command = Command::new(self.clang);
+            command.current_dir(&unit.directory).args(&unit.flags);
+            command.args(
+                ["-fsanitize", "-fsanitize-trap"]
+                    .map(|flag| format!("{flag}={}", checks(expected))),
+            );
+            command
+                .args(sanitize)
+                .args(["-w", "-fPIC", "-Xclang", "-disable-llvm-passes"]);
+            output(
+                command
+                    .args(["-emit-llvm", "-c", "-o", "-"])
+                    .arg(&unit.source),
+            )
+        });
+        let bitcode = bitcode.collect::<Result<Vec<_>, _>>()?;
+        let flags = [&["-shared", "-fPIC", "-ffp-contract=off", "-lm"], sanitize].concat();
+        self.cached("side", "bc", &bitcode, &flags)
+    }
+
+    /// What clang makes of files with these contents.
+    fn cached(
+        &self,
+        kind: &str,
+        extension: &str,
+        inputs: &[Vec<u8>],
+        flags: &[&str],
+    ) -> Result<PathBuf, Error> {
+        let mut hasher = blake3::Hasher::new();
+        for part in [&self.version, &flags.join(" ").into_bytes()]
+            .into_iter()
+            .chain(inputs)
+        {
+            hasher.update(blake3::hash(part).as_bytes());
+        }
+        let path = (self.directory).join(format!("{kind}-{:.32}", hasher.finalize().to_hex()));
+        if path.exists() {
+            return Ok(path);
+        }
+        let scratch = tempfile::tempdir_in(&self.directory).map_err(Error::at(&self.directory))?;
+        let built = scratch.path().join(kind);
+        let mut command = Command::new(self.clang);
+        command.env("TMPDIR", scratch.path());
+        for (index, contents) in inputs.iter().enumerate() {
+            let input = scratch.path().join(format!("{index}.{extension}"));
+            fs::write(&input, contents).map_err(Error::at(&input))?;
+            command.arg(input);
+        }
+        output(command.args(flags).args(["-O0", "-w", "-o"]).arg(&built))?;
+        fs::rename(built, &path).map_err(Error::at(&path))?;
+        Ok(path)
+    }
+}
+
+fn output(command: &mut Command) -> Result<Vec<u8>, Error> {
+    let output = command.stdin(Stdio::null()).output();
+    let output = output.map_err(Error::at(command.get_program()))?;
+    if output.status.success() {
+        Ok(output.stdout)
+    } else {
+        let message = String::from_utf8_lossy(&output.stderr);
+        Err(Error::Build(message.trim().to_owned()))
+    }
+}

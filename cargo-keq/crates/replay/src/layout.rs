@@ -1,0 +1,139 @@
+//! Puts an image's objects into a process, and reads them back.
+
+use std::ops::Range;
+
+use keq_ir::{Bytes, Image, ImageObject, POINTER_BYTES, Pointer, Target};
+
+use crate::Error;
+use crate::build::Sanitizer;
+use crate::library::Library;
+use crate::process::{PAGE, Process};
+
+/// How many addresses that cannot be accessed lie between two objects.
+const GUARD: u64 = 16 * PAGE;
+
+/// Where in its pages an object lies.
+#[derive(Clone, Copy, Debug)]
+pub enum Placement {
+    /// As the image asks.
+    AtResidue,
+    /// So that an access even one byte past its end faults. A sanitizer misses some of those.
+    BeforeGuard,
+    /// So that an access before its start faults.
+    AfterGuard,
+}
+
+/// The addresses of each of the image's objects.
+pub struct Layout(Vec<Range<u64>>);
+
+impl Layout {
+    /// Gives the objects their places and their contents.
+    pub fn new(
+        process: &mut Process,
+        library: &Library,
+        image: &Image,
+        placement: Placement,
+    ) -> Result<Self, Error> {
+        let sanitizer = Sanitizer::needed_by(library);
+        let mut ranges = Vec::new();
+        for object in &image.objects {
+            let size = object.bytes.values.len() as u64;
+            let variable = object
+                .global
+                .as_ref()
+                .map(|name| library.variable(name, size));
+            let start = match variable.transpose()?.flatten() {
+                Some(address) => process.base + address,
+                None => allocate(process, object, placement, sanitizer)?,
+            };
+            ranges.push(start..start + size);
+        }
+        let layout = Self(ranges);
+        for (index, object) in image.objects.iter().enumerate() {
+            let (start, mask) = (layout.start(index), &object.bytes.uninitialised);
+            process.write(start, &layout.contents(&object.bytes)?)?;
+            if sanitizer == Some(Sanitizer::Memory) && mask.iter().any(|&bits| bits != 0) {
+                let arguments = [start, stash(process, mask)?, mask.len() as u64];
+                process.call_by_name("__msan_partial_poison", &arguments)?;
+            }
+        }
+        Ok(layout)
+    }
+
+    pub fn start(&self, object: usize) -> u64 {
+        self.0[object].start
+    }
+
+    fn contents(&self, bytes: &Bytes<Target>) -> Result<Vec<u8>, Error> {
+        let mut values = bytes.values.clone();
+        for pointer in &bytes.pointers {
+            let Target::Object(target) = pointer.target else {
+                return Err(Error::Unsupported(
+                    "an input that points to a symbol".into(),
+                ));
+            };
+            let address = self
+                .start(target)
+                .wrapping_add(pointer.offset)
+                .to_le_bytes();
+            values[pointer.at as usize..][..address.len()].copy_from_slice(&address);
+        }
+        Ok(values)
+    }
+
+    /// The objects as they now are.
+    pub fn read_back(&self, process: &mut Process) -> Result<Vec<Bytes<Target>>, Error> {
+        let objects = self.0.iter().map(|range| {
+            let mut bytes = Bytes::plain(process.read(range.start, range.end - range.start)?);
+            let (words, _) = bytes.values.as_chunks_mut::<{ POINTER_BYTES as usize }>();
+            for (word, at) in words.iter_mut().zip((0..).step_by(POINTER_BYTES as usize)) {
+                let address = u64::from_le_bytes(*word);
+                if let Some(object) = self.object_at(address) {
+                    word.fill(0);
+                    bytes.pointers.push(Pointer {
+                        at,
+                        target: Target::Object(object),
+                        offset: address - self.start(object),
+                    });
+                }
+            }
+            Ok(bytes)
+        });
+        objects.collect()
+    }
+
+    fn object_at(&self, address: u64) -> Option<usize> {
+        let within = self.0.iter().position(|range| range.contains(&address));
+        within.or_else(|| self.0.iter().position(|range| range.end == address))
+    }
+}
+
+/// Copies bytes into the process's heap.
+pub fn stash(process: &mut Process, bytes: &[u8]) -> Result<u64, Error> {
+    let address = process.call_by_name("malloc", &[bytes.len() as u64])?;
+    process.write(address, bytes)?;
+    Ok(address)
+}
+
+/// Room for an object, between two guards.
+fn allocate(
+    process: &mut Process,
+    object: &ImageObject,
+    placement: Placement,
+    sanitizer: Option<Sanitizer>,
+) -> Result<u64, Error> {
+    let size = object.bytes.values.len() as u64;
+    let room = size.next_multiple_of(PAGE) + PAGE;
+    let first = process.reserve(GUARD + room + GUARD)? + GUARD;
+    process.open(first, room)?;
+    let start = match placement {
+        Placement::AtResidue => first + PAGE / 2 + object.address_residue % ImageObject::PLACEMENT,
+        Placement::BeforeGuard => first + room - size,
+        Placement::AfterGuard => first,
+    };
+    if sanitizer == Some(Sanitizer::Address) {
+        process.call_by_name("__asan_poison_memory_region", &[first, room])?;
+        process.call_by_name("__asan_unpoison_memory_region", &[start, size])?;
+    }
+    Ok(start)
+}

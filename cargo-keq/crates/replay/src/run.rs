@@ -1,0 +1,236 @@
+//! One run of an image, from loading the library to its ending.
+
+use std::path::Path;
+use std::time::Duration;
+
+use keq_ir::{
+    CallReply, Definition, Ending, Execution, ExternalCall, Fault, Image, POINTER_BYTES, Program,
+    Span, Step, Stop, interpret,
+};
+
+use crate::ending::{self, Signal};
+use crate::layout::{self, Layout, Placement};
+use crate::library::{Library, Link};
+use crate::process::{Arguments, Event, Process, STUBS};
+use crate::{Error, calls};
+
+/// What a Rust library exports to be given a function that panics are reported to.
+const PANIC_HOOK: &str = "keq_on_panic";
+/// What a failed `assert` calls, with its text, its file and its line.
+const ASSERT_FAIL: &str = "__assert_fail";
+/// The C library's other ways of ending the process.
+const EXITS: [&str; 5] = ["abort", "exit", "_exit", "_Exit", "quick_exit"];
+/// A run that makes more external calls than this, beyond those with a reply, is unfinished.
+const MAX_UNANSWERED_CALLS: usize = 10_000;
+/// The interpreter's budget for predicting the external calls.
+const PREDICTION_STEPS: u64 = 10_000_000;
+
+pub struct Run<'a> {
+    pub driver: &'a Path,
+    pub directory: &'a Path,
+    pub time_limit: Duration,
+    pub library: &'a Library,
+    pub program: &'a dyn Program,
+    pub image: &'a Image,
+    pub expected: Option<Fault>,
+}
+
+impl Run<'_> {
+    pub fn execute(&self, placement: Placement) -> Result<Execution, Error> {
+        let predicted = match self.image.replies[..] {
+            [] => Vec::new(),
+            _ => interpret(self.program, self.image, PREDICTION_STEPS).calls,
+        };
+        let mut process =
+            Process::start(self.driver, self.library, self.directory, self.time_limit)?;
+        let layout = Layout::new(&mut process, self.library, self.image, placement)?;
+        let mut running = Running {
+            run: self,
+            process,
+            layout,
+            stubbed: vec![PANIC_HOOK],
+            predicted,
+            calls: Vec::new(),
+        };
+        running.link()?;
+        let mut ending = Ending::Returned;
+        for step in &self.image.steps {
+            if ending == Ending::Returned {
+                ending = running.step(step)?;
+            }
+        }
+        let objects = match ending {
+            Ending::Returned => running.layout.read_back(&mut running.process)?,
+            _ => Vec::new(),
+        };
+        Ok(Execution {
+            ending,
+            objects,
+            calls: running.calls,
+        })
+    }
+}
+
+struct Running<'a> {
+    run: &'a Run<'a>,
+    process: Process,
+    layout: Layout,
+    /// The symbol that each stub stands for. The driver's last stub serves all that are left over.
+    stubbed: Vec<&'a str>,
+    /// The calls that the interpreter makes.
+    predicted: Vec<ExternalCall>,
+    calls: Vec<ExternalCall>,
+}
+
+impl<'a> Running<'a> {
+    /// Points the library's references at stubs, at the image's objects and at its own definitions.
+    fn link(&mut self) -> Result<(), Error> {
+        let library = self.run.library;
+        let mut links: Vec<(&String, &Link)> = library.links.iter().collect();
+        links.sort_by_key(|(name, _)| !self.is_foreseen(name));
+        for (name, link) in links {
+            let Some(target) = self.target(name, link)? else {
+                continue;
+            };
+            for &(at, addend) in &link.uses {
+                let (at, address) = (self.process.base + at, target.wrapping_add_signed(addend));
+                self.process.open(at, POINTER_BYTES)?;
+                self.process.write(at, &address.to_le_bytes())?;
+            }
+        }
+        if let Some(hook) = library.function(PANIC_HOOK) {
+            (self.process).call(self.process.base + hook, &[self.process.stubs[0]])?;
+        }
+        Ok(())
+    }
+
+    /// Whether the run is likely to call the symbol, and must have a stub for it.
+    fn is_foreseen(&self, name: &str) -> bool {
+        name == ASSERT_FAIL
+            || EXITS.contains(&name)
+            || self.predicted.iter().any(|call| call.name == name)
+    }
+
+    /// What a symbol should lead to, if not to what the dynamic linker found.
+    fn target(&mut self, name: &'a str, link: &Link) -> Result<Option<u64>, Error> {
+        let Run { program, image, .. } = self.run;
+        if let Some(address) = link.own_address {
+            return Ok(Some(self.process.base + address));
+        }
+        let is_it = |object: &keq_ir::ImageObject| object.global.as_deref() == Some(name);
+        if let Some(object) = image.objects.iter().position(is_it) {
+            return Ok(Some(self.layout.start(object)));
+        }
+        let definition = || program.function(program.find_function(name)?).ok();
+        let needs_stub = self.is_foreseen(name)
+            || (!link.is_weak
+                && (matches!(definition(), Some(Definition::External(_)))
+                    || self.process.look_up(name)?.is_none()));
+        if !needs_stub {
+            return Ok(None);
+        }
+        let stub = self.process.stubs[self.stubbed.len()];
+        if self.stubbed.len() < STUBS - 1 {
+            self.stubbed.push(name);
+        }
+        Ok(Some(stub))
+    }
+
+    fn step(&mut self, step: &Step) -> Result<Ending, Error> {
+        let entry = (self.run.library.function(&step.entry))
+            .ok_or_else(|| Error::Build(format!("it has no `{}`", step.entry)))?;
+        let addresses: Vec<u8> = (step.arguments.iter())
+            .flat_map(|&object| self.layout.start(object).to_le_bytes())
+            .collect();
+        let arguments = [
+            layout::stash(&mut self.process, &addresses)?,
+            self.layout.start(step.result),
+        ];
+        let mut event = self.process.call(self.process.base + entry, &arguments)?;
+        let stop = loop {
+            event = match event {
+                Event::Returned(_) => return Ok(Ending::Returned),
+                Event::Exhausted => return Ok(Ending::Unfinished),
+                Event::SanitizerReport(summary) => break ending::of_report(&summary)?,
+                Event::Signalled {
+                    number,
+                    code,
+                    address,
+                } => break self.signalled(number, code, address)?,
+                Event::StubCalled(index, arguments) => {
+                    let name = self.stubbed.get(index).ok_or_else(|| {
+                        Error::Unsupported("calls to so many external functions".into())
+                    })?;
+                    let name = *name;
+                    if let Some(ending) = self.ending_by_call(name, &arguments)? {
+                        return Ok(ending);
+                    }
+                    self.answer(name, &arguments)?
+                }
+            };
+        };
+        Ok(Ending::Stopped(stop, None))
+    }
+
+    fn signalled(&mut self, number: i32, code: i32, address: u64) -> Result<Stop, Error> {
+        let signal = Signal {
+            number,
+            code,
+            address,
+            in_library: address.wrapping_sub(self.process.base) < self.run.library.size,
+        };
+        let stop = signal.stop(&mut self.process, self.run.expected)?;
+        Ok(match (stop, self.calls.last(), self.run.expected) {
+            // A stub returns even from a function that is declared not to.
+            (Stop::Undefined(Fault::Unreachable), Some(call), None) => {
+                Stop::Abort(format!("calls `{}`", call.name).into())
+            }
+            (stop, ..) => stop,
+        })
+    }
+
+    fn ending_by_call(
+        &mut self,
+        name: &str,
+        arguments: &Arguments,
+    ) -> Result<Option<Ending>, Error> {
+        let process = &mut self.process;
+        let span = |file: String, line: u64, column: u64| Span {
+            file: file.into(),
+            line: line as u32,
+            column: column as u32,
+        };
+        let (stop, span) = match (name, arguments.integers) {
+            (PANIC_HOOK, [message, message_length, file, file_length, line, column, ..]) => {
+                let message = process.read_text(message, message_length)?;
+                let span = span(process.read_text(file, file_length)?, line, column);
+                (ending::of_panic(&message, self.run.expected), Some(span))
+            }
+            (ASSERT_FAIL, [text, file, line, ..]) => {
+                let how = format!("fails the assertion `{}`", process.read_c_string(text)?);
+                let span = span(process.read_c_string(file)?, line, 0);
+                (Stop::Abort(how.into()), Some(span))
+            }
+            _ if EXITS.contains(&name) => (Stop::Abort(format!("calls `{name}`").into()), None),
+            _ => {
+                let most = self.run.image.replies.len() + MAX_UNANSWERED_CALLS;
+                return Ok((self.calls.len() >= most).then_some(Ending::Unfinished));
+            }
+        };
+        Ok(Some(Ending::Stopped(stop, span)))
+    }
+
+    fn answer(&mut self, name: &str, arguments: &Arguments) -> Result<Event, Error> {
+        let (index, silent) = (self.calls.len(), CallReply::default());
+        let reply = self.run.image.replies.get(index).unwrap_or(&silent);
+        let predicted = self
+            .predicted
+            .get(index)
+            .map_or(&[][..], |call| &call.arguments);
+        self.calls.push(ExternalCall {
+            name: name.to_owned(),
+            arguments: calls::record(&mut self.process, arguments, reply, predicted)?,
+        });
+        self.process.resume(calls::results(reply))
+    }
+}
