@@ -44,7 +44,7 @@ impl Sanitizer {
     fn flags(sanitizer: Option<Self>) -> &'static [&'static str] {
         match sanitizer {
             Some(Self::Address) => &["-fsanitize=address"],
-            Some(Self::Memory) => &["-fsanitize=memory", "-fsanitize-memory-param-retval"],
+            Some(Self::Memory) => &["-fsanitize=memory"],
             None => &[],
         }
     }

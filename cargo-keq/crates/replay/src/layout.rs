@@ -102,6 +102,25 @@ impl Layout {
         objects.collect()
     }
 
+    /// Whether MemorySanitizer holds a byte of a result, or of an object that started initialised,
+    /// to be uninitialised. It reports branches on such bytes, but lets arithmetic pass them on.
+    pub fn has_uninitialised_output(
+        &self,
+        process: &mut Process,
+        image: &Image,
+    ) -> Result<bool, Error> {
+        for (index, (range, object)) in self.0.iter().zip(&image.objects).enumerate() {
+            let is_result = image.steps.iter().any(|step| step.result == index);
+            if is_result || object.bytes.uninitialised.iter().all(|&bits| bits == 0) {
+                let arguments = [range.start, range.end - range.start];
+                if process.call_by_name("__msan_test_shadow", &arguments)? != u64::MAX {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
+    }
+
     fn object_at(&self, address: u64) -> Option<usize> {
         let within = self.0.iter().position(|range| range.contains(&address));
         within.or_else(|| self.0.iter().position(|range| range.end == address))

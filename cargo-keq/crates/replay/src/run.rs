@@ -8,6 +8,7 @@ use keq_ir::{
     Span, Step, Stop, interpret,
 };
 
+use crate::build::Sanitizer;
 use crate::ending::{self, Signal};
 use crate::layout::{self, Layout, Placement};
 use crate::library::{Library, Link};
@@ -58,6 +59,14 @@ impl Run<'_> {
             if ending == Ending::Returned {
                 ending = running.step(step)?;
             }
+        }
+        if ending == Ending::Returned
+            && Sanitizer::needed_by(self.library) == Some(Sanitizer::Memory)
+            && running
+                .layout
+                .has_uninitialised_output(&mut running.process, self.image)?
+        {
+            ending = Ending::Stopped(Stop::Undefined(Fault::Uninitialised), None);
         }
         let objects = match ending {
             Ending::Returned => running.layout.read_back(&mut running.process)?,
