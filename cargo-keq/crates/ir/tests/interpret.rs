@@ -202,10 +202,9 @@ fn provenance_survives_memory_but_not_arithmetic() {
     };
     assert_eq!(result.pointers, [expected]);
 
-    let ending = ending_of(|e| {
-        let number = e.code.compute(Op::Add, &[e.argument, word(1)]);
-        e.code.load(number, 8, 1);
-    });
+    let result = result_of(|e| e.code.compute(Op::Add, &[e.argument, word(1)]));
+    assert_eq!(result.pointers, []);
+    let ending = ending_of(|e| _ = e.code.load(word(0x4000_0000), 8, 1));
     assert!(matches!(ending, Ending::Stopped(Stop::Unsupported(_), _)));
     let result = result_of(|e| {
         let address = e.code.compute(Op::Add, &[e.argument, word(1)]);

@@ -16,6 +16,8 @@ use crate::{
 
 /// The base-2 logarithm of the distance between objects.
 const SPACING: u32 = 32;
+/// An address below this is null plus the offset of a field.
+const NULL_PAGE: u64 = 4096;
 /// The most bytes that are held at once.
 const CAPACITY: u64 = 1 << 28;
 
@@ -84,17 +86,6 @@ fn pointer(object: ObjectId, address: u64) -> Value {
     }
 }
 
-/// The object that an access through `pointer` goes to.
-fn provenance(pointer: Value) -> Result<ObjectId, Stop> {
-    match (pointer.word()?, pointer.provenance) {
-        (_, Some(object)) => Ok(object),
-        (0, None) => undefined(Fault::Null),
-        (_, None) => Err(Stop::Unsupported(
-            "an access through a pointer made from an integer".into(),
-        )),
-    }
-}
-
 impl<'a> Memory<'a> {
     pub fn new(program: &'a dyn Program) -> Self {
         Self {
@@ -114,16 +105,20 @@ impl<'a> Memory<'a> {
             let start = self.allocate(Kind::Variable, 0, residue)?;
             let name = object.global.as_deref();
             if let Some(global) = name.and_then(|name| self.program.find_global(name)) {
-                let object = provenance(start)?;
+                let object = self.provenance(start)?;
                 self.symbols.insert(Symbol::Global(global), object);
             }
             starts.push(start);
         }
         for (object, &start) in image.objects.iter().zip(&starts) {
-            self.set_contents(provenance(start)?, &object.bytes, |memory, &to| match to {
-                Target::Object(index) => Ok(starts[index]),
-                Target::Symbol(symbol) => memory.symbol(symbol),
-            })?;
+            self.set_contents(
+                self.provenance(start)?,
+                &object.bytes,
+                |memory, &to| match to {
+                    Target::Object(index) => Ok(starts[index]),
+                    Target::Symbol(symbol) => memory.symbol(symbol),
+                },
+            )?;
         }
         Ok(starts)
     }
@@ -190,7 +185,11 @@ impl<'a> Memory<'a> {
 
     /// Ends the object that `start` points to.
     pub fn release(&mut self, start: Value) {
-        if let Some(object) = start.provenance.and_then(|id| self.objects.remove(&id)) {
+        if let Some(object) = self
+            .provenance(start)
+            .ok()
+            .and_then(|id| self.objects.remove(&id))
+        {
             self.held -= object.values.len() as u64;
         }
     }
@@ -205,7 +204,7 @@ impl<'a> Memory<'a> {
             Symbol::Global(global) => Kind::Unread(global),
         };
         let start = self.allocate(kind, 0, 0)?;
-        self.symbols.insert(symbol, provenance(start)?);
+        self.symbols.insert(symbol, self.provenance(start)?);
         Ok(start)
     }
 
@@ -221,7 +220,7 @@ impl<'a> Memory<'a> {
             let start = start_of(self, &stored.target)?;
             let address = start.word()?.wrapping_add(stored.offset).to_le_bytes();
             values[stored.at as usize..][..address.len()].copy_from_slice(&address);
-            pointers.insert(stored.at as usize, provenance(start)?);
+            pointers.insert(stored.at as usize, self.provenance(start)?);
         }
         self.held += values.len() as u64;
         self.objects.entry(id).and_modify(|object| {
@@ -242,9 +241,20 @@ impl<'a> Memory<'a> {
         }
     }
 
+    /// The object that an access through `pointer` goes to.
+    fn provenance(&self, pointer: Value) -> Result<ObjectId, Stop> {
+        match (pointer.word()?, self.pointer_at(pointer)?.provenance) {
+            (_, Some(object)) => Ok(object),
+            (..NULL_PAGE, None) => undefined(Fault::Null),
+            (_, None) => Err(Stop::Unsupported(
+                "an access through a pointer that is no object's address".into(),
+            )),
+        }
+    }
+
     /// The live data object that `pointer` came from.
     fn object(&mut self, pointer: Value) -> Result<&mut Object, Stop> {
-        let id = provenance(pointer)?;
+        let id = self.provenance(pointer)?;
         let kind = match self.objects.get(&id).map(|object| object.kind) {
             None | Some(Kind::Dormant) => return undefined(Fault::Dangling),
             Some(Kind::Function(_)) => {
@@ -331,8 +341,7 @@ impl<'a> Memory<'a> {
             .map(|(at, &id)| (at - from.start, id))
             .collect();
         let (object, to) = self.access(destination, length, 1, Access::Write)?;
-        let same_object = source.provenance == destination.provenance;
-        if !may_overlap && same_object && from.start < to.end && to.start < from.end {
+        if !may_overlap && source.bits.abs_diff(destination.bits) < length.into() {
             return undefined(Fault::Overlap);
         }
         object.forget_pointers(&to);
@@ -394,6 +403,7 @@ impl<'a> Memory<'a> {
     }
 
     pub fn offset(&mut self, pointer: Value, bytes: u64, in_bounds: bool) -> Result<Value, Stop> {
+        let pointer = self.pointer_at(pointer)?;
         let moved = Value {
             bits: pointer.word()?.wrapping_add(bytes).into(),
             ..pointer
@@ -418,10 +428,7 @@ impl<'a> Memory<'a> {
     /// The size of the heap object that starts at `pointer`.
     pub fn heap_size(&self, pointer: Value) -> Result<u64, Stop> {
         let address = pointer.word()?;
-        if address == 0 {
-            return undefined(Fault::InvalidFree);
-        }
-        match self.objects.get(&provenance(pointer)?) {
+        match self.objects.get(&self.provenance(pointer)?) {
             Some(object) if object.kind == Kind::Heap && object.address == address => {
                 Ok(object.values.len() as u64)
             }
@@ -431,7 +438,7 @@ impl<'a> Memory<'a> {
 
     /// The function that `callee` points to.
     pub fn function_at(&self, callee: Value) -> Result<FunctionId, Stop> {
-        match self.objects.get(&provenance(callee)?) {
+        match self.objects.get(&self.provenance(callee)?) {
             Some(&Object {
                 kind: Kind::Function(function),
                 address,

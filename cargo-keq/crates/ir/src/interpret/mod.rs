@@ -407,7 +407,9 @@ impl Machine<'_> {
         };
         let call = &caller.function.blocks[caller.block.0].instructions[caller.index];
         let results = call.action.results();
-        require_match(&caller.function, results, values, &callee.function.name)?;
+        if !results.is_empty() {
+            require_match(&caller.function, results, values, &callee.function.name)?;
+        }
         for (result, &value) in results.iter().zip(values) {
             self.registers[caller.first_register + result.0] = value;
         }
@@ -423,6 +425,7 @@ impl Machine<'_> {
     ) -> Result<(), Stop> {
         let silent = CallReply::default();
         let reply = self.replies.get(self.calls.len()).unwrap_or(&silent);
+        arguments.iter().try_for_each(|one| one.used().map(drop))?;
         let mut recorded = Vec::new();
         for (&argument, &(width, length)) in arguments.iter().zip(&reply.expected) {
             recorded.push(match length {
