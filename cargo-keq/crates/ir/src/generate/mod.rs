@@ -18,6 +18,8 @@ use crate::{
 pub const ENTRY: &str = "entry";
 /// The size of the entry's argument, which is aligned to 8.
 pub const INPUT_BYTES: u64 = 24;
+/// Where the interpreter puts the entry's argument.
+pub const INPUT_ADDRESS: u64 = 1 << crate::interpret::SPACING;
 /// The size of the entry's result.
 pub const RESULT_BYTES: u64 = 128;
 

@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// The base-2 logarithm of the distance between objects.
-const SPACING: u32 = 32;
+pub const SPACING: u32 = 32;
 /// An address below this is null plus the offset of a field.
 const NULL_PAGE: u64 = 4096;
 /// The most bytes that are held at once.

@@ -12,6 +12,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+pub(crate) use self::memory::SPACING;
 use self::memory::{Kind, Memory};
 use self::value::Value;
 use crate::{
