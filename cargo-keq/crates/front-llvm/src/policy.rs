@@ -102,6 +102,8 @@ pub enum Model {
     StringLength,
     /// `(left, right, length) -> -1, 0 or 1`: the sign of `memcmp`.
     CompareBytes,
+    /// `(address, size, align, count, ..)`: that many elements must be there to be read.
+    RequireElements,
     /// The operator, applied to its arguments.
     Compute(Op),
     /// `fabs`.

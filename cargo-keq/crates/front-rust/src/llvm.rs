@@ -22,7 +22,7 @@ const FLAGS: [&str; 12] = [
     "-Zmerge-functions=disabled",
     "-Zshare-generics=no",
     "-Zub-checks=yes",
-    "-Zmir-enable-passes=-CheckAlignment,-CheckNull",
+    "-Zmir-enable-passes=-CheckAlignment",
     "-Csymbol-mangling-version=v0",
     "-Csplit-debuginfo=off",
 ];

@@ -13,6 +13,7 @@ mod evaluate;
 pub mod generate;
 mod image;
 mod interpret;
+mod linked;
 mod listed;
 mod op;
 mod print;
@@ -33,6 +34,7 @@ pub use image::{
     CallArgument, CallReply, Ending, Execution, ExternalCall, Image, ImageObject, Step, Target,
 };
 pub use interpret::interpret;
+pub use linked::Linked;
 pub use listed::ListedProgram;
 pub use op::{Op, Rounding};
 pub use program::{

@@ -50,6 +50,10 @@ impl Lowerer<'_> {
                 let callee = self.constant(function)?[0];
                 return Ok(self.out.call(callee, arguments, widths));
             }
+            (Model::RequireElements, &[address, each, align, count, ..]) => {
+                self.require_elements(address, each, align, count);
+                return Ok(Vec::new());
+            }
             (Model::Compute(op), _) => self.out.compute(*op, arguments),
             (Model::FloatMagnitude, &[value]) => self.magnitude(value),
             (Model::FloatCopySign, &[value, signed]) => self.copy_sign(value, signed),
@@ -151,6 +155,37 @@ impl Lowerer<'_> {
             }
             _ => return Err(mismatch()),
         })
+    }
+
+    /// No elements may be at any address that is aligned and not null.
+    fn require_elements(
+        &mut self,
+        address: Operand,
+        each: Operand,
+        align: Operand,
+        count: Operand,
+    ) {
+        let overflows = self.overflows(Op::Mul, false, each, count);
+        self.forbid(overflows, Fault::OutOfBounds);
+        let is_null = self.equals(address, 0);
+        self.forbid(is_null, Fault::Null);
+        let low_bits = self.binary(Op::Sub, align, size(1));
+        let excess = self.binary(Op::And, address, low_bits);
+        let is_aligned = self.equals(excess, 0);
+        self.require(is_aligned, Fault::Misaligned);
+
+        let length = self.binary(Op::Mul, each, count);
+        let (check, done) = (self.out.block(), self.out.block());
+        let is_empty = self.equals(length, 0);
+        self.out.branch(is_empty, done, check);
+        self.out.switch_to(check);
+        self.out.push(Action::RequireAccessible {
+            address,
+            length,
+            align: 1,
+        });
+        self.out.jump(done);
+        self.out.switch_to(done);
     }
 
     fn allocation_size(&mut self, pointer: Operand) -> Operand {

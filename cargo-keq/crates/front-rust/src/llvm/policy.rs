@@ -112,6 +112,9 @@ fn runtime_model(path: &str, call: Option<Value>) -> Option<Model> {
         "__rustc::__rust_realloc" => Model::Reallocate,
         "__rustc::__rust_dealloc" => Model::Free,
         "__rustc::__rust_no_alloc_shim_is_unstable_v2" => Model::Nothing,
+        // The library's own check cannot see where an object ends.
+        "core::slice::raw::from_raw_parts::precondition_check"
+        | "core::slice::raw::from_raw_parts_mut::precondition_check" => Model::RequireElements,
         "std::process::abort" | "std::process::exit" | "alloc::alloc::handle_alloc_error" => {
             Model::Stop(Stop::Abort(format!("calls `{path}`").into()))
         }

@@ -10,7 +10,7 @@ mod dead_code;
 mod flow;
 mod forward;
 mod layout;
-mod rename;
+pub(crate) mod rename;
 mod split;
 
 use crate::Function;

@@ -1,0 +1,154 @@
+//! A program whose external functions another program defines.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::promote::rename::visit_operands;
+use crate::{
+    Definition, FunctionId, Global, GlobalId, Mutability, Operand, Program, Symbol, Unsupported,
+};
+
+/// A [`Program`] in which what `main` only declares is looked up, by its symbol, in a library.
+/// Ids that are even belong to `main`, and odd ones to the library.
+pub struct Linked<'a> {
+    main: &'a dyn Program,
+    library: Box<dyn Fn() -> Result<&'a dyn Program, Unsupported> + 'a>,
+    functions: RefCell<FxHashMap<FunctionId, Definition>>,
+    globals: RefCell<FxHashMap<GlobalId, Rc<Global>>>,
+    borrowed: RefCell<BTreeSet<Arc<str>>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Part {
+    Main = 0,
+    Library = 1,
+}
+
+impl Part {
+    fn split(id: usize) -> (Self, usize) {
+        ([Self::Main, Self::Library][id % 2], id / 2)
+    }
+
+    fn function(self, id: FunctionId) -> FunctionId {
+        FunctionId(id.0 * 2 + self as usize)
+    }
+
+    fn global(self, id: GlobalId) -> GlobalId {
+        GlobalId(id.0 * 2 + self as usize)
+    }
+}
+
+impl<'a> Linked<'a> {
+    /// `library` is first asked for when a call to an external function is reached, and must give
+    /// the same program each time.
+    pub fn new(
+        main: &'a dyn Program,
+        library: impl Fn() -> Result<&'a dyn Program, Unsupported> + 'a,
+    ) -> Self {
+        Self {
+            main,
+            library: Box::new(library),
+            functions: RefCell::default(),
+            globals: RefCell::default(),
+            borrowed: RefCell::default(),
+        }
+    }
+
+    /// The symbols so far whose definitions were taken from the library's own code, and not from
+    /// a standard library or a model. A proof assumes that the real program is linked likewise.
+    pub fn borrowed(&self) -> Vec<Arc<str>> {
+        self.borrowed.borrow().iter().cloned().collect()
+    }
+
+    fn program(&self, part: Part) -> Result<&'a dyn Program, Unsupported> {
+        match part {
+            Part::Main => Ok(self.main),
+            Part::Library => (self.library)(),
+        }
+    }
+
+    fn link(&self, part: Part, id: FunctionId) -> Result<Definition, Unsupported> {
+        let mut function = match self.program(part)?.function(id)? {
+            Definition::Body(function) => function,
+            Definition::External(symbol) if part == Part::Main => return self.resolve(symbol),
+            // A call back into `main` would be taken for one that neither part defines.
+            Definition::External(symbol) if self.main_defines(&symbol) => {
+                let what = format!("a call from linked code back to `{symbol}`");
+                return Err(Unsupported(what.into()));
+            }
+            external => return Ok(external),
+        };
+        visit_operands(Rc::make_mut(&mut function), |operand| match operand {
+            Operand::Function(id) => *id = part.function(*id),
+            Operand::Global(id, _) => *id = part.global(*id),
+            _ => {}
+        });
+        Ok(Definition::Body(function))
+    }
+
+    fn resolve(&self, symbol: Arc<str>) -> Result<Definition, Unsupported> {
+        let Some(id) = self.program(Part::Library)?.find_function(&symbol) else {
+            return Ok(Definition::External(symbol));
+        };
+        let definition = self.function(Part::Library.function(id))?;
+        if matches!(&definition, Definition::Body(function) if !function.is_library) {
+            self.borrowed.borrow_mut().insert(symbol);
+        }
+        Ok(definition)
+    }
+
+    fn main_defines(&self, symbol: &str) -> bool {
+        let definition = self
+            .main
+            .find_function(symbol)
+            .map(|id| self.main.function(id));
+        matches!(definition, Some(Ok(Definition::Body(_))))
+    }
+}
+
+impl Program for Linked<'_> {
+    fn find_function(&self, symbol: &str) -> Option<FunctionId> {
+        Some(Part::Main.function(self.main.find_function(symbol)?))
+    }
+
+    fn find_global(&self, name: &str) -> Option<GlobalId> {
+        Some(Part::Main.global(self.main.find_global(name)?))
+    }
+
+    fn function(&self, id: FunctionId) -> Result<Definition, Unsupported> {
+        if let Some(known) = self.functions.borrow().get(&id) {
+            return Ok(known.clone());
+        }
+        let (part, inner) = Part::split(id.0);
+        let definition = self.link(part, FunctionId(inner))?;
+        self.functions.borrow_mut().insert(id, definition.clone());
+        Ok(definition)
+    }
+
+    fn global(&self, id: GlobalId) -> Result<Rc<Global>, Unsupported> {
+        if let Some(known) = self.globals.borrow().get(&id) {
+            return Ok(Rc::clone(known));
+        }
+        let (part, inner) = Part::split(id.0);
+        let mut global = self.program(part)?.global(GlobalId(inner))?;
+        if part == Part::Library && global.mutability == Mutability::Mutable {
+            // `main` may declare it too, and would not see the same object.
+            let what = format!("the global `{}` in code that is linked in", global.name);
+            return Err(Unsupported(what.into()));
+        }
+        if !global.contents.pointers.is_empty() {
+            for pointer in &mut Rc::make_mut(&mut global).contents.pointers {
+                pointer.target = match pointer.target {
+                    Symbol::Function(id) => Symbol::Function(part.function(id)),
+                    Symbol::Global(id) => Symbol::Global(part.global(id)),
+                };
+            }
+        }
+        self.globals.borrow_mut().insert(id, Rc::clone(&global));
+        Ok(global)
+    }
+}
