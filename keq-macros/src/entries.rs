@@ -82,7 +82,7 @@ impl Writer<'_> {
             entries.push(match reference_arity {
                 Some(arity) => self.call("reference", &callee, arity),
                 // The type of the function itself tells the command how many parameters it has.
-                None => self.entry("reference", 0, write(&quote!(_), &callee)),
+                None => self.entry("reference", &[], write(&quote!(_), &callee)),
             });
         }
         entries.into_iter().collect()
@@ -92,15 +92,15 @@ impl Writer<'_> {
         self.scope.function.parameters.len()
     }
 
-    fn entry(&self, role: &str, arity: usize, body: TokenStream) -> TokenStream {
+    /// In `body`, each of `pointers` points to an argument.
+    fn entry(&self, role: &str, pointers: &[Ident], body: TokenStream) -> TokenStream {
         let symbol = format_ident!("{}_{role}", self.prefix);
         let (arguments, destination) = (local("keq_arguments"), local("keq_destination"));
         let result = local("keq_result");
-        let pointers = (0..arity).map(argument);
-        let fields = (0..arity).map(syn::Index::from);
-        let slots = (0..arity).map(|_| quote!(*mut ::core::primitive::u8));
         // Fields of a struct are read without the bounds checks of an array.
-        let unpack = (arity > 0).then(|| {
+        let slots = pointers.iter().map(|_| quote!(*mut ::core::primitive::u8));
+        let fields = (0..pointers.len()).map(syn::Index::from);
+        let unpack = (!pointers.is_empty()).then(|| {
             quote! {
                 #[repr(C)]
                 struct KeqArguments(#(#slots),*);
@@ -122,20 +122,24 @@ impl Writer<'_> {
     }
 
     fn call(&self, role: &str, callee: &TokenStream, arity: usize) -> TokenStream {
-        self.entry(role, arity, write(&quote!(_), &invocation(callee, arity)))
+        self.entry(
+            role,
+            &arguments(arity),
+            write(&quote!(_), &invocation(callee, arity)),
+        )
     }
 
     fn over_parameters(&self, role: &str, expression: &Expr, ty: &TokenStream) -> TokenStream {
         let call = invocation(&self.callee, self.arity());
         let evaluation = self.scope.evaluate(expression, |value| write(ty, &value));
         let body = quote!(if false { #call; } #evaluation);
-        self.entry(role, self.arity(), body)
+        self.entry(role, &arguments(self.arity()), body)
     }
 
     fn forwarded(&self, role: &str, element: &Expr) -> TokenStream {
         if expression::is_none(element) {
             let null = quote!(0 as *const ::core::primitive::u8);
-            self.entry(role, 0, write(&quote!(_), &null))
+            self.entry(role, &[], write(&quote!(_), &null))
         } else if is_untyped_integer(element) {
             self.over_parameters(role, element, &widest_type(element))
         } else {
@@ -143,6 +147,7 @@ impl Writer<'_> {
         }
     }
 
+    /// Its arguments are the function's result and then, if it uses any, the function's own.
     fn result_map(&self, map: &Expr) -> TokenStream {
         let ty = match expression::ungrouped(map) {
             Expr::Closure(closure) if is_untyped_integer(&closure.body) => {
@@ -150,28 +155,38 @@ impl Writer<'_> {
             }
             _ => quote!(_),
         };
-        let (callee, returned) = (&self.callee, argument(0));
-        let anything = (0..self.arity()).map(|_| quote!(::core::ptr::read(0 as *const _)));
-        let map = self.scope.translate(map);
-        let mapped = quote!(keq_apply(::core::ptr::read(#returned), #map));
-        let written = write(&ty, &mapped);
+        let (returned, call) = (
+            local("keq_returned"),
+            invocation(&self.callee, self.arity()),
+        );
+        let evaluation = self.scope.evaluate(map, |map| {
+            write(&ty, &quote!(keq_apply(::core::ptr::read(#returned), #map)))
+        });
         let body = quote! {
             #[inline(always)]
             fn keq_apply<R, T>(result: R, map: impl ::core::ops::FnOnce(R) -> T) -> T {
                 map(result)
             }
             if false {
-                ::core::ptr::write(#returned, #callee(#(#anything),*));
+                ::core::ptr::write(#returned, #call);
             }
-            #written
+            #evaluation
         };
-        self.entry("returns", 1, body)
+        let own = arguments(self.arity());
+        if self.scope.is_mentioned_in(map) {
+            return self.entry("returns", &[vec![returned], own].concat(), body);
+        }
+        self.entry(
+            "returns",
+            &[returned],
+            quote!(#(let #own = 0 as *mut _;)* #body),
+        )
     }
 
     fn address(&self, role: &str, global: &ExprPath) -> TokenStream {
         let place = self.scope.translate(&Expr::Path(global.clone()));
         let address = quote_spanned!(global.span()=> &raw const #place);
-        self.entry(role, 0, write(&quote!(_), &address))
+        self.entry(role, &[], write(&quote!(_), &address))
     }
 }
 
@@ -180,8 +195,12 @@ fn local(name: &str) -> Ident {
     Ident::new(name, Span::mixed_site())
 }
 
+fn arguments(arity: usize) -> Vec<Ident> {
+    (0..arity).map(argument).collect()
+}
+
 fn invocation(callee: &TokenStream, arity: usize) -> TokenStream {
-    let pointers = (0..arity).map(argument);
+    let pointers = arguments(arity);
     quote!(#callee(#(::core::ptr::read(#pointers)),*))
 }
 

@@ -30,16 +30,15 @@ impl Scope<'_> {
         expression: &Expr,
         consume: impl FnOnce(TokenStream) -> TokenStream,
     ) -> TokenStream {
-        let tokens = self.translate(expression);
         let (mut before, mut after) = (TokenStream::new(), TokenStream::new());
         for (index, parameter) in self.function.parameters.iter().enumerate() {
+            // The mention's own token has the right hygiene, whichever macro wrote it.
+            let Some(name) = self.mention(expression, parameter) else {
+                continue;
+            };
             let pointer = argument(index);
             match &parameter.binding {
-                Binding::Name(name) => {
-                    // The mention's own token has the right hygiene, whichever macro wrote it.
-                    let Some(name) = find_mention(tokens.clone(), &outside_method(name)) else {
-                        continue;
-                    };
+                Binding::Name(_) => {
                     before.extend(quote!(let mut #name = ::core::ptr::read(#pointer);));
                     // An expression that consumes the parameter then does not compile.
                     if !is_borrowed(parameter) {
@@ -47,12 +46,8 @@ impl Scope<'_> {
                     }
                 }
                 Binding::Pattern(pattern) => {
-                    let mut names = BoundNames::default();
-                    names.visit_pat(pattern);
-                    let mentioned = |name| find_mention(tokens.clone(), name).is_some();
-                    if names.0.iter().any(mentioned) {
-                        let pattern = self.replace_self(pattern.to_token_stream());
-                        before.extend(quote! {
+                    let pattern = self.replace_self(pattern.to_token_stream());
+                    before.extend(quote! {
                             let #pattern = {
                                 #[inline(always)]
                                 unsafe fn copy<T>(from: *mut T) -> T {
@@ -67,12 +62,34 @@ impl Scope<'_> {
                                 copy(#pointer)
                             };
                         });
-                    }
                 }
             }
         }
-        let consumed = consume(tokens);
+        let consumed = consume(self.translate(expression));
         quote!(#before #consumed #after)
+    }
+
+    /// Whether `expression` may use a parameter.
+    pub fn is_mentioned_in(&self, expression: &Expr) -> bool {
+        (self.function.parameters.iter()).any(|one| self.mention(expression, one).is_some())
+    }
+
+    /// A token of `expression` that may stand for a name that `parameter` binds.
+    fn mention(&self, expression: &Expr, parameter: &Parameter) -> Option<Ident> {
+        let (mut names, mut shadowed) = (BoundNames::default(), BoundNames::default());
+        match &parameter.binding {
+            Binding::Name(name) => names.0.push(outside_method(name)),
+            Binding::Pattern(pattern) => names.visit_pat(pattern),
+        }
+        if let Expr::Closure(closure) = ungrouped(expression) {
+            closure
+                .inputs
+                .iter()
+                .for_each(|input| shadowed.visit_pat(input));
+        }
+        let tokens = self.translate(expression);
+        let mut visible = names.0.iter().filter(|name| !shadowed.0.contains(name));
+        visible.find_map(|name| find_mention(tokens.clone(), name))
     }
 
     /// An element of `c_args`, such that what it borrows from a parameter is the argument itself.

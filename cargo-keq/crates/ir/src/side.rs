@@ -29,7 +29,7 @@ pub struct Side {
     pub call: Expression,
     /// `requires` or `c_requires`: writes one byte, 1 for the inputs to compare and 0 for others.
     pub precondition: Option<Expression>,
-    /// `returns`: its one argument is what [`Side::call`] wrote.
+    /// `returns`: its arguments are what [`Side::call`] wrote, and then those of the call.
     pub result_map: Option<Expression>,
     /// `c_args`: one entry for each parameter of the other side. A pointer that one writes leads
     /// into an argument, memory behind an argument, or a constant. `None` is a null pointer of
