@@ -43,8 +43,11 @@ impl Function {
             .pop()
             .filter(|last| matches!(last, TokenTree::Group(_)))
             .ok_or_else(misplaced)?;
+        if !(tokens.iter()).any(|token| matches!(token, TokenTree::Ident(word) if word == "fn")) {
+            return Err(misplaced());
+        }
         let head = TokenStream::from_iter(tokens);
-        let signature = signature.parse2(head.clone()).map_err(|_| misplaced())?;
+        let signature = signature.parse2(head.clone())?;
         require_one_instance(&signature)?;
         let parameters = signature
             .inputs

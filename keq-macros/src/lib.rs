@@ -23,6 +23,7 @@ use quote::quote;
 use crate::function::Function;
 use crate::options::Options;
 use crate::plan::Plan;
+use crate::record::Record;
 
 /// Holds `survey`, or the path of a plan.
 const MODE_VARIABLE: &str = "KEQ_EXPANSION";
@@ -75,12 +76,12 @@ fn expand(arguments: TokenStream, item: &TokenStream) -> syn::Result<TokenStream
     let Some(mode) = std::env::var_os(MODE_VARIABLE) else {
         return Ok(item.clone());
     };
-    let number = next_number();
+    let record = Record::new(next_number(), &function, &options);
     if mode == "survey" {
-        let record = record::write(number, &function, &options);
-        return Ok(quote!(#[doc = #record] #item));
+        let text = record.text;
+        return Ok(quote!(#[doc = #text] #item));
     }
-    Ok(match Plan::read(mode.as_ref(), number, &function)? {
+    Ok(match Plan::read(mode.as_ref(), &record, &function)? {
         Some(plan) => entries::add(item, &function, &options, &plan),
         None => item.clone(),
     })

@@ -1,7 +1,7 @@
 //! What `cargo keq` tells the attribute about one of its uses.
 //!
-//! A plan has a line for each use that is to get entries. Its fields, between tabs, are the use's
-//! number, the function's name, and the fields of [`Plan`]; those that do not apply are empty.
+//! A plan has a line for each use that is to get entries. Its fields, between tabs, are its record's
+//! number and digest, and the fields of [`Plan`]; those that do not apply are empty.
 
 use std::path::Path;
 
@@ -9,6 +9,7 @@ use proc_macro2::{Group, Span, TokenStream, TokenTree};
 use syn::Error;
 
 use crate::function::Function;
+use crate::record::Record;
 
 pub struct Plan {
     /// How the entries' symbols begin.
@@ -28,21 +29,21 @@ pub struct Owner {
 }
 
 impl Plan {
-    pub fn read(path: &Path, number: usize, function: &Function) -> syn::Result<Option<Self>> {
+    pub fn read(path: &Path, record: &Record, function: &Function) -> syn::Result<Option<Self>> {
         let fail = |cause: &dyn std::fmt::Display| {
             let message = format!("cannot follow the plan in {}: {cause}", path.display());
             Error::new(Span::call_site(), message)
         };
         let text = std::fs::read_to_string(path).map_err(|error| fail(&error))?;
-        let number = number.to_string();
+        let number = record.number.to_string();
         let mut lines = text.lines().map(|line| Vec::from_iter(line.split('\t')));
         let Some(fields) = lines.find(|fields| fields[0] == number) else {
             return Ok(None);
         };
-        let [_, name, prefix, arity, qualifier, self_path] = fields[..] else {
+        let [_, digest, prefix, arity, qualifier, self_path] = fields[..] else {
             return Err(fail(&"it has another form"));
         };
-        if name != function.name() {
+        if digest != record.digest.to_string() {
             return Err(fail(&"the source has changed; run `cargo keq` again"));
         }
         // Paths must resolve as they do where the function is written, by its crate's edition.

@@ -1,6 +1,7 @@
 //! The record that a survey leaves on a function: a marker, then JSON.
 
 use std::fmt::Write;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use proc_macro2::Span;
 
@@ -11,7 +12,30 @@ use crate::text::{self, written};
 /// The number changes whenever records, plans or entries change their form.
 const MARKER: &str = "keq-record 1 ";
 
-pub fn write(number: usize, function: &Function, options: &Options) -> String {
+pub struct Record {
+    pub number: usize,
+    /// Of all else in the record. A plan repeats it, and so cannot be taken for another use's.
+    pub digest: u64,
+    pub text: String,
+}
+
+impl Record {
+    pub fn new(number: usize, function: &Function, options: &Options) -> Self {
+        let mut fields = fields(function, options);
+        let digest = BuildHasherDefault::<DefaultHasher>::default().hash_one(&fields);
+        fields.extend([
+            ("number", number.to_string()),
+            ("digest", digest.to_string()),
+        ]);
+        Self {
+            number,
+            digest,
+            text: format!("{MARKER}{}", object(fields)),
+        }
+    }
+}
+
+fn fields(function: &Function, options: &Options) -> Vec<(&'static str, String)> {
     let parameters = function.parameters.iter().enumerate();
     let parameters = parameters.map(|(index, parameter)| {
         let reach = options.reaches.iter().find(|(own, _)| *own == index);
@@ -45,8 +69,7 @@ pub fn write(number: usize, function: &Function, options: &Options) -> String {
         };
         (*name, value)
     });
-    let record = object([
-        ("number", number.to_string()),
+    vec![
         ("function", string(&function.name())),
         ("signature", string(&written(&function.signature))),
         ("place", place(function.signature.ident.span())),
@@ -58,8 +81,7 @@ pub fn write(number: usize, function: &Function, options: &Options) -> String {
         ("c_args", optional(c_args)),
         ("globals", array(globals)),
         ("settings", object(settings)),
-    ]);
-    format!("{MARKER}{record}")
+    ]
 }
 
 fn place(span: Span) -> String {

@@ -260,13 +260,13 @@ fn plan(uses: &[Use], arities: &Arities) -> String {
             } => (qualifier.as_str(), self_path.as_str()),
             Placement::Refused(_) => continue,
         };
-        let (number, name, prefix) = (record.number, &record.function, record.entry_prefix());
+        let (number, digest, prefix) = (record.number, record.digest, record.entry_prefix());
         let arity = arities
             .get(&number)
             .map_or_else(String::new, usize::to_string);
         let _ = writeln!(
             plan,
-            "{number}\t{name}\t{prefix}\t{arity}\t{qualifier}\t{self_path}"
+            "{number}\t{digest}\t{prefix}\t{arity}\t{qualifier}\t{self_path}"
         );
     }
     plan

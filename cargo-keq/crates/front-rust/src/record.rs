@@ -17,6 +17,8 @@ pub const FORMAT: &str = "1 ";
 pub struct Record {
     /// Counts the uses in the order of their expansion.
     pub number: usize,
+    /// A plan must repeat it.
+    pub digest: u64,
     pub function: String,
     pub signature: String,
     /// Of the function's name.

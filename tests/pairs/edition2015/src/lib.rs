@@ -8,7 +8,7 @@ extern crate prover;
 pub struct Unit;
 
 pub trait Scale {
-    fn scale(u32) -> u32;
+    fn scale(n: u32) -> u32;
 }
 
 static mut SEEN: u32 = 0;
@@ -16,9 +16,9 @@ static mut SEEN: u32 = 0;
 pub mod inner {
     use prover::equivalent_to;
 
-    #[equivalent_to("legacy.c", "twice", requires = async < 9, returns = |dyn| dyn * 2)]
-    pub fn keywords(async: u32) -> u32 {
-        async
+    #[equivalent_to("legacy.c", "twice", requires = n < 9, returns = |half| half * 2)]
+    pub fn halved(n: u32) -> u32 {
+        n
     }
 
     impl ::Scale for ::Unit {
