@@ -1,1 +1,46 @@
-//! Internal to cargo-keq: symbolic execution.
+//! Runs one program on symbolic inputs, and yields its paths. It knows no language.
+//!
+//! This crate is internal to `cargo keq`: its interface may change in any release.
+//!
+//! # Why it is sound
+//!
+//! The conditions of the paths that [`explore`] returns exclude each other and together cover the
+//! starting condition. A branch is dropped only when the solver shows that no input takes it; when
+//! the solver does not know, the branch is followed. A path that reaches a limit or a construct that
+//! we do not model is not dropped either: it is returned, with that as its [`End`]. So a path's
+//! condition may be unsatisfiable, but no input is missing.
+
+mod access;
+mod address;
+mod branch;
+mod call;
+mod compute;
+mod condition;
+mod contents;
+mod explorer;
+mod external;
+mod flow;
+mod interner;
+mod layer;
+mod liveness;
+mod loops;
+mod memory;
+mod merge;
+mod objects;
+mod path;
+mod state;
+mod step;
+mod value;
+mod world;
+
+pub use contents::Contents;
+pub use explorer::{Exhausted, Limits, explore};
+pub use external::{Argument, Call, Calls};
+pub use flow::Code;
+pub use loops::LoopId;
+pub use memory::{Memory, Object};
+pub use objects::{ObjectId, Origin};
+pub use path::{End, Path};
+pub use state::{Location, State, Variable};
+pub use value::{Provenance, Targets, Value};
+pub use world::{ProgramId, Tenant, World};

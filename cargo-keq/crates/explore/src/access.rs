@@ -1,0 +1,433 @@
+//! Reading and writing memory, and the faults of doing so.
+
+use keq_ir::{Fault, Mutability, Operand, Region, Unsupported};
+use keq_terms::Term;
+use smallvec::SmallVec;
+
+use crate::address::NULL_PAGE;
+use crate::explorer::{Explorer, Halt, Step};
+use crate::{End, Object, ObjectId, Origin, Provenance, State, Value};
+
+/// Objects, each under the condition that it is the one meant.
+pub(crate) type Reached = SmallVec<[(Term, ObjectId); 2]>;
+
+/// A range of memory that is about to be used, on the inputs for which `is_active` holds.
+#[derive(Clone, Copy)]
+pub(crate) struct Access {
+    pub pointer: Value,
+    pub length: Term,
+    pub align: u64,
+    pub is_write: bool,
+    pub is_active: Term,
+}
+
+impl Explorer<'_, '_> {
+    /// The operand as an initialised pointer.
+    pub fn pointer(&mut self, state: &mut State, operand: Operand) -> Step<Value> {
+        let value = self.initialised(state, operand)?;
+        Ok(if value.provenance == Provenance::None {
+            self.world.with_evident_provenance(value)
+        } else {
+            value
+        })
+    }
+
+    /// The objects that the pointer may lead to. Paths on which it leads to none end here.
+    pub fn objects_behind(
+        &mut self,
+        state: &mut State,
+        pointer: Value,
+        is_active: Term,
+    ) -> Step<Reached> {
+        let (world, terms) = (self.world, self.world.terms);
+        let mut reached = Reached::new();
+        for (guard, object) in world.targets(pointer.provenance) {
+            let guard = terms.and(guard, is_active);
+            match object {
+                _ if world.is_false(guard) => {}
+                Some(object) => reached.push((guard, object)),
+                None => {
+                    let is_null = terms.less(pointer.bits, world.word(NULL_PAGE));
+                    self.require(state, terms.not(terms.and(guard, is_null)), Fault::Null)?;
+                    self.refuse_when(
+                        state,
+                        guard,
+                        "an access through a pointer that is no object's address",
+                    )?;
+                }
+            }
+        }
+        Ok(reached)
+    }
+
+    /// The object, which must be live where `guard` holds.
+    pub fn live_object(&mut self, state: &mut State, guard: Term, id: ObjectId) -> Step<Object> {
+        let (world, terms) = (self.world, self.world.terms);
+        let dead = || Object {
+            is_live: terms.truth(false),
+            ..Object::new(world, world.word(0), crate::Contents::uninitialised())
+        };
+        let object = match state.memory.get(world, id) {
+            Ok(Some(object)) => object,
+            Ok(None) if matches!(world.origin(id), Origin::Function(..)) => {
+                self.refuse_when(state, guard, "an access to a function's code")?;
+                dead()
+            }
+            Ok(None) => dead(),
+            Err(Unsupported(what)) => {
+                self.refuse_when(state, guard, &what)?;
+                dead()
+            }
+        };
+        if !world.is_true(object.is_live) {
+            self.require(state, world.implies(guard, object.is_live), Fault::Dangling)?;
+        }
+        Ok(object)
+    }
+
+    /// Ends the paths on which the access faults, and gives the objects that it may touch.
+    pub fn reach(
+        &mut self,
+        state: &mut State,
+        access: Access,
+    ) -> Step<SmallVec<[(Term, ObjectId, Object); 1]>> {
+        let (world, terms) = (self.world, self.world.terms);
+        let Access {
+            pointer,
+            length,
+            align,
+            ..
+        } = access;
+        let mut reached = SmallVec::new();
+        for (guard, id) in self.objects_behind(state, pointer, access.is_active)? {
+            let object = self.live_object(state, guard, id)?;
+            if world.is_false(object.is_live) {
+                continue;
+            }
+            let is_inside = match [pointer.bits, length, object.size]
+                .map(|term| terms.as_constant(term))
+            {
+                [Some(offset), Some(length), Some(size)] => terms.truth(offset + length <= size),
+                _ => self.is_inside(pointer.bits, length, object.size),
+            };
+            self.require(state, world.implies(guard, is_inside), Fault::OutOfBounds)?;
+            if align > 1 {
+                let is_base_aligned = align <= world.alignment(id);
+                let address = if is_base_aligned {
+                    pointer.bits
+                } else {
+                    world.address(Value::pointer(id, pointer.bits))
+                };
+                let is_aligned = world.is_zero(terms.extract(address, 0, align.trailing_zeros()));
+                self.require(state, world.implies(guard, is_aligned), Fault::Misaligned)?;
+            }
+            if access.is_write
+                && matches!(world.global(id), Ok(Some((global, _))) if global.mutability == Mutability::Constant)
+            {
+                self.require(state, terms.not(guard), Fault::WriteToConstant)?;
+            } else if !world.is_false(is_inside) {
+                reached.push((guard, id, object));
+            }
+        }
+        Ok(reached)
+    }
+
+    /// One bit: `offset..offset + length` lies within `size`.
+    fn is_inside(&self, offset: Term, length: Term, size: Term) -> Term {
+        let (world, terms) = (self.world, self.world.terms);
+        // Whole elements of a slice: the same test as the source's own `index < length`.
+        if let Some(unit) = world.as_word(length)
+            && world.is_multiple(offset, unit)
+            && world.is_multiple(size, unit)
+        {
+            return terms.less(offset, size);
+        }
+        terms.and(
+            terms.less_or_equal(length, size),
+            terms.less_or_equal(offset, terms.sub(size, length)),
+        )
+    }
+
+    fn whole_access(
+        &mut self,
+        state: &mut State,
+        address: Operand,
+        length: u64,
+        align: u64,
+        is_write: bool,
+    ) -> Step<Access> {
+        let (length, is_active) = (self.world.word(length), self.world.terms.truth(true));
+        Ok(Access {
+            pointer: self.pointer(state, address)?,
+            length,
+            align,
+            is_write,
+            is_active,
+        })
+    }
+
+    /// An access to `length` bytes, which is none at all when that is zero.
+    pub fn range_access(
+        &mut self,
+        state: &mut State,
+        address: Operand,
+        length: Term,
+        is_write: bool,
+    ) -> Step<Access> {
+        let world = self.world;
+        let is_active = world.terms.not(world.is_zero(length));
+        let pointer = state.value(world, address);
+        self.require(
+            state,
+            world.implies(is_active, world.is_initialised(pointer)),
+            Fault::Uninitialised,
+        )?;
+        let pointer = world.with_evident_provenance(Value {
+            uninitialised: None,
+            ..pointer
+        });
+        Ok(Access {
+            pointer,
+            length,
+            align: 1,
+            is_write,
+            is_active,
+        })
+    }
+
+    pub fn load(
+        &mut self,
+        state: &mut State,
+        address: Operand,
+        length: u64,
+        align: u64,
+    ) -> Step<Value> {
+        let world = self.world;
+        let access = self.whole_access(state, address, length, align, false)?;
+        let reached = self.reach(state, access)?;
+        let mut values = reached
+            .iter()
+            .map(|(guard, _, object)| (*guard, object.read(world, access.pointer.bits, length)));
+        let (_, first) = values.next().ok_or(Halt::Done)?;
+        Ok(values.fold(first, |rest, (guard, value)| {
+            world.select(guard, value, rest)
+        }))
+    }
+
+    /// Changes the objects that a write reaches. The change is given the object's largest size.
+    fn write(
+        &mut self,
+        state: &mut State,
+        access: Access,
+        change: impl Fn(&mut crate::Contents, u64),
+    ) -> Step {
+        let world = self.world;
+        // Letting go of the objects first lets their contents change in place.
+        let reached: SmallVec<[_; 1]> = self
+            .reach(state, access)?
+            .into_iter()
+            .map(|(guard, id, object)| (guard, id, object.limit(world)))
+            .collect();
+        // A write of no bytes changes nothing by itself, and the other cases have ended.
+        let is_certain = reached.len() == 1 && world.is_true(access.is_active)
+            || access.pointer.provenance
+                == reached
+                    .first()
+                    .map_or(Provenance::None, |&(_, id, _)| Provenance::Object(id));
+        for (guard, id, limit) in reached {
+            if let Some(object) = state.memory.get_mut(world, id) {
+                let was_written = object.is_written;
+                object.update(
+                    world,
+                    if is_certain {
+                        world.terms.truth(true)
+                    } else {
+                        guard
+                    },
+                    |contents| change(contents, limit),
+                );
+                object.is_written = world.terms.or(was_written, guard);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn store(&mut self, state: &mut State, address: Operand, value: Value, align: u64) -> Step {
+        let world = self.world;
+        let access = self.whole_access(state, address, world.size_of(value), align, true)?;
+        self.write(state, access, |contents, limit| {
+            contents.write(world, access.pointer.bits, value, limit)
+        })
+    }
+
+    pub fn fill(
+        &mut self,
+        state: &mut State,
+        destination: Operand,
+        byte: Value,
+        length: Term,
+    ) -> Step {
+        let world = self.world;
+        let access = self.range_access(state, destination, length, true)?;
+        self.write(state, access, |contents, _| {
+            contents.fill(world, access.pointer.bits, byte, length)
+        })
+    }
+
+    pub fn copy(
+        &mut self,
+        state: &mut State,
+        destination: Operand,
+        source: Operand,
+        length: Term,
+        may_overlap: bool,
+    ) -> Step {
+        let (world, terms) = (self.world, self.world.terms);
+        let from = self.range_access(state, source, length, false)?;
+        let to = self.range_access(state, destination, length, true)?;
+        let sources = self.reach(state, from)?;
+        if !may_overlap {
+            let targets = self.reach(state, to)?;
+            let distances = [
+                terms.sub(to.pointer.bits, from.pointer.bits),
+                terms.sub(from.pointer.bits, to.pointer.bits),
+            ];
+            for (source_guard, source, _) in &sources {
+                for (target_guard, ..) in targets.iter().filter(|(_, target, _)| target == source) {
+                    let is_near = terms.any(distances.map(|distance| terms.less(distance, length)));
+                    self.require(
+                        state,
+                        terms.not(terms.all([*source_guard, *target_guard, is_near])),
+                        Fault::Overlap,
+                    )?;
+                }
+            }
+        }
+        let Some(((_, _, first), others)) = sources.split_first() else {
+            return Ok(());
+        };
+        let contents = others
+            .iter()
+            .fold(first.contents.clone(), |rest, (guard, _, object)| {
+                crate::Contents::select(world, *guard, &object.contents, &rest)
+            });
+        self.write(state, to, |target, _| {
+            target.copy(world, to.pointer.bits, &contents, from.pointer.bits, length)
+        })
+    }
+
+    /// `pointer` moved by `bytes`, which must stay within its object.
+    pub fn require_in_bounds(&mut self, state: &mut State, pointer: Value, bytes: Term) -> Step {
+        let (world, terms) = (self.world, self.world.terms);
+        let moved = terms.add(pointer.bits, bytes);
+        for (guard, id) in self.objects_behind(state, pointer, terms.not(world.is_zero(bytes)))? {
+            let size = self.live_object(state, guard, id)?.size;
+            let is_inside = terms.and(
+                terms.less_or_equal(pointer.bits, size),
+                terms.less_or_equal(moved, size),
+            );
+            self.require(state, world.implies(guard, is_inside), Fault::OutOfBounds)?;
+        }
+        Ok(())
+    }
+
+    /// The live heap objects that start at the operand. Any other pointer is a fault.
+    pub fn heap_objects(
+        &mut self,
+        state: &mut State,
+        operand: Operand,
+    ) -> Step<Vec<(Term, ObjectId, Object)>> {
+        let (world, terms) = (self.world, self.world.terms);
+        let pointer = self.pointer(state, operand)?;
+        let mut found = Vec::new();
+        for (guard, id) in self.objects_behind(state, pointer, terms.truth(true))? {
+            match (world.origin(id), state.memory.get(world, id)) {
+                (
+                    Origin::Allocated {
+                        region: Region::Heap,
+                        ..
+                    },
+                    Ok(Some(object)),
+                ) => {
+                    let is_start = terms.and(object.is_live, world.is_zero(pointer.bits));
+                    self.require(state, world.implies(guard, is_start), Fault::InvalidFree)?;
+                    found.push((guard, id, object));
+                }
+                // The caller may well have allocated it, so this is no evident fault.
+                (Origin::Given { .. }, _) => {
+                    self.refuse_when(state, guard, "freeing or resizing an argument's memory")?
+                }
+                _ => self.require(state, terms.not(guard), Fault::InvalidFree)?,
+            }
+        }
+        Ok(found)
+    }
+
+    pub fn string_length(&mut self, state: &mut State, string: Operand) -> Step<Term> {
+        let terms = self.world.terms;
+        let access = self.whole_access(state, string, 1, 1, false)?;
+        let start = access.pointer.bits;
+        let mut length = None;
+        for (guard, _, object) in self.reach(state, access)? {
+            let own = match object.terminator {
+                Some(end) => terms.sub(end, start),
+                None => self.scan_for_zero(state, guard, &object, start)?,
+            };
+            length = Some(length.map_or(own, |rest| terms.select(guard, own, rest)));
+        }
+        length.ok_or(Halt::Done)
+    }
+
+    fn scan_for_zero(
+        &mut self,
+        state: &mut State,
+        guard: Term,
+        object: &Object,
+        start: Term,
+    ) -> Step<Term> {
+        let (world, terms) = (self.world, self.world.terms);
+        let is_size_known = object.limit(world) <= u64::from(self.limits.iterations)
+            || world.as_word(object.size).is_some();
+        let most = if is_size_known {
+            object.limit(world)
+        } else {
+            self.limits.symbolic_iterations.into()
+        };
+        let mut is_scanning = guard;
+        let mut is_zero_at = Vec::new();
+        for index in 0..=most {
+            let offset = terms.add(start, world.word(index));
+            let is_inside = terms.less(offset, object.size);
+            self.require(
+                state,
+                world.implies(is_scanning, is_inside),
+                Fault::OutOfBounds,
+            )?;
+            if world.is_false(is_inside) || index == object.limit(world) {
+                is_scanning = terms.truth(false);
+                break;
+            }
+            let byte = object.read(world, offset, 1);
+            self.require(
+                state,
+                world.implies(is_scanning, world.is_initialised(byte)),
+                Fault::Uninitialised,
+            )?;
+            let is_zero = world.is_zero(world.address(byte));
+            is_zero_at.push(is_zero);
+            is_scanning = terms.and(is_scanning, terms.not(is_zero));
+            if world.is_false(terms.and(state.condition.whole(), is_scanning)) {
+                break;
+            }
+            self.check_clock(state)?;
+        }
+        self.require_or_end(state, terms.not(is_scanning), || End::CutOff(None))?;
+        let last = is_zero_at.len().saturating_sub(1);
+        let lengths = is_zero_at[..last].iter().enumerate().rev();
+        Ok(
+            lengths.fold(world.word(last as u64), |later, (index, &is_zero)| {
+                terms.select(is_zero, world.word(index as u64), later)
+            }),
+        )
+    }
+}

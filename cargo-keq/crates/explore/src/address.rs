@@ -1,0 +1,258 @@
+//! Addresses, for programs that treat pointers as numbers.
+//!
+//! An object's base is a variable, so a proof holds wherever the object lies. What is known of
+//! bases (not null, no wrap-around, no overlap) joins a query only if they occur in it.
+
+use keq_ir::{Op, POINTER_BITS};
+use keq_terms::{Reading, Term};
+use rustc_hash::FxHashMap;
+
+use crate::{Memory, ObjectId, Origin, Provenance, Value, World};
+
+/// No bytes lie in the first page, so an address below this is null plus a field's offset.
+pub(crate) const NULL_PAGE: u64 = 4096;
+
+/// Allocation is assumed to succeed at any size. Facts about larger allocations than this are
+/// withheld, because they could contradict each other and so leave inputs out.
+const LARGEST_PLACED_ALLOCATION: u64 = 1 << 48;
+
+#[derive(Default)]
+pub(crate) struct Addresses {
+    bases: FxHashMap<ObjectId, Term>,
+    /// The object of each base's variable.
+    owners: FxHashMap<Term, ObjectId>,
+    /// The size that each object was last made with.
+    sizes: FxHashMap<ObjectId, Term>,
+    /// The pointer that each address was taken from.
+    sources: FxHashMap<Term, Value>,
+}
+
+impl World<'_> {
+    /// The address of the object's first byte.
+    pub fn base(&self, object: ObjectId) -> Term {
+        if let Some(&base) = self.addresses.borrow().bases.get(&object) {
+            return base;
+        }
+        let terms = self.terms;
+        let zeros = self.alignment(object).trailing_zeros();
+        let name = format!("&{}", self.unique_name(object));
+        let variable = terms.variable(&name, POINTER_BITS - zeros, Reading::Unsigned);
+        let base = if zeros == 0 {
+            variable
+        } else {
+            terms.concat(variable, terms.constant(0, zeros))
+        };
+        let mut addresses = self.addresses.borrow_mut();
+        addresses.bases.insert(object, base);
+        addresses.owners.insert(variable, object);
+        base
+    }
+
+    /// The object's base, if any program has looked at it.
+    pub fn observed_base(&self, object: ObjectId) -> Option<Term> {
+        self.addresses.borrow().bases.get(&object).copied()
+    }
+
+    /// Records the size that keeps other objects away from this one.
+    pub(crate) fn place(&self, object: ObjectId, size: Term) {
+        self.addresses.borrow_mut().sizes.insert(object, size);
+    }
+
+    /// The value as a plain number.
+    pub fn address(&self, value: Value) -> Term {
+        if value.provenance == Provenance::None {
+            return value.bits;
+        }
+        let terms = self.terms;
+        let base_of =
+            |object: Option<ObjectId>| object.map_or_else(|| self.word(0), |id| self.base(id));
+        let targets = self.targets(value.provenance);
+        let base = (targets[1..].iter()).fold(base_of(targets[0].1), |rest, &(guard, object)| {
+            terms.select(guard, base_of(object), rest)
+        });
+        let address = terms.add(base, value.bits);
+        let source = Value {
+            uninitialised: None,
+            ..value
+        };
+        self.addresses
+            .borrow_mut()
+            .sources
+            .entry(address)
+            .or_insert(source);
+        address
+    }
+
+    /// The pointer whose address this very term is, or else the value itself.
+    fn as_taken(&self, value: Value) -> Value {
+        let source = self.addresses.borrow().sources.get(&value.bits).copied();
+        match source {
+            Some(source) if value.provenance == Provenance::None => Value {
+                uninitialised: value.uninitialised,
+                ..source
+            },
+            _ => value,
+        }
+    }
+
+    /// Gives a number the provenance of the only object whose address it was computed from.
+    pub fn with_evident_provenance(&self, value: Value) -> Value {
+        let value = self.as_taken(value);
+        if value.provenance != Provenance::None {
+            return value;
+        }
+        let [object] = self.objects_under(&[value.bits])[..] else {
+            return value;
+        };
+        // Where the base is not added exactly once, as in `c ? address : 0`, it is not evident.
+        let offset = self.terms.sub(value.bits, self.base(object));
+        let is_evident = self.objects_under(&[offset]).is_empty() || self.is_rounding(offset);
+        if !is_evident {
+            return value;
+        }
+        Value {
+            uninitialised: value.uninitialised,
+            ..Value::pointer(object, offset)
+        }
+    }
+
+    /// Whether an offset that depends on the base stays near it, as when rounding an address.
+    fn is_rounding(&self, offset: Term) -> bool {
+        let near = self.terms.less(
+            self.terms.add(offset, self.word(NULL_PAGE)),
+            self.word(1 << 32),
+        );
+        let answer = self.solve(&[self.terms.not(near)], keq_terms::Effort::Brief);
+        matches!(answer, keq_terms::Answer::Unsatisfiable)
+    }
+
+    fn objects_under(&self, roots: &[Term]) -> Vec<ObjectId> {
+        let addresses = self.addresses.borrow();
+        if addresses.owners.is_empty() {
+            return Vec::new();
+        }
+        let leaves = self.terms.leaves(roots);
+        leaves
+            .iter()
+            .filter_map(|leaf| addresses.owners.get(leaf).copied())
+            .collect()
+    }
+
+    /// The assertions, and what is known of the addresses that occur in them.
+    pub fn with_address_facts(&self, assertions: &[Term]) -> Vec<Term> {
+        let terms = self.terms;
+        let mut all = assertions.to_vec();
+        let mut placed: Vec<(Term, Term, Term)> = Vec::new();
+        for object in self.objects_under(assertions) {
+            let (base, size) = (self.base(object), self.placed_size(object));
+            let end = terms.add(base, size);
+            let mut has_bytes = terms.not(self.is_zero(size));
+            if matches!(self.origin(object), Origin::Allocated { .. }) {
+                has_bytes = terms.and(
+                    has_bytes,
+                    terms.less(size, self.word(LARGEST_PLACED_ALLOCATION)),
+                );
+            }
+            let fits = terms.and(
+                terms.less_or_equal(self.word(NULL_PAGE), base),
+                terms.less(base, end),
+            );
+            all.extend([terms.not(self.is_zero(base)), self.implies(has_bytes, fits)]);
+            for &(other_has_bytes, other_base, other_end) in &placed {
+                let apart = terms.or(
+                    terms.less_or_equal(end, other_base),
+                    terms.less_or_equal(other_end, base),
+                );
+                all.push(self.implies(terms.and(has_bytes, other_has_bytes), apart));
+            }
+            placed.push((has_bytes, base, end));
+        }
+        all
+    }
+
+    fn placed_size(&self, object: ObjectId) -> Term {
+        match self.global(object) {
+            Ok(Some((_, global))) => global.size,
+            _ => (self.addresses.borrow().sizes.get(&object).copied())
+                .unwrap_or_else(|| self.word(0)),
+        }
+    }
+
+    /// `Equal` or `UnsignedLess` on values that may be pointers. Where both are in bounds, their
+    /// offsets decide, and no address reaches the solver.
+    pub(crate) fn compare(&self, memory: &Memory, op: Op, left: Value, right: Value) -> Term {
+        let terms = self.terms;
+        let (left, right) = (self.as_taken(left), self.as_taken(right));
+        if left.provenance == Provenance::None && right.provenance == Provenance::None {
+            return terms.apply(op, &[left.bits, right.bits]);
+        }
+        let mut cases = Vec::new();
+        for (left_guard, left_object) in self.targets(left.provenance) {
+            for (right_guard, right_object) in self.targets(right.provenance) {
+                let guard = terms.and(left_guard, right_guard);
+                if !self.is_false(guard) {
+                    let sides = [(left_object, left.bits), (right_object, right.bits)];
+                    cases.push(terms.and(guard, self.compare_targets(memory, op, sides)));
+                }
+            }
+        }
+        terms.any(cases)
+    }
+
+    fn compare_targets(
+        &self,
+        memory: &Memory,
+        op: Op,
+        sides: [(Option<ObjectId>, Term); 2],
+    ) -> Term {
+        let terms = self.terms;
+        let [(left, left_offset), (right, right_offset)] = sides;
+        let offsets = [left_offset, right_offset];
+        if left == right && (left.is_none() || op == Op::Equal) {
+            return terms.apply(op, &offsets);
+        }
+        let is_inside = |(object, offset): (Option<ObjectId>, Term), or_just_past: bool| {
+            let Some(object) = object else {
+                return terms.truth(false);
+            };
+            if matches!(self.origin(object), Origin::Function(..)) {
+                return self.is_zero(offset);
+            }
+            match memory.get(self, object) {
+                Ok(Some(found)) if or_just_past => terms.less_or_equal(offset, found.size),
+                Ok(Some(found)) => terms.and(found.is_live, terms.less(offset, found.size)),
+                _ => terms.truth(false),
+            }
+        };
+        let is_null = |(object, offset): (Option<ObjectId>, Term)| {
+            terms.and(terms.truth(object.is_none()), self.is_zero(offset))
+        };
+        let (decided, answer) = if left == right {
+            (
+                terms.and(is_inside(sides[0], true), is_inside(sides[1], true)),
+                terms.apply(op, &offsets),
+            )
+        } else {
+            let null_left = terms.and(is_null(sides[0]), is_inside(sides[1], true));
+            let null_right = terms.and(is_inside(sides[0], true), is_null(sides[1]));
+            if op == Op::Equal {
+                let apart = terms.and(is_inside(sides[0], false), is_inside(sides[1], false));
+                (
+                    terms.any([null_left, null_right, apart]),
+                    terms.truth(false),
+                )
+            } else {
+                (terms.or(null_left, null_right), null_left)
+            }
+        };
+        if self.is_true(decided) {
+            return answer;
+        }
+        let addresses = sides.map(|(object, offset)| {
+            object.map_or(offset, |object| {
+                self.address(Value::pointer(object, offset))
+            })
+        });
+        terms.select(decided, answer, terms.apply(op, &addresses))
+    }
+}

@@ -1,0 +1,158 @@
+//! Forks.
+
+use keq_ir::{BlockId, Op, Operand};
+use keq_terms::{Answer, Effort, Term};
+
+use crate::explorer::{Explorer, Halt, Step};
+use crate::{State, Value};
+
+/// What the solver says of a branch.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Feasibility {
+    Possible,
+    Impossible,
+    Unknown,
+}
+
+impl Explorer<'_, '_> {
+    pub fn feasibility(&self, state: &State, condition: Term, effort: Effort) -> Feasibility {
+        match self.world.solve(
+            &[self.world.terms.and(state.condition.whole(), condition)],
+            effort,
+        ) {
+            Answer::Satisfiable(_) => Feasibility::Possible,
+            Answer::Unsatisfiable => Feasibility::Impossible,
+            Answer::Unknown(_) => Feasibility::Unknown,
+        }
+    }
+
+    pub fn switch(
+        &mut self,
+        state: &mut State,
+        value: Operand,
+        cases: &[(u128, BlockId)],
+        otherwise: BlockId,
+    ) -> Step {
+        let value = self.initialised(state, value)?;
+        if let Some(known) = self
+            .world
+            .terms
+            .as_constant(value.bits)
+            .filter(|_| value.is_plain())
+        {
+            state.jump(
+                cases
+                    .iter()
+                    .find(|&&(case, _)| case == known)
+                    .map_or(otherwise, |&(_, target)| target),
+            );
+            return Ok(());
+        }
+        let code = state.frame.code.clone();
+        let arms = self.arms(state, value, cases, otherwise);
+        let (mut going_on, mut stopping): (Vec<_>, Vec<_>) = arms
+            .into_iter()
+            .partition(|&(_, target)| code.blocks[target.0].can_go_on);
+        if going_on.is_empty() {
+            std::mem::swap(&mut going_on, &mut stopping);
+        }
+        // A branch that can only stop is a check in disguise, and must not count as a decision.
+        for (condition, target) in stopping {
+            let block = &code.function.blocks[target.0];
+            let is_costly =
+                !block.instructions.is_empty() || !block.terminator.successors().is_empty();
+            let effort = if is_costly {
+                Effort::Brief
+            } else {
+                Effort::Samples
+            };
+            if self.feasibility(state, condition, effort) != Feasibility::Impossible {
+                let mut doomed = state.clone();
+                doomed.condition = doomed.condition.decide(self.world.terms, condition);
+                doomed.jump(target);
+                self.run_apart(doomed)?;
+                state.condition = state
+                    .condition
+                    .require(self.world.terms, self.world.terms.not(condition));
+            }
+        }
+        self.fork(state, going_on, |_, state, target| {
+            state.jump(target);
+            Ok(())
+        })
+    }
+
+    /// The targets of a switch, each with the condition under which it is taken.
+    fn arms(
+        &self,
+        state: &State,
+        value: Value,
+        cases: &[(u128, BlockId)],
+        otherwise: BlockId,
+    ) -> Vec<(Term, BlockId)> {
+        let (world, terms) = (self.world, self.world.terms);
+        let mut arms: Vec<(Term, BlockId)> = Vec::new();
+        for &(case, target) in cases.iter().filter(|&&(_, target)| target != otherwise) {
+            let case = Value::number(terms.constant(case, terms.width(value.bits)));
+            let is_case = world.compare(&state.memory, Op::Equal, value, case);
+            match arms.iter_mut().find(|(_, seen)| *seen == target) {
+                Some((condition, _)) => *condition = terms.or(*condition, is_case),
+                None => arms.push((is_case, target)),
+            }
+        }
+        arms.push((
+            terms.all(arms.iter().map(|&(condition, _)| terms.not(condition))),
+            otherwise,
+        ));
+        arms.retain(|&(condition, _)| !world.is_false(condition));
+        arms
+    }
+
+    /// Takes each of the `arms` that some input may take. Their conditions must exclude each other
+    /// and cover the state's. If only one is left, the state itself goes on.
+    pub fn fork<T: Copy>(
+        &mut self,
+        state: &mut State,
+        arms: Vec<(Term, T)>,
+        take: impl Fn(&mut Self, &mut State, T) -> Step,
+    ) -> Step {
+        let mut open = Vec::new();
+        for (index, &(condition, arm)) in arms.iter().enumerate() {
+            if open.is_empty() && index + 1 == arms.len() {
+                return take(self, state, arm);
+            }
+            self.check_clock(state)?;
+            match self.feasibility(state, condition, Effort::Brief) {
+                Feasibility::Impossible => {}
+                feasibility => open.push((condition, arm, feasibility)),
+            }
+        }
+        if let [(_, arm, _)] = open[..] {
+            return take(self, state, arm);
+        }
+        for (condition, arm, feasibility) in open {
+            let mut child = state.clone();
+            child.condition = child.condition.decide(self.world.terms, condition);
+            child.is_doubtful = feasibility == Feasibility::Unknown;
+            match take(self, &mut child, arm) {
+                Ok(()) => {
+                    child.note_exit();
+                    self.park(child)?;
+                }
+                Err(Halt::Done) => {}
+                Err(exhausted) => return Err(exhausted),
+            }
+        }
+        Err(Halt::Done)
+    }
+}
+
+impl State {
+    /// Remembers the statement that chooses the result, if the user's function is at one.
+    pub(crate) fn note_exit(&mut self) {
+        let frame = &self.frame;
+        if !frame.code.function.is_library && frame.code.blocks[frame.block.0].is_epilogue {
+            self.exit_span = frame.code.span_from(frame.block, 0).cloned();
+        }
+    }
+}

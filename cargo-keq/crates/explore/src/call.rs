@@ -1,0 +1,295 @@
+//! Entering and leaving functions.
+
+use std::rc::Rc;
+
+use keq_ir::{BlockId, Fault, Operand, POINTER_BYTES, Register, Unsupported};
+use keq_terms::Term;
+
+use crate::condition::Condition;
+use crate::explorer::{Explorer, Halt, Step};
+use crate::flow::Code;
+use crate::loops::Visit;
+use crate::state::Frame;
+use crate::world::Callee;
+use crate::{
+    Calls, Contents, End, Memory, Object, ObjectId, Origin, ProgramId, State, Value, World,
+};
+
+/// Stands for the caller of an entry in a context or site.
+const NO_CALLER: usize = usize::MAX;
+
+impl State {
+    /// The start of a call to an entry, on the inputs for which `assumed` holds.
+    pub fn at_entry(
+        world: &World,
+        program: ProgramId,
+        entry: &str,
+        arguments: &[ObjectId],
+        result: ObjectId,
+        mut memory: Memory,
+        assumed: Term,
+    ) -> Result<Self, Unsupported> {
+        let missing =
+            || Unsupported(format!("the generated function `{entry}`, which is missing").into());
+        let id = world
+            .program(program)
+            .find_function(entry)
+            .ok_or_else(missing)?;
+        let code = match world.callee(program, id)? {
+            Callee::Body(code) if code.function.parameters.len() == 2 => code,
+            _ => return Err(missing()),
+        };
+        let start_of = |object| Value::pointer(object, world.word(0));
+        let mut table = Contents::uninitialised();
+        for (index, &argument) in (0..).zip(arguments) {
+            table.write_at(world, index * POINTER_BYTES, start_of(argument));
+        }
+        let table_id = world.given(
+            &format!("the arguments of program {}", program.0),
+            POINTER_BYTES,
+            true,
+        );
+        memory.insert(
+            world,
+            table_id,
+            Object::new(
+                world,
+                world.word(arguments.len() as u64 * POINTER_BYTES),
+                table,
+            ),
+        );
+        let context = world
+            .contexts
+            .borrow_mut()
+            .intern((NO_CALLER, vec![program.0, id.0]));
+        let condition = Condition::new(world.terms, assumed);
+        let parameters = [start_of(table_id), start_of(result)];
+        let frame = Frame::new(
+            world,
+            &mut memory,
+            code,
+            [context; 2],
+            &parameters,
+            condition.decisions(),
+        );
+        let calls = Calls::default();
+        Ok(Self {
+            program,
+            frame,
+            callers: Vec::new(),
+            memory,
+            calls,
+            condition,
+            is_merged: false,
+            is_doubtful: false,
+            exit_span: None,
+        })
+    }
+}
+
+impl Frame {
+    fn new(
+        world: &World,
+        memory: &mut Memory,
+        code: Rc<Code>,
+        [context, site]: [usize; 2],
+        arguments: &[Value],
+        decisions: Term,
+    ) -> Self {
+        let function = &code.function;
+        let mut registers = vec![None; function.registers.len()];
+        for (parameter, &argument) in function.parameters.iter().zip(arguments) {
+            registers[parameter.0] = Some(argument);
+        }
+        let slots = function.slots.iter().enumerate().map(|(index, slot)| {
+            let id = world.object(
+                Origin::Slot { context, index },
+                slot.align,
+                slot.name.clone(),
+            );
+            memory.insert(
+                world,
+                id,
+                Object::new(world, world.word(slot.size), Contents::uninitialised()),
+            );
+            id
+        });
+        Self {
+            context,
+            site,
+            registers,
+            slots: slots.collect(),
+            allocations: Vec::new(),
+            block: BlockId(0),
+            index: 0,
+            visits: vec![Visit::new(decisions); code.blocks[0].loops.len()],
+            decisions_at_entry: decisions,
+            symbolic_depth: 0,
+            code,
+        }
+    }
+}
+
+impl Explorer<'_, '_> {
+    pub fn call(
+        &mut self,
+        state: &mut State,
+        results: &[Register],
+        callee: Operand,
+        arguments: &[Operand],
+    ) -> Step {
+        let world = self.world;
+        let pointer = self.pointer(state, callee)?;
+        let mut functions = Vec::new();
+        for (guard, object) in self.objects_behind(state, pointer, world.terms.truth(true))? {
+            let is_function = matches!(world.origin(object), Origin::Function(program, _) if program == state.program);
+            let is_start = world
+                .terms
+                .and(world.terms.truth(is_function), world.is_zero(pointer.bits));
+            self.refuse_when(
+                state,
+                world.terms.and(guard, world.terms.not(is_start)),
+                "a call through a pointer to data",
+            )?;
+            if let Origin::Function(_, id) = world.origin(object) {
+                functions.push((guard, id));
+            }
+        }
+        let arguments: Vec<_> = arguments
+            .iter()
+            .map(|&argument| state.value(world, argument))
+            .collect();
+        let is_forking = functions.len() > 1;
+        let depth = state.callers.len();
+        self.fork(state, functions, |explorer, state, id| {
+            match world.callee(state.program, id) {
+                Err(Unsupported(what)) => explorer.refuse(state, what),
+                Ok(Callee::Body(code)) => explorer.enter(state, code, &arguments),
+                Ok(Callee::External(name)) => {
+                    explorer.call_external(state, name, &arguments, results)?;
+                    if is_forking && state.callers.len() == depth {
+                        state.frame.index += 1;
+                        explorer.park(state.clone())?;
+                        return Err(Halt::Done);
+                    }
+                    Ok(())
+                }
+            }
+        })
+    }
+
+    fn enter(&mut self, state: &mut State, code: Rc<Code>, arguments: &[Value]) -> Step {
+        let world = self.world;
+        let function = &code.function;
+        let expected = function
+            .parameters
+            .iter()
+            .map(|parameter| function.registers[parameter.0].width);
+        if !expected.eq(arguments
+            .iter()
+            .map(|argument| world.terms.width(argument.bits)))
+        {
+            return self.refuse(
+                state,
+                format!(
+                    "a call to `{}` with arguments that it does not declare",
+                    function.name
+                ),
+            );
+        }
+        let decisions = state.condition.decisions();
+        let mut symbolic_depth = 0;
+        if let Some(outer) = state.frames().rev().find(|frame| frame.code.id == code.id) {
+            symbolic_depth =
+                outer.symbolic_depth + u32::from(outer.decisions_at_entry != decisions);
+            if symbolic_depth > self.limits.symbolic_iterations
+                || state.callers.len() > self.limits.iterations as usize
+            {
+                return self.end(state, End::CutOff(None));
+            }
+        }
+        let moment = state.moment(world);
+        let mut contexts = world.contexts.borrow_mut();
+        let caller = &state.frame;
+        let context = contexts.intern((moment, vec![code.id.0]));
+        let site = contexts.intern((
+            caller.site,
+            vec![NO_CALLER, caller.block.0, caller.index, code.id.0],
+        ));
+        drop(contexts);
+        let frame = Frame::new(
+            world,
+            &mut state.memory,
+            code,
+            [context, site],
+            arguments,
+            decisions,
+        );
+        let caller = std::mem::replace(
+            &mut state.frame,
+            Frame {
+                symbolic_depth,
+                ..frame
+            },
+        );
+        state.callers.push(Rc::new(caller));
+        Ok(())
+    }
+
+    pub fn leave(&mut self, state: &mut State, values: &[Operand]) -> Step {
+        let world = self.world;
+        let values: Vec<_> = values
+            .iter()
+            .map(|&value| state.value(world, value))
+            .collect();
+        for &object in state.frame.slots.iter().chain(&state.frame.allocations) {
+            state.memory.remove(object);
+        }
+        let Some(caller) = state.callers.pop() else {
+            return self.end(state, End::Returned(state.memory.clone()));
+        };
+        let callee = std::mem::replace(&mut state.frame, Rc::unwrap_or_clone(caller)).code;
+        if state.frames().any(|frame| !frame.code.function.is_library)
+            && !callee.function.is_library
+        {
+            state.exit_span = None;
+        }
+        let results = state.frame.action().results().to_vec();
+        let returned = values.iter().map(|value| world.terms.width(value.bits));
+        if !results.is_empty() && !returned.eq(results.iter().map(|&result| state.width(result))) {
+            return self.refuse(
+                state,
+                format!(
+                    "a call to `{}` with a result that it does not declare",
+                    callee.function.name
+                ),
+            );
+        }
+        results
+            .into_iter()
+            .zip(values)
+            .for_each(|(result, value)| state.set(result, value));
+        state.frame.index += 1;
+        Ok(())
+    }
+
+    /// The operand, which must be initialised.
+    pub fn initialised(&mut self, state: &mut State, operand: Operand) -> Step<Value> {
+        let value = state.value(self.world, operand);
+        self.require_initialised(state, value)
+    }
+
+    pub fn require_initialised(&mut self, state: &mut State, value: Value) -> Step<Value> {
+        if value.uninitialised.is_some() {
+            self.require(
+                state,
+                self.world.is_initialised(value),
+                Fault::Uninitialised,
+            )?;
+        }
+        Ok(Value {
+            uninitialised: None,
+            ..value
+        })
+    }
+}

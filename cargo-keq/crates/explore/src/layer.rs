@@ -1,0 +1,287 @@
+//! Bytes that are described by a rule, because their offsets or their number are symbolic.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use keq_ir::{Global, Op, POINTER_BITS, POINTER_BYTES};
+use keq_terms::{Reading, Term};
+use rustc_hash::FxHashMap;
+
+use crate::contents::{Candidates, bits_in, pick};
+use crate::{Contents, ProgramId, Value, World};
+
+/// The limit of a read that is not known to end any earlier.
+const NO_LIMIT: u64 = 1 << 63;
+
+pub(crate) struct Layer {
+    kind: LayerKind,
+    pub may_hold_pointers: bool,
+    /// Layers share what is under them, so reading without this could take exponential time.
+    reads: RefCell<FxHashMap<(Term, u64), Value>>,
+}
+
+pub(crate) enum LayerKind {
+    Constant {
+        program: ProgramId,
+        global: Rc<Global>,
+    },
+    Elements {
+        stride: u64,
+        element: Contents,
+    },
+    Repeat(Value),
+    Store {
+        offset: Term,
+        value: Value,
+        under: Contents,
+    },
+    Copy {
+        to: Term,
+        source: Contents,
+        from: Term,
+        length: Term,
+        under: Contents,
+    },
+    Choice {
+        condition: Term,
+        if_set: Contents,
+        if_clear: Contents,
+    },
+}
+
+impl World<'_> {
+    /// The placeholder for an element's index in [`Contents::elements`].
+    pub fn element_index(&self) -> Term {
+        self.terms
+            .variable("#index", POINTER_BITS, Reading::Unsigned)
+    }
+
+    /// Whether `term` is evidently a multiple of `size`, and `size` a power of two.
+    pub(crate) fn is_multiple(&self, term: Term, size: u64) -> bool {
+        let (known, residue) = self.terms.residue(term);
+        size.is_power_of_two() && known >= size.trailing_zeros() && residue % u128::from(size) == 0
+    }
+}
+
+impl Layer {
+    pub fn new(kind: LayerKind) -> Self {
+        let may_hold_pointers = match &kind {
+            LayerKind::Constant { global, .. } => !global.contents.pointers.is_empty(),
+            LayerKind::Elements { .. } | LayerKind::Repeat(_) => false,
+            LayerKind::Store { value, under, .. } => {
+                value.provenance != crate::Provenance::None || under.may_hold_pointers()
+            }
+            LayerKind::Copy {
+                source: first,
+                under: second,
+                ..
+            }
+            | LayerKind::Choice {
+                if_set: first,
+                if_clear: second,
+                ..
+            } => first.may_hold_pointers() || second.may_hold_pointers(),
+        };
+        Self {
+            kind,
+            may_hold_pointers,
+            reads: RefCell::default(),
+        }
+    }
+
+    pub fn is_constant(&self) -> bool {
+        matches!(self.kind, LayerKind::Constant { .. })
+    }
+
+    /// How many bytes from `offset` are best read as one value.
+    pub fn piece_at(&self, offset: u64) -> u64 {
+        let to_next_word = POINTER_BYTES - offset % POINTER_BYTES;
+        match &self.kind {
+            LayerKind::Elements { stride, .. } => to_next_word.min(stride - offset % stride),
+            LayerKind::Constant { global, .. } => {
+                let pointers = &global.contents.pointers;
+                match pointers.get(pointers.partition_point(|pointer| pointer.at < offset)) {
+                    Some(pointer) if pointer.at == offset => POINTER_BYTES,
+                    Some(pointer) => to_next_word.min(pointer.at - offset),
+                    None => to_next_word,
+                }
+            }
+            _ if self.may_hold_pointers => to_next_word,
+            LayerKind::Repeat(_) => to_next_word,
+            LayerKind::Store { .. } | LayerKind::Copy { .. } | LayerKind::Choice { .. } => 1,
+        }
+    }
+
+    pub fn read(&self, world: &World, offset: Term, length: u64) -> Value {
+        if let Some(&value) = self.reads.borrow().get(&(offset, length)) {
+            return value;
+        }
+        let value = self.read_whole(world, offset, length).unwrap_or_else(|| {
+            let half = length.next_power_of_two() / 2;
+            let high = self.read(
+                world,
+                world.terms.add(offset, world.word(half)),
+                length - half,
+            );
+            world.join(high, self.read(world, offset, half))
+        });
+        self.reads.borrow_mut().insert((offset, length), value);
+        value
+    }
+
+    /// `None` if the bytes may come from different places. One byte never does.
+    fn read_whole(&self, world: &World, offset: Term, length: u64) -> Option<Value> {
+        let terms = world.terms;
+        let read = |contents: &Contents, offset| contents.read(world, offset, length, NO_LIMIT);
+        match &self.kind {
+            LayerKind::Constant { program, global } => {
+                read_constant(world, *program, global, offset, length)
+            }
+            LayerKind::Elements { stride, element } => {
+                read_element(world, *stride, element, offset, length)
+            }
+            LayerKind::Repeat(byte) => {
+                Some((1..length).fold(*byte, |low, _| world.join(*byte, low)))
+            }
+            LayerKind::Choice {
+                condition,
+                if_set,
+                if_clear,
+            } => Some(world.select(*condition, read(if_set, offset), read(if_clear, offset))),
+            LayerKind::Store {
+                offset: to,
+                value,
+                under,
+            } => {
+                let (distance, size) = (terms.sub(offset, *to), world.size_of(*value));
+                if size % length != 0 || !world.is_multiple(distance, length) {
+                    return None;
+                }
+                let is_hit = if size == length {
+                    terms.equal(offset, *to)
+                } else {
+                    terms.less(distance, world.word(size))
+                };
+                let stored = || Contents::holding(*value).read(world, distance, length, size);
+                Some(select_lazily(world, is_hit, stored, || read(under, offset)))
+            }
+            LayerKind::Copy {
+                to,
+                source,
+                from,
+                length: copied,
+                under,
+            } => {
+                let distance = terms.sub(offset, *to);
+                if !world.is_multiple(distance, length) || !world.is_multiple(*copied, length) {
+                    return None;
+                }
+                let is_hit = terms.less(distance, *copied);
+                let from_source = || read(source, terms.add(*from, distance));
+                Some(select_lazily(world, is_hit, from_source, || {
+                    read(under, offset)
+                }))
+            }
+        }
+    }
+}
+
+fn select_lazily(
+    world: &World,
+    condition: Term,
+    if_set: impl Fn() -> Value,
+    if_clear: impl Fn() -> Value,
+) -> Value {
+    match world.terms.as_constant(condition) {
+        Some(0) => if_clear(),
+        Some(_) => if_set(),
+        None => world.select(condition, if_set(), if_clear()),
+    }
+}
+
+fn read_element(
+    world: &World,
+    stride: u64,
+    element: &Contents,
+    offset: Term,
+    length: u64,
+) -> Option<Value> {
+    let terms = world.terms;
+    let [index, within] =
+        [Op::UnsignedDiv, Op::UnsignedRem].map(|op| terms.apply(op, &[offset, world.word(stride)]));
+    let is_in_one_element = length == 1
+        || terms.range(within).1 + u128::from(length) <= u128::from(stride)
+        || (stride.is_multiple_of(length) && world.is_multiple(offset, length));
+    if !is_in_one_element {
+        return None;
+    }
+    // The offset may mention the placeholder itself, so it goes in only after the substitution.
+    let candidates = match world.as_word(within) {
+        Some(at) => Candidates {
+            first: at,
+            last: at,
+            step: 1,
+        },
+        None => Candidates::of(world, within, length, stride)?,
+    };
+    let instantiate = |at| {
+        let template = element.read_at(world, at, length);
+        let parts = terms.substitute(
+            &[template.bits, world.gaps(template)],
+            &[(world.element_index(), index)],
+        );
+        world.partly_initialised(parts[0], parts[1])
+    };
+    let values: Vec<_> = candidates.iter().map(instantiate).collect();
+    Some(pick(world, &values, candidates.index(world, within)))
+}
+
+fn read_constant(
+    world: &World,
+    program: ProgramId,
+    global: &Global,
+    offset: Term,
+    length: u64,
+) -> Option<Value> {
+    let bytes = &global.contents;
+    let size = bytes.values.len() as u64;
+    let outside = world.uninitialised(bits_in(length));
+    let Some(start) = world.as_word(offset) else {
+        let Some(candidates) = Candidates::of(world, offset, length, size) else {
+            return Some(outside);
+        };
+        let read = |at| read_constant(world, program, global, world.word(at), length);
+        let values: Vec<_> = candidates.iter().map(read).collect::<Option<_>>()?;
+        return Some(pick(world, &values, candidates.index(world, offset)));
+    };
+    if start >= size {
+        return Some(outside);
+    }
+    if start + length > size {
+        return None;
+    }
+    let first_pointer = bytes
+        .pointers
+        .partition_point(|pointer| pointer.at + POINTER_BYTES <= start);
+    if let Some(pointer) = bytes
+        .pointers
+        .get(first_pointer)
+        .filter(|pointer| pointer.at < start + length)
+    {
+        let value = Value::pointer(
+            world.symbol(program, pointer.target),
+            world.word(pointer.offset),
+        );
+        let is_within = pointer.at <= start && start + length <= pointer.at + POINTER_BYTES;
+        return is_within.then(|| world.part(value, bits_in(start - pointer.at), bits_in(length)));
+    }
+    let range = start as usize..(start + length) as usize;
+    let [bits, gaps] = [&bytes.values, &bytes.uninitialised].map(|bytes| {
+        let number = bytes[range.clone()]
+            .iter()
+            .rev()
+            .fold(0, |high, &byte| high << 8 | u128::from(byte));
+        world.terms.constant(number, bits_in(length))
+    });
+    Some(world.partly_initialised(bits, gaps))
+}

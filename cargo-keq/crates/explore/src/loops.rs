@@ -1,0 +1,180 @@
+//! Counting iterations, and noticing a loop that never ends.
+
+use std::rc::Rc;
+
+use keq_ir::BlockId;
+use keq_terms::{Effort, Term};
+
+use crate::branch::Feasibility;
+use crate::explorer::{Explorer, Halt, Step};
+use crate::{End, Memory, State, Value};
+
+/// A loop that the solver cannot quickly show to end gets a longer look at iterations that are
+/// powers of two, from this one on.
+const FIRST_LONG_LOOK: u32 = 4;
+/// A long look takes at most one in this many parts of the remaining time.
+const LONG_LOOK_PARTS: u32 = 30;
+
+/// A loop, as reached through one chain of calls.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct LoopId {
+    site: usize,
+    header: BlockId,
+}
+
+/// One stay in a loop.
+#[derive(Clone)]
+pub(crate) struct Visit {
+    pub iteration: u32,
+    /// How many iterations only some inputs made.
+    symbolic_iterations: u32,
+    decisions_at_head: Term,
+    /// An earlier state of every input that is on this path.
+    snapshot: Option<Rc<Snapshot>>,
+}
+
+struct Snapshot {
+    registers: Vec<Option<Value>>,
+    memory: Memory,
+    calls: usize,
+}
+
+impl Visit {
+    pub fn new(decisions: Term) -> Self {
+        Self {
+            iteration: 0,
+            symbolic_iterations: 0,
+            decisions_at_head: decisions,
+            snapshot: None,
+        }
+    }
+
+    pub fn forget_history(&mut self, decisions: Term) {
+        *self = Self {
+            iteration: self.iteration,
+            ..Self::new(decisions)
+        };
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        self.symbolic_iterations = self.symbolic_iterations.max(other.symbolic_iterations);
+        if self.snapshot.as_ref().map(Rc::as_ptr) != other.snapshot.as_ref().map(Rc::as_ptr) {
+            self.snapshot = None;
+        }
+    }
+}
+
+impl State {
+    pub(crate) fn jump(&mut self, target: BlockId) {
+        let frame = &mut self.frame;
+        let (from, to) = (
+            &frame.code.blocks[frame.block.0].loops,
+            &frame.code.blocks[target.0].loops,
+        );
+        let shared = from
+            .iter()
+            .zip(to)
+            .take_while(|(from, to)| from == to)
+            .count();
+        frame.visits.truncate(shared);
+        if shared == to.len() && to.last() == Some(&target) {
+            frame.visits[shared - 1].iteration += 1;
+        }
+        frame
+            .visits
+            .resize(to.len(), Visit::new(self.condition.decisions()));
+        (frame.block, frame.index) = (target, 0);
+    }
+
+    /// The loops that it is in, outermost first, each with the iterations that it has finished.
+    pub fn loops(&self) -> Vec<(LoopId, u32)> {
+        let mut loops = Vec::new();
+        for frame in self.frames() {
+            let headers = frame.code.blocks[frame.block.0]
+                .loops
+                .iter()
+                .zip(&frame.visits);
+            loops.extend(headers.map(|(&header, visit)| {
+                (
+                    LoopId {
+                        site: frame.site,
+                        header,
+                    },
+                    visit.iteration,
+                )
+            }));
+        }
+        loops
+    }
+
+    fn visit(&mut self) -> &mut Visit {
+        self.frame
+            .visits
+            .last_mut()
+            .expect("a header is in its loop")
+    }
+}
+
+impl Explorer<'_, '_> {
+    /// Runs when a state is at a loop's header.
+    pub fn begin_iteration(&mut self, state: &mut State) -> Step {
+        let id = LoopId {
+            site: state.frame.site,
+            header: state.frame.block,
+        };
+        let decisions = state.condition.decisions();
+        if self.limits.cuts.contains(&id) {
+            *state.visit() = Visit::new(decisions);
+            return self.end(state, End::AtCut(Box::new(state.clone())));
+        }
+        let visit = state.visit();
+        let is_symbolic = visit.iteration > 0 && visit.decisions_at_head != decisions;
+        visit.symbolic_iterations += u32::from(is_symbolic);
+        visit.decisions_at_head = decisions;
+        let (iteration, symbolic_iterations) = (visit.iteration, visit.symbolic_iterations);
+        if iteration == 0 {
+            return Ok(());
+        }
+        if state.is_doubtful && iteration >= FIRST_LONG_LOOK && iteration.is_power_of_two() {
+            let effort = Effort::Until(self.world.share_of_time(LONG_LOOK_PARTS));
+            match self.feasibility(state, self.world.terms.truth(true), effort) {
+                Feasibility::Impossible => return Err(Halt::Done),
+                feasibility => state.is_doubtful = feasibility == Feasibility::Unknown,
+            }
+        }
+        if repeats_itself(state, iteration) {
+            return self.end(state, End::Diverges);
+        }
+        if iteration > self.limits.iterations
+            || symbolic_iterations > self.limits.symbolic_iterations
+        {
+            return self.end(state, End::CutOff(Some(id)));
+        }
+        Ok(())
+    }
+}
+
+/// Brent's cycle detection. Runs are deterministic, so the inputs that came back to an earlier
+/// state will do so for ever.
+fn repeats_itself(state: &mut State, iteration: u32) -> bool {
+    let earlier = state.visit().snapshot.clone();
+    let frame = &state.frame;
+    let live = frame.code.liveness().at_start(frame.block);
+    let registers = || live.iter().map(|register| frame.registers[register.0]);
+    if let Some(earlier) = &earlier
+        && earlier.calls == state.calls.len()
+        && registers().eq(earlier.registers.iter().copied())
+        && earlier.memory.is_same(&state.memory)
+    {
+        return true;
+    }
+    if iteration.is_power_of_two() {
+        let snapshot = Snapshot {
+            registers: registers().collect(),
+            memory: state.memory.clone(),
+            calls: state.calls.len(),
+        };
+        state.visit().snapshot = Some(Rc::new(snapshot));
+    }
+    false
+}

@@ -1,0 +1,183 @@
+//! The identities of objects, and the first contents of globals.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use keq_ir::{FunctionId, Global, GlobalId, Mutability, Region, Symbol, Unsupported};
+use keq_terms::Reading;
+use rustc_hash::FxHashMap;
+
+use crate::{Contents, Object, ProgramId, Value, World};
+
+/// Names an object in every [`Memory`](crate::Memory) of one [`World`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ObjectId(u32);
+
+/// Where an object comes from. Equal origins are one object, so that paths which run the same
+/// code at the same moment allocate the same objects, and can be merged.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Origin {
+    /// Made by the checker, under a name of its choice.
+    Given {
+        /// Unique among such objects.
+        name: Arc<str>,
+        /// Whether external functions leave it alone.
+        read_only: bool,
+    },
+    /// A slot of one call.
+    Slot {
+        /// The call.
+        context: usize,
+        /// Which of its slots.
+        index: usize,
+    },
+    /// Allocated by one execution of an instruction.
+    Allocated {
+        /// That execution.
+        context: usize,
+        /// Who ends its life.
+        region: Region,
+    },
+    /// A global.
+    Global(ProgramId, GlobalId),
+    /// A function, which has an address but no bytes.
+    Function(ProgramId, FunctionId),
+}
+
+struct Identity {
+    origin: Origin,
+    align: u64,
+    name: Option<Arc<str>>,
+}
+
+#[derive(Default)]
+pub(crate) struct Objects {
+    identities: Vec<Identity>,
+    by_origin: FxHashMap<(Origin, u64), ObjectId>,
+    pristine: FxHashMap<ObjectId, (Rc<Global>, Object)>,
+}
+
+impl World<'_> {
+    /// The object with this origin and alignment.
+    pub fn object(&self, origin: Origin, align: u64, name: Option<Arc<str>>) -> ObjectId {
+        let Objects {
+            identities,
+            by_origin,
+            ..
+        } = &mut *self.objects.borrow_mut();
+        *by_origin
+            .entry((origin, align))
+            .or_insert_with_key(|(origin, _)| {
+                let id =
+                    u32::try_from(identities.len()).expect("memory runs out before 2^32 objects");
+                identities.push(Identity {
+                    origin: origin.clone(),
+                    align,
+                    name,
+                });
+                ObjectId(id)
+            })
+    }
+
+    /// An object that the checker makes.
+    pub fn given(&self, name: &str, align: u64, read_only: bool) -> ObjectId {
+        let name = Arc::<str>::from(name);
+        self.object(
+            Origin::Given {
+                name: name.clone(),
+                read_only,
+            },
+            align,
+            Some(name),
+        )
+    }
+
+    /// The object that a global or function is.
+    pub fn symbol(&self, program: ProgramId, symbol: Symbol) -> ObjectId {
+        let origin = match symbol {
+            Symbol::Global(id) => Origin::Global(program, id),
+            Symbol::Function(id) => Origin::Function(program, id),
+        };
+        self.object(origin, 1, None)
+    }
+
+    /// Where the object comes from.
+    pub fn origin(&self, object: ObjectId) -> Origin {
+        self.objects.borrow().identities[object.0 as usize]
+            .origin
+            .clone()
+    }
+
+    /// The object's name in the source, or else a number.
+    pub fn name(&self, object: ObjectId) -> String {
+        if let Ok(Some((global, _))) = self.global(object) {
+            return global.name.clone();
+        }
+        let objects = self.objects.borrow();
+        let name = &objects.identities[object.0 as usize].name;
+        name.as_deref()
+            .map_or_else(|| format!("object {}", object.0), str::to_owned)
+    }
+
+    /// A name that no other object has.
+    pub(crate) fn unique_name(&self, object: ObjectId) -> String {
+        format!("{}#{}", self.name(object), object.0)
+    }
+
+    /// What the object's address is a multiple of.
+    pub fn alignment(&self, object: ObjectId) -> u64 {
+        match self.global(object) {
+            Ok(Some((global, _))) => global.align,
+            _ => self.objects.borrow().identities[object.0 as usize].align,
+        }
+    }
+
+    /// The mutable globals that any path has touched so far.
+    pub fn mutable_globals(&self) -> Vec<(ObjectId, Rc<Global>, Object)> {
+        let objects = self.objects.borrow();
+        let mut found: Vec<_> = (objects.pristine.iter())
+            .filter(|(_, (global, _))| global.mutability != Mutability::Constant)
+            .map(|(&id, (global, object))| (id, global.clone(), object.clone()))
+            .collect();
+        found.sort_by_key(|&(id, ..)| id);
+        found
+    }
+
+    /// If the object is a global: its definition, and what it holds before a call.
+    pub fn global(&self, object: ObjectId) -> Result<Option<(Rc<Global>, Object)>, Unsupported> {
+        let objects = self.objects.borrow();
+        let Origin::Global(program, id) = objects.identities[object.0 as usize].origin else {
+            return Ok(None);
+        };
+        if let Some(known) = objects.pristine.get(&object) {
+            return Ok(Some(known.clone()));
+        }
+        drop(objects);
+        let global = self.program(program).global(id)?;
+        let size = global.contents.values.len() as u64;
+        let contents = match global.mutability {
+            Mutability::Constant => Contents::constant(program, global.clone()),
+            Mutability::Mutable | Mutability::Scratch => {
+                let name = format!("{} in {}", global.name, self.tenants[program.0].realm);
+                self.arbitrary_contents(&name, Some(size))
+            }
+        };
+        let entry = (global, Object::new(self, self.word(size), contents));
+        self.objects
+            .borrow_mut()
+            .pristine
+            .insert(object, entry.clone());
+        Ok(Some(entry))
+    }
+
+    /// Initialised bytes that may be anything, and are the same for the same name.
+    pub fn arbitrary_contents(&self, name: &str, size: Option<u64>) -> Contents {
+        let terms = self.terms;
+        let holding = |bits| Contents::holding(Value::number(bits));
+        if let Some(size @ (1 | 2 | 4 | 8)) = size {
+            return holding(terms.variable(name, size as u32 * 8, Reading::Unsigned));
+        }
+        let byte = terms.call(terms.function(name, 8), &[self.element_index()]);
+        Contents::elements(1, holding(byte))
+    }
+}

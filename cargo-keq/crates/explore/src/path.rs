@@ -1,0 +1,38 @@
+//! What an exploration yields.
+
+use keq_ir::{Span, Stop};
+use keq_terms::Term;
+
+use crate::{Calls, LoopId, Memory, State};
+
+/// The inputs that take one way through a program, or several merged ways.
+#[derive(Clone)]
+pub struct Path {
+    /// When it is taken.
+    pub condition: Term,
+    /// The part of the condition that tells it from the others, for people to read.
+    pub distinction: Term,
+    /// Its calls to external functions.
+    pub calls: Calls,
+    /// How it ends.
+    pub end: End,
+    /// Where it ends, in the user's code.
+    pub span: Option<Span>,
+    /// Whether it stands for several ways.
+    pub is_merged: bool,
+}
+
+/// How a [`Path`] ends.
+#[derive(Clone)]
+pub enum End {
+    /// The entry returned, and left this memory.
+    Returned(Memory),
+    /// It stopped.
+    Stopped(Stop),
+    /// It came back to a state that it had been in, so it never ends.
+    Diverges,
+    /// It was not followed further into this loop, or, without one, into a recursion.
+    CutOff(Option<LoopId>),
+    /// It reached the head of one of [`Limits::cuts`](crate::Limits::cuts).
+    AtCut(Box<State>),
+}

@@ -1,0 +1,273 @@
+//! One instruction.
+
+use keq_ir::{Action, Fault, Operand, Region, Register};
+use keq_terms::Term;
+
+use crate::access::Access;
+use crate::explorer::{Explorer, Halt, Step};
+use crate::{Contents, End, Object, Origin, Provenance, State, Value};
+
+impl Explorer<'_, '_> {
+    /// Does the action, or for a call with a body, enters the callee.
+    pub fn execute(&mut self, state: &mut State, action: &Action) -> Step {
+        let (world, terms) = (self.world, self.world.terms);
+        let (to, value) = match *action {
+            Action::Copy { to, from } => (to, state.value(world, from)),
+            Action::Freeze { to, from } => (to, self.freeze(state.value(world, from))),
+            Action::Compute {
+                to,
+                op,
+                ref operands,
+            } => (to, self.compute(state, op, operands)?),
+            Action::Uninterpreted {
+                to,
+                ref name,
+                ref operands,
+            } => {
+                let operands: Vec<_> = operands
+                    .iter()
+                    .map(|&operand| self.number(state, operand))
+                    .collect::<Step<_>>()?;
+                let widths: Vec<_> = operands
+                    .iter()
+                    .map(|&operand| terms.width(operand))
+                    .collect();
+                let function = terms.function(&format!("{name}{widths:?}"), state.width(to));
+                world.uninterpreted.borrow_mut().insert(name.clone());
+                (to, Value::number(terms.call(function, &operands)))
+            }
+            Action::Offset {
+                to,
+                pointer,
+                bytes,
+                in_bounds,
+            } => {
+                let (pointer, bytes) = (self.pointer(state, pointer)?, self.number(state, bytes)?);
+                if in_bounds {
+                    self.require_in_bounds(state, pointer, bytes)?;
+                }
+                (
+                    to,
+                    Value {
+                        bits: terms.add(pointer.bits, bytes),
+                        ..pointer
+                    },
+                )
+            }
+            Action::FromAddress { to, address } => (to, self.pointer(state, address)?),
+            Action::Load { to, address, align } => (
+                to,
+                self.load(state, address, u64::from(state.width(to) / 8), align)?,
+            ),
+            Action::StringLength { to, string } => {
+                (to, Value::number(self.string_length(state, string)?))
+            }
+            Action::Allocate {
+                to,
+                size,
+                align,
+                region,
+            } => (to, self.allocate(state, to, size, align, region)?),
+            Action::AllocationSize { to, pointer } => {
+                let objects = self.heap_objects(state, pointer)?;
+                let sizes = objects
+                    .into_iter()
+                    .map(|(guard, _, object)| (guard, object.size));
+                let size =
+                    sizes.reduce(|rest, (guard, size)| (guard, terms.select(guard, size, rest.1)));
+                (to, Value::number(size.ok_or(Halt::Done)?.1))
+            }
+            Action::Store {
+                address,
+                value,
+                align,
+            } => {
+                return self.store(state, address, state.value(world, value), align);
+            }
+            Action::CopyBytes {
+                destination,
+                source,
+                length,
+                may_overlap,
+            } => {
+                let length = self.number(state, length)?;
+                return self.copy(state, destination, source, length, may_overlap);
+            }
+            Action::FillBytes {
+                destination,
+                byte,
+                length,
+            } => {
+                let length = self.number(state, length)?;
+                return self.fill(state, destination, state.value(world, byte), length);
+            }
+            Action::BeginLifetime(slot) => {
+                let size = world.word(state.frame.code.function.slots[slot.0].size);
+                state.memory.insert(
+                    world,
+                    state.frame.slots[slot.0],
+                    Object::new(world, size, Contents::uninitialised()),
+                );
+                return Ok(());
+            }
+            Action::EndLifetime(slot) => {
+                state.memory.remove(state.frame.slots[slot.0]);
+                return Ok(());
+            }
+            Action::Free { pointer } => return self.free(state, pointer),
+            Action::Require {
+                condition,
+                ref otherwise,
+            } => {
+                let condition = self.number(state, condition)?;
+                return self.require_or_end(state, condition, || End::Stopped(otherwise.clone()));
+            }
+            Action::RequireInitialised(operand) => {
+                let value = self.initialised(state, operand)?;
+                if let Operand::Register(register) = operand {
+                    state.set(register, value);
+                }
+                return Ok(());
+            }
+            Action::RequireAccessible {
+                address,
+                length,
+                align,
+            } => {
+                return self.require_accessible(state, address, length, align);
+            }
+            Action::Call {
+                ref results,
+                callee,
+                ref arguments,
+            } => return self.call(state, results, callee, arguments),
+        };
+        state.set(to, value);
+        Ok(())
+    }
+
+    /// The operand as an initialised number.
+    fn number(&mut self, state: &mut State, operand: Operand) -> Step<Term> {
+        self.initialised(state, operand)
+            .map(|value| self.world.address(value))
+    }
+
+    fn freeze(&self, value: Value) -> Value {
+        let (world, terms) = (self.world, self.world.terms);
+        let Some(gaps) = value.uninitialised else {
+            return value;
+        };
+        let number = || Value::number(terms.and(world.address(value), terms.not(gaps)));
+        if value.provenance == Provenance::None {
+            return number();
+        }
+        world.select(
+            world.is_zero(gaps),
+            Value {
+                uninitialised: None,
+                ..value
+            },
+            number(),
+        )
+    }
+
+    fn allocate(
+        &mut self,
+        state: &mut State,
+        to: Register,
+        size: Operand,
+        align: u64,
+        region: Region,
+    ) -> Step<Value> {
+        let world = self.world;
+        let size = self.number(state, size)?;
+        let is_huge = world.terms.extract(size, keq_ir::POINTER_BITS - 1, 1);
+        self.refuse_when(state, is_huge, "allocating more than `isize::MAX` bytes")?;
+        let name = state.frame.code.function.registers[to.0].name.clone();
+        let id = world.object(
+            Origin::Allocated {
+                context: state.moment(world),
+                region,
+            },
+            align,
+            name,
+        );
+        if matches!(state.memory.get(world, id), Ok(Some(_))) {
+            return self.refuse(
+                state,
+                "an allocation that outlives an iteration of a loop of unknown length",
+            );
+        }
+        state.memory.insert(
+            world,
+            id,
+            Object::new(world, size, Contents::uninitialised()),
+        );
+        if region == Region::Stack {
+            state.frame.allocations.push(id);
+        }
+        Ok(Value::pointer(id, world.word(0)))
+    }
+
+    fn free(&mut self, state: &mut State, pointer: Operand) -> Step {
+        let (world, terms) = (self.world, self.world.terms);
+        let objects = self.heap_objects(state, pointer)?;
+        let is_certain = objects.len() == 1;
+        for (guard, id, object) in objects {
+            if is_certain {
+                state.memory.remove(id);
+            } else {
+                state.memory.insert(
+                    world,
+                    id,
+                    Object {
+                        is_live: terms.and(object.is_live, terms.not(guard)),
+                        ..object
+                    },
+                );
+            }
+        }
+        Ok(())
+    }
+
+    fn require_accessible(
+        &mut self,
+        state: &mut State,
+        address: Operand,
+        length: Operand,
+        align: u64,
+    ) -> Step {
+        let (world, terms) = (self.world, self.world.terms);
+        let (pointer, length) = (self.pointer(state, address)?, self.number(state, length)?);
+        let null = Value::number(world.word(0));
+        let is_null = world.compare(&state.memory, keq_ir::Op::Equal, pointer, null);
+        self.require(state, terms.not(is_null), Fault::Null)?;
+        if align > 1 {
+            let is_known = |&(_, object): &(Term, Option<_>)| {
+                object.is_none_or(|id| world.alignment(id) >= align)
+            };
+            let address = if world.targets(pointer.provenance).iter().all(is_known) {
+                pointer.bits
+            } else {
+                world.address(pointer)
+            };
+            self.require(
+                state,
+                world.is_zero(terms.extract(address, 0, align.trailing_zeros())),
+                Fault::Misaligned,
+            )?;
+        }
+        let is_active = terms.not(world.is_zero(length));
+        self.reach(
+            state,
+            Access {
+                pointer,
+                length,
+                align: 1,
+                is_write: false,
+                is_active,
+            },
+        )
+        .map(drop)
+    }
+}

@@ -1,0 +1,141 @@
+//! What all explorations of one pair share.
+
+use std::cell::{Cell, RefCell, RefMut};
+use std::collections::BTreeSet;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Instant;
+
+use keq_ir::{Definition, FunctionId, Program, Unsupported};
+use keq_terms::{Answer, Effort, Solver, Term, Terms};
+use rustc_hash::FxHashMap;
+
+use crate::address::Addresses;
+use crate::flow::Code;
+use crate::interner::Interner;
+use crate::objects::Objects;
+use crate::value::Targets;
+
+/// An index into the programs of a [`World`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ProgramId(pub usize);
+
+/// A program, and the name under which its mutable globals are inputs.
+#[derive(Clone, Copy)]
+pub struct Tenant<'a> {
+    /// Its code.
+    pub program: &'a dyn Program,
+    /// Programs with the same realm start with equal globals of equal names.
+    pub realm: &'a str,
+}
+
+/// The terms, the solver, the programs and the identities of objects.
+pub struct World<'a> {
+    /// The one store that both sides' terms live in, so that equal computations meet.
+    pub terms: &'a Terms,
+    pub(crate) tenants: Vec<Tenant<'a>>,
+    pub(crate) objects: RefCell<Objects>,
+    pub(crate) choices: RefCell<Interner<Targets>>,
+    pub(crate) addresses: RefCell<Addresses>,
+    /// Call stacks, each as its caller's number and a position there.
+    pub(crate) contexts: RefCell<Interner<(usize, Vec<usize>)>>,
+    pub(crate) uninterpreted: RefCell<BTreeSet<Arc<str>>>,
+    callees: RefCell<FxHashMap<(ProgramId, FunctionId), Result<Callee, Unsupported>>>,
+    solver: RefCell<Solver<'a>>,
+    deadline: Cell<Instant>,
+}
+
+/// A function that is ready to be called.
+#[derive(Clone)]
+pub(crate) enum Callee {
+    Body(Rc<Code>),
+    External(Arc<str>),
+}
+
+impl<'a> World<'a> {
+    /// A world in which work ends at `deadline`.
+    pub fn new(terms: &'a Terms, tenants: Vec<Tenant<'a>>, deadline: Instant) -> Self {
+        Self {
+            terms,
+            tenants,
+            objects: RefCell::default(),
+            choices: RefCell::default(),
+            addresses: RefCell::default(),
+            contexts: RefCell::default(),
+            uninterpreted: RefCell::default(),
+            callees: RefCell::default(),
+            solver: RefCell::new(Solver::new(terms)),
+            deadline: Cell::new(deadline),
+        }
+    }
+
+    /// When the work in hand must end.
+    pub fn deadline(&self) -> Instant {
+        self.deadline.get()
+    }
+
+    /// Moves the deadline.
+    pub fn set_deadline(&self, deadline: Instant) {
+        self.deadline.set(deadline);
+    }
+
+    /// Whether the deadline has passed.
+    pub fn is_late(&self) -> bool {
+        Instant::now() >= self.deadline()
+    }
+
+    /// The moment at which one of `parts` equal parts of the remaining time has passed.
+    pub fn share_of_time(&self, parts: u32) -> Instant {
+        let now = Instant::now();
+        now + self.deadline().saturating_duration_since(now) / parts
+    }
+
+    /// The solver, for callers that have added [`World::with_address_facts`] themselves.
+    pub fn solver(&self) -> RefMut<'_, Solver<'a>> {
+        self.solver.borrow_mut()
+    }
+
+    /// Whether the assertions can hold together, wherever the objects lie in memory.
+    pub fn solve(&self, assertions: &[Term], effort: Effort) -> Answer {
+        if assertions.iter().any(|&assertion| self.is_false(assertion)) {
+            return Answer::Unsatisfiable;
+        }
+        let assertions = self.with_address_facts(assertions);
+        self.solver().solve(&assertions, effort)
+    }
+
+    /// [`World::solve`] with all the time that is left.
+    pub fn decide(&self, assertions: &[Term]) -> Answer {
+        self.solve(assertions, Effort::Until(self.deadline()))
+    }
+
+    /// The functions that paths have used although only their names are known.
+    pub fn uninterpreted_functions(&self) -> Vec<Arc<str>> {
+        self.uninterpreted.borrow().iter().cloned().collect()
+    }
+
+    /// The program with this number.
+    pub fn program(&self, program: ProgramId) -> &'a dyn Program {
+        self.tenants[program.0].program
+    }
+
+    pub(crate) fn callee(&self, program: ProgramId, id: FunctionId) -> Result<Callee, Unsupported> {
+        let prepare = || match self.program(program).function(id)? {
+            Definition::External(name) => Ok(Callee::External(name)),
+            Definition::Body(function) => match function.validate() {
+                Ok(()) => Ok(Callee::Body(Rc::new(Code::new(
+                    id,
+                    keq_ir::promote_slots(&function),
+                )))),
+                Err(error) => Err(Unsupported(
+                    format!("`{}`, which keq lowered wrongly ({error})", function.name).into(),
+                )),
+            },
+        };
+        self.callees
+            .borrow_mut()
+            .entry((program, id))
+            .or_insert_with(prepare)
+            .clone()
+    }
+}
