@@ -43,7 +43,7 @@ fn generated_programs_keep_their_meaning() {
         }
         for input in 0..4 {
             let image = generate::image(seed * 4 + input);
-            let [before, after] = [&original, &promoted].map(|one| interpret(one, &image, 100_000));
+            let [before, after] = [&original, &promoted].map(|one| interpret(one, &image, 20_000));
             assert_eq!(
                 (&before.ending, &before.objects),
                 (&after.ending, &after.objects),

@@ -106,7 +106,7 @@ impl Generator {
         }
     }
 
-    fn object(&mut self) -> Object {
+    pub(super) fn object(&mut self) -> Object {
         self.objects[self.random.usize(..self.objects.len())]
     }
 
@@ -120,7 +120,7 @@ impl Generator {
     }
 
     /// An address of `length` bytes in `object`, and an alignment that it has.
-    fn address_in(&mut self, object: Object, length: u64) -> (Operand, u64) {
+    pub(super) fn address_in(&mut self, object: Object, length: u64) -> (Operand, u64) {
         let room = object.size.saturating_sub(length) + u64::from(self.is_reckless());
         let step = self.pick(&[1, 4, 8, 8]);
         let bytes = if object.is_shared && room >= step && self.one_in(3) {
@@ -141,7 +141,12 @@ impl Generator {
             }
             _ => object.start,
         };
-        let address = self.code.offset(start, bytes, self.random.bool());
+        let address = if object.is_shared && self.one_in(10) {
+            let address = self.code.compute(Op::Add, &[start, bytes]);
+            (self.code).define(64, |to| Action::FromAddress { to, address })
+        } else {
+            self.code.offset(start, bytes, self.random.bool())
+        };
         let is_placed = matches!(object.start, Operand::Slot(..)) || object.align == 8;
         let align = step.min(object.align);
         if is_placed && self.is_reckless() {
@@ -154,11 +159,7 @@ impl Generator {
     /// An address of `length` bytes in any object, and an alignment that it has.
     fn address(&mut self, length: u64, writes: bool) -> (Operand, u64) {
         if length <= REACH && self.one_in(4) {
-            let index = self.random.usize(..2);
-            return match self.random.bool() {
-                true => (self.pointer_variables[index].into(), 1),
-                false => (self.code.load(self.pointer_places[index], 64, 8), 1),
-            };
+            return (self.kept_pointer(), 1);
         }
         let table = Object::new(Operand::Global(TABLE, 0), TABLE_BYTES, 8);
         if (!writes && self.one_in(8)) || (self.is_reckless() && self.one_in(3)) {
@@ -229,30 +230,10 @@ impl Generator {
             }
             13 | 14 => self.pointer_statement(),
             15 => self.check_statement(),
-            _ if self.features.pointers_among_numbers && self.helper.is_some() => {
+            _ if self.features.pointers_among_numbers && self.depth.is_none() => {
                 self.pointer_among_numbers();
             }
             _ => self.pointer_statement(),
-        }
-    }
-
-    fn pointer_statement(&mut self) {
-        let index = self.random.usize(..2);
-        let mut pointer = self.shared_pointer();
-        if self.one_in(3) {
-            let other = self.pointer_variables[1 - index].into();
-            let operands = [self.condition(), pointer, other];
-            pointer = self.code.compute(Op::Select, &operands);
-        }
-        match self.random.u32(..5) {
-            0 | 1 => self.code.copy(self.pointer_variables[index], pointer),
-            2 | 3 => self.code.store(self.pointer_places[index], pointer, 8),
-            _ => self.code.push(Action::CopyBytes {
-                destination: self.pointer_places[index],
-                source: self.pointer_places[1 - index],
-                length: word(8),
-                may_overlap: false,
-            }),
         }
     }
 

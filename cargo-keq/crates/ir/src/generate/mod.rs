@@ -1,16 +1,18 @@
 //! Seeded random programs, on which the passes and the explorer are held against the interpreter.
 //!
-//! They are valid, they end, and what they do never depends on where a slot, a global or an
-//! allocation lies. Many have faults on some inputs.
+//! They are valid, and what they do never depends on where a slot, a global or an allocation lies.
+//! Many have faults on some inputs, and a few never end on some.
 
+mod control;
 mod memory;
+mod pointers;
 
 use fastrand::Rng;
 
 use self::memory::Object;
 use crate::{
-    Action, Bytes, Fault, Function, FunctionBuilder, FunctionId, Global, GlobalId, Image,
-    ImageObject, ListedProgram, Mutability, Op, Operand, Register, Span, Step, Stop, Terminator,
+    Action, Bytes, Function, FunctionBuilder, FunctionId, Global, GlobalId, Image, ImageObject,
+    ListedProgram, Mutability, Op, Operand, Register, Span, Step, Terminator,
 };
 
 /// The symbol of a generated program's entry. Its one argument is [`INPUT_BYTES`] of memory, which
@@ -23,6 +25,8 @@ pub const INPUT_ADDRESS: u64 = 1 << crate::interpret::SPACING;
 /// The size of the entry's result.
 pub const RESULT_BYTES: u64 = 128;
 
+/// Each is `fn(pointer, 32 bits, depth) -> 32 bits`, and calls one only while `depth` is not zero.
+const HELPERS: [FunctionId; 2] = [FunctionId(0), FunctionId(1)];
 const TABLE: GlobalId = GlobalId(0);
 const TABLE_BYTES: u64 = 32;
 const WIDTHS: [u32; 8] = [8, 8, 16, 32, 32, 64, 64, 128];
@@ -51,8 +55,11 @@ pub fn program(seed: u64, features: Features) -> ListedProgram {
         contents: Bytes::plain(table),
         mutability: Mutability::Constant,
     });
-    let helper = program.add_function(Generator::new("helper", &mut random, features).helper());
-    program.add_function(Generator::new(ENTRY, &mut random, features).entry(helper));
+    for id in HELPERS {
+        let name = format!("helper{}", id.0);
+        program.add_function(Generator::new(&name, &mut random, features).helper());
+    }
+    program.add_function(Generator::new(ENTRY, &mut random, features).entry());
     program
 }
 
@@ -101,7 +108,8 @@ struct Generator {
     /// Registers and places in slots that hold a pointer to at least [`memory::REACH`] bytes.
     pointer_variables: Vec<Register>,
     pointer_places: Vec<Operand>,
-    helper: Option<FunctionId>,
+    /// A helper's last parameter.
+    depth: Option<Operand>,
     /// What the function returns, wherever it does.
     returned: Vec<Operand>,
 }
@@ -118,15 +126,15 @@ impl Generator {
             objects: Vec::new(),
             pointer_variables: Vec::new(),
             pointer_places: Vec::new(),
-            helper: None,
+            depth: None,
             returned: Vec::new(),
         }
     }
 
-    /// `fn(pointer, 32 bits) -> 32 bits`.
     fn helper(mut self) -> Function {
         let pointer = self.code.parameter(64, None);
         let number = self.code.parameter(32, None);
+        self.depth = Some(self.code.parameter(64, None).into());
         self.statements_left /= 4;
         self.variables.push(number);
         self.returned.push(number.into());
@@ -134,10 +142,9 @@ impl Generator {
         self.finish()
     }
 
-    fn entry(mut self, helper: FunctionId) -> Function {
+    fn entry(mut self) -> Function {
         let [arguments, result] = [(); 2].map(|()| self.code.parameter(64, None).into());
         let input = self.code.load(arguments, 64, 8);
-        self.helper = Some(helper);
         self.body(Object::new(input, INPUT_BYTES, 8));
         let mut at = 0;
         for variable in self.variables.clone() {
@@ -156,6 +163,7 @@ impl Generator {
     }
 
     fn body(&mut self, argument: Object) {
+        self.start_line();
         for _ in 0..4 {
             let width = self.pick(&WIDTHS).min(argument.size as u32 * 8);
             let variable = self.code.register(width);
@@ -285,102 +293,33 @@ impl Generator {
         }
     }
 
-    fn statement(&mut self, depth: u32) {
-        self.statements_left = self.statements_left.saturating_sub(1);
+    fn start_line(&mut self) {
         self.code.set_span(Some(Span {
             file: self.code.function().name.as_str().into(),
             line: self.features.statements - self.statements_left,
             column: 0,
         }));
-        match self.random.u32(..24) {
+    }
+
+    fn statement(&mut self, depth: u32) {
+        self.statements_left = self.statements_left.saturating_sub(1);
+        self.start_line();
+        match self.random.u32(..28) {
             0..=2 if depth < 3 => self.choice(depth),
             3 | 4 if depth < 2 => self.repetition(depth),
             5 | 6 if depth < 3 => self.scope(depth),
             7 if self.one_in(2) => self.early_exit(),
             8 => self.call(),
+            13 if depth == 0 => self.tangle(),
+            14 if self.one_in(3) => self.loop_on_memory(),
+            15 => self.walk(),
+            16 => self.compare_pointers(),
             9..=12 => {
                 let (width, depth) = (self.pick(&WIDTHS), self.random.u32(..3));
                 let value = self.number(width, depth);
                 self.assign(value);
             }
             _ => self.memory_statement(),
-        }
-    }
-
-    fn choice(&mut self, depth: u32) {
-        let (value, count) = match self.one_in(4) {
-            true => (self.small_number(4), 3),
-            false => (self.condition(), 1),
-        };
-        let cases: Vec<_> = (0..count).map(|case| (case, self.code.block())).collect();
-        let (otherwise, join) = (self.code.block(), self.code.block());
-        let arms: Vec<_> = cases
-            .iter()
-            .map(|&(_, arm)| arm)
-            .chain([otherwise])
-            .collect();
-        self.code.terminate(Terminator::Switch {
-            value,
-            cases,
-            otherwise,
-        });
-        for (index, &arm) in arms.iter().enumerate() {
-            self.code.switch_to(arm);
-            self.statements(depth);
-            let falls_through = arms.get(index + 1).filter(|_| self.one_in(8));
-            self.code.jump(falls_through.copied().unwrap_or(join));
-        }
-        self.code.switch_to(join);
-    }
-
-    /// A loop of at most three rounds, whose counter is in a slot.
-    fn repetition(&mut self, depth: u32) {
-        let counter = Operand::Slot(self.code.slot(8, 8, Some("counter".into())), 0);
-        let (fixed, varying) = (word(self.random.u64(..4)), self.small_number(4));
-        let rounds = self.pick(&[fixed, varying]);
-        self.code.store(counter, rounds, 8);
-        let [head, body, exit] = [(); 3].map(|()| self.code.block());
-        self.code.jump(head);
-        self.code.switch_to(head);
-        let left = self.code.load(counter, 64, 8);
-        let is_done = self.code.compute(Op::Equal, &[left, word(0)]);
-        self.code.branch(is_done, exit, body);
-        self.code.switch_to(body);
-        let next = self.code.compute(Op::Sub, &[left, word(1)]);
-        self.code.store(counter, next, 8);
-        self.statements(depth);
-        if self.one_in(3) {
-            let (condition, rest) = (self.condition(), self.code.block());
-            let target = self.pick(&[head, exit]);
-            self.code.branch(condition, target, rest);
-            self.code.switch_to(rest);
-            self.statements(depth);
-        }
-        self.code.jump(head);
-        self.code.switch_to(exit);
-    }
-
-    fn early_exit(&mut self) {
-        let (first, second) = (self.condition(), self.condition());
-        let condition = self.code.compute(Op::And, &[first, second]);
-        match self.random.u32(..3) {
-            0 => self.code.forbid(condition, Stop::Abort("aborts".into())),
-            1 => (self.code).forbid(condition, Stop::Undefined(Fault::Overflow)),
-            _ => {
-                let (exit, rest) = (self.code.block(), self.code.block());
-                self.code.branch(condition, exit, rest);
-                self.code.switch_to(exit);
-                (self.code).terminate(Terminator::Return(self.returned.clone()));
-                self.code.switch_to(rest);
-            }
-        }
-    }
-
-    fn call(&mut self) {
-        if let Some(helper) = self.helper {
-            let arguments = [self.shared_pointer(), self.number(32, 1)];
-            let results = self.code.call(Operand::Function(helper), &arguments, &[32]);
-            self.assign(results[0]);
         }
     }
 }
