@@ -39,7 +39,7 @@ pub enum Verdict {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Proof {
-    /// How many pairs of paths some input takes together.
+    /// How many pairs of paths were compared.
     pub path_pairs: usize,
 }
 

@@ -14,6 +14,9 @@ impl Explorer<'_, '_> {
             .iter()
             .map(|&operand| state.value(world, operand))
             .collect();
+        if may_give_nan(op) {
+            world.reliances.borrow_mut().computes_floats = true;
+        }
         if op != Op::Select
             && values.iter().all(Value::is_plain)
             && !matches!(op, Op::Equal | Op::UnsignedLess)
@@ -83,4 +86,21 @@ fn carries_uninitialised_bits(op: Op, operand: usize) -> bool {
         Op::Select => operand > 0,
         _ => false,
     }
+}
+
+fn may_give_nan(op: Op) -> bool {
+    use Op::{
+        FloatAdd, FloatDiv, FloatMul, FloatMulAdd, FloatRound, FloatSqrt, FloatSub, FloatToFloat,
+    };
+    matches!(
+        op,
+        FloatAdd
+            | FloatSub
+            | FloatMul
+            | FloatDiv
+            | FloatMulAdd
+            | FloatSqrt
+            | FloatRound(_)
+            | FloatToFloat(_)
+    )
 }

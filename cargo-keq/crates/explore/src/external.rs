@@ -150,6 +150,7 @@ impl Explorer<'_, '_> {
             format!("{}.", state.calls.epoch)
         };
         let label = format!("call {epoch}{} to {name}", state.calls.len() + 1);
+        world.reliances.borrow_mut().external.insert(name.clone());
         let mut arguments: Vec<Argument> = Vec::new();
         for &value in values {
             let value = self.require_initialised(state, value)?;

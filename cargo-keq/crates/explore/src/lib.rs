@@ -43,4 +43,4 @@ pub use objects::{ObjectId, Origin};
 pub use path::{End, Path};
 pub use state::{Location, State, Variable};
 pub use value::{Provenance, Targets, Value};
-pub use world::{ProgramId, Tenant, World};
+pub use world::{ProgramId, Reliances, Tenant, World};

@@ -5,6 +5,7 @@
 //! was before the call.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 
 use keq_ir::Unsupported;
 use keq_terms::Term;
@@ -96,10 +97,10 @@ impl Memory {
 
     /// The object to change, unless it is dead or cannot be lowered.
     pub fn get_mut(&mut self, world: &World, id: ObjectId) -> Option<&mut Object> {
-        if !self.objects.contains_key(&id) {
-            self.objects.insert(id, world.global(id).ok()??.1);
-        }
-        self.objects.get_mut(&id)
+        Some(match self.objects.entry(id) {
+            Entry::Occupied(present) => present.into_mut(),
+            Entry::Vacant(absent) => absent.insert(world.global(id).ok()??.1),
+        })
     }
 
     /// Every object but the globals that were never set.

@@ -33,7 +33,11 @@ impl Explorer<'_, '_> {
                     .map(|&operand| terms.width(operand))
                     .collect();
                 let function = terms.function(&format!("{name}{widths:?}"), state.width(to));
-                world.uninterpreted.borrow_mut().insert(name.clone());
+                world
+                    .reliances
+                    .borrow_mut()
+                    .uninterpreted
+                    .insert(name.clone());
                 (to, Value::number(terms.call(function, &operands)))
             }
             Action::Offset {
@@ -203,8 +207,9 @@ impl Explorer<'_, '_> {
             id,
             Object::new(world, size, Contents::uninitialised()),
         );
-        if region == Region::Stack {
-            state.frame.allocations.push(id);
+        match region {
+            Region::Stack => state.frame.allocations.push(id),
+            Region::Heap => world.reliances.borrow_mut().allocates = true,
         }
         Ok(Value::pointer(id, world.word(0)))
     }

@@ -39,10 +39,23 @@ pub struct World<'a> {
     pub(crate) addresses: RefCell<Addresses>,
     /// Call stacks, each as its caller's number and a position there.
     pub(crate) contexts: RefCell<Interner<(usize, Vec<usize>)>>,
-    pub(crate) uninterpreted: RefCell<BTreeSet<Arc<str>>>,
+    pub(crate) reliances: RefCell<Reliances>,
     callees: RefCell<FxHashMap<(ProgramId, FunctionId), Result<Callee, Unsupported>>>,
     solver: RefCell<Solver<'a>>,
     deadline: Cell<Instant>,
+}
+
+/// What paths have done whose meaning rests on an assumption.
+#[derive(Clone, Default)]
+pub struct Reliances {
+    /// The pure functions of which only the name is known.
+    pub uninterpreted: BTreeSet<Arc<str>>,
+    /// The external functions that were called.
+    pub external: BTreeSet<Arc<str>>,
+    /// Heap memory was allocated.
+    pub allocates: bool,
+    /// An operator gave a float, which may be a NaN.
+    pub computes_floats: bool,
 }
 
 /// A function that is ready to be called.
@@ -62,7 +75,7 @@ impl<'a> World<'a> {
             choices: RefCell::default(),
             addresses: RefCell::default(),
             contexts: RefCell::default(),
-            uninterpreted: RefCell::default(),
+            reliances: RefCell::default(),
             callees: RefCell::default(),
             solver: RefCell::new(Solver::new(terms)),
             deadline: Cell::new(deadline),
@@ -109,9 +122,9 @@ impl<'a> World<'a> {
         self.solve(assertions, Effort::Until(self.deadline()))
     }
 
-    /// The functions that paths have used although only their names are known.
-    pub fn uninterpreted_functions(&self) -> Vec<Arc<str>> {
-        self.uninterpreted.borrow().iter().cloned().collect()
+    /// What the paths so far have taken for granted.
+    pub fn reliances(&self) -> Reliances {
+        self.reliances.borrow().clone()
     }
 
     /// The program with this number.

@@ -1,0 +1,138 @@
+//! What a verdict takes for granted.
+
+use keq_ir::{Mutability, Reach};
+
+use crate::Role;
+use crate::context::Context;
+use crate::inputs::{Harness, Text};
+
+impl Context<'_> {
+    pub fn assumptions(&self, harness: Option<&Harness>) -> Vec<String> {
+        let (world, options, candidate) = (&self.world, self.options, self.sides.candidate);
+        let mut all = Vec::new();
+        for (role, option) in [
+            (Role::Candidate, "requires"),
+            (Role::Reference, "c_requires"),
+        ] {
+            all.extend(
+                self.sides[role]
+                    .precondition
+                    .iter()
+                    .map(|test| format!("only inputs that meet `{option}`: {}", test.text)),
+            );
+        }
+        if options.common_domain {
+            all.push("only values that both sides' types hold".into());
+        }
+        if options.exclude_reference_undefined {
+            all.push(format!(
+                "only inputs on which {} is defined",
+                self.title(Role::Reference)
+            ));
+        }
+        if let Some(arguments) = &candidate.forwarded_arguments {
+            let texts: Vec<_> = arguments
+                .iter()
+                .map(|argument| argument.text.as_str())
+                .collect();
+            all.push(format!(
+                "{} is called with ({})",
+                self.title(Role::Reference),
+                texts.join(", ")
+            ));
+        }
+        if options.ignore_result {
+            all.push("the result is not compared".into());
+        }
+        all.extend(
+            candidate
+                .result_map
+                .iter()
+                .map(|map| format!("the result is compared after `returns`: {}", map.text)),
+        );
+        for parameter in &candidate.parameters {
+            if let Some(Reach::Elements(count)) = &parameter.reach {
+                all.push(format!(
+                    "`{}` points to `{}` elements",
+                    parameter.name, count.text
+                ));
+            }
+        }
+        for (reference, candidate) in self.sides.reference.globals.iter().zip(&candidate.globals) {
+            all.push(format!(
+                "the globals `{}` and `{}` are equal before the call",
+                reference.name, candidate.name
+            ));
+        }
+        all.extend(harness.into_iter().flat_map(memory_assumptions));
+        for (id, global, _) in world.mutable_globals() {
+            let is_bound = harness.is_some_and(|harness| {
+                harness
+                    .globals
+                    .iter()
+                    .any(|ids| ids.reference == id || ids.candidate == id)
+            });
+            if !is_bound && global.mutability == Mutability::Mutable {
+                all.push(format!(
+                    "the global `{}` is one more input, and may hold anything",
+                    global.name
+                ));
+            }
+        }
+        let reliances = world.reliances();
+        all.extend(
+            reliances
+                .uninterpreted
+                .iter()
+                .map(|name| format!("`{name}` is the same function on both sides")),
+        );
+        all.extend(reliances.external.iter().map(|name| {
+            format!("matching calls to `{name}` return the same value on both sides, and touch only the memory that they are passed")
+        }));
+        if reliances.allocates {
+            all.push("allocation succeeds".into());
+        }
+        if reliances.computes_floats {
+            all.push("floats round to nearest, and the sign and payload of a computed NaN are not observed".into());
+        }
+        all.dedup();
+        all
+    }
+}
+
+fn memory_assumptions(harness: &Harness) -> Vec<String> {
+    let names: Vec<_> = harness
+        .regions
+        .iter()
+        .map(|region| format!("`{}`", region.name))
+        .collect();
+    let mut all = match &names[..] {
+        [] => Vec::new(),
+        [only] => vec![format!(
+            "the memory behind {only} is initialised, aligned and not null"
+        )],
+        _ => vec![format!(
+            "the memory behind {} is disjoint, initialised, aligned and not null",
+            names.join(", ")
+        )],
+    };
+    for region in &harness.regions {
+        let name = &region.name;
+        all.extend(region.text.map(|text| match text {
+            Text::NulTerminated => format!("`{name}` ends in its only NUL"),
+            Text::Utf8 {
+                is_terminated: true,
+            } => format!("`{name}` is valid UTF-8 without NUL, and is passed with a NUL after it"),
+            Text::Utf8 {
+                is_terminated: false,
+            } => format!("`{name}` is valid UTF-8"),
+        }));
+        all.extend(
+            region
+                .length
+                .iter()
+                .map(|length| format!("`{}` is a length that both sides can express", length.name)),
+        );
+    }
+    all
+}

@@ -1,0 +1,307 @@
+//! One attempt at one case: explore both sides, pair their paths, and act on the answers.
+
+use std::time::Instant;
+
+use keq_explore::{End, Limits, Path};
+use keq_ir::Stop;
+use keq_terms::{Answer, Effort, Model};
+
+use crate::both::Both;
+use crate::context::{Checked, Context, obstacle};
+use crate::inputs::{Case, Harness};
+use crate::pairing::{Question, Topic};
+use crate::run::{Kind, Outcome};
+use crate::table::Entry;
+use crate::witness::{Renderer, Replayer, Suspect, listed, stop_phrase};
+use crate::{Cause, Graphs, Note, Role, Verdict};
+
+/// Checks one pair, and keeps what belongs beside its verdict.
+pub(crate) struct Checker<'c, 'w> {
+    pub context: &'c Context<'w>,
+    pub replayer: Replayer<'c>,
+    pub notes: Vec<Note>,
+    pub details: Vec<String>,
+    pub graphs: Vec<Graphs>,
+    pub path_pairs: usize,
+    /// Some input was seen on which the reference is defined.
+    pub has_input: bool,
+    /// The solver could not say whether there is one.
+    pub may_have_input: bool,
+}
+
+/// How an attempt that found no counterexample ended.
+pub(crate) enum Progress {
+    Proven,
+    /// These paths were not followed to their end. The others agree, as far as was asked.
+    CutOff(Both<Vec<Path>>),
+    /// Unrolling further would not help.
+    Stuck(Verdict),
+}
+
+/// The path among those of an outcome that the model takes.
+pub(crate) fn taken<'o>(context: &Context, outcome: &'o Outcome, model: &Model) -> &'o Path {
+    let is_taken = |path: &&Path| model.value(context.world.terms, path.condition) == 1;
+    outcome
+        .paths
+        .iter()
+        .find(is_taken)
+        .unwrap_or(&outcome.paths[0])
+}
+
+impl Checker<'_, '_> {
+    /// The error is a verdict that ends the whole check. While paths are cut off, questions about
+    /// the others get only until `patience`.
+    pub fn attempt(
+        &mut self,
+        case: &Case,
+        harness: &Harness,
+        limits: &Limits,
+        patience: Instant,
+    ) -> Checked<Progress> {
+        let context = self.context;
+        let explored = Both::try_from_fn(|role| {
+            context.outcomes(harness, role, context.start(harness, role)?, limits)
+        });
+        let outcomes = match explored {
+            Ok(outcomes) => outcomes,
+            Err(verdict @ Verdict::Inconclusive(_)) => return Ok(Progress::Stuck(verdict)),
+            Err(verdict) => return Err(verdict),
+        };
+        let mut questions = context.questions(harness, &outcomes);
+        let progress = self.settle(harness, &outcomes, &mut questions, patience);
+        if !matches!(progress, Ok(Progress::CutOff(_))) {
+            self.path_pairs += outcomes.reference.len() * outcomes.candidate.len();
+            if context.options.graph {
+                self.graphs.push(context.graphs(
+                    case,
+                    harness,
+                    &outcomes,
+                    &mut questions,
+                    progress.as_ref().err(),
+                ));
+            }
+        }
+        if matches!(progress, Ok(Progress::Proven)) {
+            self.look_for_input(harness, &outcomes.reference);
+            self.note_shared_failures(harness, &outcomes, &questions);
+        }
+        progress
+    }
+
+    fn settle(
+        &mut self,
+        harness: &Harness,
+        outcomes: &Both<Vec<Outcome>>,
+        questions: &mut [Question],
+        patience: Instant,
+    ) -> Checked<Progress> {
+        let (context, world) = (self.context, &self.context.world);
+        let kind_of = |question: &Question| {
+            if let Topic::Open(role) = question.topic {
+                Some(outcomes[role][question.paths[role]].kind)
+            } else {
+                None
+            }
+        };
+        let is_cut_off = |question: &Question| kind_of(question) == Some(Kind::CutOff);
+        context.answer(questions, is_cut_off, patience);
+        let is_complete = questions
+            .iter()
+            .all(|question| !is_cut_off(question) || question.is_settled());
+        let deadline = if is_complete {
+            world.deadline()
+        } else {
+            patience
+        };
+
+        let mut stuck = None;
+        while let Some(index) = context.answer(
+            questions,
+            |question| question.topic == Topic::Difference,
+            deadline,
+        ) {
+            stuck = Some(self.refute(harness, outcomes, &questions[index])?);
+        }
+        let is_obstacle = |question: &Question| {
+            matches!(question.topic, Topic::Doubt(_))
+                || kind_of(question) == Some(Kind::Unsupported)
+        };
+        if let Some(index) = context.answer(questions, is_obstacle, deadline) {
+            return Ok(Progress::Stuck(self.obstacle(outcomes, &questions[index])));
+        }
+        if !is_complete {
+            let cut_off = |own: &Vec<Outcome>| {
+                own.iter()
+                    .filter(|outcome| outcome.kind == Kind::CutOff)
+                    .flat_map(|outcome| outcome.paths.clone())
+                    .collect()
+            };
+            return Ok(stuck.map_or_else(
+                || Progress::CutOff(outcomes.as_ref().map(cut_off)),
+                Progress::Stuck,
+            ));
+        }
+        Ok(
+            match (
+                stuck,
+                questions.iter().find(|question| !question.is_settled()),
+            ) {
+                (_, None) => Progress::Proven,
+                (Some(verdict), _) => Progress::Stuck(verdict),
+                (None, Some(question))
+                    if is_obstacle(question) && question.topic != Topic::Difference =>
+                {
+                    Progress::Stuck(self.obstacle(outcomes, question))
+                }
+                (None, Some(_)) => {
+                    Progress::Stuck(context.timed_out("whether the two sides can differ"))
+                }
+            },
+        )
+    }
+
+    /// Ends the check with a counterexample, or says why the question's model is none.
+    pub fn refute(
+        &mut self,
+        harness: &Harness,
+        outcomes: &Both<Vec<Outcome>>,
+        question: &Question,
+    ) -> Checked<Verdict> {
+        let (context, terms) = (self.context, self.context.world.terms);
+        let outcomes = Both::from_fn(|role| &outcomes[role][question.paths[role]]);
+        let help =
+            "bound the lengths with `requires`, before any other condition on the same input";
+        let mut failure = obstacle(
+            Cause::Unsupported,
+            "the sides may differ, but no input was found that meets every precondition",
+            help,
+        );
+        let entry = context.look_up(harness, outcomes, false);
+        for model in question
+            .model()
+            .map(|model| {
+                context.realistic_models(harness, harness.certain, &question.assertions, model)
+            })
+            .unwrap_or_default()
+        {
+            let (reason, mismatch) = match &entry {
+                Entry::Differ(reason) => (*reason, None),
+                Entry::Compare(found) => match found
+                    .mismatches
+                    .iter()
+                    .find(|mismatch| model.value(terms, mismatch.when) == 1)
+                {
+                    Some(mismatch) => (mismatch.reason, Some(mismatch.clone())),
+                    None => continue,
+                },
+                Entry::Excluded | Entry::BothFail | Entry::Open(_) => continue,
+            };
+            let paths = outcomes.map(|outcome| taken(context, outcome, &model));
+            match context.confirm(
+                &Suspect {
+                    harness,
+                    model: &model,
+                    paths,
+                    reason,
+                    mismatch,
+                },
+                &mut self.replayer,
+            ) {
+                Ok(counterexample) => return Err(Verdict::NotEquivalent(Box::new(counterexample))),
+                Err(verdict) => failure = verdict,
+            }
+        }
+        Ok(failure)
+    }
+
+    pub fn obstacle(&self, outcomes: &Both<Vec<Outcome>>, question: &Question) -> Verdict {
+        let context = self.context;
+        if let Topic::Open(role) = question.topic {
+            let outcome = &outcomes[role][question.paths[role]];
+            let path = question
+                .model()
+                .map_or(&outcome.paths[0], |model| taken(context, outcome, model));
+            if let End::Stopped(Stop::Unsupported(what)) = &path.end {
+                return context.unsupported(role, what, path.span.clone());
+            }
+        }
+        match &question.topic {
+            Topic::Doubt(why) => obstacle(
+                Cause::Unsupported,
+                why,
+                "bind or convert it, with an option or a small adapter function",
+            ),
+            _ => context.timed_out("whether the two sides can differ"),
+        }
+    }
+
+    /// A proof about no input is worth nothing.
+    pub fn look_for_input(&mut self, harness: &Harness, reference: &[Outcome]) {
+        let world = &self.context.world;
+        if self.has_input {
+            return;
+        }
+        let defined = reference.iter().filter(|outcome| {
+            matches!(outcome.kind, Kind::Returns | Kind::Aborts | Kind::Diverges)
+        });
+        match world.decide(&[
+            harness.certain,
+            world.terms.any(defined.map(|outcome| outcome.condition)),
+        ]) {
+            Answer::Satisfiable(_) => self.has_input = true,
+            Answer::Unknown(_) => self.may_have_input = true,
+            Answer::Unsatisfiable => {}
+        }
+    }
+
+    fn note_shared_failures(
+        &mut self,
+        harness: &Harness,
+        outcomes: &Both<Vec<Outcome>>,
+        questions: &[Question],
+    ) {
+        let (context, world) = (self.context, &self.context.world);
+        for question in questions
+            .iter()
+            .filter(|question| question.topic == Topic::BothFail)
+        {
+            let effort = Effort::Until(world.share_of_time(60));
+            let Answer::Satisfiable(model) = world.solve(&question.assertions, effort) else {
+                continue;
+            };
+            let paths = |model: &Model| {
+                Both::from_fn(|role| taken(context, &outcomes[role][question.paths[role]], model))
+            };
+            if self
+                .notes
+                .iter()
+                .any(|note| note.span == paths(&model).reference.span)
+            {
+                continue;
+            }
+            let Some(model) = context
+                .realistic_models(harness, harness.certain, &question.assertions, &model)
+                .into_iter()
+                .next()
+            else {
+                continue;
+            };
+            let input = listed(&context.inputs(&Renderer {
+                context,
+                harness,
+                model: &model,
+            }));
+            let [reference, candidate] = Role::BOTH.map(|role| {
+                format!(
+                    "{} {}",
+                    context.title(role),
+                    stop_phrase(&paths(&model)[role].end).unwrap_or_default()
+                )
+            });
+            self.notes.push(Note {
+                text: format!("for {input}, {reference}; {candidate}, which counts as agreeing"),
+                span: paths(&model).reference.span.clone(),
+            });
+        }
+    }
+}

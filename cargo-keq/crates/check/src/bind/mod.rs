@@ -1,0 +1,168 @@
+//! Binding two signatures: which parameter, field and result goes with which.
+
+mod link;
+mod scalar;
+mod unify;
+
+use std::sync::Arc;
+
+use keq_ir::{Extent, Field, Side, Type, TypeKind};
+
+pub(crate) use link::{Count, Elements, Link, Member, PointerLink, Tag, VariantLink};
+pub(crate) use scalar::{Scalar, ScalarKind};
+pub(crate) use unify::{Setting, bytes_of, has_pointers, is_empty, pointee, unify};
+
+use crate::both::Both;
+use crate::{Options, Role, SetupError};
+
+/// How the two sides' values correspond. A list of values is laid out as one record.
+pub(crate) struct Binding {
+    pub parameters: Both<Vec<Field>>,
+    /// What `c_args` computes, if it is given.
+    pub forwarded: Option<Vec<Field>>,
+    /// From the candidate's parameters, or what it forwards, to the reference's.
+    pub arguments: Vec<Member>,
+    pub globals: Vec<Link>,
+    pub result_types: Both<Arc<Type>>,
+    pub result: Link,
+}
+
+fn record<'t>(values: impl Iterator<Item = (&'t String, &'t Arc<Type>)>) -> Vec<Field> {
+    let mut next = 0;
+    let field = |(name, ty): (&String, &Arc<Type>)| {
+        let bit_offset = next * 8;
+        next = (next + ty.size).next_multiple_of(16);
+        Field {
+            name: name.clone(),
+            bit_offset,
+            bit_width: None,
+            ty: ty.clone(),
+        }
+    };
+    values.map(field).collect()
+}
+
+impl Binding {
+    pub fn new(sides: Both<&Side>, options: &Options) -> Result<Self, SetupError> {
+        let fail = |headline: String, help: &str| signature_error(sides, headline, help);
+        let parameters = sides.map(|side| {
+            record(
+                side.parameters
+                    .iter()
+                    .map(|parameter| (&parameter.name, &parameter.ty)),
+            )
+        });
+        let expressions = sides.candidate.forwarded_arguments.as_ref();
+        let forwarded = expressions.map(|all| {
+            record(
+                all.iter()
+                    .map(|expression| (&expression.text, &expression.ty)),
+            )
+        });
+        let (given, setting) = forwarded
+            .as_ref()
+            .map_or((&parameters.candidate, Setting::Value), |all| {
+                (all, Setting::Forwarded)
+            });
+        let arguments = unify::unify_in_order(Both::new(&parameters.reference, given), setting).map_err(|why| {
+            let what = if forwarded.is_some() { "`c_args` and the parameters" } else { "the parameters" };
+            let help = "give the reference's arguments with `c_args = (…)`, or pair a small adapter function";
+            fail(format!("{what} do not bind: {why}"), help)
+        })?;
+        for parameter in &sides.candidate.parameters {
+            let name = &parameter.name;
+            let is_raw = matches!(&parameter.ty.kind, TypeKind::Pointer(pointer) if pointer.extent == Extent::Unknown);
+            if is_raw != parameter.reach.is_some() {
+                return Err(if is_raw {
+                    let help = format!("add `len({name} = …)` or `nul_terminated({name})`");
+                    fail(
+                        format!("nothing says how much memory `{name}` points to"),
+                        &help,
+                    )
+                } else {
+                    fail(
+                        format!("`{name}` is not a raw pointer"),
+                        "`len` and `nul_terminated` are for raw pointers only",
+                    )
+                });
+            }
+        }
+        let link_global = |(reference, candidate): (&keq_ir::BoundGlobal, &keq_ir::BoundGlobal)| {
+            unify(Both::new(&reference.ty, &candidate.ty), Setting::Value).map_err(|why| {
+                fail(
+                    format!(
+                        "the globals `{}` and `{}` do not bind: {why}",
+                        candidate.name, reference.name
+                    ),
+                    "give them matching types",
+                )
+            })
+        };
+        if sides.reference.globals.len() != sides.candidate.globals.len() {
+            return Err(fail(
+                "the two sides bind different numbers of globals".into(),
+                "name each global once in `globals(…)`",
+            ));
+        }
+        let globals = sides
+            .reference
+            .globals
+            .iter()
+            .zip(&sides.candidate.globals)
+            .map(link_global)
+            .collect::<Result<_, _>>()?;
+        let result_types =
+            sides.map(|side| side.result_map.as_ref().unwrap_or(&side.call).ty.clone());
+        let result = if options.ignore_result {
+            Ok(Link::NOTHING)
+        } else {
+            unify_results(result_types.as_ref().map(Arc::as_ref))
+        };
+        let result = result.map_err(|why| {
+            fail(format!("the results do not bind: {why}"), "convert the result with `returns = |r| …`, or leave it out with `returns = ignore`")
+        })?;
+        Ok(Self {
+            parameters,
+            forwarded,
+            arguments,
+            globals,
+            result_types,
+            result,
+        })
+    }
+}
+
+fn unify_results(types: Both<&Type>) -> Result<Link, String> {
+    let link = unify(types, Setting::Value)?;
+    if let Link::Pointer(pointer) = &link {
+        let is_string = matches!(&types.candidate.kind, TypeKind::Pointer(own) if !matches!(own.extent, Extent::Slice { .. }));
+        let drops_length = matches!(pointer.sides.candidate.count, Count::Stored { .. })
+            && pointer.sides.reference.count == Count::Unknown;
+        if pointer.is_by_value || (drops_length && !is_string) {
+            return Err(format!(
+                "`{}` has a length, and `{}` has none",
+                types.candidate.name, types.reference.name
+            ));
+        }
+    }
+    Ok(link)
+}
+
+/// An error that shows both signatures.
+pub(crate) fn signature_error(sides: Both<&Side>, headline: String, help: &str) -> SetupError {
+    let order = [Role::Candidate, Role::Reference].map(|role| sides[role]);
+    let places = order.iter().filter_map(|side| {
+        Some((
+            side.span.clone()?,
+            format!("the {} function", side.language),
+        ))
+    });
+    let signatures = order
+        .iter()
+        .map(|side| format!("{}: {}", side.language, side.signature));
+    SetupError {
+        headline,
+        places: places.collect(),
+        help: signatures.chain([help.to_owned()]).collect(),
+    }
+}

@@ -1,0 +1,250 @@
+//! When two lists of calls to external functions differ.
+
+use keq_explore::{Argument, Call, Calls, Object, Origin, Value};
+use keq_ir::POINTER_BITS;
+use keq_terms::{Reading, Term};
+
+use crate::bind::Scalar;
+use crate::both::Both;
+use crate::compare::{Comparer, Shown};
+use crate::inputs::MOST_SPELLED_OUT_ELEMENTS;
+use crate::{Reason, Role};
+
+impl Comparer<'_, '_> {
+    pub fn compare_calls(&mut self, calls: Both<&Calls>) {
+        let terms = self.context.world.terms;
+        for index in 0..calls.reference.len().max(calls.candidate.len()) {
+            let made = calls.map(|calls| calls.get(index));
+            match (made.reference, made.candidate) {
+                (Some(reference), Some(candidate)) if reference.name == candidate.name => {
+                    self.call(
+                        &format!("call {} to `{}`", index + 1, reference.name),
+                        Both::new(reference, candidate),
+                    );
+                }
+                _ => {
+                    let names = made.map(|call| {
+                        Shown::Text(
+                            call.map_or("no call".into(), |call| format!("`{}`", call.name)),
+                        )
+                    });
+                    return self.report(
+                        Reason::Calls,
+                        || format!("call {}", index + 1),
+                        terms.truth(true),
+                        || names,
+                    );
+                }
+            }
+        }
+    }
+
+    fn call(&mut self, name: &str, calls: Both<&Call>) {
+        let (world, terms) = (&self.context.world, self.context.world.terms);
+        if calls.reference.arguments.len() != calls.candidate.arguments.len() {
+            return self.found.doubts.push((
+                terms.truth(true),
+                format!("the sides pass different numbers of values in {name}"),
+            ));
+        }
+        for (index, arguments) in calls
+            .reference
+            .arguments
+            .iter()
+            .zip(&calls.candidate.arguments)
+            .enumerate()
+        {
+            let name = format!("argument {} of {name}", index + 1);
+            match arguments {
+                (&Argument::Number(reference), &Argument::Number(candidate))
+                    if terms.width(reference) == terms.width(candidate) =>
+                {
+                    let scalar = Scalar {
+                        width: terms.width(reference),
+                        ..Scalar::length()
+                    };
+                    let shown = || {
+                        Both::new(reference, candidate)
+                            .map(|bits| Shown::Scalar(scalar.clone(), Value::number(bits)))
+                    };
+                    self.report(
+                        Reason::Calls,
+                        || name,
+                        terms.not(terms.equal(reference, candidate)),
+                        shown,
+                    );
+                }
+                (Argument::Number(_), Argument::Number(_)) => {
+                    self.found.doubts.push((
+                        terms.truth(true),
+                        format!("the sides declare different types for {name}"),
+                    ));
+                }
+                (&Argument::Number(bits), &Argument::Pointer { is_null, .. })
+                | (&Argument::Pointer { is_null, .. }, &Argument::Number(bits)) => {
+                    let shown = Both::new(arguments.0, arguments.1).map(|argument| {
+                        if matches!(argument, Argument::Number(_)) {
+                            "null"
+                        } else {
+                            "a pointer"
+                        }
+                    });
+                    let differs = terms.and(world.is_zero(bits), terms.not(is_null));
+                    self.report(
+                        Reason::Calls,
+                        || name.clone(),
+                        differs,
+                        || shown.map(|text| Shown::Text(text.into())),
+                    );
+                    self.found.doubts.push((
+                        terms.not(world.is_zero(bits)),
+                        format!("{name} is a pointer on one side only"),
+                    ));
+                }
+                (reference, candidate) => self.pointers(&name, Both::new(reference, candidate)),
+            }
+        }
+    }
+
+    fn pointers(&mut self, name: &str, arguments: Both<&Argument>) {
+        let (world, terms) = (&self.context.world, self.context.world.terms);
+        let parts = arguments.map(|argument| match argument {
+            Argument::Pointer {
+                object,
+                is_null,
+                offset,
+                before,
+                first_mention,
+                ..
+            } => (*object, *is_null, *offset, before, *first_mention),
+            Argument::Number(_) => unreachable!("numbers are compared by the caller"),
+        });
+        let (ids, is_null, offsets) = (
+            parts.map(|part| part.0),
+            parts.map(|part| part.1),
+            parts.map(|part| part.2),
+        );
+        let (objects, mentions) = (parts.map(|part| part.3), parts.map(|part| part.4));
+        let shown = || {
+            Both::from_fn(|role| {
+                Shown::Pointer(world.select(
+                    is_null[role],
+                    Value::number(world.word(0)),
+                    Value::pointer(ids[role], offsets[role]),
+                ))
+            })
+        };
+        self.report(
+            Reason::Calls,
+            || name.into(),
+            terms.xor(is_null.reference, is_null.candidate),
+            shown,
+        );
+        let guard = terms.and(terms.not(is_null.reference), terms.not(is_null.candidate));
+        let is_elsewhere = terms.not(terms.equal(offsets.reference, offsets.candidate));
+        if ids.is_same() {
+            self.report(
+                Reason::Calls,
+                || name.into(),
+                terms.and(guard, is_elsewhere),
+                shown,
+            );
+        } else {
+            let is_mirror = self
+                .harness
+                .mirrors
+                .iter()
+                .any(|mirror| mirror.object == ids.reference);
+            let is_region = |role: Role| {
+                self.harness
+                    .regions
+                    .iter()
+                    .any(|region| region.object == ids[role])
+            };
+            if is_region(Role::Reference) && is_region(Role::Candidate) {
+                return self.report(Reason::Calls, || name.into(), guard, shown);
+            }
+            // An argument on one side and a copy of it on the other: the callee could tell.
+            let is_argument = |role: Role| {
+                is_region(role) || matches!(world.origin(ids[role]), Origin::Given { .. })
+            };
+            let is_alike = !is_mirror
+                && mentions.is_same()
+                && is_argument(Role::Reference) == is_argument(Role::Candidate);
+            let is_unlike = terms.any([
+                terms.truth(!is_alike),
+                is_elsewhere,
+                terms.not(terms.equal(objects.reference.size, objects.candidate.size)),
+            ]);
+            self.found.doubts.push((
+                terms.and(guard, is_unlike),
+                format!("{name} points to memory that the sides lay out differently"),
+            ));
+        }
+        if !mentions.is_same() {
+            self.found.doubts.push((
+                guard,
+                format!("{name} overlaps another argument on one side only"),
+            ));
+        }
+        self.visible_bytes(name, objects, terms.and(guard, terms.not(is_elsewhere)));
+    }
+
+    /// Where the reference passes uninitialised bytes, as in an output buffer, any will do.
+    fn visible_bytes(&mut self, name: &str, objects: Both<&Object>, guard: Term) {
+        let (world, terms) = (&self.context.world, self.context.world.terms);
+        if objects
+            .reference
+            .contents
+            .is_same(&objects.candidate.contents)
+        {
+            return;
+        }
+        let offsets: Vec<_> = match world.as_word(objects.candidate.size) {
+            Some(size @ ..=MOST_SPELLED_OUT_ELEMENTS) => {
+                (0..size).map(|offset| world.word(offset)).collect()
+            }
+            _ => vec![terms.variable(
+                &format!("an offset into {name}"),
+                POINTER_BITS,
+                Reading::Unsigned,
+            )],
+        };
+        for offset in offsets {
+            let bytes = objects.map(|object| object.read(world, offset, 1));
+            let differing = terms.or(
+                terms.xor(
+                    world.address(bytes.reference),
+                    world.address(bytes.candidate),
+                ),
+                world.gaps(bytes.candidate),
+            );
+            let differs = terms
+                .not(world.is_zero(terms.and(differing, terms.not(world.gaps(bytes.reference)))));
+            let when = terms.all([
+                guard,
+                terms.less(offset, objects.reference.size),
+                terms.less(offset, objects.candidate.size),
+                differs,
+            ]);
+            let place = || {
+                world
+                    .as_word(offset)
+                    .map_or(format!("the memory at {name}"), |offset| {
+                        format!("byte {offset} at {name}")
+                    })
+            };
+            self.report(Reason::Calls, place, when, || {
+                bytes.map(|byte| {
+                    Shown::Scalar(
+                        Scalar {
+                            width: 8,
+                            ..Scalar::length()
+                        },
+                        byte,
+                    )
+                })
+            });
+        }
+    }
+}

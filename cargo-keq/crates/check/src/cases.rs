@@ -1,0 +1,144 @@
+//! Splitting the inputs by their lengths.
+//!
+//! With every length known, loops end by themselves, offsets are constants, and the two sides'
+//! terms meet in normal form however differently they walk their buffers.
+
+use keq_terms::{Answer, Effort, Term};
+
+use crate::context::{Checked, Context};
+use crate::inputs::{Case, Harness, Length};
+
+/// More cases than this cost more than one symbolic length does.
+const MOST_CASES: usize = 600;
+const LONGEST_CASE: u64 = 1 << 16;
+
+impl Context<'_> {
+    /// Cases that cover all inputs of `case` whose lengths are at most `ceiling`, or, without one,
+    /// all its inputs. The short ones come first. `None` if there are too many.
+    pub fn split(
+        &self,
+        case: &Case,
+        harness: &Harness,
+        ceiling: Option<u64>,
+    ) -> Checked<Option<Vec<Case>>> {
+        let mut found = Vec::new();
+        if !self.split_into(&mut found, case, harness, ceiling, 0)? {
+            return Ok(None);
+        }
+        found.sort_by_key(|&(total, _)| total);
+        Ok(Some(found.into_iter().map(|(_, case)| case).collect()))
+    }
+
+    fn split_into(
+        &self,
+        found: &mut Vec<(u64, Case)>,
+        case: &Case,
+        harness: &Harness,
+        ceiling: Option<u64>,
+        total: u64,
+    ) -> Checked<bool> {
+        let open: Vec<_> = harness.open_lengths(&self.world).collect();
+        let Some(length) = open.first() else {
+            found.push((total, case.clone()));
+            return Ok(true);
+        };
+        let Some(values) = self.values(
+            harness.assumed,
+            length.term,
+            ceiling,
+            MOST_CASES.saturating_sub(found.len()),
+        ) else {
+            return Ok(false);
+        };
+        for value in values {
+            let narrowed = self.narrow(case, harness, length, value);
+            if open.len() == 1 && !harness.is_partial {
+                found.push((total + value, narrowed));
+            } else if !self.split_into(
+                found,
+                &narrowed,
+                &self.harness(&narrowed)?,
+                ceiling,
+                total + value,
+            )? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// The case in which the length has this value, and so have the inputs that it fixes.
+    pub fn narrow(&self, case: &Case, harness: &Harness, length: &Length, value: u64) -> Case {
+        let (world, terms) = (&self.world, self.world.terms);
+        let mut narrowed = case.with_length(length, value);
+        let known = [
+            harness.perhaps_before_fits,
+            terms.equal(length.term, world.word(value)),
+        ];
+        let mut others = terms.leaves(&[length.term]);
+        others.retain(|&leaf| leaf != length.key);
+        if !others.is_empty()
+            && let Answer::Satisfiable(model) = world.solve(&known, Effort::Brief)
+        {
+            for leaf in others {
+                let value = model.value(terms, leaf);
+                let is_other =
+                    terms.not(terms.equal(leaf, terms.constant(value, terms.width(leaf))));
+                if matches!(
+                    world.solve(&[known[0], known[1], is_other], Effort::Brief),
+                    Answer::Unsatisfiable
+                ) {
+                    narrowed.pin(leaf, value);
+                }
+            }
+        }
+        narrowed
+    }
+
+    /// At least every value that the term can have, if there are at most `most`.
+    fn values(
+        &self,
+        assumed: Term,
+        term: Term,
+        ceiling: Option<u64>,
+        most: usize,
+    ) -> Option<Vec<u64>> {
+        let (world, terms) = (&self.world, self.world.terms);
+        let solve = |condition| {
+            world.solve(
+                &[assumed, condition],
+                Effort::Until(world.share_of_time(20)),
+            )
+        };
+        let is_within = |range: [u64; 2]| {
+            terms.less_or_equal(
+                terms.sub(term, world.word(range[0])),
+                world.word(range[1] - range[0]),
+            )
+        };
+        if ceiling.is_none()
+            && !matches!(
+                solve(terms.not(is_within([0, LONGEST_CASE]))),
+                Answer::Unsatisfiable
+            )
+        {
+            return None;
+        }
+        let mut values = Vec::new();
+        let mut pending = vec![[0, ceiling.unwrap_or(LONGEST_CASE)]];
+        while let Some([low, high]) = pending.pop() {
+            match solve(is_within([low, high])) {
+                Answer::Unsatisfiable => {}
+                Answer::Satisfiable(model) if values.len() < most => {
+                    let value = model.value(terms, term) as u64;
+                    values.push(value);
+                    pending.extend((value > low).then(|| [low, value - 1]));
+                    pending.extend((value < high).then(|| [value + 1, high]));
+                }
+                Answer::Satisfiable(_) | Answer::Unknown(_) => return None,
+            }
+        }
+        values.sort_unstable();
+        Some(values)
+    }
+}

@@ -1,0 +1,113 @@
+//! What every step of checking one pair works with.
+
+use keq_explore::{Contents, Exhausted, Memory, Object, ObjectId, World};
+use keq_ir::{Side, Span};
+use keq_terms::{Answer, Term};
+
+use crate::bind::{Binding, signature_error};
+use crate::both::Both;
+use crate::{Cause, Obstacle, Options, Role, Verdict};
+
+/// A step's result, or the verdict that ends the check early.
+pub(crate) type Checked<T = ()> = Result<T, Verdict>;
+
+pub(crate) struct Context<'c> {
+    pub world: World<'c>,
+    pub sides: Both<&'c Side>,
+    pub binding: Binding,
+    pub options: &'c Options,
+}
+
+impl Context<'_> {
+    /// An object that the checker made. One that has died reads as uninitialised.
+    pub fn object(&self, memory: &Memory, id: ObjectId) -> Object {
+        let world = &self.world;
+        memory
+            .get(world, id)
+            .ok()
+            .flatten()
+            .unwrap_or_else(|| Object::new(world, world.word(0), Contents::uninitialised()))
+    }
+
+    /// Whether the solver shows that `condition` never holds.
+    pub fn is_impossible(&self, condition: Term) -> bool {
+        matches!(self.world.decide(&[condition]), Answer::Unsatisfiable)
+    }
+
+    /// What messages call a side: its language, unless the other side has the same.
+    pub fn title(&self, role: Role) -> &str {
+        match role {
+            _ if self.sides.reference.language != self.sides.candidate.language => {
+                &self.sides[role].language
+            }
+            Role::Reference => "the reference",
+            Role::Candidate => "the candidate",
+        }
+    }
+
+    pub fn setup_error(&self, headline: String, help: &str) -> Verdict {
+        Verdict::Error(signature_error(self.sides, headline, help))
+    }
+
+    pub fn unsupported(&self, role: Role, what: &str, span: Option<Span>) -> Verdict {
+        Verdict::Inconclusive(Obstacle {
+            cause: Cause::Unsupported,
+            headline: format!("{} reaches {what}, which keq does not support", self.title(role)),
+            role: Some(role),
+            places: span.into_iter().map(|span| (span, "reached here".into())).collect(),
+            help: vec!["this is a limit of keq, not a fault in the code; `requires` can leave out the inputs that get there".into()],
+        })
+    }
+
+    pub fn timed_out(&self, question: &str) -> Verdict {
+        let seconds = self.options.timeout.as_secs_f64();
+        Verdict::Inconclusive(Obstacle {
+            cause: Cause::Timeout,
+            headline: format!("{seconds} s were not enough to decide {question}"),
+            role: None,
+            places: Vec::new(),
+            help: vec![
+                "raise `timeout`, narrow the inputs with `requires`, or pair smaller functions"
+                    .into(),
+            ],
+        })
+    }
+
+    pub fn exhausted(&self, exhausted: Exhausted) -> Verdict {
+        let (headline, span) = match exhausted {
+            Exhausted::Time(span) => (
+                format!(
+                    "{} s were not enough to explore every path",
+                    self.options.timeout.as_secs_f64()
+                ),
+                span,
+            ),
+            Exhausted::Paths(most) => (
+                format!("there are more than {most} paths that cannot be merged"),
+                None,
+            ),
+        };
+        Verdict::Inconclusive(Obstacle {
+            cause: Cause::Timeout,
+            headline,
+            role: None,
+            places: span
+                .into_iter()
+                .map(|span| (span, "time ran out here".into()))
+                .collect(),
+            help: vec!["raise `timeout`, or narrow the inputs with `requires`".into()],
+        })
+    }
+}
+
+/// An `inconclusive` that belongs to neither side's code.
+pub(crate) fn obstacle(cause: Cause, headline: impl Into<String>, help: &str) -> Verdict {
+    let help = vec![help.to_owned()];
+    Verdict::Inconclusive(Obstacle {
+        cause,
+        headline: headline.into(),
+        role: None,
+        places: Vec::new(),
+        help,
+    })
+}

@@ -1,0 +1,160 @@
+//! The domain check: does each side's type hold every value that the other accepts?
+
+use keq_explore::Calls;
+use keq_ir::{Ending, interpret};
+use keq_terms::{Answer, Model};
+
+use crate::bind::{Link, Scalar};
+use crate::context::{Checked, Context, obstacle};
+use crate::inputs::{Case, Fit, Harness};
+use crate::witness::{Entries, INTERPRETER_STEPS, Renderer};
+use crate::{Cause, Counterexample, Reason, Role, SideOutcome, Verdict};
+
+impl Context<'_> {
+    pub fn check_domains(&self, case: &Case, harness: &Harness) -> Checked {
+        if self.options.common_domain {
+            return Ok(());
+        }
+        // Under `c_args` the inputs are the candidate's, so only bound globals can be wider.
+        let arguments = self
+            .binding
+            .arguments
+            .iter()
+            .map(|member| &member.link)
+            .filter(|_| self.binding.forwarded.is_none());
+        if arguments
+            .chain(&self.binding.globals)
+            .any(is_wider_in_reference)
+        {
+            self.check_fits(&self.widened_harness(case)?, Role::Reference)?;
+        }
+        self.check_fits(harness, Role::Candidate)
+    }
+
+    fn check_fits(&self, harness: &Harness, owner: Role) -> Checked {
+        let (world, terms) = (&self.world, self.world.terms);
+        let fits: Vec<_> = harness
+            .fits
+            .iter()
+            .filter(|fit| fit.owner == owner)
+            .collect();
+        let misfit = terms.not(terms.all(fits.iter().map(|fit| fit.holds)));
+        let model = match world.decide(&[harness.perhaps_before_fits, misfit]) {
+            Answer::Unsatisfiable => return Ok(()),
+            Answer::Unknown(_) => {
+                return Err(self.timed_out("whether both sides accept the same values"));
+            }
+            Answer::Satisfiable(model) => model,
+        };
+        for model in self.realistic_models(harness, harness.before_fits, &[misfit], &model) {
+            let fit = fits.iter().find(|fit| model.value(terms, fit.holds) == 0);
+            if let Some(fit) = fit.filter(|_| self.is_accepted(harness, &model, owner)) {
+                return Err(Verdict::NotEquivalent(Box::new(
+                    self.domain_fault(harness, &model, fit),
+                )));
+            }
+        }
+        let help = "bound the lengths first in the precondition, or set `domain = \"common\"`";
+        Err(obstacle(
+            Cause::Unsupported,
+            "it is not clear whether both sides accept the same values",
+            help,
+        ))
+    }
+
+    /// Runs the side's precondition on the unrewritten program.
+    fn is_accepted(&self, harness: &Harness, model: &Model, role: Role) -> bool {
+        if self.sides[role].precondition.is_none() {
+            return true;
+        }
+        let renderer = Renderer {
+            context: self,
+            harness,
+            model,
+        };
+        renderer
+            .call(role, &Calls::default(), Entries::Precondition)
+            .is_some_and(|call| {
+                let execution = interpret(
+                    self.world.program(role.program()),
+                    &call.image,
+                    INTERPRETER_STEPS,
+                );
+                execution.ending == Ending::Returned
+                    && execution.objects[call.image.objects.len() - 1].values != [0]
+            })
+    }
+
+    fn domain_fault(&self, harness: &Harness, model: &Model, fit: &Fit) -> Counterexample {
+        let renderer = Renderer {
+            context: self,
+            harness,
+            model,
+        };
+        let (owner, other) = (fit.owner, fit.owner.other());
+        let show = |fit: &Fit| fit.types[fit.owner].show(renderer.number(fit.bits));
+        let mut inputs = self.inputs(&renderer);
+        for own in harness.fits.iter().filter(|own| own.owner == owner) {
+            match inputs.iter_mut().find(|(name, _)| *name == own.name) {
+                Some((_, value)) => *value = show(own),
+                None if own.name == fit.name => inputs.push((own.name.clone(), show(own))),
+                None => {}
+            }
+        }
+        let value = show(fit);
+        let outcome = |role: Role| {
+            let ty = &fit.types[role].name;
+            let phrase = if role == owner {
+                format!("takes {value} as `{ty}`")
+            } else {
+                format!("cannot take {value} as `{ty}`")
+            };
+            SideOutcome {
+                value: phrase.clone(),
+                phrase,
+                span: self.sides[role].span.clone(),
+            }
+        };
+        let option = if owner == Role::Reference {
+            "c_requires"
+        } else {
+            "requires"
+        };
+        Counterexample {
+            reason: Reason::Domain,
+            headline: format!(
+                "{} accepts a value of `{}` that {} cannot take",
+                self.title(owner),
+                fit.name,
+                self.title(other)
+            ),
+            inputs,
+            reference: outcome(Role::Reference),
+            candidate: outcome(Role::Candidate),
+            difference: None,
+            replayed: false,
+            help: vec![format!(
+                "make the types match, leave such values out with `{option}`, or set `domain = \"common\"`"
+            )],
+        }
+    }
+}
+
+fn is_wider_in_reference(link: &Link) -> bool {
+    match link {
+        Link::Scalar { sides, by_bits } => {
+            !by_bits && !Scalar::is_within(&sides.reference, &sides.candidate)
+        }
+        Link::Record(members) => members
+            .iter()
+            .any(|member| is_wider_in_reference(&member.link)),
+        Link::Array { elements, .. } => is_wider_in_reference(&elements.link),
+        Link::Variants { variants, .. } => variants
+            .iter()
+            .any(|variant| is_wider_in_reference(&variant.link)),
+        Link::Pointer(pointer) => pointer
+            .elements
+            .as_ref()
+            .is_some_and(|elements| is_wider_in_reference(&elements.link)),
+    }
+}

@@ -1,0 +1,171 @@
+//! The inputs of a pair: symbolic memory for both sides, and what is assumed of it.
+//!
+//! The candidate's types give the inputs, and the reference's are translated from them. Memory
+//! that both sides lay out alike is one object with the same bytes in both; other memory has a
+//! *mirror* on the reference's side.
+
+mod expression;
+mod generate;
+mod harness;
+mod translate;
+pub(crate) mod utf8;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use keq_explore::{Memory, ObjectId};
+use keq_ir::Type;
+use keq_terms::Term;
+
+pub(crate) use generate::MOST_SPELLED_OUT_ELEMENTS;
+
+use crate::Role;
+use crate::bind::{Elements, Scalar};
+use crate::both::Both;
+
+/// Both sides, ready to be called.
+#[derive(Clone)]
+pub(crate) struct Harness {
+    pub memory: Both<Memory>,
+    pub arguments: Both<Vec<ObjectId>>,
+    /// What each side's function writes.
+    pub raw_results: Both<ObjectId>,
+    /// What is compared: the raw result, or what `returns` makes of it.
+    pub results: Both<ObjectId>,
+    pub globals: Vec<Both<ObjectId>>,
+    pub regions: Vec<Region>,
+    pub mirrors: Vec<Mirror>,
+    /// Holds for every input to compare, so a proof may assume it.
+    pub assumed: Term,
+    /// Holds only for inputs to compare, so a counterexample must meet it. Strings of unknown
+    /// length must be UTF-8 besides.
+    pub certain: Term,
+    /// Values that one side may be unable to take, unless [`Harness::before_fits`] rules that out.
+    pub fits: Vec<Fit>,
+    /// What is certain of the inputs on the side that they come from.
+    pub before_fits: Term,
+    /// What may hold of them there.
+    pub perhaps_before_fits: Term,
+    /// Until the lengths are known, the memory is good only for finding their bounds.
+    pub is_partial: bool,
+}
+
+/// The memory behind one of the candidate's pointers.
+#[derive(Clone)]
+pub(crate) struct Region {
+    pub object: ObjectId,
+    pub name: String,
+    pub element: Arc<Type>,
+    pub count: Term,
+    /// It is one value, and no sequence.
+    pub is_single: bool,
+    pub is_present: Term,
+    /// Unless its type fixes it.
+    pub length: Option<Length>,
+    pub text: Option<Text>,
+}
+
+/// A length that is an input.
+#[derive(Clone)]
+pub(crate) struct Length {
+    pub name: String,
+    /// The variable by which a [`Case`] pins it.
+    pub key: Term,
+    pub term: Term,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Text {
+    Utf8 { is_terminated: bool },
+    NulTerminated,
+}
+
+impl Text {
+    fn is_terminated(self) -> bool {
+        self != Self::Utf8 {
+            is_terminated: false,
+        }
+    }
+}
+
+/// The reference's copy of a [`Region`], in its own layout.
+#[derive(Clone)]
+pub(crate) struct Mirror {
+    pub region: usize,
+    pub object: ObjectId,
+    pub elements: Elements,
+}
+
+/// A value of one side that the other side's type may not hold.
+#[derive(Clone)]
+pub(crate) struct Fit {
+    pub name: String,
+    pub owner: Role,
+    pub bits: Term,
+    pub types: Both<Scalar>,
+    pub holds: Term,
+}
+
+/// A part of the inputs, in which some variables have known values.
+#[derive(Clone, Default)]
+pub(crate) struct Case {
+    pins: BTreeMap<Term, u128>,
+    /// The strings that reach the reference without a length.
+    terminated: BTreeSet<String>,
+    /// `buf.len() == 3`, for each pinned length.
+    pub description: Vec<String>,
+}
+
+impl Case {
+    pub fn pinned(&self, variable: Term) -> Option<u128> {
+        self.pins.get(&variable).copied()
+    }
+
+    pub fn pin(&mut self, variable: Term, value: u128) {
+        self.pins.insert(variable, value);
+    }
+
+    pub fn with_length(&self, length: &Length, value: u64) -> Self {
+        let mut case = self.clone();
+        case.pin(length.key, value.into());
+        case.description.push(format!("{} == {value}", length.name));
+        case
+    }
+}
+
+impl Harness {
+    /// The lengths that are not known.
+    pub fn open_lengths<'h>(
+        &'h self,
+        world: &'h keq_explore::World,
+    ) -> impl Iterator<Item = &'h Length> {
+        let lengths = self
+            .regions
+            .iter()
+            .filter_map(|region| region.length.as_ref());
+        lengths.filter(|length| world.as_word(length.term).is_none())
+    }
+
+    /// The objects that hold a region on the two sides, and how their elements correspond.
+    pub fn views(&self, index: usize) -> (Both<ObjectId>, Elements) {
+        let region = &self.regions[index];
+        if let Some(mirror) = self.mirrors.iter().find(|mirror| mirror.region == index) {
+            return (
+                Both::new(mirror.object, region.object),
+                mirror.elements.clone(),
+            );
+        }
+        let link = crate::bind::unify(
+            Both::twice(&region.element),
+            crate::bind::Setting::BehindPointer,
+        );
+        let link = link.expect("a type that has inputs binds to itself");
+        (
+            Both::twice(region.object),
+            Elements {
+                strides: Both::twice(region.element.size),
+                link,
+            },
+        )
+    }
+}

@@ -1,0 +1,459 @@
+//! The reference's inputs, made from the candidate's.
+
+use keq_explore::{Contents, Memory, Object, ObjectId, Origin, Targets, Value, World};
+use keq_ir::{Mutability, POINTER_BITS};
+use keq_terms::Term;
+
+use crate::Role;
+use crate::bind::{Count, Elements, Link, Member, PointerLink, Scalar, Tag, VariantLink};
+use crate::both::Both;
+use crate::inputs::generate::MOST_SPELLED_OUT_ELEMENTS;
+use crate::inputs::{Fit, Mirror, Region, Text};
+use crate::place::{Name, Place, write_bits};
+
+/// No type is aligned more strictly than its size.
+fn alignment_of(stride: u64) -> u64 {
+    1 << stride.trailing_zeros().min(4)
+}
+
+pub(crate) struct Translator<'t, 'w> {
+    pub world: &'t World<'w>,
+    pub source: &'t Memory,
+    pub regions: &'t [Region],
+    /// Gives the reference, wherever it has values that the candidate lacks, a value of its own.
+    pub widens: bool,
+    pub memory: Memory,
+    pub mirrors: Vec<Mirror>,
+    /// The objects that both sides see as they are.
+    pub shared: Vec<ObjectId>,
+    pub fits: Vec<Fit>,
+    pub facts: Vec<Term>,
+    /// The strings that were passed without a length, and were not made to end in a NUL.
+    pub unterminated: Vec<usize>,
+    pub is_partial: bool,
+}
+
+/// Why an input cannot be passed, as a sentence.
+type Translated<T = ()> = Result<T, String>;
+
+/// A value to translate.
+#[derive(Clone, Copy)]
+pub(crate) struct Source<'s> {
+    pub place: Place<'s>,
+    pub name: Name<'s>,
+    /// One bit: it exists.
+    pub guard: Term,
+}
+
+impl Translator<'_, '_> {
+    pub fn members(
+        &mut self,
+        members: &[Member],
+        from: Source,
+        into: &mut Contents,
+        bit: u64,
+    ) -> Translated {
+        members.iter().try_for_each(|member| {
+            let inner = Source {
+                place: from.place.plus(member.at.candidate),
+                name: Name::Field(&from.name, &member.name),
+                ..from
+            };
+            self.value(&member.link, inner, into, bit + member.at.reference)
+        })
+    }
+
+    pub fn value(
+        &mut self,
+        link: &Link,
+        from: Source,
+        into: &mut Contents,
+        bit: u64,
+    ) -> Translated {
+        let world = self.world;
+        match link {
+            Link::Scalar { sides, by_bits } => {
+                let bits = from.place.number(world, sides.candidate.width);
+                let converted = if *by_bits {
+                    bits
+                } else {
+                    self.scalar(sides, bits, from)
+                };
+                write_bits(world, into, bit, Value::number(converted));
+                Ok(())
+            }
+            Link::Record(members) => self.members(members, from, into, bit),
+            Link::Array { count, elements } => self.elements(elements, *count, from, into, bit),
+            Link::Variants { tags, variants } => self.variants(*tags, variants, from, into, bit),
+            Link::Pointer(pointer) => self.pointer(pointer, from, into, bit),
+        }
+    }
+
+    fn scalar(&mut self, sides: &Both<Scalar>, bits: Term, from: Source) -> Term {
+        let (world, terms) = (self.world, self.world.terms);
+        let name = from.name.to_string();
+        let (owner, bits) = if self.widens && !sides.reference.is_within(&sides.candidate) {
+            let own = terms.variable(
+                &format!("{name} in the reference"),
+                sides.reference.width,
+                sides.reference.reading(),
+            );
+            self.facts.push(sides.reference.is_valid(terms, own));
+            (Role::Reference, own)
+        } else {
+            (Role::Candidate, bits)
+        };
+        let (converted, fits) = sides[owner].convert(terms, bits, &sides[owner.other()]);
+        let holds = world.implies(from.guard, fits);
+        // A length that only one side can express is left out, however it is passed.
+        let is_length = |region: &Region| {
+            region
+                .length
+                .as_ref()
+                .is_some_and(|length| length.term == bits)
+        };
+        if owner == Role::Candidate
+            && world.terms.as_constant(bits).is_none()
+            && self.regions.iter().any(is_length)
+        {
+            self.facts.push(holds);
+        } else if !world.is_true(holds) {
+            self.fits.push(Fit {
+                name,
+                owner,
+                bits,
+                types: sides.clone(),
+                holds,
+            });
+        }
+        if owner == Role::Reference {
+            bits
+        } else {
+            converted
+        }
+    }
+
+    fn elements(
+        &mut self,
+        elements: &Elements,
+        count: u64,
+        from: Source,
+        into: &mut Contents,
+        bit: u64,
+    ) -> Translated {
+        (0..count).try_for_each(|index| {
+            let place = from.place.plus(index * elements.strides.candidate * 8);
+            let element = Source {
+                place,
+                name: Name::Element(&from.name, Some(index)),
+                ..from
+            };
+            self.value(
+                &elements.link,
+                element,
+                into,
+                bit + index * elements.strides.reference * 8,
+            )
+        })
+    }
+
+    fn variants(
+        &mut self,
+        tags: Both<Tag>,
+        variants: &[VariantLink],
+        from: Source,
+        into: &mut Contents,
+        bit: u64,
+    ) -> Translated {
+        let (world, terms) = (self.world, self.world.terms);
+        let own_tags: Vec<_> = variants
+            .iter()
+            .map(|variant| variant.tags.candidate)
+            .collect();
+        let before = into.clone();
+        for (index, (variant, is_chosen)) in variants
+            .iter()
+            .zip(from.place.variants(world, tags.candidate, &own_tags))
+            .enumerate()
+        {
+            let mut own = before.clone();
+            let inner = Source {
+                name: Name::Field(&from.name, &variant.name),
+                guard: terms.and(from.guard, is_chosen),
+                ..from
+            };
+            self.value(&variant.link, inner, &mut own, bit)?;
+            if let Some(tag) = variant.tags.reference.filter(|_| tags.reference.width > 0) {
+                write_bits(
+                    world,
+                    &mut own,
+                    bit + tags.reference.at,
+                    Value::number(terms.constant(tag, tags.reference.width)),
+                );
+            }
+            *into = if index == 0 {
+                own
+            } else {
+                Contents::select(world, is_chosen, &own, into)
+            };
+        }
+        Ok(())
+    }
+
+    fn pointer(
+        &mut self,
+        link: &PointerLink,
+        from: Source,
+        into: &mut Contents,
+        bit: u64,
+    ) -> Translated {
+        let (world, terms) = (self.world, self.world.terms);
+        let count = from.place.count(world, &link.sides.candidate.count);
+        let mut address = from
+            .place
+            .plus(link.sides.candidate.address_at)
+            .read(world, POINTER_BITS);
+        let mut is_null = terms.truth(false);
+        if link.is_by_value {
+            address = self.copy_of_array(link, from)?;
+        } else {
+            let mut targets = Targets::new();
+            for (guard, object) in world.targets(address.provenance) {
+                let inner = Source {
+                    guard: terms.and(from.guard, guard),
+                    ..from
+                };
+                is_null = if object.is_none() { guard } else { is_null };
+                targets.push((
+                    guard,
+                    object
+                        .map(|object| self.target(link, object, address.bits, count, inner))
+                        .transpose()?,
+                ));
+            }
+            address = Value {
+                bits: address.bits,
+                provenance: world.provenance(targets),
+                uninitialised: None,
+            };
+        }
+        write_bits(world, into, bit + link.sides.reference.address_at, address);
+        if let (Count::Stored { at, scalar }, Some(count)) = (&link.sides.reference.count, count) {
+            let (length, fits) = Scalar::length().convert(
+                terms,
+                terms.select(is_null, world.word(0), count),
+                scalar,
+            );
+            self.facts.push(world.implies(from.guard, fits));
+            write_bits(
+                world,
+                into,
+                bit.wrapping_add_signed(*at),
+                Value::number(length),
+            );
+        }
+        Ok(())
+    }
+
+    fn copy_of_array(&mut self, link: &PointerLink, from: Source) -> Translated<Value> {
+        let world = self.world;
+        let Count::Fixed(count) = link.sides.candidate.count else {
+            unreachable!("arrays have a fixed length")
+        };
+        let mut contents = Contents::uninitialised();
+        let stride = link
+            .elements
+            .as_ref()
+            .map_or(link.candidate_stride, |elements| elements.strides.reference);
+        match &link.elements {
+            Some(elements) => self.elements(elements, count, from, &mut contents, 0)?,
+            None => {
+                let start = world
+                    .terms
+                    .add(from.place.offset, world.word(from.place.bit / 8));
+                contents.copy(
+                    world,
+                    world.word(0),
+                    &from.place.object.contents,
+                    start,
+                    world.word(count * stride),
+                );
+            }
+        }
+        let id = world.given(
+            &format!("a copy of {}", from.name),
+            alignment_of(stride),
+            false,
+        );
+        self.memory.insert(
+            world,
+            id,
+            Object::new(world, world.word(count * stride), contents),
+        );
+        Ok(Value::pointer(id, world.word(0)))
+    }
+
+    /// The object that the reference sees in place of `id`.
+    fn target(
+        &mut self,
+        link: &PointerLink,
+        id: ObjectId,
+        offset: Term,
+        count: Option<Term>,
+        from: Source,
+    ) -> Translated<ObjectId> {
+        let (world, name) = (self.world, from.name);
+        let is_input = matches!(world.origin(id), Origin::Given { .. });
+        let is_constant = matches!(world.global(id), Ok(Some((global, _))) if global.mutability == Mutability::Constant);
+        let object = self
+            .source
+            .get(world, id)
+            .ok()
+            .flatten()
+            .filter(|_| is_input || is_constant);
+        let object = object.ok_or_else(|| {
+            format!("`{name}` points to memory that is neither an argument nor a constant")
+        })?;
+        let region = self.regions.iter().position(|region| region.object == id);
+        let is_whole = |index: &usize| {
+            let region = &self.regions[*index];
+            let stride = link.candidate_stride;
+            world.as_word(offset) == Some(0)
+                && region.element.size == stride
+                && count.is_none_or(|count| count == region.count)
+        };
+        let whole_region = region.filter(is_whole);
+        if link.needs_terminator && is_input {
+            self.terminate(whole_region, id, &object);
+        }
+        let Some(elements) = link
+            .elements
+            .as_ref()
+            .filter(|elements| !elements.keeps_bytes())
+        else {
+            self.shared.push(id);
+            return Ok(id);
+        };
+        let index = whole_region.ok_or_else(|| {
+            format!("`{name}` is a part of an argument, and the reference lays it out differently")
+        })?;
+        if self.mirrors.iter().any(|mirror| mirror.region == index) {
+            return Err(format!(
+                "`{name}` is passed twice, and the reference lays it out differently"
+            ));
+        }
+        self.mirror(index, elements, &object, from.guard)
+    }
+
+    /// Lets the reference see the NUL that a string was made with, just past the candidate's view.
+    fn terminate(&mut self, region: Option<usize>, id: ObjectId, object: &Object) {
+        let Some(index) = region else { return };
+        match self.regions[index].text {
+            Some(Text::Utf8 {
+                is_terminated: true,
+            }) => {
+                let size = self.world.terms.add(object.size, self.world.word(1));
+                self.memory.insert(
+                    self.world,
+                    id,
+                    Object {
+                        size,
+                        terminator: Some(object.size),
+                        ..object.clone()
+                    },
+                );
+            }
+            Some(Text::Utf8 {
+                is_terminated: false,
+            }) => self.unterminated.push(index),
+            _ => {}
+        }
+    }
+
+    fn mirror(
+        &mut self,
+        index: usize,
+        elements: &Elements,
+        object: &Object,
+        guard: Term,
+    ) -> Translated<ObjectId> {
+        let (world, terms) = (self.world, self.world.terms);
+        let region = &self.regions[index];
+        let (root, place, stride) = (
+            Name::Root(&region.name),
+            Place::start(world, object),
+            elements.strides.reference,
+        );
+        let mut contents = Contents::uninitialised();
+        match world.as_word(region.count) {
+            _ if region.is_single => self.value(
+                &elements.link,
+                Source {
+                    place,
+                    name: Name::Target(&root),
+                    guard,
+                },
+                &mut contents,
+                0,
+            )?,
+            Some(count) if count <= MOST_SPELLED_OUT_ELEMENTS => {
+                self.elements(
+                    elements,
+                    count,
+                    Source {
+                        place,
+                        name: root,
+                        guard,
+                    },
+                    &mut contents,
+                    0,
+                )?;
+            }
+            _ if crate::bind::has_pointers(&region.element) => self.is_partial = true,
+            _ => {
+                let place = place.element(world, world.element_index(), elements.strides.candidate);
+                let before = (self.fits.len(), self.facts.len());
+                self.value(
+                    &elements.link,
+                    Source {
+                        place,
+                        name: Name::Element(&root, None),
+                        guard,
+                    },
+                    &mut contents,
+                    0,
+                )?;
+                // That every element fits cannot be said of an unknown number of them.
+                self.is_partial |= before != (self.fits.len(), self.facts.len());
+                self.fits.truncate(before.0);
+                self.facts.truncate(before.1);
+                contents = Contents::elements(stride, contents);
+            }
+        }
+        self.facts
+            .push(terms.less_or_equal(region.count, world.word(i64::MAX as u64 / stride.max(1))));
+        let is_read_only = matches!(
+            world.origin(region.object),
+            Origin::Given {
+                read_only: true,
+                ..
+            }
+        );
+        let id = world.given(
+            &format!("{} in the reference", region.name),
+            alignment_of(stride),
+            is_read_only,
+        );
+        self.memory.insert(
+            world,
+            id,
+            Object::new(world, terms.mul(region.count, world.word(stride)), contents),
+        );
+        self.mirrors.push(Mirror {
+            region: index,
+            object: id,
+            elements: elements.clone(),
+        });
+        Ok(id)
+    }
+}

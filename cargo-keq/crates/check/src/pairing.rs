@@ -1,0 +1,150 @@
+//! Pairing the paths of two sides, and asking of each pair whether it can disagree.
+//!
+//! # Why it is sound
+//!
+//! Each side's outcomes cover every input that is assumed, so every input takes some pair. A pair
+//! is settled only when the solver shows that no input takes it and disagrees on it. If every pair
+//! is settled, the sides agree on every input.
+
+use std::time::Instant;
+
+use keq_terms::{Answer, Effort, Model, Term};
+
+use crate::both::Both;
+use crate::context::Context;
+use crate::inputs::Harness;
+use crate::run::Outcome;
+use crate::table::Entry;
+
+/// Before any question gets all the time that is left, each gets one in this many parts of it.
+const FIRST_ROUND_PARTS: u32 = 16;
+
+/// Whether some input takes a pair of paths, and there breaks the proof.
+pub(crate) struct Question {
+    pub paths: Both<usize>,
+    pub topic: Topic,
+    pub assertions: Vec<Term>,
+    pub answer: Answer,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) enum Topic {
+    Difference,
+    /// Agreement cannot be judged, for this reason.
+    Doubt(String),
+    Open(crate::Role),
+    /// Both fail, which is worth a note.
+    BothFail,
+}
+
+impl Question {
+    pub fn model(&self) -> Option<&Model> {
+        if let Answer::Satisfiable(model) = &self.answer {
+            Some(model)
+        } else {
+            None
+        }
+    }
+
+    pub fn is_open(&self) -> bool {
+        matches!(self.answer, Answer::Unknown(_))
+    }
+
+    pub fn is_settled(&self) -> bool {
+        self.topic == Topic::BothFail || matches!(self.answer, Answer::Unsatisfiable)
+    }
+}
+
+impl Context<'_> {
+    /// What must be impossible for the outcomes to agree.
+    pub fn questions(&self, harness: &Harness, outcomes: &Both<Vec<Outcome>>) -> Vec<Question> {
+        let mut questions = Vec::new();
+        for (first, reference) in outcomes.reference.iter().enumerate() {
+            for (second, candidate) in outcomes.candidate.iter().enumerate() {
+                questions.extend(self.questions_for(
+                    harness,
+                    Both::new(first, second),
+                    Both::new(reference, candidate),
+                ));
+            }
+        }
+        questions
+    }
+
+    pub fn questions_for(
+        &self,
+        harness: &Harness,
+        paths: Both<usize>,
+        outcomes: Both<&Outcome>,
+    ) -> Vec<Question> {
+        let (world, terms) = (&self.world, self.world.terms);
+        let in_both = terms.and(outcomes.reference.condition, outcomes.candidate.condition);
+        if world.is_false(in_both) {
+            return Vec::new();
+        }
+        let always = terms.truth(true);
+        let topics = match self.look_up(harness, outcomes, false) {
+            Entry::Excluded => Vec::new(),
+            Entry::BothFail => vec![(Topic::BothFail, always)],
+            Entry::Differ(_) => vec![(Topic::Difference, always)],
+            Entry::Open(role) => vec![(Topic::Open(role), always)],
+            Entry::Compare(found) => {
+                let differs = terms.any(found.mismatches.iter().map(|mismatch| mismatch.when));
+                let doubts = found
+                    .doubts
+                    .into_iter()
+                    .map(|(when, why)| (Topic::Doubt(why), when));
+                [(Topic::Difference, differs)]
+                    .into_iter()
+                    .chain(doubts)
+                    .collect()
+            }
+        };
+        let ask = |(topic, when)| Question {
+            paths,
+            topic,
+            assertions: vec![in_both, when],
+            answer: Answer::Unknown("not asked".into()),
+        };
+        topics
+            .into_iter()
+            .filter(|&(_, when)| !world.is_false(when))
+            .map(ask)
+            .collect()
+    }
+
+    /// Answers the open questions that are `wanted`, the cheap ones first, until one has a model.
+    /// Gives its index.
+    pub fn answer(
+        &self,
+        questions: &mut [Question],
+        wanted: impl Fn(&Question) -> bool,
+        deadline: Instant,
+    ) -> Option<usize> {
+        for round in 0..4 {
+            let open: Vec<_> = (0..questions.len())
+                .filter(|&index| wanted(&questions[index]) && questions[index].is_open())
+                .collect();
+            for (asked, &index) in open.iter().enumerate() {
+                let now = Instant::now();
+                let share = |parts: u32| {
+                    Effort::Until(now + deadline.saturating_duration_since(now) / parts)
+                };
+                let left = u32::try_from(open.len() - asked).unwrap_or(u32::MAX);
+                let effort = match round {
+                    _ if now >= deadline && round > 0 => return None,
+                    0 => Effort::Samples,
+                    1 if open.len() > 1 => Effort::Brief,
+                    2 if open.len() > 1 => share(FIRST_ROUND_PARTS.max(left)),
+                    3 => share(left),
+                    _ => continue,
+                };
+                questions[index].answer = self.world.solve(&questions[index].assertions, effort);
+                if questions[index].model().is_some() {
+                    return Some(index);
+                }
+            }
+        }
+        None
+    }
+}

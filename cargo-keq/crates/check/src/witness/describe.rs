@@ -1,0 +1,295 @@
+//! The words of a counterexample.
+
+use keq_explore::{End, Memory, Origin, Path};
+use keq_ir::{CallArgument, ExternalCall, Mutability, Stop};
+
+use crate::bind::{Elements, is_empty};
+use crate::compare::Shown;
+use crate::context::Context;
+use crate::place::Place;
+use crate::witness::render::Renderer;
+use crate::witness::{Observation, Suspect};
+use crate::{Counterexample, Difference, Reason, Role, SideOutcome};
+
+/// `x = 1, y = 2`.
+pub(crate) fn listed(inputs: &[(String, String)]) -> String {
+    if inputs.is_empty() {
+        return "the only input".into();
+    }
+    inputs
+        .iter()
+        .map(|(name, value)| format!("{name} = {value}"))
+        .collect::<Vec<_>>()
+        .join(", ")
+}
+
+/// How a path ends, as a verb phrase, unless it returns.
+pub(crate) fn stop_phrase(end: &End) -> Option<String> {
+    Some(match end {
+        End::Returned(_) => return None,
+        End::Stopped(Stop::Abort(how)) => how.to_string(),
+        End::Stopped(Stop::Undefined(fault)) => format!("is undefined: {fault}"),
+        End::Stopped(Stop::Unsupported(what)) => format!("reaches {what}"),
+        End::Diverges => "never ends".into(),
+        End::CutOff(_) | End::AtCut(_) => "goes on looping".into(),
+    })
+}
+
+impl Context<'_> {
+    /// Each input's name and value.
+    pub fn inputs(&self, renderer: &Renderer) -> Vec<(String, String)> {
+        let (world, harness, side) = (&self.world, renderer.harness, self.sides.candidate);
+        let parameters = side
+            .parameters
+            .iter()
+            .zip(&harness.arguments.candidate)
+            .map(|(parameter, &id)| (&parameter.name, &parameter.ty, id));
+        let globals = side
+            .globals
+            .iter()
+            .zip(&harness.globals)
+            .map(|(global, ids)| (&global.name, &global.ty, ids.candidate));
+        let show = |(name, ty, id): (&String, &std::sync::Arc<_>, _)| {
+            (
+                name.clone(),
+                renderer.object(&harness.memory.candidate, id, ty, true),
+            )
+        };
+        let mut inputs: Vec<_> = parameters.chain(globals).map(show).collect();
+        for (id, global, object) in world.mutable_globals() {
+            let is_bound = harness
+                .globals
+                .iter()
+                .any(|ids| ids.reference == id || ids.candidate == id);
+            let is_listed = inputs.iter().any(|(name, _)| *name == global.name);
+            if is_bound || global.mutability != Mutability::Mutable {
+                continue;
+            }
+            let name = match world.origin(id) {
+                Origin::Global(program, _) if is_listed && program == Role::Reference.program() => {
+                    format!("{} in {}", global.name, self.title(Role::Reference))
+                }
+                _ if is_listed => continue,
+                _ => global.name.clone(),
+            };
+            let size = global.contents.values.len() as u64;
+            let unit = if matches!(size, 2 | 4 | 8) { size } else { 1 };
+            let element = |index| {
+                renderer
+                    .number(
+                        Place::start(world, &object)
+                            .plus(index * unit * 8)
+                            .number(world, unit as u32 * 8),
+                    )
+                    .to_string()
+            };
+            let elements: Vec<_> = (0..size / unit).map(element).collect();
+            inputs.push((
+                name,
+                if unit == size {
+                    elements.concat()
+                } else {
+                    format!("bytes {}", super::render::folded(&elements))
+                },
+            ));
+        }
+        inputs
+    }
+
+    pub(super) fn describe(
+        &self,
+        renderer: &Renderer,
+        suspect: &Suspect,
+        seen: &Observation,
+        replayed: bool,
+    ) -> Counterexample {
+        let mut inputs = self.inputs(renderer);
+        for call in suspect
+            .paths
+            .reference
+            .calls
+            .iter()
+            .enumerate()
+            .filter(|(_, call)| call.results.len() == 1)
+        {
+            inputs.push((
+                format!("the result of call {} to {}", call.0 + 1, call.1.name),
+                renderer.number(call.1.results[0]).to_string(),
+            ));
+        }
+        let outcome = |role: Role| {
+            let (expected, path) = (suspect.paths[role], &seen.paths[role]);
+            let span = expected
+                .span
+                .clone()
+                .or(path.span.clone())
+                .or(self.sides[role].span.clone());
+            let (value, phrase) = self.outcome_words(renderer, role, expected, seen);
+            SideOutcome {
+                value,
+                phrase,
+                span,
+            }
+        };
+        let difference = seen
+            .mismatch
+            .as_ref()
+            .filter(|mismatch| mismatch.place != "the result")
+            .map(|mismatch| {
+                let shown = mismatch.values.as_ref().map(|value| renderer.shown(value));
+                Difference {
+                    place: mismatch.place.clone(),
+                    reference: shown.reference,
+                    candidate: shown.candidate,
+                }
+            });
+        let [reference, candidate] = Role::BOTH.map(|role| self.title(role));
+        let (headline, help) = match seen.reason {
+            Reason::Result => ("the results differ".into(), None),
+            Reason::Memory => ("they leave different values in memory".into(), None),
+            Reason::Calls => ("their calls to external functions differ".into(), None),
+            Reason::Panic => (
+                format!("{candidate} panics where {reference} returns"),
+                Some(
+                    "if the input cannot occur, leave it out with `requires`; if arithmetic is meant to wrap, use the `wrapping_` methods",
+                ),
+            ),
+            Reason::Abort => (
+                format!("{reference} aborts where {candidate} returns"),
+                Some("make the same check on both sides, or leave the input out with `requires`"),
+            ),
+            Reason::ReferenceUndefined => (
+                format!("{reference} is undefined where {candidate} is not"),
+                Some(
+                    "state the function's contract with `c_requires`, define signed overflow with `c_flags = [\"-fwrapv\"]`, or leave such inputs out with `c_ub = \"exclude\"`",
+                ),
+            ),
+            Reason::CandidateUndefined => (
+                format!("{candidate} is undefined where {reference} is not"),
+                Some("guard the `unsafe` operation, or state its contract with `requires`"),
+            ),
+            Reason::Termination => (
+                "only one side ends".into(),
+                Some("compare the conditions of the two loops"),
+            ),
+            Reason::Domain => unreachable!("a run shows no domain fault"),
+        };
+        let help = help.unwrap_or(
+            "fix the function, or if the input cannot occur, leave it out with `requires`",
+        );
+        let (reference, candidate) = (outcome(Role::Reference), outcome(Role::Candidate));
+        Counterexample {
+            reason: seen.reason,
+            headline,
+            inputs,
+            reference,
+            candidate,
+            difference,
+            replayed,
+            help: vec![help.into()],
+        }
+    }
+
+    fn outcome_words(
+        &self,
+        renderer: &Renderer,
+        role: Role,
+        expected: &Path,
+        seen: &Observation,
+    ) -> (String, String) {
+        let end = &seen.paths[role].end;
+        // A sanitizer's signal says less about a fault than the analysis does.
+        let is_same_fault = matches!(
+            (end, &expected.end),
+            (
+                End::Stopped(Stop::Undefined(_)),
+                End::Stopped(Stop::Undefined(_))
+            )
+        );
+        let calls = &seen.executions[role].calls;
+        match (
+            end,
+            stop_phrase(if is_same_fault { &expected.end } else { end }),
+        ) {
+            _ if seen.reason == Reason::Calls => {
+                let list = calls.iter().map(call_text).collect::<Vec<_>>().join(", ");
+                if calls.is_empty() {
+                    ("no calls".into(), "makes no calls".into())
+                } else {
+                    (list.clone(), format!("calls {list}"))
+                }
+            }
+            (End::Returned(memory), _) if seen.reason == Reason::Memory => {
+                let state = self.changed_memory(renderer, role, memory, seen);
+                (state.clone(), format!("leaves {state}"))
+            }
+            (End::Returned(memory), _) => {
+                let ty = &self.binding.result_types[role];
+                let value = renderer.object(memory, renderer.harness.results[role], ty, false);
+                let phrase = if is_empty(ty) || self.options.ignore_result {
+                    "returns".into()
+                } else {
+                    format!("returns {value}")
+                };
+                (value, phrase)
+            }
+            (_, phrase) => (
+                phrase.clone().unwrap_or_default(),
+                phrase.unwrap_or_default(),
+            ),
+        }
+    }
+
+    /// The buffer that holds the difference if both sides lay it out alike, else the differing part alone.
+    fn changed_memory(
+        &self,
+        renderer: &Renderer,
+        role: Role,
+        memory: &Memory,
+        seen: &Observation,
+    ) -> String {
+        let harness = renderer.harness;
+        let Some(mismatch) = &seen.mismatch else {
+            return "other values".into();
+        };
+        let holds_it = |&index: &usize| {
+            let (region, (_, elements)): (_, (_, Elements)) =
+                (&harness.regions[index], harness.views(index));
+            let is_element = mismatch
+                .place
+                .strip_prefix(&region.name)
+                .is_some_and(|rest| rest.starts_with('['));
+            is_element
+                && elements.keeps_bytes()
+                && matches!(mismatch.values[role], Shown::Scalar(..))
+        };
+        match (0..harness.regions.len()).find(holds_it) {
+            Some(index) => format!(
+                "{} = {}",
+                harness.regions[index].name,
+                renderer.region(memory, index)
+            ),
+            None => format!(
+                "{} = {}",
+                mismatch.place,
+                renderer.shown(&mismatch.values[role])
+            ),
+        }
+    }
+}
+
+fn call_text(call: &ExternalCall) -> String {
+    let argument = |argument: &CallArgument| match argument {
+        CallArgument::Bits(bits) => bits.to_string(),
+        CallArgument::Memory(bytes) => format!("b\"{}\"", bytes.escape_ascii()),
+    };
+    format!(
+        "{}({})",
+        call.name,
+        call.arguments
+            .iter()
+            .map(argument)
+            .collect::<Vec<_>>()
+            .join(", ")
+    )
+}

@@ -1,0 +1,321 @@
+//! Values under a model, as people write them.
+
+use keq_explore::{Memory, Object, ObjectId, Value};
+use keq_ir::{Extent, Field, POINTER_BITS, PointerType, Type, TypeKind};
+use keq_terms::{Model, Term};
+
+use crate::bind::{Scalar, Tag, bytes_of, is_empty, pointee};
+use crate::compare::Shown;
+use crate::context::Context;
+use crate::inputs::{Harness, Text};
+use crate::place::Place;
+
+/// Longer sequences are shown by their runs of equal elements, and then cut short.
+const MOST_ELEMENTS_SHOWN: usize = 32;
+const SHORTEST_RUN_FOLDED: usize = 8;
+const MOST_ELEMENTS_READ: u64 = 1 << 20;
+
+pub(crate) struct Renderer<'r, 'w> {
+    pub context: &'r Context<'w>,
+    pub harness: &'r Harness,
+    pub model: &'r Model,
+}
+
+impl Renderer<'_, '_> {
+    pub fn number(&self, term: Term) -> u128 {
+        self.model.value(self.context.world.terms, term)
+    }
+
+    /// The object that a pointer leads into, and how far.
+    pub fn target(&self, pointer: Value) -> (Option<ObjectId>, u64) {
+        let targets = self.context.world.targets(pointer.provenance);
+        let object = targets
+            .iter()
+            .find(|&&(guard, _)| self.number(guard) == 1)
+            .and_then(|&(_, object)| object);
+        (object, self.number(pointer.bits) as u64)
+    }
+
+    pub fn shown(&self, shown: &Shown) -> String {
+        match shown {
+            Shown::Scalar(scalar, value) => self.scalar(scalar, *value),
+            Shown::Pointer(pointer) => self.address(*pointer),
+            Shown::Variant(names) => names
+                .iter()
+                .find(|(when, _)| self.number(*when) == 1)
+                .map_or("no variant".into(), |(_, name)| name.clone()),
+            Shown::Text(text) => text.clone(),
+        }
+    }
+
+    fn scalar(&self, scalar: &Scalar, value: Value) -> String {
+        let world = &self.context.world;
+        if self.number(world.gaps(value)) != 0 {
+            "uninitialised".into()
+        } else {
+            scalar.show(self.number(world.address(value)))
+        }
+    }
+
+    fn address(&self, pointer: Value) -> String {
+        let (id, offset) = match self.target(pointer) {
+            (None, 0) => return "null".into(),
+            (None, address) => return format!("address {address:#x}"),
+            (Some(id), offset) => (id, offset),
+        };
+        for (index, region) in self.harness.regions.iter().enumerate() {
+            let (ids, elements) = self.harness.views(index);
+            let stride = if id == ids.candidate {
+                elements.strides.candidate
+            } else {
+                elements.strides.reference
+            };
+            match offset {
+                _ if id != ids.candidate && id != ids.reference => {}
+                0 if region.is_single => return region.name.clone(),
+                _ if stride > 0 && offset % stride == 0 && !region.is_single => {
+                    return format!(
+                        "&{}[{}]",
+                        region.name,
+                        offset.cast_signed() / stride.cast_signed()
+                    );
+                }
+                _ => return format!("{} + {} bytes", region.name, offset.cast_signed()),
+            }
+        }
+        format!(
+            "{} + {} bytes",
+            self.context.world.name(id),
+            offset.cast_signed()
+        )
+    }
+
+    /// The whole object, as a value of `ty`. An input shows what its pointers lead to.
+    pub fn object(&self, memory: &Memory, id: ObjectId, ty: &Type, is_input: bool) -> String {
+        let object = self.context.object(memory, id);
+        self.value(
+            memory,
+            Place::start(&self.context.world, &object),
+            ty,
+            is_input,
+        )
+    }
+
+    fn value(&self, memory: &Memory, place: Place, ty: &Type, is_input: bool) -> String {
+        let world = &self.context.world;
+        if let Some(scalar) = Scalar::of(ty, None) {
+            return self.scalar(&scalar, place.read(world, scalar.width));
+        }
+        match &ty.kind {
+            _ if is_empty(ty) => "()".into(),
+            TypeKind::Array { element, count } => {
+                self.list(memory, place, element, *count, is_input)
+            }
+            TypeKind::Struct { fields, .. } => self.fields(memory, place, fields, is_input),
+            TypeKind::Variants {
+                tag_offset,
+                tag_size,
+                variants,
+            } => {
+                let tags: Vec<_> = variants.iter().map(|variant| variant.tag).collect();
+                let chosen = place.variants(
+                    world,
+                    Tag {
+                        at: tag_offset * 8,
+                        width: *tag_size as u32 * 8,
+                    },
+                    &tags,
+                );
+                match variants
+                    .iter()
+                    .zip(chosen)
+                    .find(|&(_, when)| self.number(when) == 1)
+                {
+                    Some((variant, _)) if variant.fields.is_empty() => variant.name.clone(),
+                    Some((variant, _)) => format!(
+                        "{}{}",
+                        variant.name,
+                        self.fields(memory, place, &variant.fields, is_input)
+                    ),
+                    None => "no variant".into(),
+                }
+            }
+            TypeKind::Pointer(pointer) => self.pointer(memory, place, pointer, is_input),
+            _ => bytes_of(ty).map_or("?".into(), |bytes| {
+                self.value(memory, place, &bytes, is_input)
+            }),
+        }
+    }
+
+    fn fields(&self, memory: &Memory, place: Place, fields: &[Field], is_input: bool) -> String {
+        let value = |field: &Field| match Scalar::of(&field.ty, field.bit_width) {
+            Some(scalar) => self.scalar(
+                &scalar,
+                place
+                    .plus(field.bit_offset)
+                    .read(&self.context.world, scalar.width),
+            ),
+            None => self.value(memory, place.plus(field.bit_offset), &field.ty, is_input),
+        };
+        if fields
+            .iter()
+            .all(|field| field.name.parse::<usize>().is_ok())
+        {
+            return format!(
+                "({})",
+                fields.iter().map(value).collect::<Vec<_>>().join(", ")
+            );
+        }
+        format!(
+            "{{ {} }}",
+            fields
+                .iter()
+                .map(|field| format!("{}: {}", field.name, value(field)))
+                .collect::<Vec<_>>()
+                .join(", ")
+        )
+    }
+
+    fn pointer(
+        &self,
+        memory: &Memory,
+        place: Place,
+        pointer: &PointerType,
+        is_input: bool,
+    ) -> String {
+        let world = &self.context.world;
+        let address = place.plus(pointer.address_at * 8).read(world, POINTER_BITS);
+        let (id, offset) = match self.target(address) {
+            (None, 0) if pointer.optional => return "None".into(),
+            (None, _) => return self.address(address),
+            (Some(id), offset) => (id, offset),
+        };
+        let region = self
+            .harness
+            .regions
+            .iter()
+            .position(|region| region.object == id);
+        let is_mirror = self
+            .harness
+            .mirrors
+            .iter()
+            .any(|mirror| mirror.object == id);
+        let (element, count) = pointee(pointer);
+        let object = self.context.object(memory, id);
+        let start = Place {
+            object: &object,
+            offset: world.word(offset),
+            bit: 0,
+        };
+        let count = place
+            .count(world, &count)
+            .map(|count| self.number(count) as u64);
+        let shown = match (region, count) {
+            (Some(index), _) if is_input => self.region(memory, index),
+            (Some(_), _) => self.address(address),
+            (None, _) if is_mirror => self.address(address),
+            (None, Some(count)) if matches!(pointer.extent, Extent::Utf8 { .. }) => {
+                format!("{:?}", String::from_utf8_lossy(&self.bytes(start, count)))
+            }
+            (None, _)
+                if element.size == 1
+                    && !matches!(pointer.extent, Extent::Slice { .. } | Extent::One) =>
+            {
+                self.c_string(
+                    start,
+                    (self.number(object.size) as u64).saturating_sub(offset),
+                )
+            }
+            (None, Some(count)) => self.list(memory, start, element, count, false),
+            (None, None) => self.address(address),
+        };
+        if pointer.optional {
+            format!("Some({shown})")
+        } else {
+            shown
+        }
+    }
+
+    /// The memory behind one of the candidate's pointers.
+    pub fn region(&self, memory: &Memory, index: usize) -> String {
+        let region = &self.harness.regions[index];
+        let object: Object = self.context.object(memory, region.object);
+        let (place, count) = (
+            Place::start(&self.context.world, &object),
+            self.number(region.count) as u64,
+        );
+        match region.text {
+            _ if region.is_single => self.value(memory, place, &region.element, true),
+            Some(Text::NulTerminated) => self.c_string(place, count),
+            Some(Text::Utf8 { .. }) => {
+                format!("{:?}", String::from_utf8_lossy(&self.bytes(place, count)))
+            }
+            None => self.list(memory, place, &region.element, count, true),
+        }
+    }
+
+    fn bytes(&self, place: Place, count: u64) -> Vec<u8> {
+        let byte = |index| self.number(place.plus(index * 8).number(&self.context.world, 8)) as u8;
+        (0..count.min(MOST_ELEMENTS_READ)).map(byte).collect()
+    }
+
+    fn c_string(&self, place: Place, most: u64) -> String {
+        let bytes = self.bytes(place, most);
+        format!(
+            "c\"{}\"",
+            bytes
+                .split(|&byte| byte == 0)
+                .next()
+                .unwrap_or_default()
+                .escape_ascii()
+        )
+    }
+
+    fn list(
+        &self,
+        memory: &Memory,
+        place: Place,
+        element: &Type,
+        count: u64,
+        is_input: bool,
+    ) -> String {
+        let item = |index: u64| {
+            self.value(
+                memory,
+                place.plus(index * element.size * 8),
+                element,
+                is_input,
+            )
+        };
+        folded(
+            &(0..count.min(MOST_ELEMENTS_READ))
+                .map(item)
+                .collect::<Vec<_>>(),
+        )
+    }
+}
+
+/// A list in brackets, with long runs folded.
+pub(crate) fn folded(items: &[String]) -> String {
+    let count = items.len();
+    let mut shown = Vec::new();
+    for run in items.chunk_by(|first, second| first == second) {
+        if run.len() == count && run.len() >= SHORTEST_RUN_FOLDED {
+            return format!("[{}; {count}]", run[0]);
+        } else if run.len() >= SHORTEST_RUN_FOLDED {
+            shown.push(format!("{} ({} times)", run[0], run.len()));
+        } else {
+            shown.extend_from_slice(run);
+        }
+    }
+    if shown.len() > 2 * MOST_ELEMENTS_SHOWN {
+        let tail = shown.split_off(shown.len() - MOST_ELEMENTS_SHOWN / 4);
+        shown.truncate(MOST_ELEMENTS_SHOWN);
+        return format!(
+            "[{}, …, {}] ({count} elements)",
+            shown.join(", "),
+            tail.join(", ")
+        );
+    }
+    format!("[{}]", shown.join(", "))
+}
