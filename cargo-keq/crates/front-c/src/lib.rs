@@ -1,1 +1,122 @@
-//! Internal to cargo-keq: reads C through clang.
+//! Reads C through clang.
+//!
+//! This crate is internal to `cargo keq`: its interface may change in any release.
+//!
+//! A [`Compiler`] has clang translate each file twice: once to learn its functions and their types
+//! from the debug information, and once more with the entries (see [`keq_ir::Side`]) of every
+//! [`Request`] that names it. No optimisation pass runs, and sanitizer checks spell out undefined
+//! arithmetic. The result is a [`Unit`], which another process can open as a program.
+
+mod clang;
+mod compiler;
+mod database;
+mod entries;
+mod error;
+mod file;
+mod flags;
+mod libc;
+mod policy;
+mod spelling;
+mod survey;
+mod types;
+mod usage;
+
+use std::path::PathBuf;
+
+use keq_front_llvm::{Dialect, LlvmProgram, Source};
+use keq_ir::Side;
+use serde::{Deserialize, Serialize};
+
+pub use clang::Clang;
+pub use compiler::Compiler;
+pub use error::Error;
+
+/// One C function, and the options that say what it means.
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    /// Where relative paths start: those here, and those in the flags.
+    pub directory: PathBuf,
+    /// The `.c` or `.h` file that defines the function.
+    pub file: PathBuf,
+    /// The function's name.
+    pub function: String,
+    /// `c_flags`.
+    pub flags: Vec<String>,
+    /// `c_sources`.
+    pub sources: Vec<PathBuf>,
+    /// `c_requires`.
+    pub requires: Option<String>,
+    /// The C names in `globals`.
+    pub globals: Vec<String>,
+    /// A `compile_commands.json`, whose flags for each file come before [`Request::flags`].
+    pub compile_commands: Option<PathBuf>,
+}
+
+/// The answer to a [`Request`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Compiled {
+    /// The function's signature and entries.
+    pub side: Side,
+    /// Its code.
+    pub unit: Unit,
+}
+
+/// Compiled C on disk. Requests that name the same files with the same flags share one.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Unit {
+    /// The compiler.
+    pub clang: PathBuf,
+    /// What to compile for a native run with the same entries.
+    pub native: Vec<NativeSource>,
+    library: PathBuf,
+    /// Bitcode: the file with its entries, then each further source.
+    modules: Vec<PathBuf>,
+    /// The bitcode of the libc models.
+    models: PathBuf,
+    /// The symbols of the bound globals, which are inputs even if nothing writes them.
+    bound: Vec<String>,
+}
+
+/// One translation unit of a native build.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct NativeSource {
+    /// Where to run the compiler.
+    pub directory: PathBuf,
+    /// A generated file that includes the user's.
+    pub source: PathBuf,
+    /// The flags that give it its meaning, and that make undefined arithmetic trap.
+    pub flags: Vec<String>,
+}
+
+impl Unit {
+    /// Loads the code.
+    pub fn open(&self) -> Result<LlvmProgram, Error> {
+        let sources: Vec<Source> = (self.modules.iter())
+            .map(|path| read_module(path))
+            .collect::<Result<_, _>>()?;
+        let policy = policy::CPolicy::new(self, &sources);
+        let program = LlvmProgram::new(&self.library, Box::new(policy))?;
+        for source in &sources {
+            program.add(source)?;
+        }
+        Ok(program)
+    }
+}
+
+fn read_module(path: &std::path::Path) -> Result<Source, Error> {
+    Ok(Source {
+        name: path.display().to_string(),
+        bytes: std::fs::read(path).map_err(Error::io("read", path))?,
+        dialect: Dialect::Instrumented,
+    })
+}
+
+/// Whether one of the space-separated `patterns`, in which a final `*` is any text, is `name`.
+fn is_among(patterns: &str, name: &str) -> bool {
+    patterns
+        .split_whitespace()
+        .any(|pattern| match pattern.strip_suffix('*') {
+            Some(prefix) => name.starts_with(prefix),
+            None => name == pattern,
+        })
+}

@@ -104,6 +104,8 @@ pub enum Model {
     CompareBytes,
     /// `(address, size, align, count, ..)`: that many elements must be there to be read.
     RequireElements,
+    /// Its argument, with zero for each uninitialised bit.
+    Freeze,
     /// The operator, applied to its arguments.
     Compute(Op),
     /// `fabs`.

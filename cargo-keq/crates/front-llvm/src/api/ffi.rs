@@ -115,6 +115,8 @@ functions! {
         LLVMGetBasicBlockTerminator(Raw) -> Raw;
         LLVMGetFirstInstruction(Raw) -> Raw;
         LLVMGetNextInstruction(Raw) -> Raw;
+        LLVMGetInstructionParent(Raw) -> Raw;
+        LLVMGetBasicBlockParent(Raw) -> Raw;
         LLVMGetInstructionOpcode(Raw) -> c_int;
         LLVMGetNumSuccessors(Raw) -> c_uint;
         LLVMGetSuccessor(Raw, c_uint) -> Raw;

@@ -102,6 +102,25 @@ impl<'c> Value<'c> {
             .map(move |raw| Block(self.sibling(raw)))
     }
 
+    /// A function's instructions.
+    pub fn instructions(self) -> impl Iterator<Item = Self> {
+        let function = Some(self).filter(|_| self.kind() == ValueKind::Function);
+        (function.into_iter().flat_map(Self::blocks)).flat_map(Block::instructions)
+    }
+
+    /// The function that an instruction is in.
+    pub fn function(self) -> Option<Self> {
+        (self.kind() == ValueKind::Instruction).then(|| {
+            let block = llvm!(self, LLVMGetInstructionParent(self.raw));
+            self.sibling(llvm!(self, LLVMGetBasicBlockParent(block)))
+        })
+    }
+
+    /// Whether `local` is an `alloca` of this value's type.
+    pub fn has_type_of_local(self, local: Self) -> bool {
+        local.opcode() == Some(Opcode::Alloca) && local.allocated_type().raw == self.ty().raw
+    }
+
     /// What an instruction or a constant expression does.
     pub fn opcode(self) -> Option<Opcode> {
         Some(Opcode::new(match self.kind() {

@@ -42,7 +42,7 @@ pub(crate) fn function(program: &LlvmProgram, function: Value<'_>) -> Result<Fun
 
 impl<'p> Lowerer<'p> {
     fn collect_names(&mut self, function: Value<'p>) {
-        for instruction in function.blocks().flat_map(Block::instructions) {
+        for instruction in function.instructions() {
             for (value, name) in instruction.described_variables().unwrap_or_default() {
                 self.names.entry(value).or_insert_with(|| name.into());
             }

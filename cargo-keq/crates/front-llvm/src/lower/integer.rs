@@ -28,7 +28,10 @@ pub(super) fn named_arithmetic(name: &str) -> Option<(Op, bool)> {
 
 impl<'p> Lowerer<'p> {
     fn checked_flags(&self, value: Value<'p>) -> Flags {
-        if self.is_strict() {
+        // clang 14 writes `__builtin_abs` as a negation that its sanitizer does not check.
+        let is_negation =
+            || value.opcode() == Some(Opcode::Sub) && value.operands()[0].as_integer() == Some(0);
+        if self.is_strict() || self.dialect == Dialect::Instrumented && is_negation() {
             value.flags()
         } else {
             Flags::default()

@@ -48,7 +48,9 @@ impl<'p> Lowerer<'p> {
                     Self::lane_width(call.ty())?,
                 )]);
             }
-            ("trap", _) => return Err(Stop::Abort("executes a trap instruction".into())),
+            ("trap" | "ubsantrap", _) => {
+                return Err(Stop::Abort("executes a trap instruction".into()));
+            }
             ("assume", &[condition]) => {
                 if self.dialect != Dialect::Optimised {
                     let condition = self.scalar(condition)?;

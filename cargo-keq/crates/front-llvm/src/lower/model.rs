@@ -55,6 +55,7 @@ impl Lowerer<'_> {
                 return Ok(Vec::new());
             }
             (Model::Compute(op), _) => self.out.compute(*op, arguments),
+            (Model::Freeze, &[value]) => self.freeze(value),
             (Model::FloatMagnitude, &[value]) => self.magnitude(value),
             (Model::FloatCopySign, &[value, signed]) => self.copy_sign(value, signed),
             (Model::FloatMinimum, &[a, b]) => self.float_extremum(true, a, b),

@@ -1,0 +1,271 @@
+/* <string.h> and <strings.h>. A function reads no further than its result depends on. */
+
+void *malloc(size_t size);
+
+static size_t bounded_length(const char *string, size_t limit)
+{
+    size_t length = 0;
+
+    while (length < limit && string[length])
+        length++;
+    return length;
+}
+
+static const char *find_or_end(const char *string, char wanted)
+{
+    while (*string && *string != wanted)
+        string++;
+    return string;
+}
+
+/* The length of the prefix whose characters are all in the set, or all outside it. */
+static size_t span(const char *string, const char *set, _Bool inside)
+{
+    size_t length = 0;
+
+    while (string[length] && (*find_or_end(set, string[length]) != 0) == inside)
+        length++;
+    return length;
+}
+
+size_t strnlen(const char *string, size_t limit) { return bounded_length(string, limit); }
+size_t strspn(const char *string, const char *set) { return span(string, set, 1); }
+size_t strcspn(const char *string, const char *set) { return span(string, set, 0); }
+char *strchrnul(const char *string, int wanted) { return (char *)find_or_end(string, wanted); }
+
+char *strchr(const char *string, int wanted)
+{
+    string = find_or_end(string, wanted);
+    return *string == (char)wanted ? (char *)string : NULL;
+}
+
+char *strrchr(const char *string, int wanted)
+{
+    const char *last = NULL;
+
+    do {
+        if (*string == (char)wanted)
+            last = string;
+    } while (*string++);
+    return (char *)last;
+}
+
+char *index(const char *string, int wanted) { return strchr(string, wanted); }
+char *rindex(const char *string, int wanted) { return strrchr(string, wanted); }
+
+char *strpbrk(const char *string, const char *set)
+{
+    string += span(string, set, 0);
+    return *string ? (char *)string : NULL;
+}
+
+char *strstr(const char *string, const char *wanted)
+{
+    for (;; string++) {
+        size_t matched = 0;
+
+        while (wanted[matched] && string[matched] == wanted[matched])
+            matched++;
+        if (!wanted[matched])
+            return (char *)string;
+        if (!*string)
+            return NULL;
+    }
+}
+
+void *memchr(const void *memory, int wanted, size_t size)
+{
+    const unsigned char *bytes = memory;
+
+    for (size_t at = 0; at < size; at++)
+        if (bytes[at] == (unsigned char)wanted)
+            return (void *)(bytes + at);
+    return NULL;
+}
+
+void *memrchr(const void *memory, int wanted, size_t size)
+{
+    const unsigned char *bytes = memory;
+
+    while (size--)
+        if (bytes[size] == (unsigned char)wanted)
+            return (void *)(bytes + size);
+    return NULL;
+}
+
+void *memmem(const void *memory, size_t size, const void *wanted, size_t length)
+{
+    for (size_t at = 0; length <= size && at <= size - length; at++)
+        if (__keq_raw_memcmp((const char *)memory + at, wanted, length) == 0)
+            return (char *)memory + at;
+    return NULL;
+}
+
+/* Comparisons. These give the first difference, and stand in where only its sign is looked at. */
+
+#define COMPARE(fold, goes_on)                                                                     \
+    for (size_t at = 0; goes_on; at++) {                                                           \
+        unsigned char a = left[at], b = right[at];                                                 \
+                                                                                                   \
+        if (fold(a) != fold(b))                                                                    \
+            return fold(a) - fold(b);                                                              \
+        if (!a)                                                                                    \
+            break;                                                                                 \
+    }                                                                                              \
+    return 0
+
+static int compare(const char *left, const char *right) { COMPARE(+, 1); }
+static int compare_n(const char *left, const char *right, size_t n) { COMPARE(+, at < n); }
+static int compare_case(const char *left, const char *right) { COMPARE(TO_LOWER, 1); }
+static int compare_case_n(const char *left, const char *right, size_t n) { COMPARE(TO_LOWER, at < n); }
+
+static int compare_memory(const unsigned char *left, const unsigned char *right, size_t size)
+{
+    if (__keq_raw_memcmp(left, right, size) == 0)
+        return 0;
+    while (*left == *right)
+        left++, right++;
+    return *left - *right;
+}
+
+/* Elsewhere the result has the right sign and any magnitude. */
+int __keq_unknown_strcmp_magnitude(int difference);
+
+static int any_magnitude(int difference)
+{
+    if (difference == 0)
+        return 0;
+
+    int magnitude = __keq_unknown_strcmp_magnitude(difference);
+
+    if (difference < 0)
+        return magnitude > 0 ? -magnitude : -__INT_MAX__ - 1;
+    return magnitude > 0 ? magnitude : 1;
+}
+
+#define OPEN(name, model)                                                                          \
+    int __keq_open_##name(const void *a, const void *b) { return any_magnitude(model(a, b)); }
+#define OPEN_N(name, model)                                                                        \
+    int __keq_open_##name(const void *a, const void *b, size_t n) { return any_magnitude(model(a, b, n)); }
+
+int strcmp(const char *a, const char *b) { return compare(a, b); }
+int strcoll(const char *a, const char *b) { return compare(a, b); }
+int strcasecmp(const char *a, const char *b) { return compare_case(a, b); }
+int strncmp(const char *a, const char *b, size_t n) { return compare_n(a, b, n); }
+int strncasecmp(const char *a, const char *b, size_t n) { return compare_case_n(a, b, n); }
+
+OPEN(strcmp, compare) OPEN(strcoll, compare) OPEN(strcasecmp, compare_case)
+OPEN_N(strncmp, compare_n) OPEN_N(strncasecmp, compare_case_n)
+OPEN_N(memcmp, compare_memory) OPEN_N(bcmp, compare_memory)
+
+/* Copies. */
+
+static char *copy_string(char *to, const char *from)
+{
+    size_t length = __keq_raw_strlen(from);
+
+    __keq_raw_memcpy(to, from, length + 1);
+    return to + length;
+}
+
+static char *copy_padded(char *to, const char *from, size_t size)
+{
+    size_t length = bounded_length(from, size);
+
+    __keq_raw_memcpy(to, from, length);
+    __keq_raw_memset(to + length, 0, size - length);
+    return to + length;
+}
+
+static char *copy_terminated(char *to, const char *from, size_t length)
+{
+    __keq_raw_memcpy(to, from, length);
+    to[length] = 0;
+    return to;
+}
+
+char *stpcpy(char *to, const char *from) { return copy_string(to, from); }
+char *strcpy(char *to, const char *from) { return copy_string(to, from), to; }
+char *strcat(char *to, const char *from) { return copy_string(to + __keq_raw_strlen(to), from), to; }
+char *stpncpy(char *to, const char *from, size_t size) { return copy_padded(to, from, size); }
+char *strncpy(char *to, const char *from, size_t size) { return copy_padded(to, from, size), to; }
+
+char *strncat(char *to, const char *from, size_t limit)
+{
+    copy_terminated(to + __keq_raw_strlen(to), from, bounded_length(from, limit));
+    return to;
+}
+
+static size_t copy_truncated(char *to, const char *from, size_t size)
+{
+    size_t length = __keq_raw_strlen(from);
+
+    if (size > 0)
+        copy_terminated(to, from, length < size ? length : size - 1);
+    return length;
+}
+
+size_t strlcpy(char *to, const char *from, size_t size) { return copy_truncated(to, from, size); }
+
+size_t strlcat(char *to, const char *from, size_t size)
+{
+    size_t used = bounded_length(to, size);
+
+    return used + copy_truncated(to + used, from, size - used);
+}
+
+static char *duplicate(const char *string, size_t length)
+{
+    char *copy = malloc(length + 1);
+
+    return copy ? copy_terminated(copy, string, length) : NULL;
+}
+
+char *strdup(const char *string) { return duplicate(string, __keq_raw_strlen(string)); }
+char *strndup(const char *string, size_t limit) { return duplicate(string, bounded_length(string, limit)); }
+
+void *mempcpy(void *to, const void *from, size_t size) { return (char *)__keq_raw_memcpy(to, from, size) + size; }
+void bcopy(const void *from, void *to, size_t size) { __keq_raw_memmove(to, from, size); }
+void bzero(void *to, size_t size) { __keq_raw_memset(to, 0, size); }
+void explicit_bzero(void *to, size_t size) { __keq_raw_memset(to, 0, size); }
+
+void *memccpy(void *to, const void *from, int last, size_t size)
+{
+    const char *end = memchr(from, last, size);
+
+    if (end)
+        size = end - (const char *)from + 1;
+    __keq_raw_memcpy(to, from, size);
+    return end ? (char *)to + size : NULL;
+}
+
+/* Splitting. */
+
+char *strsep(char **rest, const char *separators)
+{
+    char *token = *rest;
+
+    if (token) {
+        char *end = token + span(token, separators, 0);
+
+        *rest = *end ? end + 1 : NULL;
+        if (*end)
+            *end = 0;
+    }
+    return token;
+}
+
+char *strtok_r(char *string, const char *separators, char **rest)
+{
+    char *token = string ? string : *rest;
+
+    token += span(token, separators, 1);
+    *rest = token + span(token, separators, 0);
+    if (**rest)
+        *(*rest)++ = 0;
+    return *token ? token : NULL;
+}
+
+int ffs(int bits) { return __builtin_ffs(bits); }
+int ffsl(long bits) { return __builtin_ffsl(bits); }
+int ffsll(long long bits) { return __builtin_ffsll(bits); }

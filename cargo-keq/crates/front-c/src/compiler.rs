@@ -1,0 +1,247 @@
+//! Answering many requests with few runs of clang.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use keq_front_llvm::Context;
+
+use crate::database::Database;
+use crate::entries::{Entries, bad_precondition, emit_inline_function};
+use crate::file::CFile;
+use crate::flags::Flags;
+use crate::survey::Survey;
+use crate::{Clang, Compiled, Error, Request, Unit, libc};
+
+/// Compiles C for proofs.
+#[derive(Clone, Debug)]
+pub struct Compiler {
+    pub(crate) clang: Clang,
+    library: PathBuf,
+    pub(crate) output: PathBuf,
+}
+
+/// A request whose files exist and whose flags are known.
+struct Job<'r> {
+    /// Its position among the requests.
+    index: usize,
+    request: &'r Request,
+    file: CFile,
+    sources: Vec<CFile>,
+}
+
+/// The bitcode of each file on its own.
+type Plain<'j> = HashMap<&'j CFile, Result<PathBuf, Error>>;
+
+/// The results of `work`, in any order, from at most `jobs` threads.
+fn in_parallel<T: Send, R: Send>(
+    items: Vec<T>,
+    jobs: usize,
+    work: impl Fn(T) -> R + Sync,
+) -> Vec<R> {
+    let threads = jobs.max(1).min(items.len());
+    let queue = Mutex::new(items.into_iter());
+    let next = || queue.lock().expect("`next` does not panic").next();
+    std::thread::scope(|scope| {
+        let workers: Vec<_> = (0..threads)
+            .map(|_| scope.spawn(|| std::iter::from_fn(next).map(&work).collect::<Vec<R>>()))
+            .collect();
+        (workers.into_iter())
+            .flat_map(|worker| {
+                worker
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            })
+            .collect()
+    })
+}
+
+impl Compiler {
+    /// Chooses a libLLVM. Files go to the directory `output`, once there are any.
+    pub fn new(clang: Clang, rust_sysroot: Option<&Path>, output: &Path) -> Result<Self, Error> {
+        Ok(Self {
+            library: clang.library(rust_sysroot)?,
+            output: std::path::absolute(output).map_err(Error::io("find", output))?,
+            clang,
+        })
+    }
+
+    /// The libLLVM that reads clang's output.
+    pub fn library(&self) -> &Path {
+        &self.library
+    }
+
+    /// The path of a generated C file, which differs when `identity` does.
+    pub(crate) fn output_file(&self, stem: &str, identity: &str) -> PathBuf {
+        let hash = blake3::hash(identity.as_bytes()).to_hex();
+        self.output.join(format!("{stem}-{}.c", &hash[..16]))
+    }
+
+    /// Answers each request, in order, with at most `jobs` runs of clang at a time. One request's
+    /// failure is not another's.
+    pub fn compile(&self, requests: &[Request], jobs: usize) -> Vec<Result<Compiled, Error>> {
+        let (mut answers, mut ready) = (Vec::new(), Vec::new());
+        let mut databases = HashMap::new();
+        for (index, request) in requests.iter().enumerate() {
+            match prepare(index, request, &mut databases) {
+                Ok(job) => ready.push(job),
+                Err(error) => answers.push((index, Err(error))),
+            }
+        }
+        let mut by_file: HashMap<&CFile, Vec<&Job<'_>>> = HashMap::new();
+        for job in &ready {
+            by_file.entry(&job.file).or_default().push(job);
+            for source in &job.sources {
+                by_file.entry(source).or_default();
+            }
+        }
+        let files = by_file.keys().copied().collect();
+        let plain: Plain<'_> = in_parallel(files, jobs, |file| (file, file.compile(self, "")))
+            .into_iter()
+            .collect();
+        let groups: Vec<_> = by_file
+            .into_values()
+            .filter(|one| !one.is_empty())
+            .collect();
+        if !groups.is_empty() {
+            let models = libc::compile(self);
+            let answer = |group: Vec<&Job<'_>>| {
+                let answers = (models.clone())
+                    .and_then(|models| self.answer(&group, &plain, &models))
+                    .unwrap_or_else(|error| vec![Err(error); group.len()]);
+                let indices = group.iter().map(|job| job.index);
+                indices.zip(answers).collect::<Vec<_>>()
+            };
+            answers.extend(in_parallel(groups, jobs, answer).into_iter().flatten());
+        }
+        answers.sort_by_key(|(index, _)| *index);
+        answers.into_iter().map(|(_, answer)| answer).collect()
+    }
+
+    /// Answers the jobs that name one file.
+    fn answer(
+        &self,
+        group: &[&Job<'_>],
+        plain: &Plain<'_>,
+        models: &Path,
+    ) -> Result<Vec<Result<Compiled, Error>>, Error> {
+        let file = &group[0].file;
+        let context = Context::new(&self.library)?;
+        let survey = Survey::new(self, &context, file, &plain[file].clone()?)?;
+        let mut entries: Vec<_> = (group.iter())
+            .map(|job| write_entries(job, &survey, plain))
+            .collect();
+        let bitcode = file.compile(self, &source(&entries, false)).or_else(|_| {
+            entries = (std::mem::take(&mut entries).into_iter())
+                .map(|one| self.try_alone(file, one?))
+                .collect();
+            file.compile(self, &source(&entries, false))
+        })?;
+        let native = file.native(self, &(source(&entries, true) + &inline_bodies(&survey)))?;
+
+        let mut further = HashMap::new();
+        let mut unit = |job: &Job<'_>, bound| {
+            let mut unit = Unit {
+                clang: self.clang.path.clone(),
+                native: vec![native.clone()],
+                library: self.library.clone(),
+                modules: vec![bitcode.clone()],
+                models: models.to_owned(),
+                bound,
+            };
+            for source in &job.sources {
+                let bitcode = plain[source].clone()?;
+                let native = further.entry(source.clone()).or_insert_with(|| {
+                    let survey = Survey::new(self, &context, source, &bitcode)?;
+                    source.native(self, &inline_bodies(&survey))
+                });
+                unit.native.push(native.clone()?);
+                unit.modules.push(bitcode);
+            }
+            Ok::<_, Error>(unit)
+        };
+        Ok((group.iter().zip(entries))
+            .map(|(job, entries)| {
+                let Entries { side, bound, .. } = entries?;
+                let unit = unit(job, bound)?;
+                Ok(Compiled { side, unit })
+            })
+            .collect())
+    }
+
+    /// Finds out whether these entries are why those of a whole file do not compile.
+    fn try_alone(&self, file: &CFile, entries: Entries) -> Result<Entries, Error> {
+        let (Some(source), Some(expression)) = (&entries.precondition, &entries.side.precondition)
+        else {
+            return Ok(entries);
+        };
+        match file.compile(self, source) {
+            Err(Error::Compile { message, .. }) => {
+                Err(bad_precondition(&entries.side, &expression.text, &message))
+            }
+            outcome => outcome.map(|_| entries),
+        }
+    }
+}
+
+fn prepare<'r>(
+    index: usize,
+    request: &'r Request,
+    databases: &mut HashMap<PathBuf, Result<Database, Error>>,
+) -> Result<Job<'r>, Error> {
+    let directory = &request.directory;
+    let database = (request.compile_commands.as_ref())
+        .map(|path| {
+            let entry = databases.entry(directory.join(path));
+            let database = entry.or_insert_with_key(|path| Database::read(path));
+            database.as_ref().map_err(Error::clone)
+        })
+        .transpose()?;
+    let file = |name: &PathBuf| {
+        let mut flags = database.map_or(Vec::new(), |one| one.flags(&directory.join(name)));
+        flags.extend_from_slice(&request.flags);
+        CFile::new(directory, name, Flags::new(&flags)?)
+    };
+    // A package-wide `c_sources` may list the pair's own file, or one file twice.
+    let real_path = |name: &PathBuf| directory.join(name).canonicalize().unwrap_or(name.clone());
+    let mut seen = BTreeSet::from([real_path(&request.file)]);
+    Ok(Job {
+        index,
+        request,
+        file: file(&request.file)?,
+        sources: (request.sources.iter())
+            .filter(|name| seen.insert(real_path(name)))
+            .map(file)
+            .collect::<Result<_, _>>()?,
+    })
+}
+
+fn write_entries(job: &Job<'_>, survey: &Survey<'_>, plain: &Plain<'_>) -> Result<Entries, Error> {
+    let signature = survey.function(&job.request.function)?;
+    let sources: Vec<&Path> = (job.sources.iter())
+        .map(|source| plain[source].as_deref().map_err(Error::clone))
+        .collect::<Result<_, _>>()?;
+    let globals: Vec<_> = (job.request.globals.iter())
+        .map(|name| survey.variable(name, &signature.name, &sources))
+        .collect::<Result<_, _>>()?;
+    Entries::new(&signature, job.request.requires.as_deref(), &globals)
+}
+
+/// The definitions that the entries need, each once.
+fn source(entries: &[Result<Entries, Error>], is_native: bool) -> String {
+    let definitions: BTreeSet<&String> = (entries.iter().flatten())
+        .flat_map(|one| {
+            let native = one.native.iter().filter(|_| is_native);
+            one.definitions
+                .iter()
+                .chain(&one.precondition)
+                .chain(native)
+        })
+        .collect();
+    definitions.into_iter().map(String::as_str).collect()
+}
+
+fn inline_bodies(survey: &Survey<'_>) -> String {
+    let names = survey.inline_functions().into_iter();
+    names.map(emit_inline_function).collect()
+}

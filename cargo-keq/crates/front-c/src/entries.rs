@@ -1,0 +1,225 @@
+//! The C source of a function's entries.
+
+use std::fmt::Write;
+use std::sync::Arc;
+
+use keq_ir::{Expression, Parameter, Side, Type, TypeKind};
+
+use crate::file::GENERATED;
+use crate::spelling::{DebugType, declare, is_writable};
+use crate::survey::{Signature, Variable};
+use crate::{Error, types};
+
+/// The name that `#line` gives to the text of `c_requires`.
+pub(crate) const REQUIRES: &str = "c_requires";
+
+const PARAMETERS: &str = "(void *const *__keq_arguments, void *__keq_result)";
+
+/// A side, and the code that its entries need after the user's file.
+pub(crate) struct Entries {
+    pub side: Side,
+    /// Definitions, which other sides may need too.
+    pub definitions: Vec<String>,
+    /// The definition of the entry for `c_requires`, which may not compile.
+    pub precondition: Option<String>,
+    /// Definitions that only a native build needs. In the proof they would leak an address.
+    pub native: Vec<String>,
+    /// The symbols of the bound globals.
+    pub bound: Vec<String>,
+}
+
+/// A type that C can write and that has the same values.
+fn written_type(ty: DebugType<'_>, described: &Type) -> Option<String> {
+    let exact = declare(ty, "");
+    match described.kind {
+        _ if is_writable(&exact) && !exact.contains("[][") => Some(exact),
+        _ if types::is_pointer(ty) => Some("void *".to_owned()),
+        TypeKind::Enum { signed, .. } => {
+            let sign = if signed { "" } else { "U" };
+            Some(format!("__{sign}INT{}_TYPE__", described.size * 8))
+        }
+        _ => None,
+    }
+}
+
+/// Why `text` could reach outside the parentheses that it is put in.
+fn escape_hazard(text: &str) -> Option<&'static str> {
+    let (mut depth, mut quote) = (0_u32, None);
+    let mut rest = text.chars().peekable();
+    while let Some(character) = rest.next() {
+        match (quote, character) {
+            (Some(_), '\\') => _ = rest.next(),
+            (Some(open), _) => quote = quote.filter(|_| character != open),
+            (None, '"' | '\'') => quote = Some(character),
+            (None, '(') => depth += 1,
+            (None, ')') if depth == 0 => return Some("a `)` closes nothing"),
+            (None, ')') => depth -= 1,
+            (None, ';' | '#' | '\\') => return Some("it must be one expression"),
+            (None, '/') if matches!(rest.peek(), Some('/' | '*')) => {
+                return Some("it cannot hold a comment");
+            }
+            _ => {}
+        }
+    }
+    match (text.trim(), quote, depth) {
+        ("", ..) => Some("it is empty"),
+        (_, Some(_), _) => Some("a quote is not closed"),
+        (_, _, 1..) => Some("a `(` is not closed"),
+        _ => None,
+    }
+}
+
+/// The error for a side's `c_requires`.
+pub(crate) fn bad_precondition(side: &Side, text: &str, message: &str) -> Error {
+    Error::Requires {
+        text: text.to_owned(),
+        name: side.name.clone(),
+        signature: side.signature.clone(),
+        message: message.to_owned(),
+    }
+}
+
+/// Makes a build emit what `name` is, even if nothing else uses it.
+fn keep(name: &str) -> String {
+    let code = format!("const volatile void *const __keq_keep_{name} = &{name};\n");
+    without_macros([name], &code)
+}
+
+/// Makes a native build emit the body of a C99 `inline` function, as one that others may replace.
+pub(crate) fn emit_inline_function(name: &str) -> String {
+    let code = format!("extern __typeof__({name}) {name};\n#pragma weak {name}\n");
+    without_macros([name], &code)
+}
+
+impl Entries {
+    pub fn new(
+        signature: &Signature<'_>,
+        requires: Option<&str>,
+        globals: &[Variable],
+    ) -> Result<Self, Error> {
+        let name = &signature.name;
+        let parameters: Vec<Parameter> = (signature.parameters.iter())
+            .map(|(name, ty)| Parameter {
+                name: name.clone(),
+                ty: types::describe(*ty),
+                reach: None,
+            })
+            .collect();
+        let written: Vec<String> = (signature.parameters.iter().zip(&parameters))
+            .map(|((_, ty), parameter)| {
+                written_type(*ty, &parameter.ty).ok_or_else(|| Error::UnnamedType {
+                    name: name.clone(),
+                    parameter: parameter.name.clone(),
+                })
+            })
+            .collect::<Result<_, _>>()?;
+        let mut side = Side {
+            language: "C".to_owned(),
+            name: name.clone(),
+            signature: signature.text(),
+            span: signature.span.clone(),
+            parameters,
+            call: Expression {
+                entry: format!("__keq_call_{name}"),
+                text: name.clone(),
+                ty: types::describe(signature.result),
+            },
+            precondition: None,
+            result_map: None,
+            forwarded_arguments: None,
+            globals: globals.iter().map(Variable::bound).collect(),
+        };
+        let mut precondition = None;
+        if let Some(text) = requires {
+            if let Some(hazard) = escape_hazard(text) {
+                return Err(bad_precondition(&side, text, hazard));
+            }
+            let hash = blake3::hash(text.as_bytes()).to_hex();
+            let entry = format!("__keq_requires_{name}_{}", &hash[..16]);
+            precondition = Some(precondition_source(&side, &written, &entry, text));
+            side.precondition = Some(Expression {
+                entry,
+                text: text.to_owned(),
+                ty: Arc::new(Type {
+                    name: "_Bool".to_owned(),
+                    size: 1,
+                    align: 1,
+                    kind: TypeKind::Bool,
+                }),
+            });
+        }
+        let anchors = |is_declaration: bool| {
+            (globals.iter())
+                .filter(move |global| global.is_declaration == is_declaration)
+                .filter_map(|global| global.anchor.as_deref().map(keep))
+        };
+        let call = call_source(&side, signature, &written);
+        Ok(Self {
+            side,
+            definitions: anchors(true).chain([call]).collect(),
+            precondition,
+            native: anchors(false).collect(),
+            bound: globals.iter().map(|one| one.symbol.clone()).collect(),
+        })
+    }
+}
+
+fn call_source(side: &Side, signature: &Signature<'_>, written: &[String]) -> String {
+    let arguments: Vec<String> = (signature.parameters.iter().zip(written).enumerate())
+        .map(|(index, ((_, ty), written))| {
+            let ty = if types::is_pointer(*ty) {
+                "void *"
+            } else {
+                written
+            };
+            format!("*(__typeof__({ty}) *)__keq_arguments[{index}]")
+        })
+        .collect();
+    let (name, entry) = (&side.name, &side.call.entry);
+    // The comma keeps clang from taking a function such as `abs` for its own built-in one.
+    let call = format!("((void)0, {name})({})", arguments.join(", "));
+    let body = match side.call.ty.kind {
+        TypeKind::Void => format!("{call};"),
+        // One with a `const` field cannot be assigned.
+        TypeKind::Struct { .. } | TypeKind::Union { .. } => format!(
+            "__auto_type __keq_value = {call};\n    \
+             __builtin_memmove(__keq_result, &__keq_value, sizeof __keq_value);"
+        ),
+        _ => format!("*(__typeof__({call}) *)__keq_result = {call};"),
+    };
+    let function = format!("void {entry}{PARAMETERS}\n{{\n    {body}\n}}\n");
+    without_macros([name.as_str()], &function)
+}
+
+/// `code`, with macros of these names out of the way.
+fn without_macros<'a>(names: impl IntoIterator<Item = &'a str>, code: &str) -> String {
+    let (mut before, mut after) = (String::new(), String::new());
+    for name in names {
+        _ = writeln!(before, "#pragma push_macro(\"{name}\")\n#undef {name}");
+        _ = writeln!(after, "#pragma pop_macro(\"{name}\")");
+    }
+    format!("{before}{code}{after}")
+}
+
+fn precondition_source(side: &Side, written: &[String], entry: &str, text: &str) -> String {
+    let (mut types, mut locals) = (String::new(), String::new());
+    // The types are named first, because a parameter's name may hide one.
+    for (index, (parameter, ty)) in side.parameters.iter().zip(written).enumerate() {
+        let name = &parameter.name;
+        _ = writeln!(types, "    typedef __typeof__({ty}) __keq_type{index};");
+        _ = writeln!(
+            locals,
+            "    const __keq_type{index} {name} = *(__keq_type{index} *)__keq_arguments[{index}];"
+        );
+    }
+    let text = text.replace(['\n', '\r'], " ");
+    let function = format!(
+        "#pragma clang diagnostic error \"-Wimplicit-function-declaration\"\n\
+         void {entry}{PARAMETERS}\n{{\n{types}{locals}    *(_Bool *)__keq_result = (\n\
+         #line 1 \"{REQUIRES}\"\n{text})\n#line 1 \"{GENERATED}\"\n    ;\n}}\n"
+    );
+    without_macros(
+        side.parameters.iter().map(|one| one.name.as_str()),
+        &function,
+    )
+}

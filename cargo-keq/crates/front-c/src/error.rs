@@ -1,0 +1,143 @@
+//! Why a C function cannot be set up.
+
+use std::path::{Path, PathBuf};
+
+/// A failure to read C. The first line of its message stands alone.
+#[derive(Clone, Debug, thiserror::Error)]
+#[expect(missing_docs, reason = "each variant's message describes its fields")]
+pub enum Error {
+    #[error("cannot find clang, which is needed to read C")]
+    NoClang,
+    #[error("cannot run `{}` as clang: {cause}", path.display())]
+    BadClang { path: PathBuf, cause: String },
+    #[error(
+        "clang {major} is too old: version {} or later is needed",
+        crate::clang::OLDEST
+    )]
+    OldClang { major: u32 },
+    #[error("cannot find a libLLVM that reads the output of clang {major}")]
+    NoLibrary { major: u32 },
+    #[error(transparent)]
+    Llvm(#[from] keq_front_llvm::Error),
+    #[error("cannot {action} {}: {cause}", path.display())]
+    Io {
+        action: &'static str,
+        path: PathBuf,
+        cause: String,
+    },
+    #[error("no such C file: {}", file.display())]
+    NoFile {
+        file: PathBuf,
+        directory: PathBuf,
+        near: Vec<String>,
+    },
+    #[error(
+        "{file:?} cannot be included, because its path has a quote or a line break, or is not UTF-8"
+    )]
+    BadPath { file: PathBuf },
+    #[error("the C flag `{flag}` is not supported: {why}")]
+    Flag { flag: String, why: &'static str },
+    #[error("{} is no compilation database: {cause}", path.display())]
+    Database { path: PathBuf, cause: String },
+    #[error("{} does not compile\n{message}", file.display())]
+    Compile { file: PathBuf, message: String },
+    #[error("clang did not finish {} within {seconds} seconds", file.display())]
+    Timeout { file: PathBuf, seconds: u64 },
+    #[error("`{name}` is not a C identifier")]
+    BadName { name: String },
+    #[error("no function `{name}` in {}", file.display())]
+    NoFunction {
+        name: String,
+        file: PathBuf,
+        near: Vec<String>,
+    },
+    #[error("`{name}` is declared in {}, but is not a function that is defined there", file.display())]
+    NotDefined { name: String, file: PathBuf },
+    #[error("`{name}` in {} is a macro, not a function", file.display())]
+    Macro { name: String, file: PathBuf },
+    #[error("parameter `{parameter}` of `{name}` has a type without a name")]
+    UnnamedType { name: String, parameter: String },
+    #[error("no global or `static` variable `{name}` in {}", file.display())]
+    NoGlobal {
+        name: String,
+        file: PathBuf,
+        near: Vec<String>,
+    },
+    #[error("`{name}` is a `static` variable of several functions in {}", file.display())]
+    AmbiguousGlobal { name: String, file: PathBuf },
+    #[error("`c_requires = {text:?}` is not a condition on the parameters of `{name}`\n{message}")]
+    Requires {
+        text: String,
+        name: String,
+        signature: String,
+        message: String,
+    },
+}
+
+impl Error {
+    pub(crate) fn io<E: ToString>(action: &'static str, path: &Path) -> impl FnOnce(E) -> Self {
+        move |cause| Self::Io {
+            action,
+            path: path.to_owned(),
+            cause: cause.to_string(),
+        }
+    }
+
+    /// What to try next.
+    pub fn help(&self) -> Option<String> {
+        let suggestion = |near: &[String]| {
+            (!near.is_empty()).then(|| format!("did you mean `{}`?", near.join("` or `")))
+        };
+        Some(match self {
+            Self::NoClang | Self::BadClang { .. } | Self::OldClang { .. } => {
+                "install clang (on Debian or Ubuntu: `sudo apt-get install clang`), \
+                 or set KEQ_CLANG to its path"
+                    .to_owned()
+            }
+            Self::NoLibrary { major } => format!(
+                "install its library (on Debian or Ubuntu: `sudo apt-get install llvm-{major}`), \
+                 or update Rust, whose toolchain has one"
+            ),
+            Self::NoFile {
+                directory, near, ..
+            } => suggestion(near)
+                .unwrap_or_else(|| format!("the path starts at {}", directory.display())),
+            Self::Compile { .. } => {
+                "give the include paths and definitions that it needs with `c_flags`".to_owned()
+            }
+            Self::NoFunction { near, .. } => suggestion(near).unwrap_or_else(|| {
+                "if an `#if` leaves it out, give the definitions that it needs with `c_flags`"
+                    .to_owned()
+            }),
+            Self::NotDefined { .. } => "name the file that has the function's body".to_owned(),
+            Self::Macro { .. } => {
+                "write a small C function that uses the macro, and name that".to_owned()
+            }
+            Self::UnnamedType { .. } => "give the type a tag or a `typedef`".to_owned(),
+            Self::NoGlobal { near, .. } => suggestion(near)?,
+            Self::AmbiguousGlobal { .. } => "rename all but one of them".to_owned(),
+            Self::Requires { signature, .. } => format!("the function is `{signature}`"),
+            _ => return None,
+        })
+    }
+}
+
+/// The few `candidates` that `name` may be a misspelling of, the likeliest first.
+pub(crate) fn near_names(name: &str, candidates: impl Iterator<Item = String>) -> Vec<String> {
+    const LEAST_SIMILARITY: f64 = 0.8;
+    let name = name.to_lowercase();
+    let mut scored: Vec<(f64, String)> = candidates
+        .map(|candidate| {
+            let lowered = candidate.to_lowercase();
+            let similarity = strsim::jaro_winkler(&name, &lowered);
+            // A library's prefix is easily left out.
+            let is_suffix = lowered.ends_with(&format!("_{name}"));
+            let least = if is_suffix { LEAST_SIMILARITY } else { 0.0 };
+            (similarity.max(least), candidate)
+        })
+        .filter(|(similarity, _)| *similarity >= LEAST_SIMILARITY)
+        .collect();
+    scored.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.cmp(&b.1)));
+    scored.dedup();
+    scored.into_iter().take(3).map(|(_, name)| name).collect()
+}

@@ -1,0 +1,141 @@
+//! One of the user's files, and compiling a generated file that includes it.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use crate::clang::{self, Outcome};
+use crate::error::near_names;
+use crate::flags::Flags;
+use crate::{Compiler, Error, NativeSource};
+
+/// The name that `#line` gives to generated code.
+pub(crate) const GENERATED: &str = "keq-generated";
+
+/// Comes before the user's file. It keeps undefined behaviour from going unchecked.
+const PRELUDE: &str = r#"#define no_sanitize(...) annotate("")
+#define __no_sanitize__(...) annotate("")
+#define disable_sanitizer_instrumentation annotate("")
+"#;
+
+/// For the proof alone: see the flag `-fno-builtin-memcpy`.
+const CHECKED_MEMCPY: &str = "void *__keq_raw_memcpy(void *, const void *, __SIZE_TYPE__);
+#define __builtin_memcpy(...) __keq_raw_memcpy(__VA_ARGS__)
+";
+
+/// A file with its flags.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct CFile {
+    directory: PathBuf,
+    /// As the user wrote it.
+    pub name: PathBuf,
+    /// Absolute.
+    path: String,
+    flags: Flags,
+}
+
+impl CFile {
+    pub fn new(directory: &Path, name: &Path, flags: Flags) -> Result<Self, Error> {
+        let directory = std::path::absolute(directory.join("."));
+        let directory: PathBuf =
+            (directory.map_err(Error::io("find", name))?.components()).collect();
+        let path: PathBuf = directory.join(name).components().collect();
+        if !path.is_file() {
+            let siblings = path.parent().and_then(|parent| parent.read_dir().ok());
+            let siblings = (siblings.into_iter().flatten().flatten())
+                .map(|entry| entry.file_name().to_string_lossy().into_owned());
+            let wanted = path.file_name().unwrap_or_default().to_string_lossy();
+            let near = (near_names(&wanted, siblings).into_iter())
+                .map(|near| name.with_file_name(near).display().to_string())
+                .collect();
+            let file = name.to_owned();
+            return Err(Error::NoFile {
+                file,
+                directory,
+                near,
+            });
+        }
+        let path = (path
+            .to_str()
+            .filter(|path| !path.contains(['"', '\n', '\r'])))
+        .ok_or_else(|| Error::BadPath { file: path.clone() })?;
+        Ok(Self {
+            directory,
+            name: name.to_owned(),
+            path: path.to_owned(),
+            flags,
+        })
+    }
+
+    /// Writes `text` to a file that is named after it and after what it will be compiled with.
+    fn write(&self, compiler: &Compiler, text: &str) -> Result<PathBuf, Error> {
+        let identity = format!("{:?} {self:?} {text}", compiler.clang);
+        let stem = self.name.file_stem().unwrap_or_default().to_string_lossy();
+        let stem: String = stem.chars().take(40).collect();
+        let path = compiler.output_file(&stem, &identity);
+        write_atomically(&path, text)?;
+        Ok(path)
+    }
+
+    fn with(&self, before: &str, after: &str) -> String {
+        let path = &self.path;
+        format!("{PRELUDE}{before}#include \"{path}\"\n#line 1 \"{GENERATED}\"\n{after}\n")
+    }
+
+    /// Compiles the file, with `addition` after it, and returns the path of the bitcode.
+    pub fn compile(&self, compiler: &Compiler, addition: &str) -> Result<PathBuf, Error> {
+        let source = self.write(compiler, &self.with(CHECKED_MEMCPY, addition))?;
+        compile_to_bitcode(compiler, &self.directory, &self.flags, &source, &self.name)
+    }
+
+    /// The recipe for a native build of the file, with `addition` after it.
+    pub fn native(&self, compiler: &Compiler, addition: &str) -> Result<NativeSource, Error> {
+        Ok(NativeSource {
+            directory: self.directory.clone(),
+            source: self.write(compiler, &self.with("", addition))?,
+            flags: self.flags.for_native_run(),
+        })
+    }
+}
+
+/// Another run may be reading the file.
+pub(crate) fn write_atomically(path: &Path, text: &str) -> Result<(), Error> {
+    let write = || {
+        let directory = path.parent().unwrap_or(path);
+        std::fs::create_dir_all(directory)?;
+        let mut file = tempfile::NamedTempFile::new_in(directory)?;
+        file.write_all(text.as_bytes())?;
+        file.persist(path)?;
+        Ok::<(), std::io::Error>(())
+    };
+    write().map_err(Error::io("write", path))
+}
+
+/// Compiles a generated `source` to bitcode beside it. Errors call it `name`.
+pub(crate) fn compile_to_bitcode(
+    compiler: &Compiler,
+    directory: &Path,
+    flags: &Flags,
+    source: &Path,
+    name: &Path,
+) -> Result<PathBuf, Error> {
+    let bitcode = source.with_extension("bc");
+    let mut command = compiler.clang.command(directory);
+    command.args(flags.for_proof());
+    command.arg("-o").arg(&bitcode).arg(source);
+    let file = name.to_owned();
+    match clang::run(&mut command).map_err(Error::io("run", &compiler.clang.path))? {
+        Outcome::Success => Ok(bitcode),
+        Outcome::Timeout => Err(Error::Timeout {
+            file,
+            seconds: clang::TIME_LIMIT.as_secs(),
+        }),
+        Outcome::Failure(message) => {
+            let ours = format!("In file included from {}", source.display());
+            let lines = (message.lines())
+                .filter(|line| !line.starts_with(&ours) && !line.ends_with(" generated."));
+            let message = lines.collect::<Vec<_>>().join("\n");
+            let message = message.replace(&format!("{}/", directory.display()), "");
+            Err(Error::Compile { file, message })
+        }
+    }
+}

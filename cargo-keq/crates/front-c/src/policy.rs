@@ -1,0 +1,147 @@
+//! What C decides about clang's output.
+
+use std::path::{Path, PathBuf};
+
+use keq_front_llvm::{Callee, Linkage, Model, Policy, Source, Value, libc_model};
+use keq_ir::{Fault, Mutability, Stop};
+
+use crate::entries::REQUIRES;
+use crate::file::GENERATED;
+use crate::{Unit, is_among, libc, read_module, usage};
+
+/// The variable that stands for `errno` in the models.
+const ERRNO: &str = "__keq_errno";
+
+pub(crate) struct CPolicy {
+    models: PathBuf,
+    bound: Vec<String>,
+    /// Whether the program can tell what `<math.h>` does to `errno`.
+    reads_errno: bool,
+}
+
+impl CPolicy {
+    pub fn new(unit: &Unit, sources: &[Source]) -> Self {
+        // Bitcode lists its symbols as plain text.
+        const ACCESSOR: &[u8] = b"__errno_location";
+        let mentions =
+            |source: &Source| (source.bytes.windows(ACCESSOR.len())).any(|one| one == ACCESSOR);
+        Self {
+            models: unit.models.clone(),
+            bound: unit.bound.clone(),
+            reads_errno: sources.iter().any(mentions),
+        }
+    }
+
+    fn library_function(&self, callee: &Callee<'_>) -> Option<Model> {
+        let name = callee.symbol;
+        let abort = |what: String| Some(Model::Stop(Stop::Abort(what.into())));
+        if name == "__assert_fail" {
+            return abort(match text_argument(callee) {
+                Some(text) => format!("fails `assert({text})`"),
+                None => "fails an `assert`".to_owned(),
+            });
+        }
+        if is_among(libc::ABORTS, name) {
+            return abort(format!("calls `{name}`"));
+        }
+        if is_among(libc::COMPARISONS, name) && !callee.call.is_some_and(usage::only_sign_matters) {
+            return Some(Model::Redirect(format!("__keq_open_{name}").into()));
+        }
+        if let "qsort" | "bsearch" = name {
+            let comparator = callee.call.and_then(|call| call.arguments().pop());
+            if !comparator.is_some_and(usage::has_no_effects) {
+                let what =
+                    format!("`{name}` with a comparator that is not known to be free of effects");
+                return Some(Model::Stop(Stop::Unsupported(what.into())));
+            }
+        }
+        let model = libc_model(name)?;
+        let sets_errno = matches!(model, Model::Uninterpreted(_)) || name.starts_with("sqrt");
+        if self.reads_errno && sets_errno {
+            return Some(Model::Redirect(format!("__keq_errno_{name}").into()));
+        }
+        Some(model)
+    }
+}
+
+/// The string literal that is a call's first argument.
+fn text_argument(callee: &Callee<'_>) -> Option<String> {
+    let mut argument = callee.call?.argument(0)?;
+    // With typed pointers, the address of its first character is an expression.
+    while argument.opcode().is_some() {
+        argument = *argument.operands().first()?;
+    }
+    let text = String::from_utf8_lossy(&argument.constant_bytes()?).into_owned();
+    Some(text.trim_end_matches('\0').to_owned())
+}
+
+/// What the handler of a sanitizer's check reports.
+fn sanitizer_stop(handler: &str) -> Stop {
+    Stop::Undefined(match handler.trim_end_matches("_minimal_abort") {
+        "add_overflow" | "sub_overflow" | "mul_overflow" | "negate_overflow" => Fault::Overflow,
+        // Divisors of zero are not the sanitizer's to check.
+        "divrem_overflow" => Fault::Overflow,
+        "shift_out_of_bounds" => Fault::Shift,
+        "float_cast_overflow" => Fault::FloatToInteger,
+        "invalid_builtin" | "vla_bound_not_positive" => Fault::Precondition,
+        other => return Stop::Unsupported(format!("the sanitizer check `{other}`").into()),
+    })
+}
+
+/// What the models declare in `prelude.h`.
+fn primitive(name: &str, callee: &Callee<'_>) -> Option<Model> {
+    Some(match name {
+        "allocate" => Model::Allocate { zeroed: false },
+        "free" => Model::Free,
+        "allocation_size" => Model::AllocationSize,
+        "freeze" => Model::Freeze,
+        "broken_precondition" => Model::Stop(Stop::Undefined(Fault::Precondition)),
+        "unsupported" => Model::Stop(Stop::Unsupported(text_argument(callee)?.into())),
+        _ => match name.strip_prefix("unknown_") {
+            Some(what) => Model::Uninterpreted(what.replace('_', " ").into()),
+            None => libc_model(name.strip_prefix("raw_")?)?,
+        },
+    })
+}
+
+impl Policy for CPolicy {
+    fn model(&self, callee: &Callee<'_>) -> Option<Model> {
+        if callee.is_defined {
+            None
+        } else if let Some(handler) = callee.symbol.strip_prefix("__ubsan_handle_") {
+            Some(Model::Stop(sanitizer_stop(handler)))
+        } else if let Some(name) = callee.symbol.strip_prefix("__keq_") {
+            primitive(name, callee)
+        } else {
+            self.library_function(callee)
+        }
+    }
+
+    fn find_module(&self, _symbol: &str) -> Result<Option<Source>, String> {
+        let models = read_module(&self.models).map_err(|error| error.to_string())?;
+        Ok(Some(models))
+    }
+
+    fn refuse_external(&self, callee: &Callee<'_>) -> Option<String> {
+        let name = callee.symbol;
+        let is_long_double_math = name.strip_suffix('l').and_then(libc_model).is_some();
+        libc::refusal(name).or_else(|| is_long_double_math.then(|| "`long double`".to_owned()))
+    }
+
+    fn is_library(&self, file: &str) -> bool {
+        (Path::new(file).file_name()).is_some_and(|name| name == GENERATED || name == REQUIRES)
+    }
+
+    fn mutability(&self, name: &str, variable: Value<'_>) -> Mutability {
+        if name == ERRNO {
+            Mutability::Scratch
+        } else if variable.linkage() == Some(Linkage::Internal)
+            && !self.bound.iter().any(|bound| bound == name)
+            && usage::is_only_read(variable)
+        {
+            Mutability::Constant
+        } else {
+            Mutability::Mutable
+        }
+    }
+}

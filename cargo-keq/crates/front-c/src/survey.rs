@@ -1,0 +1,276 @@
+//! Finding functions and variables in a compiled file, and saying why one is not there.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use keq_front_llvm::{Context, Linkage, Module, Node, Value};
+use keq_ir::{BoundGlobal, GlobalPlace, Span, Type};
+
+use crate::error::near_names;
+use crate::file::CFile;
+use crate::spelling::{DebugType, declare, function_types, parameter_list};
+use crate::{Compiler, Error, read_module, types};
+
+const PROBE: &str = "__keq_probe";
+
+/// What a file defines.
+pub(crate) struct Survey<'c> {
+    compiler: &'c Compiler,
+    context: &'c Context,
+    file: &'c CFile,
+    module: Module<'c>,
+    /// By their names in the source.
+    functions: HashMap<String, Value<'c>>,
+}
+
+/// A function's declaration.
+pub(crate) struct Signature<'c> {
+    pub name: String,
+    pub span: Option<Span>,
+    pub result: DebugType<'c>,
+    pub parameters: Vec<(String, DebugType<'c>)>,
+    pub is_variadic: bool,
+}
+
+impl Signature<'_> {
+    /// As C writes it.
+    pub fn text(&self) -> String {
+        let parameters = self.parameters.iter().map(|(name, ty)| declare(*ty, name));
+        let parameters = parameter_list(parameters.collect(), self.is_variadic);
+        declare(self.result, &format!("{}{parameters}", self.name))
+    }
+}
+
+/// A global that `globals` names.
+pub(crate) struct Variable {
+    pub name: String,
+    pub symbol: String,
+    pub ty: Arc<Type>,
+    /// The name to take the address of, so that a build keeps the variable; none if it is in
+    /// another file.
+    pub anchor: Option<String>,
+    /// Whether the file only declares it.
+    pub is_declaration: bool,
+}
+
+impl Variable {
+    pub fn bound(&self) -> BoundGlobal {
+        BoundGlobal {
+            name: self.name.clone(),
+            ty: self.ty.clone(),
+            place: GlobalPlace::Named(self.symbol.clone()),
+        }
+    }
+}
+
+fn source_name(global: Value<'_>) -> Option<String> {
+    global.debug_info()?.fields().string("name")
+}
+
+fn variable_type(variable: Value<'_>) -> DebugType<'_> {
+    variable.debug_info()?.fields().node("type")
+}
+
+/// The function that a `static` variable is local to.
+fn owner(variable: Value<'_>) -> Option<String> {
+    let scopes = std::iter::successors(variable.debug_info().map(Node::fields), |fields| {
+        fields.node("scope").map(Node::fields)
+    });
+    scopes.skip(1).find_map(|scope| scope.string("name"))
+}
+
+/// A name goes into generated code, so it must be just a name.
+fn require_identifier(name: &str) -> Result<(), Error> {
+    let is_part = |one: char| one.is_alphanumeric() || one == '_' || one == '$';
+    if name.chars().all(is_part) && name.starts_with(|first: char| !first.is_ascii_digit()) {
+        return Ok(());
+    }
+    let name = name.to_owned();
+    Err(Error::BadName { name })
+}
+
+fn parse<'c>(context: &'c Context, bitcode: &Path) -> Result<Module<'c>, Error> {
+    let source = read_module(bitcode)?;
+    Ok(context.parse(&source.name, &source.bytes)?)
+}
+
+impl<'c> Survey<'c> {
+    /// `bitcode` is the file's, without additions.
+    pub fn new(
+        compiler: &'c Compiler,
+        context: &'c Context,
+        file: &'c CFile,
+        bitcode: &Path,
+    ) -> Result<Self, Error> {
+        let module = parse(context, bitcode)?;
+        let functions = (module.functions())
+            .filter(|function| function.linkage() < Some(Linkage::Declaration))
+            .filter_map(|function| Some((source_name(function)?, function)))
+            .collect();
+        Ok(Self {
+            compiler,
+            context,
+            file,
+            module,
+            functions,
+        })
+    }
+
+    /// The C99 `inline` functions, whose bodies a native build does not emit unless it is asked.
+    pub fn inline_functions(&self) -> Vec<&str> {
+        let is_inline = |function: &Value<'c>| function.linkage() == Some(Linkage::InlineCopy);
+        let mut names: Vec<&str> = (self.functions.iter())
+            .filter(|(_, function)| is_inline(function))
+            .map(|(name, _)| name.as_str())
+            .collect();
+        names.sort_unstable();
+        names
+    }
+
+    /// The variable [`PROBE`], if `definition` of it compiles after the file.
+    fn probe(&self, definition: &str) -> Option<Value<'c>> {
+        let bitcode = self.file.compile(self.compiler, definition).ok()?;
+        parse(self.context, &bitcode).ok()?.symbol(PROBE)
+    }
+
+    /// What the macro `name` expands to without arguments, if there is such a macro.
+    fn expansion(&self, name: &str) -> Option<String> {
+        let probe = self.probe(&format!(
+            "#ifdef {name}\n\
+             #define __KEQ_TEXT(...) #__VA_ARGS__\n\
+             #define __KEQ_EXPANDED(...) __KEQ_TEXT(__VA_ARGS__)\n\
+             const char {PROBE}[] = \" \" __KEQ_EXPANDED({name});\n\
+             #endif"
+        ))?;
+        let text = String::from_utf8_lossy(&probe.constant_bytes()?).into_owned();
+        Some(text.trim_matches([' ', '\0']).to_owned())
+    }
+
+    /// The type of the file-scope `name`, if that is declared.
+    fn declared_type(&self, name: &str) -> Option<DebugType<'c>> {
+        let probe = self.probe(&format!("__typeof__({name}) *{PROBE} = &{name};"))?;
+        Some(variable_type(probe)?.fields().node("baseType"))
+    }
+
+    pub fn function(&self, name: &str) -> Result<Signature<'c>, Error> {
+        require_identifier(name)?;
+        if let Some(&function) = self.functions.get(name) {
+            return Ok(signature(name, function));
+        }
+        let (name, file) = (name.to_owned(), self.file.name.clone());
+        // Libraries rename their functions with macros, to give them a prefix.
+        let expansion = self.expansion(&name);
+        if let Some((real, &function)) =
+            (expansion.as_ref()).and_then(|real| self.functions.get_key_value(real))
+        {
+            return Ok(signature(real, function));
+        }
+        Err(if self.declared_type(&name).is_some() {
+            Error::NotDefined { name, file }
+        } else if expansion.is_some() {
+            Error::Macro { name, file }
+        } else {
+            let near = near_names(&name, self.functions.keys().cloned());
+            Error::NoFunction { name, file, near }
+        })
+    }
+
+    /// The variable that `name` means in `function`, or else the only `static` of that name in the
+    /// file or in one of the `sources`.
+    pub fn variable(
+        &self,
+        name: &str,
+        function: &str,
+        sources: &[&Path],
+    ) -> Result<Variable, Error> {
+        require_identifier(name)?;
+        if let Some(found) = self.defined_variable(self.module, name, function)? {
+            return Ok(found);
+        }
+        let mut elsewhere = None;
+        for source in sources.iter().rev() {
+            let found = self.defined_variable(parse(self.context, source)?, name, function)?;
+            elsewhere = found.or(elsewhere);
+        }
+        if let Some(found) = elsewhere {
+            let anchor = None;
+            return Ok(Variable { anchor, ..found });
+        }
+        match self.declared_type(name) {
+            Some(ty) if !self.functions.contains_key(name) => Ok(Variable {
+                name: name.to_owned(),
+                symbol: name.to_owned(),
+                ty: types::describe(ty),
+                anchor: Some(name.to_owned()),
+                is_declaration: true,
+            }),
+            _ => Err(Error::NoGlobal {
+                name: name.to_owned(),
+                file: self.file.name.clone(),
+                near: near_names(name, self.module.variables().filter_map(source_name)),
+            }),
+        }
+    }
+
+    fn defined_variable(
+        &self,
+        module: Module<'c>,
+        name: &str,
+        function: &str,
+    ) -> Result<Option<Variable>, Error> {
+        let remoteness = |variable: Value<'c>| match owner(variable) {
+            Some(owner) if owner == function => 0,
+            None => 1,
+            Some(_) => 2,
+        };
+        let mut named: Vec<Value<'c>> = (module.variables())
+            .filter(|&variable| source_name(variable).as_deref() == Some(name))
+            .collect();
+        named.sort_by_key(|&variable| remoteness(variable));
+        match named[..] {
+            [first, second, ..] if remoteness(first) == remoteness(second) => {
+                Err(Error::AmbiguousGlobal {
+                    name: name.to_owned(),
+                    file: self.file.name.clone(),
+                })
+            }
+            _ => Ok(named.first().map(|&variable| Variable {
+                name: name.to_owned(),
+                symbol: variable.name().into_owned(),
+                ty: types::describe(variable_type(variable)),
+                anchor: Some(owner(variable).unwrap_or_else(|| name.to_owned())),
+                is_declaration: false,
+            })),
+        }
+    }
+}
+
+fn signature<'c>(name: &str, function: Value<'c>) -> Signature<'c> {
+    let subprogram = function.debug_info().expect("it has a name").fields();
+    let (types, is_variadic) = match subprogram.node("type") {
+        Some(ty) => function_types(&ty.fields()),
+        None => (vec![None], false),
+    };
+    let mut parameters: Vec<(String, DebugType<'c>)> = (1..types.len())
+        .map(|position| (format!("parameter{position}"), types[position]))
+        .collect();
+    let locals = subprogram.node("retainedNodes").map(Node::items);
+    for local in locals.into_iter().flatten().flatten().map(Node::fields) {
+        let index = local
+            .number::<usize>("arg")
+            .and_then(|at| at.checked_sub(1));
+        if let Some((name, ty)) = index.and_then(|index| parameters.get_mut(index)) {
+            *name = local.string("name").unwrap_or(name.clone());
+            // A definition without a prototype takes promoted types, and narrows them again.
+            *ty = local.node("type").or(*ty);
+        }
+    }
+    Signature {
+        name: name.to_owned(),
+        span: function.span(),
+        result: types[0],
+        parameters,
+        is_variadic,
+    }
+}

@@ -1,0 +1,186 @@
+//! What a module does with a value. Each question is answered with no unless every use is known.
+//!
+//! Unoptimised code keeps each local variable in memory, so a value is followed through the locals
+//! whose address is used for nothing but loads and stores, and into and out of `static` functions.
+
+use std::collections::HashSet;
+
+use keq_front_llvm::{Linkage, Opcode, Predicate, Value, ValueKind};
+
+use crate::{is_among, libc};
+
+/// Whether `judge` accepts each use of `start` and of what carries its value. It is asked about the
+/// uses that are not plain copies, and answers with the further values to follow.
+fn follow<'c>(
+    start: Value<'c>,
+    judge: impl Fn(Value<'c>, Value<'c>) -> Option<Vec<Value<'c>>>,
+) -> bool {
+    let mut seen = HashSet::from([start]);
+    let mut pending = vec![start];
+    while let Some(value) = pending.pop() {
+        for user in value.users() {
+            let Some(further) = copies(value, user).or_else(|| judge(value, user)) else {
+                return false;
+            };
+            pending.extend(further.into_iter().filter(|&one| seen.insert(one)));
+        }
+    }
+    true
+}
+
+/// Where `value` can turn up, if `user` does nothing but pass it on.
+fn copies<'c>(value: Value<'c>, user: Value<'c>) -> Option<Vec<Value<'c>>> {
+    let operands = user.operands();
+    match user.opcode()? {
+        Opcode::Phi | Opcode::BitCast => Some(vec![user]),
+        Opcode::Select if operands[0] != value => Some(vec![user]),
+        Opcode::Store if operands[1] != value => loads_of_local(operands[1]),
+        Opcode::Ret => direct_calls(user.function()?),
+        Opcode::Call => {
+            let callee = user.callee()?;
+            let (arguments, parameters) = (user.arguments(), callee.parameters());
+            (has_final_body(callee) && arguments.len() == parameters.len()).then(|| {
+                (arguments.into_iter().zip(parameters))
+                    .filter_map(|(argument, parameter)| (argument == value).then_some(parameter))
+                    .collect()
+            })
+        }
+        _ => None,
+    }
+}
+
+fn has_final_body(function: Value<'_>) -> bool {
+    function.kind() == ValueKind::Function
+        && matches!(
+            function.linkage(),
+            Some(Linkage::Internal | Linkage::External)
+        )
+}
+
+/// Whether `call` is to a library function among `names`, and not to the program's own.
+fn calls_one_of(call: Value<'_>, names: &str) -> bool {
+    call.callee().is_some_and(|callee| {
+        callee.linkage() == Some(Linkage::Declaration) && is_among(names, &callee.name())
+    })
+}
+
+/// The loads of a local variable, if it is only ever loaded and stored as a whole.
+fn loads_of_local(local: Value<'_>) -> Option<Vec<Value<'_>>> {
+    let is_marker = |user| calls_one_of(user, "llvm.lifetime.*");
+    let mut loads = Vec::new();
+    for user in Some(local)
+        .filter(|one| one.opcode() == Some(Opcode::Alloca))?
+        .users()
+    {
+        match user.opcode()? {
+            Opcode::Load if user.has_type_of_local(local) => loads.push(user),
+            Opcode::Store
+                if user.operands()[0].has_type_of_local(local) && user.operands()[0] != local => {}
+            Opcode::BitCast if user.users().all(is_marker) => {}
+            _ if is_marker(user) => {}
+            _ => return None,
+        }
+    }
+    Some(loads)
+}
+
+/// The calls of a `static` function, if nothing else is done with it.
+fn direct_calls(function: Value<'_>) -> Option<Vec<Value<'_>>> {
+    let calls: Vec<Value<'_>> = function.users().collect();
+    let is_direct =
+        |call: &Value<'_>| call.callee() == Some(function) && !call.arguments().contains(&function);
+    (function.linkage() == Some(Linkage::Internal) && calls.iter().all(is_direct)).then_some(calls)
+}
+
+/// Whether the module neither writes a variable nor lets its address out.
+pub(crate) fn is_only_read(variable: Value<'_>) -> bool {
+    follow(variable, |address, user| match user.opcode()? {
+        Opcode::Load | Opcode::ICmp => Some(Vec::new()),
+        Opcode::GetElementPtr => Some(vec![user]),
+        // The distance between two addresses leads nowhere, unless it is added to one of them.
+        Opcode::PtrToInt => (user.users().all(is_pointer_difference)).then(Vec::new),
+        _ if calls_one_of(user, libc::READERS) => Some(Vec::new()),
+        _ if calls_one_of(user, libc::FINDERS) || calls_one_of(user, "llvm.threadlocal.*") => {
+            Some(vec![user])
+        }
+        _ if calls_one_of(user, libc::COPIERS) => (user.argument(0)? != address).then(Vec::new),
+        _ => None,
+    })
+}
+
+/// clang names the subtraction of two pointers, which C allows only within one object.
+fn is_pointer_difference(value: Value<'_>) -> bool {
+    value.opcode() == Some(Opcode::Sub) && value.name().starts_with("sub.ptr.sub")
+}
+
+/// Whether the result of a call is only ever compared with zero.
+pub(crate) fn only_sign_matters(call: Value<'_>) -> bool {
+    follow(call, |_, user| {
+        if user.opcode()? == Opcode::SExt {
+            return Some(vec![user]);
+        }
+        let is_about_sign = match user.predicate()? {
+            Predicate::Equal | Predicate::NotEqual => true,
+            Predicate::Less { signed }
+            | Predicate::LessOrEqual { signed }
+            | Predicate::Greater { signed }
+            | Predicate::GreaterOrEqual { signed } => signed,
+        };
+        let has_zero = user
+            .operands()
+            .iter()
+            .any(|one| one.as_integer() == Some(0));
+        (is_about_sign && has_zero).then(Vec::new)
+    })
+}
+
+/// Whether `function` is one that writes only its own local variables, and calls only its like.
+pub(crate) fn has_no_effects(function: Value<'_>) -> bool {
+    let function = innermost(function, &[Opcode::BitCast]);
+    let is_local = |address| {
+        innermost(address, &[Opcode::BitCast, Opcode::GetElementPtr]).opcode()
+            == Some(Opcode::Alloca)
+    };
+    let mut seen = HashSet::from([function]);
+    let mut pending = vec![function];
+    while let Some(function) = pending.pop() {
+        if !has_final_body(function) {
+            return false;
+        }
+        for instruction in function.instructions() {
+            let is_harmless = match (instruction.opcode(), instruction.callee()) {
+                (Some(Opcode::Store), _) => is_local(instruction.operands()[1]),
+                (Some(Opcode::CmpXchg | Opcode::AtomicRmw), _) => false,
+                (_, Some(callee)) if has_final_body(callee) => {
+                    pending.extend(seen.insert(callee).then_some(callee));
+                    true
+                }
+                (_, Some(_)) if calls_one_of(instruction, libc::COPIERS) => {
+                    instruction.argument(0).is_some_and(is_local)
+                }
+                (_, Some(_)) => [libc::READERS, libc::FINDERS, PURE_INTRINSICS]
+                    .iter()
+                    .any(|names| calls_one_of(instruction, names)),
+                _ => true,
+            };
+            if !is_harmless {
+                return false;
+            }
+        }
+    }
+    true
+}
+
+const PURE_INTRINSICS: &str = "llvm.lifetime.* llvm.dbg.* llvm.sadd.* llvm.ssub.* llvm.smul.* \
+    llvm.abs.* llvm.fabs.* llvm.expect.* __ubsan_handle_*";
+
+/// What is left of `value` without the operations of these kinds around its first operand.
+fn innermost<'c>(mut value: Value<'c>, opcodes: &[Opcode]) -> Value<'c> {
+    while value
+        .opcode()
+        .is_some_and(|opcode| opcodes.contains(&opcode))
+    {
+        value = value.operands()[0];
+    }
+    value
+}
