@@ -1,3 +1,61 @@
-//! The `cargo keq` command.
+//! `cargo keq` proves that Rust functions behave like the C that they replace.
+//!
+//! A run collects the pairs and compiles both sides ([`plan`]), has worker processes ([`pool`])
+//! check each ([`engine`]) by one or both ways of reading Rust ([`routes`]), and hands the outcomes
+//! to a [`report`].
 
-fn main() {}
+mod cli;
+mod commands;
+mod console;
+mod doctor;
+mod engine;
+mod error;
+mod outcome;
+mod plan;
+mod pool;
+mod report;
+mod routes;
+mod status;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::cli::{Command, Invocation};
+use crate::console::Console;
+use crate::engine::Engine;
+use crate::status::Status;
+
+fn main() -> ExitCode {
+    if let Some(status) = keq_front_rust::serve_as_rustc_wrapper() {
+        return status;
+    }
+    let Invocation::Keq(keq) = Invocation::parse() else {
+        return work();
+    };
+    let console = Console::new(&keq.output);
+    let status = match &keq.command {
+        None => commands::prove(&keq, &keq.filters, console).map(ExitCode::from),
+        Some(Command::List { filters }) => commands::list(&keq, filters, console).map(Into::into),
+        Some(Command::Build(flags)) => commands::build(&keq, flags, console),
+        Some(Command::Doctor) => doctor::examine(console).map(ExitCode::from),
+    };
+    status.unwrap_or_else(|error| {
+        console.error(&error);
+        Status::Error.into()
+    })
+}
+
+fn work() -> ExitCode {
+    let served = pool::serve(|| {
+        let mut engine = Engine::default();
+        move |job, clock: &pool::Clock| engine.run(&job, clock)
+    });
+    match served {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("{error}");
+            Status::Error.into()
+        }
+    }
+}

@@ -1,0 +1,38 @@
+//! Why a whole run cannot go on. What goes wrong with one pair is that pair's verdict instead.
+
+use std::io;
+
+/// The advice that goes with a fault of ours.
+pub const OUR_BUG: &str = "this is a bug in cargo-keq, not in your code; please report it";
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Rust(#[from] keq_front_rust::Error),
+    #[error(transparent)]
+    C(#[from] keq_front_c::Error),
+    #[error("no pairs found")]
+    NoPairs,
+    #[error("no pair's name contains {}", .0.iter().map(|it| format!("`{it}`")).collect::<Vec<_>>().join(" or "))]
+    NoMatch(Vec<String>),
+    #[error("cannot run `cargo build`: {0}")]
+    Build(io::Error),
+    #[error("cannot write the results: {0}")]
+    Output(io::Error),
+}
+
+impl Error {
+    /// What to try.
+    pub fn help(&self) -> Option<String> {
+        match self {
+            Self::C(error) => error.help(),
+            Self::NoPairs => Some(
+                "put `#[keq::equivalent_to(\"file.c\", \"function\")]` on a function, \
+                 or pass `--allow-empty`"
+                    .to_owned(),
+            ),
+            Self::NoMatch(_) => Some("`cargo keq list` shows the pairs".to_owned()),
+            Self::Rust(_) | Self::Build(_) | Self::Output(_) => None,
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! What became of a pair: the one kind of result that every format reports.
+
+use std::time::Duration;
+
+use keq_check::{Cause, Finding, Obstacle, SetupError, Verdict};
+use keq_front_rust::Route;
+use keq_ir::Span;
+use serde::{Deserialize, Serialize};
+
+/// What one attribute claims.
+#[derive(Clone, Debug)]
+pub struct Claim {
+    /// The annotated function's path inside its crate.
+    pub name: String,
+    pub package: String,
+    /// The C file as the attribute names it. A reference in Rust has none.
+    pub file: Option<String>,
+    /// The reference function as the attribute names it.
+    pub function: String,
+    /// Where the attribute is.
+    pub span: Span,
+}
+
+impl Claim {
+    /// What to call the reference and the candidate in a sentence.
+    pub fn side_names(&self) -> [&'static str; 2] {
+        match self.file {
+            Some(_) => ["C", "Rust"],
+            None => ["the reference", "the candidate"],
+        }
+    }
+
+    /// `legacy.c:sign`.
+    pub fn reference(&self) -> String {
+        match &self.file {
+            Some(file) => format!("{file}:{}", self.function),
+            None => self.function.clone(),
+        }
+    }
+}
+
+/// A route's name in a sentence.
+pub fn route_name(route: Route) -> &'static str {
+    match route {
+        Route::Mir => "MIR",
+        Route::Llvm => "LLVM IR",
+    }
+}
+
+/// A finding, and how it came about.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Outcome {
+    pub finding: Finding,
+    /// How Rust was read, if it came to that.
+    pub route: Option<Route>,
+    /// Where the reference function is defined.
+    pub reference: Option<Span>,
+    /// Where the annotated function is defined.
+    pub candidate: Option<Span>,
+}
+
+impl Outcome {
+    /// The pair cannot be set up.
+    pub fn error(headline: String, help: Vec<String>) -> Self {
+        Self::unchecked(Verdict::Error(SetupError {
+            headline,
+            places: Vec::new(),
+            help,
+        }))
+    }
+
+    /// The checker gave no answer that can be used.
+    pub fn undecided(cause: Cause, headline: String, help: Vec<String>) -> Self {
+        Self::unchecked(Verdict::Inconclusive(Obstacle {
+            cause,
+            headline,
+            role: None,
+            places: Vec::new(),
+            help,
+        }))
+    }
+
+    fn unchecked(verdict: Verdict) -> Self {
+        Self {
+            finding: Finding {
+                verdict,
+                assumptions: Vec::new(),
+                notes: Vec::new(),
+                details: Vec::new(),
+                graphs: Vec::new(),
+                elapsed: Duration::ZERO,
+            },
+            route: None,
+            reference: None,
+            candidate: None,
+        }
+    }
+
+    /// The verdict's name in reports.
+    pub fn verdict_name(&self) -> &'static str {
+        match self.finding.verdict {
+            Verdict::Equivalent(_) => "equivalent",
+            Verdict::NotEquivalent(_) => "not-equivalent",
+            Verdict::Inconclusive(_) => "inconclusive",
+            Verdict::Error(_) => "error",
+        }
+    }
+
+    /// The reason's name in reports, for the verdicts that have one.
+    pub fn reason_name(&self) -> Option<String> {
+        let name = match &self.finding.verdict {
+            Verdict::NotEquivalent(counterexample) => serde_json::json!(counterexample.reason),
+            Verdict::Inconclusive(obstacle) => serde_json::json!(obstacle.cause),
+            Verdict::Equivalent(_) | Verdict::Error(_) => return None,
+        };
+        name.as_str().map(str::to_owned)
+    }
+
+    /// The sentence that says why the pair is not proven.
+    pub fn headline(&self) -> Option<&str> {
+        match &self.finding.verdict {
+            Verdict::Equivalent(_) => None,
+            Verdict::NotEquivalent(counterexample) => Some(&counterexample.headline),
+            Verdict::Inconclusive(obstacle) => Some(&obstacle.headline),
+            Verdict::Error(error) => Some(&error.headline),
+        }
+    }
+
+    /// What to try next.
+    pub fn help(&self) -> &[String] {
+        match &self.finding.verdict {
+            Verdict::Equivalent(_) => &[],
+            Verdict::NotEquivalent(counterexample) => &counterexample.help,
+            Verdict::Inconclusive(obstacle) => &obstacle.help,
+            Verdict::Error(error) => &error.help,
+        }
+    }
+
+    /// The places that the headline is about, each with its label. The first matters most.
+    pub fn places(&self, claim: &Claim) -> Vec<(Span, String)> {
+        let mut places = match &self.finding.verdict {
+            Verdict::Equivalent(_) => return Vec::new(),
+            Verdict::NotEquivalent(counterexample) => {
+                let [reference, candidate] = claim.side_names();
+                let sides = [
+                    (candidate, &counterexample.candidate, &self.candidate),
+                    (reference, &counterexample.reference, &self.reference),
+                ];
+                let labelled = sides.into_iter().filter_map(|(name, side, definition)| {
+                    let span = side.span.as_ref().or(definition.as_ref())?;
+                    Some((span.clone(), format!("{name} {}", side.phrase)))
+                });
+                labelled.collect()
+            }
+            Verdict::Inconclusive(obstacle) => obstacle.places.clone(),
+            Verdict::Error(error) => error.places.clone(),
+        };
+        if places.is_empty() {
+            places.push((claim.span.clone(), String::new()));
+        }
+        places
+    }
+}

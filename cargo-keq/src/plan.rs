@@ -1,0 +1,125 @@
+//! Compiles what the pairs need, and turns each into a task for a worker or into its error.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use keq_check::Options;
+use keq_front_c::{Clang, Compiled, Compiler};
+use keq_front_rust::{CReference, Collection, Pair, Reference, Route};
+
+use crate::cli::{Frontend, Keq};
+use crate::engine::Task;
+use crate::error::Error;
+use crate::outcome::{Claim, Outcome};
+
+/// A pair, ready to be decided.
+pub struct Entry {
+    pub claim: Claim,
+    /// What a worker is to do, or the outcome if that is known already.
+    pub task: Result<Task, Outcome>,
+}
+
+pub fn claim(pair: &Pair) -> Claim {
+    let (file, function) = match &pair.reference {
+        Reference::C(c) => (Some(c.file.clone()), c.function.clone()),
+        Reference::Rust { path } => (None, path.clone()),
+    };
+    Claim {
+        name: pair.name.clone(),
+        package: pair.package.clone(),
+        file,
+        function,
+        span: pair.attribute.clone(),
+    }
+}
+
+/// An entry for each pair, in order.
+pub fn prepare(keq: &Keq, collection: &Collection, jobs: usize) -> Result<Vec<Entry>, Error> {
+    let mut compiled = compile_c(collection, jobs)?.into_iter();
+    compile_rust(collection, keq.proving.frontend)?;
+
+    let entries = collection.pairs.iter().map(|pair| {
+        let c = c_reference(pair).and_then(|_| compiled.next()).transpose();
+        let task = match (&pair.problem, c) {
+            (Some(problem), _) => Err(Outcome::error(problem.clone(), Vec::new())),
+            (None, Err(error)) => Err(Outcome::error(
+                error.to_string(),
+                Vec::from_iter(error.help()),
+            )),
+            (None, Ok(c)) => Ok(Task {
+                rust: pair.clone(),
+                c,
+                options: options(pair, keq.output.graph),
+                directory: collection.directory.clone(),
+            }),
+        };
+        Entry {
+            claim: claim(pair),
+            task,
+        }
+    });
+    Ok(entries.collect())
+}
+
+/// The C that is to be compiled for `pair`.
+fn c_reference(pair: &Pair) -> Option<&CReference> {
+    match &pair.reference {
+        Reference::C(c) if pair.problem.is_none() => Some(c),
+        Reference::C(_) | Reference::Rust { .. } => None,
+    }
+}
+
+/// A result for each pair that has a [`c_reference`]. Without any, clang need not be there.
+fn compile_c(
+    collection: &Collection,
+    jobs: usize,
+) -> Result<Vec<Result<Compiled, keq_front_c::Error>>, Error> {
+    let references = collection.pairs.iter().filter_map(c_reference);
+    let requests = references.map(|c| keq_front_c::Request {
+        directory: c.directory.clone(),
+        file: c.path.clone(),
+        function: c.function.clone(),
+        flags: c.flags.clone(),
+        sources: c.sources.clone(),
+        requires: c.requires.clone(),
+        globals: c.globals.clone(),
+        compile_commands: c.compile_commands.clone(),
+    });
+    let requests: Vec<_> = requests.collect();
+    if requests.is_empty() {
+        return Ok(Vec::new());
+    }
+    let sysroot = collection.pairs.first().map(|pair| pair.krate.sysroot());
+    let compiler = Compiler::new(Clang::find()?, sysroot, &collection.directory.join("c"))?;
+    Ok(compiler.compile(&requests, jobs))
+}
+
+/// Builds each crate for the route that is tried first, so that a mistake in an option's expression
+/// is shown once. Other failures may spare another route, so they are left for the workers to meet.
+fn compile_rust(collection: &Collection, frontend: Frontend) -> Result<(), Error> {
+    let route = match frontend {
+        Frontend::Llvm => Route::Llvm,
+        Frontend::Auto | Frontend::Mir | Frontend::Both => Route::Mir,
+    };
+    let mut built = HashSet::new();
+    for pair in &collection.pairs {
+        if built.insert(pair.krate.id())
+            && let Err(error @ keq_front_rust::Error::Attribute(_)) = pair.krate.build(route)
+        {
+            return Err(error.into());
+        }
+    }
+    Ok(())
+}
+
+fn options(pair: &Pair, graph: bool) -> Options {
+    let (given, default) = (&pair.options, Options::default());
+    Options {
+        common_domain: given.common_domain,
+        exclude_reference_undefined: given.exclude_reference_undefined,
+        ignore_result: given.ignore_result,
+        unwind: given.unwind.unwrap_or(default.unwind),
+        timeout: given.timeout.map_or(default.timeout, Duration::from_secs),
+        graph,
+    }
+}

@@ -1,0 +1,33 @@
+//! What a supervisor and its worker say to each other: a line of JSON each, over a socket pair.
+//! The supervisor sends jobs, and the worker answers each with [`Event`]s.
+
+use std::io::{self, BufRead, BufReader, Write};
+use std::os::unix::net::UnixStream;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::outcome::Outcome;
+
+/// News of the current job.
+#[derive(Serialize, Deserialize)]
+pub enum Event {
+    /// The time from now on counts against the pair's limit.
+    Proving,
+    /// It does not, as at the start: the worker compiles, loads or replays.
+    Preparing,
+    /// The job is finished.
+    Done(Box<Outcome>),
+}
+
+pub fn send(mut socket: &UnixStream, message: &impl Serialize) -> io::Result<()> {
+    let mut line = serde_json::to_vec(message)?;
+    line.push(b'\n');
+    socket.write_all(&line)
+}
+
+/// The messages that arrive, until the socket closes or one is cut short.
+pub fn receive<T: DeserializeOwned>(socket: UnixStream) -> impl Iterator<Item = T> {
+    let lines = BufReader::new(socket).lines();
+    lines.map_while(|line| serde_json::from_str(&line.ok()?).ok())
+}

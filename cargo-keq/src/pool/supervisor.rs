@@ -1,0 +1,242 @@
+//! The parent's end: starts a worker, holds it to its limits, and ends it with all that it started.
+
+use std::io::{self, Read};
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Child, Command, ExitStatus};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
+use std::{env, fs, thread};
+
+use keq_check::Cause;
+use serde::Serialize;
+
+use super::protocol::{self, Event};
+use crate::cli::WORKER;
+use crate::error::OUR_BUG;
+use crate::outcome::Outcome;
+
+/// How often the limits are checked.
+const TICK: Duration = Duration::from_millis(50);
+/// The checker watches the time itself and can say more than we can, so it gets a moment to.
+const GRACE: Duration = Duration::from_secs(1);
+/// How long one stretch of compiling, loading or replaying may take. Only a hang gets near it.
+const LONGEST_PREPARATION: Duration = Duration::from_secs(900);
+/// How much of a dead worker's output is shown.
+const LAST_LINES: usize = 12;
+
+/// Runs jobs one after another. A worker serves many, so that it opens each program once.
+pub struct Supervisor {
+    worker: Option<Worker>,
+    max_mebibytes: u64,
+}
+
+/// Why a job has no outcome.
+enum Failure {
+    NotStarted(io::Error),
+    OutOfTime,
+    OutOfMemory,
+    Stuck,
+    Died,
+}
+
+impl Supervisor {
+    pub fn new(max_mebibytes: u64) -> Self {
+        Self {
+            worker: None,
+            max_mebibytes,
+        }
+    }
+
+    /// Runs one job. Whatever goes wrong makes that job inconclusive, and no other.
+    pub fn run(&mut self, job: &impl Serialize, limit: Duration) -> Outcome {
+        let mut spent = Duration::ZERO;
+        match self.watch(job, limit, &mut spent) {
+            Ok(outcome) => outcome,
+            Err(failure) => {
+                let remains = self.worker.take().map(Worker::remains);
+                let mut outcome = self.explain(failure, limit, remains.unwrap_or_default());
+                outcome.finding.elapsed = spent;
+                outcome
+            }
+        }
+    }
+
+    fn watch(
+        &mut self,
+        job: &impl Serialize,
+        limit: Duration,
+        spent: &mut Duration,
+    ) -> Result<Outcome, Failure> {
+        // What earlier pairs left behind must not use up this one's memory.
+        let fresh = |worker: &Worker| worker.mebibytes() <= self.max_mebibytes / 4;
+        let worker = match self.worker.take().filter(fresh) {
+            Some(worker) => worker,
+            None => Worker::start().map_err(Failure::NotStarted)?,
+        };
+        let worker = self.worker.insert(worker);
+        protocol::send(&worker.socket, job).map_err(|_| Failure::Died)?;
+
+        let mut proving = false;
+        let (mut last_tick, mut last_event) = (Instant::now(), Instant::now());
+        loop {
+            let event = worker.events.recv_timeout(TICK);
+            let now = Instant::now();
+            if proving {
+                // A longer gap means that the run was suspended, which is not the pair's doing.
+                *spent += (now - last_tick).min(20 * TICK);
+            }
+            last_tick = now;
+            match event {
+                Ok(Event::Done(outcome)) => return Ok(*outcome),
+                Ok(event) => (proving, last_event) = (matches!(event, Event::Proving), now),
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => return Err(Failure::Died),
+            }
+            if proving && *spent > limit + GRACE {
+                return Err(Failure::OutOfTime);
+            }
+            if !proving && now - last_event > LONGEST_PREPARATION {
+                return Err(Failure::Stuck);
+            }
+            if worker.mebibytes() > self.max_mebibytes {
+                return Err(Failure::OutOfMemory);
+            }
+        }
+    }
+
+    fn explain(&self, failure: Failure, limit: Duration, remains: Remains) -> Outcome {
+        let (cause, headline, help) = match failure {
+            Failure::OutOfTime => (
+                Cause::Timeout,
+                format!("the time limit of {:.0} s ran out", limit.as_secs_f64()),
+                vec!["raise it with `--timeout`, or with `timeout` in the attribute".to_owned()],
+            ),
+            Failure::OutOfMemory => (
+                Cause::Timeout,
+                format!("the memory limit of {} MiB ran out", self.max_mebibytes),
+                vec!["raise it with `--max-memory`".to_owned()],
+            ),
+            Failure::Stuck => (
+                Cause::Timeout,
+                format!(
+                    "compiling or replaying made no progress for {} s",
+                    LONGEST_PREPARATION.as_secs()
+                ),
+                Vec::new(),
+            ),
+            Failure::NotStarted(error) => (
+                Cause::Unsupported,
+                format!("a worker process could not be started: {error}"),
+                Vec::new(),
+            ),
+            Failure::Died if remains.was_killed() => (
+                Cause::Timeout,
+                "its worker process was killed".to_owned(),
+                vec![
+                    "if the machine ran out of memory, prove fewer pairs at once with `-j`".into(),
+                ],
+            ),
+            Failure::Died => (
+                Cause::Unsupported,
+                remains.headline(),
+                vec![OUR_BUG.to_owned()],
+            ),
+        };
+        Outcome::undecided(cause, headline, help)
+    }
+}
+
+/// What a worker left when it ended.
+#[derive(Default)]
+struct Remains {
+    status: Option<ExitStatus>,
+    output: String,
+}
+
+impl Remains {
+    fn was_killed(&self) -> bool {
+        let signal = self.status.and_then(|status| status.signal());
+        matches!(signal, Some(libc::SIGKILL | libc::SIGTERM))
+    }
+
+    fn headline(&self) -> String {
+        let status = self.status.map_or(String::new(), |it| format!(" ({it})"));
+        let lines: Vec<_> = self.output.trim().lines().collect();
+        let last = lines[lines.len().saturating_sub(LAST_LINES)..].join("\n");
+        format!("its worker process crashed{status}\n{last}")
+    }
+}
+
+struct Worker {
+    process: Child,
+    socket: UnixStream,
+    events: Receiver<Event>,
+    output: Receiver<String>,
+    status: Option<ExitStatus>,
+}
+
+impl Worker {
+    fn start() -> io::Result<Self> {
+        let (socket, theirs) = UnixStream::pair()?;
+        let incoming = socket.try_clone()?;
+        let (mut said, says) = io::pipe()?;
+        let process = Command::new(env::current_exe()?)
+            .arg(WORKER)
+            .stdin(OwnedFd::from(theirs))
+            .stdout(says.try_clone()?)
+            .stderr(says)
+            .process_group(0)
+            .spawn()?;
+
+        let (sender, events) = mpsc::channel();
+        thread::spawn(move || protocol::receive(incoming).try_for_each(|it| sender.send(it)));
+        let (sender, output) = mpsc::channel();
+        thread::spawn(move || {
+            let mut bytes = Vec::new();
+            let _ = said.read_to_end(&mut bytes);
+            sender.send(String::from_utf8_lossy(&bytes).into_owned())
+        });
+        Ok(Self {
+            process,
+            socket,
+            events,
+            output,
+            status: None,
+        })
+    }
+
+    /// The memory that it occupies. A limit on address space would not do, because the sanitizers
+    /// of a replay inherit it, and they reserve terabytes.
+    fn mebibytes(&self) -> u64 {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.process.id()));
+        let status = status.unwrap_or_default();
+        let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:"));
+        let kibibytes = line.and_then(|line| line.split_whitespace().next()?.parse::<u64>().ok());
+        kibibytes.unwrap_or(0) / 1024
+    }
+
+    fn end(&mut self) {
+        if self.status.is_none() {
+            // SAFETY: takes no pointer. The worker has not been waited for, so the number of its
+            // process group cannot have passed to another.
+            unsafe { libc::killpg(self.process.id().cast_signed(), libc::SIGKILL) };
+            self.status = self.process.wait().ok();
+        }
+    }
+
+    fn remains(mut self) -> Remains {
+        self.end();
+        Remains {
+            status: self.status,
+            output: self.output.recv_timeout(GRACE).unwrap_or_default(),
+        }
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        self.end();
+    }
+}

@@ -1,0 +1,84 @@
+//! The worker's end: takes jobs until its supervisor goes away, and then leaves nothing running.
+
+use std::fs::File;
+use std::io;
+use std::os::fd::{AsFd, AsRawFd};
+use std::os::unix::net::UnixStream;
+use std::sync::mpsc;
+use std::thread;
+
+use serde::de::DeserializeOwned;
+
+use super::protocol::{self, Event};
+use crate::outcome::Outcome;
+
+/// Terms and call stacks are walked recursively. Pages that are never touched cost nothing.
+const STACK_BYTES: usize = 1 << 30;
+
+/// Tells the supervisor which time counts against a pair's limit.
+pub struct Clock<'a>(&'a UnixStream);
+
+impl Clock<'_> {
+    /// Does `work` with the clock running.
+    pub fn running<T>(&self, work: impl FnOnce() -> T) -> T {
+        self.between(Event::Proving, work, Event::Preparing)
+    }
+
+    /// Does `work` with the running clock stopped.
+    pub fn stopped<T>(&self, work: impl FnOnce() -> T) -> T {
+        self.between(Event::Preparing, work, Event::Proving)
+    }
+
+    fn between<T>(&self, before: Event, work: impl FnOnce() -> T, after: Event) -> T {
+        // Sending fails only once the supervisor is gone, which `serve` sees too.
+        let _ = protocol::send(self.0, &before);
+        let result = work();
+        let _ = protocol::send(self.0, &after);
+        result
+    }
+}
+
+/// Does the jobs that arrive on standard input, with the handler that `start` makes.
+pub fn serve<Job, Handler>(start: impl FnOnce() -> Handler + Send + 'static) -> io::Result<()>
+where
+    Job: DeserializeOwned + Send + 'static,
+    Handler: FnMut(Job, &Clock) -> Outcome,
+{
+    let socket = take_standard_input()?;
+    socket.peer_addr()?;
+    let incoming = socket.try_clone()?;
+    let (sender, jobs) = mpsc::channel();
+
+    // The socket closes however the supervisor ends, even by SIGKILL, and this thread is never busy.
+    thread::spawn(move || {
+        for job in protocol::receive(incoming) {
+            let _ = sender.send(job);
+        }
+        // SAFETY: takes no pointer. The supervisor made this process the leader of its own group,
+        // which holds only the compilers and replays that it started.
+        unsafe { libc::killpg(libc::getpid(), libc::SIGKILL) };
+    });
+
+    let engine = thread::Builder::new().stack_size(STACK_BYTES);
+    let engine = engine.spawn(move || {
+        let mut handler = start();
+        jobs.into_iter().try_for_each(|job| {
+            let outcome = handler(job, &Clock(&socket));
+            protocol::send(&socket, &Event::Done(Box::new(outcome)))
+        })
+    })?;
+    engine
+        .join()
+        .unwrap_or_else(|_| Err(io::Error::other("the engine panicked")))
+}
+
+/// Moves the socket off standard input, where child processes would inherit it and hold it open.
+fn take_standard_input() -> io::Result<UnixStream> {
+    let socket = io::stdin().as_fd().try_clone_to_owned()?;
+    let nothing = File::open("/dev/null")?;
+    // SAFETY: both descriptors are open, and nothing has read standard input.
+    if unsafe { libc::dup2(nothing.as_raw_fd(), libc::STDIN_FILENO) } < 0 {
+        return Err(io::Error::last_os_error());
+    }
+    Ok(socket.into())
+}

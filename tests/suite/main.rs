@@ -1,0 +1,11 @@
+//! Runs the `cargo keq` binary as a user would. tests/README.md says how to add to it.
+
+mod documents;
+mod errors;
+mod examples;
+mod files;
+mod limits;
+mod packages;
+mod support;
+mod ui;
+mod verdicts;

@@ -1,0 +1,85 @@
+//! Each package under tests/pairs gets the verdicts in its expected.toml.
+
+use std::collections::BTreeMap;
+use std::fs;
+
+use serde_json::Value;
+
+use crate::support::{Package, repository, text, verdict};
+
+macro_rules! packages {
+    ($($name:ident),* $(,)?) => {
+        const PACKAGES: &[&str] = &[$(stringify!($name)),*];
+        $(
+            mod $name {
+                const PATH: &str = concat!("tests/pairs/", stringify!($name));
+
+                #[test]
+                fn by_default() {
+                    super::compare(PATH, &[]);
+                }
+
+                #[test]
+                fn with_both_front_ends() {
+                    super::compare(PATH, &["--frontend", "both"]);
+                }
+            }
+        )*
+    };
+}
+
+packages! {
+    attribute,
+    basics,
+    edition2015,
+    field,
+    idioms,
+    memory,
+    recipes,
+    scalar,
+    sha256,
+}
+
+#[test]
+fn every_package_is_run() {
+    for folder in fs::read_dir(repository().join("tests/pairs")).unwrap() {
+        let name = folder.unwrap().file_name().into_string().unwrap();
+        assert!(PACKAGES.contains(&&*name), "add `{name}` to {}", file!());
+    }
+}
+
+/// Proves the package at `path`, and holds the verdicts against its expected.toml.
+pub fn compare(path: &str, arguments: &[&str]) {
+    let package = Package::at(path);
+    let table: toml::Table = package.read("expected.toml").parse().unwrap();
+    let mut cases: BTreeMap<String, (Vec<&str>, Vec<Value>)> = BTreeMap::new();
+    for (name, value) in &table {
+        let all = value
+            .as_array()
+            .map_or(std::slice::from_ref(value), |it| it);
+        cases.entry(name.clone()).or_default().0 = all.iter().flat_map(|it| it.as_str()).collect();
+    }
+    for pair in package.json(arguments).pairs() {
+        let name = text(&pair["name"]).to_owned();
+        cases.entry(name).or_default().1.push(pair);
+    }
+
+    let mut wrong = String::new();
+    for (name, (expected, found)) in &cases {
+        let fit = |(expected, found): (&&str, &Value)| allows(expected, found);
+        if expected.len() != found.len() || !expected.iter().zip(found).all(fit) {
+            let found = found.iter();
+            let found: Vec<_> = found
+                .map(|pair| format!("{} ({})", verdict(pair), text(&pair["message"])))
+                .collect();
+            wrong += &format!("{name}: expected {expected:?}, found {found:?}\n");
+        }
+    }
+    assert!(wrong.is_empty(), "in {path}:\n{wrong}");
+}
+
+/// `expected` is a verdict and then, for those that have one, the right reasons joined by `|`.
+fn allows(expected: &str, pair: &Value) -> bool {
+    let (verdict, reasons) = expected.split_once(' ').unwrap_or((expected, ""));
+    pair["verdict"] == verdict && reasons.split('|').any(|it| it == text(&pair["reason"]))
+}
