@@ -4,6 +4,7 @@ int __keq_unknown_errno_of_math(int old, unsigned function, double a, double b);
 
 /* These stand in when the program reads `errno`. */
 #define WITH_ERRNO(type, name, parameters, a, b, ...)                                              \
+    MENTION(type, name, parameters)                                                                \
     type __keq_raw_##name parameters;                                                              \
     type __keq_errno_##name parameters                                                             \
     {                                                                                              \
@@ -27,6 +28,11 @@ BINARY(remainder) SCALING(ldexp) SCALING(scalbn)
 
 /* `f` is the suffix of the functions on `type`, which has the bits of the unsigned `word`. */
 #define EXACT(type, f, word, fraction_bits, bias)                                                  \
+    MENTION(type, sqrt##f, (type)) MENTION(type, fabs##f, (type)) MENTION(type, floor##f, (type))  \
+    MENTION(type, ceil##f, (type)) MENTION(type, trunc##f, (type)) MENTION(type, round##f, (type)) \
+    MENTION(type, rint##f, (type)) MENTION(type, nearbyint##f, (type))                             \
+    MENTION(type, fmin##f, (type, type)) MENTION(type, fmax##f, (type, type))                      \
+    MENTION(type, copysign##f, (type, type)) MENTION(type, fma##f, (type, type, type))             \
     type __keq_raw_sqrt##f(type), __keq_raw_round##f(type), __keq_raw_rint##f(type);               \
     type __keq_raw_trunc##f(type);                                                                 \
                                                                                                    \

@@ -19,6 +19,22 @@ void *__keq_raw_memset(void *to, int byte, size_t size);
 int __keq_raw_memcmp(const void *left, const void *right, size_t size);
 size_t __keq_raw_strlen(const char *string);
 
+/* Lets code in another language find a function that the front end models without a body here. */
+#define MENTION(type, name, parameters)                                                            \
+    type name parameters;                                                                          \
+    void *const __keq_mention_##name = name;
+
+MENTION(void *, memcpy, (void *, const void *, size_t))
+MENTION(void *, memmove, (void *, const void *, size_t))
+MENTION(void *, memset, (void *, int, size_t))
+MENTION(int, memcmp, (const void *, const void *, size_t))
+MENTION(int, bcmp, (const void *, const void *, size_t))
+MENTION(size_t, strlen, (const char *))
+MENTION(void, abort, (void))
+MENTION(void, exit, (int))
+MENTION(void, _exit, (int))
+MENTION(void, __assert_fail, (const char *, const char *, unsigned, const char *))
+
 #define ENOMEM 12
 #define EINVAL 22
 #define EDOM 33

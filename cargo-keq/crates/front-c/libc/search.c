@@ -3,6 +3,9 @@
 
 typedef int comparator(const void *, const void *);
 
+MENTION(void, qsort, (void *, size_t, size_t, comparator *))
+MENTION(void *, bsearch, (const void *, const void *, size_t, size_t, comparator *))
+
 /* Padding may be uninitialised. */
 static _Bool same_bytes(const unsigned char *a, const unsigned char *b, size_t size)
 {
@@ -13,7 +16,7 @@ static _Bool same_bytes(const unsigned char *a, const unsigned char *b, size_t s
     return differences == 0;
 }
 
-void qsort(void *array, size_t count, size_t size, comparator *order)
+void __keq_checked_qsort(void *array, size_t count, size_t size, comparator *order)
 {
     if (count < 2 || size == 0)
         return;
@@ -33,7 +36,7 @@ void qsort(void *array, size_t count, size_t size, comparator *order)
                 __keq_unsupported("`qsort` of different elements that its comparator does not order");
 }
 
-void *bsearch(const void *key, const void *array, size_t count, size_t size, comparator *order)
+void *__keq_checked_bsearch(const void *key, const void *array, size_t count, size_t size, comparator *order)
 {
     const char *found = NULL;
     _Bool is_past = 0;

@@ -143,20 +143,20 @@ static int any_magnitude(int difference)
     return magnitude > 0 ? magnitude : 1;
 }
 
-#define OPEN(name, model)                                                                          \
-    int __keq_open_##name(const void *a, const void *b) { return any_magnitude(model(a, b)); }
-#define OPEN_N(name, model)                                                                        \
-    int __keq_open_##name(const void *a, const void *b, size_t n) { return any_magnitude(model(a, b, n)); }
+#define OPEN(name, model, parameters, ...)                                                         \
+    int __keq_open_##name parameters { return any_magnitude(model(__VA_ARGS__)); }
+#define COMPARISON(name, model, parameters, ...)                                                   \
+    MENTION(int, name, parameters)                                                                 \
+    OPEN(name, model, parameters, __VA_ARGS__)                                                     \
+    int __keq_sign_##name parameters { return model(__VA_ARGS__); }
 
-int strcmp(const char *a, const char *b) { return compare(a, b); }
-int strcoll(const char *a, const char *b) { return compare(a, b); }
-int strcasecmp(const char *a, const char *b) { return compare_case(a, b); }
-int strncmp(const char *a, const char *b, size_t n) { return compare_n(a, b, n); }
-int strncasecmp(const char *a, const char *b, size_t n) { return compare_case_n(a, b, n); }
-
-OPEN(strcmp, compare) OPEN(strcoll, compare) OPEN(strcasecmp, compare_case)
-OPEN_N(strncmp, compare_n) OPEN_N(strncasecmp, compare_case_n)
-OPEN_N(memcmp, compare_memory) OPEN_N(bcmp, compare_memory)
+COMPARISON(strcmp, compare, (const char *a, const char *b), a, b)
+COMPARISON(strcoll, compare, (const char *a, const char *b), a, b)
+COMPARISON(strcasecmp, compare_case, (const char *a, const char *b), a, b)
+COMPARISON(strncmp, compare_n, (const char *a, const char *b, size_t n), a, b, n)
+COMPARISON(strncasecmp, compare_case_n, (const char *a, const char *b, size_t n), a, b, n)
+OPEN(memcmp, compare_memory, (const void *a, const void *b, size_t n), a, b, n)
+OPEN(bcmp, compare_memory, (const void *a, const void *b, size_t n), a, b, n)
 
 /* Copies. */
 

@@ -30,6 +30,7 @@ use serde::{Deserialize, Serialize};
 pub use clang::Clang;
 pub use compiler::Compiler;
 pub use error::Error;
+pub use libc::refusal;
 
 /// One C function, and the options that say what it means.
 #[derive(Clone, Debug, Default)]

@@ -95,7 +95,7 @@ const REFUSED: &[(&str, &str)] = &[
 ];
 
 /// Why a function without a definition cannot be taken as an unknown one, as a noun phrase.
-pub(crate) fn refusal(name: &str) -> Option<String> {
+pub fn refusal(name: &str) -> Option<String> {
     let (_, why) = REFUSED.iter().find(|(names, _)| is_among(names, name))?;
     Some(format!("a call to `{name}`, {why}"))
 }

@@ -44,21 +44,27 @@ impl CPolicy {
         if is_among(libc::ABORTS, name) {
             return abort(format!("calls `{name}`"));
         }
-        if is_among(libc::COMPARISONS, name) && !callee.call.is_some_and(usage::only_sign_matters) {
-            return Some(Model::Redirect(format!("__keq_open_{name}").into()));
+        let variant = |prefix: &str| Model::Redirect(format!("__keq_{prefix}_{name}").into());
+        if is_among(libc::COMPARISONS, name) {
+            return Some(if callee.call.is_some_and(usage::only_sign_matters) {
+                libc_model(name).unwrap_or_else(|| variant("sign"))
+            } else {
+                variant("open")
+            });
         }
         if let "qsort" | "bsearch" = name {
             let comparator = callee.call.and_then(|call| call.arguments().pop());
-            if !comparator.is_some_and(usage::has_no_effects) {
-                let what =
-                    format!("`{name}` with a comparator that is not known to be free of effects");
-                return Some(Model::Stop(Stop::Unsupported(what.into())));
+            if comparator.is_some_and(usage::has_no_effects) {
+                return Some(variant("checked"));
             }
+            let what =
+                format!("`{name}` with a comparator that is not known to be free of effects");
+            return Some(Model::Stop(Stop::Unsupported(what.into())));
         }
         let model = libc_model(name)?;
         let sets_errno = matches!(model, Model::Uninterpreted(_)) || name.starts_with("sqrt");
         if self.reads_errno && sets_errno {
-            return Some(Model::Redirect(format!("__keq_errno_{name}").into()));
+            return Some(variant("errno"));
         }
         Some(model)
     }

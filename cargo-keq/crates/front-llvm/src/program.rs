@@ -289,6 +289,9 @@ impl LlvmProgram {
 
 impl Program for LlvmProgram {
     fn find_function(&self, symbol: &str) -> Option<FunctionId> {
+        if self.strongest(symbol, |_, _| true).is_none() {
+            self.definition_of(symbol).ok()?;
+        }
         // A name that is both internal to one module and linked from another means the linked one.
         let linked = self.strongest(symbol, |_, linkage| linkage != Linkage::Internal);
         let found = without_aliases(linked.or_else(|| self.strongest(symbol, |_, _| true))?);

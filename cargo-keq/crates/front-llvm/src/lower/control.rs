@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Lowered, Lowerer, constant_bits, unsupported};
 use crate::api::Block;
-use crate::{LlvmProgram, Opcode, Value};
+use crate::{Dialect, LlvmProgram, Opcode, Value};
 
 /// Lowers a function that has a body. The error names a parameter's type that is in the way.
 pub(crate) fn function(program: &LlvmProgram, function: Value<'_>) -> Result<Function, String> {
@@ -75,6 +75,23 @@ impl<'p> Lowerer<'p> {
         }
         Ok(all)
     }
+}
+
+/// clang evaluates both arms of `?:` when they are constants, with their sanitizer checks. So a check
+/// that fails on the way to the `select` may be for the arm that is not taken.
+fn leads_to_select(after_check: Block<'_>) -> bool {
+    const MAX_BLOCKS: usize = 1000;
+    let has_effect = |instruction: Value<'_>| match instruction.callee() {
+        Some(callee) => !callee.name().starts_with("llvm."),
+        None => matches!(instruction.opcode(), Some(Opcode::Load | Opcode::Store)),
+    };
+    std::iter::successors(Some(after_check), |block| {
+        block.successors().first().copied()
+    })
+    .take(MAX_BLOCKS)
+    .flat_map(Block::instructions)
+    .take_while(|&instruction| !has_effect(instruction))
+    .any(|instruction| instruction.opcode() == Some(Opcode::Select))
 }
 
 struct Body<'p> {
@@ -162,6 +179,15 @@ impl<'p> Body<'p> {
             return Ok(Some(if_clear));
         }
         if let Some(bits) = constant_bits(condition) {
+            if bits == 0
+                && self.lowerer.dialect == Dialect::Instrumented
+                && leads_to_select(if_set)
+                && let Some(Stop::Undefined(fault)) = self.immediate_stop(if_clear)
+            {
+                return Err(unsupported(format!(
+                    "a constant with undefined behaviour ({fault}) in an arm of `?:`"
+                )));
+            }
             return self.go(block, if bits == 0 { if_clear } else { if_set });
         }
         if let Some(stop) = self.immediate_stop(if_clear) {

@@ -1,0 +1,7 @@
+//! Tests of reading C. They use the clang that `KEQ_CLANG` names, or the default one.
+
+mod errors;
+mod faults;
+mod harness;
+mod native;
+mod programs;
