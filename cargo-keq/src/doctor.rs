@@ -80,7 +80,7 @@ fn sanitizers(clang: &Clang) -> Found {
 }
 
 fn library(clang: Clang, sysroot: Option<String>) -> Found {
-    let compiler = Compiler::new(clang, sysroot.as_deref().map(Path::new), Path::new(""));
+    let compiler = Compiler::new(clang, sysroot.as_deref().map(Path::new), Path::new("/"));
     match compiler {
         Ok(compiler) => Ok(compiler.library().display().to_string()),
         Err(error) => Err(with_help(&error)),

@@ -146,9 +146,10 @@ impl Outcome {
                     (candidate, &counterexample.candidate, &self.candidate),
                     (reference, &counterexample.reference, &self.reference),
                 ];
-                let labelled = sides.into_iter().filter_map(|(name, side, definition)| {
-                    let span = side.span.as_ref().or(definition.as_ref())?;
-                    Some((span.clone(), format!("{name} {}", side.phrase)))
+                let labelled = sides.into_iter().map(|(name, side, definition)| {
+                    let span = side.span.as_ref().or(definition.as_ref());
+                    let label = format!("{name} {}", side.phrase);
+                    (span.unwrap_or(&claim.span).clone(), label)
                 });
                 labelled.collect()
             }

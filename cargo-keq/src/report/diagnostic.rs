@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
-use keq_check::{Counterexample, Verdict};
+use keq_check::{Counterexample, Reason, Verdict};
 use keq_ir::Span;
 
 use super::excerpt::Excerpt;
@@ -32,19 +32,20 @@ pub fn render(claim: &Claim, outcome: &Outcome, root: &Path) -> Option<String> {
     }
 
     let mut sources = Vec::new();
-    let mut remarks = Vec::new();
+    let mut unlabelled = Vec::new();
     for (index, (span, label)) in outcome.places(claim).iter().enumerate() {
         let (source, labelled) = source(span, label, index == 0, root);
         sources.push(source);
         if !labelled && !label.is_empty() {
-            remarks.push(remark("note", label));
+            unlabelled.push(remark("note", label));
         }
     }
+    let mut remarks = match &outcome.finding.verdict {
+        Verdict::NotEquivalent(counterexample) => evidence(claim, counterexample, unlabelled),
+        _ => unlabelled,
+    };
     if !rest.is_empty() {
         remarks.push(remark("note", rest));
-    }
-    if let Verdict::NotEquivalent(counterexample) = &outcome.finding.verdict {
-        remarks = evidence(claim, counterexample);
     }
     let qualifications = qualifications(outcome, root).into_iter();
     remarks.extend(qualifications.map(|(name, text)| remark(name, &text)));
@@ -82,7 +83,12 @@ fn source(span: &Span, label: &str, primary: bool, root: &Path) -> (Element<'sta
     (snippet.into(), fits)
 }
 
-fn evidence(claim: &Claim, counterexample: &Counterexample) -> Vec<Element<'static>> {
+/// The input, those of the two `outcomes` that are not shown at their source, and how they differ.
+fn evidence(
+    claim: &Claim,
+    counterexample: &Counterexample,
+    outcomes: Vec<Element<'static>>,
+) -> Vec<Element<'static>> {
     let [reference, candidate] = claim.side_names();
     let inputs = counterexample.inputs.iter();
     let inputs: Vec<_> = inputs
@@ -95,11 +101,8 @@ fn evidence(claim: &Claim, counterexample: &Counterexample) -> Vec<Element<'stat
         _ => inputs.join("\n"),
     };
 
-    let mut lines = vec![
-        remark("input", &input),
-        remark(reference, &counterexample.reference.phrase),
-        remark(candidate, &counterexample.candidate.phrase),
-    ];
+    let mut lines = vec![remark("input", &input)];
+    lines.extend(outcomes);
     lines.extend(counterexample.difference.iter().map(|difference| {
         let text = format!(
             "{} is {} in {reference} and {} in {candidate}",
@@ -107,12 +110,17 @@ fn evidence(claim: &Claim, counterexample: &Counterexample) -> Vec<Element<'stat
         );
         remark("first difference", &text)
     }));
-    let witness = if counterexample.replayed {
-        "confirmed by running both compiled functions"
-    } else {
-        "not confirmed by running the compiled functions"
-    };
-    lines.push(remark("note", witness));
+    if counterexample.replayed {
+        lines.push(remark(
+            "note",
+            "confirmed by running both compiled functions",
+        ));
+    } else if counterexample.reason != Reason::Domain {
+        lines.push(remark(
+            "note",
+            "confirmed by our interpreter, not by a native run",
+        ));
+    }
     lines
 }
 
