@@ -58,7 +58,7 @@ impl Facts {
     }
 
     /// The values from `start` to `start + span`, modulo 2^width.
-    fn arc(start: u128, span: u128, width: u32) -> Self {
+    pub fn arc(start: u128, span: u128, width: u32) -> Self {
         let mut facts = Self::unknown(width);
         if span <= mask(width) {
             let (start, end) = (start & mask(width), start.wrapping_add(span) & mask(width));
@@ -73,7 +73,7 @@ impl Facts {
     }
 
     /// The shorter of the two ranges, as its start and its span.
-    fn as_arc(&self) -> (u128, u128) {
+    pub fn as_arc(&self) -> (u128, u128) {
         let signed_span = self.signed_max.abs_diff(self.signed_min);
         if signed_span < self.max - self.min {
             (self.signed_min.cast_unsigned(), signed_span)
@@ -88,6 +88,10 @@ impl Facts {
 
     pub fn is_empty(&self) -> bool {
         self.zeros & self.ones != 0 || self.min > self.max || self.signed_min > self.signed_max
+    }
+
+    pub fn contains(&self, bits: u128, width: u32) -> bool {
+        !self.meet(&Self::exactly(bits, width)).is_empty()
     }
 
     /// What holds of a value that has both sets of facts.

@@ -19,6 +19,7 @@
 mod background;
 mod bits;
 mod bounds;
+mod circuit;
 mod display;
 mod facts;
 mod model;
@@ -27,9 +28,11 @@ mod smt;
 mod solver;
 mod store;
 mod terms;
+#[cfg(test)]
+mod tests;
 mod walk;
 
 pub use model::Model;
-pub use solver::{Answer, Effort, Solver, Statistics, solver_version};
+pub use solver::{Answer, Effort, Method, Solver, Statistics, solver_version};
 pub use store::{FunctionSymbol, Reading, Table, Term};
 pub use terms::Terms;

@@ -151,4 +151,7 @@ rules! {
     LessByOffset,
     /// Whether `x + K`, `x - K` or `x * K` overflows → comparisons of `x` with constants.
     OverflowByConstant,
+    /// `MAX / y < x` → `x * y` overflows, and `x * y / y == x` → it does not, if `y` is not zero;
+    /// unsigned.
+    OverflowByDivision,
 }

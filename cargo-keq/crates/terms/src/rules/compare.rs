@@ -65,7 +65,34 @@ impl Store {
         let narrow = unsigned.min(self.signed_width(a).max(self.signed_width(b)));
         self.compare_narrow(Op::Equal, a, b, narrow)
             .or_else(|| self.equal_constant(a, b))
+            .or_else(|| self.product_survives(a, b))
             .or_else(|| self.cancel(a, b))
+    }
+
+    /// `x == x * y / y`. The quotient is the younger of the two.
+    fn product_survives(&mut self, x: Term, quotient: Term) -> Option<Term> {
+        let [product, y] = self.as_op(quotient, Op::UnsignedDiv)?;
+        if self.apply(Op::Mul, &[x, y]) != product {
+            return None;
+        }
+        let overflows = self.apply(Op::UnsignedMulOverflows, &[x, y]);
+        let by_zero = self.with_constant(Op::Equal, y, 0);
+        let arms = [
+            self.with_constant(Op::Equal, x, u128::MAX),
+            self.not(overflows),
+        ];
+        self.fired(Rule::OverflowByDivision);
+        Some(self.select(by_zero, arms[0], arms[1]))
+    }
+
+    /// `MAX / y < x`.
+    fn exceeds_quotient(&mut self, quotient: Term, x: Term) -> Option<Term> {
+        let [max, y] = self.as_op(quotient, Op::UnsignedDiv)?;
+        if self.as_constant(max)? != mask(self.width(x)) {
+            return None;
+        }
+        self.fired(Rule::OverflowByDivision);
+        Some(self.apply(Op::UnsignedMulOverflows, &[x, y]))
     }
 
     fn equal_constant(&mut self, a: Term, b: Term) -> Option<Term> {
@@ -173,6 +200,7 @@ impl Store {
             .or_else(|| self.compare_narrow(Op::UnsignedLess, a, b, narrow))
             .or_else(|| self.less_than_special(a, b))
             .or_else(|| self.less_by_offset(a, b))
+            .or_else(|| self.exceeds_quotient(a, b))
     }
 
     fn less_than_special(&mut self, a: Term, b: Term) -> Option<Term> {

@@ -1,16 +1,35 @@
 //! Decides whether truth values can hold together, going from cheap methods to dear ones.
 
+mod context;
+mod cut;
+mod integers;
+mod ladder;
+#[cfg(test)]
+mod rule_tests;
+mod samples;
 mod shrink;
+mod slice;
+mod split;
+mod statistics;
+mod sweep;
+#[cfg(test)]
+mod tests;
 mod z3;
 
-use std::fmt;
+use std::ops::ControlFlow::{Break, Continue};
 use std::time::{Duration, Instant};
 
+use self::context::Context;
+use self::ladder::{Decision, Ladder};
+use self::samples::Pool;
+pub use self::statistics::{Method, Statistics};
 pub use self::z3::solver_version;
-use crate::background::Background;
 use crate::model::Model;
 use crate::store::Term;
 use crate::terms::Terms;
+
+/// A brief query is bounded by counts, which do not depend on the machine. This is a backstop.
+const BRIEF_TIME: Duration = Duration::from_secs(2);
 
 /// Whether some input makes all assertions hold.
 #[derive(Clone, Debug)]
@@ -21,12 +40,6 @@ pub enum Answer {
     Unsatisfiable,
     /// It was not decided, for this reason.
     Unknown(String),
-}
-
-impl Answer {
-    fn out_of_time() -> Self {
-        Self::Unknown("the solver ran out of time".to_owned())
-    }
 }
 
 /// How much a query may cost.
@@ -40,78 +53,92 @@ pub enum Effort {
     Until(Instant),
 }
 
-/// How many queries each method decided.
-#[derive(Clone, Debug, Default)]
-pub struct Statistics {
-    /// Decided by normal forms.
-    pub normal_form: usize,
-    /// Decided by samples.
-    pub samples: usize,
-    /// Decided by Z3.
-    pub z3: usize,
-}
-
-impl fmt::Display for Statistics {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{} by normal form, {} by samples, {} by Z3",
-            self.normal_form, self.samples, self.z3
-        )
-    }
-}
-
 /// Answers queries about the terms of one store, and learns from each.
 pub struct Solver<'a> {
     terms: &'a Terms,
-    pool: Vec<Model>,
+    pool: Pool,
     statistics: Statistics,
 }
 
 impl<'a> Solver<'a> {
     /// A solver for `terms`.
     pub fn new(terms: &'a Terms) -> Self {
-        let pool = (0..24)
-            .map(|index| Model::new(Background::nth(index)))
-            .collect();
         Self {
             terms,
-            pool,
+            pool: Pool::new(),
             statistics: Statistics::default(),
         }
     }
 
     /// Whether all of `assertions`, which are truth values, can hold at once.
     pub fn solve(&mut self, assertions: &[Term], effort: Effort) -> Answer {
-        let store = &self.terms.store.borrow();
+        let decision = self.decide(assertions, effort);
+        self.statistics
+            .count(decision.as_ref().ok().map(|&(_, method)| method));
+        match decision {
+            Ok((Some(model), _)) => Answer::Satisfiable(model),
+            Ok((None, _)) => Answer::Unsatisfiable,
+            Err(reason) => Answer::Unknown(reason.to_owned()),
+        }
+    }
+
+    fn decide(&mut self, assertions: &[Term], effort: Effort) -> Result<Decision, &'static str> {
+        let store = &mut *self.terms.store.borrow_mut();
+        assert!(
+            assertions
+                .iter()
+                .all(|&assertion| store.width(assertion) == 1),
+            "an assertion is no truth value"
+        );
         if assertions
             .iter()
             .any(|&assertion| store.as_constant(assertion) == Some(0))
         {
-            self.statistics.normal_form += 1;
-            return Answer::Unsatisfiable;
+            return Ok((None, Method::NormalForm));
         }
-        if let Some(model) = self
-            .pool
-            .iter()
-            .rev()
-            .find(|model| model.satisfies(store, assertions))
-        {
-            self.statistics.samples += 1;
-            model.trim_cache(1 << 18);
-            return Answer::Satisfiable(model.clone());
+        if let Some(model) = self.pool.find(store, assertions) {
+            return Ok((Some(model), Method::Samples));
         }
-        let (resources, deadline) = match effort {
-            Effort::Samples => return Answer::Unknown("no sample satisfies it".to_owned()),
-            Effort::Brief => (200_000, Instant::now() + Duration::from_secs(1)),
-            Effort::Until(deadline) => (0, deadline),
+        let conjuncts = store.conjuncts(assertions);
+        if Context::stated(store, &conjuncts).is_none() {
+            return Ok((None, Method::Bounds));
+        }
+        let deadline = match effort {
+            Effort::Samples => return Err("no sample satisfies it"),
+            Effort::Brief => Instant::now() + BRIEF_TIME,
+            Effort::Until(deadline) => deadline,
         };
-        self.statistics.z3 += 1;
-        let answer = z3::solve(store, assertions, &self.pool[1], resources, deadline);
-        if let Answer::Satisfiable(model) = &answer {
-            self.pool.push(model.clone());
+        let base = self.pool.closest(store, &conjuncts);
+        let goal = slice::relevant(store, &conjuncts, base);
+        let mut ladder = Ladder {
+            store,
+            base: base.clone(),
+            deadline,
+        };
+        let step = match (ladder.brief(&goal), effort) {
+            (Continue(()), Effort::Brief) => ladder.brief_floats(&goal),
+            (Continue(()), _) => ladder.climb(&goal),
+            (decided, _) => decided,
+        };
+        let (found, method) = match (step, effort) {
+            (Break((Some(found), method)), _) => (found, method),
+            (Break(unsatisfiable), _) => return Ok(unsatisfiable),
+            (Continue(()), Effort::Brief) => return Err("a brief search did not decide it"),
+            (Continue(()), _) => return Err("the solver ran out of time"),
+        };
+        let values = store
+            .leaves(&goal)
+            .into_iter()
+            .map(|leaf| (leaf, found.evaluate(store, leaf)));
+        let model = base.with_leaves(store, &values.collect::<Vec<_>>());
+        if !model.satisfies(store, assertions) {
+            return Err(
+                "the solver's model does not satisfy the query; this is a bug in cargo keq",
+            );
         }
-        answer
+        let answer = model.clone();
+        self.pool.learn(model);
+        Ok((Some(answer), method))
     }
 
     /// A model of `assertions` like `model`, with inputs as small as can be found by `deadline`.

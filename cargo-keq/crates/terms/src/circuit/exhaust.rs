@@ -1,0 +1,98 @@
+//! Decides a circuit with few inputs by evaluating it on all of them.
+
+use std::time::Instant;
+
+use super::{Budget, Circuit, Gate, Outcome, Wire};
+
+/// Each gate is evaluated on 2^this inputs at a time.
+const BLOCK_BITS: usize = 10;
+type Block = [u64; 1 << (BLOCK_BITS - 6)];
+
+/// Evaluating a gate on a block takes about this many times less than one conflict of SAT.
+const BLOCKS_PER_CONFLICT: u64 = 2000;
+/// Up to this many evaluations are cheaper than setting a SAT solver up.
+const FREE_BLOCKS: u64 = 20_000;
+
+/// `None` if there are too many inputs for the budget.
+pub(super) fn try_all(
+    circuit: &Circuit,
+    support: &[usize],
+    roots: &[Wire],
+    budget: Budget,
+) -> Option<Outcome> {
+    let inputs: Vec<usize> = support
+        .iter()
+        .copied()
+        .filter(|&gate| circuit.gates[gate] == Gate::Input)
+        .collect();
+    let blocks = 1u64.checked_shl(u32::try_from(inputs.len().saturating_sub(BLOCK_BITS)).ok()?)?;
+    if blocks.checked_mul(support.len() as u64)?
+        > FREE_BLOCKS + u64::from(budget.conflicts) * BLOCKS_PER_CONFLICT
+    {
+        return None;
+    }
+    let mut slots = vec![0; circuit.gates.len()];
+    for (slot, &gate) in support.iter().enumerate() {
+        slots[gate] = slot;
+    }
+    let mut values = vec![Block::default(); support.len()];
+    for (bit, &input) in inputs.iter().enumerate().take(BLOCK_BITS) {
+        let is_set =
+            |word: usize, lane: usize| u64::from((word * 64 + lane) >> bit & 1 == 1) << lane;
+        values[slots[input]] =
+            std::array::from_fn(|word| (0..64).map(|lane| is_set(word, lane)).sum());
+    }
+    for block in 0..blocks {
+        if block % 256 == 255 && Instant::now() >= budget.deadline {
+            return Some(Outcome::Unknown);
+        }
+        for (bit, &input) in inputs.iter().skip(BLOCK_BITS).enumerate() {
+            values[slots[input]].fill((block >> bit & 1).wrapping_neg());
+        }
+        for (slot, &gate) in support.iter().enumerate() {
+            let (earlier, rest) = values.split_at_mut(slot);
+            let (gate, output) = (&circuit.gates[gate], &mut rest[0]);
+            match *gate {
+                Gate::False | Gate::Input => {}
+                Gate::And(wires) => *output = combine(earlier, &slots, wires, |[a, b]| a & b),
+                Gate::Xor(wires) => *output = combine(earlier, &slots, wires, |[a, b]| a ^ b),
+                Gate::Choose(wires) => {
+                    *output = combine(earlier, &slots, wires, |[c, a, b]| b ^ (c & (a ^ b)))
+                }
+                Gate::Majority(wires) => {
+                    *output = combine(earlier, &slots, wires, |[a, b, c]| (a & b) | (c & (a | b)))
+                }
+            }
+        }
+        let all = roots
+            .iter()
+            .fold(Block::default().map(|_| u64::MAX), |all: Block, &root| {
+                let root = combine(&values, &slots, [root], |[a]| a);
+                std::array::from_fn(|word| all[word] & root[word])
+            });
+        if let Some(word) = all.iter().position(|&lanes| lanes != 0) {
+            let mut found = vec![false; circuit.gates.len()];
+            for &input in &inputs {
+                found[input] = values[slots[input]][word] >> all[word].trailing_zeros() & 1 == 1;
+            }
+            return Some(Outcome::Satisfiable(found));
+        }
+    }
+    Some(Outcome::Unsatisfiable)
+}
+
+#[inline(always)]
+fn combine<const N: usize>(
+    values: &[Block],
+    slots: &[usize],
+    wires: [Wire; N],
+    function: impl Fn([u64; N]) -> u64,
+) -> Block {
+    let sources = wires.map(|wire| {
+        (
+            &values[slots[wire.gate()]],
+            u64::from(wire.is_inverted()).wrapping_neg(),
+        )
+    });
+    std::array::from_fn(|word| function(sources.map(|(block, inversion)| block[word] ^ inversion)))
+}

@@ -1,0 +1,274 @@
+//! The methods that decide a goal, from cheap to dear.
+//!
+//! A goal is a list of conjuncts. Each step decides it, or replaces it by goals of which one holds
+//! on exactly the inputs on which it did.
+
+use std::collections::VecDeque;
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::time::{Duration, Instant};
+
+use rustc_hash::FxHashSet;
+
+use super::context::{Context, simplify, without_loose_bounds};
+use super::integers::{self, Translation};
+use super::samples::{Sampler, Tape};
+use super::statistics::Method;
+use super::sweep::{Swept, sweep};
+use super::z3::{self, Limit, Reply};
+use super::{cut, split};
+use crate::circuit::{Blasted, Budget, Region, blast};
+use crate::model::Model;
+use crate::smt::is_float;
+use crate::store::{Store, Term};
+
+const BRIEF_GATES: usize = 40_000;
+const BRIEF_CONFLICTS: u32 = 500;
+const BRIEF_RESOURCES: u32 = 300_000;
+/// How many of the youngest terms of a large goal a brief attempt looks at.
+const BRIEF_REGION: usize = 40;
+/// About how many terms a search among samples evaluates.
+const BRIEF_EVALUATIONS: usize = 500;
+const EVALUATIONS: usize = 100_000;
+/// The most gates in any circuit, which bounds memory.
+const MAX_GATES: usize = 1_500_000;
+/// Into how many cases a goal may be split in all.
+const MAX_CASES: usize = 4096;
+/// Each round may cost this many times more than the last.
+const GROWTH: u32 = 5;
+
+/// A model, or `None` if there is none, and the method that showed it.
+pub(super) type Decision = (Option<Model>, Method);
+type Step<T = ()> = ControlFlow<Decision, T>;
+
+struct Goal {
+    conjuncts: Vec<Term>,
+    round: u32,
+    /// Into how many cases it may still be split.
+    cases: usize,
+}
+
+pub(super) struct Ladder<'a> {
+    pub store: &'a mut Store,
+    /// Gives the inputs that a method leaves open. The more of the goal it satisfies, the better.
+    pub base: Model,
+    pub deadline: Instant,
+}
+
+impl Ladder<'_> {
+    /// Methods whose cost is small, and bounded whatever the machine.
+    pub fn brief(&mut self, goal: &[Term]) -> Step {
+        let context = self.context(goal)?;
+        let goal = &without_loose_bounds(self.store, goal);
+        self.search(goal, &context, BRIEF_EVALUATIONS)?;
+        let budget = self.budget(BRIEF_GATES, BRIEF_CONFLICTS);
+        if !self.whole_circuit(goal, &context, budget)? {
+            let youngest = &goal[goal.len().saturating_sub(1)..];
+            let edge = cut::edge(self.store, youngest, 0, BRIEF_REGION);
+            let region = Region {
+                edge: &edge,
+                implied: &context.facts,
+            };
+            if let Blasted::Unsatisfiable = blast(self.store, youngest, &region, budget) {
+                return Break((None, Method::Bits));
+            }
+        }
+        Continue(())
+    }
+
+    /// What [`Self::brief`] leaves to Z3, as it knows nothing of float arithmetic.
+    pub fn brief_floats(&mut self, goal: &[Term]) -> Step {
+        if self.store.size_at_most(goal, BRIEF_REGION) && self.has_floats(goal) {
+            let limit = Limit {
+                resources: BRIEF_RESOURCES,
+                deadline: self.deadline,
+            };
+            self.reply(goal, z3::solve(self.store, goal, limit), Method::Z3)?;
+        }
+        Continue(())
+    }
+
+    /// Every method, in rounds of growing cost, until the deadline.
+    pub fn climb(&mut self, goal: &[Term]) -> Step {
+        let mut open = VecDeque::from([Goal {
+            conjuncts: goal.to_vec(),
+            round: 0,
+            cases: MAX_CASES,
+        }]);
+        let mut dearest = Method::NormalForm;
+        while let Some(goal) = open.pop_front() {
+            if Instant::now() >= self.deadline {
+                return Continue(());
+            }
+            match self.round(goal) {
+                Continue(goals) => open.extend(goals),
+                Break((None, method)) => dearest = dearest.max(method),
+                Break(satisfied) => return Break(satisfied),
+            }
+        }
+        Break((None, dearest))
+    }
+
+    fn round(
+        &mut self,
+        Goal {
+            conjuncts,
+            round,
+            cases,
+        }: Goal,
+    ) -> Step<Vec<Goal>> {
+        let scale = GROWTH.saturating_pow(round);
+        let conjuncts = self.store.conjuncts(&conjuncts);
+        let mut goal = simplify(self.store, &conjuncts);
+        if goal != conjuncts && round == 0 {
+            self.brief(&goal)?;
+        }
+        let context = self.context(&goal)?;
+        self.search(&goal, &context, EVALUATIONS.saturating_mul(scale as usize))?;
+        let limit = |ladder: &Self, milliseconds: u64| Limit {
+            resources: 0,
+            deadline: ladder
+                .deadline
+                .min(Instant::now() + Duration::from_millis(milliseconds) * scale),
+        };
+        self.integers(&goal, &context, None)?;
+        self.satisfy_premises(&goal, &context);
+        let budget = Budget {
+            deadline: limit(self, 2000).deadline,
+            ..self.budget(BRIEF_GATES, 200u32.saturating_mul(scale))
+        };
+        match sweep(self.store, &goal, &self.base, budget) {
+            Swept::Satisfiable(model) => return Break((Some(model), Method::Sweeping)),
+            Swept::Goal { merges: 0, .. } => {}
+            Swept::Goal { conjuncts, .. } => goal = simplify(self.store, &conjuncts),
+        }
+        let context = self
+            .context(&goal)
+            .map_break(|(model, _)| (model, Method::Sweeping))?;
+        let gates = MAX_GATES.min((4 * BRIEF_GATES).saturating_mul(scale as usize));
+        let budget = Budget {
+            deadline: limit(self, 1000).deadline,
+            ..self.budget(gates, 2000u32.saturating_mul(scale))
+        };
+        self.whole_circuit(&goal, &context, budget)?;
+        self.integers(&goal, &context, Some(limit(self, 100)))?;
+        if let Some(split) = split::cases(self.store, &goal, &context, cases) {
+            let cases = cases / split.len();
+            return Continue(
+                split
+                    .into_iter()
+                    .map(|conjuncts| Goal {
+                        conjuncts,
+                        round,
+                        cases,
+                    })
+                    .collect(),
+            );
+        }
+        // On plain bit-vectors Z3 is rarely the faster, so it gets a late and small share.
+        let has_floats = self.has_floats(&goal);
+        if has_floats || (round >= 2 && self.store.size_at_most(&goal, BRIEF_GATES / 10)) {
+            let reply = z3::solve(
+                self.store,
+                &goal,
+                limit(self, if has_floats { 2000 } else { 30 }),
+            );
+            self.reply(&goal, reply, Method::Z3)?;
+        }
+        Continue(vec![Goal {
+            conjuncts: goal,
+            round: round + 1,
+            cases,
+        }])
+    }
+
+    fn budget(&self, gates: usize, conflicts: u32) -> Budget {
+        Budget {
+            gates,
+            conflicts,
+            deadline: self.deadline,
+        }
+    }
+
+    fn has_floats(&self, goal: &[Term]) -> bool {
+        self.store
+            .cone(goal)
+            .iter()
+            .any(|&term| is_float(self.store, term))
+    }
+
+    fn context(&self, goal: &[Term]) -> Step<Context> {
+        Context::propagated(self.store, goal).map_or(Break((None, Method::Bounds)), Continue)
+    }
+
+    fn search(&mut self, goal: &[Term], context: &Context, evaluations: usize) -> Step {
+        let tape = Tape::new(self.store, goal);
+        let tries = (evaluations.min(50 * EVALUATIONS) / (tape.terms.len() + 20))
+            .clamp(1, evaluations / 500);
+        let mut sampler = Sampler::new(self.store, &tape.terms, context, evaluations as u64);
+        match sampler.search(self.store, &tape, &self.base, tries) {
+            Ok(model) => return Break((Some(model), Method::Samples)),
+            Err(closest) => self.base = closest,
+        }
+        Continue(())
+    }
+
+    /// Makes the base satisfy all but the youngest conjunct, if that is easy, so that sweeping can
+    /// assume them.
+    fn satisfy_premises(&mut self, goal: &[Term], context: &Context) {
+        let premises = &goal[..goal.len().saturating_sub(1)];
+        if !self.base.satisfies(self.store, premises)
+            && let Break((Some(model), _)) =
+                self.whole_circuit(premises, context, self.budget(BRIEF_GATES, BRIEF_CONFLICTS))
+        {
+            self.base = model;
+        }
+    }
+
+    /// Continues with whether the circuit was small enough to try.
+    fn whole_circuit(&self, goal: &[Term], context: &Context, budget: Budget) -> Step<bool> {
+        let region = Region {
+            edge: &FxHashSet::default(),
+            implied: &context.facts,
+        };
+        let reply = match blast(self.store, goal, &region, budget) {
+            Blasted::Satisfiable(values) => Reply::Satisfiable(values),
+            Blasted::Unsatisfiable => Reply::Unsatisfiable,
+            Blasted::TooHard => Reply::Unknown,
+            Blasted::TooLarge => return Continue(false),
+        };
+        self.reply(goal, reply, Method::Bits)?;
+        Continue(true)
+    }
+
+    /// Integer normal forms, and then Z3 on what they leave if there is a limit for it.
+    fn integers(&self, goal: &[Term], context: &Context, limit: Option<Limit>) -> Step {
+        let region = Region {
+            edge: &FxHashSet::default(),
+            implied: &context.facts,
+        };
+        let reply = match (integers::translate(self.store, goal, &region), limit) {
+            (Some(Translation::Unsatisfiable), _) => Reply::Unsatisfiable,
+            (Some(Translation::Script { text, leaves }), Some(limit)) => {
+                z3::solve_integers(self.store, text, &leaves, limit)
+            }
+            _ => Reply::Unknown,
+        };
+        self.reply(goal, reply, Method::Integers)
+    }
+
+    /// Accepts a model only if the evaluator does.
+    fn reply(&self, goal: &[Term], reply: Reply, method: Method) -> Step {
+        match reply {
+            Reply::Unsatisfiable => Break((None, method)),
+            Reply::Unknown => Continue(()),
+            Reply::Satisfiable(values) => {
+                let model = self.base.with_leaves(self.store, &values);
+                if model.satisfies(self.store, goal) {
+                    Break((Some(model), method))
+                } else {
+                    Continue(())
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,4 @@
+pub mod notation;
+pub mod programs;
+mod rewriting;
+pub mod solving;

@@ -1,0 +1,99 @@
+//! The rewriter and the facts, held against the concrete meaning of operators.
+
+use fastrand::Rng;
+
+use super::programs::{Program, model, seeds};
+use crate::bits::mask;
+use crate::facts::Facts;
+use crate::{Term, Terms};
+
+const WIDTHS: [&[u32]; 5] = [
+    &[1, 2, 3, 4],
+    &[8],
+    &[8, 16, 32],
+    &[1, 32, 64],
+    &[8, 64, 127, 128],
+];
+
+fn random_program(rng: &mut Rng) -> Program {
+    let widths = WIDTHS[rng.usize(..WIDTHS.len())];
+    let inputs: Vec<u32> = (0..rng.usize(1..5))
+        .map(|_| widths[rng.usize(..widths.len())])
+        .collect();
+    Program::random(rng, &inputs, widths, 40)
+}
+
+#[test]
+fn terms_keep_their_values_and_facts() {
+    for seed in seeds(1500) {
+        let mut rng = Rng::with_seed(seed);
+        let program = random_program(&mut rng);
+        let terms = if seed % 8 == 0 {
+            Terms::without_rewriting()
+        } else {
+            Terms::new()
+        };
+        let built = program.build(&terms);
+        for _ in 0..8 {
+            let inputs = program.random_inputs(&mut rng);
+            let model = model(&terms, &built, &inputs);
+            for (step, expected) in program.run(&inputs).into_iter().enumerate() {
+                let found = model.value(&terms, built[step]);
+                assert_eq!(
+                    found, expected,
+                    "seed {seed}, step {step}: {:?}",
+                    program.0[step]
+                );
+            }
+            let store = terms.store.borrow();
+            for term in (0..).take(store.len()).map(Term) {
+                let value = Facts::exactly(model.evaluate(&store, term), store.width(term));
+                let facts = store.facts(term);
+                assert!(
+                    !facts.meet(&value).is_empty(),
+                    "seed {seed}: {:?} has {facts:?}",
+                    store.node(term)
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn views_and_substitution_keep_values() {
+    for seed in seeds(300) {
+        let mut rng = Rng::with_seed(seed);
+        let (program, terms) = (random_program(&mut rng), Terms::new());
+        let built = program.build(&terms);
+        let inputs = program.random_inputs(&mut rng);
+        let model = model(&terms, &built, &inputs);
+        let first = terms.constant(inputs[0], program.width(0));
+        let substituted = terms.substitute(&built, &[(built[0], first)]);
+        assert!(
+            !terms.leaves(&substituted).contains(&built[0]),
+            "seed {seed}"
+        );
+        assert_eq!(
+            model.values(&terms, &substituted),
+            program.run(&inputs),
+            "seed {seed}"
+        );
+        for &term in &built {
+            let value = |term: Term| model.value(&terms, term);
+            let (summands, constant) = terms.summands(term);
+            let products = summands
+                .iter()
+                .map(|&(term, weight)| value(term).wrapping_mul(weight));
+            let sum = products.fold(constant, u128::wrapping_add) & mask(terms.width(term));
+            assert_eq!(sum, value(term), "seed {seed}");
+            if let Some((condition, a, b)) = terms.as_select(term) {
+                assert_eq!(
+                    value(if value(condition) == 1 { a } else { b }),
+                    value(term),
+                    "seed {seed}"
+                );
+            }
+            assert!(terms.display(term, 60).chars().count() <= 60, "seed {seed}");
+        }
+    }
+}
