@@ -76,7 +76,10 @@ impl Crate {
         let filters: Vec<String> = ('A'..='Z').map(|c| format!("built&{c}")).collect();
         let mut directory = OsString::from("-Zdump-mir-dir=");
         directory.push(self.dump_directory());
-        [format!("-Zdump-mir={}", filters.join("|")).into(), directory]
+        [
+            format!("-Zdump-mir={}", filters.join("|")).into(),
+            directory,
+        ]
     }
 
     /// Where [`Crate::dump_flags`] write. It must not hold files of an earlier compilation.

@@ -1,33 +1,36 @@
-//! Reads Rust through its MIR.
+//! Reads Rust through its MIR. `docs/mir.md` says how.
 //!
 //! This crate is internal to `cargo keq`: its interface may change in any release.
+//!
+//! rustc resolves and inlines the standard library, and writes the MIR as text. The text gives no
+//! layouts and names items loosely, so those come from the debug info of the same compilation.
+//! Whatever cannot be read, or could be read in two ways, stops the path that reaches it as
+//! unsupported.
 
 mod build;
+mod compilation;
+mod debug;
+mod globals;
+mod items;
+mod layout;
+mod lower;
+mod names;
+mod program;
+mod syntax;
+
+use std::fmt::Display;
 
 pub use build::{Build, Crate, EmitMir, FLAGS, ROOT_FLAGS};
-use keq_ir::{Definition, FunctionId, Global, GlobalId, Program, Unsupported};
+use keq_ir::Unsupported;
+pub use program::MirProgram;
 
-/// A crate and its dependencies, lowered as paths reach them.
-pub struct MirProgram;
+type Result<T> = std::result::Result<T, Unsupported>;
 
-impl MirProgram {
-    /// Indexes the root's MIR. `emit` is called for each dependency whose MIR is needed.
-    pub fn open(_build: Build, _emit: EmitMir) -> Result<Self, Unsupported> {
-        Err(Unsupported("MIR".into()))
-    }
+/// `what` is a noun phrase.
+fn unsupported(what: impl Display) -> Unsupported {
+    Unsupported(what.to_string().into())
 }
 
-impl Program for MirProgram {
-    fn find_function(&self, _: &str) -> Option<FunctionId> {
-        None
-    }
-    fn find_global(&self, _: &str) -> Option<GlobalId> {
-        None
-    }
-    fn function(&self, _: FunctionId) -> Result<Definition, Unsupported> {
-        Err(Unsupported("MIR".into()))
-    }
-    fn global(&self, _: GlobalId) -> Result<std::rc::Rc<Global>, Unsupported> {
-        Err(Unsupported("MIR".into()))
-    }
+fn refuse<T>(what: impl Display) -> Result<T> {
+    Err(unsupported(what))
 }

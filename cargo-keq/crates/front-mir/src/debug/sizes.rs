@@ -1,0 +1,124 @@
+//! The output of `-Zprint-type-sizes`.
+//!
+//! It names types just as the root's MIR does, and holds every one that was laid out. So it shows
+//! whether a match in the debug info is the right one. It lacks the order of fields and the values
+//! of tags, and cannot take the debug info's place.
+
+use std::cell::OnceCell;
+
+use rustc_hash::FxHashMap;
+
+use crate::syntax::parse_type::Dialect;
+use crate::syntax::ty::{CrateId, Origin, Ty, plain_name};
+
+#[derive(Debug, Default)]
+pub struct Sizes {
+    by_name: FxHashMap<String, Vec<Listed>>,
+}
+
+#[derive(Debug)]
+pub struct Listed {
+    name: String,
+    parsed: OnceCell<Ty>,
+    pub outline: Outline,
+}
+
+/// What both this list and the debug info say about a type.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Outline {
+    pub size: u64,
+    pub align: u64,
+    /// Those that take up space, sorted.
+    pub fields: Vec<ListedField>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ListedField {
+    /// In a union this is the type's name, and in a struct it is empty.
+    pub variant: String,
+    pub name: String,
+    pub offset: u64,
+    pub size: u64,
+}
+
+impl Listed {
+    pub fn ty(&self) -> &Ty {
+        let parse = || Dialect::of(Origin::Mir(CrateId::ROOT)).whole_type(&self.name);
+        self.parsed.get_or_init(parse)
+    }
+}
+
+/// The number after `label`.
+fn bytes(text: &str, label: &str) -> Option<u64> {
+    text.split_once(label)?
+        .1
+        .split_once(" bytes")?
+        .0
+        .parse()
+        .ok()
+}
+
+impl Sizes {
+    pub fn read(text: &str) -> Option<Self> {
+        let mut sizes = Self::default();
+        for entry in text.split("print-type-size type: `").skip(1) {
+            let (name, rest) = entry.split_once("`: ")?;
+            if name.starts_with('{') {
+                continue;
+            }
+            // Only a type that is declared in a method has `<` before its name.
+            let last = match name.strip_suffix('>') {
+                Some(_) => name.split('<').next()?.rsplit("::").next()?,
+                None => name.rsplit("::").next()?,
+            };
+            let same_name = sizes.by_name.entry(plain_name(last).into()).or_default();
+            same_name.push(Listed {
+                name: name.into(),
+                parsed: OnceCell::new(),
+                outline: outline(rest)?,
+            });
+        }
+        Some(sizes)
+    }
+
+    pub fn named(&self, name: &str) -> &[Listed] {
+        self.by_name.get(name).map_or(&[], Vec::as_slice)
+    }
+}
+
+fn outline(text: &str) -> Option<Outline> {
+    let mut outline = Outline {
+        size: bytes(text, "")?,
+        align: bytes(text, "alignment: ")?,
+        fields: Vec::new(),
+    };
+    let (mut variant, mut tag_size, mut offset) = ("", 0, 0);
+    for line in text
+        .lines()
+        .filter_map(|line| line.strip_prefix("print-type-size"))
+    {
+        let line = line.trim_start();
+        if line.starts_with("discriminant: ") {
+            tag_size = bytes(line, ": ")?;
+        } else if let Some(rest) = line.strip_prefix("variant `") {
+            variant = rest.split_once('`')?.0;
+            offset = tag_size;
+        } else if line.starts_with("padding: ") {
+            offset += bytes(line, ": ")?;
+        } else if let Some(rest) = line.strip_prefix("field `.") {
+            let size = bytes(rest, "`: ")?;
+            offset = bytes(rest, "offset: ").unwrap_or(offset);
+            if size > 0 {
+                outline.fields.push(ListedField {
+                    variant: plain_name(variant).into(),
+                    name: plain_name(rest.split_once('`')?.0).into(),
+                    offset,
+                    size,
+                });
+            }
+            offset += size;
+        }
+    }
+    outline.fields.sort();
+    Some(outline)
+}

@@ -1,0 +1,309 @@
+//! Calls, and how values are passed.
+//!
+//! A small value is passed and returned as its chunks, and a `bool` as one bit. A large one is
+//! passed as a pointer to a copy, and returned through a pointer that comes first.
+
+use keq_ir::{Action, FunctionId, Operand, POINTER_BYTES};
+
+use super::Lowering;
+use super::value::{Part, Typed, Value, bit_width};
+use crate::compilation::Compilation;
+use crate::items::Instance;
+use crate::program::Callable;
+use crate::syntax::body;
+use crate::syntax::ty::{Path, Segment, Signature, Ty};
+use crate::{Result, refuse, unsupported};
+
+/// The widths in which a value of `ty` is passed, unless it is large.
+pub fn widths(compilation: &Compilation, ty: &Ty) -> Result<Option<Vec<u32>>> {
+    if *ty == Ty::Bool {
+        return Ok(Some(vec![1]));
+    }
+    let layout = compilation.layout(ty)?;
+    let chunks = layout.chunks.as_ref();
+    Ok(chunks.map(|chunks| chunks.iter().map(|chunk| bit_width(chunk.size)).collect()))
+}
+
+/// For a call through one of the `Fn` traits, the type that is called.
+fn called_type(path: &Path) -> Option<&Ty> {
+    let [Segment::Impl(ty, Some(implemented)), _] = &path.segments[..] else {
+        return None;
+    };
+    let name = implemented.in_standard_library()?;
+    matches!(&*name, "ops::Fn" | "ops::FnMut" | "ops::FnOnce").then_some(ty)
+}
+
+impl Lowering<'_> {
+    /// The operands that a small value is passed as.
+    pub(super) fn passed_parts(&mut self, typed: &Typed) -> Result<Option<Vec<Operand>>> {
+        if typed.ty == Ty::Bool {
+            return Ok(Some(vec![self.scalar(typed)?]));
+        }
+        let layout = self.layout(&typed.ty)?;
+        Ok(layout.chunks.as_ref().map(|chunks| {
+            let parts = chunks
+                .iter()
+                .map(|chunk| self.bits_at(&typed.value, chunk.offset, chunk.size));
+            parts.collect()
+        }))
+    }
+
+    /// The small value that was passed as these operands.
+    pub(super) fn passed_value(&self, ty: &Ty, operands: Vec<Operand>) -> Result<Value> {
+        let layout = self.layout(ty)?;
+        let parts = layout.chunks.iter().flatten().zip(operands);
+        Ok(Value::Parts(
+            parts
+                .map(|(chunk, bits)| Part {
+                    offset: chunk.offset,
+                    bits,
+                })
+                .collect(),
+        ))
+    }
+
+    pub(super) fn call(
+        &mut self,
+        callee: &body::Operand,
+        arguments: &[body::Operand],
+        result: &Ty,
+    ) -> Result<Value> {
+        let callee = self.operand(callee)?;
+        if let Ty::FnItem(_, path) = &callee.ty
+            && self.is_precondition_check(path)
+        {
+            self.precondition(path, arguments)?;
+            return Ok(Value::EMPTY);
+        }
+        let arguments = self.operands(arguments)?;
+        self.call_value(callee, arguments, result)
+    }
+
+    fn call_value(&mut self, callee: Typed, arguments: Vec<Typed>, result: &Ty) -> Result<Value> {
+        match &callee.ty {
+            Ty::FnItem(signature, path) => self.call_item(path, signature, arguments, result),
+            Ty::FnPointer(_) => {
+                let pointer = self.scalar(&callee)?;
+                self.emit_call(pointer, arguments, result)
+            }
+            other => refuse(format_args!("a call of a `{other}`")),
+        }
+    }
+
+    fn call_item(
+        &mut self,
+        path: &Path,
+        signature: &Signature,
+        arguments: Vec<Typed>,
+        result: &Ty,
+    ) -> Result<Value> {
+        if called_type(path).is_some() {
+            return self.call_through_trait(arguments, result);
+        }
+        if let Some(name) = self.standard_name(path)
+            && let Some(value) = self.standard_function(&name, path, &arguments, result)?
+        {
+            return Ok(value);
+        }
+        // The types at the call have no associated types left in them, unlike the callee's own.
+        let used = Signature {
+            parameters: arguments
+                .iter()
+                .map(|argument| argument.ty.clone())
+                .collect(),
+            result: result.clone(),
+            is_foreign: signature.is_foreign,
+        };
+        match self.program.compilation.function(path, Some(&used))? {
+            Some(instance) => self.call_instance(instance, arguments, result),
+            None if signature.is_foreign => self.call_foreign(path.name(), arguments, result),
+            None => refuse(format_args!("a call of `{path}` that was not inlined")),
+        }
+    }
+
+    /// `Fn::call` and its kin, whose arguments are the function and a tuple.
+    fn call_through_trait(&mut self, arguments: Vec<Typed>, result: &Ty) -> Result<Value> {
+        let malformed = || unsupported("the arguments of a closure");
+        let [mut callee, tuple] = <[Typed; 2]>::try_from(arguments).map_err(|_| malformed())?;
+        let Ty::Tuple(types) = &tuple.ty else {
+            return Err(malformed());
+        };
+        let layout = self.layout(&tuple.ty)?;
+        let mut arguments = Vec::new();
+        for (index, ty) in types.iter().enumerate() {
+            let inner = self.layout(ty)?;
+            let offset = layout
+                .field_offset(None, index, &inner)
+                .ok_or_else(malformed)?;
+            let value = match &tuple.value {
+                Value::Parts(parts) => Value::Parts(self.cut(parts, offset, inner.size)),
+                Value::Memory(address) => Value::Memory(address.plus(offset)),
+            };
+            arguments.push(Typed {
+                value,
+                ty: ty.clone(),
+            });
+        }
+        while callee
+            .ty
+            .pointee()
+            .is_some_and(|ty| !matches!(ty, Ty::Closure(..)))
+        {
+            let found = self.pointee(&callee)?;
+            callee = self.read_found(found)?;
+        }
+        let closure = callee.ty.pointee().unwrap_or(&callee.ty).clone();
+        if !matches!(closure, Ty::Closure(..)) {
+            return self.call_value(callee, arguments, result);
+        }
+        let instance = self
+            .program
+            .compilation
+            .closure(&closure, Some(self.instance))?;
+        let own = self
+            .program
+            .compilation
+            .signature(&instance)?
+            .parameters
+            .into_iter()
+            .next();
+        let own = own.ok_or_else(malformed)?;
+        if own.pointee().is_some() && callee.ty.pointee().is_none() {
+            if self.program.compilation.may_need_drop(&closure)? {
+                return refuse("dropping a closure after its call");
+            }
+            let layout = self.layout(&closure)?;
+            let copy = self.temporary(&layout);
+            self.store(copy, callee.value, &layout);
+            callee.value = Value::scalar(copy.base);
+        }
+        arguments.insert(
+            0,
+            Typed {
+                value: callee.value,
+                ty: own,
+            },
+        );
+        self.call_instance(instance, arguments, result)
+    }
+
+    pub(super) fn call_instance(
+        &mut self,
+        instance: Instance,
+        arguments: Vec<Typed>,
+        result: &Ty,
+    ) -> Result<Value> {
+        let declared = self.program.compilation.signature(&instance)?;
+        let used = arguments
+            .iter()
+            .map(|argument| &argument.ty)
+            .chain([result]);
+        let mut agrees = declared.parameters.len() == arguments.len();
+        for (used, declared) in used.zip(declared.parameters.iter().chain([&declared.result])) {
+            agrees &= self.layout(used)?.agrees_with(&*self.layout(declared)?);
+        }
+        if !agrees {
+            let name = self.program.compilation.item_name(&instance)?;
+            return refuse(format_args!(
+                "a call of `{name}` with other types than its own"
+            ));
+        }
+        let id: FunctionId = self.program.function_id(Callable::Item(instance));
+        self.emit_call(Operand::Function(id), arguments, result)
+    }
+
+    pub(super) fn emit_call(
+        &mut self,
+        callee: Operand,
+        arguments: Vec<Typed>,
+        result: &Ty,
+    ) -> Result<Value> {
+        let widths = widths(&self.program.compilation, result)?;
+        let result_layout = self.layout(result)?;
+        let returned = widths.is_none().then(|| self.temporary(&result_layout));
+        let mut operands = Vec::from_iter(returned.map(|address| address.base));
+        let mut copies = Vec::new();
+        for argument in arguments {
+            if let Some(parts) = self.passed_parts(&argument)? {
+                operands.extend(parts);
+                continue;
+            }
+            let layout = self.layout(&argument.ty)?;
+            let copy = self.temporary(&layout);
+            if let Operand::Slot(slot, _) = copy.base {
+                self.code.push(Action::BeginLifetime(slot));
+                copies.push(slot);
+            }
+            self.store(copy, argument.value, &layout);
+            operands.push(copy.base);
+        }
+        let results = self
+            .code
+            .call(callee, &operands, &widths.unwrap_or_default());
+        for slot in copies {
+            self.code.push(Action::EndLifetime(slot));
+        }
+        match returned {
+            Some(address) => Ok(Value::Memory(address)),
+            None => self.passed_value(result, results),
+        }
+    }
+
+    /// The functions of the standard library that have no MIR to inline, and that we know.
+    fn standard_function(
+        &mut self,
+        name: &str,
+        path: &Path,
+        arguments: &[Typed],
+        result: &Ty,
+    ) -> Result<Option<Value>> {
+        let generics = path.last().arguments();
+        if let Some(name) = name.strip_prefix("intrinsics::") {
+            return self.intrinsic(name, generics, arguments, result).map(Some);
+        }
+        Ok(Some(match (name, arguments) {
+            ("ffi::CStr::from_ptr::strlen" | "ffi::c_str::strlen::runtime::strlen", _) => {
+                self.call_foreign("strlen", arguments.to_vec(), result)?
+            }
+            ("ptr::drop_in_place", [pointer]) => {
+                self.drop_pointee(pointer)?;
+                Value::EMPTY
+            }
+            // `a..=b` is this call, which is not inlined into constants.
+            ("ops::RangeInclusive::new", [start, end]) => {
+                let layout = self.layout(result)?;
+                let exhausted = Typed {
+                    value: Value::scalar(super::FALSE),
+                    ty: Ty::Bool,
+                };
+                let range = self.temporary(&layout);
+                for (index, field) in [start, end, &exhausted].into_iter().enumerate() {
+                    let inner = self.layout(&field.ty)?;
+                    let Some(offset) = layout.field_offset(None, index, &inner) else {
+                        return refuse(format_args!("the layout of `{result}`"));
+                    };
+                    self.store(range.plus(offset), field.value.clone(), &inner);
+                }
+                Value::Memory(range)
+            }
+            ("boxed::box_new_uninit", [layout]) => {
+                let (size, align) = self.size_and_align(layout)?;
+                Value::scalar(self.allocate_box(size, align)?)
+            }
+            _ => return self.allocator(name, arguments),
+        }))
+    }
+
+    /// The fields of an `alloc::Layout`.
+    fn size_and_align(&mut self, layout: &Typed) -> Result<(Operand, Operand)> {
+        let compilation = &self.program.compilation;
+        let [id] = compilation.candidates(&layout.ty)?[..] else {
+            return refuse(format_args!("`{}`, a type without debug info", layout.ty));
+        };
+        let mut field = |name| {
+            let offset = compilation.debug()?.offset_of(id, &[name])?;
+            Ok(self.bits_at(&layout.value, offset, POINTER_BYTES))
+        };
+        Ok((field("size")?, field("align")?))
+    }
+}

@@ -1,0 +1,360 @@
+//! Dropping values. The compiler writes no MIR for that, so we derive it from the debug info.
+
+use keq_ir::{Function, FunctionBuilder, Op, Operand, POINTER_BITS, POINTER_BYTES, Terminator};
+
+use super::arithmetic::is_zero;
+use super::foreign::deallocate;
+use super::value::{Typed, bit_width};
+use super::{Lowering, word};
+use crate::compilation::Compilation;
+use crate::debug::info::{DebugFunction, DebugType, Kind, Member, TypeId};
+use crate::debug::layouts::{is_global_box, uses_global_allocator};
+use crate::layout::Shape;
+use crate::names::closest;
+use crate::program::{Callable, MirProgram};
+use crate::syntax::body::Place;
+use crate::syntax::parse_type::Dialect;
+use crate::syntax::ty::{Origin, Segment, Ty};
+use crate::{Result, refuse};
+
+const DROP_GLUE: &str = "drop_in_place";
+
+impl Compilation {
+    /// Each `drop_in_place` in the object, with the type that it drops.
+    fn dropped_types(&self) -> Result<Vec<(TypeId, Ty)>> {
+        let functions = self.debug()?.functions_named(DROP_GLUE).iter();
+        let dropped = functions.filter_map(|function| {
+            let name = function
+                .name
+                .strip_prefix(DROP_GLUE)?
+                .strip_prefix('<')?
+                .strip_suffix('>')?;
+            Some((
+                function.generics.first()?.1,
+                Dialect::of(Origin::Definition).whole_type(name),
+            ))
+        });
+        Ok(dropped.collect())
+    }
+
+    /// Whether dropping a `ty` does anything. Where that is not known, it is an error.
+    pub fn may_need_drop(&self, ty: &Ty) -> Result<bool> {
+        match ty {
+            Ty::Array(element, _) | Ty::Slice(element) => self.may_need_drop(element),
+            Ty::Tuple(fields) | Ty::Closure(_, fields) => fields
+                .iter()
+                .try_fold(false, |any, field| Ok(any || self.may_need_drop(field)?)),
+            Ty::Named(_) if ty.boxed().is_some() => Ok(true),
+            Ty::Named(path) => {
+                let candidates = self.candidates(ty)?.into_iter();
+                let mut answers = candidates
+                    .map(|id| self.needs_drop(id))
+                    .collect::<Result<Vec<_>>>()?;
+                answers.dedup();
+                // A type that is dropped has debug info, though perhaps under a name we cannot match.
+                let has_glue = |(_, other): &(_, Ty)| matches!(other, Ty::Named(it) if it.name() == path.name());
+                let is_renamed = self.may_be_foreign(path) && path.in_standard_library().is_none();
+                match answers[..] {
+                    [answer] => Ok(answer),
+                    [] if !is_renamed && !self.dropped_types()?.iter().any(has_glue) => Ok(false),
+                    _ => refuse(format_args!("dropping a `{ty}`")),
+                }
+            }
+            Ty::Dyn | Ty::Parameter(_) | Ty::Other(_) => refuse(format_args!("dropping a `{ty}`")),
+            _ => Ok(false),
+        }
+    }
+
+    /// The instances of `Drop::drop` that may be this type's.
+    fn destructors(&self, ty: &DebugType) -> Result<Vec<&DebugFunction>> {
+        let functions = self.debug()?.functions_named("drop").iter();
+        Ok(closest(functions.map(|function| {
+            let distance = function.path().and_then(|path| match &path.segments[..] {
+                [Segment::Impl(owner, Some(implemented)), _]
+                    if implemented.names() == "core::ops::drop::Drop" =>
+                {
+                    self.distance(owner, ty.ty())
+                }
+                _ => None,
+            });
+            (function, distance)
+        })))
+    }
+
+    fn needs_drop(&self, id: TypeId) -> Result<bool> {
+        let debug = self.debug()?;
+        let ty = debug.get(id)?;
+        let any = |members: &[Member]| {
+            members
+                .iter()
+                .try_fold(false, |any, member| Ok(any || self.needs_drop(member.ty)?))
+        };
+        Ok(match &ty.kind {
+            _ if is_global_box(&ty.name) => true,
+            Kind::Primitive | Kind::Pointer(_) | Kind::Function => false,
+            Kind::Array(element, count) => *count > 0 && self.needs_drop(*element)?,
+            _ if ty.name.starts_with(['&', '*']) || is_manually_dropped(ty) => false,
+            // Its destructor only drops the elements that are left.
+            _ if ty.name.starts_with("core::array::iter::IntoIter<") => {
+                self.needs_drop(element_of(ty)?)?
+            }
+            _ if !ty.name.starts_with('(') && !self.destructors(ty)?.is_empty() => true,
+            Kind::Union(_) => false,
+            Kind::Struct(members) => any(members)?,
+            Kind::Enum { variants, .. } => variants.iter().try_fold(false, |found, variant| {
+                Ok(found || any(debug.variant_members(variant)?)?)
+            })?,
+        })
+    }
+}
+
+fn is_manually_dropped(ty: &DebugType) -> bool {
+    ty.name
+        .starts_with("core::mem::manually_drop::ManuallyDrop<")
+}
+
+fn element_of(ty: &DebugType) -> Result<TypeId> {
+    match ty.arguments.first() {
+        Some(element) => Ok(*element),
+        None => refuse(format_args!("dropping a `{}`", ty.name)),
+    }
+}
+
+impl Lowering<'_> {
+    pub(super) fn drop_place(&mut self, place: &Place) -> Result<()> {
+        let ty = self.place_type(place)?;
+        if self.program.compilation.may_need_drop(&ty)? {
+            let value = self.borrow(place, true)?;
+            let ty = Ty::Pointer(crate::syntax::ty::PointerKind::Mut, ty.into());
+            self.drop_pointee(&Typed { value, ty })?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn drop_pointee(&mut self, pointer: &Typed) -> Result<()> {
+        let compilation = &self.program.compilation;
+        let ty = pointer.ty.pointee().unwrap_or(&Ty::Dyn);
+        if !compilation.may_need_drop(ty)? {
+            return Ok(());
+        }
+        let types = compilation.dropped_types()?.into_iter();
+        let mut found = closest(types.map(|(id, other)| (id, compilation.distance(ty, &other))));
+        found.dedup();
+        match found[..] {
+            [id] if !compilation.is_unsized(ty)?
+                && compilation
+                    .debug_layout(id)?
+                    .agrees_with(&*self.layout(ty)?) =>
+            {
+                let glue = Operand::Function(self.program.function_id(Callable::Drop(id)));
+                let pointer = self.scalar(pointer)?;
+                self.code.call(glue, &[pointer], &[]);
+                Ok(())
+            }
+            _ => refuse(format_args!("dropping a `{ty}`")),
+        }
+    }
+}
+
+/// The function that drops the value that its argument points to.
+pub fn drop_glue(program: &MirProgram, id: TypeId) -> Result<Function> {
+    let ty = program.compilation.debug()?.get(id)?;
+    let mut code = FunctionBuilder::new(format!("{DROP_GLUE}::<{}>", ty.name));
+    code.function_mut().is_library = true;
+    let value = code.parameter(POINTER_BITS, None).into();
+    let mut glue = Glue {
+        program,
+        compilation: &program.compilation,
+        code,
+    };
+    glue.value(value, id, ty)?;
+    glue.code.terminate(Terminator::Return(Vec::new()));
+    Ok(glue.code.finish())
+}
+
+struct Glue<'a> {
+    program: &'a MirProgram,
+    compilation: &'a Compilation,
+    code: FunctionBuilder,
+}
+
+impl Glue<'_> {
+    fn value(&mut self, value: Operand, id: TypeId, ty: &DebugType) -> Result<()> {
+        if let Kind::Array(element, count) = ty.kind {
+            return self.elements(value, element, word(count));
+        }
+        if self.collection(value, id, ty)? {
+            return Ok(());
+        }
+        match self.compilation.destructors(ty)?[..] {
+            _ if ty.name.starts_with('(') => {}
+            [] => {}
+            [destructor] if destructor.generics.is_empty() && !ty.name.ends_with('>') => {
+                let Some(instance) = self.compilation.definition(destructor, None, None)? else {
+                    return refuse(format_args!("dropping a `{}`", ty.name));
+                };
+                let callee = Operand::Function(self.program.function_id(Callable::Item(instance)));
+                self.code.call(callee, &[value], &[]);
+            }
+            _ => return refuse(format_args!("dropping a `{}`", ty.name)),
+        }
+        match &ty.kind {
+            Kind::Struct(members) => self.members(value, members),
+            Kind::Enum { .. } => self.active_variant(value, id, ty),
+            _ => Ok(()),
+        }
+    }
+
+    fn part(&mut self, pointer: Operand, id: TypeId) -> Result<()> {
+        if self.compilation.needs_drop(id)? {
+            let callee = Operand::Function(self.program.function_id(Callable::Drop(id)));
+            self.code.call(callee, &[pointer], &[]);
+        }
+        Ok(())
+    }
+
+    fn members(&mut self, value: Operand, members: &[Member]) -> Result<()> {
+        members.iter().try_for_each(|member| {
+            let pointer = self.code.offset_by(value, member.offset);
+            self.part(pointer, member.ty)
+        })
+    }
+
+    fn active_variant(&mut self, value: Operand, id: TypeId, ty: &DebugType) -> Result<()> {
+        let layout = self.compilation.debug_layout(id)?;
+        let (Kind::Enum { variants, .. }, Shape::Enum(tag, placed)) = (&ty.kind, &layout.shape)
+        else {
+            return Ok(());
+        };
+        let bits = tag.map_or(word(0), |tag| self.word_at(value, tag.offset, tag.size));
+        let (start, done) = (self.code.current_block(), self.code.block());
+        let (mut cases, mut otherwise) = (Vec::new(), done);
+        for (variant, placed) in variants
+            .iter()
+            .zip(placed)
+            .filter(|(_, it)| it.is_inhabited())
+        {
+            let block = self.code.block();
+            self.code.switch_to(block);
+            self.members(value, self.compilation.debug()?.variant_members(variant)?)?;
+            self.code.jump(done);
+            match placed.tag {
+                Some(tag) => cases.push((tag, block)),
+                None => otherwise = block,
+            }
+        }
+        self.code.switch_to(start);
+        self.code.terminate(Terminator::Switch {
+            value: bits,
+            cases,
+            otherwise,
+        });
+        self.code.switch_to(done);
+        Ok(())
+    }
+
+    fn word_at(&mut self, value: Operand, offset: u64, size: u64) -> Operand {
+        let pointer = self.code.offset_by(value, offset);
+        self.code.load(pointer, bit_width(size), 1)
+    }
+
+    fn elements(&mut self, start: Operand, element: TypeId, count: Operand) -> Result<()> {
+        if !self.compilation.needs_drop(element)? {
+            return Ok(());
+        }
+        let stride = word(self.compilation.debug_layout(element)?.size);
+        let index = self.code.register(POINTER_BITS);
+        let [head, next, done] = [(); 3].map(|()| self.code.block());
+        self.code.copy(index, word(0));
+        self.code.jump(head);
+        self.code.switch_to(head);
+        let is_within = self.code.compute(Op::UnsignedLess, &[index.into(), count]);
+        self.code.branch(is_within, next, done);
+        self.code.switch_to(next);
+        let bytes = self.code.compute(Op::Mul, &[index.into(), stride]);
+        let pointer = self.code.offset(start, bytes, false);
+        self.part(pointer, element)?;
+        let following = self.code.compute(Op::Add, &[index.into(), word(1)]);
+        self.code.copy(index, following);
+        self.code.jump(head);
+        self.code.switch_to(done);
+        Ok(())
+    }
+
+    /// Frees the memory of `count` elements, of which there is none if they take no space.
+    fn release(&mut self, start: Operand, element: TypeId, count: Operand) -> Result<()> {
+        let stride = word(self.compilation.debug_layout(element)?.size);
+        let code = &mut self.code;
+        let size = code.compute(Op::Mul, &[count, stride]);
+        let (free, done) = (code.block(), code.block());
+        let is_empty = is_zero(code, size);
+        code.branch(is_empty, done, free);
+        code.switch_to(free);
+        deallocate(code, start, size);
+        code.jump(done);
+        code.switch_to(done);
+        Ok(())
+    }
+
+    /// Drops a `Box`, a `Vec` or its iterator, whose destructors' MIR is not at hand.
+    fn collection(&mut self, value: Operand, id: TypeId, ty: &DebugType) -> Result<bool> {
+        if !uses_global_allocator(&ty.name) {
+            return Ok(false);
+        }
+        let debug = self.compilation.debug()?;
+        let mut field =
+            |names: &[&str]| Ok(self.word_at(value, debug.offset_of(id, names)?, POINTER_BYTES));
+        let (element, start, count, capacity) = match (ty.name.split('<').next(), &ty.kind) {
+            (Some("alloc::boxed::Box"), Kind::Pointer(content)) => {
+                (*content, field(&[])?, word(1), word(1))
+            }
+            (Some("alloc::boxed::Box"), Kind::Struct(members))
+                if ty.name.starts_with("alloc::boxed::Box<[")
+                    || ty.name.starts_with("alloc::boxed::Box<str,") =>
+            {
+                let Some(Ok(&DebugType {
+                    kind: Kind::Pointer(element),
+                    ..
+                })) = members.first().map(|it| debug.get(it.ty))
+                else {
+                    return Ok(false);
+                };
+                let length = field(&["length"])?;
+                (element, field(&["data_ptr"])?, length, length)
+            }
+            (Some("alloc::boxed::Box"), _) => {
+                return refuse(format_args!("dropping a `{}`", ty.name));
+            }
+            (Some("alloc::vec::Vec"), _) => {
+                let start = field(&["buf", "inner", "ptr"])?;
+                (
+                    element_of(ty)?,
+                    start,
+                    field(&["len"])?,
+                    field(&["buf", "inner", "cap"])?,
+                )
+            }
+            (Some("alloc::raw_vec::RawVec"), _) => (
+                element_of(ty)?,
+                field(&["inner", "ptr"])?,
+                word(0),
+                field(&["inner", "cap"])?,
+            ),
+            (Some("alloc::vec::into_iter::IntoIter"), _)
+                if !self.compilation.needs_drop(element_of(ty)?)? =>
+            {
+                let offsets = [
+                    debug.offset_of(id, &["buf"])?,
+                    debug.offset_of(id, &["cap"])?,
+                ];
+                let [start, capacity] =
+                    offsets.map(|offset| self.word_at(value, offset, POINTER_BYTES));
+                (element_of(ty)?, start, word(0), capacity)
+            }
+            _ => return Ok(false),
+        };
+        self.elements(start, element, count)?;
+        self.release(start, element, capacity)?;
+        Ok(true)
+    }
+}

@@ -1,0 +1,269 @@
+//! Functions that Rust only declares: the allocator's, the C library's and the user's own.
+
+use keq_ir::{Action, Fault, FunctionBuilder, Op, Operand, POINTER_BITS, Region, Stop, Terminator};
+
+use super::arithmetic::is_zero;
+use super::value::{Typed, Value};
+use super::{Lowering, word};
+use crate::layout::Shape;
+use crate::program::Callable;
+use crate::syntax::ty::{CrateId, Ty};
+use crate::{Result, refuse};
+
+/// The greatest alignment that an allocation may ask for at run time.
+const MAX_DYNAMIC_ALIGN: u64 = 64;
+
+/// Whether the C library defines `symbol`. The C side has models of many such functions, and a
+/// model on one side must not meet a call on the other.
+fn is_in_c_library(symbol: &str) -> bool {
+    let this_process = libloading::os::unix::Library::this();
+    // SAFETY: the address is never used.
+    unsafe { this_process.get::<*const ()>(symbol.as_bytes()) }.is_ok()
+}
+
+/// Ends the heap object at `pointer`, which must have this size.
+pub fn deallocate(code: &mut FunctionBuilder, pointer: Operand, size: Operand) {
+    let actual = code.define(POINTER_BITS, |to| Action::AllocationSize { to, pointer });
+    let is_right = code.compute(Op::Equal, &[actual, size]);
+    code.require(is_right, Stop::Undefined(Fault::InvalidFree));
+    code.push(Action::Free { pointer });
+}
+
+impl Lowering<'_> {
+    fn allocate(&mut self, size: Operand, align: Operand) -> Operand {
+        let to = self.code.register(POINTER_BITS);
+        let allocate = |align| Action::Allocate {
+            to,
+            size,
+            align,
+            region: Region::Heap,
+        };
+        if let Operand::Constant { bits, .. } = align
+            && bits.is_power_of_two()
+        {
+            self.code.push(allocate(bits as u64));
+            return to.into();
+        }
+        let code = &mut self.code;
+        let (start, otherwise, done) = (code.current_block(), code.block(), code.block());
+        let mut cases = Vec::new();
+        for align in (0..=MAX_DYNAMIC_ALIGN.ilog2()).map(|exponent| 1_u64 << exponent) {
+            let case = code.block();
+            code.switch_to(case);
+            code.push(allocate(align));
+            code.jump(done);
+            cases.push((align.into(), case));
+        }
+        code.switch_to(otherwise);
+        code.terminate(Terminator::Stop(Stop::Unsupported(
+            "an allocation of a great alignment".into(),
+        )));
+        code.switch_to(start);
+        code.terminate(Terminator::Switch {
+            value: align,
+            cases,
+            otherwise,
+        });
+        code.switch_to(done);
+        to.into()
+    }
+
+    /// A `Box` of nothing has its alignment for an address.
+    pub(super) fn allocate_box(&mut self, size: Operand, align: Operand) -> Result<Operand> {
+        match size {
+            Operand::Constant { bits: 0, .. } => Ok(align),
+            Operand::Constant { .. } => Ok(self.allocate(size, align)),
+            _ => refuse("a `Box` whose size is not known"),
+        }
+    }
+
+    fn zeroed(&mut self, size: Operand, align: Operand) -> Operand {
+        let destination = self.allocate(size, align);
+        let byte = Operand::constant(0, 8);
+        self.code.push(Action::FillBytes {
+            destination,
+            byte,
+            length: size,
+        });
+        destination
+    }
+
+    /// Rust's global allocator, which never fails.
+    pub(super) fn allocator(&mut self, name: &str, arguments: &[Typed]) -> Result<Option<Value>> {
+        let Some(name) = name.strip_prefix("alloc::__rust_") else {
+            return Ok(None);
+        };
+        let operands: Vec<Operand> = arguments
+            .iter()
+            .map(|it| self.scalar(it))
+            .collect::<Result<_>>()?;
+        if let ("alloc" | "alloc_zeroed", &[size, _]) | ("realloc", &[_, _, _, size]) =
+            (name, &operands[..])
+        {
+            let is_empty = is_zero(&mut self.code, size);
+            self.code
+                .forbid(is_empty, Stop::Undefined(Fault::Precondition));
+        }
+        Ok(Some(match (name, &operands[..]) {
+            (_, []) if name.starts_with("no_alloc_shim_is_unstable") => Value::EMPTY,
+            ("alloc", &[size, align]) => Value::scalar(self.allocate(size, align)),
+            ("alloc_zeroed", &[size, align]) => Value::scalar(self.zeroed(size, align)),
+            ("dealloc", &[pointer, size, _]) => {
+                deallocate(&mut self.code, pointer, size);
+                Value::EMPTY
+            }
+            ("realloc", &[source, size, align, new_size]) => {
+                let destination = self.allocate(new_size, align);
+                let shrinks = self.code.compute(Op::UnsignedLess, &[new_size, size]);
+                let length = self.code.compute(Op::Select, &[shrinks, new_size, size]);
+                self.code.push(Action::CopyBytes {
+                    destination,
+                    source,
+                    length,
+                    may_overlap: true,
+                });
+                deallocate(&mut self.code, source, size);
+                Value::scalar(destination)
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    /// A call of a declaration in an `extern` block.
+    pub(super) fn call_foreign(
+        &mut self,
+        name: &str,
+        arguments: Vec<Typed>,
+        result: &Ty,
+    ) -> Result<Value> {
+        let compilation = &self.program.compilation;
+        let debug = compilation.debug()?;
+        self.check_no_declaration_is_renamed()?;
+        if debug.defined_symbols.contains(name) {
+            let symbol = debug.function_with_symbol(name);
+            let definition = symbol
+                .map(|it| compilation.definition(it, None, None))
+                .transpose()?;
+            return match definition.flatten() {
+                Some(instance) => self.call_instance(instance, arguments, result),
+                None => refuse(format_args!("the definition of the symbol `{name}`")),
+            };
+        }
+        let mut operands = Vec::new();
+        for argument in &arguments {
+            self.check_is_passed_as_in_c(&argument.ty)?;
+            operands.push(self.scalar(argument)?);
+        }
+        if let Some(value) = self.c_library(name, &operands, result) {
+            return Ok(value);
+        }
+        if is_in_c_library(name) || !debug.undefined_symbols.contains(name) || *result == Ty::Never
+        {
+            return refuse(format_args!("a call of the C function `{name}`"));
+        }
+        if self.layout(result)?.size > 0 {
+            self.check_is_passed_as_in_c(result)?;
+        }
+        let id = self.program.function_id(Callable::External(name.into()));
+        let value = self.emit_call(Operand::Function(id), arguments, result)?;
+        self.require_valid(&value, &*self.layout(result)?);
+        Ok(value)
+    }
+
+    /// MIR does not show `#[link_name]`, but the symbol then appears under no declaration's name.
+    fn check_no_declaration_is_renamed(&self) -> Result<()> {
+        let compilation = &self.program.compilation;
+        let indexes = [
+            compilation.index(CrateId::ROOT)?,
+            compilation.index(self.instance.home)?,
+        ];
+        let is_compilers = |symbol: &str| symbol.starts_with('_') || symbol.starts_with("rust_");
+        let mut symbols = compilation.debug()?.undefined_symbols.iter();
+        match symbols.find(|symbol| {
+            !is_compilers(symbol)
+                && !is_in_c_library(symbol)
+                && !indexes.iter().any(|index| index.mentions(symbol))
+        }) {
+            Some(symbol) => refuse(format_args!(
+                "a declaration with `#[link_name = \"{symbol}\"]`"
+            )),
+            None => Ok(()),
+        }
+    }
+
+    /// How a struct is split into registers depends on the target.
+    fn check_is_passed_as_in_c(&self, ty: &Ty) -> Result<()> {
+        let layout = self.layout(ty)?;
+        let is_one_chunk =
+            matches!(layout.chunks.as_deref(), Some([chunk]) if chunk.size == layout.size);
+        if is_one_chunk && matches!(layout.shape, Shape::Scalar(_) | Shape::Enum(..)) {
+            return Ok(());
+        }
+        refuse(format_args!("passing a `{ty}` to or from C by value"))
+    }
+
+    /// The functions of the C library that the IR has an action or operator for.
+    fn c_library(&mut self, name: &str, operands: &[Operand], result: &Ty) -> Option<Value> {
+        let code = &mut self.code;
+        let widths: Vec<u32> = operands
+            .iter()
+            .map(|&operand| code.width(operand))
+            .collect();
+        Some(Value::scalar(match (name, operands, &widths[..]) {
+            ("abort" | "exit" | "_exit" | "_Exit" | "__assert_fail", ..) => {
+                let what = if name == "__assert_fail" {
+                    "fails an `assert`".into()
+                } else {
+                    format!("calls `{name}`")
+                };
+                code.stop(Stop::Abort(what.into()));
+                return Some(Value::EMPTY);
+            }
+            ("memcpy" | "memmove", &[destination, source, length], [64, 64, 64]) => {
+                let may_overlap = name == "memmove";
+                code.push(Action::CopyBytes {
+                    destination,
+                    source,
+                    length,
+                    may_overlap,
+                });
+                destination
+            }
+            ("memset", &[destination, byte, length], [64, 32, 64]) => {
+                let byte = code.extract(byte, 0, 8);
+                code.push(Action::FillBytes {
+                    destination,
+                    byte,
+                    length,
+                });
+                destination
+            }
+            ("strlen", &[string], [64]) => {
+                code.define(POINTER_BITS, |to| Action::StringLength { to, string })
+            }
+            ("malloc", &[size], [64]) => self.allocate(size, word(16)),
+            ("free", &[pointer], [64]) => {
+                let (release, done) = (code.block(), code.block());
+                let is_null = is_zero(code, pointer);
+                code.branch(is_null, done, release);
+                code.switch_to(release);
+                code.push(Action::Free { pointer });
+                code.jump(done);
+                code.switch_to(done);
+                return Some(Value::EMPTY);
+            }
+            _ => {
+                let &Ty::Float(width) = result else {
+                    return None;
+                };
+                let name = if width == 32 {
+                    name.strip_suffix('f')?
+                } else {
+                    name
+                };
+                let is_float_function = widths.iter().all(|&other| other == width);
+                is_float_function.then(|| self.float_function(name, operands))??
+            }
+        }))
+    }
+}

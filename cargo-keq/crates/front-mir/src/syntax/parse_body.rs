@@ -1,0 +1,237 @@
+//! Reading an item: its header, its declarations and its blocks.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use keq_ir::Span;
+use rustc_hash::FxHashMap;
+
+use super::body::{Block, Body, Local, Located, Place, Rvalue, Scope, Statement, Terminator};
+use super::cursor::Cursor;
+use super::parse_statement::is_inert;
+use super::parse_type::Dialect;
+use super::ty::{Signature, Ty};
+
+/// Turns the compiler's spans into ours.
+pub struct Spans<'a> {
+    directory: &'a Path,
+    files: FxHashMap<&'a str, Arc<str>>,
+}
+
+impl<'a> Spans<'a> {
+    /// Relative names of files start at `directory`.
+    pub fn new(directory: &'a Path) -> Self {
+        Self {
+            directory,
+            files: FxHashMap::default(),
+        }
+    }
+
+    /// The start of `file:1:2: 3:4`.
+    pub fn read(&mut self, text: &'a str) -> Option<Span> {
+        let (start, _) = text.rsplit_once(": ")?;
+        let (start, column) = start.rsplit_once(':')?;
+        let (file, line) = start.rsplit_once(':')?;
+        let absolute = || self.directory.join(file).to_string_lossy().into();
+        Some(Span {
+            file: self.files.entry(file).or_insert_with(absolute).clone(),
+            line: line.parse().ok()?,
+            column: column.parse().ok()?,
+        })
+    }
+
+    /// The scope and span in a comment that ends in `scope 1 at file:1:2: 3:4`.
+    fn locate(&mut self, comment: &'a str) -> Option<(usize, Option<Span>)> {
+        let mut cursor = Cursor(comment);
+        cursor.take_until("scope ")?;
+        let scope = cursor.number()?;
+        cursor.expect(" at ")?;
+        Some((scope, self.read(cursor.0)))
+    }
+
+    /// Where the result of the item in `text` is declared.
+    pub fn of_result(&mut self, text: &'a str) -> Option<Span> {
+        let (_, rest) = text.split_once("// return place ")?;
+        self.locate(rest.lines().next()?)?.1
+    }
+}
+
+/// Splits a line into its code, without the semicolon, and the comment that begins with `start`.
+fn split_comment<'a>(line: &'a str, start: &str) -> Option<(&'a str, &'a str)> {
+    let (code, comment) = line.rsplit_once(start)?;
+    Some((code.trim_end().strip_suffix(';')?, comment))
+}
+
+impl Dialect<'_> {
+    /// The signature in an item's `text`, which begins after its name. A constant's type is given
+    /// as a result.
+    pub fn header(self, text: &str) -> Option<Signature> {
+        let line = text.lines().next()?;
+        let mut cursor = Cursor(line.strip_suffix('{').map_or(line, str::trim_end));
+        let mut parameters = Vec::new();
+        if !cursor.eat(": ") {
+            cursor.expect("(")?;
+            parameters = cursor.list(")", |cursor| {
+                cursor.take_until(": ")?;
+                Some(self.ty(cursor))
+            })?;
+            cursor.expect(" -> ")?;
+        }
+        Some(Signature {
+            parameters,
+            result: self.whole_type(cursor.take_balanced(&[" ="])),
+            is_foreign: false,
+        })
+    }
+
+    /// The body in an item's `text`, which begins after its name.
+    pub fn body<'a>(self, text: &'a str, spans: &mut Spans<'a>) -> Option<Body> {
+        let signature = self.header(text)?;
+        let types = [signature.result].into_iter().chain(signature.parameters);
+        let mut body = Body {
+            locals: types.map(undeclared).collect(),
+            scopes: vec![Scope::default()],
+            ..Body::default()
+        };
+        body.parameter_count = body.locals.len() - 1;
+        let mut lines = text.lines();
+        if let Some(header) = lines.next()?.strip_suffix(';') {
+            return self.one_line_constant(header, body);
+        }
+        let mut open_scopes = vec![0];
+        while let Some(line) = lines.next().filter(|&line| line != "}") {
+            let mut cursor = Cursor(line.trim_start());
+            if cursor.eat("bb") {
+                if cursor.number::<usize>()? != body.blocks.len() {
+                    return None;
+                }
+                let code = lines.by_ref().take_while(|&line| line != "    }");
+                body.blocks.push(if cursor.at(" (cleanup)") {
+                    code.for_each(drop);
+                    unlocated(Vec::new(), Terminator::Unknown("unwinding".into()))
+                } else {
+                    self.block(code, spans)?
+                });
+            } else if cursor.eat("scope ") {
+                let index = cursor.number()?;
+                *entry(&mut body.scopes, index, Scope::default) = Scope {
+                    parent: open_scopes.last().copied(),
+                    inlined: cursor.eat(" (inlined ").then(|| {
+                        cursor.eat("#[track_caller] ");
+                        let (callee, site) = cursor.0.rsplit_once("// at ").unwrap_or_default();
+                        (callee.into(), spans.read(site))
+                    }),
+                };
+                open_scopes.push(index);
+            } else if cursor.eat("}") {
+                open_scopes.pop();
+            } else if cursor.eat("let ") {
+                self.declaration(cursor, &mut body, spans)?;
+            } else if cursor.eat("debug ") {
+                name_local(cursor, &mut body);
+            } else if !cursor.is_empty() && !cursor.at("//") {
+                return None;
+            }
+        }
+        let is_block = |target: usize| target < body.blocks.len();
+        let is_closed =
+            |block: &Block| block.terminator.what.successors().into_iter().all(is_block);
+        (is_block(0) && body.blocks.iter().all(is_closed)).then_some(body)
+    }
+
+    fn one_line_constant(self, header: &str, mut body: Body) -> Option<Body> {
+        let mut cursor = Cursor(header);
+        cursor.take_balanced(&[" = "]);
+        cursor.expect(" = ")?;
+        let assignment =
+            Statement::Assign(Place::local(0), Rvalue::Use(self.operand(&mut cursor)?));
+        body.blocks = vec![unlocated(vec![assignment], Terminator::Return)];
+        Some(body)
+    }
+
+    fn declaration<'a>(
+        self,
+        mut cursor: Cursor<'a>,
+        body: &mut Body,
+        spans: &mut Spans<'a>,
+    ) -> Option<()> {
+        cursor.eat("mut ");
+        cursor.expect("_")?;
+        let local = entry(&mut body.locals, cursor.number()?, unknown_local);
+        cursor.expect(": ")?;
+        local.ty = self.ty(&mut cursor);
+        (local.scope, local.span) = spans.locate(cursor.0)?;
+        Some(())
+    }
+
+    fn block<'a>(
+        self,
+        lines: impl Iterator<Item = &'a str>,
+        spans: &mut Spans<'a>,
+    ) -> Option<Block> {
+        let mut code = Vec::new();
+        for line in lines.map(str::trim_start) {
+            if !line.starts_with("//") {
+                code.push(split_comment(line, "// bb")?);
+            }
+        }
+        let (last, last_comment) = code.pop()?;
+        let mut statements = Vec::new();
+        for (text, comment) in code.into_iter().filter(|(text, _)| !is_inert(text)) {
+            let (scope, span) = spans.locate(comment)?;
+            let what = self.statement(text);
+            statements.push(Located { what, scope, span });
+        }
+        let (scope, span) = spans.locate(last_comment)?;
+        let what = self.terminator(last);
+        Some(Block {
+            statements,
+            terminator: Located { what, scope, span },
+        })
+    }
+}
+
+/// `items[index]`, growing the list as needed: declarations do not come in order.
+fn entry<T>(items: &mut Vec<T>, index: usize, filler: fn() -> T) -> &mut T {
+    items.resize_with(items.len().max(index + 1), filler);
+    &mut items[index]
+}
+
+fn undeclared(ty: Ty) -> Local {
+    Local {
+        ty,
+        name: None,
+        scope: 0,
+        span: None,
+    }
+}
+
+fn unknown_local() -> Local {
+    undeclared(Ty::Other("undeclared".into()))
+}
+
+/// Takes the name from `x => _1`. The first is kept, since the user's come before inlined ones.
+fn name_local(mut cursor: Cursor, body: &mut Body) {
+    if let Some(name) = cursor.word()
+        && cursor.eat(" => _")
+        && let Some(index) = cursor.number()
+        && cursor.at(";")
+    {
+        let local = entry(&mut body.locals, index, unknown_local);
+        local.name.get_or_insert_with(|| name.into());
+    }
+}
+
+fn unlocated(statements: Vec<Statement>, terminator: Terminator) -> Block {
+    fn nowhere<T>(what: T) -> Located<T> {
+        Located {
+            what,
+            scope: 0,
+            span: None,
+        }
+    }
+    Block {
+        statements: statements.into_iter().map(nowhere).collect(),
+        terminator: nowhere(terminator),
+    }
+}
