@@ -11,11 +11,8 @@ use crate::{Compiler, Error, NativeSource};
 /// The name that `#line` gives to generated code.
 pub(crate) const GENERATED: &str = "keq-generated";
 
-/// Comes before the user's file. It keeps undefined behaviour from going unchecked.
-const PRELUDE: &str = r#"#define no_sanitize(...) annotate("")
-#define __no_sanitize__(...) annotate("")
-#define disable_sanitizer_instrumentation annotate("")
-"#;
+/// Comes before the user's file.
+const PRELUDE: &str = include_str!("prelude.h");
 
 /// For the proof alone: see the flag `-fno-builtin-memcpy`.
 const CHECKED_MEMCPY: &str = "void *__keq_raw_memcpy(void *, const void *, __SIZE_TYPE__);

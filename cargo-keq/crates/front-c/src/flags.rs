@@ -186,7 +186,7 @@ impl Flags {
 
     /// The checks that make undefined arithmetic explicit. The lowering itself checks divisors.
     fn sanitizers(&self) -> String {
-        let always = "shift,float-cast-overflow,vla-bound,builtin";
+        let always = "shift,float-cast-overflow,builtin";
         if self.defines_signed_overflow() {
             always.to_owned()
         } else {
@@ -196,7 +196,7 @@ impl Flags {
 
     /// The arguments that have clang write the bitcode that we prove things about.
     pub fn for_proof(&self) -> Vec<String> {
-        let sanitizers = self.sanitizers();
+        let sanitizers = format!("{},vla-bound", self.sanitizers());
         let ours = [
             // Only an optimising build marks where each variable's life starts and ends.
             "-O1",

@@ -94,17 +94,37 @@ fn direct_calls(function: Value<'_>) -> Option<Vec<Value<'_>>> {
 
 /// Whether the module neither writes a variable nor lets its address out.
 pub(crate) fn is_only_read(variable: Value<'_>) -> bool {
-    follow(variable, |address, user| match user.opcode()? {
-        Opcode::Load | Opcode::ICmp => Some(Vec::new()),
-        Opcode::GetElementPtr => Some(vec![user]),
-        // The distance between two addresses leads nowhere, unless it is added to one of them.
-        Opcode::PtrToInt => (user.users().all(is_pointer_difference)).then(Vec::new),
+    // Once the address is in another `static`, whatever is loaded on the way may be that address.
+    let is_listed = is_in_initialiser(variable);
+    follow(variable, |address, user| match user.opcode() {
+        None => {
+            let is_private = user.linkage() == Some(Linkage::Internal);
+            (is_private || user.kind() == ValueKind::Aggregate).then(|| vec![user])
+        }
+        Some(Opcode::Load) if is_listed && user.is_pointer() => Some(vec![user]),
+        Some(Opcode::Load) => (!is_listed || user.cannot_hold_address()).then(Vec::new),
+        Some(Opcode::ICmp) => Some(Vec::new()),
+        Some(Opcode::GetElementPtr) => Some(vec![user]),
+        Some(Opcode::PtrToInt) => (user.users().all(is_pointer_difference)).then(Vec::new),
+        _ if user.callee() == Some(address) => {
+            (!user.arguments().contains(&address)).then(Vec::new)
+        }
         _ if calls_one_of(user, libc::READERS) => Some(Vec::new()),
         _ if calls_one_of(user, libc::FINDERS) || calls_one_of(user, "llvm.threadlocal.*") => {
             Some(vec![user])
         }
-        _ if calls_one_of(user, libc::COPIERS) => (user.argument(0)? != address).then(Vec::new),
+        _ if calls_one_of(user, libc::COPIERS) => {
+            (!is_listed && user.argument(0)? != address).then(Vec::new)
+        }
         _ => None,
+    })
+}
+
+fn is_in_initialiser(address: Value<'_>) -> bool {
+    address.users().any(|user| match user.kind() {
+        ValueKind::Instruction => false,
+        ValueKind::Expression => is_in_initialiser(user),
+        _ => true,
     })
 }
 

@@ -37,8 +37,7 @@ pub struct Callee<'a> {
     pub symbol: &'a str,
     /// The demangled symbol without its hash; the symbol, if that is not mangled.
     pub path: &'a str,
-    /// Whether a module given to [`LlvmProgram::add`](crate::LlvmProgram::add) has its one true
-    /// definition. A header's inline copy of a library function is not that.
+    /// Whether a module given to [`LlvmProgram::add`](crate::LlvmProgram::add) has a body for it.
     pub is_defined: bool,
     /// The call, when it is a direct one.
     pub call: Option<Value<'a>>,

@@ -220,13 +220,13 @@ impl LlvmProgram {
         ask: impl FnOnce(&Callee<'_>) -> T,
     ) -> T {
         let symbol = function.name();
-        let is_true_definition =
-            |loaded: &Loaded, linkage| loaded.is_given && linkage <= Linkage::Weak;
+        let is_definition =
+            |loaded: &Loaded, linkage| loaded.is_given && linkage <= Linkage::InlineCopy;
         ask(&Callee {
             symbol: &symbol,
             path: &demangle(&symbol),
             is_defined: function.linkage() == Some(Linkage::Internal)
-                || self.strongest(&symbol, is_true_definition).is_some(),
+                || self.strongest(&symbol, is_definition).is_some(),
             call,
         })
     }

@@ -43,7 +43,7 @@ long of_negative(long x) { return x << 1; } // 1 -1 Undefined(Shift
 long folded_shift(long x) { if (x) return 1u << 32; return 0; } // 0 1 Undefined(Shift
 long conversion(long x) { return (unsigned char)(x - 0.5); } // 256 257 Undefined(FloatToInteger
 long leading_zeros(long x) { return __builtin_clzl(x); } // 1 0 Undefined(Precondition
-long empty_array(long x) { char a[x]; return sizeof a; } // 1 0 Undefined(Precondition
+long negative_length(long x) { char a[x]; return sizeof a; } // 0 -1 Undefined(Precondition
 long assumed(long x) { __builtin_assume(x > 0); return x; } // 1 0 Undefined(Precondition
 long unreachable(long x) { if (x) __builtin_unreachable(); return 0; } // 0 1 Undefined(Unreachable
 long past_end(long x) { int a[2] = {0}, *p = a; return p[x]; } // 1 2 Undefined(OutOfBounds

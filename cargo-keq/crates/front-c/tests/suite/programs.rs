@@ -34,6 +34,21 @@ fn every_kind_of_definition_can_be_called() {
 }
 
 #[test]
+fn code_cannot_tell_that_it_is_checked() {
+    let source = "int f(void) {
+        #if __has_feature(undefined_behavior_sanitizer) || defined __OPTIMIZE__
+            return -1;
+        #endif
+            return __has_feature(c_static_assert);
+        }";
+    let project = Project::new(&[("a.c", source)]);
+    let requests = ["-std=c89", "-std=c11"].map(|flag| project.request("a.c", "f", &[flag]));
+    for (expected, compiled) in (0..).zip(project.compile_all(&requests)) {
+        assert_eq!(call(&compiled.unwrap(), &[]), Ok(expected));
+    }
+}
+
+#[test]
 fn types_have_their_names_and_layouts() {
     let source = "typedef enum { LOW = -1, HIGH = 5 } level;
         struct node { char tag; struct node *next; unsigned bits : 3, more : 7; struct { short x[2][3]; }; };
@@ -104,6 +119,9 @@ fn a_static_is_constant_only_if_nothing_can_write_it() {
         static char text[] = \"ab\", found[] = \"ab\";
         static int written, filled[2], leaked, returned, stored, listed, as_number, through_local, by_helper;
         static int *const list[] = {&listed};
+        static int inner = 1, in_exported, in_copied;
+        static struct { int *value; void (*act)(int *); } holder = {&inner}, *outer = &holder, original = {&in_copied};
+        int *const exported_list[] = {&in_exported};
         static int total(const int *p, const int *end) { int t = 0; while (end - p > 0) t += *p++; return t; }
         static void set(int *p) { *p = 1; }
         static void never_called(void) { written = 1; }
@@ -115,6 +133,7 @@ fn a_static_is_constant_only_if_nothing_can_write_it() {
             memcpy(filled, pair, sizeof pair);
             sink(&leaked), set(&by_helper), *out = &stored, **q = 1, *strchr(found, 'a') = 0;
             *(int *)((long)&as_number + 0) = *list[0] = count++;
+            { __typeof__(original) copy = original; *copy.value = *outer->value; }
             return read + total(walked, walked + 4) + strlen(text) + local + bound + declared + declared_const;
         }";
     let project = Project::new(&[("a.c", source)]);
@@ -141,12 +160,12 @@ fn a_static_is_constant_only_if_nothing_can_write_it() {
         }
     };
     expect(
-        "exported_const read walked copied text f.local",
+        "exported_const read walked copied text f.local inner holder outer",
         Mutability::Constant,
     );
     expect(
         "declared declared_const exported bound found written filled leaked returned stored listed \
-         as_number through_local by_helper f.count",
+         as_number through_local by_helper f.count in_exported in_copied",
         Mutability::Mutable,
     );
 }

@@ -146,6 +146,19 @@ impl<'c> Value<'c> {
         self.sibling_type(llvm!(self, LLVMTypeOf(self.raw)))
     }
 
+    /// Whether it is a pointer.
+    pub fn is_pointer(self) -> bool {
+        matches!(self.ty().shape(), Shape::Pointer)
+    }
+
+    /// Whether it is a float, or an integer that is too narrow for an address.
+    pub fn cannot_hold_address(self) -> bool {
+        match self.ty().shape() {
+            Shape::Integer(width) => width < keq_ir::POINTER_BITS,
+            shape => matches!(shape, Shape::Float(_)),
+        }
+    }
+
     pub(crate) fn text(self) -> String {
         let text = llvm!(self, LLVMPrintValueToString(self.raw));
         self.context.take_text(text)

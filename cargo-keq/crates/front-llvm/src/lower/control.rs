@@ -3,7 +3,7 @@
 //! A block is lowered once an edge leads to it, and so after all of its dominators. Unwinding
 //! edges are never taken, so landing pads are never lowered.
 
-use keq_ir::{BlockId, Fault, Function, Operand, POINTER_BITS, Register, Stop, Terminator};
+use keq_ir::{BlockId, Fault, Function, Op, Operand, POINTER_BITS, Register, Stop, Terminator};
 use rustc_hash::FxHashMap;
 
 use super::{Lowered, Lowerer, constant_bits, unsupported};
@@ -166,7 +166,7 @@ impl<'p> Body<'p> {
         if_clear: Block<'p>,
     ) -> Lowered<Option<Block<'p>>> {
         let last = block.terminator();
-        let condition = self.lowerer.scalar(last.operands()[0])?;
+        let condition = self.condition(last.operands()[0], if_clear)?;
         if self.is_sanitizer_detour(if_set, if_clear) {
             self.straight_line(if_set)?;
             for phi in if_clear.phis() {
@@ -201,6 +201,23 @@ impl<'p> Body<'p> {
         let (if_set, if_clear) = (self.edge(block, if_set), self.edge(block, if_clear));
         self.lowerer.out.branch(condition, if_set, if_clear);
         Ok(None)
+    }
+
+    /// GNU C allows a variable-length array of no elements, and clang's sanitizer does not.
+    fn condition(&mut self, test: Value<'p>, if_clear: Block<'p>) -> Lowered<Operand> {
+        let holds = self.lowerer.scalar(test)?;
+        let handler = if_clear.instructions().next().and_then(Value::callee);
+        if !handler.is_some_and(|one| one.name().starts_with("__ubsan_handle_vla_bound")) {
+            return Ok(holds);
+        }
+        let Some(&length) = test.operands().first() else {
+            return Err(unsupported(
+                "a variable-length array of this constant length",
+            ));
+        };
+        let length = self.lowerer.scalar(length)?;
+        let is_empty = self.lowerer.equals(length, 0);
+        Ok(self.lowerer.binary(Op::Or, holds, is_empty))
     }
 
     /// Whether `detour` is arithmetic of a sanitizer's on the way to `join`. It cannot fault, so it
