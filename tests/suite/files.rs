@@ -26,7 +26,7 @@ fn line_endings_and_encodings_change_nothing_in_the_report() {
 #[test]
 fn a_shown_line_may_hold_tabs_latin1_and_escape_codes() {
     let package = Package::new("odd-line", WRONG_RS);
-    let c = b"int sign(int x) {\n\t/* \xe9\x1b[31m */\treturn (x > 0) - (x < 0);\n}\n";
+    let c = b"\t/* \xe9\x1b[31m */\tint sign(int x) { return (x > 0) - (x < 0); }";
     package.write("legacy.c", c);
     let run = package.keq(&["--color", "always"]);
     run.exits(1).prints("return (x > 0) - (x < 0);");

@@ -192,7 +192,7 @@ fn build_builds_only_what_is_proven() {
 
 #[test]
 fn the_report_names_the_route_and_verbose_says_why_it_left_mir() {
-    let through_dyn = r#"
+    let growing = r#"
         #[keq::equivalent_to("legacy.c", "sign")]
         pub fn grown(x: i32) -> i32 {
             let mut text = String::from(" a ");
@@ -200,7 +200,7 @@ fn the_report_names_the_route_and_verbose_says_why_it_left_mir() {
             x.signum() * text.trim().len() as i32
         }
     "#;
-    let package = Package::new("routes", &[SIGN_RS, through_dyn].concat());
+    let package = Package::new("routes", &[SIGN_RS, growing].concat());
     let routes = |arguments: &[&str]| -> Vec<String> {
         let pairs = package.json(arguments).exits(0).pairs();
         pairs

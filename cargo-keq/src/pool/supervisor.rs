@@ -5,7 +5,7 @@ use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, TryRecvError};
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
@@ -70,8 +70,9 @@ impl Supervisor {
         spent: &mut Duration,
     ) -> Result<Outcome, Failure> {
         // What earlier pairs left behind must not use up this one's memory.
-        let fresh = |worker: &Worker| worker.mebibytes() <= self.max_mebibytes / 4;
-        let worker = match self.worker.take().filter(fresh) {
+        let fit =
+            |worker: &Worker| worker.is_idle() && worker.mebibytes() <= self.max_mebibytes / 4;
+        let worker = match self.worker.take().filter(fit) {
             Some(worker) => worker,
             None => Worker::start().map_err(Failure::NotStarted)?,
         };
@@ -205,6 +206,10 @@ impl Worker {
             output,
             status: None,
         })
+    }
+
+    fn is_idle(&self) -> bool {
+        matches!(self.events.try_recv(), Err(TryRecvError::Empty))
     }
 
     /// The memory that it occupies. A limit on address space would not do, because the sanitizers
