@@ -33,7 +33,7 @@ impl Watched {
         package.write("never.c", never);
 
         let mark = format!("{name}-{}", std::process::id());
-        let mut command = package.command(&[&["-j", "1", "--frontend", "mir"], arguments].concat());
+        let mut command = package.command(&[&["-j", "1"], arguments].concat());
         command.env(MARK, &mark);
         command.stdout(Stdio::piped()).stderr(Stdio::piped());
         let process = command.spawn().unwrap();
