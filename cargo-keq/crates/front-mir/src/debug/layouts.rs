@@ -9,7 +9,7 @@ use std::rc::Rc;
 use keq_ir::{POINTER_BYTES, mask};
 
 use super::info::{DebugType, DebugVariant, Kind, Member, TUPLE, TypeId};
-use super::sizes::{ListedField, Outline};
+use super::sizes::{Listed, ListedField, Outline};
 use crate::compilation::Compilation;
 use crate::layout::{Field, Layout, Scalar, Shape, Tag, Variant};
 use crate::names::closest;
@@ -113,25 +113,70 @@ impl Compilation {
 
     fn named(&self, ty: &Ty, path: &Path) -> Result<Rc<Layout>> {
         let listed = self.sizes()?.named(path.name()).iter();
-        let listed = closest(listed.map(|one| (&one.outline, self.distance(ty, one.ty()))));
-        if listed.windows(2).any(|pair| pair[0] != pair[1]) {
+        let listed = closest(listed.map(|one| (one, self.distance(ty, one.ty()))));
+        if listed.windows(2).any(|pair| pair[0].outline != pair[1].outline) {
             return refuse(format_args!("`{ty}`, a name that several types share"));
         }
         let mut layouts = Vec::new();
         for id in self.candidates(ty)? {
             let outline = self.outline(id)?;
-            if listed.iter().all(|&listed| *listed == outline) {
+            if listed.iter().all(|listed| listed.outline == outline) {
                 layouts.push(self.debug_layout(id)?);
             }
         }
-        Ok(match (agreed(ty, layouts)?, listed.first()) {
-            (Some(layout), _) => layout,
+        match (agreed(ty, layouts)?, listed.first()) {
+            (Some(layout), _) => Ok(layout),
             (None, Some(listed)) => {
-                let shape = Shape::Outline(listed.fields.clone());
-                Layout::new(listed.size, listed.align, shape).into()
+                let Outline { size, align, fields } = &listed.outline;
+                // The list tells an enum without variants from an empty struct in no way.
+                let is_never = *size == 0 && path.in_standard_library().is_some_and(|name| {
+                    name == "convert::Infallible" || name == "ops::try_trait::NeverShortCircuitResidual"
+                });
+                if is_never {
+                    return Ok(Layout::never());
+                }
+                let shape = self.standard_enum(path, listed);
+                let shape = shape.unwrap_or_else(|| Shape::Outline(fields.clone()));
+                Ok(Layout::new(*size, *align, shape).into())
             }
-            (None, None) => return refuse(format_args!("`{ty}`, a type without debug info")),
-        })
+            (None, None) => refuse(format_args!("`{ty}`, a type without debug info")),
+        }
+    }
+
+    /// The enums that `?` passes through are often only temporaries, without debug info. Their
+    /// public definitions supply what the list of sizes lacks, unless they have a niche.
+    fn standard_enum(&self, path: &Path, listed: &Listed) -> Option<Shape> {
+        let definition = match (&*path.in_standard_library()?, path.last().arguments()) {
+            ("option::Option", [some]) => [("None", None), ("Some", Some(some))],
+            ("result::Result", [ok, error]) => [("Ok", Some(ok)), ("Err", Some(error))],
+            ("ops::ControlFlow", [stop, go]) => [("Continue", Some(go)), ("Break", Some(stop))],
+            _ => return None,
+        };
+        let mut variants = Vec::new();
+        for ((name, field), discriminant) in definition.into_iter().zip(0..) {
+            let mut fields = Vec::new();
+            if let Some(layout) = field.map(|ty| self.layout(ty)).transpose().ok()? {
+                let placed = listed.outline.fields.iter().find(|it| it.variant == name);
+                if placed.map_or(0, |it| it.size) != layout.size || layout.is_guessed {
+                    return None;
+                }
+                let offset = placed.map_or(0, |it| it.offset);
+                fields.push(Field { offset, layout });
+            }
+            variants.push(Variant {
+                name: name.into(),
+                tag: listed.tag_size.map(|_| discriminant),
+                fields,
+            });
+        }
+        let tag = listed.tag_size.map(|size| Tag {
+            offset: 0,
+            size,
+            signed: false,
+            is_niche: false,
+        });
+        let has_niche = tag.is_none() && variants.iter().all(Variant::is_inhabited);
+        (!has_niche).then_some(Shape::Enum(tag, variants))
     }
 
     /// A tuple or closure. Temporaries have no debug info, so we may have to lay it out ourselves.

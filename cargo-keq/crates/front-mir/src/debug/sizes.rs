@@ -21,6 +21,8 @@ pub struct Listed {
     name: String,
     parsed: OnceCell<Ty>,
     pub outline: Outline,
+    /// The size of an enum's tag, unless that lies in a field.
+    pub tag_size: Option<u64>,
 }
 
 /// What both this list and the debug info say about a type.
@@ -76,6 +78,7 @@ impl Sizes {
                 name: name.into(),
                 parsed: OnceCell::new(),
                 outline: outline(rest)?,
+                tag_size: bytes(rest, "discriminant: "),
             });
         }
         Some(sizes)

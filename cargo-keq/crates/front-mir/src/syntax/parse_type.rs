@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::cursor::Cursor;
-use super::ty::{Int, Origin, Path, PointerKind, Segment, Signature, Ty};
+use super::ty::{Int, Origin, Path, PointerKind, Segment, Signature, Ty, is_standard_crate};
 
 /// The argument of each generic parameter, by its name.
 pub type Arguments = Vec<(Rc<str>, Ty)>;
@@ -152,7 +152,14 @@ impl Dialect<'_> {
         if let Some(parameter) = self.constant_parameter(cursor) {
             return Some(parameter);
         }
-        let path = self.path(cursor)?;
+        let mut path = self.path(cursor)?;
+        // MIR leaves out this default, and debug info has many types that differ only in it.
+        if let [Segment::Name(first, _), .., Segment::Name(name, arguments)] = &mut path.segments[..]
+            && is_standard_crate(first)
+            && (&**name, arguments.len()) == ("ControlFlow", 1)
+        {
+            arguments.push(Ty::unit());
+        }
         match &path.segments[..] {
             [Segment::Name(name, arguments)] if arguments.is_empty() => {
                 if let Some(ty) = self.argument(name).or_else(|| primitive(name)) {
