@@ -97,6 +97,8 @@ pub(crate) struct Shape {
     pub choices: u8,
     /// Whether the term is computed from constants and extended narrower terms alone.
     pub promoted: bool,
+    /// Whether the term is a constant, a concatenation, or a tree of selects between those.
+    pub pieced: bool,
 }
 
 #[derive(Default)]
@@ -178,8 +180,7 @@ impl Store {
                 },
                 facts: Facts::exactly(bits, width),
                 shape: Shape {
-                    choices: 1,
-                    promoted: true,
+                    choices: 1, promoted: true, pieced: true,
                 },
             });
             term
@@ -274,6 +275,10 @@ impl Store {
             Kind::Op(Op::SignExtend(_)) => true,
             _ => false,
         };
-        Shape { choices, promoted }
+        let pieced = match node.kind {
+            Kind::Op(Op::Select) => node.operands[1..].iter().all(|&arm| self.shape(arm).pieced),
+            _ => node.kind == Kind::Op(Op::Concat),
+        };
+        Shape { choices, promoted, pieced }
     }
 }

@@ -13,7 +13,7 @@ use super::{Budget, Circuit, Outcome, Wire};
 use crate::bits::{mask, wrap};
 use crate::facts::Facts;
 use crate::smt::overlapping_calls;
-use crate::store::{Kind, Node, Store, Term};
+use crate::store::{Kind, Node, Store, TableData, Term};
 
 /// The part of the graph to look at.
 pub(crate) struct Region<'a> {
@@ -77,13 +77,14 @@ pub(crate) fn blast(
             return Blasted::TooLarge;
         }
     }
-    let Blaster {
-        circuit,
+    let Blaster { mut circuit,
         words,
         mut roots,
         ..
     } = blaster;
-    roots.extend(assertions.iter().map(|assertion| words[assertion][0]));
+    for assertion in assertions {
+        roots.extend(circuit.differences(&words[assertion], &[Wire::FALSE]));
+    }
     match circuit.decide(&roots, budget) {
         Outcome::Unsatisfiable => Blasted::Unsatisfiable,
         Outcome::Unknown => Blasted::TooHard,
@@ -167,6 +168,12 @@ impl Blaster<'_> {
                     .collect();
                 self.circuit
                     .weighted_sum(&parts, weights[operands.len()], node.width)
+            }
+            // A constant shifted by a variable is a table, and often a linear one.
+            Kind::Op(Op::UnsignedShiftRight) if self.store.as_constant(node.operands[0]).is_some() => {
+                let bits = self.store.facts(node.operands[0]).min;
+                let values = (0..node.width).map(|amount| bits >> amount).collect();
+                self.bases.lookup(&mut self.circuit, &TableData { values, width: node.width }, operands[1])
             }
             Kind::Op(op) => {
                 operator(&mut self.circuit, *op, &operands, node.width).unwrap_or_else(|| {

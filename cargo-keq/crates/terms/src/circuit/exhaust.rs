@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use super::{Budget, Circuit, Gate, Outcome, Wire};
+use super::{Circuit, Gate, Outcome, Wire};
 
 /// Each gate is evaluated on 2^this inputs at a time.
 const BLOCK_BITS: usize = 10;
@@ -10,27 +10,23 @@ type Block = [u64; 1 << (BLOCK_BITS - 6)];
 
 /// Evaluating a gate on a block takes about this many times less than one conflict of SAT.
 const BLOCKS_PER_CONFLICT: u64 = 2000;
-/// Up to this many evaluations are cheaper than setting a SAT solver up.
-const FREE_BLOCKS: u64 = 20_000;
 
-/// `None` if there are too many inputs for the budget.
-pub(super) fn try_all(
-    circuit: &Circuit,
-    support: &[usize],
-    roots: &[Wire],
-    budget: Budget,
-) -> Option<Outcome> {
-    let inputs: Vec<usize> = support
-        .iter()
-        .copied()
-        .filter(|&gate| circuit.gates[gate] == Gate::Input)
-        .collect();
-    let blocks = 1u64.checked_shl(u32::try_from(inputs.len().saturating_sub(BLOCK_BITS)).ok()?)?;
-    if blocks.checked_mul(support.len() as u64)?
-        > FREE_BLOCKS + u64::from(budget.conflicts) * BLOCKS_PER_CONFLICT
-    {
-        return None;
-    }
+fn inputs(circuit: &Circuit, support: &[usize]) -> Vec<usize> {
+    support.iter().copied().filter(|&gate| circuit.gates[gate] == Gate::Input).collect()
+}
+
+fn blocks(inputs: &[usize]) -> u64 {
+    1 << inputs.len().saturating_sub(BLOCK_BITS).min(63)
+}
+
+/// About how many conflicts of SAT take as long as trying every input.
+pub(super) fn cost(circuit: &Circuit, support: &[usize]) -> u64 {
+    blocks(&inputs(circuit, support)).saturating_mul(support.len() as u64) / BLOCKS_PER_CONFLICT
+}
+
+/// Only for a circuit whose [`cost`] fits a budget.
+pub(super) fn try_all(circuit: &Circuit, support: &[usize], roots: &[Wire], deadline: Instant) -> Outcome {
+    let inputs = inputs(circuit, support);
     let mut slots = vec![0; circuit.gates.len()];
     for (slot, &gate) in support.iter().enumerate() {
         slots[gate] = slot;
@@ -42,9 +38,9 @@ pub(super) fn try_all(
         values[slots[input]] =
             std::array::from_fn(|word| (0..64).map(|lane| is_set(word, lane)).sum());
     }
-    for block in 0..blocks {
-        if block % 256 == 255 && Instant::now() >= budget.deadline {
-            return Some(Outcome::Unknown);
+    for block in 0..blocks(&inputs) {
+        if block % 256 == 255 && Instant::now() >= deadline {
+            return Outcome::Unknown;
         }
         for (bit, &input) in inputs.iter().skip(BLOCK_BITS).enumerate() {
             values[slots[input]].fill((block >> bit & 1).wrapping_neg());
@@ -75,10 +71,10 @@ pub(super) fn try_all(
             for &input in &inputs {
                 found[input] = values[slots[input]][word] >> all[word].trailing_zeros() & 1 == 1;
             }
-            return Some(Outcome::Satisfiable(found));
+            return Outcome::Satisfiable(found);
         }
     }
-    Some(Outcome::Unsatisfiable)
+    Outcome::Unsatisfiable
 }
 
 #[inline(always)]

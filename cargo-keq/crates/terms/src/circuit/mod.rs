@@ -16,6 +16,8 @@ pub(crate) use self::blast::{Blasted, Region, blast};
 
 /// How many gates one search for cancelling exclusive ors may visit.
 const CANCEL_LIMIT: usize = 1 << 20;
+/// Setting the SAT solver up takes about as long as this many conflicts.
+const SETUP_CONFLICTS: u32 = 40;
 
 /// A gate's output or its complement.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -238,7 +240,16 @@ impl Circuit {
             return Outcome::Unsatisfiable;
         }
         let support = self.support(roots);
-        exhaust::try_all(self, &support, roots, budget)
-            .unwrap_or_else(|| sat::solve(self, &support, roots, budget))
+        let cost = u32::try_from(exhaust::cost(self, &support)).ok();
+        let Some(cost) = cost.filter(|&cost| cost <= budget.conflicts) else {
+            return sat::solve(self, &support, roots, budget);
+        };
+        if cost > SETUP_CONFLICTS {
+            let outcome = sat::solve(self, &support, roots, Budget { conflicts: cost / 8, ..budget });
+            if !matches!(outcome, Outcome::Unknown) {
+                return outcome;
+            }
+        }
+        exhaust::try_all(self, &support, roots, budget.deadline)
     }
 }

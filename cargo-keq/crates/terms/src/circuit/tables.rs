@@ -7,7 +7,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::words::Word;
+use super::words::{Word, significant};
 use super::{Circuit, Wire};
 use crate::bits::length;
 use crate::store::TableData;
@@ -27,7 +27,7 @@ pub(super) struct Bases(FxHashMap<Word, Vec<Column>>);
 impl Bases {
     pub fn lookup(&mut self, circuit: &mut Circuit, table: &TableData, index: &[Wire]) -> Word {
         let needed = length(table.values.len().saturating_sub(1) as u128) as usize;
-        let (index, above) = index.split_at(needed.min(index.len()));
+        let (index, above) = index.split_at(needed.min(significant(index)));
         let beyond = circuit.any(above);
         let rows = 0..1usize << index.len();
         let basis = self.0.entry(index.to_vec()).or_insert_with(|| {

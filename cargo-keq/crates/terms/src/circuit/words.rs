@@ -37,7 +37,7 @@ pub(super) fn sign_extended(word: &[Wire], width: usize) -> Word {
 }
 
 /// The length of `word` without the constant zeros on top.
-fn significant(word: &[Wire]) -> usize {
+pub(super) fn significant(word: &[Wire]) -> usize {
     word.iter()
         .rposition(|&wire| wire != Wire::FALSE)
         .map_or(0, |top| top + 1)

@@ -65,7 +65,7 @@ rules! {
     ExtractConcat,
     /// `(!x)[a..b]` → `!x[a..b]`.
     ExtractNot,
-    /// `(c ? x : y)[a..b]` → `c ? x[a..b] : y[a..b]`, if both are concatenations or constants.
+    /// `(c ? x : y)[a..b]` → `c ? x[a..b] : y[a..b]`, if all arms are concatenations or constants.
     ExtractSelect,
     /// `(x * 2^n + K)[n..b]` → `(x + (K >> n))[..b-n]`.
     ExtractScaled,

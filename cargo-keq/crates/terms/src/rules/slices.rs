@@ -285,7 +285,7 @@ impl Store {
             }
             (Kind::Op(Op::Concat), pieces) => Some(self.extract_pieces(pieces, low, width)),
             (Kind::Op(Op::Select), &[condition, x, y])
-                if self.is_pieced(x) && self.is_pieced(y) =>
+                if self.shape(a).pieced =>
             {
                 let (x, y) = (self.extract(x, low, width), self.extract(y, low, width));
                 self.fired(Rule::ExtractSelect);
@@ -297,13 +297,6 @@ impl Store {
             (Kind::Sum(_), _) if low > 0 => self.extract_scaled(a, low, width),
             _ => None,
         }
-    }
-
-    fn is_pieced(&self, term: Term) -> bool {
-        matches!(
-            self.node(term).kind,
-            Kind::Constant(_) | Kind::Op(Op::Concat)
-        )
     }
 
     fn extract_pieces(&mut self, highest_first: &[Term], low: u32, width: u32) -> Term {

@@ -8,6 +8,9 @@ use crate::bounds::{Bound, Bounds, bound};
 use crate::facts::Facts;
 use crate::store::{Kind, Operands, Store, Term};
 
+/// Simplifying may uncover more conjuncts, so it is repeated, at most this often.
+const PASSES: usize = 6;
+
 /// Facts that hold on every input that satisfies some conjuncts.
 #[derive(Default)]
 pub(super) struct Context {
@@ -131,6 +134,17 @@ pub(super) fn without_loose_bounds(store: &Store, conjuncts: &[Term]) -> Vec<Ter
 
 /// Conjuncts that hold on the same inputs as `conjuncts`, each simplified by what the others say.
 pub(super) fn simplify(store: &mut Store, conjuncts: &[Term]) -> Vec<Term> {
+    let mut conjuncts = conjuncts.to_vec();
+    for _ in 0..PASSES {
+        let simpler = simplify_once(store, &conjuncts);
+        if std::mem::replace(&mut conjuncts, simpler) == conjuncts {
+            break;
+        }
+    }
+    conjuncts
+}
+
+fn simplify_once(store: &mut Store, conjuncts: &[Term]) -> Vec<Term> {
     let conjuncts = eliminate_variables(store, conjuncts);
     let (Some(stated), Some(context)) = (
         Context::stated(store, &conjuncts),

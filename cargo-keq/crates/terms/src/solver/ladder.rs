@@ -13,7 +13,7 @@ use super::context::{Context, simplify, without_loose_bounds};
 use super::integers::{self, Translation};
 use super::samples::{Sampler, Tape};
 use super::statistics::Method;
-use super::sweep::{Swept, sweep};
+use super::sweep::{Reach, Swept, sweep};
 use super::z3::{self, Limit, Reply};
 use super::{cut, split};
 use crate::circuit::{Blasted, Budget, Region, blast};
@@ -28,7 +28,10 @@ const BRIEF_RESOURCES: u32 = 300_000;
 const BRIEF_REGION: usize = 40;
 /// About how many terms a search among samples evaluates.
 const BRIEF_EVALUATIONS: usize = 500;
-const EVALUATIONS: usize = 100_000;
+const EVALUATIONS: usize = 50_000;
+/// The conflicts of SAT that the first round allows for a whole goal, and for one merge.
+const CONFLICTS: u32 = 3000;
+const SWEEP_CONFLICTS: u32 = 1000;
 /// The most gates in any circuit, which bounds memory.
 const MAX_GATES: usize = 1_500_000;
 /// Into how many cases a goal may be split in all.
@@ -60,6 +63,7 @@ impl Ladder<'_> {
         let context = self.context(goal)?;
         let goal = &without_loose_bounds(self.store, goal);
         self.search(goal, &context, BRIEF_EVALUATIONS)?;
+self.integers(goal, &context, None)?;
         let budget = self.budget(BRIEF_GATES, BRIEF_CONFLICTS);
         if !self.whole_circuit(goal, &context, budget)? {
             let youngest = &goal[goal.len().saturating_sub(1)..];
@@ -108,77 +112,57 @@ impl Ladder<'_> {
         Break((None, dearest))
     }
 
-    fn round(
-        &mut self,
-        Goal {
-            conjuncts,
-            round,
-            cases,
-        }: Goal,
-    ) -> Step<Vec<Goal>> {
+    fn round(&mut self, Goal { conjuncts, round, cases }: Goal) -> Step<Vec<Goal>> {
         let scale = GROWTH.saturating_pow(round);
+        let deadline = self.deadline;
+        let within = move |milliseconds: u64| deadline.min(Instant::now() + Duration::from_millis(milliseconds) * scale);
+        let limit = |milliseconds: u64| Limit { resources: 0, deadline: within(milliseconds) };
+        let budget = |gates: usize, conflicts: u32| Budget { gates, conflicts: conflicts.saturating_mul(scale), deadline: within(2000) };
+
         let conjuncts = self.store.conjuncts(&conjuncts);
         let mut goal = simplify(self.store, &conjuncts);
-        if goal != conjuncts && round == 0 {
+        if round == 0 && goal != conjuncts {
             self.brief(&goal)?;
         }
-        let context = self.context(&goal)?;
+        let mut context = self.context(&goal)?;
         self.search(&goal, &context, EVALUATIONS.saturating_mul(scale as usize))?;
-        let limit = |ladder: &Self, milliseconds: u64| Limit {
-            resources: 0,
-            deadline: ladder
-                .deadline
-                .min(Instant::now() + Duration::from_millis(milliseconds) * scale),
-        };
-        self.integers(&goal, &context, None)?;
         self.satisfy_premises(&goal, &context);
-        let budget = Budget {
-            deadline: limit(self, 2000).deadline,
-            ..self.budget(BRIEF_GATES, 200u32.saturating_mul(scale))
-        };
-        match sweep(self.store, &goal, &self.base, budget) {
-            Swept::Satisfiable(model) => return Break((Some(model), Method::Sweeping)),
-            Swept::Goal { merges: 0, .. } => {}
-            Swept::Goal { conjuncts, .. } => goal = simplify(self.store, &conjuncts),
+        if round == 0 {
+            self.sweep(&mut goal, &mut context, Reach::Spellings, budget(BRIEF_GATES, SWEEP_CONFLICTS))?;
         }
-        let context = self
-            .context(&goal)
-            .map_break(|(model, _)| (model, Method::Sweeping))?;
-        let gates = MAX_GATES.min((4 * BRIEF_GATES).saturating_mul(scale as usize));
-        let budget = Budget {
-            deadline: limit(self, 1000).deadline,
-            ..self.budget(gates, 2000u32.saturating_mul(scale))
-        };
-        self.whole_circuit(&goal, &context, budget)?;
-        self.integers(&goal, &context, Some(limit(self, 100)))?;
+        self.whole_circuit(&goal, &context, budget(BRIEF_GATES, CONFLICTS))?;
+        self.integers(&goal, &context, Some(limit(100)))?;
+        let has_floats = self.has_floats(&goal);
+        if has_floats {
+            self.reply(&goal, z3::solve(self.store, &goal, limit(1000)), Method::Z3)?;
+        }
+        if self.sweep(&mut goal, &mut context, Reach::Everything, budget(BRIEF_GATES, SWEEP_CONFLICTS))? {
+            self.brief(&goal)?;
+        }
         if let Some(split) = split::cases(self.store, &goal, &context, cases) {
             let cases = cases / split.len();
-            return Continue(
-                split
-                    .into_iter()
-                    .map(|conjuncts| Goal {
-                        conjuncts,
-                        round,
-                        cases,
-                    })
-                    .collect(),
-            );
+            return Continue(split.into_iter().map(|conjuncts| Goal { conjuncts, round, cases }).collect());
         }
+        let gates = MAX_GATES.min((4 * BRIEF_GATES).saturating_mul(scale as usize));
+        self.whole_circuit(&goal, &context, budget(gates, 2 * CONFLICTS))?;
         // On plain bit-vectors Z3 is rarely the faster, so it gets a late and small share.
-        let has_floats = self.has_floats(&goal);
-        if has_floats || (round >= 2 && self.store.size_at_most(&goal, BRIEF_GATES / 10)) {
-            let reply = z3::solve(
-                self.store,
-                &goal,
-                limit(self, if has_floats { 2000 } else { 30 }),
-            );
-            self.reply(&goal, reply, Method::Z3)?;
+        if !has_floats && round >= 2 && self.store.size_at_most(&goal, BRIEF_GATES / 10) {
+            self.reply(&goal, z3::solve(self.store, &goal, limit(30)), Method::Z3)?;
         }
-        Continue(vec![Goal {
-            conjuncts: goal,
-            round: round + 1,
-            cases,
-        }])
+        Continue(vec![Goal { conjuncts: goal, round: round + 1, cases }])
+    }
+
+    /// Continues with whether it changed the goal.
+    fn sweep(&mut self, goal: &mut Vec<Term>, context: &mut Context, reach: Reach, budget: Budget) -> Step<bool> {
+        match sweep(self.store, goal, &self.base, reach, budget) {
+            Swept::Satisfiable(model) => Break((Some(model), Method::Sweeping)),
+            Swept::Goal { merges: 0, .. } => Continue(false),
+            Swept::Goal { conjuncts, .. } => {
+                *goal = simplify(self.store, &conjuncts);
+                *context = self.context(goal).map_break(|_| (None, Method::Sweeping))?;
+                Continue(true)
+            }
+        }
     }
 
     fn budget(&self, gates: usize, conflicts: u32) -> Budget {

@@ -19,7 +19,10 @@ use crate::circuit::{Blasted, Budget, Region, blast};
 use crate::model::Model;
 use crate::store::{Operands, Store, Term};
 
-const SAMPLES: usize = 48;
+/// About how many terms are evaluated on samples, within these bounds on their number.
+const EVALUATIONS: usize = 50_000;
+const MIN_SAMPLES: usize = 24;
+const MAX_SAMPLES: usize = 128;
 /// The most terms in one premise, and in all of them.
 const PREMISE_SIZE: usize = 100;
 const PREMISES_SIZE: usize = 2000;
@@ -29,6 +32,15 @@ const CANDIDATES_TRIED: usize = 2;
 const MAX_REFUTATIONS: usize = 256;
 /// The regions tried in turn, as how many private and shared terms they open.
 const REGIONS: [(usize, usize); 3] = [(600, 0), (600, 8), (1500, 1500)];
+
+/// Which merges a sweep looks for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Reach {
+    /// Words that are two spellings of one function of shared terms.
+    Spellings,
+    /// Also truth values, constants, and what holds only by the premises.
+    Everything,
+}
 
 pub(super) enum Swept {
     Satisfiable(Model),
@@ -51,13 +63,14 @@ struct Sweeper<'a> {
     context: Context,
     base: Model,
     budget: Budget,
+    reach: Reach,
     /// Models of the premises that told candidates apart.
     refutations: Vec<Model>,
     found: Option<Model>,
 }
 
 /// `base` should satisfy most of `goal`; the conjuncts that it satisfies may become premises.
-pub(super) fn sweep(store: &mut Store, goal: &[Term], base: &Model, budget: Budget) -> Swept {
+pub(super) fn sweep(store: &mut Store, goal: &[Term], base: &Model, reach: Reach, budget: Budget) -> Swept {
     let mut premises = Vec::new();
     for &conjunct in goal {
         if base.evaluate(store, conjunct) == 1 && store.size_at_most(&[conjunct], PREMISE_SIZE) {
@@ -74,8 +87,7 @@ pub(super) fn sweep(store: &mut Store, goal: &[Term], base: &Model, budget: Budg
         premises,
         context,
         base: base.clone(),
-        budget,
-        refutations: Vec::new(),
+        budget, reach, refutations: Vec::new(),
         found: None,
     };
     sweeper.run()
@@ -136,7 +148,7 @@ impl Sweeper<'_> {
         );
         let mut signatures = Vec::new();
         let mut last = self.base.clone();
-        for _ in 0..SAMPLES {
+for _ in 0..(EVALUATIONS / (tape.terms.len() + 1)).clamp(MIN_SAMPLES, MAX_SAMPLES) {
             let fresh = sampler.model(store);
             last = if premises.failures(store, &fresh) == 0 {
                 fresh
@@ -184,7 +196,8 @@ impl Sweeper<'_> {
         let width = self.store.width(term);
         let is_settled =
             self.store.operands(term).is_empty() || matches!(self.store.op(term), Some(Op::Not));
-        if is_settled || Instant::now() >= self.budget.deadline {
+        let is_word = width > 1 && signature.constant.is_none();
+        if is_settled || (self.reach == Reach::Spellings && !is_word) || Instant::now() >= self.budget.deadline {
             return None;
         }
         if let Some(bits) = signature.constant {
@@ -243,7 +256,8 @@ impl Sweeper<'_> {
         let sides = store.as_op(equal, Op::Equal).unwrap_or([a, b]);
         // Against a constant, nothing is shared; a few terms often do.
         let against_constant = sides.iter().any(|&side| store.as_constant(side).is_some());
-        for (attempt, (private, shared)) in REGIONS.into_iter().enumerate() {
+        let is_local = self.reach == Reach::Spellings;
+        for (attempt, (private, shared)) in REGIONS.into_iter().take(if is_local { 2 } else { 3 }).enumerate() {
             let private = if against_constant {
                 shared + 2
             } else {
@@ -251,7 +265,7 @@ impl Sweeper<'_> {
             };
             let edge = cut::edge(store, &sides, private, shared);
             let mut assertions = vec![differ];
-            if attempt > 0 || edge.is_empty() {
+            if !is_local && (attempt > 0 || edge.is_empty()) {
                 assertions.extend(&self.premises);
             }
             let region = Region {

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::context::{Context, simplify};
 use super::integers::{self, Translation};
-use super::sweep::{Swept, sweep};
+use super::sweep::{Reach, Swept, sweep};
 use super::z3::{self, Limit, Reply};
 use super::{cut, split};
 use crate::background::float_bits;
@@ -89,7 +89,7 @@ fn sweeping_keeps_the_inputs() {
     for seed in seeds(400) {
         let query = Query::random(seed);
         let (goal, base) = (conjuncts(&query), closest(&query));
-        let swept = sweep(&mut query.terms.store.borrow_mut(), &goal, &base, budget());
+        let swept = sweep(&mut query.terms.store.borrow_mut(), &goal, &base, Reach::Everything, budget());
         match swept {
             Swept::Satisfiable(model) => assert!(
                 model.satisfies(&query.terms.store.borrow(), &goal),
