@@ -35,7 +35,7 @@ impl ImageObject {
 pub enum Target {
     /// An index into the objects.
     Object(usize),
-    /// A function, or a global that is not among the objects. Only the interpreter knows these.
+    /// A function, or a global that is not among the objects.
     Symbol(Symbol),
 }
 
@@ -67,7 +67,7 @@ pub struct CallReply {
 pub struct Execution {
     /// How it ended.
     pub ending: Ending,
-    /// After [`Ending::Returned`], the image's objects as they then are. The interpreter adds the
+    /// After [`Ending::Returned`], the image's objects as they then are, followed by the
     /// live heap objects that they lead to. A native run takes any aligned word that holds an
     /// address within, or just past, an object for a pointer, and sees no uninitialised bits.
     pub objects: Vec<Bytes<Target>>,

@@ -93,27 +93,32 @@ impl<'a> Builder<'a> {
         let sanitizer = (expected.and_then(Sanitizer::that_shows))
             .filter(|&sanitizer| self.driver(Some(sanitizer)).is_ok());
         let sanitize = Sanitizer::flags(sanitizer);
-        // Optimisation would take advantage of undefined behaviour, so the units' flags stop at
-        // unoptimised bitcode. That also stands for every header in the hash.
-        let bitcode = units.iter().map(|unit| {
-            let mut command = Command::new(self.clang);
-            command.current_dir(&unit.directory).args(&unit.flags);
-            command.args(
-                ["-fsanitize", "-fsanitize-trap"]
-                    .map(|flag| format!("{flag}={}", checks(expected))),
-            );
-            command
-                .args(sanitize)
-                .args(["-w", "-fPIC", "-Xclang", "-disable-llvm-passes"]);
-            output(
-                command
-                    .args(["-emit-llvm", "-c", "-o", "-"])
-                    .arg(&unit.source),
-            )
-        });
-        let bitcode = bitcode.collect::<Result<Vec<_>, _>>()?;
+        let modules = units
+            .iter()
+            .map(|unit| self.translate(unit, checks(expected), sanitize));
+        let modules = modules.collect::<Result<Vec<_>, _>>()?;
         let flags = [&["-shared", "-fPIC", "-ffp-contract=off", "-lm"], sanitize].concat();
-        self.cached("side", "bc", &bitcode, &flags)
+        self.cached("side", "ll", &modules, &flags)
+    }
+
+    /// The unit as LLVM IR on which no pass has run, since those take advantage of undefined
+    /// behaviour. That also stands for every header in the hash.
+    fn translate(&self, unit: &Unit, checks: &str, sanitize: &[&str]) -> Result<Vec<u8>, Error> {
+        let mut command = Command::new(self.clang);
+        command.current_dir(&unit.directory).args(&unit.flags);
+        command.args(["-fsanitize", "-fsanitize-trap"].map(|flag| format!("{flag}={checks}")));
+        command
+            .args(sanitize)
+            .args(["-w", "-fPIC", "-O1", "-Xclang", "-disable-llvm-passes"]);
+        let text = output(
+            command
+                .args(["-emit-llvm", "-S", "-o", "-"])
+                .arg(&unit.source),
+        )?;
+        // A C99 `inline` function has a body only in an optimising build, and then only to be inlined.
+        let text = String::from_utf8_lossy(&text)
+            .replace("\ndefine available_externally ", "\ndefine weak ");
+        Ok(text.into_bytes())
     }
 
     /// What clang makes of files with these contents.

@@ -1,8 +1,8 @@
-//! Puts an image's objects into a process, and reads them back.
+//! Puts an image's objects into a process.
 
 use std::ops::Range;
 
-use keq_ir::{Bytes, Image, ImageObject, POINTER_BYTES, Pointer, Target};
+use keq_ir::{Bytes, Image, ImageObject, Target};
 
 use crate::Error;
 use crate::build::Sanitizer;
@@ -81,25 +81,9 @@ impl Layout {
         Ok(values)
     }
 
-    /// The objects as they now are.
-    pub fn read_back(&self, process: &mut Process) -> Result<Vec<Bytes<Target>>, Error> {
-        let objects = self.0.iter().map(|range| {
-            let mut bytes = Bytes::plain(process.read(range.start, range.end - range.start)?);
-            let (words, _) = bytes.values.as_chunks_mut::<{ POINTER_BYTES as usize }>();
-            for (word, at) in words.iter_mut().zip((0..).step_by(POINTER_BYTES as usize)) {
-                let address = u64::from_le_bytes(*word);
-                if let Some(object) = self.object_at(address) {
-                    word.fill(0);
-                    bytes.pointers.push(Pointer {
-                        at,
-                        target: Target::Object(object),
-                        offset: address - self.start(object),
-                    });
-                }
-            }
-            Ok(bytes)
-        });
-        objects.collect()
+    /// The addresses of each object.
+    pub fn ranges(&self) -> &[Range<u64>] {
+        &self.0
     }
 
     /// Whether MemorySanitizer holds a byte of a result, or of an object that started initialised,
@@ -119,11 +103,6 @@ impl Layout {
             }
         }
         Ok(false)
-    }
-
-    fn object_at(&self, address: u64) -> Option<usize> {
-        let within = self.0.iter().position(|range| range.contains(&address));
-        within.or_else(|| self.0.iter().position(|range| range.end == address))
     }
 }
 

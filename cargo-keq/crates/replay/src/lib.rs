@@ -8,6 +8,7 @@
 
 mod build;
 mod calls;
+mod dump;
 mod ending;
 mod layout;
 mod library;

@@ -1,5 +1,6 @@
 //! One run of an image, from loading the library to its ending.
 
+use std::cell::LazyCell;
 use std::path::Path;
 use std::time::Duration;
 
@@ -9,6 +10,7 @@ use keq_ir::{
 };
 
 use crate::build::Sanitizer;
+use crate::dump::dump;
 use crate::ending::{self, Signal};
 use crate::layout::{self, Layout, Placement};
 use crate::library::{Library, Link};
@@ -23,7 +25,7 @@ const ASSERT_FAIL: &str = "__assert_fail";
 const EXITS: [&str; 5] = ["abort", "exit", "_exit", "_Exit", "quick_exit"];
 /// A run that makes more external calls than this, beyond those with a reply, is unfinished.
 const MAX_UNANSWERED_CALLS: usize = 10_000;
-/// The interpreter's budget for predicting the external calls.
+/// The interpreter's budget for predicting the external calls, and where results point.
 const PREDICTION_STEPS: u64 = 10_000_000;
 
 pub struct Run<'a> {
@@ -38,9 +40,10 @@ pub struct Run<'a> {
 
 impl Run<'_> {
     pub fn execute(&self, placement: Placement) -> Result<Execution, Error> {
+        let prediction = LazyCell::new(|| interpret(self.program, self.image, PREDICTION_STEPS));
         let predicted = match self.image.replies[..] {
             [] => Vec::new(),
-            _ => interpret(self.program, self.image, PREDICTION_STEPS).calls,
+            _ => prediction.calls.clone(),
         };
         let mut process =
             Process::start(self.driver, self.library, self.directory, self.time_limit)?;
@@ -69,7 +72,12 @@ impl Run<'_> {
             ending = Ending::Stopped(Stop::Undefined(Fault::Uninitialised), None);
         }
         let objects = match ending {
-            Ending::Returned => running.layout.read_back(&mut running.process)?,
+            Ending::Returned => dump(
+                &mut running.process,
+                self.program,
+                running.layout.ranges(),
+                &prediction,
+            )?,
             _ => Vec::new(),
         };
         Ok(Execution {

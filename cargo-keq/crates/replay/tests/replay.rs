@@ -5,8 +5,9 @@ use std::process::Command;
 use std::time::Duration;
 
 use keq_ir::{
-    Bytes, CallArgument, CallReply, Ending, Execution, Fault, FunctionBuilder, Image, ImageObject,
-    ListedProgram, Operand, Pointer, Step, Stop, Target,
+    Action, Bytes, CallArgument, CallReply, Ending, Execution, Fault, FunctionBuilder, Global,
+    Image, ImageObject, ListedProgram, Mutability, Operand, Pointer, Region, Step, Stop, Symbol,
+    Target, Terminator,
 };
 use keq_replay::{Code, Replayer, Unit};
 
@@ -115,9 +116,48 @@ fn memory_and_pointers_come_back() {
 }
 
 #[test]
+fn results_are_followed_into_the_heap_and_to_constants() {
+    for (predicted_text, is_confirmed) in [(b"yes\0", true), (b"yet\0", false)] {
+        let mut case = Case::new("allocates", 5);
+        let text = case.program.add_global(Global {
+            name: "text".into(),
+            span: None,
+            align: 1,
+            contents: Bytes::plain(predicted_text.to_vec()),
+            mutability: Mutability::Constant,
+        });
+        let mut code = FunctionBuilder::new("allocates");
+        let [_, result] = [(); 2].map(|()| code.parameter(64, None).into());
+        let node = code.define(64, |to| Action::Allocate {
+            to,
+            size: Operand::constant(16, 64),
+            align: 8,
+            region: Region::Heap,
+        });
+        code.store(node, Operand::Global(text, 0), 8);
+        let second = code.offset_by(node, 8);
+        code.store(result, second, 8);
+        code.terminate(Terminator::Return(Vec::new()));
+        case.program.add_function(code.finish());
+
+        let objects = case.run(None).objects;
+        let pointer = |target, offset| Pointer {
+            at: 0,
+            target,
+            offset,
+        };
+        assert_eq!(objects[RESULT].pointers, [pointer(Target::Object(4), 8)]);
+        assert_eq!(objects[4].values[8], 5);
+        let to_text = [pointer(Target::Symbol(Symbol::Global(text)), 0)];
+        assert_eq!(objects[4].pointers == to_text, is_confirmed);
+    }
+}
+
+#[test]
 fn the_program_keeps_its_own_streams_and_definitions() {
     assert_eq!(result(&Case::new("chatter", 0).run(None)), 1);
     assert_eq!(result(&Case::new("own_atoi", 0).run(None)), 77);
+    assert_eq!(result(&Case::new("own_inline", 4).run(None)), 8);
 }
 
 #[test]

@@ -20,6 +20,8 @@ extern _Noreturn void fatal(void);
 /* The C library has one of these too. */
 int atoi(const char *text) { return 77; }
 
+inline int twice(int n) { return 2 * n; }
+
 static int *leak(void) {
     int local = 1, *volatile address = &local;
     return address;
@@ -35,6 +37,8 @@ ENTRY(advance) { p[0] = 9; return (long)(p + n); }
 ENTRY(residue) { return (long)p % 64; }
 ENTRY(chatter) { return puts("noise") >= 0 && fflush(stdout) == 0 && getchar() == EOF; }
 ENTRY(own_atoi) { return atoi("1"); }
+ENTRY(own_inline) { return twice(n); }
+ENTRY(allocates) { char **node = malloc(16); node[0] = "yes"; node[1] = (char *)(long)n; return (long)(node + 1); }
 ENTRY(globals) { static int calls; return ++hidden * 10000 + ++elsewhere * 100 + ++calls; }
 ENTRY(external) { return device(n, p) + 100 * device(0, NULL); }
 ENTRY(removes) { return remove("side.so"); }
