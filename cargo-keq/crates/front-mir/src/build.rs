@@ -22,7 +22,7 @@ pub const FLAGS: &[&str] = &[
     "-Zinline-mir-forwarder-threshold=100000",
     "-Zmir-opt-level=0",
     "-Zmir-preserve-ub",
-    "-Zmir-enable-passes=+GVN,-CheckAlignment,-CheckNull,-CheckEnums",
+    "-Zmir-enable-passes=+GVN,+JumpThreading,-CheckAlignment,-CheckNull,-CheckEnums",
     "-Zub-checks=yes",
     "-Zmir-include-spans=on",
     "-Ztrim-diagnostic-paths=no",

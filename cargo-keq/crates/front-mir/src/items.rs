@@ -159,6 +159,13 @@ impl Compilation {
                 definitions.push(definition);
             }
         }
+        if let (Some(used), 2..) = (signature, definitions.len()) {
+            definitions.retain(|found| {
+                found
+                    .as_ref()
+                    .is_none_or(|it| self.layouts_may_fit(used, it))
+            });
+        }
         match only(definitions, path)? {
             Some(None) if !found.is_empty() => only(vec![None, None], path).map(Option::flatten),
             Some(definition) => Ok(definition),
@@ -210,8 +217,7 @@ impl Compilation {
             }
         }
         if let Some(used) = signature {
-            let pairs = declared.parameters.iter().zip(&used.parameters);
-            for (pattern, ty) in pairs.chain([(&declared.result, &used.result)]) {
+            for (pattern, ty) in declared.types().zip(used.types()) {
                 bind(pattern, ty, &mut instance.arguments);
             }
         }
@@ -222,10 +228,25 @@ impl Compilation {
     }
 
     fn signatures_fit(&self, used: &Signature, declared: &Signature) -> bool {
-        let mut pairs = used.parameters.iter().zip(&declared.parameters);
+        let mut pairs = used.types().zip(declared.types());
         used.parameters.len() == declared.parameters.len()
             && pairs.all(|(used, declared)| self.distance(used, declared).is_some())
-            && self.distance(&used.result, &declared.result).is_some()
+    }
+
+    /// Types of the same name are told apart by their layouts, where both are known.
+    fn layouts_may_fit(&self, used: &Signature, instance: &Instance) -> bool {
+        let Ok(declared) = self.signature(instance) else {
+            return true;
+        };
+        let mut pairs = used.types().zip(declared.types());
+        pairs.all(|(used, declared)| {
+            match [used, declared].map(|ty| self.layout(ty.pointee().unwrap_or(ty))) {
+                [Ok(used), Ok(declared)] => {
+                    (used.size, used.align) == (declared.size, declared.align)
+                }
+                _ => true,
+            }
+        })
     }
 
     /// Whether the symbol's line lies between the start of the item's `impl` and its result's type.

@@ -114,7 +114,10 @@ impl Compilation {
     fn named(&self, ty: &Ty, path: &Path) -> Result<Rc<Layout>> {
         let listed = self.sizes()?.named(path.name()).iter();
         let listed = closest(listed.map(|one| (one, self.distance(ty, one.ty()))));
-        if listed.windows(2).any(|pair| pair[0].outline != pair[1].outline) {
+        if listed
+            .windows(2)
+            .any(|pair| pair[0].outline != pair[1].outline)
+        {
             return refuse(format_args!("`{ty}`, a name that several types share"));
         }
         let mut layouts = Vec::new();
@@ -127,11 +130,17 @@ impl Compilation {
         match (agreed(ty, layouts)?, listed.first()) {
             (Some(layout), _) => Ok(layout),
             (None, Some(listed)) => {
-                let Outline { size, align, fields } = &listed.outline;
+                let Outline {
+                    size,
+                    align,
+                    fields,
+                } = &listed.outline;
                 // The list tells an enum without variants from an empty struct in no way.
-                let is_never = *size == 0 && path.in_standard_library().is_some_and(|name| {
-                    name == "convert::Infallible" || name == "ops::try_trait::NeverShortCircuitResidual"
-                });
+                let is_never = *size == 0
+                    && path.in_standard_library().is_some_and(|name| {
+                        name == "convert::Infallible"
+                            || name == "ops::try_trait::NeverShortCircuitResidual"
+                    });
                 if is_never {
                     return Ok(Layout::never());
                 }

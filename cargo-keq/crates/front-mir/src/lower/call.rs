@@ -199,7 +199,7 @@ impl Lowering<'_> {
             .map(|argument| &argument.ty)
             .chain([result]);
         let mut agrees = declared.parameters.len() == arguments.len();
-        for (used, declared) in used.zip(declared.parameters.iter().chain([&declared.result])) {
+        for (used, declared) in used.zip(declared.types()) {
             agrees &= self.layout(used)?.agrees_with(&*self.layout(declared)?);
         }
         if !agrees {
@@ -262,9 +262,6 @@ impl Lowering<'_> {
             return self.intrinsic(name, generics, arguments, result).map(Some);
         }
         Ok(Some(match (name, arguments) {
-            ("ffi::CStr::from_ptr::strlen" | "ffi::c_str::strlen::runtime::strlen", _) => {
-                self.call_foreign("strlen", arguments.to_vec(), result)?
-            }
             ("ptr::drop_in_place", [pointer]) => {
                 self.drop_pointee(pointer)?;
                 Value::EMPTY

@@ -191,8 +191,7 @@ impl Lowering<'_> {
         else {
             return None;
         };
-        let is_plain =
-            |step: &Projection| matches!(step, Projection::Deref | Projection::Field(..));
+        let is_plain = |step: &Projection| !matches!(step, Projection::Index(_));
         self.locals
             .unknown(place.local)
             .filter(|_| place.projections.iter().all(is_plain))

@@ -2,23 +2,38 @@
 
 use keq_ir::{Action, Fault, FunctionBuilder, Op, Operand, POINTER_BITS, Region, Stop, Terminator};
 
+use super::Lowering;
 use super::arithmetic::is_zero;
+use super::intrinsics::INEXACT;
 use super::value::{Typed, Value};
-use super::{Lowering, word};
 use crate::layout::Shape;
 use crate::program::Callable;
 use crate::syntax::ty::{CrateId, Ty};
 use crate::{Result, refuse};
 
+/// The exact functions of floats that the compiler may call.
+const EXACT: &[&str] = &[
+    "ceil",
+    "floor",
+    "fma",
+    "fmax",
+    "fmin",
+    "rint",
+    "round",
+    "roundeven",
+    "trunc",
+];
 /// The greatest alignment that an allocation may ask for at run time.
 const MAX_DYNAMIC_ALIGN: u64 = 64;
 
-/// Whether the C library defines `symbol`. The C side has models of many such functions, and a
-/// model on one side must not meet a call on the other.
-fn is_in_c_library(symbol: &str) -> bool {
-    let this_process = libloading::os::unix::Library::this();
-    // SAFETY: the address is never used.
-    unsafe { this_process.get::<*const ()>(symbol.as_bytes()) }.is_ok()
+/// Whether compiled code may refer to `symbol` although no source declares it.
+fn is_implicit(symbol: &str) -> bool {
+    let is_math = |name: &str| INEXACT.contains(&name) || EXACT.contains(&name);
+    ["_", "rust_", "mem", "bcmp"]
+        .iter()
+        .any(|start| symbol.starts_with(start))
+        || is_math(symbol)
+        || symbol.strip_suffix('f').is_some_and(is_math)
 }
 
 /// Ends the heap object at `pointer`, which must have this size.
@@ -157,8 +172,8 @@ impl Lowering<'_> {
         if let Some(value) = self.c_library(name, &operands, result) {
             return Ok(value);
         }
-        if is_in_c_library(name) || !debug.undefined_symbols.contains(name) || *result == Ty::Never
-        {
+        // What the standard library asks of the system is no call that the user's C makes.
+        if self.site.is_library || !debug.undefined_symbols.contains(name) || *result == Ty::Never {
             return refuse(format_args!("a call of the C function `{name}`"));
         }
         if self.layout(result)?.size > 0 {
@@ -177,12 +192,9 @@ impl Lowering<'_> {
             compilation.index(CrateId::ROOT)?,
             compilation.index(self.instance.home)?,
         ];
-        let is_compilers = |symbol: &str| symbol.starts_with('_') || symbol.starts_with("rust_");
         let mut symbols = compilation.debug()?.undefined_symbols.iter();
         match symbols.find(|symbol| {
-            !is_compilers(symbol)
-                && !is_in_c_library(symbol)
-                && !indexes.iter().any(|index| index.mentions(symbol))
+            !is_implicit(symbol) && !indexes.iter().any(|index| index.mentions(symbol))
         }) {
             Some(symbol) => refuse(format_args!(
                 "a declaration with `#[link_name = \"{symbol}\"]`"
@@ -202,7 +214,8 @@ impl Lowering<'_> {
         refuse(format_args!("passing a `{ty}` to or from C by value"))
     }
 
-    /// The functions of the C library that the IR has an action or operator for.
+    /// The functions of the C library that the IR has an action or operator for. The command
+    /// links the others to the C side's models.
     fn c_library(&mut self, name: &str, operands: &[Operand], result: &Ty) -> Option<Value> {
         let code = &mut self.code;
         let widths: Vec<u32> = operands
@@ -240,17 +253,6 @@ impl Lowering<'_> {
             }
             ("strlen", &[string], [64]) => {
                 code.define(POINTER_BITS, |to| Action::StringLength { to, string })
-            }
-            ("malloc", &[size], [64]) => self.allocate(size, word(16)),
-            ("free", &[pointer], [64]) => {
-                let (release, done) = (code.block(), code.block());
-                let is_null = is_zero(code, pointer);
-                code.branch(is_null, done, release);
-                code.switch_to(release);
-                code.push(Action::Free { pointer });
-                code.jump(done);
-                code.switch_to(done);
-                return Some(Value::EMPTY);
             }
             _ => {
                 let &Ty::Float(width) = result else {

@@ -1,6 +1,6 @@
 //! The compiler's intrinsics on numbers and types, as `core::intrinsics` specifies them.
 
-use keq_ir::{Fault, Op, Operand, Rounding, Stop, mask};
+use keq_ir::{Action, Fault, Op, Operand, Rounding, Stop, mask};
 
 use super::arithmetic::{is_not_zero, is_zero, overflowing, sign_bit};
 use super::value::{Typed, Value, bit_width};
@@ -10,7 +10,7 @@ use crate::syntax::ty::{Int, Ty};
 use crate::{Result, refuse};
 
 /// The C library's functions of floats that are not exact, by their names for `double`.
-const INEXACT: &[&str] = &[
+pub const INEXACT: &[&str] = &[
     "acos", "acosh", "asin", "asinh", "atan", "atan2", "atanh", "cbrt", "cos", "cosh", "exp",
     "exp2", "expm1", "fmod", "hypot", "log", "log10", "log1p", "log2", "pow", "sin", "sinh", "tan",
     "tanh",
@@ -218,12 +218,8 @@ impl Lowering<'_> {
                     .map(|it| code.compute(Op::And, &it));
                 return Some(code.compute(Op::Or, &both));
             }
-            ("minnum" | "minimum_number_nsz", &[a, b]) => {
-                return Some(self.float_extreme(a, b, [a, b]));
-            }
-            ("maxnum" | "maximum_number_nsz", &[a, b]) => {
-                return Some(self.float_extreme(a, b, [b, a]));
-            }
+            ("minnum" | "fmin", &[a, b]) => return Some(self.float_extreme("fmin", a, b)),
+            ("maxnum" | "fmax", &[a, b]) => return Some(self.float_extreme("fmax", a, b)),
             _ => {
                 return INEXACT
                     .contains(&name)
@@ -233,17 +229,27 @@ impl Lowering<'_> {
         Some(code.compute(op, operands))
     }
 
-    /// `a` if `ordered` ascends or `b` is a NaN, else `b`.
-    fn float_extreme(&mut self, a: Operand, b: Operand, ordered: [Operand; 2]) -> Operand {
+    /// `fmin` or `fmax`. A NaN loses, and which of two zeros wins is not known.
+    fn float_extreme(&mut self, name: &str, a: Operand, b: Operand) -> Operand {
         let code = &mut self.code;
+        let b_wins = code.compute(Op::FloatLess, &if name == "fmin" { [b, a] } else { [a, b] });
+        let is_a_number = code.compute(Op::FloatEqual, &[a, a]);
+        let either = [b_wins, code.not(is_a_number)];
+        let (usually, takes_b) = (code.compute(Op::Or, &either), code.register(1));
+        code.copy(takes_b, usually);
         let [is_equal, is_same] = [Op::FloatEqual, Op::Equal].map(|op| code.compute(op, &[a, b]));
-        let differ = code.not(is_same);
-        let is_open = code.compute(Op::And, &[is_equal, differ]);
-        let what = "the `min` or `max` of zeros of opposite signs, which Rust leaves open";
-        code.forbid(is_open, Stop::Unsupported(what.into()));
-        let is_number = code.compute(Op::FloatEqual, &[b, b]);
-        let either = [code.not(is_number), code.compute(Op::FloatLess, &ordered)];
-        let is_first = code.compute(Op::Or, &either);
-        code.compute(Op::Select, &[is_first, a, b])
+        let both = [is_equal, code.not(is_same)];
+        let are_opposite_zeros = code.compute(Op::And, &both);
+        let (open, done) = (code.block(), code.block());
+        code.branch(are_opposite_zeros, open, done);
+        code.switch_to(open);
+        code.push(Action::Uninterpreted {
+            to: takes_b,
+            name: format!("{name} of zeros").into(),
+            operands: vec![a, b],
+        });
+        code.jump(done);
+        code.switch_to(done);
+        code.compute(Op::Select, &[takes_b.into(), b, a])
     }
 }

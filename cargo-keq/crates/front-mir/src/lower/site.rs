@@ -4,8 +4,7 @@ use keq_ir::Span;
 
 use crate::syntax::body::{Body, Local};
 
-/// The crate whose helpers the generated entries call.
-const RUNTIME: &str = "keq";
+/// How the names of the generated entries begin.
 const ENTRY_PREFIX: &str = "__keq_";
 
 #[derive(Clone, Debug, Default)]
@@ -38,11 +37,6 @@ fn is_standard_file(span: &Span) -> bool {
     })
 }
 
-fn is_runtime(callee: &str) -> bool {
-    let path = callee.trim_start_matches('<').strip_prefix(RUNTIME);
-    path.is_some_and(|rest| rest.starts_with("::"))
-}
-
 /// Whether this callee is a safe function of slices, arrays or iterators. All the stable `unsafe`
 /// ones of those modules have one of these words in their name. Strings are left out, because
 /// `unsafe` code can make one that is not UTF-8.
@@ -71,19 +65,19 @@ fn is_known_safe(callee: &str) -> bool {
 }
 
 impl<'a> Sites<'a> {
-    pub fn new(body: &'a Body, name: &str, crate_name: &str) -> Self {
+    pub fn new(body: &'a Body, name: &str) -> Self {
         let frame = |scope: usize| {
             let mut ancestors = std::iter::successors(Some(scope), |&at| body.scopes[at].parent);
             ancestors.find(|&at| body.scopes[at].inlined.is_some())
         };
-        let trusted = body.scopes.iter().map(|scope| {
-            (scope.inlined.as_ref())
-                .is_some_and(|(name, _)| is_known_safe(name) || is_runtime(name))
-        });
+        let trusted = body
+            .scopes
+            .iter()
+            .map(|scope| (scope.inlined.as_ref()).is_some_and(|(name, _)| is_known_safe(name)));
         let last_name = name.rsplit("::").next().unwrap_or_default();
         Self {
             body,
-            is_generated: crate_name == RUNTIME || last_name.starts_with(ENTRY_PREFIX),
+            is_generated: last_name.starts_with(ENTRY_PREFIX),
             frames: (0..body.scopes.len()).map(frame).collect(),
             trusted: trusted.collect(),
         }
@@ -93,21 +87,16 @@ impl<'a> Sites<'a> {
         *self.frames.get(scope)?
     }
 
-    fn is_library(&self, frame: Option<usize>, span: Option<&Span>) -> bool {
-        let callee = frame.and_then(|frame| self.body.scopes[frame].inlined.as_ref());
-        span.is_some_and(is_standard_file) || callee.is_some_and(|(callee, _)| is_runtime(callee))
-    }
-
     pub fn site(&self, scope: usize, span: Option<&Span>) -> Site {
         let (mut frame, mut place) = (self.frame(scope), span);
         let mut site = Site {
             span: span.cloned(),
             is_inlined: frame.is_some(),
-            is_library: self.is_library(frame, span),
+            is_library: span.is_some_and(is_standard_file),
             ..Site::default()
         };
         // The call that counts is the one that the user wrote.
-        while self.is_library(frame, place) {
+        while place.is_some_and(is_standard_file) {
             let Some(inner) = frame else { return site };
             let scope = &self.body.scopes[inner];
             site.is_trusted = self.trusted[inner];
@@ -121,7 +110,8 @@ impl<'a> Sites<'a> {
     /// Whether the user wrote the code that declares `local`.
     pub fn is_users(&self, local: &Local) -> bool {
         let frame = self.frame(local.scope);
-        !self.is_library(frame, local.span.as_ref()) && (frame.is_some() || !self.is_generated)
+        !local.span.as_ref().is_some_and(is_standard_file)
+            && (frame.is_some() || !self.is_generated)
     }
 
     /// Whether the function is generated, and none of the user's was inlined into it.

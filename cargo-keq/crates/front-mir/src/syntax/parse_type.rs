@@ -154,7 +154,8 @@ impl Dialect<'_> {
         }
         let mut path = self.path(cursor)?;
         // MIR leaves out this default, and debug info has many types that differ only in it.
-        if let [Segment::Name(first, _), .., Segment::Name(name, arguments)] = &mut path.segments[..]
+        if let [Segment::Name(first, _), .., Segment::Name(name, arguments)] =
+            &mut path.segments[..]
             && is_standard_crate(first)
             && (&**name, arguments.len()) == ("ControlFlow", 1)
         {

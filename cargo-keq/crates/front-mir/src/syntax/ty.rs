@@ -66,6 +66,13 @@ pub struct Signature {
     pub is_foreign: bool,
 }
 
+impl Signature {
+    /// The types of the parameters, and then that of the result.
+    pub fn types(&self) -> impl Iterator<Item = &Ty> {
+        self.parameters.iter().chain([&self.result])
+    }
+}
+
 /// An index into the crates of a build. The root is 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct CrateId(pub usize);

@@ -1,0 +1,90 @@
+//! Compiles the fixtures as the command would, and interprets what the front end makes of them.
+
+mod harness;
+
+use harness::{Compiled, Profile};
+use keq_ir::{Ending, Fault, Stop};
+
+/// Each line of the native run is a case, its input, and its result or `panic`.
+fn agrees_with_the_native_run(profile: Profile) {
+    let compiled = Compiled::new("values", profile);
+    let mut failures = Vec::new();
+    let output = compiled.run_natively();
+    for line in output.lines() {
+        let [name, input, expected] = line.split(' ').collect::<Vec<_>>()[..] else {
+            panic!("a malformed line: {line}");
+        };
+        let outcome = match compiled.interpret(name, input.parse().unwrap()) {
+            (Ending::Returned, result) => result.to_string(),
+            (Ending::Stopped(Stop::Abort(_), _), _) => "panic".into(),
+            (other, _) => format!("{other:?}"),
+        };
+        if outcome != expected && !failures.iter().any(|(failed, _)| *failed == name) {
+            failures.push((name, format!("for {input}: {outcome}, not {expected}")));
+        }
+    }
+    assert!(output.lines().count() > 1000);
+    assert!(failures.is_empty(), "{failures:#?}");
+}
+
+#[test]
+fn values_agree_with_overflow_checks() {
+    agrees_with_the_native_run(Profile::Dev);
+}
+
+#[test]
+fn values_agree_without_overflow_checks() {
+    agrees_with_the_native_run(Profile::Release);
+}
+
+fn fault(fault: Fault) -> impl Fn(&Stop) -> bool {
+    move |stop| *stop == Stop::Undefined(fault)
+}
+
+/// Each case returns for 1, and for 255 stops as the start of its name says.
+fn stops_are_of_the_right_kind(profile: Profile) {
+    type Expectation<'a> = (&'a str, &'a dyn Fn(&Stop) -> bool);
+    let expectations: [Expectation; 14] = [
+        ("bounds_", &fault(Fault::OutOfBounds)),
+        ("dangling_", &fault(Fault::Dangling)),
+        ("float_", &fault(Fault::FloatToInteger)),
+        ("free_", &fault(Fault::InvalidFree)),
+        ("invalid_", &fault(Fault::InvalidValue)),
+        ("misaligned_", &fault(Fault::Misaligned)),
+        ("null_", &fault(Fault::Null)),
+        ("overflow_", &fault(Fault::Overflow)),
+        ("overlap_", &fault(Fault::Overlap)),
+        ("precondition_", &fault(Fault::Precondition)),
+        ("uninitialised_", &fault(Fault::Uninitialised)),
+        ("unreachable_", &fault(Fault::Unreachable)),
+        ("panic_", &|stop| matches!(stop, Stop::Abort(_))),
+        ("refused_", &|stop| matches!(stop, Stop::Unsupported(_))),
+    ];
+    let compiled = Compiled::new("stops", profile);
+    let mut failures = Vec::new();
+    let source = include_str!("fixtures/stops.rs");
+    for (prefix, is_expected) in expectations {
+        let lines = source.lines().filter_map(|line| line.strip_prefix("    "));
+        let cases = lines.filter(|line| line.starts_with(prefix));
+        let names: Vec<&str> = cases.filter_map(|line| line.split('(').next()).collect();
+        assert!(!names.is_empty(), "no case begins with {prefix}");
+        for name in names {
+            match [1, 255].map(|input| compiled.interpret(name, input).0) {
+                [Ending::Returned, Ending::Stopped(stop, Some(span))]
+                    if is_expected(&stop) && span.file.contains("/fixtures/") => {}
+                endings => failures.push(format!("{name}: {endings:?}")),
+            }
+        }
+    }
+    assert!(failures.is_empty(), "{failures:#?}");
+}
+
+#[test]
+fn stops_with_debug_assertions() {
+    stops_are_of_the_right_kind(Profile::Dev);
+}
+
+#[test]
+fn stops_without_debug_assertions() {
+    stops_are_of_the_right_kind(Profile::Release);
+}
