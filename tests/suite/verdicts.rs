@@ -31,6 +31,7 @@ macro_rules! packages {
 packages! {
     attribute,
     basics,
+    c,
     edition2015,
     field,
     idioms,
