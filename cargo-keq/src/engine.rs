@@ -9,10 +9,11 @@ use std::time::Duration;
 use keq_check::{Cause, Options, Pair, Role, Subject, Verdict};
 use keq_front_c::Compiled;
 use keq_front_rust::{Build, Checks, Route};
-use keq_ir::{Execution, Fault, Image, Program};
+use keq_ir::{Execution, Fault, Image, Linked, Program};
 use keq_replay::{Code, Replayer};
 use serde::{Deserialize, Serialize};
 
+use crate::foreign::ForeignCode;
 use crate::outcome::Outcome;
 use crate::pool::Clock;
 
@@ -62,17 +63,21 @@ impl Engine {
             other => unreadable(Role::Candidate)(other),
         })?;
 
+        let c = task.c.as_ref().map(|Compiled { side, unit }| {
+            let open = || unit.open().map(|program| Box::new(program) as _);
+            let program = opened(&mut self.c, unit.clone(), open)?.as_ref();
+            Ok::<_, keq_front_c::Error>(Subject { side, program })
+        });
+        let c = c.transpose().map_err(unreadable(Role::Reference))?;
+        let foreign = ForeignCode::new(task, c.map(|c| c.program), clock);
+        let rust = Linked::new(rust.as_ref(), &foreign);
+
         let candidate = Subject {
             side: &sides.candidate,
-            program: rust.as_ref(),
+            program: &rust,
         };
-        let reference = match (&task.c, &sides.reference) {
-            (Some(Compiled { side, unit }), _) => {
-                let open = || unit.open().map(|program| Box::new(program) as _);
-                let program = opened(&mut self.c, unit.clone(), open);
-                let program = program.map_err(unreadable(Role::Reference))?.as_ref();
-                Subject { side, program }
-            }
+        let reference = match (c, &sides.reference) {
+            (Some(c), _) => c,
             (None, Some(side)) => Subject { side, ..candidate },
             (None, None) => return Err(unreadable(Role::Reference)("it has no entry")),
         };
@@ -85,10 +90,16 @@ impl Engine {
         let mut native = Native {
             task,
             pair: &pair,
+            rust: &rust,
             clock,
         };
+        let mut finding = clock.running(|| keq_check::check(&pair, &mut native));
+        let linking = |symbol| format!("Rust's call to `{symbol}` reaches the pair's C definition");
+        finding
+            .assumptions
+            .extend(rust.borrowed().into_iter().map(linking));
         Ok(Outcome {
-            finding: clock.running(|| keq_check::check(&pair, &mut native)),
+            finding,
             route: Some(*route),
             reference: reference.side.span.clone(),
             candidate: candidate.side.span.clone(),
@@ -126,6 +137,7 @@ fn unreadable<Error: Display>(role: Role) -> impl FnOnce(Error) -> Box<Outcome> 
 struct Native<'a> {
     task: &'a Task,
     pair: &'a Pair<'a>,
+    rust: &'a Linked<'a>,
     clock: &'a Clock<'a>,
 }
 
@@ -162,6 +174,9 @@ impl Native<'_> {
                 flags: native.flags.clone(),
             });
             return Ok(Code::Sources(units.collect()));
+        }
+        if let Some(symbol) = self.rust.borrowed().first() {
+            return Err(format!("the native Rust is not linked with C's `{symbol}`"));
         }
         let checks = expect_undefined.map_or(Checks::Profile, |_| Checks::Undefined);
         let library = self.task.rust.krate.native(checks);

@@ -10,6 +10,7 @@ mod console;
 mod doctor;
 mod engine;
 mod error;
+mod foreign;
 mod outcome;
 mod plan;
 mod pool;

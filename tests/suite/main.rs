@@ -1,5 +1,6 @@
 //! Runs the `cargo keq` binary as a user would. tests/README.md says how to add to it.
 
+mod builds;
 mod documents;
 mod errors;
 mod examples;

@@ -34,6 +34,7 @@ packages! {
     c,
     edition2015,
     field,
+    foreign,
     idioms,
     memory,
     recipes,

@@ -71,6 +71,18 @@ impl Compiler {
         &self.library
     }
 
+    /// The models of the C library alone, for a program in another language that calls it.
+    pub fn models(&self) -> Result<Unit, Error> {
+        Ok(Unit {
+            clang: self.clang.path.clone(),
+            native: Vec::new(),
+            library: self.library.clone(),
+            modules: Vec::new(),
+            models: libc::compile(self)?,
+            bound: Vec::new(),
+        })
+    }
+
     /// The path of a generated C file, which differs when `identity` does.
     pub(crate) fn output_file(&self, stem: &str, identity: &str) -> PathBuf {
         let hash = blake3::hash(identity.as_bytes()).to_hex();

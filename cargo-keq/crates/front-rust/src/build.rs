@@ -6,6 +6,7 @@ use keq_ir::Program;
 use serde::{Deserialize, Serialize};
 
 use crate::compile::{Compilation, Flavour};
+use crate::tables::{self, WithTables};
 use crate::{Crate, Error, Pair, Sides, files, llvm, mir, sides};
 
 /// How Rust is read.
@@ -33,6 +34,8 @@ pub struct Build {
     route: Route,
     /// Holds the sides of each pair, in a file of their own.
     sides: PathBuf,
+    /// The `static mut`s that are constants.
+    tables: Vec<String>,
 }
 
 impl Crate {
@@ -52,6 +55,8 @@ impl Crate {
             krate: self.clone(),
             route,
             sides: directory,
+            // Without an answer they may hold anything, which proves less but nothing false.
+            tables: tables::find(self).unwrap_or_default(),
         })
     }
 }
@@ -66,10 +71,12 @@ impl Build {
     /// The code of the crate, of its dependencies and of the standard library.
     pub fn open(&self) -> Result<Box<dyn Program>, Error> {
         let compilation = Compilation::new(&self.krate, self.route.flavour())?;
-        Ok(match self.route {
+        let program: Box<dyn Program> = match self.route {
             Route::Mir => Box::new(mir::open(&compilation)?),
             Route::Llvm => Box::new(llvm::open(&compilation)?),
-        })
+        };
+        let tables = self.tables.clone();
+        Ok(Box::new(WithTables { program, tables }))
     }
 }
 

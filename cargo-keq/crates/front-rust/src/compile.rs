@@ -19,9 +19,14 @@ use crate::survey::{Placement, Use};
 use crate::{Crate, Error, files};
 
 /// One way to compile a crate and its dependencies.
+#[derive(Default)]
 pub struct Flavour {
     /// Names its folder.
     pub name: &'static str,
+    /// Tells apart builds of the root that share their dependencies.
+    pub variant: &'static str,
+    /// Whether a binary is compiled as one, and not as a library.
+    pub keeps_binary: bool,
     /// For every crate.
     pub flags: Vec<&'static str>,
     /// Whether dependencies are rlibs with code, and not metadata alone.
@@ -57,7 +62,8 @@ impl<'a> Compilation<'a> {
 
     /// Holds the build with entries, apart from the same crate's build as another's dependency.
     pub fn root_directory(&self) -> PathBuf {
-        (self.directory()).join(self.graph.root().invocation.file_stem())
+        let stem = self.graph.root().invocation.file_stem();
+        self.directory().join(stem + self.flavour.variant)
     }
 
     /// The root's output with this extension.
@@ -110,6 +116,7 @@ impl<'a> Compilation<'a> {
                 unit.invocation
                     .semantic_arguments(|file| self.stand_in(file)),
             )
+            .arg(unit.invocation.crate_type(self.flavour.keeps_binary))
             .args(&self.flavour.flags)
             .args(["--cap-lints=allow", "--error-format=json"]);
         rustc

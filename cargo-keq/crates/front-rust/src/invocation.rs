@@ -166,13 +166,16 @@ impl Invocation {
                 arguments.push(argument.clone());
             }
         }
-        let kind = if self.is_macro() {
-            "proc-macro"
-        } else {
-            "rlib"
-        };
-        arguments.push(format!("--crate-type={kind}"));
         arguments
+    }
+
+    /// The flag for the kind of crate to compile: an rlib wherever that will do.
+    pub fn crate_type(&self, keeps_binary: bool) -> &'static str {
+        match self.value("--crate-type") {
+            Some("proc-macro") => "--crate-type=proc-macro",
+            Some("bin") if keeps_binary => "--crate-type=bin",
+            _ => "--crate-type=rlib",
+        }
     }
 
     pub fn overflow_checks(&self) -> bool {
@@ -267,7 +270,7 @@ mod tests {
         assert_eq!(
             (invocation.semantic_arguments(|_| PathBuf::from("/new"))).join(" "),
             "-Cdebug-assertions=off --crate-name=a src/main.rs --cfg=x -Cpanic=abort \
-             --extern=b=/new --extern=m=/o/libm.so --crate-type=rlib"
+             --extern=b=/new --extern=m=/o/libm.so"
         );
     }
 }

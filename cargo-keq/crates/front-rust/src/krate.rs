@@ -124,7 +124,9 @@ impl Graph {
 impl Unit {
     /// The arguments that compile it against what cargo has checked.
     pub fn checked_arguments(&self) -> Vec<String> {
-        self.invocation.semantic_arguments(Path::to_owned)
+        let mut arguments = self.invocation.semantic_arguments(Path::to_owned);
+        arguments.push(self.invocation.crate_type(false).to_owned());
+        arguments
     }
 
     pub fn survey(&self, directory: &Path) -> Result<Survey, Error> {

@@ -26,6 +26,7 @@ mod request;
 mod settings;
 mod sides;
 mod survey;
+mod tables;
 mod types;
 mod wrapper;
 

@@ -4,12 +4,14 @@
 mod archives;
 mod policy;
 
+use std::path::PathBuf;
+
 use keq_front_llvm::{Dialect, LlvmProgram, Source};
 
 use self::archives::Archives;
 use self::policy::RustPolicy;
 use crate::compile::{Compilation, Flavour};
-use crate::{Error, files};
+use crate::{Crate, Error, files};
 
 /// `docs/rust.md` gives the reasons.
 const FLAGS: [&str; 12] = [
@@ -35,17 +37,13 @@ pub fn flavour() -> Flavour {
         // The rlibs then hold bitcode in place of machine code, with an index of its symbols.
         dependency_flags: &["-Cdebuginfo=1", "-Clinker-plugin-lto", "-Ccodegen-units=16"],
         root_flags: vec!["--emit=llvm-bc,obj", "-Cdebuginfo=2", "-Ccodegen-units=1"],
+        ..Flavour::default()
     }
 }
 
 pub fn open(compilation: &Compilation) -> Result<LlvmProgram, Error> {
     let toolchain = &compilation.krate.toolchain;
-    let library = keq_front_llvm::library_in(&toolchain.sysroot).ok_or_else(|| {
-        Error::Route(format!(
-            "the toolchain in {} has no libLLVM, with which to read its bitcode",
-            toolchain.sysroot.display()
-        ))
-    })?;
+    let library = library(compilation.krate)?;
     let dependencies = compilation.graph.dependencies().iter();
     let policy = RustPolicy {
         dependencies: Archives::new(
@@ -64,4 +62,14 @@ pub fn open(compilation: &Compilation) -> Result<LlvmProgram, Error> {
     let program = LlvmProgram::new(&library, Box::new(policy)).map_err(failed)?;
     program.add(&root).map_err(failed)?;
     Ok(program)
+}
+
+/// The toolchain's own libLLVM.
+pub fn library(krate: &Crate) -> Result<PathBuf, Error> {
+    keq_front_llvm::library_in(krate.sysroot()).ok_or_else(|| {
+        Error::Route(format!(
+            "the toolchain in {} has no libLLVM, with which to read its bitcode",
+            krate.sysroot().display()
+        ))
+    })
 }

@@ -13,9 +13,8 @@ pub fn flavour() -> Flavour {
     Flavour {
         name: "mir",
         flags: keq_front_mir::FLAGS.to_vec(),
-        links: false,
-        dependency_flags: &[],
         root_flags: [keq_front_mir::ROOT_FLAGS, &["--emit=mir,obj"]].concat(),
+        ..Flavour::default()
     }
 }
 

@@ -51,6 +51,7 @@ impl Checks {
             links: true,
             dependency_flags: &["-Cembed-bitcode=no"],
             root_flags: vec!["--emit=link", "-Cembed-bitcode=no"],
+            ..Flavour::default()
         }
     }
 }

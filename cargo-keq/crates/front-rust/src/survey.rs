@@ -17,6 +17,7 @@ pub struct Survey {
     /// In source order.
     pub uses: Vec<Use>,
     pub structs: Vec<Struct>,
+    pub has_static_mut: bool,
 }
 
 /// One use of the attribute.
@@ -81,6 +82,11 @@ impl Survey {
                         path: [scope.items.as_slice(), &[unraw(name)]].concat(),
                         is_repr_c: attributes.iter().any(|group| is_repr_c(group)),
                     });
+                    header.push(token);
+                }
+                TokenTree::Ident(word) if word == "mut" && is_word(last, "static") => {
+                    // The other such place is `&'static mut`.
+                    self.has_static_mut |= !is_punct(header.iter().rev().nth(1).copied(), '\'');
                     header.push(token);
                 }
                 TokenTree::Group(group) => {

@@ -34,7 +34,7 @@ pub use image::{
     CallArgument, CallReply, Ending, Execution, ExternalCall, Image, ImageObject, Step, Target,
 };
 pub use interpret::interpret;
-pub use linked::Linked;
+pub use linked::{Library, Linked};
 pub use listed::ListedProgram;
 pub use op::{Op, Rounding};
 pub use program::{

@@ -12,11 +12,19 @@ use crate::{
     Definition, FunctionId, Global, GlobalId, Mutability, Operand, Program, Symbol, Unsupported,
 };
 
+/// Where [`Linked`] looks for the functions that a program only declares.
+pub trait Library {
+    /// Its code, the same each time. It is first asked for when such a function is called.
+    fn program(&self) -> Result<&dyn Program, Unsupported>;
+    /// Why a function that it lacks cannot be a [`Definition::External`].
+    fn refusal(&self, symbol: &str) -> Option<Unsupported>;
+}
+
 /// A [`Program`] in which what `main` only declares is looked up, by its symbol, in a library.
 /// Ids that are even belong to `main`, and odd ones to the library.
 pub struct Linked<'a> {
     main: &'a dyn Program,
-    library: Box<dyn Fn() -> Result<&'a dyn Program, Unsupported> + 'a>,
+    library: &'a dyn Library,
     functions: RefCell<FxHashMap<FunctionId, Definition>>,
     globals: RefCell<FxHashMap<GlobalId, Rc<Global>>>,
     borrowed: RefCell<BTreeSet<Arc<str>>>,
@@ -43,15 +51,11 @@ impl Part {
 }
 
 impl<'a> Linked<'a> {
-    /// `library` is first asked for when a call to an external function is reached, and must give
-    /// the same program each time.
-    pub fn new(
-        main: &'a dyn Program,
-        library: impl Fn() -> Result<&'a dyn Program, Unsupported> + 'a,
-    ) -> Self {
+    /// Nothing is looked up until it is called.
+    pub fn new(main: &'a dyn Program, library: &'a dyn Library) -> Self {
         Self {
             main,
-            library: Box::new(library),
+            library,
             functions: RefCell::default(),
             globals: RefCell::default(),
             borrowed: RefCell::default(),
@@ -67,7 +71,7 @@ impl<'a> Linked<'a> {
     fn program(&self, part: Part) -> Result<&'a dyn Program, Unsupported> {
         match part {
             Part::Main => Ok(self.main),
-            Part::Library => (self.library)(),
+            Part::Library => self.library.program(),
         }
     }
 
@@ -92,7 +96,8 @@ impl<'a> Linked<'a> {
 
     fn resolve(&self, symbol: Arc<str>) -> Result<Definition, Unsupported> {
         let Some(id) = self.program(Part::Library)?.find_function(&symbol) else {
-            return Ok(Definition::External(symbol));
+            let refusal = self.library.refusal(&symbol);
+            return refusal.map_or(Ok(Definition::External(symbol)), Err);
         };
         let definition = self.function(Part::Library.function(id))?;
         if matches!(&definition, Definition::Body(function) if !function.is_library) {

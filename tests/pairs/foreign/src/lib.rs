@@ -1,0 +1,128 @@
+//! Rust that calls C and keeps tables in `static mut`s, as a mechanical translation does.
+
+#![allow(clippy::missing_safety_doc, static_mut_refs)]
+
+use std::ffi::{c_char, c_int, c_uint, c_ushort, c_void, CStr};
+
+extern "C" {
+    fn __ctype_b_loc() -> *mut *const c_ushort;
+    fn abs(n: c_int) -> c_int;
+    fn exit(status: c_int) -> !;
+    fn free(pointer: *mut c_void);
+    fn malloc(size: usize) -> *mut c_void;
+    fn rand() -> c_int;
+    fn strcmp(a: *const c_char, b: *const c_char) -> c_int;
+    fn strncmp(a: *const c_char, b: *const c_char, n: usize) -> c_int;
+
+    fn counted() -> c_uint;
+    fn notify(code: c_int);
+    fn scramble(n: c_uint) -> c_uint;
+}
+
+#[keq::equivalent_to("legacy.c", requires = s.count_bytes() <= 4)]
+pub unsafe fn is_yes(s: &CStr) -> bool {
+    strcmp(s.as_ptr(), c"yes".as_ptr()) == 0
+}
+
+#[keq::equivalent_to("legacy.c", "is_yes", requires = s.count_bytes() <= 4)]
+pub unsafe fn starts_with_yes(s: &CStr) -> bool {
+    strncmp(s.as_ptr(), c"yes".as_ptr(), 3) == 0
+}
+
+#[keq::equivalent_to("legacy.c")]
+pub unsafe fn is_letter(c: u8) -> bool {
+    *(*__ctype_b_loc()).offset(c.into()) & 1024 != 0
+}
+
+#[keq::equivalent_to("legacy.c")]
+pub unsafe fn boxed(n: c_uint) -> c_uint {
+    let p = malloc(4).cast::<c_uint>();
+    *p = n;
+    let next = (*p).wrapping_add(1);
+    free(p.cast());
+    next
+}
+
+#[keq::equivalent_to("legacy.c", "boxed")]
+pub unsafe fn freed_early(n: c_uint) -> c_uint {
+    let p = malloc(4).cast::<c_uint>();
+    *p = n;
+    free(p.cast());
+    (*p).wrapping_add(1)
+}
+
+#[keq::equivalent_to("legacy.c")]
+pub unsafe fn checked(n: c_int) -> c_int {
+    if n < 0 {
+        exit(1);
+    }
+    n
+}
+
+#[keq::equivalent_to("legacy.c")]
+pub unsafe fn scramble_twice(n: c_uint) -> c_uint {
+    scramble(n.wrapping_mul(31) ^ n >> 3)
+}
+
+#[keq::equivalent_to("legacy.c", "scramble_twice")]
+pub unsafe fn scramble_once(n: c_uint) -> c_uint {
+    scramble(n)
+}
+
+#[keq::equivalent_to("legacy.c", "counted")]
+pub unsafe fn shared_state() -> c_uint {
+    counted()
+}
+
+#[keq::equivalent_to("legacy.c", "checked", requires = n >= 0)]
+pub unsafe fn hidden_state(n: c_int) -> c_int {
+    n + (rand() & 0)
+}
+
+#[keq::equivalent_to("legacy.c")]
+pub unsafe fn report(code: c_int) {
+    notify(code);
+}
+
+#[keq::equivalent_to(i32::wrapping_abs, requires = n != i32::MIN)]
+pub unsafe fn without_c(n: c_int) -> c_int {
+    abs(n)
+}
+
+static mut DAYS: [u8; 4] = [31, 28, 31, 30];
+static mut LEAP_DAYS: [u8; 4] = [31, 28, 31, 30];
+static mut LENT_DAYS: [u8; 4] = [31, 28, 31, 30];
+pub static mut PUBLIC_DAYS: [u8; 4] = [31, 28, 31, 30];
+
+#[keq::equivalent_to("legacy.c")]
+pub unsafe fn days_in(month: c_uint) -> u8 {
+    DAYS[month as usize % DAYS.len()]
+}
+
+#[keq::equivalent_to("legacy.c", "days_in")]
+pub unsafe fn days_by_pointer(month: c_uint) -> u8 {
+    *DAYS.as_mut_ptr().offset(month as isize % 4)
+}
+
+#[keq::equivalent_to("legacy.c", "days_in")]
+pub unsafe fn days_written_elsewhere(month: c_uint) -> u8 {
+    LEAP_DAYS[month as usize % 4]
+}
+
+pub unsafe fn leap<T>() {
+    LEAP_DAYS[1] = 29;
+}
+
+#[keq::equivalent_to("legacy.c", "days_in")]
+pub unsafe fn days_lent_out(month: c_uint) -> u8 {
+    LENT_DAYS[month as usize % 4]
+}
+
+pub unsafe fn lend() -> &'static mut [u8] {
+    &mut LENT_DAYS
+}
+
+#[keq::equivalent_to("legacy.c", "days_in")]
+pub unsafe fn days_public(month: c_uint) -> u8 {
+    PUBLIC_DAYS[month as usize % 4]
+}
