@@ -23,7 +23,7 @@ const CHECKED_MEMCPY: &str = "void *__keq_raw_memcpy(void *, const void *, __SIZ
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct CFile {
     directory: PathBuf,
-    /// As the user wrote it.
+    /// For messages: from the directory, if the file is under that.
     pub name: PathBuf,
     /// Absolute.
     path: String,
@@ -36,6 +36,7 @@ impl CFile {
         let directory: PathBuf =
             (directory.map_err(Error::io("find", name))?.components()).collect();
         let path: PathBuf = directory.join(name).components().collect();
+        let name = path.strip_prefix(&directory).unwrap_or(name);
         if !path.is_file() {
             let siblings = path.parent().and_then(|parent| parent.read_dir().ok());
             let siblings = (siblings.into_iter().flatten().flatten())

@@ -32,7 +32,12 @@ fn each_failure_names_its_cause_and_spares_the_other_requests() {
         sources: vec![name.into()],
         ..named("third")
     };
+    let by_whole_path = Request {
+        file: project.directory.path().join("legacy.c"),
+        ..named("absent")
+    };
     let cases = [
+        (by_whole_path, "no function `absent` in legacy.c"),
         (
             project.request("legcy.c", "f", &[]),
             "no such C file: legcy.c; did you mean `legacy.c`?",

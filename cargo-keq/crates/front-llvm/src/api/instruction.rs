@@ -176,7 +176,10 @@ impl<'c> Value<'c> {
         }
         match self.opcode() {
             Some(Opcode::Add | Opcode::Sub | Opcode::Mul | Opcode::Shl | Opcode::Trunc) => {
-                flags.no_signed_wrap = self.ask(functions.LLVMGetNSW);
+                flags.no_signed_wrap = match functions.LLVMGetNSW {
+                    None => self.text().contains(" nsw "),
+                    getter => self.ask(getter),
+                };
                 flags.no_unsigned_wrap = self.ask(functions.LLVMGetNUW);
             }
             Some(Opcode::UDiv | Opcode::SDiv | Opcode::LShr | Opcode::AShr) => {
