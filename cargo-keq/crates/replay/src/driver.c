@@ -32,12 +32,17 @@ static void fail(const char *why) {
     _exit(1);
 }
 
+__attribute__((weak)) void __msan_unpoison(const void *start, size_t length);
+
+/* These two make bare system calls, because sanitizers object to a `read` into their own tables and
+ * to a `write` of uninitialised padding. */
 UNCHECKED static void receive(void *to, word length) {
+    if (__msan_unpoison) __msan_unpoison(to, length);
     for (long done; length > 0; length -= done, to = (char *)to + done)
-        if ((done = read(channel, to, length)) <= 0) fail("cannot write to the program's memory");
+        if ((done = syscall(SYS_read, channel, to, length)) <= 0)
+            fail("cannot write to the program's memory");
 }
 
-/* A bare system call, because sanitizers would object to `write` of uninitialised padding. */
 UNCHECKED static void transmit(const void *from, word length) {
     for (long done; length > 0; length -= done, from = (const char *)from + done)
         if ((done = syscall(SYS_write, channel, from, length)) <= 0)

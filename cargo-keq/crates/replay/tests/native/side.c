@@ -13,6 +13,7 @@
 
 static int hidden = 5;
 extern int elsewhere;
+int exported = 1, *pointer_to_exported = &exported;
 extern int device(int, char *);
 extern double mix(double, long, float, const char *);
 extern _Noreturn void fatal(void);
