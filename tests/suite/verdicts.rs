@@ -38,6 +38,7 @@ packages! {
     idioms,
     memory,
     recipes,
+    replay,
     scalar,
     sha256,
 }
