@@ -415,7 +415,10 @@ impl Printer<'_> {
             let size = number(weight.unsigned_abs(), width, Reading::Unsigned).0;
             let text = match operands.get(position) {
                 None => size,
-                Some(&term) if weight.unsigned_abs() == 1 => {
+                Some(&term) if weight == 1 && matches!(self.store.node(term).kind, Kind::Sum(_)) && position == 0 => {
+self.text(term, reading).0
+}
+Some(&term) if weight.unsigned_abs() == 1 => {
                     self.text(term, reading).under(Binding::Sum)
                 }
                 Some(&term) => format!(

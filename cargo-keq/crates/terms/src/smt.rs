@@ -131,10 +131,11 @@ pub(crate) fn declarations_and_assertion(store: &Store, assertions: &[Term]) -> 
 }
 
 pub(crate) fn is_float(store: &Store, term: Term) -> bool {
-    matches!(
-        store.op(term),
-        Some(
-            Op::FloatAdd
+    store.op(term).is_some_and(is_float_operator)
+}
+
+pub(crate) fn is_float_operator(op: Op) -> bool {
+matches!(op, Op::FloatAdd
                 | Op::FloatSub
                 | Op::FloatMul
                 | Op::FloatDiv
@@ -147,9 +148,7 @@ pub(crate) fn is_float(store: &Store, term: Term) -> bool {
                 | Op::SignedToFloat(_)
                 | Op::UnsignedToFloat(_)
                 | Op::FloatToSigned(_)
-                | Op::FloatToUnsigned(_)
-        )
-    )
+                | Op::FloatToUnsigned(_))
 }
 
 enum Meaning<'a> {

@@ -29,6 +29,10 @@ impl Store {
             let expansion = self.expand(operand);
             let (term, weight) = match expansion.terms[..] {
                 [only] if expansion.constant == 0 => only,
+                // A sum that was extended meets the same sum computed wide.
+                _ if self.op(operand) == Some(Op::Concat) && self.operands(operand).len() == 2 => {
+                    (self.sum(&[(operand, 1)], 0, width), 1)
+                }
                 _ => (operand, 1),
             };
             scale = scale.wrapping_mul(weight);

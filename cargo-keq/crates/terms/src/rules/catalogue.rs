@@ -31,6 +31,8 @@ rules! {
     SumChoice,
     /// Within a sum, `zext(x + y)` → `zext(x) + zext(y)`, if bounds show that it does not wrap.
     SumWiden,
+    /// Within a sum, `0 ++ x ++ y` → `zext(x) * 2^n + zext(y)`, if neither is a slice.
+    SumPieces,
     /// On one bit, `c + d` → `c ^ d` and `c * d` → `c & d`.
     ArithmeticOnBit,
     /// `(x * K) * (y * z)` → `K * (x * y * z)`, with the factors sorted.
@@ -154,4 +156,12 @@ rules! {
     /// `MAX / y < x` → `x * y` overflows, and `x * y / y == x` → it does not, if `y` is not zero;
     /// unsigned.
     OverflowByDivision,
+
+    /// `float(zext(x))` and `float(sext(x))` → `float(x)`, as unsigned if it is not negative.
+    FloatOfInteger,
+    /// `x / 2.0^n` → `x * 2.0^-n`.
+    FloatDivideByPowerOfTwo,
+    /// `single(double(x) op double(y))` → `x op y`, for singles and one arithmetic operator,
+    /// square root or rounding; likewise comparisons.
+    FloatNarrow,
 }

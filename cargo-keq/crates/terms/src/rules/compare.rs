@@ -25,7 +25,7 @@ impl Store {
     }
 
     /// How many bits of `term` are left without the copies of its sign that it is written with.
-    fn signed_width(&self, term: Term) -> u32 {
+    pub(super) fn signed_width(&self, term: Term) -> u32 {
         let width = self.width(term);
         let inner = self.node(self.strip_not(term).0);
         let as_signed = match inner.kind {

@@ -7,6 +7,7 @@ mod arithmetic;
 mod bitwise;
 mod catalogue;
 mod compare;
+mod float;
 mod logic;
 mod select;
 mod slices;
@@ -20,6 +21,7 @@ use self::bitwise::Polynomials;
 pub(crate) use self::catalogue::Rule;
 use self::sum::Sums;
 use crate::facts::predicate;
+use crate::smt::is_float_operator;
 use crate::store::{Kind, Operands, Store, Term};
 
 /// How deeply rules may call one another. It bounds the stack, however deep the terms are.
@@ -150,8 +152,9 @@ impl Store {
             (Op::Equal, &[a, b]) => self.rewrite_equal(a, b),
             (Op::UnsignedLess, &[a, b]) => self.rewrite_unsigned_less(a, b),
             (Op::SignedLess, &[a, b]) => self.rewrite_signed_less(a, b),
-            (_, &[a, b]) => self.rewrite_overflow(op, a, b),
-            _ => None,
+            _ if is_float_operator(op) => self.rewrite_float(op, operands),
+(_, &[a, b]) => self.rewrite_overflow(op, a, b),
+_ => None,
         }
     }
 

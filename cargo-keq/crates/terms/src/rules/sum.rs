@@ -1,8 +1,8 @@
 //! Sums as linear combinations.
 //!
-//! A sum is identified by its expansion: a coefficient for each term under it that is no sum. A
-//! short expansion is also the sum's node. A long one is only its key, and the node keeps the few
-//! operands that it was first built from, so that the graph stays as small as the program.
+//! A sum is identified by its expansion: a coefficient for each term under it that is no sum.
+//! Unless that is simpler, it is only a key, and the node keeps the operands that it was first
+//! built from. So the graph stays as small as the program, and keeps its intermediate values.
 
 use std::sync::Arc;
 
@@ -83,27 +83,10 @@ impl Store {
         if let Some(simpler) = self.sum_of_one(&expansion, width) {
             return simpler;
         }
-        let node = if expansion.terms.len() <= SHORT {
-            expansion.clone()
-        } else {
-            let mut direct = Linear {
-                terms: Vec::new(),
-                constant,
-            };
-            for &(term, weight) in parts {
-                match self.as_constant(term) {
-                    Some(constant) => direct.add_multiple(
-                        &Linear {
-                            terms: Vec::new(),
-                            constant,
-                        },
-                        weight,
-                    ),
-                    None => direct.terms.push((term, weight)),
-                }
-            }
-            direct.collected(width)
-        };
+        let written = self.as_written(parts, constant, width);
+        let before: usize = written.terms.iter().map(|&(term, _)| self.expand(term).terms.len()).sum();
+        let is_simpler = expansion.terms.len() < before.max(2) || matches!(written.terms[..], [(_, 1)]);
+        let node = if is_simpler && expansion.terms.len() <= SHORT { &expansion } else { &written };
         let operands: Operands = node.terms.iter().map(|&(term, _)| term).collect();
         let weights = node
             .terms
@@ -118,6 +101,17 @@ impl Store {
             self.rewriter.sums.by_expansion.insert(expansion, sum);
         }
         sum
+    }
+
+    fn as_written(&self, parts: &[(Term, u128)], constant: u128, width: u32) -> Linear {
+        let mut sum = Linear { terms: Vec::new(), constant };
+        for &(term, weight) in parts {
+            match self.as_constant(term) {
+                Some(bits) => sum.constant = sum.constant.wrapping_add(bits.wrapping_mul(weight)),
+                None => sum.terms.push((term, weight)),
+            }
+        }
+        sum.collected(width)
     }
 
     /// The forms that a sum of at most one term takes when it is no `Sum` node.
@@ -220,8 +214,14 @@ impl Store {
             self.fired(Rule::SumShift);
             return Some(self.expand_parts(&[(unshifted, 1 << shift)], constant, width));
         }
-        let [top, narrow] = self.as_op(term, Op::Concat)?;
-        if self.as_constant(top) != Some(0) || !matches!(self.node(narrow).kind, Kind::Sum(_)) {
+        let (&top, pieces) = self.operands(term).split_first()?;
+        if self.as_constant(top) != Some(0) {
+            return None;
+        }
+        let &[narrow] = pieces else {
+            return self.expand_pieces(&Operands::from_slice(pieces), width);
+        };
+        if !matches!(self.node(narrow).kind, Kind::Sum(_)) {
             return None;
         }
         let (terms, constant) = self.exact_sum(narrow)?;
@@ -230,6 +230,20 @@ impl Store {
         let parts: Vec<_> = terms.into_iter().map(widen).collect();
         self.fired(Rule::SumWiden);
         Some(self.expand_parts(&parts, constant.cast_unsigned(), width))
+    }
+
+    /// The sum of a few whole terms that lie side by side, highest first.
+    fn expand_pieces(&mut self, pieces: &[Term], width: u32) -> Option<Linear> {
+        if pieces.len() > SHORT / 2 || pieces.iter().any(|&piece| self.as_slice(piece).0 != piece) {
+            return None;
+        }
+        let (mut parts, mut shift) = (Vec::new(), 0);
+        for &piece in pieces.iter().rev() {
+            parts.push((self.zero_extend(piece, width), 1 << shift));
+            shift += self.width(piece);
+        }
+        self.fired(Rule::SumPieces);
+        Some(self.expand_parts(&parts, 0, width))
     }
 
     /// Coefficients and a constant with which `term`, read as unsigned, is a sum of unsigned terms

@@ -1,3 +1,5 @@
+mod forms;
+mod ladder;
 pub mod notation;
 pub mod programs;
 mod rewriting;

@@ -2,7 +2,10 @@
 
 use fastrand::Rng;
 
-use super::programs::{Program, model, seeds};
+use keq_ir::Op;
+
+use super::programs::{Program, Step, float_operators, model, seeds, value};
+use crate::background::float_bits;
 use crate::bits::mask;
 use crate::facts::Facts;
 use crate::{Term, Terms};
@@ -94,6 +97,35 @@ fn views_and_substitution_keep_values() {
                 );
             }
             assert!(terms.display(term, 60).chars().count() <= 60, "seed {seed}");
+        }
+    }
+}
+
+#[test]
+fn float_rules_keep_values() {
+    let operators = float_operators();
+    for seed in seeds(1500) {
+        let mut rng = Rng::with_seed(seed);
+        let (op, widths) = &operators[rng.usize(..operators.len())];
+        let mut program = Program(vec![(Step::Input, 32); 3]);
+        let operand = |(input, &width): (usize, &u32)| match (rng.u8(..6), width) {
+            (0, _) => program.push(Step::Constant(value(&mut rng, width)), width),
+            (1, 32 | 64) => {
+                let float = f64::from(rng.i8(-4..5)) * 2f64.powi(rng.i32(-150..130));
+                program.push(Step::Constant(float_bits(float, width)), width)
+            }
+            (2.., 64) if rng.u8(..4) > 0 => program.apply(Op::FloatToFloat(64), &[input]),
+            _ => program.operand(&mut rng, width),
+        };
+        let operands: Vec<usize> = widths.iter().enumerate().map(operand).collect();
+        let result = program.apply(*op, &operands);
+        program.apply(Op::FloatToFloat(32), &[result]);
+        let terms = Terms::new();
+        let built = program.build(&terms);
+        for _ in 0..40 {
+            let inputs = program.random_inputs(&mut rng);
+            let found = model(&terms, &built, &inputs).values(&terms, &built);
+            assert_eq!(found, program.run(&inputs), "seed {seed}: {op:?}");
         }
     }
 }

@@ -23,6 +23,8 @@ use crate::store::{Kind, Reading, Store, Term};
 /// The most terms that are read, and the most monomials in the polynomial for one.
 const MAX_TERMS: usize = 5000;
 const MAX_MONOMIALS: usize = 400;
+/// How hard a goal must be for a circuit before it is read as integers.
+const WORTH_WHILE: u32 = 4;
 /// A table up to this long is spelled out.
 const MAX_TABLE: usize = 32;
 
@@ -33,7 +35,7 @@ pub(super) enum Translation {
     Script { text: String, leaves: Vec<Term> },
 }
 
-/// `None` if the region is too large, or has no product or quotient to make this worth while.
+/// `None` if the region is too large, or has too little arithmetic to make this worth while.
 pub(super) fn translate(
     store: &Store,
     assertions: &[Term],
@@ -41,11 +43,8 @@ pub(super) fn translate(
 ) -> Option<Translation> {
     let opens = |term: Term| !region.edge.contains(&term) && is_arithmetic(store, term);
     let cone = store.cone_within(assertions, opens);
-    if cone.len() > MAX_TERMS
-        || !cone
-            .iter()
-            .any(|&term| opens(term) && is_hard_on_bits(store, term))
-    {
+    let difficulty: u32 = cone.iter().filter(|&&term| opens(term)).map(|&term| difficulty_on_bits(store, term)).sum();
+    if cone.len() > MAX_TERMS || difficulty < WORTH_WHILE {
         return None;
     }
     let mut reader = Reader {
@@ -70,7 +69,7 @@ pub(super) fn translate(
         reader.values.insert(term, value);
     }
     for &assertion in assertions {
-        let holds = reader.bit(assertion);
+        let holds = reader.unsigned(assertion);
         if holds.max < 1.into() {
             return Some(Translation::Unsatisfiable);
         }
@@ -90,27 +89,20 @@ pub(super) fn refutes(store: &Store, assertions: &[Term], region: &Region<'_>) -
     )
 }
 
-fn is_hard_on_bits(store: &Store, term: Term) -> bool {
-    match &store.node(term).kind {
+/// A product or quotient is hard for a circuit, and so are several sums or comparisons together.
+fn difficulty_on_bits(store: &Store, term: Term) -> u32 {
+    let node = store.node(term);
+    match &node.kind {
         Kind::Sum(weights) => {
-            let is_plain = |&weight: &u128| {
-                signed(weight, store.width(term))
-                    .unsigned_abs()
-                    .is_power_of_two()
-            };
-            weights.len() > 4 || !weights[..weights.len() - 1].iter().all(is_plain)
+            let is_plain = |&weight: &u128| signed(weight, node.width).unsigned_abs().is_power_of_two();
+            let weights = &weights[..node.operands.len()];
+            if weights.len() < 4 && weights.iter().all(is_plain) { u32::from(weights.len() > 1) } else { WORTH_WHILE }
         }
-        Kind::Op(op) => matches!(
-            op,
-            Op::Mul
-                | Op::UnsignedDiv
-                | Op::UnsignedRem
-                | Op::SignedDiv
-                | Op::SignedRem
-                | Op::UnsignedMulOverflows
-                | Op::SignedMulOverflows
-        ),
-        _ => false,
+        Kind::Op(Op::UnsignedLess | Op::SignedLess) => store.as_constant(node.operands[1]).is_none().into(),
+        Kind::Op(Op::UnsignedAddOverflows | Op::SignedAddOverflows | Op::SignedSubOverflows) => 1,
+        Kind::Op(Op::Mul | Op::UnsignedMulOverflows | Op::SignedMulOverflows) => WORTH_WHILE,
+        Kind::Op(Op::UnsignedDiv | Op::UnsignedRem | Op::SignedDiv | Op::SignedRem) => WORTH_WHILE,
+        _ => 0,
     }
 }
 
@@ -200,12 +192,8 @@ impl Reader<'_> {
         }
     }
 
-    fn bit(&mut self, term: Term) -> Value {
-        self.unsigned(term)
-    }
-
     fn holds(&mut self, condition: Term) -> String {
-        let bit = self.bit(condition);
+        let bit = self.unsigned(condition);
         format!("(= {} 1)", self.algebra.text(&bit))
     }
 
@@ -261,7 +249,7 @@ impl Reader<'_> {
                 .try_fold(value(0), |a, position| product(&a, &value(position)))?,
             Op::Not => Value::constant(power_of_two(width) - 1).plus(&value(0), -1),
             Op::And | Op::Or | Op::Xor => {
-                let count = self.bit(operands[0]).plus(&self.bit(operands[1]), 1);
+                let count = self.unsigned(operands[0]).plus(&self.unsigned(operands[1]), 1);
                 self.is_between(
                     &count,
                     if op == Op::And { 2 } else { 1 }.into(),
@@ -319,7 +307,7 @@ impl Reader<'_> {
             set_bounds.max.max(clear_bounds.max),
         );
         if let Some(step) = set.clone().plus(&clear, -1).polynomial.as_constant() {
-            return clear.plus(&self.bit(condition), step).within(min, max);
+            return clear.plus(&self.unsigned(condition), step).within(min, max);
         }
         let (holds, set, clear) = (
             self.holds(condition),
