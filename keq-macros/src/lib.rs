@@ -52,6 +52,7 @@ const MODE_VARIABLE: &str = "KEQ_EXPANSION";
 /// | `c_sources = ["util.c"]` | further C files that define what the function calls |
 /// | `c_package = "libz-sys"` | C paths start at this dependency's root |
 /// | `c_ub = "exclude"` | leave out the inputs on which the reference is undefined |
+/// | `hint = "c.i == rust.n"` | a relation between loop variables for induction to try; or a list |
 /// | `unwind = 300` | the most iterations of a loop to unroll |
 /// | `timeout = 120` | seconds |
 #[proc_macro_attribute]

@@ -9,7 +9,7 @@ use syn::{Error, Expr, ExprPath, LitInt, LitStr, Token, Type, bracketed, parenth
 use crate::function::{Binding, Function};
 
 /// Each option, and an example of it for messages.
-const OPTIONS: [(&str, &str); 14] = [
+const OPTIONS: [(&str, &str); 15] = [
     ("requires", "requires = n <= 16"),
     ("c_requires", "c_requires = \"n >= 0\""),
     ("domain", "domain = \"common\""),
@@ -22,6 +22,7 @@ const OPTIONS: [(&str, &str); 14] = [
     ("c_sources", "c_sources = [\"util.c\"]"),
     ("c_package", "c_package = \"libz-sys\""),
     ("c_ub", "c_ub = \"exclude\""),
+    ("hint", "hint = \"c.i == rust.n\""),
     ("unwind", "unwind = 300"),
     ("timeout", "timeout = 120"),
 ];
@@ -111,6 +112,7 @@ impl Options {
             let remedy = match name {
                 "requires" | "c_requires" => "join the conditions with `&&`",
                 "c_flags" | "c_sources" => "join the lists",
+                "hint" => "give a list: `hint = [\"…\", \"…\"]`",
                 _ if takes_list => "join the lists",
                 _ => "keep one",
             };
@@ -254,7 +256,8 @@ fn reference(input: ParseStream, function: &Function) -> syn::Result<Reference> 
 
 fn setting(name: &str, input: ParseStream) -> syn::Result<Setting> {
     match name {
-        "c_flags" | "c_sources" => {
+        "hint" if input.peek(LitStr) => Ok(Setting::List(vec![input.parse::<LitStr>()?.value()])),
+        "c_flags" | "c_sources" | "hint" => {
             let content;
             bracketed!(content in input);
             let items = Punctuated::<LitStr, Token![,]>::parse_terminated(&content)?;

@@ -35,6 +35,7 @@ doubled!(six, 1 + 2);
     c_sources = [],
     c_package = "absent",
     c_ub = "exclude",
+    hint = ["c.i == rust.n", "c.j == 0"],
     unwind = 300,
     timeout = 120,
 )]

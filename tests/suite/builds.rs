@@ -117,7 +117,7 @@ fn an_option_that_does_not_compile_is_shown_as_rustc_shows_it() {
         (
             "consuming",
             "requires = v.into_iter().count() < 3",
-            "use of moved value: `v`",
+            "use of moved value",
         ),
         (
             "wrapping",

@@ -11,7 +11,7 @@ pub enum Error {
     #[error("cargo could not build the package")]
     Cargo,
     /// An option's expression does not compile. This is the compiler's own text.
-    #[error("{0}")]
+    #[error("an option of `equivalent_to` does not compile\n{0}")]
     Attribute(String),
     #[error("cannot read `[{table}]` in {}: {problem}", manifest.display())]
     Settings {

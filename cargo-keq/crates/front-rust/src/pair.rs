@@ -79,6 +79,8 @@ pub struct Options {
     pub exclude_reference_undefined: bool,
     /// `returns = ignore`.
     pub ignore_result: bool,
+    /// Each `hint`.
+    pub hints: Vec<String>,
     /// The most iterations of one loop that are unrolled.
     pub unwind: Option<u32>,
     /// In seconds.
@@ -91,6 +93,7 @@ impl Options {
             common_domain: settings.domain.is_some(),
             exclude_reference_undefined: settings.c_ub.is_some(),
             ignore_result: record.returns == Some(Returns::Ignore),
+            hints: record.settings.hint.clone(),
             unwind: settings.unwind.map(u32::from),
             timeout: settings.timeout,
         }

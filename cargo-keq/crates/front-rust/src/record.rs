@@ -75,6 +75,8 @@ pub enum Returns {
 pub struct AttributeSettings {
     pub c_requires: Option<String>,
     pub c_package: Option<String>,
+    #[serde(default)]
+    pub hint: Vec<String>,
     /// Those that a manifest can set too.
     #[serde(flatten)]
     pub shared: Settings,

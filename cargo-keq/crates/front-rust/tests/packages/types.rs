@@ -14,6 +14,7 @@ pub fn trials() -> Vec<Trial> {
             format!("{route:?}::types_are_described_exactly"),
             move || {
                 let pairs = pairs_of("signatures", None);
+                assert_eq!(pairs[0].options.hints, ["c.i == \"rust\""]);
                 let build = pairs[0].krate.build(route)?;
                 let mut found = String::new();
                 for pair in &pairs {
