@@ -66,12 +66,7 @@ impl Context<'_> {
         }
         all.extend(harness.into_iter().flat_map(memory_assumptions));
         for (id, global, _) in world.mutable_globals() {
-            let is_bound = harness.is_some_and(|harness| {
-                harness
-                    .globals
-                    .iter()
-                    .any(|ids| ids.reference == id || ids.candidate == id)
-            });
+            let is_bound = harness.is_some_and(|harness| harness.binds(id));
             if !is_bound && global.mutability == Mutability::Mutable {
                 all.push(format!(
                     "the global `{}` is one more input, and may hold anything",

@@ -11,8 +11,7 @@ use crate::context::{Checked, Context, obstacle};
 use crate::inputs::{Case, Harness};
 use crate::pairing::{Question, Topic};
 use crate::run::{Kind, Outcome};
-use crate::table::Entry;
-use crate::witness::{Renderer, Replayer, Suspect, listed, stop_phrase};
+use crate::witness::{Renderer, Replayer, listed, stop_phrase};
 use crate::{Cause, Graphs, Note, Role, Verdict};
 
 /// Checks one pair, and keeps what belongs beside its verdict.
@@ -115,12 +114,11 @@ impl Checker<'_, '_> {
         };
 
         let mut stuck = None;
-        while let Some(index) = context.answer(
-            questions,
-            |question| question.topic == Topic::Difference,
-            deadline,
-        ) {
-            stuck = Some(self.refute(harness, outcomes, &questions[index])?);
+        for topic in [Topic::Difference, Topic::StrayWrite] {
+            let is_wanted = |question: &Question| question.topic == topic;
+            while let Some(index) = context.answer(questions, is_wanted, deadline) {
+                stuck = Some(self.refute(harness, outcomes, &questions[index])?);
+            }
         }
         let is_obstacle = |question: &Question| {
             matches!(question.topic, Topic::Doubt(_))
@@ -141,23 +139,12 @@ impl Checker<'_, '_> {
                 Progress::Stuck,
             ));
         }
-        Ok(
-            match (
-                stuck,
-                questions.iter().find(|question| !question.is_settled()),
-            ) {
-                (_, None) => Progress::Proven,
-                (Some(verdict), _) => Progress::Stuck(verdict),
-                (None, Some(question))
-                    if is_obstacle(question) && question.topic != Topic::Difference =>
-                {
-                    Progress::Stuck(self.obstacle(outcomes, question))
-                }
-                (None, Some(_)) => {
-                    Progress::Stuck(context.timed_out("whether the two sides can differ"))
-                }
-            },
-        )
+        let Some(open) = questions.iter().find(|question| !question.is_settled()) else {
+            return Ok(Progress::Proven);
+        };
+        Ok(Progress::Stuck(
+            stuck.unwrap_or_else(|| self.obstacle(outcomes, open)),
+        ))
     }
 
     /// Ends the check with a counterexample, or says why the question's model is none.
@@ -167,8 +154,6 @@ impl Checker<'_, '_> {
         outcomes: &Both<Vec<Outcome>>,
         question: &Question,
     ) -> Checked<Verdict> {
-        let (context, terms) = (self.context, self.context.world.terms);
-        let outcomes = Both::from_fn(|role| &outcomes[role][question.paths[role]]);
         let help =
             "bound the lengths with `requires`, before any other condition on the same input";
         let mut failure = obstacle(
@@ -176,37 +161,8 @@ impl Checker<'_, '_> {
             "the sides may differ, but no input was found that meets every precondition",
             help,
         );
-        let entry = context.look_up(harness, outcomes, false);
-        for model in question
-            .model()
-            .map(|model| {
-                context.realistic_models(harness, harness.certain, &question.assertions, model)
-            })
-            .unwrap_or_default()
-        {
-            let (reason, mismatch) = match &entry {
-                Entry::Differ(reason) => (*reason, None),
-                Entry::Compare(found) => match found
-                    .mismatches
-                    .iter()
-                    .find(|mismatch| model.value(terms, mismatch.when) == 1)
-                {
-                    Some(mismatch) => (mismatch.reason, Some(mismatch.clone())),
-                    None => continue,
-                },
-                Entry::Excluded | Entry::BothFail | Entry::Open(_) => continue,
-            };
-            let paths = outcomes.map(|outcome| taken(context, outcome, &model));
-            match context.confirm(
-                &Suspect {
-                    harness,
-                    model: &model,
-                    paths,
-                    reason,
-                    mismatch,
-                },
-                &mut self.replayer,
-            ) {
+        for suspect in self.context.suspects(harness, outcomes, question) {
+            match self.context.confirm(harness, &suspect, &mut self.replayer) {
                 Ok(counterexample) => return Err(Verdict::NotEquivalent(Box::new(counterexample))),
                 Err(verdict) => failure = verdict,
             }

@@ -18,6 +18,8 @@ pub(crate) struct Mismatch {
     pub place: String,
     pub when: Term,
     pub values: Both<Shown>,
+    /// It is a write to a global that is not bound, which says least about what is wrong.
+    pub is_stray: bool,
 }
 
 /// A value to show in a report.
@@ -128,17 +130,17 @@ impl Comparer<'_, '_> {
         {
             self.objects(link, *ids, Name::Root(&declared.name), Reason::Memory);
         }
+        let bound = self.found.mismatches.len();
         self.unbound_globals();
+        for mismatch in &mut self.found.mismatches[bound..] {
+            mismatch.is_stray = true;
+        }
     }
 
     fn unbound_globals(&mut self) {
         let (context, world) = (self.context, &self.context.world);
         for (id, global, before) in world.mutable_globals() {
-            let is_bound = self
-                .harness
-                .globals
-                .iter()
-                .any(|ids| ids.reference == id || ids.candidate == id);
+            let is_bound = self.harness.binds(id);
             let Some(role) = Role::BOTH.into_iter().find(|role| matches!(world.origin(id), Origin::Global(program, _) if program == role.program())) else {
                 continue;
             };
@@ -209,6 +211,7 @@ impl Comparer<'_, '_> {
                 place: place(),
                 when,
                 values: values(),
+                is_stray: false,
             });
         }
     }
@@ -316,6 +319,9 @@ impl Comparer<'_, '_> {
             )]
         };
         for (number, index) in indices {
+            if self.is_concrete && !self.found.mismatches.is_empty() {
+                return;
+            }
             let places = Both::from_fn(|role| {
                 subject.places[role].element(world, index, elements.strides[role])
             });

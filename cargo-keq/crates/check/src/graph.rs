@@ -161,7 +161,7 @@ impl Context<'_> {
             };
         };
         match (&question.topic, question.model()) {
-            (Topic::Difference, Some(model)) => {
+            (Topic::Difference | Topic::StrayWrite, Some(model)) => {
                 // The first such pair is the one that was run and reported.
                 if let Some(Verdict::NotEquivalent(found)) = verdict.take() {
                     return PairingResult::Differ(format!(

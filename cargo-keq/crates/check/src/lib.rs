@@ -26,6 +26,7 @@ mod pair;
 mod pairing;
 mod place;
 mod run;
+mod search;
 mod strategy;
 mod table;
 mod witness;

@@ -30,6 +30,8 @@ pub(crate) struct Question {
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) enum Topic {
     Difference,
+    /// One side changes a global that is not bound.
+    StrayWrite,
     /// Agreement cannot be judged, for this reason.
     Doubt(String),
     Open(crate::Role),
@@ -89,12 +91,18 @@ impl Context<'_> {
             Entry::Differ(_) => vec![(Topic::Difference, always)],
             Entry::Open(role) => vec![(Topic::Open(role), always)],
             Entry::Compare(found) => {
-                let differs = terms.any(found.mismatches.iter().map(|mismatch| mismatch.when));
+                let [differs, strays] = [false, true].map(|is_stray| {
+                    let own = found
+                        .mismatches
+                        .iter()
+                        .filter(|one| one.is_stray == is_stray);
+                    terms.any(own.map(|mismatch| mismatch.when))
+                });
                 let doubts = found
                     .doubts
                     .into_iter()
                     .map(|(when, why)| (Topic::Doubt(why), when));
-                [(Topic::Difference, differs)]
+                [(Topic::Difference, differs), (Topic::StrayWrite, strays)]
                     .into_iter()
                     .chain(doubts)
                     .collect()

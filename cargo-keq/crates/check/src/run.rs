@@ -61,6 +61,7 @@ impl Outcome {
 impl Context<'_> {
     pub fn start(&self, harness: &Harness, role: Role) -> Checked<State> {
         let (entry, memory) = (&self.sides[role].call.entry, harness.memory[role].clone());
+        memory.place(&self.world);
         State::at_entry(
             &self.world,
             role.program(),

@@ -6,6 +6,7 @@ use crate::attempt::{Checker, Progress};
 use crate::both::Both;
 use crate::context::{Checked, obstacle};
 use crate::inputs::{Case, Harness};
+use crate::search::Reach;
 use crate::{Cause, Obstacle, Proof, Role, Verdict};
 
 /// Loops that the inputs control are unrolled this far, and then this far, before `unwind`.
@@ -125,6 +126,8 @@ impl Checker<'_, '_> {
         }
         if !harness.is_partial {
             self.graphs.clear();
+            self.search(case, harness, Reach::Quick, &[])?;
+            self.search(case, harness, Reach::Deep, &[])?;
             match self.deepen(case, &context.harness(case)?)? {
                 Progress::CutOff(paths) => cut_off = paths,
                 Progress::Stuck(Verdict::Inconclusive(found)) if found.cause == Cause::Loop => {}

@@ -125,6 +125,12 @@ impl Contents {
                 .is_some_and(|layer| layer.may_hold_pointers)
     }
 
+    /// The objects that pointers at constant offsets may lead to.
+    pub fn pointees(&self, world: &World) -> Vec<crate::ObjectId> {
+        let targets = (self.chunks.values()).flat_map(|value| world.targets(value.provenance));
+        targets.filter_map(|(_, object)| object).collect()
+    }
+
     /// The chunks that overlap `start..end`, in order.
     fn overlapping(
         &self,

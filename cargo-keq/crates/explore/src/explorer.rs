@@ -177,7 +177,10 @@ impl Explorer<'_, '_> {
                 cases,
                 otherwise,
             } => self.switch(state, *value, cases, *otherwise)?,
-            Terminator::Return(values) => return self.leave(state, values).map(|()| true),
+            Terminator::Return(values) => {
+                state.note_return();
+                return self.leave(state, values).map(|()| true);
+            }
             Terminator::Stop(stop) => return self.end(state, End::Stopped(stop.clone())),
         }
         Ok(code.blocks[state.frame.block.0].predecessors.len() > 1)

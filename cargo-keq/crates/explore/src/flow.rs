@@ -1,6 +1,7 @@
 //! The shape of a function's control flow: its loops, and an order in which to visit its blocks.
 
 use std::cell::OnceCell;
+use std::rc::Rc;
 
 use keq_ir::{Action, BlockId, Function, FunctionId, Span, Terminator};
 
@@ -11,7 +12,7 @@ pub struct Code {
     /// Its name in its program.
     pub id: FunctionId,
     /// With its slots promoted to registers where that is possible.
-    pub function: Function,
+    pub function: Rc<Function>,
     pub(crate) blocks: Vec<BlockFlow>,
     liveness: OnceCell<Liveness>,
 }
@@ -67,7 +68,7 @@ impl Code {
         }
         Self {
             id,
-            function,
+            function: Rc::new(function),
             blocks,
             liveness: OnceCell::new(),
         }

@@ -28,6 +28,7 @@ mod memory;
 mod merge;
 mod objects;
 mod path;
+mod prepared;
 mod state;
 mod step;
 mod value;

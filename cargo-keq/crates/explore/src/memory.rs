@@ -82,6 +82,12 @@ impl Memory {
         self.objects.insert(id, object);
     }
 
+    /// Makes facts about addresses use these objects' sizes, and not those of another memory.
+    pub fn place(&self, world: &World) {
+        self.iter()
+            .for_each(|(id, object)| world.place(id, object.size));
+    }
+
     /// Makes the object dead.
     pub fn remove(&mut self, id: ObjectId) {
         self.objects.remove(&id);

@@ -92,6 +92,14 @@ impl<'a> World<'a> {
         self.deadline.set(deadline);
     }
 
+    /// Does `work`, which must not move the deadline, by `end` at the latest.
+    pub fn until<T>(&self, end: Instant, work: impl FnOnce() -> T) -> T {
+        let deadline = self.deadline.replace(end.min(self.deadline()));
+        let result = work();
+        self.set_deadline(deadline);
+        result
+    }
+
     /// Whether the deadline has passed.
     pub fn is_late(&self) -> bool {
         Instant::now() >= self.deadline()
@@ -125,6 +133,17 @@ impl<'a> World<'a> {
     /// What the paths so far have taken for granted.
     pub fn reliances(&self) -> Reliances {
         self.reliances.borrow().clone()
+    }
+
+    /// The functions that any path has entered so far, in a fixed order.
+    pub fn explored_functions(&self) -> Vec<Rc<Code>> {
+        let callees = self.callees.borrow();
+        let bodies = callees.iter().filter_map(|(&key, callee)| match callee {
+            Ok(Callee::Body(code)) => Some((key, code.clone())),
+            _ => None,
+        });
+        let sorted: std::collections::BTreeMap<_, _> = bodies.collect();
+        sorted.into_values().collect()
     }
 
     /// The program with this number.

@@ -178,17 +178,20 @@ fn with_data(fields: &[Field]) -> Vec<&Field> {
     fields.iter().filter(|field| !is_empty(&field.ty)).collect()
 }
 
-/// A union as an array of bytes, if it has no pointers.
-pub(crate) fn bytes_of(ty: &Type) -> Option<Type> {
-    let byte = Arc::new(Type {
+pub(crate) fn byte_type() -> Arc<Type> {
+    Arc::new(Type {
         name: "u8".into(),
         size: 1,
         align: 1,
         kind: TypeKind::Integer { signed: false },
-    });
+    })
+}
+
+/// A union as an array of bytes, if it has no pointers.
+pub(crate) fn bytes_of(ty: &Type) -> Option<Type> {
     (!has_pointers(ty)).then(|| Type {
         kind: TypeKind::Array {
-            element: byte,
+            element: byte_type(),
             count: ty.size,
         },
         ..ty.clone()
@@ -252,7 +255,7 @@ pub(crate) fn unify_in_order(fields: Both<&[Field]>, setting: Setting) -> Unifie
         .sum();
     if wanted != reference.len() {
         return Err(format!(
-            "there are {} against {}",
+            "this side has {} and the reference has {}",
             candidate.len(),
             reference.len()
         ));

@@ -1,7 +1,7 @@
 //! Running the user's expressions: `requires`, `c_args`, `len` and their kin.
 
 use keq_explore::{Contents, End, Limits, Memory, Object, ObjectId, Path, State, explore};
-use keq_ir::{Expression, Stop};
+use keq_ir::{Expression, Mutability, Stop};
 use keq_terms::{Answer, Term};
 
 use crate::context::{Checked, Context};
@@ -9,12 +9,16 @@ use crate::{Role, SetupError, Verdict};
 
 /// An expression's loops are followed this far on inputs of unknown length.
 const SYMBOLIC_ITERATIONS: u32 = 80;
+/// And this far where every input makes the same iterations.
+const FIXED_ITERATIONS: u32 = 1 << 21;
 
-/// An expression's value. What it wrote to other memory is forgotten.
+/// An expression's value.
 pub(crate) struct Evaluated {
     pub value: Object,
     /// One bit: it was not followed to its end, and `value` means nothing.
     pub is_unknown: Term,
+    /// The paths on which it does not simply return.
+    pub failures: Vec<Path>,
 }
 
 /// What an expression is run on.
@@ -43,9 +47,68 @@ impl Context<'_> {
         id
     }
 
+    /// The value of an expression that must have one for every input in scope.
     pub fn evaluate(
         &self,
         option: &str,
+        expression: &Expression,
+        scope: Scope,
+    ) -> Checked<Evaluated> {
+        let mut evaluated = self.run_expression(expression, scope)?;
+        for path in std::mem::take(&mut evaluated.failures) {
+            if scope.is_partial {
+                evaluated.is_unknown = self.world.terms.or(evaluated.is_unknown, path.condition);
+            } else {
+                self.rule_out(option, expression, scope.role, &path)?;
+            }
+        }
+        Ok(evaluated)
+    }
+
+    /// [`Self::evaluate`], for an expression that is of no use unless it is followed to its end.
+    pub(super) fn evaluate_fully(
+        &self,
+        option: &str,
+        expression: &Expression,
+        scope: Scope,
+    ) -> Checked<Object> {
+        let evaluated = self.evaluate(option, expression, scope)?;
+        if !scope.is_partial {
+            self.require_finished(option, scope.role, &evaluated)?;
+        }
+        Ok(evaluated.value)
+    }
+
+    pub(super) fn require_finished(
+        &self,
+        option: &str,
+        role: Role,
+        evaluated: &Evaluated,
+    ) -> Checked {
+        if self.is_impossible(evaluated.is_unknown) {
+            Ok(())
+        } else {
+            Err(self.unsupported(role, &format!("a long loop in `{option}`"), None))
+        }
+    }
+
+    /// One bit: the path has written to a global, or to memory behind an argument.
+    fn has_effects(&self, scope: Scope, after: &Memory) -> Term {
+        let world = &self.world;
+        let is_visible = |id| match world.global(id) {
+            Ok(Some((global, _))) => global.mutability == Mutability::Mutable,
+            _ => {
+                !scope.arguments.contains(&id) && matches!(scope.memory.get(world, id), Ok(Some(_)))
+            }
+        };
+        let visible = after.iter().filter(|&(id, _)| is_visible(id));
+        world
+            .terms
+            .any(visible.map(|(_, object)| object.is_written))
+    }
+
+    pub(super) fn run_expression(
+        &self,
         expression: &Expression,
         scope: Scope,
     ) -> Checked<Evaluated> {
@@ -64,14 +127,14 @@ impl Context<'_> {
         .map_err(|what| self.unsupported(scope.role, &what.0, None))?;
         let unwind = self.options.unwind;
         let limits = Limits::unrolling(
-            unwind,
+            FIXED_ITERATIONS,
             if scope.is_bounded {
                 unwind
             } else {
                 unwind.min(SYMBOLIC_ITERATIONS)
             },
         );
-        let mut contents = None;
+        let (mut contents, mut failures) = (None, Vec::new());
         let mut is_unknown = terms.truth(false);
         for path in explore(world, start, &limits).map_err(|exhausted| self.exhausted(exhausted))? {
             match &path.end {
@@ -80,10 +143,17 @@ impl Context<'_> {
                     contents = Some(contents.map_or(own.clone(), |rest| {
                         Contents::select(world, path.distinction, &own, &rest)
                     }));
+                    let writes = self.has_effects(scope, memory);
+                    let [condition, distinction] =
+                        [path.condition, path.distinction].map(|own| terms.and(own, writes));
+                    failures.extend((!world.is_false(condition)).then_some(Path {
+                        condition,
+                        distinction,
+                        ..path
+                    }));
                 }
                 End::CutOff(_) => is_unknown = terms.or(is_unknown, path.condition),
-                _ if scope.is_partial => is_unknown = terms.or(is_unknown, path.condition),
-                _ => self.rule_out(option, expression, scope.role, &path)?,
+                _ => failures.push(path),
             }
         }
         let zeros = || {
@@ -103,6 +173,7 @@ impl Context<'_> {
                 contents.unwrap_or_else(zeros),
             ),
             is_unknown,
+            failures,
         })
     }
 
@@ -137,17 +208,20 @@ impl Context<'_> {
                 format!("on some inputs it is undefined: {fault}")
             }
             End::Diverges => "on some inputs it never ends".into(),
+            End::Returned(_) if path.calls.is_empty() => "it writes to an input or a global".into(),
             End::Returned(_) => "it calls an external function".into(),
         };
         Err(Verdict::Error(SetupError {
-            headline: format!("`{option}` must have a value for every input, but {fault}"),
+            headline: format!(
+                "`{option}` must give a value for every input and do nothing else, but {fault}"
+            ),
             places: path
                 .span
                 .iter()
                 .map(|span| (span.clone(), "here".into()))
                 .collect(),
             help: vec![format!(
-                "rewrite `{}` so that it cannot fail",
+                "rewrite `{}` so that it can neither fail nor have an effect",
                 expression.text
             )],
         }))

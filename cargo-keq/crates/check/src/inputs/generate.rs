@@ -7,11 +7,14 @@ use keq_ir::{Extent, Field, POINTER_BITS, PointerType, Type, TypeKind, Variant};
 use keq_terms::{Reading, Term};
 
 use crate::bind::{Count, Scalar, ScalarKind, bytes_of, has_pointers, is_empty, pointee};
+use crate::inputs::fill::Position;
 use crate::inputs::{Case, Length, Region, Text, utf8};
 use crate::place::{Name, write_bits};
 
 /// Longer sequences of a known length are described by a rule, as those of unknown length are.
 pub(crate) const MOST_SPELLED_OUT_ELEMENTS: u64 = 4096;
+/// In a case of constants, the length of a sequence that lies within another.
+const INNER_LENGTH: u128 = 2;
 const MOST_BYTES: u64 = i64::MAX as u64;
 
 pub(crate) struct Generator<'g, 'w> {
@@ -19,12 +22,15 @@ pub(crate) struct Generator<'g, 'w> {
     pub case: &'g Case,
     pub memory: Memory,
     pub regions: Vec<Region>,
+    pub scalars: Vec<(Term, Reading)>,
     /// What holds of the variables.
     pub facts: Vec<Term>,
     /// Set when the memory is not all that it should be, until the lengths are known.
     pub is_partial: bool,
     /// Whether the value in hand stands for any element of a sequence.
     is_template: bool,
+    /// Where the value in hand stands in the innermost sequence.
+    position: Option<Position>,
     /// One bit: the value in hand exists, being in no `None` or other variant.
     is_present: Term,
 }
@@ -46,7 +52,10 @@ pub(crate) enum Size {
     Fixed(u64),
     Any,
     /// The user computes the count from other inputs.
-    Given(Term),
+    Given {
+        count: Term,
+        as_written: Term,
+    },
 }
 
 impl<'g, 'w> Generator<'g, 'w> {
@@ -57,6 +66,8 @@ impl<'g, 'w> Generator<'g, 'w> {
             case,
             memory: Memory::default(),
             regions: Vec::new(),
+            scalars: Vec::new(),
+            position: None,
             facts: Vec::new(),
             is_partial: false,
             is_template: false,
@@ -64,7 +75,7 @@ impl<'g, 'w> Generator<'g, 'w> {
         }
     }
 
-    fn variable(&self, name: &str, width: u32, reading: Reading) -> Term {
+    fn variable(&mut self, name: &str, width: u32, reading: Reading) -> Term {
         let terms = self.world.terms;
         if self.is_template {
             return terms.call(
@@ -73,16 +84,46 @@ impl<'g, 'w> Generator<'g, 'w> {
             );
         }
         let variable = terms.variable(name, width, reading);
-        self.case
-            .pinned(variable)
-            .map_or(variable, |value| terms.constant(value, width))
+        if self.position.is_none() {
+            self.scalars.push((variable, reading));
+        }
+        let filled = || {
+            Some(
+                self.case
+                    .fill
+                    .as_ref()?
+                    .at(self.position?)
+                    .bits(width, reading),
+            )
+        };
+        let value = self.case.pinned(variable).or_else(filled);
+        value.map_or(variable, |value| terms.constant(value, width))
+    }
+
+    /// Makes `count` elements, each knowing its position.
+    fn elements(
+        &mut self,
+        count: u64,
+        mut make: impl FnMut(&mut Self, u64) -> Generated,
+    ) -> Generated {
+        let (outer, sequence) = (self.position, self.regions.len() as u64);
+        for index in 0..count {
+            self.position = Some(Position {
+                index,
+                count,
+                sequence,
+            });
+            make(self, index)?;
+        }
+        self.position = outer;
+        Ok(())
     }
 
     /// `bits` where they are valid. A template cannot state a fact about every element, so there
-    /// invalid bits become a valid value instead, which leaves out no valid one.
+    /// invalid bits become a valid value instead, which leaves out no valid one. So do a fill's.
     fn restrict(&mut self, bits: Term, is_valid: Term, fallback: u128) -> Term {
         let terms = self.world.terms;
-        if self.is_template {
+        if self.is_template || self.case.fill.is_some() {
             return terms.select(is_valid, bits, terms.constant(fallback, terms.width(bits)));
         }
         self.facts.push(is_valid);
@@ -125,8 +166,8 @@ impl<'g, 'w> Generator<'g, 'w> {
         }
         match &ty.kind {
             _ if is_empty(ty) => Ok(()),
-            TypeKind::Array { element, count } => (0..*count).try_for_each(|index| {
-                self.value(
+            TypeKind::Array { element, count } => self.elements(*count, |generator, index| {
+                generator.value(
                     element,
                     Name::Element(&name, Some(index)),
                     into,
@@ -270,7 +311,7 @@ impl<'g, 'w> Generator<'g, 'w> {
         };
         let is_terminated = text.is_some_and(Text::is_terminated);
         let contents = match world.as_word(length) {
-            Some(length) if length <= MOST_SPELLED_OUT_ELEMENTS || has_pointers(element) => {
+            Some(length) if self.case.spells_out(length) || has_pointers(element) => {
                 self.spelled_out(sequence, length, name)?
             }
             _ if has_pointers(element) => {
@@ -316,15 +357,17 @@ impl<'g, 'w> Generator<'g, 'w> {
         let width = POINTER_BITS - most.leading_zeros();
         let name = format!("{name}.len()");
         let key = terms.variable(&name, width, Reading::Unsigned);
-        let pinned = self
-            .case
-            .pinned(key)
+        let is_inner = self.case.fill.is_some() && matches!(sequence.size, Size::Any);
+        let mut given = None;
+        let pinned = (self.case.pinned(key))
+            .or(is_inner.then_some(INNER_LENGTH))
             .map(|value| terms.constant(value, POINTER_BITS));
         let term = match sequence.size {
             Size::Single => return (world.word(1), None),
             Size::Fixed(count) => return (world.word(count), None),
             Size::Any => pinned.unwrap_or_else(|| terms.zero_extend(key, POINTER_BITS)),
-            Size::Given(count) => {
+            Size::Given { count, as_written } => {
+                given = Some(as_written);
                 self.facts
                     .push(terms.less_or_equal(count, world.word(most)));
                 self.facts
@@ -337,37 +380,49 @@ impl<'g, 'w> Generator<'g, 'w> {
         self.facts.push(terms.less_or_equal(term, world.word(most)));
         self.facts
             .push(terms.or(self.is_present, world.is_zero(term)));
-        (term, Some(Length { name, key, term }))
+        (
+            term,
+            Some(Length {
+                name,
+                key,
+                term,
+                given,
+            }),
+        )
     }
 
     fn spelled_out(&mut self, sequence: &Sequence, length: u64, name: Name) -> Generated<Contents> {
         let (world, terms) = (self.world, self.world.terms);
         let mut contents = Contents::uninitialised();
-        for index in 0..length {
-            let own = if matches!(sequence.size, Size::Single) {
-                Name::Target(&name)
-            } else {
-                Name::Element(&name, Some(index))
-            };
-            self.value(
-                sequence.element,
-                own,
-                &mut contents,
-                index * sequence.element.size * 8,
-            )?;
+        let element = sequence.element;
+        if matches!(sequence.size, Size::Single) {
+            self.value(element, Name::Target(&name), &mut contents, 0)?;
+            return Ok(contents);
         }
-        if let Some(text) = sequence.text {
-            let bytes: Vec<_> = (0..length)
-                .map(|index| contents.read_at(world, index, 1).bits)
-                .collect();
+        self.elements(length, |generator, index| {
+            let name = Name::Element(&name, Some(index));
+            generator.value(element, name, &mut contents, index * element.size * 8)
+        })?;
+        let Some(text) = sequence.text else {
+            return Ok(contents);
+        };
+        let mut bytes = Vec::new();
+        for index in 0..length {
+            let mut byte = contents.read_at(world, index, 1).bits;
+            if self.case.fill.is_some() && text != Text::NulTerminated {
+                byte = terms.and(byte, terms.constant(0x7f, 8));
+            }
             if text.is_terminated() {
-                self.facts
-                    .extend(bytes.iter().map(|&byte| terms.not(world.is_zero(byte))));
-                contents.write_at(world, length, Value::number(terms.constant(0, 8)));
+                byte = self.restrict(byte, terms.not(world.is_zero(byte)), b'a'.into());
             }
-            if text != Text::NulTerminated {
-                self.facts.push(utf8::is_valid(terms, &bytes));
-            }
+            contents.write_at(world, index, Value::number(byte));
+            bytes.push(byte);
+        }
+        if text.is_terminated() {
+            contents.write_at(world, length, Value::number(terms.constant(0, 8)));
+        }
+        if text != Text::NulTerminated && self.case.fill.is_none() {
+            self.facts.push(utf8::is_valid(terms, &bytes));
         }
         Ok(contents)
     }

@@ -1,18 +1,15 @@
 //! Building a [`Harness`], in the order in which the user's options depend on each other.
 
-use keq_explore::{Contents, Memory, Object, ObjectId, Provenance, Value};
-use keq_ir::{
-    BoundGlobal, Expression, Field, GlobalPlace, POINTER_BITS, Reach, Symbol, Type, TypeKind,
-};
-use keq_terms::Term;
+use keq_explore::{Contents, Object, ObjectId};
+use keq_ir::{Field, Type};
+use keq_terms::{Term, Terms};
 
-use crate::bind::{Scalar, is_empty};
+use crate::bind::Scalar;
 use crate::both::Both;
 use crate::context::{Checked, Context};
 use crate::inputs::expression::Scope;
-use crate::inputs::generate::{Generator, Sequence, Size};
 use crate::inputs::translate::{Source, Translator};
-use crate::inputs::{Case, Harness, Text};
+use crate::inputs::{Case, Harness};
 use crate::place::{Name, Place};
 use crate::{Role, Verdict};
 
@@ -23,14 +20,16 @@ struct Bounds {
     perhaps: Term,
 }
 
-/// The candidate's inputs.
-struct Inputs<'g, 'w> {
-    generator: Generator<'g, 'w>,
-    arguments: Vec<ObjectId>,
-    globals: Vec<Both<ObjectId>>,
+impl Bounds {
+    fn and(self, terms: &Terms, condition: Term) -> Self {
+        Self {
+            certain: terms.and(self.certain, condition),
+            perhaps: terms.and(self.perhaps, condition),
+        }
+    }
 }
 
-impl<'w> Context<'w> {
+impl Context<'_> {
     /// The case of all inputs, and its harness.
     pub fn whole_case(&self) -> Checked<(Case, Harness)> {
         let (harness, unterminated) = self.build(&Case::default(), false)?;
@@ -55,7 +54,7 @@ impl<'w> Context<'w> {
         Ok(self.build(case, true)?.0)
     }
 
-    fn input_error(&self, why: String) -> Verdict {
+    pub(super) fn input_error(&self, why: String) -> Verdict {
         self.setup_error(
             why,
             "pair a small adapter function that takes plainer inputs",
@@ -65,100 +64,60 @@ impl<'w> Context<'w> {
     /// Also names the strings that turn out to need a NUL.
     fn build(&self, case: &Case, widens: bool) -> Checked<(Harness, Vec<String>)> {
         let (world, terms) = (&self.world, self.world.terms);
-        let Inputs {
-            generator,
-            arguments,
-            globals,
-        } = self.candidate_inputs(case)?;
-        let Generator {
-            memory: mut source,
-            regions,
-            facts,
-            is_partial,
-            ..
-        } = generator;
-        let is_bounded = regions
-            .iter()
-            .all(|region| world.as_word(region.count).is_some());
+        let inputs = self.candidate_inputs(case)?;
+        let (mut source, regions) = (inputs.generator.memory, inputs.generator.regions);
         let scope = Scope {
             role: Role::Candidate,
-            arguments: &arguments,
+            arguments: &inputs.arguments,
             memory: &source,
-            assumed: terms.all(facts),
-            is_bounded,
-            is_partial,
+            assumed: terms.all(inputs.generator.facts),
+            is_bounded: (regions.iter()).all(|region| world.as_word(region.count).is_some()),
+            is_partial: inputs.generator.is_partial,
         };
-        let mut known = if widens && self.binding.forwarded.is_none() {
-            Bounds {
-                certain: scope.assumed,
-                perhaps: scope.assumed,
-            }
-        } else {
-            self.precondition("requires", scope)?
-        };
-
-        let mut translator = Translator {
-            world,
-            source: &source,
-            regions: &regions,
-            widens,
-            memory: source.clone(),
-            mirrors: Vec::new(),
-            shared: Vec::new(),
-            fits: Vec::new(),
-            facts: Vec::new(),
-            unterminated: Vec::new(),
-            is_partial,
-        };
+        let skips_requires = widens && self.binding.forwarded.is_none();
+        let required = self.precondition((!skips_requires).then_some("requires"), scope)?;
         let given = self.given_arguments(Scope {
-            assumed: known.perhaps,
+            assumed: required.perhaps,
             ..scope
         })?;
-        let reference_arguments = self.translate_all(&mut translator, &given, &globals)?;
+
+        let mut translator = Translator::new(world, case, &source, &regions, widens);
+        let reference_arguments = self.translate_all(&mut translator, &given, &inputs.globals)?;
+        let unterminated = (translator.unterminated.iter())
+            .map(|&index| &regions[index])
+            .filter(|region| !self.is_length_passed(region, &given))
+            .map(|region| region.name.clone())
+            .collect();
         let Translator {
             mut memory,
             mirrors,
             fits,
             facts,
-            unterminated,
-            is_partial,
             ..
         } = translator;
-        let unterminated = unterminated
-            .into_iter()
-            .map(|index| &regions[index])
-            .filter(|region| !self.is_length_passed(region, &given));
-        let unterminated = unterminated.map(|region| region.name.clone()).collect();
+        let is_partial = scope.is_partial || translator.is_partial;
 
-        let narrow = |known: Bounds, condition| Bounds {
-            certain: terms.and(known.certain, condition),
-            perhaps: terms.and(known.perhaps, condition),
-        };
-        known = narrow(known, terms.all(facts));
-        let mut before_fits = known;
-        known = narrow(
-            known,
-            terms.all(
-                fits.iter()
-                    .filter(|fit| fit.owner == Role::Candidate)
-                    .map(|fit| fit.holds),
-            ),
-        );
+        let before_fits = required.and(terms, terms.all(facts));
+        let own_fits = fits.iter().filter(|fit| fit.owner == Role::Candidate);
+        let passed = before_fits.and(terms, terms.all(own_fits.map(|fit| fit.holds)));
         let scope = Scope {
             role: Role::Reference,
             arguments: &reference_arguments,
             memory: &memory,
-            assumed: known.perhaps,
-            is_bounded,
-            is_partial,
+            assumed: passed.perhaps,
+            // Without `requires`, it may fail on inputs that the user never meant it for.
+            is_partial: is_partial || skips_requires,
+            ..scope
         };
-        let allowed = self.precondition("c_requires", scope)?;
-        known = Bounds {
-            certain: terms.and(known.certain, allowed.certain),
-            perhaps: allowed.perhaps,
+        let allowed = self.precondition(Some("c_requires"), scope)?;
+        let known = Bounds {
+            certain: terms.and(passed.certain, allowed.certain),
+            ..allowed
         };
-        if widens {
-            before_fits = known;
+        let before_fits = if widens { known } else { before_fits };
+        for (expression, mut path) in inputs.failed_lengths.into_iter().filter(|_| !widens) {
+            path.condition = terms.and(path.condition, known.perhaps);
+            self.rule_out("len", expression, Role::Candidate, &path)?;
         }
 
         let mut memories = Both::new(&mut memory, &mut source);
@@ -173,12 +132,13 @@ impl<'w> Context<'w> {
         });
         let harness = Harness {
             memory: Both::new(memory, source),
-            arguments: Both::new(reference_arguments, arguments),
+            arguments: Both::new(reference_arguments, inputs.arguments),
             raw_results,
             results,
-            globals,
+            globals: inputs.globals,
             regions,
             mirrors,
+            scalars: inputs.generator.scalars,
             assumed: known.perhaps,
             certain: known.certain,
             fits,
@@ -189,233 +149,10 @@ impl<'w> Context<'w> {
         Ok((harness, unterminated))
     }
 
-    fn candidate_inputs<'g>(&'g self, case: &'g Case) -> Checked<Inputs<'g, 'w>> {
-        let world = &self.world;
-        let side = self.sides.candidate;
-        let mut generator = Generator::new(world, case);
-        let add = |generator: &mut Generator, id, name: &str, ty: &Type, is_generated: bool| {
-            let mut contents = Contents::uninitialised();
-            if is_generated {
-                generator
-                    .value(ty, Name::Root(name), &mut contents, 0)
-                    .map_err(|why| self.input_error(why))?;
-            }
-            generator
-                .memory
-                .insert(world, id, Object::new(world, world.word(ty.size), contents));
-            Checked::Ok(())
-        };
-        let mut arguments = Vec::new();
-        for (index, parameter) in side.parameters.iter().enumerate() {
-            arguments.push(world.given(
-                &format!("argument {index} of the candidate"),
-                parameter.ty.align,
-                false,
-            ));
-            add(
-                &mut generator,
-                arguments[index],
-                &parameter.name,
-                &parameter.ty,
-                parameter.reach.is_none(),
-            )?;
-        }
-        let mut globals: Vec<Both<ObjectId>> = Vec::new();
-        for (index, global) in side.globals.iter().enumerate() {
-            let ids =
-                Both::try_from_fn(|role| self.locate(role, &self.sides[role].globals[index]))?;
-            if globals.iter().any(|earlier| {
-                earlier.reference == ids.reference || earlier.candidate == ids.candidate
-            }) {
-                return Err(self.setup_error(
-                    format!("`{}` is bound twice", global.name),
-                    "name each global once in `globals(…)`",
-                ));
-            }
-            add(
-                &mut generator,
-                ids.candidate,
-                &global.name,
-                &global.ty,
-                true,
-            )?;
-            globals.push(ids);
-        }
-        // Strings first: a count may be computed from one.
-        let mut raw: Vec<_> = side
-            .parameters
-            .iter()
-            .zip(&arguments)
-            .filter(|(parameter, _)| parameter.reach.is_some())
-            .collect();
-        raw.sort_by_key(|(parameter, _)| matches!(parameter.reach, Some(Reach::Elements(_))));
-        for (parameter, &id) in raw {
-            let address = self.raw_pointer(&mut generator, parameter, &arguments)?;
-            generator.memory.insert(
-                world,
-                id,
-                Object::new(
-                    world,
-                    world.word(parameter.ty.size),
-                    Contents::holding(address),
-                ),
-            );
-        }
-        Ok(Inputs {
-            generator,
-            arguments,
-            globals,
-        })
-    }
-
-    fn raw_pointer(
-        &self,
-        generator: &mut Generator,
-        parameter: &keq_ir::Parameter,
-        arguments: &[ObjectId],
-    ) -> Checked<Value> {
+    fn precondition(&self, option: Option<&str>, scope: Scope) -> Checked<Bounds> {
         let (world, terms) = (&self.world, self.world.terms);
-        let (TypeKind::Pointer(pointer), Some(reach)) = (&parameter.ty.kind, &parameter.reach)
+        let Some((option, expression)) = option.zip(self.sides[scope.role].precondition.as_ref())
         else {
-            unreachable!("binding checks that only raw pointers have a reach")
-        };
-        let byte = std::sync::Arc::new(Type {
-            name: "u8".into(),
-            size: 1,
-            align: 1,
-            kind: TypeKind::Integer { signed: false },
-        });
-        let element = if is_empty(&pointer.target) {
-            &byte
-        } else {
-            &pointer.target
-        };
-        let (size, text) = match reach {
-            Reach::NulTerminated
-                if element.size == 1
-                    && Scalar::of(element, None).is_some_and(|scalar| scalar.is_integer()) =>
-            {
-                (Size::Any, Some(Text::NulTerminated))
-            }
-            Reach::NulTerminated => {
-                return Err(
-                    self.input_error(format!("`{}` is not a pointer to bytes", parameter.name))
-                );
-            }
-            Reach::Elements(expression) => {
-                let scalar = Scalar::of(&expression.ty, None).filter(Scalar::is_integer);
-                let scalar = scalar.ok_or_else(|| {
-                    self.input_error(format!(
-                        "the length `{}` is not an integer",
-                        expression.text
-                    ))
-                })?;
-                let assumed = terms.all(generator.facts.iter().copied());
-                let scope = Scope {
-                    role: Role::Candidate,
-                    arguments,
-                    memory: &generator.memory,
-                    assumed,
-                    is_bounded: true,
-                    is_partial: false,
-                };
-                let bits = Place::start(world, &self.evaluate_fully("len", expression, scope)?)
-                    .number(world, scalar.width);
-                // A negative count describes no memory, but is an input all the same.
-                let bits = terms.select(
-                    scalar.is_negative(terms, bits),
-                    terms.constant(0, scalar.width),
-                    bits,
-                );
-                let (count, fits) = scalar.convert(terms, bits, &Scalar::length());
-                generator.facts.push(fits);
-                (Size::Given(count), None)
-            }
-        };
-        let sequence = Sequence {
-            element,
-            size,
-            text,
-            is_writable: pointer.writable,
-        };
-        Ok(generator
-            .region(&sequence, Name::Root(&parameter.name))
-            .map_err(|why| self.input_error(why))?
-            .0)
-    }
-
-    fn evaluate_fully(
-        &self,
-        option: &str,
-        expression: &Expression,
-        scope: Scope,
-    ) -> Checked<Object> {
-        let evaluated = self.evaluate(option, expression, scope)?;
-        if !scope.is_partial && !self.is_impossible(evaluated.is_unknown) {
-            return Err(self.unsupported(scope.role, &format!("a long loop in `{option}`"), None));
-        }
-        Ok(evaluated.value)
-    }
-
-    fn locate(&self, role: Role, global: &BoundGlobal) -> Checked<ObjectId> {
-        let world = &self.world;
-        let found = match &global.place {
-            GlobalPlace::Named(name) => world
-                .program(role.program())
-                .find_global(name)
-                .map(|id| world.symbol(role.program(), Symbol::Global(id))),
-            GlobalPlace::Entry(entry) => {
-                let ty = Type {
-                    name: "an address".into(),
-                    size: 8,
-                    align: 8,
-                    kind: TypeKind::Integer { signed: false },
-                };
-                let expression = Expression {
-                    entry: entry.clone(),
-                    text: global.name.clone(),
-                    ty: ty.into(),
-                };
-                let (memory, assumed) = (Memory::default(), world.terms.truth(true));
-                let scope = Scope {
-                    role,
-                    arguments: &[],
-                    memory: &memory,
-                    assumed,
-                    is_bounded: true,
-                    is_partial: false,
-                };
-                match Place::start(world, &self.evaluate_fully("globals", &expression, scope)?)
-                    .read(world, POINTER_BITS)
-                {
-                    Value {
-                        provenance: Provenance::Object(id),
-                        bits,
-                        ..
-                    } if world.as_word(bits) == Some(0) => Some(id),
-                    _ => None,
-                }
-            }
-        };
-        let missing = || {
-            self.setup_error(
-                format!("`{}` is not a whole global variable", global.name),
-                "bind a `static` by its name",
-            )
-        };
-        let id = found.ok_or_else(missing)?;
-        match world
-            .global(id)
-            .map_err(|what| self.unsupported(role, &what.0, None))?
-        {
-            Some((_, object)) if world.as_word(object.size) == Some(global.ty.size) => Ok(id),
-            _ => Err(missing()),
-        }
-    }
-
-    fn precondition(&self, option: &str, scope: Scope) -> Checked<Bounds> {
-        let (world, terms) = (&self.world, self.world.terms);
-        let Some(expression) = &self.sides[scope.role].precondition else {
             return Ok(Bounds {
                 certain: scope.assumed,
                 perhaps: scope.assumed,

@@ -4,7 +4,9 @@
 //! that both sides lay out alike is one object with the same bytes in both; other memory has a
 //! *mirror* on the reference's side.
 
+mod candidate;
 mod expression;
+mod fill;
 mod generate;
 mod harness;
 mod translate;
@@ -15,8 +17,9 @@ use std::sync::Arc;
 
 use keq_explore::{Memory, ObjectId};
 use keq_ir::Type;
-use keq_terms::Term;
+use keq_terms::{Reading, Term};
 
+pub(crate) use fill::{Fill, Number};
 pub(crate) use generate::MOST_SPELLED_OUT_ELEMENTS;
 
 use crate::Role;
@@ -35,6 +38,8 @@ pub(crate) struct Harness {
     pub globals: Vec<Both<ObjectId>>,
     pub regions: Vec<Region>,
     pub mirrors: Vec<Mirror>,
+    /// The variables that are no length and no part of a sequence.
+    pub scalars: Vec<(Term, Reading)>,
     /// Holds for every input to compare, so a proof may assume it.
     pub assumed: Term,
     /// Holds only for inputs to compare, so a counterexample must meet it. Strings of unknown
@@ -72,6 +77,8 @@ pub(crate) struct Length {
     /// The variable by which a [`Case`] pins it.
     pub key: Term,
     pub term: Term,
+    /// The value of `len(…)`, in its own type.
+    pub given: Option<Term>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -107,8 +114,10 @@ pub(crate) struct Fit {
 }
 
 /// A part of the inputs, in which some variables have known values.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Case {
+    /// Gives a constant for every input that is not pinned.
+    fill: Option<Fill>,
     pins: BTreeMap<Term, u128>,
     /// The strings that reach the reference without a length.
     terminated: BTreeSet<String>,
@@ -123,6 +132,18 @@ impl Case {
 
     pub fn pin(&mut self, variable: Term, value: u128) {
         self.pins.insert(variable, value);
+    }
+
+    pub fn filled_with(&self, fill: Fill) -> Self {
+        Self {
+            fill: Some(fill),
+            ..self.clone()
+        }
+    }
+
+    /// Whether a sequence of this length is made element by element, and not by a rule.
+    fn spells_out(&self, length: u64) -> bool {
+        length <= MOST_SPELLED_OUT_ELEMENTS || self.fill.is_some()
     }
 
     pub fn with_length(&self, length: &Length, value: u64) -> Self {
@@ -144,6 +165,11 @@ impl Harness {
             .iter()
             .filter_map(|region| region.length.as_ref());
         lengths.filter(|length| world.as_word(length.term).is_none())
+    }
+
+    /// Whether `globals(…)` binds this global.
+    pub fn binds(&self, id: ObjectId) -> bool {
+        (self.globals.iter()).any(|ids| ids.reference == id || ids.candidate == id)
     }
 
     /// The objects that hold a region on the two sides, and how their elements correspond.

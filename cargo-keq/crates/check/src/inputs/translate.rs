@@ -7,8 +7,7 @@ use keq_terms::Term;
 use crate::Role;
 use crate::bind::{Count, Elements, Link, Member, PointerLink, Scalar, Tag, VariantLink};
 use crate::both::Both;
-use crate::inputs::generate::MOST_SPELLED_OUT_ELEMENTS;
-use crate::inputs::{Fit, Mirror, Region, Text};
+use crate::inputs::{Case, Fit, Mirror, Region, Text};
 use crate::place::{Name, Place, write_bits};
 
 /// No type is aligned more strictly than its size.
@@ -18,6 +17,7 @@ fn alignment_of(stride: u64) -> u64 {
 
 pub(crate) struct Translator<'t, 'w> {
     pub world: &'t World<'w>,
+    pub case: &'t Case,
     pub source: &'t Memory,
     pub regions: &'t [Region],
     /// Gives the reference, wherever it has values that the candidate lacks, a value of its own.
@@ -45,7 +45,30 @@ pub(crate) struct Source<'s> {
     pub guard: Term,
 }
 
-impl Translator<'_, '_> {
+impl<'t, 'w> Translator<'t, 'w> {
+    pub fn new(
+        world: &'t World<'w>,
+        case: &'t Case,
+        source: &'t Memory,
+        regions: &'t [Region],
+        widens: bool,
+    ) -> Self {
+        Self {
+            world,
+            case,
+            source,
+            regions,
+            widens,
+            memory: source.clone(),
+            mirrors: Vec::new(),
+            shared: Vec::new(),
+            fits: Vec::new(),
+            facts: Vec::new(),
+            unterminated: Vec::new(),
+            is_partial: false,
+        }
+    }
+
     pub fn members(
         &mut self,
         members: &[Member],
@@ -91,35 +114,33 @@ impl Translator<'_, '_> {
 
     fn scalar(&mut self, sides: &Both<Scalar>, bits: Term, from: Source) -> Term {
         let (world, terms) = (self.world, self.world.terms);
-        let name = from.name.to_string();
+        let lengths = self
+            .regions
+            .iter()
+            .filter_map(|region| region.length.as_ref());
+        let is_length = terms.as_constant(bits).is_none()
+            && lengths
+                .into_iter()
+                .any(|length| length.term == bits || length.given == Some(bits));
         let (owner, bits) = if self.widens && !sides.reference.is_within(&sides.candidate) {
-            let own = terms.variable(
-                &format!("{name} in the reference"),
-                sides.reference.width,
-                sides.reference.reading(),
-            );
+            let name = format!("{} in the reference", from.name);
+            let own = terms.variable(&name, sides.reference.width, sides.reference.reading());
             self.facts.push(sides.reference.is_valid(terms, own));
             (Role::Reference, own)
         } else {
             (Role::Candidate, bits)
         };
         let (converted, fits) = sides[owner].convert(terms, bits, &sides[owner.other()]);
-        let holds = world.implies(from.guard, fits);
-        // A length that only one side can express is left out, however it is passed.
-        let is_length = |region: &Region| {
-            region
-                .length
-                .as_ref()
-                .is_some_and(|length| length.term == bits)
-        };
-        if owner == Role::Candidate
-            && world.terms.as_constant(bits).is_none()
-            && self.regions.iter().any(is_length)
-        {
-            self.facts.push(holds);
-        } else if !world.is_true(holds) {
+        let mut holds = world.implies(from.guard, fits);
+        if is_length {
+            // A length that only one side can express is left out, however it is passed.
+            let is_negative = sides[owner].is_negative(terms, bits);
+            self.facts.push(terms.or(holds, is_negative));
+            holds = world.implies(is_negative, holds);
+        }
+        if !world.is_true(holds) {
             self.fits.push(Fit {
-                name,
+                name: from.name.to_string(),
                 owner,
                 bits,
                 types: sides.clone(),
@@ -331,7 +352,7 @@ impl Translator<'_, '_> {
             .as_ref()
             .filter(|elements| !elements.keeps_bytes())
         else {
-            self.shared.push(id);
+            self.share(id);
             return Ok(id);
         };
         let index = whole_region.ok_or_else(|| {
@@ -343,6 +364,15 @@ impl Translator<'_, '_> {
             ));
         }
         self.mirror(index, elements, &object, from.guard)
+    }
+
+    fn share(&mut self, id: ObjectId) {
+        if !self.shared.contains(&id) {
+            self.shared.push(id);
+            let object = self.source.get(self.world, id).ok().flatten();
+            let inner = object.map(|object| object.contents.pointees(self.world));
+            inner.into_iter().flatten().for_each(|id| self.share(id));
+        }
     }
 
     /// Lets the reference see the NUL that a string was made with, just past the candidate's view.
@@ -396,7 +426,7 @@ impl Translator<'_, '_> {
                 &mut contents,
                 0,
             )?,
-            Some(count) if count <= MOST_SPELLED_OUT_ELEMENTS => {
+            Some(count) if self.case.spells_out(count) => {
                 self.elements(
                     elements,
                     count,
@@ -413,20 +443,19 @@ impl Translator<'_, '_> {
             _ => {
                 let place = place.element(world, world.element_index(), elements.strides.candidate);
                 let before = (self.fits.len(), self.facts.len());
-                self.value(
-                    &elements.link,
-                    Source {
-                        place,
-                        name: Name::Element(&root, None),
-                        guard,
-                    },
-                    &mut contents,
-                    0,
-                )?;
-                // That every element fits cannot be said of an unknown number of them.
-                self.is_partial |= before != (self.fits.len(), self.facts.len());
-                self.fits.truncate(before.0);
-                self.facts.truncate(before.1);
+                let element = Source {
+                    place,
+                    name: Name::Element(&root, None),
+                    guard: terms.and(guard, terms.not(world.is_zero(region.count))),
+                };
+                self.value(&elements.link, element, &mut contents, 0)?;
+                // That every element fits cannot be said of an unknown number of them. That some
+                // element of the reference's may not fit can: one value stands for them all.
+                if !self.widens {
+                    self.is_partial |= before != (self.fits.len(), self.facts.len());
+                    self.fits.truncate(before.0);
+                    self.facts.truncate(before.1);
+                }
                 contents = Contents::elements(stride, contents);
             }
         }

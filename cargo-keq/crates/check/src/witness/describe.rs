@@ -7,8 +7,9 @@ use crate::bind::{Elements, is_empty};
 use crate::compare::Shown;
 use crate::context::Context;
 use crate::place::Place;
+use crate::witness::Suspect;
 use crate::witness::render::Renderer;
-use crate::witness::{Observation, Suspect};
+use crate::witness::runs::Observation;
 use crate::{Counterexample, Difference, Reason, Role, SideOutcome};
 
 /// `x = 1, y = 2`.
@@ -57,10 +58,7 @@ impl Context<'_> {
         };
         let mut inputs: Vec<_> = parameters.chain(globals).map(show).collect();
         for (id, global, object) in world.mutable_globals() {
-            let is_bound = harness
-                .globals
-                .iter()
-                .any(|ids| ids.reference == id || ids.candidate == id);
+            let is_bound = harness.binds(id);
             let is_listed = inputs.iter().any(|(name, _)| *name == global.name);
             if is_bound || global.mutability != Mutability::Mutable {
                 continue;
@@ -118,7 +116,7 @@ impl Context<'_> {
             ));
         }
         let outcome = |role: Role| {
-            let (expected, path) = (suspect.paths[role], &seen.paths[role]);
+            let (expected, path) = (&suspect.paths[role], &seen.paths[role]);
             let span = expected
                 .span
                 .clone()

@@ -215,7 +215,7 @@ impl Renderer<'_, '_> {
             (Some(_), _) => self.address(address),
             (None, _) if is_mirror => self.address(address),
             (None, Some(count)) if matches!(pointer.extent, Extent::Utf8 { .. }) => {
-                format!("{:?}", String::from_utf8_lossy(&self.bytes(start, count)))
+                quoted(&self.bytes(start, count), false)
             }
             (None, _)
                 if element.size == 1
@@ -247,9 +247,7 @@ impl Renderer<'_, '_> {
         match region.text {
             _ if region.is_single => self.value(memory, place, &region.element, true),
             Some(Text::NulTerminated) => self.c_string(place, count),
-            Some(Text::Utf8 { .. }) => {
-                format!("{:?}", String::from_utf8_lossy(&self.bytes(place, count)))
-            }
+            Some(Text::Utf8 { .. }) => quoted(&self.bytes(place, count), false),
             None => self.list(memory, place, &region.element, count, true),
         }
     }
@@ -261,13 +259,9 @@ impl Renderer<'_, '_> {
 
     fn c_string(&self, place: Place, most: u64) -> String {
         let bytes = self.bytes(place, most);
-        format!(
-            "c\"{}\"",
-            bytes
-                .split(|&byte| byte == 0)
-                .next()
-                .unwrap_or_default()
-                .escape_ascii()
+        quoted(
+            bytes.split(|&byte| byte == 0).next().unwrap_or_default(),
+            true,
         )
     }
 
@@ -318,4 +312,24 @@ pub(crate) fn folded(items: &[String]) -> String {
         );
     }
     format!("[{}]", shown.join(", "))
+}
+
+/// A string literal, or the two ends of a long one.
+fn quoted(bytes: &[u8], is_c_string: bool) -> String {
+    let literal = |bytes: &[u8]| match is_c_string {
+        true => format!("c\"{}\"", bytes.escape_ascii()),
+        false => format!("{:?}", String::from_utf8_lossy(bytes)),
+    };
+    let count = bytes.len();
+    if count <= 2 * MOST_ELEMENTS_SHOWN {
+        return literal(bytes);
+    }
+    if bytes.iter().all(|&byte| byte == bytes[0]) {
+        return format!("{} ({count} times)", literal(&bytes[..1]));
+    }
+    let (start, end) = (
+        &bytes[..MOST_ELEMENTS_SHOWN],
+        &bytes[count - MOST_ELEMENTS_SHOWN / 4..],
+    );
+    format!("{} … {} ({count} bytes)", literal(start), literal(end))
 }

@@ -1,0 +1,226 @@
+//! Looks for differences that only long inputs show. It never proves anything.
+//!
+//! Inputs are made from recipes that work at any size, and both sides are interpreted on them. A
+//! difference is shrunk to a small size that still shows it, and then confirmed as any other is.
+
+mod plan;
+mod recipe;
+
+use std::time::{Duration, Instant};
+
+use keq_explore::Limits;
+use keq_terms::{Answer, Effort};
+use rustc_hash::FxHashSet;
+
+use self::recipe::Recipe;
+use crate::Verdict;
+use crate::attempt::Checker;
+use crate::both::Both;
+use crate::context::{Checked, Context};
+use crate::inputs::{Case, Harness};
+use crate::pairing::Topic;
+use crate::witness::{Suspect, Trial};
+
+/// The lengths at which the contents are left to the solver, for faults that need special data.
+const SYMBOLIC_SIZES: [u64; 6] = [8, 17, 33, 64, 65, 257];
+const SYMBOLIC_TIME: Duration = Duration::from_millis(1500);
+const SHRINKING_TIME: Duration = Duration::from_secs(3);
+/// The interpreter's budget for a size: this many steps for each element, and some to start with.
+const STEPS_PER_ELEMENT: u64 = 400;
+const SPARE_ELEMENTS: u64 = 1000;
+/// The explorer follows calls that the interpreter cannot judge, but only up to this size.
+const LARGEST_EXPLORED: u64 = 1200;
+/// How far it then follows a loop that the results of those calls steer.
+const SYMBOLIC_ITERATIONS: u32 = 4;
+/// So many differences that a real run does not show end the search.
+const MOST_FALSE_ALARMS: usize = 2;
+
+/// How much a search may cost.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Reach {
+    /// Some dozens of short runs, which cost less than a failed proof does.
+    Quick,
+    /// All that it knows, until the deadline.
+    Deep,
+}
+
+impl Reach {
+    /// The cost of its dearest trial, and the time for all.
+    fn budget(self) -> (u64, Duration) {
+        match self {
+            Self::Quick => (3000, Duration::from_millis(250)),
+            Self::Deep => (1_000_000, Duration::from_secs(10)),
+        }
+    }
+}
+
+/// An input on which the sides were seen to differ.
+struct Found {
+    size: u64,
+    recipe: Recipe,
+    harness: Harness,
+    suspect: Suspect,
+}
+
+struct Search<'s, 'w> {
+    context: &'s Context<'w>,
+    case: &'s Case,
+    harness: &'s Harness,
+    /// The cases on which no difference showed.
+    passed: FxHashSet<Case>,
+}
+
+impl Checker<'_, '_> {
+    /// Ends the check with a counterexample, or finds none. `hints` are likely sizes and values.
+    pub fn search(
+        &mut self,
+        case: &Case,
+        harness: &Harness,
+        reach: Reach,
+        hints: &[u128],
+    ) -> Checked {
+        let (context, world) = (self.context, &self.context.world);
+        let has_sequences = harness.open_lengths(world).next().is_some();
+        let (most_cost, time) = reach.budget();
+        let end = world
+            .share_of_time(if has_sequences { 2 } else { 1 })
+            .min(Instant::now() + time);
+        let mut search = Search {
+            context,
+            case,
+            harness,
+            passed: FxHashSet::default(),
+        };
+        let mut false_alarms = 0;
+        for (size, recipe) in
+            recipe::schedule(&recipe::harvest(world), hints, has_sequences, most_cost)
+        {
+            if Instant::now() >= end || false_alarms == MOST_FALSE_ALARMS {
+                break;
+            }
+            if let Some(found) = world.until(end, || search.run(size, &recipe)) {
+                let found = world.until(Instant::now() + SHRINKING_TIME, || search.shrink(found));
+                match context.confirm(&found.harness, &found.suspect, &mut self.replayer) {
+                    Ok(confirmed) => return Err(Verdict::NotEquivalent(Box::new(confirmed))),
+                    Err(_) => false_alarms += 1,
+                }
+            }
+        }
+        if reach == Reach::Deep && has_sequences {
+            SYMBOLIC_SIZES
+                .into_iter()
+                .try_for_each(|size| self.search_symbolically(case, harness, size))?;
+        }
+        Ok(())
+    }
+
+    fn search_symbolically(&mut self, case: &Case, harness: &Harness, size: u64) -> Checked {
+        let (context, world) = (self.context, &self.context.world);
+        let end = world.share_of_time(2).min(Instant::now() + SYMBOLIC_TIME);
+        let found = world.until(end, || {
+            let harness = context
+                .harness(&context.sized_case(case, harness, size)?)
+                .ok()?;
+            let limits =
+                Limits::unrolling(context.options.unwind, size as u32 + SYMBOLIC_ITERATIONS);
+            let suspect = context.explore_for_difference(&harness, &limits)?;
+            Some((harness, suspect))
+        });
+        match found
+            .map(|(harness, suspect)| context.confirm(&harness, &suspect, &mut self.replayer))
+        {
+            Some(Ok(confirmed)) => Err(Verdict::NotEquivalent(Box::new(confirmed))),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Context<'_> {
+    fn explore_for_difference(&self, harness: &Harness, limits: &Limits) -> Option<Suspect> {
+        if harness.is_partial {
+            return None;
+        }
+        let outcomes = Both::try_from_fn(|role| {
+            self.outcomes(harness, role, self.start(harness, role)?, limits)
+        })
+        .ok()?;
+        let mut questions = self.questions(harness, &outcomes);
+        let index = self.answer(
+            &mut questions,
+            |question| question.topic == Topic::Difference,
+            self.world.deadline(),
+        )?;
+        self.suspects(harness, &outcomes, &questions[index])
+            .into_iter()
+            .next()
+    }
+}
+
+impl Search<'_, '_> {
+    fn run(&mut self, size: u64, recipe: &Recipe) -> Option<Found> {
+        let case = (self.context).constant_case(self.case, self.harness, size, recipe)?;
+        if self.context.world.is_late() || self.passed.contains(&case) {
+            return None;
+        }
+        let Some((harness, suspect)) = self.run_case(&case, size) else {
+            self.passed.insert(case);
+            return None;
+        };
+        Some(Found {
+            size,
+            recipe: recipe.clone(),
+            harness,
+            suspect,
+        })
+    }
+
+    fn run_case(&self, case: &Case, size: u64) -> Option<(Harness, Suspect)> {
+        let context = self.context;
+        let harness = context.harness(case).ok()?;
+        let Answer::Satisfiable(model) = context.world.solve(&[harness.certain], Effort::Brief)
+        else {
+            return None;
+        };
+        let steps = (size + SPARE_ELEMENTS) * STEPS_PER_ELEMENT;
+        let suspect = match context.trial(&harness, model, steps) {
+            Trial::Differ(suspect) => *suspect,
+            Trial::Nothing => return None,
+            Trial::Unjudged if size > LARGEST_EXPLORED => return None,
+            Trial::Unjudged | Trial::OneUnfinished => {
+                // Finding a cycle takes up to three times its length.
+                let iterations = 3 * (size + SPARE_ELEMENTS) as u32;
+                context.explore_for_difference(
+                    &harness,
+                    &Limits::unrolling(iterations, SYMBOLIC_ITERATIONS),
+                )?
+            }
+        };
+        Some((harness, suspect))
+    }
+
+    fn shrink(&mut self, mut found: Found) -> Found {
+        // Narrow types give out near powers of two, so those sizes save most of a bisection.
+        let likely = (1..u64::BITS - found.size.leading_zeros())
+            .flat_map(|bit| (1 << bit) - 1..=(1 << bit) + 3);
+        let mut likely: Vec<u64> = likely.filter(|&size| size < found.size).collect();
+        likely.sort_unstable();
+        let mut lowest = 0;
+        while lowest < found.size && !self.context.world.is_late() {
+            likely.retain(|size| (lowest..found.size).contains(size));
+            let size = likely
+                .get(likely.len() / 2)
+                .copied()
+                .unwrap_or(lowest.midpoint(found.size));
+            match self.run(size, &found.recipe) {
+                Some(smaller) => found = smaller,
+                None => lowest = size + 1,
+            }
+        }
+        while let Some(simpler) = (found.recipe.simpler(self.harness.scalars.len()).iter())
+            .find_map(|recipe| self.run(found.size, recipe))
+        {
+            found = simpler;
+        }
+        found
+    }
+}

@@ -1,0 +1,100 @@
+//! Judging two concrete runs, by the same table and comparison as symbolic paths.
+
+use keq_explore::{Calls, End, Path};
+use keq_ir::{Ending, Execution, Image};
+
+use crate::both::Both;
+use crate::compare::Mismatch;
+use crate::inputs::Harness;
+use crate::table::Entry;
+use crate::witness::image::Call;
+use crate::witness::{Entries, Renderer, Suspect};
+use crate::{Reason, Role};
+
+/// One input, ready to be run on both sides.
+pub(super) struct Runs<'r, 'w> {
+    symbolic: &'r Renderer<'r, 'w>,
+    calls: Both<Call>,
+    /// With every input a constant.
+    harness: Harness,
+}
+
+/// How two concrete runs differ.
+pub(super) struct Observation {
+    pub reason: Reason,
+    pub mismatch: Option<Mismatch>,
+    pub paths: Both<Path>,
+    pub executions: Both<Execution>,
+}
+
+impl<'r, 'w> Runs<'r, 'w> {
+    /// `None` if the input is too large. `calls` are those that each side is expected to make.
+    pub fn new(renderer: &'r Renderer<'r, 'w>, calls: Both<&Calls>) -> Option<Self> {
+        let calls =
+            Both::try_from_fn(|role| renderer.call(role, calls[role], Entries::Call).ok_or(()))
+                .ok()?;
+        Some(Self {
+            symbolic: renderer,
+            harness: renderer.concrete_harness(&calls),
+            calls,
+        })
+    }
+
+    pub fn image(&self, role: Role) -> &Image {
+        &self.calls[role].image
+    }
+
+    pub fn renderer(&self) -> Renderer<'_, 'w> {
+        Renderer {
+            harness: &self.harness,
+            ..*self.symbolic
+        }
+    }
+
+    /// A run that did not finish shows nothing, unless `expected` has it that it never does.
+    pub fn observe(
+        &self,
+        executions: Both<Execution>,
+        expected: Option<&Suspect>,
+    ) -> Option<Observation> {
+        let context = self.symbolic.context;
+        let is_endless = |role: Role| {
+            expected.is_some_and(|suspect| matches!(suspect.paths[role].end, End::Diverges))
+        };
+        if (Role::BOTH.into_iter())
+            .any(|role| executions[role].ending == Ending::Unfinished && !is_endless(role))
+        {
+            return None;
+        }
+        let paths = Both::from_fn(|role| {
+            let path = self.calls[role].path(self.symbolic, role, &executions[role]);
+            context.use_result(&self.harness, role, path).remove(0)
+        });
+        let outcomes = paths
+            .clone()
+            .map(|path| context.group(vec![path]).remove(0));
+        let in_calls = expected.filter(|suspect| {
+            suspect.reason == Reason::Calls
+                && executions.reference.calls != executions.candidate.calls
+        });
+        let (reason, mismatch) = match (
+            context.look_up(&self.harness, outcomes.as_ref(), true),
+            in_calls,
+        ) {
+            (Entry::Differ(reason), _) => (reason, None),
+            (Entry::Compare(_), Some(suspect)) => (Reason::Calls, suspect.mismatch.clone()),
+            (Entry::Compare(found), None) => {
+                let mismatch = (found.mismatches.into_iter())
+                    .find(|mismatch| context.world.is_true(mismatch.when))?;
+                (mismatch.reason, Some(mismatch))
+            }
+            (Entry::Excluded | Entry::BothFail | Entry::Open(_), _) => return None,
+        };
+        Some(Observation {
+            reason,
+            mismatch,
+            paths,
+            executions,
+        })
+    }
+}
