@@ -273,7 +273,8 @@ impl Compilation {
     /// Binds the parameters that the signature does not mention, from the callee's own arguments.
     fn bind_explicit(&self, callee: &Path, instance: &mut Instance) -> Result<()> {
         let own = callee.last().arguments();
-        let is_type = |argument: &&Ty| !matches!(argument, Ty::Lifetime | Ty::Value(_));
+        let is_type =
+            |argument: &&Ty| !matches!(argument, Ty::Lifetime | Ty::Value(_) | Ty::TypedValue(..));
         let mut types: Vec<&Ty> = own.iter().filter(is_type).collect();
         let declared = instance.arguments.iter_mut().rev();
         for (name, argument) in declared.filter(|(name, _)| !name.contains("/#")) {
@@ -291,7 +292,9 @@ impl Compilation {
             let text = index.text(instance.item);
             for (position, argument) in own.iter().enumerate() {
                 let suffix = format!("/#{position}");
-                if let (Ty::Value(_), Some((before, _))) = (argument, text.split_once(&suffix)) {
+                if let (Ty::Value(_) | Ty::TypedValue(..), Some((before, _))) =
+                    (argument, text.split_once(&suffix))
+                {
                     let name = before
                         .rsplit(|c: char| !c.is_alphanumeric() && c != '_')
                         .next();

@@ -134,8 +134,10 @@ impl Compilation {
                 (other.origin == Origin::Definition && item.name() == other.name()).then_some(0)
             }
             (Ty::FnItem(..), Ty::FnPointer(_)) => Some(0),
-            // A signed argument is bits in MIR, and a `bool` is a name elsewhere.
-            (Ty::Value(_), Ty::Named(_)) | (Ty::Named(_), Ty::Value(_)) => Some(0),
+            (Ty::TypedValue(left, _), Ty::Value(right))
+            | (Ty::Value(left), Ty::TypedValue(right, _)) => (left == right).then_some(0),
+            // Outside MIR, a `bool` reads as a name.
+            (Ty::TypedValue(..), Ty::Named(_)) | (Ty::Named(_), Ty::TypedValue(..)) => Some(0),
             _ => (left == right).then_some(0),
         }
     }

@@ -64,7 +64,7 @@ impl Compilation {
                 None => self.named(ty, path)?,
             },
             Ty::Dyn => return refuse("a trait object"),
-            Ty::Lifetime | Ty::Value(_) | Ty::Parameter(_) | Ty::Other(_) => {
+            Ty::Lifetime | Ty::Value(_) | Ty::TypedValue(..) | Ty::Parameter(_) | Ty::Other(_) => {
                 return refuse(format_args!("the type `{ty}`"));
             }
         })

@@ -199,8 +199,10 @@ impl Dialect<'_> {
             return None;
         }
         match self.constant_parameter(cursor) {
-            // The text does not give its type. Any other than `usize` fails a check of widths.
             Some(Ty::Value(bits)) => Some(Operand::Constant(Constant::Bits(bits), Ty::USIZE)),
+            Some(Ty::TypedValue(bits, ty)) => {
+                Some(Operand::Constant(Constant::Bits(bits), (*ty).clone()))
+            }
             Some(_) => None,
             None => self.path(cursor).map(Operand::Named),
         }

@@ -115,8 +115,11 @@ impl Dialect<'_> {
         } else if cursor.eat("ValTree(Leaf(") {
             let bits = cursor.number()?;
             cursor.expect("): ")?;
-            cursor.take_balanced(&[]);
-            cursor.expect(")").map(|()| Ty::Value(bits))
+            let value = match self.ty(cursor) {
+                Ty::USIZE => Ty::Value(bits),
+                ty => Ty::TypedValue(bits, ty.into()),
+            };
+            cursor.expect(")").map(|()| value)
         } else if cursor.0.starts_with(|c: char| c.is_ascii_digit()) {
             cursor.number().map(Ty::Value)
         } else if cursor.at("impl ") {

@@ -27,8 +27,10 @@ pub enum Ty {
     Named(Rc<Path>),
     Dyn,
     Lifetime,
-    /// The bits of a constant argument.
+    /// A constant argument of the type `usize`, or of a type that is not given.
     Value(u128),
+    /// The bits of a constant argument of this other type.
+    TypedValue(u128, Rc<Ty>),
     /// A generic parameter that has no argument yet. Constants are named as in `N/#1`.
     Parameter(Rc<str>),
     /// Text that we do not read.
@@ -259,7 +261,7 @@ impl fmt::Display for Ty {
             Self::FnItem(_, path) | Self::Named(path) => write!(f, "{path}"),
             Self::Dyn => f.write_str("dyn _"),
             Self::Lifetime => f.write_str("'_"),
-            Self::Value(bits) => write!(f, "{bits}"),
+            Self::Value(bits) | Self::TypedValue(bits, _) => write!(f, "{bits}"),
             Self::Parameter(text) | Self::Other(text) => f.write_str(text),
         }
     }
