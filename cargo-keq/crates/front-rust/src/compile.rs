@@ -182,10 +182,11 @@ impl<'a> Compilation<'a> {
     /// A call of a Rust reference cannot be written before its number of parameters is known, and
     /// only its type tells that. So a crate with such pairs is first compiled without those calls.
     fn arities(&self, uses: &[Use]) -> Result<Arities, Error> {
-        let uses = Vec::from_iter(uses.iter().cloned().filter(|found| {
+        let uses = uses.iter().filter(|found| {
             matches!(found.record.reference, Reference::Rust(_))
                 && !matches!(found.placement, Placement::Refused(_))
-        }));
+        });
+        let uses = Vec::from_iter(uses.cloned());
         if uses.is_empty() {
             return Ok(Arities::new());
         }

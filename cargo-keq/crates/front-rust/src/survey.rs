@@ -245,8 +245,9 @@ fn expression_path(mut path: syn::Path) -> TokenStream {
     for segment in &mut path.segments {
         if let PathArguments::AngleBracketed(list) = &mut segment.arguments {
             list.colon2_token = Some(syn::token::PathSep::default());
-            list.args = (list.args.iter().cloned())
+            list.args = (list.args.iter())
                 .filter(|argument| !matches!(argument, GenericArgument::Lifetime(_)))
+                .cloned()
                 .collect();
         }
     }
