@@ -21,6 +21,7 @@ mod context;
 mod domain;
 mod finding;
 mod graph;
+mod induction;
 mod inputs;
 mod pair;
 mod pairing;

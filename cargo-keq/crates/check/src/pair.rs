@@ -46,6 +46,8 @@ pub struct Options {
     pub unwind: u32,
     /// The time for exploring and proving. Replay does not count.
     pub timeout: Duration,
+    /// `hint`: relations that the user expects to hold at the heads of loops. They are only guesses.
+    pub hints: Vec<String>,
     /// Whether to fill in [`Finding::graphs`](crate::Finding::graphs).
     pub graph: bool,
 }
@@ -58,6 +60,7 @@ impl Default for Options {
             ignore_result: false,
             unwind: 1024,
             timeout: Duration::from_secs(60),
+            hints: Vec::new(),
             graph: false,
         }
     }

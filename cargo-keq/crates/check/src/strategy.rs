@@ -1,10 +1,14 @@
 //! The order in which proofs and refutations are tried: the cheap ones first.
+//!
+//! Each step gets a share of the time that is left, written as the number of equal parts of which
+//! it gets one.
 
 use keq_explore::{Limits, Path};
 
 use crate::attempt::{Checker, Progress};
 use crate::both::Both;
 use crate::context::{Checked, obstacle};
+use crate::induction::{Hint, Induction};
 use crate::inputs::{Case, Harness};
 use crate::search::Reach;
 use crate::{Cause, Obstacle, Proof, Role, Verdict};
@@ -12,15 +16,22 @@ use crate::{Cause, Obstacle, Proof, Role, Verdict};
 /// Loops that the inputs control are unrolled this far, and then this far, before `unwind`.
 const SHALLOW: u32 = 3;
 const WORD_DEEP: u32 = 70;
+/// Induction is tried before a split into more cases than this.
+const FEW_CASES: usize = 40;
+/// For one, two, three or more unbounded lengths: the longest tried before induction, and after it.
+const SHORT_LENGTHS: [[u64; 2]; 4] = [[2, 16], [1, 5], [1, 2], [0, 1]];
+/// One run that shows that some input exists may take this many iterations.
+const LONGEST_WITNESS: u32 = 1 << 20;
 
 impl Checker<'_, '_> {
     pub fn decide(&mut self, case: &Case, harness: &Harness) -> Checked<Verdict> {
         let context = self.context;
+        self.hints()?;
         if !harness.is_partial {
             context.check_domains(case, harness)?;
         }
         let progress = if harness.open_lengths(&context.world).next().is_none() {
-            self.deepen(case, harness)?
+            self.without_lengths(case, harness)?
         } else {
             self.over_lengths(case, harness)?
         };
@@ -42,66 +53,110 @@ impl Checker<'_, '_> {
                     "check that `requires`, `c_requires` and the parameters' types allow some input",
                 )
             }
-            Progress::CutOff(paths) => self.loop_obstacle(
-                &paths,
-                format!(
-                    "a loop or recursion does not provably end within {} iterations",
+            Progress::CutOff(paths) => {
+                let headline = format!(
+                    "a loop or recursion was neither proven by induction nor shown to end within {} iterations",
                     context.options.unwind
-                ),
-                Vec::new(),
-            ),
+                );
+                self.loop_obstacle(&paths, headline, None)
+            }
             Progress::Stuck(verdict) => verdict,
         })
     }
 
-    fn limits(&self, symbolic_iterations: u32) -> Limits {
-        let unwind = self.context.options.unwind;
-        Limits::unrolling(unwind, symbolic_iterations.min(unwind))
+    fn hints(&self) -> Checked<Vec<Hint>> {
+        let parse = |text: &String| {
+            let help = "write a relation such as `c.sum == rust.total && c.i <= buf.len()`";
+            Hint::parse(text).map_err(|why| {
+                self.context
+                    .setup_error(format!("the hint `{text}` cannot be read: {why}"), help)
+            })
+        };
+        self.context.options.hints.iter().map(parse).collect()
     }
 
-    /// Unrolls further and further, so that a difference in the first iterations is found at once.
-    fn deepen(&mut self, case: &Case, harness: &Harness) -> Checked<Progress> {
-        let (world, unwind) = (&self.context.world, self.context.options.unwind);
-        let mut last = None;
-        for (depth, parts) in [(SHALLOW, 200), (WORD_DEEP, 10), (unwind, 1)] {
-            match (
-                self.attempt(
-                    case,
-                    harness,
-                    &self.limits(depth),
-                    world.share_of_time(parts),
-                )?,
-                last,
-            ) {
-                (Progress::CutOff(paths), _) if depth < unwind => last = Some(paths),
-                (Progress::Stuck(_), Some(paths)) if world.is_late() => {
-                    let headline =
-                        "time ran out while a loop or recursion was being unrolled".into();
-                    return Ok(Progress::Stuck(self.loop_obstacle(
-                        &paths,
-                        headline,
-                        Vec::new(),
-                    )));
+    /// Unrolls the loops that the inputs control up to `depth`.
+    fn unroll(
+        &mut self,
+        case: &Case,
+        harness: &Harness,
+        depth: u32,
+        patience: u32,
+    ) -> Checked<Progress> {
+        let unwind = self.context.options.unwind;
+        self.attempt(
+            case,
+            harness,
+            &Limits::unrolling(unwind, depth.min(unwind)),
+            self.context.world.share_of_time(patience),
+        )
+    }
+
+    /// Unrolls further than the attempt that left these paths cut off.
+    fn unroll_further(
+        &mut self,
+        case: &Case,
+        harness: &Harness,
+        depth: u32,
+        parts: u32,
+        cut_off: Both<Vec<Path>>,
+    ) -> Checked<Progress> {
+        self.within(parts, |checker| {
+            Ok(match checker.unroll(case, harness, depth, 3)? {
+                Progress::Stuck(Verdict::Inconclusive(found)) if found.cause == Cause::Timeout => {
+                    Progress::CutOff(cut_off)
                 }
-                (progress, _) => return Ok(progress),
-            }
+                progress => progress,
+            })
+        })
+    }
+
+    fn without_lengths(&mut self, case: &Case, harness: &Harness) -> Checked<Progress> {
+        let cut_off = match self.unroll(case, harness, SHALLOW, 400)? {
+            Progress::CutOff(paths) => paths,
+            settled => return Ok(settled),
+        };
+        // With the lengths pinned, a loop is likely to end within them.
+        let is_pinned = !case.description.is_empty();
+        if !is_pinned && self.induct(case, harness, 60)?.is_none() {
+            return Ok(Progress::Proven);
         }
-        unreachable!("the last depth is `unwind`")
+        let cut_off = match self.unroll_further(case, harness, WORD_DEEP, 2, cut_off)? {
+            Progress::CutOff(paths) => paths,
+            settled => return Ok(settled),
+        };
+        let Some(values) = self.induct(case, harness, 3)? else {
+            return Ok(Progress::Proven);
+        };
+        self.look_for_difference(case, harness, Reach::Deep, &values, 3)?;
+        self.unroll_further(case, harness, u32::MAX, 1, cut_off)
     }
 
     fn over_lengths(&mut self, case: &Case, harness: &Harness) -> Checked<Progress> {
-        let (context, world) = (self.context, &self.context.world);
-        if let Some(cases) = context.split(case, harness, None)? {
-            self.details
-                .push(format!("split by length into {} cases", cases.len()));
-            return self.each_case(&cases, harness.is_partial);
+        let context = self.context;
+        let Some(cases) = context.split(case, harness, None)? else {
+            return self.over_any_lengths(case, harness);
+        };
+        if cases.len() > FEW_CASES {
+            self.within(30, |checker| {
+                checker.each_case(&cases[..FEW_CASES / 8], harness.is_partial)
+            })?;
+            if self.induct(case, harness, 12)?.is_none() {
+                return Ok(Progress::Proven);
+            }
+            self.graphs.clear();
         }
+        self.details
+            .push(format!("split by length into {} cases", cases.len()));
+        self.each_case(&cases, harness.is_partial)
+    }
+
+    fn over_any_lengths(&mut self, case: &Case, harness: &Harness) -> Checked<Progress> {
+        let (context, world) = (self.context, &self.context.world);
         let mut cut_off = Both::default();
         if !harness.is_partial {
             let harness = context.harness(case)?;
-            match self.within(3, |checker| {
-                checker.attempt(case, &harness, &checker.limits(0), world.share_of_time(60))
-            })? {
+            match self.within(3, |checker| checker.unroll(case, &harness, 0, 200))? {
                 Progress::Proven => return Ok(Progress::Proven),
                 Progress::CutOff(paths) => cut_off = paths,
                 Progress::Stuck(_) => {}
@@ -111,47 +166,141 @@ impl Checker<'_, '_> {
             .open_lengths(world)
             .map(|length| length.name.clone())
             .collect();
-        let mut covered = None;
-        let ceiling = [12, 4, 2, 1][lengths.len().min(4) - 1];
-        if let Some(cases) = context.split(case, harness, Some(ceiling))? {
-            match self.within(4, |checker| checker.each_case(&cases, harness.is_partial))? {
-                Progress::Proven => covered = Some(ceiling),
-                Progress::Stuck(Verdict::Inconclusive(found))
-                    if found.cause == Cause::Unsupported =>
-                {
-                    return Ok(Progress::Stuck(Verdict::Inconclusive(found)));
-                }
-                Progress::CutOff(_) | Progress::Stuck(_) => {}
-            }
-        }
+        let [shortest, short] = SHORT_LENGTHS[lengths.len().min(SHORT_LENGTHS.len()) - 1];
+        let mut covered = self.up_to(case, harness, shortest, 60)?;
+        self.look_for_difference(case, harness, Reach::Quick, &[], 20)?;
+        let Some(values) = self.induct(case, harness, 4)? else {
+            return Ok(Progress::Proven);
+        };
+        covered = self.up_to(case, harness, short, 12)?.or(covered);
+        self.look_for_difference(case, harness, Reach::Deep, &values, 2)?;
         if !harness.is_partial {
             self.graphs.clear();
-            self.search(case, harness, Reach::Quick, &[])?;
-            self.search(case, harness, Reach::Deep, &[])?;
-            match self.deepen(case, &context.harness(case)?)? {
-                Progress::CutOff(paths) => cut_off = paths,
-                Progress::Stuck(Verdict::Inconclusive(found)) if found.cause == Cause::Loop => {}
-                settled => return Ok(settled),
+            let harness = context.harness(case)?;
+            for (depth, parts) in [(WORD_DEEP, 2), (u32::MAX, 1)] {
+                match self.unroll_further(case, &harness, depth, parts, cut_off)? {
+                    Progress::CutOff(paths) => cut_off = paths,
+                    settled => return Ok(settled),
+                }
             }
         }
-        let bound = |most| {
-            lengths
+        let help = covered.map(|most| {
+            let bounds: Vec<_> = lengths
                 .iter()
                 .map(|name| format!("{name} <= {most}"))
-                .collect::<Vec<_>>()
-                .join(" && ")
-        };
-        let help = covered.map(|most| {
+                .collect();
             format!(
                 "there is no difference up to length {most}, so `requires = {}` would give a proof",
-                bound(most)
+                bounds.join(" && ")
             )
         });
         Ok(Progress::Stuck(self.loop_obstacle(
             &cut_off,
             "the loops could not be proven equal for every length".into(),
-            help.into_iter().collect(),
+            help,
         )))
+    }
+
+    /// Gives `ceiling` back if the sides agree on every length up to it.
+    fn up_to(
+        &mut self,
+        case: &Case,
+        harness: &Harness,
+        ceiling: u64,
+        parts: u32,
+    ) -> Checked<Option<u64>> {
+        let Some(cases) = self
+            .context
+            .split(case, harness, Some(ceiling))?
+            .filter(|cases| !cases.is_empty())
+        else {
+            return Ok(None);
+        };
+        match self.within(parts, |checker| {
+            checker.each_case(&cases, harness.is_partial)
+        })? {
+            Progress::Proven => Ok(Some(ceiling)),
+            Progress::Stuck(Verdict::Inconclusive(found)) if found.role.is_some() => {
+                Err(Verdict::Inconclusive(found))
+            }
+            Progress::CutOff(_) | Progress::Stuck(_) => Ok(None),
+        }
+    }
+
+    fn look_for_difference(
+        &mut self,
+        case: &Case,
+        harness: &Harness,
+        reach: Reach,
+        values: &[u128],
+        parts: u32,
+    ) -> Checked {
+        if harness.is_partial {
+            return Ok(());
+        }
+        self.within(parts, |checker| {
+            checker.search(case, harness, reach, values)
+        })
+    }
+
+    /// `None` once the case is proven; otherwise values that may lead to a counterexample.
+    fn induct(&mut self, case: &Case, harness: &Harness, parts: u32) -> Checked<Option<Vec<u128>>> {
+        let context = self.context;
+        if harness.is_partial {
+            return Ok(Some(Vec::new()));
+        }
+        // Other cases have given the objects other sizes since this harness was made.
+        let (harness, hints) = (context.harness(case)?, self.hints()?);
+        match self.within(parts, |_| context.induct(&harness, &hints)) {
+            Induction::Failed(values) => Ok(Some(values)),
+            Induction::Proven(loops) => {
+                self.details.extend(loops);
+                self.find_one_input(case, &harness)?;
+                Ok(None)
+            }
+        }
+    }
+
+    /// Induction never sees a whole run, so it does not show that the reference is ever defined.
+    fn find_one_input(&mut self, case: &Case, harness: &Harness) -> Checked {
+        let (context, world) = (self.context, &self.context.world);
+        if self.has_input {
+            return Ok(());
+        }
+        let model = match world.decide(&[harness.certain]) {
+            keq_terms::Answer::Unsatisfiable if harness.certain == harness.assumed => return Ok(()),
+            keq_terms::Answer::Satisfiable(model) => context
+                .realistic_models(harness, harness.certain, &[], &model)
+                .into_iter()
+                .next(),
+            _ => None,
+        };
+        self.may_have_input = true;
+        let Some(model) = model else { return Ok(()) };
+        let pin = |case: Case, length: &crate::inputs::Length| {
+            context.narrow(
+                &case,
+                harness,
+                length,
+                model.value(world.terms, length.term) as u64,
+            )
+        };
+        let short = context.harness(&harness.open_lengths(world).fold(case.clone(), pin))?;
+        for depth in [SHALLOW, WORD_DEEP, LONGEST_WITNESS] {
+            if !self.has_input {
+                let start = context.start(&short, Role::Reference)?;
+                self.look_for_input(
+                    &short,
+                    &context.outcomes(
+                        &short,
+                        Role::Reference,
+                        start,
+                        &Limits::unrolling(LONGEST_WITNESS, depth),
+                    )?,
+                );
+            }
+        }
+        Ok(())
     }
 
     /// Does `work` in one of `parts` equal parts of the remaining time.
@@ -193,7 +342,7 @@ impl Checker<'_, '_> {
             if checks_domains {
                 context.check_domains(case, &harness)?;
             }
-            let own = self.deepen(case, &harness)?;
+            let own = self.without_lengths(case, &harness)?;
             if matches!(progress, Progress::Proven) {
                 progress = own;
             }
@@ -205,7 +354,7 @@ impl Checker<'_, '_> {
         &self,
         paths: &Both<Vec<Path>>,
         headline: String,
-        mut help: Vec<String>,
+        help: Option<String>,
     ) -> Verdict {
         let mut places = Vec::new();
         for role in [Role::Candidate, Role::Reference] {
@@ -216,9 +365,13 @@ impl Checker<'_, '_> {
                 }
             }
         }
-        if help.is_empty() {
-            help.push("bound the inputs with `requires`, or raise `unwind` and `timeout`".into());
-        }
+        let help = vec![
+            help.unwrap_or(
+                "bound the inputs with `requires`, or raise `unwind` and `timeout`".into(),
+            ),
+            "if you know how the two loops' variables are related, suggest it with `hint = \"…\"`"
+                .into(),
+        ];
         Verdict::Inconclusive(Obstacle {
             cause: Cause::Loop,
             headline,

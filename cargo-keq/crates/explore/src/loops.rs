@@ -2,11 +2,12 @@
 
 use std::rc::Rc;
 
-use keq_ir::BlockId;
+use keq_ir::{Action, BlockId, Op, Operand, Terminator};
 use keq_terms::{Effort, Term};
 
 use crate::branch::Feasibility;
 use crate::explorer::{Explorer, Halt, Step};
+use crate::flow::BlockFlow;
 use crate::{End, Memory, State, Value};
 
 /// A loop that the solver cannot quickly show to end gets a longer look at iterations that are
@@ -105,6 +106,45 @@ impl State {
             }));
         }
         loops
+    }
+
+    /// The constants that the innermost loop compares with, divides by or masks with.
+    pub fn constants_in_loop(&self) -> Vec<u128> {
+        let code = &self.frame.code;
+        let header = code.blocks[self.frame.block.0].loops.last();
+        let is_in_loop =
+            |flow: &BlockFlow| header.is_some_and(|header| flow.loops.contains(header));
+        let mut constants = Vec::new();
+        for (block, _) in code
+            .function
+            .blocks
+            .iter()
+            .zip(&code.blocks)
+            .filter(|(_, flow)| is_in_loop(flow))
+        {
+            if let Terminator::Switch { cases, .. } = &block.terminator {
+                constants.extend(cases.iter().map(|&(case, _)| case));
+            }
+            for instruction in &block.instructions {
+                if let Action::Compute { op, operands, .. } = &instruction.action
+                    && matches!(
+                        op,
+                        Op::Equal
+                            | Op::UnsignedLess
+                            | Op::SignedLess
+                            | Op::UnsignedRem
+                            | Op::SignedRem
+                            | Op::And
+                    )
+                {
+                    constants.extend(operands.iter().filter_map(|operand| match operand {
+                        Operand::Constant { bits, .. } => Some(*bits),
+                        _ => None,
+                    }));
+                }
+            }
+        }
+        constants
     }
 
     fn visit(&mut self) -> &mut Visit {

@@ -43,6 +43,7 @@ pub struct World<'a> {
     callees: RefCell<FxHashMap<(ProgramId, FunctionId), Result<Callee, Unsupported>>>,
     solver: RefCell<Solver<'a>>,
     deadline: Cell<Instant>,
+    last_number: Cell<usize>,
 }
 
 /// What paths have done whose meaning rests on an assumption.
@@ -79,7 +80,14 @@ impl<'a> World<'a> {
             callees: RefCell::default(),
             solver: RefCell::new(Solver::new(terms)),
             deadline: Cell::new(deadline),
+            last_number: Cell::new(0),
         }
+    }
+
+    /// A positive number that has not been given out before, for naming new variables.
+    pub fn fresh_number(&self) -> usize {
+        self.last_number.set(self.last_number.get() + 1);
+        self.last_number.get()
     }
 
     /// When the work in hand must end.

@@ -1,0 +1,124 @@
+//! Proofs about loops of any length: an untrusted search advises a small trusted checker.
+
+mod invariant;
+mod prover;
+mod sameness;
+mod search;
+#[cfg(test)]
+mod tests;
+
+use keq_explore::Limits;
+use keq_terms::{Answer, Effort};
+
+pub(crate) use search::Hint;
+
+use crate::both::Both;
+use crate::context::Context;
+use crate::induction::prover::{Failure, Prover};
+use crate::induction::search::{Memo, Search};
+use crate::inputs::Harness;
+
+/// First every loop that the inputs control is cut. Then the short ones are unrolled instead.
+const LONGEST_UNROLLED: [u32; 2] = [1, 17];
+
+/// What came of looking for a proof by induction.
+pub(crate) enum Induction {
+    /// With a line for each pair of loops.
+    Proven(Vec<String>),
+    /// With values from a state in which the last attempt failed.
+    Failed(Vec<u128>),
+}
+
+impl Context<'_> {
+    pub fn induct(&self, harness: &Harness, hints: &[Hint]) -> Induction {
+        let (world, terms) = (&self.world, self.world.terms);
+        let counter_width = self.counter_width(harness);
+        let mut earlier_cuts = None;
+        let mut values = Vec::new();
+        for longest in LONGEST_UNROLLED {
+            let limits = Both::twice(Limits::unrolling(self.options.unwind, longest));
+            let mut search = Search {
+                context: self,
+                harness,
+                hints,
+                limits,
+                counter_width,
+                learners: Vec::new(),
+                proven: Vec::new(),
+            };
+            loop {
+                search.proven.clear();
+                match Prover::prove(self, harness, &mut search, &Memo::default()) {
+                    Ok(()) => {
+                        return Induction::Proven(
+                            search
+                                .proven
+                                .iter()
+                                .map(|(heads, text)| format!("loop of {heads}: {text}"))
+                                .collect(),
+                        );
+                    }
+                    Err(Failure::Uncut(role, Some(id))) if search.limits[role].cuts.insert(id) => {}
+                    Err(Failure::Uncut(..)) => break,
+                    Err(Failure::Stuck(Some(model))) => {
+                        let scalars = harness
+                            .arguments
+                            .candidate
+                            .iter()
+                            .map(|&id| self.object(&harness.memory.candidate, id));
+                        let words: Vec<_> = scalars
+                            .map(|object| {
+                                object
+                                    .contents
+                                    .read_at(
+                                        world,
+                                        0,
+                                        world.as_word(object.size).unwrap_or(1).clamp(1, 8),
+                                    )
+                                    .bits
+                            })
+                            .collect();
+                        values = model.values(terms, &words);
+                        break;
+                    }
+                    Err(Failure::Stuck(None) | Failure::Weakened(_)) => break,
+                }
+                if earlier_cuts.as_ref()
+                    == Some(&search.limits.as_ref().map(|limits| limits.cuts.clone()))
+                {
+                    break;
+                }
+            }
+            earlier_cuts = Some(search.limits.map(|limits| limits.cuts));
+        }
+        Induction::Failed(values)
+    }
+
+    /// A counter no wider than the lengths need makes narrow indices and wide offsets meet.
+    fn counter_width(&self, harness: &Harness) -> u32 {
+        let (world, terms) = (&self.world, self.world.terms);
+        let width_of = |length| {
+            let fits = |&width: &u32| {
+                matches!(
+                    world.solve(
+                        &[
+                            harness.assumed,
+                            terms.less(world.word((1 << width) - 1), length)
+                        ],
+                        Effort::Brief
+                    ),
+                    Answer::Unsatisfiable
+                )
+            };
+            [31, 32]
+                .into_iter()
+                .find(fits)
+                .unwrap_or(u128::BITS - terms.range(length).1.leading_zeros())
+        };
+        harness
+            .open_lengths(world)
+            .map(|length| width_of(length.term))
+            .max()
+            .unwrap_or(keq_ir::POINTER_BITS)
+    }
+}
