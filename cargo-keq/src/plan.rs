@@ -120,7 +120,7 @@ fn options(pair: &Pair, graph: bool) -> Options {
         ignore_result: given.ignore_result,
         unwind: given.unwind.unwrap_or(default.unwind),
         timeout: given.timeout.map_or(default.timeout, Duration::from_secs),
-        hints: Vec::new(),
+        hints: given.hints.clone(),
         graph,
     }
 }
