@@ -1,7 +1,5 @@
 //! What became of a pair: the one kind of result that every format reports.
 
-use std::time::Duration;
-
 use keq_check::{Cause, Finding, Obstacle, SetupError, Verdict};
 use keq_front_rust::Route;
 use keq_ir::Span;
@@ -82,14 +80,7 @@ impl Outcome {
 
     fn unchecked(verdict: Verdict) -> Self {
         Self {
-            finding: Finding {
-                verdict,
-                assumptions: Vec::new(),
-                notes: Vec::new(),
-                details: Vec::new(),
-                graphs: Vec::new(),
-                elapsed: Duration::ZERO,
-            },
+            finding: Finding::bare(verdict),
             route: None,
             reference: None,
             candidate: None,

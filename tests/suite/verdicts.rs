@@ -32,6 +32,7 @@ packages! {
     attribute,
     basics,
     c,
+    calls,
     edition2015,
     field,
     foreign,

@@ -62,6 +62,12 @@ impl Report for Human<'_> {
             remarks = diagnostic::qualifications(outcome, self.root);
         }
         if self.output.verbose > 0 {
+            remarks.extend(
+                finding
+                    .lemmas
+                    .iter()
+                    .map(|one| ("rests on", one.to_string())),
+            );
             remarks.extend(finding.details.iter().map(|line| ("how", line.clone())));
         }
         for (heading, text) in remarks {

@@ -73,6 +73,15 @@ impl Json<'_> {
             _ => Value::Null,
         };
         pair["assumptions"] = json!(finding.assumptions);
+        let lemmas = finding.lemmas.iter().map(|lemma| {
+            json!({
+                "reference": lemma.reference,
+                "candidate": lemma.candidate,
+                "condition": lemma.condition,
+                "by_induction": lemma.by_induction,
+            })
+        });
+        pair["rests_on"] = lemmas.collect();
         pair["notes"] = notes(outcome, self.root).collect();
         pair["help"] = json!(outcome.help());
         pair["cached"] = json!(false);

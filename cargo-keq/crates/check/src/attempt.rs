@@ -7,7 +7,7 @@ use keq_ir::Stop;
 use keq_terms::{Answer, Effort, Model};
 
 use crate::both::Both;
-use crate::context::{Checked, Context, obstacle};
+use crate::context::{Checked, Context, Purpose, obstacle};
 use crate::inputs::{Case, Harness};
 use crate::pairing::{Question, Topic};
 use crate::run::{Kind, Outcome};
@@ -154,6 +154,13 @@ impl Checker<'_, '_> {
         outcomes: &Both<Vec<Outcome>>,
         question: &Question,
     ) -> Checked<Verdict> {
+        if matches!(self.context.purpose, Purpose::Trial(_)) {
+            return Err(obstacle(
+                Cause::Unsupported,
+                "the sides may differ",
+                "inline the calls",
+            ));
+        }
         let help =
             "bound the lengths with `requires`, before any other condition on the same input";
         let mut failure = obstacle(

@@ -1,12 +1,15 @@
 //! What every step of checking one pair works with.
 
-use keq_explore::{Contents, Exhausted, Memory, Object, ObjectId, World};
+use std::time::Instant;
+
+use keq_explore::{Contents, Exhausted, Memory, Object, ObjectId, Tenant, World};
 use keq_ir::{Side, Span};
-use keq_terms::{Answer, Term};
+use keq_terms::{Answer, Term, Terms};
 
 use crate::bind::{Binding, signature_error};
 use crate::both::Both;
-use crate::{Cause, Obstacle, Options, Role, Verdict};
+use crate::lemma::Claim;
+use crate::{Cause, Obstacle, Options, Role, SetupError, Subject, Verdict};
 
 /// A step's result, or the verdict that ends the check early.
 pub(crate) type Checked<T = ()> = Result<T, Verdict>;
@@ -16,6 +19,39 @@ pub(crate) struct Context<'c> {
     pub sides: Both<&'c Side>,
     pub binding: Binding,
     pub options: &'c Options,
+    pub purpose: Purpose<'c>,
+}
+
+/// Which of a check's answers are of use.
+#[derive(Clone, Copy)]
+pub(crate) enum Purpose<'c> {
+    /// Any.
+    Verdict,
+    /// Only a proof: of this lemma, or of the pair with lemmas in place of calls.
+    Trial(Option<&'c Claim>),
+}
+
+impl<'c> Context<'c> {
+    pub fn new(
+        terms: &'c Terms,
+        subjects: Both<Subject<'c>>,
+        options: &'c Options,
+        purpose: Purpose<'c>,
+        deadline: Instant,
+    ) -> Result<Self, SetupError> {
+        let sides = subjects.map(|subject| subject.side);
+        let tenants = Role::BOTH.map(|role| Tenant {
+            program: subjects[role].program,
+            realm: &sides[role].language,
+        });
+        Ok(Self {
+            binding: Binding::new(sides, options)?,
+            world: World::new(terms, tenants.into(), deadline),
+            sides,
+            options,
+            purpose,
+        })
+    }
 }
 
 impl Context<'_> {

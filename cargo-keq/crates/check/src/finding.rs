@@ -18,8 +18,51 @@ pub struct Finding {
     pub details: Vec<String>,
     /// The paths of both sides, when asked for: one entry for each case of the inputs.
     pub graphs: Vec<Graphs>,
+    /// The callees whose proofs stood in for their calls, each before its callers.
+    pub lemmas: Vec<ProvenCallee>,
     /// The time spent exploring and proving.
     pub elapsed: Duration,
+}
+
+impl Finding {
+    /// A verdict that nothing was explored for.
+    pub fn bare(verdict: Verdict) -> Self {
+        Self {
+            verdict,
+            assumptions: Vec::new(),
+            notes: Vec::new(),
+            details: Vec::new(),
+            graphs: Vec::new(),
+            lemmas: Vec::new(),
+            elapsed: Duration::ZERO,
+        }
+    }
+}
+
+/// Two functions that were proven equivalent on the way to a proof about their callers.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ProvenCallee {
+    /// The reference's function.
+    pub reference: String,
+    /// The candidate's function.
+    pub candidate: String,
+    /// What was assumed of the arguments, and shown to hold at each call.
+    pub condition: Option<String>,
+    /// Whether they are recursive, and were proven by induction on the depth of their calls.
+    pub by_induction: bool,
+}
+
+impl std::fmt::Display for ProvenCallee {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "`{}` ≡ `{}`", self.reference, self.candidate)?;
+        if let Some(condition) = &self.condition {
+            write!(f, " where {condition}")?;
+        }
+        if self.by_induction {
+            f.write_str(", by induction on the depth of calls")?;
+        }
+        Ok(())
+    }
 }
 
 /// Whether a pair is equivalent.

@@ -23,6 +23,7 @@ mod finding;
 mod graph;
 mod induction;
 mod inputs;
+mod lemma;
 mod pair;
 mod pairing;
 mod place;
@@ -34,92 +35,68 @@ mod witness;
 
 use std::time::{Duration, Instant};
 
-use keq_explore::{Tenant, World};
-use keq_terms::Terms;
-
 pub use finding::{
     Cause, Counterexample, Difference, Finding, Graphs, Note, Obstacle, Pairing, PairingResult,
-    PathLine, Proof, Reason, SetupError, SideGraph, SideOutcome, Verdict,
+    PathLine, Proof, ProvenCallee, Reason, SetupError, SideGraph, SideOutcome, Verdict,
 };
 pub use pair::{Options, Pair, Replay, Role, Subject};
 
 use crate::attempt::Checker;
-use crate::bind::Binding;
-use crate::both::Both;
 use crate::context::Context;
 use crate::witness::Replayer;
 
 /// Proves or refutes the pair. It recurses deeply on deep data, so give it a large stack.
 pub fn check(pair: &Pair, replay: &mut dyn Replay) -> Finding {
-    let started = Instant::now();
-    let sides = Both::new(pair.reference.side, pair.candidate.side);
-    let binding = match Binding::new(sides, &pair.options) {
-        Ok(binding) => binding,
-        Err(error) => {
-            let (verdict, elapsed) = (Verdict::Error(error), started.elapsed());
-            return Finding {
-                verdict,
-                assumptions: Vec::new(),
-                notes: Vec::new(),
-                details: Vec::new(),
-                graphs: Vec::new(),
-                elapsed,
-            };
+    lemma::decide(pair, replay)
+}
+
+impl Context<'_> {
+    /// Checks the context's pair, by its deadline.
+    fn conclude(&self, replay: &mut dyn Replay) -> Finding {
+        let started = Instant::now();
+        let mut checker = Checker {
+            context: self,
+            replayer: Replayer {
+                native: replay,
+                spent: Duration::ZERO,
+            },
+            notes: Vec::new(),
+            details: Vec::new(),
+            graphs: Vec::new(),
+            path_pairs: 0,
+            has_input: false,
+            may_have_input: false,
+        };
+        let (verdict, harness) = match self.whole_case() {
+            Ok((case, harness)) => (
+                checker
+                    .decide(&case, &harness)
+                    .unwrap_or_else(|verdict| verdict),
+                Some(harness),
+            ),
+            Err(verdict) => (verdict, None),
+        };
+        let Checker {
+            notes,
+            mut details,
+            graphs,
+            replayer,
+            ..
+        } = checker;
+        details.push(format!(
+            "{} terms; {}",
+            self.world.terms.len(),
+            self.world.solver().statistics()
+        ));
+        let assumptions = self.assumptions(harness.as_ref());
+        Finding {
+            verdict,
+            assumptions,
+            notes,
+            details,
+            graphs,
+            lemmas: Vec::new(),
+            elapsed: started.elapsed().saturating_sub(replayer.spent),
         }
-    };
-    let terms = Terms::new();
-    let tenants = [pair.reference, pair.candidate].map(|subject| Tenant {
-        program: subject.program,
-        realm: &subject.side.language,
-    });
-    let world = World::new(&terms, tenants.into(), started + pair.options.timeout);
-    let context = Context {
-        world,
-        sides,
-        binding,
-        options: &pair.options,
-    };
-    let mut checker = Checker {
-        context: &context,
-        replayer: Replayer {
-            native: replay,
-            spent: Duration::ZERO,
-        },
-        notes: Vec::new(),
-        details: Vec::new(),
-        graphs: Vec::new(),
-        path_pairs: 0,
-        has_input: false,
-        may_have_input: false,
-    };
-    let (verdict, harness) = match context.whole_case() {
-        Ok((case, harness)) => (
-            checker
-                .decide(&case, &harness)
-                .unwrap_or_else(|verdict| verdict),
-            Some(harness),
-        ),
-        Err(verdict) => (verdict, None),
-    };
-    let Checker {
-        notes,
-        mut details,
-        graphs,
-        replayer,
-        ..
-    } = checker;
-    details.push(format!(
-        "{} terms; {}",
-        terms.len(),
-        context.world.solver().statistics()
-    ));
-    let assumptions = context.assumptions(harness.as_ref());
-    Finding {
-        verdict,
-        assumptions,
-        notes,
-        details,
-        graphs,
-        elapsed: started.elapsed().saturating_sub(replayer.spent),
     }
 }

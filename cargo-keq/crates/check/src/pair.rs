@@ -25,7 +25,7 @@ pub struct Subject<'a> {
 }
 
 /// Which side of a pair.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Role {
     /// [`Pair::reference`].
     Reference,

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use keq_ir::{BlockId, Fault, Operand, POINTER_BYTES, Register, Unsupported};
+use keq_ir::{BlockId, Fault, Function, Operand, POINTER_BYTES, Register, Unsupported};
 use keq_terms::Term;
 
 use crate::condition::Condition;
@@ -160,43 +160,44 @@ impl Explorer<'_, '_> {
             .map(|&argument| state.value(world, argument))
             .collect();
         let is_forking = functions.len() > 1;
-        let depth = state.callers.len();
         self.fork(state, functions, |explorer, state, id| {
             match world.callee(state.program, id) {
-                Err(Unsupported(what)) => explorer.refuse(state, what),
-                Ok(Callee::Body(code)) => explorer.enter(state, code, &arguments),
+                Err(Unsupported(what)) => return explorer.refuse(state, what),
+                Ok(Callee::Body(code)) => {
+                    explorer.require_declared(state, &code.function, &arguments)?;
+                    match explorer.find_stand_in(state, &code, &arguments) {
+                        Some(stand_in) => explorer.apply_stand_in(state, stand_in, results)?,
+                        None => return explorer.enter(state, code, &arguments),
+                    }
+                }
                 Ok(Callee::External(name)) => {
                     explorer.call_external(state, name, &arguments, results)?;
-                    if is_forking && state.callers.len() == depth {
-                        state.frame.index += 1;
-                        explorer.park(state.clone())?;
-                        return Err(Halt::Done);
-                    }
-                    Ok(())
                 }
             }
+            if is_forking {
+                state.frame.index += 1;
+                explorer.park(state.clone())?;
+                return Err(Halt::Done);
+            }
+            Ok(())
         })
+    }
+
+    fn require_declared(&mut self, state: &State, callee: &Function, arguments: &[Value]) -> Step {
+        let terms = self.world.terms;
+        let declared = (callee.parameters.iter()).map(|one| callee.registers[one.0].width);
+        if declared.eq(arguments.iter().map(|argument| terms.width(argument.bits))) {
+            return Ok(());
+        }
+        let name = &callee.name;
+        self.refuse(
+            state,
+            format!("a call to `{name}` with arguments that it does not declare"),
+        )
     }
 
     fn enter(&mut self, state: &mut State, code: Rc<Code>, arguments: &[Value]) -> Step {
         let world = self.world;
-        let function = &code.function;
-        let expected = function
-            .parameters
-            .iter()
-            .map(|parameter| function.registers[parameter.0].width);
-        if !expected.eq(arguments
-            .iter()
-            .map(|argument| world.terms.width(argument.bits)))
-        {
-            return self.refuse(
-                state,
-                format!(
-                    "a call to `{}` with arguments that it does not declare",
-                    function.name
-                ),
-            );
-        }
         let decisions = state.condition.decisions();
         let mut symbolic_depth = 0;
         if let Some(outer) = state.frames().rev().find(|frame| frame.code.id == code.id) {

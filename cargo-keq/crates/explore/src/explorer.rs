@@ -45,6 +45,7 @@ pub enum Exhausted {
 
 /// Follows every path from `start` to its end. If `start` is at a cut, it runs on from there.
 pub fn explore(world: &World, start: State, limits: &Limits) -> Result<Vec<Path>, Exhausted> {
+    let program = start.program;
     let mut explorer = Explorer {
         world,
         limits,
@@ -55,6 +56,9 @@ pub fn explore(world: &World, start: State, limits: &Limits) -> Result<Vec<Path>
     };
     explorer.run(start, Arrival::Resumed)?;
     explorer.drain()?;
+    if let Some(overseer) = world.overseer {
+        overseer.review(world, program, &mut explorer.paths);
+    }
     Ok(explorer.paths)
 }
 

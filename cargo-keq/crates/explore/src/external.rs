@@ -72,6 +72,23 @@ impl Calls {
         }
     }
 
+    /// Names the next call, if it is to `name`, among those of all epochs.
+    pub fn next_label(&self, name: &str) -> String {
+        match (self.epoch, self.len() + 1) {
+            (0, number) => format!("call {number} to {name}"),
+            (epoch, number) => format!("call {epoch}.{number} to {name}"),
+        }
+    }
+
+    pub(crate) fn add_event(&mut self, name: Arc<str>, numbers: Vec<Term>, span: Option<Span>) {
+        Rc::make_mut(&mut self.made).push(Rc::new(Call {
+            name,
+            arguments: numbers.into_iter().map(Argument::Number).collect(),
+            results: Vec::new(),
+            span,
+        }));
+    }
+
     /// Whether both are evidently the same calls.
     pub fn is_same(&self, other: &Self) -> bool {
         self.len() == other.len()
@@ -144,12 +161,7 @@ impl Explorer<'_, '_> {
         registers: &[Register],
     ) -> Step {
         let (world, terms) = (self.world, self.world.terms);
-        let epoch = if state.calls.epoch == 0 {
-            String::new()
-        } else {
-            format!("{}.", state.calls.epoch)
-        };
-        let label = format!("call {epoch}{} to {name}", state.calls.len() + 1);
+        let label = state.calls.next_label(&name);
         world.reliances.borrow_mut().external.insert(name.clone());
         let mut arguments: Vec<Argument> = Vec::new();
         for &value in values {

@@ -14,6 +14,7 @@ use crate::address::Addresses;
 use crate::flow::Code;
 use crate::interner::Interner;
 use crate::objects::Objects;
+use crate::overseer::Overseer;
 use crate::value::Targets;
 
 /// An index into the programs of a [`World`].
@@ -33,6 +34,8 @@ pub struct Tenant<'a> {
 pub struct World<'a> {
     /// The one store that both sides' terms live in, so that equal computations meet.
     pub terms: &'a Terms,
+    /// May replace calls, and sees all paths.
+    pub overseer: Option<&'a dyn Overseer>,
     pub(crate) tenants: Vec<Tenant<'a>>,
     pub(crate) objects: RefCell<Objects>,
     pub(crate) choices: RefCell<Interner<Targets>>,
@@ -71,6 +74,7 @@ impl<'a> World<'a> {
     pub fn new(terms: &'a Terms, tenants: Vec<Tenant<'a>>, deadline: Instant) -> Self {
         Self {
             terms,
+            overseer: None,
             tenants,
             objects: RefCell::default(),
             choices: RefCell::default(),
@@ -152,6 +156,15 @@ impl<'a> World<'a> {
         });
         let sorted: std::collections::BTreeMap<_, _> = bodies.collect();
         sorted.into_values().collect()
+    }
+
+    /// Takes for granted what a proof in another world did.
+    pub fn rely_on(&self, other: &Reliances) {
+        let mut own = self.reliances.borrow_mut();
+        own.uninterpreted.extend(other.uninterpreted.clone());
+        own.external.extend(other.external.clone());
+        own.allocates |= other.allocates;
+        own.computes_floats |= other.computes_floats;
     }
 
     /// The program with this number.

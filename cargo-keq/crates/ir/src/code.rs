@@ -246,6 +246,26 @@ pub enum Terminator {
     Stop(Stop),
 }
 
+impl Function {
+    /// What all its instructions do, block by block.
+    pub fn actions(&self) -> impl Iterator<Item = &Action> {
+        let instructions = self.blocks.iter().flat_map(|block| &block.instructions);
+        instructions.map(|instruction| &instruction.action)
+    }
+
+    /// The widths of the values that it returns, if it has returns and they agree on those.
+    pub fn result_widths(&self) -> Option<Vec<u32>> {
+        let mut all = (self.blocks.iter()).filter_map(|block| match &block.terminator {
+            Terminator::Return(values) => {
+                Some(values.iter().map(|&one| self.operand_width(one)).collect())
+            }
+            _ => None,
+        });
+        let first: Vec<u32> = all.next()?;
+        all.all(|other: Vec<u32>| other == first).then_some(first)
+    }
+}
+
 impl Terminator {
     /// A two-way branch on one bit.
     pub fn branch(condition: Operand, if_set: BlockId, if_clear: BlockId) -> Self {

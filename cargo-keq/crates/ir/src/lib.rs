@@ -22,6 +22,7 @@ mod promote;
 mod side;
 mod span;
 mod stop;
+mod tail_calls;
 mod types;
 mod validate;
 
@@ -45,6 +46,7 @@ pub use promote::promote_slots;
 pub use side::{BoundGlobal, Expression, GlobalPlace, Parameter, Reach, Side};
 pub use span::Span;
 pub use stop::{Fault, Stop};
+pub use tail_calls::loop_tail_calls;
 pub use types::{Extent, Field, PointerType, Type, TypeKind, Variant};
 pub use validate::Malformed;
 

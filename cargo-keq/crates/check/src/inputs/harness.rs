@@ -6,7 +6,7 @@ use keq_terms::{Term, Terms};
 
 use crate::bind::Scalar;
 use crate::both::Both;
-use crate::context::{Checked, Context};
+use crate::context::{Checked, Context, Purpose};
 use crate::inputs::expression::Scope;
 use crate::inputs::translate::{Source, Translator};
 use crate::inputs::{Case, Harness};
@@ -153,9 +153,15 @@ impl Context<'_> {
         let (world, terms) = (&self.world, self.world.terms);
         let Some((option, expression)) = option.zip(self.sides[scope.role].precondition.as_ref())
         else {
+            let known = match (self.purpose, scope.role) {
+                (Purpose::Trial(Some(claim)), Role::Candidate) => {
+                    terms.and(scope.assumed, claim.premise(self, scope))
+                }
+                _ => scope.assumed,
+            };
             return Ok(Bounds {
-                certain: scope.assumed,
-                perhaps: scope.assumed,
+                certain: known,
+                perhaps: known,
             });
         };
         let evaluated = self.evaluate(option, expression, scope)?;

@@ -19,6 +19,7 @@ use keq_explore::{Memory, ObjectId};
 use keq_ir::Type;
 use keq_terms::{Reading, Term};
 
+pub(crate) use expression::Scope;
 pub(crate) use fill::{Fill, Number};
 pub(crate) use generate::MOST_SPELLED_OUT_ELEMENTS;
 

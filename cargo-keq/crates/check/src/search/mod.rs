@@ -16,7 +16,7 @@ use self::recipe::Recipe;
 use crate::Verdict;
 use crate::attempt::Checker;
 use crate::both::Both;
-use crate::context::{Checked, Context};
+use crate::context::{Checked, Context, Purpose};
 use crate::inputs::{Case, Harness};
 use crate::pairing::Topic;
 use crate::witness::{Suspect, Trial};
@@ -80,6 +80,9 @@ impl Checker<'_, '_> {
         hints: &[u128],
     ) -> Checked {
         let (context, world) = (self.context, &self.context.world);
+        if reach == Reach::Deep && matches!(context.purpose, Purpose::Trial(_)) {
+            return Ok(());
+        }
         let has_sequences = harness.open_lengths(world).next().is_some();
         let (most_cost, time) = reach.budget();
         let end = world

@@ -1,0 +1,121 @@
+//! Which functions mention which. It only guides the search, so it may be incomplete.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use keq_ir::{Definition, FunctionId, Operand, Program};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// Reading a function costs time even if no path reaches it.
+const MOST_FUNCTIONS: usize = 400;
+/// Inlining blows up when it makes this many copies of the average call.
+const BLOW_UP: u64 = 3;
+
+/// The functions that one entry can reach.
+#[derive(Default)]
+pub(super) struct CallGraph {
+    entry: Option<FunctionId>,
+    nodes: FxHashMap<FunctionId, Node>,
+    weights: RefCell<FxHashMap<FunctionId, u64>>,
+}
+
+struct Node {
+    /// Unless it belongs to a library.
+    name: Option<String>,
+    /// Once for each mention.
+    callees: Rc<[FunctionId]>,
+}
+
+/// The last part of a path, without what naming conventions differ in.
+pub(super) fn plain_name(name: &str) -> String {
+    let last = name.rsplit("::").next().unwrap_or(name);
+    last.replace('_', "").to_lowercase()
+}
+
+impl CallGraph {
+    pub fn new(program: &dyn Program, entry: &str) -> Self {
+        let mut graph = Self {
+            entry: program.find_function(entry),
+            ..Self::default()
+        };
+        let mut pending: std::collections::VecDeque<_> = graph.entry.into_iter().collect();
+        while let Some(id) = pending.pop_front() {
+            if graph.nodes.contains_key(&id) || graph.nodes.len() >= MOST_FUNCTIONS {
+                continue;
+            }
+            let Ok(Definition::Body(function)) = program.function(id) else {
+                continue;
+            };
+            let callees: Rc<[_]> = (function.actions().flat_map(|action| action.operands()))
+                .filter_map(|operand| match operand {
+                    Operand::Function(callee) => Some(callee),
+                    _ => None,
+                })
+                .collect();
+            pending.extend(callees.iter());
+            let is_own = !function.is_library && Some(id) != graph.entry;
+            let name = is_own.then(|| plain_name(&function.name));
+            graph.nodes.insert(id, Node { name, callees });
+        }
+        graph
+    }
+
+    fn callees(&self, id: FunctionId) -> &[FunctionId] {
+        self.nodes.get(&id).map_or(&[], |node| &node.callees)
+    }
+
+    fn is_own(&self, id: FunctionId) -> bool {
+        self.nodes.get(&id).is_some_and(|node| node.name.is_some())
+    }
+
+    /// Whether one of the user's functions has this [`plain_name`].
+    pub fn has_name(&self, name: &str) -> bool {
+        (self.nodes.values()).any(|node| node.name.as_deref() == Some(name))
+    }
+
+    pub fn is_recursive(&self, id: FunctionId) -> bool {
+        let (mut pending, mut seen) = (self.callees(id).to_vec(), FxHashSet::default());
+        while let Some(next) = pending.pop() {
+            if seen.insert(next) {
+                pending.extend(self.callees(next));
+            }
+        }
+        seen.contains(&id)
+    }
+
+    /// The paired function, if it is recursive.
+    pub fn recursive_subjects(&self) -> Vec<FunctionId> {
+        let called = self.entry.iter().flat_map(|&entry| self.callees(entry));
+        called
+            .copied()
+            .filter(|&id| self.is_recursive(id))
+            .collect()
+    }
+
+    pub fn has_recursion(&self) -> bool {
+        (self.nodes.keys()).any(|&id| self.is_own(id) && self.is_recursive(id))
+    }
+
+    /// How many calls to the user's functions inlining `id` gives, if each loop and recursion runs once.
+    pub fn weight(&self, id: FunctionId) -> u64 {
+        if let Some(&weight) = self.weights.borrow().get(&id) {
+            return weight;
+        }
+        self.weights.borrow_mut().insert(id, 0);
+        let of = |&callee| (self.weight(callee)).saturating_add(self.is_own(callee).into());
+        let weight = self.callees(id).iter().map(of).fold(0, u64::saturating_add);
+        self.weights.borrow_mut().insert(id, weight);
+        weight
+    }
+
+    /// Whether the paired function calls any of the user's.
+    pub fn has_callees(&self) -> bool {
+        self.entry.is_some_and(|entry| self.weight(entry) > 1)
+    }
+
+    pub fn blows_up(&self) -> bool {
+        let callees = self.nodes.values().flat_map(|node| node.callees.iter());
+        let written = callees.filter(|&&callee| self.is_own(callee)).count() as u64;
+        (self.entry).is_some_and(|entry| self.weight(entry) > BLOW_UP * written)
+    }
+}

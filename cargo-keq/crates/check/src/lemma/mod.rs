@@ -1,0 +1,263 @@
+//! Recursion and composition: proofs in which lemmas about callees stand in for their calls.
+//!
+//! # Why it is sound
+//!
+//! A lemma is a pair of its own, over generated entries, and the same checker proves it. Its
+//! stand-in allows all that the two callees can do, and ends the path as unsupported wherever the
+//! call is not among the lemma's inputs. So the real runs are among the abstract ones, and a proof
+//! about those is a proof about these. A difference between abstract runs shows nothing: then the
+//! calls are inlined, unless native runs have confirmed it.
+//!
+//! A recursive pair is proven by induction on the depth of calls. Cut off at depth 0, neither side
+//! ever ends, which agrees. The hypothesis lets inner calls never end, so the step covers
+//! termination too; and a run that ends has a finite depth.
+
+mod claim;
+mod composer;
+mod graph;
+mod guess;
+mod report;
+mod shape;
+mod stand_in;
+mod survey;
+mod trial;
+mod view;
+
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use keq_explore::Limits;
+use keq_ir::{Execution, Fault, Image};
+use keq_terms::{Answer, Terms};
+
+pub(crate) use claim::Claim;
+
+use crate::both::Both;
+use crate::context::{Context, Purpose};
+use crate::inputs::Harness;
+use crate::lemma::composer::{Composer, Goal};
+use crate::lemma::graph::CallGraph;
+use crate::lemma::stand_in::Lemma;
+use crate::lemma::survey::Survey;
+use crate::lemma::trial::Trial;
+use crate::lemma::view::View;
+use crate::run::Kind;
+use crate::{Finding, Note, Pair, Replay, Role, Subject, Verdict};
+
+/// A way to treat calls, which gets one in so many parts of the time that is left.
+#[derive(Clone, Copy)]
+enum Stage {
+    Inline(u32),
+    Compose(u32),
+}
+
+/// Taking turns bounds what the wrong method can cost. Inlining gets all that is left at the end.
+const IN_TURNS: &[Stage] = &[
+    Stage::Inline(60),
+    Stage::Compose(30),
+    Stage::Inline(15),
+    Stage::Compose(4),
+];
+const COMPOSING_FIRST: &[Stage] = &[Stage::Compose(2)];
+/// How far loops and recursion are followed to find an input on which the reference is defined.
+const WITNESS_DEPTHS: [u32; 2] = [2, 70];
+
+/// For proofs whose counterexamples are of no use.
+struct NoReplay;
+
+impl Replay for NoReplay {
+    fn run(&mut self, _: Role, _: &Image, _: Option<Fault>) -> Result<Execution, String> {
+        Err("it is not the user's pair".into())
+    }
+}
+
+/// Keeps the time of native runs out of the pair's budget.
+struct Timed<'r> {
+    native: &'r mut dyn Replay,
+    started: Instant,
+}
+
+impl Replay for Timed<'_> {
+    fn run(
+        &mut self,
+        role: Role,
+        image: &Image,
+        fault: Option<Fault>,
+    ) -> Result<Execution, String> {
+        let before = Instant::now();
+        let execution = self.native.run(role, image, fault);
+        self.started += before.elapsed();
+        execution
+    }
+}
+
+/// Decides the pair by inlining its calls, by composing lemmas, or by both in turn.
+pub(crate) fn decide(pair: &Pair, native: &mut dyn Replay) -> Finding {
+    let started = Instant::now();
+    let mut replay = Timed { native, started };
+    let graph = |subject: Subject| CallGraph::new(subject.program, &subject.side.call.entry);
+    let reference = graph(pair.reference);
+    let candidate = if reference.has_callees() {
+        graph(pair.candidate)
+    } else {
+        CallGraph::default()
+    };
+    let graphs = Both::new(reference, candidate);
+    let blows_up = graphs.reference.blows_up() || graphs.candidate.blows_up();
+    let stages = match graphs.as_ref().map(CallGraph::has_recursion) {
+        _ if !graphs.candidate.has_callees() => &[],
+        recurses if blows_up || recurses == Both::twice(true) => COMPOSING_FIRST,
+        _ => IN_TURNS,
+    };
+    let share = |replay: &Timed, parts| {
+        Instant::now()
+            + pair
+                .options
+                .timeout
+                .saturating_sub(replay.started.elapsed())
+                / parts
+    };
+    let terms = Terms::new();
+    let mut composer = Composer::new(pair, &terms, &graphs);
+    let mut decided = None;
+    for &stage in stages {
+        decided = match stage {
+            Stage::Inline(parts) => Some(inline(pair, share(&replay, parts), &mut replay)),
+            Stage::Compose(parts) => {
+                composer.resume(share(&replay, parts));
+                composer.compose(blows_up.then_some(&mut replay))
+            }
+        };
+        decided.take_if(|finding| matches!(finding.verdict, Verdict::Inconclusive(_)));
+        if decided.is_some() || matches!(stage, Stage::Compose(_)) && !composer.was_hurried {
+            break;
+        }
+    }
+    let last_started = replay.started.elapsed();
+    match decided {
+        Some(finding) => Finding {
+            elapsed: last_started,
+            ..finding
+        },
+        None => {
+            let finding = inline(pair, share(&replay, 1), &mut replay);
+            let elapsed: Duration = last_started + finding.elapsed;
+            Finding { elapsed, ..finding }
+        }
+    }
+}
+
+fn inline(pair: &Pair, deadline: Instant, replay: &mut dyn Replay) -> Finding {
+    let given = Both::new(pair.reference, pair.candidate);
+    let views = given.map(|subject| View::new(subject.program, Vec::new(), None));
+    let subjects = Both::from_fn(|role| Subject {
+        program: &views[role],
+        ..given[role]
+    });
+    match Context::new(
+        &Terms::new(),
+        subjects,
+        &pair.options,
+        Purpose::Verdict,
+        deadline,
+    ) {
+        Ok(context) => context.conclude(replay),
+        Err(error) => Finding::bare(Verdict::Error(error)),
+    }
+}
+
+impl Composer<'_> {
+    /// Proves the user's pair with lemmas. Where inlining is hopeless, `replay` gets to run the
+    /// inputs that the abstraction suggests.
+    fn compose(&mut self, mut replay: Option<&mut Timed>) -> Option<Finding> {
+        let mut choices = self.choose(None).unwrap_or_default();
+        choices.retain(|lemmas| !lemmas.is_empty());
+        if let Some(proven) = choices.iter().find_map(|lemmas| self.prove_pair(lemmas)) {
+            return Some(proven);
+        }
+        let excludes = self.pair.options.exclude_reference_undefined;
+        let trial = choices
+            .first()
+            .map(|lemmas| Trial::new(lemmas, None, excludes));
+        let unknown = Survey::default();
+        let overseers = trial.iter().map(|trial| trial as _).chain([&unknown as _]);
+        let goal = Goal {
+            purpose: Purpose::Verdict,
+            ..Goal::trial(None, 4)
+        };
+        overseers.into_iter().find_map(|overseer| {
+            let replay = replay.as_deref_mut()?;
+            let finding = self.in_context(goal, Some(overseer), |_, context, _| {
+                Some(context.conclude(replay))
+            })?;
+            let is_real =
+                matches!(&finding.verdict, Verdict::NotEquivalent(found) if found.replayed);
+            is_real.then(|| Finding {
+                notes: Vec::new(),
+                graphs: Vec::new(),
+                ..finding
+            })
+        })
+    }
+
+    fn prove_pair(&mut self, lemmas: &[Rc<Lemma>]) -> Option<Finding> {
+        let excludes = self.pair.options.exclude_reference_undefined;
+        let trial = Trial::new(lemmas, None, excludes);
+        let all = report::closure(lemmas);
+        let (mut finding, undefined) = self.in_context(
+            Goal::trial(None, 1),
+            Some(&trial),
+            |composer, context, harness| {
+                trial.begin(harness);
+                all.iter()
+                    .for_each(|lemma| context.world.rely_on(&lemma.reliances));
+                let finding = context.conclude(&mut NoReplay);
+                composer.note_haste(&finding.verdict);
+                matches!(finding.verdict, Verdict::Equivalent(_))
+                    .then(|| (finding, trial.undefined(context, harness)))
+            },
+        )?;
+        // An abstract input on which the reference is defined need not be a real one.
+        self.in_context(Goal::trial(None, 1), None, |_, context, harness| {
+            let has_input = match undefined {
+                Some(_) => has_defined_input(context, harness),
+                None => matches!(
+                    context.world.decide(&[harness.certain]),
+                    Answer::Satisfiable(_)
+                ),
+            };
+            has_input.then_some(())
+        })?;
+        finding.notes.clear();
+        if let Some((fault, span)) = undefined {
+            let deepest = all.iter().find_map(|lemma| lemma.effects.undefined.clone());
+            let (fault, span) = deepest.unwrap_or((fault, span));
+            let text = format!(
+                "the reference may be undefined ({fault}); wherever it is, the candidate fails too, which counts as agreeing"
+            );
+            finding
+                .notes
+                .extend((!excludes).then_some(Note { text, span }));
+        }
+        finding.lemmas = all.iter().map(|lemma| lemma.report(self.terms)).collect();
+        Some(finding)
+    }
+}
+
+fn has_defined_input(context: &Context, harness: &Harness) -> bool {
+    WITNESS_DEPTHS.into_iter().any(|depth| {
+        let (role, limits) = (
+            Role::Reference,
+            Limits::unrolling(context.options.unwind, depth),
+        );
+        let start = context.start(harness, role);
+        let outcomes = start.and_then(|start| context.outcomes(harness, role, start, &limits));
+        outcomes.unwrap_or_default().iter().any(|outcome| {
+            matches!(outcome.kind, Kind::Returns | Kind::Aborts | Kind::Diverges)
+                && matches!(
+                    context.world.decide(&[harness.certain, outcome.condition]),
+                    Answer::Satisfiable(_)
+                )
+        })
+    })
+}

@@ -1,0 +1,42 @@
+//! What a proof rests on, for people to read.
+
+use std::rc::Rc;
+
+use keq_terms::{Reading, Terms};
+
+use crate::ProvenCallee;
+use crate::lemma::stand_in::Lemma;
+
+const LONGEST_CONDITION: usize = 200;
+
+/// The lemmas and all that they rest on, each once, callees first.
+pub(super) fn closure(lemmas: &[Rc<Lemma>]) -> Vec<Rc<Lemma>> {
+    fn add(all: &mut Vec<Rc<Lemma>>, lemma: &Rc<Lemma>) {
+        if !lemma.is_hypothesis() && !all.iter().any(|seen| Rc::ptr_eq(seen, lemma)) {
+            lemma.used.iter().for_each(|used| add(all, used));
+            all.push(lemma.clone());
+        }
+    }
+    let mut all = Vec::new();
+    lemmas.iter().for_each(|lemma| add(&mut all, lemma));
+    all
+}
+
+impl Lemma {
+    pub fn report(&self, terms: &Terms) -> ProvenCallee {
+        let shape = &self.claim.shape;
+        let named = (shape.numbers.iter().enumerate()).map(|(index, number)| {
+            let counted = shape.buffers.iter().find(|one| one.count == Some(index));
+            let name = counted.map_or(number.name.clone(), |one| format!("{}.len()", one.name));
+            terms.variable(&name, number.width, Reading::Unsigned)
+        });
+        let premise = shape.instantiate(terms, &self.claim.facts, &named.collect::<Vec<_>>());
+        ProvenCallee {
+            reference: self.claim.names.reference.clone(),
+            candidate: self.claim.names.candidate.clone(),
+            condition: (terms.as_constant(premise).is_none())
+                .then(|| terms.display(premise, LONGEST_CONDITION)),
+            by_induction: self.is_by_induction,
+        }
+    }
+}

@@ -1,0 +1,223 @@
+//! What a call does when a lemma stands in for it. Trusted.
+//!
+//! All that the callees do is some function of the lemma's inputs, the same on both sides: their
+//! results, the bytes that they write, and whether they stop or never end. Each becomes an
+//! uninterpreted function, of which the truth is one interpretation.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use keq_explore::{CallSite, Contents, End, Reliances, StandIn, Value, World};
+use keq_ir::{Fault, MAX_BITS, Span, Stop};
+use keq_terms::{Answer, Effort, Reading, Term};
+
+use crate::Role;
+use crate::lemma::claim::Claim;
+use crate::lemma::shape::{Inputs, Stretch, any_offset};
+
+/// New contents are compared with those of this many earlier calls.
+const MOST_COMPARISONS: usize = 4;
+
+/// A claim that is proven, or that is the hypothesis of its own induction.
+pub(super) struct Lemma {
+    /// No other lemma has it.
+    pub number: usize,
+    pub claim: Claim,
+    pub effects: Effects,
+    /// The lemmas that stood in for calls in its proof.
+    pub used: Vec<Rc<Lemma>>,
+    /// The numbers of the open hypotheses that it rests on, or is.
+    pub hypotheses: Vec<usize>,
+    pub is_by_induction: bool,
+    pub reliances: Reliances,
+}
+
+/// What the functions may do besides returning a value.
+#[derive(Clone, PartialEq)]
+pub(super) struct Effects {
+    /// One of the ways in which the reference may be undefined.
+    pub undefined: Option<(Fault, Option<Span>)>,
+    pub aborts: bool,
+    pub diverges: bool,
+    pub calls_external: bool,
+    /// For each buffer.
+    pub writes: Vec<bool>,
+    /// For each buffer.
+    pub sees_address: Vec<bool>,
+}
+
+impl Effects {
+    pub fn none(buffers: usize) -> Self {
+        Self {
+            undefined: None,
+            aborts: false,
+            diverges: false,
+            calls_external: false,
+            writes: vec![false; buffers],
+            sees_address: vec![false; buffers],
+        }
+    }
+
+    pub fn and(&self, other: &Self) -> Self {
+        let either =
+            |own: &[bool], other: &[bool]| own.iter().zip(other).map(|(a, b)| a | b).collect();
+        Self {
+            undefined: self.undefined.clone().or(other.undefined.clone()),
+            aborts: self.aborts | other.aborts,
+            diverges: self.diverges | other.diverges,
+            calls_external: self.calls_external | other.calls_external,
+            writes: either(&self.writes, &other.writes),
+            sees_address: either(&self.sees_address, &other.sees_address),
+        }
+    }
+}
+
+/// Gives memory a term, such that some interpretation makes two terms equal only for equal bytes.
+/// One execution makes finitely many calls, so such a function need not be wider than the bytes.
+#[derive(Default)]
+pub(super) struct Fingerprints {
+    /// The byte at [`any_offset`] of each object that was too long to spell out.
+    objects: RefCell<Vec<Term>>,
+    stretches: RefCell<Vec<(Stretch, Term)>>,
+}
+
+impl Fingerprints {
+    /// It holds where `condition` does. The size is not part of it.
+    fn of(&self, world: &World, condition: Term, stretch: &Stretch, unit: u64) -> Term {
+        let terms = world.terms;
+        let apply =
+            |name: String, parts: &[Term]| terms.call(terms.function(&name, MAX_BITS), parts);
+        if let Some(pieces) = stretch.pieces(world, unit) {
+            let pieces: Vec<_> = pieces.iter().map(|piece| piece.bits).collect();
+            return apply(format!("#{} pieces of {unit}", pieces.len()), &pieces);
+        }
+        let at = any_offset(world);
+        let byte = stretch.object.read(world, at, 1).bits;
+        let known = self.objects.borrow().iter().position(|&seen| seen == byte);
+        if known.is_none() {
+            let is_equal = |(earlier, _): &&(Stretch, Term)| {
+                let [own, other] = [stretch, earlier].map(|one| one.read(world, at, 1).bits);
+                let differs = terms.not(terms.equal(own, other));
+                let is_inside = terms.less(at, stretch.size);
+                let answer = world.solve(&[condition, is_inside, differs], Effort::Brief);
+                matches!(answer, Answer::Unsatisfiable)
+            };
+            let stretches = self.stretches.borrow();
+            let mut recent = stretches.iter().rev().take(MOST_COMPARISONS);
+            if let Some(&(_, print)) = recent.find(is_equal) {
+                return print;
+            }
+            self.objects.borrow_mut().push(byte);
+        }
+        let number = known.unwrap_or_else(|| self.objects.borrow().len() - 1);
+        // With the bytes' variables as arguments, substituting for one of them keeps the meaning.
+        let mut parts = terms.leaves(&[byte]);
+        parts.retain(|&leaf| !terms.leaves(&[leaf]).contains(&at));
+        parts.push(stretch.offset);
+        let print = apply(format!("#contents {number}"), &parts);
+        self.stretches.borrow_mut().push((stretch.clone(), print));
+        print
+    }
+}
+
+impl Lemma {
+    pub fn is_hypothesis(&self) -> bool {
+        self.hypotheses.contains(&self.number)
+    }
+
+    /// `None` if the call has to be entered. With `excludes`, the lemma says nothing of the
+    /// candidate where the reference is undefined.
+    pub fn stand_in(
+        &self,
+        world: &World,
+        role: Role,
+        call: &CallSite,
+        prints: &Fingerprints,
+        excludes: bool,
+    ) -> Option<StandIn> {
+        let (terms, Self { claim, effects, .. }) = (world.terms, self);
+        let inputs = (claim.shape).inputs(world, role, call.memory(), call.arguments)?;
+        let label = format!("{}#{}", claim.names.candidate, self.number);
+        let mut stand_in = StandIn::default();
+        let mut key = self.key(world, call, &inputs, prints);
+        if effects.calls_external {
+            stand_in.event = Some((label.as_str().into(), key.clone()));
+            let replies = call.state.calls.next_label(&label);
+            key.push(terms.variable(&replies, MAX_BITS, Reading::Unsigned));
+        }
+        let ask = |what: &str, width, more: &[Term]| {
+            let name = format!("{label}{what}{}", "'".repeat(usize::from(key.is_empty())));
+            terms.call(terms.function(&name, width), &[&key, more].concat())
+        };
+
+        let unknown = |what: &str| {
+            let what = format!("a call to `{}` {what}", claim.names[role]);
+            End::Stopped(Stop::Unsupported(what.into()))
+        };
+        let premise = (claim.shape).instantiate(terms, &claim.facts, &inputs.numbers);
+        let is_outside = terms.not(terms.and(inputs.fit, premise));
+        let endings = &mut stand_in.endings;
+        endings.push((is_outside, unknown("that its lemma does not cover")));
+        if let Some((fault, _)) = effects.undefined {
+            // Where the candidate only panics, this asks more of the reference, never less.
+            let end = match role {
+                Role::Candidate if excludes => unknown("whose reference is undefined"),
+                _ => End::Stopped(Stop::Undefined(fault)),
+            };
+            endings.push((ask(" is undefined", 1, &[]), end));
+        }
+        if effects.aborts {
+            let why = format!("stops in `{}`", claim.names[role]);
+            endings.push((ask(" stops", 1, &[]), End::Stopped(Stop::Abort(why.into()))));
+        }
+        if effects.diverges {
+            endings.push((ask(" never ends", 1, &[]), End::Diverges));
+        }
+
+        let buffers = claim.shape.buffers.iter().zip(inputs.buffers).enumerate();
+        for (index, (buffer, stretch)) in buffers.filter(|(index, _)| effects.writes[*index]) {
+            let width = buffer.unit as u32 * 8;
+            let piece = ask(&format!(" writes {index}"), width, &[world.element_index()]);
+            let written = Contents::elements(buffer.unit, Contents::holding(Value::number(piece)));
+            let earlier = stand_in.objects.iter().rfind(|(id, _)| *id == stretch.id);
+            let mut object = earlier.map_or(stretch.object, |(_, object)| object.clone());
+            object.update(world, terms.truth(true), |contents| {
+                contents.copy(world, stretch.offset, &written, world.word(0), stretch.size);
+            });
+            stand_in.objects.push((stretch.id, object));
+        }
+        let widths = &claim.shape.results;
+        for (index, &own) in widths[role].iter().enumerate() {
+            let part = if index == 0 {
+                String::new()
+            } else {
+                format!(".{index}")
+            };
+            let result = ask(&part, own.min(widths[role.other()][index]), &[]);
+            stand_in.results.push(terms.zero_extend(result, own));
+        }
+        Some(stand_in)
+    }
+
+    /// Terms that determine all that the callees can see.
+    fn key(
+        &self,
+        world: &World,
+        call: &CallSite,
+        inputs: &Inputs,
+        prints: &Fingerprints,
+    ) -> Vec<Term> {
+        let mut key = inputs.numbers.clone();
+        let buffers = self.claim.shape.buffers.iter().zip(&inputs.buffers);
+        for ((buffer, stretch), &sees_address) in buffers.zip(&self.effects.sees_address) {
+            // Where the reference gets no bytes, the candidate's cannot matter either.
+            if !buffer.is_blank {
+                key.push(prints.of(world, call.state.condition(), stretch, buffer.unit));
+            }
+            if sees_address {
+                key.push(world.address(Value::pointer(stretch.id, stretch.offset)));
+            }
+        }
+        key
+    }
+}

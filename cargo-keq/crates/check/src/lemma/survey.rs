@@ -1,0 +1,144 @@
+//! A rough run of both sides that only notes which of the user's functions they call, and with what.
+
+use std::cell::{Cell, RefCell};
+
+use keq_explore::{
+    CallSite, End, Memory, Origin, Overseer, Path, ProgramId, StandIn, Value, World,
+};
+use keq_ir::FunctionId;
+use keq_terms::{Reading, Term};
+use rustc_hash::FxHashSet;
+
+use crate::Role;
+use crate::both::Both;
+use crate::lemma::shape::Stretch;
+use crate::lemma::trial::role_of;
+
+const MOST_CALLS_KEPT: usize = 16;
+/// With more calls than this written out, inlining is what composition was meant to avoid.
+const MOST_PLACES: usize = 2000;
+
+/// Enters some functions, and makes up the effects of the others.
+#[derive(Default)]
+pub(super) struct Survey {
+    entered: RefCell<FxHashSet<(Role, FunctionId)>>,
+    /// The callees of the entries that are noted like any other, rather than just entered.
+    noted_first: Both<Vec<FunctionId>>,
+    callees: RefCell<Both<Vec<Callee>>>,
+    places: RefCell<FxHashSet<[usize; 3]>>,
+    made_up: Cell<usize>,
+}
+
+/// A function and some of the calls to it.
+pub(super) struct Callee {
+    pub id: FunctionId,
+    pub name: String,
+    /// Each one's width and name.
+    pub parameters: Vec<(u32, Option<String>)>,
+    pub results: Vec<u32>,
+    pub calls: Vec<Sighting>,
+}
+
+pub(super) struct Sighting {
+    pub arguments: Vec<Value>,
+    pub memory: Memory,
+    pub condition: Term,
+}
+
+impl Survey {
+    pub fn new(noted_first: Both<Vec<FunctionId>>) -> Self {
+        Self {
+            noted_first,
+            ..Self::default()
+        }
+    }
+
+    /// What was seen since the last time, in the order of the first calls. `None` if it was too much.
+    pub fn take(&self) -> Option<Both<Vec<Callee>>> {
+        (self.places.take().len() <= MOST_PLACES).then_some(self.callees.take())
+    }
+
+    /// Enters just these functions from now on. Says if any of them is new.
+    pub fn enter(&self, functions: FxHashSet<(Role, FunctionId)>) -> bool {
+        let has_new = !functions.is_subset(&self.entered.borrow());
+        self.entered.replace(functions);
+        has_new
+    }
+
+    fn note(&self, role: Role, call: &CallSite, results: &[u32]) {
+        let callees = &mut self.callees.borrow_mut()[role];
+        let index = (callees.iter().position(|one| one.id == call.id)).unwrap_or_else(|| {
+            let function = call.function;
+            let registers = function
+                .parameters
+                .iter()
+                .map(|one| &function.registers[one.0]);
+            callees.push(Callee {
+                id: call.id,
+                name: function.name.clone(),
+                parameters: (registers.map(|one| (one.width, one.name.as_deref().map(Into::into))))
+                    .collect(),
+                results: results.to_vec(),
+                calls: Vec::new(),
+            });
+            callees.len() - 1
+        });
+        if callees[index].calls.len() < MOST_CALLS_KEPT {
+            callees[index].calls.push(Sighting {
+                arguments: call.arguments.to_vec(),
+                memory: call.memory().clone(),
+                condition: call.state.condition(),
+            });
+        }
+    }
+}
+
+impl Overseer for Survey {
+    fn stand_in(&self, world: &World, call: &CallSite) -> Option<StandIn> {
+        let (terms, role) = (world.terms, role_of(call.program));
+        if call.function.is_library || call.is_first && !self.noted_first[role].contains(&call.id) {
+            return None;
+        }
+        let mut stand_in = StandIn::default();
+        self.places.borrow_mut().insert(call.place);
+        if self.places.borrow().len() > MOST_PLACES {
+            stand_in
+                .endings
+                .push((terms.truth(true), End::CutOff(None)));
+            return Some(stand_in);
+        }
+        let widths = call.function.result_widths()?;
+        self.note(role, call, &widths);
+        if self.entered.borrow().contains(&(role, call.id)) {
+            return None;
+        }
+        let fresh_name = || format!("#unknown {}", self.made_up.replace(self.made_up.get() + 1));
+        let result = |width| terms.variable(&fresh_name(), width, Reading::Unsigned);
+        stand_in.results = widths.into_iter().map(result).collect();
+        for &argument in call.arguments {
+            let Some(mut rest) = Stretch::behind(world, call.memory(), argument) else {
+                continue;
+            };
+            let is_read_only = matches!(
+                world.origin(rest.id),
+                Origin::Given {
+                    read_only: true,
+                    ..
+                }
+            );
+            if !is_read_only
+                && rest.object.terminator.is_none()
+                && !rest.object.contents.may_hold_pointers()
+            {
+                let written = world.arbitrary_contents(&fresh_name(), None);
+                rest.object.update(world, terms.truth(true), |contents| {
+                    contents.copy(world, rest.offset, &written, world.word(0), rest.size);
+                });
+                stand_in.objects.push((rest.id, rest.object));
+            }
+        }
+        Some(stand_in)
+    }
+
+    fn review(&self, _: &World, _: ProgramId, _: &mut Vec<Path>) {}
+}

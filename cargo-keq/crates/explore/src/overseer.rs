@@ -1,0 +1,104 @@
+//! Letting the checker replace a call by what it has proven about the callee.
+
+use std::sync::Arc;
+
+use keq_ir::{Function, FunctionId, Register};
+use keq_terms::Term;
+
+use crate::explorer::{Explorer, Step};
+use crate::flow::Code;
+use crate::{End, Memory, Object, ObjectId, Path, ProgramId, State, Value, World};
+
+/// Sees every exploration of a [`World`].
+pub trait Overseer {
+    /// What happens in place of a call to a function with a body. `None` enters it.
+    fn stand_in(&self, world: &World, call: &CallSite) -> Option<StandIn>;
+
+    /// Sees the paths of one exploration before its caller does, and may change them.
+    fn review(&self, world: &World, program: ProgramId, paths: &mut Vec<Path>);
+}
+
+/// A call that is about to be made.
+pub struct CallSite<'c> {
+    /// The caller's program.
+    pub program: ProgramId,
+    /// The callee.
+    pub id: FunctionId,
+    /// Its code.
+    pub function: &'c Function,
+    /// One for each of its parameters.
+    pub arguments: &'c [Value],
+    /// The caller.
+    pub state: &'c State,
+    /// The caller is the entry.
+    pub is_first: bool,
+    /// Names the instruction and the calls that led to it, whatever the iteration of their loops.
+    pub place: [usize; 3],
+}
+
+/// The effect of a call that is not entered.
+#[derive(Default)]
+pub struct StandIn {
+    /// A name and numbers that join the path's calls to external functions.
+    pub event: Option<(Arc<str>, Vec<Term>)>,
+    /// The path ends in the first of these whose condition holds.
+    pub endings: Vec<(Term, End)>,
+    /// The objects that it changes, as they are afterwards.
+    pub objects: Vec<(ObjectId, Object)>,
+    /// What it returns.
+    pub results: Vec<Term>,
+}
+
+impl CallSite<'_> {
+    /// The memory before the call.
+    pub fn memory(&self) -> &Memory {
+        &self.state.memory
+    }
+}
+
+impl Explorer<'_, '_> {
+    pub(crate) fn find_stand_in(
+        &self,
+        state: &State,
+        code: &Code,
+        arguments: &[Value],
+    ) -> Option<StandIn> {
+        let call = CallSite {
+            program: state.program,
+            id: code.id,
+            function: &code.function,
+            arguments,
+            state,
+            is_first: state.callers.is_empty(),
+            place: [state.frame.site, state.frame.block.0, state.frame.index],
+        };
+        self.world.overseer?.stand_in(self.world, &call)
+    }
+
+    pub(crate) fn apply_stand_in(
+        &mut self,
+        state: &mut State,
+        stand_in: StandIn,
+        registers: &[Register],
+    ) -> Step {
+        let (world, terms) = (self.world, self.world.terms);
+        if let Some((name, numbers)) = stand_in.event {
+            let span = state.span();
+            state.calls.add_event(name, numbers, span);
+        }
+        for (when, end) in stand_in.endings {
+            self.require_or_end(state, terms.not(when), || end)?;
+        }
+        for (id, object) in stand_in.objects {
+            state.memory.insert(world, id, object);
+        }
+        let returned = stand_in.results.iter().map(|&result| terms.width(result));
+        if !registers.is_empty() && !returned.eq(registers.iter().map(|&to| state.width(to))) {
+            return self.refuse(state, "a call with a result that it does not declare");
+        }
+        for (&register, result) in registers.iter().zip(stand_in.results) {
+            state.set(register, Value::number(result));
+        }
+        Ok(())
+    }
+}
