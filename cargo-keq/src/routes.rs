@@ -31,7 +31,8 @@ pub fn decide(
             if !may_be_the_routes_fault(claim, &mir) {
                 return mir;
             }
-            let mut llvm = attempt(Route::Llvm, limit.saturating_sub(mir.finding.elapsed));
+            let used = Duration::from_secs(mir.finding.elapsed.as_secs());
+            let mut llvm = attempt(Route::Llvm, limit.saturating_sub(used));
             llvm.finding.elapsed += mir.finding.elapsed;
             let why = format!("MIR could not be followed: {}", describe(&mir));
             llvm.finding.details.insert(0, why);

@@ -53,6 +53,11 @@ fn the_recipes_are_the_pairs_that_are_tested() {
 }
 
 #[test]
+fn the_graph_in_the_manual_is_a_real_one() {
+    assert_quotes("docs/commands.md", "text", "tests/ui/snapshots/graph.txt");
+}
+
+#[test]
 fn every_flag_is_documented() {
     let page = read("docs/commands.md");
     let help = Package::at("").keq(&["build", "--help"]);

@@ -117,7 +117,7 @@ fn a_worker_that_dies_costs_one_pair() {
         ("killed", libc::SIGKILL, "its worker process was killed"),
         ("crashed", libc::SIGABRT, "its worker process crashed"),
     ] {
-        let mut watched = Watched::start(name, &[]);
+        let mut watched = Watched::start(name, &["--frontend", "llvm"]);
         signal(watched.worker_once_busy(), death);
         let run = watched.finish();
         run.exits(3).prints(message).prints(ONLY_THE_RUNAWAY);
