@@ -155,6 +155,9 @@ impl Compilation {
         let mut definitions = Vec::new();
         for (symbol, _) in symbols {
             let definition = self.definition(symbol, Some(path), signature)?;
+            if definition.is_none() && !is_standard_crate(&symbol.crate_name) {
+                continue;
+            }
             if !definitions.contains(&definition) {
                 definitions.push(definition);
             }
@@ -174,7 +177,8 @@ impl Compilation {
         }
     }
 
-    /// The item that was compiled to `symbol`, unless the standard library defines it.
+    /// The item that was compiled to `symbol`, unless the standard library defines it or it has
+    /// another signature.
     pub fn definition(
         &self,
         symbol: &DebugFunction,
@@ -195,6 +199,9 @@ impl Compilation {
                     candidates.push((instance, declared));
                 }
             }
+        }
+        if candidates.is_empty() {
+            return Ok(None);
         }
         if candidates.len() > 1 {
             candidates.retain(|(instance, _)| self.is_declared_at(instance, symbol));

@@ -13,7 +13,7 @@ use super::sizes::{Listed, ListedField, Outline};
 use crate::compilation::Compilation;
 use crate::layout::{Field, Layout, Scalar, Shape, Tag, Variant};
 use crate::names::closest;
-use crate::syntax::ty::{Path, Ty, plain_name};
+use crate::syntax::ty::{CrateId, Origin, Path, Ty, plain_name};
 use crate::{Result, refuse};
 
 /// The layout that all of `layouts` are, if there are any.
@@ -114,16 +114,17 @@ impl Compilation {
     fn named(&self, ty: &Ty, path: &Path) -> Result<Rc<Layout>> {
         let listed = self.sizes()?.named(path.name()).iter();
         let listed = closest(listed.map(|one| (one, self.distance(ty, one.ty()))));
-        if listed
+        let candidates = self.candidates(ty)?;
+        let is_ambiguous = listed
             .windows(2)
-            .any(|pair| pair[0].outline != pair[1].outline)
-        {
+            .any(|pair| pair[0].outline != pair[1].outline);
+        if is_ambiguous && !self.is_defined_as_named(ty, path, &candidates)? {
             return refuse(format_args!("`{ty}`, a name that several types share"));
         }
         let mut layouts = Vec::new();
-        for id in self.candidates(ty)? {
+        for id in candidates {
             let outline = self.outline(id)?;
-            if listed.iter().all(|listed| listed.outline == outline) {
+            if is_ambiguous || listed.iter().all(|listed| listed.outline == outline) {
                 layouts.push(self.debug_layout(id)?);
             }
         }
@@ -150,6 +151,18 @@ impl Compilation {
             }
             (None, None) => refuse(format_args!("`{ty}`, a type without debug info")),
         }
+    }
+
+    /// Whether a dependency's own name for a type leaves no doubt, though the root has another.
+    fn is_defined_as_named(&self, ty: &Ty, path: &Path, candidates: &[TypeId]) -> Result<bool> {
+        let (Origin::Mir(home), [id]) = (path.origin, candidates) else {
+            return Ok(false);
+        };
+        Ok(home != CrateId::ROOT
+            && !path.is_generic()
+            && !self.may_be_foreign(path)
+            && self.crates_named(self.crate_name(home)).count() == 1
+            && self.distance(ty, self.debug()?.get(*id)?.ty()) == Some(0))
     }
 
     /// The enums that `?` passes through are often only temporaries, without debug info. Their

@@ -98,18 +98,6 @@ pub fn first_needs(body: &Body, flow: &Flow) -> Vec<Need> {
     assignments.into_iter().map(need).collect()
 }
 
-fn mentions_raw_pointer(ty: &Ty) -> bool {
-    match ty {
-        Ty::Pointer(kind, pointee) => kind.is_raw() || mentions_raw_pointer(pointee),
-        Ty::Array(element, _) => mentions_raw_pointer(element),
-        Ty::Tuple(fields) => fields.iter().any(mentions_raw_pointer),
-        Ty::Named(path) => {
-            path.name() == "NonNull" || path.last().arguments().iter().any(mentions_raw_pointer)
-        }
-        _ => false,
-    }
-}
-
 impl<'a> Lowering<'a> {
     pub(super) fn local_type(&self, local: usize) -> Result<&'a Ty> {
         match self.body.locals.get(local) {
@@ -245,26 +233,6 @@ impl<'a> Lowering<'a> {
             };
             self.code.push(action(slot));
         }
-    }
-
-    /// The pass that evaluates constants for us erases the lifetime of a local whose value it
-    /// reuses. Only a raw pointer could outlive that, so we refuse where the user has one.
-    pub(super) fn check_lifetime_is_known(&self, local: usize) -> Result<()> {
-        let locals = &self.body.locals;
-        let is_users = |local| self.sites.is_users(local);
-        let mut statements = self.body.blocks.iter().flat_map(|block| &block.statements);
-        if local > self.body.parameter_count
-            && self.constant_objects.is_none()
-            && locals.get(local).is_some_and(is_users)
-            && locals
-                .iter()
-                .any(|other| mentions_raw_pointer(&other.ty) && is_users(other))
-            && !statements
-                .any(|it| matches!(it.what, Statement::StorageLive(live) if live == local))
-        {
-            return refuse("a borrowed local whose lifetime the compiler has erased");
-        }
-        Ok(())
     }
 
     fn place_in(&mut self, local: usize, base: Operand) -> Result<()> {

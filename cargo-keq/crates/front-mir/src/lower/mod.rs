@@ -11,6 +11,7 @@ mod cast;
 mod constant;
 mod control;
 mod drop;
+mod erased;
 mod flow;
 mod foreign;
 mod intrinsics;
