@@ -54,7 +54,8 @@ impl Engine {
         let krate = &task.rust.krate;
         let (build, rust) = opened(&mut self.rust, (krate.id().to_owned(), *route), || {
             let build = krate.build(*route)?;
-            let program = build.open()?;
+            let clock = clock.clone();
+            let program = build.open(move || clock.pause())?;
             Ok::<_, keq_front_rust::Error>((build, program))
         })
         .map_err(unreadable(Role::Candidate))?;
@@ -93,7 +94,8 @@ impl Engine {
             rust: &rust,
             clock,
         };
-        let mut finding = clock.running(|| keq_check::check(&pair, &mut native));
+        let (mut finding, elapsed) = clock.running(|| keq_check::check(&pair, &mut native));
+        finding.elapsed = elapsed;
         let linking = |symbol| format!("Rust's call to `{symbol}` reaches the pair's C definition");
         finding
             .assumptions
@@ -138,7 +140,7 @@ struct Native<'a> {
     task: &'a Task,
     pair: &'a Pair<'a>,
     rust: &'a Linked<'a>,
-    clock: &'a Clock<'a>,
+    clock: &'a Clock,
 }
 
 impl keq_check::Replay for Native<'_> {

@@ -12,12 +12,12 @@ use crate::pool::Clock;
 pub struct ForeignCode<'a> {
     task: &'a Task,
     c: Option<&'a dyn Program>,
-    clock: &'a Clock<'a>,
+    clock: &'a Clock,
     models: OnceCell<Result<Box<dyn Program>, keq_front_c::Error>>,
 }
 
 impl<'a> ForeignCode<'a> {
-    pub fn new(task: &'a Task, c: Option<&'a dyn Program>, clock: &'a Clock<'a>) -> Self {
+    pub fn new(task: &'a Task, c: Option<&'a dyn Program>, clock: &'a Clock) -> Self {
         Self {
             task,
             c,

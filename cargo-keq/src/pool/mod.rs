@@ -3,6 +3,7 @@
 //! A solver may ignore its own limits, and an engine may crash, so neither runs in the process
 //! that reports. Each thread here owns one [`Supervisor`], which owns one worker at a time.
 
+mod clock;
 mod protocol;
 mod supervisor;
 mod worker;
@@ -12,8 +13,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 use std::thread;
 
+pub use clock::Clock;
 pub use supervisor::Supervisor;
-pub use worker::{Clock, serve};
+pub use worker::serve;
 
 /// Runs `work` on each item, on up to `threads` threads with a `state` each, and hands the results
 /// to `deliver` in the items' order. If that fails, no further item is begun.

@@ -9,34 +9,12 @@ use std::thread;
 
 use serde::de::DeserializeOwned;
 
+use super::clock::Clock;
 use super::protocol::{self, Event};
 use crate::outcome::Outcome;
 
 /// Terms and call stacks are walked recursively. Pages that are never touched cost nothing.
 const STACK_BYTES: usize = 1 << 30;
-
-/// Tells the supervisor which time counts against a pair's limit.
-pub struct Clock<'a>(&'a UnixStream);
-
-impl Clock<'_> {
-    /// Does `work` with the clock running.
-    pub fn running<T>(&self, work: impl FnOnce() -> T) -> T {
-        self.between(Event::Proving, work, Event::Preparing)
-    }
-
-    /// Does `work` with the running clock stopped.
-    pub fn stopped<T>(&self, work: impl FnOnce() -> T) -> T {
-        self.between(Event::Preparing, work, Event::Proving)
-    }
-
-    fn between<T>(&self, before: Event, work: impl FnOnce() -> T, after: Event) -> T {
-        // Sending fails only once the supervisor is gone, which `serve` sees too.
-        let _ = protocol::send(self.0, &before);
-        let result = work();
-        let _ = protocol::send(self.0, &after);
-        result
-    }
-}
 
 /// Does the jobs that arrive on standard input, with the handler that `start` makes.
 pub fn serve<Job, Handler>(start: impl FnOnce() -> Handler + Send + 'static) -> io::Result<()>
@@ -62,8 +40,9 @@ where
     let engine = thread::Builder::new().stack_size(STACK_BYTES);
     let engine = engine.spawn(move || {
         let mut handler = start();
+        let clock = Clock::new(socket.try_clone()?);
         jobs.into_iter().try_for_each(|job| {
-            let outcome = handler(job, &Clock(&socket));
+            let outcome = handler(job, &clock);
             protocol::send(&socket, &Event::Done(Box::new(outcome)))
         })
     })?;

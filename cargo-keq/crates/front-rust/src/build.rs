@@ -69,10 +69,14 @@ impl Build {
     }
 
     /// The code of the crate, of its dependencies and of the standard library.
-    pub fn open(&self) -> Result<Box<dyn Program>, Error> {
+    /// Some of it is compiled only when it is reached; what `compiling` returns is held meanwhile.
+    pub fn open<Guard>(
+        &self,
+        compiling: impl Fn() -> Guard + 'static,
+    ) -> Result<Box<dyn Program>, Error> {
         let compilation = Compilation::new(&self.krate, self.route.flavour())?;
         let program: Box<dyn Program> = match self.route {
-            Route::Mir => Box::new(mir::open(&compilation)?),
+            Route::Mir => Box::new(mir::open(&compilation, compiling)?),
             Route::Llvm => Box::new(llvm::open(&compilation)?),
         };
         let tables = self.tables.clone();

@@ -18,7 +18,10 @@ pub fn flavour() -> Flavour {
     }
 }
 
-pub fn open(compilation: &Compilation) -> Result<MirProgram, Error> {
+pub fn open<Guard>(
+    compilation: &Compilation,
+    compiling: impl Fn() -> Guard + 'static,
+) -> Result<MirProgram, Error> {
     let build = keq_front_mir::Build {
         root: mir_crate(compilation.graph.root(), compilation.root_file("mir")),
         object: compilation.root_file("o"),
@@ -29,6 +32,7 @@ pub fn open(compilation: &Compilation) -> Result<MirProgram, Error> {
     };
     let krate = compilation.krate.clone();
     let emit = move |wanted: &keq_front_mir::Crate| {
+        let _guard = compiling();
         emit_mir(&krate, &wanted.mir).map_err(|error| error.to_string())
     };
     MirProgram::open(build, Box::new(emit)).map_err(|cause| Error::Route(cause.to_string()))
