@@ -9,7 +9,7 @@ use std::rc::Rc;
 use keq_ir::{POINTER_BYTES, mask};
 
 use super::info::{DebugType, DebugVariant, Kind, Member, TUPLE, TypeId};
-use super::sizes::{Listed, ListedField, Outline};
+use super::sizes::{ListedField, Outline};
 use crate::compilation::Compilation;
 use crate::layout::{Field, Layout, Scalar, Shape, Tag, Variant};
 use crate::names::closest;
@@ -136,16 +136,7 @@ impl Compilation {
                     align,
                     fields,
                 } = &listed.outline;
-                // The list tells an enum without variants from an empty struct in no way.
-                let is_never = *size == 0
-                    && path.in_standard_library().is_some_and(|name| {
-                        name == "convert::Infallible"
-                            || name == "ops::try_trait::NeverShortCircuitResidual"
-                    });
-                if is_never {
-                    return Ok(Layout::never());
-                }
-                let shape = self.standard_enum(path, listed);
+                let shape = self.standard_shape(path, listed);
                 let shape = shape.unwrap_or_else(|| Shape::Outline(fields.clone()));
                 Ok(Layout::new(*size, *align, shape).into())
             }
@@ -163,42 +154,6 @@ impl Compilation {
             && !self.may_be_foreign(path)
             && self.crates_named(self.crate_name(home)).count() == 1
             && self.distance(ty, self.debug()?.get(*id)?.ty()) == Some(0))
-    }
-
-    /// The enums that `?` passes through are often only temporaries, without debug info. Their
-    /// public definitions supply what the list of sizes lacks, unless they have a niche.
-    fn standard_enum(&self, path: &Path, listed: &Listed) -> Option<Shape> {
-        let definition = match (&*path.in_standard_library()?, path.last().arguments()) {
-            ("option::Option", [some]) => [("None", None), ("Some", Some(some))],
-            ("result::Result", [ok, error]) => [("Ok", Some(ok)), ("Err", Some(error))],
-            ("ops::ControlFlow", [stop, go]) => [("Continue", Some(go)), ("Break", Some(stop))],
-            _ => return None,
-        };
-        let mut variants = Vec::new();
-        for ((name, field), discriminant) in definition.into_iter().zip(0..) {
-            let mut fields = Vec::new();
-            if let Some(layout) = field.map(|ty| self.layout(ty)).transpose().ok()? {
-                let placed = listed.outline.fields.iter().find(|it| it.variant == name);
-                if placed.map_or(0, |it| it.size) != layout.size || layout.is_guessed {
-                    return None;
-                }
-                let offset = placed.map_or(0, |it| it.offset);
-                fields.push(Field { offset, layout });
-            }
-            variants.push(Variant {
-                name: name.into(),
-                tag: listed.tag_size.map(|_| discriminant),
-                fields,
-            });
-        }
-        let tag = listed.tag_size.map(|size| Tag {
-            offset: 0,
-            size,
-            signed: false,
-            is_niche: false,
-        });
-        let has_niche = tag.is_none() && variants.iter().all(Variant::is_inhabited);
-        (!has_niche).then_some(Shape::Enum(tag, variants))
     }
 
     /// A tuple or closure. Temporaries have no debug info, so we may have to lay it out ourselves.

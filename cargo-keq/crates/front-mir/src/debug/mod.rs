@@ -4,3 +4,4 @@ pub mod info;
 pub mod layouts;
 mod read;
 pub mod sizes;
+mod standard;

@@ -6,8 +6,8 @@ use harness::{Compiled, Profile};
 use keq_ir::{Ending, Fault, Stop};
 
 /// Each line of the native run is a case, its input, and its result or `panic`.
-fn agrees_with_the_native_run(profile: Profile) {
-    let compiled = Compiled::new("values", profile);
+fn agrees_with_the_native_run(fixture: &'static str, profile: Profile) {
+    let compiled = Compiled::new(fixture, profile);
     let mut failures = Vec::new();
     let output = compiled.run_natively();
     for line in output.lines() {
@@ -23,18 +23,23 @@ fn agrees_with_the_native_run(profile: Profile) {
             failures.push((name, format!("for {input}: {outcome}, not {expected}")));
         }
     }
-    assert!(output.lines().count() > 1000);
+    assert!(output.lines().count() > 100);
     assert!(failures.is_empty(), "{failures:#?}");
 }
 
 #[test]
 fn values_agree_with_overflow_checks() {
-    agrees_with_the_native_run(Profile::Dev);
+    agrees_with_the_native_run("values", Profile::Dev);
 }
 
 #[test]
 fn values_agree_without_overflow_checks() {
-    agrees_with_the_native_run(Profile::Release);
+    agrees_with_the_native_run("values", Profile::Release);
+}
+
+#[test]
+fn temporaries_agree_without_debug_info() {
+    agrees_with_the_native_run("temporaries", Profile::Dev);
 }
 
 fn fault(fault: Fault) -> impl Fn(&Stop) -> bool {
