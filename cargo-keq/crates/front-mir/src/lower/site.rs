@@ -31,7 +31,7 @@ pub struct Sites<'a> {
 
 fn is_standard_file(span: &Span) -> bool {
     ["core", "alloc", "std"].iter().any(|name| {
-        let rest = span.file.split_once("/library/").map(|(_, rest)| rest);
+        let rest = span.file.rsplit_once("/library/").map(|(_, rest)| rest);
         rest.and_then(|rest| rest.strip_prefix(name))
             .is_some_and(|rest| rest.starts_with("/src/"))
     })
