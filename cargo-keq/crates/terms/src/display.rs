@@ -415,10 +415,14 @@ impl Printer<'_> {
             let size = number(weight.unsigned_abs(), width, Reading::Unsigned).0;
             let text = match operands.get(position) {
                 None => size,
-                Some(&term) if weight == 1 && matches!(self.store.node(term).kind, Kind::Sum(_)) && position == 0 => {
-self.text(term, reading).0
-}
-Some(&term) if weight.unsigned_abs() == 1 => {
+                Some(&term)
+                    if weight == 1
+                        && matches!(self.store.node(term).kind, Kind::Sum(_))
+                        && position == 0 =>
+                {
+                    self.text(term, reading).0
+                }
+                Some(&term) if weight.unsigned_abs() == 1 => {
                     self.text(term, reading).under(Binding::Sum)
                 }
                 Some(&term) => format!(
@@ -429,6 +433,11 @@ Some(&term) if weight.unsigned_abs() == 1 => {
             parts.push((weight < 0, text));
         }
         parts.sort_by_key(|&(is_negative, _)| is_negative);
+        let binding = if matches!(parts[..], [(false, _)]) {
+            Binding::Product
+        } else {
+            Binding::Sum
+        };
         let mut text = String::new();
         for (is_negative, part) in parts {
             text += match (text.is_empty(), is_negative) {
@@ -439,7 +448,7 @@ Some(&term) if weight.unsigned_abs() == 1 => {
             };
             text += &part;
         }
-        Text(text, Binding::Sum)
+        Text(text, binding)
     }
 
     fn slice(&mut self, base: Term, low: u32, width: u32) -> Text {

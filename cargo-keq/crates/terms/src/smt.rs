@@ -135,20 +135,23 @@ pub(crate) fn is_float(store: &Store, term: Term) -> bool {
 }
 
 pub(crate) fn is_float_operator(op: Op) -> bool {
-matches!(op, Op::FloatAdd
-                | Op::FloatSub
-                | Op::FloatMul
-                | Op::FloatDiv
-                | Op::FloatMulAdd
-                | Op::FloatSqrt
-                | Op::FloatRound(_)
-                | Op::FloatEqual
-                | Op::FloatLess
-                | Op::FloatToFloat(_)
-                | Op::SignedToFloat(_)
-                | Op::UnsignedToFloat(_)
-                | Op::FloatToSigned(_)
-                | Op::FloatToUnsigned(_))
+    matches!(
+        op,
+        Op::FloatAdd
+            | Op::FloatSub
+            | Op::FloatMul
+            | Op::FloatDiv
+            | Op::FloatMulAdd
+            | Op::FloatSqrt
+            | Op::FloatRound(_)
+            | Op::FloatEqual
+            | Op::FloatLess
+            | Op::FloatToFloat(_)
+            | Op::SignedToFloat(_)
+            | Op::UnsignedToFloat(_)
+            | Op::FloatToSigned(_)
+            | Op::FloatToUnsigned(_)
+    )
 }
 
 enum Meaning<'a> {

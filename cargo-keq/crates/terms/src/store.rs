@@ -180,7 +180,9 @@ impl Store {
                 },
                 facts: Facts::exactly(bits, width),
                 shape: Shape {
-                    choices: 1, promoted: true, pieced: true,
+                    choices: 1,
+                    promoted: true,
+                    pieced: true,
                 },
             });
             term
@@ -279,6 +281,10 @@ impl Store {
             Kind::Op(Op::Select) => node.operands[1..].iter().all(|&arm| self.shape(arm).pieced),
             _ => node.kind == Kind::Op(Op::Concat),
         };
-        Shape { choices, promoted, pieced }
+        Shape {
+            choices,
+            promoted,
+            pieced,
+        }
     }
 }

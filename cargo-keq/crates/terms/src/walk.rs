@@ -63,6 +63,15 @@ impl Store {
         conjuncts
     }
 
+    /// Like [`Self::conjuncts`], but those of each root come before those of the next.
+    pub fn conjuncts_in_order(&self, roots: &[Term]) -> Vec<Term> {
+        let mut seen = FxHashSet::default();
+        let conjuncts = roots.iter().flat_map(|&root| self.conjuncts(&[root]));
+        conjuncts
+            .filter(|&conjunct| seen.insert(conjunct))
+            .collect()
+    }
+
     /// `roots` with each key of `replacements` replaced by its value, all at once.
     pub fn substitute(
         &mut self,

@@ -77,7 +77,8 @@ pub(crate) fn blast(
             return Blasted::TooLarge;
         }
     }
-    let Blaster { mut circuit,
+    let Blaster {
+        mut circuit,
         words,
         mut roots,
         ..
@@ -170,10 +171,19 @@ impl Blaster<'_> {
                     .weighted_sum(&parts, weights[operands.len()], node.width)
             }
             // A constant shifted by a variable is a table, and often a linear one.
-            Kind::Op(Op::UnsignedShiftRight) if self.store.as_constant(node.operands[0]).is_some() => {
+            Kind::Op(Op::UnsignedShiftRight)
+                if self.store.as_constant(node.operands[0]).is_some() =>
+            {
                 let bits = self.store.facts(node.operands[0]).min;
                 let values = (0..node.width).map(|amount| bits >> amount).collect();
-                self.bases.lookup(&mut self.circuit, &TableData { values, width: node.width }, operands[1])
+                self.bases.lookup(
+                    &mut self.circuit,
+                    &TableData {
+                        values,
+                        width: node.width,
+                    },
+                    operands[1],
+                )
             }
             Kind::Op(op) => {
                 operator(&mut self.circuit, *op, &operands, node.width).unwrap_or_else(|| {

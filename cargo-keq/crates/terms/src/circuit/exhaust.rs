@@ -12,7 +12,11 @@ type Block = [u64; 1 << (BLOCK_BITS - 6)];
 const BLOCKS_PER_CONFLICT: u64 = 2000;
 
 fn inputs(circuit: &Circuit, support: &[usize]) -> Vec<usize> {
-    support.iter().copied().filter(|&gate| circuit.gates[gate] == Gate::Input).collect()
+    support
+        .iter()
+        .copied()
+        .filter(|&gate| circuit.gates[gate] == Gate::Input)
+        .collect()
 }
 
 fn blocks(inputs: &[usize]) -> u64 {
@@ -25,7 +29,12 @@ pub(super) fn cost(circuit: &Circuit, support: &[usize]) -> u64 {
 }
 
 /// Only for a circuit whose [`cost`] fits a budget.
-pub(super) fn try_all(circuit: &Circuit, support: &[usize], roots: &[Wire], deadline: Instant) -> Outcome {
+pub(super) fn try_all(
+    circuit: &Circuit,
+    support: &[usize],
+    roots: &[Wire],
+    deadline: Instant,
+) -> Outcome {
     let inputs = inputs(circuit, support);
     let mut slots = vec![0; circuit.gates.len()];
     for (slot, &gate) in support.iter().enumerate() {

@@ -245,7 +245,15 @@ impl Circuit {
             return sat::solve(self, &support, roots, budget);
         };
         if cost > SETUP_CONFLICTS {
-            let outcome = sat::solve(self, &support, roots, Budget { conflicts: cost / 8, ..budget });
+            let outcome = sat::solve(
+                self,
+                &support,
+                roots,
+                Budget {
+                    conflicts: cost / 8,
+                    ..budget
+                },
+            );
             if !matches!(outcome, Outcome::Unknown) {
                 return outcome;
             }

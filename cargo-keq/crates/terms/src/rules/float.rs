@@ -18,7 +18,12 @@ impl Store {
             (Op::FloatDiv, &[a, b]) => self.divide_by_power_of_two(a, b),
             (Op::FloatEqual | Op::FloatLess, _) => self.in_single_precision(op, operands),
             (Op::FloatToFloat(32), &[double]) => match self.op(double)? {
-                op @ (Op::FloatAdd | Op::FloatSub | Op::FloatMul | Op::FloatDiv | Op::FloatSqrt | Op::FloatRound(_)) => {
+                op @ (Op::FloatAdd
+                | Op::FloatSub
+                | Op::FloatMul
+                | Op::FloatDiv
+                | Op::FloatSqrt
+                | Op::FloatRound(_)) => {
                     self.in_single_precision(op, &Operands::from_slice(self.operands(double)))
                 }
                 _ => None,
@@ -56,7 +61,10 @@ impl Store {
                 let single = float_bits(float_value(bits, 64), 32);
                 (float_bits(float_value(single, 32), 64) == bits).then(|| self.constant(single, 32))
             }
-            _ => self.as_op(double, Op::FloatToFloat(64)).map(|[single]| single).filter(|&single| self.width(single) == 32),
+            _ => self
+                .as_op(double, Op::FloatToFloat(64))
+                .map(|[single]| single)
+                .filter(|&single| self.width(single) == 32),
         };
         let singles: Operands = doubles.iter().map(&mut single).collect::<Option<_>>()?;
         self.fired(Rule::FloatNarrow);

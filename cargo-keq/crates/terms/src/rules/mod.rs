@@ -153,8 +153,8 @@ impl Store {
             (Op::UnsignedLess, &[a, b]) => self.rewrite_unsigned_less(a, b),
             (Op::SignedLess, &[a, b]) => self.rewrite_signed_less(a, b),
             _ if is_float_operator(op) => self.rewrite_float(op, operands),
-(_, &[a, b]) => self.rewrite_overflow(op, a, b),
-_ => None,
+            (_, &[a, b]) => self.rewrite_overflow(op, a, b),
+            _ => None,
         }
     }
 

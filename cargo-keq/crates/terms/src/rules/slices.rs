@@ -284,9 +284,7 @@ impl Store {
                 Some(self.not(slice))
             }
             (Kind::Op(Op::Concat), pieces) => Some(self.extract_pieces(pieces, low, width)),
-            (Kind::Op(Op::Select), &[condition, x, y])
-                if self.shape(a).pieced =>
-            {
+            (Kind::Op(Op::Select), &[condition, x, y]) if self.shape(a).pieced => {
                 let (x, y) = (self.extract(x, low, width), self.extract(y, low, width));
                 self.fired(Rule::ExtractSelect);
                 Some(self.select(condition, x, y))

@@ -84,9 +84,18 @@ impl Store {
             return simpler;
         }
         let written = self.as_written(parts, constant, width);
-        let before: usize = written.terms.iter().map(|&(term, _)| self.expand(term).terms.len()).sum();
-        let is_simpler = expansion.terms.len() < before.max(2) || matches!(written.terms[..], [(_, 1)]);
-        let node = if is_simpler && expansion.terms.len() <= SHORT { &expansion } else { &written };
+        let before: usize = written
+            .terms
+            .iter()
+            .map(|&(term, _)| self.expand(term).terms.len())
+            .sum();
+        let is_simpler =
+            expansion.terms.len() < before.max(2) || matches!(written.terms[..], [(_, 1)]);
+        let node = if is_simpler && expansion.terms.len() <= SHORT {
+            &expansion
+        } else {
+            &written
+        };
         let operands: Operands = node.terms.iter().map(|&(term, _)| term).collect();
         let weights = node
             .terms
@@ -104,7 +113,10 @@ impl Store {
     }
 
     fn as_written(&self, parts: &[(Term, u128)], constant: u128, width: u32) -> Linear {
-        let mut sum = Linear { terms: Vec::new(), constant };
+        let mut sum = Linear {
+            terms: Vec::new(),
+            constant,
+        };
         for &(term, weight) in parts {
             match self.as_constant(term) {
                 Some(bits) => sum.constant = sum.constant.wrapping_add(bits.wrapping_mul(weight)),

@@ -133,6 +133,7 @@ pub(super) fn without_loose_bounds(store: &Store, conjuncts: &[Term]) -> Vec<Ter
 }
 
 /// Conjuncts that hold on the same inputs as `conjuncts`, each simplified by what the others say.
+/// They keep their order.
 pub(super) fn simplify(store: &mut Store, conjuncts: &[Term]) -> Vec<Term> {
     let mut conjuncts = conjuncts.to_vec();
     for _ in 0..PASSES {
@@ -157,7 +158,7 @@ fn simplify_once(store: &mut Store, conjuncts: &[Term]) -> Vec<Term> {
         FxHashMap::<Term, Term>::default(),
         FxHashMap::<Term, Term>::default(),
     );
-    let mut result = Vec::new();
+    let mut values = FxHashMap::<Term, Term>::default();
     for term in store.cone(&conjuncts) {
         let operands: Operands = store
             .operands(term)
@@ -167,14 +168,15 @@ fn simplify_once(store: &mut Store, conjuncts: &[Term]) -> Vec<Term> {
         let (rebuilt, facts) = (store.rebuild(term, &operands), context.of(store, term));
         let value = (facts.min == facts.max).then(|| store.constant(facts.min, store.width(term)));
         if let Some(value) = value.filter(|_| stated.facts.contains_key(&term)) {
-            result.push(store.equal(rebuilt, value));
+            values.insert(term, store.equal(rebuilt, value));
         }
         own.insert(term, rebuilt);
         used.insert(term, value.unwrap_or(rebuilt));
     }
+    let mut result = Vec::new();
     for conjunct in without_loose_bounds(store, &conjuncts) {
+        let (atom, negated) = store.strip_not(conjunct);
         if bound(store, conjunct).is_some() {
-            let (atom, negated) = store.strip_not(conjunct);
             let operands: Operands = store
                 .operands(atom)
                 .iter()
@@ -182,9 +184,13 @@ fn simplify_once(store: &mut Store, conjuncts: &[Term]) -> Vec<Term> {
                 .collect();
             let comparison = store.rebuild(atom, &operands);
             result.push(store.not_if(negated, comparison));
+        } else {
+            result.extend(values.remove(&atom));
         }
     }
-    store.conjuncts(&result)
+    let mut fixed: Vec<Term> = values.into_values().collect();
+    fixed.sort_unstable();
+    store.conjuncts_in_order(&[fixed, result].concat())
 }
 
 /// Where a conjunct equates a variable with a term, puts the term for it in the other conjuncts.
@@ -219,5 +225,5 @@ fn eliminate_variables(store: &mut Store, conjuncts: &[Term]) -> Vec<Term> {
         }
     }
     kept.extend(store.substitute(&others, definitions));
-    store.conjuncts(&kept)
+    store.conjuncts_in_order(&kept)
 }

@@ -1,7 +1,8 @@
 //! The methods that decide a goal, from cheap to dear.
 //!
-//! A goal is a list of conjuncts. Each step decides it, or replaces it by goals of which one holds
-//! on exactly the inputs on which it did.
+//! A goal is a list of conjuncts, of which the last is most likely the claim and the others its
+//! premises. Each step decides it, or replaces it by goals of which one holds on exactly the inputs
+//! on which it did.
 
 use std::collections::VecDeque;
 use std::ops::ControlFlow::{self, Break, Continue};
@@ -15,7 +16,7 @@ use super::samples::{Sampler, Tape};
 use super::statistics::Method;
 use super::sweep::{Reach, Swept, sweep};
 use super::z3::{self, Limit, Reply};
-use super::{cut, split};
+use super::{cut, slice, split};
 use crate::circuit::{Blasted, Budget, Region, blast};
 use crate::model::Model;
 use crate::smt::is_float;
@@ -32,6 +33,10 @@ const EVALUATIONS: usize = 50_000;
 /// The conflicts of SAT that the first round allows for a whole goal, and for one merge.
 const CONFLICTS: u32 = 3000;
 const SWEEP_CONFLICTS: u32 = 1000;
+/// How much of its own units Z3 may spend on integer arithmetic in the first round.
+const INTEGER_RESOURCES: u32 = 200_000;
+/// The most terms in a goal that is split before dear methods are tried on the whole.
+const SMALL_GOAL: usize = 400;
 /// The most gates in any circuit, which bounds memory.
 const MAX_GATES: usize = 1_500_000;
 /// Into how many cases a goal may be split in all.
@@ -63,8 +68,20 @@ impl Ladder<'_> {
         let context = self.context(goal)?;
         let goal = &without_loose_bounds(self.store, goal);
         self.search(goal, &context, BRIEF_EVALUATIONS)?;
-self.integers(goal, &context, None)?;
+        self.integers(goal, &context, None)?;
         let budget = self.budget(BRIEF_GATES, BRIEF_CONFLICTS);
+        if let Some((claim, premises)) = goal.split_last() {
+            let near = [
+                slice::confined_to(self.store, premises, &[*claim]),
+                vec![*claim],
+            ]
+            .concat();
+            if 2 * near.len() <= goal.len()
+                && let Break((None, method)) = self.whole_circuit(&near, &context, budget)
+            {
+                return Break((None, method));
+            }
+        }
         if !self.whole_circuit(goal, &context, budget)? {
             let youngest = &goal[goal.len().saturating_sub(1)..];
             let edge = cut::edge(self.store, youngest, 0, BRIEF_REGION);
@@ -112,36 +129,90 @@ self.integers(goal, &context, None)?;
         Break((None, dearest))
     }
 
-    fn round(&mut self, Goal { conjuncts, round, cases }: Goal) -> Step<Vec<Goal>> {
+    fn round(
+        &mut self,
+        Goal {
+            conjuncts,
+            round,
+            cases,
+        }: Goal,
+    ) -> Step<Vec<Goal>> {
         let scale = GROWTH.saturating_pow(round);
         let deadline = self.deadline;
-        let within = move |milliseconds: u64| deadline.min(Instant::now() + Duration::from_millis(milliseconds) * scale);
-        let limit = |milliseconds: u64| Limit { resources: 0, deadline: within(milliseconds) };
-        let budget = |gates: usize, conflicts: u32| Budget { gates, conflicts: conflicts.saturating_mul(scale), deadline: within(2000) };
+        let within = move |milliseconds: u64| {
+            deadline.min(Instant::now() + Duration::from_millis(milliseconds) * scale)
+        };
+        let limit = |milliseconds: u64| Limit {
+            resources: 0,
+            deadline: within(milliseconds),
+        };
+        let budget = |gates: usize, conflicts: u32| Budget {
+            gates,
+            conflicts: conflicts.saturating_mul(scale),
+            deadline: within(2000),
+        };
 
-        let conjuncts = self.store.conjuncts(&conjuncts);
+        let into_goals = |split: Vec<Vec<Term>>| {
+            let cases = cases / split.len().max(2);
+            split
+                .into_iter()
+                .map(|conjuncts| Goal {
+                    conjuncts,
+                    round,
+                    cases,
+                })
+                .collect()
+        };
+
+        let conjuncts = self.store.conjuncts_in_order(&conjuncts);
         let mut goal = simplify(self.store, &conjuncts);
-        if round == 0 && goal != conjuncts {
+        let is_case = cases < MAX_CASES;
+        if round == 0 && (is_case || goal != conjuncts) {
             self.brief(&goal)?;
         }
         let mut context = self.context(&goal)?;
         self.search(&goal, &context, EVALUATIONS.saturating_mul(scale as usize))?;
         self.satisfy_premises(&goal, &context);
         if round == 0 {
-            self.sweep(&mut goal, &mut context, Reach::Spellings, budget(BRIEF_GATES, SWEEP_CONFLICTS))?;
+            self.sweep(
+                &mut goal,
+                &mut context,
+                Reach::Spellings,
+                budget(BRIEF_GATES, SWEEP_CONFLICTS),
+            )?;
         }
+        // Each arm of a small claim mostly needs few of the premises, and little of the others' work.
+        if !is_case
+            && self.store.size_at_most(&goal, SMALL_GOAL)
+            && let Some(arms) = split::arms(self.store, &goal, cases)
+        {
+            return Continue(into_goals(arms));
+        }
+        let resources = INTEGER_RESOURCES.saturating_mul(scale);
+        self.integers(
+            &goal,
+            &context,
+            Some(Limit {
+                resources,
+                ..limit(1000)
+            }),
+        )?;
         self.whole_circuit(&goal, &context, budget(BRIEF_GATES, CONFLICTS))?;
-        self.integers(&goal, &context, Some(limit(100)))?;
         let has_floats = self.has_floats(&goal);
         if has_floats {
             self.reply(&goal, z3::solve(self.store, &goal, limit(1000)), Method::Z3)?;
         }
-        if self.sweep(&mut goal, &mut context, Reach::Everything, budget(BRIEF_GATES, SWEEP_CONFLICTS))? {
+        if self.sweep(
+            &mut goal,
+            &mut context,
+            Reach::Everything,
+            budget(BRIEF_GATES, SWEEP_CONFLICTS),
+        )? {
             self.brief(&goal)?;
         }
-        if let Some(split) = split::cases(self.store, &goal, &context, cases) {
-            let cases = cases / split.len();
-            return Continue(split.into_iter().map(|conjuncts| Goal { conjuncts, round, cases }).collect());
+        let values = split::values(self.store, &goal, &context, cases);
+        if let Some(split) = values.or_else(|| split::arms(self.store, &goal, cases)) {
+            return Continue(into_goals(split));
         }
         let gates = MAX_GATES.min((4 * BRIEF_GATES).saturating_mul(scale as usize));
         self.whole_circuit(&goal, &context, budget(gates, 2 * CONFLICTS))?;
@@ -149,11 +220,21 @@ self.integers(goal, &context, None)?;
         if !has_floats && round >= 2 && self.store.size_at_most(&goal, BRIEF_GATES / 10) {
             self.reply(&goal, z3::solve(self.store, &goal, limit(30)), Method::Z3)?;
         }
-        Continue(vec![Goal { conjuncts: goal, round: round + 1, cases }])
+        Continue(vec![Goal {
+            conjuncts: goal,
+            round: round + 1,
+            cases,
+        }])
     }
 
     /// Continues with whether it changed the goal.
-    fn sweep(&mut self, goal: &mut Vec<Term>, context: &mut Context, reach: Reach, budget: Budget) -> Step<bool> {
+    fn sweep(
+        &mut self,
+        goal: &mut Vec<Term>,
+        context: &mut Context,
+        reach: Reach,
+        budget: Budget,
+    ) -> Step<bool> {
         match sweep(self.store, goal, &self.base, reach, budget) {
             Swept::Satisfiable(model) => Break((Some(model), Method::Sweeping)),
             Swept::Goal { merges: 0, .. } => Continue(false),
@@ -196,7 +277,7 @@ self.integers(goal, &context, None)?;
         Continue(())
     }
 
-    /// Makes the base satisfy all but the youngest conjunct, if that is easy, so that sweeping can
+    /// Makes the base satisfy all but the last conjunct, if that is easy, so that sweeping can
     /// assume them.
     fn satisfy_premises(&mut self, goal: &[Term], context: &Context) {
         let premises = &goal[..goal.len().saturating_sub(1)];

@@ -143,18 +143,8 @@ impl<'a> Solver<'a> {
 
     /// A model of `assertions` like `model`, with inputs as small as can be found by `deadline`.
     /// Inputs that the assertions do not read are zero.
-    pub fn shrink(
-        &mut self,
-        assertions: &[Term],
-        model: impl std::borrow::Borrow<Model>,
-        deadline: Instant,
-    ) -> Model {
-        shrink::by_evaluation(
-            &self.terms.store.borrow(),
-            assertions,
-            model.borrow(),
-            deadline,
-        )
+    pub fn shrink(&mut self, assertions: &[Term], model: &Model, deadline: Instant) -> Model {
+        shrink::by_evaluation(&self.terms.store.borrow(), assertions, model, deadline)
     }
 
     /// How the queries so far were decided.

@@ -38,7 +38,7 @@ fn examples(rule: Rule) -> (&'static [u32], &'static [&'static str]) {
         ),
         Rule::SumWiden => (WORDS, &["(+ (zext (+ (>> h 2) 1)) x)"]),
         Rule::SumPieces => (WORDS, &["(+ (zext (++ h c)) x)"]),
-Rule::ArithmeticOnBit => (BIT, &["(+ x y)", "(- x y)", "(* x y)"]),
+        Rule::ArithmeticOnBit => (BIT, &["(+ x y)", "(- x y)", "(* x y)"]),
         Rule::ProductCollect => (&[4, 5], &["(* (* x 3) (* y z))"]),
         Rule::ProductChoice => (SMALL, &["(* x (zext c))", "(* (? c 3 5) x)"]),
         Rule::DivideByPowerOfTwo => (WORDS, &["(/ x 8)", "(% x 8)", "(% x 1)"]),
@@ -77,7 +77,7 @@ Rule::ArithmeticOnBit => (BIT, &["(+ x y)", "(- x y)", "(* x y)"]),
             DOUBLES,
             &[
                 "(++ (high x) (low x))",
-                "(zext (low (table x)))",
+                "(zext (low (count x)))",
                 "(++ (high (- (zext h) 1)) (low (- (zext h) 1)))",
             ],
         ),
@@ -204,11 +204,20 @@ Rule::ArithmeticOnBit => (BIT, &["(+ x y)", "(- x y)", "(* x y)"]),
                 "(*s! x 5)",
             ],
         ),
-        Rule::FloatOfInteger => (&[32, 64], &["(signed_float (zext h))", "(signed_float (sext h))"]),
-Rule::FloatDivideByPowerOfTwo => (&[32], &["(/f x 0x41000000)"]),
-// Z3 cannot follow these with two variables; `float_rules_keep_values` does.
-Rule::FloatNarrow => (&[64], &["(single (*f (double h) 0x4008000000000000))", "(<f (double h) (double k))"]),
-Rule::OverflowByDivision => (&[4, 6], &["(< (/ MAX y) x)", "(== (/ (* x y) y) x)"]),
+        Rule::FloatOfInteger => (
+            &[32, 64],
+            &["(signed_float (zext h))", "(signed_float (sext h))"],
+        ),
+        Rule::FloatDivideByPowerOfTwo => (&[32], &["(/f x 0x41000000)"]),
+        // Z3 cannot follow these with two variables; `float_rules_keep_values` does.
+        Rule::FloatNarrow => (
+            &[64],
+            &[
+                "(single (*f (double h) 0x4008000000000000))",
+                "(<f (double h) (double k))",
+            ],
+        ),
+        Rule::OverflowByDivision => (&[4, 6], &["(< (/ MAX y) x)", "(== (/ (* x y) y) x)"]),
     }
 }
 

@@ -1,6 +1,6 @@
 //! Leaves out the conjuncts that have no bearing on those that a model fails.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::model::Model;
 use crate::smt::overlapping_calls;
@@ -31,6 +31,27 @@ pub(super) fn relevant(store: &Store, conjuncts: &[Term], model: &Model) -> Vec<
         .iter()
         .copied()
         .filter(|&conjunct| failed.binary_search(&groups.find(conjunct)).is_ok())
+        .collect()
+}
+
+/// The `premises` that read no leaf but those under `claim`.
+pub(super) fn confined_to(store: &Store, premises: &[Term], claim: &[Term]) -> Vec<Term> {
+    let (read, mut foreign) = (store.leaves(claim), FxHashSet::default());
+    for term in store.cone(premises) {
+        let is_unread = store.is_leaf(term) && read.binary_search(&term).is_err();
+        if is_unread
+            || store
+                .operands(term)
+                .iter()
+                .any(|operand| foreign.contains(operand))
+        {
+            foreign.insert(term);
+        }
+    }
+    premises
+        .iter()
+        .copied()
+        .filter(|premise| !foreign.contains(premise))
         .collect()
 }
 

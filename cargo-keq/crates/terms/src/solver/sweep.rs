@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHasher};
 
 use super::context::Context;
 use super::samples::{Sampler, Tape};
-use super::{cut, integers};
+use super::{cut, integers, slice};
 use crate::bits::mask;
 use crate::circuit::{Blasted, Budget, Region, blast};
 use crate::model::Model;
@@ -70,7 +70,13 @@ struct Sweeper<'a> {
 }
 
 /// `base` should satisfy most of `goal`; the conjuncts that it satisfies may become premises.
-pub(super) fn sweep(store: &mut Store, goal: &[Term], base: &Model, reach: Reach, budget: Budget) -> Swept {
+pub(super) fn sweep(
+    store: &mut Store,
+    goal: &[Term],
+    base: &Model,
+    reach: Reach,
+    budget: Budget,
+) -> Swept {
     let mut premises = Vec::new();
     for &conjunct in goal {
         if base.evaluate(store, conjunct) == 1 && store.size_at_most(&[conjunct], PREMISE_SIZE) {
@@ -87,7 +93,9 @@ pub(super) fn sweep(store: &mut Store, goal: &[Term], base: &Model, reach: Reach
         premises,
         context,
         base: base.clone(),
-        budget, reach, refutations: Vec::new(),
+        budget,
+        reach,
+        refutations: Vec::new(),
         found: None,
     };
     sweeper.run()
@@ -129,7 +137,7 @@ impl Sweeper<'_> {
         let mut conjuncts = self.premises;
         conjuncts.extend(self.goal.iter().map(|conjunct| images[conjunct]));
         Swept::Goal {
-            conjuncts: self.store.conjuncts(&conjuncts),
+            conjuncts: self.store.conjuncts_in_order(&conjuncts),
             merges,
         }
     }
@@ -148,7 +156,7 @@ impl Sweeper<'_> {
         );
         let mut signatures = Vec::new();
         let mut last = self.base.clone();
-for _ in 0..(EVALUATIONS / (tape.terms.len() + 1)).clamp(MIN_SAMPLES, MAX_SAMPLES) {
+        for _ in 0..(EVALUATIONS / (tape.terms.len() + 1)).clamp(MIN_SAMPLES, MAX_SAMPLES) {
             let fresh = sampler.model(store);
             last = if premises.failures(store, &fresh) == 0 {
                 fresh
@@ -197,7 +205,10 @@ for _ in 0..(EVALUATIONS / (tape.terms.len() + 1)).clamp(MIN_SAMPLES, MAX_SAMPLE
         let is_settled =
             self.store.operands(term).is_empty() || matches!(self.store.op(term), Some(Op::Not));
         let is_word = width > 1 && signature.constant.is_none();
-        if is_settled || (self.reach == Reach::Spellings && !is_word) || Instant::now() >= self.budget.deadline {
+        if is_settled
+            || (self.reach == Reach::Spellings && !is_word)
+            || Instant::now() >= self.budget.deadline
+        {
             return None;
         }
         if let Some(bits) = signature.constant {
@@ -257,7 +268,11 @@ for _ in 0..(EVALUATIONS / (tape.terms.len() + 1)).clamp(MIN_SAMPLES, MAX_SAMPLE
         // Against a constant, nothing is shared; a few terms often do.
         let against_constant = sides.iter().any(|&side| store.as_constant(side).is_some());
         let is_local = self.reach == Reach::Spellings;
-        for (attempt, (private, shared)) in REGIONS.into_iter().take(if is_local { 2 } else { 3 }).enumerate() {
+        for (attempt, (private, shared)) in REGIONS
+            .into_iter()
+            .take(if is_local { 2 } else { 3 })
+            .enumerate()
+        {
             let private = if against_constant {
                 shared + 2
             } else {
@@ -265,8 +280,11 @@ for _ in 0..(EVALUATIONS / (tape.terms.len() + 1)).clamp(MIN_SAMPLES, MAX_SAMPLE
             };
             let edge = cut::edge(store, &sides, private, shared);
             let mut assertions = vec![differ];
-            if !is_local && (attempt > 0 || edge.is_empty()) {
+            let is_whole = edge.is_empty() && attempt + 1 == REGIONS.len();
+            if is_whole {
                 assertions.extend(&self.premises);
+            } else if !is_local && attempt > 0 {
+                assertions.extend(slice::confined_to(store, &self.premises, &sides));
             }
             let region = Region {
                 edge: &edge,
@@ -281,6 +299,9 @@ for _ in 0..(EVALUATIONS / (tape.terms.len() + 1)).clamp(MIN_SAMPLES, MAX_SAMPLE
                 Blasted::Satisfiable(_) if !edge.is_empty() => {}
                 Blasted::Satisfiable(values) => {
                     let model = self.base.with_leaves(store, &values);
+                    if !is_local && !is_whole && !model.satisfies(store, &self.premises) {
+                        continue;
+                    }
                     if model.satisfies(store, self.goal) {
                         self.found = Some(model);
                     } else if self.refutations.len() < MAX_REFUTATIONS {

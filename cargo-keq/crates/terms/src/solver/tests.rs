@@ -76,10 +76,13 @@ fn simplifying_and_splitting_keep_the_inputs() {
         let simplified = simplify(&mut query.terms.store.borrow_mut(), &goal);
         assert_same_inputs(&query, &[simplified], seed);
         let context = Context::propagated(&query.terms.store.borrow(), &goal);
-        let cases = context.map_or(Some(Vec::new()), |context| {
-            split::cases(&mut query.terms.store.borrow_mut(), &goal, &context, 100)
+        let values = context.map_or(Some(Vec::new()), |context| {
+            split::values(&mut query.terms.store.borrow_mut(), &goal, &context, 100)
         });
-        assert_same_inputs(&query, &cases.unwrap_or(vec![goal]), seed);
+        let arms = split::arms(&mut query.terms.store.borrow_mut(), &goal, 100);
+        for cases in [values, arms].into_iter().flatten() {
+            assert_same_inputs(&query, &cases, seed);
+        }
     }
 }
 
@@ -89,7 +92,13 @@ fn sweeping_keeps_the_inputs() {
     for seed in seeds(400) {
         let query = Query::random(seed);
         let (goal, base) = (conjuncts(&query), closest(&query));
-        let swept = sweep(&mut query.terms.store.borrow_mut(), &goal, &base, Reach::Everything, budget());
+        let swept = sweep(
+            &mut query.terms.store.borrow_mut(),
+            &goal,
+            &base,
+            Reach::Everything,
+            budget(),
+        );
         match swept {
             Swept::Satisfiable(model) => assert!(
                 model.satisfies(&query.terms.store.borrow(), &goal),

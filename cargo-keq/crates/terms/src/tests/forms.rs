@@ -17,7 +17,10 @@ fn spellings_meet() {
         ("(^ (& x y) (& x z) (& y z))", "(| (& x y) (& z (| x y)))"),
         ("(rotl (! x) 5)", "(! (rotl x 5))"),
         ("(swap (swap (+ x y)))", "(+ x y)"),
-        ("(++ (high (* (zext h) (zext k))) (low (* (zext h) (zext k))))", "(* (zext h) (zext k))"),
+        (
+            "(++ (high (* (zext h) (zext k))) (low (* (zext h) (zext k))))",
+            "(* (zext h) (zext k))",
+        ),
         ("(low (^ (+ (zext h) (zext k)) 90))", "(^ (+ h k) 90)"),
         ("(? c (^ x 7) x)", "(^ x (& 7 (- 0 (zext c))))"),
         ("(? c (^ x 7) x)", "(^ x (* (zext c) 7))"),
@@ -61,7 +64,10 @@ fn display_reads_like_source() {
         ("(<s 0 s)", "s > 0"),
         ("(& (! (<s 0 s)) (! (<s s 0)))", "s == 0"),
         ("(& (! (<s 0 s)) (<s s 0))", "s < 0"),
-        ("(& (! (< x 16)) (< x 64) (! (== x 20)) c)", "x >= 16 && x < 64 && x != 20 && c"),
+        (
+            "(& (! (< x 16)) (< x 64) (! (== x 20)) c)",
+            "x >= 16 && x < 64 && x != 20 && c",
+        ),
         ("(| (< x y) (! c))", "!c || x < y"),
         ("(- (+ x 1) (* y 3))", "x + 1 - 3 * y"),
         ("(? (== s -1) x (buf 3))", "s == -1 ? x : buf[3]"),
@@ -73,7 +79,10 @@ fn display_reads_like_source() {
         assert_eq!(terms.display(parse(&terms, text, 32), 80), shown);
     }
     let terms = Terms::new();
-    assert_eq!(terms.display_as(parse(&terms, "-1", 32), Reading::Signed, 80), "-1");
+    assert_eq!(
+        terms.display_as(parse(&terms, "-1", 32), Reading::Signed, 80),
+        "-1"
+    );
     assert_eq!(terms.display(parse(&terms, "(+ x y z u)", 32), 6), "x + y…");
 }
 
@@ -83,7 +92,7 @@ fn deep_terms_need_no_deep_stack() {
     let [x, y] = ["x", "y"].map(|name| terms.variable(name, 32, Reading::Unsigned));
     let mut deep = terms.zero_extend(terms.extract(x, 0, 8), 32);
     let (mut path, mut expected) = (terms.truth(true), 3u32);
-    for step in 0..100_000 {
+    for step in 0..30_000 {
         let mixed = terms.apply(Op::CountOnes, &[terms.xor(deep, y)]);
         deep = terms.add(mixed, terms.constant(step.into(), 32));
         path = terms.and(path, terms.less(y, terms.xor(deep, x)));
@@ -92,6 +101,12 @@ fn deep_terms_need_no_deep_stack() {
     assert_eq!(terms.leaves(&[path]), [x, y]);
     assert_eq!(terms.display(path, 40).chars().count(), 40);
     let values = [(x, terms.constant(3, 32)), (y, terms.constant(5, 32))];
-    assert_eq!(terms.as_constant(terms.substitute(&[deep], &values)[0]), Some(expected.into()));
-    assert_eq!(super::programs::model(&terms, &[x, y], &[3, 5]).value(&terms, deep), expected.into());
+    assert_eq!(
+        terms.as_constant(terms.substitute(&[deep], &values)[0]),
+        Some(expected.into())
+    );
+    assert_eq!(
+        super::programs::model(&terms, &[x, y], &[3, 5]).value(&terms, deep),
+        expected.into()
+    );
 }

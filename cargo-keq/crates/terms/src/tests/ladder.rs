@@ -14,7 +14,12 @@ fn assert_proves(terms: &Terms, premises: &[Term], [a, b, wrong]: [Term; 3], met
     let mut solver = Solver::new(terms);
     let answer = solver.solve(&differ(b), patiently());
     assert!(matches!(answer, Answer::Unsatisfiable), "{answer:?}");
-    assert_eq!(solver.statistics().decided_by(method), 1, "{}", solver.statistics());
+    assert_eq!(
+        solver.statistics().decided_by(method),
+        1,
+        "{}",
+        solver.statistics()
+    );
     let answer = solver.solve(&differ(wrong), patiently());
     assert!(matches!(answer, Answer::Satisfiable(_)), "{answer:?}");
 }
@@ -33,21 +38,43 @@ fn rounds_meet_however_they_are_spelled() {
         "(* (rotl (+ (^ x y) (<< (& x y) 1)) 13) 0x9e3779b1)",
         "(* (rotl (+ x y (zext (== (^ y z) 0x6b8f21d4))) 13) 0x9e3779b1)",
     ];
-    assert_proves(&terms, &[], steps.map(|step| iterate(&terms, step, 60)), Method::Sweeping);
+    assert_proves(
+        &terms,
+        &[],
+        steps.map(|step| iterate(&terms, step, 60)),
+        Method::Sweeping,
+    );
 }
 
 #[test]
 fn rounds_meet_under_a_premise() {
     let terms = Terms::new();
-    let steps = ["(- y z)", "(? (< y z) 0 (- y z))", "(? (< z y) (- y z) 1)"];
-    let results = steps.map(|step| iterate(&terms, &format!("(* (rotl (^ x {step}) 13) 0x9e3779b1)"), 60));
-    assert_proves(&terms, &[parse(&terms, "(< z (>> y 1))", 32)], results, Method::Sweeping);
+    let steps = [
+        "(- y z)",
+        "(? (< y z) 0 (- y z))",
+        "(? (< (+ z 9) y) (- y z) 1)",
+    ];
+    let results = steps.map(|step| {
+        iterate(
+            &terms,
+            &format!("(* (rotl (^ x {step}) 13) 0x9e3779b1)"),
+            60,
+        )
+    });
+    assert_proves(
+        &terms,
+        &[parse(&terms, "(< z (>> y 1))", 32)],
+        results,
+        Method::Sweeping,
+    );
 }
 
 #[test]
 fn a_table_meets_the_linear_function_that_it_holds() {
     let step = |crc: u128| crc >> 1 ^ ((crc & 1) * 0xedb8_8320);
-    let right: Vec<u128> = (0..256).map(|byte| (0..8).fold(byte, |crc, _| step(crc))).collect();
+    let right: Vec<u128> = (0..256)
+        .map(|byte| (0..8).fold(byte, |crc, _| step(crc)))
+        .collect();
     let mut wrong = right.clone();
     wrong[201] ^= 4;
     let terms = Terms::new();
@@ -57,8 +84,17 @@ fn a_table_meets_the_linear_function_that_it_holds() {
             terms.xor(entry, terms.zero_extend(terms.extract(crc, 8, 24), 32))
         })
     };
-    let by_bits = iterate(&terms, "(? (== (& x 1) 1) (^ (>> x 1) 0xedb88320) (>> x 1))", 32);
-    assert_proves(&terms, &[], [by_bits, by_table(&right), by_table(&wrong)], Method::Bits);
+    let by_bits = iterate(
+        &terms,
+        "(? (== (& x 1) 1) (^ (>> x 1) 0xedb88320) (>> x 1))",
+        32,
+    );
+    assert_proves(
+        &terms,
+        &[],
+        [by_bits, by_table(&right), by_table(&wrong)],
+        Method::Bits,
+    );
 }
 
 #[test]
@@ -70,55 +106,129 @@ fn arithmetic_is_proved_on_the_integers() {
     let without_carry = format!("(+ (* {a_high} {b_high}) (>> {middle} 32))");
     let carry = format!("(>> (+ (* {a_low} {b_high}) (& {middle} 0xffffffff)) 32)");
     let cases = [
-        (128, [&format!("(>> (* {a} {b}) 64)")[..], &format!("(+ {without_carry} {carry})"), &without_carry]),
-        (64, ["(% (+ (% (* (zext h) 5) 65521) (zext k)) 65521)", "(% (+ (* (zext h) 5) (zext k)) 65521)", "(% (+ (* x 5) (zext k)) 65521)"]),
+        (
+            128,
+            [
+                &format!("(>> (* {a} {b}) 64)")[..],
+                &format!("(+ {without_carry} {carry})"),
+                &without_carry,
+            ],
+        ),
+        (
+            64,
+            [
+                "(% (+ (% (* (zext h) 5) 65521) (zext k)) 65521)",
+                "(% (+ (* (zext h) 5) (zext k)) 65521)",
+                "(% (+ (* x 5) (zext k)) 65521)",
+            ],
+        ),
         (64, ["(/ (/ x 60) 60)", "(/ x 3600)", "(/ (+ x 1) 3600)"]),
         (64, ["(- s (* (/s s y) y))", "(%s s y)", "(% s y)"]),
-        (64, ["(/s (- s (%s s 86400)) 86400)", "(/s s 86400)", "(/s (- s (%s s 86401)) 86400)"]),
+        (
+            64,
+            [
+                "(/s (- s (%s s 86400)) 86400)",
+                "(/s s 86400)",
+                "(/s (- s (%s s 86401)) 86400)",
+            ],
+        ),
     ];
     for (width, texts) in cases {
         let terms = Terms::new();
-        assert_proves(&terms, &[], texts.map(|text| parse(&terms, text, width)), Method::Integers);
+        assert_proves(
+            &terms,
+            &[],
+            texts.map(|text| parse(&terms, text, width)),
+            Method::Integers,
+        );
     }
+}
+
+#[test]
+fn quotients_by_variables_are_unique() {
+    let terms = Terms::new();
+    let steps = [
+        "(% (+ x 1) y)",
+        "(? (== (+ x 1) y) 0 (+ x 1))",
+        "(? (== x y) 0 (+ x 1))",
+    ];
+    let steps = steps.map(|text| parse(&terms, text, 64));
+    assert_proves(
+        &terms,
+        &[parse(&terms, "(< x y)", 64)],
+        steps,
+        Method::Integers,
+    );
 }
 
 #[test]
 fn calls_with_equal_arguments_are_equal() {
     let terms = Terms::new();
-    let results = ["(buf x)", "(? (== x 0) (buf 0) (buf 1))", "(buf 0)"].map(|text| parse(&terms, text, 32));
-    assert_proves(&terms, &[parse(&terms, "(< x 2)", 32)], results, Method::Bits);
+    let results =
+        ["(buf x)", "(? (== x 0) (buf 0) (buf 1))", "(buf 0)"].map(|text| parse(&terms, text, 32));
+    assert_proves(
+        &terms,
+        &[parse(&terms, "(< x 2)", 32)],
+        results,
+        Method::Bits,
+    );
 }
 
 #[test]
 fn floats_are_exact() {
     let terms = Terms::new();
     let x = terms.variable("x", 32, Reading::Float);
-    let with = |op: Op, value: f32| terms.apply(op, &[x, terms.constant(value.to_bits().into(), 32)]);
+    let with =
+        |op: Op, value: f32| terms.apply(op, &[x, terms.constant(value.to_bits().into(), 32)]);
     let tripled = terms.apply(Op::FloatAdd, &[x, with(Op::FloatMul, 2.0)]);
-    let results = [with(Op::FloatMul, 2.0), terms.apply(Op::FloatAdd, &[x, x]), terms.apply(Op::FloatSub, &[tripled, x])];
+    let results = [
+        with(Op::FloatMul, 2.0),
+        terms.apply(Op::FloatAdd, &[x, x]),
+        terms.apply(Op::FloatSub, &[tripled, x]),
+    ];
     assert_proves(&terms, &[], results, Method::Z3);
 }
 
 #[test]
 fn running_out_of_time_is_no_answer() {
     let terms = Terms::new();
-    let hash = iterate(&terms, "(* (^ (rotl x 13) (>> x 7) y) (| x 0x9e3779b1))", 40);
-    let preimage = [terms.equal(hash, terms.constant(0x1234_5678, 32)), parse(&terms, "(== y 77)", 32)];
-    for effort in [Effort::Samples, Effort::Brief, Effort::Until(Instant::now() + Duration::from_millis(50))] {
-        assert!(matches!(Solver::new(&terms).solve(&preimage, effort), Answer::Unknown(_)));
+    let hash = iterate(
+        &terms,
+        "(* (^ (rotl x 13) (>> x 7) y) (| x 0x9e3779b1))",
+        40,
+    );
+    let preimage = [
+        terms.equal(hash, terms.constant(0x1234_5678, 32)),
+        parse(&terms, "(== y 77)", 32),
+    ];
+    for effort in [
+        Effort::Samples,
+        Effort::Brief,
+        Effort::Until(Instant::now() + Duration::from_millis(50)),
+    ] {
+        assert!(matches!(
+            Solver::new(&terms).solve(&preimage, effort),
+            Answer::Unknown(_)
+        ));
     }
 }
 
 #[test]
 fn models_shrink_to_the_least_values() {
     let terms = Terms::new();
-    let assertions = ["(< 1000 x)", "(<s s -40)", "(! (== (+ y (buf 7)) 0))"].map(|text| parse(&terms, text, 32));
+    let assertions = ["(< 1000 x)", "(<s s -40)", "(! (== (+ y (buf 7)) 0))"]
+        .map(|text| parse(&terms, text, 32));
     let mut solver = Solver::new(&terms);
     let Answer::Satisfiable(model) = solver.solve(&assertions, patiently()) else {
         panic!("the assertions can hold");
     };
-    let small = solver.shrink(&assertions, &model, Instant::now() + Duration::from_secs(60));
-    let inputs = ["x", "(- 0 s)", "(+ y (buf 7))", "(buf 8)", "z"].map(|text| parse(&terms, text, 32));
+    let small = solver.shrink(
+        &assertions,
+        &model,
+        Instant::now() + Duration::from_secs(60),
+    );
+    let inputs =
+        ["x", "(- 0 s)", "(+ y (buf 7))", "(buf 8)", "z"].map(|text| parse(&terms, text, 32));
     assert_eq!(small.values(&terms, &inputs), [1001, 41, 1, 0, 0]);
 }
 

@@ -7,6 +7,11 @@ use num_integer::Integer;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+/// The most monomials in a polynomial.
+pub(super) const MAX_MONOMIALS: usize = 400;
+/// How many products are related to their factors and to one another, each counted twice.
+const MAX_MULTIPLES: usize = 24;
+
 /// Atoms in ascending order, multiplied.
 type Monomial = SmallVec<[usize; 2]>;
 
@@ -76,7 +81,7 @@ impl Value {
         self.plus(&Self::constant(by), 1)
     }
 
-    pub fn times(&self, other: &Self) -> Self {
+    fn times(&self, other: &Self) -> Self {
         let mut polynomial = Polynomial::default();
         for (a, a_coefficient) in &self.polynomial.0 {
             for (b, b_coefficient) in &other.polynomial.0 {
@@ -122,7 +127,11 @@ pub(super) struct Algebra {
     quotients: FxHashMap<(Polynomial, BigInt), Value>,
     /// The atom that stands for each product in the text, which thus stays linear.
     products: FxHashMap<Monomial, usize>,
+    /// The first few products of unknowns, each as a factor, the other factor and the result.
+    multiples: Vec<[Value; 3]>,
     pub script: String,
+    /// How many monomials have been divided.
+    pub work: usize,
 }
 
 fn numeral(value: &BigInt) -> String {
@@ -192,6 +201,52 @@ impl Algebra {
         self.products[monomial]
     }
 
+    /// `None` if it would be too large.
+    pub fn product(&mut self, a: &Value, b: &Value) -> Option<Value> {
+        let bits = |value: &Value| value.min.bits().max(value.max.bits());
+        if a.polynomial.len() * b.polynomial.len() > MAX_MONOMIALS || bits(a) + bits(b) > 512 {
+            return None;
+        }
+        let product = a.times(b);
+        if a.min < a.max && b.min < b.max && self.multiples.len() < MAX_MULTIPLES {
+            self.multiples.extend(
+                [[a, b, &product], [b, a, &product]].map(|values| values.map(Value::clone)),
+            );
+        }
+        Some(product)
+    }
+
+    /// The script, with the linear facts that tell apart near multiples of one factor. They are
+    /// enough to show that a quotient is unique.
+    pub fn finish(mut self) -> String {
+        let multiples = std::mem::take(&mut self.multiples);
+        for (position, [factor, count, product]) in multiples.iter().enumerate() {
+            self.relate(factor, count, product);
+            for [_, other_count, other] in multiples[..position]
+                .iter()
+                .filter(|[other, ..]| other.polynomial == factor.polynomial)
+            {
+                self.relate(
+                    factor,
+                    &count.clone().plus(other_count, -1),
+                    &product.clone().plus(other, -1),
+                );
+            }
+        }
+        self.script
+    }
+
+    /// States what is linear in `factor * count == product`.
+    fn relate(&mut self, factor: &Value, count: &Value, product: &Value) {
+        let [f, n, p] = [factor, count, product].map(|value| self.text(value));
+        self.assert(&format!(
+            "(let ((f {f}) (n {n}) (p {p})) (and \
+             (=> (= n 0) (= p 0)) (=> (= n 1) (= p f)) (=> (= n (- 1)) (= p (- f))) \
+             (=> (> n 1) (ite (< f 0) (<= p (* 2 f)) (>= p (* 2 f)))) \
+             (=> (< n (- 1)) (ite (< f 0) (>= p (* (- 2) f)) (<= p (* (- 2) f))))))"
+        ));
+    }
+
     pub fn assert(&mut self, formula: &str) {
         self.script += &format!("(assert {formula})\n");
     }
@@ -202,6 +257,7 @@ impl Algebra {
         if min >= max {
             return Value::constant(min);
         }
+        self.work += value.polynomial.len();
         // Whole multiples of the divisor come out, leaving each coefficient as near zero as it can be.
         let (mut whole, mut rest) = (Polynomial::default(), Polynomial::default());
         for (monomial, coefficient) in &value.polynomial.0 {

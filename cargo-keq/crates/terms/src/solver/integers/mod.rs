@@ -12,7 +12,7 @@ use keq_ir::Op;
 use num_bigint::BigInt;
 use rustc_hash::FxHashMap;
 
-use self::algebra::{Algebra, Polynomial, Value};
+use self::algebra::{Algebra, MAX_MONOMIALS, Polynomial, Value};
 use crate::bits::signed;
 use crate::bounds::{Bound, bound_if};
 use crate::circuit::Region;
@@ -20,11 +20,14 @@ use crate::facts::Facts;
 use crate::smt;
 use crate::store::{Kind, Reading, Store, Term};
 
-/// The most terms that are read, and the most monomials in the polynomial for one.
+/// The most terms that are read.
 const MAX_TERMS: usize = 5000;
-const MAX_MONOMIALS: usize = 400;
 /// How hard a goal must be for a circuit before it is read as integers.
 const WORTH_WHILE: u32 = 4;
+/// A goal with more bitwise operators than this mixes bits, which the integers say nothing of.
+const MAX_BITWISE: usize = 16;
+/// How many monomials may be divided in all.
+const MAX_WORK: usize = 50_000;
 /// A table up to this long is spelled out.
 const MAX_TABLE: usize = 32;
 
@@ -43,8 +46,18 @@ pub(super) fn translate(
 ) -> Option<Translation> {
     let opens = |term: Term| !region.edge.contains(&term) && is_arithmetic(store, term);
     let cone = store.cone_within(assertions, opens);
-    let difficulty: u32 = cone.iter().filter(|&&term| opens(term)).map(|&term| difficulty_on_bits(store, term)).sum();
-    if cone.len() > MAX_TERMS || difficulty < WORTH_WHILE {
+    let difficulty: u32 = cone
+        .iter()
+        .filter(|&&term| opens(term))
+        .map(|&term| difficulty_on_bits(store, term))
+        .sum();
+    let is_opaque = |&&term: &&Term| {
+        matches!(store.op(term), Some(Op::And | Op::Or | Op::Xor)) && store.width(term) > 1
+    };
+    if cone.len() > MAX_TERMS
+        || difficulty < WORTH_WHILE
+        || cone.iter().filter(is_opaque).count() > MAX_BITWISE
+    {
         return None;
     }
     let mut reader = Reader {
@@ -67,6 +80,9 @@ pub(super) fn translate(
             leaves.push(term);
         }
         reader.values.insert(term, value);
+        if reader.algebra.work > MAX_WORK {
+            return None;
+        }
     }
     for &assertion in assertions {
         let holds = reader.unsigned(assertion);
@@ -77,7 +93,7 @@ pub(super) fn translate(
         reader.algebra.assert(&holds);
     }
     Some(Translation::Script {
-        text: reader.algebra.script,
+        text: reader.algebra.finish(),
         leaves,
     })
 }
@@ -94,11 +110,18 @@ fn difficulty_on_bits(store: &Store, term: Term) -> u32 {
     let node = store.node(term);
     match &node.kind {
         Kind::Sum(weights) => {
-            let is_plain = |&weight: &u128| signed(weight, node.width).unsigned_abs().is_power_of_two();
+            let is_plain =
+                |&weight: &u128| signed(weight, node.width).unsigned_abs().is_power_of_two();
             let weights = &weights[..node.operands.len()];
-            if weights.len() < 4 && weights.iter().all(is_plain) { u32::from(weights.len() > 1) } else { WORTH_WHILE }
+            if weights.len() < 4 && weights.iter().all(is_plain) {
+                u32::from(weights.len() > 1)
+            } else {
+                WORTH_WHILE
+            }
         }
-        Kind::Op(Op::UnsignedLess | Op::SignedLess) => store.as_constant(node.operands[1]).is_none().into(),
+        Kind::Op(Op::UnsignedLess | Op::SignedLess) => {
+            store.as_constant(node.operands[1]).is_none().into()
+        }
         Kind::Op(Op::UnsignedAddOverflows | Op::SignedAddOverflows | Op::SignedSubOverflows) => 1,
         Kind::Op(Op::Mul | Op::UnsignedMulOverflows | Op::SignedMulOverflows) => WORTH_WHILE,
         Kind::Op(Op::UnsignedDiv | Op::UnsignedRem | Op::SignedDiv | Op::SignedRem) => WORTH_WHILE,
@@ -225,7 +248,11 @@ impl Reader<'_> {
     fn read(&mut self, term: Term) -> Option<Value> {
         let (node, store) = (self.store.node(term), self.store);
         let (operands, width) = (&node.operands[..], node.width);
-        let value = |position: usize| self.values[&operands[position]].clone();
+        let values: Vec<Value> = operands
+            .iter()
+            .map(|operand| self.values[operand].clone())
+            .collect();
+        let value = |position: usize| values[position].clone();
         let op = match &node.kind {
             Kind::Constant(bits) if width == 1 => return Some(Value::constant(*bits)),
             Kind::Constant(bits) => return Some(Value::constant(signed(*bits, width))),
@@ -245,11 +272,14 @@ impl Reader<'_> {
         Some(match op {
             Op::Add => value(0).plus(&value(1), 1),
             Op::Sub => value(0).plus(&value(1), -1),
-            Op::Mul => (1..operands.len())
-                .try_fold(value(0), |a, position| product(&a, &value(position)))?,
+            Op::Mul => (1..operands.len()).try_fold(value(0), |a, position| {
+                self.algebra.product(&a, &value(position))
+            })?,
             Op::Not => Value::constant(power_of_two(width) - 1).plus(&value(0), -1),
             Op::And | Op::Or | Op::Xor => {
-                let count = self.unsigned(operands[0]).plus(&self.unsigned(operands[1]), 1);
+                let count = self
+                    .unsigned(operands[0])
+                    .plus(&self.unsigned(operands[1]), 1);
                 self.is_between(
                     &count,
                     if op == Op::And { 2 } else { 1 }.into(),
@@ -362,7 +392,9 @@ impl Reader<'_> {
         if matches!(op, Op::UnsignedDiv | Op::SignedDiv) {
             return Some(quotient);
         }
-        let remainder = dividend.clone().plus(&product(&quotient, &divisor)?, -1);
+        let remainder = dividend
+            .clone()
+            .plus(&self.algebra.product(&quotient, &divisor)?, -1);
         let remainder = remainder.within(
             dividend.min.min(BigInt::ZERO),
             dividend.max.max(BigInt::ZERO),
@@ -396,12 +428,20 @@ impl Reader<'_> {
                 .atom(-power_of_two(width - 1), power_of_two(width - 1)),
             false => self.algebra.atom(0.into(), power_of_two(width) - 1),
         };
-        let remainder = dividend.clone().plus(&product(&quotient, divisor)?, -1);
-        let [a, b, r] = [dividend, divisor, &remainder].map(|value| self.algebra.text(value));
+        let remainder = dividend
+            .clone()
+            .plus(&self.algebra.product(&quotient, divisor)?, -1);
+        let [a, b, q, r] =
+            [dividend, divisor, &quotient, &remainder].map(|value| self.algebra.text(value));
+        let by_zero = if is_signed {
+            format!("(ite (< {a} 0) 1 (- 1))")
+        } else {
+            quotient.max.to_string()
+        };
         self.algebra
             .assert(&format!("(ite (< {a} 0) (<= {a} {r} 0) (<= 0 {r} {a}))"));
         self.algebra.assert(&format!(
-            "(ite (= {b} 0) (= {r} {a}) (< (abs {r}) (abs {b})))"
+            "(ite (= {b} 0) (and (= {r} {a}) (= {q} {by_zero})) (< (abs {r}) (abs {b})))"
         ));
         self.quotients.insert(key, quotient.clone());
         Some(quotient)
@@ -442,7 +482,7 @@ impl Reader<'_> {
             }
             Op::UnsignedAddOverflows | Op::SignedAddOverflows => a.plus(&b, 1),
             Op::SignedSubOverflows => a.plus(&b, -1),
-            Op::UnsignedMulOverflows | Op::SignedMulOverflows => product(&a, &b)?,
+            Op::UnsignedMulOverflows | Op::SignedMulOverflows => self.algebra.product(&a, &b)?,
             _ => return None,
         };
         let min = if is_signed {
@@ -453,11 +493,4 @@ impl Reader<'_> {
         let fits = self.is_between(&result, min.clone(), min + power_of_two(width) - 1);
         Some(Value::constant(1).plus(&fits, -1))
     }
-}
-
-/// `None` if it would be too large.
-fn product(a: &Value, b: &Value) -> Option<Value> {
-    let bits = |value: &Value| value.min.bits().max(value.max.bits());
-    (a.polynomial.len() * b.polynomial.len() <= MAX_MONOMIALS && bits(a) + bits(b) <= 512)
-        .then(|| a.times(b))
 }
