@@ -82,7 +82,7 @@ impl Checker<'_, '_> {
         }
         if matches!(progress, Ok(Progress::Proven)) {
             self.look_for_input(harness, &outcomes.reference);
-            self.note_shared_failures(harness, &outcomes, &questions);
+            self.note_shared_failures(case, harness, &outcomes, &questions);
         }
         progress
     }
@@ -219,6 +219,7 @@ impl Checker<'_, '_> {
 
     fn note_shared_failures(
         &mut self,
+        case: &Case,
         harness: &Harness,
         outcomes: &Both<Vec<Outcome>>,
         questions: &[Question],
@@ -228,7 +229,11 @@ impl Checker<'_, '_> {
             .iter()
             .filter(|question| question.topic == Topic::BothFail)
         {
-            let effort = Effort::Until(world.share_of_time(60));
+            // A note is not worth a long look at each of many cases.
+            let effort = match case.description[..] {
+                [] => Effort::Until(world.share_of_time(60)),
+                _ => Effort::Brief,
+            };
             let Answer::Satisfiable(model) = world.solve(&question.assertions, effort) else {
                 continue;
             };

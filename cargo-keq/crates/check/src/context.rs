@@ -96,7 +96,7 @@ impl Context<'_> {
     }
 
     pub fn timed_out(&self, question: &str) -> Verdict {
-        let seconds = self.options.timeout.as_secs_f64();
+        let seconds = self.options.timeout.as_secs_f64().ceil();
         Verdict::Inconclusive(Obstacle {
             cause: Cause::Timeout,
             headline: format!("{seconds} s were not enough to decide {question}"),
@@ -114,7 +114,7 @@ impl Context<'_> {
             Exhausted::Time(span) => (
                 format!(
                     "{} s were not enough to explore every path",
-                    self.options.timeout.as_secs_f64()
+                    self.options.timeout.as_secs_f64().ceil()
                 ),
                 span,
             ),

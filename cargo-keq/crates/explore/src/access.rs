@@ -110,7 +110,7 @@ impl Explorer<'_, '_> {
                 [Some(offset), Some(length), Some(size)] => terms.truth(offset + length <= size),
                 _ => self.is_inside(pointer.bits, length, object.size),
             };
-            self.require(state, world.implies(guard, is_inside), Fault::OutOfBounds)?;
+            self.require_inside(state, id, world.implies(guard, is_inside))?;
             if align > 1 {
                 let is_base_aligned = align <= world.alignment(id);
                 let address = if is_base_aligned {
@@ -130,6 +130,14 @@ impl Explorer<'_, '_> {
             }
         }
         Ok(reached)
+    }
+
+    fn require_inside(&mut self, state: &mut State, id: ObjectId, is_inside: Term) -> Step {
+        if self.world.has_room_after(id, state.program) {
+            let is_outside = self.world.terms.not(is_inside);
+            return self.refuse_when(state, is_outside, "the spare capacity of an argument");
+        }
+        self.require(state, is_inside, Fault::OutOfBounds)
     }
 
     /// One bit: `offset..offset + length` lies within `size`.
@@ -326,7 +334,7 @@ impl Explorer<'_, '_> {
                 terms.less_or_equal(pointer.bits, size),
                 terms.less_or_equal(moved, size),
             );
-            self.require(state, world.implies(guard, is_inside), Fault::OutOfBounds)?;
+            self.require_inside(state, id, world.implies(guard, is_inside))?;
         }
         Ok(())
     }

@@ -24,6 +24,11 @@ impl Explorer<'_, '_> {
             let bits: SmallVec<[Term; 3]> = values.iter().map(|value| value.bits).collect();
             return Ok(Value::number(terms.apply(op, &bits)));
         }
+        if values.iter().any(|value| value.uninitialised.is_some()) {
+            world
+                .partial_computations
+                .set(world.partial_computations.get() + 1);
+        }
         for (index, value) in values.iter_mut().enumerate() {
             if !carries_uninitialised_bits(op, index) {
                 *value = self.require_initialised(state, *value)?;

@@ -29,6 +29,7 @@ pub(crate) struct BlockFlow {
     pub can_go_on: bool,
     /// From it the function returns with no further branch or call.
     pub is_epilogue: bool,
+    steering: OnceCell<Vec<bool>>,
 }
 
 impl Code {
@@ -77,6 +78,11 @@ impl Code {
     pub(crate) fn liveness(&self) -> &Liveness {
         self.liveness
             .get_or_init(|| Liveness::new(&self.function, &self.blocks))
+    }
+
+    /// See [`crate::cycles::steering`].
+    pub(crate) fn steering(&self, header: BlockId) -> &[bool] {
+        (self.blocks[header.0].steering).get_or_init(|| crate::cycles::steering(self, header))
     }
 
     pub(crate) fn is_header(&self, block: BlockId) -> bool {

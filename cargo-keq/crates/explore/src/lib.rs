@@ -17,6 +17,7 @@ mod call;
 mod compute;
 mod condition;
 mod contents;
+mod cycles;
 mod explorer;
 mod external;
 mod flow;

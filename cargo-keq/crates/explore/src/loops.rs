@@ -1,4 +1,4 @@
-//! Counting iterations, and noticing a loop that never ends.
+//! Counting iterations.
 
 use std::rc::Rc;
 
@@ -6,9 +6,10 @@ use keq_ir::{Action, BlockId, Op, Operand, Terminator};
 use keq_terms::{Effort, Term};
 
 use crate::branch::Feasibility;
+use crate::cycles::Snapshot;
 use crate::explorer::{Explorer, Halt, Step};
 use crate::flow::BlockFlow;
-use crate::{End, Memory, State, Value};
+use crate::{End, State};
 
 /// A loop that the solver cannot quickly show to end gets a longer look at iterations that are
 /// powers of two, from this one on.
@@ -32,12 +33,6 @@ pub(crate) struct Visit {
     decisions_at_head: Term,
     /// An earlier state of every input that is on this path.
     snapshot: Option<Rc<Snapshot>>,
-}
-
-struct Snapshot {
-    registers: Vec<Option<Value>>,
-    memory: Memory,
-    calls: usize,
 }
 
 impl Visit {
@@ -182,8 +177,11 @@ impl Explorer<'_, '_> {
                 feasibility => state.is_doubtful = feasibility == Feasibility::Unknown,
             }
         }
-        if repeats_itself(state, iteration) {
-            return self.end(state, End::Diverges);
+        if let Some(earlier) = state.visit().snapshot.clone() {
+            self.end_cycles(state, &earlier, iteration)?;
+        }
+        if iteration.is_power_of_two() {
+            state.visit().snapshot = Some(Rc::new(Snapshot::of(self.world, state)));
         }
         if iteration > self.limits.iterations
             || symbolic_iterations > self.limits.symbolic_iterations
@@ -192,29 +190,4 @@ impl Explorer<'_, '_> {
         }
         Ok(())
     }
-}
-
-/// Brent's cycle detection. Runs are deterministic, so the inputs that came back to an earlier
-/// state will do so for ever.
-fn repeats_itself(state: &mut State, iteration: u32) -> bool {
-    let earlier = state.visit().snapshot.clone();
-    let frame = &state.frame;
-    let live = frame.code.liveness().at_start(frame.block);
-    let registers = || live.iter().map(|register| frame.registers[register.0]);
-    if let Some(earlier) = &earlier
-        && earlier.calls == state.calls.len()
-        && registers().eq(earlier.registers.iter().copied())
-        && earlier.memory.is_same(&state.memory)
-    {
-        return true;
-    }
-    if iteration.is_power_of_two() {
-        let snapshot = Snapshot {
-            registers: registers().collect(),
-            memory: state.memory.clone(),
-            calls: state.calls.len(),
-        };
-        state.visit().snapshot = Some(Rc::new(snapshot));
-    }
-    false
 }

@@ -54,6 +54,8 @@ struct Identity {
 pub(crate) struct Objects {
     identities: Vec<Identity>,
     by_origin: FxHashMap<(Origin, u64), ObjectId>,
+    /// The objects that have room after their end, in the programs of this one's realm.
+    roomy: FxHashMap<ObjectId, ProgramId>,
     pristine: FxHashMap<ObjectId, (Rc<Global>, Object)>,
 }
 
@@ -90,6 +92,17 @@ impl World<'_> {
             align,
             Some(name),
         )
+    }
+
+    /// Says that programs like this one may own memory after the object's end, of an unknown size.
+    pub fn leave_room_after(&self, object: ObjectId, program: ProgramId) {
+        self.objects.borrow_mut().roomy.insert(object, program);
+    }
+
+    pub(crate) fn has_room_after(&self, object: ObjectId, program: ProgramId) -> bool {
+        let realm = |program: ProgramId| self.tenants[program.0].realm;
+        (self.objects.borrow().roomy.get(&object))
+            .is_some_and(|&owner| realm(owner) == realm(program))
     }
 
     /// The object that a global or function is.

@@ -38,6 +38,8 @@ pub struct World<'a> {
     pub overseer: Option<&'a dyn Overseer>,
     pub(crate) tenants: Vec<Tenant<'a>>,
     pub(crate) objects: RefCell<Objects>,
+    /// How often an operator was given a value that may not be initialised.
+    pub(crate) partial_computations: Cell<u64>,
     pub(crate) choices: RefCell<Interner<Targets>>,
     pub(crate) addresses: RefCell<Addresses>,
     /// Call stacks, each as its caller's number and a position there.
@@ -77,6 +79,7 @@ impl<'a> World<'a> {
             overseer: None,
             tenants,
             objects: RefCell::default(),
+            partial_computations: Cell::new(0),
             choices: RefCell::default(),
             addresses: RefCell::default(),
             contexts: RefCell::default(),

@@ -4,7 +4,7 @@ use crate::bind::Scalar;
 use crate::both::Both;
 
 /// A correspondence between two types, part by part. Positions count bits.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Link {
     Scalar {
         sides: Both<Scalar>,
@@ -22,7 +22,7 @@ pub(crate) enum Link {
     Pointer(Box<PointerLink>),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Member {
     /// The candidate's name for it; empty for the inside of a wrapper.
     pub name: String,
@@ -30,7 +30,7 @@ pub(crate) struct Member {
     pub link: Link,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Elements {
     /// In bytes.
     pub strides: Both<u64>,
@@ -43,7 +43,7 @@ pub(crate) struct Tag {
     pub width: u32,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct VariantLink {
     pub name: String,
     /// See [`keq_ir::Variant::tag`].
@@ -51,7 +51,7 @@ pub(crate) struct VariantLink {
     pub link: Link,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct PointerLink {
     pub sides: Both<PointerSide>,
     /// `None` when the memory is passed as it is, whatever the reference takes it for.
@@ -70,6 +70,7 @@ pub(crate) struct PointerLink {
 pub(crate) struct PointerSide {
     pub address_at: u64,
     pub count: Count,
+    pub capacity_at: Option<u64>,
 }
 
 /// How many elements a pointer leads to.
@@ -127,6 +128,7 @@ impl Link {
                 };
                 reference.address_at == candidate.address_at
                     && has_same_count
+                    && reference.capacity_at == candidate.capacity_at
                     && !pointer.is_by_value
                     && !pointer.needs_terminator
                     && pointer.elements.as_ref().is_none_or(Elements::keeps_bytes)

@@ -10,7 +10,9 @@ use keq_ir::{Extent, Field, Side, Type, TypeKind};
 
 pub(crate) use link::{Count, Elements, Link, Member, PointerLink, Tag, VariantLink};
 pub(crate) use scalar::{Scalar, ScalarKind};
-pub(crate) use unify::{Setting, byte_type, bytes_of, has_pointers, is_empty, pointee, unify};
+pub(crate) use unify::{
+    Setting, byte_type, bytes_of, capacity_at, has_pointers, is_empty, pointee, unify,
+};
 
 use crate::both::Both;
 use crate::{Options, Role, SetupError};

@@ -5,7 +5,7 @@ use keq_terms::{Reading, Term, Terms};
 
 const SURROGATES: std::ops::RangeInclusive<u128> = 0xd800..=0xdfff;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Eq)]
 pub(crate) struct Scalar {
     pub name: String,
     pub kind: ScalarKind,
@@ -22,6 +22,13 @@ pub(crate) enum ScalarKind {
     Char,
     Float,
     Enum(Vec<(String, i128)>),
+}
+
+/// Aliases of one type are equal.
+impl PartialEq for Scalar {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.kind, self.is_signed, self.width) == (&other.kind, other.is_signed, other.width)
+    }
 }
 
 impl Scalar {

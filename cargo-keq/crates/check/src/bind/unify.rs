@@ -364,6 +364,20 @@ fn unify_variants(types: Both<&Type>, setting: Setting) -> Unified {
     })
 }
 
+/// Where a growable buffer keeps its capacity, in bits: in the one word that its type does not describe.
+pub(crate) fn capacity_at(ty: &Type) -> Option<u64> {
+    let TypeKind::Pointer(pointer @ PointerType { owned: true, .. }) = &ty.kind else {
+        return None;
+    };
+    let (Extent::Slice { length_at } | Extent::Utf8 { length_at }) = pointer.extent else {
+        return None;
+    };
+    let mut words = (0..ty.size).step_by(keq_ir::POINTER_BYTES as usize);
+    words
+        .find(|&at| at != length_at && at != pointer.address_at)
+        .map(|at| at * 8)
+}
+
 /// A pointer's element type and count. A pointer to one array is one to that array's elements.
 pub(crate) fn pointee(pointer: &PointerType) -> (&Arc<Type>, Count) {
     match (pointer.extent, &pointer.target.kind) {
@@ -466,15 +480,13 @@ fn unify_pointers(
             Setting::BehindPointer,
         )?)
     };
-    let side = |pointer: &PointerType, count| PointerSide {
-        address_at: pointer.address_at * 8,
-        count,
-    };
+    let counts = Both::new(reference_count, candidate_count);
     Ok(PointerLink {
-        sides: Both::new(
-            side(pointers.reference, reference_count),
-            side(pointers.candidate, candidate_count),
-        ),
+        sides: Both::from_fn(|role| PointerSide {
+            address_at: pointers[role].address_at * 8,
+            count: counts[role].clone(),
+            capacity_at: capacity_at(types[role]),
+        }),
         elements,
         candidate_stride: candidate.size,
         is_by_value: false,

@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
-use keq_explore::{Contents, Memory, Object, Value, World};
+use keq_explore::{Contents, Memory, Object, Provenance, Value, World};
 use keq_ir::{Extent, Field, POINTER_BITS, PointerType, Type, TypeKind, Variant};
 use keq_terms::{Reading, Term};
 
-use crate::bind::{Count, Scalar, ScalarKind, bytes_of, has_pointers, is_empty, pointee};
+use crate::Role;
+use crate::bind::{
+    Count, Scalar, ScalarKind, bytes_of, capacity_at, has_pointers, is_empty, pointee,
+};
 use crate::inputs::fill::Position;
 use crate::inputs::{Case, Length, Region, Text, utf8};
 use crate::place::{Name, write_bits};
@@ -193,7 +196,7 @@ impl<'g, 'w> Generator<'g, 'w> {
                 into,
                 bit,
             ),
-            TypeKind::Pointer(pointer) => self.pointer(pointer, name, into, bit),
+            TypeKind::Pointer(pointer) => self.pointer(pointer, capacity_at(ty), name, into, bit),
             TypeKind::Opaque(what) => Err(format!("`{name}` is {what}, which cannot be an input")),
             _ => Err(format!(
                 "`{name}` is a `{}`, which cannot be an input",
@@ -244,6 +247,7 @@ impl<'g, 'w> Generator<'g, 'w> {
     fn pointer(
         &mut self,
         pointer: &PointerType,
+        capacity_at: Option<u64>,
         name: Name,
         into: &mut Contents,
         bit: u64,
@@ -253,11 +257,6 @@ impl<'g, 'w> Generator<'g, 'w> {
         let size = match count {
             Count::Unknown => {
                 return Err(format!("nothing says how much memory `{name}` points to"));
-            }
-            _ if pointer.owned => {
-                return Err(format!(
-                    "`{name}` owns heap memory, which cannot be an input"
-                ));
             }
             Count::Fixed(_) if Arc::ptr_eq(element, &pointer.target) => Size::Single,
             Count::Fixed(count) => Size::Fixed(count),
@@ -296,7 +295,27 @@ impl<'g, 'w> Generator<'g, 'w> {
         if let Count::Stored { at, .. } = count {
             write_bits(world, into, bit + at.cast_unsigned(), Value::number(length));
         }
+        if let (Some(at), Provenance::Object(id)) = (capacity_at, address.provenance) {
+            world.leave_room_after(id, Role::Candidate.program());
+            let capacity = self.capacity(length, element, name);
+            write_bits(world, into, bit + at, Value::number(capacity));
+        }
         Ok(())
+    }
+
+    /// Any capacity that holds `length` elements.
+    fn capacity(&mut self, length: Term, element: &Type, name: Name) -> Term {
+        let (world, terms) = (self.world, self.world.terms);
+        let spare = self.variable(
+            &format!("{name}.spare_capacity()"),
+            POINTER_BITS,
+            Reading::Unsigned,
+        );
+        let most_spare = terms.sub(world.word(MOST_BYTES / element.size.max(1)), length);
+        terms.add(
+            length,
+            self.restrict(spare, terms.less_or_equal(spare, most_spare), 0),
+        )
     }
 
     /// Makes an object of its own, and gives its address and its number of elements.

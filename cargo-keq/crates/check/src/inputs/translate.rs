@@ -1,6 +1,6 @@
 //! The reference's inputs, made from the candidate's.
 
-use keq_explore::{Contents, Memory, Object, ObjectId, Origin, Targets, Value, World};
+use keq_explore::{Contents, Memory, Object, ObjectId, Origin, Provenance, Targets, Value, World};
 use keq_ir::{Mutability, POINTER_BITS};
 use keq_terms::Term;
 
@@ -236,7 +236,14 @@ impl<'t, 'w> Translator<'t, 'w> {
             .read(world, POINTER_BITS);
         let mut is_null = terms.truth(false);
         if link.is_by_value {
-            address = self.copy_of_array(link, from)?;
+            address = self.copy(link, from)?;
+        } else if let Some(object) = self.take_by_value(link, address) {
+            let place = Place {
+                object: &object,
+                offset: address.bits,
+                bit: 0,
+            };
+            address = self.copy(link, Source { place, ..from })?;
         } else {
             let mut targets = Targets::new();
             for (guard, object) in world.targets(address.provenance) {
@@ -259,6 +266,13 @@ impl<'t, 'w> Translator<'t, 'w> {
             };
         }
         write_bits(world, into, bit + link.sides.reference.address_at, address);
+        if let Some(at) = link.sides.reference.capacity_at {
+            let missing = || format!("only the reference can grow `{}`", from.name);
+            let own = from
+                .place
+                .plus(link.sides.candidate.capacity_at.ok_or_else(missing)?);
+            write_bits(world, into, bit + at, own.read(world, POINTER_BITS));
+        }
         if let (Count::Stored { at, scalar }, Some(count)) = (&link.sides.reference.count, count) {
             let (length, fits) = Scalar::length().convert(
                 terms,
@@ -276,10 +290,33 @@ impl<'t, 'w> Translator<'t, 'w> {
         Ok(())
     }
 
-    fn copy_of_array(&mut self, link: &PointerLink, from: Source) -> Translated<Value> {
+    /// The by-value argument that the pointer leads into, if the reference needs a copy of it.
+    fn take_by_value(&mut self, link: &PointerLink, address: Value) -> Option<Object> {
+        let Provenance::Object(id) = address.provenance else {
+            return None;
+        };
+        let needs_copy = link
+            .elements
+            .as_ref()
+            .is_some_and(|elements| !elements.keeps_bytes())
+            && matches!(link.sides.candidate.count, Count::Fixed(_))
+            && matches!(self.world.origin(id), Origin::Given { .. })
+            && self.regions.iter().all(|region| region.object != id)
+            && !self.shared.contains(&id);
+        let object = self
+            .source
+            .get(self.world, id)
+            .ok()?
+            .filter(|_| needs_copy)?;
+        self.shared.push(id);
+        Some(object)
+    }
+
+    /// A pointer to a copy of the elements that start at `from`. Writes to it are not compared.
+    fn copy(&mut self, link: &PointerLink, from: Source) -> Translated<Value> {
         let world = self.world;
         let Count::Fixed(count) = link.sides.candidate.count else {
-            unreachable!("arrays have a fixed length")
+            unreachable!("only a fixed number of elements is copied")
         };
         let mut contents = Contents::uninitialised();
         let stride = link

@@ -108,7 +108,8 @@ fn recipes(constants: &[i128], has_sequences: bool) -> Vec<Recipe> {
             Recipe::new(Fill::Rising, None),
         ]);
         recipes.extend(own.clone().map(Recipe::uniform));
-        recipes.extend([Recipe::uniform(zero), Recipe::new(Fill::Falling, Some(one))]);
+        recipes
+            .extend([Fill::uniform(zero), Fill::Falling].map(|fill| Recipe::new(fill, Some(one))));
     } else {
         for other in [one, Number::Largest, Number::Random(1)] {
             recipes.extend((0..3).map(|index| {

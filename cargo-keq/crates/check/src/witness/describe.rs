@@ -6,7 +6,6 @@ use keq_ir::{CallArgument, ExternalCall, Mutability, Stop};
 use crate::bind::{Elements, is_empty};
 use crate::compare::Shown;
 use crate::context::Context;
-use crate::place::Place;
 use crate::witness::Suspect;
 use crate::witness::render::Renderer;
 use crate::witness::runs::Observation;
@@ -70,26 +69,7 @@ impl Context<'_> {
                 _ if is_listed => continue,
                 _ => global.name.clone(),
             };
-            let size = global.contents.values.len() as u64;
-            let unit = if matches!(size, 2 | 4 | 8) { size } else { 1 };
-            let element = |index| {
-                renderer
-                    .number(
-                        Place::start(world, &object)
-                            .plus(index * unit * 8)
-                            .number(world, unit as u32 * 8),
-                    )
-                    .to_string()
-            };
-            let elements: Vec<_> = (0..size / unit).map(element).collect();
-            inputs.push((
-                name,
-                if unit == size {
-                    elements.concat()
-                } else {
-                    format!("bytes {}", super::render::folded(&elements))
-                },
-            ));
+            inputs.push((name, renderer.untyped(&object)));
         }
         inputs
     }

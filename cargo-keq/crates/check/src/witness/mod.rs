@@ -27,8 +27,10 @@ use crate::inputs::Harness;
 use crate::run::Kind;
 use crate::{Cause, Counterexample, Reason, Replay, Role};
 
-/// The interpreter takes a run for endless after this many steps.
-pub(crate) const INTERPRETER_STEPS: u64 = 20_000_000;
+/// The interpreter gives up on a run after this many steps.
+pub(crate) const INTERPRETER_STEPS: u64 = 50_000_000;
+/// A run that was proven endless is only watched for this many.
+const ENDLESS_STEPS: u64 = 1_000_000;
 
 /// Runs the native builds, and keeps their time out of the pair's budget.
 pub(crate) struct Replayer<'r> {
@@ -149,11 +151,11 @@ impl Context<'_> {
             return Ok(describe(seen, true));
         }
         let executions = Both::from_fn(|role| {
-            interpret(
-                self.world.program(role.program()),
-                runs.image(role),
-                INTERPRETER_STEPS,
-            )
+            let steps = match suspect.paths[role].end {
+                End::Diverges => ENDLESS_STEPS,
+                _ => INTERPRETER_STEPS,
+            };
+            interpret(self.world.program(role.program()), runs.image(role), steps)
         });
         let interpreted = runs.observe(executions, Some(suspect));
         let both_return =

@@ -252,6 +252,22 @@ impl Renderer<'_, '_> {
         }
     }
 
+    /// An object of which only the bytes are known. Bits that may be a negative number or a float
+    /// are not shown as a decimal number.
+    pub fn untyped(&self, object: &Object) -> String {
+        let world = &self.context.world;
+        let (place, size) = (Place::start(world, object), self.number(object.size) as u64);
+        if !matches!(size, 1 | 2 | 4 | 8) {
+            let bytes: Vec<_> = self.bytes(place, size).iter().map(u8::to_string).collect();
+            return format!("bytes {}", folded(&bytes));
+        }
+        let width = size as u32 * 8;
+        match self.number(place.number(world, width)) {
+            small if small < 1 << (width - 1).min(f32::MANTISSA_DIGITS - 1) => small.to_string(),
+            bits => format!("bits {bits:#x}"),
+        }
+    }
+
     fn bytes(&self, place: Place, count: u64) -> Vec<u8> {
         let byte = |index| self.number(place.plus(index * 8).number(&self.context.world, 8)) as u8;
         (0..count.min(MOST_ELEMENTS_READ)).map(byte).collect()
@@ -290,7 +306,7 @@ impl Renderer<'_, '_> {
 }
 
 /// A list in brackets, with long runs folded.
-pub(crate) fn folded(items: &[String]) -> String {
+fn folded(items: &[String]) -> String {
     let count = items.len();
     let mut shown = Vec::new();
     for run in items.chunk_by(|first, second| first == second) {

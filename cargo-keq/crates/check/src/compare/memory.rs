@@ -1,0 +1,124 @@
+//! The memory that a caller can see: behind the arguments, and in globals.
+
+use keq_explore::{Object, ObjectId, Origin};
+use keq_ir::{Global, Mutability};
+
+use crate::bind::Elements;
+use crate::both::Both;
+use crate::compare::{Comparer, Subject, in_words};
+use crate::place::{Name, Place};
+use crate::{Reason, Role};
+
+impl Comparer<'_, '_> {
+    pub fn compare_memory(&mut self) {
+        let (context, harness) = (self.context, self.harness);
+        (0..harness.regions.len()).for_each(|index| self.region(index));
+        let bound = harness.globals.iter().zip(&context.binding.globals);
+        for ((ids, link), declared) in bound.zip(&context.sides.candidate.globals) {
+            self.objects(link, *ids, Name::Root(&declared.name), Reason::Memory);
+        }
+        let earlier = self.found.mismatches.len();
+        for (id, global, _) in context.world.mutable_globals() {
+            if global.mutability == Mutability::Mutable && !harness.binds(id) {
+                self.unbound_global(id, &global);
+            }
+        }
+        for mismatch in &mut self.found.mismatches[earlier..] {
+            mismatch.is_stray = true;
+        }
+    }
+
+    fn region(&mut self, index: usize) {
+        let (context, world) = (self.context, &self.context.world);
+        let (region, (ids, elements)) = (&self.harness.regions[index], self.harness.views(index));
+        let objects = Both::from_fn(|role| context.object(self.memory[role], ids[role]));
+        if ids.is_same()
+            && objects
+                .reference
+                .contents
+                .is_same(&objects.candidate.contents)
+        {
+            return;
+        }
+        let subject = Subject {
+            places: objects.as_ref().map(|object| Place::start(world, object)),
+            name: Name::Root(&region.name),
+            reason: Reason::Memory,
+            guard: region.is_present,
+        };
+        if region.is_single {
+            self.value(
+                &elements.link,
+                Subject {
+                    name: Name::Target(&subject.name),
+                    ..subject
+                },
+            );
+        } else {
+            self.sequence(&elements, region.count, subject);
+        }
+        // The reference can see a string's NUL, which the candidate has no way to change.
+        if ids.is_same() && objects.reference.size != objects.candidate.size {
+            let end = (subject.places.reference).element(world, objects.candidate.size, 1);
+            let is_lost = world.terms.not(world.is_zero(end.number(world, 8)));
+            let name = format!("the NUL after {}", region.name);
+            self.differ(
+                Subject {
+                    name: Name::Root(&name),
+                    ..subject
+                },
+                is_lost,
+                || in_words("overwritten", "kept"),
+            );
+        }
+    }
+
+    /// A write rules out a proof. It is a difference if the other side leaves something else there.
+    fn unbound_global(&mut self, id: ObjectId, global: &Global) {
+        let (context, world) = (self.context, &self.context.world);
+        let is_owner = |role: &Role| matches!(world.origin(id), Origin::Global(program, _) if program == role.program());
+        let Some(role) = Role::BOTH.into_iter().find(is_owner) else {
+            return;
+        };
+        let after = context.object(self.memory[role], id);
+        if world.is_false(after.is_written) {
+            return;
+        }
+        let theirs = self
+            .twin(role.other(), global)
+            .unwrap_or_else(|| context.object(&self.harness.memory[role], id));
+        let mut objects = Both::twice(&theirs);
+        objects[role] = &after;
+        let size = global.contents.values.len() as u64;
+        let subject = Subject {
+            places: objects.map(|object| Place::start(world, object)),
+            name: Name::Root(&global.name),
+            reason: Reason::Memory,
+            guard: world.terms.truth(true),
+        };
+        match size {
+            1 | 2 | 4 | 8 => self.value(&Elements::unsigned(size).link, subject),
+            _ => self.sequence(&Elements::unsigned(1), after.size, subject),
+        }
+        let why = format!(
+            "{} writes to the global `{}`, which `globals(…)` does not bind",
+            context.title(role),
+            global.name
+        );
+        self.found.doubts.push((after.is_written, why));
+    }
+
+    /// The very same global as this side leaves it, when both sides are parts of one program.
+    fn twin(&self, role: Role, global: &Global) -> Option<Object> {
+        let (context, world) = (self.context, &self.context.world);
+        let is_one_program = context.sides.map(|side| &side.language).is_same();
+        let id = world
+            .program(role.program())
+            .find_global(&global.name)
+            .filter(|_| is_one_program)?;
+        Some(context.object(
+            self.memory[role],
+            world.symbol(role.program(), keq_ir::Symbol::Global(id)),
+        ))
+    }
+}

@@ -1,0 +1,291 @@
+//! When two sides that have both returned differ: in their results, or in the memory that they leave.
+
+mod memory;
+mod pointer;
+
+use keq_explore::{Memory, ObjectId, Value};
+use keq_ir::POINTER_BITS;
+use keq_terms::{Reading, Term, Terms};
+
+use crate::Reason;
+use crate::bind::{Elements, Link, Scalar, Tag, VariantLink};
+use crate::both::Both;
+use crate::context::Context;
+use crate::inputs::{Harness, MOST_SPELLED_OUT_ELEMENTS};
+use crate::place::{Name, Place};
+
+/// One way in which the sides may differ.
+#[derive(Clone)]
+pub(crate) struct Mismatch {
+    pub reason: Reason,
+    pub place: String,
+    pub when: Term,
+    pub values: Both<Shown>,
+    /// It is a write to a global that is not bound, which says least about what is wrong.
+    pub is_stray: bool,
+}
+
+/// A value to show in a report.
+#[derive(Clone)]
+pub(crate) enum Shown {
+    Scalar(Scalar, Value),
+    Pointer(Value),
+    Variant(Vec<(Term, String)>),
+    Text(String),
+}
+
+/// Every way in which two outcomes may differ.
+#[derive(Default)]
+pub(crate) struct Comparison {
+    pub mismatches: Vec<Mismatch>,
+    /// When agreement cannot be judged, and why, as a sentence.
+    pub doubts: Vec<(Term, String)>,
+}
+
+pub(crate) struct Comparer<'c, 'w> {
+    pub context: &'c Context<'w>,
+    pub harness: &'c Harness,
+    pub memory: Both<&'c Memory>,
+    /// Everything is constant, so that the first differing element can be named however far it is.
+    pub is_concrete: bool,
+    pub found: Comparison,
+}
+
+/// Two values to compare.
+#[derive(Clone, Copy)]
+struct Subject<'s> {
+    places: Both<Place<'s>>,
+    name: Name<'s>,
+    reason: Reason,
+    /// One bit: they exist.
+    guard: Term,
+}
+
+impl Subject<'_> {
+    /// The same values, on the inputs for which `condition` holds too.
+    fn when(self, terms: &Terms, condition: Term) -> Self {
+        Self {
+            guard: terms.and(self.guard, condition),
+            ..self
+        }
+    }
+}
+
+/// What each side does, in words.
+fn in_words(reference: &str, candidate: &str) -> Both<Shown> {
+    Both::new(reference, candidate).map(|text| Shown::Text(text.into()))
+}
+
+impl Comparer<'_, '_> {
+    pub fn compare_results(&mut self) {
+        self.objects(
+            &self.context.binding.result,
+            self.harness.results,
+            Name::Root("the result"),
+            Reason::Result,
+        );
+    }
+
+    fn objects(&mut self, link: &Link, ids: Both<ObjectId>, name: Name, reason: Reason) {
+        let world = &self.context.world;
+        let objects = Both::from_fn(|role| self.context.object(self.memory[role], ids[role]));
+        let places = objects.as_ref().map(|object| Place::start(world, object));
+        self.value(
+            link,
+            Subject {
+                places,
+                name,
+                reason,
+                guard: world.terms.truth(true),
+            },
+        );
+    }
+
+    pub fn report(
+        &mut self,
+        reason: Reason,
+        place: impl FnOnce() -> String,
+        when: Term,
+        values: impl FnOnce() -> Both<Shown>,
+    ) {
+        let is_settled = self.is_concrete && !self.found.mismatches.is_empty();
+        if !self.context.world.is_false(when) && !is_settled {
+            self.found.mismatches.push(Mismatch {
+                reason,
+                place: place(),
+                when,
+                values: values(),
+                is_stray: false,
+            });
+        }
+    }
+
+    fn differ(&mut self, subject: Subject, when: Term, values: impl FnOnce() -> Both<Shown>) {
+        self.report(
+            subject.reason,
+            || subject.name.to_string(),
+            self.context.world.terms.and(subject.guard, when),
+            values,
+        );
+    }
+
+    fn value(&mut self, link: &Link, subject: Subject) {
+        let world = &self.context.world;
+        match link {
+            Link::Scalar { sides, by_bits } => self.scalar(sides, *by_bits, subject),
+            Link::Record(members) => {
+                for member in members {
+                    let places = Both::from_fn(|role| subject.places[role].plus(member.at[role]));
+                    self.value(
+                        &member.link,
+                        Subject {
+                            places,
+                            name: Name::Field(&subject.name, &member.name),
+                            ..subject
+                        },
+                    );
+                }
+            }
+            Link::Array { count, elements } => self.sequence(elements, world.word(*count), subject),
+            Link::Variants { tags, variants } => self.variants(*tags, variants, subject),
+            Link::Pointer(pointer) => self.pointer(pointer, subject),
+        }
+    }
+
+    fn scalar(&mut self, types: &Both<Scalar>, by_bits: bool, subject: Subject) {
+        let (world, terms) = (&self.context.world, self.context.world.terms);
+        let values = Both::from_fn(|role| subject.places[role].read(world, types[role].width));
+        let bits = values.map(|value| world.address(value));
+        let is_equal = if by_bits {
+            terms.equal(bits.reference, bits.candidate)
+        } else {
+            types
+                .reference
+                .equals(terms, bits.reference, &types.candidate, bits.candidate)
+        };
+        let agree = self.agree_with_gaps(values, is_equal);
+        self.differ(subject, terms.not(agree), || {
+            Both::from_fn(|role| Shown::Scalar(types[role].clone(), values[role]))
+        });
+    }
+
+    /// Values agree if both are whole and equal, or if they have the same gaps and the same bits beside.
+    fn agree_with_gaps(&self, values: Both<Value>, is_equal: Term) -> Term {
+        let (world, terms) = (&self.context.world, self.context.world.terms);
+        if values.reference.uninitialised.is_none() && values.candidate.uninitialised.is_none() {
+            return is_equal;
+        }
+        let are_whole = terms.and(
+            world.is_initialised(values.reference),
+            world.is_initialised(values.candidate),
+        );
+        let gaps = values.map(|value| world.gaps(value));
+        let are_alike = if terms.width(gaps.reference) == terms.width(gaps.candidate) {
+            let differing = terms.xor(
+                world.address(values.reference),
+                world.address(values.candidate),
+            );
+            terms.and(
+                terms.equal(gaps.reference, gaps.candidate),
+                world.is_zero(terms.and(differing, terms.not(gaps.reference))),
+            )
+        } else {
+            terms.and(
+                world.is_zero(terms.not(gaps.reference)),
+                world.is_zero(terms.not(gaps.candidate)),
+            )
+        };
+        terms.select(are_whole, is_equal, are_alike)
+    }
+
+    fn sequence(&mut self, elements: &Elements, count: Term, subject: Subject) {
+        let (world, terms) = (&self.context.world, self.context.world.terms);
+        let most = terms.range(count).1;
+        // One arbitrary index stands for all: the solver picks the one at which they differ.
+        let indices: Vec<_> = if most <= MOST_SPELLED_OUT_ELEMENTS.into()
+            || (self.is_concrete && terms.as_constant(count).is_some())
+        {
+            (0..most as u64)
+                .map(|index| (Some(index), world.word(index)))
+                .collect()
+        } else {
+            let width = u128::BITS - most.leading_zeros();
+            vec![(
+                None,
+                terms.zero_extend(
+                    terms.variable(
+                        &format!("an index into {}", subject.name),
+                        width,
+                        Reading::Unsigned,
+                    ),
+                    POINTER_BITS,
+                ),
+            )]
+        };
+        for (number, index) in indices {
+            if self.is_concrete && !self.found.mismatches.is_empty() {
+                return;
+            }
+            let places = Both::from_fn(|role| {
+                subject.places[role].element(world, index, elements.strides[role])
+            });
+            let guard = terms.and(subject.guard, terms.less(index, count));
+            self.value(
+                &elements.link,
+                Subject {
+                    places,
+                    name: Name::Element(&subject.name, number),
+                    guard,
+                    ..subject
+                },
+            );
+        }
+    }
+
+    fn variants(&mut self, tags: Both<Tag>, variants: &[VariantLink], subject: Subject) {
+        let (world, terms) = (&self.context.world, self.context.world.terms);
+        let chosen = Both::from_fn(|role| {
+            let own: Vec<_> = variants.iter().map(|variant| variant.tags[role]).collect();
+            subject.places[role].variants(world, tags[role], &own)
+        });
+        let in_both: Vec<_> = chosen
+            .reference
+            .iter()
+            .zip(&chosen.candidate)
+            .map(|(&first, &second)| terms.and(first, second))
+            .collect();
+        let names = || variants.iter().map(|variant| variant.name.clone());
+        let shown = || {
+            chosen
+                .as_ref()
+                .map(|own| Shown::Variant(own.iter().copied().zip(names()).collect()))
+        };
+        self.differ(
+            subject,
+            terms.not(terms.any(in_both.iter().copied())),
+            shown,
+        );
+        for (variant, is_chosen) in variants.iter().zip(in_both) {
+            let guard = terms.and(subject.guard, is_chosen);
+            if !world.is_false(guard) {
+                self.value(
+                    &variant.link,
+                    Subject {
+                        name: Name::Field(&subject.name, &variant.name),
+                        guard,
+                        ..subject
+                    },
+                );
+            }
+        }
+    }
+
+    fn doubt(&mut self, subject: Subject, when: Term, why: &str) {
+        let when = self.context.world.terms.and(subject.guard, when);
+        if !self.context.world.is_false(when) {
+            self.found
+                .doubts
+                .push((when, format!("`{}` {why}", subject.name)));
+        }
+    }
+}

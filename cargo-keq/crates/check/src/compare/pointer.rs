@@ -1,0 +1,290 @@
+//! Pointers. Those into arguments and bound globals are compared by where they point; those into
+//! constants, and those that own their memory, by what they lead to.
+
+use keq_explore::{Object, ObjectId, Origin, Value, World};
+use keq_ir::{Mutability, Op, POINTER_BITS};
+use keq_terms::Term;
+
+use crate::Role;
+use crate::bind::{Count, Elements, Link, PointerLink, Scalar};
+use crate::both::Both;
+use crate::compare::{Comparer, Shown, Subject, in_words};
+use crate::place::{Name, Place};
+
+const UNKNOWN_MEMORY: &str = "points to memory that is no argument, constant or bound global";
+
+/// Two pointers, on the inputs on which each leads into one object or none.
+#[derive(Clone, Copy)]
+struct Targets {
+    objects: Both<Option<ObjectId>>,
+    offsets: Both<Term>,
+    counts: Both<Option<Term>>,
+}
+
+impl Comparer<'_, '_> {
+    pub(super) fn pointer(&mut self, link: &PointerLink, subject: Subject) {
+        let (world, terms) = (&self.context.world, self.context.world.terms);
+        let pointers = Both::from_fn(|role| {
+            let place = subject.places[role].plus(link.sides[role].address_at);
+            world.with_evident_provenance(place.read(world, POINTER_BITS))
+        });
+        let counts =
+            Both::from_fn(|role| subject.places[role].count(world, &link.sides[role].count));
+        let are_whole = terms.all(Role::BOTH.map(|role| world.is_initialised(pointers[role])));
+        self.doubt(subject, terms.not(are_whole), "may be left uninitialised");
+        for (first_guard, first) in world.targets(pointers.reference.provenance) {
+            for (second_guard, second) in world.targets(pointers.candidate.provenance) {
+                let subject =
+                    subject.when(terms, terms.all([are_whole, first_guard, second_guard]));
+                if !world.is_false(subject.guard) {
+                    let (objects, offsets) = (
+                        Both::new(first, second),
+                        pointers.map(|pointer| pointer.bits),
+                    );
+                    self.targets(
+                        link,
+                        pointers,
+                        Targets {
+                            objects,
+                            offsets,
+                            counts,
+                        },
+                        subject,
+                    );
+                }
+            }
+        }
+    }
+
+    fn targets(
+        &mut self,
+        link: &PointerLink,
+        pointers: Both<Value>,
+        targets: Targets,
+        subject: Subject,
+    ) {
+        let (world, terms) = (&self.context.world, self.context.world.terms);
+        let shown = || pointers.map(Shown::Pointer);
+        let is_null = Role::BOTH.map(|role| {
+            terms.and(
+                terms.truth(targets.objects[role].is_none()),
+                world.is_zero(targets.offsets[role]),
+            )
+        });
+        self.differ(subject, terms.xor(is_null[0], is_null[1]), shown);
+        let subject = subject.when(terms, terms.not(terms.any(is_null)));
+        if let Some((reference, candidate)) = targets.counts.reference.zip(targets.counts.candidate)
+        {
+            let lengths = || {
+                Both::new(reference, candidate)
+                    .map(|count| Shown::Scalar(Scalar::length(), Value::number(count)))
+            };
+            let name = Name::Field(&subject.name, "len()");
+            self.differ(
+                Subject { name, ..subject },
+                terms.not(terms.equal(reference, candidate)),
+                lengths,
+            );
+        }
+        let Some((is_same, is_evident)) = self.is_same_place(link, targets) else {
+            return self.contents(link, targets, subject);
+        };
+        // No element is reached through an empty slice, so where it points is not its value.
+        let is_empty =
+            (targets.counts.reference).map_or(terms.truth(false), |count| world.is_zero(count));
+        let is_elsewhere = terms.not(terms.or(is_same, is_empty));
+        if link.is_owned {
+            self.contents(link, targets, subject.when(terms, is_elsewhere));
+        } else {
+            self.differ(subject.when(terms, is_evident), is_elsewhere, shown);
+            let why = "points into memory that the sides lay out differently";
+            self.doubt(
+                subject.when(terms, terms.not(is_evident)),
+                is_elsewhere,
+                why,
+            );
+        }
+        if link.needs_terminator {
+            self.contents(link, targets, subject.when(terms, is_same));
+        }
+    }
+
+    /// Two bits: both point to the same place; and each evidently points to a value of its type.
+    /// `None` if neither is in an argument or a bound global.
+    fn is_same_place(&self, link: &PointerLink, targets: Targets) -> Option<(Term, Term)> {
+        let (world, terms) = (&self.context.world, self.context.world.terms);
+        let (context, harness) = (self.context, self.harness);
+        let regions = (0..harness.regions.len()).map(|index| harness.views(index));
+        let globals = harness.globals.iter().enumerate().map(|(index, &ids)| {
+            let strides = context.sides.map(|side| side.globals[index].ty.size);
+            (
+                ids,
+                Elements {
+                    strides,
+                    link: context.binding.globals[index].clone(),
+                },
+            )
+        });
+        let mut is_either_known = false;
+        for (ids, elements) in regions.chain(globals) {
+            if targets.objects == ids.map(Some) {
+                let offsets = targets.offsets;
+                if elements.keeps_bytes() {
+                    return Some((
+                        terms.equal(offsets.reference, offsets.candidate),
+                        terms.truth(true),
+                    ));
+                }
+                let wanted = link.elements.as_ref().map(|own| &own.link);
+                let holds_on = |roles| among_elements(world, &elements, wanted, offsets, roles);
+                let is_evident =
+                    terms.and(holds_on(&[Role::Reference]), holds_on(&[Role::Candidate]));
+                return Some((holds_on(&Role::BOTH), is_evident));
+            }
+            is_either_known |=
+                (Role::BOTH.iter()).any(|&role| targets.objects[role] == Some(ids[role]));
+        }
+        is_either_known.then(|| (terms.truth(false), terms.truth(true)))
+    }
+
+    /// The object, if what it holds is the pointer's value.
+    fn readable(&self, link: &PointerLink, role: Role, id: Option<ObjectId>) -> Option<Object> {
+        let (world, id) = (&self.context.world, id?);
+        let is_value = match world.origin(id) {
+            Origin::Allocated { .. } => link.is_owned,
+            Origin::Given { .. } => link.needs_terminator,
+            _ => {
+                matches!(world.global(id), Ok(Some((global, _))) if global.mutability == Mutability::Constant)
+            }
+        };
+        self.memory[role].get(world, id).ok()?.filter(|_| is_value)
+    }
+
+    fn contents(&mut self, link: &PointerLink, targets: Targets, subject: Subject) {
+        let (world, terms) = (&self.context.world, self.context.world.terms);
+        let Targets {
+            offsets, counts, ..
+        } = targets;
+        let Ok(objects) =
+            Both::try_from_fn(|role| self.readable(link, role, targets.objects[role]).ok_or(()))
+        else {
+            let is_harmless = match counts.candidate {
+                Some(count) if link.sides.reference.count != Count::Unknown => world.is_zero(count),
+                None if targets.objects == Both::twice(None) => {
+                    terms.equal(offsets.reference, offsets.candidate)
+                }
+                _ => terms.truth(false),
+            };
+            return self.doubt(subject, terms.not(is_harmless), UNKNOWN_MEMORY);
+        };
+        let bytes = (link.candidate_stride == 1).then(|| Elements::unsigned(1));
+        let Some(elements) = link.elements.as_ref().or(bytes.as_ref()) else {
+            return self.doubt(subject, terms.truth(true), UNKNOWN_MEMORY);
+        };
+        let room = Both::from_fn(|role| {
+            let rest = terms.sub(objects[role].size, offsets[role]);
+            terms.apply(
+                Op::UnsignedDiv,
+                &[rest, world.word(elements.strides[role].max(1))],
+            )
+        });
+        // A bare pointer into a constant gives access to all that follows.
+        let count = counts.candidate.unwrap_or_else(|| {
+            let is_uneven = terms.not(terms.equal(room.reference, room.candidate));
+            self.doubt(
+                subject,
+                is_uneven,
+                "points into constants of different sizes",
+            );
+            terms.select(
+                terms.less(room.reference, room.candidate),
+                room.reference,
+                room.candidate,
+            )
+        });
+        let places = Both::from_fn(|role| Place {
+            object: &objects[role],
+            offset: offsets[role],
+            bit: 0,
+        });
+        let subject = Subject { places, ..subject };
+        for role in Role::BOTH {
+            let terminator = u64::from(link.needs_terminator && role == Role::Reference);
+            let is_held = terms.all([
+                objects[role].is_live,
+                terms.less_or_equal(offsets[role], objects[role].size),
+                terms.less_or_equal(terms.add(count, world.word(terminator)), room[role]),
+            ]);
+            self.differ(subject, terms.not(is_held), || match role {
+                Role::Reference => in_words("too short", "longer"),
+                Role::Candidate => in_words("longer", "too short"),
+            });
+        }
+        self.sequence(elements, count, subject);
+        if link.needs_terminator {
+            let end = places.reference.element(world, count, 1).number(world, 8);
+            self.differ(subject, terms.not(world.is_zero(end)), || {
+                in_words("longer", "shorter")
+            });
+        }
+    }
+}
+
+/// One bit: on these sides, the offsets lead to one `wanted` value in one element of a sequence.
+fn among_elements(
+    world: &World,
+    elements: &Elements,
+    wanted: Option<&Link>,
+    offsets: Both<Term>,
+    roles: &[Role],
+) -> Term {
+    let terms = world.terms;
+    let [indices, within] = [Op::UnsignedDiv, Op::UnsignedRem].map(|op| {
+        Both::from_fn(|role| {
+            terms.apply(
+                op,
+                &[offsets[role], world.word(elements.strides[role].max(1))],
+            )
+        })
+    });
+    let is_one_element = terms.all(
+        roles
+            .iter()
+            .map(|&role| terms.equal(indices[role], indices[roles[0]])),
+    );
+    terms.and(
+        is_one_element,
+        within_value(world, &elements.link, wanted, within, roles),
+    )
+}
+
+/// One bit: on these sides, the offsets lead to one `wanted` value, which is this one or a part of it.
+fn within_value(
+    world: &World,
+    link: &Link,
+    wanted: Option<&Link>,
+    offsets: Both<Term>,
+    roles: &[Role],
+) -> Term {
+    let terms = world.terms;
+    match link {
+        _ if wanted == Some(link) => {
+            terms.all(roles.iter().map(|&role| world.is_zero(offsets[role])))
+        }
+        Link::Record(members) => terms.any(members.iter().map(|member| {
+            let inner =
+                Both::from_fn(|role| terms.sub(offsets[role], world.word(member.at[role] / 8)));
+            within_value(world, &member.link, wanted, inner, roles)
+        })),
+        Link::Array { count, elements } => {
+            let is_inside = |&role: &Role| {
+                terms.less(offsets[role], world.word(count * elements.strides[role]))
+            };
+            terms.and(
+                terms.all(roles.iter().map(is_inside)),
+                among_elements(world, elements, wanted, offsets, roles),
+            )
+        }
+        _ => terms.truth(false),
+    }
+}

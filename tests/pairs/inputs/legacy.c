@@ -1,0 +1,52 @@
+#include <stddef.h>
+#include <stdint.h>
+
+uint8_t corner(const uint8_t *cells, uint32_t rows, uint32_t columns)
+{
+    return cells[rows * columns - 1];
+}
+
+uint8_t last(const uint8_t *data, const uint32_t *n)
+{
+    return *n ? data[*n - 1] : 0;
+}
+
+uint8_t first(const uint8_t *data, uint32_t n)
+{
+    return n ? data[0] : 0;
+}
+
+struct span { uint8_t kind; uint32_t start; uint8_t flags; uint32_t end; };
+
+uint32_t width(const struct span *span)
+{
+    return span->end - span->start;
+}
+
+uint32_t *bound(struct span *span, _Bool upper)
+{
+    return upper ? &span->end : &span->start;
+}
+
+struct span *second(struct span *spans, size_t n)
+{
+    return n > 1 ? spans + 1 : NULL;
+}
+
+struct ring { uint8_t *slots; size_t size; size_t head; };
+
+void put(struct ring *ring, uint8_t value)
+{
+    if (ring->head < ring->size)
+        ring->slots[ring->head++] = value;
+}
+
+size_t room(const struct ring *ring)
+{
+    return ring->size;
+}
+
+_Bool first_flag(const int *flags, size_t n)
+{
+    return n && flags[0];
+}

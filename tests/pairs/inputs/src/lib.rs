@@ -1,0 +1,116 @@
+//! Inputs and results that take some work to bind.
+
+#[keq::equivalent_to(
+    "legacy.c",
+    len(cells = rows * columns),
+    requires = (1..=3).contains(&rows) && (1..=3).contains(&columns)
+)]
+pub unsafe fn corner(cells: *const u8, rows: u32, columns: u32) -> u8 {
+    *cells.add((rows * columns) as usize - 1)
+}
+
+#[keq::equivalent_to("legacy.c", "corner", len(cells = rows * columns))]
+pub unsafe fn corner_whose_length_overflows(cells: *const u8, rows: u32, columns: u32) -> u8 {
+    corner(cells, rows, columns)
+}
+
+#[keq::equivalent_to("legacy.c", len(data = *n, n = 1))]
+pub unsafe fn last(data: *const u8, n: *const u32) -> u8 {
+    if *n == 0 { 0 } else { *data.add(*n as usize - 1) }
+}
+
+#[keq::equivalent_to("legacy.c", len(data = n))]
+pub unsafe fn first(data: *const u8, n: usize) -> u8 {
+    if n == 0 { 0 } else { *data }
+}
+
+#[keq::equivalent_to("legacy.c", "first", requires = { data.fill(0); data.len() <= 2 })]
+pub fn first_after_a_write(data: &mut [u8]) -> u8 {
+    data.first().copied().unwrap_or(0)
+}
+
+pub struct Span {
+    pub end: u32,
+    pub kind: u8,
+    pub flags: u8,
+    pub start: u32,
+}
+
+#[keq::equivalent_to("legacy.c", c_args = (&span,))]
+pub fn width(span: Span) -> u32 {
+    span.end.wrapping_sub(span.start)
+}
+
+#[keq::equivalent_to("legacy.c", "width", c_args = (&span,))]
+pub fn width_backwards(span: Span) -> u32 {
+    span.start.wrapping_sub(span.end)
+}
+
+#[keq::equivalent_to("legacy.c")]
+pub fn bound(span: &mut Span, upper: bool) -> &mut u32 {
+    if upper { &mut span.end } else { &mut span.start }
+}
+
+#[keq::equivalent_to("legacy.c", "bound")]
+pub fn other_bound(span: &mut Span, upper: bool) -> &mut u32 {
+    bound(span, !upper)
+}
+
+#[keq::equivalent_to("legacy.c", requires = spans.len() <= 3)]
+pub fn second(spans: &mut [Span]) -> Option<&mut Span> {
+    spans.get_mut(1)
+}
+
+#[keq::equivalent_to("legacy.c", "second", requires = spans.len() <= 3)]
+pub fn second_from_the_end(spans: &mut [Span]) -> Option<&mut Span> {
+    let length = spans.len();
+    if length > 1 { spans.last_mut() } else { None }
+}
+
+pub struct Ring {
+    pub slots: Vec<u8>,
+    pub head: usize,
+}
+
+impl Ring {
+    #[keq::equivalent_to("legacy.c")]
+    pub fn put(&mut self, value: u8) {
+        if self.head < self.slots.len() {
+            self.slots[self.head] = value;
+            self.head += 1;
+        }
+    }
+
+    #[keq::equivalent_to("legacy.c", "put")]
+    pub fn put_first(&mut self, value: u8) {
+        if self.head < self.slots.len() {
+            self.slots[0] = value;
+            self.head += 1;
+        }
+    }
+
+    #[keq::equivalent_to("legacy.c", "put", requires = self.slots.len() <= 1)]
+    pub fn put_growing(&mut self, value: u8) {
+        if self.head < self.slots.len() {
+            self.put(value);
+        } else {
+            self.slots.push(value);
+        }
+    }
+
+    #[keq::equivalent_to("legacy.c")]
+    pub fn room(&self) -> usize {
+        self.slots.len()
+    }
+
+    #[keq::equivalent_to("legacy.c", "room")]
+    pub fn room_by_capacity(&self) -> usize {
+        self.slots.capacity()
+    }
+}
+
+/// C's elements can be 2, however many there are.
+#[keq::equivalent_to("legacy.c")]
+pub fn first_flag(flags: &[bool]) -> bool {
+    !flags.is_empty() && flags[0]
+}
