@@ -43,10 +43,12 @@ impl Checker<'_, '_> {
                 context.timed_out("whether any input is left to compare")
             }
             Progress::Proven => {
-                let headline = format!(
-                    "no input is left on which {} is defined",
-                    context.title(Role::Reference)
-                );
+                let headline = if context.is_impossible(harness.assumed) {
+                    "no input meets the preconditions".into()
+                } else {
+                    let reference = context.title(Role::Reference);
+                    format!("no input is left on which {reference} is defined")
+                };
                 obstacle(
                     Cause::Vacuous,
                     headline,
@@ -118,8 +120,11 @@ impl Checker<'_, '_> {
         };
         // With the lengths pinned, a loop is likely to end within them.
         let is_pinned = !case.description.is_empty();
-        if !is_pinned && self.induct(case, harness, 60)?.is_none() {
-            return Ok(Progress::Proven);
+        if !is_pinned {
+            if self.induct(case, harness, 60)?.is_none() {
+                return Ok(Progress::Proven);
+            }
+            self.look_for_difference(case, harness, Reach::Quick, &[], 20)?;
         }
         let cut_off = match self.unroll_further(case, harness, WORD_DEEP, 2, cut_off)? {
             Progress::CutOff(paths) => paths,
@@ -144,6 +149,7 @@ impl Checker<'_, '_> {
             if self.induct(case, harness, 12)?.is_none() {
                 return Ok(Progress::Proven);
             }
+            self.look_for_difference(case, harness, Reach::Quick, &[], 20)?;
             self.graphs.clear();
         }
         self.details
@@ -235,9 +241,6 @@ impl Checker<'_, '_> {
         values: &[u128],
         parts: u32,
     ) -> Checked {
-        if harness.is_partial {
-            return Ok(());
-        }
         self.within(parts, |checker| {
             checker.search(case, harness, reach, values)
         })
