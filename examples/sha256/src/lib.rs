@@ -11,3 +11,16 @@
 pub fn compress(state: &mut [u32; 8], block: &[u8; 64]) {
     sha2::compress256(state, &[(*block).into()]);
 }
+
+/// The same for any number of blocks, which takes a proof by induction.
+#[keq::equivalent_to(
+    "openssl/crypto/sha/sha256.c",
+    "sha256_block_data_order",
+    c_package = "openssl-src",
+    c_args = (state, blocks, blocks.len())
+)]
+pub fn compress_all(state: &mut [u32; 8], blocks: &[[u8; 64]]) {
+    for block in blocks {
+        compress(state, block);
+    }
+}

@@ -175,7 +175,7 @@ impl Checker<'_, '_> {
         let [shortest, short] = SHORT_LENGTHS[lengths.len().min(SHORT_LENGTHS.len()) - 1];
         let mut covered = self.up_to(case, harness, shortest, 60)?;
         self.look_for_difference(case, harness, Reach::Quick, &[], 20)?;
-        let Some(values) = self.induct(case, harness, 4)? else {
+        let Some(values) = self.induct(case, harness, 2)? else {
             return Ok(Progress::Proven);
         };
         covered = self.up_to(case, harness, short, 12)?.or(covered);

@@ -7,11 +7,12 @@ mod search;
 #[cfg(test)]
 mod tests;
 
-use keq_explore::Limits;
-use keq_terms::{Answer, Effort};
+use keq_explore::{End, Limits, explore};
+use keq_terms::{Answer, Effort, Term};
 
 pub(crate) use search::Hint;
 
+use crate::Role;
 use crate::both::Both;
 use crate::context::Context;
 use crate::induction::prover::{Failure, Prover};
@@ -31,12 +32,15 @@ pub(crate) enum Induction {
 
 impl Context<'_> {
     pub fn induct(&self, harness: &Harness, hints: &[Hint]) -> Induction {
-        let (world, terms) = (&self.world, self.world.terms);
         let counter_width = self.counter_width(harness);
         let mut earlier_cuts = None;
         let mut values = Vec::new();
         for longest in LONGEST_UNROLLED {
-            let limits = Both::twice(Limits::unrolling(self.options.unwind, longest));
+            let limits = Both::from_fn(|role| self.cut_long_loops(harness, role, longest));
+            let cuts = Some(limits.as_ref().map(|limits| limits.cuts.clone()));
+            if std::mem::replace(&mut earlier_cuts, cuts) == earlier_cuts {
+                break;
+            }
             let mut search = Search {
                 context: self,
                 harness,
@@ -59,39 +63,52 @@ impl Context<'_> {
                         );
                     }
                     Err(Failure::Uncut(role, Some(id))) if search.limits[role].cuts.insert(id) => {}
-                    Err(Failure::Uncut(..)) => break,
                     Err(Failure::Stuck(Some(model))) => {
-                        let scalars = harness
-                            .arguments
-                            .candidate
-                            .iter()
-                            .map(|&id| self.object(&harness.memory.candidate, id));
-                        let words: Vec<_> = scalars
-                            .map(|object| {
-                                object
-                                    .contents
-                                    .read_at(
-                                        world,
-                                        0,
-                                        world.as_word(object.size).unwrap_or(1).clamp(1, 8),
-                                    )
-                                    .bits
-                            })
-                            .collect();
-                        values = model.values(terms, &words);
-                        break;
+                        break values =
+                            model.values(self.world.terms, &self.argument_words(harness));
                     }
-                    Err(Failure::Stuck(None) | Failure::Weakened(_)) => break,
-                }
-                if earlier_cuts.as_ref()
-                    == Some(&search.limits.as_ref().map(|limits| limits.cuts.clone()))
-                {
-                    break;
+                    Err(_) => break,
                 }
             }
-            earlier_cuts = Some(search.limits.map(|limits| limits.cuts));
         }
         Induction::Failed(values)
+    }
+
+    /// Limits that cut the loops which some input keeps in for more than `longest` iterations.
+    /// Those that this misses are cut when the proof meets them, but then it starts over.
+    fn cut_long_loops(&self, harness: &Harness, role: Role, longest: u32) -> Limits {
+        let mut limits = Limits::unrolling(self.options.unwind, longest);
+        let paths = self
+            .start(harness, role)
+            .ok()
+            .and_then(|start| explore(&self.world, start, &limits).ok());
+        for path in paths.unwrap_or_default() {
+            if let End::CutOff(Some(id)) = path.end {
+                limits.cuts.insert(id);
+            }
+        }
+        limits
+    }
+
+    fn argument_words(&self, harness: &Harness) -> Vec<Term> {
+        let world = &self.world;
+        let objects = harness
+            .arguments
+            .candidate
+            .iter()
+            .map(|&id| self.object(&harness.memory.candidate, id));
+        objects
+            .map(|object| {
+                object
+                    .contents
+                    .read_at(
+                        world,
+                        0,
+                        world.as_word(object.size).unwrap_or(1).clamp(1, 8),
+                    )
+                    .bits
+            })
+            .collect()
     }
 
     /// A counter no wider than the lengths need makes narrow indices and wide offsets meet.

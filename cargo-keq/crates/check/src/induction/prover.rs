@@ -32,7 +32,8 @@ use crate::pairing::{Question, Topic};
 use crate::run::{Kind, Outcome};
 
 /// One question to the solver gets at most one in this many parts of the remaining time.
-const QUESTION_PARTS: u32 = 4;
+const QUESTION_PARTS: u32 = 3;
+const SMALL_GOAL: usize = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Move {
@@ -372,15 +373,25 @@ impl<'p, 'w, A: Advisor> Prover<'p, 'w, A> {
             }
         }
         obligations.push(self.calls_match(node, actual).ok_or(None)?);
-        let goal = terms.all(obligations);
-        if world.is_false(goal) {
+        if obligations.iter().any(|&goal| world.is_false(goal)) {
             return Err(None);
         }
-        match self.solve(&[actual.condition, terms.not(goal)]) {
-            Answer::Unsatisfiable => Ok(()),
-            Answer::Satisfiable(model) => Err(Some(model)),
-            Answer::Unknown(_) => Err(None),
+        // Small questions are far easier one by one than all at once.
+        let mut goals: Vec<_> = obligations
+            .into_iter()
+            .flat_map(|goal| terms.conjuncts(goal))
+            .collect();
+        goals.sort_by_cached_key(|&goal| !terms.size_at_most(&[goal], SMALL_GOAL));
+        let large =
+            goals.split_off(goals.partition_point(|&goal| terms.size_at_most(&[goal], SMALL_GOAL)));
+        for goal in goals.into_iter().chain([terms.all(large)]) {
+            match self.solve(&[actual.condition, terms.not(goal)]) {
+                Answer::Unsatisfiable => {}
+                Answer::Satisfiable(model) => return Err(Some(model)),
+                Answer::Unknown(_) => return Err(None),
+            }
         }
+        Ok(())
     }
 
     /// Where both sides move their calls so far must match. Where one does, it must make none.

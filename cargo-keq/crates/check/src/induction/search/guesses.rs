@@ -12,9 +12,11 @@ use crate::induction::search::learner::{Changing, Guess, Learner};
 const MOST_SLOTS_FREELY_PAIRED: usize = 16;
 /// With more slots than this that are no counters, no bounds are guessed for them.
 const MOST_BOUNDED_DATA: usize = 8;
+/// A range above this comes from a value's width, and says nothing about the loop.
+const HIGHEST_RANGE: u128 = (1 << 31) - 1;
 const MOST_CONSTANTS: usize = 12;
 /// After this many rounds a bound that keeps rising is given up.
-const ROUNDS_OF_NEW_RANGES: u32 = 4;
+const ROUNDS_OF_NEW_RANGES: u32 = 8;
 
 impl Learner<'_, '_> {
     /// Adds guesses about the slots from `known` on. Earlier equations make better definitions.
@@ -236,7 +238,7 @@ impl Learner<'_, '_> {
             self.add(terms.less_or_equal(own, first), None);
             self.add(terms.less_or_equal(first, own), None);
             self.add(terms.not(world.is_zero(own)), None);
-            if may_be_signed {
+            if may_be_signed && (width == 32 || self.plan.is_thorough) {
                 let zero = terms.constant(0, width);
                 for [low, high] in [
                     [zero, own],
@@ -283,10 +285,7 @@ impl Learner<'_, '_> {
     /// The bound that a new value has by its form, as a remainder does.
     fn guess_ranges(&mut self, bounded: &[&Changing], arrival: &Position) {
         let terms = self.world().terms;
-        let data: Vec<_> = bounded
-            .iter()
-            .filter(|changing| changing.step.is_none() || self.rounds > 1)
-            .collect();
+        let data = bounded;
         for (changing, now) in data.iter().zip(
             arrival
                 .values(self.world(), data.iter().map(|changing| changing.slot))
@@ -302,7 +301,7 @@ impl Learner<'_, '_> {
                     own == changing.variable && terms.leaves(&[term]).contains(&self.scope.counter)
                 })
             });
-            if highest < mask(width) && self.rounds > 1 && !is_counter {
+            if highest < mask(width).min(HIGHEST_RANGE) && !is_counter {
                 self.add(
                     terms.less_or_equal(changing.variable, terms.constant(highest, width)),
                     None,

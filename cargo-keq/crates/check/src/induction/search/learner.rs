@@ -20,7 +20,7 @@ use crate::inputs::Harness;
 const SMALLEST_SHARED_BUFFER: u64 = 65;
 const LARGEST_OBJECT_IN_CELLS: u64 = 512;
 /// Each question gets at most one in this many parts of the remaining time.
-const QUESTION_PARTS: u32 = 20;
+const QUESTION_PARTS: u32 = 6;
 
 /// A slot that the loop changes.
 #[derive(Clone)]
@@ -70,7 +70,10 @@ impl<'l, 'w> Learner<'l, 'w> {
             changing: Vec::new(),
             buffers: Vec::new(),
             probes: Vec::new(),
-            guesses: Vec::new(),
+            guesses: vec![Guess {
+                fact: search.context.world.is_zero(scope.counter),
+                equation: None,
+            }],
             tried: rustc_hash::FxHashSet::default(),
             rounds: 0,
         }
@@ -239,27 +242,28 @@ impl<'l, 'w> Learner<'l, 'w> {
             .collect();
         let solve = |goal, effort| world.solve(&[position.condition, terms.not(goal)], effort);
         let mut model = model;
+        let mut next = 0;
         loop {
             if let Some(model) = model.take() {
                 open.retain(|&(_, instance)| model.value(terms, instance) == 1);
             }
-            match solve(
-                terms.all(open.iter().map(|&(_, instance)| instance)),
-                Effort::Until(world.share_of_time(QUESTION_PARTS)),
-            ) {
-                Answer::Unsatisfiable => break,
+            let Some(&(guess, instance)) = open.get(next) else {
+                break;
+            };
+            let rest = terms.all(open[next..].iter().map(|&(_, instance)| instance));
+            if let Answer::Satisfiable(found) = solve(rest, Effort::Samples) {
+                model = Some(found);
+                continue;
+            }
+            let parts = if guess.equation.is_some() {
+                QUESTION_PARTS
+            } else {
+                QUESTION_PARTS * 4
+            };
+            match solve(instance, Effort::Until(world.share_of_time(parts))) {
+                Answer::Unsatisfiable => next += 1,
                 Answer::Satisfiable(found) => model = Some(found),
-                Answer::Unknown(_) => {
-                    open.retain(|&(guess, instance)| {
-                        let effort = if guess.equation.is_some() {
-                            Effort::Until(world.share_of_time(QUESTION_PARTS * 4))
-                        } else {
-                            Effort::Brief
-                        };
-                        !world.is_late() && matches!(solve(instance, effort), Answer::Unsatisfiable)
-                    });
-                    break;
-                }
+                Answer::Unknown(_) => drop(open.remove(next)),
             }
         }
         *guesses = open.into_iter().map(|(guess, _)| guess).collect();

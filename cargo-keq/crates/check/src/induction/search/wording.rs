@@ -30,7 +30,7 @@ impl Learner<'_, '_> {
                     .variables(world)
                     .swap_remove(index)
                     .name?;
-                Some(format!("{}.{name}", self.prefix(role)))
+                Some(format!("{}.{}", self.prefix(role), name.replace('+', ".")))
             }
             Slot::Cell {
                 role,
