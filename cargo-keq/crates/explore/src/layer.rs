@@ -176,6 +176,16 @@ impl Layer {
                 if !world.is_multiple(distance, length) || !world.is_multiple(*copied, length) {
                     return None;
                 }
+                if world.as_word(*copied) == Some(length) {
+                    // Then it reads like a store, and meets the other side's.
+                    let is_hit = terms.equal(offset, *to);
+                    return Some(select_lazily(
+                        world,
+                        is_hit,
+                        || read(source, *from),
+                        || read(under, offset),
+                    ));
+                }
                 let is_hit = terms.less(distance, *copied);
                 let from_source = || read(source, terms.add(*from, distance));
                 Some(select_lazily(world, is_hit, from_source, || {

@@ -178,14 +178,15 @@ impl<'p, 'w, A: Advisor> Prover<'p, 'w, A> {
         let kinds = position.sides.as_ref().map(|side| side.kind);
         let is_excluded =
             kinds.reference == Kind::Undefined && self.context.options.exclude_reference_undefined;
-        let is_faulty = |kind| !matches!(kind, Kind::AtCut | Kind::Returns);
+
         if is_excluded || self.context.world.is_false(position.condition) {
             return Ok(());
         }
         if kinds.reference != Kind::AtCut && kinds.candidate != Kind::AtCut {
             return self.end(position);
         }
-        let is_doubtful = is_faulty(kinds.reference) || is_faulty(kinds.candidate);
+        // Once one side has ended, the other seldom goes on, and showing so is the whole proof.
+        let is_doubtful = !kinds.is_same();
         let answer = if is_doubtful {
             self.solve(&[position.condition])
         } else {

@@ -9,9 +9,11 @@ use crate::induction::prover::Move;
 use crate::induction::search::Search;
 
 /// The most iterations of one side that go with one of the other.
-const LARGEST_RATIO: u128 = 64;
+const LARGEST_RATIO: u32 = 64;
 /// The most steps that a side takes alone before its loop is taken to be a long one.
 const LONGEST_LAG: u32 = 3;
+/// Likewise once the other side has ended, when it may be at the remainder after whole chunks.
+const LONGEST_REMAINDER: u32 = 17;
 const MOST_OPEN_LOOPS: usize = 8;
 
 /// How the iterations of two loops are paired.
@@ -23,6 +25,15 @@ pub(crate) struct Plan {
     pub ratio: Both<u32>,
     /// Whether to guess bounds from the constants in the code, which takes more rounds.
     pub is_thorough: bool,
+}
+
+/// How far one iteration gets, by two measures. Zero where that is not evident.
+#[derive(Clone, Copy, Default)]
+struct Pace {
+    /// The input elements that it reads.
+    reads: u32,
+    /// The elements by which it moves its counters.
+    step: u32,
 }
 
 #[derive(Clone)]
@@ -171,7 +182,7 @@ impl Search<'_, '_> {
             .into_iter()
             .find(|role| position.state(role.other()).is_none())
         {
-            Some(role) => self.alone(position, &memo, role, LONGEST_LAG),
+            Some(role) => self.alone(position, &memo, role, LONGEST_REMAINDER),
             None => {
                 let one_by_one = Role::BOTH
                     .into_iter()
@@ -265,20 +276,29 @@ impl Search<'_, '_> {
 
     /// The ways to pair the two loops that the sides are at.
     fn together(&self, position: &Position, memo: &Memo) -> Vec<(Move, Memo)> {
-        let even = Both::twice(1);
-        let ratios = match Both::from_fn(|role| self.pace(position, role)) {
-            Both {
-                reference: Some(reference),
-                candidate: Some(candidate),
-            } if reference != candidate => {
-                let common = (1..=reference.min(candidate))
-                    .rev()
-                    .find(|unit| reference % unit == 0 && candidate % unit == 0)
-                    .unwrap_or(1);
-                vec![Both::new(candidate / common, reference / common), even]
-            }
-            _ => vec![even],
-        };
+        let paces = Both::from_fn(|role| self.pace(position, role).unwrap_or_default());
+        let mut ratios = Vec::new();
+        for pace in [
+            paces.map(|pace| pace.reads),
+            paces.map(|pace| pace.step),
+            Both::twice(1),
+        ] {
+            let divides_both =
+                |unit: &u32| pace.reference % unit == 0 && pace.candidate % unit == 0;
+            let unit = (1..=pace.reference.min(pace.candidate))
+                .rev()
+                .find(divides_both);
+            let ratio = unit.map(|unit| Both::new(pace.candidate / unit, pace.reference / unit));
+            ratios.extend(ratio.filter(|ratio| {
+                !ratios.contains(ratio) && ratio.reference.max(ratio.candidate) <= LARGEST_RATIO
+            }));
+        }
+        // One side may read again what the other keeps in a variable.
+        if paces.map(|pace| pace.step).is_same()
+            && paces.reference.reads.max(paces.candidate.reads) < 4
+        {
+            ratios.sort_by_key(|ratio| !ratio.is_same());
+        }
         let mut plans: Vec<_> = ratios
             .iter()
             .map(|&ratio| Plan {
@@ -291,9 +311,9 @@ impl Search<'_, '_> {
             ((1, 0), false),
             ((0, 1), false),
             ((0, 0), true),
-            ((1, 1), true),
-            ((1, 0), true),
             ((0, 1), true),
+            ((1, 0), true),
+            ((1, 1), true),
         ] {
             plans.extend(ratios.iter().map(|&ratio| Plan {
                 peeled: Both::new(peeled.0, peeled.1),
@@ -377,8 +397,7 @@ impl Search<'_, '_> {
         catching_up.into_iter().collect()
     }
 
-    /// By how many elements one iteration moves the side's counters, if that is evident.
-    fn pace(&self, position: &Position, role: Role) -> Option<u32> {
+    fn pace(&self, position: &Position, role: Role) -> Option<Pace> {
         let (world, terms) = (&self.context.world, self.context.world.terms);
         let mut state = position.state(role)?.clone();
         state.assume_only(world, position.condition);
@@ -410,8 +429,23 @@ impl Search<'_, '_> {
                 };
                 // Pointers come first: a number that moves evenly may be data.
                 Some((!is_pointer, step / u128::from(unit)))
-                    .filter(|&(_, step)| (1..=LARGEST_RATIO).contains(&step))
+                    .filter(|&(_, step)| (1..=LARGEST_RATIO.into()).contains(&step))
             });
-        steps.min().map(|(_, step)| step as u32)
+        let inputs = |state: &State| {
+            let values = state
+                .variables(world)
+                .into_iter()
+                .map(|variable| variable.value.bits);
+            terms.leaves(&values.chain([state.condition()]).collect::<Vec<_>>())
+        };
+        let known = inputs(&state);
+        let reads = inputs(next)
+            .iter()
+            .filter(|leaf| !known.contains(leaf))
+            .count() as u32;
+        Some(Pace {
+            reads,
+            step: steps.min().map_or(0, |(_, step)| step as u32),
+        })
     }
 }

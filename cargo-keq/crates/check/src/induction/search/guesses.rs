@@ -208,10 +208,16 @@ impl Learner<'_, '_> {
         let (world, terms) = (self.world(), self.world().terms);
         let limits = self.limits();
         let counter = self.scope.counter;
-        for limit in limits.iter().filter(|limit| {
-            limit.provenance == Provenance::None
-                && terms.as_constant(limit.bits).is_none_or(|value| value > 64)
-        }) {
+        // A loop with a small constant count is unrolled, and a huge constant is a mask.
+        let is_limit = |term| {
+            terms
+                .as_constant(term)
+                .is_none_or(|value| (65..HIGHEST_RANGE).contains(&value))
+        };
+        for limit in limits
+            .iter()
+            .filter(|limit| limit.provenance == Provenance::None && is_limit(limit.bits))
+        {
             self.guess_below(counter, limit.bits, false);
         }
         for changing in bounded {
@@ -223,9 +229,10 @@ impl Learner<'_, '_> {
                 bits: other.variable,
                 ..other.first
             });
-            let fixed = limits.iter().copied().filter(|limit| {
-                terms.as_constant(limit.bits).is_none_or(|value| value > 64) || !may_be_signed
-            });
+            let fixed = limits
+                .iter()
+                .copied()
+                .filter(|limit| is_limit(limit.bits) || !may_be_signed);
             for limit in fixed
                 .chain(others)
                 .filter(|limit| limit.provenance == changing.first.provenance && limit.bits != own)

@@ -59,7 +59,7 @@ impl Advisor for Search<'_, '_> {
     }
 
     fn proven(&mut self, depth: usize) {
-        if let Some((heads, text)) = self.learners[depth].in_words() {
+        if let Some((heads, text)) = self.learners[depth].in_words(&self.learners[..depth]) {
             self.proven.retain(|(seen, _)| *seen != heads);
             self.proven.push((heads, text));
         }

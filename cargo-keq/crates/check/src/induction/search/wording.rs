@@ -56,8 +56,38 @@ impl Learner<'_, '_> {
         }
     }
 
+    /// A readable variable for each of the invariant's own.
+    fn names(&self, counter: &str) -> Vec<(Term, Term)> {
+        let (world, terms) = (self.world(), self.world().terms);
+        let named = |variable: Term, name: String| {
+            (
+                variable,
+                terms.variable(&name, terms.width(variable), Reading::Unsigned),
+            )
+        };
+        let mut names = vec![named(self.scope.counter, counter.into())];
+        for (index, changing) in self.changing.iter().enumerate() {
+            let name = self
+                .source_name(changing.slot)
+                .unwrap_or_else(|| format!("temporary{index}"));
+            let name = match changing.first.provenance {
+                Provenance::Object(id) => format!("offset({name} in {})", world.name(id)),
+                _ => name,
+            };
+            names.push(named(changing.variable, name));
+        }
+        for probe in &self.probes {
+            let offset = terms.display(terms.substitute(&[probe.offset], &names)[0], LONGEST_FACT);
+            names.push(named(
+                probe.variable,
+                format!("{} at byte ({offset})", world.name(probe.object)),
+            ));
+        }
+        names
+    }
+
     /// The loops' places, and what was proven of them. `None` if they never came round.
-    pub(super) fn in_words(&self) -> Option<(String, String)> {
+    pub(super) fn in_words(&self, outer: &[Self]) -> Option<(String, String)> {
         let (world, terms) = (self.world(), self.world().terms);
         let moving = || {
             Role::BOTH
@@ -93,29 +123,9 @@ impl Learner<'_, '_> {
                 self.context.title(role)
             );
         }
-        let named = |variable: Term, name: String| {
-            (
-                variable,
-                terms.variable(&name, terms.width(variable), Reading::Unsigned),
-            )
-        };
-        let mut names = vec![named(self.scope.counter, "k".into())];
-        for (index, changing) in self.changing.iter().enumerate() {
-            let name = self
-                .source_name(changing.slot)
-                .unwrap_or_else(|| format!("temporary{index}"));
-            let name = match changing.first.provenance {
-                Provenance::Object(id) => format!("offset({name} in {})", world.name(id)),
-                _ => name,
-            };
-            names.push(named(changing.variable, name));
-        }
-        for probe in &self.probes {
-            let offset = terms.display(terms.substitute(&[probe.offset], &names)[0], LONGEST_FACT);
-            names.push(named(
-                probe.variable,
-                format!("{} at byte ({offset})", world.name(probe.object)),
-            ));
+        let mut names = self.names("k");
+        for (depth, learner) in outer.iter().enumerate() {
+            names.extend(learner.names(&format!("k{}", depth + 1)));
         }
         let show = |term| terms.display(terms.substitute(&[term], &names)[0], LONGEST_FACT);
         let mut facts: Vec<_> = self
