@@ -15,6 +15,15 @@ const LONGEST_LAG: u32 = 3;
 /// Likewise once the other side has ended, when it may be at the remainder after whole chunks.
 const LONGEST_REMAINDER: u32 = 17;
 const MOST_OPEN_LOOPS: usize = 8;
+/// What is tried when the plain plan fails: the iterations peeled off each side, and thoroughness.
+const VARIATIONS: [((u32, u32), bool); 6] = [
+    ((1, 0), false),
+    ((0, 1), false),
+    ((0, 0), true),
+    ((0, 1), true),
+    ((1, 0), true),
+    ((1, 1), true),
+];
 
 /// How the iterations of two loops are paired.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -299,30 +308,23 @@ impl Search<'_, '_> {
         {
             ratios.sort_by_key(|ratio| !ratio.is_same());
         }
-        let mut plans: Vec<_> = ratios
-            .iter()
-            .map(|&ratio| Plan {
-                peeled: Both::twice(0),
-                ratio,
-                is_thorough: false,
-            })
-            .collect();
-        for (peeled, is_thorough) in [
-            ((1, 0), false),
-            ((0, 1), false),
-            ((0, 0), true),
-            ((0, 1), true),
-            ((1, 0), true),
-            ((1, 1), true),
-        ] {
-            plans.extend(ratios.iter().map(|&ratio| Plan {
-                peeled: Both::new(peeled.0, peeled.1),
-                ratio,
-                is_thorough,
-            }));
-        }
-        plans
-            .into_iter()
+        let plan = |ratio, (reference, candidate), is_thorough| Plan {
+            peeled: Both::new(reference, candidate),
+            ratio,
+            is_thorough,
+        };
+        let unpeeled = ratios.iter().map(|&ratio| plan(ratio, (0, 0), false));
+        let likeliest =
+            VARIATIONS.map(|(peeled, is_thorough)| plan(ratios[0], peeled, is_thorough));
+        let others = ratios[1..].iter().flat_map(|&ratio| {
+            VARIATIONS
+                .map(|(peeled, _)| plan(ratio, peeled, true))
+                .into_iter()
+                .take(3)
+        });
+        unpeeled
+            .chain(likeliest)
+            .chain(others)
             .flat_map(|plan| self.start(position, memo, plan))
             .collect()
     }

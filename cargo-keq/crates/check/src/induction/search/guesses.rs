@@ -225,6 +225,31 @@ impl Learner<'_, '_> {
             let width = terms.width(own);
             let is_rising = changing.step.map(|step| keq_ir::signed(step, width) > 0);
             let may_be_signed = changing.first.provenance == Provenance::None;
+            // That a counter never wraps round: it has room for this many steps.
+            if let Some(step) = changing
+                .step
+                .map(|step| keq_ir::signed(step, width))
+                .filter(|step| step.unsigned_abs() > 1)
+            {
+                let sizes = limits.iter().filter(|limit| {
+                    !may_be_signed && limit.provenance == changing.first.provenance
+                });
+                let rooms = if step < 0 {
+                    vec![first]
+                } else {
+                    sizes.map(|size| terms.sub(size.bits, first)).collect()
+                };
+                for room in rooms {
+                    self.guess_below(
+                        counter,
+                        terms.apply(
+                            Op::UnsignedDiv,
+                            &[room, terms.constant(step.unsigned_abs(), width)],
+                        ),
+                        false,
+                    );
+                }
+            }
             let others = bounded.iter().map(|other| Value {
                 bits: other.variable,
                 ..other.first
