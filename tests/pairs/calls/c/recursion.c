@@ -86,3 +86,19 @@ uint32_t doomed(uint32_t n)
 {
 	return n == 0 ? 1 / n : doomed(n / 2) * 3 + 1;
 }
+
+uint32_t moves;
+
+void hanoi(uint32_t discs)
+{
+	if (discs == 0)
+		return;
+	hanoi(discs - 1);
+	moves = moves * 3 + discs;
+	hanoi(discs - 1);
+}
+
+uint32_t spell(const unsigned char *s)
+{
+	return *s ? spell(s + 1) * 33 ^ *s : 0;
+}

@@ -46,3 +46,12 @@ uint32_t forgetful(uint32_t n)
 	kept = 0;
 	return forgetful(n - 1);
 }
+
+/* The second word is never set, and is added after the call. */
+uint32_t total_of_half_set(uint32_t x)
+{
+	uint32_t words[2];
+
+	words[0] = x;
+	return total(words, 2);
+}

@@ -83,3 +83,18 @@ uint32_t place_of_first(uint32_t *p, uint32_t *q, uint32_t n)
 	*p = *q = 0;
 	return place(p, n);
 }
+
+uint32_t halve(uint32_t n)
+{
+	return n == 0 ? 0 : halve(n / 2) * 3 + 1;
+}
+
+/* The first iterations suggest a lemma about small numbers, which later ones leave. */
+uint32_t halve_each(uint8_t count)
+{
+	uint32_t sum = 0;
+
+	for (uint32_t i = 0; i < count; i++)
+		sum += halve(i);
+	return sum;
+}

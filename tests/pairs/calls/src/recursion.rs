@@ -42,7 +42,7 @@ pub fn fibonacci_of_one_call(n: u32) -> u32 {
 }
 
 /// Equal wherever it ends, which it does not for 3.
-#[keq::equivalent_to("c/recursion.c", "fibonacci", timeout = 3)]
+#[keq::equivalent_to("c/recursion.c", "fibonacci")]
 pub fn fibonacci_by_itself(n: u32) -> u32 {
     match n {
         0 | 1 => n,
@@ -184,5 +184,50 @@ pub fn doomed(n: u32) -> u32 {
     match n {
         0 => 0,
         _ => doomed(n / 2).wrapping_mul(3).wrapping_add(1),
+    }
+}
+
+/// The recursion is in a helper of another name.
+pub mod wrapped {
+    fn go(n: u64) -> u32 {
+        match n {
+            0 => 7,
+            _ => go(n - 1).wrapping_mul(31).wrapping_add(n as u32),
+        }
+    }
+
+    #[keq::equivalent_to("c/recursion.c", requires = n >= 0)]
+    pub fn weave(n: i32) -> u32 {
+        go(n as u64)
+    }
+}
+
+static mut MOVES: u32 = 0;
+
+#[keq::equivalent_to("c/recursion.c", globals(moves = MOVES))]
+pub fn hanoi(discs: u32) {
+    if discs > 0 {
+        hanoi(discs - 1);
+        unsafe { MOVES = MOVES.wrapping_mul(3).wrapping_add(discs) };
+        hanoi(discs - 1);
+    }
+}
+
+#[keq::equivalent_to("c/recursion.c", "hanoi", globals(moves = MOVES))]
+pub fn hanoi_moving_first(discs: u32) {
+    if discs > 0 {
+        unsafe { MOVES = MOVES.wrapping_mul(3).wrapping_add(discs) };
+        hanoi_moving_first(discs - 1);
+        hanoi_moving_first(discs - 1);
+    }
+}
+
+#[keq::equivalent_to("c/recursion.c", nul_terminated(text))]
+pub unsafe fn spell(text: *const u8) -> u32 {
+    unsafe {
+        match *text {
+            0 => 0,
+            byte => spell(text.add(1)).wrapping_mul(33) ^ u32::from(byte),
+        }
     }
 }

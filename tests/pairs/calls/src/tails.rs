@@ -65,3 +65,8 @@ pub fn hash(bytes: &[u8], h: u32) -> u32 {
 pub fn forgetful(n: u32) -> u32 {
     u32::from(n > 0)
 }
+
+#[keq::equivalent_to("c/tails.c")]
+pub fn total_of_half_set(x: u32) -> u32 {
+    x
+}

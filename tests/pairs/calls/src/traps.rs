@@ -100,3 +100,15 @@ pub fn place_of_second(first: &mut u32, second: &mut u32, n: u32) -> u32 {
     (*first, *second) = (0, 0);
     place(second, n)
 }
+
+fn halve(n: u32) -> u32 {
+    match n {
+        0 | 9 => 0,
+        _ => halve(n / 2).wrapping_mul(3).wrapping_add(1),
+    }
+}
+
+#[keq::equivalent_to("c/traps.c")]
+pub fn halve_each(count: u8) -> u32 {
+    (0..count.into()).fold(0, |sum, n| sum.wrapping_add(halve(n)))
+}

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use keq_explore::World;
 use keq_ir::{
-    Action, Expression, Extent, Field, Function, FunctionBuilder, FunctionId, Operand,
-    POINTER_BITS, POINTER_BYTES, Parameter, PointerType, Side, Terminator, Type, TypeKind,
+    Action, BoundGlobal, Expression, Extent, Field, Function, FunctionBuilder, FunctionId,
+    GlobalPlace, Operand, POINTER_BITS, POINTER_BYTES, Parameter, PointerType, Side, Terminator,
+    Type, TypeKind,
 };
 use keq_terms::{Reading, Term, Terms};
 
@@ -92,10 +93,12 @@ impl Claim {
             }
         }
         let mut parameters: Vec<Parameter> = Vec::new();
+        let is_global =
+            |name: &String| shape.globals.iter().any(|one| one.names.candidate == *name);
         for (name, ty) in typed {
             // Inputs of one name would be one input.
             let mut name = name.clone();
-            while parameters.iter().any(|earlier| earlier.name == name) {
+            while is_global(&name) || parameters.iter().any(|earlier| earlier.name == name) {
                 name.push('\'');
             }
             let reach = None;
@@ -131,7 +134,13 @@ impl Claim {
             precondition: None,
             result_map: None,
             forwarded_arguments: None,
-            globals: Vec::new(),
+            globals: (shape.globals.iter())
+                .map(|global| BoundGlobal {
+                    name: global.names[role].clone(),
+                    ty: pieces(global.size, global.unit),
+                    place: GlobalPlace::Named(global.names[role].clone()),
+                })
+                .collect(),
         }
     }
 
@@ -203,16 +212,16 @@ fn unsigned(width: u32) -> Arc<Type> {
     typed_as(bytes_for(width), bytes_for(width), kind)
 }
 
-fn pointer_to(buffer: &Buffer) -> Arc<Type> {
-    let (element, length_at) = (unsigned(buffer.unit as u32 * 8), POINTER_BYTES);
-    let target = match buffer.stride / buffer.unit {
+fn pieces(size: u64, unit: u64) -> Arc<Type> {
+    let element = unsigned(unit as u32 * 8);
+    match size / unit {
         1 => element,
-        count => typed_as(
-            buffer.stride,
-            buffer.unit,
-            TypeKind::Array { element, count },
-        ),
-    };
+        count => typed_as(size, unit, TypeKind::Array { element, count }),
+    }
+}
+
+fn pointer_to(buffer: &Buffer) -> Arc<Type> {
+    let (target, length_at) = (pieces(buffer.stride, buffer.unit), POINTER_BYTES);
     let (extent, words) = match buffer.count {
         None => (Extent::One, 1),
         Some(_) if buffer.is_text => (Extent::NulTerminated { length_at }, 2),

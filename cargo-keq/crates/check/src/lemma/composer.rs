@@ -21,13 +21,15 @@ use crate::lemma::stand_in::{Effects, Lemma};
 use crate::lemma::survey::{Callee, Survey};
 use crate::lemma::trial::Trial;
 use crate::lemma::view::View;
-use crate::{Cause, Options, Pair, Role, Subject, Verdict};
+use crate::{Cause, Finding, Options, Pair, Role, Subject, Verdict};
 
 /// A survey sees one more level of calls in each round.
 const MOST_ROUNDS: usize = 16;
 const SURVEYED_ITERATIONS: u32 = 2;
 /// A function whose name the other side does not have is tried against so many such functions.
 const MOST_STRANGERS: usize = 3;
+/// Two functions get no further claims after this many have failed.
+const MOST_FAILURES: usize = 3;
 /// Functions that make no more calls than this are inlined if their lemmas do not give a proof.
 const LIGHT_WEIGHT: u64 = 4;
 
@@ -221,14 +223,20 @@ impl<'c> Composer<'c> {
                 !is_taken
                     && (is_open
                         || are_strangers
+                        || Role::BOTH
+                            .iter()
+                            .all(|&role| graphs[role].is_recursive(functions[role]))
                         || plain_name(&reference.name) == plain_name(&candidate.name))
             };
             let mut likely: Vec<_> = callees.candidate.iter().filter(is_likely).collect();
             likely.sort_by_key(|candidate| {
-                candidate
-                    .parameters
-                    .len()
-                    .abs_diff(reference.parameters.len())
+                (
+                    plain_name(&candidate.name) != plain_name(&reference.name),
+                    candidate
+                        .parameters
+                        .len()
+                        .abs_diff(reference.parameters.len()),
+                )
             });
             chosen.extend(
                 likely
@@ -238,6 +246,7 @@ impl<'c> Composer<'c> {
                         self.lemma_for(Evidence {
                             world: &context.world,
                             harness,
+                            graphs,
                             callees: Both::new(reference, candidate),
                         })
                     }),
@@ -266,7 +275,9 @@ impl<'c> Composer<'c> {
             return None;
         }
         for claim in evidence.claims() {
-            if self.failed.iter().any(|(failed, _)| *failed == claim) {
+            let failed = (self.failed.iter().map(|(failed, _)| failed))
+                .filter(|one| one.functions == functions);
+            if failed.clone().count() >= MOST_FAILURES || failed.clone().any(|one| *one == claim) {
                 continue;
             }
             let was_hurried = std::mem::take(&mut self.was_hurried);
@@ -290,7 +301,7 @@ impl<'c> Composer<'c> {
         let is_by_induction = Role::BOTH.into_iter().all(is_recursive);
         let mut assumed = Effects {
             diverges: true,
-            ..Effects::none(claim.shape.buffers.len())
+            ..Effects::none(claim.shape.units().count())
         };
         loop {
             self.numbered += 1;
@@ -304,6 +315,7 @@ impl<'c> Composer<'c> {
                     hypotheses: vec![number],
                     is_by_induction,
                     reliances: Reliances::default(),
+                    details: Vec::new(),
                 }));
             }
             let choices = self.choose(Some(&claim));
@@ -323,7 +335,7 @@ impl<'c> Composer<'c> {
                 claim.facts = facts;
                 continue;
             }
-            let ((effects, reliances), used) = proven?;
+            let ((effects, reliances, details), used) = proven?;
             let mut hypotheses: Vec<_> =
                 used.iter().flat_map(|one| one.hypotheses.clone()).collect();
             let is_by_induction = hypotheses.contains(&number);
@@ -340,12 +352,17 @@ impl<'c> Composer<'c> {
                 hypotheses,
                 is_by_induction,
                 reliances,
+                details,
             }));
             return self.lemmas.last().cloned();
         }
     }
 
-    fn prove(&mut self, claim: &Claim, used: &[Rc<Lemma>]) -> Option<(Effects, Reliances)> {
+    fn prove(
+        &mut self,
+        claim: &Claim,
+        used: &[Rc<Lemma>],
+    ) -> Option<(Effects, Reliances, Vec<String>)> {
         let trial = Trial::new(
             used,
             Some(claim),
@@ -356,11 +373,17 @@ impl<'c> Composer<'c> {
             Some(&trial),
             |composer, context, harness| {
                 trial.begin(harness);
-                let verdict = context.conclude(&mut NoReplay).verdict;
+                let Finding {
+                    verdict,
+                    mut details,
+                    ..
+                } = context.conclude(&mut NoReplay);
                 composer.note_haste(&verdict);
+                // The last line only counts terms and queries.
+                details.pop();
                 let is_proven = matches!(verdict, Verdict::Equivalent(_));
                 let effects = is_proven.then(|| trial.effects(context, harness))??;
-                Some((effects, context.world.reliances()))
+                Some((effects, context.world.reliances(), details))
             },
         )
     }

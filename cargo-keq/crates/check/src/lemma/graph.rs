@@ -1,9 +1,9 @@
 //! Which functions mention which. It only guides the search, so it may be incomplete.
 
 use std::cell::RefCell;
-use std::rc::Rc;
+use std::collections::VecDeque;
 
-use keq_ir::{Definition, FunctionId, Operand, Program};
+use keq_ir::{Action, Definition, FunctionId, GlobalId, Operand, Program};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Reading a function costs time even if no path reaches it.
@@ -23,7 +23,8 @@ struct Node {
     /// Unless it belongs to a library.
     name: Option<String>,
     /// Once for each mention.
-    callees: Rc<[FunctionId]>,
+    callees: Vec<FunctionId>,
+    globals: Vec<GlobalId>,
 }
 
 /// The last part of a path, without what naming conventions differ in.
@@ -38,7 +39,7 @@ impl CallGraph {
             entry: program.find_function(entry),
             ..Self::default()
         };
-        let mut pending: std::collections::VecDeque<_> = graph.entry.into_iter().collect();
+        let mut pending: VecDeque<_> = graph.entry.into_iter().collect();
         while let Some(id) = pending.pop_front() {
             if graph.nodes.contains_key(&id) || graph.nodes.len() >= MOST_FUNCTIONS {
                 continue;
@@ -46,16 +47,25 @@ impl CallGraph {
             let Ok(Definition::Body(function)) = program.function(id) else {
                 continue;
             };
-            let callees: Rc<[_]> = (function.actions().flat_map(|action| action.operands()))
-                .filter_map(|operand| match operand {
-                    Operand::Function(callee) => Some(callee),
-                    _ => None,
-                })
-                .collect();
+            let (mut callees, mut globals) = (Vec::new(), Vec::new());
+            for operand in function.actions().flat_map(Action::operands) {
+                match operand {
+                    Operand::Function(callee) => callees.push(callee),
+                    Operand::Global(global, _) => globals.push(global),
+                    _ => {}
+                }
+            }
             pending.extend(callees.iter());
             let is_own = !function.is_library && Some(id) != graph.entry;
             let name = is_own.then(|| plain_name(&function.name));
-            graph.nodes.insert(id, Node { name, callees });
+            graph.nodes.insert(
+                id,
+                Node {
+                    name,
+                    callees,
+                    globals,
+                },
+            );
         }
         graph
     }
@@ -73,14 +83,24 @@ impl CallGraph {
         (self.nodes.values()).any(|node| node.name.as_deref() == Some(name))
     }
 
-    pub fn is_recursive(&self, id: FunctionId) -> bool {
+    /// The functions that it calls, however indirectly.
+    fn below(&self, id: FunctionId) -> FxHashSet<FunctionId> {
         let (mut pending, mut seen) = (self.callees(id).to_vec(), FxHashSet::default());
         while let Some(next) = pending.pop() {
             if seen.insert(next) {
                 pending.extend(self.callees(next));
             }
         }
-        seen.contains(&id)
+        seen
+    }
+
+    pub fn is_recursive(&self, id: FunctionId) -> bool {
+        self.below(id).contains(&id)
+    }
+
+    pub fn mentions(&self, id: FunctionId, global: GlobalId) -> bool {
+        let all = self.below(id).into_iter().chain([id]);
+        (all.filter_map(|id| self.nodes.get(&id))).any(|node| node.globals.contains(&global))
     }
 
     /// The paired function, if it is recursive.

@@ -1,6 +1,6 @@
 //! Guesses what to claim of two functions from the calls that were seen. Nothing here is trusted.
 
-use keq_explore::{Provenance, World};
+use keq_explore::{ObjectId, Origin, Provenance, World};
 use keq_ir::{POINTER_BITS, mask};
 use keq_terms::{Answer, Effort, Term};
 
@@ -8,8 +8,8 @@ use crate::Role;
 use crate::both::Both;
 use crate::inputs::Harness;
 use crate::lemma::claim::Claim;
-use crate::lemma::graph::plain_name;
-use crate::lemma::shape::{Buffer, Inputs, Number, Shape, Stretch, resize};
+use crate::lemma::graph::{CallGraph, plain_name};
+use crate::lemma::shape::{Buffer, Inputs, Number, Shape, Shared, Stretch, resize};
 use crate::lemma::survey::{Callee, Sighting};
 
 const LARGEST_UNIT: u64 = 8;
@@ -19,6 +19,7 @@ const LARGEST_UNIT: u64 = 8;
 pub(super) struct Evidence<'e, 'w> {
     pub world: &'e World<'w>,
     pub harness: &'e Harness,
+    pub graphs: &'e Both<CallGraph>,
     pub callees: Both<&'e Callee>,
 }
 
@@ -90,14 +91,24 @@ impl Evidence<'_, '_> {
                 number.positions[role].map_or(number.width, |at| shape.parameters[role][at])
             });
             let narrow = widths[0].min(widths[1]);
-            if widths[0] != widths[1] || is_specific {
+            if widths[0] != widths[1] && !is_specific {
                 let bounds = [narrow - 1, narrow].map(|width| constant(mask(width)));
                 facts.extend(bounds.map(|most| terms.less_or_equal(input, most)));
             }
             if is_specific {
                 let ranges = || calls.iter().map(|(_, numbers)| terms.range(numbers[index]));
                 let low = ranges().map(|range| range.0).min().map(constant);
-                let high = ranges().map(|range| range.1).max().map(constant);
+                let mut highs: Vec<_> = ranges()
+                    .map(|range| range.1)
+                    .chain((1..number.width).map(mask))
+                    .collect();
+                highs.sort_unstable();
+                let holds =
+                    |high| self.covers(shape, &[terms.less_or_equal(input, constant(high))]);
+                let high = highs
+                    .get(highs.partition_point(|&high| !holds(high)))
+                    .copied()
+                    .map(constant);
                 facts.extend(low.map(|low| terms.less_or_equal(low, input)));
                 facts.extend(high.map(|high| terms.less_or_equal(input, high)));
                 facts.push(terms.not(world.is_zero(input)));
@@ -124,6 +135,12 @@ impl Evidence<'_, '_> {
             results: self.callees.map(|callee| callee.results.clone()),
             numbers: Vec::new(),
             buffers: Vec::new(),
+            globals: self
+                .harness
+                .globals
+                .iter()
+                .filter_map(|&ids| self.shared(ids))
+                .collect(),
         };
         let pointers = self.match_up(true);
         let is_alone = |positions: &Both<Option<usize>>| {
@@ -163,6 +180,32 @@ impl Evidence<'_, '_> {
             |(index, number): (usize, &Number)| !is_alone(&number.positions) || is_count(index);
         (shape.numbers.iter().enumerate().all(is_given) && self.covers(&shape, &[]))
             .then_some(shape)
+    }
+
+    /// Bound globals of one size, if either function mentions its own.
+    fn shared(&self, objects: Both<ObjectId>) -> Option<Shared> {
+        let found = Both::try_from_fn(|role| match self.world.origin(objects[role]) {
+            Origin::Global(_, id) => Ok((
+                id,
+                self.world.global(objects[role]).ok().flatten().ok_or(())?.0,
+            )),
+            _ => Err(()),
+        })
+        .ok()?;
+        let sizes = found
+            .as_ref()
+            .map(|(_, global)| global.contents.values.len() as u64);
+        let is_mentioned =
+            |role: Role| self.graphs[role].mentions(self.callees[role].id, found[role].0);
+        let size = Some(sizes.candidate).filter(|&size| size > 0 && sizes.is_same())?;
+        Role::BOTH.into_iter().any(is_mentioned).then(|| Shared {
+            ids: found.as_ref().map(|(id, _)| *id),
+            names: found.as_ref().map(|(_, global)| global.name.clone()),
+            size,
+            unit: (1 << size.trailing_zeros())
+                .min(found.candidate.1.align)
+                .min(LARGEST_UNIT),
+        })
     }
 
     fn name(&self, position: usize) -> String {
@@ -245,8 +288,9 @@ impl Evidence<'_, '_> {
             }
         }
         let (first, fixed_size) = (&rests[0], fixed_sizes.into_iter().min());
-        let theirs = &rests[self.callees.candidate.calls.len()];
-        let is_blank = world.is_blank(theirs.read(world, world.word(0), 1));
+        let theirs = &rests[self.callees.candidate.calls.len()..];
+        let is_blank =
+            (theirs.iter()).any(|rest| world.is_blank(rest.read(world, world.word(0), 1)));
         let region = self
             .harness
             .regions

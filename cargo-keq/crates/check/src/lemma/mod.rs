@@ -239,6 +239,11 @@ impl Composer<'_> {
                 .notes
                 .extend((!excludes).then_some(Note { text, span }));
         }
+        let details = all.iter().flat_map(|lemma| {
+            let name = &lemma.claim.names.candidate;
+            (lemma.details.iter()).map(move |line| format!("in `{name}`: {line}"))
+        });
+        finding.details.splice(..0, details);
         finding.lemmas = all.iter().map(|lemma| lemma.report(self.terms)).collect();
         Some(finding)
     }

@@ -1,7 +1,7 @@
 //! The inputs of a lemma, and when a call passes such inputs. Trusted.
 
 use keq_explore::{Memory, Object, ObjectId, Provenance, Value, World};
-use keq_ir::{Mutability, Op, POINTER_BITS};
+use keq_ir::{GlobalId, Mutability, Op, POINTER_BITS, Symbol};
 use keq_terms::{Reading, Term};
 
 use crate::Role;
@@ -17,6 +17,17 @@ pub(super) struct Shape {
     pub results: Both<Vec<u32>>,
     pub numbers: Vec<Number>,
     pub buffers: Vec<Buffer>,
+    pub globals: Vec<Shared>,
+}
+
+/// A global of each side, which hold equal bytes before and after the calls.
+#[derive(Clone, PartialEq, Eq)]
+pub(super) struct Shared {
+    pub ids: Both<GlobalId>,
+    pub names: Both<String>,
+    pub size: u64,
+    /// The size of the pieces in which they are read.
+    pub unit: u64,
 }
 
 /// A number that both functions get, each cut or extended to its parameter's width.
@@ -42,14 +53,15 @@ pub(super) struct Buffer {
     pub count: Option<usize>,
     /// Its last byte, and no other, is zero.
     pub is_text: bool,
-    /// The reference gets it uninitialised.
+    /// The reference gets it uninitialised, and so never uses what it holds.
     pub is_blank: bool,
 }
 
 /// The arguments of one call, as a lemma's inputs.
 pub(super) struct Inputs {
     pub numbers: Vec<Term>,
-    pub buffers: Vec<Stretch>,
+    /// The buffers, and then the globals.
+    pub memory: Vec<Stretch>,
     /// One bit: they are inputs of this shape. It may mention an arbitrary offset.
     pub fit: Term,
 }
@@ -94,6 +106,11 @@ impl Stretch {
         })
     }
 
+    /// All of a live object.
+    pub fn whole(world: &World, memory: &Memory, id: ObjectId) -> Option<Self> {
+        Self::behind(world, memory, Value::pointer(id, world.word(0)))
+    }
+
     pub fn read(&self, world: &World, at: Term, length: u64) -> Value {
         (self.object).read(world, world.terms.add(self.offset, at), length)
     }
@@ -106,8 +123,9 @@ impl Stretch {
         Some((0..size / unit).map(read).collect())
     }
 
-    /// One bit: `holds` is true of every piece.
-    pub fn all(&self, world: &World, unit: u64, holds: impl Fn(Value) -> Term) -> Term {
+    /// One bit. It may mention [`any_offset`].
+    pub fn is_initialised(&self, world: &World, unit: u64) -> Term {
+        let holds = |piece| world.is_initialised(piece);
         if let Some(pieces) = self.pieces(world, unit) {
             return world.terms.all(pieces.into_iter().map(holds));
         }
@@ -127,6 +145,16 @@ impl Stretch {
 }
 
 impl Shape {
+    /// The size of the pieces of each buffer, and then of each global.
+    pub fn units(&self) -> impl Iterator<Item = u64> {
+        let globals = self.globals.iter().map(|global| global.unit);
+        self.buffers.iter().map(|buffer| buffer.unit).chain(globals)
+    }
+
+    pub fn has_blank(&self) -> bool {
+        self.buffers.iter().any(|buffer| buffer.is_blank)
+    }
+
     /// `None` if the arguments are of other kinds.
     pub fn inputs(
         &self,
@@ -167,11 +195,21 @@ impl Shape {
             );
             buffers.push(stretch);
         }
+        for global in &self.globals {
+            let id = world.symbol(role.program(), Symbol::Global(global.ids[role]));
+            let stretch = Stretch::whole(world, memory, id)?;
+            if stretch.object.contents.may_hold_pointers() || buffers.iter().any(|one| one.id == id)
+            {
+                return None;
+            }
+            fit.push(stretch.is_initialised(world, global.unit));
+            buffers.push(stretch);
+        }
         // Only a shape that is still being guessed has numbers that nothing gives.
         let numbers = numbers.into_iter().map(|one| one.unwrap_or(world.word(0)));
         Some(Inputs {
             numbers: numbers.collect(),
-            buffers,
+            memory: buffers,
             fit: terms.all(fit),
         })
     }
@@ -188,14 +226,10 @@ impl Buffer {
             object.is_live,
             terms.less_or_equal(*offset, object.size),
             world.is_zero(terms.and(*offset, world.word(self.unit - 1))),
-            stretch.all(world, self.unit, |piece| {
-                if self.is_blank && role == Role::Reference {
-                    world.is_zero(terms.not(world.gaps(piece)))
-                } else {
-                    world.is_initialised(piece)
-                }
-            }),
         ];
+        if !self.is_blank || role == Role::Candidate {
+            all.push(stretch.is_initialised(world, self.unit));
+        }
         if self.is_text {
             let (zero_at, end) = (object.terminator?, terms.add(*offset, stretch.size));
             all.push(terms.less_or_equal(*offset, zero_at));

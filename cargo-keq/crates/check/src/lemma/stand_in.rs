@@ -30,6 +30,8 @@ pub(super) struct Lemma {
     pub hypotheses: Vec<usize>,
     pub is_by_induction: bool,
     pub reliances: Reliances,
+    /// How it was proven, for `-v`.
+    pub details: Vec<String>,
 }
 
 /// What the functions may do besides returning a value.
@@ -40,21 +42,21 @@ pub(super) struct Effects {
     pub aborts: bool,
     pub diverges: bool,
     pub calls_external: bool,
-    /// For each buffer.
+    /// For each buffer, and then each global.
     pub writes: Vec<bool>,
-    /// For each buffer.
+    /// Likewise.
     pub sees_address: Vec<bool>,
 }
 
 impl Effects {
-    pub fn none(buffers: usize) -> Self {
+    pub fn none(objects: usize) -> Self {
         Self {
             undefined: None,
             aborts: false,
             diverges: false,
             calls_external: false,
-            writes: vec![false; buffers],
-            sees_address: vec![false; buffers],
+            writes: vec![false; objects],
+            sees_address: vec![false; objects],
         }
     }
 
@@ -97,7 +99,8 @@ impl Fingerprints {
         if known.is_none() {
             let is_equal = |(earlier, _): &&(Stretch, Term)| {
                 let [own, other] = [stretch, earlier].map(|one| one.read(world, at, 1).bits);
-                let differs = terms.not(terms.equal(own, other));
+                let is_shared = terms.and(terms.less(at, earlier.size), terms.equal(own, other));
+                let differs = terms.not(is_shared);
                 let is_inside = terms.less(at, stretch.size);
                 let answer = world.solve(&[condition, is_inside, differs], Effort::Brief);
                 matches!(answer, Answer::Unsatisfiable)
@@ -174,11 +177,11 @@ impl Lemma {
             endings.push((ask(" never ends", 1, &[]), End::Diverges));
         }
 
-        let buffers = claim.shape.buffers.iter().zip(inputs.buffers).enumerate();
-        for (index, (buffer, stretch)) in buffers.filter(|(index, _)| effects.writes[*index]) {
-            let width = buffer.unit as u32 * 8;
+        let memory = claim.shape.units().zip(inputs.memory).enumerate();
+        for (index, (unit, stretch)) in memory.filter(|(index, _)| effects.writes[*index]) {
+            let width = unit as u32 * 8;
             let piece = ask(&format!(" writes {index}"), width, &[world.element_index()]);
-            let written = Contents::elements(buffer.unit, Contents::holding(Value::number(piece)));
+            let written = Contents::elements(unit, Contents::holding(Value::number(piece)));
             let earlier = stand_in.objects.iter().rfind(|(id, _)| *id == stretch.id);
             let mut object = earlier.map_or(stretch.object, |(_, object)| object.clone());
             object.update(world, terms.truth(true), |contents| {
@@ -208,13 +211,13 @@ impl Lemma {
         prints: &Fingerprints,
     ) -> Vec<Term> {
         let mut key = inputs.numbers.clone();
-        let buffers = self.claim.shape.buffers.iter().zip(&inputs.buffers);
-        for ((buffer, stretch), &sees_address) in buffers.zip(&self.effects.sees_address) {
+        let shape = &self.claim.shape;
+        for (index, (unit, stretch)) in shape.units().zip(&inputs.memory).enumerate() {
             // Where the reference gets no bytes, the candidate's cannot matter either.
-            if !buffer.is_blank {
-                key.push(prints.of(world, call.state.condition(), stretch, buffer.unit));
+            if !shape.buffers.get(index).is_some_and(|one| one.is_blank) {
+                key.push(prints.of(world, call.state.condition(), stretch, unit));
             }
-            if sees_address {
+            if self.effects.sees_address[index] {
                 key.push(world.address(Value::pointer(stretch.id, stretch.offset)));
             }
         }

@@ -15,8 +15,10 @@ use crate::lemma::shape::Stretch;
 use crate::lemma::trial::role_of;
 
 const MOST_CALLS_KEPT: usize = 16;
-/// With more calls than this written out, inlining is what composition was meant to avoid.
-const MOST_PLACES: usize = 2000;
+/// Entering functions may give this many times the calls, and a few more. Beyond that, inlining is
+/// what composition was meant to avoid.
+const MOST_GROWTH: usize = 8;
+const SPARE_PLACES: usize = 200;
 
 /// Enters some functions, and makes up the effects of the others.
 #[derive(Default)]
@@ -26,6 +28,8 @@ pub(super) struct Survey {
     noted_first: Both<Vec<FunctionId>>,
     callees: RefCell<Both<Vec<Callee>>>,
     places: RefCell<FxHashSet<[usize; 3]>>,
+    /// How many there were before any function was entered.
+    first_places: Cell<usize>,
     made_up: Cell<usize>,
 }
 
@@ -55,7 +59,17 @@ impl Survey {
 
     /// What was seen since the last time, in the order of the first calls. `None` if it was too much.
     pub fn take(&self) -> Option<Both<Vec<Callee>>> {
-        (self.places.take().len() <= MOST_PLACES).then_some(self.callees.take())
+        let (is_too_much, callees) = (self.is_too_much(), self.callees.take());
+        let places = self.places.take().len();
+        if self.entered.borrow().is_empty() {
+            self.first_places.set(places);
+        }
+        (!is_too_much).then_some(callees)
+    }
+
+    fn is_too_much(&self) -> bool {
+        let most = self.first_places.get() * MOST_GROWTH + SPARE_PLACES;
+        self.places.borrow().len() > most && !self.entered.borrow().is_empty()
     }
 
     /// Enters just these functions from now on. Says if any of them is new.
@@ -101,7 +115,7 @@ impl Overseer for Survey {
         }
         let mut stand_in = StandIn::default();
         self.places.borrow_mut().insert(call.place);
-        if self.places.borrow().len() > MOST_PLACES {
+        if self.is_too_much() {
             stand_in
                 .endings
                 .push((terms.truth(true), End::CutOff(None)));

@@ -5,9 +5,9 @@ use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use keq_explore::{
-    Argument, CallSite, End, Memory, Object, ObjectId, Overseer, Path, ProgramId, StandIn, World,
+    Argument, CallSite, Code, End, Memory, ObjectId, Overseer, Path, ProgramId, StandIn, World,
 };
-use keq_ir::{Fault, Stop};
+use keq_ir::{Action, Fault, Stop};
 use keq_terms::{Answer, Effort, Term};
 
 use crate::Role;
@@ -33,7 +33,8 @@ pub(super) struct Trial<'t> {
 /// The objects that a lemma's functions hand back.
 struct Outputs {
     results: Both<ObjectId>,
-    buffers: Vec<ObjectId>,
+    /// The buffers, and then the globals.
+    memory: Vec<Both<ObjectId>>,
 }
 
 impl<'t> Trial<'t> {
@@ -53,7 +54,10 @@ impl<'t> Trial<'t> {
         self.paths.take();
         self.outputs.get_or_init(|| Outputs {
             results: harness.results,
-            buffers: harness.regions.iter().map(|one| one.object).collect(),
+            memory: (0..harness.regions.len())
+                .map(|index| harness.views(index).0)
+                .chain(harness.globals.iter().copied())
+                .collect(),
         });
     }
 
@@ -66,20 +70,12 @@ impl<'t> Trial<'t> {
         memory: &Memory,
     ) -> Option<Term> {
         let outputs = self.outputs.get()?;
-        let object = |id| memory.get(world, id).ok().flatten();
-        let result = object(outputs.results[role])?;
+        let result = memory.get(world, outputs.results[role]).ok()??;
         let mut all: Vec<_> = (claim.shape.result_places())
             .map(|(at, size)| world.is_initialised(result.read(world, world.word(at), size)))
             .collect();
-        for (buffer, &id) in claim.shape.buffers.iter().zip(&outputs.buffers) {
-            let object = object(id)?;
-            let whole = Stretch {
-                id,
-                offset: world.word(0),
-                size: object.size,
-                object,
-            };
-            all.push(whole.all(world, buffer.unit, |piece| world.is_initialised(piece)));
+        for (unit, ids) in claim.shape.units().zip(&outputs.memory) {
+            all.push(Stretch::whole(world, memory, ids[role])?.is_initialised(world, unit));
         }
         Some(world.terms.all(all))
     }
@@ -121,26 +117,49 @@ impl<'t> Trial<'t> {
     pub fn effects(&self, context: &Context, harness: &Harness) -> Option<Effects> {
         let world = &context.world;
         let undefined = self.undefined(context, harness);
-        let (buffers, paths) = (&self.outputs.get()?.buffers, self.paths.borrow());
+        let (claim, paths) = (self.claim?, self.paths.borrow());
+        let outputs = &self.outputs.get()?.memory;
         let all = || paths.reference.iter().chain(&paths.candidate);
+        let is_output = |id| {
+            outputs
+                .iter()
+                .any(|ids| ids.reference == id || ids.candidate == id)
+        };
         // An external function could reach the whole of the caller's object.
-        let is_buffer = |argument: &Argument| matches!(argument, Argument::Pointer { object, .. } if buffers.contains(object));
+        let is_lent = |argument: &Argument| matches!(*argument, Argument::Pointer { object, .. } if is_output(object));
         let mut calls = all().flat_map(|path| path.calls.iter());
-        if !world.mutable_globals().is_empty()
-            || calls.any(|call| call.arguments.iter().any(is_buffer))
+        let calls_external = all().any(|path| !path.calls.is_empty());
+        // These can use uninitialised bits without a fault.
+        let is_freeze = |action: &Action| matches!(action, Action::Freeze { .. });
+        let freezes = |code: &Rc<Code>| code.function.actions().any(is_freeze);
+        if !world
+            .mutable_globals()
+            .into_iter()
+            .all(|(id, ..)| is_output(id))
+            || calls.any(|call| call.arguments.iter().any(is_lent))
+            || claim.shape.has_blank()
+                && (calls_external || world.explored_functions().iter().any(freezes))
         {
             return None;
         }
-        let is_written = |&id: &ObjectId| {
-            let changes = |object: Object| !world.is_false(object.is_written);
-            all().any(|path| {
+        let is_written = |ids: &Both<ObjectId>| {
+            let changes = |role: Role, path: &Path| {
                 let memory = match &path.end {
                     End::Returned(memory) => memory,
                     End::AtCut(state) => &state.memory,
                     _ => return false,
                 };
-                memory.get(world, id).ok().flatten().is_none_or(changes)
-            })
+                let object = memory.get(world, ids[role]).ok().flatten();
+                object.is_none_or(|object| !world.is_false(object.is_written))
+            };
+            (Role::BOTH.into_iter()).any(|role| paths[role].iter().any(|path| changes(role, path)))
+        };
+        let is_seen = |(index, ids): (usize, &Both<ObjectId>)| {
+            // A global has the same address in every call.
+            index < claim.shape.buffers.len()
+                && Role::BOTH
+                    .iter()
+                    .any(|&role| world.observed_base(ids[role]).is_some())
         };
         // Induction shows only that both sides end or neither does.
         let has_cuts = all().any(|path| matches!(path.end, End::AtCut(_)));
@@ -148,9 +167,9 @@ impl<'t> Trial<'t> {
             undefined,
             aborts: self.possible(world, Kind::Aborts).is_some(),
             diverges: has_cuts || self.possible(world, Kind::Diverges).is_some(),
-            calls_external: all().any(|path| !path.calls.is_empty()),
-            writes: buffers.iter().map(is_written).collect(),
-            sees_address: (buffers.iter().map(|&id| world.observed_base(id).is_some())).collect(),
+            calls_external,
+            writes: outputs.iter().map(is_written).collect(),
+            sees_address: outputs.iter().enumerate().map(is_seen).collect(),
         })
     }
 }
@@ -182,6 +201,10 @@ impl Overseer for Trial<'_> {
                     if !claim.shape.buffers.is_empty() =>
                 {
                     path.end = unknown("memory beyond a lemma's buffer");
+                }
+                // In a caller the same bytes may be initialised.
+                End::Stopped(Stop::Undefined(Fault::Uninitialised)) if claim.shape.has_blank() => {
+                    path.end = unknown("a read of a lemma's output");
                 }
                 End::Returned(memory) => {
                     let is_complete = self.is_complete(world, claim, role, memory);

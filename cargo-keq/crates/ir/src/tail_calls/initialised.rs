@@ -116,7 +116,7 @@ impl Known {
 }
 
 /// Some of the operators that fault on any uninitialised bit.
-fn is_strict(op: Op) -> bool {
+pub fn is_strict(op: Op) -> bool {
     matches!(
         op,
         Op::Add

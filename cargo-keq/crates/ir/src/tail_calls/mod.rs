@@ -3,13 +3,14 @@
 //!
 //! `f(x) = a ∘ f(y)` becomes `total = total ∘ a; x = y; again`, and each `return v` becomes
 //! `return total ∘ v`. The operators are total, so only a use of uninitialised bits could tell the
-//! two apart, and the pass applies only where there provably is none. Stack depth is no behaviour.
+//! two apart. The fault of an uninitialised `a` is put off until the return, where it was; of any
+//! other there must provably be none. Stack depth is no behaviour.
 
 mod initialised;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::initialised::Initialised;
+use self::initialised::{Initialised, is_strict};
 use crate::{
     Action, Block, BlockId, Function, FunctionId, Instruction, Op, Operand, Region, Register,
     RegisterInfo, Terminator, mask, promote_slots,
@@ -117,7 +118,7 @@ fn tail_call(
                 (&Action::Copy { to, .. }, Some(result)) => _ = holds.insert(to, result),
                 (Action::RequireInitialised(_), Some(_)) if initialised.are_results() => {}
                 (&Action::Compute { to, op, .. }, Some(result))
-                    if is_safe
+                    if (is_safe || is_strict(op))
                         && (results.len(), others.len()) == (1, 1)
                         && result == (0, call.factors.len())
                         && identity(op, width(&to)).is_some() =>
@@ -164,24 +165,20 @@ fn rewrite(function: &mut Function, calls: Vec<TailCall>, operator: Option<Op>) 
         terminator: Terminator::Jump(head),
         span: function.span.clone(),
     };
-    let at_start = |action| Instruction { action, span: None };
-    let total = operator.zip(function.result_widths()).map(|(op, widths)| {
-        let to = add_register(function, widths[0], Some("(pending)"));
-        let from = identity(op, widths[0]).expect("only such operators give factors");
-        start.instructions.push(at_start(Action::Copy { to, from }));
-        (to, op)
-    });
-    let combine = |(to, op): (Register, Op), value| Action::Compute {
-        to,
-        op,
-        operands: vec![to.into(), value],
-    };
+    let pending = operator.zip(function.result_widths());
+    let pending = pending.map(|(op, widths)| Pending::new(function, op, widths[0]));
+    let unplaced = |action| Instruction { action, span: None };
+    (start.instructions).extend(pending.iter().flat_map(Pending::start).map(unplaced));
     // A return that is only reached through a rewritten call becomes dead code.
     for block in &mut function.blocks {
-        if let (Some(total), Terminator::Return(values)) = (total, &mut block.terminator) {
-            let action = combine(total, std::mem::replace(&mut values[0], total.0.into()));
-            let span = block.span.clone();
-            block.instructions.push(Instruction { action, span });
+        if let (Some(pending), Terminator::Return(values)) = (&pending, &mut block.terminator) {
+            let value = std::mem::replace(&mut values[0], pending.total.into());
+            block
+                .instructions
+                .extend(pending.finish(value).map(|action| {
+                    let span = block.span.clone();
+                    Instruction { action, span }
+                }));
         }
         visit_targets(&mut block.terminator, |target| {
             *target = if target.0 == 0 { head } else { *target };
@@ -199,7 +196,11 @@ fn rewrite(function: &mut Function, calls: Vec<TailCall>, operator: Option<Op>) 
         }
         for done in 0..=call.hoisted.len() {
             let factors = call.factors.iter().filter(|factor| factor.0 == done);
-            actions.extend(factors.filter_map(|factor| Some(combine(total?, factor.2))));
+            actions.extend(
+                factors.flat_map(|factor| {
+                    pending.iter().flat_map(|pending| pending.combine(factor.2))
+                }),
+            );
             actions.extend(call.hoisted.get(done).map(|one| one.action.clone()));
         }
         let blank = |&to: &Register| (to, Operand::Uninitialised(function.registers[to.0].width));
@@ -216,6 +217,68 @@ fn rewrite(function: &mut Function, calls: Vec<TailCall>, operator: Option<Op>) 
     }
     let first = std::mem::replace(&mut function.blocks[0], start);
     function.blocks.push(first);
+}
+
+/// What the calls that were left would still do to the result.
+struct Pending {
+    op: Op,
+    width: u32,
+    total: Register,
+    /// Zero, but uninitialised wherever a factor was.
+    gaps: Register,
+    scratch: Register,
+}
+
+impl Pending {
+    fn new(function: &mut Function, op: Op, width: u32) -> Self {
+        Self {
+            op,
+            width,
+            total: add_register(function, width, Some("(pending)")),
+            gaps: add_register(function, width, None),
+            scratch: add_register(function, width, None),
+        }
+    }
+
+    fn start(&self) -> [Action; 2] {
+        let identity = identity(self.op, self.width).expect("only such operators give factors");
+        let values = [
+            (self.total, identity),
+            (self.gaps, Operand::constant(0, self.width)),
+        ];
+        values.map(|(to, from)| Action::Copy { to, from })
+    }
+
+    fn combine(&self, factor: Operand) -> [Action; 5] {
+        let Self {
+            total,
+            gaps,
+            scratch,
+            ..
+        } = *self;
+        [
+            compute(scratch, Op::Not, &[factor]),
+            compute(scratch, Op::And, &[scratch.into(), factor]),
+            compute(gaps, Op::Or, &[gaps.into(), scratch.into()]),
+            Action::Freeze {
+                to: scratch,
+                from: factor,
+            },
+            compute(total, self.op, &[total.into(), scratch.into()]),
+        ]
+    }
+
+    fn finish(&self, value: Operand) -> [Action; 2] {
+        [
+            Action::RequireInitialised(self.gaps.into()),
+            compute(self.total, self.op, &[self.total.into(), value]),
+        ]
+    }
+}
+
+fn compute(to: Register, op: Op, operands: &[Operand]) -> Action {
+    let operands = operands.to_vec();
+    Action::Compute { to, op, operands }
 }
 
 fn add_register(function: &mut Function, width: u32, name: Option<&str>) -> Register {
