@@ -3,9 +3,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-uint64_t gcd(uint64_t a, uint64_t b)
+uint64_t climb(uint64_t a, uint64_t b, uint32_t n)
 {
-	return b == 0 ? a : gcd(b, a % b);
+	return n == 0 ? a : climb(b, a + b, n - 1);
 }
 
 uint32_t digit_sum(uint32_t n)

@@ -1,19 +1,19 @@
 //! Recursion against loops.
 
 #[keq::equivalent_to("c/tails.c")]
-pub fn gcd(mut a: u64, mut b: u64) -> u64 {
-    while b != 0 {
-        (a, b) = (b, a % b);
+pub fn climb(mut a: u64, mut b: u64, n: u32) -> u64 {
+    for _ in 0..n {
+        (a, b) = (b, a.wrapping_add(b));
     }
     a
 }
 
 /// What assigning the parameters one after the other would give.
-#[keq::equivalent_to("c/tails.c", "gcd")]
-pub fn gcd_in_sequence(mut a: u64, mut b: u64) -> u64 {
-    while b != 0 {
+#[keq::equivalent_to("c/tails.c", "climb")]
+pub fn climb_in_sequence(mut a: u64, mut b: u64, n: u32) -> u64 {
+    for _ in 0..n {
         a = b;
-        b = a % b;
+        b = a.wrapping_add(b);
     }
     a
 }

@@ -13,7 +13,7 @@ mod layout;
 pub(crate) mod rename;
 mod split;
 
-use crate::Function;
+use crate::{Action, Function, Operand};
 
 /// Each round sees through one more level of pointers to slots that are themselves kept in slots.
 const MAX_ROUNDS: usize = 8;
@@ -25,6 +25,7 @@ pub fn promote_slots(function: &Function) -> Function {
     if function.validate().is_err() {
         return function;
     }
+    name_parameters(&mut function);
     simplify(&mut function);
     for _ in 0..MAX_ROUNDS {
         let layouts = layout::plan(&function);
@@ -37,6 +38,22 @@ pub fn promote_slots(function: &Function) -> Function {
     }
     rename::drop_unused_registers(&mut function);
     function
+}
+
+/// Unoptimised code names only the slot that it keeps a parameter in.
+fn name_parameters(function: &mut Function) {
+    for instruction in &function.blocks[0].instructions {
+        if let Action::Store {
+            address: Operand::Slot(slot, 0),
+            value: Operand::Register(register),
+            ..
+        } = instruction.action
+            && function.parameters.contains(&register)
+        {
+            let name = &mut function.registers[register.0].name;
+            *name = name.take().or_else(|| function.slots[slot.0].name.clone());
+        }
+    }
 }
 
 fn simplify(function: &mut Function) {
