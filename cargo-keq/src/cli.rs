@@ -164,7 +164,7 @@ pub struct CargoFlags {
     pub frozen: bool,
 }
 
-/// The further flags of `cargo build` that do not change the meaning of what was proven.
+/// The further flags of `cargo build`: those that choose its targets, and its output.
 #[derive(Args)]
 #[command(next_help_heading = "As in cargo build")]
 pub struct BuildFlags {
@@ -192,6 +192,9 @@ pub struct BuildFlags {
     /// Report how long each crate took
     #[arg(long)]
     timings: bool,
+    /// Where cargo puts what it builds
+    #[arg(long, value_name = "DIRECTORY")]
+    target_dir: Option<String>,
     /// The form of the compiler's messages
     #[arg(long, value_name = "FMT")]
     message_format: Vec<String>,
@@ -209,8 +212,9 @@ impl BuildFlags {
             ("timings", self.timings),
         ];
         let lists = [
-            ("bin", &self.bin),
+            ("bin", self.bin.as_slice()),
             ("example", &self.example),
+            ("target-dir", self.target_dir.as_slice()),
             ("message-format", &self.message_format),
         ];
         let switches = switches.iter().filter(|(_, on)| *on);
