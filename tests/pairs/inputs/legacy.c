@@ -1,5 +1,7 @@
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
 
 uint8_t corner(const uint8_t *cells, uint32_t rows, uint32_t columns)
 {
@@ -49,4 +51,16 @@ size_t room(const struct ring *ring)
 _Bool first_flag(const int *flags, size_t n)
 {
     return n && flags[0];
+}
+
+void close_span(struct span *span)
+{
+    span->end = span->start;
+}
+
+char *repeat(uint8_t n)
+{
+    char *text = calloc(n + 1u, 1);
+    memset(text, 'x', n);
+    return text;
 }

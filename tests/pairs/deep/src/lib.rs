@@ -44,9 +44,9 @@ pub fn whiten_by_a_byte_index(data: &mut [u8], key: &[u8]) {
 }
 
 #[keq::equivalent_to("legacy.c", "stir")]
-pub fn stir_in_12_bits(mut seed: u32, rounds: u32) -> u32 {
+pub fn stir_by_a_byte(mut seed: u32, rounds: u32) -> u32 {
     for i in 0..rounds {
-        seed = seed.wrapping_mul(33).wrapping_add(i & 0xfff);
+        seed = seed.wrapping_mul(33).wrapping_add(i & 0xff);
     }
     seed
 }

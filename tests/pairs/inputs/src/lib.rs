@@ -114,3 +114,29 @@ impl Ring {
 pub fn first_flag(flags: &[bool]) -> bool {
     !flags.is_empty() && flags[0]
 }
+
+#[keq::equivalent_to("legacy.c", "width", c_args = (&spans[1],))]
+pub fn width_of_second(spans: &[Span; 2]) -> u32 {
+    spans[1].end.wrapping_sub(spans[1].start)
+}
+
+#[keq::equivalent_to("legacy.c", "width", c_args = (&spans[0],))]
+pub fn width_of_wrong_one(spans: &[Span; 2]) -> u32 {
+    width_of_second(spans)
+}
+
+#[keq::equivalent_to("legacy.c", "close_span", c_args = (&spans[1],))]
+pub fn leave_open(spans: &[Span; 2]) {
+    let _ = spans;
+}
+
+/// An empty `String` has no memory, while C's has its NUL.
+#[keq::equivalent_to("legacy.c", requires = n <= 2)]
+pub fn repeat(n: u8) -> String {
+    (0..n).map(|_| 'x').collect()
+}
+
+#[keq::equivalent_to("legacy.c", "repeat", requires = n <= 2)]
+pub fn repeat_once_less(n: u8) -> String {
+    repeat(n.saturating_sub(1))
+}

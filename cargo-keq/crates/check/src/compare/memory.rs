@@ -17,6 +17,16 @@ impl Comparer<'_, '_> {
         for ((ids, link), declared) in bound.zip(&context.sides.candidate.globals) {
             self.objects(link, *ids, Name::Root(&declared.name), Reason::Memory);
         }
+        for &id in &harness.constant_copies {
+            let why = format!(
+                "{} writes to {}",
+                context.title(Role::Reference),
+                context.world.name(id)
+            );
+            self.found
+                .doubts
+                .push((context.object(self.memory.reference, id).is_written, why));
+        }
         let earlier = self.found.mismatches.len();
         for (id, global, _) in context.world.mutable_globals() {
             if global.mutability == Mutability::Mutable && !harness.binds(id) {

@@ -1,7 +1,7 @@
 //! Pointers. Those into arguments and bound globals are compared by where they point; those into
 //! constants, and those that own their memory, by what they lead to.
 
-use keq_explore::{Object, ObjectId, Origin, Value, World};
+use keq_explore::{Contents, Object, ObjectId, Origin, Value, World};
 use keq_ir::{Mutability, Op, POINTER_BITS};
 use keq_terms::Term;
 
@@ -163,11 +163,24 @@ impl Comparer<'_, '_> {
     fn contents(&mut self, link: &PointerLink, targets: Targets, subject: Subject) {
         let (world, terms) = (&self.context.world, self.context.world.terms);
         let Targets {
-            offsets, counts, ..
+            mut offsets,
+            counts,
+            ..
         } = targets;
-        let Ok(objects) =
-            Both::try_from_fn(|role| self.readable(link, role, targets.objects[role]).ok_or(()))
-        else {
+        let mut objects = Both::from_fn(|role| self.readable(link, role, targets.objects[role]));
+        let mut subject = subject;
+        // An empty string or vector needs no memory, and has a made-up address.
+        if let (None, Some(count), Some(_)) = (
+            targets.objects.candidate,
+            counts.candidate,
+            &objects.reference,
+        ) {
+            self.doubt(subject, terms.not(world.is_zero(count)), UNKNOWN_MEMORY);
+            subject = subject.when(terms, world.is_zero(count));
+            offsets.candidate = world.word(0);
+            objects.candidate = Some(Object::new(world, world.word(0), Contents::uninitialised()));
+        }
+        let Ok(objects) = Both::try_from_fn(|role| objects[role].as_ref().ok_or(())) else {
             let is_harmless = match counts.candidate {
                 Some(count) if link.sides.reference.count != Count::Unknown => world.is_zero(count),
                 None if targets.objects == Both::twice(None) => {
@@ -177,6 +190,22 @@ impl Comparer<'_, '_> {
             };
             return self.doubt(subject, terms.not(is_harmless), UNKNOWN_MEMORY);
         };
+        let places = Both::from_fn(|role| Place {
+            object: objects[role],
+            offset: offsets[role],
+            bit: 0,
+        });
+        self.elements_at(link, counts.candidate, Subject { places, ..subject });
+    }
+
+    /// Compares `count` elements, or without one, all that the objects hold from there on.
+    fn elements_at(&mut self, link: &PointerLink, count: Option<Term>, subject: Subject) {
+        let (world, terms) = (&self.context.world, self.context.world.terms);
+        let places = subject.places;
+        let (objects, offsets) = (
+            places.map(|place| place.object),
+            places.map(|place| place.offset),
+        );
         let bytes = (link.candidate_stride == 1).then(|| Elements::unsigned(1));
         let Some(elements) = link.elements.as_ref().or(bytes.as_ref()) else {
             return self.doubt(subject, terms.truth(true), UNKNOWN_MEMORY);
@@ -189,7 +218,7 @@ impl Comparer<'_, '_> {
             )
         });
         // A bare pointer into a constant gives access to all that follows.
-        let count = counts.candidate.unwrap_or_else(|| {
+        let count = count.unwrap_or_else(|| {
             let is_uneven = terms.not(terms.equal(room.reference, room.candidate));
             self.doubt(
                 subject,
@@ -202,12 +231,6 @@ impl Comparer<'_, '_> {
                 room.candidate,
             )
         });
-        let places = Both::from_fn(|role| Place {
-            object: &objects[role],
-            offset: offsets[role],
-            bit: 0,
-        });
-        let subject = Subject { places, ..subject };
         for role in Role::BOTH {
             let terminator = u64::from(link.needs_terminator && role == Role::Reference);
             let is_held = terms.all([

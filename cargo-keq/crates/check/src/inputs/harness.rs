@@ -91,6 +91,7 @@ impl Context<'_> {
         let Translator {
             mut memory,
             mirrors,
+            constant_copies,
             fits,
             facts,
             ..
@@ -138,6 +139,7 @@ impl Context<'_> {
             globals: inputs.globals,
             regions,
             mirrors,
+            constant_copies,
             scalars: inputs.generator.scalars,
             assumed: known.perhaps,
             certain: known.certain,

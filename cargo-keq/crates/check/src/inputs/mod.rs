@@ -39,6 +39,8 @@ pub(crate) struct Harness {
     pub globals: Vec<Both<ObjectId>>,
     pub regions: Vec<Region>,
     pub mirrors: Vec<Mirror>,
+    /// The reference's copies of parts of immutable memory, to which it must not write.
+    pub constant_copies: Vec<ObjectId>,
     /// The variables that are no length and no part of a sequence.
     pub scalars: Vec<(Term, Reading)>,
     /// Holds for every input to compare, so a proof may assume it.

@@ -15,6 +15,18 @@ fn alignment_of(stride: u64) -> u64 {
     1 << stride.trailing_zeros().min(4)
 }
 
+fn reference_stride(link: &PointerLink) -> u64 {
+    (link.elements.as_ref()).map_or(link.candidate_stride, |elements| elements.strides.reference)
+}
+
+fn copy_id(world: &World, link: &PointerLink, name: Name) -> ObjectId {
+    world.given(
+        &format!("a copy of {name}"),
+        alignment_of(reference_stride(link)),
+        false,
+    )
+}
+
 pub(crate) struct Translator<'t, 'w> {
     pub world: &'t World<'w>,
     pub case: &'t Case,
@@ -26,6 +38,7 @@ pub(crate) struct Translator<'t, 'w> {
     pub mirrors: Vec<Mirror>,
     /// The objects that both sides see as they are.
     pub shared: Vec<ObjectId>,
+    pub constant_copies: Vec<ObjectId>,
     pub fits: Vec<Fit>,
     pub facts: Vec<Term>,
     /// The strings that were passed without a length, and were not made to end in a NUL.
@@ -62,6 +75,7 @@ impl<'t, 'w> Translator<'t, 'w> {
             memory: source.clone(),
             mirrors: Vec::new(),
             shared: Vec::new(),
+            constant_copies: Vec::new(),
             fits: Vec::new(),
             facts: Vec::new(),
             unterminated: Vec::new(),
@@ -237,7 +251,7 @@ impl<'t, 'w> Translator<'t, 'w> {
         let mut is_null = terms.truth(false);
         if link.is_by_value {
             address = self.copy(link, from)?;
-        } else if let Some(object) = self.take_by_value(link, address) {
+        } else if let Some(object) = self.source_of_copy(link, address, from.name) {
             let place = Place {
                 object: &object,
                 offset: address.bits,
@@ -290,39 +304,42 @@ impl<'t, 'w> Translator<'t, 'w> {
         Ok(())
     }
 
-    /// The by-value argument that the pointer leads into, if the reference needs a copy of it.
-    fn take_by_value(&mut self, link: &PointerLink, address: Value) -> Option<Object> {
-        let Provenance::Object(id) = address.provenance else {
+    /// The object that the pointer leads into, if the reference needs the elements there in its own
+    /// layout and no caller can see a write: it is a by-value argument, or is borrowed immutably.
+    fn source_of_copy(&mut self, link: &PointerLink, address: Value, name: Name) -> Option<Object> {
+        let (world, Provenance::Object(id)) = (self.world, address.provenance) else {
             return None;
         };
+        let (Origin::Given { read_only, .. }, Count::Fixed(count)) =
+            (world.origin(id), &link.sides.candidate.count)
+        else {
+            return None;
+        };
+        let object = self.source.get(world, id).ok()??;
+        let is_argument = self.regions.iter().all(|region| region.object != id);
+        let is_part = world.as_word(object.size) != Some(count * link.candidate_stride);
         let needs_copy = link
             .elements
             .as_ref()
-            .is_some_and(|elements| !elements.keeps_bytes())
-            && matches!(link.sides.candidate.count, Count::Fixed(_))
-            && matches!(self.world.origin(id), Origin::Given { .. })
-            && self.regions.iter().all(|region| region.object != id)
-            && !self.shared.contains(&id);
-        let object = self
-            .source
-            .get(self.world, id)
-            .ok()?
-            .filter(|_| needs_copy)?;
-        self.shared.push(id);
+            .is_some_and(|elements| !elements.keeps_bytes());
+        if needs_copy && is_argument && !self.shared.contains(&id) {
+            self.shared.push(id);
+        } else if needs_copy && read_only && is_part {
+            self.constant_copies.push(copy_id(world, link, name));
+        } else {
+            return None;
+        }
         Some(object)
     }
 
-    /// A pointer to a copy of the elements that start at `from`. Writes to it are not compared.
+    /// A pointer to a copy of the elements that start at `from`.
     fn copy(&mut self, link: &PointerLink, from: Source) -> Translated<Value> {
         let world = self.world;
         let Count::Fixed(count) = link.sides.candidate.count else {
             unreachable!("only a fixed number of elements is copied")
         };
         let mut contents = Contents::uninitialised();
-        let stride = link
-            .elements
-            .as_ref()
-            .map_or(link.candidate_stride, |elements| elements.strides.reference);
+        let stride = reference_stride(link);
         match &link.elements {
             Some(elements) => self.elements(elements, count, from, &mut contents, 0)?,
             None => {
@@ -338,11 +355,7 @@ impl<'t, 'w> Translator<'t, 'w> {
                 );
             }
         }
-        let id = world.given(
-            &format!("a copy of {}", from.name),
-            alignment_of(stride),
-            false,
-        );
+        let id = copy_id(world, link, from.name);
         self.memory.insert(
             world,
             id,

@@ -6,6 +6,7 @@
 mod plan;
 mod recipe;
 
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use keq_explore::Limits;
@@ -21,9 +22,6 @@ use crate::inputs::{Case, Harness};
 use crate::pairing::Topic;
 use crate::witness::{Suspect, Trial};
 
-/// The lengths at which the contents are left to the solver, for faults that need special data.
-const SYMBOLIC_SIZES: [u64; 6] = [8, 17, 33, 64, 65, 257];
-const SYMBOLIC_TIME: Duration = Duration::from_millis(1500);
 const SHRINKING_TIME: Duration = Duration::from_secs(3);
 /// The interpreter's budget for a size: this many steps for each element, and some to start with.
 const STEPS_PER_ELEMENT: u64 = 400;
@@ -44,12 +42,29 @@ pub(crate) enum Reach {
     Deep,
 }
 
+/// One round of a search.
+enum Round {
+    /// Interprets the inputs whose cost, roughly in elements, is in this range.
+    Concrete(Range<u64>),
+    /// Leaves the contents to the solver at this length, for faults that need special data.
+    Symbolic(u64),
+}
+
 impl Reach {
-    /// The cost of its dearest trial, and the time for all.
-    fn budget(self) -> (u64, Duration) {
+    /// Its rounds, each with the most milliseconds that it may take.
+    fn rounds(self) -> &'static [(Round, u64)] {
         match self {
-            Self::Quick => (3000, Duration::from_millis(250)),
-            Self::Deep => (1_000_000, Duration::from_secs(10)),
+            Self::Quick => &[(Round::Concrete(0..4000), 250)],
+            Self::Deep => &[
+                (Round::Concrete(0..20_000), 2000),
+                (Round::Symbolic(8), 300),
+                (Round::Symbolic(17), 300),
+                (Round::Symbolic(33), 600),
+                (Round::Concrete(20_000..1_000_000), 8000),
+                (Round::Symbolic(64), 1500),
+                (Round::Symbolic(65), 1500),
+                (Round::Symbolic(257), 1500),
+            ],
         }
     }
 }
@@ -84,10 +99,7 @@ impl Checker<'_, '_> {
             return Ok(());
         }
         let has_sequences = harness.open_lengths(world).next().is_some();
-        let (most_cost, time) = reach.budget();
-        let end = world
-            .share_of_time(if has_sequences { 2 } else { 1 })
-            .min(Instant::now() + time);
+        let constants = recipe::harvest(world);
         let mut search = Search {
             context,
             case,
@@ -95,46 +107,34 @@ impl Checker<'_, '_> {
             passed: FxHashSet::default(),
         };
         let mut false_alarms = 0;
-        for (size, recipe) in
-            recipe::schedule(&recipe::harvest(world), hints, has_sequences, most_cost)
-        {
-            if Instant::now() >= end || false_alarms == MOST_FALSE_ALARMS {
-                break;
-            }
-            if let Some(found) = world.until(end, || search.run(size, &recipe)) {
-                let found = world.until(Instant::now() + SHRINKING_TIME, || search.shrink(found));
-                match context.confirm(&found.harness, &found.suspect, &mut self.replayer) {
+        for (round, milliseconds) in reach.rounds() {
+            let end = Instant::now() + Duration::from_millis(*milliseconds);
+            let found = match round {
+                _ if world.is_late() || false_alarms == MOST_FALSE_ALARMS => break,
+                Round::Concrete(costs) => {
+                    let trials = recipe::schedule(&constants, hints, has_sequences, costs);
+                    let first = world.until(end, || {
+                        trials
+                            .iter()
+                            .find_map(|(size, recipe)| search.run(*size, recipe))
+                    });
+                    let end = Instant::now() + SHRINKING_TIME;
+                    let found = first.map(|found| world.until(end, || search.shrink(found)));
+                    found.map(|found| (found.harness, found.suspect))
+                }
+                Round::Symbolic(size) if has_sequences => {
+                    world.until(end, || search.explore(*size))
+                }
+                Round::Symbolic(_) => None,
+            };
+            if let Some((harness, suspect)) = found {
+                match context.confirm(&harness, &suspect, &mut self.replayer) {
                     Ok(confirmed) => return Err(Verdict::NotEquivalent(Box::new(confirmed))),
                     Err(_) => false_alarms += 1,
                 }
             }
         }
-        if reach == Reach::Deep && has_sequences {
-            SYMBOLIC_SIZES
-                .into_iter()
-                .try_for_each(|size| self.search_symbolically(case, harness, size))?;
-        }
         Ok(())
-    }
-
-    fn search_symbolically(&mut self, case: &Case, harness: &Harness, size: u64) -> Checked {
-        let (context, world) = (self.context, &self.context.world);
-        let end = world.share_of_time(2).min(Instant::now() + SYMBOLIC_TIME);
-        let found = world.until(end, || {
-            let harness = context
-                .harness(&context.sized_case(case, harness, size)?)
-                .ok()?;
-            let limits =
-                Limits::unrolling(context.options.unwind, size as u32 + SYMBOLIC_ITERATIONS);
-            let suspect = context.explore_for_difference(&harness, &limits)?;
-            Some((harness, suspect))
-        });
-        match found
-            .map(|(harness, suspect)| context.confirm(&harness, &suspect, &mut self.replayer))
-        {
-            Some(Ok(confirmed)) => Err(Verdict::NotEquivalent(Box::new(confirmed))),
-            _ => Ok(()),
-        }
     }
 }
 
@@ -160,9 +160,22 @@ impl Context<'_> {
 }
 
 impl Search<'_, '_> {
+    fn explore(&self, size: u64) -> Option<(Harness, Suspect)> {
+        let context = self.context;
+        let harness = context
+            .harness(&context.sized_case(self.case, self.harness, size)?)
+            .ok()?;
+        let limits = Limits::unrolling(context.options.unwind, size as u32 + SYMBOLIC_ITERATIONS);
+        let suspect = context.explore_for_difference(&harness, &limits)?;
+        Some((harness, suspect))
+    }
+
     fn run(&mut self, size: u64, recipe: &Recipe) -> Option<Found> {
+        if self.context.world.is_late() {
+            return None;
+        }
         let case = (self.context).constant_case(self.case, self.harness, size, recipe)?;
-        if self.context.world.is_late() || self.passed.contains(&case) {
+        if self.passed.contains(&case) {
             return None;
         }
         let Some((harness, suspect)) = self.run_case(&case, size) else {

@@ -1,5 +1,7 @@
 //! Which inputs to try, and in what order.
 
+use std::ops::Range;
+
 use keq_explore::World;
 use keq_ir::{Action, Op, Operand, Terminator, signed};
 
@@ -107,7 +109,9 @@ fn recipes(constants: &[i128], has_sequences: bool) -> Vec<Recipe> {
             Recipe::uniform(Number::Lowest),
             Recipe::new(Fill::Rising, None),
         ]);
-        recipes.extend(own.clone().map(Recipe::uniform));
+        let mut uniform = own.clone().map(Recipe::uniform);
+        recipes.splice(3..3, uniform.by_ref().take(2));
+        recipes.extend(uniform);
         recipes
             .extend([Fill::uniform(zero), Fill::Falling].map(|fill| Recipe::new(fill, Some(one))));
     } else {
@@ -137,12 +141,12 @@ fn recipes(constants: &[i128], has_sequences: bool) -> Vec<Recipe> {
     recipes
 }
 
-/// Sizes with recipes, by rising cost up to `most_cost`: a cheap size gets many recipes.
+/// Sizes with recipes, by rising cost within `wanted`: a cheap size gets many recipes.
 pub(super) fn schedule(
     constants: &[i128],
     hints: &[u128],
     has_sequences: bool,
-    most_cost: u64,
+    wanted: &Range<u64>,
 ) -> Vec<(u64, Recipe)> {
     let hints = hints.iter().take(MOST_CONSTANTS);
     let mut constants = constants.to_vec();
@@ -164,7 +168,7 @@ pub(super) fn schedule(
     for (size, penalty) in sizes {
         let own = recipes.iter().take(RECIPES / penalty as usize);
         let costs = (1..).map(|rank| rank * penalty * (size + TRIAL_COST));
-        let affordable = costs.take_while(|&cost| cost <= most_cost).zip(own);
+        let affordable = costs.zip(own).filter(|(cost, _)| wanted.contains(cost));
         trials.extend(affordable.map(|(cost, recipe)| (cost, size, recipe)));
     }
     trials.sort_by_key(|&(cost, ..)| cost);

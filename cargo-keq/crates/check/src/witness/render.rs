@@ -185,8 +185,23 @@ impl Renderer<'_, '_> {
     ) -> String {
         let world = &self.context.world;
         let address = place.plus(pointer.address_at * 8).read(world, POINTER_BITS);
+        let (element, count) = pointee(pointer);
+        let count = place
+            .count(world, &count)
+            .map(|count| self.number(count) as u64);
+        let is_text = matches!(pointer.extent, Extent::Utf8 { .. });
+        let wrap = |shown: String| {
+            if pointer.optional {
+                format!("Some({shown})")
+            } else {
+                shown
+            }
+        };
         let (id, offset) = match self.target(address) {
             (None, 0) if pointer.optional => return "None".into(),
+            (None, _) if count == Some(0) => {
+                return wrap(if is_text { "\"\"" } else { "[]" }.into());
+            }
             (None, _) => return self.address(address),
             (Some(id), offset) => (id, offset),
         };
@@ -200,23 +215,17 @@ impl Renderer<'_, '_> {
             .mirrors
             .iter()
             .any(|mirror| mirror.object == id);
-        let (element, count) = pointee(pointer);
         let object = self.context.object(memory, id);
         let start = Place {
             object: &object,
             offset: world.word(offset),
             bit: 0,
         };
-        let count = place
-            .count(world, &count)
-            .map(|count| self.number(count) as u64);
         let shown = match (region, count) {
             (Some(index), _) if is_input => self.region(memory, index),
             (Some(_), _) => self.address(address),
             (None, _) if is_mirror => self.address(address),
-            (None, Some(count)) if matches!(pointer.extent, Extent::Utf8 { .. }) => {
-                quoted(&self.bytes(start, count), false)
-            }
+            (None, Some(count)) if is_text => quoted(&self.bytes(start, count), false),
             (None, _)
                 if element.size == 1
                     && !matches!(pointer.extent, Extent::Slice { .. } | Extent::One) =>
@@ -229,11 +238,7 @@ impl Renderer<'_, '_> {
             (None, Some(count)) => self.list(memory, start, element, count, false),
             (None, None) => self.address(address),
         };
-        if pointer.optional {
-            format!("Some({shown})")
-        } else {
-            shown
-        }
+        wrap(shown)
     }
 
     /// The memory behind one of the candidate's pointers.
