@@ -9,7 +9,7 @@ const BLOCK_BITS: usize = 10;
 type Block = [u64; 1 << (BLOCK_BITS - 6)];
 
 /// Evaluating a gate on a block takes about this many times less than one conflict of SAT.
-const BLOCKS_PER_CONFLICT: u64 = 2000;
+const BLOCKS_PER_CONFLICT: u64 = 4000;
 
 fn inputs(circuit: &Circuit, support: &[usize]) -> Vec<usize> {
     support

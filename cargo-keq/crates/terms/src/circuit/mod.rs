@@ -17,7 +17,8 @@ pub(crate) use self::blast::{Blasted, Region, blast};
 /// How many gates one search for cancelling exclusive ors may visit.
 const CANCEL_LIMIT: usize = 1 << 20;
 /// Setting the SAT solver up takes about as long as this many conflicts.
-const SETUP_CONFLICTS: u32 = 40;
+const SETUP_CONFLICTS: u32 = 20;
+const LONG_SEARCH: u32 = 10_000;
 
 /// A gate's output or its complement.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -241,7 +242,13 @@ impl Circuit {
         }
         let support = self.support(roots);
         let cost = u32::try_from(exhaust::cost(self, &support)).ok();
-        let Some(cost) = cost.filter(|&cost| cost <= budget.conflicts) else {
+        // Trying every input is sure to end, so it gets more time once SAT has proved slow.
+        let favour = if budget.conflicts >= LONG_SEARCH {
+            8
+        } else {
+            1
+        };
+        let Some(cost) = cost.filter(|&cost| cost / favour <= budget.conflicts) else {
             return sat::solve(self, &support, roots, budget);
         };
         if cost > SETUP_CONFLICTS {
@@ -250,7 +257,7 @@ impl Circuit {
                 &support,
                 roots,
                 Budget {
-                    conflicts: cost / 8,
+                    conflicts: (cost / 4).min(LONG_SEARCH),
                     ..budget
                 },
             );

@@ -68,7 +68,13 @@ impl Ladder<'_> {
         let context = self.context(goal)?;
         let goal = &without_loose_bounds(self.store, goal);
         self.search(goal, &context, BRIEF_EVALUATIONS)?;
-        self.integers(goal, &context, None)?;
+        let region = Region {
+            edge: &FxHashSet::default(),
+            implied: &context.facts,
+        };
+        if integers::refutes(self.store, goal, &region) {
+            return Break((None, Method::Integers));
+        }
         let budget = self.budget(BRIEF_GATES, BRIEF_CONFLICTS);
         if let Some((claim, premises)) = goal.split_last() {
             let near = [
@@ -192,22 +198,23 @@ impl Ladder<'_> {
         self.integers(
             &goal,
             &context,
-            Some(Limit {
+            Limit {
                 resources,
                 ..limit(1000)
-            }),
+            },
         )?;
-        self.whole_circuit(&goal, &context, budget(BRIEF_GATES, CONFLICTS))?;
+        let fitted = self.whole_circuit(&goal, &context, budget(BRIEF_GATES, CONFLICTS))?;
         let has_floats = self.has_floats(&goal);
         if has_floats {
             self.reply(&goal, z3::solve(self.store, &goal, limit(1000)), Method::Z3)?;
         }
-        if self.sweep(
+        let changed = self.sweep(
             &mut goal,
             &mut context,
             Reach::Everything,
             budget(BRIEF_GATES, SWEEP_CONFLICTS),
-        )? {
+        )?;
+        if changed {
             self.brief(&goal)?;
         }
         let values = split::values(self.store, &goal, &context, cases);
@@ -215,7 +222,9 @@ impl Ladder<'_> {
             return Continue(into_goals(split));
         }
         let gates = MAX_GATES.min((4 * BRIEF_GATES).saturating_mul(scale as usize));
-        self.whole_circuit(&goal, &context, budget(gates, 2 * CONFLICTS))?;
+        if changed || !fitted {
+            self.whole_circuit(&goal, &context, budget(gates, CONFLICTS))?;
+        }
         // On plain bit-vectors Z3 is rarely the faster, so it gets a late and small share.
         if !has_floats && round >= 2 && self.store.size_at_most(&goal, BRIEF_GATES / 10) {
             self.reply(&goal, z3::solve(self.store, &goal, limit(30)), Method::Z3)?;
@@ -305,18 +314,17 @@ impl Ladder<'_> {
         Continue(true)
     }
 
-    /// Integer normal forms, and then Z3 on what they leave if there is a limit for it.
-    fn integers(&self, goal: &[Term], context: &Context, limit: Option<Limit>) -> Step {
+    fn integers(&self, goal: &[Term], context: &Context, limit: Limit) -> Step {
         let region = Region {
             edge: &FxHashSet::default(),
             implied: &context.facts,
         };
-        let reply = match (integers::translate(self.store, goal, &region), limit) {
-            (Some(Translation::Unsatisfiable), _) => Reply::Unsatisfiable,
-            (Some(Translation::Script { text, leaves }), Some(limit)) => {
+        let reply = match integers::translate(self.store, goal, &region) {
+            Some(Translation::Unsatisfiable) => Reply::Unsatisfiable,
+            Some(Translation::Script { text, leaves }) => {
                 z3::solve_integers(self.store, text, &leaves, limit)
             }
-            _ => Reply::Unknown,
+            None => Reply::Unknown,
         };
         self.reply(goal, reply, Method::Integers)
     }

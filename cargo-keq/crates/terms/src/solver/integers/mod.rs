@@ -98,11 +98,15 @@ pub(super) fn translate(
     })
 }
 
+/// Whether normal forms alone refute `assertions`. They gain nothing on comparisons and short sums.
 pub(super) fn refutes(store: &Store, assertions: &[Term], region: &Region<'_>) -> bool {
-    matches!(
-        translate(store, assertions, region),
-        Some(Translation::Unsatisfiable)
-    )
+    let cone = store.cone_within(assertions, |term| !region.edge.contains(&term));
+    cone.iter()
+        .any(|&term| difficulty_on_bits(store, term) >= WORTH_WHILE)
+        && matches!(
+            translate(store, assertions, region),
+            Some(Translation::Unsatisfiable)
+        )
 }
 
 /// A product or quotient is hard for a circuit, and so are several sums or comparisons together.
