@@ -36,6 +36,8 @@ pub struct World<'a> {
     pub terms: &'a Terms,
     /// May replace calls, and sees all paths.
     pub overseer: Option<&'a dyn Overseer>,
+    /// Shares of time are this many times longer, as far as the deadline allows.
+    pub stretch: u32,
     pub(crate) tenants: Vec<Tenant<'a>>,
     pub(crate) objects: RefCell<Objects>,
     /// How often an operator was given a value that may not be initialised.
@@ -77,6 +79,7 @@ impl<'a> World<'a> {
         Self {
             terms,
             overseer: None,
+            stretch: 1,
             tenants,
             objects: RefCell::default(),
             partial_computations: Cell::new(0),
@@ -123,7 +126,8 @@ impl<'a> World<'a> {
     /// The moment at which one of `parts` equal parts of the remaining time has passed.
     pub fn share_of_time(&self, parts: u32) -> Instant {
         let now = Instant::now();
-        now + self.deadline().saturating_duration_since(now) / parts
+        let left = self.deadline().saturating_duration_since(now);
+        now + (left / parts).saturating_mul(self.stretch).min(left)
     }
 
     /// The solver, for callers that have added [`World::with_address_facts`] themselves.

@@ -13,7 +13,6 @@ use keq_terms::{Term, Terms};
 use crate::both::Both;
 use crate::context::{Context, Purpose};
 use crate::inputs::Harness;
-use crate::lemma::NoReplay;
 use crate::lemma::claim::Claim;
 use crate::lemma::graph::{CallGraph, plain_name};
 use crate::lemma::guess::Evidence;
@@ -21,6 +20,7 @@ use crate::lemma::stand_in::{Effects, Lemma};
 use crate::lemma::survey::{Callee, Survey};
 use crate::lemma::trial::Trial;
 use crate::lemma::view::View;
+use crate::lemma::{NoReplay, stretch};
 use crate::{Cause, Finding, Options, Pair, Role, Subject, Verdict};
 
 /// A survey sees one more level of calls in each round.
@@ -132,6 +132,7 @@ impl<'c> Composer<'c> {
         let mut context =
             Context::new(self.terms, subjects, options, goal.purpose, deadline).ok()?;
         context.world.overseer = overseer;
+        context.world.stretch = stretch(given, deadline);
         let done =
             (context.whole_case().ok()).and_then(|(_, harness)| work(self, &context, &harness));
         self.was_hurried |= done.is_none() && context.world.is_late();

@@ -42,7 +42,7 @@ use crate::lemma::survey::Survey;
 use crate::lemma::trial::Trial;
 use crate::lemma::view::View;
 use crate::run::Kind;
-use crate::{Finding, Note, Pair, Replay, Role, Subject, Verdict};
+use crate::{Finding, Note, Options, Pair, Replay, Role, Subject, Verdict};
 
 /// A way to treat calls, which gets one in so many parts of the time that is left.
 #[derive(Clone, Copy)]
@@ -122,7 +122,15 @@ pub(crate) fn decide(pair: &Pair, native: &mut dyn Replay) -> Finding {
     let mut decided = None;
     for &stage in stages {
         decided = match stage {
-            Stage::Inline(parts) => Some(inline(pair, share(&replay, parts), &mut replay)),
+            Stage::Inline(parts) => {
+                let deadline = share(&replay, parts);
+                Some(inline(
+                    pair,
+                    deadline,
+                    stretch(&pair.options, deadline),
+                    &mut replay,
+                ))
+            }
             Stage::Compose(parts) => {
                 composer.resume(share(&replay, parts));
                 composer.compose(blows_up.then_some(&mut replay))
@@ -140,14 +148,20 @@ pub(crate) fn decide(pair: &Pair, native: &mut dyn Replay) -> Finding {
             ..finding
         },
         None => {
-            let finding = inline(pair, share(&replay, 1), &mut replay);
+            let finding = inline(pair, share(&replay, 1), 1, &mut replay);
             let elapsed: Duration = last_started + finding.elapsed;
             Finding { elapsed, ..finding }
         }
     }
 }
 
-fn inline(pair: &Pair, deadline: Instant, replay: &mut dyn Replay) -> Finding {
+/// Makes a short turn go as the start of a whole check would, rather than hurry each of its steps.
+fn stretch(options: &Options, deadline: Instant) -> u32 {
+    let turn = deadline.saturating_duration_since(Instant::now());
+    (options.timeout.div_duration_f64(turn) as u32).max(1)
+}
+
+fn inline(pair: &Pair, deadline: Instant, stretch: u32, replay: &mut dyn Replay) -> Finding {
     let given = Both::new(pair.reference, pair.candidate);
     let views = given.map(|subject| View::new(subject.program, Vec::new(), None));
     let subjects = Both::from_fn(|role| Subject {
@@ -161,7 +175,10 @@ fn inline(pair: &Pair, deadline: Instant, replay: &mut dyn Replay) -> Finding {
         Purpose::Verdict,
         deadline,
     ) {
-        Ok(context) => context.conclude(replay),
+        Ok(mut context) => {
+            context.world.stretch = stretch;
+            context.conclude(replay)
+        }
         Err(error) => Finding::bare(Verdict::Error(error)),
     }
 }
