@@ -39,6 +39,7 @@ packages! {
     foreign,
     idioms,
     inputs,
+    loops,
     memory,
     recipes,
     replay,

@@ -3,6 +3,8 @@
 //! Each step gets a share of the time that is left, written as the number of equal parts of which
 //! it gets one.
 
+use std::time::Instant;
+
 use keq_explore::{Limits, Path};
 
 use crate::attempt::{Checker, Progress};
@@ -22,6 +24,15 @@ const FEW_CASES: usize = 40;
 const SHORT_LENGTHS: [[u64; 2]; 4] = [[2, 16], [1, 5], [1, 2], [0, 1]];
 /// One run that shows that some input exists may take this many iterations.
 const LONGEST_WITNESS: u32 = 1 << 20;
+
+/// What the attempts at induction on one case have left.
+#[derive(Default)]
+struct Tries {
+    /// Values that may lead to a counterexample.
+    values: Vec<u128>,
+    /// The last one failed so early that more time would not help.
+    is_hopeless: bool,
+}
 
 impl Checker<'_, '_> {
     pub fn decide(&mut self, case: &Case, harness: &Harness) -> Checked<Verdict> {
@@ -120,20 +131,27 @@ impl Checker<'_, '_> {
         };
         // With the lengths pinned, a loop is likely to end within them.
         let is_pinned = !case.description.is_empty();
+        let mut tries = Tries::default();
         if !is_pinned {
-            if self.induct(case, harness, 60)?.is_none() {
+            if self.induct(case, harness, &mut tries, 30)? {
                 return Ok(Progress::Proven);
             }
-            self.look_for_difference(case, harness, Reach::Quick, &[], 20)?;
+            self.look_for_difference(case, harness, Reach::Quick, &tries, 20)?;
         }
-        let cut_off = match self.unroll_further(case, harness, WORD_DEEP, 2, cut_off)? {
+        let cut_off = match self.unroll_further(
+            case,
+            harness,
+            WORD_DEEP,
+            if is_pinned { 2 } else { 6 },
+            cut_off,
+        )? {
             Progress::CutOff(paths) => paths,
             settled => return Ok(settled),
         };
-        let Some(values) = self.induct(case, harness, 3)? else {
+        if self.induct(case, harness, &mut tries, 4)? {
             return Ok(Progress::Proven);
-        };
-        self.look_for_difference(case, harness, Reach::Deep, &values, 3)?;
+        }
+        self.look_for_difference(case, harness, Reach::Deep, &tries, 6)?;
         self.unroll_further(case, harness, u32::MAX, 1, cut_off)
     }
 
@@ -142,14 +160,15 @@ impl Checker<'_, '_> {
         let Some(cases) = context.split(case, harness, None)? else {
             return self.over_any_lengths(case, harness);
         };
+        let mut tries = Tries::default();
         if cases.len() > FEW_CASES {
             self.within(30, |checker| {
                 checker.each_case(&cases[..FEW_CASES / 8], harness.is_partial)
             })?;
-            if self.induct(case, harness, 12)?.is_none() {
+            if self.induct(case, harness, &mut tries, 12)? {
                 return Ok(Progress::Proven);
             }
-            self.look_for_difference(case, harness, Reach::Quick, &[], 20)?;
+            self.look_for_difference(case, harness, Reach::Quick, &tries, 20)?;
             self.graphs.clear();
         }
         self.details
@@ -174,12 +193,18 @@ impl Checker<'_, '_> {
             .collect();
         let [shortest, short] = SHORT_LENGTHS[lengths.len().min(SHORT_LENGTHS.len()) - 1];
         let mut covered = self.up_to(case, harness, shortest, 60)?;
-        self.look_for_difference(case, harness, Reach::Quick, &[], 20)?;
-        let Some(values) = self.induct(case, harness, 2)? else {
+        let mut tries = Tries::default();
+        if self.induct(case, harness, &mut tries, 30)? {
             return Ok(Progress::Proven);
-        };
-        covered = self.up_to(case, harness, short, 12)?.or(covered);
-        self.look_for_difference(case, harness, Reach::Deep, &values, 2)?;
+        }
+        self.look_for_difference(case, harness, Reach::Quick, &tries, 20)?;
+        covered = self.up_to(case, harness, short, 60)?.or(covered);
+        for (induction_parts, search_parts) in [(8, 5), (2, 2)] {
+            if self.induct(case, harness, &mut tries, induction_parts)? {
+                return Ok(Progress::Proven);
+            }
+            self.look_for_difference(case, harness, Reach::Deep, &tries, search_parts)?;
+        }
         if !harness.is_partial {
             self.graphs.clear();
             let harness = context.harness(case)?;
@@ -238,28 +263,41 @@ impl Checker<'_, '_> {
         case: &Case,
         harness: &Harness,
         reach: Reach,
-        values: &[u128],
+        tries: &Tries,
         parts: u32,
     ) -> Checked {
         self.within(parts, |checker| {
-            checker.search(case, harness, reach, values)
+            checker.search(case, harness, reach, &tries.values)
         })
     }
 
-    /// `None` once the case is proven; otherwise values that may lead to a counterexample.
-    fn induct(&mut self, case: &Case, harness: &Harness, parts: u32) -> Checked<Option<Vec<u128>>> {
+    /// Says whether induction proves the case.
+    fn induct(
+        &mut self,
+        case: &Case,
+        harness: &Harness,
+        tries: &mut Tries,
+        parts: u32,
+    ) -> Checked<bool> {
         let context = self.context;
-        if harness.is_partial {
-            return Ok(Some(Vec::new()));
+        if harness.is_partial || tries.is_hopeless {
+            return Ok(false);
         }
         // Other cases have given the objects other sizes since this harness was made.
         let (harness, hints) = (context.harness(case)?, self.hints()?);
+        let early = context.world.share_of_time(parts * 30);
         match self.within(parts, |_| context.induct(&harness, &hints)) {
-            Induction::Failed(values) => Ok(Some(values)),
+            Induction::Failed(values) => {
+                *tries = Tries {
+                    values,
+                    is_hopeless: Instant::now() < early,
+                };
+                Ok(false)
+            }
             Induction::Proven(loops) => {
                 self.details.extend(loops);
                 self.find_one_input(case, &harness)?;
-                Ok(None)
+                Ok(true)
             }
         }
     }
