@@ -242,7 +242,29 @@ impl World<'_> {
                     terms.truth(false),
                 )
             } else {
-                (terms.or(null_left, null_right), null_left)
+                let null = (terms.or(null_left, null_right), null_left);
+                match (left, right) {
+                    (Some(left), Some(right)) => {
+                        // Live objects with bytes do not overlap, so their bases order all of them.
+                        let has_bytes = is_inside((Some(right), self.word(0)), false);
+                        let apart = terms.all([
+                            is_inside(sides[0], false),
+                            is_inside(sides[1], true),
+                            has_bytes,
+                        ]);
+                        let is_ascending =
+                            terms.less(self.base(left.min(right)), self.base(left.max(right)));
+                        (
+                            apart,
+                            if left < right {
+                                is_ascending
+                            } else {
+                                terms.not(is_ascending)
+                            },
+                        )
+                    }
+                    _ => null,
+                }
             }
         };
         if self.is_true(decided) {

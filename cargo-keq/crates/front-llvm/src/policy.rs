@@ -103,6 +103,8 @@ pub enum Model {
     CompareBytes,
     /// `(address, size, align, count, ..)`: that many elements must be there to be read.
     RequireElements,
+    /// `(first, second, size, count) -> bool`: so many elements at each pointer do not overlap.
+    AreApart,
     /// Its argument, with zero for each uninitialised bit.
     Freeze,
     /// The operator, applied to its arguments.

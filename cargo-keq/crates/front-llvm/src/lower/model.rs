@@ -54,6 +54,9 @@ impl Lowerer<'_> {
                 self.require_elements(address, each, align, count);
                 return Ok(Vec::new());
             }
+            (Model::AreApart, &[first, second, each, count]) => {
+                self.are_apart([first, second], each, count)
+            }
             (Model::Compute(op), _) => self.out.compute(*op, arguments),
             (Model::Freeze, &[value]) => self.freeze(value),
             (Model::FloatMagnitude, &[value]) => self.magnitude(value),
@@ -80,6 +83,26 @@ impl Lowerer<'_> {
             }
             _ => Err(mismatch()),
         }
+    }
+
+    fn are_apart(
+        &mut self,
+        [first, second]: [Operand; 2],
+        each: Operand,
+        count: Operand,
+    ) -> Operand {
+        let length = self.out.compute(Op::Mul, &[each, count]);
+        let [first_is_before, second_is_before] =
+            [(first, second), (second, first)].map(|(own, other)| {
+                let end = self.out.offset(other, length, false);
+                self.out.compute(Op::UnsignedLess, &[own, end])
+            });
+        let overlaps = self
+            .out
+            .compute(Op::And, &[first_is_before, second_is_before]);
+        let is_huge = self.out.compute(Op::UnsignedMulOverflows, &[each, count]);
+        let fails = self.out.compute(Op::Or, &[overlaps, is_huge]);
+        self.out.not(fails)
     }
 
     fn memory_model(&mut self, model: &Model, arguments: &[Operand]) -> Lowered<Operand> {

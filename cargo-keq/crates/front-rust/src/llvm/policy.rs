@@ -115,6 +115,8 @@ fn runtime_model(path: &str, call: Option<Value>) -> Option<Model> {
         // The library's own check cannot see where an object ends.
         "core::slice::raw::from_raw_parts::precondition_check"
         | "core::slice::raw::from_raw_parts_mut::precondition_check" => Model::RequireElements,
+        // Its own code subtracts addresses, which only the solver could follow.
+        "core::ub_checks::maybe_is_nonoverlapping::runtime" => Model::AreApart,
         "std::process::abort" | "std::process::exit" | "alloc::alloc::handle_alloc_error" => {
             Model::Stop(Stop::Abort(format!("calls `{path}`").into()))
         }
