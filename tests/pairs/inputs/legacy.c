@@ -64,3 +64,29 @@ char *repeat(uint8_t n)
     memset(text, 'x', n);
     return text;
 }
+
+uint32_t left(uint32_t a, uint32_t b)
+{
+    return a;
+}
+
+struct pixel { uint8_t b, g, r, a; };
+
+_Bool is_blank(const struct pixel *pixel)
+{
+    return *(const uint32_t *)pixel == 0;
+}
+
+_Bool is_pair(const uint32_t *values, size_t n)
+{
+    return n == 2;
+}
+
+void poke(uint32_t *cell);
+
+uint32_t read_then_poke(uint32_t *cell)
+{
+    uint32_t before = *cell;
+    poke(cell);
+    return before;
+}

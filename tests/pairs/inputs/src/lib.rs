@@ -140,3 +140,47 @@ pub fn repeat(n: u8) -> String {
 pub fn repeat_once_less(n: u8) -> String {
     repeat(n.saturating_sub(1))
 }
+
+macro_rules! with_two_parameters_named {
+    ($second:ident) => {
+        #[keq::equivalent_to("legacy.c", "left")]
+        pub fn right(a: u32, $second: u32) -> u32 {
+            let _ = a;
+            $second
+        }
+    };
+}
+with_two_parameters_named!(a);
+
+pub struct Pixel {
+    pub r: u8,
+    pub g: u8,
+    pub b: u8,
+    pub a: u8,
+}
+
+/// C reads a word from a struct that is aligned for bytes.
+#[keq::equivalent_to("legacy.c")]
+pub fn is_blank(pixel: &Pixel) -> bool {
+    pixel.r | pixel.g | pixel.b | pixel.a == 0
+}
+
+#[keq::equivalent_to("legacy.c", c_requires = "n == 2 && values[0] < values[1]")]
+pub fn is_pair(values: &[u8]) -> bool {
+    values.len() == 2
+}
+
+#[keq::equivalent_to("legacy.c", "is_pair", c_requires = "n == 2 && (values[0] | values[1]) < 256")]
+pub fn is_pair_of_bytes(values: &[u8]) -> bool {
+    is_pair(values)
+}
+
+extern "C" {
+    fn poke(cell: *mut u32);
+}
+
+#[keq::equivalent_to("legacy.c", "read_then_poke", len(cell = 1))]
+pub unsafe fn poke_then_read(cell: *const u32) -> u32 {
+    poke(cell.cast_mut());
+    *cell
+}

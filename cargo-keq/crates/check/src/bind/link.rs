@@ -58,6 +58,8 @@ pub(crate) struct PointerLink {
     pub elements: Option<Elements>,
     /// The size of one of the candidate's elements, in bytes.
     pub candidate_stride: u64,
+    /// What the address of a copy that is made for the reference is a multiple of.
+    pub copy_align: u64,
     /// The candidate's value is the elements themselves, and the reference gets a pointer to a copy.
     pub is_by_value: bool,
     /// The candidate's elements are UTF-8, and the reference finds their end by a NUL.

@@ -4,6 +4,7 @@ mod link;
 mod scalar;
 mod unify;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use keq_ir::{Extent, Field, Side, Type, TypeKind};
@@ -30,12 +31,17 @@ pub(crate) struct Binding {
 }
 
 fn record<'t>(values: impl Iterator<Item = (&'t String, &'t Arc<Type>)>) -> Vec<Field> {
-    let mut next = 0;
+    let (mut next, mut names) = (0, BTreeSet::new());
     let field = |(name, ty): (&String, &Arc<Type>)| {
+        // Inputs are known by their names, and a macro can give two parameters the same one.
+        let mut name = name.clone();
+        while !names.insert(name.clone()) {
+            name.push('\'');
+        }
         let bit_offset = next * 8;
         next = (next + ty.size).next_multiple_of(16);
         Field {
-            name: name.clone(),
+            name,
             bit_offset,
             bit_width: None,
             ty: ty.clone(),
@@ -130,6 +136,22 @@ impl Binding {
             globals,
             result_types,
             result,
+        })
+    }
+
+    /// Whether the reference gets the candidate's parameter as a pointer to constant memory.
+    pub fn is_constant_in_reference(&self, parameter: &Field) -> bool {
+        let is_own = |member: &&Member| {
+            self.forwarded.is_none() && member.at.candidate == parameter.bit_offset
+        };
+        let at = self
+            .arguments
+            .iter()
+            .find(is_own)
+            .map(|member| member.at.reference);
+        self.parameters.reference.iter().any(|field| {
+            Some(field.bit_offset) == at
+                && matches!(&field.ty.kind, TypeKind::Pointer(pointer) if !pointer.writable)
         })
     }
 }

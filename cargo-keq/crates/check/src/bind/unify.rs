@@ -487,6 +487,11 @@ fn unify_pointers(
             count: counts[role].clone(),
             capacity_at: capacity_at(types[role]),
         }),
+        copy_align: if elements.is_some() {
+            reference.align
+        } else {
+            candidate.align
+        },
         elements,
         candidate_stride: candidate.size,
         is_by_value: false,

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use keq_explore::{Contents, End, Memory, Object, ObjectId, Path, Provenance, Value};
 use keq_ir::{
-    BoundGlobal, Expression, Fault, GlobalPlace, POINTER_BITS, Parameter, Reach, Stop, Symbol,
-    Type, TypeKind,
+    BoundGlobal, Expression, Fault, Field, GlobalPlace, POINTER_BITS, Reach, Stop, Symbol, Type,
+    TypeKind,
 };
 
 use crate::Role;
@@ -35,11 +35,11 @@ impl<'w> Context<'w> {
             failed_lengths: Vec::new(),
         };
         let mut raw = Vec::new();
-        for (index, parameter) in side.parameters.iter().enumerate() {
+        for (index, parameter) in self.binding.parameters.candidate.iter().enumerate() {
             let (memory, ty) = (&mut inputs.generator.memory, &parameter.ty);
             let id = self.result_object(memory, &format!("argument {index} of the candidate"), ty);
             inputs.arguments.push(id);
-            match &parameter.reach {
+            match &side.parameters[index].reach {
                 Some(reach) => raw.push((id, parameter, reach)),
                 None => self.generate(&mut inputs.generator, id, &parameter.name, ty)?,
             }
@@ -113,7 +113,7 @@ impl<'w> Context<'w> {
     fn raw_pointer<'g>(
         &self,
         inputs: &mut Inputs<'g, 'w>,
-        parameter: &Parameter,
+        parameter: &Field,
         reach: &'g Reach,
     ) -> Checked<Value> {
         let TypeKind::Pointer(pointer) = &parameter.ty.kind else {
@@ -139,7 +139,8 @@ impl<'w> Context<'w> {
             element,
             size,
             text,
-            is_writable: pointer.writable,
+            // `*const` promises nothing, so it is believed only where the reference says the same.
+            is_writable: pointer.writable || !self.binding.is_constant_in_reference(parameter),
         };
         let region = (inputs.generator).region(&sequence, Name::Root(&parameter.name));
         Ok(region.map_err(|why| self.input_error(why))?.0)

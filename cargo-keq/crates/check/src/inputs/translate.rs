@@ -2,7 +2,7 @@
 
 use keq_explore::{Contents, Memory, Object, ObjectId, Origin, Provenance, Targets, Value, World};
 use keq_ir::{Mutability, POINTER_BITS};
-use keq_terms::Term;
+use keq_terms::{Reading, Term};
 
 use crate::Role;
 use crate::bind::{Count, Elements, Link, Member, PointerLink, Scalar, Tag, VariantLink};
@@ -10,21 +10,12 @@ use crate::both::Both;
 use crate::inputs::{Case, Fit, Mirror, Region, Text};
 use crate::place::{Name, Place, write_bits};
 
-/// No type is aligned more strictly than its size.
-fn alignment_of(stride: u64) -> u64 {
-    1 << stride.trailing_zeros().min(4)
-}
-
 fn reference_stride(link: &PointerLink) -> u64 {
     (link.elements.as_ref()).map_or(link.candidate_stride, |elements| elements.strides.reference)
 }
 
 fn copy_id(world: &World, link: &PointerLink, name: Name) -> ObjectId {
-    world.given(
-        &format!("a copy of {name}"),
-        alignment_of(reference_stride(link)),
-        false,
-    )
+    world.given(&format!("a copy of {name}"), link.copy_align, false)
 }
 
 pub(crate) struct Translator<'t, 'w> {
@@ -44,6 +35,8 @@ pub(crate) struct Translator<'t, 'w> {
     /// The strings that were passed without a length, and were not made to end in a NUL.
     pub unterminated: Vec<usize>,
     pub is_partial: bool,
+    /// Whether the value in hand stands for any element of a sequence.
+    is_template: bool,
 }
 
 /// Why an input cannot be passed, as a sentence.
@@ -80,6 +73,7 @@ impl<'t, 'w> Translator<'t, 'w> {
             facts: Vec::new(),
             unterminated: Vec::new(),
             is_partial: false,
+            is_template: false,
         }
     }
 
@@ -137,10 +131,7 @@ impl<'t, 'w> Translator<'t, 'w> {
                 .into_iter()
                 .any(|length| length.term == bits || length.given == Some(bits));
         let (owner, bits) = if self.widens && !sides.reference.is_within(&sides.candidate) {
-            let name = format!("{} in the reference", from.name);
-            let own = terms.variable(&name, sides.reference.width, sides.reference.reading());
-            self.facts.push(sides.reference.is_valid(terms, own));
-            (Role::Reference, own)
+            (Role::Reference, self.any_value(&sides.reference, from.name))
         } else {
             (Role::Candidate, bits)
         };
@@ -166,6 +157,24 @@ impl<'t, 'w> Translator<'t, 'w> {
         } else {
             converted
         }
+    }
+
+    /// Every value of one of the reference's types.
+    fn any_value(&self, scalar: &Scalar, name: Name) -> Term {
+        let (terms, name) = (self.world.terms, format!("{name} in the reference"));
+        let bits = if self.is_template {
+            terms.call(
+                terms.function(&name, scalar.width),
+                &[self.world.element_index()],
+            )
+        } else {
+            terms.variable(&name, scalar.width, scalar.reading())
+        };
+        terms.select(
+            scalar.is_valid(terms, bits),
+            bits,
+            terms.constant(scalar.any_value(), scalar.width),
+        )
     }
 
     fn elements(
@@ -413,7 +422,7 @@ impl<'t, 'w> Translator<'t, 'w> {
                 "`{name}` is passed twice, and the reference lays it out differently"
             ));
         }
-        self.mirror(index, elements, &object, from.guard)
+        self.mirror(index, elements, link.copy_align, &object, from.guard)
     }
 
     fn share(&mut self, id: ObjectId) {
@@ -450,10 +459,41 @@ impl<'t, 'w> Translator<'t, 'w> {
         }
     }
 
+    /// Translates an unknown number of elements, by translating one whose index is a placeholder.
+    fn by_rule(&mut self, elements: &Elements, count: Term, from: Source) -> Translated<Contents> {
+        let (world, terms) = (self.world, self.world.terms);
+        let index = world.element_index();
+        let element = Source {
+            place: from.place.element(world, index, elements.strides.candidate),
+            name: Name::Element(&from.name, None),
+            guard: terms.and(from.guard, terms.less(index, count)),
+        };
+        let (mut template, earlier) = (Contents::uninitialised(), self.fits.len());
+        self.is_template = true;
+        self.value(&elements.link, element, &mut template, 0)?;
+        self.is_template = false;
+        // That every element fits cannot be said of an unknown number of them. That one does not can.
+        if !self.widens {
+            self.is_partial |= self.fits.len() > earlier;
+            self.fits.truncate(earlier);
+        }
+        let any_index = terms.variable(
+            &format!("a misfit's index in {}", from.name),
+            POINTER_BITS,
+            Reading::Unsigned,
+        );
+        for fit in &mut self.fits[earlier..] {
+            let parts = terms.substitute(&[fit.bits, fit.holds], &[(index, any_index)]);
+            (fit.bits, fit.holds) = (parts[0], parts[1]);
+        }
+        Ok(Contents::elements(elements.strides.reference, template))
+    }
+
     fn mirror(
         &mut self,
         index: usize,
         elements: &Elements,
+        align: u64,
         object: &Object,
         guard: Term,
     ) -> Translated<ObjectId> {
@@ -491,22 +531,15 @@ impl<'t, 'w> Translator<'t, 'w> {
             }
             _ if crate::bind::has_pointers(&region.element) => self.is_partial = true,
             _ => {
-                let place = place.element(world, world.element_index(), elements.strides.candidate);
-                let before = (self.fits.len(), self.facts.len());
-                let element = Source {
-                    place,
-                    name: Name::Element(&root, None),
-                    guard: terms.and(guard, terms.not(world.is_zero(region.count))),
-                };
-                self.value(&elements.link, element, &mut contents, 0)?;
-                // That every element fits cannot be said of an unknown number of them. That some
-                // element of the reference's may not fit can: one value stands for them all.
-                if !self.widens {
-                    self.is_partial |= before != (self.fits.len(), self.facts.len());
-                    self.fits.truncate(before.0);
-                    self.facts.truncate(before.1);
-                }
-                contents = Contents::elements(stride, contents);
+                contents = self.by_rule(
+                    elements,
+                    region.count,
+                    Source {
+                        place,
+                        name: root,
+                        guard,
+                    },
+                )?
             }
         }
         self.facts
@@ -520,7 +553,7 @@ impl<'t, 'w> Translator<'t, 'w> {
         );
         let id = world.given(
             &format!("{} in the reference", region.name),
-            alignment_of(stride),
+            align,
             is_read_only,
         );
         self.memory.insert(

@@ -39,8 +39,7 @@ impl Context<'_> {
     /// Each input's name and value.
     pub fn inputs(&self, renderer: &Renderer) -> Vec<(String, String)> {
         let (world, harness, side) = (&self.world, renderer.harness, self.sides.candidate);
-        let parameters = side
-            .parameters
+        let parameters = (self.binding.parameters.candidate)
             .iter()
             .zip(&harness.arguments.candidate)
             .map(|(parameter, &id)| (&parameter.name, &parameter.ty, id));
