@@ -125,7 +125,11 @@ impl Checker<'_, '_> {
                 || kind_of(question) == Some(Kind::Unsupported)
         };
         if let Some(index) = context.answer(questions, is_obstacle, deadline) {
-            return Ok(Progress::Stuck(self.obstacle(outcomes, &questions[index])));
+            let verdict = self.obstacle(outcomes, &questions[index]);
+            return match context.purpose {
+                Purpose::Trial(_) => Err(verdict),
+                Purpose::Verdict => Ok(Progress::Stuck(verdict)),
+            };
         }
         if !is_complete {
             let cut_off = |own: &Vec<Outcome>| {

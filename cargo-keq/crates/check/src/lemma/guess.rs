@@ -59,13 +59,16 @@ impl Evidence<'_, '_> {
         facts
     }
 
+    /// The candidate's come first, since the inputs are its own.
     fn calls(&self, shape: &Shape) -> impl Iterator<Item = (&Sighting, Option<Inputs>)> {
-        Role::BOTH.into_iter().flat_map(move |role| {
-            let inputs = move |call: &Sighting| {
-                shape.inputs(self.world, role, &call.memory, &call.arguments)
-            };
-            (self.callees[role].calls.iter()).map(move |call| (call, inputs(call)))
-        })
+        [Role::Candidate, Role::Reference]
+            .into_iter()
+            .flat_map(move |role| {
+                let inputs = move |call: &Sighting| {
+                    shape.inputs(self.world, role, &call.memory, &call.arguments)
+                };
+                (self.callees[role].calls.iter()).map(move |call| (call, inputs(call)))
+            })
     }
 
     /// What the caller's own precondition says of the inputs, and that a number of two widths is not

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use keq_terms::{Reading, Terms};
+use keq_terms::{Answer, Effort, Reading, Solver, Term, Terms};
 
 use crate::ProvenCallee;
 use crate::lemma::stand_in::Lemma;
@@ -22,6 +22,22 @@ pub(super) fn closure(lemmas: &[Rc<Lemma>]) -> Vec<Rc<Lemma>> {
     all
 }
 
+/// Drops the facts that follow from the others, the longest first.
+fn without_redundancy(terms: &Terms, mut facts: Vec<Term>) -> Vec<Term> {
+    facts.sort_by_cached_key(|&fact| terms.display(fact, LONGEST_CONDITION).len());
+    for index in (0..facts.len()).rev() {
+        let mut others = facts.clone();
+        others[index] = terms.not(facts[index]);
+        if matches!(
+            Solver::new(terms).solve(&others, Effort::Brief),
+            Answer::Unsatisfiable
+        ) {
+            facts.remove(index);
+        }
+    }
+    facts
+}
+
 impl Lemma {
     pub fn report(&self, terms: &Terms) -> ProvenCallee {
         let shape = &self.claim.shape;
@@ -30,7 +46,11 @@ impl Lemma {
             let name = counted.map_or(number.name.clone(), |one| format!("{}.len()", one.name));
             terms.variable(&name, number.width, Reading::Unsigned)
         });
-        let premise = shape.instantiate(terms, &self.claim.facts, &named.collect::<Vec<_>>());
+        let premise = shape.instantiate(
+            terms,
+            &without_redundancy(terms, self.claim.facts.clone()),
+            &named.collect::<Vec<_>>(),
+        );
         ProvenCallee {
             reference: self.claim.names.reference.clone(),
             candidate: self.claim.names.candidate.clone(),

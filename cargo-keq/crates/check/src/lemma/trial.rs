@@ -87,7 +87,9 @@ impl<'t> Trial<'t> {
             .filter(|path| Kind::of(&path.end) == kind)
             .collect();
         let any = world.terms.any(own.iter().map(|path| path.condition));
-        let taken = match world.solve(&[any], Effort::Brief) {
+        // Without facts about addresses, which depend on the case that a path is from.
+        let answer = world.solver().solve(&[any], Effort::Brief);
+        let taken = match answer {
             Answer::Unsatisfiable => return None,
             Answer::Satisfiable(model) => {
                 (own.iter()).find(|path| model.value(world.terms, path.condition) == 1)
