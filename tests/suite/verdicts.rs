@@ -45,6 +45,7 @@ packages! {
     replay,
     scalar,
     sha256,
+    traps,
 }
 
 #[test]
