@@ -21,7 +21,7 @@ uint32_t small0(uint32_t x) { return x * 40503 + 1; }
 TOWER(SMALL, small)
 
 uint32_t small_top(uint32_t x) { return small18(x & 0xff); }
-uint32_t small_top_of_any(uint32_t x) { return small5(x); }
+uint32_t small_top_of_any(uint32_t x) { return small6(x); }
 
 void stir0(uint32_t *s) { s[0] += s[1]; s[1] = s[1] * 5 ^ s[0]; }
 #define STIR(name, below) void name(uint32_t *s) { below(s); s[0] ^= 77; below(s); }

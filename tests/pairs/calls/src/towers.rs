@@ -78,7 +78,7 @@ pub fn small_top(x: u32) -> u32 {
 #[keq::equivalent_to("c/towers.c", requires = x < 5000)]
 #[keq::equivalent_to("c/towers.c", requires = x < 5000 || x == u32::MAX)]
 pub fn small_top_of_any(x: u32) -> u32 {
-    small5(x)
+    small6(x)
 }
 
 macro_rules! stir {

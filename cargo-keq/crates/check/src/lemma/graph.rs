@@ -8,8 +8,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Reading a function costs time even if no path reaches it.
 const MOST_FUNCTIONS: usize = 400;
+/// Library functions are followed this deep, to find the closures that they call.
+const LIBRARY_DEPTH: u32 = 1;
 /// Inlining blows up when it makes this many copies of the average call.
 const BLOW_UP: u64 = 3;
+/// Inlining this many calls is cheap, however it comes about.
+const FEW_CALLS: u64 = 100;
 
 /// The functions that one entry can reach.
 #[derive(Default)]
@@ -39,8 +43,8 @@ impl CallGraph {
             entry: program.find_function(entry),
             ..Self::default()
         };
-        let mut pending: VecDeque<_> = graph.entry.into_iter().collect();
-        while let Some(id) = pending.pop_front() {
+        let mut pending: VecDeque<_> = graph.entry.into_iter().map(|id| (id, 0)).collect();
+        while let Some((id, depth)) = pending.pop_front() {
             if graph.nodes.contains_key(&id) || graph.nodes.len() >= MOST_FUNCTIONS {
                 continue;
             }
@@ -55,7 +59,14 @@ impl CallGraph {
                     _ => {}
                 }
             }
-            pending.extend(callees.iter());
+            let depth = if function.is_library && Some(id) != graph.entry {
+                depth + 1
+            } else {
+                0
+            };
+            if depth <= LIBRARY_DEPTH {
+                pending.extend(callees.iter().map(|&callee| (callee, depth)));
+            }
             let is_own = !function.is_library && Some(id) != graph.entry;
             let name = is_own.then(|| plain_name(&function.name));
             graph.nodes.insert(
@@ -133,9 +144,16 @@ impl CallGraph {
         self.entry.is_some_and(|entry| self.weight(entry) > 1)
     }
 
+    /// Whether a function that the paired one calls has a namesake in `other`.
+    pub fn shares_a_callee_with(&self, other: &Self) -> bool {
+        let subjects = self.entry.map_or(&[][..], |entry| self.callees(entry));
+        let callees = self.nodes.iter().filter(|(id, _)| !subjects.contains(id));
+        (callees.filter_map(|(_, node)| node.name.as_deref())).any(|name| other.has_name(name))
+    }
+
     pub fn blows_up(&self) -> bool {
         let callees = self.nodes.values().flat_map(|node| node.callees.iter());
         let written = callees.filter(|&&callee| self.is_own(callee)).count() as u64;
-        (self.entry).is_some_and(|entry| self.weight(entry) > BLOW_UP * written)
+        (self.entry).is_some_and(|entry| self.weight(entry) > FEW_CALLS.max(BLOW_UP * written))
     }
 }

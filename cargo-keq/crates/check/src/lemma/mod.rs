@@ -52,13 +52,14 @@ enum Stage {
 }
 
 /// Taking turns bounds what the wrong method can cost. Inlining gets all that is left at the end.
-const IN_TURNS: &[Stage] = &[
-    Stage::Inline(60),
+const FOR_NAMESAKES: &[Stage] = &[
+    Stage::Inline(40),
     Stage::Compose(30),
-    Stage::Inline(15),
-    Stage::Compose(4),
+    Stage::Inline(8),
+    Stage::Compose(8),
 ];
-const COMPOSING_FIRST: &[Stage] = &[Stage::Compose(2)];
+const FOR_RECURSION: &[Stage] = &[Stage::Compose(30), Stage::Inline(30), Stage::Compose(4)];
+const FOR_CALL_TREES: &[Stage] = &[Stage::Compose(2)];
 /// How far loops and recursion are followed to find an input on which the reference is defined.
 const WITNESS_DEPTHS: [u32; 2] = [2, 70];
 
@@ -103,11 +104,12 @@ pub(crate) fn decide(pair: &Pair, native: &mut dyn Replay) -> Finding {
         CallGraph::default()
     };
     let graphs = Both::new(reference, candidate);
-    let blows_up = graphs.reference.blows_up() || graphs.candidate.blows_up();
-    let stages = match graphs.as_ref().map(CallGraph::has_recursion) {
-        _ if !graphs.candidate.has_callees() => &[],
-        recurses if blows_up || recurses == Both::twice(true) => COMPOSING_FIRST,
-        _ => IN_TURNS,
+    let blows_up = graphs.reference.blows_up() && graphs.candidate.blows_up();
+    let stages = match graphs.as_ref() {
+        _ if blows_up => FOR_CALL_TREES,
+        both if both.map(CallGraph::has_recursion) == Both::twice(true) => FOR_RECURSION,
+        both if both.reference.shares_a_callee_with(both.candidate) => FOR_NAMESAKES,
+        _ => &[],
     };
     let share = |replay: &Timed, parts| {
         Instant::now()
