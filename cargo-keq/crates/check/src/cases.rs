@@ -29,6 +29,17 @@ impl Context<'_> {
         Ok(Some(found.into_iter().map(|(_, case)| case).collect()))
     }
 
+    /// One case for each value of this length alone. `None` if there are too many.
+    pub fn split_by(&self, case: &Case, harness: &Harness, length: &Length) -> Option<Vec<Case>> {
+        let values = self.values(harness.assumed, length.term, None, MOST_CASES)?;
+        Some(
+            values
+                .into_iter()
+                .map(|value| self.narrow(case, harness, length, value))
+                .collect(),
+        )
+    }
+
     fn split_into(
         &self,
         found: &mut Vec<(u64, Case)>,

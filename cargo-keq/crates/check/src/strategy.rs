@@ -38,15 +38,7 @@ impl Checker<'_, '_> {
     pub fn decide(&mut self, case: &Case, harness: &Harness) -> Checked<Verdict> {
         let context = self.context;
         self.hints()?;
-        if !harness.is_partial {
-            context.check_domains(case, harness)?;
-        }
-        let progress = if harness.open_lengths(&context.world).next().is_none() {
-            self.without_lengths(case, harness)?
-        } else {
-            self.over_lengths(case, harness)?
-        };
-        Ok(match progress {
+        Ok(match self.cover(case, harness)? {
             Progress::Proven if self.has_input => Verdict::Equivalent(Proof {
                 path_pairs: self.path_pairs,
             }),
@@ -75,6 +67,32 @@ impl Checker<'_, '_> {
             }
             Progress::Stuck(verdict) => verdict,
         })
+    }
+
+    /// Checks the domains of a case, and then the case.
+    fn cover(&mut self, case: &Case, harness: &Harness) -> Checked<Progress> {
+        let context = self.context;
+        let first_open = harness.open_lengths(&context.world).next();
+        if !harness.is_partial {
+            context.check_domains(case, harness)?;
+            return if first_open.is_some() {
+                self.over_lengths(case, harness)
+            } else {
+                self.without_lengths(case, harness)
+            };
+        }
+        let Some(length) = first_open else {
+            let help = "give both sides the same element type, or bound the length more tightly with `requires`";
+            return Ok(Progress::Stuck(obstacle(
+                Cause::Unsupported,
+                "a sequence is too long to be converted element by element",
+                help,
+            )));
+        };
+        match context.split_by(case, harness, length) {
+            Some(cases) => self.each_case(&cases, true),
+            None => self.over_any_lengths(case, harness),
+        }
     }
 
     fn hints(&self) -> Checked<Vec<Hint>> {
@@ -163,7 +181,7 @@ impl Checker<'_, '_> {
         let mut tries = Tries::default();
         if cases.len() > FEW_CASES {
             self.within(30, |checker| {
-                checker.each_case(&cases[..FEW_CASES / 8], harness.is_partial)
+                checker.each_case(&cases[..FEW_CASES / 8], false)
             })?;
             if self.induct(case, harness, &mut tries, 12)? {
                 return Ok(Progress::Proven);
@@ -173,7 +191,7 @@ impl Checker<'_, '_> {
         }
         self.details
             .push(format!("split by length into {} cases", cases.len()));
-        self.each_case(&cases, harness.is_partial)
+        self.each_case(&cases, false)
     }
 
     fn over_any_lengths(&mut self, case: &Case, harness: &Harness) -> Checked<Progress> {
@@ -356,8 +374,9 @@ impl Checker<'_, '_> {
         result
     }
 
-    /// Goes on past a case that is not decided, since a later one may yet be refuted.
-    fn each_case(&mut self, cases: &[Case], checks_domains: bool) -> Checked<Progress> {
+    /// Goes on past a case that is not decided, since a later one may yet be refuted. The
+    /// domains have been checked unless the cases come from a partial harness.
+    fn each_case(&mut self, cases: &[Case], was_partial: bool) -> Checked<Progress> {
         let context = self.context;
         let mut progress = Progress::Proven;
         for case in cases {
@@ -372,18 +391,11 @@ impl Checker<'_, '_> {
                 });
             }
             let harness = context.harness(case)?;
-            if harness.is_partial {
-                let help = "bound the lengths more tightly with `requires`";
-                return Ok(Progress::Stuck(obstacle(
-                    Cause::Unsupported,
-                    "a sequence is too long to be converted element by element",
-                    help,
-                )));
-            }
-            if checks_domains {
-                context.check_domains(case, &harness)?;
-            }
-            let own = self.without_lengths(case, &harness)?;
+            let own = if was_partial || harness.is_partial {
+                self.cover(case, &harness)?
+            } else {
+                self.without_lengths(case, &harness)?
+            };
             if matches!(progress, Progress::Proven) {
                 progress = own;
             }

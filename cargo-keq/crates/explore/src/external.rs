@@ -91,7 +91,7 @@ impl Calls {
 
     /// Whether both are evidently the same calls.
     pub fn is_same(&self, other: &Self) -> bool {
-        self.len() == other.len()
+        (self.epoch, self.len()) == (other.epoch, other.len())
             && self
                 .iter()
                 .zip(other.iter())

@@ -181,22 +181,32 @@ impl Scope {
             Reading::Unsigned,
         )
     }
+}
 
-    fn contents(self, world: &World, index: usize, unit: u64, has_gaps: bool) -> Contents {
-        let terms = world.terms;
-        let element = |part| {
-            terms.call(
-                terms.function(&format!("#{} {part} {index}", self.number), unit as u32 * 8),
-                &[world.element_index()],
-            )
-        };
-        let value = if has_gaps {
-            world.partly_initialised(element("buffer"), element("gaps"))
-        } else {
-            Value::number(element("buffer"))
-        };
-        Contents::elements(unit, Contents::holding(value))
-    }
+/// A variable that no invariant can have mentioned.
+fn unknown(world: &World, width: u32) -> Term {
+    world.terms.variable(
+        &format!("#{}", world.fresh_number()),
+        width,
+        Reading::Unsigned,
+    )
+}
+
+/// Bytes that no invariant can have mentioned.
+fn unknown_contents(world: &World, unit: u64, has_gaps: bool) -> Contents {
+    let (terms, number) = (world.terms, world.fresh_number());
+    let element = |part| {
+        terms.call(
+            terms.function(&format!("#{number} {part}"), unit as u32 * 8),
+            &[world.element_index()],
+        )
+    };
+    let value = if has_gaps {
+        world.partly_initialised(element("buffer"), element("gaps"))
+    } else {
+        Value::number(element("buffer"))
+    };
+    Contents::elements(unit, Contents::holding(value))
 }
 
 impl Invariant {
@@ -231,8 +241,8 @@ impl Invariant {
         }
         let mut position = entry.clone();
         let mut allowed = Vec::new();
-        for (index, buffer) in self.buffers.iter().enumerate() {
-            allowed.push(buffer.fill(world, (scope, index), &mut position, filling, &bindings)?);
+        for buffer in &self.buffers {
+            allowed.push(buffer.fill(world, &mut position, filling, &bindings)?);
         }
         for probe in &self.probes {
             let offset = terms.substitute(&[probe.offset], &bindings)[0];
@@ -261,10 +271,9 @@ impl Invariant {
                     bound(Some(term).filter(|&term| terms.width(term) == width)?)
                 }
                 (Hold::Anything, Some(values)) => values[index],
-                (Hold::Anything, None) => world.partly_initialised(
-                    scope.variable(world, (slot, "bits"), width),
-                    scope.variable(world, (slot, "gaps"), width),
-                ),
+                (Hold::Anything, None) => {
+                    world.partly_initialised(unknown(world, width), unknown(world, width))
+                }
             };
             match slot {
                 Slot::Variable(role, index) => position
@@ -289,7 +298,7 @@ impl Buffer {
     fn fill(
         &self,
         world: &World,
-        (scope, index): (Scope, usize),
+
         position: &mut Position,
         filling: Filling,
         bindings: &[(Term, Term)],
@@ -298,12 +307,12 @@ impl Buffer {
         let mut allowed = terms.truth(true);
         match (self, filling) {
             (&Self::Shared(ids, unit), _) => {
-                let mut contents = scope.contents(world, index, unit, false);
+                let mut contents = unknown_contents(world, unit, false);
                 if let Filling::From(actual, _) = filling {
                     let own = actual
                         .object(world, Role::Reference, ids.reference)
                         .filter(|own| !own.contents.may_hold_pointers())?;
-                    let offset = scope.variable(world, ("an offset into", index), POINTER_BITS);
+                    let offset = unknown(world, POINTER_BITS);
                     allowed = world.implies(
                         terms.less(offset, own.size),
                         world.is_initialised(own.read(world, offset, 1)),
@@ -331,9 +340,9 @@ impl Buffer {
                 },
                 Filling::Arbitrary,
             ) => position.set_object(world, role, object, |object| {
-                object.contents = scope.contents(world, index, 1, true);
+                object.contents = unknown_contents(world, 1, true);
                 if may_be_dead {
-                    object.is_live = scope.variable(world, ("is live", index), 1);
+                    object.is_live = unknown(world, 1);
                 }
             })?,
             (

@@ -405,7 +405,12 @@ impl<'p, 'w, A: Advisor> Prover<'p, 'w, A> {
                 Role::Candidate
             };
             return Some(
-                terms.truth(node.entry.state(role)?.calls.len() == actual.state(role)?.calls.len()),
+                terms.truth(
+                    node.entry
+                        .state(role)?
+                        .calls
+                        .is_same(&actual.state(role)?.calls),
+                ),
             );
         }
         let nothing = Memory::default();

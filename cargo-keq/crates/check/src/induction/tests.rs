@@ -3,19 +3,18 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use keq_explore::{Limits, Tenant, World};
+use keq_explore::{Limits, World};
 use keq_ir::{
     Expression, FunctionBuilder, ListedProgram, Op, Operand, Parameter, Side, Terminator, Type,
     TypeKind,
 };
 use keq_terms::{Model, Term, Terms};
 
-use crate::bind::Binding;
 use crate::both::Both;
-use crate::context::Context;
+use crate::context::{Context, Purpose};
 use crate::induction::invariant::{Hold, Invariant, Position, Scope, Slot};
 use crate::induction::prover::{Advisor, Failure, Move, Prover};
-use crate::{Options, Role};
+use crate::{Options, Role, Subject};
 
 const WIDTH: u32 = 32;
 /// The live registers at the loop's head, in the order in which they are made.
@@ -151,21 +150,12 @@ fn is_accepted(loops: [Loop; 2], moves: &[Move], claim: Claim) -> bool {
         Options::default(),
         loops.map(Loop::program),
     );
-    let tenants = programs
-        .iter()
-        .map(|program| Tenant {
-            program,
-            realm: "IR",
-        })
-        .collect();
-    let world = World::new(&terms, tenants, Instant::now() + Duration::from_secs(600));
-    let sides = Both::twice(&side);
-    let context = Context {
-        world,
-        sides,
-        binding: Binding::new(sides, &options).unwrap(),
-        options: &options,
-    };
+    let subjects = Both::from_fn(|role| Subject {
+        side: &side,
+        program: &programs[role as usize],
+    });
+    let deadline = Instant::now() + Duration::from_secs(600);
+    let context = Context::new(&terms, subjects, &options, Purpose::Verdict, deadline).unwrap();
     let (_, harness) = context.whole_case().unwrap();
     let mut script = Script {
         world: &context.world,
