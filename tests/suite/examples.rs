@@ -24,7 +24,8 @@ fn sign() {
 #[test]
 fn sha256() {
     let run = Package::at("examples/sha256").json(&["--frontend", "mir"]);
-    run.exits(0).finds(&["compress: equivalent"]);
+    run.exits(0)
+        .finds(&["compress: equivalent", "compress_all: equivalent"]);
 }
 
 #[test]
