@@ -7,8 +7,9 @@ use crate::context::Context;
 use crate::inputs::{Harness, Text};
 
 impl Context<'_> {
-    pub fn assumptions(&self, harness: Option<&Harness>) -> Vec<String> {
-        let (world, options, candidate) = (&self.world, self.options, self.sides.candidate);
+    /// What the user's options say.
+    fn stated_assumptions(&self) -> Vec<String> {
+        let (options, candidate) = (self.options, self.sides.candidate);
         let mut all = Vec::new();
         for (role, option) in [
             (Role::Candidate, "requires"),
@@ -64,6 +65,11 @@ impl Context<'_> {
                 reference.name, candidate.name
             ));
         }
+        all
+    }
+
+    pub fn assumptions(&self, harness: Option<&Harness>) -> Vec<String> {
+        let (world, mut all) = (&self.world, self.stated_assumptions());
         all.extend(harness.into_iter().flat_map(memory_assumptions));
         for (id, global, _) in world.mutable_globals() {
             let is_bound = harness.is_some_and(|harness| harness.binds(id));

@@ -77,48 +77,8 @@ impl Binding {
             let help = "give the reference's arguments with `c_args = (…)`, or pair a small adapter function";
             fail(format!("{what} do not bind: {why}"), help)
         })?;
-        for parameter in &sides.candidate.parameters {
-            let name = &parameter.name;
-            let is_raw = matches!(&parameter.ty.kind, TypeKind::Pointer(pointer) if pointer.extent == Extent::Unknown);
-            if is_raw != parameter.reach.is_some() {
-                return Err(if is_raw {
-                    let help = format!("add `len({name} = …)` or `nul_terminated({name})`");
-                    fail(
-                        format!("nothing says how much memory `{name}` points to"),
-                        &help,
-                    )
-                } else {
-                    fail(
-                        format!("`{name}` is not a raw pointer"),
-                        "`len` and `nul_terminated` are for raw pointers only",
-                    )
-                });
-            }
-        }
-        let link_global = |(reference, candidate): (&keq_ir::BoundGlobal, &keq_ir::BoundGlobal)| {
-            unify(Both::new(&reference.ty, &candidate.ty), Setting::Value).map_err(|why| {
-                fail(
-                    format!(
-                        "the globals `{}` and `{}` do not bind: {why}",
-                        candidate.name, reference.name
-                    ),
-                    "give them matching types",
-                )
-            })
-        };
-        if sides.reference.globals.len() != sides.candidate.globals.len() {
-            return Err(fail(
-                "the two sides bind different numbers of globals".into(),
-                "name each global once in `globals(…)`",
-            ));
-        }
-        let globals = sides
-            .reference
-            .globals
-            .iter()
-            .zip(&sides.candidate.globals)
-            .map(link_global)
-            .collect::<Result<_, _>>()?;
+        check_reaches(sides)?;
+        let globals = unify_globals(sides)?;
         let result_types =
             sides.map(|side| side.result_map.as_ref().unwrap_or(&side.call).ty.clone());
         let result = if options.ignore_result {
@@ -154,6 +114,58 @@ impl Binding {
                 && matches!(&field.ty.kind, TypeKind::Pointer(pointer) if !pointer.writable)
         })
     }
+}
+
+/// Raw pointers, and nothing else, need `len` or `nul_terminated`.
+fn check_reaches(sides: Both<&Side>) -> Result<(), SetupError> {
+    let fail = |headline: String, help: &str| signature_error(sides, headline, help);
+    for parameter in &sides.candidate.parameters {
+        let name = &parameter.name;
+        let is_raw = matches!(&parameter.ty.kind, TypeKind::Pointer(pointer) if pointer.extent == Extent::Unknown);
+        if is_raw != parameter.reach.is_some() {
+            return Err(if is_raw {
+                let help = format!("add `len({name} = …)` or `nul_terminated({name})`");
+                fail(
+                    format!("nothing says how much memory `{name}` points to"),
+                    &help,
+                )
+            } else {
+                fail(
+                    format!("`{name}` is not a raw pointer"),
+                    "`len` and `nul_terminated` are for raw pointers only",
+                )
+            });
+        }
+    }
+    Ok(())
+}
+
+fn unify_globals(sides: Both<&Side>) -> Result<Vec<Link>, SetupError> {
+    let fail = |headline: String, help: &str| signature_error(sides, headline, help);
+    let link_global = |(reference, candidate): (&keq_ir::BoundGlobal, &keq_ir::BoundGlobal)| {
+        unify(Both::new(&reference.ty, &candidate.ty), Setting::Value).map_err(|why| {
+            fail(
+                format!(
+                    "the globals `{}` and `{}` do not bind: {why}",
+                    candidate.name, reference.name
+                ),
+                "give them matching types",
+            )
+        })
+    };
+    if sides.reference.globals.len() != sides.candidate.globals.len() {
+        return Err(fail(
+            "the two sides bind different numbers of globals".into(),
+            "name each global once in `globals(…)`",
+        ));
+    }
+    sides
+        .reference
+        .globals
+        .iter()
+        .zip(&sides.candidate.globals)
+        .map(link_global)
+        .collect()
 }
 
 fn unify_results(types: Both<&Type>) -> Result<Link, String> {

@@ -271,15 +271,9 @@ impl Context<'_> {
                 Object::new(world, world.word(declared.reference.ty.size), contents),
             );
         }
-        for mirror in &translator.mirrors {
-            let region = &translator.regions[mirror.region];
-            if translator.shared.contains(&region.object) {
-                return Err(self.input_error(format!(
-                    "`{}` is passed twice, and the reference lays it out differently",
-                    region.name
-                )));
-            }
-        }
+        translator
+            .check_aliases()
+            .map_err(|why| self.input_error(why))?;
         let split = |(index, field): (usize, &Field)| {
             let (size, mut contents) = (world.word(field.ty.size), Contents::uninitialised());
             contents.copy(

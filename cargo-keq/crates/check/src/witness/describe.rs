@@ -120,8 +120,23 @@ impl Context<'_> {
                     candidate: shown.candidate,
                 }
             });
+        let (headline, help) = self.headline_and_help(seen.reason);
+        let (reference, candidate) = (outcome(Role::Reference), outcome(Role::Candidate));
+        Counterexample {
+            reason: seen.reason,
+            headline,
+            inputs,
+            reference,
+            candidate,
+            difference,
+            replayed,
+            help: vec![help.into()],
+        }
+    }
+
+    fn headline_and_help(&self, reason: Reason) -> (String, &'static str) {
         let [reference, candidate] = Role::BOTH.map(|role| self.title(role));
-        let (headline, help) = match seen.reason {
+        let (headline, help) = match reason {
             Reason::Result => ("the results differ".into(), None),
             Reason::Memory => ("they leave different values in memory".into(), None),
             Reason::Calls => ("their calls to external functions differ".into(), None),
@@ -154,17 +169,7 @@ impl Context<'_> {
         let help = help.unwrap_or(
             "fix the function, or if the input cannot occur, leave it out with `requires`",
         );
-        let (reference, candidate) = (outcome(Role::Reference), outcome(Role::Candidate));
-        Counterexample {
-            reason: seen.reason,
-            headline,
-            inputs,
-            reference,
-            candidate,
-            difference,
-            replayed,
-            help: vec![help.into()],
-        }
+        (headline, help)
     }
 
     fn outcome_words(

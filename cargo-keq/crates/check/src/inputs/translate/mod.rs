@@ -1,14 +1,19 @@
 //! The reference's inputs, made from the candidate's.
 
+mod scalar;
+
 use keq_explore::{Contents, Memory, Object, ObjectId, Origin, Provenance, Targets, Value, World};
 use keq_ir::{Mutability, POINTER_BITS};
 use keq_terms::{Reading, Term};
 
-use crate::Role;
 use crate::bind::{Count, Elements, Link, Member, PointerLink, Scalar, Tag, VariantLink};
 use crate::both::Both;
 use crate::inputs::{Case, Fit, Mirror, Region, Text};
 use crate::place::{Name, Place, write_bits};
+
+fn passed_twice(name: Name) -> String {
+    format!("`{name}` is passed twice, and the reference lays it out differently")
+}
 
 fn reference_stride(link: &PointerLink) -> u64 {
     (link.elements.as_ref()).map_or(link.candidate_stride, |elements| elements.strides.reference)
@@ -118,63 +123,6 @@ impl<'t, 'w> Translator<'t, 'w> {
             Link::Variants { tags, variants } => self.variants(*tags, variants, from, into, bit),
             Link::Pointer(pointer) => self.pointer(pointer, from, into, bit),
         }
-    }
-
-    fn scalar(&mut self, sides: &Both<Scalar>, bits: Term, from: Source) -> Term {
-        let (world, terms) = (self.world, self.world.terms);
-        let lengths = self
-            .regions
-            .iter()
-            .filter_map(|region| region.length.as_ref());
-        let is_length = terms.as_constant(bits).is_none()
-            && lengths
-                .into_iter()
-                .any(|length| length.term == bits || length.given == Some(bits));
-        let (owner, bits) = if self.widens && !sides.reference.is_within(&sides.candidate) {
-            (Role::Reference, self.any_value(&sides.reference, from.name))
-        } else {
-            (Role::Candidate, bits)
-        };
-        let (converted, fits) = sides[owner].convert(terms, bits, &sides[owner.other()]);
-        let mut holds = world.implies(from.guard, fits);
-        if is_length {
-            // A length that only one side can express is left out, however it is passed.
-            let is_negative = sides[owner].is_negative(terms, bits);
-            self.facts.push(terms.or(holds, is_negative));
-            holds = world.implies(is_negative, holds);
-        }
-        if !world.is_true(holds) {
-            self.fits.push(Fit {
-                name: from.name.to_string(),
-                owner,
-                bits,
-                types: sides.clone(),
-                holds,
-            });
-        }
-        if owner == Role::Reference {
-            bits
-        } else {
-            converted
-        }
-    }
-
-    /// Every value of one of the reference's types.
-    fn any_value(&self, scalar: &Scalar, name: Name) -> Term {
-        let (terms, name) = (self.world.terms, format!("{name} in the reference"));
-        let bits = if self.is_template {
-            terms.call(
-                terms.function(&name, scalar.width),
-                &[self.world.element_index()],
-            )
-        } else {
-            terms.variable(&name, scalar.width, scalar.reading())
-        };
-        terms.select(
-            scalar.is_valid(terms, bits),
-            bits,
-            terms.constant(scalar.any_value(), scalar.width),
-        )
     }
 
     fn elements(
@@ -418,11 +366,21 @@ impl<'t, 'w> Translator<'t, 'w> {
             format!("`{name}` is a part of an argument, and the reference lays it out differently")
         })?;
         if self.mirrors.iter().any(|mirror| mirror.region == index) {
-            return Err(format!(
-                "`{name}` is passed twice, and the reference lays it out differently"
-            ));
+            return Err(passed_twice(name));
         }
         self.mirror(index, elements, link.copy_align, &object, from.guard)
+    }
+
+    /// A mirror would miss the writes that reach its region by another way.
+    pub fn check_aliases(&self) -> Translated {
+        let mut mirrored = self
+            .mirrors
+            .iter()
+            .map(|mirror| &self.regions[mirror.region]);
+        match mirrored.find(|region| self.shared.contains(&region.object)) {
+            Some(region) => Err(passed_twice(Name::Root(&region.name))),
+            None => Ok(()),
+        }
     }
 
     fn share(&mut self, id: ObjectId) {
