@@ -90,3 +90,22 @@ uint32_t read_then_poke(uint32_t *cell)
     poke(cell);
     return before;
 }
+
+size_t count_of(size_t count, size_t n)
+{
+    return count;
+}
+
+void keep(const uint8_t **cursor)
+{
+}
+
+const char *greeting(void)
+{
+    return "hi\0there";
+}
+
+size_t first_length(const char *const *words, size_t n)
+{
+    return n ? strlen(words[0]) : 0;
+}

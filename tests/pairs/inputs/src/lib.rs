@@ -184,3 +184,31 @@ pub unsafe fn poke_then_read(cell: *const u32) -> u32 {
     poke(cell.cast_mut());
     *cell
 }
+
+#[keq::equivalent_to(
+    "legacy.c",
+    "count_of",
+    requires = items.len() <= 1,
+    c_args = (items.len(), items.first().map_or(1, |item| item.1)),
+    c_requires = "count == 0 || n == 5"
+)]
+pub fn count_none(items: &[(&u8, usize)]) -> usize {
+    let _ = items;
+    0
+}
+
+#[keq::equivalent_to("legacy.c", "keep", requires = cursor.len() <= 2)]
+pub fn empty_the_cursor(cursor: &mut &[u8]) {
+    *cursor = &cursor[..0];
+}
+
+/// C's string ends at the first NUL.
+#[keq::equivalent_to("legacy.c")]
+pub fn greeting() -> &'static str {
+    "hi\0there"
+}
+
+#[keq::equivalent_to("legacy.c", requires = words.len() <= 1 && words.iter().all(|word| word.len() <= 2))]
+pub fn first_length(words: &[&str]) -> usize {
+    words.first().map_or(0, |word| word.len())
+}

@@ -64,6 +64,8 @@ pub(crate) struct PointerLink {
     pub is_by_value: bool,
     /// The candidate's elements are UTF-8, and the reference finds their end by a NUL.
     pub needs_terminator: bool,
+    /// The candidate's length is part of its value, and does not follow from its elements.
+    pub is_slice: bool,
     /// The candidate's value is the contents of its memory, not the place.
     pub is_owned: bool,
 }

@@ -496,6 +496,7 @@ fn unify_pointers(
         candidate_stride: candidate.size,
         is_by_value: false,
         needs_terminator: is_bare && matches!(pointers.candidate.extent, Extent::Utf8 { .. }),
+        is_slice: matches!(pointers.candidate.extent, Extent::Slice { .. }),
         is_owned: pointers.candidate.owned,
     })
 }

@@ -198,11 +198,12 @@ impl Comparer<'_, '_> {
         terms.select(are_whole, is_equal, are_alike)
     }
 
-    fn sequence(&mut self, elements: &Elements, count: Term, subject: Subject) {
+    /// Indices that stand for all below `count`, each with its number if it is a constant.
+    fn indices(&self, count: Term, name: Name) -> Vec<(Option<u64>, Term)> {
         let (world, terms) = (&self.context.world, self.context.world.terms);
         let most = terms.range(count).1;
         // One arbitrary index stands for all: the solver picks the one at which they differ.
-        let indices: Vec<_> = if most <= MOST_SPELLED_OUT_ELEMENTS.into()
+        if most <= MOST_SPELLED_OUT_ELEMENTS.into()
             || (self.is_concrete && terms.as_constant(count).is_some())
         {
             (0..most as u64)
@@ -213,16 +214,16 @@ impl Comparer<'_, '_> {
             vec![(
                 None,
                 terms.zero_extend(
-                    terms.variable(
-                        &format!("an index into {}", subject.name),
-                        width,
-                        Reading::Unsigned,
-                    ),
+                    terms.variable(&format!("an index into {name}"), width, Reading::Unsigned),
                     POINTER_BITS,
                 ),
             )]
-        };
-        for (number, index) in indices {
+        }
+    }
+
+    fn sequence(&mut self, elements: &Elements, count: Term, subject: Subject) {
+        let (world, terms) = (&self.context.world, self.context.world.terms);
+        for (number, index) in self.indices(count, subject.name) {
             if self.is_concrete && !self.found.mismatches.is_empty() {
                 return;
             }

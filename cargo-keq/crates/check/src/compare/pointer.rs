@@ -104,8 +104,28 @@ impl Comparer<'_, '_> {
                 why,
             );
         }
+        if let (Some(id), Some(count)) = (targets.objects.candidate, targets.counts.candidate) {
+            let end = terms.add(
+                targets.offsets.candidate,
+                terms.mul(count, world.word(link.candidate_stride)),
+            );
+            let size = self.context.object(self.memory.candidate, id).size;
+            self.doubt_length(link, subject.when(terms, is_same), terms.equal(end, size));
+        }
         if link.needs_terminator {
             self.contents(link, targets, subject.when(terms, is_same));
+        }
+    }
+
+    /// A bare pointer stands for a slice only if that reaches the end of its memory.
+    fn doubt_length(&mut self, link: &PointerLink, subject: Subject, reaches_end: Term) {
+        if link.is_slice && link.sides.reference.count == Count::Unknown {
+            let is_cut = self.context.world.terms.not(reaches_end);
+            self.doubt(
+                subject,
+                is_cut,
+                "has a length of which the reference keeps no record",
+            );
         }
     }
 
@@ -243,8 +263,16 @@ impl Comparer<'_, '_> {
                 Role::Candidate => in_words("longer", "too short"),
             });
         }
+        self.doubt_length(link, subject, terms.equal(count, room.reference));
         self.sequence(elements, count, subject);
         if link.needs_terminator {
+            for (_, index) in self.indices(count, subject.name) {
+                let is_nul =
+                    world.is_zero(places.reference.element(world, index, 1).number(world, 8));
+                self.differ(subject, terms.and(terms.less(index, count), is_nul), || {
+                    in_words("shorter", "longer")
+                });
+            }
             let end = places.reference.element(world, count, 1).number(world, 8);
             self.differ(subject, terms.not(world.is_zero(end)), || {
                 in_words("longer", "shorter")

@@ -1,6 +1,6 @@
 //! Building a [`Harness`], in the order in which the user's options depend on each other.
 
-use keq_explore::{Contents, Object, ObjectId};
+use keq_explore::{Contents, Memory, Object, ObjectId};
 use keq_ir::{Field, Type};
 use keq_terms::{Term, Terms};
 
@@ -46,7 +46,14 @@ impl Context<'_> {
     }
 
     pub fn harness(&self, case: &Case) -> Checked<Harness> {
-        Ok(self.build(case, false)?.0)
+        let (harness, unterminated) = self.build(case, false)?;
+        if unterminated.is_empty() || self.binding.forwarded.is_some() {
+            return Ok(harness);
+        }
+        // Strings within a sequence come into being only once its length is known.
+        let mut case = case.clone();
+        case.terminated.extend(unterminated);
+        Ok(self.build(&case, false)?.0)
     }
 
     /// A harness in which the reference ranges over its own types. Only its `fits` are of use.
@@ -111,26 +118,25 @@ impl Context<'_> {
             ..scope
         };
         let allowed = self.precondition(Some("c_requires"), scope)?;
-        let known = Bounds {
+        let mut known = Bounds {
             certain: terms.and(passed.certain, allowed.certain),
             ..allowed
         };
-        let before_fits = if widens { known } else { before_fits };
+        let mut before_fits = if widens { known } else { before_fits };
+        if inputs.generator.is_partial && self.binding.forwarded.is_some() && !widens {
+            // `c_args` may have read what is missing, so nothing that follows from it holds.
+            known = Bounds {
+                certain: terms.truth(false),
+                ..required
+            };
+            before_fits = known;
+        }
         for (expression, mut path) in inputs.failed_lengths.into_iter().filter(|_| !widens) {
             path.condition = terms.and(path.condition, known.perhaps);
             self.rule_out("len", expression, Role::Candidate, &path)?;
         }
 
-        let mut memories = Both::new(&mut memory, &mut source);
-        let mut add_result = |role: Role, what: &str, ty: &Type| {
-            self.result_object(memories[role], &format!("the {what} of the {role:?}"), ty)
-        };
-        let raw_results =
-            Both::from_fn(|role| add_result(role, "result", &self.sides[role].call.ty));
-        let results = Both::from_fn(|role| match &self.sides[role].result_map {
-            Some(map) => add_result(role, "mapped result", &map.ty),
-            None => raw_results[role],
-        });
+        let [raw_results, results] = self.add_results(Both::new(&mut memory, &mut source));
         let harness = Harness {
             memory: Both::new(memory, source),
             arguments: Both::new(reference_arguments, inputs.arguments),
@@ -149,6 +155,20 @@ impl Context<'_> {
             is_partial,
         };
         Ok((harness, unterminated))
+    }
+
+    /// The objects that the functions write their results to, and those that are compared.
+    fn add_results(&self, mut memories: Both<&mut Memory>) -> [Both<ObjectId>; 2] {
+        let mut add_result = |role: Role, what: &str, ty: &Type| {
+            self.result_object(memories[role], &format!("the {what} of the {role:?}"), ty)
+        };
+        let raw_results =
+            Both::from_fn(|role| add_result(role, "result", &self.sides[role].call.ty));
+        let results = Both::from_fn(|role| match &self.sides[role].result_map {
+            Some(map) => add_result(role, "mapped result", &map.ty),
+            None => raw_results[role],
+        });
+        [raw_results, results]
     }
 
     fn precondition(&self, option: Option<&str>, scope: Scope) -> Checked<Bounds> {
