@@ -284,6 +284,7 @@ impl Learner<'_, '_> {
             if changing.step.is_none() {
                 // A count of some of the iterations, or a pointer that moves in whole elements.
                 self.guess_below(terms.sub(own, first), counter, false);
+                self.guess_gentle_growth(changing);
                 if let Provenance::Object(id) = changing.first.provenance {
                     let zeros = world.alignment(id).trailing_zeros();
                     (1..=zeros).for_each(|zeros| {
@@ -295,6 +296,29 @@ impl Learner<'_, '_> {
                 }
             }
         }
+    }
+
+    /// That a wide sum of narrow values has not moved far enough to overflow.
+    fn guess_gentle_growth(&mut self, sum: &Changing) {
+        let terms = self.world().terms;
+        let width = terms.width(sum.variable);
+        let moved = terms.sub(sum.variable, sum.first.bits);
+        let room = width.saturating_sub(terms.width(self.scope.counter));
+        let reach = |bits: u32| {
+            terms.mul(
+                self.resized(self.scope.counter, width, false),
+                terms.constant(1 << bits, width),
+            )
+        };
+        let mut facts = Vec::new();
+        for bits in [8, 16, 32]
+            .into_iter()
+            .filter(|&bits| bits <= room && sum.first.provenance == Provenance::None)
+        {
+            facts.push(terms.less_or_equal(moved, reach(bits)));
+            facts.push(terms.less_or_equal(terms.add(moved, reach(bits - 1)), reach(bits)));
+        }
+        facts.into_iter().for_each(|fact| self.add(fact, None));
     }
 
     /// `low <= high` and `low < high`.
@@ -353,6 +377,8 @@ impl Learner<'_, '_> {
         constants.dedup();
         constants.retain(|&constant| constant > 0);
         constants.truncate(MOST_CONSTANTS);
+        // Values that are about to be squared or summed in a wider type.
+        constants.extend([1 << 16, 1 << 32]);
         for changing in bounded
             .iter()
             .filter(|changing| changing.first.provenance == Provenance::None)
