@@ -109,3 +109,10 @@ size_t first_length(const char *const *words, size_t n)
 {
     return n ? strlen(words[0]) : 0;
 }
+
+struct __attribute__((packed)) wide { uint8_t low : 3; unsigned __int128 high : 127; };
+
+uint8_t low_bits(const struct wide *wide)
+{
+    return wide->low;
+}

@@ -212,3 +212,23 @@ pub fn greeting() -> &'static str {
 pub fn first_length(words: &[&str]) -> usize {
     words.first().map_or(0, |word| word.len())
 }
+
+#[keq::equivalent_to(
+    "legacy.c",
+    "first_length",
+    c_args = (words, words.len()),
+    requires = words.len() <= 1 && words.iter().all(|word| word.len() <= 2)
+)]
+pub fn first_length_forwarded(words: &[&str]) -> usize {
+    first_length(words)
+}
+
+pub struct Wide {
+    pub low: u8,
+    pub high: u128,
+}
+
+#[keq::equivalent_to("legacy.c", domain = "common")]
+pub fn low_bits(wide: &Wide) -> u8 {
+    wide.low
+}

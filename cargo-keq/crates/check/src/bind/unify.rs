@@ -216,6 +216,14 @@ fn is_slice(field: &Field) -> bool {
 
 fn unify_member(fields: Both<&Field>, length: Option<&Field>, setting: Setting) -> Unified<Member> {
     let name = &fields.candidate.name;
+    let reach =
+        |role: Role| fields[role].bit_offset % 8 + u64::from(fields[role].bit_width.unwrap_or(0));
+    if Role::BOTH
+        .into_iter()
+        .any(|role| reach(role) > keq_ir::MAX_BITS.into())
+    {
+        return Err(format!("the bit-field `{name}` spans more than 16 bytes"));
+    }
     let mut link = unify_bits(
         fields.map(|field| &*field.ty),
         fields.map(|field| field.bit_width),

@@ -47,7 +47,7 @@ impl Context<'_> {
 
     pub fn harness(&self, case: &Case) -> Checked<Harness> {
         let (harness, unterminated) = self.build(case, false)?;
-        if unterminated.is_empty() || self.binding.forwarded.is_some() {
+        if unterminated.is_empty() {
             return Ok(harness);
         }
         // Strings within a sequence come into being only once its length is known.
@@ -90,10 +90,14 @@ impl Context<'_> {
 
         let mut translator = Translator::new(world, case, &source, &regions, widens);
         let reference_arguments = self.translate_all(&mut translator, &given, &inputs.globals)?;
-        let unterminated = (translator.unterminated.iter())
-            .map(|&index| &regions[index])
-            .filter(|region| !self.is_length_passed(region, &given))
-            .map(|region| region.name.clone())
+        // Only while no length is pinned can one be seen among the arguments.
+        let needs_nul = |&&(index, is_inner): &&(usize, bool)| {
+            is_inner
+                || (*case == Case::default() && !self.is_length_passed(&regions[index], &given))
+        };
+        let unterminated = translator.unterminated.iter().filter(needs_nul);
+        let unterminated = unterminated
+            .map(|&(index, _)| regions[index].name.clone())
             .collect();
         let Translator {
             mut memory,

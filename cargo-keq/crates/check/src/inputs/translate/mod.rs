@@ -38,7 +38,8 @@ pub(crate) struct Translator<'t, 'w> {
     pub fits: Vec<Fit>,
     pub facts: Vec<Term>,
     /// The strings that were passed without a length, and were not made to end in a NUL.
-    pub unterminated: Vec<usize>,
+    /// Each says whether it lies behind another pointer, where `c_args` cannot give its length.
+    pub unterminated: Vec<(usize, bool)>,
     pub is_partial: bool,
     /// Whether the value in hand stands for any element of a sequence.
     is_template: bool,
@@ -368,7 +369,12 @@ impl<'t, 'w> Translator<'t, 'w> {
         if self.mirrors.iter().any(|mirror| mirror.region == index) {
             return Err(passed_twice(name));
         }
-        self.mirror(index, elements, link.copy_align, &object, from.guard)
+        let outer = self.unterminated.len();
+        let mirror = self.mirror(index, elements, link.copy_align, &object, from.guard)?;
+        for (_, is_inner) in &mut self.unterminated[outer..] {
+            *is_inner = true;
+        }
+        Ok(mirror)
     }
 
     /// A mirror would miss the writes that reach its region by another way.
@@ -412,7 +418,7 @@ impl<'t, 'w> Translator<'t, 'w> {
             }
             Some(Text::Utf8 {
                 is_terminated: false,
-            }) => self.unterminated.push(index),
+            }) => self.unterminated.push((index, false)),
             _ => {}
         }
     }
