@@ -10,6 +10,8 @@ use crate::inputs::{Case, Harness, Length};
 
 /// More cases than this cost more than one symbolic length does.
 const MOST_CASES: usize = 600;
+/// What the lengths of C's integer types need.
+const USUAL_WIDTHS: [u32; 3] = [16, 31, 32];
 const LONGEST_CASE: u64 = 1 << 16;
 
 impl Context<'_> {
@@ -27,6 +29,26 @@ impl Context<'_> {
         }
         found.sort_by_key(|&(total, _)| total);
         Ok(Some(found.into_iter().map(|(_, case)| case).collect()))
+    }
+
+    /// The same inputs, with each length in as few bits as it is proven to need. An `int` index and a
+    /// 64-bit offset then meet in normal form, and the solver has fewer bits to decide.
+    pub fn with_narrow_lengths(&self, case: &Case, harness: &Harness) -> Case {
+        let (world, terms) = (&self.world, self.world.terms);
+        let mut narrowed = case.clone();
+        for length in harness.open_lengths(world) {
+            let fits = |&bits: &u32| {
+                let is_longer = terms.less(world.word((1 << bits) - 1), length.term);
+                matches!(
+                    world.solve(&[harness.assumed, is_longer], Effort::Brief),
+                    Answer::Unsatisfiable
+                )
+            };
+            if let Some(bits) = USUAL_WIDTHS.into_iter().find(fits) {
+                narrowed.limit_width(length, bits);
+            }
+        }
+        narrowed
     }
 
     /// One case for each value of this length alone. `None` if there are too many.

@@ -301,7 +301,7 @@ impl Checker<'_, '_> {
         if harness.is_partial || tries.is_hopeless {
             return Ok(false);
         }
-        // Other cases have given the objects other sizes since this harness was made.
+        let case = &context.with_narrow_lengths(case, harness);
         let (harness, hints) = (context.harness(case)?, self.hints()?);
         let early = context.world.share_of_time(parts * 30);
         match self.within(parts, |_| context.induct(&harness, &hints)) {

@@ -7,8 +7,10 @@ mod search;
 #[cfg(test)]
 mod tests;
 
-use keq_explore::{End, Limits, explore};
-use keq_terms::{Answer, Effort, Term};
+use std::time::{Duration, Instant};
+
+use keq_explore::{End, Limits, World, explore};
+use keq_terms::Term;
 
 pub(crate) use search::Hint;
 
@@ -21,6 +23,9 @@ use crate::inputs::Harness;
 
 /// First every loop that the inputs control is cut. Then the short ones are unrolled instead.
 const LONGEST_UNROLLED: [u32; 2] = [1, 17];
+
+const SHORTEST_QUESTION: Duration = Duration::from_secs(1);
+const NARROWEST_COUNTER: u32 = 31;
 
 /// What came of looking for a proof by induction.
 pub(crate) enum Induction {
@@ -114,28 +119,21 @@ impl Context<'_> {
     /// A counter no wider than the lengths need makes narrow indices and wide offsets meet.
     fn counter_width(&self, harness: &Harness) -> u32 {
         let (world, terms) = (&self.world, self.world.terms);
-        let width_of = |length| {
-            let fits = |&width: &u32| {
-                matches!(
-                    world.solve(
-                        &[
-                            harness.assumed,
-                            terms.less(world.word((1 << width) - 1), length)
-                        ],
-                        Effort::Brief
-                    ),
-                    Answer::Unsatisfiable
-                )
-            };
-            [31, 32]
-                .into_iter()
-                .find(fits)
-                .unwrap_or(u128::BITS - terms.range(length).1.leading_zeros())
-        };
+        let width_of =
+            |length| (u128::BITS - terms.range(length).1.leading_zeros()).max(NARROWEST_COUNTER);
         harness
             .open_lengths(world)
             .map(|length| width_of(length.term))
             .max()
             .unwrap_or(keq_ir::POINTER_BITS)
     }
+}
+
+/// The end of one question's time: one of `parts` equal parts of what is left, unless that is so
+/// little that a true claim would be given up for no better reason.
+fn question_deadline(world: &World, parts: u32) -> Instant {
+    world
+        .share_of_time(parts)
+        .max(Instant::now() + SHORTEST_QUESTION)
+        .min(world.deadline())
 }

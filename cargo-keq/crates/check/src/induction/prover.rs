@@ -26,6 +26,7 @@ use crate::both::Both;
 use crate::compare::{Comparer, Comparison};
 use crate::context::Context;
 use crate::induction::invariant::{Filling, Invariant, Position, Scope};
+use crate::induction::question_deadline;
 use crate::induction::sameness::same_states;
 use crate::inputs::Harness;
 use crate::pairing::{Question, Topic};
@@ -128,7 +129,7 @@ impl<'p, 'w, A: Advisor> Prover<'p, 'w, A> {
         let world = &self.context.world;
         world.solve(
             assertions,
-            Effort::Until(world.share_of_time(QUESTION_PARTS)),
+            Effort::Until(question_deadline(world, QUESTION_PARTS)),
         )
     }
 
@@ -227,7 +228,7 @@ impl<'p, 'w, A: Advisor> Prover<'p, 'w, A> {
         let mut questions =
             self.context
                 .questions_for(self.harness, Both::twice(0), sides.as_ref());
-        let deadline = self.context.world.share_of_time(QUESTION_PARTS);
+        let deadline = question_deadline(&self.context.world, QUESTION_PARTS);
         let found = self.context.answer(
             &mut questions,
             |question| question.topic != Topic::BothFail,

@@ -378,22 +378,27 @@ impl<'g, 'w> Generator<'g, 'w> {
         let key = terms.variable(&name, width, Reading::Unsigned);
         let is_inner = self.case.fill.is_some() && matches!(sequence.size, Size::Any);
         let mut given = None;
+        let needed = self
+            .case
+            .widths
+            .get(&key)
+            .map_or(width, |&bits| bits.min(width));
+        let widened = |bits| terms.zero_extend(terms.extract(bits, 0, needed), POINTER_BITS);
+        let most = most.min(u64::MAX >> (POINTER_BITS - needed));
         let pinned = (self.case.pinned(key))
             .or(is_inner.then_some(INNER_LENGTH))
             .map(|value| terms.constant(value, POINTER_BITS));
         let term = match sequence.size {
             Size::Single => return (world.word(1), None),
             Size::Fixed(count) => return (world.word(count), None),
-            Size::Any => pinned.unwrap_or_else(|| terms.zero_extend(key, POINTER_BITS)),
+            Size::Any => pinned.unwrap_or_else(|| widened(key)),
             Size::Given { count, as_written } => {
                 given = Some(as_written);
                 self.facts
                     .push(terms.less_or_equal(count, world.word(most)));
                 self.facts
                     .extend(pinned.map(|pinned| terms.equal(count, pinned)));
-                pinned.unwrap_or_else(|| {
-                    terms.zero_extend(terms.extract(count, 0, width), POINTER_BITS)
-                })
+                pinned.unwrap_or_else(|| widened(count))
             }
         };
         self.facts.push(terms.less_or_equal(term, world.word(most)));

@@ -122,6 +122,8 @@ pub(crate) struct Case {
     /// Gives a constant for every input that is not pinned.
     fill: Option<Fill>,
     pins: BTreeMap<Term, u128>,
+    /// The bits that some lengths are known to fit in, by their keys.
+    widths: BTreeMap<Term, u32>,
     /// The strings that reach the reference without a length.
     terminated: BTreeSet<String>,
     /// `buf.len() == 3`, for each pinned length.
@@ -135,6 +137,11 @@ impl Case {
 
     pub fn pin(&mut self, variable: Term, value: u128) {
         self.pins.insert(variable, value);
+    }
+
+    /// Leaves out the lengths that need more bits than this.
+    pub fn limit_width(&mut self, length: &Length, bits: u32) {
+        self.widths.insert(length.key, bits);
     }
 
     pub fn filled_with(&self, fill: Fill) -> Self {

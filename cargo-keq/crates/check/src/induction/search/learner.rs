@@ -4,23 +4,18 @@
 //! are made about that. Guesses that an arrival or the entry breaks are dropped, until those that
 //! are left keep each other true.
 
-use keq_explore::{Object, ObjectId, Origin, Provenance, Value, World};
+use keq_explore::{Object, Value, World};
 use keq_terms::{Answer, Effort, Model, Term};
 
-use crate::Role;
-use crate::both::Both;
 use crate::context::Context;
 use crate::induction::invariant::{Buffer, Hold, Invariant, Position, Probe, Scope, Slot};
-use crate::induction::sameness::{objects_of, same_bytes};
+use crate::induction::question_deadline;
 use crate::induction::search::alignment::Plan;
 use crate::induction::search::{Hint, Search};
 use crate::inputs::Harness;
 
-/// An object that both sides change alike is one buffer from this size on, and not many cells.
-const SMALLEST_SHARED_BUFFER: u64 = 65;
-const LARGEST_OBJECT_IN_CELLS: u64 = 512;
 /// Each question gets at most one in this many parts of the remaining time.
-const QUESTION_PARTS: u32 = 6;
+pub(super) const QUESTION_PARTS: u32 = 6;
 
 /// A slot that the loop changes.
 #[derive(Clone)]
@@ -161,17 +156,7 @@ impl<'l, 'w> Learner<'l, 'w> {
             return false;
         };
         let kept = self.guesses.len();
-        self.guess(known, arrival);
-        if self.guesses.len() > kept {
-            let mut new = self.guesses.split_off(kept);
-            self.drop_broken(
-                &mut new,
-                &self.entry,
-                terms.constant(0, terms.width(self.scope.counter)),
-                None,
-            );
-            self.guesses.extend(new);
-        }
+        self.guess_from_entry(known, arrival);
         let mut guesses = std::mem::take(&mut self.guesses);
         let before: Vec<_> = guesses[..kept].to_vec();
         let next = terms.add(
@@ -190,6 +175,21 @@ impl<'l, 'w> Learner<'l, 'w> {
         );
         self.probes.retain(|probe| used.contains(&probe.variable));
         has_changed || self.give_up_a_buffer(arrival)
+    }
+
+    /// Adds the guesses about the slots from `known` on that hold at the entry.
+    pub(super) fn guess_from_entry(&mut self, known: usize, arrival: &Position) {
+        let terms = self.world().terms;
+        let kept = self.guesses.len();
+        self.guess(known, arrival);
+        let mut new = self.guesses.split_off(kept);
+        self.drop_broken(
+            &mut new,
+            &self.entry,
+            terms.constant(0, terms.width(self.scope.counter)),
+            None,
+        );
+        self.guesses.extend(new);
     }
 
     /// Keeps the guesses that hold in the position.
@@ -255,380 +255,16 @@ impl<'l, 'w> Learner<'l, 'w> {
                 model = Some(found);
                 continue;
             }
-            let parts = if guess.equation.is_some() {
-                QUESTION_PARTS
-            } else {
-                QUESTION_PARTS * 4
+            let deadline = match guess.equation {
+                Some(_) => question_deadline(world, QUESTION_PARTS),
+                None => world.share_of_time(QUESTION_PARTS * 4),
             };
-            match solve(instance, Effort::Until(world.share_of_time(parts))) {
+            match solve(instance, Effort::Until(deadline)) {
                 Answer::Unsatisfiable => next += 1,
                 Answer::Satisfiable(found) => model = Some(found),
                 Answer::Unknown(_) => drop(open.remove(next)),
             }
         }
         *guesses = open.into_iter().map(|(guess, _)| guess).collect();
-    }
-
-    /// Adds what differs between the entry and the arrival. `None` if that cannot be described.
-    fn notice_changes(&mut self, arrival: &Position) -> Option<bool> {
-        let world = self.world();
-        let size = |own: &Self| {
-            (
-                own.changing.len(),
-                own.buffers.len(),
-                own.changing
-                    .iter()
-                    .filter(|changing| changing.is_anything)
-                    .count(),
-            )
-        };
-        let before = size(self);
-        let entry = self.entry.clone();
-        for role in Role::BOTH
-            .into_iter()
-            .filter(|&role| self.plan.ratio[role] > 0)
-            .collect::<Vec<_>>()
-        {
-            let (first, now) = (entry.state(role)?, arrival.state(role)?);
-            for (index, (first, now)) in first
-                .variables(world)
-                .into_iter()
-                .zip(now.variables(world))
-                .enumerate()
-            {
-                self.notice_value(Slot::Variable(role, index), first.value, now.value);
-            }
-            for id in objects_of(first, now) {
-                self.notice_object(role, id, arrival)?;
-            }
-        }
-        Some(size(self) != before)
-    }
-
-    fn notice_value(&mut self, slot: Slot, first: Value, now: Value) {
-        let (world, terms) = (self.world(), self.world().terms);
-        let is_anything =
-            (first.provenance, first.uninitialised) != (now.provenance, now.uninitialised);
-        if let Some(known) = self.changing.iter_mut().find(|known| known.slot == slot) {
-            if is_anything && !known.is_anything {
-                known.is_anything = true;
-                let variable = known.variable;
-                self.guesses
-                    .retain(|guess| !terms.leaves(&[guess.fact]).contains(&variable));
-                self.probes
-                    .retain(|probe| !terms.leaves(&[probe.offset]).contains(&variable));
-            }
-        } else if first != now {
-            let step = terms
-                .as_constant(terms.sub(now.bits, first.bits))
-                .filter(|_| self.rounds == 1);
-            let variable = self.scope.variable(world, slot, terms.width(first.bits));
-            self.changing.push(Changing {
-                slot,
-                variable,
-                first,
-                step,
-                is_anything,
-            });
-        }
-    }
-
-    fn buffer_of(&self, role: Role, id: ObjectId) -> Option<usize> {
-        self.buffers.iter().position(|buffer| match *buffer {
-            Buffer::Shared(ids, _) => ids[role] == id,
-            Buffer::Forgotten {
-                role: own, object, ..
-            }
-            | Buffer::Patched {
-                role: own, object, ..
-            } => (own, object) == (role, id),
-        })
-    }
-
-    fn notice_object(&mut self, role: Role, id: ObjectId, arrival: &Position) -> Option<()> {
-        let world = self.world();
-        let (first, now) = (
-            self.entry.object(world, role, id)?,
-            arrival.object(world, role, id),
-        );
-        let known = self.buffer_of(role, id);
-        let Some(now) = now.filter(|now| now.is_live == first.is_live) else {
-            if !matches!(
-                known.map(|index| &self.buffers[index]),
-                Some(Buffer::Forgotten {
-                    may_be_dead: true,
-                    ..
-                })
-            ) {
-                self.changing.retain(|changing| !matches!(changing.slot, Slot::Cell { role: own, object, .. } if (own, object) == (role, id)) || changing.is_anything);
-                self.buffers.push(Buffer::Forgotten {
-                    role,
-                    object: id,
-                    may_be_dead: true,
-                });
-                known.map(|index| self.buffers.swap_remove(index));
-            }
-            return Some(());
-        };
-        if known.is_some()
-            || (first.contents.is_same(&now.contents) && first.is_written == now.is_written)
-        {
-            return Some(());
-        }
-        let size = world.as_word(first.size);
-        let has_cells = self.changing.iter().any(|changing| matches!(changing.slot, Slot::Cell { role: own, object, .. } if (own, object) == (role, id)));
-        let buffer = if has_cells || size.is_some_and(|size| size < SMALLEST_SHARED_BUFFER) {
-            None
-        } else {
-            self.as_buffer(role, id, arrival)
-        };
-        match (buffer, size) {
-            (Some(buffer), _) => self.buffers.push(buffer),
-            (None, Some(size @ ..=LARGEST_OBJECT_IN_CELLS)) => {
-                self.notice_cells(role, id, [&first, &now], size)
-            }
-            (None, _) => self.buffers.push(Buffer::Forgotten {
-                role,
-                object: id,
-                may_be_dead: false,
-            }),
-        }
-        Some(())
-    }
-
-    /// The object as one that both sides change alike, or that one side fills as the other has.
-    fn as_buffer(&self, role: Role, id: ObjectId, arrival: &Position) -> Option<Buffer> {
-        let (world, terms) = (self.world(), self.world().terms);
-        let other = role.other();
-        let own = self.entry.object(world, role, id)?;
-        let globals = self
-            .harness
-            .globals
-            .iter()
-            .filter(|ids| ids[role] == id)
-            .map(|ids| ids[other]);
-        let is_changed = |&(partner, first): &(ObjectId, &Object)| {
-            let is_local = |id| !matches!(world.origin(id), Origin::Given { .. });
-            let is_moved = arrival
-                .object(world, other, partner)
-                .is_some_and(|now| !now.contents.is_same(&first.contents));
-            is_local(id)
-                && is_local(partner)
-                && is_moved
-                && first.size == own.size
-                && self.buffer_of(other, partner).is_none()
-        };
-        let locals = self
-            .entry
-            .memory(other)?
-            .iter()
-            .filter(is_changed)
-            .map(|(partner, _)| partner);
-        let is_input = matches!(world.origin(id), Origin::Given { .. });
-        let partner = is_input
-            .then_some(id)
-            .into_iter()
-            .chain(globals)
-            .chain(locals)
-            .next()?;
-        let theirs = self.entry.object(world, other, partner)?;
-        if self.plan.ratio[other] == 0 {
-            let (start, length) = self.filled_range(id, own.size)?;
-            return Some(Buffer::Patched {
-                role,
-                object: id,
-                source: theirs.contents,
-                start,
-                length,
-            });
-        }
-        let is_also_changed = arrival
-            .object(world, other, partner)
-            .is_some_and(|now| !now.contents.is_same(&theirs.contents));
-        let is_alike = matches!(
-            world.solve(
-                &[
-                    self.entry.condition,
-                    terms.not(same_bytes(world, &own, &theirs))
-                ],
-                Effort::Until(world.share_of_time(QUESTION_PARTS))
-            ),
-            Answer::Unsatisfiable
-        );
-        let is_initialised = !world.is_blank(own.contents.read_at(world, 0, 1));
-        let (known, residue) = terms.residue(own.size);
-        let element = self
-            .harness
-            .regions
-            .iter()
-            .find(|region| region.object == id)
-            .map_or(1, |region| region.element.align);
-        let unit = element.min(1 << known.min(residue.trailing_zeros()).min(3));
-        let ids = Both::from_fn(|own| if own == role { id } else { partner });
-        (is_alike && is_initialised && (is_also_changed || world.as_word(own.size).is_none()))
-            .then_some(Buffer::Shared(ids, unit))
-    }
-
-    /// The part of an object that a loop has passed over, judging by a counter or a pointer into it.
-    fn filled_range(&self, id: ObjectId, size: Term) -> Option<(Term, Term)> {
-        let (world, terms) = (self.world(), self.world().terms);
-        let stride = self
-            .harness
-            .regions
-            .iter()
-            .find(|region| region.object == id)
-            .map_or(1, |region| region.element.size);
-        let counters = || {
-            self.changing
-                .iter()
-                .filter(|changing| changing.step.is_some() && !changing.is_anything)
-        };
-        let is_rising = |changing: &&Changing| {
-            changing
-                .step
-                .is_some_and(|step| keq_ir::signed(step, terms.width(changing.variable)) > 0)
-        };
-        let in_bytes = |changing: &Changing, bits| match changing.first.provenance {
-            Provenance::None => terms.mul(
-                terms.zero_extend(bits, keq_ir::POINTER_BITS),
-                world.word(stride),
-            ),
-            _ => bits,
-        };
-        let is_number = |changing: &&Changing| {
-            changing.first.provenance == Provenance::None
-                && terms.width(changing.variable) <= keq_ir::POINTER_BITS
-        };
-        let pointer =
-            counters().find(|changing| changing.first.provenance == Provenance::Object(id));
-        let guide = pointer
-            .or_else(|| counters().filter(is_number).find(is_rising))
-            .or_else(|| counters().find(is_number))?;
-        let (first, now) = (
-            in_bytes(guide, guide.first.bits),
-            in_bytes(guide, guide.variable),
-        );
-        Some(if is_rising(&guide) {
-            (first, terms.sub(now, first))
-        } else {
-            (
-                now,
-                terms.sub(terms.select(terms.less(size, first), size, first), now),
-            )
-        })
-    }
-
-    fn notice_cells(
-        &mut self,
-        role: Role,
-        object: ObjectId,
-        [first, now]: [&Object; 2],
-        size: u64,
-    ) {
-        let world = self.world();
-        let own = |changing: &Changing| match changing.slot {
-            Slot::Cell {
-                role: own,
-                object: id,
-                offset,
-                size,
-            } if (own, id) == (role, object) => Some((offset, size)),
-            _ => None,
-        };
-        let mut cells: Vec<_> = self.changing.iter().filter_map(own).collect();
-        let known = cells.clone();
-        let is_known = |at: u64| {
-            known
-                .iter()
-                .any(|&(offset, size)| (offset..offset + size).contains(&at))
-        };
-        for (offset, length) in now.contents.pieces(world, 0, size) {
-            if (offset..offset + length).any(is_known) {
-                cells.extend(
-                    (offset..offset + length)
-                        .filter(|&at| !is_known(at))
-                        .map(|at| (at, 1)),
-                );
-            } else {
-                cells.push((offset, length));
-            }
-        }
-        for &(offset, size) in &cells {
-            let [first, now] =
-                [first, now].map(|state| state.contents.read_at(world, offset, size));
-            self.notice_value(
-                Slot::Cell {
-                    role,
-                    object,
-                    offset,
-                    size,
-                },
-                first,
-                now,
-            );
-        }
-        // A write that changed nothing must still mark the object as written.
-        if let (false, Some(&(offset, size))) = (
-            self.changing.iter().any(|changing| own(changing).is_some()),
-            cells.first(),
-        ) {
-            let (slot, first) = (
-                Slot::Cell {
-                    role,
-                    object,
-                    offset,
-                    size,
-                },
-                first.contents.read_at(world, offset, size),
-            );
-            let variable = self.scope.variable(world, slot, size as u32 * 8);
-            self.changing.push(Changing {
-                slot,
-                variable,
-                first,
-                step: None,
-                is_anything: false,
-            });
-        }
-    }
-
-    /// Nothing else explains the failure, so a small buffer may be better described by its cells.
-    fn give_up_a_buffer(&mut self, arrival: &Position) -> bool {
-        let world = self.world();
-        for index in 0..self.buffers.len() {
-            let Buffer::Shared(ids, _) = self.buffers[index] else {
-                continue;
-            };
-            let objects = Both::try_from_fn(|role| {
-                self.entry
-                    .object(world, role, ids[role])
-                    .zip(arrival.object(world, role, ids[role]))
-                    .ok_or(())
-            });
-            if let Ok(objects) = objects
-                && let Some(size @ ..=LARGEST_OBJECT_IN_CELLS) =
-                    world.as_word(objects.reference.0.size)
-            {
-                self.buffers.remove(index);
-                let known = self.changing.len();
-                for role in Role::BOTH {
-                    self.notice_cells(role, ids[role], [&objects[role].0, &objects[role].1], size);
-                }
-                let kept = self.guesses.len();
-                self.guess(known, arrival);
-                let mut new = self.guesses.split_off(kept);
-                self.drop_broken(
-                    &mut new,
-                    &self.entry,
-                    world
-                        .terms
-                        .constant(0, world.terms.width(self.scope.counter)),
-                    None,
-                );
-                self.guesses.extend(new);
-                return true;
-            }
-        }
-        false
     }
 }

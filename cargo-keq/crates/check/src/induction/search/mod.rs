@@ -1,6 +1,7 @@
 //! The search for a proof about loops. It only advises: a mistake here loses a proof, and no more.
 
 mod alignment;
+mod changes;
 mod guesses;
 mod hints;
 mod learner;
