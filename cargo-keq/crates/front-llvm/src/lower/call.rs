@@ -3,13 +3,27 @@
 use keq_ir::{Action, Operand, Stop};
 
 use super::{Lowered, Lowerer, size, unsupported};
+use crate::api::Shape;
 use crate::program::{demangle, without_aliases};
-use crate::{Model, Opcode, Value, ValueKind};
+use crate::{Dialect, Model, Opcode, Value, ValueKind};
 
 /// The function that a call names, unless it is an intrinsic.
 fn direct_callee(call: Value<'_>) -> Option<Value<'_>> {
     Some(without_aliases(call.callee()?)).filter(|callee| {
         callee.kind() == ValueKind::Function && !callee.name().starts_with("llvm.")
+    })
+}
+
+/// Unless a function has just one `return`, at its end, clang keeps its result in a variable. Even
+/// storing that result is a use, but an aggregate has padding.
+fn may_end_without_result(function: Value<'_>) -> bool {
+    function.instructions().next().is_some_and(|first| {
+        first.opcode() == Some(Opcode::Alloca)
+            && first.name() == "retval"
+            && !matches!(
+                first.allocated_type().shape(),
+                Shape::Struct(_) | Shape::Vector(..)
+            )
     })
 }
 
@@ -52,6 +66,14 @@ impl<'p> Lowerer<'p> {
         }
         let target = self.scalar(callee)?;
         let results = self.out.call(target, &arguments, &widths);
+        if self.dialect == Dialect::Instrumented
+            && call.users().next().is_some()
+            && function.is_some_and(may_end_without_result)
+        {
+            for &result in &results {
+                self.out.push(Action::RequireInitialised(result));
+            }
+        }
         if call.opcode() == Some(Opcode::Call) {
             self.stop_unless_returning(call, Some(call.next_instruction()))?;
         }

@@ -26,6 +26,16 @@ pub(super) fn named_arithmetic(name: &str) -> Option<(Op, bool)> {
     Some((op, name.starts_with('s')))
 }
 
+/// clang names the steps of an access to a bit-field `bf.clear` and the like.
+fn is_bitwise_in_source(value: Value<'_>) -> bool {
+    use Opcode as O;
+    matches!(
+        value.opcode(),
+        Some(O::And | O::Or | O::Xor | O::Shl | O::LShr | O::AShr)
+    ) && !value.name().is_empty()
+        && !value.name().starts_with("bf.")
+}
+
 impl<'p> Lowerer<'p> {
     fn checked_flags(&self, value: Value<'p>) -> Flags {
         // clang 14 writes `__builtin_abs` as a negation that its sanitizer does not check.
@@ -44,6 +54,7 @@ impl<'p> Lowerer<'p> {
         if matches!(opcode, Opcode::LShr | Opcode::AShr) {
             self.require_whole_shift_amount(operands[1])?;
         }
+        self.require_initialised_operands(value)?;
         self.each_lane(&operands, |this, lane| {
             let (a, b) = (lane[0], lane[1]);
             Ok(match opcode {
@@ -71,6 +82,22 @@ impl<'p> Lowerer<'p> {
                 _ => this.binary(Op::Xor, a, b),
             })
         })
+    }
+
+    /// Our bitwise operators let uninitialised bits through, as bit-fields need. C's own use the
+    /// whole of each operand.
+    fn require_initialised_operands(&mut self, value: Value<'p>) -> Lowered<()> {
+        if self.dialect != Dialect::Instrumented || !is_bitwise_in_source(value) {
+            return Ok(());
+        }
+        for operand in value.operands() {
+            if !is_bitwise_in_source(operand)
+                && let [bits @ Operand::Register(_)] = self.operands(operand)?[..]
+            {
+                self.out.push(Action::RequireInitialised(bits));
+            }
+        }
+        Ok(())
     }
 
     /// clang 14 narrows the amount of a right shift before its sanitizer looks at it.
