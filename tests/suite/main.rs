@@ -7,6 +7,7 @@ mod errors;
 mod examples;
 mod files;
 mod limits;
+mod mir;
 mod mutants;
 mod packages;
 mod support;

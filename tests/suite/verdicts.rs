@@ -46,6 +46,7 @@ packages! {
     scalar,
     sha256,
     traps,
+    undefined,
 }
 
 #[test]

@@ -112,9 +112,9 @@ impl Compilation {
             })
         };
         let mut found = named(viewer(path), &names)?;
-        if let Some((first, rest)) = names.split_once("::") {
+        if let Some((_, rest)) = names.split_once("::") {
             for home in self
-                .crates_named(first)
+                .crates_meant_by(path)
                 .filter(|&home| home != viewer(path))
             {
                 found.extend(named(home, rest)?);
@@ -202,6 +202,15 @@ impl Compilation {
         }
         if candidates.is_empty() {
             return Ok(None);
+        }
+        // Outside any `impl`, a crate's MIR defines a function at the path that its symbol has.
+        let names = symbol.path().map(|path| path.names());
+        let within_crate = names.as_ref().and_then(|names| names.split_once("::"));
+        let is_at_path = |(instance, _): &(Instance, _)| {
+            within_crate.is_some_and(|(_, path)| self.item_name(instance).ok() == Some(path))
+        };
+        if candidates.iter().any(is_at_path) {
+            candidates.retain(is_at_path);
         }
         if candidates.len() > 1 {
             candidates.retain(|(instance, _)| self.is_declared_at(instance, symbol));

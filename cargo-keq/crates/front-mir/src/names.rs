@@ -6,7 +6,7 @@
 //! read matches anything.
 
 use crate::compilation::Compilation;
-use crate::syntax::ty::{Origin, Path, Segment, Ty, is_standard_crate, plain_name};
+use crate::syntax::ty::{CrateId, Origin, Path, Segment, Ty, is_standard_crate, plain_name};
 
 /// The candidates at the least distance. An item that is defined at a path leaves no room for a
 /// re-export there.
@@ -218,7 +218,17 @@ impl Compilation {
     /// Whether the path begins with the name of another crate, which a module may have too.
     pub fn may_be_foreign(&self, path: &Path) -> bool {
         path.segments.len() > 1
-            && (is_standard_crate(path.first()) || self.crates_named(path.first()).next().is_some())
+            && (is_standard_crate(path.first()) || self.crates_meant_by(path).next().is_some())
+    }
+
+    /// The crates that the path's first name may stand for. A crate's MIR never names that crate,
+    /// and nothing depends on the root.
+    pub fn crates_meant_by<'a>(&'a self, path: &'a Path) -> impl Iterator<Item = CrateId> + 'a {
+        self.crates_named(path.first())
+            .filter(|&home| match path.origin {
+                Origin::Mir(viewer) => home != viewer && home != CrateId::ROOT,
+                Origin::Definition => true,
+            })
     }
 
     /// For a function's path in MIR and the path in a symbol.

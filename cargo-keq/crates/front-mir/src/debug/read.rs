@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use gimli::{AttributeValue, EndianSlice, LittleEndian, Reader as _, RelocateReader, constants};
 use keq_ir::POINTER_BYTES;
-use object::{Object, ObjectSection, ObjectSymbol, RelocationMap};
+use object::{Object, ObjectSection, ObjectSymbol, RelocationKind, RelocationMap};
 use rustc_hash::FxHashMap;
 
 use super::info::{
@@ -34,6 +34,17 @@ impl gimli::Relocate for Relocations<'_> {
     }
 }
 
+/// A thread-local's address has a relocation of a kind of its own, and we read no addresses.
+fn relocations(file: &object::File, section: &object::Section) -> Outcome<RelocationMap> {
+    let mut map = RelocationMap::default();
+    for (offset, relocation) in section.relocations() {
+        if relocation.kind() != RelocationKind::Unknown {
+            map.add(file, offset, relocation)?;
+        }
+    }
+    Ok(map)
+}
+
 impl DebugInfo {
     pub fn read(path: &Path) -> Outcome<Self> {
         let data = std::fs::read(path)?;
@@ -53,7 +64,7 @@ impl DebugInfo {
         }
         let sections = gimli::DwarfSections::load(|id| -> Outcome<_> {
             Ok(match file.section_by_name(id.name()) {
-                Some(section) => (section.uncompressed_data()?, section.relocation_map()?),
+                Some(section) => (section.uncompressed_data()?, relocations(&file, &section)?),
                 None => (Cow::default(), RelocationMap::default()),
             })
         })?;

@@ -3,6 +3,7 @@
 use keq_ir::{Fault, Program, Stop, Symbol};
 
 use super::{Lowering, flow};
+use crate::layout::Shape;
 use crate::syntax::body::{
     Constant, Located, Operand, Place, Projection, Rvalue, Statement, Terminator,
 };
@@ -153,18 +154,20 @@ impl Lowering<'_> {
                 .site(statement.scope, statement.span.as_ref())
                 .is_library
         };
-        let operands =
-            |operands: &[Operand]| operands.iter().all(|it| self.is_harmless_operand(it));
+        let operand = |operand: &Operand| match operand {
+            Operand::Place(place) if self.is_formatting(statement) => self.is_harmless_place(place),
+            _ => self.is_harmless_operand(operand),
+        };
+        let operands = |operands: &[Operand]| operands.iter().all(operand);
         match &statement.what {
             Statement::StorageLive(_) | Statement::StorageDead(_) => true,
             Statement::Mention(place) => self.is_harmless_place(place),
             Statement::Assign(place, rvalue) if !place.is_indirect() => match rvalue {
-                Rvalue::Use(operand) => self.is_harmless_operand(operand),
+                Rvalue::Use(value) => operand(value),
                 Rvalue::Borrow { place, .. } => self.is_harmless_place(place),
                 Rvalue::Sequence(fields) => operands(fields),
-                Rvalue::Cast(operand, _, kind) => {
-                    self.is_harmless_operand(operand)
-                        && (kind != "Transmute" || self.is_formatting(statement))
+                Rvalue::Cast(value, _, kind) => {
+                    operand(value) && (kind != "Transmute" || self.is_formatting(statement))
                 }
                 Rvalue::Apply(path, fields) => {
                     let is_operator = path.segments.len() == 1;
@@ -189,11 +192,32 @@ impl Lowering<'_> {
 
     fn is_harmless_operand(&self, operand: &Operand) -> bool {
         match operand {
-            Operand::Place(place) => self.is_harmless_place(place),
+            // A reference may dangle, and a union may hold anything.
+            Operand::Place(place) => !place.is_indirect() && !self.may_lie_in_union(place),
             // It may be an invalid value that the compiler folded.
             Operand::Constant(Constant::Bits(bits), Ty::Bool | Ty::Char) => *bits < 2,
+            Operand::Constant(Constant::Bits(0), Ty::Pointer(kind, _)) => kind.is_raw(),
+            Operand::Constant(Constant::Bits(0), Ty::FnPointer(_)) => false,
+            Operand::Constant(Constant::Bits(_), Ty::Named(path)) => path
+                .in_standard_library()
+                .is_some_and(|name| name.starts_with("panicking::") || name.starts_with("fmt::")),
             _ => true,
         }
+    }
+
+    fn may_lie_in_union(&self, place: &Place) -> bool {
+        let fields = place.projections.iter().filter_map(|step| match step {
+            Projection::Field(_, ty) => Some(ty),
+            _ => None,
+        });
+        let local = self.local_type(place.local).ok();
+        let mut outer: Vec<&Ty> = local.into_iter().chain(fields).collect();
+        outer.pop();
+        outer.into_iter().any(|ty| match ty {
+            Ty::Tuple(_) | Ty::Closure(..) => false,
+            _ => (self.layout(ty).ok())
+                .is_none_or(|layout| matches!(layout.shape, Shape::Union(_) | Shape::Array(..))),
+        })
     }
 
     /// Whether it lies in a local, or behind a reference in one.

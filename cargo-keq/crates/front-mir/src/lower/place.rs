@@ -233,8 +233,11 @@ impl Lowering<'_> {
             }
             value => self.loaded(value, &layout),
         };
-        let is_scalar = matches!(layout.shape, Shape::Scalar(_));
-        let is_number = is_scalar && !matches!(found.ty, Ty::Pointer(..) | Ty::Bool);
+        let is_number = match &layout.shape {
+            Shape::Scalar(_) => !matches!(found.ty, Ty::Pointer(..)),
+            Shape::Enum(_, variants) => variants.iter().all(|it| it.fields.is_empty()),
+            _ => false,
+        };
         if found.access >= Access::Union || found.access == Access::Reference && is_number {
             self.require_valid(&value, &layout);
         }
