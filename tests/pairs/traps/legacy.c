@@ -80,3 +80,5 @@ struct point {
     uint32_t x, y;
 };
 void fill_x(struct point *point) { fill(&point->x); }
+
+void wipe(unsigned short *cells) { __builtin_memset(cells, 0, 10000); }

@@ -156,13 +156,12 @@ impl Checker<'_, '_> {
             }
             self.look_for_difference(case, harness, Reach::Quick, &tries, 20)?;
         }
-        let cut_off = match self.unroll_further(
-            case,
-            harness,
-            WORD_DEEP,
-            if is_pinned { 2 } else { 6 },
-            cut_off,
-        )? {
+        let deeper = if is_pinned {
+            self.unroll(case, harness, WORD_DEEP, 10)?
+        } else {
+            self.unroll_further(case, harness, WORD_DEEP, 6, cut_off)?
+        };
+        let cut_off = match deeper {
             Progress::CutOff(paths) => paths,
             settled => return Ok(settled),
         };

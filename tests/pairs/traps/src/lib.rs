@@ -207,3 +207,9 @@ pub mod calls {
         unsafe { fill(&mut point.y) }
     }
 }
+
+/// C's elements are narrower, which is a `domain` fault; there are too many to check one by one.
+#[keq::equivalent_to("legacy.c")]
+pub fn wipe(cells: &mut [u32; 5000]) {
+    unsafe { core::ptr::write_bytes(cells.as_mut_ptr(), 0, 5000) }
+}
