@@ -164,8 +164,8 @@ pub enum Action {
         in_bounds: bool,
     },
     /// `to` is a pointer with this `address`, and the provenance of the object that the address was
-    /// computed from, if that is evident. Accesses through a non-null pointer without provenance
-    /// are unsupported.
+    /// computed from, if that is evident. An access through a pointer without provenance is a null
+    /// dereference within the first page, and unsupported elsewhere.
     FromAddress { to: Register, address: Operand },
     /// Reads `to`, whose width is whole bytes, from an `address` that is a multiple of `align`.
     Load {
