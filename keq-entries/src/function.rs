@@ -5,7 +5,7 @@ use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
 use syn::{Attribute, Error, FnArg, GenericParam, Pat, Signature, Token, Type, Visibility};
 
-use crate::text;
+use crate::{size, text};
 
 /// A function that can be one side of a pair. Its body is never parsed or rebuilt, so it stays
 /// exactly as it is written.
@@ -43,9 +43,9 @@ impl Function {
             .pop()
             .filter(|last| matches!(last, TokenTree::Group(_)))
             .ok_or_else(misplaced)?;
-        if !(tokens.iter()).any(|token| matches!(token, TokenTree::Ident(word) if word == "fn")) {
-            return Err(misplaced());
-        }
+        let is_fn = |token: &TokenTree| matches!(token, TokenTree::Ident(word) if word == "fn");
+        let start = tokens.iter().position(is_fn).ok_or_else(misplaced)?;
+        size::limit(tokens[start..].iter().cloned().collect(), "the signature")?;
         let head = TokenStream::from_iter(tokens);
         let signature = signature.parse2(head.clone())?;
         require_one_instance(&signature)?;

@@ -11,6 +11,7 @@ mod function;
 mod options;
 mod plan;
 mod record;
+mod size;
 mod text;
 
 use std::path::Path;

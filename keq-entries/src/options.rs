@@ -7,6 +7,7 @@ use syn::punctuated::Punctuated;
 use syn::{Error, Expr, ExprPath, LitInt, LitStr, Token, Type, bracketed, parenthesized, token};
 
 use crate::function::{Binding, Function};
+use crate::size;
 
 /// Each option, and an example of it for messages.
 const OPTIONS: [(&str, &str); 15] = [
@@ -66,6 +67,7 @@ pub enum Setting {
 
 impl Options {
     pub fn parse(arguments: TokenStream, function: &Function) -> syn::Result<Self> {
+        size::limit(arguments.clone(), "the attribute")?;
         let parser = |input: ParseStream| {
             let mut options = Self {
                 reference: reference(input, function)?,

@@ -66,6 +66,11 @@ pub fn check(pair: &Pair, replay: &mut dyn Replay) -> Finding {
     finding
 }
 
+/// Whether `text` is a well-formed `hint`. The error says what is wrong with it.
+pub fn check_hint(text: &str) -> Result<(), String> {
+    induction::Hint::parse(text).map(drop)
+}
+
 impl Context<'_> {
     /// Checks the context's pair, by its deadline.
     fn conclude(&self, replay: &mut dyn Replay) -> Finding {

@@ -36,10 +36,7 @@ impl Instance {
     }
 
     fn dialect(&self) -> Dialect<'_> {
-        Dialect {
-            origin: Origin::Mir(self.home),
-            arguments: &self.arguments,
-        }
+        Dialect::with(Origin::Mir(self.home), &self.arguments)
     }
 }
 

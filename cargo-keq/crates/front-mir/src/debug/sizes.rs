@@ -107,7 +107,7 @@ fn outline(text: &str) -> Option<Outline> {
             variant = rest.split_once('`')?.0;
             offset = tag_size;
         } else if line.starts_with("padding: ") {
-            offset += bytes(line, ": ")?;
+            offset = u64::checked_add(offset, bytes(line, ": ")?)?;
         } else if let Some(rest) = line.strip_prefix("field `.") {
             let size = bytes(rest, "`: ")?;
             offset = bytes(rest, "offset: ").unwrap_or(offset);
@@ -119,7 +119,7 @@ fn outline(text: &str) -> Option<Outline> {
                     size,
                 });
             }
-            offset += size;
+            offset = offset.checked_add(size)?;
         }
     }
     outline.fields.sort();

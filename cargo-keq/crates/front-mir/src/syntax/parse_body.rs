@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use keq_ir::Span;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::body::{Block, Body, Local, Located, Place, Rvalue, Scope, Statement, Terminator};
 use super::cursor::Cursor;
@@ -98,7 +98,11 @@ impl Dialect<'_> {
         if let Some(header) = lines.next()?.strip_suffix(';') {
             return self.one_line_constant(header, body);
         }
+        // Each local and each scope takes a line, so a larger number is no index.
+        let most = body.locals.len() + lines.clone().count();
         let mut open_scopes = vec![0];
+        // One that came twice could be its own ancestor.
+        let mut declared_scopes = FxHashSet::from_iter([0]);
         while let Some(line) = lines.next().filter(|&line| line != "}") {
             let mut cursor = Cursor(line.trim_start());
             if cursor.eat("bb") {
@@ -113,8 +117,9 @@ impl Dialect<'_> {
                     self.block(code, spans)?
                 });
             } else if cursor.eat("scope ") {
-                let index = cursor.number()?;
-                *entry(&mut body.scopes, index, Scope::default) = Scope {
+                let index = cursor.number().filter(|it| !declared_scopes.contains(it))?;
+                declared_scopes.insert(index);
+                *entry(&mut body.scopes, index, most, Scope::default)? = Scope {
                     parent: open_scopes.last().copied(),
                     inlined: cursor.eat(" (inlined ").then(|| {
                         cursor.eat("#[track_caller] ");
@@ -126,9 +131,9 @@ impl Dialect<'_> {
             } else if cursor.eat("}") {
                 open_scopes.pop();
             } else if cursor.eat("let ") {
-                self.declaration(cursor, &mut body, spans)?;
+                self.declaration(cursor, &mut body, most, spans)?;
             } else if cursor.eat("debug ") {
-                name_local(cursor, &mut body);
+                name_local(cursor, &mut body, most);
             } else if !cursor.is_empty() && !cursor.at("//") {
                 return None;
             }
@@ -153,11 +158,12 @@ impl Dialect<'_> {
         self,
         mut cursor: Cursor<'a>,
         body: &mut Body,
+        most: usize,
         spans: &mut Spans<'a>,
     ) -> Option<()> {
         cursor.eat("mut ");
         cursor.expect("_")?;
-        let local = entry(&mut body.locals, cursor.number()?, unknown_local);
+        let local = entry(&mut body.locals, cursor.number()?, most, unknown_local)?;
         cursor.expect(": ")?;
         local.ty = self.ty(&mut cursor);
         (local.scope, local.span) = spans.locate(cursor.0)?;
@@ -192,9 +198,11 @@ impl Dialect<'_> {
 }
 
 /// `items[index]`, growing the list as needed: declarations do not come in order.
-fn entry<T>(items: &mut Vec<T>, index: usize, filler: fn() -> T) -> &mut T {
-    items.resize_with(items.len().max(index + 1), filler);
-    &mut items[index]
+fn entry<T>(items: &mut Vec<T>, index: usize, most: usize, filler: fn() -> T) -> Option<&mut T> {
+    if (items.len()..=most).contains(&index) {
+        items.resize_with(index + 1, filler);
+    }
+    items.get_mut(index)
 }
 
 fn undeclared(ty: Ty) -> Local {
@@ -211,13 +219,13 @@ fn unknown_local() -> Local {
 }
 
 /// Takes the name from `x => _1`. The first is kept, since the user's come before inlined ones.
-fn name_local(mut cursor: Cursor, body: &mut Body) {
+fn name_local(mut cursor: Cursor, body: &mut Body, most: usize) {
     if let Some(name) = cursor.word()
         && cursor.eat(" => _")
         && let Some(index) = cursor.number()
         && cursor.at(";")
+        && let Some(local) = entry(&mut body.locals, index, most, unknown_local)
     {
-        let local = entry(&mut body.locals, index, unknown_local);
         local.name.get_or_insert_with(|| name.into());
     }
 }

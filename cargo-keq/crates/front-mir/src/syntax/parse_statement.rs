@@ -150,7 +150,7 @@ impl Dialect<'_> {
     fn place(self, cursor: &mut Cursor) -> Option<Place> {
         let mut place = if cursor.eat("(") {
             let is_deref = cursor.eat("*");
-            let mut place = self.place(cursor)?;
+            let mut place = self.inner()?.place(cursor)?;
             place.projections.push(if is_deref {
                 Projection::Deref
             } else if cursor.eat(" as ") {

@@ -11,21 +11,37 @@ pub type Arguments = Vec<(Rc<str>, Ty)>;
 /// What can follow a type.
 const ENDS: &[&str] = &[",", ";", " = ", " as ", " for ", " {", " (", " upvar_tys="];
 
+/// Of types, paths and places. Every later pass may recurse so far.
+const MOST_NESTING: usize = 256;
+
 /// How to read the names in a text.
 #[derive(Clone, Copy)]
 pub struct Dialect<'a> {
-    pub origin: Origin,
+    origin: Origin,
     /// Put in place of generic parameters.
-    pub arguments: &'a [(Rc<str>, Ty)],
+    arguments: &'a [(Rc<str>, Ty)],
+    /// How many constructs the text lies within.
+    nesting: usize,
 }
 
-impl Dialect<'_> {
+impl<'a> Dialect<'a> {
     /// For text without generic parameters.
     pub fn of(origin: Origin) -> Self {
+        Self::with(origin, &[])
+    }
+
+    pub fn with(origin: Origin, arguments: &'a [(Rc<str>, Ty)]) -> Self {
         Self {
             origin,
-            arguments: &[],
+            arguments,
+            nesting: 0,
         }
+    }
+
+    /// For the parts of a construct, unless they lie too deep to be read.
+    pub(super) fn inner(self) -> Option<Self> {
+        let nesting = self.nesting + 1;
+        (nesting <= MOST_NESTING).then_some(Self { nesting, ..self })
     }
 
     /// All of `text` as a type.
@@ -59,7 +75,7 @@ impl Dialect<'_> {
                 || rest.at(" from (")
                 || ENDS.iter().any(|end| rest.at(end))
         };
-        match self.known_ty(cursor, signatures) {
+        match self.inner().and_then(|it| it.known_ty(cursor, signatures)) {
             Some(ty) if ends(*cursor) => ty,
             _ => {
                 *cursor = start;
@@ -224,7 +240,7 @@ impl Dialect<'_> {
         let mut segments = Vec::new();
         loop {
             segments.push(if cursor.eat("<") {
-                self.implementation(cursor, segments.is_empty())?
+                self.inner()?.implementation(cursor, segments.is_empty())?
             } else {
                 self.name(cursor)?
             });
