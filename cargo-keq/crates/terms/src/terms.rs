@@ -248,6 +248,17 @@ impl Terms {
             .substitute(roots, replacements.iter().copied().collect())
     }
 
+    /// The operator of `term`, if it is one of the IR's, and its operands.
+    pub fn structure(&self, term: Term) -> (Option<Op>, Vec<Term>) {
+        let store = self.store.borrow();
+        (store.op(term), store.operands(term).to_vec())
+    }
+
+    /// `term` with these operands in place of those of its [`Self::structure`].
+    pub fn with_operands(&self, term: Term, operands: &[Term]) -> Term {
+        self.store.borrow_mut().rebuild(term, operands)
+    }
+
     /// The number of terms built so far.
     pub fn len(&self) -> usize {
         self.store.borrow().len()
