@@ -32,6 +32,10 @@ impl Lowering<'_> {
         fields: Vec<Typed>,
     ) -> Result<()> {
         let ty = self.place_type(place)?;
+        // MIR prints one operand for each variable that the closure names, and drops the rest.
+        if matches!(&ty, Ty::Closure(_, captures) if captures.len() != fields.len()) {
+            return refuse("a closure that captures several parts of one variable");
+        }
         let layout = self.layout(&ty)?;
         let is_struct = matches!((&ty, name), (Ty::Named(own), Some(name))
             if own.names() == name.names());
