@@ -257,3 +257,16 @@ CASE(long_run_of_bit_fields)
     __builtin_memmove(words, &all, sizeof words);
     return SEE(words[1]), SEE(words[2]), SEE(words[3]), SEE(all.q), SEE(all.after);
 }
+
+/* This run is one integer of 200 bits, and its fields straddle the words of that. */
+CASE(run_of_bit_fields_beyond_a_register)
+{
+    struct __attribute__((packed)) { int p : 29, q : 31; long r : 41; u64 s : 63; int t : 27; unsigned u : 9; } all;
+    u64 h = 0;
+
+    all.r = a, all.t = b;
+    SEE(all.r), SEE(all.t);
+    all.p = all.u = -3, all.s = a ^ b;
+    SEE(all.q = b), SEE(all.s++), SEE(all.r ^= b);
+    return SEE(all.p), SEE(all.q), SEE(all.r), SEE(all.s), SEE(all.t), SEE(all.u);
+}

@@ -19,7 +19,7 @@ enum Step<'p> {
 }
 
 /// The alignment that is known `offset` bytes after an address aligned to `align`.
-fn align_at(align: u64, offset: u64) -> u64 {
+pub(super) fn align_at(align: u64, offset: u64) -> u64 {
     1 << (align | offset).trailing_zeros()
 }
 
@@ -201,7 +201,7 @@ impl<'p> Lowerer<'p> {
         Ok(())
     }
 
-    fn accessed(&mut self, address: Value<'p>) -> Lowered<Operand> {
+    pub(super) fn accessed(&mut self, address: Value<'p>) -> Lowered<Operand> {
         self.require_subscripts_in_range(address)?;
         self.scalar(address)
     }

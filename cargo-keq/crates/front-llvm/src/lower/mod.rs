@@ -4,6 +4,7 @@
 //! that ends the path there: a construct that we do not model, or a call that never returns.
 
 mod aggregate;
+mod bit_field;
 mod call;
 mod constant;
 mod control;
@@ -243,6 +244,9 @@ impl<'p> Lowerer<'p> {
     /// Lowers what an instruction or a constant expression computes.
     fn operation(&mut self, value: Value<'p>) -> Lowered {
         use Opcode as O;
+        if let Some(ty) = bit_field::wide_type(value) {
+            return self.bit_field_step(value, ty);
+        }
         let opcode = value.opcode().unwrap_or(O::Other);
         match opcode {
             O::Add | O::Sub | O::Mul | O::UDiv | O::SDiv | O::URem | O::SRem => {
