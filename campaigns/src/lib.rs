@@ -1,15 +1,15 @@
-//! Seeded campaigns that hunt for wrong answers in `cargo keq`. `docs/trust.md` describes them.
+//! Seeded campaigns that hunt for wrong answers in `cargo keq`. `docs/campaigns.md` describes them.
 //!
 //! A campaign is a function from a [`Plan`] to a [`Tally`]. The binary runs it at length, and the
 //! tests run it briefly. A case depends on its seed alone, so that it can be repeated by itself.
 
 pub mod csmith;
 mod differential;
+pub mod generated;
 pub mod mutants;
 pub mod operators;
 mod plan;
 pub mod rust;
-pub mod small;
 mod tally;
 mod tool;
 

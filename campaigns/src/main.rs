@@ -4,7 +4,7 @@
 use std::process::ExitCode;
 
 use clap::Parser;
-use keq_campaigns::{Plan, Result, Tally, Tool, csmith, mutants, operators, rust, small};
+use keq_campaigns::{Plan, Result, Tally, Tool, csmith, generated, mutants, operators, rust};
 
 /// Hunts for wrong answers in `cargo keq`
 #[derive(Parser)]
@@ -23,6 +23,13 @@ enum Campaign {
         #[command(flatten)]
         tool: Tool,
     },
+    /// Verdicts on generated loops over buffers, against runs that know where a mutant wakes
+    Loops {
+        #[command(flatten)]
+        plan: Plan,
+        #[command(flatten)]
+        tool: Tool,
+    },
     /// Csmith's C programs, against native runs
     Csmith(csmith::Options),
     /// Generated Rust functions, by both routes, against native runs
@@ -35,7 +42,8 @@ impl Campaign {
     fn run(self) -> Result<Tally> {
         match self {
             Self::Mutants { plan, options } => mutants::run(&plan, &options),
-            Self::Small { plan, tool } => small::run(&plan, &tool),
+            Self::Small { plan, tool } => generated::small(&plan, &tool),
+            Self::Loops { plan, tool } => generated::loops(&plan, &tool),
             Self::Csmith(options) => csmith::run(&options),
             Self::Rust(plan) => rust::run(&plan),
             Self::Operators(plan) => operators::run(&plan),

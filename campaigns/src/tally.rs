@@ -10,6 +10,10 @@ use crate::Plan;
 pub enum Outcome {
     /// We and the judge say the same, which is this.
     Agrees(String),
+    /// The sides of a pair differ, and we showed it.
+    Refuted(String),
+    /// The sides of a pair differ, and we had no answer.
+    Missed(String),
     /// The judge has no answer, for this reason, so the case does not count.
     Skipped(String),
     /// We have no answer, because of this.
@@ -25,6 +29,8 @@ pub struct Tally {
     command: String,
     plan: Plan,
     agreed: Counts,
+    refuted: Counts,
+    missed: Counts,
     skipped: Counts,
     unsupported: Counts,
     noted: Counts,
@@ -53,6 +59,8 @@ impl Tally {
             command: command.to_owned(),
             plan: plan.clone(),
             agreed: Counts::default(),
+            refuted: Counts::default(),
+            missed: Counts::default(),
             skipped: Counts::default(),
             unsupported: Counts::default(),
             noted: Counts::default(),
@@ -69,6 +77,8 @@ impl Tally {
     ) -> io::Result<()> {
         match outcome {
             Outcome::Agrees(text) => self.agreed.add(text, seed),
+            Outcome::Refuted(text) => self.refuted.add(text, seed),
+            Outcome::Missed(text) => self.missed.add(text, seed),
             Outcome::Skipped(text) => self.skipped.add(text, seed),
             Outcome::Unsupported(text) => self.unsupported.add(text, seed),
             Outcome::Disagrees(text) => self.keep(seed, &text, files)?,
@@ -82,8 +92,10 @@ impl Tally {
     }
 
     fn keep(&mut self, seed: u64, difference: &str, files: &[(&str, &str)]) -> io::Result<()> {
-        let name = self.command.replace(' ', "");
-        let directory = self.plan.subdirectory(format!("failures/{name}-{seed}"))?;
+        let name = self.command.split(' ').next().unwrap_or_default();
+        // One seed may give many cases.
+        let number = self.disagreements.len() + 1;
+        let directory = (self.plan).subdirectory(format!("failures/{name}-{seed}-{number}"))?;
         let readme = format!(
             "{difference}\n\nTo repeat it:\n\
              cargo run --release -p keq-campaigns -- {} --seed {seed} --count 1\n",
@@ -101,12 +113,16 @@ impl Tally {
 
     /// The number of cases that were not skipped.
     pub fn judged(&self) -> u64 {
-        self.agreed() + self.unsupported.total() + self.disagreements.len() as u64
+        self.agreed() + self.unanswered() + self.disagreements.len() as u64
     }
 
     /// The number of cases in which we and the judge say the same.
     pub fn agreed(&self) -> u64 {
-        self.agreed.total()
+        self.agreed.total() + self.refuted.total()
+    }
+
+    fn unanswered(&self) -> u64 {
+        self.unsupported.total() + self.missed.total()
     }
 
     /// Whether there is no disagreement.
@@ -119,6 +135,8 @@ impl fmt::Display for Tally {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let groups = [
             ("agreed", &self.agreed),
+            ("refuted", &self.refuted),
+            ("differ, and not refuted", &self.missed),
             ("unsupported", &self.unsupported),
             ("skipped", &self.skipped),
             ("noted", &self.noted),
@@ -131,13 +149,21 @@ impl fmt::Display for Tally {
         for line in &self.disagreements {
             writeln!(f, "DISAGREED {line}")?;
         }
+        let refuted = self.refuted.total();
+        let differ = refuted + self.missed.total();
+        if let Some(share) = (100 * refuted).checked_div(differ) {
+            writeln!(
+                f,
+                "{refuted} of the {differ} that differ were refuted ({share}%)"
+            )?;
+        }
         write!(
             f,
             "{}: {} cases, {} agreed, {} unsupported, {} disagreed; {} more were skipped",
             self.command,
             self.judged(),
             self.agreed(),
-            self.unsupported.total(),
+            self.unanswered(),
             self.disagreements.len(),
             self.skipped.total()
         )

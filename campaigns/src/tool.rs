@@ -46,14 +46,22 @@ pub fn write_manifest(folder: &Path, name: &str) -> io::Result<()> {
 }
 
 impl Tool {
-    /// Proves the package in `folder`. The proof cache is on, so that it is judged too.
+    /// The same with ten times as long for each pair, so that a busy machine changes no verdict.
+    pub(crate) fn patient(&self) -> Self {
+        Self {
+            timeout: self.timeout.saturating_mul(10),
+            ..self.clone()
+        }
+    }
+
+    /// Proves the package in `folder`.
     pub fn prove(&self, plan: &Plan, folder: &Path, flags: &[&str]) -> Result<Answer> {
         let executable = match &self.executable {
             Some(given) => std::path::absolute(given)?,
             None => env::current_exe()?.with_file_name("cargo-keq"),
         };
         let output = Command::new(&executable)
-            .args(["keq", "--format=json", "--color=never"])
+            .args(["keq", "--format=json", "--color=never", "--no-remedies"])
             .arg(format!("--timeout={}", self.timeout))
             .args(flags)
             .args(&self.flags)

@@ -12,6 +12,10 @@ fn main() -> ExitCode {
     }
     let trials = vec![
         Trial::test("a_disagreement_is_kept", a_disagreement_is_kept),
+        Trial::test(
+            "the_share_refuted_is_of_those_that_differ",
+            the_share_refuted_is_of_those_that_differ,
+        ),
         briefly("csmith", 8, |plan| csmith(plan, false)),
         briefly("csmith_without_safe_math", 8, |plan| csmith(plan, true)),
         briefly("rust", 12, rust::run),
@@ -52,9 +56,24 @@ fn a_disagreement_is_kept() -> std::result::Result<(), Failed> {
     tally.record(6, Outcome::Skipped("too long".into()), &[])?;
     tally.record(7, Outcome::Disagrees("1, not 2".into()), &[("a.c", "int")])?;
     assert!(!tally.is_clean() && tally.judged() == 1);
-    let kept =
-        |name| std::fs::read_to_string(plan.directory.join("failures/some--flag-7").join(name));
+    let kept = |name| std::fs::read_to_string(plan.directory.join("failures/some-7-1").join(name));
     assert_eq!(kept("a.c")?, "int");
     assert!(kept("README.txt")?.ends_with("-- some --flag --seed 7 --count 1\n"));
+    Ok(())
+}
+
+fn the_share_refuted_is_of_those_that_differ() -> std::result::Result<(), Failed> {
+    let mut tally = Tally::new("some", &plan("share", 1));
+    for outcome in [
+        Outcome::Agrees,
+        Outcome::Refuted,
+        Outcome::Refuted,
+        Outcome::Missed,
+    ] {
+        tally.record(1, outcome("a mutant".into()), &[])?;
+    }
+    let wanted = "2 of the 3 that differ were refuted (66%)\n\
+        some: 4 cases, 3 agreed, 1 unsupported, 0 disagreed; 0 more were skipped";
+    assert!(tally.to_string().ends_with(wanted), "{tally}");
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! Short runs of the campaigns that judge the command's verdicts.
 
 use keq_campaigns::mutants::{self, Mutants};
-use keq_campaigns::{Plan, Tally, Tool, small};
+use keq_campaigns::{Plan, Tally, Tool, generated};
 
 use crate::support::{Package, SIGN_RS, text};
 
@@ -31,7 +31,17 @@ fn assert_mostly_agrees(tally: &Tally, count: u64) {
 
 #[test]
 fn verdicts_on_small_pairs_are_those_of_exhaustive_runs() {
-    assert_mostly_agrees(&small::run(&plan(30), &tool()).unwrap(), 30);
+    assert_mostly_agrees(&generated::small(&plan(30), &tool()).unwrap(), 30);
+}
+
+#[test]
+fn no_loop_with_a_dormant_mutant_is_proven() {
+    let hasty = Tool {
+        timeout: 1,
+        ..tool()
+    };
+    let tally = generated::loops(&plan(6), &hasty).unwrap();
+    assert!(tally.is_clean() && tally.agreed() >= 2, "{tally}");
 }
 
 #[test]

@@ -1,10 +1,10 @@
-//! The small edits that can be made to a function's body, in C or in Rust.
+//! The small edits that can be made to a piece of C or Rust.
 //!
 //! None changes the number of lines. Some do not compile; the compiler weeds those out.
 
 use std::ops::Range;
 
-use super::source::blank;
+use super::source::{blank, outermost};
 
 /// Puts `text` in the place of the bytes in `range`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -87,6 +87,18 @@ pub fn of(code: &str, body: Range<usize>) -> Vec<Edit> {
     }
     edits.extend(dropped_statements(code, &body));
     edits
+}
+
+/// Every edit of an attribute's `arguments`, with their parentheses. An option may be dropped too.
+pub fn of_options(code: &str, arguments: Range<usize>) -> Vec<Edit> {
+    let inside = arguments.start + 1..arguments.end - 1;
+    let commas = outermost(code, inside.clone(), b',');
+    let ends = Vec::from_iter(commas.chain([inside.end]));
+    let dropped = ends.windows(2).map(|ends| Edit {
+        range: ends[0]..ends[1],
+        text: blank(&code[ends[0]..ends[1]]),
+    });
+    dropped.chain(of(code, inside)).collect()
 }
 
 fn replacements(range: &Range<usize>, texts: Vec<String>) -> impl Iterator<Item = Edit> {
@@ -177,6 +189,14 @@ mod tests {
             text
         };
         edits.map(apply).collect()
+    }
+
+    #[test]
+    fn each_option_is_dropped_whole() {
+        let text = "(a, len(p = n, q = m), b)";
+        let edits = super::of_options(text, 0..text.len());
+        let dropped = Vec::from_iter(edits.into_iter().map(|edit| &text[edit.range]));
+        assert_eq!(dropped, [", len(p = n, q = m)", ", b"]);
     }
 
     #[test]

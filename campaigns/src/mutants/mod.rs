@@ -1,19 +1,24 @@
-//! Breaks either side of the proven pairs in `examples/` and `tests/pairs/`, one small edit at a time.
+//! Breaks the proven pairs in `examples/` and `tests/pairs/` with small edits.
 //!
 //! Native runs are the judge. A refutation has been replayed, and every other verdict is tested by
-//! `--cross-check`, which runs both sides on generated inputs.
+//! `--cross-check`, which runs both sides on generated inputs. The cache holds the proofs of the
+//! unedited pairs, and a verdict that it gives is held against a run without it.
 //!
-//! A package is compiled once for a round, in which each of its pairs has its own mutant.
+//! A seed stands for a round, in which a package is compiled once with many edits.
 
 mod edits;
 mod package;
+mod sites;
 mod source;
 
 use serde_json::Value;
 
-use self::package::{Package, Side};
+use self::package::{Mutant, Package};
 use crate::tool::{Tool, admits_bug, mentions, repository, text};
 use crate::{Outcome, Plan, Result, Tally};
+
+/// How the tool says that a native run cannot be given an input; `docs/replay.md` lists those.
+const KNOWN_LIMITS: [&str; 2] = ["a native run cannot reproduce", "is not linked with C's"];
 
 /// The options of the campaign.
 #[derive(Clone, Debug, clap::Args)]
@@ -30,38 +35,36 @@ pub struct Mutants {
     pub tool: Tool,
 }
 
-/// Takes the packages in turn, until there are enough mutants or no more. The seed shuffles them.
+/// Runs whole rounds, until there are enough mutants or no more.
 pub fn run(plan: &Plan, options: &Mutants) -> Result<Tally> {
-    let mut tally = Tally::new("mutants", plan);
+    let named = (options.packages.iter()).map(|path| format!(" --package {path}"));
+    let mut tally = Tally::new(&format!("mutants{}", String::from_iter(named)), plan);
     let mut packages = Vec::new();
     for path in package_paths(options)? {
-        packages.push(Package::new(plan, &options.tool, &path)?);
+        packages.push(Package::new(plan, options, &path)?);
     }
-    let cross_check = format!("--cross-check={}", options.inputs);
-    for side in [Side::Reference, Side::Candidate].into_iter().cycle() {
-        packages.retain(Package::has_mutants);
-        if packages.is_empty() {
+    for seed in plan.seed.. {
+        packages.retain(|package| package.has_edits_from(seed));
+        if packages.is_empty() || tally.judged() >= plan.count {
             break;
         }
-        for package in &mut packages {
-            if tally.judged() >= plan.count {
-                return Ok(tally);
-            }
-            for mutant in package.round(plan, &options.tool, side, &cross_check)? {
-                let report = format!("{:#}", mutant.pair);
-                let files = [("mutant.txt", &*mutant.text), ("report.json", &report)];
-                let outcome = match judge(&mutant.pair) {
-                    Outcome::Disagrees(how) => {
-                        Outcome::Disagrees(format!("{}: {how}", mutant.title))
-                    }
-                    Outcome::Unsupported(why) => {
-                        eprintln!("{why}: {}: {}", mutant.title, text(&mutant.pair["message"]));
-                        Outcome::Unsupported(why)
+        for package in &packages {
+            let round = package.round(seed)?;
+            for mutant in round.mutants {
+                let (title, report) = (&mutant.title, format!("{:#}", mutant.pair));
+                let outcome = match judge(&mutant) {
+                    Outcome::Disagrees(how) => Outcome::Disagrees(format!("{title}: {how}")),
+                    _ if mutant.uncached.is_some() => {
+                        tally.note(seed, "a verdict from the cache holds without it".into());
+                        continue;
                     }
                     outcome => outcome,
                 };
-                // The number tells the kept cases apart.
-                tally.record(tally.judged(), outcome, &files)?;
+                if let Outcome::Missed(why) | Outcome::Unsupported(why) = &outcome {
+                    eprintln!("seed {seed}: {title}: {why}");
+                }
+                let files = [("edits.txt", &*round.edits), ("report.json", &report)];
+                tally.record(seed, outcome, &files)?;
             }
         }
     }
@@ -84,26 +87,40 @@ fn package_paths(options: &Mutants) -> Result<Vec<String>> {
     Ok(paths)
 }
 
-fn judge(pair: &Value) -> Outcome {
-    let only_runs_found_it = mentions(pair, "notes", "only the cross-check found this");
+/// Whether the sides differ, and the prover left it to the native runs to find that.
+fn is_missed(pair: &Value) -> bool {
+    mentions(pair, "notes", "only the cross-check found this")
+}
+
+fn judge(Mutant { pair, uncached, .. }: &Mutant) -> Outcome {
+    let (verdict, reason) = (text(&pair["verdict"]), text(&pair["reason"]));
+    if let Some(fresh) = uncached.as_ref().map(|it| text(&it["verdict"]))
+        && ![verdict, "inconclusive"].contains(&fresh)
+    {
+        return Outcome::Disagrees(format!(
+            "it is `{verdict}` from the cache, and `{fresh}` without"
+        ));
+    }
+    let failed_to_run = text(&pair["message"]).contains("could not be run")
+        || mentions(pair, "help", "could not be run");
+    let is_excused = KNOWN_LIMITS.iter().any(|it| mentions(pair, "help", it));
     let was_tested = mentions(pair, "notes", "the sides agreed when run");
     let untested = if was_tested { "" } else { ", and not run" };
-    match text(&pair["verdict"]) {
+    match verdict {
         _ if admits_bug(pair) => Outcome::Disagrees(text(&pair["message"]).to_owned()),
-        "not-equivalent" if only_runs_found_it => {
-            Outcome::Unsupported("differs, and was not refuted".into())
+        _ if failed_to_run && !is_excused => {
+            Outcome::Disagrees("the counterexample could not be replayed".into())
         }
+        "not-equivalent" if is_missed(pair) => Outcome::Missed(format!("`{reason}`")),
         "not-equivalent" if pair["counterexample"]["replayed"] == true => {
-            Outcome::Agrees("refuted, and replayed natively".into())
+            Outcome::Refuted("replayed natively".into())
         }
-        "not-equivalent" => Outcome::Agrees(format!(
-            "refuted for `{}`, and replayed in the interpreter",
-            text(&pair["reason"])
-        )),
+        "not-equivalent" if failed_to_run => {
+            Outcome::Refuted("beyond native runs, and interpreted".into())
+        }
+        "not-equivalent" => Outcome::Refuted(format!("`{reason}`, and interpreted")),
         "equivalent" => Outcome::Agrees(format!("still equivalent{untested}")),
-        "inconclusive" => {
-            Outcome::Unsupported(format!("undecided with no difference seen{untested}"))
-        }
-        _ => Outcome::Skipped("the options no longer fit".into()),
+        "inconclusive" => Outcome::Unsupported(format!("left at `{reason}`{untested}")),
+        _ => Outcome::Skipped("the pair can no longer be set up".into()),
     }
 }

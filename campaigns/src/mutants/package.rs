@@ -1,166 +1,144 @@
-//! A copy of a package that has only its proven pairs, and the mutants that it has yet to try.
+//! A copy of a package that has only its proven pairs, and its rounds of edits.
 
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
 use std::fs;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::edits::{self, Edit};
-use super::source::{blank, code_only, group, line_of, line_start};
-use crate::tool::{Tool, dependency, repository, text};
+use super::edits::Edit;
+use super::sites::{self, Files, Kind, Site};
+use super::source::{blank, line_of};
+use super::{Mutants, is_missed};
+use crate::tool::{Answer, Tool, dependency, repository, text};
 use crate::{Plan, Result};
 
-/// Of one function. More would give a few long functions rounds to themselves.
-const MOST_EDITS: usize = 12;
+/// In the package's folder, the cache with the proofs of its unedited pairs.
+const PROOFS: &str = "target/proofs";
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Side {
-    Reference,
-    Candidate,
-}
-
-pub struct Package {
+pub struct Package<'a> {
+    plan: &'a Plan,
+    options: &'a Mutants,
     path: String,
     folder: PathBuf,
-    /// The files that hold the functions, as they are without any mutant.
-    files: BTreeMap<String, String>,
-    functions: Vec<Function>,
+    /// As they are without any edit.
+    files: Files,
+    sites: Vec<Site>,
 }
 
-struct Function {
-    side: Side,
-    file: String,
-    body: Range<usize>,
-    /// The places of the attributes of the pairs that it is a side of.
-    pairs: Vec<Value>,
-    untried: Vec<Edit>,
+/// What came of one round.
+pub struct Round {
+    /// A line for each edit.
+    pub edits: String,
+    pub mutants: Vec<Mutant>,
 }
 
-/// A pair with one side edited.
+/// A pair that an edit may have changed.
 pub struct Mutant {
     pub title: String,
-    pub text: String,
     /// Its entry in the report.
     pub pair: Value,
+    /// If that is from the cache, its entry in a run without.
+    pub uncached: Option<Value>,
 }
 
-impl Package {
-    pub fn new(plan: &Plan, tool: &Tool, path: &str) -> Result<Self> {
+impl<'a> Package<'a> {
+    pub fn new(plan: &'a Plan, options: &'a Mutants, path: &str) -> Result<Self> {
+        let folder = plan.subdirectory(Path::new("mutants").join(path))?;
         let mut package = Self {
+            plan,
+            options,
             path: path.to_owned(),
-            folder: plan.subdirectory(Path::new("mutants").join(path))?,
-            files: BTreeMap::new(),
-            functions: Vec::new(),
+            files: copy_package(&repository().join(path), &folder)?,
+            folder,
+            sites: Vec::new(),
         };
-        copy_package(&repository().join(path), &package.folder)?;
-        let pairs = tool.prove(plan, &package.folder, &[])??;
-        let (proven, others): (Vec<_>, _) =
-            pairs.iter().partition(|it| it["verdict"] == "equivalent");
-        for pair in others {
-            if let Some((file, attribute)) = package.attribute(&pair["location"]) {
-                let source = package.files.entry(file).or_default();
-                source.replace_range(attribute.clone(), &blank(&source[attribute]));
+        let pairs = package.prove(&options.tool.patient(), Path::new(PROOFS), &[])??;
+        let (proven, others): (Vec<_>, Vec<_>) =
+            (pairs.into_iter()).partition(|pair| pair["verdict"] == "equivalent");
+        for pair in &others {
+            if let Some((file, _, range)) = sites::attribute(&package.files, &pair["location"]) {
+                let source = package.files.entry(file.to_owned()).or_default();
+                source.replace_range(range.clone(), &blank(&source[range]));
             }
         }
-        let mut random = fastrand::Rng::with_seed(plan.seed);
-        for pair in proven {
-            for side in [Side::Reference, Side::Candidate] {
-                package.add_function(pair, side, &mut random);
-            }
+        if !proven.is_empty() {
+            package.sites = sites::of(&package.files, &proven);
         }
         Ok(package)
     }
 
-    /// The file's name and code, and where the location's line starts; unless it is a dependency's.
-    fn locate(&mut self, location: &Value) -> Option<(String, String, usize)> {
-        let file = location["file"]
-            .as_str()
-            .filter(|it| Path::new(it).is_relative())?;
-        if !self.files.contains_key(file) {
-            let source = fs::read_to_string(self.folder.join(file)).ok()?;
-            self.files.insert(file.to_owned(), source);
-        }
-        let code = code_only(&self.files[file]);
-        let start = line_start(&code, location["line"].as_u64()?.try_into().ok()?);
-        Some((file.to_owned(), code, start))
+    pub fn has_edits_from(&self, seed: u64) -> bool {
+        (self.sites.iter()).any(|site| !site.edits_from(seed).is_empty())
     }
 
-    fn attribute(&mut self, location: &Value) -> Option<(String, Range<usize>)> {
-        let (file, code, line) = self.locate(location)?;
-        let start = line + code[line..].lines().next()?.find("#[")?;
-        Some((file, start..group(&code, start, *b"[]")?.end))
-    }
-
-    fn add_function(&mut self, pair: &Value, side: Side, random: &mut fastrand::Rng) -> Option<()> {
-        let (file, code, start) = match side {
-            Side::Reference => self.locate(&pair["reference"]["location"])?,
-            Side::Candidate => {
-                let (_, attribute) = self.attribute(&pair["location"])?;
-                let (file, code, _) = self.locate(&pair["location"])?;
-                let start = attribute.end + code[attribute.end..].find("fn ")?;
-                (file, code, start)
-            }
-        };
-        let body = group(&code, start, *b"{}")?;
-        let overlaps = |other: &&mut Function| {
-            other.file == file && other.body.start < body.end && body.start < other.body.end
-        };
-        match self.functions.iter_mut().find(overlaps) {
-            Some(known) if known.body == body => known.pairs.push(pair["location"].clone()),
-            Some(_) => {}
-            None => {
-                let mut untried = edits::of(&code, body.clone());
-                random.shuffle(&mut untried);
-                untried.truncate(MOST_EDITS);
-                self.functions.push(Function {
-                    side,
-                    file,
-                    body,
-                    pairs: vec![pair["location"].clone()],
-                    untried,
-                });
-            }
-        }
-        Some(())
-    }
-
-    pub fn has_mutants(&self) -> bool {
-        self.functions.iter().any(|it| !it.untried.is_empty())
-    }
-
-    /// Edits each function on this side once more, and has the tool judge all that still compile.
-    pub fn round(
-        &mut self,
-        plan: &Plan,
-        tool: &Tool,
-        side: Side,
-        flag: &str,
-    ) -> Result<Vec<Mutant>> {
-        let own = self
-            .functions
-            .iter_mut()
-            .enumerate()
-            .filter(|(_, it)| it.side == side);
-        let edits = Vec::from_iter(own.filter_map(|(at, it)| Some((at, it.untried.pop()?))));
-        let edits = edits
-            .into_iter()
-            .map(|(at, edit)| (&self.functions[at], edit));
+    /// Makes the round's edits, as far as they compile, and has the tool judge the pairs.
+    pub fn round(&self, seed: u64) -> Result<Round> {
+        let edits = (self.sites.iter()).filter_map(|site| Some((site, site.edit(seed)?)));
         let mut edits = Vec::from_iter(edits);
         // From the back, so that no edit moves another.
-        edits.sort_by_key(|(_, edit)| std::cmp::Reverse(edit.range.start));
+        edits.sort_by_key(|(_, edit)| Reverse(edit.range.start));
+        let mut pairs = self.prove_what_compiles(&mut edits)?;
+        let tool = &self.options.tool;
+
+        let own_edit = |pair: &Value| {
+            edits
+                .iter()
+                .find(|(it, _)| it.pairs.contains(&pair["location"]))
+        };
+        let may_reach_all = edits
+            .iter()
+            .any(|(site, _)| site.kind == Kind::Surroundings);
+        pairs.retain(|pair| may_reach_all || own_edit(pair).is_some() || !is_cached(pair));
+        let retried = again(&pairs, is_missed, |names| {
+            self.prove_edited(&tool.patient(), names)
+        })?;
+        let uncached = again(&pairs, is_cached, |names| {
+            tool.prove(self.plan, &self.folder, &[&["--no-cache"], names].concat())
+        })?;
+        let mutant = |((pair, retried), uncached): ((Value, Option<Value>), _)| {
+            let edit = own_edit(&pair).map(|(site, edit)| self.describe(site, edit));
+            let edit = edit.unwrap_or_else(|| "with edits elsewhere".to_owned());
+            Mutant {
+                title: format!("`{}` of {}, {edit}", text(&pair["name"]), self.path),
+                pair: retried.unwrap_or(pair),
+                uncached,
+            }
+        };
+        Ok(Round {
+            mutants: Vec::from_iter(pairs.into_iter().zip(retried).zip(uncached).map(mutant)),
+            edits: (edits.iter().rev())
+                .map(|(site, edit)| self.describe(site, edit) + "\n")
+                .collect(),
+        })
+    }
+
+    /// Proves the pairs with these names, or all.
+    fn prove(&self, tool: &Tool, cache: &Path, names: &[&str]) -> Result<Answer> {
+        let cache = format!("--cache-dir={}", cache.display());
+        let cross_check = format!("--cross-check={}", self.options.inputs);
+        let flags = [&[&*cache, &cross_check], names].concat();
+        tool.prove(self.plan, &self.folder, &flags)
+    }
+
+    /// The same with a cache that holds the unedited pairs' proofs, and nothing else.
+    fn prove_edited(&self, tool: &Tool, names: &[&str]) -> Result<Answer> {
+        let cache = tempfile::tempdir_in(&self.folder)?;
+        copy_tree(&self.folder.join(PROOFS), cache.path())?;
+        self.prove(tool, cache.path(), names)
+    }
+
+    /// Drops the edits that the compilers object to, and gives the report with the others.
+    fn prove_what_compiles(&self, edits: &mut Vec<(&Site, &Edit)>) -> Result<Vec<Value>> {
         while !edits.is_empty() {
-            self.write(&edits)?;
-            let answer = tool.prove(plan, &self.folder, &[flag])?;
-            let errors = answer
-                .as_ref()
-                .map_or_else(String::clone, |it| setup_errors(it));
+            self.write(edits)?;
+            let answer = self.prove_edited(&self.options.tool, &[])?;
+            let errors = (answer.as_ref()).map_or_else(String::clone, |pairs| setup_errors(pairs));
             let tried = edits.len();
-            edits.retain(|(function, _)| !self.is_blamed(function, &errors));
+            edits.retain(|(site, _)| !self.is_blamed(site, &errors));
             match answer {
                 _ if edits.len() < tried => {}
-                Ok(pairs) => return Ok(self.mutants(&edits, &pairs)),
+                Ok(pairs) => return Ok(pairs),
                 // The error is in code that an edit broke from afar.
                 Err(_) => edits.truncate(tried / 2),
             }
@@ -168,10 +146,10 @@ impl Package {
         Ok(Vec::new())
     }
 
-    fn write(&self, edits: &[(&Function, Edit)]) -> Result<()> {
+    fn write(&self, edits: &[(&Site, &Edit)]) -> Result<()> {
         for (file, source) in &self.files {
             let mut source = source.clone();
-            for (_, edit) in edits.iter().filter(|(it, _)| it.file == *file) {
+            for (_, edit) in edits.iter().filter(|(site, _)| site.file == *file) {
                 source.replace_range(edit.range.clone(), &edit.text);
             }
             let path = self.folder.join(file);
@@ -183,38 +161,44 @@ impl Package {
         Ok(())
     }
 
-    /// Whether the compilers' `errors` name a line of the function.
-    fn is_blamed(&self, function: &Function, errors: &str) -> bool {
-        let source = &self.files[&function.file];
-        let mut lines = line_of(source, function.body.start)..=line_of(source, function.body.end);
-        lines.any(|line| errors.contains(&format!("{}:{line}:", function.file)))
+    /// Whether the compilers' `errors` name a line of the site.
+    fn is_blamed(&self, Site { file, range, .. }: &Site, errors: &str) -> bool {
+        let source = &self.files[file];
+        let mut lines = line_of(source, range.start)..=line_of(source, range.end);
+        lines.any(|line| errors.contains(&format!("{file}:{line}:")))
     }
 
-    fn mutants(&self, edits: &[(&Function, Edit)], pairs: &[Value]) -> Vec<Mutant> {
-        let mut mutants = Vec::new();
-        for (function, Edit { range, text: new }) in edits {
-            let Function { file, body, .. } = function;
-            let source = &self.files[file];
-            let place = format!("{}/{file}:{}", self.path, line_of(source, range.end));
-            let (old, new) = (source[range.clone()].trim(), new.trim());
-            let (before, after) = (
-                &source[body.start..range.start],
-                &source[range.end..body.end],
-            );
-            let own = pairs
-                .iter()
-                .filter(|it| function.pairs.contains(&it["location"]));
-            mutants.extend(own.map(|pair| Mutant {
-                title: format!(
-                    "`{}` with `{new}` for `{old}` at {place}",
-                    text(&pair["name"])
-                ),
-                text: format!("{before}{new}{after}\n"),
-                pair: pair.clone(),
-            }));
-        }
-        mutants
+    fn describe(&self, Site { file, .. }: &Site, Edit { range, text }: &Edit) -> String {
+        let source = &self.files[file];
+        let (old, line) = (source[range.clone()].trim(), line_of(source, range.end));
+        format!("with `{}` for `{old}` at {file}:{line}", text.trim())
     }
+}
+
+fn is_cached(pair: &Value) -> bool {
+    pair["cached"] == true
+}
+
+/// For each of the `pairs` that is `wanted`, its entry when `prove` is given the names of those.
+fn again(
+    pairs: &[Value],
+    wanted: fn(&Value) -> bool,
+    prove: impl FnOnce(&[&str]) -> Result<Answer>,
+) -> Result<Vec<Option<Value>>> {
+    let names = pairs.iter().filter(|pair| wanted(pair));
+    let entries = match &Vec::from_iter(names.map(|pair| text(&pair["name"])))[..] {
+        [] => Vec::new(),
+        names => prove(names)??,
+    };
+    let entry = |pair: &Value| {
+        let is_same = |it: &&Value| ["name", "location"].iter().all(|key| it[key] == pair[key]);
+        entries
+            .iter()
+            .find(is_same)
+            .filter(|_| wanted(pair))
+            .cloned()
+    };
+    Ok(pairs.iter().map(entry).collect())
 }
 
 fn setup_errors(pairs: &[Value]) -> String {
@@ -223,26 +207,37 @@ fn setup_errors(pairs: &[Value]) -> String {
 }
 
 /// Copies the package, and makes its manifest stand alone at the new place.
-fn copy_package(from: &Path, to: &Path) -> Result<()> {
-    copy_tree(from, to)?;
+fn copy_package(from: &Path, to: &Path) -> Result<Files> {
+    let mut files = Files::new();
+    for path in copy_tree(from, to)? {
+        if (path.extension()).is_some_and(|it| it == "c" || it == "h" || it == "rs") {
+            let name = path.strip_prefix(to)?.display().to_string();
+            files.insert(name, fs::read_to_string(path)?);
+        }
+    }
     let manifest = fs::read_to_string(from.join("Cargo.toml"))?;
     let outside = format!("path = \"{}/../", from.display());
     let mut manifest = manifest.replace("path = \"../", &outside);
     if !manifest.contains("[workspace") {
         manifest += &format!("\n[workspace.dependencies]\n{}", dependency());
     }
-    Ok(fs::write(to.join("Cargo.toml"), manifest)?)
+    fs::write(to.join("Cargo.toml"), manifest)?;
+    Ok(files)
 }
 
-fn copy_tree(from: &Path, to: &Path) -> Result<()> {
+/// Returns the paths of the new files.
+fn copy_tree(from: &Path, to: &Path) -> Result<Vec<PathBuf>> {
     fs::create_dir_all(to)?;
+    let mut copies = Vec::new();
     for entry in from.read_dir()? {
         let (path, name) = entry.map(|entry| (entry.path(), entry.file_name()))?;
-        match path.is_dir() {
-            true if name == "target" => {}
-            true => copy_tree(&path, &to.join(name))?,
-            false => fs::write(to.join(name), fs::read(path)?)?,
+        let copy = to.join(&name);
+        if !path.is_dir() {
+            fs::write(&copy, fs::read(path)?)?;
+            copies.push(copy);
+        } else if name != "target" {
+            copies.extend(copy_tree(&path, &copy)?);
         }
     }
-    Ok(())
+    Ok(copies)
 }

@@ -1,4 +1,4 @@
-//! Finding functions and attributes in C and Rust text, without parsing either.
+//! Finding definitions and attributes in C and Rust text, without parsing either.
 
 use std::ops::Range;
 
@@ -56,8 +56,65 @@ pub fn group(code: &str, from: usize, [open, close]: [u8; 2]) -> Option<Range<us
     Some(start..start + length + 1)
 }
 
+/// Each place of `wanted` in `range` that no bracket there encloses.
+pub fn outermost(code: &str, range: Range<usize>, wanted: u8) -> impl Iterator<Item = usize> {
+    let mut depth = 0;
+    range.filter(move |&at| {
+        let byte = code.as_bytes()[at];
+        depth += i32::from(b"([{".contains(&byte)) - i32::from(b")]}".contains(&byte));
+        depth == 0 && byte == wanted
+    })
+}
+
+/// What each function, constant, table and macro is defined as.
+pub fn definitions(code: &str) -> Vec<Range<usize>> {
+    let (mut found, mut at) = (Vec::new(), 0);
+    while at < code.len() {
+        let rest = &code[at..];
+        let after_parameters = rest.strip_prefix(')').map(str::trim_start);
+        let range = if rest.starts_with("#[") {
+            at = group(code, at, *b"[]").map_or(code.len(), |attribute| attribute.end);
+            continue;
+        } else if rest.starts_with("#define") {
+            let mut ends = rest.match_indices('\n').map(|(end, _)| end);
+            let end = ends.find(|&end| !rest[..end].ends_with('\\'));
+            end.map(|end| at..at + end)
+        } else if rest.starts_with("fn ") || after_parameters.is_some_and(|it| it.starts_with('{'))
+        {
+            group(code, at, *b"{}")
+        } else if rest.starts_with(" =") {
+            let end = outermost(code, at..code.len(), b';').next();
+            end.map(|end| at + " =".len()..end)
+        } else {
+            None
+        };
+        at = range.as_ref().map_or(at + 1, |range| range.end);
+        found.extend(range);
+    }
+    found
+}
+
 /// As long as `text` and with as many lines, but empty.
 pub fn blank(text: &str) -> String {
     let blank = |byte| if byte == b'\n' { '\n' } else { ' ' };
     text.bytes().map(blank).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn functions_tables_and_macros_are_definitions() {
+        let code = "#define A 1 + \\\n 2\nint t[2] = {3, 4};\nint f(void);\nint g(void) { x = 5; }\n\
+            #[a(b = 6)] impl S { const C: u8 = [7; 8][0]; fn h() -> u8 { 9 } }";
+        let found = super::definitions(code).into_iter();
+        let found = Vec::from_iter(found.map(|range| code[range].trim()));
+        let wanted = [
+            "#define A 1 + \\\n 2",
+            "{3, 4}",
+            "{ x = 5; }",
+            "[7; 8][0]",
+            "{ 9 }",
+        ];
+        assert_eq!(found, wanted);
+    }
 }

@@ -1,4 +1,4 @@
-//! Random integer programs over two bytes of input, and their mutants.
+//! Random integer programs.
 
 use fastrand::Rng;
 
@@ -29,7 +29,7 @@ pub enum Operator {
     PlainMultiply,
 }
 
-const OPERATORS: [Operator; 16] = {
+pub const OPERATORS: [Operator; 16] = {
     use Operator as O;
     [
         O::Add,
@@ -50,7 +50,9 @@ const OPERATORS: [Operator; 16] = {
         O::PlainMultiply,
     ]
 };
-const COMPARISONS: [&str; 6] = ["<", "<=", ">", ">=", "==", "!="];
+/// Those that are defined everywhere.
+const TOTAL_OPERATORS: &[Operator] = OPERATORS.split_at(12).0;
+pub const COMPARISONS: [&str; 6] = ["<", "<=", ">", ">=", "==", "!="];
 
 /// Its value is converted to whichever type its place calls for.
 #[derive(Clone, Debug)]
@@ -85,10 +87,12 @@ pub enum Statement {
 
 #[derive(Clone, Debug)]
 pub struct Program {
-    /// The parameters, which have 16 bits in all, and then the locals, which start at zero.
+    /// The parameters, and then the locals, which start at zero.
     pub variables: Vec<Int>,
     pub parameters: usize,
+    /// The last one returns.
     pub statements: Vec<Statement>,
+    operators: &'static [Operator],
 }
 
 fn int(random: &mut Rng) -> Int {
@@ -98,12 +102,13 @@ fn int(random: &mut Rng) -> Int {
     }
 }
 
-fn one_of<T: Copy>(items: &[T], random: &mut Rng) -> T {
+pub fn one_of<T: Copy>(items: &[T], random: &mut Rng) -> T {
     items[random.usize(..items.len())]
 }
 
 impl Program {
-    pub fn random(random: &mut Rng) -> Self {
+    /// One whose parameters have 16 bits in all.
+    pub fn small(random: &mut Rng) -> Self {
         let parameters = random.usize(1..=2);
         let bits = if parameters == 1 { 16 } else { 8 };
         let mut variables = Vec::from_iter((0..parameters).map(|_| Int {
@@ -115,6 +120,7 @@ impl Program {
             variables,
             parameters,
             statements: Vec::new(),
+            operators: &OPERATORS,
         };
         for local in parameters..program.variables.len() {
             let value = program.expression(2, local, random);
@@ -123,15 +129,51 @@ impl Program {
         for _ in 0..random.usize(..3) {
             program.statements.push(program.statement(2, random));
         }
-        // So that each variable matters.
-        let sum = |sum, variable| {
-            let operands = Box::new([sum, Expression::Variable(variable)]);
-            Expression::Binary(Operator::Xor, program.variables[variable], operands)
-        };
         let first = program.expression(1, program.variables.len(), random);
-        let result = (parameters..program.variables.len()).fold(first, sum);
-        program.statements.push(Statement::Return(result));
+        program.return_with(first, parameters);
         program
+    }
+
+    /// One iteration of a loop, and then the loop's result. `v0` is a parameter of 32 bits, `v1` an
+    /// element that is read and written, and the others are carried along.
+    pub fn iteration(random: &mut Rng) -> Self {
+        let unsigned = |bits| Int {
+            is_signed: false,
+            bits,
+        };
+        let (element, carried, all) = (1, 2, 4);
+        let element_type = unsigned(8 << random.u32(..3));
+        let mut program = Self {
+            variables: vec![unsigned(32), element_type, int(random), int(random)],
+            parameters: 1,
+            statements: Vec::new(),
+            // Over hundreds of iterations, the others would nearly always fail.
+            operators: TOTAL_OPERATORS,
+        };
+        let update = |variable: usize, random: &mut Rng| {
+            let operator = one_of(&[Operator::Add, Operator::Xor], random);
+            let change = program.expression(1, all, random);
+            let operands = [Expression::Variable(variable), change].into();
+            let value = Expression::Binary(operator, program.variables[variable], operands);
+            Statement::Assign(variable, value)
+        };
+        program.statements = vec![
+            update(carried, random),
+            program.statement(1, random),
+            update(element, random),
+        ];
+        program.return_with(Expression::Variable(0), carried);
+        program
+    }
+
+    /// Returns `value` mixed with the variables from `first` on, so that each of them matters.
+    fn return_with(&mut self, value: Expression, first: usize) {
+        let mix = |mixed, variable| {
+            let operands = Box::new([mixed, Expression::Variable(variable)]);
+            Expression::Binary(Operator::Xor, self.variables[variable], operands)
+        };
+        let result = (first..self.variables.len()).fold(value, mix);
+        self.statements.push(Statement::Return(result));
     }
 
     fn statement(&self, depth: u32, random: &mut Rng) -> Statement {
@@ -180,107 +222,7 @@ impl Program {
             5 => Expression::Table([(); 16].map(|()| random.u8(..)), inner(random).into()),
             _ => {
                 let operands = [inner(random), inner(random)];
-                Expression::Binary(one_of(&OPERATORS, random), int(random), operands.into())
-            }
-        }
-    }
-
-    /// The program with one operator, constant, bound, type or statement changed.
-    pub fn mutant(&self, random: &mut Rng) -> Self {
-        let mut mutant = self.clone();
-        let mut sites = Vec::new();
-        let (last, others) = mutant.statements.split_last_mut().expect("it returns");
-        for statement in others {
-            match random.u8(..8) {
-                0 => sites.push(Site::Statement(statement)),
-                _ => statement.sites(&mut sites),
-            }
-        }
-        last.sites(&mut sites);
-        sites
-            .swap_remove(random.usize(..sites.len()))
-            .change(random);
-        mutant
-    }
-}
-
-/// Something that a mutant can change.
-enum Site<'p> {
-    Statement(&'p mut Statement),
-    Operator(&'p mut Operator),
-    Comparison(&'p mut &'static str),
-    Constant(&'p mut i64),
-    Entry(&'p mut [u8; 16]),
-    Type(&'p mut Int),
-}
-
-impl Site<'_> {
-    fn change(self, random: &mut Rng) {
-        fn another<T: Copy + PartialEq>(own: &mut T, all: &[T], random: &mut Rng) {
-            *own = one_of(
-                &Vec::from_iter(all.iter().copied().filter(|it| it != own)),
-                random,
-            );
-        }
-        match self {
-            Self::Statement(statement) => *statement = Statement::Nothing,
-            Self::Operator(operator) => another(operator, &OPERATORS, random),
-            Self::Comparison(comparison) => another(comparison, &COMPARISONS, random),
-            Self::Constant(value) => *value = value.wrapping_add(one_of(&[-1, 1], random)),
-            Self::Entry(table) => table[random.usize(..16)] ^= 1 << random.u32(..8),
-            Self::Type(ty) if random.bool() => ty.is_signed ^= true,
-            Self::Type(ty) => another(&mut ty.bits, &[8, 16, 32, 64], random),
-        }
-    }
-}
-
-impl Statement {
-    fn sites<'p>(&'p mut self, sites: &mut Vec<Site<'p>>) {
-        match self {
-            Self::Assign(_, value) | Self::Return(value) => value.sites(sites),
-            Self::If(test, then) => {
-                test.sites(sites);
-                then.sites(sites);
-            }
-            Self::Repeat(count, body) => {
-                count.sites(sites);
-                body.sites(sites);
-            }
-            Self::Nothing => {}
-        }
-    }
-}
-
-impl Test {
-    fn sites<'p>(&'p mut self, sites: &mut Vec<Site<'p>>) {
-        sites.extend([
-            Site::Comparison(&mut self.comparison),
-            Site::Type(&mut self.ty),
-        ]);
-        self.operands.iter_mut().for_each(|it| it.sites(sites));
-    }
-}
-
-impl Expression {
-    fn sites<'p>(&'p mut self, sites: &mut Vec<Site<'p>>) {
-        match self {
-            Self::Variable(_) => {}
-            Self::Constant(value) => sites.push(Site::Constant(value)),
-            Self::Cast(ty, operand) | Self::CountOnes(ty, operand) => {
-                sites.push(Site::Type(ty));
-                operand.sites(sites);
-            }
-            Self::Binary(operator, ty, operands) => {
-                sites.extend([Site::Operator(operator), Site::Type(ty)]);
-                operands.iter_mut().for_each(|it| it.sites(sites));
-            }
-            Self::Select(test, operands) => {
-                test.sites(sites);
-                operands.iter_mut().for_each(|it| it.sites(sites));
-            }
-            Self::Table(table, index) => {
-                sites.push(Site::Entry(table));
-                index.sites(sites);
+                Expression::Binary(one_of(self.operators, random), int(random), operands.into())
             }
         }
     }

@@ -1,7 +1,5 @@
 //! A program as C and as Rust, each in its own idiom, so that the two are not the same terms.
 
-use std::fmt::Write;
-
 use super::program::{Expression, Int, Operator, Program, Statement, Test};
 
 const RESULT: Int = Int {
@@ -29,28 +27,30 @@ impl Language {
         }
     }
 
-    /// The function, on one line. Its parameters are `v0` and perhaps `v1`.
-    pub fn function(self, name: &str, program: &Program) -> String {
+    /// The function `name`, with the `leading` parameters and then the program's, its locals,
+    /// and `body`.
+    pub fn function(self, name: &str, leading: &str, program: &Program, body: &str) -> String {
         let declare = |(index, &ty): (usize, &Int)| match self {
             Self::C => format!("{} v{index}", self.ty(ty)),
             Self::Rust => format!("mut v{index}: {}", self.ty(ty)),
         };
         let declared = Vec::from_iter(program.variables.iter().enumerate().map(declare));
         let (parameters, locals) = declared.split_at(program.parameters);
-        let (mut text, keyword) = match self {
-            Self::C => (format!("int64_t {name}({}) {{", parameters.join(", ")), ""),
+        let parameters = parameters.join(", ");
+        let (head, keyword) = match self {
+            Self::C => (format!("int64_t {name}({leading}{parameters})"), ""),
             Self::Rust => (
-                format!("pub fn {name}({}) -> i64 {{", parameters.join(", ")),
+                format!("pub fn {name}({leading}{parameters}) -> i64"),
                 "let ",
             ),
         };
-        for local in locals {
-            _ = write!(text, " {keyword}{local} = 0;");
-        }
-        for statement in &program.statements {
-            _ = write!(text, " {}", self.statement(program, statement));
-        }
-        text + " }\n"
+        let locals = String::from_iter(locals.iter().map(|it| format!("{keyword}{it} = 0; ")));
+        format!("{head} {{ {locals}{body} }}\n")
+    }
+
+    /// Some of the program's statements, on one line.
+    pub fn statements(self, program: &Program, statements: &[Statement]) -> String {
+        Vec::from_iter(statements.iter().map(|it| self.statement(program, it))).join(" ")
     }
 
     fn statement(self, program: &Program, statement: &Statement) -> String {
@@ -133,7 +133,8 @@ impl Language {
 }
 
 /// What [`in_c`] calls. Being calls, they keep clang from folding what is undefined.
-pub const C_PRELUDE: &str = "#include <stdint.h>
+pub const C_PRELUDE: &str = "#include <stddef.h>
+#include <stdint.h>
 static int ones(uint64_t x) { x -= x >> 1 & 0x5555555555555555; \
 x = (x & 0x3333333333333333) + (x >> 2 & 0x3333333333333333); \
 x = (x + (x >> 4)) & 0x0f0f0f0f0f0f0f0f; x += x >> 8; x += x >> 16; return (x + (x >> 32)) & 127; }
