@@ -40,7 +40,7 @@ pub fn render(report: &Report) -> String {
                 @for (index, case) in cases.iter().enumerate() { (result(index, case)) }
             }
         }
-        script { (PreEscaped(include_str!("page.js"))) }
+        script type="module" { (PreEscaped(include_str!("page.js"))) }
     };
     page(conclusion, body)
 }

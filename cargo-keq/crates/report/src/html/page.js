@@ -1,5 +1,3 @@
-"use strict";
-
 const filters = document.getElementById("filters");
 const query = document.getElementById("query");
 const boxes = [...filters.querySelectorAll("[type=checkbox]")];
