@@ -15,6 +15,10 @@ fn main() -> ExitCode {
     if let Some(status) = serve_as_rustc_wrapper() {
         return status;
     }
+    // The end-to-end tests build there too, so the macro is compiled once for each profile.
+    let target = Path::new(env!("CARGO_TARGET_TMPDIR")).join("target");
+    // SAFETY: there is no other thread yet.
+    unsafe { std::env::set_var("CARGO_TARGET_DIR", target) };
     let trials = [execution::trials(), types::trials()].into_iter().flatten();
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
 }
