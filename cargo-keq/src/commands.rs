@@ -12,7 +12,7 @@ use crate::console::Console;
 use crate::error::Error;
 use crate::gate::Gate;
 use crate::migrate::{c_files, regressions, remedies};
-use crate::plan;
+use crate::prove::plan;
 use crate::report::Reporter;
 use crate::status::Status;
 
@@ -58,7 +58,8 @@ pub fn build(keq: &Keq, flags: &BuildFlags, console: Console) -> Result<ExitCode
     let error = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
         .arg("build")
         .args(keq.request().cargo_arguments())
-        .args(flags.arguments())
+        .args(flags.for_the_proof())
+        .args(flags.for_the_build_alone())
         .exec();
     Err(Error::Build(error))
 }

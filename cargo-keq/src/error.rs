@@ -52,7 +52,7 @@ impl Error {
             Self::Migrate(problem) => problem.help().map(str::to_owned),
             Self::NoPairs => Some(
                 "put `#[keq::equivalent_to(\"file.c\", \"function\")]` on a function, \
-                 or pass `--allow-empty`"
+                 or pass `--allow-empty`; tests, examples and what `cfg` leaves out have no pairs"
                     .to_owned(),
             ),
             Self::Page(..) => Some("give `--html` another folder".to_owned()),

@@ -1,29 +1,23 @@
 //! `cargo keq` proves that Rust functions behave like the C that they replace.
 //!
-//! A run collects the pairs and compiles both sides ([`plan`]), has worker processes ([`pool`])
-//! check each ([`engine`]) by one or both ways of reading Rust ([`routes`]), and hands the outcomes
-//! to a [`report`].
+//! A run collects the pairs and compiles both sides ([`prove`]), has worker processes ([`pool`])
+//! check each ([`engine`]), and hands the outcomes through the [`gate`] to a [`report`].
 
-mod cache;
 mod cli;
 mod commands;
 mod console;
 mod doctor;
-mod durations;
-mod emit;
 mod engine;
 mod error;
-mod foreign;
 mod gate;
+mod inspection;
 mod loose;
 mod migrate;
 mod outcome;
-mod plan;
 mod pool;
 mod progress;
 mod prove;
 mod report;
-mod routes;
 mod source;
 mod status;
 

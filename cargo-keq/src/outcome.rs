@@ -88,13 +88,13 @@ impl Outcome {
         }
     }
 
-    /// The verdict's name in reports.
-    pub fn verdict_name(&self) -> &'static str {
+    /// The verdict as reports give it.
+    pub fn verdict(&self) -> keq_report::Verdict {
         match self.finding.verdict {
-            Verdict::Equivalent(_) => "equivalent",
-            Verdict::NotEquivalent(_) => "not-equivalent",
-            Verdict::Inconclusive(_) => "inconclusive",
-            Verdict::Error(_) => "error",
+            Verdict::Equivalent(_) => keq_report::Verdict::Equivalent,
+            Verdict::NotEquivalent(_) => keq_report::Verdict::NotEquivalent,
+            Verdict::Inconclusive(_) => keq_report::Verdict::Inconclusive,
+            Verdict::Error(_) => keq_report::Verdict::Error,
         }
     }
 

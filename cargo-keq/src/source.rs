@@ -54,6 +54,11 @@ impl Language {
         }
     }
 
+    /// Whether it has native code. Otherwise the interpreter runs its counterexamples.
+    pub fn is_compiled(self) -> bool {
+        self != Self::Frml
+    }
+
     /// Its name in a sentence.
     pub fn name(self) -> &'static str {
         match self {

@@ -65,6 +65,8 @@ fn expand(arguments: TokenStream, item: &TokenStream) -> syn::Result<TokenStream
         None => Ok(item.clone()),
         Some(mode) if mode == "survey" => {
             let text = found.record(next_number());
+            // A later attribute may drop the record, and the pair must not go unnoticed then.
+            eprintln!("{text}");
             Ok(quote!(#[doc = #text] #item))
         }
         Some(plan) => found.follow_plan(next_number(), plan.as_ref()),

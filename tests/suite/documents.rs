@@ -59,13 +59,20 @@ fn the_graph_in_the_manual_is_a_real_one() {
 }
 
 #[test]
-fn every_flag_is_documented() {
-    let page = read("docs/commands.md");
-    let help = Package::at("").keq(&["build", "--help"]);
-    let words = help.exits(0).stdout.split_whitespace();
-    for flag in words.filter(|word| word.starts_with("--")) {
-        let flag = flag.trim_end_matches('.');
-        assert!(page.contains(flag), "docs/commands.md lacks {flag}");
+fn every_command_and_flag_is_documented() {
+    let page = read("docs/commands.md") + &read("docs/compare.md");
+    let help = |command: &[&str]| Package::at("").keq(&[command, &["--help"]].concat());
+    let overview = help(&[]).exits(0).stdout.clone();
+    let (_, listed) = overview.split_once("Commands:\n").unwrap();
+    let commands = listed.lines().map_while(|it| it.split_whitespace().next());
+    for command in commands.filter(|&it| it != "help") {
+        assert!(page.contains(&format!("`cargo keq {command}")), "{command}");
+        let help = help(&[command]);
+        let words = help.exits(0).stdout.split_whitespace();
+        for flag in words.filter(|word| word.starts_with("--")) {
+            let flag = flag.trim_end_matches('.');
+            assert!(page.contains(flag), "`{command} {flag}` is undocumented");
+        }
     }
 }
 

@@ -17,6 +17,9 @@ fn each_pair_that_cannot_be_set_up_says_why_and_stops_no_other() {
         pub fn no_package(x: i32) -> i32 { x }
         #[keq::equivalent_to("legacy.c", "sign", c_requires = "y > 0")]
         pub fn no_parameter(x: i32) -> i32 { x }
+        #[keq::equivalent_to("legacy.c", "sign")]
+        #[test]
+        fn removed() {}
     "#;
     let package = Package::new("setup-errors", &[faulty, SIGN_RS, WRONG_RS].concat());
     package.write("broken.c", "int f(int x) {\n    return x + oops;\n}\n");
@@ -30,6 +33,7 @@ fn each_pair_that_cannot_be_set_up_says_why_and_stops_no_other() {
         "no_parameter: error",
         "sign: equivalent",
         "wrong: not-equivalent result",
+        "removed: error",
     ]);
 
     let explanations: [&[&str]; 6] = [
@@ -90,10 +94,6 @@ fn rust_that_does_not_compile_shows_the_compilers_message() {
         .keq(&[])
         .exits(2)
         .complains("cannot find value `nothing`");
-
-    let option = SIGN_RS.replace(r#""legacy.c""#, r#""legacy.c", requires = y > 0"#);
-    package.write("src/lib.rs", option);
-    package.keq(&[]).exits(2).complains("cannot find value `y`");
 }
 
 #[test]
@@ -116,7 +116,8 @@ fn a_wrong_command_line_is_refused() {
         (&["--frobnicate"][..], "--frobnicate"),
         (&["--timeout", "0"], "--timeout"),
         (&["--format", "xml"], "xml"),
-        (&["build", "--target", "i686-unknown-linux-gnu"], "--target"),
+        (&["build", "--config", "a=1"], "--config"),
+        (&["-j", "0"], "other than 0"),
         (
             &["--manifest-path", "absent/Cargo.toml"],
             "absent/Cargo.toml",

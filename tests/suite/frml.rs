@@ -194,6 +194,7 @@ fn c_must_round_and_widen_as_the_integers_do() {
     assert!(input(&pair, "a").starts_with('-'), "{pair:#}");
     let pair = check("spec.frml:middle a.c:middle", "not-equivalent result");
     assert_eq!(pair["counterexample"]["reference"], "2147483648");
+    assert_eq!(pair["counterexample"]["interpreted"], "Frml");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! `--baseline`, `--shard` and `merge`.
 //!
-//! The files `tests/gate/*-v1.json` are as the first release of their format wrote them. They are
+//! The files `tests/gate/*-v*.json` are as the first release of their format wrote them. They are
 //! never written again.
 
 use std::fs;
@@ -172,6 +172,29 @@ fn a_run_judges_and_updates_only_the_pairs_that_it_was_asked_for() {
 }
 
 #[test]
+fn other_features_fail_a_baseline_that_records_them() {
+    let features = "[features]\ndefault = ['a']\na = []\nb = []";
+    let package = Package::with_manifest("featured", features, SIGN_RS);
+    let frozen = sample("baseline-v2.json");
+    package.write("baseline.json", &frozen);
+    let other = package.json(&["--no-default-features", "--features=b"]);
+    package.write("other.json", &other.exits(0).stdout);
+    package.write("same.json", &package.json(&JUDGED).exits(0).stdout);
+    (merge(&package, &["other.json"], &JUDGED).exits(1))
+        .prints("is built with the feature `b`, and was proven without it")
+        .prints("is built without the feature `a`");
+
+    let mut earlier: Value = serde_json::from_str(&frozen).unwrap();
+    earlier["keq-baseline"] = 1.into();
+    let compiled = earlier["pairs"][0]["proof"]["compiled"].as_object_mut();
+    compiled.unwrap().remove("features");
+    package.write("baseline.json", earlier.to_string());
+    (merge(&package, &["other.json"], &JUDGED).exits(0)).complains("can be tightened");
+    merge(&package, &["same.json"], &UPDATED).exits(0);
+    merge(&package, &["other.json"], &JUDGED).exits(1);
+}
+
+#[test]
 fn shards_know_their_revision_by_its_content() {
     // `sign` is in shard 3 of 3, and `wrong` in shard 1.
     let library = format!("{SIGN_RS}{}", WRONG_RS.replace("legacy.c", "other_shard.c"));
@@ -318,8 +341,8 @@ fn a_baseline_that_cannot_be_read_stops_the_run_and_is_left_alone() {
         (frozen[..frozen.len() / 2].to_owned(), "is damaged: EOF"),
         (format!("<<<<<<< HEAD\n{frozen}"), "line 1 column 1"),
         (
-            frozen.replace("baseline\": 1", "baseline\": 2"),
-            "has format version 2",
+            frozen.replace("baseline\": 1", "baseline\": 3"),
+            "has format version 3",
         ),
         (
             frozen.replace("assumptions", "asumptions"),

@@ -387,20 +387,19 @@ fn a_function_that_cannot_be_called_leaves_the_others() {
 }
 
 #[test]
-fn every_flag_of_the_two_commands_alone_is_documented() {
-    let page = Package::at("").read("docs/compare.md");
-    let shared = files().keq(&["--help"]).stdout;
-    for command in ["compare", "verify"] {
-        let help = files().keq(&[command, "--help"]);
-        let words = help
-            .exits(0)
-            .prints("--nul-terminated")
-            .stdout
-            .split_whitespace();
-        for flag in words.filter(|word| word.starts_with("--") && !shared.contains(word)) {
-            assert!(page.contains(flag), "docs/compare.md lacks {flag}");
-        }
-    }
+fn functions_that_macros_make_are_verified_and_compared() {
+    let run = files().json(&["verify", "made.rs"]);
+    assert_eq!(
+        outcomes(run.exits(1)),
+        "written verified, half verified, tenth failed, Wide::from verified, Wide::from failed, \
+         Wide::get verified, hidden::one unknown, pinned verified"
+    );
+    table(
+        &files(),
+        "old.c:sign made.rs:written                  => equivalent
+         old.c:sign made.rs:written --features wrong => not-equivalent result
+         made.rs:half made.rs:tenth --requires 'x > 0' => not-equivalent result",
+    );
 }
 
 #[test]

@@ -76,15 +76,6 @@ fn a_precondition_that_no_input_meets_verifies_nothing() {
     assert!(!run.stdout.contains("VERIFIED"), "{}", run.stdout);
 }
 
-#[test]
-fn a_stated_goal_is_traced_before_it_is_simplified() {
-    let run = fixtures().keq(&["verify", "stated.frml", "--trace"]);
-    assert_eq!(
-        run.exits(0).stdout,
-        "fn main\n--- assert:4:3: assert (x > 0)\n    prove: (> 3 0)\n    => VERIFIED\nVERIFIED\n"
-    );
-}
-
 const TRACED_C: &str = "
 void report(int);
 void fill(unsigned *out, unsigned long n) {

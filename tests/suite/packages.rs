@@ -39,14 +39,15 @@ fn features_add_and_remove_pairs() {
 
 #[test]
 fn rust_is_taken_as_the_profile_builds_it() {
-    let library = r#"#[keq::equivalent_to("next.c")] pub fn next(x: u32) -> u32 { x + 1 }"#;
-    let profile = "[profile.careful]\ninherits = \"release\"\noverflow-checks = true";
+    let library = r#"#[keq::equivalent_to("next.c")]
+        pub fn next(x: u32) -> u32 { if cfg!(test) { 0 } else { x + 1 } }"#;
+    let profile = "[profile.test]\noverflow-checks = false";
     let package = Package::with_manifest("profiles", profile, library);
     package.write("next.c", "unsigned next(unsigned x) { return x + 1; }");
-    let panics = ["next: not-equivalent panic"];
-    package.json(&[]).finds(&panics);
-    package.json(&["--release"]).finds(&["next: equivalent"]);
-    package.json(&["--profile", "careful"]).finds(&panics);
+    package.json(&[]).finds(&["next: not-equivalent panic"]);
+    for profile in ["--release", "--profile=test"] {
+        package.json(&[profile]).finds(&["next: equivalent"]);
+    }
 }
 
 #[test]
@@ -188,6 +189,29 @@ fn build_builds_only_what_is_proven() {
     assert!(!built.exists());
     package.keq(&["build", "--lib"]).exits(0);
     assert!(built.exists());
+}
+
+#[test]
+fn build_proves_what_its_examples_are_built_with() {
+    let library = SIGN_RS.replace("x.signum()", "x.signum() * dual::FACTOR");
+    let more =
+        "dual.path = 'dual'\n[dev-dependencies]\ndual = { path = 'dual', features = ['twice'] }";
+    let package = Package::with_manifest("exemplary", more, &library);
+    package.write(
+        "dual/Cargo.toml",
+        manifest("dual", "[features]\ntwice = []"),
+    );
+    let factor = "pub const FACTOR: i32 = if cfg!(feature = \"twice\") { 2 } else { 1 };";
+    package.write("dual/src/lib.rs", factor);
+    package.write("examples/one.rs", format!("{WRONG_RS} fn main() {{}}"));
+    package.json(&["-j", "-1"]).finds(&["sign: equivalent"]);
+    for targets in ["--example=one", "--all-targets"] {
+        let refuted = [
+            "sign: not-equivalent result",
+            "wrong: not-equivalent result",
+        ];
+        package.json(&["build", targets]).exits(1).finds(&refuted);
+    }
 }
 
 #[test]

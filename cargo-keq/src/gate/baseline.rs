@@ -1,4 +1,4 @@
-//! The baseline's file. Users store it, so every later release reads version 1 whole.
+//! The baseline's file. Users store it, so every later release reads each version whole.
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
@@ -10,7 +10,9 @@ use serde::{Deserialize, Serialize};
 use super::Error;
 use super::record::{Proof, Reference};
 
-const VERSION: u32 = 1;
+/// Version 2 adds a proof's features. A file without any is written as version 1, which earlier
+/// releases read.
+const VERSION: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -110,13 +112,10 @@ pub fn text(mut pairs: Vec<Entry>) -> String {
             whole,
         )
     });
-    format!(
-        "{:#}\n",
-        serde_json::json!(Document {
-            version: VERSION,
-            pairs
-        })
-    )
+    let mut proofs = pairs.iter().flat_map(|entry| &entry.proof);
+    let has_features = proofs.any(|proof| proof.compiled.features.is_some());
+    let version = if has_features { VERSION } else { 1 };
+    format!("{:#}\n", serde_json::json!(Document { version, pairs }))
 }
 
 /// Puts `fresh` in place of the entries that `is_replaced` picks, and says whether that changed any.

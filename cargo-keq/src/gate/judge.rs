@@ -166,6 +166,11 @@ impl Judge<'_> {
             {
                 self.tighter("its proof says more than it did")
             }
+            (Some(Some(earlier)), Some(proof))
+                if earlier.compiled.features.is_none() && proof.compiled.features.is_some() =>
+            {
+                self.tighter("its features are not recorded")
+            }
             (Some(Some(earlier)), Some(proof)) => {
                 // Another compiler may give the same meaning another formula, which nobody need review.
                 if earlier.states.is_written_like(&proof.states) {

@@ -11,7 +11,7 @@ use keq_front_rust::{Collection, Reference};
 use super::record::{self, Compilation};
 use crate::cli::Keq;
 use crate::error::Error;
-use crate::plan;
+use crate::prove::plan;
 
 /// A digest of the sources of all the collection's pairs, which `setups` describes in order. It
 /// holds no folder's name, and needs no C compiler.
@@ -59,18 +59,10 @@ pub fn commit(folder: &Path) -> Option<String> {
 /// The choices that decide what is proven. Budgets are not among them, so that one shard can be
 /// run again with more time.
 pub fn configuration(keq: &Keq, collection: &Collection) -> BTreeMap<String, String> {
-    let request = keq.request();
-    let features = request
-        .features
-        .iter()
-        .flat_map(|list| list.split([',', ' ']));
-    let mut features = BTreeSet::from_iter(features.filter(|name| !name.is_empty()));
-    features.extend(request.all_features.then_some("--all-features"));
-    features.extend(
-        request
-            .no_default_features
-            .then_some("--no-default-features"),
-    );
+    let cargo = &keq.cargo;
+    let mut features = BTreeSet::from_iter(cargo.features());
+    features.extend(cargo.all_features.then_some("--all-features"));
+    features.extend(cargo.no_default_features.then_some("--no-default-features"));
     let settings = BTreeSet::from_iter(collection.pairs.iter().map(|pair| pair.krate.profile()));
     let choices = [
         ("cargo-keq", env!("CARGO_PKG_VERSION").to_owned()),
@@ -79,10 +71,7 @@ pub fn configuration(keq: &Keq, collection: &Collection) -> BTreeMap<String, Str
             "frontend",
             format!("{:?}", keq.proving.frontend).to_lowercase(),
         ),
-        (
-            "profile",
-            request.profile.clone().unwrap_or("dev".to_owned()),
-        ),
+        ("profile", keq.request().profile.unwrap_or("dev".to_owned())),
         ("profile settings", Vec::from_iter(settings).join("; ")),
     ];
     choices.map(|(name, value)| (name.to_owned(), value)).into()

@@ -1,13 +1,14 @@
 //! A pair's files and flags, in words that are the same on every machine.
 
 use std::collections::BTreeMap;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use keq_front_c::Meanings;
 use keq_front_rust::{CReference, Collection, Pair};
+use keq_report::normalised;
 
 use super::record::{Compilation, Reference};
-use crate::plan;
+use crate::prove::plan;
 
 /// What is known of a pair before it is checked.
 pub fn describe(
@@ -15,14 +16,17 @@ pub fn describe(
     collection: &Collection,
     meanings: &mut Meanings,
 ) -> (Reference, Compilation) {
+    let member = collection.members.iter().find(|it| it.name == pair.package);
+    // `default` only stands for others.
+    let features = pair.krate.features().iter().filter(|it| *it != "default");
     let mut compilation = Compilation {
         c: BTreeMap::new(),
         rust: pair.krate.profile().to_owned(),
+        features: (member.is_some_and(|it| it.has_features)).then(|| features.cloned().collect()),
     };
     let (file, function) = match &pair.reference {
         keq_front_rust::Reference::Rust { path } => (None, path.clone()),
         keq_front_rust::Reference::C(c) => {
-            let member = collection.members.iter().find(|it| it.name == pair.package);
             let package = member.map_or(&c.directory, |member| &member.root);
             let folders = Folders::new(package, &collection.workspace_root, c, &pair.roots);
             // A pair whose flags cannot be read is an error, of which nothing is recorded.
@@ -59,7 +63,7 @@ impl Folders {
             .into_iter()
             .chain(&c.sources)
             .chain(&c.compile_commands);
-        let own = own.filter(is_own).map(|path| tidy(path));
+        let own = own.filter(is_own).map(|path| normalised(path));
         let own = Vec::from_iter(own.chain([workspace.to_owned()]));
         for (height, folder) in package.ancestors().enumerate() {
             let name = if height == 0 {
@@ -76,7 +80,7 @@ impl Folders {
     }
 
     fn file(&self, path: &Path) -> String {
-        let named = self.rename(&tidy(path).to_string_lossy());
+        let named = self.rename(&normalised(path).to_string_lossy());
         named.strip_prefix("./").unwrap_or(&named).to_owned()
     }
 
@@ -99,18 +103,6 @@ impl Folders {
         });
         renamed.unwrap_or_else(|| text.to_owned())
     }
-}
-
-/// An absolute path without `.` and `..`.
-fn tidy(path: &Path) -> PathBuf {
-    let mut tidy = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::ParentDir => _ = tidy.pop(),
-            other => tidy.push(other),
-        }
-    }
-    tidy
 }
 
 #[cfg(test)]

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use keq_check::Options;
 use keq_report::document::{self, Selection, Unknown, Vanished};
 use keq_report::text::counted;
 use keq_report::{Pair, Verdict};
@@ -57,14 +56,10 @@ impl Ratchet {
             let function = (entry.package.clone(), entry.name.clone());
             entries.entry(function).or_default().push(entry);
         }
-        let timeout = keq
-            .proving
-            .timeout
-            .map(|it| Duration::from_secs(it.get().into()));
         Ok(Some(Self {
             path,
             is_updating: keq.gate.update_baseline,
-            patience: timeout.unwrap_or(Options::default().timeout),
+            patience: keq.options().timeout,
             entries,
             awaited: HashMap::new(),
             held: Vec::new(),

@@ -1,6 +1,6 @@
 //! What a baseline keeps of one pair, and whether a later proof says as much.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use keq_check::{Finding, Loss, Statement};
@@ -43,6 +43,9 @@ pub struct Compilation {
     pub c: BTreeMap<String, String>,
     /// The settings of cargo's profile.
     pub rust: String,
+    /// The package's features that are on, if it has any. Version 1 does not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub features: Option<BTreeSet<String>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -126,6 +129,14 @@ impl Compilation {
             changes.push(format!(
                 "is built under another profile: `{is}`, where it had `{was}`"
             ));
+        }
+        if let Some(was) = &earlier.features {
+            let is = self.features.clone().unwrap_or_default();
+            let gained = is.difference(was).map(|it| ("with", it, "without"));
+            let lost = was.difference(&is).map(|it| ("without", it, "with"));
+            changes.extend(gained.chain(lost).map(|(now, name, then)| {
+                format!("is built {now} the feature `{name}`, and was proven {then} it")
+            }));
         }
         changes
     }

@@ -13,8 +13,7 @@ use crate::console::Console;
 use crate::engine::Task;
 use crate::error::Error;
 use crate::outcome::{Claim, Outcome};
-use crate::plan::Entry;
-use crate::prove;
+use crate::prove::{self, Entry};
 use crate::report::Reporter;
 use crate::source::{Language, Source};
 use crate::status::Status;
@@ -65,8 +64,8 @@ pub fn compare(keq: &Keq, asked: &Comparison, console: Console) -> Result<Status
 
     let mut reporter = Reporter::new(&keq.output, console, &workshop.root);
     let mut pair = reporter.describe(&claim, &outcome);
-    // Bitcode has no lines, and a function that was not found has no place.
     pair.claim.package = None;
+    // Bitcode has no lines, and a function that was not found has no place.
     pair.claim.location.take_if(|at| at.line == 0);
     pair.claim.reference.location.take_if(|at| at.line == 0);
     pair.labels.retain(|label| label.location.line > 0);

@@ -1,13 +1,12 @@
 //! From a loose file to a [`Source`], in each language.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::{Mutex, OnceLock};
 use std::{env, fs, thread};
 
 use keq_check::SetupError;
 use keq_front_c::{Clang, Compiler, Loose, Purpose, Request};
-use keq_front_rust::{LooseFile, LooseFunction, Pair, Profile};
+use keq_front_rust::{LooseFile, LooseFunction, Pair, Profile, sysroot};
 use keq_ir::{Clauses, Side};
 use tempfile::TempDir;
 
@@ -70,15 +69,6 @@ fn rust_problem(file: &str, error: keq_front_rust::Error) -> SetupError {
         other => other.to_string(),
     };
     problem(headline, None)
-}
-
-/// The toolchain's root, whose libLLVM is usually the newest.
-pub fn sysroot() -> Option<PathBuf> {
-    let output = Command::new(keq_front_rust::rustc())
-        .arg("--print=sysroot")
-        .output()
-        .ok()?;
-    (output.status.success()).then(|| String::from_utf8_lossy(&output.stdout).trim_end().into())
 }
 
 impl<'a> Workshop<'a> {
@@ -166,10 +156,8 @@ impl<'a> Workshop<'a> {
             Language::C => self.compiler()?.functions(&self.file_request(file)),
             Language::Llvm => self.compiler()?.module_functions(&self.file_request(file)),
             Language::Rust => {
-                let own = read_rust(file)?
-                    .functions
-                    .into_iter()
-                    .filter(|one| one.is_in_root);
+                let all = self.read_rust(file)?.functions.into_iter();
+                let own = all.filter(|one| one.is_in_root);
                 return Ok(own.map(|one| defined(&one.name, one.parameters)).collect());
             }
             Language::Frml => {
@@ -188,14 +176,46 @@ impl<'a> Workshop<'a> {
             .collect())
     }
 
+    /// A Rust file's functions, those that macros make among them.
+    pub fn read_rust(&self, name: &str) -> SetUp<LooseFile> {
+        let failed = |error| rust_problem(name, error);
+        let mut file = LooseFile::read(Path::new(name)).map_err(failed)?;
+        if file.calls_macros() {
+            (file.expand(&self.profile()?, &self.new_folder()?)).map_err(failed)?;
+        }
+        Ok(file)
+    }
+
     /// Compiles functions of one Rust file, as one crate. A `cfg` may leave some out.
     pub fn rust(
         &self,
         name: &str,
         file: &LooseFile,
         wanted: &[(&LooseFunction, &Clauses)],
-    ) -> SetUp<Vec<Pair>> {
+    ) -> SetUp<Vec<Option<Pair>>> {
+        let pairs = file.compile(wanted, &self.profile()?, &self.new_folder()?);
+        let pairs = pairs.map_err(|error| rust_problem(name, error))?;
+        // Other failures may spare another route, so they are left for the worker to meet.
+        let route = self.keq.proving.frontend.first_route();
+        match pairs
+            .iter()
+            .flatten()
+            .next()
+            .map(|it| it.krate.build(route))
+        {
+            Some(Err(error @ keq_front_rust::Error::Attribute(_))) => {
+                Err(rust_problem(name, error))
+            }
+            _ => Ok(pairs),
+        }
+    }
+
+    fn profile(&self) -> SetUp<Profile<'_>> {
         let cargo = &self.keq.cargo;
+        if cargo.all_features {
+            let help = "name them with `--features`".to_owned();
+            return Err(problem("a loose file declares no features", Some(help)));
+        }
         let is_release = match cargo.profile.as_deref() {
             None => cargo.release,
             Some(known @ ("dev" | "release")) => known == "release",
@@ -204,33 +224,26 @@ impl<'a> Workshop<'a> {
                 return Err(problem(headline, Some("use `dev` or `release`".to_owned())));
             }
         };
+        Ok(Profile {
+            edition: &self.flags.edition,
+            is_release,
+            features: cargo.features().collect(),
+        })
+    }
+
+    fn new_folder(&self) -> SetUp<PathBuf> {
         let parent = self.directory.join("loose");
         let folder = fs::create_dir_all(&parent).and_then(|()| tempfile::tempdir_in(&parent));
-        let folder = folder.map_err(|cause| {
+        let failed = |cause| {
             problem(
                 format!("cannot write to {}: {cause}", parent.display()),
                 None,
             )
-        })?;
-        let edition = &self.flags.edition;
-        let pairs = file.compile(
-            wanted,
-            Profile {
-                edition,
-                is_release,
-            },
-            folder.path(),
-        );
+        };
+        let folder = folder.map_err(failed)?;
+        let path = folder.path().to_owned();
         self.folders.lock().expect("no holder panics").push(folder);
-        let pairs = pairs.map_err(|error| rust_problem(name, error))?;
-        // Other failures may spare another route, so they are left for the worker to meet.
-        let route = self.keq.proving.frontend.first_route();
-        match pairs.first().map(|pair| pair.krate.build(route)) {
-            Some(Err(error @ keq_front_rust::Error::Attribute(_))) => {
-                Err(rust_problem(name, error))
-            }
-            _ => Ok(pairs),
-        }
+        Ok(path)
     }
 
     /// Compiles one function. An LLVM module may take its types from the C that is `beside` it.
@@ -255,7 +268,7 @@ impl<'a> Workshop<'a> {
 
     /// The function with this path, or else the only one whose path ends so.
     fn rust_function(&self, wanted: &Wanted) -> SetUp<Pair> {
-        let (file, name) = (read_rust(wanted.file)?, &wanted.function);
+        let (file, name) = (self.read_rust(wanted.file)?, &wanted.function);
         let path = name.strip_prefix("crate::").unwrap_or(name);
         let is_exact = file.functions.iter().any(|one| one.name == path);
         let is_named = |one: &&LooseFunction| match is_exact {
@@ -270,7 +283,8 @@ impl<'a> Workshop<'a> {
                 file.functions.iter().map(|one| &*one.name),
             )));
         }
-        let mut pairs = self.rust(wanted.file, &file, &named)?;
+        let mut pairs =
+            Vec::from_iter(self.rust(wanted.file, &file, &named)?.into_iter().flatten());
         match pairs.len() {
             0 => Err(missing(Some("a `cfg` leaves it out".to_owned()))),
             1 => Ok(pairs.remove(0)),
@@ -289,10 +303,6 @@ fn choices<'n>(names: impl Iterator<Item = &'n str>) -> Option<String> {
         names.splice(MOST.., ["…".to_owned()]);
     }
     (!names.is_empty()).then(|| format!("it has {}", names.join(", ")))
-}
-
-pub fn read_rust(file: &str) -> SetUp<LooseFile> {
-    LooseFile::read(Path::new(file)).map_err(|error| rust_problem(file, error))
 }
 
 fn frml_problem(error: keq_front_frml::Error) -> SetupError {

@@ -2,7 +2,6 @@
 
 use std::num::NonZeroU32;
 use std::path::PathBuf;
-use std::time::Duration;
 
 use clap::Args;
 use keq_check::Options;
@@ -149,16 +148,10 @@ impl Shared {
     }
 
     pub fn options(&self, keq: &Keq) -> Options {
-        let default = Options::default();
-        let seconds = |seconds: NonZeroU32| Duration::from_secs(seconds.get().into());
+        let default = keq.options();
         Options {
             unwind: self.unwind.map_or(default.unwind, NonZeroU32::get),
-            timeout: keq.proving.timeout.map_or(default.timeout, seconds),
             hints: self.hint.clone(),
-            graph: keq.output.graph || keq.output.html.is_some(),
-            trace: keq.output.trace(),
-            cross_checks: keq.inspection.cross_check,
-            without: keq.inspection.without(),
             ..default
         }
     }

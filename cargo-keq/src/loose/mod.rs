@@ -11,7 +11,6 @@ mod summary;
 mod verify;
 mod wording;
 
-pub use self::compile::sysroot;
 pub use compare::compare;
 pub use flags::{Comparison, Verifying};
 pub use summary::whole as summary;

@@ -6,7 +6,7 @@ use keq_front_rust::Route;
 use keq_ir::{Clauses, Span};
 use keq_report::document::{self, Excerpt, Unknown};
 
-use super::compile::{BAD_ENTRIES, SetUp, Wanted, Workshop, c_problem, is_unfit, read_rust};
+use super::compile::{BAD_ENTRIES, SetUp, Wanted, Workshop, c_problem, is_unfit};
 use super::flags::{Verifying, conjunction};
 use super::operand::Operand;
 use super::{problem, selection, summary, wording};
@@ -65,7 +65,7 @@ pub fn verify(keq: &Keq, asked: &Verifying, console: Console) -> Result<Status, 
         },
     )?;
     drop(progress);
-    if is_human {
+    if is_human && !subjects.is_empty() {
         say(summary::ending(&reporter.report.functions, &keq.output))?;
     }
     reporter.finish()
@@ -111,17 +111,18 @@ fn subjects(keq: &Keq, workshop: &Workshop, asked: &Verifying) -> SetUp<Vec<Subj
         return Ok(vec![compile(workshop, &wanted(function, clauses))?]);
     }
     let functions = workshop.functions(file, *language)?;
-    if functions.is_empty() && !keq.proving.allow_empty {
-        return Err(problem(format!("{file} defines no function"), None));
-    }
     let clauses = selection::distribute(flags, &functions)?;
     let all = functions.iter().zip(clauses);
     let all = Vec::from_iter(all.map(|(function, clauses)| wanted(&function.name, clauses)));
-    match language {
+    let subjects = match language {
         Language::C | Language::Llvm => c_subjects(keq, workshop, &all),
         Language::Rust => rust_subjects(workshop, file, &all),
         Language::Frml => all.iter().map(|one| compile(workshop, one)).collect(),
+    }?;
+    if subjects.is_empty() && !keq.proving.allow_empty {
+        return Err(problem(format!("{file} defines no function"), None));
     }
+    Ok(subjects)
 }
 
 impl Subject {
@@ -180,40 +181,36 @@ fn c_subjects(keq: &Keq, workshop: &Workshop, all: &[Wanted]) -> SetUp<Vec<Subje
 
 /// One crate serves them all. `all` has an element for each function of the root file.
 fn rust_subjects(workshop: &Workshop, name: &str, all: &[Wanted]) -> SetUp<Vec<Subject>> {
-    let file = read_rust(name)?;
+    let file = workshop.read_rust(name)?;
     let own = Vec::from_iter(file.functions.iter().filter(|one| one.is_in_root));
-    let wanted = own
-        .iter()
-        .zip(all)
-        .filter(|(function, _)| function.refusal.is_none());
-    let wanted = Vec::from_iter(wanted.map(|(function, wanted)| (*function, &wanted.clauses)));
-    let (mut pairs, mut uncallable) = (Vec::new(), Vec::new());
-    let mut groups = vec![&wanted[..]];
+    // A function that a `cfg` leaves out gets none.
+    let mut sources = Vec::from_iter(own.iter().map(|one| one.refusal.clone().map(Err)));
+    let open = Vec::from_iter((0..own.len()).filter(|&at| sources[at].is_none()));
+    let mut groups = vec![&open[..]];
     // Halving finds the functions that cannot be called, which must not cost the others' results.
     while let Some(group) = groups.pop() {
-        match (workshop.rust(name, &file, group), group) {
-            (Ok(compiled), _) => pairs.extend(compiled),
+        let wanted = Vec::from_iter(group.iter().map(|&at| (own[at], &all[at].clauses)));
+        match (workshop.rust(name, &file, &wanted), group) {
+            (Ok(pairs), _) => {
+                for (&at, pair) in group.iter().zip(pairs) {
+                    sources[at] = pair.map(|pair| Ok(Source::Rust(Box::new(pair))));
+                }
+            }
             (Err(error), _) if !error.headline.starts_with(BAD_ENTRIES) => return Err(error),
-            (Err(_), [(function, clauses)]) if **clauses == Clauses::default() => {
-                uncallable.push(&function.span);
+            (Err(_), &[at]) if all[at].clauses == Clauses::default() => {
+                sources[at] = Some(Err(format!(
+                    "a call to it does not compile; `cargo keq verify {name}:{}` shows why",
+                    own[at].name
+                )));
             }
             (Err(error), [] | [_]) => return Err(error),
             (Err(_), _) => groups.extend(group.chunks(group.len().div_ceil(2))),
         }
     }
-    let subjects = own.iter().filter_map(|function| {
-        let pair = || pairs.iter().find(|pair| pair.span == function.span);
-        let source = match &function.refusal {
-            Some(why) => Err(why.clone()),
-            None if uncallable.contains(&&function.span) => Err(format!(
-                "a call to it does not compile; `cargo keq verify {name}:{}` shows why",
-                function.name
-            )),
-            None => Ok(Source::Rust(Box::new(pair()?.clone()))),
-        };
+    let subjects = own.iter().zip(sources).filter_map(|(function, source)| {
         Some(Subject {
             span: Some(function.span.clone()),
-            ..Subject::new(&function.name, source)
+            ..Subject::new(&function.name, source?)
         })
     });
     Ok(subjects.collect())

@@ -13,7 +13,7 @@ use crate::cli::Keq;
 use crate::console::Console;
 use crate::error::Error;
 use crate::outcome::Outcome;
-use crate::plan;
+use crate::prove::plan;
 
 /// Where to look for C.
 pub struct Search<'a> {
@@ -116,7 +116,7 @@ impl<'a> Search<'a> {
             return Ok(inventory);
         }
         let (sysroot, output) = (
-            crate::loose::sysroot(),
+            keq_front_rust::sysroot(),
             self.workspace.directory().join("c"),
         );
         let compiler = Compiler::new(Clang::find()?, sysroot.as_deref(), &output)?;

@@ -11,7 +11,7 @@ use crate::cli::Keq;
 use crate::console::Console;
 use crate::error::Error;
 use crate::outcome::{Claim, Outcome};
-use crate::{plan, prove};
+use crate::prove::{self, plan};
 
 /// The most time for one attempt.
 const TIME_LIMIT: Duration = Duration::from_secs(2);
@@ -20,6 +20,7 @@ const PATIENCE: Duration = Duration::from_secs(2);
 /// The bounds on lengths that are tried first and last.
 const LONG: u64 = 16;
 const SHORT: u64 = 4;
+const WRAP: &str = "-fwrapv";
 
 /// [`prove::decide_all`], which also delivers what was tried on each failure.
 pub fn decide_all(
@@ -176,10 +177,8 @@ impl<'a> Attempt<'a> {
         let verdict = match &outcome.finding.verdict {
             // A bound that contradicts the pair's own `requires` tells nothing.
             Verdict::Inconclusive(obstacle) if obstacle.cause == Cause::Vacuous => return None,
-            Verdict::Equivalent(_) => document::Verdict::Equivalent,
-            Verdict::NotEquivalent(_) => document::Verdict::NotEquivalent,
-            Verdict::Inconclusive(_) => document::Verdict::Inconclusive,
             Verdict::Error(_) => return None,
+            _ => outcome.verdict(),
         };
         Some(Remedy {
             option: options.join(", "),
@@ -190,8 +189,6 @@ impl<'a> Attempt<'a> {
         })
     }
 }
-
-const WRAP: &str = "-fwrapv";
 
 /// A bound that leaves the counterexample out, unless its inputs are short anyway.
 fn shorter(found: &Counterexample, lengths: &dyn Fn() -> Option<Lengths>) -> Option<u64> {

@@ -18,11 +18,9 @@ impl Reporter<'_> {
     /// The report's entry for a pair.
     pub fn describe(&self, claim: &Claim, outcome: &Outcome) -> Pair {
         let finding = &outcome.finding;
-        let (verdict, counterexample) = match &finding.verdict {
-            Verdict::Equivalent(_) => (document::Verdict::Equivalent, None),
-            Verdict::NotEquivalent(found) => (document::Verdict::NotEquivalent, Some(found)),
-            Verdict::Inconclusive(_) => (document::Verdict::Inconclusive, None),
-            Verdict::Error(_) => (document::Verdict::Error, None),
+        let counterexample = match &finding.verdict {
+            Verdict::NotEquivalent(found) => Some(self.counterexample(found, claim)),
+            _ => None,
         };
         let mut named = self.claim(claim);
         named.reference.location = outcome.reference.as_ref().map(|span| self.location(span));
@@ -48,7 +46,7 @@ impl Reporter<'_> {
             }),
             message: outcome.headline().map(str::to_owned),
             labels: labels.map(|(span, text)| self.label(&span, text)).collect(),
-            counterexample: counterexample.map(|found| self.counterexample(found)),
+            counterexample,
             assumptions: finding.assumptions.clone(),
             rests_on: lemmas.collect(),
             notes: notes.collect(),
@@ -64,7 +62,7 @@ impl Reporter<'_> {
             paths,
             obligations: (self.output.trace).then(|| self.obligations(&finding.obligations)),
             details: (self.output.verbose > 0).then(|| finding.details.clone()),
-            ..Pair::new(named, verdict)
+            ..Pair::new(named, outcome.verdict())
         }
     }
 
@@ -115,7 +113,8 @@ impl Reporter<'_> {
         }
     }
 
-    fn counterexample(&self, found: &Counterexample) -> document::Counterexample {
+    fn counterexample(&self, found: &Counterexample, claim: &Claim) -> document::Counterexample {
+        let interpreted = claim.languages.into_iter().find(|it| !it.is_compiled());
         let inputs = found.inputs.iter().cloned();
         let lines = |side: &SideOutcome| side.lines.iter().map(|it| self.location(it)).collect();
         let suspects = found.off_by_one.iter();
@@ -130,6 +129,7 @@ impl Reporter<'_> {
                 unknown: Unknown::new(),
             }),
             replayed: found.replayed,
+            interpreted: interpreted.map(|it| it.name().to_owned()),
             lines: Sides {
                 reference: lines(&found.reference),
                 candidate: lines(&found.candidate),

@@ -1,9 +1,9 @@
 //! The reports that go to files: the HTML page, and GitHub's job summary.
 
+use std::env;
 use std::fs::{self, OpenOptions};
 use std::io::{self, Write};
 use std::path::Path;
-use std::{env, process};
 
 use keq_report::html::SIGNATURE;
 
@@ -19,10 +19,7 @@ pub fn write_page(directory: &Path, page: &str) -> Result<(), Error> {
             let why = "a page that `cargo keq` did not write is there";
             return Err(io::Error::new(io::ErrorKind::AlreadyExists, why));
         }
-        let draft = directory.join(format!(".index.html.{}", process::id()));
-        fs::create_dir_all(directory)?;
-        fs::write(&draft, page)?;
-        fs::rename(&draft, &path)
+        keq_cache::write_atomically(&path, page.as_bytes())
     };
     write().map_err(|error| Error::Page(path.clone(), error))
 }

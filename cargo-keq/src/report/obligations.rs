@@ -1,20 +1,9 @@
 //! From the checker's obligations to the report's.
 
-use keq_check::{Detail, Obligation, ObligationOutcome};
+use keq_check::{Obligation, ObligationOutcome};
 use keq_report::document::{self, Unknown};
 
 use super::{Reporter, excerpt};
-use crate::cli::Output;
-
-impl Output {
-    /// What the checker is to keep of its obligations.
-    pub fn trace(&self) -> Option<Detail> {
-        self.trace.then_some(match self.verbose {
-            0 => Detail::Brief,
-            _ => Detail::Full,
-        })
-    }
-}
 
 impl Reporter<'_> {
     /// The report's entries for these obligations.

@@ -54,16 +54,14 @@ fn in_profile(
     let (loose, clauses) = (LooseFile::read(file)?, Clauses::default());
     let wanted = (loose.functions.iter()).filter(|function| function.name.starts_with("case_"));
     let wanted = Vec::from_iter(wanted.map(|function| (function, &clauses)));
-    let edition = EDITION;
+    let profile = Profile {
+        edition: EDITION,
+        is_release,
+        features: Vec::new(),
+    };
     fs::create_dir(&directory)?;
-    let pairs = loose.compile(
-        &wanted,
-        Profile {
-            edition,
-            is_release,
-        },
-        &directory,
-    )?;
+    let pairs = loose.compile(&wanted, &profile, &directory)?;
+    let pairs = Vec::from_iter(pairs.into_iter().flatten());
 
     let mut by_route = |route| -> Result<Vec<Outcome>> {
         let build = pairs[0].krate.build(route)?;

@@ -6,10 +6,13 @@ use std::process::{Command, Stdio};
 use cargo_metadata::{Message, Metadata, PackageId, TargetKind};
 
 use crate::invocation::EXPANSION_VARIABLE;
-use crate::sources::LocalCrate;
-use crate::{Error, Request, wrapper};
+use crate::local_crates::LocalCrate;
+use crate::{Error, Request, packages, wrapper};
 
-/// A library or binary that cargo has checked.
+/// The profile `test`, by a name that does not make `cargo check` set `cfg(test)`.
+const TEST_PROFILE: &str = "keq-test";
+
+/// A library, binary or example that cargo has checked.
 pub struct Checked {
     pub package: PackageId,
     pub metadata_file: PathBuf,
@@ -36,12 +39,18 @@ fn metadata(request: &Request, extent: &str) -> Result<Metadata, Error> {
 /// Runs `cargo check` into `directory`, with every rustc command recorded there.
 pub fn check(
     request: &Request,
+    workspace: &Metadata,
     directory: &Path,
 ) -> Result<(Vec<Checked>, Vec<LocalCrate>), Error> {
-    let mut cargo = cargo();
+    let (mut cargo, mut request) = (cargo(), request.clone());
+    if request.profile.as_deref() == Some("test") {
+        cargo.arg(format!("--config=profile.{TEST_PROFILE}.inherits='test'"));
+        request.profile = Some(TEST_PROFILE.to_owned());
+    }
     cargo
         .args(["check", "--message-format=json-render-diagnostics"])
         .args(request.cargo_arguments())
+        .args(build_flags(&request, workspace)?)
         .arg("--target-dir")
         .arg(directory)
         .env("CARGO_BUILD_BUILD_DIR", directory)
@@ -58,8 +67,10 @@ pub fn check(
         if let [file] = artifact.filenames.as_slice()
             && file.extension() == Some("rmeta")
             && !artifact.target.kind.contains(&TargetKind::CustomBuild)
+            && !artifact.profile.test
         {
-            let order = (artifact.target.is_bin(), artifact.target.name);
+            let target = artifact.target;
+            let order = (target.is_example(), target.is_bin(), target.name);
             let checked_crate = Checked {
                 package: artifact.package_id,
                 metadata_file: file.into(),
@@ -70,6 +81,20 @@ pub fn check(
     checked.sort_by(|a, b| a.0.cmp(&b.0));
     let checked = checked.into_iter().map(|(_, checked)| checked);
     Ok((checked.collect(), local))
+}
+
+/// The build's own flags. They may name targets, and then cargo's default ones must be named too.
+fn build_flags<'r>(request: &'r Request, workspace: &Metadata) -> Result<Vec<&'r str>, Error> {
+    use TargetKind::{Bench, Bin, CustomBuild, Example, Test};
+    let mut flags = Vec::from_iter(request.build_flags.iter().map(String::as_str));
+    if !flags.is_empty() {
+        let selected = packages::selected(request, workspace)?;
+        let mut kinds = (selected.iter().flat_map(|it| &it.targets)).flat_map(|it| &it.kind);
+        let has_library = kinds.any(|it| !matches!(it, Bench | Bin | CustomBuild | Example | Test));
+        flags.push("--bins");
+        flags.extend(has_library.then_some("--lib"));
+    }
+    Ok(flags)
 }
 
 pub fn cargo() -> Command {

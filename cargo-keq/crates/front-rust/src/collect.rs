@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::invocation::EXPANSION_VARIABLE;
 use crate::krate::Graph;
+use crate::local_crates::LocalCrate;
 use crate::packages::{self, Dependencies};
 use crate::settings::Settings;
-use crate::sources::LocalCrate;
 use crate::survey::{Placement, Use};
 use crate::{CReference, Crate, Error, Options, Pair, Reference, Request, cargo, record};
 
@@ -36,6 +36,8 @@ pub struct Member {
     pub name: String,
     /// The folder of its manifest.
     pub root: PathBuf,
+    /// Whether it declares any feature.
+    pub has_features: bool,
     /// Whether its pairs were collected.
     pub is_selected: bool,
 }
@@ -47,7 +49,7 @@ pub fn collect(request: &Request) -> Result<Collection, Error> {
     let directory = PathBuf::from(&workspace.target_directory).join("keq");
     let manifest = workspace_root.join("Cargo.toml");
     let shared = Settings::read(&workspace.workspace_metadata, "workspace", &manifest)?;
-    let (checked, local_crates) = cargo::check(request, &directory.join("cargo"))?;
+    let (checked, local_crates) = cargo::check(request, &workspace, &directory.join("cargo"))?;
     let dependencies = Dependencies::new(request);
     let mut pairs = Vec::new();
     let selected = packages::selected(request, &workspace)?;
@@ -72,6 +74,7 @@ pub fn collect(request: &Request) -> Result<Collection, Error> {
     let mut members = Vec::from_iter(members.map(|package| Member {
         name: package.name.to_string(),
         root: packages::root(package).to_owned(),
+        has_features: !package.features.is_empty(),
         is_selected: selected.iter().any(|own| own.id == package.id),
     }));
     members.sort_by(|a, b| a.name.cmp(&b.name));
@@ -95,7 +98,7 @@ struct Collector<'a> {
 
 impl Collector<'_> {
     fn pairs(&self, graph: &Graph) -> Result<Vec<Pair>, Error> {
-        if graph.named("keq").next().is_none() {
+        if !graph.units.iter().any(|it| it.invocation.has_attribute()) {
             return Ok(Vec::new());
         }
         let root = graph.root();

@@ -149,6 +149,18 @@ impl Invocation {
         (self.arguments.iter()).filter_map(|argument| Some(linked_crate(argument)?.1))
     }
 
+    /// Whether the crate depends on the attribute's own, by whatever name.
+    pub fn has_attribute(&self) -> bool {
+        let mut crates = (self.arguments.iter()).filter_map(|it| value_of(it, "--extern"));
+        crates.any(|it| it.contains("/libkeq_macros-"))
+    }
+
+    /// The features that cargo has turned on, in alphabetical order.
+    pub fn features(&self) -> impl Iterator<Item = &str> {
+        let arguments = self.arguments.iter();
+        arguments.filter_map(|it| it.strip_prefix("--cfg=feature=\"")?.strip_suffix('"'))
+    }
+
     pub fn is_macro(&self) -> bool {
         self.value("--crate-type") == Some("proc-macro")
     }

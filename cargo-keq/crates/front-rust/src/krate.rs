@@ -1,7 +1,9 @@
 //! A crate with pairs, and the crates that it links.
 
 use std::collections::BTreeSet;
+use std::env::consts::{ARCH, OS};
 use std::path::{Path, PathBuf};
+use std::process::Output;
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -16,6 +18,7 @@ pub struct Crate {
     id: String,
     metadata_file: PathBuf,
     profile: String,
+    features: Vec<String>,
     /// Where the builds of every crate go.
     pub(crate) directory: PathBuf,
     pub(crate) toolchain: Toolchain,
@@ -43,6 +46,7 @@ impl Crate {
                 ),
                 _ => graph.profile(),
             },
+            features: root.invocation.features().map(str::to_owned).collect(),
             directory: directory.to_owned(),
             toolchain: root.toolchain(directory)?,
             jobs,
@@ -58,6 +62,11 @@ impl Crate {
     /// functions can have the names of the library's. Baselines store this text.
     pub fn profile(&self) -> &str {
         &self.profile
+    }
+
+    /// The features that are on.
+    pub fn features(&self) -> &[String] {
+        &self.features
     }
 
     /// The root folder of the toolchain that builds it.
@@ -155,16 +164,22 @@ impl Unit {
         arguments
     }
 
+    /// Its code with the macros expanded, and what the compiler wrote to its standard error.
+    pub fn expand(&self) -> Result<[String; 2], Error> {
+        let mut rustc = self.invocation.command();
+        rustc
+            .args(self.checked_arguments())
+            .arg("-Zunpretty=expanded")
+            .env(EXPANSION_VARIABLE, "survey");
+        let Output { stdout, stderr, .. } = compile::run(&mut rustc, self, "expand")?;
+        Ok([stdout, stderr].map(|it| String::from_utf8_lossy(&it).into_owned()))
+    }
+
     pub fn survey(&self, directory: &Path) -> Result<Survey, Error> {
         let key = (&self.id, files::tool_version());
         files::cached(&self.note(directory, "survey"), &key, || {
-            let mut rustc = self.invocation.command();
-            rustc
-                .args(self.checked_arguments())
-                .arg("-Zunpretty=expanded")
-                .env(EXPANSION_VARIABLE, "survey");
-            let expanded = compile::run(&mut rustc, self, "expand")?.stdout;
-            Survey::of(&String::from_utf8_lossy(&expanded)).map_err(|cause| {
+            let [expanded, log] = self.expand()?;
+            Survey::of(&expanded, &log).map_err(|cause| {
                 let name = self.invocation.crate_name();
                 Error::Package(format!("cannot collect the pairs of `{name}`: {cause}"))
             })
@@ -188,16 +203,24 @@ impl Unit {
             rustc.args(["--print=sysroot", "--print=target-libdir", "--print=cfg"]);
             let printed = compile::run(&mut rustc, self, "describe the target of")?.stdout;
             let printed = String::from_utf8_lossy(&printed);
-            let needed = ["target_pointer_width=\"64\"", "target_endian=\"little\""];
+            // clang reads the C for this machine, and both sides run on it.
+            let needed = [
+                ("arch", ARCH),
+                ("os", OS),
+                ("pointer_width", "64"),
+                ("endian", "little"),
+            ];
+            let needed = needed.map(|(key, value)| format!("target_{key}={value:?}"));
             match Vec::from_iter(printed.lines()).as_slice() {
-                [sysroot, libraries, cfg @ ..] if needed.iter().all(|n| cfg.contains(n)) => {
+                [sysroot, libraries, cfg @ ..] if needed.iter().all(|it| cfg.contains(&&**it)) => {
                     Ok(Toolchain {
                         sysroot: sysroot.into(),
                         libraries: libraries.into(),
                     })
                 }
                 _ => Err(Error::Package(format!(
-                    "only little-endian targets with 64-bit pointers are supported, and not `{}`",
+                    "the target must be this machine's, little-endian and with 64-bit pointers, \
+                     and `{}` is not",
                     self.invocation.value("--target").unwrap_or("this machine")
                 ))),
             }

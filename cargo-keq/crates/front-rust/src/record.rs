@@ -83,6 +83,16 @@ pub struct AttributeSettings {
 }
 
 impl Record {
+    /// `None` if `text` is no record.
+    pub fn read(text: &str) -> Option<Result<Self, String>> {
+        const OTHER_FORMAT: &str = "its `keq` dependency and this `cargo keq` are of different \
+                                    releases; update the older";
+        Some(match text.strip_prefix(MARKER)?.strip_prefix(FORMAT) {
+            Some(json) => serde_json::from_str(json).map_err(|cause| cause.to_string()),
+            None => Err(OTHER_FORMAT.to_owned()),
+        })
+    }
+
     /// The symbol of the entry with this role.
     pub fn entry(&self, role: &str) -> String {
         format!("{}_{role}", self.entry_prefix())

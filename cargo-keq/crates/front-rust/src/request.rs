@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-/// The command line's choices. All but `timeout` are cargo's flags of the same name.
+/// The command line's choices. Those without a comment are cargo's flags of the same name.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "cargo's manual describes its flags")]
 pub struct Request {
@@ -25,6 +25,8 @@ pub struct Request {
     pub color: Option<String>,
     pub quiet: bool,
     pub verbose: u8,
+    /// Further flags of `cargo build` that decide which code it compiles, such as `--examples`.
+    pub build_flags: Vec<String>,
     /// Seconds for each pair. It replaces the manifests' figure, but not an attribute's.
     pub timeout: Option<u64>,
 }

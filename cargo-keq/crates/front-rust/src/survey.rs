@@ -6,11 +6,12 @@
 
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
+use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 use syn::visit_mut::{self, VisitMut};
 use syn::{GenericArgument, GenericParam, ItemImpl, Lifetime, PathArguments, Type};
 
-use crate::record::{self, Record};
+use crate::record::Record;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Survey {
@@ -58,12 +59,26 @@ pub struct Struct {
 }
 
 const ADVICE: &str = "annotate a function that calls it with concrete types";
+const DROPPED: &str =
+    "another attribute removes the function or its attributes; put `equivalent_to` after it";
 
 impl Survey {
-    pub fn of(expanded: &str) -> Result<Self, String> {
+    /// `log` is what the compiler wrote to its standard error, where the attribute repeats each record.
+    pub fn of(expanded: &str, log: &str) -> Result<Self, String> {
         let tokens = expanded.parse::<TokenStream>().map_err(|e| e.to_string())?;
         let mut survey = Self::default();
         survey.walk(tokens, &Scope::default())?;
+        let kept = FxHashSet::from_iter(survey.uses.iter().map(|it| it.record.number));
+        for record in log.lines().filter_map(Record::read) {
+            let record = record?;
+            if !kept.contains(&record.number) {
+                survey.uses.push(Use {
+                    name: record.function.clone(),
+                    placement: Placement::Refused(DROPPED.to_owned()),
+                    record,
+                });
+            }
+        }
         Ok(survey)
     }
 
@@ -133,14 +148,9 @@ impl Survey {
 
     fn add_uses(&mut self, name: &str, attributes: &[&Group], scope: &Scope) -> Result<(), String> {
         let mut uses = Vec::new();
-        for text in attributes.iter().filter_map(|group| doc_text(group)) {
-            let Some(text) = text.strip_prefix(record::MARKER) else {
-                continue;
-            };
-            let json = text.strip_prefix(record::FORMAT).ok_or(
-                "its `keq` dependency and this `cargo keq` are of different releases; update the older",
-            )?;
-            let record: Record = serde_json::from_str(json).map_err(|e| e.to_string())?;
+        let texts = attributes.iter().filter_map(|group| doc_text(group));
+        for record in texts.filter_map(|text| Record::read(&text)) {
+            let record = record?;
             let placement = if record.function == name {
                 scope.placement.clone().unwrap_or(Placement::Free)
             } else {
@@ -333,6 +343,7 @@ mod tests {
              #[repr(align(8), C)] pub(crate) struct A(u8); struct B { a: [u8; { 1 }] }
              #[repr(C)] enum E { X } struct C;
              mod m { impl G<{ 2 }> { fn f() { #[repr(C)] #[doc = \"x\"] struct r#A {} } } }",
+            "",
         );
         let structs = survey.unwrap().structs;
         let found = Vec::from_iter(structs.iter().map(|s| (s.path.join("::"), s.is_repr_c)));

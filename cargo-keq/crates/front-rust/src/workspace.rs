@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use cargo_metadata::{DependencyKind, Metadata, Package};
 
-use crate::functions::{self, Function};
 use crate::krate::Graph;
+use crate::migrate::functions::{self, Function};
 use crate::packages::{self, Dependencies};
 use crate::pair::expand;
 use crate::settings::Settings;
@@ -69,7 +69,7 @@ impl Workspace {
             quiet: true,
             ..self.request.clone()
         };
-        let (checked, _) = cargo::check(&quietly, &self.directory().join("cargo"))?;
+        let (checked, _) = cargo::check(&quietly, &self.metadata, &self.directory().join("cargo"))?;
         let mut all = Vec::new();
         for member in self.members()? {
             for target in checked.iter().filter(|it| it.package == member.package.id) {

@@ -3,6 +3,7 @@
 //! A build is named by a hash of all that goes into it, and is moved into place when it is whole.
 //! So the cache needs no lock, and cannot be stale.
 
+use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -61,20 +62,23 @@ fn checks(expected: Option<Fault>) -> &'static str {
     }
 }
 
-pub struct Builder<'a> {
-    clang: &'a Path,
+pub struct Builder {
+    clang: PathBuf,
     directory: PathBuf,
     /// Changes when clang does.
     version: Vec<u8>,
+    /// Naming a build takes a run of clang, which costs more than the rest of a replay.
+    libraries: HashMap<(Vec<Unit>, Option<Fault>), PathBuf>,
 }
 
-impl<'a> Builder<'a> {
-    pub fn new(clang: &'a Path, directory: &Path) -> Result<Self, Error> {
+impl Builder {
+    pub fn new(clang: &Path, directory: &Path) -> Result<Self, Error> {
         fs::create_dir_all(directory).map_err(Error::at(directory))?;
         Ok(Self {
-            clang,
+            clang: clang.to_owned(),
             directory: fs::canonicalize(directory).map_err(Error::at(directory))?,
             version: output(Command::new(clang).arg("--version"))?,
+            libraries: HashMap::new(),
         })
     }
 
@@ -89,7 +93,11 @@ impl<'a> Builder<'a> {
     }
 
     /// A shared object that notices the `expected` fault, as far as the installed runtimes allow.
-    pub fn library(&self, units: &[Unit], expected: Option<Fault>) -> Result<PathBuf, Error> {
+    pub fn library(&mut self, units: &[Unit], expected: Option<Fault>) -> Result<PathBuf, Error> {
+        let key = (units.to_vec(), expected);
+        if let Some(known) = self.libraries.get(&key) {
+            return Ok(known.clone());
+        }
         let sanitizer = (expected.and_then(Sanitizer::that_shows))
             .filter(|&sanitizer| self.driver(Some(sanitizer)).is_ok());
         let sanitize = Sanitizer::flags(sanitizer);
@@ -106,13 +114,15 @@ impl<'a> Builder<'a> {
             "-lm",
         ];
         let flags = [&own, sanitize].concat();
-        self.cached("side", "ll", &modules, &flags)
+        let library = self.cached("side", "ll", &modules, &flags)?;
+        self.libraries.insert(key, library.clone());
+        Ok(library)
     }
 
     /// The unit as LLVM IR on which no pass has run, since those take advantage of undefined
     /// behaviour. That also stands for every header in the hash.
     fn translate(&self, unit: &Unit, checks: &str, sanitize: &[&str]) -> Result<Vec<u8>, Error> {
-        let mut command = Command::new(self.clang);
+        let mut command = Command::new(&self.clang);
         command.current_dir(&unit.directory).args(&unit.flags);
         command.args(["-fsanitize", "-fsanitize-trap"].map(|flag| format!("{flag}={checks}")));
         command
@@ -150,7 +160,7 @@ impl<'a> Builder<'a> {
         }
         let scratch = tempfile::tempdir_in(&self.directory).map_err(Error::at(&self.directory))?;
         let built = scratch.path().join(kind);
-        let mut command = Command::new(self.clang);
+        let mut command = Command::new(&self.clang);
         command.env("TMPDIR", scratch.path());
         for (index, contents) in inputs.iter().enumerate() {
             let input = scratch.path().join(format!("{index}.{extension}"));

@@ -16,7 +16,7 @@ mod process;
 mod run;
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use keq_ir::{Ending, Execution, Fault, Image, Program, Stop};
@@ -26,15 +26,10 @@ use crate::layout::Placement;
 use crate::library::Library;
 use crate::run::Run;
 
-/// Builds and runs native code. Any number of them may share a directory.
-#[derive(Clone, Debug)]
+/// Builds and runs native code. It reads each source once, so it serves one run of the command.
 pub struct Replayer {
-    /// The compiler for the driver and for [`Code::Sources`].
-    pub clang: PathBuf,
-    /// Where builds are cached, and where runs have their working directories.
-    pub directory: PathBuf,
-    /// The processor time after which a run is [`Ending::Unfinished`].
-    pub time_limit: Duration,
+    builder: Builder,
+    time_limit: Duration,
 }
 
 /// The native form of a side.
@@ -48,7 +43,7 @@ pub enum Code {
 }
 
 /// A translation unit.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Unit {
     /// Where the compiler runs.
     pub directory: PathBuf,
@@ -93,18 +88,28 @@ impl Error {
 }
 
 impl Replayer {
+    /// `clang` compiles the driver and [`Code::Sources`] into `directory`, which any number of
+    /// replayers may share. After `time_limit` of processor time a run is [`Ending::Unfinished`].
+    pub fn new(clang: &Path, directory: &Path, time_limit: Duration) -> Result<Self, Error> {
+        let builder = Builder::new(clang, directory)?;
+        Ok(Self {
+            builder,
+            time_limit,
+        })
+    }
+
     /// Runs `image` on `code`, of which `program` is the IR. That says which functions are external.
     ///
     /// With `expect_undefined`, the run is set up to notice that fault, and where a symptom fits
     /// several faults it is taken for that one. A fault that nothing notices goes unreported.
     pub fn run(
-        &self,
+        &mut self,
         code: &Code,
         program: &dyn Program,
         image: &Image,
         expect_undefined: Option<Fault>,
     ) -> Result<Execution, Error> {
-        let builder = Builder::new(&self.clang, &self.directory)?;
+        let builder = &mut self.builder;
         let path = match code {
             Code::Library(path) => path.clone(),
             Code::Sources(units) => builder.library(units, expect_undefined)?,

@@ -9,7 +9,7 @@ use keq_ir::{
     Image, ImageObject, ListedProgram, Mutability, Operand, Pointer, Region, Step, Stop, Symbol,
     Target, Terminator,
 };
-use keq_replay::{Code, Replayer, Unit};
+use keq_replay::{Code, Error, Replayer, Unit};
 
 const BUFFER: usize = 2;
 const RESULT: usize = 3;
@@ -32,7 +32,7 @@ fn object(values: &[u8], global: Option<&str>) -> ImageObject {
 
 /// A call of `entry` with a number and a pointer to the bytes `1, 2, … 8`.
 struct Case {
-    replayer: Replayer,
+    clang: PathBuf,
     code: Code,
     program: ListedProgram,
     image: Image,
@@ -48,11 +48,7 @@ impl Case {
             offset: 0,
         });
         Self {
-            replayer: Replayer {
-                clang: std::env::var_os("CLANG").unwrap_or("clang".into()).into(),
-                directory: scratch(),
-                time_limit: Duration::from_millis(500),
-            },
+            clang: std::env::var_os("CLANG").unwrap_or("clang".into()).into(),
             code: Code::Sources(vec![Unit {
                 directory: fixtures(),
                 source: "side.c".into(),
@@ -79,10 +75,13 @@ impl Case {
         }
     }
 
+    fn try_run(&self, expected: Option<Fault>) -> Result<Execution, Error> {
+        let mut replayer = Replayer::new(&self.clang, &scratch(), Duration::from_millis(500))?;
+        replayer.run(&self.code, &self.program, &self.image, expected)
+    }
+
     fn run(&self, expected: Option<Fault>) -> Execution {
-        let execution = self
-            .replayer
-            .run(&self.code, &self.program, &self.image, expected);
+        let execution = self.try_run(expected);
         execution.unwrap_or_else(|error| panic!("{}: {error}", self.image.steps[0].entry))
     }
 }
@@ -323,9 +322,7 @@ fn a_rust_library_has_statics_calls_panics_and_preconditions() {
 #[test]
 fn a_side_that_cannot_run_says_why() {
     let error_of = |case: Case| {
-        let execution = case
-            .replayer
-            .run(&case.code, &case.program, &case.image, None);
+        let execution = case.try_run(None);
         execution.unwrap_err().to_string()
     };
     assert_eq!(
@@ -333,6 +330,6 @@ fn a_side_that_cannot_run_says_why() {
         "the native build failed: it has no `absent`"
     );
     let mut case = Case::new("adds", 0);
-    case.replayer.clang = "no-such-clang".into();
+    case.clang = "no-such-clang".into();
     assert!(error_of(case).starts_with("cannot use no-such-clang: "));
 }

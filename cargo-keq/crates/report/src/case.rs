@@ -98,11 +98,11 @@ impl<'a> Case<'a> {
     }
 
     pub fn of_pair(pair: &'a Pair) -> Self {
-        let (category, relation) = match pair.verdict {
-            Verdict::Equivalent => ("equivalent", "is equivalent to"),
-            Verdict::NotEquivalent => ("not-equivalent", "is not equivalent to"),
-            Verdict::Inconclusive => ("inconclusive", "is not proven equivalent to"),
-            Verdict::Error => ("error", "cannot be compared with"),
+        let relation = match pair.verdict {
+            Verdict::Equivalent => "is equivalent to",
+            Verdict::NotEquivalent => "is not equivalent to",
+            Verdict::Inconclusive => "is not proven equivalent to",
+            Verdict::Error => "cannot be compared with",
         };
         // Of a proven pair, only the baseline can have something to object.
         let (objection, judgement) = match &pair.baseline {
@@ -129,7 +129,11 @@ impl<'a> Case<'a> {
         let mut case = Self::of_claim(&pair.claim, pair.standing(), relation, &why);
         (case.verdict, case.category, case.code) = match objection {
             Some(objection) => ("weakened", "baseline", Some(&*objection.kind)),
-            None => (pair.verdict.words(), category, pair.reason.as_deref()),
+            None => (
+                pair.verdict.words(),
+                pair.verdict.name(),
+                pair.reason.as_deref(),
+            ),
         };
         if !pair.labels.is_empty() {
             case.labels = pair.labels.clone();
@@ -271,14 +275,13 @@ fn evidence(pair: &Pair, counterexample: &Counterexample) -> Vec<Remark> {
         );
         ("first difference", text)
     }));
-    let confirmation = if counterexample.replayed {
-        Some("confirmed by running both compiled functions")
-    } else if pair.reason.as_deref() != Some("domain") {
-        Some("confirmed by our interpreter, not by a native run")
-    } else {
-        None
+    let confirmation = match (counterexample.replayed, &counterexample.interpreted) {
+        (true, None) => "running both compiled functions".to_owned(),
+        (true, Some(language)) => format!("running both functions, {language} in our interpreter"),
+        (false, _) if pair.reason.as_deref() == Some("domain") => return lines,
+        (false, _) => "our interpreter, not by a native run".to_owned(),
     };
-    lines.extend(confirmation.map(|text| ("note", text.to_owned())));
+    lines.push(("note", format!("confirmed by {confirmation}")));
     lines
 }
 

@@ -21,6 +21,7 @@ mod tally;
 pub mod text;
 
 pub use document::{Claim, Listing, Location, Pair, Report, Verdict};
+pub use repository::normalised;
 pub use standing::Standing;
 
 const TOOL: &str = "cargo keq";

@@ -4,17 +4,22 @@ use std::path::{Component, Path, PathBuf};
 
 use crate::document::Root;
 
+/// An absolute path without `.` and `..`, whether or not it exists.
+pub fn normalised(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::ParentDir => _ = normal.pop(),
+            other => normal.push(other),
+        }
+    }
+    normal
+}
+
 impl Root {
     /// A location's file, wherever the process stands.
     pub fn absolute(&self, file: &str) -> PathBuf {
-        let mut path = PathBuf::new();
-        for component in Path::new(&self.workspace_root).join(file).components() {
-            match component {
-                Component::ParentDir => _ = path.pop(),
-                other => path.push(other),
-            }
-        }
-        path
+        normalised(&Path::new(&self.workspace_root).join(file))
     }
 
     /// The top of the repository, or without one the workspace's root.

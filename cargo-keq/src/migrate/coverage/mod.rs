@@ -13,7 +13,7 @@ use self::document::{Coverage, Function, Pairing, Place, State, Unreadable};
 use super::inventory::{Inventory, Search, c_reference};
 use super::{Problem, shown};
 use crate::cli::{Format, Keq};
-use crate::console::{Console, printable};
+use crate::console::Console;
 use crate::error::Error;
 use crate::outcome::{Claim, Outcome};
 use crate::prove;
@@ -73,7 +73,7 @@ pub fn run(keq: &Keq, flags: &Flags, console: Console) -> Result<Status, Error> 
         _ if !inventory.unreadable.is_empty() => Status::Error,
         Some(least) if (tally.proven as f64) * 100.0 < least * tally.total as f64 => {
             let text = format!("{}% is proven, which is under {least}%", tally.percent);
-            console.warning(&printable(&text));
+            console.warning(&text);
             Status::NotEquivalent
         }
         _ => Status::Success,
@@ -89,7 +89,7 @@ fn pairing(claim: &Claim, outcome: &Outcome) -> Pairing {
         },
         name: claim.name.clone(),
         package: claim.package.clone(),
-        verdict: outcome.verdict_name(),
+        verdict: outcome.verdict().name(),
         reason: outcome.reason_name(),
         assumptions: outcome.finding.assumptions.clone(),
     }

@@ -5,11 +5,13 @@
 //! paths are mapped back, so every position is the original's. No cargo and no macro is needed.
 
 mod arguments;
+mod made;
 mod tree;
 
 use std::collections::BTreeMap;
 use std::env;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -18,6 +20,7 @@ use keq_ir::{Clauses, Span};
 use proc_macro2::{Delimiter, Spacing, TokenStream, TokenTree};
 use quote::quote;
 
+use self::tree::Position;
 pub use self::tree::{LooseFile, LooseFunction};
 use crate::invocation::{self, Invocation};
 use crate::krate::Graph;
@@ -28,13 +31,17 @@ use crate::{Crate, Error, Options, Pair, Reference, files};
 /// Every loose crate has this name, so that two of them call their statics the same.
 const CRATE_NAME: &str = "program";
 
+/// Under the work folder, where the entries are written.
+const ENTRIES: &str = "entries";
+
 /// What cargo would say about a loose file.
-#[derive(Clone, Copy)]
 pub struct Profile<'a> {
     /// Such as `2021`.
     pub edition: &'a str,
     /// Whether it is taken as the release profile builds it.
     pub is_release: bool,
+    /// The features that are on.
+    pub features: Vec<&'a str>,
 }
 
 /// The compiler that cargo would run.
@@ -42,16 +49,22 @@ pub fn rustc() -> String {
     env::var("RUSTC").unwrap_or_else(|_| "rustc".to_owned())
 }
 
+/// Its toolchain's root, whose libLLVM is usually the newest.
+pub fn sysroot() -> Option<PathBuf> {
+    let output = Command::new(rustc()).arg("--print=sysroot").output().ok()?;
+    (output.status.success()).then(|| String::from_utf8_lossy(&output.stdout).trim_end().into())
+}
+
 impl LooseFile {
     /// Compiles the file in the empty `directory`, with entries for the `wanted` functions. Each
-    /// becomes the candidate of a pair, unless a `cfg` leaves it out.
+    /// becomes the candidate of the pair in its place, unless a `cfg` leaves it out.
     pub fn compile(
         &self,
         wanted: &[(&LooseFunction, &Clauses)],
-        profile: Profile<'_>,
+        profile: &Profile,
         directory: &Path,
-    ) -> Result<Vec<Pair>, Error> {
-        let (copies, generated) = (directory.join("sources"), directory.join("entries"));
+    ) -> Result<Vec<Option<Pair>>, Error> {
+        let generated = directory.join(ENTRIES);
         files::create_directory(&generated)?;
         let mut additions: BTreeMap<_, String> = BTreeMap::new();
         for (number, (function, clauses)) in wanted.iter().enumerate() {
@@ -65,32 +78,13 @@ impl LooseFile {
             let item = quote!(#(#conditions)* ::core::include!(#path););
             *additions.entry(function.module_end.clone()).or_default() += &format!(" {item}");
         }
-        let root = self.copy(&copies, &additions)?;
-
-        let remap = |from: &Path, to: &str| format!("--remap-path-prefix={}={to}", from.display());
-        let optimisation = profile.is_release.then(|| "-Copt-level=3".to_owned());
-        let arguments = [
-            format!("--crate-name={CRATE_NAME}"),
-            format!("--edition={}", profile.edition),
-            format!("--crate-type={}", if self.has_main { "bin" } else { "lib" }),
-            root.to_string_lossy().into(),
-        ];
-        let invocation = Invocation {
-            program: vec![rustc(), remap(&copies, "/"), remap(&generated, "")],
-            arguments: arguments.into_iter().chain(optimisation).collect(),
-            environment: BTreeMap::new(),
-            directory: env::current_dir().map_err(Error::io("find", Path::new(".")))?,
-            time: SystemTime::UNIX_EPOCH,
-        };
-        let metadata_file = directory.join(format!("lib{CRATE_NAME}.rmeta"));
-        files::write_json(&invocation::record_beside(&metadata_file), &invocation)?;
-        let graph = Graph::load(&metadata_file)?;
+        let graph = self.graph(&additions, profile, directory)?;
         let krate = Arc::new(Crate::new(&graph, directory, None)?);
-        let uses = graph.root().survey(directory)?.uses;
-        let pairs = uses.into_iter().map(|found| {
+        let mut pairs = vec![None; wanted.len()];
+        for found in graph.root().survey(directory)?.uses {
             let (number, function) = (found.record.number, wanted[found.record.number].0);
             let (name, span) = (function.name.clone(), function.span.clone());
-            Pair {
+            pairs[number] = Some(Pair {
                 reference: Reference::Rust { path: name.clone() },
                 name,
                 package: CRATE_NAME.to_owned(),
@@ -101,9 +95,39 @@ impl LooseFile {
                 roots: BTreeMap::new(),
                 krate: Arc::clone(&krate),
                 number,
-            }
-        });
-        Ok(pairs.collect())
+            });
+        }
+        Ok(pairs)
+    }
+
+    /// A copy with the `additions`, as if cargo had checked it in `directory`.
+    fn graph(
+        &self,
+        additions: &BTreeMap<Position, String>,
+        profile: &Profile,
+        directory: &Path,
+    ) -> Result<Graph, Error> {
+        let (copies, generated) = (directory.join("sources"), directory.join(ENTRIES));
+        let root = self.copy(&copies, additions)?;
+        let remap = |from: &Path, to: &str| format!("--remap-path-prefix={}={to}", from.display());
+        let mut arguments = vec![
+            format!("--crate-name={CRATE_NAME}"),
+            format!("--edition={}", profile.edition),
+            format!("--crate-type={}", if self.has_main { "bin" } else { "lib" }),
+            root.to_string_lossy().into(),
+        ];
+        arguments.extend(profile.is_release.then(|| "-Copt-level=3".to_owned()));
+        arguments.extend((profile.features.iter()).map(|it| format!("--cfg=feature={it:?}")));
+        let invocation = Invocation {
+            program: vec![rustc(), remap(&copies, "/"), remap(&generated, "")],
+            arguments,
+            environment: BTreeMap::new(),
+            directory: env::current_dir().map_err(Error::io("find", Path::new(".")))?,
+            time: SystemTime::UNIX_EPOCH,
+        };
+        let metadata_file = directory.join(format!("lib{CRATE_NAME}.rmeta"));
+        files::write_json(&invocation::record_beside(&metadata_file), &invocation)?;
+        Graph::load(&metadata_file)
     }
 }
 

@@ -10,31 +10,34 @@ use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Attribute, Block, FnArg, ImplItem, Item, ItemMod, Pat, Signature, TraitItem};
+use syn::{Attribute, FnArg, ImplItem, Item, ItemMod, Macro, Pat, Signature, TraitItem};
 
+use super::made::{Call, WRITTEN};
 use crate::survey::{Placement, implementation};
 use crate::{Error, files};
 
 /// A file, and a position in its text.
-type Position = (PathBuf, usize);
+pub(super) type Position = (PathBuf, usize);
 
 /// A crate's root file, with the modules that it declares.
 #[derive(Default)]
 pub struct LooseFile {
-    root: PathBuf,
+    pub(super) root: PathBuf,
     texts: BTreeMap<PathBuf, String>,
     /// The files that `include!` and its kin name.
     included: Vec<PathBuf>,
     /// In source order.
     pub functions: Vec<LooseFunction>,
     pub(super) has_main: bool,
+    /// The macro calls that stand for items.
+    pub(super) calls: Vec<Call>,
 }
 
 /// A function with a body, in a module or an `impl`.
 pub struct LooseFunction {
     /// Its path inside the crate: `hash::Crc::update`.
     pub name: String,
-    /// Where its name stands.
+    /// Where its name stands, or the macro call that makes it.
     pub span: Span,
     /// The names of its parameters.
     pub parameters: Vec<String>,
@@ -49,13 +52,21 @@ pub struct LooseFunction {
     pub(super) placement: Placement,
     /// The attributes that can leave it out.
     pub(super) conditions: Vec<Attribute>,
+    /// The path of its module.
+    pub(super) module: Vec<String>,
     pub(super) module_end: Position,
+    /// Where its item starts.
+    pub(super) start: usize,
+    /// In expanded code, the index of the written function that it is.
+    pub(super) written: Option<usize>,
 }
 
 /// Where some items stand.
 #[derive(Clone)]
 struct Scope {
     names: Vec<String>,
+    /// Without the name of an `impl` or a trait.
+    module: Vec<String>,
     /// Where the files of its modules are.
     directory: PathBuf,
     /// Where a `#[path]` starts.
@@ -83,6 +94,17 @@ fn conditions(attributes: &[Attribute]) -> impl Iterator<Item = Attribute> {
     attributes.iter().filter(is_condition).cloned()
 }
 
+/// The text of `#[name = "text"]`.
+fn text_of(attribute: &Attribute, name: &str) -> Option<String> {
+    let pair = attribute.meta.require_name_value().ok()?;
+    let text: syn::LitStr = syn::parse2(pair.value.to_token_stream()).ok()?;
+    pair.path.is_ident(name).then(|| text.value())
+}
+
+fn is_derived(attributes: &[Attribute]) -> bool {
+    (attributes.iter()).any(|one| one.path().is_ident("automatically_derived"))
+}
+
 fn is_for_tests(attributes: &[Attribute]) -> bool {
     let texts = attributes
         .iter()
@@ -105,6 +127,13 @@ impl LooseFile {
         Ok(file)
     }
 
+    /// The functions of a crate whose macros are expanded, without their places.
+    pub(super) fn of_expanded(syntax: &syn::File) -> Result<Self, Error> {
+        let mut file = Self::default();
+        file.add_items(&syntax.items, &Scope::of_module(Vec::new()))?;
+        Ok(file)
+    }
+
     fn add_file(&mut self, path: &Path, directory: &Path, names: Vec<String>) -> Result<(), Error> {
         let bytes = files::read(path)?;
         let text = String::from_utf8_lossy(&bytes);
@@ -122,12 +151,10 @@ impl LooseFile {
         // The last line may end in a comment.
         text.push('\n');
         let scope = Scope {
-            names,
             directory: directory.to_owned(),
             path_start: folder.to_owned(),
             end: (path.to_owned(), text.len()),
-            conditions: Vec::new(),
-            placement: Placement::Free,
+            ..Scope::of_module(names)
         };
         self.texts.insert(path.to_owned(), text);
         self.add_items(&syntax.items, &scope)
@@ -154,19 +181,22 @@ impl LooseFile {
             match item {
                 Item::Fn(function) => {
                     self.has_main |= scope.names.is_empty() && function.sig.ident == "main";
-                    self.add_function(&function.attrs, &function.sig, &function.block, scope);
+                    self.add_function(item, &function.attrs, &function.sig, scope);
                 }
                 Item::Mod(module) if !is_for_tests(&module.attrs) => {
                     self.add_module(module, scope)?
                 }
-                Item::Impl(block) => {
+                Item::Macro(call) if call.ident.is_none() => self.add_call(&call.mac, scope),
+                Item::Impl(block) if !is_derived(&block.attrs) => {
                     let mut header = block.clone();
                     header.items.clear();
                     let (name, placement) = implementation(header.into_token_stream());
                     let inner = scope.within(name, &block.attrs, placement);
                     for item in &block.items {
-                        if let ImplItem::Fn(method) = item {
-                            self.add_function(&method.attrs, &method.sig, &method.block, &inner);
+                        match item {
+                            ImplItem::Fn(it) => self.add_function(item, &it.attrs, &it.sig, &inner),
+                            ImplItem::Macro(call) => self.add_call(&call.mac, &inner),
+                            _ => {}
                         }
                     }
                 }
@@ -174,10 +204,12 @@ impl LooseFile {
                     let why = Placement::Refused("a trait's own method is generic".to_owned());
                     let inner = scope.within(block.ident.unraw().to_string(), &block.attrs, why);
                     for item in &block.items {
-                        if let TraitItem::Fn(method) = item
-                            && let Some(body) = &method.default
-                        {
-                            self.add_function(&method.attrs, &method.sig, body, &inner);
+                        match item {
+                            TraitItem::Fn(it) if it.default.is_some() => {
+                                self.add_function(item, &it.attrs, &it.sig, &inner);
+                            }
+                            TraitItem::Macro(call) => self.add_call(&call.mac, &inner),
+                            _ => {}
                         }
                     }
                 }
@@ -190,15 +222,13 @@ impl LooseFile {
     fn add_module(&mut self, module: &ItemMod, scope: &Scope) -> Result<(), Error> {
         let name = module.ident.unraw().to_string();
         let names = [&scope.names[..], std::slice::from_ref(&name)].concat();
-        let stated = module.attrs.iter().find_map(|attribute| {
-            let pair = attribute.meta.require_name_value().ok()?;
-            let path: syn::LitStr = syn::parse2(pair.value.to_token_stream()).ok()?;
-            (pair.path.is_ident("path")).then(|| normalised(&scope.path_start.join(path.value())))
-        });
+        let stated = module.attrs.iter().find_map(|it| text_of(it, "path"));
+        let stated = stated.map(|path| normalised(&scope.path_start.join(path)));
         let directory = scope.directory.join(&name);
         if let Some((braces, items)) = &module.content {
             let directory = stated.unwrap_or(directory);
             let inner = Scope {
+                module: names.clone(),
                 names,
                 path_start: directory.clone(),
                 directory,
@@ -219,11 +249,20 @@ impl LooseFile {
         }
     }
 
+    fn add_call(&mut self, call: &Macro, scope: &Scope) {
+        self.calls.push(Call {
+            span: scope.span(call.path.span()),
+            text: call.tokens.to_string(),
+            module: scope.module.clone(),
+            module_end: scope.end.clone(),
+        });
+    }
+
     fn add_function(
         &mut self,
+        whole: &impl Spanned,
         attributes: &[Attribute],
         signature: &Signature,
-        body: &Block,
         scope: &Scope,
     ) {
         let file = &scope.end.0;
@@ -236,7 +275,7 @@ impl LooseFile {
         if is_for_tests(attributes) {
             return;
         }
-        let item = quote!(#signature #body);
+        let item = quote!(#signature {});
         let refusal = match &scope.placement {
             Placement::Refused(why) => Some(why.clone()),
             _ => Use::parse(quote!(""), &item)
@@ -250,7 +289,8 @@ impl LooseFile {
                 _ => None,
             },
         });
-        let (identifier, start) = (signature.ident.clone(), signature.ident.span().start());
+        let identifier = signature.ident.clone();
+        let mut comments = attributes.iter().filter_map(|it| text_of(it, "doc"));
         let owner = scope
             .names
             .last()
@@ -259,11 +299,7 @@ impl LooseFile {
             name: [&scope.names[..], &[identifier.unraw().to_string()]]
                 .concat()
                 .join("::"),
-            span: Span {
-                file: file.to_string_lossy().into(),
-                line: start.line as u32,
-                column: start.column as u32 + 1,
-            },
+            span: scope.span(identifier.span()),
             parameters: parameters.collect(),
             is_in_root: *file == self.root,
             refusal: refusal.map(|why| why.replace("annotate", "name")),
@@ -277,7 +313,10 @@ impl LooseFile {
                 .cloned()
                 .chain(conditions(attributes))
                 .collect(),
+            module: scope.module.clone(),
             module_end: scope.end.clone(),
+            start: whole.span().byte_range().start,
+            written: comments.find_map(|it| it.strip_prefix(WRITTEN)?.parse().ok()),
         });
     }
 
@@ -319,6 +358,26 @@ impl LooseFile {
 }
 
 impl Scope {
+    fn of_module(names: Vec<String>) -> Self {
+        Self {
+            module: names.clone(),
+            names,
+            directory: PathBuf::new(),
+            path_start: PathBuf::new(),
+            end: Position::default(),
+            conditions: Vec::new(),
+            placement: Placement::Free,
+        }
+    }
+
+    fn span(&self, span: proc_macro2::Span) -> Span {
+        Span {
+            file: self.end.0.to_string_lossy().into(),
+            line: span.start().line as u32,
+            column: span.start().column as u32 + 1,
+        }
+    }
+
     /// The inside of an `impl` or a trait.
     fn within(&self, name: String, attributes: &[Attribute], placement: Placement) -> Self {
         let mut inner = self.clone();

@@ -50,7 +50,7 @@ pub struct Selection {
 pub struct Judgement {
     /// Whether the pair gets through the gate.
     pub passes: bool,
-    /// A word for the case, such as `known` or `weakened`.
+    /// A word for the case, such as `known` or `narrower`.
     pub kind: String,
     /// A sentence that says why.
     pub message: String,

@@ -55,7 +55,7 @@ pub struct Obligation {
     pub decided_by: Option<String>,
     /// Each input's name and value, where it failed.
     pub inputs: Option<serde_json::Map<String, serde_json::Value>>,
-    /// Whether a native run showed the failure. Otherwise the interpreter did.
+    /// Whether a run showed the failure: a native one, unless the language has no compiler.
     pub replayed: Option<bool>,
     /// Why it was not decided.
     pub why: Option<String>,

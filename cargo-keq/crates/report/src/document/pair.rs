@@ -11,7 +11,7 @@ use super::{Graphs, Judgement, Label, Location, Obligation, Remedy, Source, Unkn
 pub struct Claim {
     /// The candidate's name: an annotated function's path inside its crate.
     pub name: String,
-    /// The candidate's package, or a loose candidate's file.
+    /// The candidate's package. A loose file has none.
     pub package: Option<String>,
     /// Where the attribute is, or without one the candidate.
     pub location: Option<Location>,
@@ -178,6 +178,14 @@ pub enum Verdict {
 }
 
 impl Verdict {
+    /// Its name for programs.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::NotEquivalent => "not-equivalent",
+            other => other.words(),
+        }
+    }
+
     /// Its name in a sentence.
     pub fn words(self) -> &'static str {
         match self {
@@ -201,8 +209,11 @@ pub struct Counterexample {
     pub candidate: String,
     /// The first place in a buffer, struct or list of calls where they differ.
     pub difference: Option<Difference>,
-    /// Whether running the compiled functions confirmed it.
+    /// Whether running the functions confirmed it: natively, in each language that is compiled.
     pub replayed: bool,
+    /// A side's language, if that has no compiler and so was run by the interpreter.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub interpreted: Option<String>,
     /// The lines that each side runs on it, in the order in which each is first reached.
     #[serde(default)]
     pub lines: Sides<Vec<Location>>,

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::Form;
 use crate::debug_info::{DebugInfo, Node};
-use crate::source::identifier;
+use crate::migrate::source::identifier;
 use crate::survey::is_punct;
 use crate::types::{is_marker, name_of};
 

@@ -2,7 +2,7 @@
 
 use keq_ir::{Extent, Reach, Type, TypeKind};
 
-use crate::source::identifier;
+use crate::migrate::source::identifier;
 use crate::{Error, Pair, Route};
 
 /// A pair's inputs of any length, and what it requires of them so far.

@@ -11,7 +11,7 @@ use super::{Emitted, Form, HOME, Regression};
 use crate::compile::Compilation;
 use crate::debug_info::DebugInfo;
 use crate::invocation::Invocation;
-use crate::source::{ModuleRoute, Source, identifier, indented};
+use crate::migrate::source::{ModuleRoute, Source, identifier, indented};
 use crate::survey::Placement;
 use crate::{Error, Pair, Reference, files};
 
@@ -94,12 +94,6 @@ impl<'a> Test<'a> {
         name.map(String::as_str)
     }
 
-    /// The features that the pair was refuted with.
-    pub fn features(&self) -> impl Iterator<Item = &str> {
-        let arguments = self.invocation.arguments.iter();
-        arguments.filter_map(|it| it.strip_prefix("--cfg=feature=\"")?.strip_suffix('"'))
-    }
-
     pub fn text(&self, form: Form) -> Written {
         let mut body = self.body(form)?;
         let name = &self.name;
@@ -128,7 +122,11 @@ impl<'a> Test<'a> {
     }
 
     fn gate(&self) -> String {
-        let mut conditions = Vec::from_iter(self.features().map(|it| format!("feature = {it:?}")));
+        let mut conditions = Vec::from_iter(
+            self.invocation
+                .features()
+                .map(|it| format!("feature = {it:?}")),
+        );
         if !self.invocation.overflow_checks() {
             conditions.push("not(debug_assertions)".to_owned());
         }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use keq_ir::{Expression, Extent, Parameter, PointerType, Reach, Side, Type, TypeKind};
 
-use crate::source::identifier;
+use crate::migrate::source::identifier;
 
 /// Options for an attribute, and the candidate that they give.
 #[derive(Clone, Debug)]

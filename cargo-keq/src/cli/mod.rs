@@ -1,13 +1,18 @@
 //! The command line.
 
+mod cargo;
+
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 use std::thread;
+use std::time::Duration;
 
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
+use keq_check::{Detail, Options};
 use keq_front_rust::Request;
 
-use crate::cache::CacheFlags;
+pub use self::cargo::{BuildFlags, CargoFlags};
+use crate::prove::CacheFlags;
 
 /// The subcommand with which we start ourselves as a worker.
 pub const WORKER: &str = "keq-worker";
@@ -44,7 +49,7 @@ pub struct Keq {
     #[command(flatten)]
     pub failures: crate::migrate::Failures,
     #[command(flatten)]
-    pub inspection: crate::emit::Inspection,
+    pub inspection: crate::inspection::Inspection,
     #[command(flatten)]
     pub gate: crate::gate::GateFlags,
     #[command(flatten)]
@@ -92,14 +97,29 @@ pub struct Proving {
     pub cache: CacheFlags,
     /// How many pairs to prove, and crates to compile, at once [default: the number of CPUs]
     #[arg(short, long, global = true, value_name = "N")]
+    #[arg(value_parser = jobs, allow_negative_numbers = true)]
     pub jobs: Option<NonZeroUsize>,
+}
+
+fn processors() -> NonZeroUsize {
+    thread::available_parallelism().unwrap_or(NonZeroUsize::MIN)
+}
+
+/// As cargo reads it, a negative number leaves so many processors free.
+fn jobs(text: &str) -> Result<NonZeroUsize, &'static str> {
+    let count = match text.parse::<isize>() {
+        Ok(free @ ..0) => processors().get().saturating_add_signed(free).max(1),
+        Ok(count) => count.unsigned_abs(),
+        Err(_) if text == "default" => processors().get(),
+        Err(_) => 0,
+    };
+    NonZeroUsize::new(count).ok_or("it must be `default`, or a whole number other than 0")
 }
 
 impl Proving {
     /// How many things to do at once.
     pub fn jobs(&self) -> usize {
-        let jobs = self.jobs.or_else(|| thread::available_parallelism().ok());
-        jobs.map_or(1, NonZeroUsize::get)
+        self.jobs.unwrap_or_else(processors).get()
     }
 }
 
@@ -160,115 +180,32 @@ pub enum Format {
     Markdown,
 }
 
-/// The flags that decide what cargo compiles, and so what is proven.
-#[derive(Args)]
-#[command(next_help_heading = "As in cargo")]
-pub struct CargoFlags {
-    /// Package whose pairs to take
-    #[arg(short, long = "package", global = true, value_name = "SPEC")]
-    pub packages: Vec<String>,
-    /// Take the pairs of all packages in the workspace
-    #[arg(long, global = true)]
-    pub workspace: bool,
-    /// Leave a package out of `--workspace`
-    #[arg(long, global = true, value_name = "SPEC")]
-    pub exclude: Vec<String>,
-    /// Features to activate, separated by commas or spaces
-    #[arg(short = 'F', long, global = true)]
-    pub features: Vec<String>,
-    /// Activate all features
-    #[arg(long, global = true)]
-    pub all_features: bool,
-    /// Do not activate the `default` feature
-    #[arg(long, global = true)]
-    pub no_default_features: bool,
-    /// Take Rust as the release profile builds it
-    #[arg(short, long, global = true, conflicts_with = "profile")]
-    pub release: bool,
-    /// Take Rust as this profile builds it
-    #[arg(long, global = true, value_name = "NAME")]
-    pub profile: Option<String>,
-    /// Path to Cargo.toml
-    #[arg(long, global = true, value_name = "PATH")]
-    pub manifest_path: Option<PathBuf>,
-    /// Fail if Cargo.lock would change
-    #[arg(long, global = true)]
-    pub locked: bool,
-    /// Do not use the network
-    #[arg(long, global = true)]
-    pub offline: bool,
-    /// Both `--locked` and `--offline`
-    #[arg(long, global = true)]
-    pub frozen: bool,
-}
-
-/// The further flags of `cargo build`: those that choose its targets, and its output.
-#[derive(Args)]
-#[command(next_help_heading = "As in cargo build")]
-pub struct BuildFlags {
-    /// Build the library
-    #[arg(long)]
-    lib: bool,
-    /// Build this binary
-    #[arg(long, value_name = "NAME")]
-    bin: Vec<String>,
-    /// Build all binaries
-    #[arg(long)]
-    bins: bool,
-    /// Build this example
-    #[arg(long, value_name = "NAME")]
-    example: Vec<String>,
-    /// Build all examples
-    #[arg(long)]
-    examples: bool,
-    /// Build all targets
-    #[arg(long)]
-    all_targets: bool,
-    /// Go on after a crate fails to compile
-    #[arg(long)]
-    keep_going: bool,
-    /// Report how long each crate took
-    #[arg(long)]
-    timings: bool,
-    /// Where cargo puts what it builds
-    #[arg(long, value_name = "DIRECTORY")]
-    target_dir: Option<String>,
-    /// The form of the compiler's messages
-    #[arg(long, value_name = "FMT")]
-    message_format: Vec<String>,
-}
-
-impl BuildFlags {
-    /// As cargo takes them.
-    pub fn arguments(&self) -> Vec<String> {
-        let switches = [
-            ("lib", self.lib),
-            ("bins", self.bins),
-            ("examples", self.examples),
-            ("all-targets", self.all_targets),
-            ("keep-going", self.keep_going),
-            ("timings", self.timings),
-        ];
-        let lists = [
-            ("bin", self.bin.as_slice()),
-            ("example", &self.example),
-            ("target-dir", self.target_dir.as_slice()),
-            ("message-format", &self.message_format),
-        ];
-        let switches = switches.iter().filter(|(_, on)| *on);
-        let mut arguments: Vec<_> = switches.map(|(name, _)| format!("--{name}")).collect();
-        for (name, values) in lists {
-            arguments.extend(values.iter().map(|value| format!("--{name}={value}")));
-        }
-        arguments
-    }
-}
-
 impl Keq {
+    /// What the checker is told of a pair that has no options of its own.
+    pub fn options(&self) -> Options {
+        let (output, default) = (&self.output, Options::default());
+        let seconds = |seconds: NonZeroU32| Duration::from_secs(seconds.get().into());
+        Options {
+            timeout: self.proving.timeout.map_or(default.timeout, seconds),
+            graph: output.graph || output.html.is_some(),
+            trace: output.trace.then_some(match output.verbose {
+                0 => Detail::Brief,
+                _ => Detail::Full,
+            }),
+            cross_checks: self.inspection.cross_check,
+            without: self.inspection.without(),
+            ..default
+        }
+    }
+
     /// What to ask of cargo.
     pub fn request(&self) -> Request {
         let cargo = &self.cargo;
         let release = cargo.release.then(|| "release".to_owned());
+        let build_flags = match &self.command {
+            Some(Command::Build(flags)) => flags.for_the_proof(),
+            _ => Vec::new(),
+        };
         Request {
             manifest_path: cargo.manifest_path.clone(),
             packages: cargo.packages.clone(),
@@ -285,6 +222,7 @@ impl Keq {
             color: Some(self.output.color.to_string()),
             quiet: self.output.quiet,
             verbose: self.output.verbose,
+            build_flags,
             timeout: self.proving.timeout.map(|seconds| seconds.get().into()),
         }
     }

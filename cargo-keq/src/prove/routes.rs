@@ -89,7 +89,7 @@ fn reconcile(mir: Outcome, llvm: Outcome) -> Outcome {
         (true, true) => llvm,
         (true, false) => alone(llvm, &mir_says),
         (false, true) => alone(mir, &llvm_says),
-        (false, false) if mir.verdict_name() == llvm.verdict_name() => mir,
+        (false, false) if mir.verdict() == llvm.verdict() => mir,
         (false, false) => Outcome::undecided(
             Cause::Unsupported,
             format!("the two front ends conflict\n{mir_says}\n{llvm_says}"),
@@ -103,7 +103,7 @@ fn reconcile(mir: Outcome, llvm: Outcome) -> Outcome {
 
 /// The outcome in a line.
 fn describe(outcome: &Outcome) -> String {
-    let headline = outcome.headline().unwrap_or(outcome.verdict_name());
+    let headline = outcome.headline().unwrap_or(outcome.verdict().name());
     let mut line = headline.lines().collect::<Vec<_>>().join(" ");
     if let Verdict::Inconclusive(obstacle) = &outcome.finding.verdict
         && let Some((span, _)) = obstacle.places.first()
@@ -180,7 +180,7 @@ mod tests {
             (proven(), stuck("vacuous", "Reference")),
         ] {
             let outcome = run(Frontend::Both, mir, llvm);
-            assert_eq!(outcome.verdict_name(), "inconclusive");
+            assert_eq!(outcome.verdict().name(), "inconclusive");
             assert!(outcome.headline().unwrap().contains("conflict"));
         }
     }
@@ -188,7 +188,7 @@ mod tests {
     #[test]
     fn both_says_when_only_one_route_decided() {
         let outcome = run(Frontend::Both, stuck("unsupported", "Candidate"), proven());
-        assert_eq!(outcome.verdict_name(), "equivalent");
+        assert_eq!(outcome.verdict().name(), "equivalent");
         assert_eq!(outcome.route, Some(Route::Llvm));
         assert_eq!(
             outcome.finding.notes[0].text,

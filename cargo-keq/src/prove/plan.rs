@@ -128,20 +128,14 @@ fn compile_rust(collection: &Collection, frontend: Frontend) -> Result<(), Error
 }
 
 fn options(pair: &Pair, keq: &Keq) -> Options {
-    let (given, default) = (&pair.options, Options::default());
+    let (given, default) = (&pair.options, keq.options());
     Options {
         common_domain: given.common_domain,
         exclude_reference_undefined: given.exclude_reference_undefined,
         ignore_result: given.ignore_result,
-        is_turned: false,
         unwind: given.unwind.unwrap_or(default.unwind),
         timeout: given.timeout.map_or(default.timeout, Duration::from_secs),
         hints: given.hints.clone(),
-        longest: Vec::new(),
-        guessed: Vec::new(),
-        graph: keq.output.graph || keq.output.html.is_some(),
-        trace: keq.output.trace(),
-        cross_checks: keq.inspection.cross_check,
-        without: keq.inspection.without(),
+        ..default
     }
 }

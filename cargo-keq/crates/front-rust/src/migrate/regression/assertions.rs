@@ -8,7 +8,7 @@ use super::values::{
     Variable, Writer, Written, byte_string, bytes, compound, each, element_type, is_primitive,
     is_single, length, required_name,
 };
-use crate::source::identifier;
+use crate::migrate::source::identifier;
 
 impl Writer<'_> {
     /// `place` is an expression of the type `ty`, to which a method call can be appended.

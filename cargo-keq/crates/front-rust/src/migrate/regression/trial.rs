@@ -11,7 +11,7 @@ use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
 
 use super::test::{HELPER, Test};
 use super::{Emitted, Form, HOME};
-use crate::source::{Source, inserted, overwrite};
+use crate::migrate::source::{Source, inserted, overwrite};
 use crate::{Error, Request, Workspace, cargo, files};
 
 const ABOUT: &str = "Counterexamples from `cargo keq --emit-tests`, which only ever adds to them.";
@@ -169,7 +169,12 @@ impl<'a> Trial<'a> {
         let request = Request {
             manifest_path: Some(test.package_root.join("Cargo.toml")),
             packages: vec![test.pair.package.clone()],
-            features: Vec::from_iter(test.features().filter(|_| is_gated).map(str::to_owned)),
+            features: Vec::from_iter(
+                test.invocation
+                    .features()
+                    .filter(|_| is_gated)
+                    .map(str::to_owned),
+            ),
             no_default_features: is_gated,
             profile: given.profile.clone().filter(|_| is_gated),
             locked: given.locked,

@@ -1,25 +1,23 @@
 //! What a worker does with a pair or a single function: opens the programs, checks, and replays.
 
-use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+mod foreign;
+mod native;
+
+use std::path::PathBuf;
+use std::time::Duration;
 
 use keq_cache::Cache;
-use keq_check::{Cause, Finding, Options, Pair, Role, Subject, Verdict, Verification};
+use keq_check::{Cause, Finding, Options, Pair, Role, Verdict, Verification};
 use keq_front_rust::Route;
-use keq_ir::{Execution, Fault, Image, Linked, Span, interpret};
-use keq_replay::Replayer;
+use keq_ir::Span;
 use serde::{Deserialize, Serialize};
 
-use crate::emit::Extras;
-use crate::foreign::ForeignCode;
+use self::foreign::{ForeignCode, Loaded};
+use self::native::{Native, Replayers};
+use crate::inspection::Extras;
 use crate::outcome::Outcome;
 use crate::pool::Clock;
-use crate::source::{Language, Opened, Programs, Source, Unopened};
-
-/// How long a native run may take before it counts as endless.
-const REPLAY_LIMIT: Duration = Duration::from_secs(2);
-/// The same for a language that the interpreter runs.
-const INTERPRETER_STEPS: u64 = 50_000_000;
+use crate::source::{Programs, Source, Unopened};
 
 /// Two functions to compare.
 #[derive(Clone, Serialize, Deserialize)]
@@ -73,10 +71,11 @@ pub enum Answer {
     Audit(Result<Audited, Box<Outcome>>),
 }
 
-/// Keeps the programs that earlier jobs opened.
+/// Keeps the programs that earlier jobs opened, and their native builds.
 #[derive(Default)]
 pub struct Engine {
     programs: Programs,
+    replayers: Replayers,
 }
 
 impl Engine {
@@ -103,6 +102,7 @@ impl Engine {
         let mut native = Native {
             reference: &loaded,
             candidate: &loaded,
+            replayers: &mut self.replayers,
             directory,
             clock,
             spent: Duration::ZERO,
@@ -137,6 +137,7 @@ impl Engine {
         let mut native = Native {
             reference: &reference,
             candidate: &candidate,
+            replayers: &mut self.replayers,
             directory: &task.directory,
             clock,
             spent: Duration::ZERO,
@@ -200,91 +201,4 @@ fn unopened(why: Unopened, role: Role) -> Outcome {
         obstacle.role = Some(role);
     }
     outcome
-}
-
-/// An opened source, linked with the C that it may call.
-struct Loaded<'a> {
-    source: &'a Source,
-    opened: &'a Opened,
-    linked: Option<Linked<'a>>,
-}
-
-impl<'a> Loaded<'a> {
-    fn new(source: &'a Source, opened: &'a Opened, foreign: &'a ForeignCode<'_>) -> Self {
-        let calls_c = source.language() == Language::Rust;
-        Self {
-            source,
-            opened,
-            linked: calls_c.then(|| Linked::new(opened.program.as_ref(), foreign)),
-        }
-    }
-
-    fn subject(&self) -> Subject<'_> {
-        Subject {
-            side: &self.opened.side,
-            program: match &self.linked {
-                Some(linked) => linked,
-                None => self.opened.program.as_ref(),
-            },
-        }
-    }
-
-    /// The functions that it has taken from the other side's C so far.
-    fn borrowed(&self) -> Vec<std::sync::Arc<str>> {
-        self.linked.as_ref().map_or(Vec::new(), Linked::borrowed)
-    }
-}
-
-/// Builds and runs a pair's real code, off the clock.
-struct Native<'a> {
-    reference: &'a Loaded<'a>,
-    candidate: &'a Loaded<'a>,
-    directory: &'a Path,
-    clock: &'a Clock,
-    spent: Duration,
-}
-
-impl keq_check::Replay for Native<'_> {
-    fn run(
-        &mut self,
-        role: Role,
-        image: &Image,
-        expect_undefined: Option<Fault>,
-    ) -> Result<Execution, String> {
-        let side = match role {
-            Role::Reference => self.reference,
-            Role::Candidate => self.candidate,
-        };
-        if let Some(symbol) = side.borrowed().first() {
-            return Err(format!("the native Rust is not linked with C's `{symbol}`"));
-        }
-        let started = Instant::now();
-        let execution = self.clock.stopped(|| {
-            let Some(code) = side.source.native_code(expect_undefined)? else {
-                return Ok(interpret(side.subject().program, image, INTERPRETER_STEPS));
-            };
-            let replayer = Replayer {
-                clang: self.clang(side)?,
-                directory: self.directory.join("replay"),
-                time_limit: REPLAY_LIMIT,
-            };
-            let execution = replayer.run(&code, side.subject().program, image, expect_undefined);
-            execution.map_err(|error| error.to_string())
-        });
-        self.spent += started.elapsed();
-        execution
-    }
-}
-
-impl Native<'_> {
-    fn clang(&self, own: &Loaded) -> Result<PathBuf, String> {
-        let sides = [own, self.reference, self.candidate];
-        match sides.iter().find_map(|side| side.source.clang()) {
-            Some(clang) => Ok(clang.to_owned()),
-            None => match keq_front_c::Clang::find() {
-                Ok(clang) => Ok(clang.path),
-                Err(error) => Err(error.to_string()),
-            },
-        }
-    }
 }

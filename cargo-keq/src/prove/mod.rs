@@ -1,21 +1,26 @@
 //! From pairs to their outcomes.
 
+mod cache;
+mod durations;
+pub mod plan;
+mod routes;
+
 use std::path::Path;
 use std::time::Instant;
 
 use keq_cache::Cache;
 use keq_front_rust::Collection;
 
+pub use self::cache::CacheFlags;
+use self::durations::Durations;
+pub use self::plan::Entry;
 use crate::cli::Keq;
 use crate::console::{Console, counted};
-use crate::durations::Durations;
 use crate::engine::{Job, Work};
 use crate::error::Error;
 use crate::outcome::{Claim, Outcome};
-use crate::plan::{self, Entry};
 use crate::pool::{self, Supervisor};
 use crate::progress::Progress;
-use crate::routes;
 
 /// Compiles what the pairs need, and does [`decide_entries`].
 pub fn decide_all(

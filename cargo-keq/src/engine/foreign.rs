@@ -2,9 +2,11 @@
 
 use std::cell::OnceCell;
 use std::path::Path;
+use std::sync::Arc;
 
+use keq_check::Subject;
 use keq_front_c::{Clang, Compiler};
-use keq_ir::{Library, Program, Unsupported};
+use keq_ir::{Library, Linked, Program, Unsupported};
 
 use crate::pool::Clock;
 use crate::source::{Language, Opened, Source};
@@ -48,5 +50,38 @@ impl Library for ForeignCode<'_> {
 
     fn refusal(&self, symbol: &str) -> Option<Unsupported> {
         keq_front_c::refusal(symbol).map(|what| Unsupported(what.into()))
+    }
+}
+
+/// An opened source, linked with the C that it may call.
+pub struct Loaded<'a> {
+    pub source: &'a Source,
+    opened: &'a Opened,
+    linked: Option<Linked<'a>>,
+}
+
+impl<'a> Loaded<'a> {
+    pub fn new(source: &'a Source, opened: &'a Opened, foreign: &'a ForeignCode<'_>) -> Self {
+        let calls_c = source.language() == Language::Rust;
+        Self {
+            source,
+            opened,
+            linked: calls_c.then(|| Linked::new(opened.program.as_ref(), foreign)),
+        }
+    }
+
+    pub fn subject(&self) -> Subject<'_> {
+        Subject {
+            side: &self.opened.side,
+            program: match &self.linked {
+                Some(linked) => linked,
+                None => self.opened.program.as_ref(),
+            },
+        }
+    }
+
+    /// The functions that it has taken from the other side's C so far.
+    pub fn borrowed(&self) -> Vec<Arc<str>> {
+        self.linked.as_ref().map_or(Vec::new(), Linked::borrowed)
     }
 }

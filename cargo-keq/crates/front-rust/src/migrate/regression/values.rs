@@ -7,7 +7,7 @@ use keq_ir::example::{Datum, Elements, Example};
 use keq_ir::{Extent, Field, PointerType, Type, TypeKind};
 
 use super::names::Names;
-use crate::source::identifier;
+use crate::migrate::source::identifier;
 
 /// Code, or why it cannot be written.
 pub type Written<T = String> = Result<T, String>;

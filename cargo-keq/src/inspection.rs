@@ -1,9 +1,9 @@
 //! A look inside a proof, for benchmarks and bug reports: `--emit`, `--without` and `--cross-check`.
 
 use std::collections::HashSet;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use std::{fs, io};
 
 use clap::{Args, ValueEnum};
 use keq_check::{Finding, Note, Pair, Technique};
@@ -102,7 +102,7 @@ impl Extras {
         let path = self.miter.as_ref()?;
         let shown = path.display();
         let text = match keq_check::miter(pair) {
-            Ok(script) => match write(path, &script) {
+            Ok(script) => match keq_cache::write_atomically(path, script.as_bytes()) {
                 Ok(()) => format!("the SMT-LIB miter is in {shown}"),
                 Err(error) => format!("the SMT-LIB miter cannot be written to {shown}: {error}"),
             },
@@ -133,14 +133,6 @@ impl Extras {
             }
         })
     }
-}
-
-/// A script that is cut short could claim too much, so it never has the final name.
-fn write(path: &Path, script: &str) -> io::Result<()> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    let partial = path.with_extension(format!("{}.partial", std::process::id()));
-    fs::write(&partial, script)?;
-    fs::rename(partial, path)
 }
 
 /// The most memory that this worker has occupied so far.

@@ -1,0 +1,81 @@
+//! Runs counterexamples on the real code, off the clock.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use keq_check::Role;
+use keq_front_c::Clang;
+use keq_ir::{Execution, Fault, Image, interpret};
+use keq_replay::Replayer;
+
+use super::foreign::Loaded;
+use crate::pool::Clock;
+
+/// How long a native run may take before it counts as endless.
+const TIME_LIMIT: Duration = Duration::from_secs(2);
+/// The same for a language that the interpreter runs.
+const INTERPRETER_STEPS: u64 = 50_000_000;
+
+/// By the clang that compiled a pair, if one did.
+pub type Replayers = HashMap<Option<PathBuf>, Replayer>;
+
+/// The two sides of one job.
+pub struct Native<'a> {
+    pub reference: &'a Loaded<'a>,
+    pub candidate: &'a Loaded<'a>,
+    pub replayers: &'a mut Replayers,
+    /// `target/keq`.
+    pub directory: &'a Path,
+    pub clock: &'a Clock,
+    pub spent: Duration,
+}
+
+impl keq_check::Replay for Native<'_> {
+    fn run(
+        &mut self,
+        role: Role,
+        image: &Image,
+        expect_undefined: Option<Fault>,
+    ) -> Result<Execution, String> {
+        let side = match role {
+            Role::Reference => self.reference,
+            Role::Candidate => self.candidate,
+        };
+        if let Some(symbol) = side.borrowed().first() {
+            return Err(format!("the native Rust is not linked with C's `{symbol}`"));
+        }
+        let (started, program) = (Instant::now(), side.subject().program);
+        let execution = self.clock.stopped(|| {
+            let Some(code) = side.source.native_code(expect_undefined)? else {
+                return Ok(interpret(program, image, INTERPRETER_STEPS));
+            };
+            let replayer = self.replayer(side).map_err(|error| error.to_string())?;
+            (replayer.run(&code, program, image, expect_undefined)).map_err(|it| it.to_string())
+        });
+        self.spent += started.elapsed();
+        execution
+    }
+}
+
+impl Native<'_> {
+    fn replayer(&mut self, own: &Loaded) -> Result<&mut Replayer, Box<dyn std::error::Error>> {
+        let sides = [own, self.reference, self.candidate];
+        let clang = sides.iter().find_map(|side| side.source.clang());
+        Ok(match self.replayers.entry(clang.map(Path::to_owned)) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(entry) => {
+                let clang = match clang {
+                    Some(clang) => clang,
+                    None => &Clang::find()?.path,
+                };
+                entry.insert(Replayer::new(
+                    clang,
+                    &self.directory.join("replay"),
+                    TIME_LIMIT,
+                )?)
+            }
+        })
+    }
+}
