@@ -33,3 +33,12 @@ void endless(void) {
         last = now;
     }
 }
+
+void change(int *);
+
+void late_pointer(unsigned n) {
+    int cell = 0, *p = 0;
+    for (unsigned i = 0; i < n; i++) p = i == 3000000 ? &cell : p;
+    change(p);
+    assert(cell == 0); //~ assert UNKNOWN
+}

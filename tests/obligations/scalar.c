@@ -82,3 +82,9 @@ int refused(unsigned x) {
     if (x == 1) __asm__ volatile("hlt"); //~ unsupported UNKNOWN
     return 100 / (x | 1);                //~ division UNKNOWN
 }
+
+struct { int low; float high; } range;
+
+void in_range(void) {
+    assert(range.low != -3 || range.high != 1.5f); //~ assert FAILED range = { low: -3, high: 1.5 }
+}

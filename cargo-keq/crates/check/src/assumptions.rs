@@ -4,7 +4,7 @@ use keq_ir::{Mutability, Reach};
 
 use crate::Role;
 use crate::context::Context;
-use crate::inputs::{Harness, Text};
+use crate::inputs::{Harness, Region, Text};
 
 const IS_EXPRESSIBLE: &str = "is a length that both sides can express";
 
@@ -117,21 +117,7 @@ impl Context<'_> {
 }
 
 fn memory_assumptions(harness: &Harness) -> Vec<String> {
-    let names: Vec<_> = harness
-        .regions
-        .iter()
-        .map(|region| format!("`{}`", region.name))
-        .collect();
-    let mut all = match &names[..] {
-        [] => Vec::new(),
-        [only] => vec![format!(
-            "the memory behind {only} is initialised, aligned and not null"
-        )],
-        _ => vec![format!(
-            "the memory behind {} is disjoint, initialised, aligned and not null",
-            names.join(", ")
-        )],
-    };
+    let mut all = Vec::from_iter(placement(&harness.regions));
     for region in &harness.regions {
         let name = &region.name;
         all.extend(region.text.map(|text| match text {
@@ -151,4 +137,28 @@ fn memory_assumptions(harness: &Harness) -> Vec<String> {
         );
     }
     all
+}
+
+/// What holds of the memory behind every pointer, if there is one.
+fn placement(regions: &[Region]) -> Option<String> {
+    let quoted = |region: &Region| format!("`{}`", region.name);
+    let all = Vec::from_iter(regions.iter().map(quoted));
+    let optional = Vec::from_iter(regions.iter().filter(|one| one.is_optional).map(quoted));
+    let disjoint = match all.len() {
+        0 => return None,
+        1 => "",
+        _ => "disjoint, ",
+    };
+    let rest = match optional.len() {
+        0 => ", aligned and not null".to_owned(),
+        count if count == all.len() => " and aligned, unless it is null".to_owned(),
+        _ => format!(
+            ", aligned and, except for {}, not null",
+            optional.join(", ")
+        ),
+    };
+    Some(format!(
+        "the memory behind {} is {disjoint}initialised{rest}",
+        all.join(", ")
+    ))
 }

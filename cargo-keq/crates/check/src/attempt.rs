@@ -11,8 +11,8 @@ use crate::context::{Checked, Context, Purpose, obstacle};
 use crate::inputs::{Case, Harness};
 use crate::pairing::{Question, Topic};
 use crate::run::{Kind, Outcome};
-use crate::witness::{Renderer, Replayer, listed, stop_phrase};
-use crate::{Cause, Graphs, Note, Role, Verdict};
+use crate::witness::Replayer;
+use crate::{Cause, Graphs, Note, Verdict};
 
 /// Checks one pair, and keeps what belongs beside its verdict.
 pub(crate) struct Checker<'c, 'w> {
@@ -107,7 +107,12 @@ impl Checker<'_, '_> {
         }
         if matches!(progress, Ok(Progress::Proven)) {
             self.look_for_input(harness, &outcomes.reference);
-            self.note_shared_failures(case, harness, &outcomes, &questions);
+            // A note is not worth a long look at each of many cases.
+            let effort = match case.description[..] {
+                [] => Effort::Until(context.world.share_of_time(60)),
+                _ => Effort::Brief,
+            };
+            context.note_shared_failures(harness, &outcomes, &questions, effort, &mut self.notes);
         }
         progress
     }
@@ -220,62 +225,6 @@ impl Checker<'_, '_> {
             Answer::Satisfiable(_) => self.has_input = true,
             Answer::Unknown(_) => self.may_have_input = true,
             Answer::Unsatisfiable => {}
-        }
-    }
-
-    fn note_shared_failures(
-        &mut self,
-        case: &Case,
-        harness: &Harness,
-        outcomes: &Both<Vec<Outcome>>,
-        questions: &[Question],
-    ) {
-        let (context, world) = (self.context, &self.context.world);
-        for question in questions
-            .iter()
-            .filter(|question| question.topic == Topic::BothFail)
-        {
-            // A note is not worth a long look at each of many cases.
-            let effort = match case.description[..] {
-                [] => Effort::Until(world.share_of_time(60)),
-                _ => Effort::Brief,
-            };
-            let Answer::Satisfiable(model) = world.solve(&question.assertions, effort) else {
-                continue;
-            };
-            let paths = |model: &Model| {
-                Both::from_fn(|role| taken(context, &outcomes[role][question.paths[role]], model))
-            };
-            if self
-                .notes
-                .iter()
-                .any(|note| note.span == paths(&model).reference.span)
-            {
-                continue;
-            }
-            let Some(model) = context
-                .realistic_models(harness, harness.certain, &question.assertions, &model)
-                .into_iter()
-                .next()
-            else {
-                continue;
-            };
-            let input = listed(&context.inputs(&Renderer {
-                context,
-                harness,
-                model: &model,
-            }));
-            let [reference, candidate] = Role::BOTH.map(|role| {
-                format!(
-                    "{} {}",
-                    context.title(role),
-                    stop_phrase(&paths(&model)[role].end).unwrap_or_default()
-                )
-            });
-            self.notes.push(Note {
-                text: format!("for {input}, {reference}; {candidate}, which counts as agreeing"),
-                span: paths(&model).reference.span.clone(),
-            });
         }
     }
 }

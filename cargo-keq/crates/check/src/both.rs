@@ -22,6 +22,10 @@ impl Role {
         }
     }
 
+    pub(crate) fn of(program: ProgramId) -> Self {
+        Self::BOTH[program.0]
+    }
+
     pub(crate) fn program(self) -> ProgramId {
         ProgramId(self as usize)
     }

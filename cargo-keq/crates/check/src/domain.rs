@@ -1,14 +1,12 @@
 //! The domain check: does each side's type hold every value that the other accepts?
 
-use keq_explore::Calls;
-use keq_ir::{Ending, interpret};
-use keq_terms::{Answer, Effort, Model, Term};
+use keq_terms::{Answer, Effort, Term};
 
 use crate::bind::{Link, Scalar};
 use crate::context::{Checked, Context, obstacle};
 use crate::inputs::{Case, Fit, Harness};
 use crate::trace::Heading;
-use crate::witness::{Entries, INTERPRETER_STEPS, Renderer};
+use crate::witness::Renderer;
 use crate::{Cause, Counterexample, ObligationKind, Reason, Role, SideOutcome, Verdict};
 
 impl Context<'_> {
@@ -36,7 +34,7 @@ impl Context<'_> {
             .map(|member| &member.link)
             .filter(|_| self.binding.forwarded.is_none());
         if arguments
-            .chain(&self.binding.globals)
+            .chain(self.binding.globals.iter().map(|global| &global.link))
             .any(is_wider_in_reference)
         {
             visit(&self.widened_harness(case)?, Role::Reference)?;
@@ -74,9 +72,14 @@ impl Context<'_> {
         };
         for model in self.realistic_models(harness, harness.before_fits, &[misfit], &model) {
             let fit = fits.iter().find(|fit| model.value(terms, fit.holds) == 0);
-            if let Some(fit) = fit.filter(|_| self.is_accepted(harness, &model, owner)) {
+            let renderer = Renderer {
+                context: self,
+                harness,
+                model: &model,
+            };
+            if let Some(fit) = fit.filter(|_| renderer.meets_precondition(owner, None)) {
                 return Err(Verdict::NotEquivalent(Box::new(
-                    self.domain_fault(harness, &model, fit),
+                    self.domain_fault(&renderer, fit),
                 )));
             }
         }
@@ -88,40 +91,17 @@ impl Context<'_> {
         ))
     }
 
-    /// Runs the side's precondition on the unrewritten program.
-    fn is_accepted(&self, harness: &Harness, model: &Model, role: Role) -> bool {
-        if self.sides[role].precondition.is_none() {
-            return true;
-        }
-        let renderer = Renderer {
-            context: self,
-            harness,
-            model,
-        };
-        renderer
-            .call(role, &Calls::default(), Entries::Precondition)
-            .is_some_and(|call| {
-                let execution = interpret(
-                    self.world.program(role.program()),
-                    &call.image,
-                    INTERPRETER_STEPS,
-                );
-                execution.ending == Ending::Returned
-                    && execution.objects[call.image.objects.len() - 1].values != [0]
-            })
-    }
-
-    fn domain_fault(&self, harness: &Harness, model: &Model, fit: &Fit) -> Counterexample {
-        let renderer = Renderer {
-            context: self,
-            harness,
-            model,
-        };
+    fn domain_fault(&self, renderer: &Renderer, fit: &Fit) -> Counterexample {
         let (owner, other) = (fit.owner, fit.owner.other());
         let show =
             |fit: &Fit| fit.types[fit.owner].show(self.world.terms, renderer.number(fit.bits));
-        let mut inputs = self.inputs(&renderer);
-        for own in harness.fits.iter().filter(|own| own.owner == owner) {
+        let mut inputs = self.inputs(renderer);
+        for own in renderer
+            .harness
+            .fits
+            .iter()
+            .filter(|own| own.owner == owner)
+        {
             match inputs.iter_mut().find(|(name, _)| *name == own.name) {
                 Some((_, value)) => *value = show(own),
                 None if own.name == fit.name => inputs.push((own.name.clone(), show(own))),

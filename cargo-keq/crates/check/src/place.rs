@@ -55,24 +55,33 @@ impl<'o> Place<'o> {
         )
     }
 
+    /// Takes no notice of uninitialised bits, so it is not for what a function hands back.
     pub fn number(self, world: &World, width: u32) -> Term {
         world.address(self.read(world, width))
     }
 
     /// The number of elements of the pointer whose value is here.
     pub fn count(self, world: &World, count: &Count) -> Option<Term> {
+        Some(self.count_with_gaps(world, count)?.bits)
+    }
+
+    pub fn count_with_gaps(self, world: &World, count: &Count) -> Option<Value> {
         match count {
             Count::Unknown => None,
-            Count::Fixed(count) => Some(world.word(*count)),
-            Count::Stored { at, scalar } => Some(scalar.resize(
-                world.terms,
-                self.plus(at.cast_unsigned()).number(world, scalar.width),
-                POINTER_BITS,
-            )),
+            Count::Fixed(count) => Some(Value::number(world.word(*count))),
+            Count::Stored { at, scalar } => {
+                let stored = self.plus(at.cast_unsigned()).read(world, scalar.width);
+                let widened = |bits| scalar.resize(world.terms, bits, POINTER_BITS);
+                Some(world.partly_initialised(
+                    widened(world.address(stored)),
+                    widened(world.gaps(stored)),
+                ))
+            }
         }
     }
 
     /// For each of the `tags` of the enum whose value is here, one bit: it is that variant.
+    /// With an uninitialised tag it is none.
     pub fn variants(self, world: &World, tag: Tag, tags: &[Option<u128>]) -> Vec<Term> {
         let terms = world.terms;
         if tag.width == 0 {
@@ -95,7 +104,7 @@ impl<'o> Place<'o> {
         };
         let has_none = terms.not(terms.any(tags.iter().flatten().map(|&value| has(value))));
         tags.iter()
-            .map(|value| value.map_or(has_none, has))
+            .map(|value| terms.and(world.is_initialised(stored), value.map_or(has_none, has)))
             .collect()
     }
 }

@@ -1,7 +1,7 @@
 //! Rust's types as the checker knows them, from their debug information.
 //!
 //! A description promises that every value it allows is a value of the type. Debug information
-//! does not show invariants, such as `NonZero`'s, so a struct of the standard library is opaque
+//! does not show invariants, such as `Duration`'s, so a struct of the standard library is opaque
 //! unless it is listed in [`standard`].
 
 mod names;

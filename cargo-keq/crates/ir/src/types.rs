@@ -26,6 +26,8 @@ pub enum TypeKind {
     Void,
     /// Every bit pattern is a number.
     Integer { signed: bool },
+    /// Any integer but zero.
+    NonZero { signed: bool },
     /// A mathematical integer: the bytes are its handle in [`Integers`](crate::Integers).
     Unbounded,
     /// An integer that binds by its bits to either integer of its width: C's plain `char`, and
@@ -50,7 +52,7 @@ pub enum TypeKind {
         fields: Vec<Field>,
         by_position: bool,
     },
-    /// Fields that share their bytes.
+    /// Fields that share their bytes. With one field and an empty one, they may be uninitialised.
     Union { fields: Vec<Field> },
     /// An enum with data. The unsigned `tag_size` bytes at `tag_offset` select the variant.
     Variants {
@@ -98,7 +100,7 @@ pub struct PointerType {
     pub extent: Extent,
     /// Whether its type lets a function write through it.
     pub writable: bool,
-    /// Whether null is one of its inputs, as `None`.
+    /// Whether null is one of its inputs. Unless it is [`Extent::Arbitrary`], that is `None`.
     pub optional: bool,
     /// Whether it owns heap memory (`Box`, `Vec`, `String`), whose contents are then its value.
     pub owned: bool,

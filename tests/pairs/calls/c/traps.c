@@ -98,3 +98,22 @@ uint32_t halve_each(uint8_t count)
 		sum += halve(i);
 	return sum;
 }
+
+void show(uint32_t *);
+
+static uint32_t *same(uint32_t *p, uint32_t n)
+{
+	uint32_t *found = n ? same(p, n / 2) : p;
+
+	return n == 9 ? p : found;
+}
+
+/* The address that a lemma hands back still leads to memory. */
+void show_one(uint32_t *cell, uint8_t n)
+{
+	uint32_t *found = same(cell, n);
+
+	*cell = 1;
+	show(found);
+	*cell = 0;
+}

@@ -112,3 +112,23 @@ fn halve(n: u32) -> u32 {
 pub fn halve_each(count: u8) -> u32 {
     (0..count.into()).fold(0, |sum, n| sum.wrapping_add(halve(n)))
 }
+
+unsafe extern "C" {
+    fn show(cell: *mut u32);
+}
+
+fn same(p: *mut u32, n: u32) -> *mut u32 {
+    let found = if n > 0 { same(p, n / 2) } else { p };
+    if n == 9 { p } else { found }
+}
+
+#[keq::equivalent_to("c/traps.c", "show_one")]
+pub fn show_two(cell: &mut u32, n: u8) {
+    let cell = &raw mut *cell;
+    let found = same(cell, n.into());
+    unsafe {
+        *cell = 2;
+        show(found);
+        *cell = 0;
+    }
+}

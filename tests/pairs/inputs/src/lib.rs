@@ -1,5 +1,9 @@
 //! Inputs and results that take some work to bind.
 
+pub mod members;
+pub mod standard;
+pub mod unfinished;
+
 #[keq::equivalent_to(
     "legacy.c",
     len(cells = rows * columns),

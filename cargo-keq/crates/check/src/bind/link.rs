@@ -148,10 +148,7 @@ impl Elements {
 
     /// Unsigned integers of `size` bytes on both sides.
     pub fn unsigned(size: u64) -> Self {
-        let scalar = Scalar {
-            width: size as u32 * 8,
-            ..Scalar::length()
-        };
+        let scalar = Scalar::unsigned(size as u32 * 8);
         Self {
             strides: Both::twice(size),
             link: Link::Scalar {

@@ -1,21 +1,25 @@
 //! Binding two signatures: which parameter, field and result goes with which.
 
 mod link;
+mod members;
+mod pointers;
 mod preview;
 mod scalar;
+mod types;
 mod unify;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use keq_ir::{Extent, Field, Side, Type, TypeKind};
+use keq_ir::{BoundGlobal, Extent, Field, Side, Type, TypeKind};
 
 pub(crate) use link::{Count, Elements, Link, Member, PointerLink, Tag, VariantLink};
 pub use preview::binds;
 pub(crate) use scalar::{Scalar, ScalarKind};
-pub(crate) use unify::{
-    Setting, byte_type, bytes_of, capacity_at, has_pointers, is_empty, pointee, unify,
+pub(crate) use types::{
+    byte_type, bytes_of, capacity_at, has_pointers, is_empty, maybe_uninitialised, pointee,
 };
+pub(crate) use unify::{Setting, unify};
 
 use crate::both::Both;
 use crate::{Options, Role, SetupError};
@@ -27,19 +31,32 @@ pub(crate) struct Binding {
     pub forwarded: Option<Vec<Field>>,
     /// From the candidate's parameters, or what it forwards, to the reference's.
     pub arguments: Vec<Member>,
-    pub globals: Vec<Link>,
+    pub globals: Vec<GlobalLink>,
     pub result_types: Both<Arc<Type>>,
     pub result: Link,
+}
+
+/// A bound global.
+pub(crate) struct GlobalLink {
+    /// The candidate's name for it, which no other input has.
+    pub name: String,
+    pub link: Link,
+}
+
+/// Inputs are known by their names, so two of one name would be taken to be equal. A macro can give
+/// two parameters the same, and a parameter can hide a global.
+fn distinct(name: &str, taken: &mut BTreeSet<String>) -> String {
+    let mut name = name.to_owned();
+    while !taken.insert(name.clone()) {
+        name.push('\'');
+    }
+    name
 }
 
 fn record<'t>(values: impl Iterator<Item = (&'t String, &'t Arc<Type>)>) -> Vec<Field> {
     let (mut next, mut names) = (0, BTreeSet::new());
     let field = |(name, ty): (&String, &Arc<Type>)| {
-        // Inputs are known by their names, and a macro can give two parameters the same one.
-        let mut name = name.clone();
-        while !names.insert(name.clone()) {
-            name.push('\'');
-        }
+        let name = distinct(name, &mut names);
         let bit_offset = next * 8;
         next = (next + ty.size).next_multiple_of(16);
         Field {
@@ -74,13 +91,13 @@ impl Binding {
             .map_or((&parameters.candidate, Setting::Value), |all| {
                 (all, Setting::Forwarded)
             });
-        let arguments = unify::unify_in_order(Both::new(&parameters.reference, given), setting).map_err(|why| {
+        let arguments = members::unify_in_order(Both::new(&parameters.reference, given), setting).map_err(|why| {
             let what = if forwarded.is_some() { "`c_args` and the parameters" } else { "the parameters" };
             let help = "give the reference's arguments with `c_args = (…)`, or pair a small adapter function";
             fail(format!("{what} do not bind: {why}"), help)
         })?;
         check_reaches(sides)?;
-        let globals = unify_globals(sides)?;
+        let globals = unify_globals(sides, &parameters.candidate)?;
         let result_types =
             sides.map(|side| side.result_map.as_ref().unwrap_or(&side.call).ty.clone());
         let result = if options.ignore_result {
@@ -142,18 +159,22 @@ fn check_reaches(sides: Both<&Side>) -> Result<(), SetupError> {
     Ok(())
 }
 
-fn unify_globals(sides: Both<&Side>) -> Result<Vec<Link>, SetupError> {
+fn unify_globals(sides: Both<&Side>, parameters: &[Field]) -> Result<Vec<GlobalLink>, SetupError> {
     let fail = |headline: String, help: &str| signature_error(sides, headline, help);
-    let link_global = |(reference, candidate): (&keq_ir::BoundGlobal, &keq_ir::BoundGlobal)| {
-        unify(Both::new(&reference.ty, &candidate.ty), Setting::Value).map_err(|why| {
-            fail(
-                format!(
-                    "the globals `{}` and `{}` do not bind: {why}",
-                    candidate.name, reference.name
-                ),
-                "give them matching types",
-            )
-        })
+    let mut names = parameters.iter().map(|one| one.name.clone()).collect();
+    let link_global = |(reference, candidate): (&BoundGlobal, &BoundGlobal)| {
+        let link =
+            unify(Both::new(&reference.ty, &candidate.ty), Setting::Value).map_err(|why| {
+                fail(
+                    format!(
+                        "the globals `{}` and `{}` do not bind: {why}",
+                        candidate.name, reference.name
+                    ),
+                    "give them matching types",
+                )
+            })?;
+        let name = distinct(&candidate.name, &mut names);
+        Ok(GlobalLink { name, link })
     };
     if sides.reference.globals.len() != sides.candidate.globals.len() {
         return Err(fail(

@@ -17,6 +17,7 @@ pub(crate) struct Scalar {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum ScalarKind {
     Integer,
+    NonZero,
     /// A mathematical integer, whose bits are a handle.
     Unbounded,
     Byte,
@@ -35,8 +36,9 @@ impl PartialEq for Scalar {
 
 impl Scalar {
     pub fn of(ty: &Type, bit_width: Option<u32>) -> Option<Self> {
-        let (kind, is_signed) = match &ty.kind {
+        let (mut kind, is_signed) = match &ty.kind {
             TypeKind::Integer { signed } => (ScalarKind::Integer, *signed),
+            TypeKind::NonZero { signed } => (ScalarKind::NonZero, *signed),
             TypeKind::Unbounded => (ScalarKind::Unbounded, true),
             TypeKind::Byte { signed } => (ScalarKind::Byte, *signed),
             TypeKind::Bool => (ScalarKind::Bool, false),
@@ -46,12 +48,34 @@ impl Scalar {
             _ => return None,
         };
         let width = bit_width.unwrap_or(u32::try_from(ty.size * 8).ok()?);
-        (1..=keq_ir::MAX_BITS).contains(&width).then(|| Self {
+        if !(1..=keq_ir::MAX_BITS).contains(&width) {
+            return None;
+        }
+        if let (ScalarKind::Enum(values), Some(_)) = (&mut kind, bit_width) {
+            // A narrow bit-field holds what is left of each enumerator.
+            for (_, value) in values {
+                let bits = value.cast_unsigned() & mask(width);
+                *value = if is_signed {
+                    signed(bits, width)
+                } else {
+                    bits.cast_signed()
+                };
+            }
+        }
+        Some(Self {
             name: ty.name.clone(),
             kind,
             is_signed,
             width,
         })
+    }
+
+    /// Every number of so many bits, without a sign.
+    pub fn unsigned(width: u32) -> Self {
+        Self {
+            width,
+            ..Self::length()
+        }
     }
 
     /// The type of a slice's length.
@@ -97,6 +121,11 @@ impl Scalar {
                 .iter()
                 .map(|&(_, value)| [number(value); 2])
                 .collect(),
+            ScalarKind::NonZero if self.is_signed => vec![
+                [(false, !mask(self.width - 1)), (false, u128::MAX)],
+                natural(1, mask(self.width - 1)),
+            ],
+            ScalarKind::NonZero => vec![natural(1, mask(self.width))],
             _ if self.is_signed => {
                 vec![[(false, !mask(self.width - 1)), (true, mask(self.width - 1))]]
             }
@@ -123,6 +152,7 @@ impl Scalar {
             ScalarKind::Integer | ScalarKind::Unbounded | ScalarKind::Byte | ScalarKind::Float => {
                 terms.truth(true)
             }
+            ScalarKind::NonZero => terms.not(terms.equal(bits, constant(0))),
             ScalarKind::Bool => terms.less_or_equal(bits, constant(1)),
             ScalarKind::Char => {
                 let outside = [
@@ -157,6 +187,7 @@ impl Scalar {
             ScalarKind::Enum(values) => values
                 .first()
                 .map_or(0, |&(_, value)| value.cast_unsigned()),
+            ScalarKind::NonZero => 1,
             _ => 0,
         }
     }

@@ -5,7 +5,7 @@ use keq_ir::{Global, Mutability};
 
 use crate::bind::Elements;
 use crate::both::Both;
-use crate::compare::{Comparer, Subject, in_words};
+use crate::compare::{Compared, Comparer};
 use crate::place::{Name, Place};
 use crate::{Reason, Role};
 
@@ -13,9 +13,8 @@ impl Comparer<'_, '_> {
     pub fn compare_memory(&mut self) {
         let (context, harness) = (self.context, self.harness);
         (0..harness.regions.len()).for_each(|index| self.region(index));
-        let bound = harness.globals.iter().zip(&context.binding.globals);
-        for ((ids, link), declared) in bound.zip(&context.sides.candidate.globals) {
-            self.objects(link, *ids, Name::Root(&declared.name), Reason::Memory);
+        for (ids, global) in harness.globals.iter().zip(&context.binding.globals) {
+            self.objects(&global.link, *ids, Name::Root(&global.name), Reason::Memory);
         }
         for &id in &harness.constant_copies {
             let why = format!(
@@ -50,7 +49,7 @@ impl Comparer<'_, '_> {
         {
             return;
         }
-        let subject = Subject {
+        let compared = Compared {
             places: objects.as_ref().map(|object| Place::start(world, object)),
             name: Name::Root(&region.name),
             reason: Reason::Memory,
@@ -59,27 +58,17 @@ impl Comparer<'_, '_> {
         if region.is_single {
             self.value(
                 &elements.link,
-                Subject {
-                    name: Name::Target(&subject.name),
-                    ..subject
+                Compared {
+                    name: Name::Target(&compared.name),
+                    ..compared
                 },
             );
         } else {
-            self.sequence(&elements, region.count, subject);
+            self.sequence(&elements, region.count, compared);
         }
         // The reference can see a string's NUL, which the candidate has no way to change.
         if ids.is_same() && objects.reference.size != objects.candidate.size {
-            let end = (subject.places.reference).element(world, objects.candidate.size, 1);
-            let is_lost = world.terms.not(world.is_zero(end.number(world, 8)));
-            let name = format!("the NUL after {}", region.name);
-            self.differ(
-                Subject {
-                    name: Name::Root(&name),
-                    ..subject
-                },
-                is_lost,
-                || in_words("overwritten", "kept"),
-            );
+            self.terminator(compared, objects.candidate.size);
         }
     }
 
@@ -100,15 +89,15 @@ impl Comparer<'_, '_> {
         let mut objects = Both::twice(&theirs);
         objects[role] = &after;
         let size = global.contents.values.len() as u64;
-        let subject = Subject {
+        let compared = Compared {
             places: objects.map(|object| Place::start(world, object)),
             name: Name::Root(&global.name),
             reason: Reason::Memory,
             guard: world.terms.truth(true),
         };
         match size {
-            1 | 2 | 4 | 8 => self.value(&Elements::unsigned(size).link, subject),
-            _ => self.sequence(&Elements::unsigned(1), after.size, subject),
+            1 | 2 | 4 | 8 => self.value(&Elements::unsigned(size).link, compared),
+            _ => self.sequence(&Elements::unsigned(1), after.size, compared),
         }
         let why = format!(
             "{} writes to the global `{}`, which `globals(…)` does not bind",

@@ -55,7 +55,7 @@ pub(crate) struct Comparer<'c, 'w> {
 
 /// Two values to compare.
 #[derive(Clone, Copy)]
-struct Subject<'s> {
+struct Compared<'s> {
     places: Both<Place<'s>>,
     name: Name<'s>,
     reason: Reason,
@@ -63,7 +63,7 @@ struct Subject<'s> {
     guard: Term,
 }
 
-impl Subject<'_> {
+impl Compared<'_> {
     /// The same values, on the inputs for which `condition` holds too.
     fn when(self, terms: &Terms, condition: Term) -> Self {
         Self {
@@ -71,11 +71,6 @@ impl Subject<'_> {
             ..self
         }
     }
-}
-
-/// What each side does, in words.
-fn in_words(reference: &str, candidate: &str) -> Both<Shown> {
-    Both::new(reference, candidate).map(|text| Shown::Text(text.into()))
 }
 
 impl Comparer<'_, '_> {
@@ -94,7 +89,7 @@ impl Comparer<'_, '_> {
         let places = objects.as_ref().map(|object| Place::start(world, object));
         self.value(
             link,
-            Subject {
+            Compared {
                 places,
                 name,
                 reason,
@@ -122,46 +117,48 @@ impl Comparer<'_, '_> {
         }
     }
 
-    fn differ(&mut self, subject: Subject, when: Term, values: impl FnOnce() -> Both<Shown>) {
+    fn differ(&mut self, compared: Compared, when: Term, values: impl FnOnce() -> Both<Shown>) {
         self.report(
-            subject.reason,
-            || subject.name.to_string(),
-            self.context.world.terms.and(subject.guard, when),
+            compared.reason,
+            || compared.name.to_string(),
+            self.context.world.terms.and(compared.guard, when),
             values,
         );
     }
 
-    fn value(&mut self, link: &Link, subject: Subject) {
+    fn value(&mut self, link: &Link, compared: Compared) {
         let world = &self.context.world;
         match link {
-            Link::Scalar { sides, by_bits } => self.scalar(sides, *by_bits, subject),
+            Link::Scalar { sides, by_bits } => self.scalar(sides, *by_bits, compared),
             Link::Record(members) => {
                 for member in members {
-                    let places = Both::from_fn(|role| subject.places[role].plus(member.at[role]));
+                    let places = Both::from_fn(|role| compared.places[role].plus(member.at[role]));
                     self.value(
                         &member.link,
-                        Subject {
+                        Compared {
                             places,
-                            name: Name::Field(&subject.name, &member.name),
-                            ..subject
+                            name: Name::Field(&compared.name, &member.name),
+                            ..compared
                         },
                     );
                 }
             }
-            Link::Array { count, elements } => self.sequence(elements, world.word(*count), subject),
-            Link::Variants { tags, variants } => self.variants(*tags, variants, subject),
-            Link::Pointer(pointer) => self.pointer(pointer, subject),
+            Link::Array { count, elements } => {
+                self.sequence(elements, world.word(*count), compared)
+            }
+            Link::Variants { tags, variants } => self.variants(*tags, variants, compared),
+            Link::Pointer(pointer) => self.pointer(pointer, compared),
         }
     }
 
-    fn scalar(&mut self, types: &Both<Scalar>, by_bits: bool, subject: Subject) {
+    fn scalar(&mut self, types: &Both<Scalar>, by_bits: bool, compared: Compared) {
         let (world, terms) = (&self.context.world, self.context.world.terms);
-        let values = Both::from_fn(|role| subject.places[role].read(world, types[role].width));
+        let values = Both::from_fn(|role| compared.places[role].read(world, types[role].width));
         let bits = values.map(|value| world.address(value));
         if self.context.journal.is_on() {
             let reading = |role| types[if by_bits { Role::Candidate } else { role }].reading();
             let numbers = Both::from_fn(|role| (bits[role], reading(role)));
-            self.found.compared.push((subject.reason, numbers));
+            self.found.compared.push((compared.reason, numbers));
         }
         let is_equal = if by_bits {
             terms.equal(bits.reference, bits.candidate)
@@ -171,9 +168,30 @@ impl Comparer<'_, '_> {
                 .equals(terms, bits.reference, &types.candidate, bits.candidate)
         };
         let agree = self.agree_with_gaps(values, is_equal);
-        self.differ(subject, terms.not(agree), || {
+        self.differ(compared, terms.not(agree), || {
             Both::from_fn(|role| Shown::Scalar(types[role].clone(), values[role]))
         });
+    }
+
+    /// A string of the reference's has its NUL after `length` bytes, where the candidate's ends.
+    fn terminator(&mut self, string: Compared, length: Term) {
+        let (world, terms) = (&self.context.world, self.context.world.terms);
+        let end = string
+            .places
+            .reference
+            .element(world, length, 1)
+            .read(world, 8);
+        let is_nul = terms.and(world.is_initialised(end), world.is_zero(world.address(end)));
+        let name = format!("the NUL after {}", string.name);
+        let bytes = Both::new(end, Value::number(terms.constant(0, 8)));
+        self.differ(
+            Compared {
+                name: Name::Root(&name),
+                ..string
+            },
+            terms.not(is_nul),
+            || bytes.map(|byte| Shown::Scalar(Scalar::unsigned(8), byte)),
+        );
     }
 
     /// Values agree if both are whole and equal, or if they have the same gaps and the same bits beside.
@@ -228,33 +246,33 @@ impl Comparer<'_, '_> {
         }
     }
 
-    fn sequence(&mut self, elements: &Elements, count: Term, subject: Subject) {
+    fn sequence(&mut self, elements: &Elements, count: Term, compared: Compared) {
         let (world, terms) = (&self.context.world, self.context.world.terms);
-        for (number, index) in self.indices(count, subject.name) {
+        for (number, index) in self.indices(count, compared.name) {
             if self.is_concrete && !self.found.mismatches.is_empty() {
                 return;
             }
             let places = Both::from_fn(|role| {
-                subject.places[role].element(world, index, elements.strides[role])
+                compared.places[role].element(world, index, elements.strides[role])
             });
-            let guard = terms.and(subject.guard, terms.less(index, count));
+            let guard = terms.and(compared.guard, terms.less(index, count));
             self.value(
                 &elements.link,
-                Subject {
+                Compared {
                     places,
-                    name: Name::Element(&subject.name, number),
+                    name: Name::Element(&compared.name, number),
                     guard,
-                    ..subject
+                    ..compared
                 },
             );
         }
     }
 
-    fn variants(&mut self, tags: Both<Tag>, variants: &[VariantLink], subject: Subject) {
+    fn variants(&mut self, tags: Both<Tag>, variants: &[VariantLink], compared: Compared) {
         let (world, terms) = (&self.context.world, self.context.world.terms);
         let chosen = Both::from_fn(|role| {
             let own: Vec<_> = variants.iter().map(|variant| variant.tags[role]).collect();
-            subject.places[role].variants(world, tags[role], &own)
+            compared.places[role].variants(world, tags[role], &own)
         });
         let in_both: Vec<_> = chosen
             .reference
@@ -269,31 +287,31 @@ impl Comparer<'_, '_> {
                 .map(|own| Shown::Variant(own.iter().copied().zip(names()).collect()))
         };
         self.differ(
-            subject,
+            compared,
             terms.not(terms.any(in_both.iter().copied())),
             shown,
         );
         for (variant, is_chosen) in variants.iter().zip(in_both) {
-            let guard = terms.and(subject.guard, is_chosen);
+            let guard = terms.and(compared.guard, is_chosen);
             if !world.is_false(guard) {
                 self.value(
                     &variant.link,
-                    Subject {
-                        name: Name::Field(&subject.name, &variant.name),
+                    Compared {
+                        name: Name::Field(&compared.name, &variant.name),
                         guard,
-                        ..subject
+                        ..compared
                     },
                 );
             }
         }
     }
 
-    fn doubt(&mut self, subject: Subject, when: Term, why: &str) {
-        let when = self.context.world.terms.and(subject.guard, when);
+    fn doubt(&mut self, compared: Compared, when: Term, why: &str) {
+        let when = self.context.world.terms.and(compared.guard, when);
         if !self.context.world.is_false(when) {
             self.found
                 .doubts
-                .push((when, format!("`{}` {why}", subject.name)));
+                .push((when, format!("`{}` {why}", compared.name)));
         }
     }
 }

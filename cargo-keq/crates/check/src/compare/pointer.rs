@@ -8,7 +8,7 @@ use keq_terms::Term;
 use crate::Role;
 use crate::bind::{Count, Elements, Link, PointerLink, Scalar};
 use crate::both::Both;
-use crate::compare::{Comparer, Shown, Subject, in_words};
+use crate::compare::{Compared, Comparer, Shown};
 use crate::place::{Name, Place};
 
 const UNKNOWN_MEMORY: &str = "points to memory that is no argument, constant or bound global";
@@ -22,21 +22,28 @@ struct Targets {
 }
 
 impl Comparer<'_, '_> {
-    pub(super) fn pointer(&mut self, link: &PointerLink, subject: Subject) {
+    pub(super) fn pointer(&mut self, link: &PointerLink, compared: Compared) {
         let (world, terms) = (&self.context.world, self.context.world.terms);
+        if link.is_by_value {
+            return self.doubt(
+                compared,
+                terms.truth(true),
+                "is an array on one side, and a pointer on the other",
+            );
+        }
         let pointers = Both::from_fn(|role| {
-            let place = subject.places[role].plus(link.sides[role].address_at);
+            let place = compared.places[role].plus(link.sides[role].address_at);
             world.with_evident_provenance(place.read(world, POINTER_BITS))
         });
         let counts =
-            Both::from_fn(|role| subject.places[role].count(world, &link.sides[role].count));
+            Both::from_fn(|role| compared.places[role].count(world, &link.sides[role].count));
         let are_whole = terms.all(Role::BOTH.map(|role| world.is_initialised(pointers[role])));
-        self.doubt(subject, terms.not(are_whole), "may be left uninitialised");
+        self.doubt(compared, terms.not(are_whole), "may be left uninitialised");
         for (first_guard, first) in world.targets(pointers.reference.provenance) {
             for (second_guard, second) in world.targets(pointers.candidate.provenance) {
-                let subject =
-                    subject.when(terms, terms.all([are_whole, first_guard, second_guard]));
-                if !world.is_false(subject.guard) {
+                let compared =
+                    compared.when(terms, terms.all([are_whole, first_guard, second_guard]));
+                if !world.is_false(compared.guard) {
                     let (objects, offsets) = (
                         Both::new(first, second),
                         pointers.map(|pointer| pointer.bits),
@@ -49,7 +56,7 @@ impl Comparer<'_, '_> {
                             offsets,
                             counts,
                         },
-                        subject,
+                        compared,
                     );
                 }
             }
@@ -61,7 +68,7 @@ impl Comparer<'_, '_> {
         link: &PointerLink,
         pointers: Both<Value>,
         targets: Targets,
-        subject: Subject,
+        compared: Compared,
     ) {
         let (world, terms) = (&self.context.world, self.context.world.terms);
         let shown = || pointers.map(Shown::Pointer);
@@ -71,35 +78,23 @@ impl Comparer<'_, '_> {
                 world.is_zero(targets.offsets[role]),
             )
         });
-        self.differ(subject, terms.xor(is_null[0], is_null[1]), shown);
-        let subject = subject.when(terms, terms.not(terms.any(is_null)));
-        if let Some((reference, candidate)) = targets.counts.reference.zip(targets.counts.candidate)
-        {
-            let lengths = || {
-                Both::new(reference, candidate)
-                    .map(|count| Shown::Scalar(Scalar::length(), Value::number(count)))
-            };
-            let name = Name::Field(&subject.name, "len()");
-            self.differ(
-                Subject { name, ..subject },
-                terms.not(terms.equal(reference, candidate)),
-                lengths,
-            );
-        }
+        self.differ(compared, terms.xor(is_null[0], is_null[1]), shown);
+        let compared = compared.when(terms, terms.not(terms.any(is_null)));
+        self.lengths(link, compared);
         let Some((is_same, is_evident)) = self.is_same_place(link, targets) else {
-            return self.contents(link, targets, subject);
+            return self.contents(link, targets, compared);
         };
         // No element is reached through an empty slice, so where it points is not its value.
         let is_empty =
             (targets.counts.reference).map_or(terms.truth(false), |count| world.is_zero(count));
         let is_elsewhere = terms.not(terms.or(is_same, is_empty));
         if link.is_owned {
-            self.contents(link, targets, subject.when(terms, is_elsewhere));
+            self.contents(link, targets, compared.when(terms, is_elsewhere));
         } else {
-            self.differ(subject.when(terms, is_evident), is_elsewhere, shown);
+            self.differ(compared.when(terms, is_evident), is_elsewhere, shown);
             let why = "points into memory that the sides lay out differently";
             self.doubt(
-                subject.when(terms, terms.not(is_evident)),
+                compared.when(terms, terms.not(is_evident)),
                 is_elsewhere,
                 why,
             );
@@ -110,19 +105,40 @@ impl Comparer<'_, '_> {
                 terms.mul(count, world.word(link.candidate_stride)),
             );
             let size = self.context.object(self.memory.candidate, id).size;
-            self.doubt_length(link, subject.when(terms, is_same), terms.equal(end, size));
+            self.doubt_length(link, compared.when(terms, is_same), terms.equal(end, size));
         }
         if link.needs_terminator {
-            self.contents(link, targets, subject.when(terms, is_same));
+            self.contents(link, targets, compared.when(terms, is_same));
         }
     }
 
+    /// The numbers of elements, if both sides record theirs.
+    fn lengths(&mut self, link: &PointerLink, compared: Compared) {
+        let (world, terms) = (&self.context.world, self.context.world.terms);
+        let count = |role: Role| {
+            compared.places[role]
+                .count_with_gaps(world, &link.sides[role].count)
+                .ok_or(())
+        };
+        let Ok(counts) = Both::try_from_fn(count) else {
+            return;
+        };
+        let agree = self.agree_with_gaps(
+            counts,
+            terms.equal(counts.reference.bits, counts.candidate.bits),
+        );
+        let name = Name::Field(&compared.name, "len()");
+        self.differ(Compared { name, ..compared }, terms.not(agree), || {
+            counts.map(|count| Shown::Scalar(Scalar::length(), count))
+        });
+    }
+
     /// A bare pointer stands for a slice only if that reaches the end of its memory.
-    fn doubt_length(&mut self, link: &PointerLink, subject: Subject, reaches_end: Term) {
+    fn doubt_length(&mut self, link: &PointerLink, compared: Compared, reaches_end: Term) {
         if link.is_slice && link.sides.reference.count == Count::Unknown {
             let is_cut = self.context.world.terms.not(reaches_end);
             self.doubt(
-                subject,
+                compared,
                 is_cut,
                 "has a length of which the reference keeps no record",
             );
@@ -141,7 +157,7 @@ impl Comparer<'_, '_> {
                 ids,
                 Elements {
                     strides,
-                    link: context.binding.globals[index].clone(),
+                    link: context.binding.globals[index].link.clone(),
                 },
             )
         });
@@ -180,7 +196,7 @@ impl Comparer<'_, '_> {
         self.memory[role].get(world, id).ok()?.filter(|_| is_value)
     }
 
-    fn contents(&mut self, link: &PointerLink, targets: Targets, subject: Subject) {
+    fn contents(&mut self, link: &PointerLink, targets: Targets, compared: Compared) {
         let (world, terms) = (&self.context.world, self.context.world.terms);
         let Targets {
             mut offsets,
@@ -188,15 +204,15 @@ impl Comparer<'_, '_> {
             ..
         } = targets;
         let mut objects = Both::from_fn(|role| self.readable(link, role, targets.objects[role]));
-        let mut subject = subject;
+        let mut compared = compared;
         // An empty string or vector needs no memory, and has a made-up address.
         if let (None, Some(count), Some(_)) = (
             targets.objects.candidate,
             counts.candidate,
             &objects.reference,
         ) {
-            self.doubt(subject, terms.not(world.is_zero(count)), UNKNOWN_MEMORY);
-            subject = subject.when(terms, world.is_zero(count));
+            self.doubt(compared, terms.not(world.is_zero(count)), UNKNOWN_MEMORY);
+            compared = compared.when(terms, world.is_zero(count));
             offsets.candidate = world.word(0);
             objects.candidate = Some(Object::new(world, world.word(0), Contents::uninitialised()));
         }
@@ -208,27 +224,27 @@ impl Comparer<'_, '_> {
                 }
                 _ => terms.truth(false),
             };
-            return self.doubt(subject, terms.not(is_harmless), UNKNOWN_MEMORY);
+            return self.doubt(compared, terms.not(is_harmless), UNKNOWN_MEMORY);
         };
         let places = Both::from_fn(|role| Place {
             object: objects[role],
             offset: offsets[role],
             bit: 0,
         });
-        self.elements_at(link, counts.candidate, Subject { places, ..subject });
+        self.elements_at(link, counts.candidate, Compared { places, ..compared });
     }
 
     /// Compares `count` elements, or without one, all that the objects hold from there on.
-    fn elements_at(&mut self, link: &PointerLink, count: Option<Term>, subject: Subject) {
+    fn elements_at(&mut self, link: &PointerLink, count: Option<Term>, compared: Compared) {
         let (world, terms) = (&self.context.world, self.context.world.terms);
-        let places = subject.places;
+        let places = compared.places;
         let (objects, offsets) = (
             places.map(|place| place.object),
             places.map(|place| place.offset),
         );
         let bytes = (link.candidate_stride == 1).then(|| Elements::unsigned(1));
         let Some(elements) = link.elements.as_ref().or(bytes.as_ref()) else {
-            return self.doubt(subject, terms.truth(true), UNKNOWN_MEMORY);
+            return self.doubt(compared, terms.truth(true), UNKNOWN_MEMORY);
         };
         let room = Both::from_fn(|role| {
             let rest = terms.sub(objects[role].size, offsets[role]);
@@ -241,7 +257,7 @@ impl Comparer<'_, '_> {
         let count = count.unwrap_or_else(|| {
             let is_uneven = terms.not(terms.equal(room.reference, room.candidate));
             self.doubt(
-                subject,
+                compared,
                 is_uneven,
                 "points into constants of different sizes",
             );
@@ -258,25 +274,24 @@ impl Comparer<'_, '_> {
                 terms.less_or_equal(offsets[role], objects[role].size),
                 terms.less_or_equal(terms.add(count, world.word(terminator)), room[role]),
             ]);
-            self.differ(subject, terms.not(is_held), || match role {
+            self.differ(compared, terms.not(is_held), || match role {
                 Role::Reference => in_words("too short", "longer"),
                 Role::Candidate => in_words("longer", "too short"),
             });
         }
-        self.doubt_length(link, subject, terms.equal(count, room.reference));
-        self.sequence(elements, count, subject);
+        self.doubt_length(link, compared, terms.equal(count, room.reference));
+        self.sequence(elements, count, compared);
         if link.needs_terminator {
-            for (_, index) in self.indices(count, subject.name) {
+            for (_, index) in self.indices(count, compared.name) {
                 let is_nul =
                     world.is_zero(places.reference.element(world, index, 1).number(world, 8));
-                self.differ(subject, terms.and(terms.less(index, count), is_nul), || {
-                    in_words("shorter", "longer")
-                });
+                self.differ(
+                    compared,
+                    terms.and(terms.less(index, count), is_nul),
+                    || in_words("shorter", "longer"),
+                );
             }
-            let end = places.reference.element(world, count, 1).number(world, 8);
-            self.differ(subject, terms.not(world.is_zero(end)), || {
-                in_words("longer", "shorter")
-            });
+            self.terminator(compared, count);
         }
     }
 }
@@ -338,4 +353,8 @@ fn within_value(
         }
         _ => terms.truth(false),
     }
+}
+/// What each side does, in words.
+fn in_words(reference: &str, candidate: &str) -> Both<Shown> {
+    Both::new(reference, candidate).map(|text| Shown::Text(text.into()))
 }

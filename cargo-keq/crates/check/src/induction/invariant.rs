@@ -45,8 +45,12 @@ pub(crate) enum Hold {
 /// How an invariant describes an object that the loop changes.
 #[derive(Clone)]
 pub(crate) enum Buffer {
-    /// Both sides hold the same initialised bytes, read in units of this size.
-    Shared(Both<ObjectId>, u64),
+    /// Both sides hold the same bytes, read in units of this size.
+    Shared {
+        ids: Both<ObjectId>,
+        unit: u64,
+        may_have_gaps: bool,
+    },
     /// Any initialised bytes, read in units of this size.
     Initialised(Role, ObjectId, u64),
     /// Any bytes, and if `may_be_dead`, perhaps none.
@@ -218,25 +222,25 @@ fn unknown_contents(world: &World, unit: u64, has_gaps: bool) -> Contents {
     Contents::elements(unit, Contents::holding(value))
 }
 
-/// The bytes of an object that may hold any initialised numbers, and one bit: they are such.
-fn initialised(
+/// The bytes of an object that may hold any numbers, and one bit: they are such.
+fn numbers(
     world: &World,
     filling: Filling,
-    role: Role,
-    id: ObjectId,
+    (role, id): (Role, ObjectId),
     unit: u64,
+    may_have_gaps: bool,
 ) -> Option<(Contents, Term)> {
-    let (terms, arbitrary) = (world.terms, unknown_contents(world, unit, false));
+    let (terms, arbitrary) = (world.terms, unknown_contents(world, unit, may_have_gaps));
     let Filling::From(actual, _) = filling else {
         return Some((arbitrary, terms.truth(true)));
     };
     let own = (actual.object(world, role, id)).filter(|own| !own.contents.may_hold_pointers())?;
     let offset = unknown(world, POINTER_BITS);
-    let is_initialised = world.is_initialised(own.read(world, offset, 1));
-    Some((
-        own.contents,
-        world.implies(terms.less(offset, own.size), is_initialised),
-    ))
+    let is_whole = world.implies(
+        terms.less(offset, own.size),
+        world.is_initialised(own.read(world, offset, 1)),
+    );
+    Some((own.contents, terms.or(terms.truth(may_have_gaps), is_whole)))
 }
 
 impl Invariant {
@@ -336,10 +340,22 @@ impl Buffer {
         let terms = world.terms;
         let mut allowed = terms.truth(true);
         match (self, filling) {
-            (&Self::Shared(ids, unit), _) => {
+            (
+                &Self::Shared {
+                    ids,
+                    unit,
+                    may_have_gaps,
+                },
+                _,
+            ) => {
                 let contents;
-                (contents, allowed) =
-                    initialised(world, filling, Role::Reference, ids.reference, unit)?;
+                (contents, allowed) = numbers(
+                    world,
+                    filling,
+                    (Role::Reference, ids.reference),
+                    unit,
+                    may_have_gaps,
+                )?;
                 if let Filling::From(actual, _) = filling {
                     let own = actual.object(world, Role::Reference, ids.reference)?;
                     let other = position.object(world, Role::Candidate, ids.candidate)?;
@@ -353,7 +369,7 @@ impl Buffer {
             }
             (&Self::Initialised(role, id, unit), _) => {
                 let contents;
-                (contents, allowed) = initialised(world, filling, role, id, unit)?;
+                (contents, allowed) = numbers(world, filling, (role, id), unit, false)?;
                 position.set_object(world, role, id, |object| object.contents = contents)?;
             }
             (

@@ -1,6 +1,8 @@
 //! Proofs about loops of any length: an untrusted search advises a small trusted checker.
 
+mod advice;
 mod invariant;
+mod node;
 mod prover;
 mod sameness;
 mod search;

@@ -19,52 +19,26 @@
 //! For one program's own obligations only the candidate moves, and it need not end. Each End is
 //! handed back to be judged: every run that goes wrong does so on one of those paths.
 //!
+//! An external function may write through a pointer that an invariant has taken for a number. In a
+//! pair the two numbers are unrelated, so the calls differ. Alone, such a proof is refused.
+//!
 //! An [`Advisor`] chooses the moves, the invariants and the cuts. Nothing that it says is believed.
 
-use keq_explore::{Calls, End, Limits, LoopId, Memory, Path};
+use keq_explore::{Argument, Call, Calls, End, LoopId, Path, State};
+use keq_ir::POINTER_BITS;
 use keq_terms::{Answer, Effort, Model, Term};
 
 use crate::both::Both;
-use crate::compare::{Comparer, Comparison};
 use crate::context::Context;
-use crate::induction::invariant::{Filling, Invariant, Position, Scope};
+use crate::induction::advice::{Advisor, Move};
+use crate::induction::invariant::{Filling, Position, Scope};
+use crate::induction::node::{Node, QUESTION_PARTS, question_effort};
 use crate::induction::question_deadline;
-use crate::induction::sameness::same_states;
 use crate::inputs::Harness;
 use crate::pairing::{Question, Topic};
 use crate::run::{Kind, Outcome};
 use crate::trace::Mark;
 use crate::{ObligationKind, Role};
-
-/// One question to the solver gets at most one in this many parts of the remaining time.
-const QUESTION_PARTS: u32 = 3;
-const SMALL_GOAL: usize = 200;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Move {
-    Advance(Role),
-    /// Opens a loop in which these sides move, with a counter of this width.
-    Open(Both<bool>, u32),
-    /// Closes at the open loop with this index, counted from the outermost.
-    Close(usize),
-}
-
-/// The untrusted search.
-pub(crate) trait Advisor {
-    /// What it wants to remember along one branch of the proof.
-    type Memo: Clone;
-
-    fn limits(&self, role: Role) -> Limits;
-    /// Alternatives, of which one must lead to a proof.
-    fn moves(&mut self, position: &Position, memo: &Self::Memo) -> Vec<(Move, Self::Memo)>;
-    /// Announces the open loop at `depth`, whose invariant will be asked for.
-    fn open(&mut self, depth: usize, scope: Scope, entry: &Position, memo: &Self::Memo);
-    fn invariant(&mut self, depth: usize) -> Invariant;
-    /// The invariant at `depth` was not shown to cover `arrival`. Says if there is another to try.
-    fn weaken(&mut self, depth: usize, arrival: &Position, model: Option<Model>) -> bool;
-    /// Hears that all of the open loop at `depth` is justified.
-    fn proven(&mut self, depth: usize);
-}
 
 /// Why a position was not justified.
 #[derive(Clone)]
@@ -77,13 +51,6 @@ pub(crate) enum Failure {
     Stuck(Option<Model>),
 }
 
-struct Node {
-    scope: Scope,
-    entry: Position,
-    moving: Both<bool>,
-    invariant: Invariant,
-}
-
 pub(crate) struct Prover<'p, 'w, A> {
     context: &'p Context<'w>,
     harness: &'p Harness,
@@ -91,6 +58,10 @@ pub(crate) struct Prover<'p, 'w, A> {
     nodes: Vec<Node>,
     /// The ends of a candidate that is alone.
     ends: Vec<Path>,
+    /// Some invariant takes a pointer for a number.
+    forgets_a_pointer: bool,
+    /// Some external function is passed what could be such a number.
+    passes_an_address: bool,
 }
 
 /// For each open loop, which sides have advanced since.
@@ -110,6 +81,8 @@ impl<'p, 'w, A: Advisor> Prover<'p, 'w, A> {
             advisor,
             nodes: Vec::new(),
             ends: Vec::new(),
+            forgets_a_pointer: false,
+            passes_an_address: false,
         };
         let start = |role| {
             context
@@ -129,11 +102,14 @@ impl<'p, 'w, A: Advisor> Prover<'p, 'w, A> {
                 prover.justify(&position, &Progress::new(), memo)?;
             }
         }
+        if context.is_alone() && prover.forgets_a_pointer && prover.passes_an_address {
+            return Err(Failure::Stuck(None));
+        }
         Ok(prover.ends)
     }
 
     fn effort(&self) -> Effort {
-        Effort::Until(question_deadline(&self.context.world, QUESTION_PARTS))
+        question_effort(&self.context.world)
     }
 
     fn mark(&self) -> (Mark, usize) {
@@ -148,9 +124,9 @@ impl<'p, 'w, A: Advisor> Prover<'p, 'w, A> {
 
     /// The outcomes that some input may have, those that stay in the most loops first.
     fn run(
-        &self,
+        &mut self,
         role: Role,
-        mut state: keq_explore::State,
+        mut state: State,
         condition: Term,
     ) -> Result<Vec<Outcome>, Failure> {
         state.assume_only(&self.context.world, condition);
@@ -179,12 +155,27 @@ impl<'p, 'w, A: Advisor> Prover<'p, 'w, A> {
                 return Err(Failure::Uncut(role, id));
             }
         }
+        let paths = outcomes.iter().flat_map(|outcome| &outcome.paths);
+        self.passes_an_address |= paths
+            .flat_map(|path| path.calls.iter())
+            .any(|call| self.may_pass_an_address(call));
         outcomes.retain(|outcome| outcome.kind != Kind::CutOff);
         outcomes.sort_by_key(|outcome| match &outcome.paths[0].end {
             End::AtCut(state) => std::cmp::Reverse(state.loops().len()),
             _ => std::cmp::Reverse(0),
         });
         Ok(outcomes)
+    }
+
+    /// As a number, or within memory.
+    fn may_pass_an_address(&self, call: &Call) -> bool {
+        let terms = self.context.world.terms;
+        call.arguments.iter().any(|argument| match *argument {
+            Argument::Number(bits) => {
+                terms.width(bits) >= POINTER_BITS && terms.as_constant(bits).is_none()
+            }
+            Argument::Pointer { ref before, .. } => !self.context.world.is_false(before.is_written),
+        })
     }
 
     fn justify(
@@ -311,8 +302,15 @@ impl<'p, 'w, A: Advisor> Prover<'p, 'w, A> {
                 invariant: self.advisor.invariant(depth),
             };
             let start = terms.constant(0, counter_width);
-            self.covers(&node, entry, start, "the invariant holds at the start")
-                .map_err(Failure::Stuck)?;
+            self.forgets_a_pointer |= node.forgets_a_pointer(world, entry);
+            node.covers(
+                self.context,
+                self.harness,
+                entry,
+                start,
+                "the invariant holds at the start",
+            )
+            .map_err(Failure::Stuck)?;
             let (mut general, facts) = node
                 .invariant
                 .fill(world, scope, entry, Filling::Arbitrary)
@@ -355,7 +353,15 @@ impl<'p, 'w, A: Advisor> Prover<'p, 'w, A> {
             node.scope.counter,
             terms.constant(1, terms.width(node.scope.counter)),
         );
-        if let Err(model) = self.covers(node, arrival, next, "an iteration keeps the invariant") {
+        self.forgets_a_pointer |= node.forgets_a_pointer(&self.context.world, arrival);
+        let is_kept = node.covers(
+            self.context,
+            self.harness,
+            arrival,
+            next,
+            "an iteration keeps the invariant",
+        );
+        if let Err(model) = is_kept {
             let can_retry = self.advisor.weaken(depth, arrival, model.clone());
             return Err(if can_retry {
                 Failure::Weakened(depth)
@@ -373,106 +379,5 @@ impl<'p, 'w, A: Advisor> Prover<'p, 'w, A> {
             Answer::Unsatisfiable => Ok(()),
             Answer::Satisfiable(_) | Answer::Unknown(_) => Err(Failure::Stuck(None)),
         }
-    }
-
-    /// Shows that the position is in the node's set, with this value of the counter.
-    fn covers(
-        &self,
-        node: &Node,
-        actual: &Position,
-        counter: Term,
-        description: &str,
-    ) -> Result<(), Option<Model>> {
-        let (world, terms) = (&self.context.world, self.context.world.terms);
-        let (expected, facts) = node
-            .invariant
-            .fill(
-                world,
-                node.scope,
-                &node.entry,
-                Filling::From(actual, counter),
-            )
-            .ok_or(None)?;
-        let mut obligations = vec![facts];
-        for role in Role::BOTH {
-            match (expected.state(role), actual.state(role)) {
-                (Some(expected), Some(actual)) => {
-                    obligations.extend(same_states(world, expected, actual))
-                }
-                // It had ended at the entry, and an invariant cannot touch it.
-                (None, None) if !node.moving[role] => {}
-                _ => return Err(None),
-            }
-        }
-        obligations.push(self.calls_match(node, actual).ok_or(None)?);
-        if obligations.iter().any(|&goal| world.is_false(goal)) {
-            return Err(None);
-        }
-        // Small questions are far easier one by one than all at once.
-        let mut goals: Vec<_> = obligations
-            .into_iter()
-            .flat_map(|goal| terms.conjuncts(goal))
-            .collect();
-        goals.sort_by_cached_key(|&goal| !terms.size_at_most(&[goal], SMALL_GOAL));
-        let large =
-            goals.split_off(goals.partition_point(|&goal| terms.size_at_most(&[goal], SMALL_GOAL)));
-        for goal in goals.into_iter().chain([terms.all(large)]) {
-            let heading = || actual.heading(ObligationKind::Invariant, description);
-            match (self.context).prove(&[actual.condition], terms.not(goal), self.effort(), heading)
-            {
-                Answer::Unsatisfiable => {}
-                Answer::Satisfiable(model) => return Err(Some(model)),
-                Answer::Unknown(_) => return Err(None),
-            }
-        }
-        Ok(())
-    }
-
-    /// Where both sides move their calls so far must match. Where one does, it must make none.
-    fn calls_match(&self, node: &Node, actual: &Position) -> Option<Term> {
-        let terms = self.context.world.terms;
-        if self.context.is_alone() {
-            return Some(terms.truth(true));
-        }
-        if !node.moving.is_same() {
-            let role = if node.moving.reference {
-                Role::Reference
-            } else {
-                Role::Candidate
-            };
-            return Some(
-                terms.truth(
-                    node.entry
-                        .state(role)?
-                        .calls
-                        .is_same(&actual.state(role)?.calls),
-                ),
-            );
-        }
-        let nothing = Memory::default();
-        let mut comparer = Comparer {
-            context: self.context,
-            harness: self.harness,
-            memory: Both::twice(&nothing),
-            is_concrete: false,
-            found: Comparison::default(),
-        };
-        comparer.compare_calls(Both::new(
-            &actual.state(Role::Reference)?.calls,
-            &actual.state(Role::Candidate)?.calls,
-        ));
-        let Comparison {
-            mismatches, doubts, ..
-        } = comparer.found;
-        Some(
-            terms.not(
-                terms.any(
-                    mismatches
-                        .iter()
-                        .map(|mismatch| mismatch.when)
-                        .chain(doubts.iter().map(|doubt| doubt.0)),
-                ),
-            ),
-        )
     }
 }

@@ -12,8 +12,9 @@ use keq_terms::{Model, Term, Terms};
 
 use crate::both::Both;
 use crate::context::{Context, Purpose};
+use crate::induction::advice::{Advisor, Move};
 use crate::induction::invariant::{Hold, Invariant, Position, Scope, Slot};
-use crate::induction::prover::{Advisor, Failure, Move, Prover};
+use crate::induction::prover::{Failure, Prover};
 use crate::{Options, Role, Subject};
 
 const WIDTH: u32 = 32;

@@ -57,7 +57,7 @@ impl<'w> Context<'w> {
             self.generate(
                 &mut inputs.generator,
                 ids.candidate,
-                &global.name,
+                &self.binding.globals[index].name,
                 &global.ty,
             )?;
             inputs.globals.push(ids);
@@ -157,14 +157,15 @@ impl<'w> Context<'w> {
             text,
             // `*const` promises nothing, so it is believed only where the reference says the same.
             is_writable: pointer.writable || !self.binding.is_constant_in_reference(parameter),
+            is_optional: false,
+            guess: self
+                .options
+                .guessed
+                .contains(&parameter.name)
+                .then_some(Guess::StartAndEnd),
         };
         let region = (inputs.generator).region(&sequence, Name::Root(&parameter.name));
         let (address, _) = region.map_err(|why| self.input_error(why))?;
-        if let Provenance::Object(id) = address.provenance
-            && self.options.guessed.contains(&parameter.name)
-        {
-            self.world.guess_edges(id, Guess::StartAndEnd);
-        }
         Ok(address)
     }
 

@@ -9,7 +9,7 @@ use crate::both::Both;
 use crate::context::{Checked, Context, Purpose, obstacle};
 use crate::inputs::expression::Scope;
 use crate::inputs::translate::{Source, Translator};
-use crate::inputs::{Case, Harness};
+use crate::inputs::{Case, Harness, Region};
 use crate::place::{Name, Place};
 use crate::{Cause, Role, Verdict};
 
@@ -194,11 +194,12 @@ impl Context<'_> {
             });
         };
         let evaluated = self.evaluate(option, expression, scope)?;
-        let holds =
-            terms.not(world.is_zero(Place::start(world, &evaluated.value).number(world, 8)));
+        let value = Place::start(world, &evaluated.value).read(world, 8);
+        let holds = terms.not(world.is_zero(world.address(value)));
+        let is_unknown = terms.or(evaluated.is_unknown, terms.not(world.is_initialised(value)));
         Ok(Bounds {
-            certain: terms.all([scope.assumed, holds, terms.not(evaluated.is_unknown)]),
-            perhaps: terms.and(scope.assumed, terms.or(holds, evaluated.is_unknown)),
+            certain: terms.all([scope.assumed, holds, terms.not(is_unknown)]),
+            perhaps: terms.and(scope.assumed, terms.or(holds, is_unknown)),
         })
     }
 
@@ -242,7 +243,7 @@ impl Context<'_> {
     }
 
     /// Whether one of the integers in `c_args` is computed from the region's length.
-    fn is_length_passed(&self, region: &crate::inputs::Region, given: &Object) -> bool {
+    fn is_length_passed(&self, region: &Region, given: &Object) -> bool {
         let world = &self.world;
         let mentions_length = |field: &Field| {
             let Some((scalar, length)) = Scalar::of(&field.ty, None).zip(region.length.as_ref())
@@ -277,26 +278,24 @@ impl Context<'_> {
             .members(&self.binding.arguments, from, &mut record, 0)
             .map_err(|why| self.input_error(why))?;
         translator.widens = widens;
-        for ((ids, link), index) in globals.iter().zip(&self.binding.globals).zip(0..) {
-            let declared = self.sides.map(|side| &side.globals[index]);
+        for ((ids, global), index) in globals.iter().zip(&self.binding.globals).zip(0..) {
+            let size = world.word(self.sides.reference.globals[index].ty.size);
             let (object, mut contents) = (
                 self.object(translator.source, ids.candidate),
                 Contents::uninitialised(),
             );
             let from = Source {
                 place: Place::start(world, &object),
-                name: Name::Root(&declared.candidate.name),
+                name: Name::Root(&global.name),
                 guard,
             };
             translator
-                .value(link, from, &mut contents, 0)
+                .value(&global.link, from, &mut contents, 0)
                 .map_err(|why| self.input_error(why))?;
             translator.memory.remove(ids.candidate);
-            translator.memory.insert(
-                world,
-                ids.reference,
-                Object::new(world, world.word(declared.reference.ty.size), contents),
-            );
+            translator
+                .memory
+                .insert(world, ids.reference, Object::new(world, size, contents));
         }
         translator
             .check_aliases()

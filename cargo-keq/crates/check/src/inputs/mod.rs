@@ -15,8 +15,8 @@ pub(crate) mod utf8;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use keq_explore::{Memory, ObjectId};
-use keq_ir::Type;
+use keq_explore::{Guess, Memory, ObjectId, Origin, World};
+use keq_ir::{Expression, Reach, Side, Type};
 use keq_terms::{Reading, Term};
 
 pub(crate) use expression::Scope;
@@ -24,7 +24,7 @@ pub(crate) use fill::{Fill, Number};
 pub(crate) use generate::{Generator, MOST_SPELLED_OUT_ELEMENTS};
 
 use crate::Role;
-use crate::bind::{Elements, Scalar};
+use crate::bind::{Elements, Scalar, Setting, unify};
 use crate::both::Both;
 
 /// Both sides, ready to be called.
@@ -67,7 +67,12 @@ pub(crate) struct Region {
     pub count: Term,
     /// It is one value, and no sequence.
     pub is_single: bool,
+    /// One bit: it is in no `None` or other variant.
     pub is_present: Term,
+    /// Its pointer may be null instead.
+    pub is_optional: bool,
+    /// The edges that nobody stated.
+    pub guess: Option<Guess>,
     /// Unless its type fixes it.
     pub length: Option<Length>,
     pub text: Option<Text>,
@@ -164,17 +169,44 @@ impl Case {
     }
 }
 
+/// Each raw pointer's name, and the expression for its length.
+pub(crate) fn counts(side: &Side) -> impl Iterator<Item = (&String, &Expression)> {
+    (side.parameters.iter()).filter_map(|parameter| match &parameter.reach {
+        Some(Reach::Elements(count)) => Some((&parameter.name, count)),
+        _ => None,
+    })
+}
+
+/// What `len` and `c_args` compute.
+pub(crate) fn argument_expressions(side: &Side) -> impl Iterator<Item = &Expression> {
+    let lengths = counts(side).map(|(_, count)| count);
+    lengths.chain(side.forwarded_arguments.iter().flatten())
+}
+
+/// Whether the object is an input that is borrowed immutably.
+pub(crate) fn is_read_only(world: &World, id: ObjectId) -> bool {
+    matches!(
+        world.origin(id),
+        Origin::Given {
+            read_only: true,
+            ..
+        }
+    )
+}
+
 impl Harness {
     /// The lengths that are not known.
-    pub fn open_lengths<'h>(
-        &'h self,
-        world: &'h keq_explore::World,
-    ) -> impl Iterator<Item = &'h Length> {
+    pub fn open_lengths<'h>(&'h self, world: &'h World) -> impl Iterator<Item = &'h Length> {
         let lengths = self
             .regions
             .iter()
             .filter_map(|region| region.length.as_ref());
         lengths.filter(|length| world.as_word(length.term).is_none())
+    }
+
+    /// The region that this object of the candidate's is.
+    pub fn region(&self, id: ObjectId) -> Option<&Region> {
+        self.regions.iter().find(|region| region.object == id)
     }
 
     /// Whether `globals(…)` binds this global.
@@ -191,10 +223,7 @@ impl Harness {
                 mirror.elements.clone(),
             );
         }
-        let link = crate::bind::unify(
-            Both::twice(&region.element),
-            crate::bind::Setting::BehindPointer,
-        );
+        let link = unify(Both::twice(&region.element), Setting::BehindPointer);
         let link = link.expect("a type that has inputs binds to itself");
         (
             Both::twice(region.object),

@@ -92,18 +92,11 @@ impl Claim {
                 typed.push((&number.name, unsigned(number.width)));
             }
         }
-        let mut parameters: Vec<Parameter> = Vec::new();
-        let is_global =
-            |name: &String| shape.globals.iter().any(|one| one.names.candidate == *name);
-        for (name, ty) in typed {
-            // Inputs of one name would be one input.
-            let mut name = name.clone();
-            while is_global(&name) || parameters.iter().any(|earlier| earlier.name == name) {
-                name.push('\'');
-            }
-            let reach = None;
-            parameters.push(Parameter { name, ty, reach });
-        }
+        let parameters = typed.into_iter().map(|(name, ty)| Parameter {
+            name: name.clone(),
+            ty,
+            reach: None,
+        });
         // In a struct, an uninitialised result is no fault of the callee.
         let fields = shape.result_places().map(|(at, size)| Field {
             name: (at / RESULT_BYTES).to_string(),
@@ -125,7 +118,7 @@ impl Claim {
             name: self.names[role].clone(),
             signature: self.names[role].clone(),
             span: None,
-            parameters,
+            parameters: parameters.collect(),
             call: Expression {
                 entry: ENTRY.into(),
                 text: self.names[role].clone(),

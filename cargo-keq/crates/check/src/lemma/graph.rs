@@ -139,9 +139,9 @@ impl CallGraph {
         weight
     }
 
-    /// Whether the paired function calls any of the user's.
-    pub fn has_callees(&self) -> bool {
-        self.entry.is_some_and(|entry| self.weight(entry) > 1)
+    /// The [`weight`](Self::weight) of the entry. A paired function counts as one call.
+    pub fn calls(&self) -> u64 {
+        self.entry.map_or(0, |entry| self.weight(entry))
     }
 
     /// Whether a function that the paired one calls has a namesake in `other`.
@@ -154,6 +154,6 @@ impl CallGraph {
     pub fn blows_up(&self) -> bool {
         let callees = self.nodes.values().flat_map(|node| node.callees.iter());
         let written = callees.filter(|&&callee| self.is_own(callee)).count() as u64;
-        (self.entry).is_some_and(|entry| self.weight(entry) > FEW_CALLS.max(BLOW_UP * written))
+        self.calls() > FEW_CALLS.max(BLOW_UP * written)
     }
 }

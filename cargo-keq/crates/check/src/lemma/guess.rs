@@ -294,11 +294,7 @@ impl Evidence<'_, '_> {
         let theirs = &rests[self.callees.candidate.calls.len()..];
         let is_blank =
             (theirs.iter()).any(|rest| world.is_blank(rest.read(world, world.word(0), 1)));
-        let region = self
-            .harness
-            .regions
-            .iter()
-            .find(|one| one.object == first.id);
+        let region = self.harness.region(first.id);
         let element = region
             .filter(|one| !one.is_single)
             .map(|one| one.element.size.max(1));

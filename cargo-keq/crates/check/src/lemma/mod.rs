@@ -27,7 +27,7 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use keq_explore::Limits;
-use keq_ir::{Execution, Fault, Image};
+use keq_ir::{Execution, Fault, Image, Span};
 use keq_terms::{Answer, Terms};
 
 pub(crate) use claim::Claim;
@@ -36,7 +36,7 @@ pub(crate) use view::View;
 
 use crate::both::Both;
 use crate::context::{Context, Purpose};
-use crate::inputs::Harness;
+use crate::inputs::{Harness, argument_expressions};
 use crate::lemma::composer::{Composer, Goal};
 use crate::lemma::graph::CallGraph;
 use crate::lemma::stand_in::Lemma;
@@ -102,7 +102,7 @@ pub(crate) fn decide(pair: &Pair, native: &mut dyn Replay) -> Finding {
     let mut replay = Timed { native, started };
     let graph = |subject: Subject| CallGraph::new(subject.program, &subject.side.call.entry);
     let reference = graph(pair.reference);
-    let candidate = if reference.has_callees() {
+    let candidate = if reference.calls() > 1 {
         graph(pair.candidate)
     } else {
         CallGraph::default()
@@ -137,7 +137,7 @@ pub(crate) fn decide(pair: &Pair, native: &mut dyn Replay) -> Finding {
             }
             Stage::Compose(parts) => {
                 composer.resume(share(&replay, parts));
-                composer.compose(blows_up.then_some(&mut replay))
+                composer.compose((blows_up && !options_make_calls(pair)).then_some(&mut replay))
             }
         };
         decided.take_if(|finding| matches!(finding.verdict, Verdict::Inconclusive(_)));
@@ -162,6 +162,17 @@ pub(crate) fn decide(pair: &Pair, native: &mut dyn Replay) -> Finding {
             }
         }
     }
+}
+
+/// Whether the inputs depend on one of the user's functions. With a stand-in for it, a model need
+/// not be an input at all.
+fn options_make_calls(pair: &Pair) -> bool {
+    [pair.reference, pair.candidate]
+        .iter()
+        .any(|Subject { side, program }| {
+            let mut all = side.precondition.iter().chain(argument_expressions(side));
+            all.any(|expression| CallGraph::new(*program, &expression.entry).calls() > 0)
+        })
 }
 
 /// Makes a short turn go as the start of a whole check would, rather than hurry each of its steps.
@@ -262,15 +273,9 @@ impl Composer<'_> {
             .obligations
             .extend(input.into_iter().filter(is_input));
         finding.notes.clear();
-        if let Some((fault, span)) = undefined {
+        if let Some(own) = undefined.filter(|_| !excludes) {
             let deepest = all.iter().find_map(|lemma| lemma.effects.undefined.clone());
-            let (fault, span) = deepest.unwrap_or((fault, span));
-            let text = format!(
-                "the reference may be undefined ({fault}); wherever it is, the candidate fails too, which counts as agreeing"
-            );
-            finding
-                .notes
-                .extend((!excludes).then_some(Note { text, span }));
+            finding.notes = self.shared_failures(deepest.unwrap_or(own));
         }
         let details = all.iter().flat_map(|lemma| {
             let name = &lemma.claim.names.candidate;
@@ -281,6 +286,19 @@ impl Composer<'_> {
         finding.obligations.splice(..0, obligations);
         finding.lemmas = all.iter().map(|lemma| lemma.report(self.terms)).collect();
         Some(finding)
+    }
+
+    /// Notes on the real runs in which both sides fail, or else on the abstract one that does so.
+    fn shared_failures(&mut self, (fault, span): (Fault, Option<Span>)) -> Vec<Note> {
+        let found = self.in_context(Goal::trial(None, 1), None, |_, context, _| {
+            Some(context.find_shared_failures())
+        });
+        found.filter(|notes| !notes.is_empty()).unwrap_or_else(|| {
+            let text = format!(
+                "the reference may be undefined ({fault}), though no such input was found; wherever it is, the candidate fails too, which counts as agreeing"
+            );
+            vec![Note { text, span }]
+        })
     }
 }
 

@@ -2,17 +2,15 @@
 
 use std::cell::{Cell, RefCell};
 
-use keq_explore::{
-    CallSite, End, Memory, Origin, Overseer, Path, ProgramId, StandIn, Value, World,
-};
+use keq_explore::{CallSite, End, Memory, Overseer, Path, ProgramId, StandIn, Value, World};
 use keq_ir::FunctionId;
 use keq_terms::{Reading, Term};
 use rustc_hash::FxHashSet;
 
 use crate::Role;
 use crate::both::Both;
+use crate::inputs::is_read_only;
 use crate::lemma::shape::Stretch;
-use crate::lemma::trial::role_of;
 
 const MOST_CALLS_KEPT: usize = 16;
 /// Entering functions may give this many times the calls, and a few more. Beyond that, inlining is
@@ -109,7 +107,7 @@ impl Survey {
 
 impl Overseer for Survey {
     fn stand_in(&self, world: &World, call: &CallSite) -> Option<StandIn> {
-        let (terms, role) = (world.terms, role_of(call.program));
+        let (terms, role) = (world.terms, Role::of(call.program));
         if call.function.is_library || call.is_first && !self.noted_first[role].contains(&call.id) {
             return None;
         }
@@ -133,14 +131,7 @@ impl Overseer for Survey {
             let Some(mut rest) = Stretch::behind(world, call.memory(), argument) else {
                 continue;
             };
-            let is_read_only = matches!(
-                world.origin(rest.id),
-                Origin::Given {
-                    read_only: true,
-                    ..
-                }
-            );
-            if !is_read_only
+            if !is_read_only(world, rest.id)
                 && rest.object.terminator.is_none()
                 && !rest.object.contents.may_hold_pointers()
             {

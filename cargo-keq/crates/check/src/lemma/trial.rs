@@ -179,14 +179,10 @@ impl<'t> Trial<'t> {
     }
 }
 
-pub(super) fn role_of(program: ProgramId) -> Role {
-    Role::BOTH[program.0]
-}
-
 impl Overseer for Trial<'_> {
     fn stand_in(&self, world: &World, call: &CallSite) -> Option<StandIn> {
         // A hypothesis holds only for inner calls.
-        let role = role_of(call.program);
+        let role = Role::of(call.program);
         if call.is_first && self.claim.is_some() {
             return None;
         }
@@ -195,8 +191,14 @@ impl Overseer for Trial<'_> {
     }
 
     fn review(&self, world: &World, program: ProgramId, paths: &mut Vec<Path>) {
-        let (terms, role) = (world.terms, role_of(program));
+        let (terms, role) = (world.terms, Role::of(program));
         let unknown = |what: &str| End::Stopped(Stop::Unsupported(what.into()));
+        // A stand-in's values are plain numbers, so a callee would not be seen to use their memory.
+        if (self.lemmas.iter()).any(|lemma| lemma.effects.sees_address.contains(&true)) {
+            for path in paths.iter_mut().filter(|path| !path.calls.is_empty()) {
+                path.end = unknown("an external call beside a lemma that may hand back an address");
+            }
+        }
         let mut incomplete = Vec::new();
         for path in paths.iter_mut() {
             let Some(claim) = self.claim else { break };

@@ -4,6 +4,7 @@
 //! difference is shrunk to a small size that still shows it, and then confirmed as any other is.
 
 mod cross_check;
+mod failure;
 mod plan;
 mod recipe;
 
@@ -32,6 +33,13 @@ const SYMBOLIC_ITERATIONS: u32 = 4;
 /// So many differences that a real run does not show end the search.
 const MOST_FALSE_ALARMS: usize = 2;
 
+/// The inputs that a quick search runs, as [`Round::Concrete`] counts them.
+const QUICK_COSTS: Range<u64> = 0..4000;
+
+fn steps_for(size: u64) -> u64 {
+    (size + SPARE_ELEMENTS) * STEPS_PER_ELEMENT
+}
+
 /// How much a search may cost.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Reach {
@@ -53,7 +61,7 @@ impl Reach {
     /// Its rounds, each with the most milliseconds that it may take.
     fn rounds(self) -> &'static [(Round, u64)] {
         match self {
-            Self::Quick => &[(Round::Concrete(0..4000), 250)],
+            Self::Quick => &[(Round::Concrete(QUICK_COSTS), 250)],
             Self::Deep => &[
                 (Round::Concrete(0..20_000), 2000),
                 (Round::Symbolic(8), 300),
@@ -196,8 +204,7 @@ impl Search<'_, '_> {
         else {
             return None;
         };
-        let steps = (size + SPARE_ELEMENTS) * STEPS_PER_ELEMENT;
-        let suspect = match context.trial(&harness, model, steps) {
+        let suspect = match context.trial(&harness, model, steps_for(size)) {
             Trial::Differ(suspect) => *suspect,
             Trial::Nothing => return None,
             Trial::Unjudged if size > LARGEST_EXPLORED => return None,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Instant;
 
 use keq_explore::{Contents, End, Object};
-use keq_ir::{Expression, Reach, Side, Stop, Symbol};
+use keq_ir::{Expression, Stop, Symbol};
 use keq_terms::{Reading, Term, Terms};
 
 use super::digest::Digest;
@@ -14,7 +14,7 @@ use super::{CODE, Computed, Shape, Stated, Statement};
 use crate::bind::has_pointers;
 use crate::both::Both;
 use crate::context::{Context, Purpose};
-use crate::inputs::{Case, Generator, Harness, Scope, Text};
+use crate::inputs::{Case, Generator, Harness, Scope, Text, argument_expressions, counts};
 use crate::place::{Name, Place};
 use crate::{Pair, Role, Subject};
 
@@ -75,14 +75,6 @@ pub(crate) fn describe(pair: &Pair) -> Option<Stated> {
     Some(Stated {
         assumptions: assumptions.collect(),
         statement,
-    })
-}
-
-/// Each raw pointer's name, and the expression for its length.
-fn counts(side: &Side) -> impl Iterator<Item = (&String, &Expression)> {
-    (side.parameters.iter()).filter_map(|parameter| match &parameter.reach {
-        Some(Reach::Elements(count)) => Some((&parameter.name, count)),
-        _ => None,
     })
 }
 
@@ -160,8 +152,7 @@ impl<'c> Describer<'_, 'c> {
         let exact = exact.filter(|_| context.is_impossible(terms.and(assumed, terms.not(certain))));
         exact.or_else(|| {
             let side = context.sides.candidate;
-            let own = counts(side).map(|(_, count)| count);
-            let own = own.chain(side.forwarded_arguments.iter().flatten());
+            let own = argument_expressions(side);
             let preconditions = Role::BOTH
                 .into_iter()
                 .filter_map(|role| Some((role, context.sides[role].precondition.as_ref()?)));

@@ -3,7 +3,7 @@
 use keq_ir::{Extent, Field, PointerType, Type, TypeKind};
 
 use super::Shape;
-use crate::bind::{Count, Scalar, ScalarKind, is_empty, pointee};
+use crate::bind::{Count, Scalar, ScalarKind, is_empty, maybe_uninitialised, pointee};
 use crate::place::Name;
 
 /// Collects the shapes of values, under the names that the inputs' variables have.
@@ -37,6 +37,11 @@ pub(super) fn integer(form: &str) -> Option<Scalar> {
 
 impl Shaper {
     pub fn value(&mut self, ty: &Type, name: Name) {
+        if let Some(held) = maybe_uninitialised(ty) {
+            self.value(held, name);
+            let form = self.shape.entry(name.to_string()).or_default();
+            return form.insert_str(0, "maybe ");
+        }
         let form = match (Scalar::of(ty, None), &ty.kind) {
             (Some(scalar), _) => self.scalar(&scalar),
             _ if is_empty(ty) => "empty".to_owned(),
@@ -73,6 +78,7 @@ impl Shaper {
         match &scalar.kind {
             ScalarKind::Bool => "bool".to_owned(),
             ScalarKind::Float => format!("f{}", scalar.width),
+            ScalarKind::NonZero if self.has_values => format!("{bits} but 0"),
             ScalarKind::Char if self.has_values => "char".to_owned(),
             ScalarKind::Enum(values) if self.has_values => {
                 let mut values = Vec::from_iter(values.iter().map(|&(_, value)| value));

@@ -41,6 +41,17 @@ impl Context<'_> {
             let query = entry.query.as_ref().filter(|_| is_alike);
             query.is_some_and(|query| seen.insert((&entry.case, query.terms())))
         });
+        // Such questions differ only in hypotheses that they do not need.
+        let is_trivial = |entry: &&Entry| {
+            entry
+                .query
+                .as_ref()
+                .is_some_and(|it| self.is_trivial(&it.goal))
+        };
+        match entries.iter().all(is_trivial) {
+            true => entries.truncate(1),
+            false => entries.retain(|entry| !is_trivial(entry)),
+        }
         let shown = match self.options.trace {
             None => 0,
             Some(Detail::Brief) => entries.len().min(MOST_QUESTIONS),
@@ -61,8 +72,24 @@ impl Context<'_> {
         }
     }
 
+    /// Whether normal forms have left nothing of the goal but `true`.
+    fn is_trivial(&self, goal: &Goal) -> bool {
+        match goal {
+            Goal::Never(violations) => violations.iter().all(|&one| self.world.is_false(one)),
+            Goal::Equal(pairs) => pairs.is_empty(),
+            Goal::Possible(_) | Goal::Stated(_) => false,
+        }
+    }
+
     fn sequent(&self, entry: &Entry) -> Option<Sequent> {
         let (terms, detail, query) = (self.world.terms, self.options.trace?, entry.query.as_ref()?);
+        if self.is_trivial(&query.goal) {
+            return Some(Sequent {
+                case: None,
+                hypotheses: Vec::new(),
+                goal: "true".into(),
+            });
+        }
         let formulas = terms.formulas(&query.terms(), &self.journal.aliases.borrow());
         let mut facts: Vec<_> = (query.hypotheses.iter())
             .flat_map(|&hypothesis| terms.conjuncts(hypothesis))

@@ -19,6 +19,8 @@ use crate::{Failure, Role};
 /// A run that only an invariant suggests is given up after this many steps.
 const HUNCH_STEPS: u64 = 200_000;
 
+const NO_INPUT: &str = "no input was found that breaks it and meets the precondition";
+
 /// What a model of a path's condition is worth.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Trust {
@@ -77,7 +79,7 @@ impl Verifier<'_, '_> {
         let context = self.context;
         let realistic =
             |model| context.realistic_models(harness, harness.certain, &question.assertions, model);
-        let mut seen = Err("no input was found that breaks it and meets the precondition".into());
+        let mut seen = Err(NO_INPUT.into());
         for model in question.model().into_iter().flat_map(realistic) {
             seen = self.run(harness, &model, path, trust);
             if seen.is_ok() {
@@ -108,6 +110,9 @@ impl Verifier<'_, '_> {
         let call = (renderer.call(Role::Candidate, &path.calls, Entries::Call)).ok_or_else(|| {
             format!("it seems to fail, but only on inputs of more than {LARGEST_OBJECT} bytes, which are not run")
         })?;
+        if !renderer.is_real_input(self.replayer.native) {
+            return Err(NO_INPUT.into());
+        }
         let program = OneClaim {
             program: world.program(Role::Candidate.program()),
             site: &site,

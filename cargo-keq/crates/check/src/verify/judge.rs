@@ -159,7 +159,7 @@ impl Verifier<'_, '_> {
             return Some((pointers.excuse_for_null()?, always));
         }
         let object = path.breach.as_ref()?.object?;
-        let region = harness.regions.iter().find(|one| one.object == object)?;
+        let region = harness.region(object)?;
         let assumed = match pointers.has_element(region)? {
             true => world.terms.not(world.is_zero(region.count)),
             false => always,

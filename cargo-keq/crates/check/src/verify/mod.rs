@@ -57,7 +57,7 @@ impl Verification {
 /// Decides the obligations of a function and of all that it calls.
 ///
 /// `hazard` is the front end's reading of its own [`Stop::Abort`](keq_ir::Stop::Abort) texts.
-/// `replay` is asked for runs of the candidate. It recurses deeply on deep data, so give it a
+/// The side's `globals` only say how to show their values. `replay` is asked for runs of the candidate. It recurses deeply on deep data, so give it a
 /// large stack.
 pub fn verify(
     subject: Subject,

@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use keq_explore::{End, Path};
 use keq_ir::{
-    Action, Claim, Definition, Fault, Function, FunctionId, Hazard, Operand, Span, Stop, Terminator,
+    Action, BoundGlobal, Claim, Definition, Fault, Function, FunctionId, GlobalPlace, Hazard,
+    Operand, Span, Stop, Terminator, Type,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -149,6 +150,13 @@ impl<'s> Sites<'s> {
 
     pub fn claim(&self, site: &Site) -> Option<Arc<Claim>> {
         self.listing.borrow().claims.get(site)?.clone()
+    }
+
+    /// The type of the global with this symbol, if the front end knows it.
+    pub fn type_of_global(&self, symbol: &str) -> Option<&Type> {
+        let is_it =
+            |one: &&BoundGlobal| matches!(&one.place, GlobalPlace::Named(name) if name == symbol);
+        Some(&self.subject.side.globals.iter().find(is_it)?.ty)
     }
 
     /// The name and the place of the function that a place is in.

@@ -1,5 +1,6 @@
 //! The words of a counterexample.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use keq_explore::{Call, Calls, End, Memory, Origin, Path};
@@ -7,7 +8,7 @@ use keq_ir::{CallArgument, ExternalCall, Mutability, Stop};
 
 use crate::bind::{Elements, is_empty};
 use crate::compare::Shown;
-use crate::context::Context;
+use crate::context::{Context, Purpose};
 use crate::witness::Suspect;
 use crate::witness::render::Renderer;
 use crate::witness::runs::Observation;
@@ -63,8 +64,9 @@ impl Context<'_> {
         let globals = side
             .globals
             .iter()
+            .zip(&self.binding.globals)
             .zip(&harness.globals)
-            .map(|(global, ids)| (&global.name, &global.ty, ids.candidate));
+            .map(|((declared, global), ids)| (&global.name, &declared.ty, ids.candidate));
         let show = |(name, ty, id): (&String, &std::sync::Arc<_>, _)| {
             (
                 name.clone(),
@@ -72,20 +74,28 @@ impl Context<'_> {
             )
         };
         let mut inputs: Vec<_> = parameters.chain(globals).map(show).collect();
+        // In one language, the sides start with equal globals of equal names.
+        let mut shown = BTreeSet::new();
         for (id, global, object) in world.mutable_globals() {
             let is_bound = harness.binds(id);
             let is_listed = inputs.iter().any(|(name, _)| *name == global.name);
-            if is_bound || global.mutability != Mutability::Mutable {
+            let is_shared = self.sides.map(|side| &side.language).is_same()
+                && !shown.insert(global.name.clone());
+            if is_bound || is_shared || global.mutability != Mutability::Mutable {
                 continue;
             }
             let name = match world.origin(id) {
-                Origin::Global(program, _) if is_listed && program == Role::Reference.program() => {
-                    format!("{} in {}", global.name, self.title(Role::Reference))
+                Origin::Global(program, _) if is_listed => {
+                    format!("{} in {}", global.name, self.title(Role::of(program)))
                 }
-                _ if is_listed => continue,
                 _ => global.name.clone(),
             };
-            inputs.push((name, renderer.untyped(&object)));
+            let ty = match self.purpose {
+                Purpose::Safety(sites) => sites.type_of_global(&global.name),
+                Purpose::Verdict | Purpose::Trial(_) => None,
+            };
+            let value = ty.map(|ty| renderer.object(&Memory::default(), id, ty, true));
+            inputs.push((name, value.unwrap_or_else(|| renderer.untyped(&object))));
         }
         inputs
     }

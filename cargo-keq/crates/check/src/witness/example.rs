@@ -82,7 +82,7 @@ impl Reader<'_, '_> {
     fn outcome(&self) -> Option<Expected> {
         let (binding, harness) = (&self.renderer.context.binding, self.renderer.harness);
         let globals = (binding.globals.iter().zip(&harness.globals))
-            .map(|(link, ids)| self.object(link, ids[self.role]));
+            .map(|(global, ids)| self.object(&global.link, ids[self.role]));
         let buffers = (0..harness.regions.len()).map(|index| self.region(index));
         Some(Expected {
             result: self.object(&binding.result, harness.results[self.role])?,

@@ -2,8 +2,8 @@
 
 use keq_explore::{Argument, Calls, Contents, End, Memory, Object, ObjectId, Origin, Path, Value};
 use keq_ir::{
-    Bytes, CallReply, Ending, Execution, Image, ImageObject, Mutability, POINTER_BYTES, Pointer,
-    Step, Target,
+    Bytes, CallReply, Ending, Execution, Expression, Image, ImageObject, Mutability, POINTER_BYTES,
+    Pointer, Step, Target,
 };
 
 use crate::Role;
@@ -69,18 +69,18 @@ impl Renderer<'_, '_> {
                 .chain(map)
                 .collect()
             }
-            Entries::Precondition => {
+            Entries::Option(expression) => {
                 objects.push(ImageObject {
-                    bytes: Bytes::plain(vec![1]),
+                    bytes: Bytes::plain(vec![0; expression.ty.size as usize]),
                     address_residue: 0,
                     global: None,
                 });
-                let step = |test: &keq_ir::Expression| Step {
-                    entry: test.entry.clone(),
-                    arguments: arguments.clone(),
+                let entry = expression.entry.clone();
+                vec![Step {
+                    entry,
+                    arguments,
                     result: ids.len(),
-                };
-                side.precondition.iter().map(step).collect()
+                }]
             }
         };
         let replies = calls
@@ -187,10 +187,11 @@ impl Renderer<'_, '_> {
 
 /// What a [`Call`] runs.
 #[derive(Clone, Copy)]
-pub(crate) enum Entries {
+pub(crate) enum Entries<'e> {
+    /// The function, and then `returns`.
     Call,
-    /// Its one byte is the image's last object.
-    Precondition,
+    /// One of the user's expressions. Its value is the image's last object.
+    Option(&'e Expression),
 }
 
 fn index_of(ids: &mut Vec<ObjectId>, id: ObjectId) -> usize {

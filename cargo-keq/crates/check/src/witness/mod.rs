@@ -9,6 +9,8 @@ mod image;
 mod locate;
 mod models;
 mod native;
+mod notes;
+mod options;
 mod render;
 mod runs;
 
@@ -72,10 +74,7 @@ impl Context<'_> {
         let Some(runs) = Runs::new(&renderer, Both::twice(&Calls::default())) else {
             return Trial::Nothing;
         };
-        let executions = Both::from_fn(|role| {
-            self.world
-                .interpret(role.program(), runs.image(role), steps)
-        });
+        let executions = runs.interpret(steps);
         let is_unjudged = |role: Role| {
             !executions[role].calls.is_empty()
                 || matches!(
@@ -135,6 +134,9 @@ impl Context<'_> {
             let help = "look for a length or an index that is narrowed, or bound the lengths with `requires`";
             return Err(obstacle(Cause::Unsupported, headline, help));
         };
+        if !renderer.is_real_input(native) {
+            return Err(self.unconfirmed(renderer, None));
+        }
         let describe = |seen: &Observation, replayed| {
             let found = self.describe(&runs.renderer(), suspect, seen, replayed);
             self.with_lines(&runs, found)

@@ -4,7 +4,7 @@ use keq_explore::{Memory, Object, ObjectId, Value};
 use keq_ir::{Extent, Field, POINTER_BITS, PointerType, Type, TypeKind};
 use keq_terms::{Model, Term};
 
-use crate::bind::{Scalar, Tag, bytes_of, is_empty, pointee};
+use crate::bind::{Scalar, Tag, bytes_of, is_empty, maybe_uninitialised, pointee};
 use crate::compare::Shown;
 use crate::context::Context;
 use crate::inputs::{Harness, Text};
@@ -103,6 +103,7 @@ impl Renderer<'_, '_> {
 
     fn value(&self, memory: &Memory, place: Place, ty: &Type, is_input: bool) -> String {
         let world = &self.context.world;
+        let ty = maybe_uninitialised(ty).unwrap_or(ty);
         if let Some(scalar) = Scalar::of(ty, None) {
             return self.scalar(&scalar, place.read(world, scalar.width));
         }
@@ -190,15 +191,17 @@ impl Renderer<'_, '_> {
             .count(world, &count)
             .map(|count| self.number(count) as u64);
         let is_text = matches!(pointer.extent, Extent::Utf8 { .. });
+        // A pointer that does not even record its extent is no enum, and is simply null.
+        let is_enum = pointer.optional && pointer.extent != Extent::Arbitrary;
         let wrap = |shown: String| {
-            if pointer.optional {
+            if is_enum {
                 format!("Some({shown})")
             } else {
                 shown
             }
         };
         let (id, offset) = match self.target(address) {
-            (None, 0) if pointer.optional => return "None".into(),
+            (None, 0) if is_enum => return "None".into(),
             (None, _) if count == Some(0) => {
                 return wrap(if is_text { "\"\"" } else { "[]" }.into());
             }

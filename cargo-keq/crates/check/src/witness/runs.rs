@@ -51,6 +51,34 @@ impl<'r, 'w> Runs<'r, 'w> {
         }
     }
 
+    /// Each side gets at most so many steps, and no more time than is left.
+    pub fn interpret(&self, steps: u64) -> Both<Execution> {
+        let world = &self.symbolic.context.world;
+        Both::from_fn(|role| world.interpret(role.program(), self.image(role), steps))
+    }
+
+    /// The runs as paths, and what the outcome table says of those.
+    fn judge(&self, executions: &Both<Execution>) -> (Both<Path>, Entry) {
+        let context = self.symbolic.context;
+        let paths = Both::from_fn(|role| {
+            let path = self.calls[role].path(self.symbolic, role, &executions[role]);
+            context.use_result(&self.harness, role, path).remove(0)
+        });
+        let outcomes = paths
+            .clone()
+            .map(|path| context.group(vec![path]).remove(0));
+        (
+            paths,
+            context.look_up(&self.harness, outcomes.as_ref(), true),
+        )
+    }
+
+    /// The runs as paths, if both fail in a way that agrees.
+    pub fn shared_failure(&self, executions: Both<Execution>) -> Option<Both<Path>> {
+        let (paths, ruling) = self.judge(&executions);
+        matches!(ruling, Entry::BothFail).then_some(paths)
+    }
+
     /// A run that did not finish shows nothing, unless `expected` has it that it never does.
     pub fn observe(
         &self,
@@ -66,21 +94,12 @@ impl<'r, 'w> Runs<'r, 'w> {
         {
             return None;
         }
-        let paths = Both::from_fn(|role| {
-            let path = self.calls[role].path(self.symbolic, role, &executions[role]);
-            context.use_result(&self.harness, role, path).remove(0)
-        });
-        let outcomes = paths
-            .clone()
-            .map(|path| context.group(vec![path]).remove(0));
+        let (paths, ruling) = self.judge(&executions);
         let in_calls = expected.filter(|suspect| {
             suspect.reason == Reason::Calls
                 && executions.reference.calls != executions.candidate.calls
         });
-        let (reason, mismatch) = match (
-            context.look_up(&self.harness, outcomes.as_ref(), true),
-            in_calls,
-        ) {
+        let (reason, mismatch) = match (ruling, in_calls) {
             (Entry::Differ(reason), _) => (reason, None),
             (Entry::Compare(_), Some(suspect)) => (Reason::Calls, suspect.mismatch.clone()),
             (Entry::Compare(found), None) => {

@@ -256,9 +256,14 @@ impl Loose {
             target.kind,
             TypeKind::Struct { .. } | TypeKind::Union { .. }
         );
-        let is_handle = footprint.bytes == 0 && !footprint.is_indexed && !is_plain(target);
-        if is_handle || matches!(target.kind, TypeKind::Opaque(_)) {
+        let is_handle = !footprint.is_ever_accessed && !is_plain(target);
+        if matches!(target.kind, TypeKind::Opaque(_))
+            || (is_handle && self.purpose == Purpose::Verification)
+        {
             return Inferred::Unfollowed;
+        } else if is_handle {
+            // Whether it is followed is for the other side to say.
+            return Inferred::Fixed(0);
         }
         let used = footprint.bytes.div_ceil(target.size.max(1)).max(1);
         // After a cast to a struct, that struct may be only the header of what is there.
@@ -286,7 +291,8 @@ impl Loose {
     }
 }
 
-/// Widens each of the candidate's fixed extents to what the reference needs there.
+/// Widens each of the candidate's fixed extents to what the reference needs there. A pointer of
+/// which neither needs anything is not followed.
 pub(super) fn cover(reference: &Side, candidate: &mut Side) {
     let is_in_order = candidate.forwarded_arguments.is_none();
     for (index, parameter) in candidate.parameters.iter_mut().enumerate() {
@@ -306,6 +312,13 @@ pub(super) fn cover(reference: &Side, candidate: &mut Side) {
             (Some(Reach::Fixed(count)), _) => Some(*count),
             _ => None,
         });
+        let is_typed =
+            |partner: &Parameter| pointer(&partner.ty).is_some_and(|it| it.target.size > 0);
+        if *count == 0 && (needed == Some(0) || !partner.is_some_and(is_typed)) {
+            (parameter.ty, parameter.reach) =
+                (retargeted(&parameter.ty, Extent::Unfollowed, None), None);
+            continue;
+        }
         parameter.reach = needed.map(|needed| Reach::Fixed(needed.max(*count)));
         if needed.is_none() {
             parameter.ty = retargeted(&parameter.ty, Extent::Arbitrary, Some(own.target.clone()));

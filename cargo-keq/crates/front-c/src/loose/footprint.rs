@@ -28,6 +28,8 @@ pub(super) struct Footprint {
     pub is_entered: bool,
     /// Something is loaded through it.
     pub is_read: bool,
+    /// It is accessed or indexed, here or in a function that it is passed to.
+    pub is_ever_accessed: bool,
     /// The C library takes it for a string.
     pub is_string: bool,
     /// The size of the largest thing that it is indexed by or accessed as.
@@ -36,12 +38,27 @@ pub(super) struct Footprint {
 
 impl Footprint {
     pub fn of(parameter: Value<'_>) -> Self {
+        let with_callees = Self::follow(parameter, true);
+        Self {
+            is_ever_accessed: with_callees.bytes > 0 || with_callees.is_indexed,
+            ..Self::follow(parameter, false)
+        }
+    }
+
+    fn follow(parameter: Value<'_>, enters_callees: bool) -> Self {
         let mut footprint = Self::default();
         let mut offsets = HashMap::from([(parameter, Some(0))]);
         let mut pending = vec![parameter];
         while let Some(pointer) = pending.pop() {
             for user in pointer.users() {
-                for (carrier, offset) in footprint.add(pointer, offsets[&pointer], user) {
+                let mut carriers = footprint.add(pointer, offsets[&pointer], user);
+                if let Some(callee) = user.callee().filter(|_| enters_callees) {
+                    let parameters = callee.parameters().into_iter().enumerate();
+                    let receivers =
+                        parameters.filter(|&(index, _)| user.argument(index) == Some(pointer));
+                    carriers.extend(receivers.map(|(_, receiver)| (receiver, offsets[&pointer])));
+                }
+                for (carrier, offset) in carriers {
                     let before = offsets.get(&carrier).copied();
                     let after = offset.filter(|_| before.is_none_or(|before| before == offset));
                     footprint.is_indexed |= after.is_none();

@@ -85,6 +85,12 @@ pub(super) fn list<'c>(function: Value<'c>, modules: &[Module<'c>]) -> Vec<Varia
     described.filter(|one| one.global.ty.size > 0).collect()
 }
 
+/// The globals that the function leads to.
+pub(super) fn used(variables: &[Variable]) -> Vec<BoundGlobal> {
+    let used = variables.iter().filter(|one| one.is_mentioned);
+    used.map(|one| one.global.clone()).collect()
+}
+
 impl Compiled {
     fn is_bound(&self, variable: &Variable) -> bool {
         let is_it = |bound: &BoundGlobal| matches!(&bound.place, GlobalPlace::Named(symbol) if *symbol == variable.symbol);
@@ -120,17 +126,7 @@ pub(super) fn bind(reference: &mut Compiled, candidate: &mut Compiled) -> Vec<St
         if matches!((&own.first_value, &theirs.first_value), (Some(a), Some(b)) if a != b) {
             different.push(own.global.name.clone());
         }
-        // The name tells the inputs apart.
-        let is_taken = |name: &String| {
-            let parameters = candidate.side.parameters.iter().map(|one| &one.name);
-            let globals = candidate.side.globals.iter().map(|one| &one.name);
-            parameters.chain(globals).any(|other| other == name)
-        };
-        let mut global = own.global;
-        while is_taken(&global.name) {
-            global.name.push('\'');
-        }
-        candidate.side.globals.push(global);
+        candidate.side.globals.push(own.global);
         reference.side.globals.push(theirs.global);
     }
     different

@@ -128,6 +128,9 @@ impl Loose {
         let modules: Result<Vec<_>, _> = [Ok(survey.module)].into_iter().chain(further).collect();
         let modules = modules?;
         entries.variables = globals::list(function, &modules);
+        if self.purpose == Purpose::Verification {
+            entries.side.globals = globals::used(&entries.variables);
+        }
         let is_bare = clauses == Clauses::default() && entries.precondition.is_none();
         entries.needs_models = !is_bare || globals::needs_models(function, &modules);
         Ok(())

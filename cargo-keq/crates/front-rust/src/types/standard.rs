@@ -21,7 +21,12 @@ impl<'a> Types<'a> {
             (["option"], "Option") => optional_pointer(self.declared(node)?),
             _ if is_enum => return Ok(None),
             (["ops", "range"], "Range" | "RangeFrom" | "RangeTo") => return Ok(None),
+            (["mem", "maybe_uninit"], "MaybeUninit") => return Ok(None),
             _ if is_marker(&path) => TypeKind::Void,
+            (["num", "nonzero"], "NonZero") => match self.describe(self.parameter(node)?)?.kind {
+                TypeKind::Integer { signed } => TypeKind::NonZero { signed },
+                _ => opaque("a `NonZero` of no integer"),
+            },
             (["sync", "atomic"], "AtomicBool" | "Atomic")
                 if ["AtomicBool", "Atomic<bool>"].contains(&node.name.as_str()) =>
             {

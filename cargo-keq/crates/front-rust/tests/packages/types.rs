@@ -34,6 +34,7 @@ fn outline(ty: &Type) -> String {
     match &ty.kind {
         TypeKind::Integer { signed: true } => format!("i{bits}"),
         TypeKind::Integer { signed: false } => format!("u{bits}"),
+        TypeKind::NonZero { .. } => format!("nonzero{bits}"),
         TypeKind::Enum { values, .. } => format!("enum{bits}{values:?}"),
         TypeKind::Array { element, count } => format!("[{}; {count}]", outline(element)),
         TypeKind::Struct {

@@ -5,8 +5,8 @@ use keq_explore::{End, Location, LoopId, Origin, Provenance, State};
 use crate::Role;
 use crate::both::Both;
 use crate::induction::Effort;
+use crate::induction::advice::Move;
 use crate::induction::invariant::Position;
-use crate::induction::prover::Move;
 use crate::induction::search::Search;
 
 /// The most iterations of one side that go with one of the other.
@@ -426,9 +426,7 @@ impl Search<'_, '_> {
                     Provenance::Object(id) if matches!(world.origin(id), Origin::Given { .. }) => (
                         true,
                         self.harness
-                            .regions
-                            .iter()
-                            .find(|region| region.object == id)
+                            .region(id)
                             .map_or(1, |region| region.element.size.max(1)),
                     ),
                     _ => (false, 1),

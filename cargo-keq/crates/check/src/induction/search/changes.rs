@@ -80,7 +80,7 @@ impl Learner<'_, '_> {
 
     fn buffer_of(&self, role: Role, id: ObjectId) -> Option<usize> {
         self.buffers.iter().position(|buffer| match *buffer {
-            Buffer::Shared(ids, _) => ids[role] == id,
+            Buffer::Shared { ids, .. } => ids[role] == id,
             Buffer::Initialised(own, object, _) => (own, object) == (role, id),
             Buffer::Forgotten {
                 role: own, object, ..
@@ -168,7 +168,7 @@ impl Learner<'_, '_> {
     /// The size of the pieces that an object is best read in.
     fn unit(&self, id: ObjectId, object: &Object) -> u64 {
         let (known, residue) = self.world().terms.residue(object.size);
-        let region = (self.harness.regions.iter()).find(|region| region.object == id);
+        let region = self.harness.region(id);
         let element = region.map_or(1, |region| region.element.align);
         element.min(1 << known.min(residue.trailing_zeros()).min(3))
     }
@@ -234,9 +234,19 @@ impl Learner<'_, '_> {
         );
         let is_initialised = !world.is_blank(own.contents.read_at(world, 0, 1));
         let unit = self.unit(id, &own);
+        let element = self
+            .harness
+            .region(id)
+            .map_or(0, |region| region.element.size);
+        let may_have_gaps = (0..element.min(LARGEST_OBJECT_IN_CELLS))
+            .any(|at| own.contents.read_at(world, at, 1).uninitialised.is_some());
         let ids = Both::from_fn(|own| if own == role { id } else { partner });
         (is_alike && is_initialised && (is_also_changed || world.as_word(own.size).is_none()))
-            .then_some(Buffer::Shared(ids, unit))
+            .then_some(Buffer::Shared {
+                ids,
+                unit,
+                may_have_gaps,
+            })
     }
 
     /// The part of an object that a loop has passed over, judging by a counter or a pointer into it.
@@ -244,9 +254,7 @@ impl Learner<'_, '_> {
         let (world, terms) = (self.world(), self.world().terms);
         let stride = self
             .harness
-            .regions
-            .iter()
-            .find(|region| region.object == id)
+            .region(id)
             .map_or(1, |region| region.element.size);
         let counters = || {
             self.changing
@@ -375,7 +383,7 @@ impl Learner<'_, '_> {
                 };
                 return true;
             }
-            let Buffer::Shared(ids, _) = self.buffers[index] else {
+            let Buffer::Shared { ids, .. } = self.buffers[index] else {
                 continue;
             };
             let objects = Both::try_from_fn(|role| {

@@ -144,11 +144,7 @@ impl Learner<'_, '_> {
         let width = terms.width(wide.variable);
         let mut scales = vec![1];
         if let Provenance::Object(id) = wide.first.provenance {
-            let region = self
-                .harness
-                .regions
-                .iter()
-                .find(|region| region.object == id);
+            let region = self.harness.region(id);
             scales.extend(region.map_or(vec![2, 4, 8], |region| {
                 vec![region.element.size.into(), region.element.align.into()]
             }));

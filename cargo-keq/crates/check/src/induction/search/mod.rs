@@ -17,8 +17,8 @@ use crate::Role;
 use crate::both::Both;
 use crate::context::Context;
 use crate::induction::Effort;
+use crate::induction::advice::{Advisor, Move};
 use crate::induction::invariant::{Invariant, Position, Scope};
-use crate::induction::prover::{Advisor, Move};
 use crate::induction::search::learner::Learner;
 use crate::inputs::Harness;
 

@@ -135,7 +135,7 @@ impl Learner<'_, '_> {
             .map(|(variable, term)| format!("{} == {}", show(variable), show(term)))
             .collect();
         facts.extend(self.buffers.iter().filter_map(|buffer| match buffer {
-            Buffer::Shared(ids, _) => Some(format!(
+            Buffer::Shared { ids, .. } => Some(format!(
                 "`{}` is the same on both sides",
                 world.name(ids.candidate)
             )),

@@ -1,45 +1,20 @@
-//! Every value of the candidate's types, as symbolic memory.
+//! The memory behind the candidate's pointers.
 
 use std::sync::Arc;
 
-use keq_explore::{Contents, Guess, Memory, Object, Provenance, Value, World};
-use keq_ir::{Extent, Field, POINTER_BITS, PointerType, Type, TypeKind, Variant};
+use keq_explore::{Contents, Guess, Object, Provenance, Value};
+use keq_ir::{Extent, POINTER_BITS, PointerType, Type};
 use keq_terms::{Reading, Term};
 
 use crate::Role;
-use crate::bind::{
-    Count, Scalar, ScalarKind, bytes_of, capacity_at, has_pointers, is_empty, pointee,
-};
-use crate::inputs::fill::Position;
-use crate::inputs::{Case, Length, Region, Text, utf8};
+use crate::bind::{Count, Scalar, has_pointers, pointee};
+use crate::inputs::generate::{Generated, Generator};
+use crate::inputs::{Length, Region, Text, utf8};
 use crate::place::{Name, write_bits};
 
-/// Longer sequences of a known length are described by a rule, as those of unknown length are.
-pub(crate) const MOST_SPELLED_OUT_ELEMENTS: u64 = 4096;
 /// In a case of constants, the length of a sequence that lies within another.
 const INNER_LENGTH: u128 = 2;
 const MOST_BYTES: u64 = i64::MAX as u64;
-
-pub(crate) struct Generator<'g, 'w> {
-    pub world: &'g World<'w>,
-    pub case: &'g Case,
-    pub memory: Memory,
-    pub regions: Vec<Region>,
-    pub scalars: Vec<(Term, Reading)>,
-    /// What holds of the variables.
-    pub facts: Vec<Term>,
-    /// Set when the memory is not all that it should be, until the lengths are known.
-    pub is_partial: bool,
-    /// Whether the value in hand stands for any element of a sequence.
-    is_template: bool,
-    /// Where the value in hand stands in the innermost sequence.
-    position: Option<Position>,
-    /// One bit: the value in hand exists, being in no `None` or other variant.
-    is_present: Term,
-}
-
-/// Why a type has no inputs that we can make, as a sentence.
-type Generated<T = ()> = Result<T, String>;
 
 /// The shape of the memory behind a pointer.
 pub(crate) struct Sequence<'s> {
@@ -47,6 +22,9 @@ pub(crate) struct Sequence<'s> {
     pub size: Size,
     pub text: Option<Text>,
     pub is_writable: bool,
+    /// Null is among the inputs too.
+    pub is_optional: bool,
+    pub guess: Option<Guess>,
 }
 
 #[derive(Clone, Copy)]
@@ -61,190 +39,8 @@ pub(crate) enum Size {
     },
 }
 
-impl<'g, 'w> Generator<'g, 'w> {
-    pub fn new(world: &'g World<'w>, case: &'g Case) -> Self {
-        let is_present = world.terms.truth(true);
-        Self {
-            world,
-            case,
-            memory: Memory::default(),
-            regions: Vec::new(),
-            scalars: Vec::new(),
-            position: None,
-            facts: Vec::new(),
-            is_partial: false,
-            is_template: false,
-            is_present,
-        }
-    }
-
-    fn variable(&mut self, name: &str, width: u32, reading: Reading) -> Term {
-        let terms = self.world.terms;
-        if self.is_template {
-            return terms.call(
-                terms.function(&name.replace("[_]", ""), width),
-                &[self.world.element_index()],
-            );
-        }
-        let variable = terms.variable(name, width, reading);
-        if self.position.is_none() {
-            self.scalars.push((variable, reading));
-        }
-        let filled = || {
-            Some(
-                self.case
-                    .fill
-                    .as_ref()?
-                    .at(self.position?)
-                    .bits(width, reading),
-            )
-        };
-        let value = self.case.pinned(variable).or_else(filled);
-        value.map_or(variable, |value| terms.constant(value, width))
-    }
-
-    /// Makes `count` elements, each knowing its position.
-    fn elements(
-        &mut self,
-        count: u64,
-        mut make: impl FnMut(&mut Self, u64) -> Generated,
-    ) -> Generated {
-        let (outer, sequence) = (self.position, self.regions.len() as u64);
-        for index in 0..count {
-            self.position = Some(Position {
-                index,
-                count,
-                sequence,
-            });
-            make(self, index)?;
-        }
-        self.position = outer;
-        Ok(())
-    }
-
-    /// `bits` where they are valid. A template cannot state a fact about every element, so there
-    /// invalid bits become a valid value instead, which leaves out no valid one. So do a fill's.
-    fn restrict(&mut self, bits: Term, is_valid: Term, fallback: u128) -> Term {
-        let terms = self.world.terms;
-        if self.is_template || self.case.fill.is_some() {
-            return terms.select(is_valid, bits, terms.constant(fallback, terms.width(bits)));
-        }
-        self.facts.push(is_valid);
-        bits
-    }
-
-    pub fn scalar(&mut self, scalar: &Scalar, name: &str) -> Term {
-        let terms = self.world.terms;
-        if scalar.kind == ScalarKind::Bool {
-            return terms.zero_extend(self.variable(name, 1, Reading::Bool), scalar.width);
-        }
-        let bits = scalar.value_of(terms, self.variable(name, scalar.width, scalar.reading()));
-        self.restrict(bits, scalar.is_valid(terms, bits), scalar.any_value())
-    }
-
-    pub fn field(
-        &mut self,
-        field: &Field,
-        owner: Name,
-        into: &mut Contents,
-        bit: u64,
-    ) -> Generated {
-        let (name, bit) = (Name::Field(&owner, &field.name), bit + field.bit_offset);
-        match Scalar::of(&field.ty, field.bit_width) {
-            Some(scalar) => self.write_scalar(&scalar, name, into, bit),
-            None => self.value(&field.ty, name, into, bit)?,
-        }
-        Ok(())
-    }
-
-    fn write_scalar(&mut self, scalar: &Scalar, name: Name, into: &mut Contents, bit: u64) {
-        let bits = self.scalar(scalar, &name.to_string());
-        write_bits(self.world, into, bit, Value::number(bits));
-    }
-
-    pub fn value(&mut self, ty: &Type, name: Name, into: &mut Contents, bit: u64) -> Generated {
-        if let Some(scalar) = Scalar::of(ty, None) {
-            self.write_scalar(&scalar, name, into, bit);
-            return Ok(());
-        }
-        match &ty.kind {
-            _ if is_empty(ty) => Ok(()),
-            TypeKind::Array { element, count } => self.elements(*count, |generator, index| {
-                generator.value(
-                    element,
-                    Name::Element(&name, Some(index)),
-                    into,
-                    bit + index * element.size * 8,
-                )
-            }),
-            TypeKind::Struct { fields, .. } => fields
-                .iter()
-                .try_for_each(|field| self.field(field, name, into, bit)),
-            TypeKind::Union { .. } => {
-                let bytes =
-                    bytes_of(ty).ok_or_else(|| format!("`{name}` is a union with pointers"))?;
-                self.value(&bytes, name, into, bit)
-            }
-            TypeKind::Variants {
-                tag_offset,
-                tag_size,
-                variants,
-            } => self.variants(
-                variants,
-                (tag_offset * 8, *tag_size as u32 * 8),
-                name,
-                into,
-                bit,
-            ),
-            TypeKind::Pointer(pointer) => self.pointer(pointer, capacity_at(ty), name, into, bit),
-            TypeKind::Opaque(what) => Err(format!("`{name}` is {what}, which cannot be an input")),
-            _ => Err(format!(
-                "`{name}` is a `{}`, which cannot be an input",
-                ty.name
-            )),
-        }
-    }
-
-    fn variants(
-        &mut self,
-        variants: &[Variant],
-        (tag_at, tag_width): (u64, u32),
-        name: Name,
-        into: &mut Contents,
-        bit: u64,
-    ) -> Generated {
-        let (world, terms) = (self.world, self.world.terms);
-        let width = variants.len().next_power_of_two().trailing_zeros().max(1);
-        let choice = self.variable(&format!("{name}.variant"), width, Reading::Unsigned);
-        let last = terms.constant(variants.len().saturating_sub(1) as u128, width);
-        let choice = self.restrict(choice, terms.less_or_equal(choice, last), 0);
-        let (before, was_present) = (into.clone(), self.is_present);
-        for (index, variant) in (0..).zip(variants) {
-            let is_chosen = terms.equal(choice, terms.constant(index, width));
-            self.is_present = terms.and(was_present, is_chosen);
-            let mut own = before.clone();
-            for field in &variant.fields {
-                self.field(field, Name::Field(&name, &variant.name), &mut own, bit)?;
-            }
-            if let Some(tag) = variant.tag.filter(|_| tag_width > 0) {
-                write_bits(
-                    world,
-                    &mut own,
-                    bit + tag_at,
-                    Value::number(terms.constant(tag, tag_width)),
-                );
-            }
-            *into = if index == 0 {
-                own
-            } else {
-                Contents::select(world, is_chosen, &own, into)
-            };
-        }
-        self.is_present = was_present;
-        Ok(())
-    }
-
-    fn pointer(
+impl Generator<'_, '_> {
+    pub(super) fn pointer(
         &mut self,
         pointer: &PointerType,
         capacity_at: Option<u64>,
@@ -287,13 +83,12 @@ impl<'g, 'w> Generator<'g, 'w> {
                 size,
                 text,
                 is_writable: pointer.writable,
+                is_optional: pointer.optional,
+                guess: (pointer.extent == Extent::Arbitrary).then_some(Guess::Start),
             },
             name,
         )?;
         self.is_present = was_present;
-        if let (Extent::Arbitrary, Provenance::Object(id)) = (pointer.extent, address.provenance) {
-            world.guess_edges(id, Guess::Start);
-        }
         write_bits(
             world,
             into,
@@ -348,6 +143,9 @@ impl<'g, 'w> Generator<'g, 'w> {
             _ => self.by_rule(element, is_terminated.then_some(length), name)?,
         };
         let id = world.given(&name.to_string(), element.align, !sequence.is_writable);
+        if let Some(guess) = sequence.guess {
+            world.guess_edges(id, guess);
+        }
         let object = Object::new(world, terms.mul(count, world.word(element.size)), contents);
         let terminator = (text == Some(Text::NulTerminated)).then_some(length);
         self.memory.insert(
@@ -365,6 +163,8 @@ impl<'g, 'w> Generator<'g, 'w> {
             count,
             is_single: matches!(sequence.size, Size::Single),
             is_present: self.is_present,
+            is_optional: sequence.is_optional,
+            guess: sequence.guess,
             length: variable_length,
             text,
         });

@@ -1,0 +1,158 @@
+//! An open loop, and when a position is among those that its invariant stands for. Part of the
+//! trusted checker.
+
+use keq_explore::{Memory, Provenance, World};
+use keq_terms::{Answer, Effort, Model, Term};
+
+use crate::both::Both;
+use crate::compare::{Comparer, Comparison};
+use crate::context::Context;
+use crate::induction::invariant::{Buffer, Filling, Hold, Invariant, Position, Scope};
+use crate::induction::question_deadline;
+use crate::induction::sameness::same_states;
+use crate::inputs::Harness;
+use crate::{ObligationKind, Role};
+
+/// One question to the solver gets at most one in this many parts of the remaining time.
+pub(super) const QUESTION_PARTS: u32 = 3;
+const SMALL_GOAL: usize = 200;
+
+pub(super) fn question_effort(world: &World) -> Effort {
+    Effort::Until(question_deadline(world, QUESTION_PARTS))
+}
+
+pub(super) struct Node {
+    pub scope: Scope,
+    pub entry: Position,
+    pub moving: Both<bool>,
+    pub invariant: Invariant,
+}
+
+impl Node {
+    /// Shows that the position is in the node's set, with this value of the counter.
+    pub fn covers(
+        &self,
+        context: &Context,
+        harness: &Harness,
+        actual: &Position,
+        counter: Term,
+        description: &str,
+    ) -> Result<(), Option<Model>> {
+        let (world, terms) = (&context.world, context.world.terms);
+        let (expected, facts) = self
+            .invariant
+            .fill(
+                world,
+                self.scope,
+                &self.entry,
+                Filling::From(actual, counter),
+            )
+            .ok_or(None)?;
+        let mut obligations = vec![facts];
+        for role in Role::BOTH {
+            match (expected.state(role), actual.state(role)) {
+                (Some(expected), Some(actual)) => {
+                    obligations.extend(same_states(world, expected, actual))
+                }
+                // It had ended at the entry, and an invariant cannot touch it.
+                (None, None) if !self.moving[role] => {}
+                _ => return Err(None),
+            }
+        }
+        obligations.push(self.calls_match(context, harness, actual).ok_or(None)?);
+        if obligations.iter().any(|&goal| world.is_false(goal)) {
+            return Err(None);
+        }
+        // Small questions are far easier one by one than all at once.
+        let mut goals: Vec<_> = obligations
+            .into_iter()
+            .flat_map(|goal| terms.conjuncts(goal))
+            .collect();
+        goals.sort_by_cached_key(|&goal| !terms.size_at_most(&[goal], SMALL_GOAL));
+        let large =
+            goals.split_off(goals.partition_point(|&goal| terms.size_at_most(&[goal], SMALL_GOAL)));
+        for goal in goals.into_iter().chain([terms.all(large)]) {
+            let heading = || actual.heading(ObligationKind::Invariant, description);
+            match context.prove(
+                &[actual.condition],
+                terms.not(goal),
+                question_effort(&context.world),
+                heading,
+            ) {
+                Answer::Unsatisfiable => {}
+                Answer::Satisfiable(model) => return Err(Some(model)),
+                Answer::Unknown(_) => return Err(None),
+            }
+        }
+        Ok(())
+    }
+
+    /// Where both sides move their calls so far must match. Where one does, it must make none.
+    fn calls_match(&self, context: &Context, harness: &Harness, actual: &Position) -> Option<Term> {
+        let terms = context.world.terms;
+        if context.is_alone() {
+            return Some(terms.truth(true));
+        }
+        if !self.moving.is_same() {
+            let role = if self.moving.reference {
+                Role::Reference
+            } else {
+                Role::Candidate
+            };
+            return Some(
+                terms.truth(
+                    self.entry
+                        .state(role)?
+                        .calls
+                        .is_same(&actual.state(role)?.calls),
+                ),
+            );
+        }
+        let nothing = Memory::default();
+        let mut comparer = Comparer {
+            context,
+            harness,
+            memory: Both::twice(&nothing),
+            is_concrete: false,
+            found: Comparison::default(),
+        };
+        comparer.compare_calls(Both::new(
+            &actual.state(Role::Reference)?.calls,
+            &actual.state(Role::Candidate)?.calls,
+        ));
+        let Comparison {
+            mismatches, doubts, ..
+        } = comparer.found;
+        Some(
+            terms.not(
+                terms.any(
+                    mismatches
+                        .iter()
+                        .map(|mismatch| mismatch.when)
+                        .chain(doubts.iter().map(|doubt| doubt.0)),
+                ),
+            ),
+        )
+    }
+
+    /// Whether the invariant takes one of the position's pointers for an arbitrary number.
+    pub fn forgets_a_pointer(&self, world: &World, actual: &Position) -> bool {
+        let slots = self
+            .invariant
+            .slots
+            .iter()
+            .filter(|(_, hold)| *hold == Hold::Anything);
+        let values = actual.values(world, slots.map(|&(slot, _)| slot));
+        let holds_one = |buffer: &Buffer| match *buffer {
+            Buffer::Forgotten { role, object, .. } => actual
+                .object(world, role, object)
+                .is_some_and(|own| own.contents.may_hold_pointers()),
+            _ => false,
+        };
+        values
+            .iter()
+            .flatten()
+            .any(|value| value.provenance != Provenance::None)
+            || self.invariant.buffers.iter().any(holds_one)
+    }
+}

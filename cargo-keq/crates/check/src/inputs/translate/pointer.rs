@@ -1,0 +1,254 @@
+//! Passing a pointer to the reference: to the same memory, to a copy, or to a mirror.
+
+use keq_explore::{Contents, Object, ObjectId, Origin, Provenance, Targets, Value, World};
+use keq_ir::{Mutability, POINTER_BITS};
+use keq_terms::Term;
+
+use crate::bind::{Count, PointerLink, Scalar};
+use crate::inputs::Text;
+use crate::inputs::translate::{Source, Translated, Translator};
+use crate::place::{Name, Place, write_bits};
+
+impl Translator<'_, '_> {
+    pub(super) fn pointer(
+        &mut self,
+        link: &PointerLink,
+        from: Source,
+        into: &mut Contents,
+        bit: u64,
+    ) -> Translated {
+        let (world, terms) = (self.world, self.world.terms);
+        let count = from.place.count(world, &link.sides.candidate.count);
+        let mut address = from
+            .place
+            .plus(link.sides.candidate.address_at)
+            .read(world, POINTER_BITS);
+        let mut is_null = terms.truth(false);
+        if link.is_by_value {
+            address = self.copy(link, from)?;
+        } else if let Some(object) = self.source_of_copy(link, address, from.name) {
+            let place = Place {
+                object: &object,
+                offset: address.bits,
+                bit: 0,
+            };
+            address = self.copy(link, Source { place, ..from })?;
+        } else {
+            let mut targets = Targets::new();
+            for (guard, object) in world.targets(address.provenance) {
+                let inner = Source {
+                    guard: terms.and(from.guard, guard),
+                    ..from
+                };
+                is_null = if object.is_none() { guard } else { is_null };
+                targets.push((
+                    guard,
+                    object
+                        .map(|object| self.target(link, object, address.bits, count, inner))
+                        .transpose()?,
+                ));
+            }
+            address = Value {
+                bits: address.bits,
+                provenance: world.provenance(targets),
+                uninitialised: None,
+            };
+        }
+        write_bits(world, into, bit + link.sides.reference.address_at, address);
+        if let Some(at) = link.sides.reference.capacity_at {
+            let missing = || format!("only the reference can grow `{}`", from.name);
+            let own = from
+                .place
+                .plus(link.sides.candidate.capacity_at.ok_or_else(missing)?);
+            write_bits(world, into, bit + at, own.read(world, POINTER_BITS));
+        }
+        if let (Count::Stored { at, scalar }, Some(count)) = (&link.sides.reference.count, count) {
+            let (length, fits) = Scalar::length().convert(
+                terms,
+                terms.select(is_null, world.word(0), count),
+                scalar,
+            );
+            self.facts.push(world.implies(from.guard, fits));
+            write_bits(
+                world,
+                into,
+                bit.wrapping_add_signed(*at),
+                Value::number(length),
+            );
+        }
+        Ok(())
+    }
+
+    /// The object that the pointer leads into, if the reference needs the elements there in its own
+    /// layout and no caller can see a write: it is a by-value argument, or is borrowed immutably.
+    fn source_of_copy(&mut self, link: &PointerLink, address: Value, name: Name) -> Option<Object> {
+        let (world, Provenance::Object(id)) = (self.world, address.provenance) else {
+            return None;
+        };
+        let (Origin::Given { read_only, .. }, Count::Fixed(count)) =
+            (world.origin(id), &link.sides.candidate.count)
+        else {
+            return None;
+        };
+        let object = self.source.get(world, id).ok()??;
+        let is_argument = self.regions.iter().all(|region| region.object != id);
+        let is_part = world.as_word(object.size) != Some(count * link.candidate_stride);
+        let needs_copy = link
+            .elements
+            .as_ref()
+            .is_some_and(|elements| !elements.keeps_bytes());
+        if needs_copy && is_argument && !self.shared.contains(&id) {
+            self.shared.push(id);
+        } else if needs_copy && read_only && is_part {
+            self.constant_copies.push(copy_id(world, link, name));
+        } else {
+            return None;
+        }
+        Some(object)
+    }
+
+    /// A pointer to a copy of the elements that start at `from`.
+    fn copy(&mut self, link: &PointerLink, from: Source) -> Translated<Value> {
+        let world = self.world;
+        let Count::Fixed(count) = link.sides.candidate.count else {
+            unreachable!("only a fixed number of elements is copied")
+        };
+        let mut contents = Contents::uninitialised();
+        let stride = reference_stride(link);
+        match &link.elements {
+            Some(elements) => self.elements(elements, count, from, &mut contents, 0)?,
+            None => {
+                let start = world
+                    .terms
+                    .add(from.place.offset, world.word(from.place.bit / 8));
+                contents.copy(
+                    world,
+                    world.word(0),
+                    &from.place.object.contents,
+                    start,
+                    world.word(count * stride),
+                );
+            }
+        }
+        let id = copy_id(world, link, from.name);
+        self.memory.insert(
+            world,
+            id,
+            Object::new(world, world.word(count * stride), contents),
+        );
+        Ok(Value::pointer(id, world.word(0)))
+    }
+
+    /// The object that the reference sees in place of `id`.
+    fn target(
+        &mut self,
+        link: &PointerLink,
+        id: ObjectId,
+        offset: Term,
+        count: Option<Term>,
+        from: Source,
+    ) -> Translated<ObjectId> {
+        let (world, name) = (self.world, from.name);
+        let is_input = matches!(world.origin(id), Origin::Given { .. });
+        let is_constant = matches!(world.global(id), Ok(Some((global, _))) if global.mutability == Mutability::Constant);
+        let object = self
+            .source
+            .get(world, id)
+            .ok()
+            .flatten()
+            .filter(|_| is_input || is_constant);
+        let object = object.ok_or_else(|| {
+            format!("`{name}` points to memory that is neither an argument nor a constant")
+        })?;
+        let region = self.regions.iter().position(|region| region.object == id);
+        let is_whole = |index: &usize| {
+            let region = &self.regions[*index];
+            let stride = link.candidate_stride;
+            world.as_word(offset) == Some(0)
+                && region.element.size == stride
+                && count.is_none_or(|count| count == region.count)
+        };
+        let whole_region = region.filter(is_whole);
+        if link.needs_terminator && is_input {
+            self.terminate(whole_region, id, &object);
+        }
+        let Some(elements) = link
+            .elements
+            .as_ref()
+            .filter(|elements| !elements.keeps_bytes())
+        else {
+            self.share(id);
+            return Ok(id);
+        };
+        let index = whole_region.ok_or_else(|| {
+            format!("`{name}` is a part of an argument, and the reference lays it out differently")
+        })?;
+        if self.mirrors.iter().any(|mirror| mirror.region == index) {
+            return Err(passed_twice(name));
+        }
+        let outer = self.unterminated.len();
+        let mirror = self.mirror(index, elements, link.copy_align, &object, from.guard)?;
+        for (_, is_inner) in &mut self.unterminated[outer..] {
+            *is_inner = true;
+        }
+        Ok(mirror)
+    }
+
+    /// A mirror would miss the writes that reach its region by another way.
+    pub fn check_aliases(&self) -> Translated {
+        let mut mirrored = self
+            .mirrors
+            .iter()
+            .map(|mirror| &self.regions[mirror.region]);
+        match mirrored.find(|region| self.shared.contains(&region.object)) {
+            Some(region) => Err(passed_twice(Name::Root(&region.name))),
+            None => Ok(()),
+        }
+    }
+
+    fn share(&mut self, id: ObjectId) {
+        if !self.shared.contains(&id) {
+            self.shared.push(id);
+            let object = self.source.get(self.world, id).ok().flatten();
+            let inner = object.map(|object| object.contents.pointees(self.world));
+            inner.into_iter().flatten().for_each(|id| self.share(id));
+        }
+    }
+
+    /// Lets the reference see the NUL that a string was made with, just past the candidate's view.
+    fn terminate(&mut self, region: Option<usize>, id: ObjectId, object: &Object) {
+        let Some(index) = region else { return };
+        match self.regions[index].text {
+            Some(Text::Utf8 {
+                is_terminated: true,
+            }) => {
+                let size = self.world.terms.add(object.size, self.world.word(1));
+                self.memory.insert(
+                    self.world,
+                    id,
+                    Object {
+                        size,
+                        terminator: Some(object.size),
+                        ..object.clone()
+                    },
+                );
+            }
+            Some(Text::Utf8 {
+                is_terminated: false,
+            }) => self.unterminated.push((index, false)),
+            _ => {}
+        }
+    }
+}
+
+fn passed_twice(name: Name) -> String {
+    format!("`{name}` is passed twice, and the reference lays it out differently")
+}
+
+fn reference_stride(link: &PointerLink) -> u64 {
+    (link.elements.as_ref()).map_or(link.candidate_stride, |elements| elements.strides.reference)
+}
+
+fn copy_id(world: &World, link: &PointerLink, name: Name) -> ObjectId {
+    world.given(&format!("a copy of {name}"), link.copy_align, false)
+}
