@@ -5,6 +5,7 @@
 
 pub mod csmith;
 mod differential;
+pub mod fuzz;
 pub mod generated;
 pub mod mutants;
 pub mod operators;

@@ -4,7 +4,7 @@
 use std::process::ExitCode;
 
 use clap::Parser;
-use keq_campaigns::{Plan, Result, Tally, Tool, csmith, generated, mutants, operators, rust};
+use keq_campaigns::{Plan, Result, Tally, Tool, csmith, fuzz, generated, mutants, operators, rust};
 
 /// Hunts for wrong answers in `cargo keq`
 #[derive(Parser)]
@@ -36,6 +36,8 @@ enum Campaign {
     Rust(Plan),
     /// Operators, casts, intrinsics and libc models on boundary values, against native runs
     Operators(Plan),
+    /// Damaged text for one of our parsers, which must neither panic nor hang
+    Fuzz(fuzz::Options),
 }
 
 impl Campaign {
@@ -47,6 +49,7 @@ impl Campaign {
             Self::Csmith(options) => csmith::run(&options),
             Self::Rust(plan) => rust::run(&plan),
             Self::Operators(plan) => operators::run(&plan),
+            Self::Fuzz(options) => fuzz::run(&options),
         }
     }
 }

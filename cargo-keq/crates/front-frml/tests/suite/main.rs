@@ -1,7 +1,6 @@
 //! The front end, from source text to runs of the interpreter.
 
 mod errors;
-mod fuzz;
 mod meaning;
 mod obligations;
 

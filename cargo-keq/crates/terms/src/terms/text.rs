@@ -149,6 +149,10 @@ fn write(store: &Store, root: Term) -> Option<String> {
             statements.push(format!("{label} = {text}"));
             text = label;
         }
+        // Keeping these would take memory by the square of the depth.
+        for operand in node.operands.iter().filter(|it| uses[it] == 1) {
+            texts.remove(operand);
+        }
         texts.insert(term, text);
     }
     statements.push(texts.remove(&root)?);
