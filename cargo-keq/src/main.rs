@@ -21,11 +21,12 @@ mod report;
 mod source;
 mod status;
 
+use std::io;
 use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::cli::{Command, Invocation};
+use crate::cli::{Command, Invocation, Keq};
 use crate::console::Console;
 use crate::engine::Engine;
 use crate::status::Status;
@@ -34,45 +35,48 @@ fn main() -> ExitCode {
     if let Some(status) = keq_front_rust::serve_as_rustc_wrapper() {
         return status;
     }
-    let Invocation::Keq(keq) = Invocation::parse() else {
-        return work();
+    // SAFETY: installs no handler. A write beyond `ulimit -f` then fails as on a full disk.
+    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+    let ended = match Invocation::parse() {
+        Invocation::Keq(keq) => keq_limits::with_deep_stack(|| run(&keq)),
+        _ => work().map(|()| ExitCode::SUCCESS),
     };
+    ended.unwrap_or_else(|error| {
+        eprintln!("error: {error}");
+        Status::Error.into()
+    })
+}
+
+fn run(keq: &Keq) -> ExitCode {
     let console = Console::new(&keq.output);
     let suited = keq.gate.suit(keq.command.as_ref()).map_err(Into::into);
-    if let Err(error) = migrate::check_flags(&keq)
-        .and_then(|()| report::begin(&keq))
+    if let Err(error) = migrate::check_flags(keq)
+        .and_then(|()| report::begin(keq))
         .and(suited)
     {
         console.error(&error);
         return Status::Error.into();
     }
     let status = match &keq.command {
-        None => commands::prove(&keq, &keq.filters, console).map(ExitCode::from),
-        Some(Command::List { filters }) => commands::list(&keq, filters, console).map(Into::into),
-        Some(Command::Build(flags)) => commands::build(&keq, flags, console),
-        Some(Command::Merge(flags)) => gate::merge(&keq, flags, console).map(ExitCode::from),
-        Some(Command::Compare(asked)) => loose::compare(&keq, asked, console).map(Into::into),
-        Some(Command::Verify(asked)) => loose::verify(&keq, asked, console).map(Into::into),
-        Some(Command::Migrate(command)) => command.run(&keq, console).map(ExitCode::from),
+        None => commands::prove(keq, &keq.filters, console).map(ExitCode::from),
+        Some(Command::List { filters }) => commands::list(keq, filters, console).map(Into::into),
+        Some(Command::Build(flags)) => commands::build(keq, flags, console),
+        Some(Command::Merge(flags)) => gate::merge(keq, flags, console).map(ExitCode::from),
+        Some(Command::Compare(asked)) => loose::compare(keq, asked, console).map(Into::into),
+        Some(Command::Verify(asked)) => loose::verify(keq, asked, console).map(Into::into),
+        Some(Command::Migrate(command)) => command.run(keq, console).map(ExitCode::from),
         Some(Command::Doctor) => doctor::examine(console).map(ExitCode::from),
     };
     status.unwrap_or_else(|error| {
         console.error(&error);
-        report::abandon(&keq, console, &error);
+        report::abandon(keq, console, &error);
         Status::Error.into()
     })
 }
 
-fn work() -> ExitCode {
-    let served = pool::serve(|| {
+fn work() -> io::Result<()> {
+    pool::serve(|| {
         let mut engine = Engine::default();
         move |job, clock: &pool::Clock| engine.run(&job, clock)
-    });
-    match served {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("{error}");
-            Status::Error.into()
-        }
-    }
+    })
 }

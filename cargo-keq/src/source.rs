@@ -36,7 +36,9 @@ impl Language {
     /// The language of a file with this name.
     pub fn of(file: &Path) -> Option<Self> {
         let extension = file.extension()?;
-        let known = EXTENSIONS.iter().find(|(known, _)| extension == *known);
+        let known = EXTENSIONS
+            .iter()
+            .find(|(known, _)| extension.eq_ignore_ascii_case(known));
         known.map(|&(_, language)| language)
     }
 

@@ -42,3 +42,55 @@ fn limit_within(
     }
     (groups.iter()).try_for_each(|it| limit_within(it.stream(), what, brackets + 1, operators))
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::Use;
+
+    /// What is said about an option and a parameter's type. The stack is less than rustc's.
+    fn answer(condition: String, ty: String) -> Result<(), String> {
+        let expand = move || {
+            let options = format!("\"a.c\", requires = {condition}").parse().unwrap();
+            let function = format!("fn f(x: {ty}) {{}}").parse().unwrap();
+            let found = Use::parse(options, &function).map_err(|error| error.to_string())?;
+            assert!(!found.entries("entry".into(), None).is_empty());
+            Ok(())
+        };
+        let thread = std::thread::Builder::new().stack_size(6 << 20);
+        thread.spawn(expand).unwrap().join().unwrap()
+    }
+
+    #[test]
+    fn every_way_to_nest_is_taken_up_to_a_limit_and_refused_beyond_it() {
+        for (is_type, open, close) in [
+            (false, "(", ")"),
+            (false, "{", "}"),
+            (false, "!", ""),
+            (false, "&", ""),
+            (false, "|| ", ""),
+            (false, "return ", ""),
+            (false, "x = ", ""),
+            (false, "x + ", ""),
+            (false, "", ".y()"),
+            (false, "if ", " {}"),
+            (true, "&", ""),
+            (true, "A<u8, ", ">"),
+            (true, "fn() -> ", ""),
+            (true, "[", "]"),
+        ] {
+            let at = |depth: usize| {
+                let nested = [open.repeat(depth), "x".into(), close.repeat(depth)].concat();
+                match is_type {
+                    true => answer("x".into(), nested),
+                    false => answer(nested, "u8".into()),
+                }
+            };
+            let deepest = Vec::from_iter(0..600).partition_point(|&depth| at(depth).is_ok());
+            assert!(deepest > 60, "{open}{close}: {:?}", at(deepest));
+            assert!(
+                at(5000).unwrap_err().contains("cannot have"),
+                "{open}{close}"
+            );
+        }
+    }
+}

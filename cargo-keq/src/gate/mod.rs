@@ -13,8 +13,8 @@ mod record;
 mod selection;
 
 use std::collections::VecDeque;
+use std::io;
 use std::path::Path;
-use std::{fs, io};
 
 use keq_front_c::Meanings;
 use keq_front_rust::Collection;
@@ -139,7 +139,6 @@ impl GateFlags {
 
 /// A stored file's text, without the mark that some editors put first.
 fn read_text(path: &Path) -> io::Result<String> {
-    Ok(fs::read_to_string(path)?
-        .trim_start_matches('\u{feff}')
-        .to_owned())
+    let text = String::from_utf8(keq_limits::read(path)?).map_err(io::Error::other)?;
+    Ok(text.trim_start_matches('\u{feff}').to_owned())
 }

@@ -99,7 +99,9 @@ fn prepare(keq: &Keq, workshop: &Workshop, sides: &[Wanted; 2]) -> SetUp<Prepare
                 [c, module]
             }
             _ => thread::scope(|scope| {
-                let first = scope.spawn(|| workshop.source(&sides[0], None));
+                let first = keq_limits::deep_thread()
+                    .spawn_scoped(scope, || workshop.source(&sides[0], None))
+                    .map_err(|cause| problem(format!("cannot start a thread: {cause}"), None))?;
                 let second = workshop.source(&sides[1], None);
                 let first = first
                     .join()

@@ -1,5 +1,6 @@
 //! From a loose file to a [`Source`], in each language.
 
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
 use std::{env, fs, thread};
@@ -88,9 +89,14 @@ impl<'a> Workshop<'a> {
 
     /// Fails unless each file is there, and each flag has a file to apply to.
     pub fn check(&self, files: &[(&str, Language)]) -> SetUp<()> {
-        if let Some((file, _)) = files.iter().find(|(file, _)| !Path::new(file).is_file()) {
-            let help = format!("the path starts at {}", self.root.display());
-            return Err(problem(format!("no such file: {file}"), Some(help)));
+        for (file, _) in files {
+            keq_limits::check_source(file.as_ref()).map_err(|cause| match cause.kind() {
+                ErrorKind::NotFound => {
+                    let help = format!("the path starts at {}", self.root.display());
+                    problem(format!("no such file: {file}"), Some(help))
+                }
+                _ => problem(format!("cannot read {file}: {cause}"), None),
+            })?;
         }
         let flags = self.flags;
         let for_c = [

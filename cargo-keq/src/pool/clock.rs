@@ -90,7 +90,7 @@ mod tests {
         clock.stopped(|| ());
         clock.running(|| clock.stopped(|| clock.stopped(|| ())));
         drop(clock);
-        let running = protocol::receive(theirs).map(|event| matches!(event, Event::Proving));
+        let running = protocol::events(theirs).map(|event| matches!(event, Event::Proving));
         assert_eq!(Vec::from_iter(running), [true, false, true, false]);
     }
 }

@@ -24,8 +24,19 @@ pub fn send(mut socket: &UnixStream, message: &impl Serialize) -> io::Result<()>
     socket.write_all(&line)
 }
 
-/// The messages that arrive, until the socket closes or one is cut short.
-pub fn receive<T: DeserializeOwned>(socket: UnixStream) -> impl Iterator<Item = T> {
-    let lines = BufReader::new(socket).lines();
-    lines.map_while(|line| serde_json::from_str(&line.ok()?).ok())
+/// The lines that arrive, until the socket closes.
+pub fn lines(socket: UnixStream) -> impl Iterator<Item = String> {
+    BufReader::new(socket).lines().map_while(Result::ok)
+}
+
+/// The events that arrive, until the socket closes or one is cut short.
+pub fn events(socket: UnixStream) -> impl Iterator<Item = Event> {
+    lines(socket).map_while(|line| parse(&line).ok())
+}
+
+pub fn parse<T: DeserializeOwned>(json: &str) -> serde_json::Result<T> {
+    let mut reader = serde_json::Deserializer::from_str(json);
+    // Types and their values nest more deeply than the default limit allows.
+    reader.disable_recursion_limit();
+    T::deserialize(&mut reader)
 }

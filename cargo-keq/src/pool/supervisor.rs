@@ -93,7 +93,7 @@ impl Supervisor {
             last_tick = now;
             match event {
                 Ok(Event::Done(answer)) => {
-                    return serde_json::from_str(&answer).map_err(|_| Failure::Died);
+                    return protocol::parse(&answer).map_err(|_| Failure::Died);
                 }
                 Ok(event) => (proving, last_event) = (matches!(event, Event::Proving), now),
                 Err(RecvTimeoutError::Timeout) => {}
@@ -136,6 +136,11 @@ impl Supervisor {
                 format!("a worker process could not be started: {error}"),
                 Vec::new(),
             ),
+            Failure::Died if remains.lacked_memory() => (
+                Cause::Timeout,
+                "the system gave its worker process no more memory".to_owned(),
+                vec!["raise `ulimit -v`, or prove fewer pairs at once with `-j`".to_owned()],
+            ),
             Failure::Died if remains.was_killed() => (
                 Cause::Timeout,
                 "its worker process was killed".to_owned(),
@@ -164,6 +169,12 @@ impl Remains {
     fn was_killed(&self) -> bool {
         let signal = self.status.and_then(|status| status.signal());
         matches!(signal, Some(libc::SIGKILL | libc::SIGTERM))
+    }
+
+    /// By the last words of Rust, C++, Z3 and LLVM.
+    fn lacked_memory(&self) -> bool {
+        let words = ["memory allocation of ", "bad_alloc", "out of memory"];
+        words.iter().any(|it| self.output.contains(it))
     }
 
     fn headline(&self) -> String {
@@ -196,7 +207,7 @@ impl Worker {
             .spawn()?;
 
         let (sender, events) = mpsc::channel();
-        thread::spawn(move || protocol::receive(incoming).try_for_each(|it| sender.send(it)));
+        thread::spawn(move || protocol::events(incoming).try_for_each(|it| sender.send(it)));
         let (sender, output) = mpsc::channel();
         thread::spawn(move || {
             let mut bytes = Vec::new();

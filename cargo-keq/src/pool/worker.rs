@@ -13,26 +13,24 @@ use serde::de::DeserializeOwned;
 use super::clock::Clock;
 use super::protocol::{self, Event};
 
-/// Terms and call stacks are walked recursively. Pages that are never touched cost nothing.
-const STACK_BYTES: usize = 1 << 30;
-
 /// Does the jobs that arrive on standard input, with the handler that `start` makes.
 pub fn serve<Job, Answer, Handler>(
     start: impl FnOnce() -> Handler + Send + 'static,
 ) -> io::Result<()>
 where
-    Job: DeserializeOwned + Send + 'static,
+    Job: DeserializeOwned,
     Answer: Serialize,
     Handler: FnMut(Job, &Clock) -> Answer,
 {
     let socket = take_standard_input()?;
+    // This fails if no supervisor started us, and then the process group is not ours to end.
     socket.peer_addr()?;
     let incoming = socket.try_clone()?;
     let (sender, jobs) = mpsc::channel();
 
     // The socket closes however the supervisor ends, even by SIGKILL, and this thread is never busy.
     thread::spawn(move || {
-        for job in protocol::receive(incoming) {
+        for job in protocol::lines(incoming) {
             let _ = sender.send(job);
         }
         // SAFETY: takes no pointer. The supervisor made this process the leader of its own group,
@@ -40,12 +38,11 @@ where
         unsafe { libc::killpg(libc::getpid(), libc::SIGKILL) };
     });
 
-    let engine = thread::Builder::new().stack_size(STACK_BYTES);
-    let engine = engine.spawn(move || {
+    let engine = keq_limits::deep_thread().spawn(move || {
         let mut handler = start();
         let clock = Clock::new(socket.try_clone()?);
         jobs.into_iter().try_for_each(|job| {
-            let answer = serde_json::to_string(&handler(job, &clock))?;
+            let answer = serde_json::to_string(&handler(protocol::parse(&job)?, &clock))?;
             protocol::send(&socket, &Event::Done(answer))
         })
     })?;

@@ -41,7 +41,7 @@ impl Database {
             path: path.to_owned(),
             cause,
         };
-        let bytes = std::fs::read(path).map_err(Error::io("read", path))?;
+        let bytes = keq_limits::read(path).map_err(Error::io("read", path))?;
         let text = String::from_utf8_lossy(&bytes);
         let entries: Vec<Entry> = serde_json::from_str(text.trim_start_matches('\u{feff}'))
             .map_err(|error| malformed(error.to_string()))?;

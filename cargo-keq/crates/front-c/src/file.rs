@@ -1,6 +1,6 @@
 //! One of the user's files, and compiling a generated file that includes it.
 
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -38,7 +38,10 @@ impl CFile {
             (directory.map_err(Error::io("find", name))?.components()).collect();
         let path: PathBuf = directory.join(name).components().collect();
         let name = path.strip_prefix(&directory).unwrap_or(name);
-        if !path.is_file() {
+        if let Err(cause) = keq_limits::check_source(&path) {
+            if cause.kind() != ErrorKind::NotFound {
+                return Err(Error::io("read", name)(cause));
+            }
             let siblings = path.parent().and_then(|parent| parent.read_dir().ok());
             let siblings = (siblings.into_iter().flatten().flatten())
                 .map(|entry| entry.file_name().to_string_lossy().into_owned());

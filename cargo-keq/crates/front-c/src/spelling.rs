@@ -8,6 +8,9 @@ pub(crate) type DebugType<'c> = Option<Node<'c>>;
 /// Stands for the tag of a type that has none.
 const UNNAMED: &str = "(unnamed)";
 
+/// A type is written as one without a name from this many pointers, arrays and qualifiers on.
+const MOST_LAYERS: usize = 200;
+
 /// The element counts of an array type, outermost first; `None` where one is not a constant.
 pub(crate) fn dimensions(array: &Fields<'_>) -> Vec<Option<u64>> {
     let ranges = array.node("elements").map(Node::items).unwrap_or_default();
@@ -35,7 +38,7 @@ pub(crate) fn parameter_list(mut parameters: Vec<String>, is_variadic: bool) -> 
 
 /// A declaration that gives `declarator` the type; the type's name if that is empty.
 pub(crate) fn declare(ty: DebugType<'_>, declarator: &str) -> String {
-    qualified(ty, "", declarator)
+    qualified(ty, "", declarator, 0)
 }
 
 /// Whether clang can read back what [`declare`] wrote.
@@ -43,7 +46,7 @@ pub(crate) fn is_writable(declaration: &str) -> bool {
     !declaration.contains(UNNAMED) && !declaration.contains("__va_list_tag")
 }
 
-fn qualified(ty: DebugType<'_>, qualifiers: &str, declarator: &str) -> String {
+fn qualified(ty: DebugType<'_>, qualifiers: &str, declarator: &str, layers: usize) -> String {
     let named = |name: &str| {
         format!("{qualifiers}{name} {declarator}")
             .trim_end()
@@ -52,6 +55,11 @@ fn qualified(ty: DebugType<'_>, qualifiers: &str, declarator: &str) -> String {
     let Some(fields) = ty.map(Node::fields) else {
         return named("void");
     };
+    if layers > MOST_LAYERS {
+        return named(UNNAMED);
+    }
+    let inner =
+        |ty, qualifiers: &str, declarator: &str| qualified(ty, qualifiers, declarator, layers + 1);
     let base = fields.node("baseType");
     let name = fields.string("name").unwrap_or_else(|| UNNAMED.to_owned());
     let grouped = if declarator.starts_with('*') {
@@ -59,14 +67,14 @@ fn qualified(ty: DebugType<'_>, qualifiers: &str, declarator: &str) -> String {
     } else {
         declarator.to_owned()
     };
-    let with = |qualifier: &str| qualified(base, &format!("{qualifiers}{qualifier} "), declarator);
+    let with = |qualifier: &str| inner(base, &format!("{qualifiers}{qualifier} "), declarator);
     match fields.get("tag").unwrap_or_default() {
         "DW_TAG_const_type" => with("const"),
         "DW_TAG_volatile_type" => with("volatile"),
         "DW_TAG_atomic_type" => with("_Atomic"),
         // C89 has no such word, and it does not change what a type holds.
-        "DW_TAG_restrict_type" => qualified(base, qualifiers, declarator),
-        "DW_TAG_pointer_type" => declare(base, format!("*{qualifiers}{declarator}").trim_end()),
+        "DW_TAG_restrict_type" => inner(base, qualifiers, declarator),
+        "DW_TAG_pointer_type" => inner(base, "", format!("*{qualifiers}{declarator}").trim_end()),
         "DW_TAG_structure_type" => named(&format!("struct {name}")),
         "DW_TAG_union_type" => named(&format!("union {name}")),
         "DW_TAG_enumeration_type" => named(&format!("enum {name}")),
@@ -74,13 +82,13 @@ fn qualified(ty: DebugType<'_>, qualifiers: &str, declarator: &str) -> String {
             let counts: String = (dimensions(&fields).into_iter())
                 .map(|count| count.map_or("[]".to_owned(), |count| format!("[{count}]")))
                 .collect();
-            qualified(base, qualifiers, &format!("{grouped}{counts}"))
+            inner(base, qualifiers, &format!("{grouped}{counts}"))
         }
         _ if fields.get("types").is_some() => {
             let (types, is_variadic) = function_types(&fields);
-            let parameters = types[1..].iter().map(|&one| declare(one, "")).collect();
+            let parameters = types[1..].iter().map(|&one| inner(one, "", "")).collect();
             let parameters = parameter_list(parameters, is_variadic);
-            declare(types[0], &format!("{grouped}{parameters}"))
+            inner(types[0], "", &format!("{grouped}{parameters}"))
         }
         _ if name == "complex" => match fields.number("size") {
             Some(64) => named("_Complex float"),

@@ -10,10 +10,13 @@ use crate::spelling::{DebugType, declare, dimensions};
 /// A program's structs may all point to each other. After so many types, no further pointer within
 /// a pointee is followed.
 const TYPE_BUDGET: usize = 2000;
+/// A type with more parts, or with parts that lie deeper, is opaque as a whole.
+const MOST_PARTS: usize = 20_000;
+const MOST_NESTING: usize = 100;
 
 /// The type with its layout.
 pub(crate) fn describe(ty: DebugType<'_>) -> Arc<Type> {
-    Describer::default().describe(ty)
+    Describer::default().whole(ty)
 }
 
 #[derive(Default)]
@@ -22,6 +25,9 @@ struct Describer<'c> {
     enclosing: Vec<Node<'c>>,
     pointer_depth: usize,
     described: usize,
+    nesting: usize,
+    /// Whether a part of the current [`Self::whole`] was left out, so that its layout is in doubt.
+    is_cut: bool,
 }
 
 fn layout(size: u64, align: u64, kind: TypeKind) -> Type {
@@ -68,6 +74,27 @@ pub(crate) fn is_pointer(ty: DebugType<'_>) -> bool {
 }
 
 impl<'c> Describer<'c> {
+    /// A type that is no part of another's layout: a parameter's, or a pointee's.
+    fn whole(&mut self, ty: DebugType<'c>) -> Arc<Type> {
+        let was_cut = std::mem::take(&mut self.is_cut);
+        let described = self.describe(ty);
+        if !std::mem::replace(&mut self.is_cut, was_cut) {
+            return described;
+        }
+        let size = layers(ty).map(|it| bytes(&it, "size")).find(|&it| it > 0);
+        let what = format!("a type of over {MOST_PARTS} parts or {MOST_NESTING} levels");
+        Arc::new(Type {
+            name: described.name.clone(),
+            ..opaque(size.unwrap_or(0), &what)
+        })
+    }
+
+    /// Whether what lies so many levels further down is left out.
+    fn cuts(&mut self, levels: usize) -> bool {
+        self.is_cut |= self.nesting + levels > MOST_NESTING || self.described > MOST_PARTS;
+        self.is_cut
+    }
+
     fn describe(&mut self, ty: DebugType<'c>) -> Arc<Type> {
         self.described += 1;
         Arc::new(Type {
@@ -77,11 +104,12 @@ impl<'c> Describer<'c> {
     }
 
     fn unnamed(&mut self, ty: DebugType<'c>) -> Type {
-        let Some(node) = ty else {
+        let Some(node) = ty.filter(|_| !self.cuts(1)) else {
             return layout(0, 1, TypeKind::Void);
         };
         let fields = node.fields();
         let (base, size) = (fields.node("baseType"), bytes(&fields, "size"));
+        self.nesting += 1;
         let mut described = match fields.get("tag").unwrap_or_default() {
             "DW_TAG_typedef"
             | "DW_TAG_const_type"
@@ -96,6 +124,7 @@ impl<'c> Describer<'c> {
             "DW_TAG_structure_type" | "DW_TAG_union_type" => self.record(node, &fields),
             _ => basic(&fields),
         };
+        self.nesting -= 1;
         described.align = described.align.max(bytes(&fields, "align"));
         described
     }
@@ -112,7 +141,7 @@ impl<'c> Describer<'c> {
                 ..opaque(0, "a type that is nested too deeply")
             })
         } else {
-            self.describe(target)
+            self.whole(target)
         };
         self.pointer_depth -= 1;
         let kind = TypeKind::Pointer(PointerType {
@@ -127,6 +156,9 @@ impl<'c> Describer<'c> {
     }
 
     fn array(&mut self, innermost: DebugType<'c>, counts: &[Option<u64>]) -> Type {
+        if self.cuts(counts.len()) {
+            return layout(0, 1, TypeKind::Void);
+        }
         let mut element = self.describe(innermost);
         let mut suffix = String::new();
         for (depth, count) in counts.iter().enumerate().rev() {

@@ -63,6 +63,10 @@ pub fn tokens<'t>(path: &str, text: &'t str) -> Result<Vec<Token<'t>>, Error> {
     }
 }
 
+fn ends_line(character: char) -> bool {
+    matches!(character, '\n' | '\r')
+}
+
 struct Lexer<'t> {
     rest: &'t str,
     /// Where the rest starts. A column is a character.
@@ -72,13 +76,13 @@ struct Lexer<'t> {
 impl<'t> Lexer<'t> {
     fn take(&mut self, bytes: usize) -> &'t str {
         let (taken, rest) = self.rest.split_at(bytes);
-        self.rest = rest;
-        for character in taken.chars() {
+        for (at, character) in taken.char_indices() {
             self.span.column += 1;
-            if character == '\n' {
+            if ends_line(character) && !self.rest[at..].starts_with("\r\n") {
                 (self.span.line, self.span.column) = (self.span.line + 1, 1);
             }
         }
+        self.rest = rest;
         taken
     }
 
@@ -90,7 +94,7 @@ impl<'t> Lexer<'t> {
         loop {
             self.take_while(char::is_whitespace);
             if self.rest.starts_with("//") {
-                self.take_while(|character| character != '\n');
+                self.take_while(|character| !ends_line(character));
             } else if let Some(comment) = self.rest.strip_prefix("/*") {
                 let unclosed = || Error::at(&self.span, "this comment has no `*/`");
                 self.take("/**/".len() + comment.find("*/").ok_or_else(unclosed)?);

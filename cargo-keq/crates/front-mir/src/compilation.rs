@@ -31,7 +31,8 @@ fn unreadable(path: &Path, cause: impl Display) -> Unsupported {
 }
 
 fn read_text(path: &Path) -> Result<String> {
-    std::fs::read_to_string(path).map_err(|cause| unreadable(path, cause))
+    let bytes = keq_limits::read(path).map_err(|cause| unreadable(path, cause))?;
+    String::from_utf8(bytes).map_err(|cause| unreadable(path, cause))
 }
 
 fn cached<T>(cell: &OnceCell<Result<T>>, read: impl FnOnce() -> Result<T>) -> Result<&T> {

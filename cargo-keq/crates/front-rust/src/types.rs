@@ -21,6 +21,7 @@ pub use standard::{byte, is_marker};
 
 /// Shared parts are repeated when a type is sent to a worker, so its size as a tree is limited.
 const MOST_PARTS: usize = 20_000;
+const MOST_NESTING: usize = 100;
 
 pub struct Types<'a> {
     info: &'a DebugInfo,
@@ -61,7 +62,9 @@ impl<'a> Types<'a> {
                 .iter_mut()
                 .for_each(|open| open.is_cut = true);
             self.with_kind(node, opaque("a recursive type"), 1)?
-        } else if self.open.iter().map(|open| open.parts).sum::<usize>() > MOST_PARTS {
+        } else if self.open.len() > MOST_NESTING
+            || self.open.iter().map(|open| open.parts).sum::<usize>() > MOST_PARTS
+        {
             self.open.iter_mut().for_each(|open| open.is_cut = true);
             self.with_kind(node, opaque("a part of a very large type"), 1)?
         } else {

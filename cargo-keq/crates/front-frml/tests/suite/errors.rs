@@ -119,9 +119,9 @@ fn how_a_file_was_saved_changes_nothing() {
     let clean = "fn f(x: Int) { // caf\n assert 1 / x > 0; /* a\nb */\n}\n";
     let saved =
         b"\xef\xbb\xbffn f(x: Int) { // caf\xe9\r\n\tassert 1 / x > 0; /* \xe0\r\nb */\r\n}\r\n";
-    let [clean, saved] =
-        [clean, &String::from_utf8_lossy(saved)].map(|text| format!("{:?}", lowered(text)));
-    assert_eq!(clean, saved);
+    let code = |text: &str| format!("{:?}", lowered(text));
+    assert_eq!(code(&String::from_utf8_lossy(saved)), code(clean));
+    assert_eq!(code(&clean.replace('\n', "\r")), code(clean));
 }
 
 #[test]

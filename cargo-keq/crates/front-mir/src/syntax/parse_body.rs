@@ -243,3 +243,28 @@ fn unlocated(statements: Vec<Statement>, terminator: Terminator) -> Block {
         terminator: nowhere(terminator),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use super::{Dialect, Spans};
+    use crate::syntax::ty::Origin;
+
+    #[test]
+    fn numbers_that_rustc_cannot_have_written_are_refused() {
+        let is_read = |lines: &str| {
+            let end = "bb0: {\nreturn; // bb0[0]: scope 0 at a.rs:1:1: 1:2\n    }\n}\n";
+            let text = format!("() -> () {{\n{lines}\n{end}");
+            let mut spans = Spans::new(Path::new(""));
+            Dialect::of(Origin::Definition)
+                .body(&text, &mut spans)
+                .is_some()
+        };
+        let declared = |local| format!("let _{local}: u8; // in scope 0 at a.rs:1:1: 1:2");
+        assert!(is_read(&declared(1)) && is_read("scope 1 {\nscope 2 {"));
+        assert!(!is_read(&declared(u64::MAX)));
+        assert!(!is_read("scope 4000000000 {"));
+        assert!(!is_read("scope 1 {\nscope 1 {"));
+    }
+}

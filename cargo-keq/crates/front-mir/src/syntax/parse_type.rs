@@ -340,6 +340,19 @@ mod tests {
     }
 
     #[test]
+    fn what_lies_too_deep_is_kept_as_text() {
+        let references = "&".repeat(100_000) + "u8";
+        let ty = read(&references);
+        let innermost = std::iter::successors(Some(&ty), |it| it.pointee())
+            .enumerate()
+            .last();
+        assert!(matches!(
+            innermost,
+            Some((super::MOST_NESTING, Ty::Other(_)))
+        ));
+    }
+
+    #[test]
     fn a_name_belongs_to_the_outer_signature() {
         let Ty::FnItem(signature, path) = read("fn(u8) -> fn(u8) -> u8 {m::<impl u8>::pick}")
         else {

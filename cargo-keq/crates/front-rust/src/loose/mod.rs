@@ -5,6 +5,7 @@
 //! paths are mapped back, so every position is the original's. No cargo and no macro is needed.
 
 mod arguments;
+mod depth;
 mod made;
 mod tree;
 

@@ -77,15 +77,20 @@ struct Scope {
 }
 
 /// `path` without `.` and `..`, which the copy could not follow through folders that it lacks.
-fn normalised(path: &Path) -> PathBuf {
+fn normalised(path: &Path) -> Result<PathBuf, Error> {
     let mut normal = PathBuf::new();
     for component in path.components() {
         match component {
+            // In the copy it is a plain folder, so another file would be found.
+            Component::ParentDir if normal.is_symlink() => {
+                let why = format!("it goes up from the link {}", normal.display());
+                return Err(Error::unreadable(path, why));
+            }
             Component::ParentDir => _ = normal.pop(),
             other => normal.push(other),
         }
     }
-    normal
+    Ok(normal)
 }
 
 fn conditions(attributes: &[Attribute]) -> impl Iterator<Item = Attribute> {
@@ -117,7 +122,9 @@ fn is_for_tests(attributes: &[Attribute]) -> bool {
 impl LooseFile {
     /// Reads the file, and the modules that it declares.
     pub fn read(path: &Path) -> Result<Self, Error> {
-        let root = normalised(&std::path::absolute(path).map_err(Error::io("find", path))?);
+        let folder = Path::new(".").join(path).with_file_name("").canonicalize();
+        let root =
+            (folder.map_err(Error::io("find", path))?).join(path.file_name().unwrap_or_default());
         let mut file = Self {
             root: root.clone(),
             ..Self::default()
@@ -135,19 +142,20 @@ impl LooseFile {
     }
 
     fn add_file(&mut self, path: &Path, directory: &Path, names: Vec<String>) -> Result<(), Error> {
+        keq_limits::check_source(path).map_err(Error::io("read", path))?;
         let bytes = files::read(path)?;
         let text = String::from_utf8_lossy(&bytes);
         let mut text = text.trim_start_matches('\u{feff}').to_owned();
         if text.starts_with("#!/") {
             text.replace_range(..2, "//");
         }
-        let syntax = syn::parse_file(&text).map_err(|error| {
+        let syntax = super::depth::parse_file(&text).map_err(|error| {
             let start = error.span().start();
             let place = format!("{}:{}:{}", path.display(), start.line, start.column + 1);
             Error::Pair(format!("{place}: {error}"))
         })?;
         let folder = path.parent().unwrap_or(path);
-        self.add_included(syntax.to_token_stream(), folder);
+        self.add_included(syntax.to_token_stream(), folder)?;
         // The last line may end in a comment.
         text.push('\n');
         let scope = Scope {
@@ -160,7 +168,7 @@ impl LooseFile {
         self.add_items(&syntax.items, &scope)
     }
 
-    fn add_included(&mut self, tokens: TokenStream, folder: &Path) {
+    fn add_included(&mut self, tokens: TokenStream, folder: &Path) -> Result<(), Error> {
         let tokens = Vec::from_iter(tokens);
         for (at, token) in tokens.iter().enumerate() {
             let TokenTree::Group(group) = token else {
@@ -169,11 +177,12 @@ impl LooseFile {
             let name = at.checked_sub(2).map(|at| tokens[at].to_string());
             match syn::parse2::<syn::LitStr>(group.stream()) {
                 Ok(path) if name.is_some_and(|name| name.starts_with("include")) => {
-                    self.included.push(normalised(&folder.join(path.value())));
+                    self.included.push(normalised(&folder.join(path.value()))?);
                 }
-                _ => self.add_included(group.stream(), folder),
+                _ => self.add_included(group.stream(), folder)?,
             }
         }
+        Ok(())
     }
 
     fn add_items(&mut self, items: &[Item], scope: &Scope) -> Result<(), Error> {
@@ -223,7 +232,9 @@ impl LooseFile {
         let name = module.ident.unraw().to_string();
         let names = [&scope.names[..], std::slice::from_ref(&name)].concat();
         let stated = module.attrs.iter().find_map(|it| text_of(it, "path"));
-        let stated = stated.map(|path| normalised(&scope.path_start.join(path)));
+        let stated = stated
+            .map(|path| normalised(&scope.path_start.join(path)))
+            .transpose()?;
         let directory = scope.directory.join(&name);
         if let Some((braces, items)) = &module.content {
             let directory = stated.unwrap_or(directory);

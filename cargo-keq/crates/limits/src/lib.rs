@@ -1,0 +1,13 @@
+//! Reads files, runs compilers and starts threads within the limits that `docs/limits.md` states.
+//!
+//! This crate is internal to `cargo keq`: its interface may change in any release.
+//!
+//! The message of each error goes after words such as "cannot read a.c: ".
+
+mod files;
+mod process;
+mod stack;
+
+pub use files::{check_source, read};
+pub use process::output_within;
+pub use stack::{deep_thread, with_deep_stack};
