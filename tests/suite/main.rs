@@ -24,6 +24,7 @@ mod page;
 mod porting;
 mod reports;
 mod support;
+mod toolchains;
 mod tutorial;
 mod ui;
 mod validators;

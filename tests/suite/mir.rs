@@ -78,3 +78,34 @@ fn a_dependency_with_the_crate_s_own_names() {
     package.write("inner/src/lib.rs", dependency);
     assert_eq!(verdicts(&package), ["equivalent", "not-equivalent"]);
 }
+
+#[test]
+fn a_result_is_labelled_where_it_is_chosen() {
+    let library = r#"
+#[keq::equivalent_to("legacy.c", "sign")]
+pub fn early(x: i32) -> i32 {
+    if x == 5 {
+        return 7;
+    }
+    x.signum()
+}
+#[keq::equivalent_to("legacy.c", "sign")]
+pub fn constant(_: i32) -> i32 {
+    7
+}
+"#;
+    let package = Package::new("labels", library);
+    // rustc's LLVM IR has no place for a constant that is only returned.
+    for (route, constant) in [
+        ("mir", "    7"),
+        ("llvm", "pub fn constant(_: i32) -> i32 {"),
+    ] {
+        let run = package.keq(&["--frontend", route, "--no-remedies"]);
+        let lines = Vec::from_iter(run.exits(1).stdout.lines());
+        let labels = lines
+            .windows(2)
+            .filter(|it| it[1].ends_with("Rust returns 7"));
+        let labelled = Vec::from_iter(labels.filter_map(|it| Some(it[0].split_once("| ")?.1)));
+        assert_eq!(labelled, ["        return 7;", constant], "{route}");
+    }
+}

@@ -217,14 +217,16 @@ impl State {
             .intern((self.frame.context, position))
     }
 
-    /// Whether the entry returns from here with no further branch or call.
+    /// Whether the user's code returns from here with no further branch or call, or has returned.
+    /// The entry around it may still call the library to store the result.
     pub(crate) fn is_in_epilogue(&self) -> bool {
-        self.frame
-            .code
-            .is_epilogue_from(self.frame.block, self.frame.index)
-            && self
-                .callers
-                .iter()
+        let is_library = |frame: &Frame| frame.code.function.is_library;
+        let outer = match self.frames().position(|frame| !is_library(frame)) {
+            None if self.exit_span.is_some() => return true,
+            first_own => first_own.unwrap_or(0),
+        };
+        (self.frame.code).is_epilogue_from(self.frame.block, self.frame.index)
+            && (self.callers.iter().skip(outer))
                 .all(|caller| caller.code.is_epilogue_from(caller.block, caller.index + 1))
     }
 }

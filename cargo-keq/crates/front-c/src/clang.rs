@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 
-use keq_front_llvm::{Context, library_in};
+use keq_front_llvm::find_library;
 
 use crate::Error;
 
@@ -102,14 +102,9 @@ impl Clang {
 
     /// A libLLVM that reads this clang's output: the Rust toolchain's, unless that is older.
     pub(crate) fn library(&self, rust_sysroot: Option<&Path>) -> Result<PathBuf, Error> {
-        let is_new_enough = |library: &PathBuf| {
-            let major = Context::new(library)
-                .ok()
-                .and_then(|one| one.major_version());
-            major.is_some_and(|major| major >= self.major)
-        };
-        (rust_sysroot.and_then(library_in).filter(is_new_enough))
-            .or_else(|| library_in(self.path.canonicalize().ok()?.parent()?.parent()?))
+        let program = self.path.canonicalize().ok();
+        let own_prefix = program.as_ref().and_then(|it| it.parent()?.parent());
+        find_library(self.major, rust_sysroot.into_iter().chain(own_prefix))
             .ok_or(Error::NoLibrary { major: self.major })
     }
 

@@ -120,7 +120,7 @@ impl Error {
                     .to_owned()
             }
             Self::NoLibrary { major } => format!(
-                "install its library (on Debian or Ubuntu: `sudo apt-get install llvm-{major}`), \
+                "install its library (on Debian or Ubuntu: `sudo apt-get install libllvm{major}`), \
                  or update Rust, whose toolchain has one"
             ),
             Self::NoFile {

@@ -10,6 +10,7 @@
 
 mod api;
 mod libc;
+mod library;
 mod lower;
 mod policy;
 mod program;
@@ -17,10 +18,9 @@ mod prototype;
 
 use std::path::PathBuf;
 
-pub use api::{
-    Context, Fields, Linkage, Module, Node, Opcode, Predicate, Value, ValueKind, library_in,
-};
+pub use api::{Context, Fields, Linkage, Module, Node, Opcode, Predicate, Value, ValueKind};
 pub use libc::libc_model;
+pub use library::{find_library, library_in};
 pub use policy::{Buffer, Callee, Dialect, Model, Policy, Source};
 pub use program::LlvmProgram;
 pub use prototype::{Passing, Place, Prototype, Slot, Stride};

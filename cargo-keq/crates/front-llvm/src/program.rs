@@ -157,14 +157,6 @@ impl LlvmProgram {
         if self.modules.borrow().iter().any(is_loaded) {
             return Ok(());
         }
-        if matches!(source.dialect, Dialect::Strict | Dialect::Foreign)
-            && !self.context.reads_flags()
-        {
-            return Err(Error::Module {
-                name: source.name.clone(),
-                cause: "its instruction flags need libLLVM 18 or later".to_owned(),
-            });
-        }
         let module = self.context.parse(&source.name, &source.bytes)?;
         let mut variables = self.variables.borrow_mut();
         module.variables().for_each(|one| variables.add(one));

@@ -156,6 +156,68 @@ fn a_broken_promise_is_undefined_only_where_no_pass_has_run() {
 }
 
 #[test]
+fn a_constant_that_no_line_of_the_source_loads_may_be_invalid() {
+    let body = "%r = load i64, ptr @own, !range !1";
+    assert_eq!(run(Dialect::Strict, body, [0]), [Ok(2)]);
+}
+
+#[test]
+fn the_bundles_of_an_assumption_are_checked_or_refused() {
+    let assumed = |bundles: &str, inputs| {
+        let body = format!(
+            "%p = inttoptr i64 %x to ptr  call void @llvm.assume(i1 true) [{bundles}]
+            %r = add i64 0, 7"
+        );
+        run(Dialect::Strict, &body, inputs)
+    };
+    let broken = |fault| [Ok(7), Err(Stop::Undefined(fault))];
+    assert_eq!(assumed("\"nonnull\"(ptr %p)", [1, 0]), broken(Fault::Null));
+    for (bundle, inputs) in [
+        ("\"align\"(ptr %p, i64 8)", [16, 12]),
+        ("\"align\"(ptr %p, i64 8, i64 4)", [12, 16]),
+    ] {
+        assert_eq!(assumed(bundle, inputs), broken(Fault::Misaligned));
+    }
+    let refusal = Stop::Unsupported("an `llvm.assume` of `nonnull, noundef`".into());
+    let [two, _] = assumed("\"nonnull\"(ptr %p), \"noundef\"(ptr %p)", [1, 1]);
+    assert_eq!(two, Err(refusal));
+}
+
+#[test]
+fn the_flags_of_recent_releases_give_poison() {
+    for (body, good, bad) in [
+        (
+            "%c = icmp samesign ult i64 %x, 5  %r = zext i1 %c to i64",
+            9,
+            -1,
+        ),
+        (
+            "%n = trunc i64 %x to i8  %r = zext nneg i8 %n to i64",
+            127,
+            128,
+        ),
+        (
+            "%n = trunc nsw i64 %x to i8  %r = sext i8 %n to i64",
+            -128,
+            128,
+        ),
+        (
+            "%p = alloca [2 x i64]  store [2 x i64] zeroinitializer, ptr %p
+            %second = getelementptr i64, ptr %p, i64 1
+            %q = getelementptr inbounds nuw i64, ptr %second, i64 %x  %r = load i64, ptr %q",
+            0,
+            -1,
+        ),
+    ] {
+        let [kept, broken] = run(Dialect::Foreign, body, [good, bad]);
+        assert!(
+            kept.is_ok() && matches!(broken, Err(Stop::Undefined(_))),
+            "{body}"
+        );
+    }
+}
+
+#[test]
 fn optimised_code_may_compute_with_uninitialised_bits() {
     let body = "%p = alloca i64  %u = load i64, ptr %p  %sum = add i64 %u, 1
         %c = icmp eq i64 %x, 0  %r = select i1 %c, i64 7, i64 %sum";

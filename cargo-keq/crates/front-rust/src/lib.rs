@@ -40,6 +40,7 @@ pub use collect::{Collection, Member, collect};
 pub use error::Error;
 pub use hazard::hazard;
 pub use krate::Crate;
+pub use llvm::toolchain_library;
 pub use loose::{LooseFile, LooseFunction, Profile, rustc, sysroot};
 pub use migrate::functions::Function;
 pub use migrate::lengths::Lengths;

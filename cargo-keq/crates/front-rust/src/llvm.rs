@@ -4,9 +4,10 @@
 mod archives;
 mod policy;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
-use keq_front_llvm::{Dialect, LlvmProgram, Source};
+use keq_front_llvm::{Dialect, LlvmProgram, Source, find_library, library_in};
 
 use self::archives::Archives;
 use self::policy::RustPolicy;
@@ -64,12 +65,27 @@ pub fn open(compilation: &Compilation) -> Result<LlvmProgram, Error> {
     Ok(program)
 }
 
-/// The toolchain's own libLLVM.
+/// The libLLVM that reads the crate's bitcode.
 pub fn library(krate: &Crate) -> Result<PathBuf, Error> {
-    keq_front_llvm::library_in(krate.sysroot()).ok_or_else(|| {
+    toolchain_library(krate.sysroot())
+}
+
+/// The libLLVM of the toolchain in `sysroot`. A distribution's rustc uses the system's, and one that
+/// has LLVM built in can be read with that too.
+pub fn toolchain_library(sysroot: &Path) -> Result<PathBuf, Error> {
+    let installed = || find_library(llvm_version(sysroot)?, []);
+    library_in(sysroot).or_else(installed).ok_or_else(|| {
         Error::Route(format!(
-            "the toolchain in {} has no libLLVM, with which to read its bitcode",
-            krate.sysroot().display()
+            "the toolchain in {} has no libLLVM with which to read its bitcode, and the system has \
+             none of the version that `rustc -vV` names",
+            sysroot.display()
         ))
     })
+}
+
+fn llvm_version(sysroot: &Path) -> Option<u32> {
+    let output = Command::new(sysroot.join("bin/rustc")).arg("-vV").output();
+    let printed = String::from_utf8(output.ok()?.stdout).ok()?;
+    let (_, version) = printed.split_once("LLVM version: ")?;
+    version.split('.').next()?.parse().ok()
 }

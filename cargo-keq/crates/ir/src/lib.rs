@@ -14,6 +14,7 @@ mod code;
 mod evaluate;
 pub mod example;
 pub mod generate;
+mod idioms;
 mod image;
 mod integer;
 mod interpret;

@@ -1,28 +1,12 @@
 //! The loaded library, and the modules that it has parsed.
 
 use std::ffi::{CStr, CString, c_char};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::ptr::null_mut;
 
 use super::ffi::{Functions, Raw, list, llvm, present};
 use super::{Layout, Value};
 use crate::Error;
-
-/// The libLLVM under `prefix/lib`, where `prefix` is a Rust sysroot or an installation of LLVM.
-pub fn library_in(prefix: &Path) -> Option<PathBuf> {
-    let is_library = |path: &PathBuf| {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        name.starts_with("libLLVM") && (name.contains(".so") || name.ends_with(".dylib"))
-    };
-    // A toolchain also has a linker script of a few bytes under such a name.
-    std::fs::read_dir(prefix.join("lib"))
-        .ok()?
-        .filter_map(|entry| Some(entry.ok()?.path()))
-        .filter(is_library)
-        .filter_map(|path| Some((path.metadata().ok()?.len(), path)))
-        .max()
-        .map(|(_, path)| path)
-}
 
 /// A loaded libLLVM, which owns every module that it parses.
 pub struct Context {
@@ -55,17 +39,14 @@ impl Context {
         self
     }
 
-    /// The library's major version, if it is new enough to tell (16 or later).
-    pub fn major_version(&self) -> Option<u32> {
-        let mut major = 0;
-        // SAFETY: it skips null pointers.
-        unsafe { self.functions.LLVMGetVersion?(&raw mut major, null_mut(), null_mut()) };
-        Some(major)
-    }
-
-    /// Whether the library can tell an instruction's wrap flags.
-    pub(crate) fn reads_flags(&self) -> bool {
-        self.functions.LLVMGetIsDisjoint.is_some()
+    /// Whether the library is of LLVM `major` or later. Before 16 it cannot tell, and counts as 15.
+    pub(crate) fn is_at_least(&self, major: u32) -> bool {
+        let mut own = 15;
+        if let Some(getter) = self.functions.LLVMGetVersion {
+            // SAFETY: it skips null pointers.
+            unsafe { getter(&raw mut own, null_mut(), null_mut()) };
+        }
+        own >= major
     }
 
     /// Parses bitcode or text. `name` is for messages.

@@ -83,7 +83,24 @@ functions! {
         LLVMCountParamTypes(Raw) -> c_uint;
         LLVMIsFunctionVarArg(Raw) -> c_int;
 
-        LLVMGetValueKind(Raw) -> c_int;
+        LLVMIsAArgument(Raw) -> Raw;
+        LLVMIsABlockAddress(Raw) -> Raw;
+        LLVMIsAConstantAggregateZero(Raw) -> Raw;
+        LLVMIsAConstantArray(Raw) -> Raw;
+        LLVMIsAConstantDataSequential(Raw) -> Raw;
+        LLVMIsAConstantExpr(Raw) -> Raw;
+        LLVMIsAConstantFP(Raw) -> Raw;
+        LLVMIsAConstantInt(Raw) -> Raw;
+        LLVMIsAConstantPointerNull(Raw) -> Raw;
+        LLVMIsAConstantStruct(Raw) -> Raw;
+        LLVMIsAConstantVector(Raw) -> Raw;
+        LLVMIsAFunction(Raw) -> Raw;
+        LLVMIsAGlobalAlias(Raw) -> Raw;
+        LLVMIsAGlobalVariable(Raw) -> Raw;
+        LLVMIsAInlineAsm(Raw) -> Raw;
+        LLVMIsAInstruction(Raw) -> Raw;
+        LLVMIsAPoisonValue(Raw) -> Raw;
+        LLVMIsAUndefValue(Raw) -> Raw;
         LLVMGetValueName2(Raw, *mut usize) -> Text;
         LLVMPrintValueToString(Raw) -> OwnedText;
         LLVMIsAUser(Raw) -> Raw;
@@ -176,6 +193,7 @@ functions! {
         LLVMGetExact(Raw) -> c_int;
         LLVMGetIsDisjoint(Raw) -> c_int;
         LLVMGetNNeg(Raw) -> c_int;
+        LLVMGEPGetNoWrapFlags(Raw) -> c_uint;
         LLVMGetICmpSameSign(Raw) -> c_int;
         LLVMCanValueUseFastMathFlags(Raw) -> c_int;
         LLVMGetFastMathFlags(Raw) -> c_uint;

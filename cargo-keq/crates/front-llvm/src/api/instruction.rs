@@ -3,7 +3,7 @@
 use std::ffi::c_int;
 
 use super::ffi::{Raw, list, llvm};
-use super::{Type, Value, ValueKind};
+use super::{Shape, Type, Value, ValueKind};
 
 macro_rules! opcodes {
     ($($name:ident = $($code:literal)|+,)*) => {
@@ -26,8 +26,9 @@ macro_rules! opcodes {
     };
 }
 
+// `ptrtoaddr` is 69. From LLVM 23 on, `br` has a number for each of its forms.
 opcodes! {
-    Ret = 1, Br = 2, Switch = 3, IndirectBr = 4, Invoke = 5, Unreachable = 7,
+    Ret = 1, Br = 2 | 70 | 71, Switch = 3, IndirectBr = 4, Invoke = 5, Unreachable = 7,
     Add = 8, FAdd = 9, Sub = 10, FSub = 11, Mul = 12, FMul = 13, UDiv = 14, SDiv = 15, FDiv = 16,
     URem = 17, SRem = 18, FRem = 19, Shl = 20, LShr = 21, AShr = 22, And = 23, Or = 24, Xor = 25,
     Alloca = 26, Load = 27, Store = 28, GetElementPtr = 29,
@@ -171,9 +172,13 @@ impl<'c> Value<'c> {
         llvm!(self, LLVMGetAtomicRMWBinOp(self.raw))
     }
 
-    fn ask(self, getter: Option<unsafe extern "C" fn(Raw) -> c_int>) -> bool {
-        // SAFETY: the callers pass a getter that suits the opcode.
-        getter.is_some_and(|getter| unsafe { getter(self.raw) } != 0)
+    /// Whether the instruction has the flag `name`. A library can be older than the flag's getter.
+    fn has_flag(self, getter: Option<unsafe extern "C" fn(Raw) -> c_int>, name: &str) -> bool {
+        match getter {
+            // SAFETY: the callers pass a getter that suits the opcode.
+            Some(getter) => unsafe { getter(self.raw) != 0 },
+            None => self.text().split(' ').any(|word| word == name),
+        }
     }
 
     pub(crate) fn flags(self) -> Flags {
@@ -184,20 +189,28 @@ impl<'c> Value<'c> {
         }
         match self.opcode() {
             Some(Opcode::Add | Opcode::Sub | Opcode::Mul | Opcode::Shl | Opcode::Trunc) => {
-                flags.no_signed_wrap = match functions.LLVMGetNSW {
-                    None => self.text().contains(" nsw "),
-                    getter => self.ask(getter),
-                };
-                flags.no_unsigned_wrap = self.ask(functions.LLVMGetNUW);
+                let has_getters =
+                    self.opcode() != Some(Opcode::Trunc) || self.context.is_at_least(19);
+                let [signed, unsigned] = [functions.LLVMGetNSW, functions.LLVMGetNUW]
+                    .map(|it| it.filter(|_| has_getters));
+                flags.no_signed_wrap = self.has_flag(signed, "nsw");
+                flags.no_unsigned_wrap = self.has_flag(unsigned, "nuw");
             }
             Some(Opcode::UDiv | Opcode::SDiv | Opcode::LShr | Opcode::AShr) => {
-                flags.exact = self.ask(functions.LLVMGetExact);
+                flags.exact = self.has_flag(functions.LLVMGetExact, "exact");
             }
-            Some(Opcode::Or) => flags.disjoint = self.ask(functions.LLVMGetIsDisjoint),
+            Some(Opcode::Or) => {
+                flags.disjoint = self.has_flag(functions.LLVMGetIsDisjoint, "disjoint");
+            }
             Some(Opcode::ZExt | Opcode::UiToFp) => {
-                flags.non_negative = self.ask(functions.LLVMGetNNeg)
+                let has_getter =
+                    self.opcode() == Some(Opcode::ZExt) || self.context.is_at_least(19);
+                let getter = functions.LLVMGetNNeg.filter(|_| has_getter);
+                flags.non_negative = self.has_flag(getter, "nneg");
             }
-            Some(Opcode::ICmp) => flags.same_sign = self.ask(functions.LLVMGetICmpSameSign),
+            Some(Opcode::ICmp) => {
+                flags.same_sign = self.has_flag(functions.LLVMGetICmpSameSign, "samesign");
+            }
             _ => {}
         }
         flags
@@ -205,14 +218,44 @@ impl<'c> Value<'c> {
 
     /// Of an instruction: its `LLVMFastMathFlags`.
     pub(crate) fn fast_math_flags(self) -> u32 {
+        const NAMES: [&str; 7] = ["reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn"];
         let functions = &self.context.functions;
-        match functions.LLVMGetFastMathFlags {
-            // SAFETY: the guard is its precondition.
-            Some(getter) if self.ask(functions.LLVMCanValueUseFastMathFlags) => unsafe {
-                getter(self.raw)
-            },
-            _ => 0,
+        if let Some((can_have, getter)) =
+            (functions.LLVMCanValueUseFastMathFlags).zip(functions.LLVMGetFastMathFlags)
+        {
+            // SAFETY: the first is the second's precondition.
+            return unsafe {
+                if can_have(self.raw) != 0 {
+                    getter(self.raw)
+                } else {
+                    0
+                }
+            };
         }
+        let is_float = matches!(self.ty().lane().shape(), Shape::Float(_));
+        if !is_float && self.opcode() != Some(Opcode::FCmp) {
+            return 0;
+        }
+        let text = self.text();
+        let is_set = |name| text.split(' ').any(|word| word == name || word == "fast");
+        (0..)
+            .zip(NAMES)
+            .map(|(bit, name)| u32::from(is_set(name)) << bit)
+            .sum()
+    }
+
+    /// Of a call: the tag of each operand bundle, and the operands of them all.
+    pub(crate) fn bundles(self) -> (Vec<String>, Vec<Self>) {
+        let mut operands = self.operands().split_off(self.arguments().len());
+        operands.pop();
+        if operands.is_empty() {
+            return (Vec::new(), operands);
+        }
+        // The C API has no getters before LLVM 18. Each is printed as `"tag"(operands)`.
+        let text = self.text();
+        let starts = text.match_indices("\"(");
+        let tags = starts.filter_map(|(end, _)| text[..end].rsplit('"').next());
+        (tags.map(str::to_owned).collect(), operands)
     }
 
     /// Of a `phi`: its value when control comes from `block`.
@@ -245,6 +288,14 @@ impl<'c> Value<'c> {
     /// Of a `getelementptr`.
     pub(crate) fn is_in_bounds(self) -> bool {
         llvm!(self, LLVMIsInBounds(self.raw)) != 0
+    }
+
+    /// Of a `getelementptr`: whether it has the flag `nuw`, which came with its getter.
+    pub(crate) fn only_moves_forward(self) -> bool {
+        const NO_UNSIGNED_WRAP: u32 = 1 << 2;
+        let getter = self.context.functions.LLVMGEPGetNoWrapFlags;
+        // SAFETY: it is a `getelementptr`.
+        getter.is_some_and(|getter| unsafe { getter(self.raw) } & NO_UNSIGNED_WRAP != 0)
     }
 
     /// Of an `extractvalue` or `insertvalue` instruction.

@@ -12,7 +12,7 @@ mod types;
 mod value;
 
 pub(crate) use context::ModuleHandle;
-pub use context::{Context, Module, library_in};
+pub use context::{Context, Module};
 pub(crate) use instruction::{Block, Flags};
 pub use instruction::{Opcode, Predicate};
 pub(crate) use metadata::File;

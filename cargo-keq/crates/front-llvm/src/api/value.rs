@@ -114,27 +114,39 @@ impl<'c> Value<'c> {
 
     /// Its class.
     pub fn kind(self) -> ValueKind {
-        match llvm!(self, LLVMGetValueKind(self.raw)) {
-            0 => ValueKind::Parameter,
-            5 => ValueKind::Function,
-            6 => ValueKind::Alias,
-            8 => ValueKind::Variable,
-            9 => ValueKind::BlockAddress,
-            10 => ValueKind::Expression,
-            11..=13 => ValueKind::Aggregate,
-            14 | 25 => ValueKind::Undefined,
-            15 | 20 => ValueKind::Zero,
-            16 | 17 => ValueKind::Data,
-            18 | 19 => ValueKind::Number,
-            23 => ValueKind::Assembly,
-            24 => ValueKind::Instruction,
-            _ => ValueKind::Other,
+        // Not by `LLVMGetValueKind`, whose numbers shift between releases.
+        macro_rules! first_of {
+            ($($test:ident => $kind:ident,)*) => {
+                $(if !llvm!(self, $test(self.raw)).is_null() {
+                    return ValueKind::$kind;
+                })*
+            };
         }
+        first_of! {
+            LLVMIsAInstruction => Instruction,
+            LLVMIsAConstantInt => Number,
+            LLVMIsAArgument => Parameter,
+            LLVMIsAFunction => Function,
+            LLVMIsAGlobalVariable => Variable,
+            LLVMIsAConstantFP => Number,
+            LLVMIsAConstantPointerNull => Zero,
+            LLVMIsAConstantAggregateZero => Zero,
+            LLVMIsAUndefValue => Undefined,
+            LLVMIsAConstantExpr => Expression,
+            LLVMIsAConstantDataSequential => Data,
+            LLVMIsAConstantStruct => Aggregate,
+            LLVMIsAConstantArray => Aggregate,
+            LLVMIsAConstantVector => Aggregate,
+            LLVMIsAGlobalAlias => Alias,
+            LLVMIsABlockAddress => BlockAddress,
+            LLVMIsAInlineAsm => Assembly,
+        }
+        ValueKind::Other
     }
 
     /// Whether it is the constant `poison`, whose [kind](Self::kind) is that of `undef`.
     pub fn is_poison(self) -> bool {
-        llvm!(self, LLVMGetValueKind(self.raw)) == 25
+        !llvm!(self, LLVMIsAPoisonValue(self.raw)).is_null()
     }
 
     /// Its name, which for a global is its symbol; empty if it has none.

@@ -37,7 +37,27 @@ pub(crate) fn function(program: &LlvmProgram, function: Value<'_>) -> Result<Fun
     lowered.span = function.span();
     lowered.is_library = program.policy.is_glue(&function.name())
         || (lowered.span.as_ref()).is_some_and(|at| program.policy.is_library(&at.file));
+    if body.lowerer.dialect == Dialect::Strict && !lowered.is_library {
+        move_return_to_definition(&mut lowered);
+    }
     Ok(lowered)
+}
+
+/// rustc puts the return at the closing brace, which tells a reader less than the first line does.
+fn move_return_to_definition(function: &mut Function) {
+    let mut blocks = function.blocks.iter();
+    let returning = blocks.find(|block| matches!(block.terminator, Terminator::Return(_)));
+    let Some(brace) = returning.and_then(|block| block.span.clone()) else {
+        return;
+    };
+    for block in &mut function.blocks {
+        let spans = block.instructions.iter_mut().map(|it| &mut it.span);
+        for span in spans.chain([&mut block.span]) {
+            if span.as_ref() == Some(&brace) {
+                span.clone_from(&function.span);
+            }
+        }
+    }
 }
 
 impl<'p> Lowerer<'p> {

@@ -30,9 +30,14 @@ impl<'p> Lowerer<'p> {
         // On these the flag only leaves open which of two zeros is taken, as we do anyway.
         let is_extremum = || {
             let name = instruction.callee().map(Value::name).unwrap_or_default();
-            ["llvm.min", "llvm.max"]
-                .iter()
-                .any(|is| name.starts_with(is))
+            [
+                "llvm.minnum.",
+                "llvm.maxnum.",
+                "llvm.minimumnum.",
+                "llvm.maximumnum.",
+            ]
+            .iter()
+            .any(|is| name.starts_with(is))
         };
         if flags == 0 || flags == NO_SIGNED_ZEROS && is_extremum() {
             return Ok(());
@@ -131,39 +136,6 @@ impl<'p> Lowerer<'p> {
         self.binary(Op::Or, magnitude, sign)
     }
 
-    /// `fmin` or `fmax`. Which of +0 and -0 they give is open, so that is an unknown function, on a
-    /// path of its own so that it matters only where it can happen.
-    pub(super) fn float_extremum(&mut self, minimum: bool, a: Operand, b: Operand) -> Operand {
-        let (lower, higher) = if minimum { (b, a) } else { (a, b) };
-        let b_wins = self.binary(Op::FloatLess, lower, higher);
-        let a_is_number = self.binary(Op::FloatEqual, a, a);
-        let a_is_nan = self.out.not(a_is_number);
-        let takes_b = self.out.register(1);
-        let usually = self.binary(Op::Or, b_wins, a_is_nan);
-        self.out.copy(takes_b, usually);
-
-        let is_equal = self.binary(Op::FloatEqual, a, b);
-        let is_same = self.binary(Op::Equal, a, b);
-        let differs = self.out.not(is_same);
-        let are_zeros = self.binary(Op::And, is_equal, differs);
-        let (open, join) = (self.out.block(), self.out.block());
-        self.out.branch(are_zeros, open, join);
-        self.out.switch_to(open);
-        self.out.push(Action::Uninterpreted {
-            to: takes_b,
-            name: if minimum {
-                "fmin of zeros"
-            } else {
-                "fmax of zeros"
-            }
-            .into(),
-            operands: vec![a, b],
-        });
-        self.out.jump(join);
-        self.out.switch_to(join);
-        self.select(takes_b.into(), b, a)
-    }
-
     /// IEEE 754-2019 `minimum` or `maximum`: a NaN wins, and -0 is less than +0.
     fn ordered_extremum(&mut self, minimum: bool, a: Operand, b: Operand) -> Operand {
         let (lower, higher, merge) = if minimum {
@@ -237,8 +209,8 @@ impl<'p> Lowerer<'p> {
                 let product = self.binary(Op::FloatMul, a, b);
                 self.binary(Op::FloatAdd, product, c)
             }
-            ("minnum" | "minimumnum", &[a, b]) => self.float_extremum(true, a, b),
-            ("maxnum" | "maximumnum", &[a, b]) => self.float_extremum(false, a, b),
+            ("minnum" | "minimumnum", &[a, b]) => self.out.float_extremum(true, a, b),
+            ("maxnum" | "maximumnum", &[a, b]) => self.out.float_extremum(false, a, b),
             ("minimum" | "maximum", &[a, b]) => self.ordered_extremum(name == "minimum", a, b),
             ("fptosi.sat", _) => self.out.compute(Op::FloatToSigned(width), lane),
             ("fptoui.sat", _) => self.out.compute(Op::FloatToUnsigned(width), lane),

@@ -1,6 +1,6 @@
 //! LLVM's intrinsics, as its language reference defines them.
 
-use keq_ir::{Action, Fault, Operand, Stop};
+use keq_ir::{Action, Fault, Op, Operand, POINTER_BITS, Stop};
 
 use super::float::refuse_exotic;
 use super::integer::named_arithmetic;
@@ -55,6 +55,7 @@ impl<'p> Lowerer<'p> {
                 if self.dialect != Dialect::Optimised {
                     let condition = self.scalar(condition)?;
                     self.require(condition, Fault::Precondition);
+                    self.require_bundles(call)?;
                 }
             }
             ("lifetime.start" | "lifetime.end", &[.., pointer]) => {
@@ -123,6 +124,38 @@ impl<'p> Lowerer<'p> {
             _ => return Err(refusal()),
         }
         Ok(Vec::new())
+    }
+
+    /// What an `llvm.assume` promises of a pointer, besides its condition.
+    fn require_bundles(&mut self, call: Value<'p>) -> Lowered<()> {
+        let (tags, operands) = call.bundles();
+        let operands: Lowered = operands.into_iter().map(|it| self.scalar(it)).collect();
+        match (&*tags.join(", "), &operands?[..]) {
+            ("ignore", _) | (_, []) => {}
+            ("nonnull", &[pointer]) => {
+                let is_null = self.equals(pointer, 0);
+                self.forbid(is_null, Fault::Null);
+            }
+            (
+                "align",
+                &[
+                    pointer,
+                    Operand::Constant { bits: align, .. },
+                    ref offset @ ..,
+                ],
+            ) if align.is_power_of_two() => {
+                let mut address = pointer;
+                if let Some(&offset) = offset.first() {
+                    let offset = self.out.resize(offset, POINTER_BITS, true);
+                    address = self.binary(Op::Sub, address, offset);
+                }
+                let excess = self.binary(Op::And, address, self.like(address, align - 1));
+                let is_aligned = self.equals(excess, 0);
+                self.require(is_aligned, Fault::Misaligned);
+            }
+            (tags, _) => return Err(unsupported(format!("an `llvm.assume` of `{tags}`"))),
+        }
+        Ok(())
     }
 
     fn on_bytes(&mut self, model: &Model, arguments: [Value<'p>; 3]) -> Lowered<()> {

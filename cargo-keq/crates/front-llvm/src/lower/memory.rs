@@ -126,6 +126,8 @@ impl<'p> Lowerer<'p> {
             && address.is_in_bounds();
         // As in C, forming a pointer outside its object is no fault in foreign code.
         let in_bounds = is_promised && self.is_strict();
+        // rustc's own code checks the sign of an offset before it makes this promise.
+        let is_forward = is_promised && !self.is_strict() && address.only_moves_forward();
         let base = self.inputs(address.operands()[0])?[0];
         let mut bytes = size(0);
         for step in self.steps(address)? {
@@ -136,6 +138,10 @@ impl<'p> Lowerer<'p> {
                         self.require_no_wrap(index, stride)?;
                     }
                     let index = self.index(index)?;
+                    if is_forward && stride > 0 {
+                        let is_backward = self.binary(Op::SignedLess, index, size(0));
+                        self.promise_not(is_backward, Fault::OutOfBounds);
+                    }
                     self.scale(index, stride)
                 }
             };
@@ -267,7 +273,12 @@ impl<'p> Lowerer<'p> {
         if load.attachment("noundef").is_some() {
             self.note_initialised(&values);
         }
-        if let (true, &[value]) = (self.is_strict(), &values[..]) {
+        // On entry rustc loads the constants of debug variables, even invalid ones of dead code.
+        let is_for_debugger =
+            || matches!(address, Operand::Global(..)) && load.locations().next().is_none();
+        if let (true, &[value]) = (self.is_strict(), &values[..])
+            && !is_for_debugger()
+        {
             self.require_valid(load, value);
         }
         Ok(values)

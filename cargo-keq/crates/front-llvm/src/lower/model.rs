@@ -1,14 +1,9 @@
 //! What each [`Model`] does.
 
-use keq_ir::{
-    Action, Fault, Function, Op, Operand, POINTER_BITS, Region, Register, Stop, Terminator,
-};
+use keq_ir::{Action, Fault, Function, Op, Operand, POINTER_BITS, Register, Stop, Terminator};
 
-use super::{Lowered, Lowerer, constant_bits, size, unsupported};
+use super::{Lowered, Lowerer, size, unsupported};
 use crate::{LlvmProgram, Model, Value};
-
-/// The greatest alignment that an allocation may choose at run time.
-const MAX_ALIGNMENT: u64 = 4096;
 
 /// A body for a modelled function, for calls through a pointer.
 pub(crate) fn modelled_function(
@@ -61,8 +56,8 @@ impl Lowerer<'_> {
             (Model::Freeze, &[value]) => self.freeze(value),
             (Model::FloatMagnitude, &[value]) => self.magnitude(value),
             (Model::FloatCopySign, &[value, signed]) => self.copy_sign(value, signed),
-            (Model::FloatMinimum, &[a, b]) => self.float_extremum(true, a, b),
-            (Model::FloatMaximum, &[a, b]) => self.float_extremum(false, a, b),
+            (Model::FloatMinimum, &[a, b]) => self.out.float_extremum(true, a, b),
+            (Model::FloatMaximum, &[a, b]) => self.out.float_extremum(false, a, b),
             (Model::Uninterpreted(name), _) => {
                 let &[width] = widths else {
                     return Err(mismatch());
@@ -123,7 +118,7 @@ impl Lowerer<'_> {
         }
         Ok(match (model, &arguments[..]) {
             (&Model::Allocate { zeroed }, &[length, align]) => {
-                let destination = self.allocate(length, align)?;
+                let destination = self.out.allocate(length, align);
                 if zeroed {
                     self.out.push(Action::FillBytes {
                         destination,
@@ -135,7 +130,7 @@ impl Lowerer<'_> {
             }
             (Model::Reallocate, &[source, old, align, new]) => {
                 self.require_size(source, old);
-                let destination = self.allocate(new, align)?;
+                let destination = self.out.allocate(new, align);
                 let length = self.extremum("umin", old, new);
                 self.out.push(Action::CopyBytes {
                     destination,
@@ -220,45 +215,6 @@ impl Lowerer<'_> {
         let actual = self.allocation_size(pointer);
         let matches = self.binary(Op::Equal, actual, stated);
         self.require(matches, Fault::InvalidFree);
-    }
-
-    fn allocate(&mut self, size: Operand, align: Operand) -> Lowered<Operand> {
-        let to = self.out.register(POINTER_BITS);
-        let action = |align| Action::Allocate {
-            to,
-            size,
-            align,
-            region: Region::Heap,
-        };
-        let refusal = unsupported("an allocation with this alignment");
-        if let Some(align) = constant_bits(align) {
-            if !align.is_power_of_two() {
-                return Err(refusal);
-            }
-            self.out.push(action(align as u64));
-            return Ok(to.into());
-        }
-        let (start, otherwise, join) =
-            (self.out.current_block(), self.out.block(), self.out.block());
-        let cases = (0..=MAX_ALIGNMENT.ilog2())
-            .map(|power| {
-                let block = self.out.block();
-                self.out.switch_to(block);
-                self.out.push(action(1 << power));
-                self.out.jump(join);
-                (1 << power, block)
-            })
-            .collect();
-        self.out.switch_to(otherwise);
-        self.out.terminate(Terminator::Stop(refusal));
-        self.out.switch_to(start);
-        self.out.terminate(Terminator::Switch {
-            value: align,
-            cases,
-            otherwise,
-        });
-        self.out.switch_to(join);
-        Ok(to.into())
     }
 
     /// All of both ranges must be readable, wherever they first differ.

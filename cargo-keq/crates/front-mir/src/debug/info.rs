@@ -110,6 +110,12 @@ impl DebugType {
         self.parsed.get_or_init(parse)
     }
 
+    /// Whether it is the type of this name in `core`, whose private modules change between releases.
+    pub fn is_core(&self, name: &str) -> bool {
+        let path = self.name.split('<').next().unwrap_or_default();
+        path.starts_with("core::") && path.rsplit("::").next() == Some(name)
+    }
+
     /// The fields of a struct or union.
     pub fn members(&self) -> &[Member] {
         match &self.kind {

@@ -285,7 +285,7 @@ impl Compilation {
             Kind::Enum { tag, variants } => self.enumeration(tag.as_ref(), variants)?,
         };
         let mut layout = Layout::new(ty.size, ty.align, shape);
-        layout.has_cell |= ty.name.starts_with("core::cell::UnsafeCell<");
+        layout.has_cell |= ty.is_core("UnsafeCell");
         Ok(layout.into())
     }
 
@@ -296,7 +296,7 @@ impl Compilation {
                 && layout.shape == Shape::Scalar(Scalar::Number)
             {
                 *layout = Layout::scalar(layout.size, Scalar::NonZero);
-            } else if ty.name.starts_with("core::ptr::non_null::NonNull<") {
+            } else if ty.is_core("NonNull") {
                 *layout = match layout.size {
                     POINTER_BYTES => Layout::scalar(POINTER_BYTES, Scalar::NonNull),
                     _ => Layout::wide_pointer(Scalar::NonNull, Scalar::Number),

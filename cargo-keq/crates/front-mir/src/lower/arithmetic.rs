@@ -86,6 +86,7 @@ impl Lowering<'_> {
         let signed = left.ty.is_signed();
         if let Some((op, overflows)) = name
             .strip_suffix("WithOverflow")
+            .filter(|_| matches!(left.ty, Ty::Int(_)))
             .and_then(|it| overflowing(it, signed))
         {
             let [result, overflows] = [op, overflows].map(|op| self.code.compute(op, &[a, b]));
@@ -180,9 +181,10 @@ impl Lowering<'_> {
         a: Operand,
         b: Operand,
     ) -> Option<Operand> {
-        let (name, is_unchecked) = name
-            .strip_suffix("Unchecked")
-            .map_or((name, false), |it| (it, true));
+        let (name, is_unchecked) = match name.strip_suffix("Unchecked") {
+            Some(name @ ("Add" | "Sub" | "Mul" | "Shl" | "Shr")) => (name, true),
+            _ => (name, false),
+        };
         if let Some((op, overflows)) = overflowing(name, signed) {
             if is_unchecked {
                 self.undefined_unless(Fault::Overflow, |code| {

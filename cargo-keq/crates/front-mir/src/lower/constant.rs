@@ -133,7 +133,9 @@ impl Lowering<'_> {
             Constant::Bits(bits) if *ty == Ty::Bool && bits < 2 => {
                 (Value::scalar(Operand::constant(bits, 1)), 1)
             }
-            Constant::Bits(bits) if (1..=16).contains(&layout.size) => {
+            Constant::Bits(bits)
+                if (1..=16).contains(&layout.size) && bits <= mask(bit_width(layout.size)) =>
+            {
                 let value = Value::scalar(Operand::constant(bits, bit_width(layout.size)));
                 // The compiler folds a `transmute` whether or not its result is valid.
                 if !matches!(ty, Ty::Int(_)) {

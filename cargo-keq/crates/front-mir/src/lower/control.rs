@@ -2,8 +2,8 @@
 
 use keq_ir::{Action, BlockId, Fault, Operand, Span, Stop, Terminator, Unsupported, mask};
 
-use super::Lowering;
 use super::value::{Typed, Value, bit_width};
+use super::{Lowering, TRUE};
 use crate::syntax::body::{self, Located, Place, Projection, Rvalue, Statement};
 use crate::syntax::ty::{CrateId, Ty};
 use crate::{Result, refuse};
@@ -120,7 +120,13 @@ impl Lowering<'_> {
 
     fn statement(&mut self, statement: &Statement) -> Result<()> {
         match statement {
-            Statement::Assign(place, rvalue) => self.assign(place, rvalue)?,
+            Statement::Assign(place, rvalue) => {
+                self.assign(place, rvalue)?;
+                if place.projections.is_empty() && self.is_result(place.local) {
+                    // A copy or a constant takes no code, and a report looks for the last that ran.
+                    self.code.define(1, |to| Action::Copy { to, from: TRUE });
+                }
+            }
             Statement::SetDiscriminant(place, variant) => self.set_discriminant(place, *variant)?,
             Statement::StorageLive(_) | Statement::StorageDead(_) => {}
             Statement::Mention(place) => {
@@ -141,6 +147,14 @@ impl Lowering<'_> {
             Statement::Unknown(what) => return refuse(what),
         }
         Ok(())
+    }
+
+    /// Whether the local takes the result of the user's function, be that inlined into its entry.
+    fn is_result(&self, local: usize) -> bool {
+        let declared = self.body.locals.get(local);
+        declared.is_some_and(|it| {
+            it.ty != Ty::unit() && (local == 0 || self.site.is_inlined && self.sites.is_entrys(it))
+        })
     }
 
     fn assign(&mut self, place: &Place, rvalue: &Rvalue) -> Result<()> {

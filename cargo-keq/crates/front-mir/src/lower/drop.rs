@@ -14,7 +14,7 @@ use crate::names::closest;
 use crate::program::{Callable, MirProgram};
 use crate::syntax::body::Place;
 use crate::syntax::parse_type::Dialect;
-use crate::syntax::ty::{Origin, Segment, Ty};
+use crate::syntax::ty::{Origin, PointerKind, Segment, Ty};
 use crate::{Result, refuse};
 
 const DROP_GLUE: &str = "drop_in_place";
@@ -71,7 +71,7 @@ impl Compilation {
         Ok(closest(functions.map(|function| {
             let distance = function.path().and_then(|path| match &path.segments[..] {
                 [Segment::Impl(owner, Some(implemented)), _]
-                    if implemented.names() == "core::ops::drop::Drop" =>
+                    if (implemented.first(), implemented.name()) == ("core", "Drop") =>
                 {
                     self.distance(owner, ty.ty())
                 }
@@ -93,7 +93,7 @@ impl Compilation {
             _ if is_global_box(&ty.name) => true,
             Kind::Primitive | Kind::Pointer(_) | Kind::Function => false,
             Kind::Array(element, count) => *count > 0 && self.needs_drop(*element)?,
-            _ if ty.name.starts_with(['&', '*']) || is_manually_dropped(ty) => false,
+            _ if ty.name.starts_with(['&', '*']) || ty.is_core("ManuallyDrop") => false,
             // Its destructor only drops the elements that are left.
             _ if ty.name.starts_with("core::array::iter::IntoIter<") => {
                 self.needs_drop(element_of(ty)?)?
@@ -108,11 +108,6 @@ impl Compilation {
     }
 }
 
-fn is_manually_dropped(ty: &DebugType) -> bool {
-    ty.name
-        .starts_with("core::mem::manually_drop::ManuallyDrop<")
-}
-
 fn element_of(ty: &DebugType) -> Result<TypeId> {
     match ty.arguments.first() {
         Some(element) => Ok(*element),
@@ -125,7 +120,7 @@ impl Lowering<'_> {
         let ty = self.place_type(place)?;
         if self.program.compilation.may_need_drop(&ty)? {
             let value = self.borrow(place, true)?;
-            let ty = Ty::Pointer(crate::syntax::ty::PointerKind::Mut, ty.into());
+            let ty = Ty::Pointer(PointerKind::Mut, ty.into());
             self.drop_pointee(&Typed { value, ty })?;
         }
         Ok(())

@@ -1,6 +1,6 @@
 //! Functions that Rust only declares: the allocator's, the C library's and the user's own.
 
-use keq_ir::{Action, Fault, FunctionBuilder, Op, Operand, POINTER_BITS, Region, Stop, Terminator};
+use keq_ir::{Action, Fault, FunctionBuilder, Op, Operand, POINTER_BITS, Stop};
 
 use super::Lowering;
 use super::arithmetic::is_zero;
@@ -23,8 +23,6 @@ const EXACT: &[&str] = &[
     "roundeven",
     "trunc",
 ];
-/// The greatest alignment that an allocation may ask for at run time.
-const MAX_DYNAMIC_ALIGN: u64 = 64;
 
 /// Whether compiled code may refer to `symbol` although no source declares it.
 fn is_implicit(symbol: &str) -> bool {
@@ -45,55 +43,17 @@ pub fn deallocate(code: &mut FunctionBuilder, pointer: Operand, size: Operand) {
 }
 
 impl Lowering<'_> {
-    fn allocate(&mut self, size: Operand, align: Operand) -> Operand {
-        let to = self.code.register(POINTER_BITS);
-        let allocate = |align| Action::Allocate {
-            to,
-            size,
-            align,
-            region: Region::Heap,
-        };
-        if let Operand::Constant { bits, .. } = align
-            && bits.is_power_of_two()
-        {
-            self.code.push(allocate(bits as u64));
-            return to.into();
-        }
-        let code = &mut self.code;
-        let (start, otherwise, done) = (code.current_block(), code.block(), code.block());
-        let mut cases = Vec::new();
-        for align in (0..=MAX_DYNAMIC_ALIGN.ilog2()).map(|exponent| 1_u64 << exponent) {
-            let case = code.block();
-            code.switch_to(case);
-            code.push(allocate(align));
-            code.jump(done);
-            cases.push((align.into(), case));
-        }
-        code.switch_to(otherwise);
-        code.terminate(Terminator::Stop(Stop::Unsupported(
-            "an allocation of a great alignment".into(),
-        )));
-        code.switch_to(start);
-        code.terminate(Terminator::Switch {
-            value: align,
-            cases,
-            otherwise,
-        });
-        code.switch_to(done);
-        to.into()
-    }
-
     /// A `Box` of nothing has its alignment for an address.
     pub(super) fn allocate_box(&mut self, size: Operand, align: Operand) -> Result<Operand> {
         match size {
             Operand::Constant { bits: 0, .. } => Ok(align),
-            Operand::Constant { .. } => Ok(self.allocate(size, align)),
+            Operand::Constant { .. } => Ok(self.code.allocate(size, align)),
             _ => refuse("a `Box` whose size is not known"),
         }
     }
 
     fn zeroed(&mut self, size: Operand, align: Operand) -> Operand {
-        let destination = self.allocate(size, align);
+        let destination = self.code.allocate(size, align);
         let byte = Operand::constant(0, 8);
         self.code.push(Action::FillBytes {
             destination,
@@ -121,14 +81,14 @@ impl Lowering<'_> {
         }
         Ok(Some(match (name, &operands[..]) {
             (_, []) if name.starts_with("no_alloc_shim_is_unstable") => Value::EMPTY,
-            ("alloc", &[size, align]) => Value::scalar(self.allocate(size, align)),
+            ("alloc", &[size, align]) => Value::scalar(self.code.allocate(size, align)),
             ("alloc_zeroed", &[size, align]) => Value::scalar(self.zeroed(size, align)),
             ("dealloc", &[pointer, size, _]) => {
                 deallocate(&mut self.code, pointer, size);
                 Value::EMPTY
             }
             ("realloc", &[source, size, align, new_size]) => {
-                let destination = self.allocate(new_size, align);
+                let destination = self.code.allocate(new_size, align);
                 let shrinks = self.code.compute(Op::UnsignedLess, &[new_size, size]);
                 let length = self.code.compute(Op::Select, &[shrinks, new_size, size]);
                 self.code.push(Action::CopyBytes {

@@ -1,6 +1,6 @@
 //! The compiler's intrinsics on numbers and types, as `core::intrinsics` specifies them.
 
-use keq_ir::{Action, Fault, Op, Operand, Rounding, Stop, mask};
+use keq_ir::{Fault, Op, Operand, Rounding, Stop, mask};
 
 use super::arithmetic::{is_not_zero, is_zero, overflowing, sign_bit};
 use super::value::{Typed, Value, bit_width};
@@ -39,10 +39,9 @@ impl Lowering<'_> {
                 Some(Value::scalar(self.truncate_unchecked(operands[0], *int)))
             }
             (Some(Ty::Float(width)), _) => {
-                let name = name
-                    .strip_suffix(&format!("f{width}"))
-                    .map(|name| name.trim_end_matches('_'));
-                name.and_then(|name| self.float_function(name, &operands))
+                // One release has `fabsf32` where the next has a generic `fabs`.
+                let name = name.strip_suffix(&format!("f{width}")).unwrap_or(name);
+                self.float_function(name.trim_end_matches('_'), &operands)
                     .map(Value::scalar)
             }
             (Some(Ty::Int(int)), _) if name == "carrying_mul_add" => {
@@ -218,8 +217,12 @@ impl Lowering<'_> {
                     .map(|it| code.compute(Op::And, &it));
                 return Some(code.compute(Op::Or, &both));
             }
-            ("minnum" | "fmin", &[a, b]) => return Some(self.float_extreme("fmin", a, b)),
-            ("maxnum" | "fmax", &[a, b]) => return Some(self.float_extreme("fmax", a, b)),
+            ("fmin" | "minnum" | "minimum_number_nsz", &[a, b]) => {
+                return Some(code.float_extremum(true, a, b));
+            }
+            ("fmax" | "maxnum" | "maximum_number_nsz", &[a, b]) => {
+                return Some(code.float_extremum(false, a, b));
+            }
             _ => {
                 return INEXACT
                     .contains(&name)
@@ -227,29 +230,5 @@ impl Lowering<'_> {
             }
         };
         Some(code.compute(op, operands))
-    }
-
-    /// `fmin` or `fmax`. A NaN loses, and which of two zeros wins is not known.
-    fn float_extreme(&mut self, name: &str, a: Operand, b: Operand) -> Operand {
-        let code = &mut self.code;
-        let b_wins = code.compute(Op::FloatLess, &if name == "fmin" { [b, a] } else { [a, b] });
-        let is_a_number = code.compute(Op::FloatEqual, &[a, a]);
-        let either = [b_wins, code.not(is_a_number)];
-        let (usually, takes_b) = (code.compute(Op::Or, &either), code.register(1));
-        code.copy(takes_b, usually);
-        let [is_equal, is_same] = [Op::FloatEqual, Op::Equal].map(|op| code.compute(op, &[a, b]));
-        let both = [is_equal, code.not(is_same)];
-        let are_opposite_zeros = code.compute(Op::And, &both);
-        let (open, done) = (code.block(), code.block());
-        code.branch(are_opposite_zeros, open, done);
-        code.switch_to(open);
-        code.push(Action::Uninterpreted {
-            to: takes_b,
-            name: format!("{name} of zeros").into(),
-            operands: vec![a, b],
-        });
-        code.jump(done);
-        code.switch_to(done);
-        code.compute(Op::Select, &[takes_b.into(), b, a])
     }
 }

@@ -48,6 +48,13 @@ fn ending(path: &Path, name: &str, message: Option<String>) -> Option<Stop> {
         "process::exit" => Stop::Abort("calls `exit`".into()),
         "process::abort" | "intrinsics::abort" => Stop::Abort("calls `abort`".into()),
         _ if is_generic && !is_panic => return None,
+        // Another of these may be undefined rather than a panic.
+        _ if ["intrinsics::", "hint::", "unchecked"]
+            .iter()
+            .any(|word| name.contains(word)) =>
+        {
+            return None;
+        }
         _ => {
             let message = match name {
                 "option::unwrap_failed" => {

@@ -3,6 +3,7 @@
 use keq_ir::Span;
 
 use crate::syntax::body::{Body, Local};
+use crate::syntax::ty::is_standard_crate;
 
 /// How the names of the generated entries begin.
 const ENTRY_PREFIX: &str = "__keq_";
@@ -29,12 +30,15 @@ pub struct Sites<'a> {
     trusted: Vec<bool>,
 }
 
+/// The standard library's sources lie in `rust-src`, or under a name that the compiler's build gave
+/// them, such as `/rustc/<commit>` or `/usr/src/rustc-1.95.0`. A user's `library/core` is not one.
 fn is_standard_file(span: &Span) -> bool {
-    ["core", "alloc", "std"].iter().any(|name| {
-        let rest = span.file.rsplit_once("/library/").map(|(_, rest)| rest);
-        rest.and_then(|rest| rest.strip_prefix(name))
-            .is_some_and(|rest| rest.starts_with("/src/"))
-    })
+    let Some((root, rest)) = span.file.rsplit_once("/library/") else {
+        return false;
+    };
+    let is_compilers = |name: &str| name == "rustc" || name.starts_with("rustc-1.");
+    (root.ends_with("/rustlib/src/rust") || root.rsplit('/').take(2).any(is_compilers))
+        && (rest.split_once("/src/")).is_some_and(|(name, _)| is_standard_crate(name))
 }
 
 /// Whether this callee is a safe function of slices, arrays or iterators. All the stable `unsafe`
@@ -109,14 +113,34 @@ impl<'a> Sites<'a> {
 
     /// Whether the user wrote the code that declares `local`.
     pub fn is_users(&self, local: &Local) -> bool {
-        let frame = self.frame(local.scope);
-        !local.span.as_ref().is_some_and(is_standard_file)
-            && (frame.is_some() || !self.is_generated)
+        !local.span.as_ref().is_some_and(is_standard_file) && !self.is_entrys(local)
+    }
+
+    /// Whether a generated entry itself declares `local`.
+    pub fn is_entrys(&self, local: &Local) -> bool {
+        self.is_generated && self.frame(local.scope).is_none()
     }
 
     /// Whether the function is generated, and none of the user's was inlined into it.
     pub fn is_glue(&self) -> bool {
         let declared = self.body.locals.iter().filter(|local| local.span.is_some());
         self.is_generated && !declared.into_iter().any(|local| self.is_users(local))
+    }
+}
+
+#[test]
+fn a_users_folder_is_not_the_standard_library() {
+    for (root, expected) in [
+        ("/rustc/59807616e1fa2540724bfbac14d7976d7e4a3860", true),
+        ("/toolchains/stable/lib/rustlib/src/rust", true),
+        ("/usr/src/rustc-1.95.0", true),
+        ("/home/me/project", false),
+    ] {
+        let span = Span {
+            file: format!("{root}/library/core/src/lib.rs").into(),
+            line: 1,
+            column: 1,
+        };
+        assert_eq!(is_standard_file(&span), expected, "{root}");
     }
 }

@@ -110,7 +110,9 @@ impl Dialect<'_> {
                     return None;
                 }
                 let code = lines.by_ref().take_while(|&line| line != "    }");
-                body.blocks.push(if cursor.at(" (cleanup)") {
+                let is_cleanup = cursor.eat(" (cleanup)");
+                cursor.expect(": {")?;
+                body.blocks.push(if is_cleanup {
                     code.for_each(drop);
                     unlocated(Vec::new(), Terminator::Unknown("unwinding".into()))
                 } else {
@@ -151,7 +153,7 @@ impl Dialect<'_> {
         let assignment =
             Statement::Assign(Place::local(0), Rvalue::Use(self.operand(&mut cursor)?));
         body.blocks = vec![unlocated(vec![assignment], Terminator::Return)];
-        Some(body)
+        cursor.is_empty().then_some(body)
     }
 
     fn declaration<'a>(

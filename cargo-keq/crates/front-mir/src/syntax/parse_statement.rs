@@ -28,12 +28,29 @@ fn block(cursor: &mut Cursor) -> Option<usize> {
     cursor.number()
 }
 
-/// The block after `label`, in a list such as `[return: bb1, unwind continue]`.
-fn target(text: &str, label: &str) -> Option<usize> {
-    let mut cursor = Cursor(&text[text.rfind(" -> [")?..]);
+/// Reads where a panic would go, which we never follow.
+fn unwinding(cursor: &mut Cursor) -> Option<()> {
+    cursor.expect("unwind")?;
+    if cursor.eat(": ") {
+        return block(cursor).map(drop);
+    }
+    let actions = [
+        " continue",
+        " unreachable",
+        " terminate(abi)",
+        " terminate(cleanup)",
+    ];
+    actions.iter().find_map(|action| cursor.expect(action))
+}
+
+/// The block after `label`, in ` -> [return: bb1, unwind continue]`.
+fn target(cursor: &mut Cursor, label: &str) -> Option<usize> {
     cursor.expect(" -> [")?;
     cursor.expect(label)?;
-    block(&mut cursor)
+    let target = block(cursor)?;
+    cursor.expect(", ")?;
+    unwinding(cursor)?;
+    cursor.expect("]").map(|()| target)
 }
 
 impl Dialect<'_> {
@@ -74,18 +91,18 @@ impl Dialect<'_> {
     }
 
     pub(super) fn terminator(self, text: &str) -> Terminator {
-        match self.known_terminator(text) {
-            Some(terminator) => terminator,
-            None if text.starts_with("asm!") => Terminator::Unknown("inline assembly".into()),
-            None => Terminator::Unknown(excerpt(text)),
+        let mut cursor = Cursor(text);
+        match self.known_terminator(&mut cursor) {
+            Some(terminator) if cursor.is_empty() => terminator,
+            _ if text.starts_with("asm!") => Terminator::Unknown("inline assembly".into()),
+            _ => Terminator::Unknown(excerpt(text)),
         }
     }
 
-    fn known_terminator(self, text: &str) -> Option<Terminator> {
-        let cursor = &mut Cursor(text);
-        Some(if text == "return" {
+    fn known_terminator(self, cursor: &mut Cursor) -> Option<Terminator> {
+        Some(if cursor.eat("return") {
             Terminator::Return
-        } else if text == "unreachable" {
+        } else if cursor.eat("unreachable") {
             Terminator::Unreachable
         } else if cursor.eat("goto -> ") {
             Terminator::Goto(block(cursor)?)
@@ -94,16 +111,19 @@ impl Dialect<'_> {
         } else if cursor.eat("drop(") {
             let place = self.place(cursor)?;
             cursor.expect(")")?;
-            Terminator::Drop(place, target(text, "return: ")?)
+            Terminator::Drop(place, target(cursor, "return: ")?)
         } else if cursor.eat("assert(") {
             let expected = !cursor.eat("!");
             let condition = self.operand(cursor)?;
             cursor.expect(", \"")?;
+            let message = cursor.take_until("\"")?.into();
+            // The operands that follow only fill in the message.
+            cursor.0 = &cursor.0[cursor.0.rfind(" -> [")?..];
             Terminator::Assert {
                 condition,
                 expected,
-                message: cursor.take_until("\"")?.into(),
-                target: target(text, "success: ")?,
+                message,
+                target: target(cursor, "success: ")?,
             }
         } else {
             let destination = self.place(cursor)?;
@@ -111,13 +131,13 @@ impl Dialect<'_> {
             let callee = self.operand(cursor)?;
             cursor.expect("(")?;
             let arguments = self.operands(cursor, ")")?;
-            // A lone block after the arrow is where a call that never returns unwinds to.
             let target = if cursor.at(" -> [") {
-                Some(target(cursor.0, "return: ")?)
-            } else if cursor.at(" -> unwind ") || cursor.at(" -> bb") {
-                None
+                Some(target(cursor, "return: ")?)
             } else {
-                return None;
+                // A lone block after the arrow is where a call that never returns unwinds to.
+                cursor.expect(" -> ")?;
+                block(cursor).map(drop).or_else(|| unwinding(cursor))?;
+                None
             };
             Terminator::Call {
                 destination,
@@ -132,7 +152,8 @@ impl Dialect<'_> {
         let value = self.operand(cursor)?;
         cursor.expect(") -> ")?;
         let mut cases = Vec::new();
-        if cursor.eat("[") {
+        let is_list = cursor.eat("[");
+        if is_list {
             while !cursor.eat("otherwise: ") {
                 let case = cursor.number()?;
                 cursor.expect(": ")?;
@@ -140,10 +161,11 @@ impl Dialect<'_> {
                 cursor.expect(", ")?;
             }
         }
-        Some(Terminator::Switch {
+        let otherwise = block(cursor)?;
+        (!is_list || cursor.eat("]")).then_some(Terminator::Switch {
             value,
             cases,
-            otherwise: block(cursor)?,
+            otherwise,
         })
     }
 
@@ -264,10 +286,14 @@ impl Dialect<'_> {
         }
         let ty = self.ty(cursor);
         cursor.expect(" (")?;
-        cursor.eat("PointerCoercion(");
+        let is_coercion = cursor.eat("PointerCoercion(");
         let kind = cursor.word()?.into();
-        cursor.take_while(|_| true);
-        Some(Rvalue::Cast(operand, ty, kind))
+        if is_coercion {
+            // Whether a function is safe, and whether the source says `as`, change nothing.
+            let _ = cursor.eat("(Safe)") || cursor.eat("(Unsafe)");
+            (cursor.expect(", AsCast)")).or_else(|| cursor.expect(", Implicit)"))?;
+        }
+        cursor.expect(")").map(|()| Rvalue::Cast(operand, ty, kind))
     }
 
     /// The operands in ` { a: x, b: y }`, which come in the order of declaration.

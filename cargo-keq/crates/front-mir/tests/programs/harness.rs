@@ -19,6 +19,7 @@ pub struct Compiled {
     name: &'static str,
     profile: Profile,
     directory: TempDir,
+    build: Build,
     program: MirProgram,
 }
 
@@ -51,6 +52,10 @@ fn run(command: &mut Command) -> String {
         String::from_utf8_lossy(&output.stderr)
     );
     String::from_utf8(output.stdout).unwrap()
+}
+
+fn open(build: &Build) -> MirProgram {
+    MirProgram::open(build.clone(), Box::new(|_| Ok(()))).unwrap()
 }
 
 impl Compiled {
@@ -86,9 +91,20 @@ impl Compiled {
         Self {
             name,
             profile,
-            program: MirProgram::open(build, Box::new(|_| Ok(()))).unwrap(),
+            program: open(&build),
+            build,
             directory,
         }
+    }
+
+    /// Goes on with MIR in which `new` stands for each `old`, as another compiler might print it.
+    pub fn doctor(&mut self, old: &str, new: &str) {
+        let text = std::fs::read_to_string(&self.build.root.mir).unwrap();
+        assert!(text.contains(old), "the MIR has no `{old}`");
+        let mut build = self.build.clone();
+        build.root.mir.set_extension("doctored");
+        std::fs::write(&build.root.mir, text.replace(old, new)).unwrap();
+        self.program = open(&build);
     }
 
     /// What the fixture prints as an ordinary program.

@@ -93,3 +93,42 @@ fn stops_with_debug_assertions() {
 fn stops_without_debug_assertions() {
     stops_are_of_the_right_kind(Profile::Release);
 }
+
+/// Each row is a part of the MIR, what a later compiler might print there, and a part of the refusal.
+#[test]
+fn mir_that_is_not_known_is_refused_by_name() {
+    #[rustfmt::skip]
+    let alterations = [
+        ("StorageLive(", "StorageAlloc(", "StorageAlloc("),
+        ("= BitOr(", "= BitNor(", "the operator `BitNor`"),
+        ("= BitOr(", "= BitOrUnchecked(", "the operator `BitOrUnchecked`"),
+        ("= BitOr(", "= BitOr(copy _1, ", "the operator `BitOr`"),
+        ("= MulWithOverflow(", "= MulSaturating(", "the operator `MulSaturating`"),
+        ("= copy ", "= no_retag copy ", "no_retag"),
+        ("(IntToInt)", "(IntToIntSaturating)", "the cast `IntToIntSaturating`"),
+        ("(IntToInt)", "(IntToInt, Checked)", "(IntToInt, Checked)"),
+        ("Implicit))", "Implicit)) checked", "as fn(u8) -> u16"),
+        ("Scalar(0x05)", "Scalar(0x0105)", "the form of a constant `u8`"),
+        ("Scalar(0x05)", "Lazy(0x05)", "Lazy(0x05)"),
+        ("intrinsics::bswap::", "intrinsics::nibble_swap::", "the intrinsic `nibble_swap`"),
+        ("\"index out of bounds", "\"pointer is stale", "pointer is stale"),
+        ("otherwise: bb1]", "otherwise: bb1, undefined: bb1]", "undefined: bb1"),
+        ("goto -> bb", "goto likely -> bb", "goto likely"),
+        (", unwind continue]", ", unwind continue, yield: bb0]", "yield: bb0"),
+        ("        return;", "        tailcall twice(move _1);", "tailcall"),
+        ("    bb1: {", "    bb1 (resumed): {", "the format of the MIR"),
+        ("    let mut _0", "    yields u8;\n    let mut _0", "the format of the MIR"),
+        ("03 04  ", "03 ??  ", "the constant data"),
+    ];
+    let mut compiled = Compiled::new("doctored", Profile::Dev);
+    assert_eq!(compiled.interpret("all", 1), (Ending::Returned, 8 << 8));
+    let mut failures = Vec::new();
+    for (old, new, named) in alterations {
+        compiled.doctor(old, new);
+        match compiled.interpret("all", 1).0 {
+            Ending::Stopped(Stop::Unsupported(what), _) if what.contains(named) => {}
+            ending => failures.push(format!("{new}: {ending:?}")),
+        }
+    }
+    assert!(failures.is_empty(), "{failures:#?}");
+}

@@ -1,4 +1,4 @@
-//! Finding the item in some crate's MIR that a path stands for.
+//! Finding a function or a closure.
 //!
 //! A use says `Crc::update` where the definition says `<impl at src/crc.rs:3:1: 3:9>::update`. The
 //! root's object holds every function that can be called, so its symbols are a complete list of
@@ -6,120 +6,17 @@
 
 use std::rc::Rc;
 
-use keq_ir::Span;
-
+use super::{Instance, only, viewer};
 use crate::compilation::Compilation;
 use crate::debug::info::DebugFunction;
 use crate::names::closest;
-use crate::syntax::body::Body;
 use crate::syntax::index::{ItemKind, segments};
 use crate::syntax::parse_body::Spans;
-use crate::syntax::parse_type::{Arguments, Dialect};
-use crate::syntax::ty::{CrateId, Origin, Path, Segment, Signature, Ty, is_standard_crate};
+use crate::syntax::parse_type::Arguments;
+use crate::syntax::ty::{CrateId, Path, Segment, Signature, Ty, is_standard_crate};
 use crate::{Result, refuse, unsupported};
 
-/// An item with an argument for each of its generic parameters.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Instance {
-    pub home: CrateId,
-    pub item: usize,
-    pub arguments: Arguments,
-}
-
-impl Instance {
-    pub fn plain(home: CrateId, item: usize) -> Self {
-        Self {
-            home,
-            item,
-            arguments: Vec::new(),
-        }
-    }
-
-    fn dialect(&self) -> Dialect<'_> {
-        Dialect::with(Origin::Mir(self.home), &self.arguments)
-    }
-}
-
-fn only<T>(mut found: Vec<T>, path: &Path) -> Result<Option<T>> {
-    if found.len() > 1 {
-        return refuse(format_args!("`{path}`, a name that several items share"));
-    }
-    Ok(found.pop())
-}
-
-/// The crate whose MIR holds `path`.
-fn viewer(path: &Path) -> CrateId {
-    match path.origin {
-        Origin::Mir(viewer) => viewer,
-        Origin::Definition => CrateId::ROOT,
-    }
-}
-
 impl Compilation {
-    pub fn item_name(&self, instance: &Instance) -> Result<&str> {
-        Ok(self.index(instance.home)?.name(instance.item))
-    }
-
-    pub fn signature(&self, instance: &Instance) -> Result<Signature> {
-        let text = self.index(instance.home)?.text(instance.item);
-        let signature = instance.dialect().header(text);
-        signature.ok_or_else(|| self.unreadable(instance))
-    }
-
-    pub fn body(&self, instance: &Instance) -> Result<Body> {
-        let text = self.index(instance.home)?.text(instance.item);
-        let mut spans = Spans::new(&self.get(instance.home).directory);
-        let body = instance.dialect().body(text, &mut spans);
-        body.ok_or_else(|| self.unreadable(instance))
-    }
-
-    fn unreadable(&self, instance: &Instance) -> keq_ir::Unsupported {
-        let name = self.item_name(instance).unwrap_or_default();
-        unsupported(format_args!("the format of the MIR of `{name}`"))
-    }
-
-    /// Where the item's result is declared.
-    pub fn item_span(&self, instance: &Instance) -> Option<Span> {
-        let text = self.index(instance.home).ok()?.text(instance.item);
-        Spans::new(&self.get(instance.home).directory).of_result(text)
-    }
-
-    fn items(
-        &self,
-        home: CrateId,
-        last: &str,
-        wanted: impl Fn(ItemKind, &str) -> bool,
-    ) -> Result<Vec<Instance>> {
-        let index = self.index(home)?;
-        let items = index.named(last).iter();
-        let items = items.filter(|&&item| wanted(index.kind(item), index.name(item)));
-        Ok(items.map(|&item| Instance::plain(home, item)).collect())
-    }
-
-    /// The items that are defined at just this path, in its own crate or in the one that it names.
-    pub fn defined_at(
-        &self,
-        path: &Path,
-        wanted: impl Fn(ItemKind) -> bool,
-    ) -> Result<Vec<Instance>> {
-        let names = path.names();
-        let named = |home, names: &str| {
-            self.items(home, path.name(), |kind, name| {
-                wanted(kind) && name == names
-            })
-        };
-        let mut found = named(viewer(path), &names)?;
-        if let Some((_, rest)) = names.split_once("::") {
-            for home in self
-                .crates_meant_by(path)
-                .filter(|&home| home != viewer(path))
-            {
-                found.extend(named(home, rest)?);
-            }
-        }
-        Ok(found)
-    }
-
     /// The root's function that has this last name.
     pub fn entry(&self, name: &str) -> Option<Instance> {
         let found = self.items(CrateId::ROOT, name, |kind, _| kind == ItemKind::Function);
@@ -346,102 +243,6 @@ impl Compilation {
         }
         let missing = || unsupported(format_args!("a call of `{path}` that was not inlined"));
         only(found, path)?.ok_or_else(missing)
-    }
-
-    /// The constant at `path`, which is used at `site`. `user` is the item whose source that is,
-    /// unless the use was inlined.
-    pub fn constant(
-        &self,
-        path: &Path,
-        user: Option<&Instance>,
-        site: Option<&Span>,
-    ) -> Result<Instance> {
-        let name = path.name();
-        let found = if name.starts_with("promoted[") || name.starts_with("{constant#") {
-            self.nested_constant(path, user, site)?
-        } else {
-            self.value(path, |kind| kind == ItemKind::Constant)?
-        };
-        found.ok_or_else(|| unsupported(format_args!("the constant `{path}`")))
-    }
-
-    /// A promoted expression or a `const` block, which has the generic parameters of its owner.
-    fn nested_constant(
-        &self,
-        path: &Path,
-        user: Option<&Instance>,
-        site: Option<&Span>,
-    ) -> Result<Option<Instance>> {
-        let Some(owner_path) = path.prefix(path.segments.len() - 1) else {
-            return Ok(None);
-        };
-        let is_promoted = path.name().starts_with("promoted[");
-        let of = |owner: &Instance| -> Result<Vec<Instance>> {
-            let name = format!("{}::{}", self.item_name(owner)?, path.name());
-            let mut found = self.items(owner.home, path.name(), |_, other| other == name)?;
-            if is_promoted {
-                // They follow their owner, which tells apart those of one macro's expansions.
-                found.retain(|instance| instance.item > owner.item);
-                found.truncate(1);
-                found.retain(|instance| self.item_span(instance).as_ref() == site);
-            }
-            for instance in &mut found {
-                instance.arguments.clone_from(&owner.arguments);
-            }
-            Ok(found)
-        };
-        if let Some(user) = user
-            && segments(self.item_name(user)?).last() == Some(&owner_path.last().name())
-        {
-            return only(of(user)?, path);
-        }
-        let owner = match self.function(&owner_path, None)? {
-            Some(owner) => Some(owner),
-            None => self.value(&owner_path, |kind| kind != ItemKind::Function)?,
-        };
-        only(
-            owner
-                .map(|owner| of(&owner))
-                .transpose()?
-                .unwrap_or_default(),
-            path,
-        )
-    }
-
-    /// The static at `path`.
-    pub fn static_item(&self, path: &Path) -> Result<Instance> {
-        let found = self.value(path, |kind| matches!(kind, ItemKind::Static { .. }))?;
-        found.ok_or_else(|| unsupported(format_args!("the static `{path}`")))
-    }
-
-    /// A named constant or static. These have no symbols, so the candidates are all the items of
-    /// that name in the crates that may define it.
-    fn value(&self, path: &Path, wanted: impl Fn(ItemKind) -> bool) -> Result<Option<Instance>> {
-        let found = self.defined_at(path, &wanted)?;
-        if !found.is_empty() || path.is_generic() {
-            return only(found, path);
-        }
-        let named = match &path.segments[0] {
-            Segment::Impl(_, Some(implemented)) => implemented,
-            Segment::Impl(_, None) => return Ok(None),
-            Segment::Name(..) => path,
-        };
-        if is_standard_crate(named.first()) {
-            return Ok(None);
-        }
-        let own = viewer(path);
-        // A crate that we know nothing of may implement this crate's trait.
-        let is_foreign = self.may_be_foreign(named)
-            || named.is_generic()
-            || matches!(&path.segments[0], Segment::Impl(Ty::Named(ty), _) if ty.origin != path.origin);
-        let mut found = Vec::new();
-        for home in self.crates().filter(|&home| is_foreign || home == own) {
-            let is_associated = |name: &str| name.contains("<impl at ") || path.first() == "<impl>";
-            found.extend(self.items(home, path.name(), |kind, name| {
-                wanted(kind) && (home != own || is_associated(name))
-            })?);
-        }
-        only(found, path)
     }
 }
 

@@ -1,0 +1,75 @@
+//! Operations that take several actions, and that every front end must spell alike.
+
+use crate::{Action, FunctionBuilder, Op, Operand, POINTER_BITS, Region, Stop, Terminator};
+
+/// The greatest alignment that an allocation may choose at run time.
+const MAX_CHOSEN_ALIGNMENT: u64 = 4096;
+
+impl FunctionBuilder {
+    /// `fmin` or `fmax`: a NaN loses. Which of +0 and -0 they give is open, so that is an unknown
+    /// function, on a path of its own so that it matters only where it can happen.
+    pub fn float_extremum(&mut self, minimum: bool, a: Operand, b: Operand) -> Operand {
+        let (name, order) = match minimum {
+            true => ("fmin of zeros", [b, a]),
+            false => ("fmax of zeros", [a, b]),
+        };
+        let b_wins = self.compute(Op::FloatLess, &order);
+        let a_is_number = self.compute(Op::FloatEqual, &[a, a]);
+        let a_is_nan = self.not(a_is_number);
+        let usually = self.compute(Op::Or, &[b_wins, a_is_nan]);
+        let takes_b = self.register(1);
+        self.copy(takes_b, usually);
+
+        let [is_equal, is_same] = [Op::FloatEqual, Op::Equal].map(|op| self.compute(op, &[a, b]));
+        let differs = self.not(is_same);
+        let are_opposite_zeros = self.compute(Op::And, &[is_equal, differs]);
+        let (open, join) = (self.block(), self.block());
+        self.branch(are_opposite_zeros, open, join);
+        self.switch_to(open);
+        self.push(Action::Uninterpreted {
+            to: takes_b,
+            name: name.into(),
+            operands: vec![a, b],
+        });
+        self.jump(join);
+        self.switch_to(join);
+        self.compute(Op::Select, &[takes_b.into(), b, a])
+    }
+
+    /// A new object on the heap, whose alignment need not be a constant.
+    pub fn allocate(&mut self, size: Operand, align: Operand) -> Operand {
+        let to = self.register(POINTER_BITS);
+        let action = |align| Action::Allocate {
+            to,
+            size,
+            align,
+            region: Region::Heap,
+        };
+        if let Operand::Constant { bits, .. } = align
+            && bits.is_power_of_two()
+        {
+            self.push(action(bits as u64));
+            return to.into();
+        }
+        let (start, otherwise, join) = (self.current_block(), self.block(), self.block());
+        let mut cases = Vec::new();
+        for power in 0..=MAX_CHOSEN_ALIGNMENT.ilog2() {
+            let case = self.block();
+            self.switch_to(case);
+            self.push(action(1 << power));
+            self.jump(join);
+            cases.push((1 << power, case));
+        }
+        self.switch_to(otherwise);
+        let refusal = Stop::Unsupported("an allocation with this alignment".into());
+        self.terminate(Terminator::Stop(refusal));
+        self.switch_to(start);
+        self.terminate(Terminator::Switch {
+            value: align,
+            cases,
+            otherwise,
+        });
+        self.switch_to(join);
+        to.into()
+    }
+}
