@@ -55,7 +55,8 @@ const MUTATIONS: [(&str, &[Condition]); 5] = {
 pub fn case(seed: u64) -> Case {
     let mut random = Rng::with_seed(seed);
     let program = Program::iteration(&mut random);
-    let mutant = program.mutant(&mut random);
+    // One change alone is harmless more often than not.
+    let mutant = (0..3).fold(program.clone(), |it, _| it.mutant(&mut random));
     let (position, number) = (random.u32(20..1000), random.u32(..));
     let mutation = MUTATIONS.get(seed as usize % (MUTATIONS.len() + 1));
     let mutated = one_of(&[Language::C, Language::Rust], &mut random);

@@ -157,11 +157,21 @@ impl Program {
             let value = Expression::Binary(operator, program.variables[variable], operands);
             Statement::Assign(variable, value)
         };
-        program.statements = vec![
-            update(carried, random),
-            program.statement(1, random),
-            update(element, random),
-        ];
+        let mut statements = vec![program.statement(1, random), update(carried, random)];
+        // A long chain is easy while both sides agree on it, and is handled unlike a short one.
+        for _ in 0..one_of(&[0, 0, 48], random) {
+            let (own, ty) = (|| Expression::Variable(carried), program.variables[carried]);
+            let binary = |operator, operands| Expression::Binary(operator, ty, Box::new(operands));
+            let amount = Expression::Constant(random.i64(1..8));
+            let mixed = binary(
+                Operator::Xor,
+                [own(), binary(Operator::ShiftRight, [own(), amount])],
+            );
+            let sum = binary(Operator::Add, [mixed, Expression::Variable(element)]);
+            statements.push(Statement::Assign(carried, sum));
+        }
+        statements.push(update(element, random));
+        program.statements = statements;
         program.return_with(Expression::Variable(0), carried);
         program
     }

@@ -76,6 +76,8 @@ fn build(clang: &Path, cases: &[Case], directory: &Path) -> Result<PathBuf> {
     command
         .current_dir(directory)
         .args(["driver.c", "-o", "native", "-w", "-lm", "-ffp-contract=off"])
+        // The sanitizer would not check the alignment of a volatile access.
+        .arg("-Dvolatile=")
         .arg(format!("-DCASES={}", functions.join(",")))
         .arg(format!("-DHANDLERS={}", handlers.join(" ")))
         .arg(format!("-fsanitize={SANITIZERS}"))
