@@ -102,16 +102,15 @@ impl Writer<'_> {
         let symbol = format_ident!("{}_{role}", self.prefix);
         let (arguments, destination) = (local("keq_arguments"), local("keq_destination"));
         let result = local("keq_result");
-        // Fields of a struct are read without the bounds checks of an array.
+        // Fields of a struct are read without the bounds checks of an array. With names they need
+        // no constructor, whose MIR rustc would write for every entry.
         let record = format_ident!("Arguments{symbol}");
-        let slots = pointers.iter().map(|_| quote!(*mut ::core::primitive::u8));
-        let fields = (0..pointers.len()).map(syn::Index::from);
         let unpack = (!pointers.is_empty()).then(|| {
             quote! {
                 #[repr(C)]
-                struct #record(#(#slots),*);
+                struct #record { #(#pointers: *mut ::core::primitive::u8),* }
                 let #arguments = ::core::ptr::read(#arguments as *const #record);
-                #(let #pointers = #arguments.#fields as *mut _;)*
+                #(let #pointers = #arguments.#pointers as *mut _;)*
             }
         });
         quote! {

@@ -221,6 +221,7 @@ impl<'a> Compilation<'a> {
         let root = self.graph.root();
         let plan_file = self.root_file("plan");
         files::write(&plan_file, plan(uses, arities))?;
+        files::remove(&self.root_file("o"))?;
         let with_entries = |mut rustc: Command, flags: &[&str]| {
             rustc
                 .args(flags)

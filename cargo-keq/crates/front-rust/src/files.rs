@@ -1,6 +1,7 @@
 //! Files under `target/keq/` that several processes share.
 
 use std::fs::{self, File};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -29,7 +30,7 @@ pub fn cached<T: Serialize + DeserializeOwned>(
         return Ok(value);
     }
     // If `make` is cut short, what it leaves behind must not pass for the old result.
-    write(path, "")?;
+    remove(path)?;
     let entry = (key, make()?);
     write_json(path, &entry)?;
     Ok(entry.1)
@@ -58,7 +59,16 @@ pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
     T::deserialize(&mut reader).map_err(|cause| Error::unreadable(path, cause))
 }
 
+/// Makes room for a new file. Writing over an old one makes ext4 wait for the disk.
+pub fn remove(path: &Path) -> Result<(), Error> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() != ErrorKind::NotFound => Err(Error::io("replace", path)(error)),
+        _ => Ok(()),
+    }
+}
+
 pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), Error> {
+    remove(path)?;
     fs::write(path, contents).map_err(Error::io("write", path))
 }
 

@@ -93,5 +93,5 @@ pub fn request_mir_dump(rustc: &mut Command, krate: &keq_front_mir::Crate) -> Re
         std::fs::remove_dir_all(&directory).map_err(Error::io("remove", &directory))?;
     }
     rustc.args(krate.dump_flags());
-    Ok(())
+    files::remove(&krate.mir)
 }
