@@ -4,7 +4,7 @@ use keq_ir::Op;
 
 use crate::bits::{length, mask, sign_bit, signed, signed_max, signed_min, wrap};
 use crate::bounds::{Bound, bound_if};
-use crate::store::{Kind, Node, Store, TableData};
+use crate::store::{Kind, Node, Store, TableData, Term};
 
 /// Bounds are inclusive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -212,11 +212,32 @@ fn when_taken(store: &Store, select: &Node, position: usize, facts: Facts) -> Fa
         Some([top, low]) if low == subject && store.as_constant(top) == Some(0) => {
             facts.meet(&Facts::between(stated.min, stated.max, select.width))
         }
-        _ => facts,
+        _ => match offset_from(store, subject, arm) {
+            Some(offset) if !stated.meet(store.facts(subject)).is_empty() => {
+                let subject = stated.meet(store.facts(subject));
+                facts.meet(&sum([(subject, 1)].into_iter(), offset, select.width))
+            }
+            _ => facts,
+        },
     };
     match met.is_empty() || met.tightened(select.width).is_empty() {
         true => facts,
         false => met.tightened(select.width),
+    }
+}
+
+/// The constant that `term` adds to `base`, as in `x < m ? x : x - m`.
+fn offset_from(store: &Store, base: Term, term: Term) -> Option<u128> {
+    let Kind::Sum(weights) = &store.node(term).kind else {
+        return None;
+    };
+    let (&constant, factors) = weights.split_last()?;
+    match &store.node(base).kind {
+        _ if store.operands(term) == [base] && factors == [1] => Some(constant),
+        Kind::Sum(own) if store.operands(term) == store.operands(base) => {
+            (own.starts_with(factors)).then(|| constant.wrapping_sub(own[factors.len()]))
+        }
+        _ => None,
     }
 }
 

@@ -126,6 +126,8 @@ rules! {
     /// `table[x ++ K]` → `every_nth[x]`, `table[x + K]` → `rest[x]` if it does not wrap, and
     /// `table[0 ++ x]` → `table[x]`, cut to the entries that `x` can reach.
     LookupIndex,
+    /// One bit of `table[x]` → `x - K < N`, if the entries that have it set are the N from K on.
+    LookupRun,
 
     /// `x == x` → `true`, and `x < x` → `false`.
     CompareSame,

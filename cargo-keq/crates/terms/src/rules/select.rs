@@ -199,6 +199,21 @@ impl Store {
         Some(self.lookup(table, inner))
     }
 
+    /// A class of characters, such as the digits, is mostly a range.
+    pub(super) fn lookup_run(&mut self, table: Table, index: Term, bit: u32) -> Option<Term> {
+        let (values, width) = (&self.table_data(table).values, self.width(index));
+        let is_set = |value: &u128| value >> bit & 1 == 1;
+        let start = values.iter().position(is_set)?;
+        let length = values[start..].iter().take_while(|it| is_set(it)).count();
+        let (rest, end) = (&values[start + length..], (start + length) as u128);
+        if rest.iter().any(is_set) || end > mask(width) {
+            return None;
+        }
+        let offset = self.with_constant(Op::Sub, index, start as u128);
+        self.fired(Rule::LookupRun);
+        Some(self.with_constant(Op::UnsignedLess, offset, length as u128))
+    }
+
     /// `index` as `start + stride * inner` over the integers, with a positive stride.
     fn as_progression(&mut self, index: Term) -> (Term, u128, u128) {
         let width = self.width(index);

@@ -292,6 +292,7 @@ impl Store {
             _ if low == 0 && is_type_width(width) && self.shape(a).promoted => {
                 self.truncate(a, width)
             }
+            (&Kind::Lookup(table), &[index]) if width == 1 => self.lookup_run(table, index, low),
             (Kind::Sum(_), _) if low > 0 => self.extract_scaled(a, low, width),
             _ => None,
         }

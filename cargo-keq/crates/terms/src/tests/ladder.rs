@@ -311,3 +311,16 @@ fn the_version_is_three_numbers() {
     let numbers: Result<Vec<u32>, _> = crate::solver_version().split('.').map(str::parse).collect();
     assert_eq!(numbers.map(|numbers| numbers.len()), Ok(3));
 }
+
+#[test]
+fn a_conditional_subtraction_is_below_its_modulus() {
+    let terms = Terms::new();
+    let sum = "(+ (& x 0xffff) (& y 0xff))";
+    let range = |step: u32| {
+        let text = format!("(? (< {sum} 65521) {sum} (- {sum} {step}))");
+        terms.range(parse(&terms, &text, 32))
+    };
+    assert_eq!(range(65521), (0, 65520));
+    assert_eq!(range(100), (0, 65690));
+    assert_eq!(range(65522).1, u32::MAX.into());
+}
