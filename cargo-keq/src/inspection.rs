@@ -1,12 +1,15 @@
-//! A look inside a proof, for benchmarks and bug reports: `--emit`, `--without` and `--cross-check`.
+//! A look inside a proof, for benchmarks and bug reports: `--emit`, `--without`, and the second
+//! opinions of `--cross-check` and `--solver`.
 
 use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use keq_check::{Finding, Note, Pair, Technique};
+use keq_terms::ExternalSolver;
 use serde::{Deserialize, Serialize};
 
 use crate::outcome::Claim;
@@ -32,6 +35,10 @@ pub struct Inspection {
         hide_default_value = true
     )]
     pub cross_check: u32,
+    /// An SMT-LIB solver that reviews each proof, and is asked what ours leaves open
+    #[arg(long, global = true, value_name = "PATH")]
+    #[arg(value_parser = PathBufValueParser::new().try_map(|it| ExternalSolver::open(&it)))]
+    pub solver: Option<ExternalSolver>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

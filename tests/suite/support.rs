@@ -1,8 +1,8 @@
 //! Packages to run the tool on, and what a run printed.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+use std::{env, fs};
 
 use serde_json::Value;
 
@@ -111,6 +111,12 @@ impl Package {
         command.arg("keq");
         if !(arguments.iter()).any(|it| it.starts_with("--cache-dir") || *it == "--no-cache") {
             command.arg("--no-cache");
+        }
+        // `scripts/second-solver` sets this.
+        if let Some(solver) = env::var_os("KEQ_TEST_SOLVER")
+            && !arguments.contains(&"--solver")
+        {
+            command.arg("--solver").arg(solver);
         }
         command.args(arguments).current_dir(&self.root);
         command.env("CARGO_TARGET_DIR", shared_target());

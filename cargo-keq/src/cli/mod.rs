@@ -194,6 +194,7 @@ impl Keq {
             }),
             cross_checks: self.inspection.cross_check,
             without: self.inspection.without(),
+            solver: self.inspection.solver.clone(),
             ..default
         }
     }

@@ -29,6 +29,7 @@ mod obligation;
 mod pair;
 mod pairing;
 mod place;
+mod review;
 mod run;
 mod search;
 mod statement;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use keq_ir::{Execution, Image, Program, Side};
-use keq_terms::Terms;
+use keq_terms::{ExternalSolver, Terms};
 use serde::{Deserialize, Serialize};
 
 /// Two functions that are claimed to be equivalent.
@@ -64,6 +64,8 @@ pub struct Options {
     pub trace: Option<crate::Detail>,
     /// The techniques to do without. That can cost a verdict, and never changes one.
     pub without: Vec<Technique>,
+    /// A second solver, which reviews a proof and is asked what ours leaves open.
+    pub solver: Option<ExternalSolver>,
 }
 
 /// A way to spare the solver work.
@@ -82,6 +84,7 @@ impl Options {
             true => Terms::without_rewriting(),
             false => Terms::new(),
         };
+        let terms = terms.with_external(self.solver.clone());
         match self.without.contains(&Technique::Sweeping) {
             true => terms.without_sweeping(),
             false => terms,
@@ -105,6 +108,7 @@ impl Default for Options {
             graph: false,
             trace: None,
             without: Vec::new(),
+            solver: None,
         }
     }
 }

@@ -35,6 +35,8 @@ mod unbounded;
 mod walk;
 
 pub use model::Model;
-pub use solver::{Answer, Effort, Method, Solver, Statistics, solver_version};
+pub use solver::{
+    Answer, Effort, ExternalSolver, Method, Review, Solver, Statistics, solver_version,
+};
 pub use store::{FunctionSymbol, Reading, Table, Term};
 pub use terms::Terms;

@@ -3,11 +3,13 @@
 mod text;
 
 use std::cell::{Cell, RefCell};
-use std::time::Duration;
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
 
 use keq_ir::Op;
 
 use crate::bits::mask;
+use crate::solver::{ExternalSolver, Review};
 use crate::store::{FunctionSymbol, Reading, Store, Table, Term};
 use crate::{display, smt};
 
@@ -18,6 +20,9 @@ pub struct Terms {
     pub(crate) store: RefCell<Store>,
     pub(crate) may_sweep: bool,
     pub(crate) solving_time: Cell<Duration>,
+    pub(crate) external: Option<ExternalSolver>,
+    /// The queries that we found unsatisfiable, if there is an external solver to review them.
+    pub(crate) refuted: RefCell<BTreeSet<Vec<Term>>>,
 }
 
 impl Default for Terms {
@@ -40,6 +45,8 @@ impl Terms {
             store: RefCell::default(),
             may_sweep: true,
             solving_time: Cell::default(),
+            external: None,
+            refuted: RefCell::default(),
         }
     }
 
@@ -49,6 +56,19 @@ impl Terms {
             may_sweep: false,
             ..self
         }
+    }
+
+    /// The same store, whose solvers give to `external` what they cannot decide.
+    pub fn with_external(self, external: Option<ExternalSolver>) -> Self {
+        Self { external, ..self }
+    }
+
+    /// What the external solver, if there is one, makes of each query that we found unsatisfiable.
+    /// It gets `each` for one, and all of them end by `deadline`.
+    pub fn review(&self, each: Duration, deadline: Instant) -> Option<Review> {
+        let (store, refuted) = (self.store.borrow(), self.refuted.borrow());
+        let external = self.external.as_ref()?;
+        Some(external.review(&store, refuted.iter(), each, deadline))
     }
 
     /// How long all solvers together have worked on this store.

@@ -82,6 +82,12 @@ struct Timed<'r> {
     started: Instant,
 }
 
+impl Timed<'_> {
+    fn left(&self, options: &Options) -> Duration {
+        options.timeout.saturating_sub(self.started.elapsed())
+    }
+}
+
 impl Replay for Timed<'_> {
     fn run(
         &mut self,
@@ -115,14 +121,7 @@ pub(crate) fn decide(pair: &Pair, native: &mut dyn Replay) -> Finding {
         both if both.reference.shares_a_callee_with(both.candidate) => FOR_NAMESAKES,
         _ => &[],
     };
-    let share = |replay: &Timed, parts| {
-        Instant::now()
-            + pair
-                .options
-                .timeout
-                .saturating_sub(replay.started.elapsed())
-                / parts
-    };
+    let share = |replay: &Timed, parts| Instant::now() + replay.left(&pair.options) / parts;
     let terms = pair.options.terms();
     let mut composer = Composer::new(pair, &terms, &graphs);
     let (mut decided, mut solving) = (None, Duration::ZERO);
@@ -137,7 +136,9 @@ pub(crate) fn decide(pair: &Pair, native: &mut dyn Replay) -> Finding {
             }
             Stage::Compose(parts) => {
                 composer.resume(share(&replay, parts));
-                composer.compose((blows_up && !options_make_calls(pair)).then_some(&mut replay))
+                let may_replay = blows_up && !options_make_calls(pair);
+                let finding = composer.compose(may_replay.then_some(&mut replay));
+                finding.map(|it| it.reviewed(&terms, &pair.options, replay.left(&pair.options)))
             }
         };
         decided.take_if(|finding| matches!(finding.verdict, Verdict::Inconclusive(_)));
@@ -181,12 +182,14 @@ fn stretch(options: &Options, deadline: Instant) -> u32 {
     (options.timeout.div_duration_f64(turn) as u32).max(1)
 }
 
-fn inline(pair: &Pair, deadline: Instant, stretch: u32, replay: &mut dyn Replay) -> Finding {
-    let finding = with_calls_inlined(pair, &pair.options.terms(), deadline, |mut context| {
+fn inline(pair: &Pair, deadline: Instant, stretch: u32, replay: &mut Timed) -> Finding {
+    let terms = pair.options.terms();
+    let finding = with_calls_inlined(pair, &terms, deadline, |mut context| {
         context.world.stretch = stretch;
         context.conclude(replay)
     });
-    finding.unwrap_or_else(|error| Finding::bare(Verdict::Error(error)))
+    let finding = finding.unwrap_or_else(|error| Finding::bare(Verdict::Error(error)));
+    finding.reviewed(&terms, &pair.options, replay.left(&pair.options))
 }
 
 /// Does `work` in a context in which no lemma stands in for a call.

@@ -28,6 +28,7 @@ use crate::both::Both;
 use crate::context::{Checked, Context, Purpose, obstacle};
 use crate::inputs::Harness;
 use crate::lemma::View;
+use crate::review::{gap, review};
 use crate::witness::Replayer;
 use crate::{Cause, Obligation, ObligationOutcome, Options, Replay, SetupError, Subject, Verdict};
 
@@ -111,6 +112,12 @@ pub fn verify(
             verifier.require_input(harness)?;
             verifier.cover(case, harness)
         });
+    let mut unreviewed = None;
+    let cover = cover.and_then(|cover| {
+        let left = deadline.saturating_duration_since(Instant::now()) + verifier.replayer.spent;
+        unreviewed = review(&terms, &options, left)?.and_then(gap);
+        Ok(cover)
+    });
     let cover = cover.or_else(|verdict| match verdict {
         Verdict::Error(error) => Err(error),
         verdict => Ok(Cover::blocked(&verdict)),
@@ -124,6 +131,7 @@ pub fn verify(
     let elapsed = started.elapsed().saturating_sub(verifier.replayer.spent);
     let mut assumptions = context.assumptions(whole.as_ref().ok().map(|(_, harness)| harness));
     assumptions.extend(sites.pointers.assumptions());
+    assumptions.extend(unreviewed);
     Ok(Verification {
         obligations: verifier.obligations(&cover),
         assumptions,

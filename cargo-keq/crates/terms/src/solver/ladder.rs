@@ -16,8 +16,8 @@ use super::integers::{self, Translation};
 use super::samples::{Sampler, Tape};
 use super::statistics::Method;
 use super::sweep::{Reach, Swept, sweep};
-use super::z3::{self, Limit, Reply};
-use super::{Effort, cut, slice, split};
+use super::z3::{self, Limit};
+use super::{Effort, ExternalSolver, Reply, cut, slice, split};
 use crate::circuit::{Blasted, Budget, MAX_GATES, Region, Sweeping, blast};
 use crate::model::Model;
 use crate::smt::is_float;
@@ -61,13 +61,17 @@ pub(super) struct Ladder<'a> {
     pub store: &'a mut Store,
     /// Gives the inputs that a method leaves open. The more of the goal it satisfies, the better.
     pub base: Model,
+    /// The goals that a brief attempt has left open, and would again.
+    pub resisted: &'a mut FxHashSet<Vec<Term>>,
     pub deadline: Instant,
     pub may_sweep: bool,
+    pub external: Option<&'a ExternalSolver>,
 }
 
 impl Ladder<'_> {
     /// The methods that `effort` allows, for a goal without mathematical integers.
     pub fn bit_vectors(&mut self, goal: &[Term], effort: Effort) -> Step {
+        let goal = &simplify(self.store, goal);
         self.brief(goal)?;
         match effort {
             Effort::Until(_) => self.climb(goal),
@@ -77,6 +81,14 @@ impl Ladder<'_> {
 
     /// Methods whose cost is small, and bounded whatever the machine.
     pub fn brief(&mut self, goal: &[Term]) -> Step {
+        if !self.resisted.contains(goal) {
+            self.brief_methods(goal)?;
+            self.resisted.insert(goal.to_vec());
+        }
+        Continue(())
+    }
+
+    fn brief_methods(&mut self, goal: &[Term]) -> Step {
         let context = self.context(goal)?;
         let goal = &without_loose_bounds(self.store, goal);
         self.search(goal, &context, BRIEF_EVALUATIONS)?;
@@ -194,9 +206,7 @@ impl Ladder<'_> {
         let conjuncts = self.store.conjuncts_in_order(&conjuncts);
         let mut goal = simplify(self.store, &conjuncts);
         let is_case = cases < MAX_CASES;
-        if round == 0 && (is_case || goal != conjuncts) {
-            self.brief(&goal)?;
-        }
+        self.brief(&goal)?;
         let mut context = self.context(&goal)?;
         self.search(&goal, &context, EVALUATIONS.saturating_mul(scale as usize))?;
         self.satisfy_premises(&goal, &context);
@@ -259,6 +269,10 @@ impl Ladder<'_> {
         let gates = MAX_GATES.min((4 * BRIEF_GATES).saturating_mul(scale as usize));
         if changed || !fitted {
             self.whole_circuit(&goal, &context, budget(gates, CONFLICTS))?;
+        }
+        if let Some(solver) = self.external {
+            let reply = solver.solve(self.store, &goal, within(500));
+            self.reply(&goal, reply, Method::External)?;
         }
         // On plain bit-vectors Z3 is rarely the faster, so it gets a late and small share.
         if !has_floats && round >= 2 && self.store.size_at_most(&goal, BRIEF_GATES / 10) {

@@ -2,6 +2,7 @@
 
 mod context;
 mod cut;
+mod external;
 mod integers;
 mod ladder;
 #[cfg(test)]
@@ -20,7 +21,10 @@ mod z3;
 use std::ops::ControlFlow::{Break, Continue};
 use std::time::{Duration, Instant};
 
+use rustc_hash::FxHashSet;
+
 use self::context::Context;
+pub use self::external::{ExternalSolver, Review};
 use self::ladder::{Decision, Ladder};
 use self::samples::Pool;
 pub use self::statistics::{Method, Statistics};
@@ -43,6 +47,14 @@ pub enum Answer {
     Unknown(String),
 }
 
+/// What one method says of a goal.
+enum Reply {
+    /// A value for each leaf, oldest first. The caller must check it.
+    Satisfiable(Vec<(Term, u128)>),
+    Unsatisfiable,
+    Unknown,
+}
+
 /// How much a query may cost.
 #[derive(Clone, Copy, Debug)]
 pub enum Effort {
@@ -58,6 +70,7 @@ pub enum Effort {
 pub struct Solver<'a> {
     terms: &'a Terms,
     pool: Pool,
+    resisted: FxHashSet<Vec<Term>>,
     statistics: Statistics,
 }
 
@@ -67,6 +80,7 @@ impl<'a> Solver<'a> {
         Self {
             terms,
             pool: Pool::new(),
+            resisted: FxHashSet::default(),
             statistics: Statistics::default(),
         }
     }
@@ -80,7 +94,13 @@ impl<'a> Solver<'a> {
             .count(decision.as_ref().ok().map(|&(_, method)| method));
         match decision {
             Ok((Some(model), _)) => Answer::Satisfiable(model),
-            Ok((None, _)) => Answer::Unsatisfiable,
+            Ok((None, method)) => {
+                let is_ours = !matches!(method, Method::NormalForm | Method::External);
+                if is_ours && self.terms.external.is_some() {
+                    (self.terms.refuted.borrow_mut()).insert(assertions.to_vec());
+                }
+                Answer::Unsatisfiable
+            }
             Err(reason) => Answer::Unknown(reason.to_owned()),
         }
     }
@@ -116,8 +136,10 @@ impl<'a> Solver<'a> {
         let mut ladder = Ladder {
             store,
             base: base.clone(),
+            resisted: &mut self.resisted,
             deadline,
             may_sweep: self.terms.may_sweep,
+            external: self.terms.external.as_ref(),
         };
         let step = if ladder.store.involves_integers(&goal) {
             ladder.unbounded(&goal, effort)

@@ -2,7 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use super::z3::{self, Limit, Reply};
+use super::Reply;
+use super::z3::{self, Limit};
 use crate::Terms;
 use crate::rules::Rule;
 use crate::tests::notation::parse;
@@ -145,6 +146,10 @@ fn examples(rule: Rule) -> (&'static [u32], &'static [&'static str]) {
                 "(count (sext c))",
                 "(table (? c 3 99))",
             ],
+        ),
+        Rule::LookupRun => (
+            &[16, 32],
+            &["(& (table x) 512)", "(& (table (zext h)) 256)"],
         ),
         Rule::LookupIndex => (
             WORDS,

@@ -20,6 +20,8 @@ pub enum Method {
     Integers,
     /// By Z3, as bit-vectors and floats.
     Z3,
+    /// By the user's solver.
+    External,
 }
 
 /// How many queries each method decided.
@@ -60,6 +62,7 @@ impl fmt::Display for Statistics {
                 Method::Sweeping => "sweeping",
                 Method::Integers => "integer arithmetic",
                 Method::Z3 => "Z3",
+                Method::External => "the second solver",
             };
             write!(f, "{count} by {name}, ")?;
         }

@@ -6,10 +6,11 @@ use fastrand::Rng;
 use keq_ir::Op;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Reply;
 use super::context::{Context, simplify};
 use super::integers::{self, Translation};
 use super::sweep::{Reach, Swept, sweep};
-use super::z3::{self, Limit, Reply};
+use super::z3::{self, Limit};
 use super::{cut, split};
 use crate::background::float_bits;
 use crate::circuit::{Blasted, Budget, Region, Sweeping, blast};

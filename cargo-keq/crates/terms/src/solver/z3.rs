@@ -6,15 +6,9 @@ use num_bigint::BigInt;
 use z3::ast::{BV, Int};
 use z3::{Model, Params, SatResult, Solver, Tactic};
 
+use super::Reply;
 use crate::smt;
 use crate::store::{Store, Term};
-
-pub(super) enum Reply {
-    /// A value for each leaf, oldest first. The caller must check it.
-    Satisfiable(Vec<(Term, u128)>),
-    Unsatisfiable,
-    Unknown,
-}
 
 /// How long Z3 may work.
 #[derive(Clone, Copy)]

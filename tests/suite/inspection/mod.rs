@@ -1,4 +1,6 @@
-//! `--emit` and `--without`.
+//! `--emit`, `--without` and `--solver`.
+
+mod solver;
 
 use std::fs;
 

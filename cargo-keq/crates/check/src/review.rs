@@ -1,0 +1,57 @@
+//! `--solver`: a second solver is asked each query that a proof rests on.
+
+use std::time::{Duration, Instant};
+
+use keq_terms::{Review, Terms};
+
+use crate::context::obstacle;
+use crate::{Cause, Finding, Note, Options, Verdict};
+
+/// One query may take one in so many parts of the pair's `timeout`.
+const QUERY_PARTS: u32 = 30;
+
+/// What the second solver makes of the proof in `terms`, in the time that is `left`. The error is
+/// the verdict if it contradicts us.
+pub(crate) fn review(
+    terms: &Terms,
+    options: &Options,
+    left: Duration,
+) -> Result<Option<Review>, Verdict> {
+    match terms.review(options.timeout / QUERY_PARTS, Instant::now() + left) {
+        Some(review) if review.contradicted > 0 => Err(obstacle(
+            Cause::Unsupported,
+            "the second solver contradicts ours: it satisfies a query that ours found impossible",
+            "one of the two has a bug; please report it with both functions and the solver's version",
+        )),
+        review => Ok(review),
+    }
+}
+
+/// What the user should know of a review that is not complete.
+pub(crate) fn gap(review: Review) -> Option<String> {
+    let (unanswered, all) = (review.unanswered, review.unanswered + review.confirmed);
+    (unanswered > 0).then(|| {
+        format!("the second solver gave no answer to {unanswered} of {all} queries of the proof")
+    })
+}
+
+impl Finding {
+    /// Has the second solver, if there is one, [`review`] a proof.
+    pub(crate) fn reviewed(mut self, terms: &Terms, options: &Options, left: Duration) -> Self {
+        if !matches!(self.verdict, Verdict::Equivalent(_)) {
+            return self;
+        }
+        match review(terms, options, left) {
+            Err(verdict) => (self.verdict, self.obligations) = (verdict, Vec::new()),
+            Ok(None) => {}
+            Ok(Some(review)) => match gap(review) {
+                Some(text) => self.notes.push(Note { text, span: None }),
+                None => self.details.push(format!(
+                    "the second solver confirmed every query that was not rewritten away: {}",
+                    review.confirmed
+                )),
+            },
+        }
+        self
+    }
+}
