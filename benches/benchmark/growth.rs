@@ -82,7 +82,8 @@ fn generate(repository: &Path, package: &Path) -> Result<()> {
     let mut c = String::from("#define ROL(x, n) ((x) << (n) | (x) >> (32 - (n)))\n");
     let mut rust = String::from("#![allow(unused)]\n");
     for family in &FAMILIES {
-        for steps in [family.steps, FACTOR * family.steps] {
+        // The first pair of a run also pays for what a worker does only once.
+        for steps in [1, family.steps, FACTOR * family.steps] {
             let [own_c, own_rust] = family.functions(steps);
             c += &own_c;
             rust += &own_rust;
@@ -107,7 +108,7 @@ pub fn measure(tool: &Tool, repository: &Path, package: &Path) -> Result<()> {
     for Family { name, steps, .. } in FAMILIES {
         let mut fastest = [f64::INFINITY; 2];
         for _ in 0..RUNS {
-            for (pair, fastest) in tool.measure(package, name)?.iter().zip(&mut fastest) {
+            for (pair, fastest) in tool.measure(package, name)?[1..].iter().zip(&mut fastest) {
                 if pair.verdict != "equivalent" {
                     return Err(format!("{} is {}", pair.name, pair.verdict).into());
                 }
