@@ -29,6 +29,8 @@ pub struct LooseFile {
     /// In source order.
     pub functions: Vec<LooseFunction>,
     pub(super) has_main: bool,
+    /// Whether it is the compiler's text, which holds what `derive` makes.
+    is_expanded: bool,
     /// The macro calls that stand for items.
     pub(super) calls: Vec<Call>,
 }
@@ -136,7 +138,10 @@ impl LooseFile {
 
     /// The functions of a crate whose macros are expanded, without their places.
     pub(super) fn of_expanded(syntax: &syn::File) -> Result<Self, Error> {
-        let mut file = Self::default();
+        let mut file = Self {
+            is_expanded: true,
+            ..Self::default()
+        };
         file.add_items(&syntax.items, &Scope::of_module(Vec::new()))?;
         Ok(file)
     }
@@ -196,7 +201,7 @@ impl LooseFile {
                     self.add_module(module, scope)?
                 }
                 Item::Macro(call) if call.ident.is_none() => self.add_call(&call.mac, scope),
-                Item::Impl(block) if !is_derived(&block.attrs) => {
+                Item::Impl(block) if !(self.is_expanded && is_derived(&block.attrs)) => {
                     let mut header = block.clone();
                     header.items.clear();
                     let (name, placement) = implementation(header.into_token_stream());
