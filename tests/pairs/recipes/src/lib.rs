@@ -2,11 +2,7 @@
 
 pub mod near_misses;
 
-#[keq::equivalent_to(
-    "recipes.c",
-    requires = bytes.len() <= 16,
-    returns = |index| index.map_or(-1, |index| index as i64)
-)]
+#[keq::equivalent_to("recipes.c", returns = |index| index.map_or(-1, |index| index as i64))]
 pub fn find(bytes: &[u8], wanted: u8) -> Option<usize> {
     bytes.iter().position(|&byte| byte == wanted)
 }
