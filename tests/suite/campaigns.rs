@@ -52,7 +52,10 @@ fn no_mutant_that_native_runs_tell_apart_is_proven() {
         tool: tool(),
     };
     // The rounds from here on edit the surroundings, and then each side.
-    let plan = Plan { seed: 3, ..plan(10) };
+    let plan = Plan {
+        seed: 3,
+        ..plan(10)
+    };
     let tally = mutants::run(&plan, &options).unwrap();
     assert_mostly_agrees(&tally, 10);
     assert!(tally.to_string().contains("from the cache"), "{tally}");

@@ -35,6 +35,10 @@ struct Tries {
     is_hopeless: bool,
 }
 
+fn is_timeout(verdict: &Verdict) -> bool {
+    matches!(verdict, Verdict::Inconclusive(found) if found.cause == Cause::Timeout)
+}
+
 impl Checker<'_, '_> {
     pub fn decide(&mut self, case: &Case, harness: &Harness) -> Checked<Verdict> {
         let context = self.context;
@@ -124,9 +128,7 @@ impl Checker<'_, '_> {
     ) -> Checked<Progress> {
         self.within(parts, |checker| {
             Ok(match checker.unroll(case, harness, depth, 3)? {
-                Progress::Stuck(Verdict::Inconclusive(found)) if found.cause == Cause::Timeout => {
-                    Progress::CutOff(cut_off)
-                }
+                Progress::Stuck(verdict) if is_timeout(&verdict) => Progress::CutOff(cut_off),
                 progress => progress,
             })
         })
@@ -185,13 +187,13 @@ impl Checker<'_, '_> {
 
     fn over_any_lengths(&mut self, case: &Case, harness: &Harness) -> Checked<Progress> {
         let (context, world) = (self.context, &self.context.world);
-        let mut cut_off = Both::default();
+        // A wrong port's loop can seem to go on without a choice, so this first gets little time.
+        let (mut cut_off, mut was_hurried) = (Both::default(), false);
         if !harness.is_partial {
-            let harness = context.harness(case)?;
-            match self.within(3, |checker| checker.unroll(case, &harness, 0, 200))? {
+            match self.without_unrolling(case, 200)? {
                 Progress::Proven => return Ok(Progress::Proven),
                 Progress::CutOff(paths) => cut_off = paths,
-                Progress::Stuck(_) => {}
+                Progress::Stuck(verdict) => was_hurried = is_timeout(&verdict),
             }
         }
         let lengths: Vec<_> = harness
@@ -205,6 +207,14 @@ impl Checker<'_, '_> {
             return Ok(Progress::Proven);
         }
         self.look_for_difference(case, harness, Reach::Quick, &tries, 20)?;
+        if was_hurried {
+            self.graphs.clear();
+            match self.without_unrolling(case, 3)? {
+                Progress::Proven => return Ok(Progress::Proven),
+                Progress::CutOff(paths) => cut_off = paths,
+                Progress::Stuck(_) => {}
+            }
+        }
         covered = self.up_to(case, harness, short, 60)?.or(covered);
         if !harness.is_partial && self.ends_by_itself(case)? {
             return Ok(Progress::Proven);
@@ -240,6 +250,14 @@ impl Checker<'_, '_> {
             "the loops could not be proven equal for every length".into(),
             help,
         )))
+    }
+
+    /// Follows only the loops whose course is the same on every input.
+    fn without_unrolling(&mut self, case: &Case, parts: u32) -> Checked<Progress> {
+        let harness = self.context.harness(case)?;
+        // Whether such a loop was cut off is worth the same time, whatever the share.
+        let patience = 600 / parts;
+        self.within(parts, |checker| checker.unroll(case, &harness, 0, patience))
     }
 
     /// Says whether the case is proven by loops that a constant ends, as in a comparison with a
