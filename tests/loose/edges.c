@@ -30,3 +30,26 @@ BOTH(absent, (struct text *t), return t->at ? t->at[0] : V;)
 BOTH(total, (struct text *t), unsigned sum = 0;
      for (size_t i = 0; i < t->length; i++) sum += t->at[i] + (i == 2) * V;
      return sum;)
+
+/* Data that lies over the padding of a struct, or over a `_Bool`. */
+struct packet { unsigned length; unsigned char kind, data[]; };
+struct flagged { _Bool ok; unsigned char data[]; };
+struct queue { struct packet *first; };
+
+BOTH(payload, (struct packet *p), return p->length ? p->data[0] + V : 0;)
+BOTH(flagged, (struct flagged *p), return p->data[0] == 7 ? V : 0;)
+BOTH(queued, (struct queue *q), if (q->first) q->first->data[0] = V; return 0;)
+
+struct tagged { unsigned char kind; unsigned length; };
+
+BOTH(behind, (struct tagged *t), ((unsigned char *)(t + 1))[1] = V; return 0;)
+
+/* One side alone follows the pointer. */
+static unsigned length_of(struct text *t) { return t->length; }
+unsigned nothing(struct text *t) { return 0; }
+BOTH(unused_length, (struct text *t), return length_of(t) * V;)
+
+/* A parameter hides a global. */
+unsigned level;
+static unsigned global_level(void) { return level; }
+BOTH(hidden, (unsigned level), return V ? level : global_level();)

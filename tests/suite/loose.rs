@@ -131,6 +131,45 @@ fn a_pointer_in_a_global_or_a_field_may_be_null() {
 }
 
 #[test]
+fn a_null_field_is_shown_and_assumed_as_such() {
+    let pair = compare(
+        &files(),
+        "edges.c:absent edges.c:absent_wrong",
+        "not-equivalent result",
+    );
+    assert_mentions(&pair["counterexample"]["inputs"], "at: null");
+    assert_mentions(&pair["assumptions"], "except for `t.at`, not null");
+}
+
+#[test]
+fn data_after_a_header_is_no_padding() {
+    table(
+        &files(),
+        "edges.c:payload edges.c               => equivalent
+         edges.c:payload edges.c:payload_wrong => not-equivalent result
+         edges.c:flagged edges.c:flagged_wrong => not-equivalent result
+         edges.c:queued edges.c:queued_wrong   => not-equivalent memory
+         edges.c:behind edges.c:behind_wrong   => not-equivalent memory",
+    );
+}
+
+#[test]
+fn a_pointer_is_followed_if_either_side_follows_it() {
+    table(
+        &files(),
+        "edges.c:unused_length edges.c:nothing       => equivalent
+         edges.c:nothing edges.c:unused_length       => equivalent
+         edges.c:unused_length_wrong edges.c:nothing => not-equivalent result",
+    );
+}
+
+#[test]
+fn a_parameter_and_a_global_of_one_name_are_two_inputs() {
+    let arguments = "edges.c:hidden edges.c:hidden_wrong --globals level=level";
+    compare(&files(), arguments, "not-equivalent result");
+}
+
+#[test]
 fn the_constant_poison_is_not_zero() {
     table(
         &files(),

@@ -8,6 +8,8 @@ use crate::inputs::{Harness, Region, Text};
 
 const IS_EXPRESSIBLE: &str = "is a length that both sides can express";
 
+const APART_FROM_GLOBALS: &str = "no pointer among the inputs leads into a mutable global";
+
 impl Context<'_> {
     /// What the user's options say. With `only_expressions`, just those that compute something.
     fn stated_assumptions(&self, only_expressions: bool) -> Vec<String> {
@@ -82,16 +84,26 @@ impl Context<'_> {
     /// The assumptions whose meaning a [`Statement`](crate::Statement) holds. Baselines store the
     /// others by their wording, which must therefore stay.
     pub fn assumptions_about_inputs(&self, harness: &Harness) -> Vec<String> {
-        [self.stated_assumptions(true), memory_assumptions(harness)].concat()
+        let apart = vec![APART_FROM_GLOBALS.to_owned()];
+        [
+            self.stated_assumptions(true),
+            memory_assumptions(harness),
+            apart,
+        ]
+        .concat()
     }
 
     pub fn assumptions(&self, harness: Option<&Harness>) -> Vec<String> {
         let (world, mut all) = (&self.world, self.stated_assumptions(false));
         all.extend(harness.into_iter().flat_map(memory_assumptions));
         all.retain(|text| !(self.is_alone() && text.ends_with(IS_EXPRESSIBLE)));
-        for (id, global, _) in world.mutable_globals() {
-            let is_bound = harness.is_some_and(|harness| harness.binds(id));
-            if !is_bound && global.mutability == Mutability::Mutable {
+        let mut globals = world.mutable_globals();
+        globals.retain(|(_, global, _)| global.mutability == Mutability::Mutable);
+        if !globals.is_empty() && harness.is_some_and(|harness| !harness.regions.is_empty()) {
+            all.push(APART_FROM_GLOBALS.into());
+        }
+        for (id, global, _) in globals {
+            if !harness.is_some_and(|harness| harness.binds(id)) {
                 all.push(format!(
                     "the global `{}` is one more input, and may hold anything",
                     global.name

@@ -15,7 +15,7 @@ use keq_ir::{BoundGlobal, Extent, Field, Side, Type, TypeKind};
 
 pub(crate) use link::{Count, Elements, Link, Member, PointerLink, Tag, VariantLink};
 pub use preview::binds;
-pub(crate) use scalar::{Scalar, ScalarKind};
+pub(crate) use scalar::{Scalar, ScalarKind, resize};
 pub(crate) use types::{
     byte_type, bytes_of, capacity_at, has_pointers, is_empty, maybe_uninitialised, pointee,
 };

@@ -27,6 +27,15 @@ pub(crate) enum ScalarKind {
     Enum(Vec<(String, i128)>),
 }
 
+/// The low `width` bits of `value`, extended where it has fewer.
+pub(crate) fn resize(terms: &Terms, value: Term, width: u32, is_signed: bool) -> Term {
+    match is_signed {
+        _ if width <= terms.width(value) => terms.extract(value, 0, width),
+        true => terms.sign_extend(value, width),
+        false => terms.zero_extend(value, width),
+    }
+}
+
 /// Aliases of one type are equal.
 impl PartialEq for Scalar {
     fn eq(&self, other: &Self) -> bool {
@@ -224,11 +233,9 @@ impl Scalar {
 
     /// The same number in `width` bits, wrapping if it does not fit.
     pub fn resize(&self, terms: &Terms, bits: Term, width: u32) -> Term {
-        match self.is_signed {
-            _ if self.is_unbounded() => terms.apply(IntegerOp::ToBits(width).into(), &[bits]),
-            _ if width < self.width => terms.extract(bits, 0, width),
-            true => terms.sign_extend(bits, width),
-            false => terms.zero_extend(bits, width),
+        match self.is_unbounded() {
+            true => terms.apply(IntegerOp::ToBits(width).into(), &[bits]),
+            false => resize(terms, bits, width, self.is_signed),
         }
     }
 

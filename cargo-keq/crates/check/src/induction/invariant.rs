@@ -332,7 +332,6 @@ impl Buffer {
     fn fill(
         &self,
         world: &World,
-
         position: &mut Position,
         filling: Filling,
         bindings: &[(Term, Term)],

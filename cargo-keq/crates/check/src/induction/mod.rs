@@ -41,7 +41,7 @@ pub(crate) enum Induction {
 
 /// How hard an invariant of one program's loop is looked for.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Effort {
+pub(crate) enum Diligence {
     Plain,
     /// With bounds from the constants in the code.
     Thorough,
@@ -64,7 +64,7 @@ impl<'w> Context<'w> {
         let mut earlier_cuts = None;
         let mut values = Vec::new();
         for longest in LONGEST_UNROLLED {
-            let mut search = self.loop_search(harness, hints, longest, Effort::Plain);
+            let mut search = self.loop_search(harness, hints, longest, Diligence::Plain);
             let cuts = Some(search.limits.as_ref().map(|limits| limits.cuts.clone()));
             if std::mem::replace(&mut earlier_cuts, cuts) == earlier_cuts {
                 break;
@@ -90,10 +90,10 @@ impl<'w> Context<'w> {
         &self,
         harness: &Harness,
         hints: &[Hint],
-        effort: Effort,
+        diligence: Diligence,
     ) -> Option<Vec<Path>> {
-        let longest = LONGEST_UNROLLED[usize::from(effort == Effort::Unrolling)];
-        let mut search = self.loop_search(harness, hints, longest, effort);
+        let longest = LONGEST_UNROLLED[usize::from(diligence == Diligence::Unrolling)];
+        let mut search = self.loop_search(harness, hints, longest, diligence);
         self.prove_loops(&mut search).ok()
     }
 
@@ -102,7 +102,7 @@ impl<'w> Context<'w> {
         harness: &'s Harness,
         hints: &'s [Hint],
         longest: u32,
-        effort: Effort,
+        diligence: Diligence,
     ) -> Search<'s, 'w> {
         Search {
             context: self,
@@ -110,7 +110,7 @@ impl<'w> Context<'w> {
             hints,
             counter_width: self.counter_width(harness),
             limits: Both::from_fn(|role| self.cut_long_loops(harness, role, longest)),
-            effort,
+            diligence,
             learners: Vec::new(),
             proven: Vec::new(),
         }

@@ -5,11 +5,12 @@ use keq_ir::{POINTER_BITS, mask};
 use keq_terms::{Answer, Effort, Term};
 
 use crate::Role;
+use crate::bind::resize;
 use crate::both::Both;
 use crate::inputs::Harness;
 use crate::lemma::claim::Claim;
 use crate::lemma::graph::{CallGraph, plain_name};
-use crate::lemma::shape::{Buffer, Inputs, Number, Shape, Shared, Stretch, resize};
+use crate::lemma::shape::{Buffer, Inputs, Number, Shape, Shared, Stretch};
 use crate::lemma::survey::{Callee, Sighting};
 
 const LARGEST_UNIT: u64 = 8;
@@ -86,9 +87,9 @@ impl Evidence<'_, '_> {
             let number = &shape.numbers[index];
             let constant = |value| terms.constant(value, number.width);
             if let [leaf] = terms.leaves(&[first[index]])[..]
-                && resize(world, leaf, number.width, false) == first[index]
+                && resize(terms, leaf, number.width, false) == first[index]
             {
-                renaming.push((leaf, resize(world, input, terms.width(leaf), false)));
+                renaming.push((leaf, resize(terms, input, terms.width(leaf), false)));
             }
             let widths = Role::BOTH.map(|role| {
                 number.positions[role].map_or(number.width, |at| shape.parameters[role][at])

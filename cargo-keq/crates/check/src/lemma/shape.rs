@@ -5,6 +5,7 @@ use keq_ir::{GlobalId, Mutability, Op, POINTER_BITS, Symbol};
 use keq_terms::{Reading, Term};
 
 use crate::Role;
+use crate::bind::resize;
 use crate::both::Both;
 use crate::inputs::MOST_SPELLED_OUT_ELEMENTS;
 
@@ -73,15 +74,6 @@ pub(super) struct Stretch {
     pub object: Object,
     pub offset: Term,
     pub size: Term,
-}
-
-/// The low `width` bits of `value`, extended where it has fewer.
-pub(super) fn resize(world: &World, value: Term, width: u32, is_signed: bool) -> Term {
-    match world.terms {
-        terms if width <= terms.width(value) => terms.extract(value, 0, width),
-        terms if is_signed => terms.sign_extend(value, width),
-        terms => terms.zero_extend(value, width),
-    }
 }
 
 /// An offset that stands for all: what cannot happen at it happens nowhere.
@@ -172,8 +164,8 @@ impl Shape {
             };
             let given =
                 Some(arguments[position]).filter(|one| one.provenance == Provenance::None)?;
-            let input = resize(world, given.bits, number.width, number.is_signed);
-            let passed = resize(world, input, terms.width(given.bits), number.is_signed);
+            let input = resize(terms, given.bits, number.width, number.is_signed);
+            let passed = resize(terms, input, terms.width(given.bits), number.is_signed);
             fit.push(terms.equal(passed, given.bits));
             *found = Some(input);
         }

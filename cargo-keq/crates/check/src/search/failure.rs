@@ -43,7 +43,12 @@ impl Context<'_> {
     fn on_some_run(&self) -> Option<Note> {
         let (world, (case, whole)) = (&self.world, self.whole_case().ok()?);
         let has_sequences = whole.open_lengths(world).next().is_some();
-        let trials = recipe::schedule(&recipe::harvest(world), &[], has_sequences, &QUICK_COSTS);
+        let mut trials =
+            recipe::schedule(&recipe::harvest(world), &[], has_sequences, &QUICK_COSTS);
+        if !has_sequences {
+            // A sum of small numbers overflows late, but a run that long costs no memory.
+            trials.splice(..0, recipe::counts());
+        }
         trials
             .iter()
             .take_while(|_| !world.is_late())

@@ -139,6 +139,11 @@ pub(super) fn numbers(constants: &[i128]) -> Vec<Number> {
     exact.chain([Number::Largest, Number::Lowest]).collect()
 }
 
+/// Each size of the ladder, as the value of every scalar.
+pub(super) fn counts() -> [(u64, Recipe); LADDER.len()] {
+    LADDER.map(|size| (size, Recipe::new(Fill::Random(0), None)))
+}
+
 /// Sizes with recipes, by rising cost within `wanted`: a cheap size gets many recipes.
 pub(super) fn schedule(
     constants: &[i128],

@@ -314,14 +314,10 @@ impl Comparison<'_> {
         let mut scalars = forms.filter_map(|(_, form)| match form.as_str() {
             "f32" | "f64" => Some(Scalar {
                 kind: ScalarKind::Float,
-                width,
-                ..Scalar::length()
+                ..Scalar::unsigned(width)
             }),
             form => integer(form).filter(|scalar| scalar.width == width),
         });
-        scalars.next().unwrap_or(Scalar {
-            width,
-            ..Scalar::length()
-        })
+        scalars.next().unwrap_or(Scalar::unsigned(width))
     }
 }

@@ -12,7 +12,7 @@ use crate::{Cause, Decider, Obligation, ObligationKind, ObligationOutcome, Verdi
 
 /// What is known of a set of inputs.
 pub(super) enum Cover {
-    Paths(Survey),
+    Paths(Audit),
     /// Each covers one part of the inputs.
     Cases(Vec<Cover>),
     /// Each covers all of them.
@@ -21,7 +21,7 @@ pub(super) enum Cover {
 
 /// What one exploration or one induction shows.
 #[derive(Default)]
-pub(super) struct Survey {
+pub(super) struct Audit {
     /// For each obligation, the paths that would break it.
     pub questions: FxHashMap<Site, Vec<Entry>>,
     pub gaps: Vec<Gap>,
@@ -67,33 +67,33 @@ impl Cover {
             }
         };
         let entry = Entry::unasked(heading, ObligationOutcome::Unknown(why), None);
-        Self::Paths(Survey {
+        Self::Paths(Audit {
             gaps: vec![Gap { entry, ahead: None }],
-            ..Survey::default()
+            ..Audit::default()
         })
     }
 
     /// Of no input, and only there for a trace to show `support`.
     pub fn resting_on(support: Vec<Entry>) -> Self {
-        Self::Paths(Survey {
+        Self::Paths(Audit {
             support,
-            ..Survey::default()
+            ..Audit::default()
         })
     }
 
-    /// The surveys that together show the obligation to hold, or an entry that says why not.
-    fn clears(&self, site: &Site) -> Result<Vec<&Survey>, Box<Entry>> {
+    /// The audits that together show the obligation to hold, or an entry that says why not.
+    fn clears(&self, site: &Site) -> Result<Vec<&Audit>, Box<Entry>> {
         match self {
-            Self::Paths(survey) => {
-                let mut own = survey.questions.get(site).into_iter().flatten();
+            Self::Paths(audit) => {
+                let mut own = audit.questions.get(site).into_iter().flatten();
                 let open = own.find(|entry| entry.outcome != ObligationOutcome::Verified);
-                let gap = survey.gaps.iter().find(|gap| gap.may_reach(site));
+                let gap = audit.gaps.iter().find(|gap| gap.may_reach(site));
                 let unasked = |gap: &Gap| Entry {
                     query: None,
                     ..gap.entry.clone()
                 };
                 let obstacle = open.cloned().or(gap.map(unasked));
-                obstacle.map_or(Ok(vec![survey]), |entry| Err(Box::new(entry)))
+                obstacle.map_or(Ok(vec![audit]), |entry| Err(Box::new(entry)))
             }
             Self::Cases(cases) => {
                 let each = cases.iter().map(|case| case.clears(site));
@@ -116,7 +116,7 @@ impl Cover {
     /// Those of the attempts that have the fewest.
     pub fn gaps(&self) -> Vec<&Gap> {
         match self {
-            Self::Paths(survey) => survey.gaps.iter().collect(),
+            Self::Paths(audit) => audit.gaps.iter().collect(),
             Self::Cases(cases) => cases.iter().flat_map(Self::gaps).collect(),
             Self::Attempts(attempts) => {
                 let each = attempts.iter().map(Self::gaps);
@@ -128,7 +128,7 @@ impl Cover {
 
     fn excuses(&self, site: &Site) -> bool {
         match self {
-            Self::Paths(survey) => survey.excused.contains(site),
+            Self::Paths(audit) => audit.excused.contains(site),
             Self::Cases(all) | Self::Attempts(all) => all.iter().any(|one| one.excuses(site)),
         }
     }
@@ -149,17 +149,17 @@ impl Cover {
 impl Verifier<'_, '_> {
     /// Every obligation with its outcome, function by function in source order.
     pub fn obligations(&self, cover: &Cover) -> Vec<Obligation> {
-        let (mut entries, mut used) = (Vec::new(), Vec::<&Survey>::new());
+        let (mut entries, mut used) = (Vec::new(), Vec::<&Audit>::new());
         for site in self.sites.all() {
             let own = match (self.sites.failure(&site), cover.clears(&site)) {
                 (Some(entry), _) => vec![entry],
                 (None, Err(entry)) => vec![*entry],
-                (None, Ok(surveys)) => {
-                    let asked = surveys.iter().filter_map(|one| one.questions.get(&site));
+                (None, Ok(audits)) => {
+                    let asked = audits.iter().filter_map(|one| one.questions.get(&site));
                     let asked = asked.flatten().cloned().collect();
-                    for survey in surveys.into_iter().filter(|one| !one.support.is_empty()) {
-                        let is_new = !used.iter().any(|&seen| std::ptr::eq(seen, survey));
-                        used.extend(is_new.then_some(survey));
+                    for audit in audits.into_iter().filter(|one| !one.support.is_empty()) {
+                        let is_new = !used.iter().any(|&seen| std::ptr::eq(seen, audit));
+                        used.extend(is_new.then_some(audit));
                     }
                     asked
                 }
@@ -167,7 +167,7 @@ impl Verifier<'_, '_> {
             entries.extend(self.as_listed(&site, own));
         }
         entries.extend(cover.gaps().into_iter().map(|gap| gap.entry.clone()));
-        entries.extend(used.iter().flat_map(|survey| survey.support.clone()));
+        entries.extend(used.iter().flat_map(|audit| audit.support.clone()));
         for Heading { span, .. } in entries.iter_mut().map(|entry| &mut entry.heading) {
             if self.sites.is_generated(span.as_ref()) {
                 span.clone_from(&self.context.sides.candidate.span);

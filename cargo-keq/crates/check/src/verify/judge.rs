@@ -10,7 +10,7 @@ use crate::pairing::{Question, Topic};
 use crate::trace::{Entry, Query};
 use crate::verify::Verifier;
 use crate::verify::confirm::Trust;
-use crate::verify::cover::{Gap, Survey};
+use crate::verify::cover::{Audit, Gap};
 use crate::verify::sites::Site;
 use crate::{ObligationOutcome, Role};
 
@@ -18,15 +18,15 @@ use crate::{ObligationOutcome, Role};
 const PARTS_WHILE_CUT_OFF: u32 = 12;
 const PARTS_FOR_SHORTER_INPUT: u32 = 200;
 
-/// A path, and what is known of it.
-struct Doubt<'p> {
+/// A path that goes wrong, or that was not followed to its end.
+struct Threat<'p> {
     path: &'p Path,
     site: Option<Site>,
     /// Why an input that takes it would be no fault of the function's.
     excuse: Option<String>,
 }
 
-impl Doubt<'_> {
+impl Threat<'_> {
     fn is_like(&self, other: &Self) -> bool {
         (&self.site, &self.excuse) == (&other.site, &other.excuse)
     }
@@ -34,28 +34,22 @@ impl Doubt<'_> {
 
 impl Verifier<'_, '_> {
     /// What follows from `paths`, which cover the case. Confirmed failures go to the sites.
-    pub fn judge(
-        &mut self,
-        case: &Case,
-        harness: &Harness,
-        paths: &[Path],
-        trust: Trust,
-    ) -> Survey {
+    pub fn judge(&mut self, case: &Case, harness: &Harness, paths: &[Path], trust: Trust) -> Audit {
         let (context, sites, world) = (self.context, self.sites, &self.context.world);
-        let (mut doubts, mut questions) = (Vec::new(), Vec::new());
+        let (mut threats, mut questions) = (Vec::new(), Vec::new());
         for path in paths {
             let site = Site::of(path);
             if site.is_some() || matches!(path.end, End::CutOff(_) | End::Stopped(_)) {
                 site.iter().for_each(|site| sites.add(site));
                 let (excuse, assumed) = self.excuse(harness, path).unzip();
                 let assertions = [path.condition].into_iter().chain(assumed).collect();
-                let place = Both::twice(doubts.len());
+                let place = Both::twice(threats.len());
                 questions.push(Question::new(place, Topic::Difference, assertions));
-                doubts.push(Doubt { path, site, excuse });
+                threats.push(Threat { path, site, excuse });
             }
         }
-        let doubt = |question: &Question| &doubts[question.paths.candidate];
-        let is_cut_off = |question: &Question| matches!(doubt(question).path.end, End::CutOff(_));
+        let threat = |question: &Question| &threats[question.paths.candidate];
+        let is_cut_off = |question: &Question| matches!(threat(question).path.end, End::CutOff(_));
         let patience = world.share_of_time(PARTS_WHILE_CUT_OFF);
         while context
             .answer(&mut questions, is_cut_off, patience)
@@ -70,18 +64,18 @@ impl Verifier<'_, '_> {
         };
 
         let entry = |question: &Question, heading| {
-            let query = Query::untaken(&question.assertions[1..], doubt(question).path);
+            let query = Query::untaken(&question.assertions[1..], threat(question).path);
             Entry {
                 case: case.description.clone(),
                 ..Entry::new(heading, query, &question.answer, question.decider)
             }
         };
         // One model that shows nothing is enough to know that these paths verify nothing.
-        let mut unconfirmed: Vec<(&Doubt, String)> = Vec::new();
+        let mut unconfirmed: Vec<(&Threat, String)> = Vec::new();
         loop {
-            let is_wanted = |question: &Question| match &doubt(question).site {
+            let is_wanted = |question: &Question| match &threat(question).site {
                 Some(site) => {
-                    let is_known = |(seen, _): &(&Doubt, _)| seen.is_like(doubt(question));
+                    let is_known = |(seen, _): &(&Threat, _)| seen.is_like(threat(question));
                     !sites.has_failed(site) && !unconfirmed.iter().any(is_known)
                 }
                 None => !is_cut_off(question),
@@ -90,15 +84,15 @@ impl Verifier<'_, '_> {
                 break;
             };
             // An earlier iteration needs a shorter input.
-            let found = &doubts[index];
+            let found = &threats[index];
             let is_earlier =
-                |one: &Question| one.paths.candidate < index && doubt(one).is_like(found);
+                |one: &Question| one.paths.candidate < index && threat(one).is_like(found);
             let soon = world.share_of_time(PARTS_FOR_SHORTER_INPUT).min(deadline);
             let index = context
                 .answer(&mut questions, is_earlier, soon)
                 .unwrap_or(index);
             let question = &questions[index];
-            let Doubt { path, site, excuse } = doubt(question);
+            let Threat { path, site, excuse } = threat(question);
             let Some(site) = site else { continue };
             let seen = excuse
                 .clone()
@@ -109,35 +103,35 @@ impl Verifier<'_, '_> {
                     entry.outcome = ObligationOutcome::Failed(failure);
                     sites.fail(site, entry);
                 }
-                Err(why) => unconfirmed.push((doubt(question), why)),
+                Err(why) => unconfirmed.push((threat(question), why)),
             }
         }
 
-        let mut survey = Survey::default();
+        let mut audit = Audit::default();
         for question in &questions {
-            let Doubt { path, site, excuse } = doubt(question);
+            let Threat { path, site, excuse } = threat(question);
             let Some(site) = site else {
                 let mut entry = entry(question, context.exclusion(Role::Candidate, path));
                 if question.is_settled() {
-                    survey
+                    audit
                         .support
                         .extend(context.journal.is_on().then_some(entry));
                 } else {
                     entry.outcome = ObligationOutcome::Unknown(self.why_unfollowed(path));
                     let ahead = path.breach.as_ref().and_then(|breach| breach.ahead.clone());
-                    survey.gaps.push(Gap { entry, ahead });
+                    audit.gaps.push(Gap { entry, ahead });
                 }
                 continue;
             };
             let mut entry = entry(question, sites.heading(site));
             let why = unconfirmed
                 .iter()
-                .find(|(seen, _)| seen.is_like(doubt(question)));
-            let own = survey.questions.entry(site.clone()).or_default();
+                .find(|(seen, _)| seen.is_like(threat(question)));
+            let own = audit.questions.entry(site.clone()).or_default();
             match (&question.answer, why) {
                 (Answer::Satisfiable(_), Some((_, why))) => {
                     entry.outcome = ObligationOutcome::Unknown(why.clone());
-                    survey.excused.extend(excuse.as_ref().map(|_| site.clone()));
+                    audit.excused.extend(excuse.as_ref().map(|_| site.clone()));
                     own.insert(0, entry);
                 }
                 (Answer::Unknown(_), _) => {
@@ -148,7 +142,7 @@ impl Verifier<'_, '_> {
                 _ => own.push(entry),
             }
         }
-        survey
+        audit
     }
 
     /// Why the path may be no fault, if it leaves memory of unknown extent, and what is assumed of that.

@@ -105,7 +105,10 @@ pub(super) fn with_every_input(given: &Side) -> (Side, Pointers) {
         if parameter.reach.is_none() {
             let next = given.parameters.get(index + 1).map(|next| &next.ty.kind);
             let may_be_counted = matches!(next, Some(TypeKind::Integer { .. }))
-                && !matches!(pointer.target.kind, TypeKind::Struct { .. });
+                && !matches!(
+                    pointer.target.kind,
+                    TypeKind::Struct { .. } | TypeKind::Union { .. }
+                );
             pointers.open.push((name.clone(), !may_be_counted));
             // Elements with pointers are made one by one, so there cannot be any number of them.
             match has_pointers(&pointer.target) && !may_be_counted {

@@ -3,7 +3,7 @@
 use keq_explore::Limits;
 
 use crate::context::{Checked, obstacle};
-use crate::induction::{Effort, SHORT_LOOP};
+use crate::induction::{Diligence, SHORT_LOOP};
 use crate::inputs::{Case, Harness};
 use crate::search::Reach;
 use crate::strategy::{SHALLOW, WORD_DEEP};
@@ -23,7 +23,7 @@ enum Step {
     Glance,
     /// Unrolls the loops that the inputs control this far.
     Unroll(u32),
-    Induct(Effort),
+    Induct(Diligence),
     /// Splits the inputs by their lengths, if there are at most so many cases.
     Split(usize),
     /// Looks for failures among the inputs whose lengths add up to about this.
@@ -38,21 +38,21 @@ const ANY_LENGTHS: &[(Step, u32)] = &[
     (Step::Glance, 1),
     (Step::Split(FEW_CASES), 2),
     (Step::Unroll(SHALLOW), 3),
-    (Step::Induct(Effort::Plain), 3),
+    (Step::Induct(Diligence::Plain), 3),
     (Step::Short(2), 20),
     (Step::Search(Reach::Quick), 20),
-    (Step::Induct(Effort::Thorough), 3),
+    (Step::Induct(Diligence::Thorough), 3),
     (Step::Split(usize::MAX), 2),
     (Step::Short(16), 10),
     (Step::Unroll(WORD_DEEP), 8),
-    (Step::Induct(Effort::Unrolling), 6),
+    (Step::Induct(Diligence::Unrolling), 6),
     (Step::Search(Reach::Deep), 4),
     (Step::Unroll(u32::MAX), 4),
 ];
 /// With the lengths pinned, a loop is likely to end within them.
 const ONE_CASE: &[(Step, u32)] = &[
     (Step::Unroll(WORD_DEEP), 1),
-    (Step::Induct(Effort::Thorough), 4),
+    (Step::Induct(Diligence::Thorough), 4),
     (Step::Unroll(u32::MAX), 2),
 ];
 
@@ -108,7 +108,7 @@ impl Verifier<'_, '_> {
         Ok(match step {
             Step::Glance => Some(self.unroll(case, harness, SHORT_LOOP, SHALLOW)?),
             Step::Unroll(depth) => Some(self.unroll(case, harness, u32::MAX, depth)?),
-            Step::Induct(effort) => self.induct(case, harness, effort)?,
+            Step::Induct(diligence) => self.induct(case, harness, diligence)?,
             Step::Split(_) | Step::Short(_) if has_lengths == 0 => None,
             Step::Split(most) => match context.split(case, harness, None)? {
                 Some(cases) if cases.len() <= most => {
@@ -175,17 +175,22 @@ impl Verifier<'_, '_> {
         )))
     }
 
-    fn induct(&mut self, case: &Case, harness: &Harness, effort: Effort) -> Checked<Option<Cover>> {
+    fn induct(
+        &mut self,
+        case: &Case,
+        harness: &Harness,
+        diligence: Diligence,
+    ) -> Checked<Option<Cover>> {
         let context = self.context;
         let mark = context.journal.mark();
         let case = &context.with_narrow_lengths(case, harness);
         let harness = context.harness(case)?;
-        let paths = context.induct_alone(&harness, &context.hints()?, effort);
+        let paths = context.induct_alone(&harness, &context.hints()?, diligence);
         let support = context.journal.rewind(mark);
         Ok(paths.map(|paths| {
-            let mut survey = self.judge(case, &harness, &paths, Trust::Hunch);
-            survey.support.extend(support);
-            Cover::Paths(survey)
+            let mut audit = self.judge(case, &harness, &paths, Trust::Hunch);
+            audit.support.extend(support);
+            Cover::Paths(audit)
         }))
     }
 

@@ -12,6 +12,7 @@ use keq_ir::{
 };
 
 use super::footprint::Footprint;
+use super::overlay::{as_bytes, is_flexible};
 use super::{Loose, Purpose};
 use crate::Error;
 
@@ -73,7 +74,7 @@ fn aligned_byte(footprint: Option<Footprint>) -> Arc<Type> {
     })
 }
 
-fn is_plain(ty: &Type) -> bool {
+pub(super) fn is_plain(ty: &Type) -> bool {
     match &ty.kind {
         TypeKind::Pointer(_) | TypeKind::Opaque(_) => false,
         TypeKind::Array { element, .. } => is_plain(element),
@@ -95,7 +96,11 @@ pub(super) fn closed(ty: &Arc<Type>) -> Arc<Type> {
     let kind = match &ty.kind {
         _ if is_plain(ty) => return ty.clone(),
         TypeKind::Pointer(own) if own.target.size > 0 && is_plain(&own.target) => {
-            return retargeted(ty, Extent::Arbitrary, Some(own.target.clone()));
+            let target = match is_flexible(&own.target) {
+                true => as_bytes(&own.target),
+                false => own.target.clone(),
+            };
+            return retargeted(ty, Extent::Arbitrary, Some(target));
         }
         TypeKind::Pointer(_) => return unfollowed(),
         TypeKind::Array { element, count } => TypeKind::Array {
@@ -144,14 +149,6 @@ pub(super) fn nullable(ty: &Type) -> Arc<Type> {
     Arc::new(ty)
 }
 
-/// Whether it is a struct that ends in an array which may run on.
-fn is_flexible(ty: &Type) -> bool {
-    let TypeKind::Struct { fields, .. } = &ty.kind else {
-        return false;
-    };
-    (fields.last()).is_some_and(|last| matches!(last.ty.kind, TypeKind::Array { count: ..=1, .. }))
-}
-
 fn is_length(parameter: &Parameter) -> bool {
     let name = parameter.name.to_lowercase();
     let is_named = |word: &&str| name == *word || (word.len() > 1 && name.ends_with(word));
@@ -179,12 +176,14 @@ fn guess(own: &PointerType, footprint: Footprint, later: &[Parameter]) -> Inferr
 impl Loose {
     /// Gives each pointer that the clauses leave out an extent, and returns the clauses with what
     /// has to be compiled for that. `values` has each pointer's IR, and `declared` gives what
-    /// stands between the brackets of an array parameter.
+    /// stands between the brackets of an array parameter. Only the IR of C `is_source`: an optimiser
+    /// reaches fields as if by casts.
     pub(super) fn infer(
         &self,
         side: &mut Side,
         values: &[Option<Value<'_>>],
         declared: impl Fn(&str) -> Option<String>,
+        is_source: bool,
     ) -> Result<Clauses, Error> {
         let mut clauses = self.clauses.clone();
         for name in clauses.pointers() {
@@ -207,9 +206,12 @@ impl Loose {
                 continue;
             };
             let footprint = value.map(Footprint::of);
+            let is_cast =
+                is_source && footprint.is_some_and(|it| it.has_other_unit(own.target.size));
             let target = match (&own.target.kind, self.purpose) {
                 (TypeKind::Void, Purpose::Candidate) => byte(),
                 (TypeKind::Void, Purpose::Verification) => aligned_byte(footprint),
+                _ if is_flexible(&own.target) || is_cast => self.input(&as_bytes(&own.target)),
                 _ => self.input(&own.target),
             };
             let with = |extent| retargeted(&ty, extent, Some(target.clone()));

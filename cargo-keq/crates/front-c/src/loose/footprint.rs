@@ -34,6 +34,10 @@ pub(super) struct Footprint {
     pub is_string: bool,
     /// The size of the largest thing that it is indexed by or accessed as.
     pub unit: u64,
+    /// Like `unit`, with the functions that it is passed to.
+    largest_unit: u64,
+    /// With those too, the smallest such thing anywhere but at its start.
+    smallest_unit: Option<u64>,
 }
 
 impl Footprint {
@@ -41,8 +45,15 @@ impl Footprint {
         let with_callees = Self::follow(parameter, true);
         Self {
             is_ever_accessed: with_callees.bytes > 0 || with_callees.is_indexed,
+            largest_unit: with_callees.unit,
+            smallest_unit: with_callees.smallest_unit,
             ..Self::follow(parameter, false)
         }
+    }
+
+    /// Whether it is used as anything but things of this size, or their first parts.
+    pub fn has_other_unit(&self, size: u64) -> bool {
+        self.largest_unit > size || self.smallest_unit.is_some_and(|unit| unit < size)
     }
 
     fn follow(parameter: Value<'_>, enters_callees: bool) -> Self {
@@ -71,6 +82,13 @@ impl Footprint {
         footprint
     }
 
+    fn note_unit(&mut self, offset: Option<u64>, bytes: u64) {
+        self.unit = self.unit.max(bytes);
+        if offset != Some(0) {
+            self.smallest_unit = Some(self.smallest_unit.map_or(bytes, |unit| unit.min(bytes)));
+        }
+    }
+
     fn touch(&mut self, offset: Option<u64>, bytes: Option<u64>) {
         match offset
             .zip(bytes)
@@ -94,12 +112,12 @@ impl Footprint {
         let is_stored = user.opcode() == Some(Opcode::Store) && user.operands()[0] == pointer;
         if let Some((bytes, lane)) = user.accessed_bytes().filter(|_| !is_stored) {
             self.touch(offset, Some(bytes));
-            self.unit = self.unit.max(lane);
+            self.note_unit(offset, lane);
             self.is_read |= user.opcode() == Some(Opcode::Load);
         } else if let Some(stride) = user.stride() {
-            self.unit = self.unit.max(stride.bytes);
             let moved = (stride.count.and_then(|count| u64::try_from(count).ok()))
                 .and_then(|count| offset?.checked_add(count.checked_mul(stride.bytes)?));
+            self.note_unit(moved, stride.bytes);
             if !stride.enters {
                 return vec![(user, moved)];
             }

@@ -10,6 +10,7 @@ mod footprint;
 mod globals;
 mod module;
 mod output;
+mod overlay;
 mod signature;
 
 use std::path::Path;
@@ -95,6 +96,7 @@ fn declared_length(printed: &str, function: &str, parameter: &str) -> Option<Str
 /// name. The result lists those that the two files give different first values.
 pub fn relate(reference: &mut Compiled, candidate: &mut Compiled) -> Vec<String> {
     extents::cover(&reference.side, &mut candidate.side);
+    overlay::share(&mut reference.side, &mut candidate.side);
     globals::bind(reference, candidate)
 }
 
@@ -122,7 +124,7 @@ impl Loose {
             .collect();
         let declared =
             |parameter: &str| declared_length(survey.printed(), &signature.name, parameter);
-        let clauses = self.infer(&mut entries.side, &values, declared)?;
+        let clauses = self.infer(&mut entries.side, &values, declared, true)?;
         clauses::add(entries, &clauses, signature, survey)?;
         let further = further.iter().map(|bitcode| survey.parse(bitcode));
         let modules: Result<Vec<_>, _> = [Ok(survey.module)].into_iter().chain(further).collect();

@@ -162,7 +162,7 @@ impl Compiler {
             if loose.purpose != Purpose::Reference {
                 assumptions.extend(type_pointers(&mut side, &values));
             }
-            clauses = loose.infer(&mut side, &values, |_| None)?;
+            clauses = loose.infer(&mut side, &values, |_| None, false)?;
         }
         let mut unit = match clauses == Clauses::default() && request.requires.is_none() {
             true if globals::needs_models(function, &[file.module]) => self.models()?,

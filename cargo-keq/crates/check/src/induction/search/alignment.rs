@@ -1,16 +1,14 @@
-//! Which side runs next, and how many iterations of one go with how many of the other.
+//! Which side runs next, and when a loop is opened or closed.
 
-use keq_explore::{End, Location, LoopId, Origin, Provenance, State};
+use keq_explore::{Location, LoopId, State};
 
 use crate::Role;
 use crate::both::Both;
-use crate::induction::Effort;
+use crate::induction::Diligence;
 use crate::induction::advice::Move;
 use crate::induction::invariant::Position;
 use crate::induction::search::Search;
 
-/// The most iterations of one side that go with one of the other.
-const LARGEST_RATIO: u32 = 64;
 /// The most steps that a side takes alone before its loop is taken to be a long one.
 const LONGEST_LAG: u32 = 3;
 /// Likewise once the other side has ended, when it may be at the remainder after whole chunks.
@@ -35,15 +33,6 @@ pub(crate) struct Plan {
     pub ratio: Both<u32>,
     /// Whether to guess bounds from the constants in the code, which takes more rounds.
     pub is_thorough: bool,
-}
-
-/// How far one iteration gets, by two measures. Zero where that is not evident.
-#[derive(Clone, Copy, Default)]
-struct Pace {
-    /// The input elements that it reads.
-    reads: u32,
-    /// The elements by which it moves its counters.
-    step: u32,
 }
 
 #[derive(Clone)]
@@ -286,29 +275,7 @@ impl Search<'_, '_> {
 
     /// The ways to pair the two loops that the sides are at.
     fn together(&self, position: &Position, memo: &Memo) -> Vec<(Move, Memo)> {
-        let paces = Both::from_fn(|role| self.pace(position, role).unwrap_or_default());
-        let mut ratios = Vec::new();
-        for pace in [
-            paces.map(|pace| pace.reads),
-            paces.map(|pace| pace.step),
-            Both::twice(1),
-        ] {
-            let divides_both =
-                |unit: &u32| pace.reference % unit == 0 && pace.candidate % unit == 0;
-            let unit = (1..=pace.reference.min(pace.candidate))
-                .rev()
-                .find(divides_both);
-            let ratio = unit.map(|unit| Both::new(pace.candidate / unit, pace.reference / unit));
-            ratios.extend(ratio.filter(|ratio| {
-                !ratios.contains(ratio) && ratio.reference.max(ratio.candidate) <= LARGEST_RATIO
-            }));
-        }
-        // One side may read again what the other keeps in a variable.
-        if paces.map(|pace| pace.step).is_same()
-            && paces.reference.reads.max(paces.candidate.reads) < 4
-        {
-            ratios.sort_by_key(|ratio| !ratio.is_same());
-        }
+        let ratios = self.ratios(position);
         let plan = |ratio, (reference, candidate), is_thorough| Plan {
             peeled: Both::new(reference, candidate),
             ratio,
@@ -337,9 +304,9 @@ impl Search<'_, '_> {
             position,
             memo,
             Plan {
-                peeled: only((self.effort == Effort::Unrolling).into()),
+                peeled: only((self.diligence == Diligence::Unrolling).into()),
                 ratio: only(1),
-                is_thorough: self.effort != Effort::Plain,
+                is_thorough: self.diligence != Diligence::Plain,
             },
         )
     }
@@ -401,55 +368,5 @@ impl Search<'_, '_> {
             return paired.chain(catching_up).collect();
         }
         catching_up.into_iter().collect()
-    }
-
-    fn pace(&self, position: &Position, role: Role) -> Option<Pace> {
-        let (world, terms) = (&self.context.world, self.context.world.terms);
-        let mut state = position.state(role)?.clone();
-        state.assume_only(world, position.condition);
-        let paths = keq_explore::explore(world, state.clone(), &self.limits[role]).ok()?;
-        let next = paths.iter().find_map(|path| match &path.end {
-            End::AtCut(next) if next.location() == state.location() => Some(next),
-            _ => None,
-        })?;
-        let steps = state
-            .variables(world)
-            .into_iter()
-            .zip(next.variables(world))
-            .filter_map(|(before, after)| {
-                let width = terms.width(before.value.bits);
-                let step = terms
-                    .as_constant(terms.sub(after.value.bits, before.value.bits))
-                    .filter(|_| width >= 32 && before.value.uninitialised.is_none())?;
-                let step = keq_ir::signed(step, width).unsigned_abs();
-                let (is_pointer, unit) = match before.value.provenance {
-                    Provenance::Object(id) if matches!(world.origin(id), Origin::Given { .. }) => (
-                        true,
-                        self.harness
-                            .region(id)
-                            .map_or(1, |region| region.element.size.max(1)),
-                    ),
-                    _ => (false, 1),
-                };
-                // Pointers come first: a number that moves evenly may be data.
-                Some((!is_pointer, step / u128::from(unit)))
-                    .filter(|&(_, step)| (1..=LARGEST_RATIO.into()).contains(&step))
-            });
-        let inputs = |state: &State| {
-            let values = state
-                .variables(world)
-                .into_iter()
-                .map(|variable| variable.value.bits);
-            terms.leaves(&values.chain([state.condition()]).collect::<Vec<_>>())
-        };
-        let known = inputs(&state);
-        let reads = inputs(next)
-            .iter()
-            .filter(|leaf| !known.contains(leaf))
-            .count() as u32;
-        Some(Pace {
-            reads,
-            step: steps.min().map_or(0, |(_, step)| step as u32),
-        })
     }
 }

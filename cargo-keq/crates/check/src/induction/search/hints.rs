@@ -7,6 +7,7 @@ use keq_ir::{Op, POINTER_BITS};
 use keq_terms::Term;
 
 use crate::Role;
+use crate::bind::resize;
 use crate::induction::invariant::Slot;
 use crate::induction::search::learner::Learner;
 
@@ -133,7 +134,7 @@ impl Learner<'_, '_> {
             Hint::Name(name) => {
                 return self
                     .named(name)
-                    .map(|term| self.resized(term, POINTER_BITS, false));
+                    .map(|term| resize(terms, term, POINTER_BITS, false));
             }
             Hint::Binary(operator, operands) => (
                 *operator,

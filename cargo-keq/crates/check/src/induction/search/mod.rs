@@ -1,10 +1,12 @@
 //! The search for a proof about loops. It only advises: a mistake here loses a proof, and no more.
 
 mod alignment;
+mod bounds;
 mod changes;
 mod guesses;
 mod hints;
 mod learner;
+mod pace;
 mod wording;
 
 use keq_explore::Limits;
@@ -16,7 +18,7 @@ pub(crate) use hints::Hint;
 use crate::Role;
 use crate::both::Both;
 use crate::context::Context;
-use crate::induction::Effort;
+use crate::induction::Diligence;
 use crate::induction::advice::{Advisor, Move};
 use crate::induction::invariant::{Invariant, Position, Scope};
 use crate::induction::search::learner::Learner;
@@ -30,7 +32,7 @@ pub(crate) struct Search<'s, 'w> {
     /// Enough bits to count to the longest length.
     pub counter_width: u32,
     /// For a loop that one side runs alone.
-    pub effort: Effort,
+    pub diligence: Diligence,
     /// One for each open loop.
     pub learners: Vec<Learner<'s, 'w>>,
     /// Each proven loop's alignment and invariant, in words, by the place of its heads.

@@ -125,6 +125,11 @@ impl<'a> Writer<'a> {
             TypeKind::Integer { signed: false } => {
                 (text.parse::<u128>().ok()? <= keq_ir::mask(bits)).then(|| text.clone())
             }
+            &TypeKind::NonZero { signed } if text != "0" => {
+                let kind = TypeKind::Integer { signed };
+                let number = self.scalar(&Type { kind, ..ty.clone() }, datum)?;
+                Some(format!("std::num::NonZero::new({number}).unwrap()"))
+            }
             TypeKind::Bool => ["false", "true"]
                 .get(text.parse::<usize>().ok()?)
                 .map(|&it| it.to_owned()),
