@@ -2,8 +2,8 @@
 
 use keq_ir::{Action, BlockId, Fault, Operand, Span, Stop, Terminator, Unsupported, mask};
 
+use super::Lowering;
 use super::value::{Typed, Value, bit_width};
-use super::{Lowering, TRUE};
 use crate::syntax::body::{self, Located, Place, Projection, Rvalue, Statement};
 use crate::syntax::ty::{CrateId, Ty};
 use crate::{Result, refuse};
@@ -120,13 +120,7 @@ impl Lowering<'_> {
 
     fn statement(&mut self, statement: &Statement) -> Result<()> {
         match statement {
-            Statement::Assign(place, rvalue) => {
-                self.assign(place, rvalue)?;
-                if place.projections.is_empty() && self.is_result(place.local) {
-                    // A copy or a constant takes no code, and a report looks for the last that ran.
-                    self.code.define(1, |to| Action::Copy { to, from: TRUE });
-                }
-            }
+            Statement::Assign(place, rvalue) => self.assign(place, rvalue)?,
             Statement::SetDiscriminant(place, variant) => self.set_discriminant(place, *variant)?,
             Statement::StorageLive(_) | Statement::StorageDead(_) => {}
             Statement::Mention(place) => {
@@ -147,14 +141,6 @@ impl Lowering<'_> {
             Statement::Unknown(what) => return refuse(what),
         }
         Ok(())
-    }
-
-    /// Whether the local takes the result of the user's function, be that inlined into its entry.
-    fn is_result(&self, local: usize) -> bool {
-        let declared = self.body.locals.get(local);
-        declared.is_some_and(|it| {
-            it.ty != Ty::unit() && (local == 0 || self.site.is_inlined && self.sites.is_entrys(it))
-        })
     }
 
     fn assign(&mut self, place: &Place, rvalue: &Rvalue) -> Result<()> {
@@ -321,8 +307,32 @@ impl Lowering<'_> {
             let result = self.read(&Place::local(0))?;
             results = self.passed_parts(&result)?.unwrap_or_default();
         }
+        if let Some(span) = self.place_of_result() {
+            self.code.set_span(Some(span));
+        }
         self.code.terminate(Terminator::Return(results));
         Ok(())
+    }
+
+    /// Where the user's function sets its result, if every path to here does so in one place. The
+    /// return itself is at the closing brace, and a constant or a copy leaves no code to point at.
+    fn place_of_result(&self) -> Option<Span> {
+        let dominator = |&block: &usize| (block != 0).then(|| self.flow.dominator(block));
+        let dominators = std::iter::successors(Some(self.flow.current), dominator);
+        let blocks = dominators.map(|block| &self.body.blocks[block]);
+        let mut statements = blocks.flat_map(|block| block.statements.iter().rev());
+        statements.find_map(|statement| {
+            let Statement::Assign(place, _) = &statement.what else {
+                return None;
+            };
+            let local = self.body.locals.get(place.local)?;
+            // A function that is inlined into its entry leaves its result in a local of that.
+            if local.ty == Ty::unit() || place.local != 0 && !self.sites.is_entrys(local) {
+                return None;
+            }
+            let site = self.sites.site(statement.scope, statement.span.as_ref());
+            site.user_span.filter(|_| !site.is_entrys)
+        })
     }
 
     /// Whether this code checks for overflow. That is up to the crate in which it is compiled,

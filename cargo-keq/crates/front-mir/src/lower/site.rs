@@ -16,6 +16,8 @@ pub struct Site {
     pub user_span: Option<Span>,
     pub is_inlined: bool,
     pub is_library: bool,
+    /// Whether [`Site::user_span`] is in a generated entry itself.
+    pub is_entrys: bool,
     /// Whether it belongs to a safe function that we know: one that is never undefined if its
     /// arguments are valid. Leaving out its checks spares the solver much work in every loop.
     pub is_trusted: bool,
@@ -108,6 +110,7 @@ impl<'a> Sites<'a> {
             frame = scope.parent.and_then(|parent| self.frame(parent));
         }
         site.user_span = place.cloned();
+        site.is_entrys = self.is_generated && frame.is_none();
         site
     }
 
