@@ -1,7 +1,7 @@
 //! When two lists of calls to external functions differ.
 
 use keq_explore::{Argument, Call, Calls, Object, Origin, Value};
-use keq_ir::POINTER_BITS;
+use keq_ir::{Floats, POINTER_BITS};
 use keq_terms::{Reading, Term};
 
 use crate::bind::Scalar;
@@ -46,6 +46,10 @@ impl Comparer<'_, '_> {
                 terms.truth(true),
                 format!("the sides pass different numbers of values in {name}"),
             ));
+        }
+        if Floats::conflict(calls.reference.floats, calls.candidate.floats) {
+            let why = format!("one side declares a float where the other does not, in {name}");
+            return self.found.doubts.push((terms.truth(true), why));
         }
         for (index, arguments) in calls
             .reference

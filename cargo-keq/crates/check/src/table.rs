@@ -1,6 +1,8 @@
 //! The outcome table: what it means when one input takes these two paths.
 
-use keq_explore::Memory;
+use keq_explore::{End, Memory, Path};
+use keq_ir::{Fault, Stop};
+use keq_terms::Term;
 
 use crate::both::Both;
 use crate::compare::{Comparer, Comparison};
@@ -35,7 +37,7 @@ impl Context<'_> {
         let is_turned = self.options.is_turned;
         // A lemma's stand-in makes both sides undefined where its reference is, and abort alike.
         let is_lemma = matches!(self.purpose, Purpose::Trial(Some(_)));
-        match (outcomes.reference.kind, outcomes.candidate.kind) {
+        let entry = match (outcomes.reference.kind, outcomes.candidate.kind) {
             (Undefined, _) if self.options.exclude_reference_undefined => Entry::Excluded,
             (Unsupported | CutOff | AtCut, _) => Entry::Open(Role::Reference),
             (_, Unsupported | CutOff | AtCut) => Entry::Open(Role::Candidate),
@@ -66,6 +68,36 @@ impl Context<'_> {
                 }
                 Entry::Compare(comparer.found)
             }
+        };
+        match (entry, self.use_of_padding(outcomes.reference)) {
+            (Entry::Excluded | Entry::BothFail, Some(when)) => {
+                let why = "uses uninitialised bytes that may be an input's padding";
+                Entry::Compare(Comparison {
+                    doubts: vec![(when, format!("{} {why}", self.title(Role::Reference)))],
+                    ..Comparison::default()
+                })
+            }
+            (entry, _) => entry,
         }
+    }
+
+    /// When the reference's fault may be that it uses padding, as `memcmp` of two structs does.
+    /// Such bytes hold some value in a real call, so that fault excuses nothing.
+    pub fn use_of_padding(&self, reference: &Outcome) -> Option<Term> {
+        if !self.world.may_have_read_padding(Role::Reference.program()) {
+            return None;
+        }
+        let is_use = |path: &&Path| {
+            matches!(
+                path.end,
+                End::Stopped(Stop::Undefined(Fault::Uninitialised))
+            )
+        };
+        let conditions = reference
+            .paths
+            .iter()
+            .filter(is_use)
+            .map(|path| path.condition);
+        conditions.reduce(|first, second| self.world.terms.or(first, second))
     }
 }

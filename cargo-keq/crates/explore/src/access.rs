@@ -1,12 +1,12 @@
 //! Reading and writing memory, and the faults of doing so.
 
-use keq_ir::{Fault, Mutability, Operand, Region, Unsupported};
+use keq_ir::{Fault, Mutability, Operand, Unsupported};
 use keq_terms::Term;
 use smallvec::SmallVec;
 
 use crate::address::NULL_PAGE;
 use crate::explorer::{Explorer, Halt, Step};
-use crate::{End, Guess, Object, ObjectId, Origin, Provenance, State, Value};
+use crate::{Contents, End, Guess, Object, ObjectId, Origin, Provenance, State, Value};
 
 /// Objects, each under the condition that it is the one meant.
 pub(crate) type Reached = SmallVec<[(Term, ObjectId); 2]>;
@@ -65,7 +65,7 @@ impl Explorer<'_, '_> {
         let (world, terms) = (self.world, self.world.terms);
         let dead = || Object {
             is_live: terms.truth(false),
-            ..Object::new(world, world.word(0), crate::Contents::uninitialised())
+            ..Object::new(world, world.word(0), Contents::uninitialised())
         };
         let object = match state.memory.get(world, id) {
             Ok(Some(object)) => object,
@@ -248,9 +248,13 @@ impl Explorer<'_, '_> {
         let world = self.world;
         let access = self.whole_access(state, address, length, align, false)?;
         let reached = self.reach(state, access)?;
-        let mut values = reached
-            .iter()
-            .map(|(guard, _, object)| (*guard, object.read(world, access.pointer.bits, length)));
+        let mut values = reached.iter().map(|(guard, id, object)| {
+            let value = object.read(world, access.pointer.bits, length);
+            if value.uninitialised.is_some() && world.is_given(*id) {
+                world.note_padding_read(state.program);
+            }
+            (*guard, value)
+        });
         let (_, first) = values.next().ok_or(Halt::Done)?;
         Ok(values.fold(first, |rest, (guard, value)| {
             world.select(guard, value, rest)
@@ -262,7 +266,7 @@ impl Explorer<'_, '_> {
         &mut self,
         state: &mut State,
         access: Access,
-        change: impl Fn(&mut crate::Contents, u64),
+        change: impl Fn(&mut Contents, u64),
     ) -> Step {
         let world = self.world;
         // Letting go of the objects first lets their contents change in place.
@@ -346,13 +350,19 @@ impl Explorer<'_, '_> {
                 }
             }
         }
+        let has_padding = |(_, id, object): &(Term, ObjectId, Object)| {
+            world.is_given(*id) && object.contents.has_gaps(world, from.pointer.bits, length)
+        };
+        if sources.iter().any(has_padding) {
+            world.note_padding_read(state.program);
+        }
         let Some(((_, _, first), others)) = sources.split_first() else {
             return Ok(());
         };
         let contents = others
             .iter()
             .fold(first.contents.clone(), |rest, (guard, _, object)| {
-                crate::Contents::select(world, *guard, &object.contents, &rest)
+                Contents::select(world, *guard, &object.contents, &rest)
             });
         self.write(state, to, |target, _| {
             target.copy(world, to.pointer.bits, &contents, from.pointer.bits, length)
@@ -372,38 +382,6 @@ impl Explorer<'_, '_> {
             self.require_inside(state, id, world.implies(guard, is_inside))?;
         }
         Ok(())
-    }
-
-    /// The live heap objects that start at the operand. Any other pointer is a fault.
-    pub fn heap_objects(
-        &mut self,
-        state: &mut State,
-        operand: Operand,
-    ) -> Step<Vec<(Term, ObjectId, Object)>> {
-        let (world, terms) = (self.world, self.world.terms);
-        let pointer = self.pointer(state, operand)?;
-        let mut found = Vec::new();
-        for (guard, id) in self.objects_behind(state, pointer, terms.truth(true))? {
-            match (world.origin(id), state.memory.get(world, id)) {
-                (
-                    Origin::Allocated {
-                        region: Region::Heap | Region::Argument,
-                        ..
-                    },
-                    Ok(Some(object)),
-                ) => {
-                    let is_start = terms.and(object.is_live, world.is_zero(pointer.bits));
-                    self.require(state, world.implies(guard, is_start), Fault::InvalidFree)?;
-                    found.push((guard, id, object));
-                }
-                // The caller may well have allocated it, so this is no evident fault.
-                (Origin::Given { .. }, _) => {
-                    self.refuse_when(state, guard, "freeing or resizing an argument's memory")?
-                }
-                _ => self.require(state, terms.not(guard), Fault::InvalidFree)?,
-            }
-        }
-        Ok(found)
     }
 
     pub fn string_length(&mut self, state: &mut State, string: Operand) -> Step<Term> {

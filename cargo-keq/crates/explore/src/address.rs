@@ -1,11 +1,12 @@
 //! Addresses, for programs that treat pointers as numbers.
 //!
 //! An object's base is a variable, so a proof holds wherever the object lies. What is known of
-//! bases (not null, no wrap-around, no overlap) joins a query only if they occur in it.
+//! bases (not null, no wrap-around, no overlap) joins a query only if they occur in it. Two objects
+//! may overlap after all if one is made after the other has ended, or if they are merged constants.
 
-use keq_ir::{Op, POINTER_BITS};
+use keq_ir::{Mutability, Op, POINTER_BITS};
 use keq_terms::{Reading, Term};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Memory, ObjectId, Origin, Provenance, Value, World};
 
@@ -25,6 +26,8 @@ pub(crate) struct Addresses {
     sizes: FxHashMap<ObjectId, Term>,
     /// The pointer that each address was taken from.
     sources: FxHashMap<Term, Value>,
+    /// The objects after whose end some path has made another, which may then lie in its place.
+    reused: FxHashSet<ObjectId>,
 }
 
 impl World<'_> {
@@ -56,6 +59,43 @@ impl World<'_> {
     /// Records the size that keeps other objects away from this one.
     pub(crate) fn place(&self, object: ObjectId, size: Term) {
         self.addresses.borrow_mut().sizes.insert(object, size);
+    }
+
+    pub(crate) fn note_reused(&self, object: ObjectId) {
+        self.addresses.borrow_mut().reused.insert(object);
+    }
+
+    /// Whether one may lie where the other did.
+    fn may_take_turns(&self, objects: [ObjectId; 2]) -> bool {
+        let is_passing = |id| {
+            matches!(
+                self.origin(id),
+                Origin::Slot { .. } | Origin::Allocated { .. }
+            )
+        };
+        (objects.iter()).any(|id| self.addresses.borrow().reused.contains(id))
+            && objects.into_iter().all(is_passing)
+            && self.is_on_heap(objects[0]) == self.is_on_heap(objects[1])
+    }
+
+    /// Whether the compiler or the linker may keep one as the end of the other.
+    fn may_be_merged(&self, objects: [ObjectId; 2]) -> bool {
+        let [Ok(Some((first, _))), Ok(Some((second, _)))] = objects.map(|id| self.global(id))
+        else {
+            return false;
+        };
+        [[&first, &second], [&second, &first]]
+            .iter()
+            .any(|[part, whole]| {
+                part.is_mergeable
+                    && whole.mutability == Mutability::Constant
+                    && whole.contents.values.ends_with(&part.contents.values)
+            })
+    }
+
+    /// Whether the terms depend on where an object lies.
+    pub fn mentions_addresses(&self, roots: &[Term]) -> bool {
+        !self.objects_under(roots).is_empty()
     }
 
     /// The value as a plain number.
@@ -142,7 +182,7 @@ impl World<'_> {
     pub fn with_address_facts(&self, assertions: &[Term]) -> Vec<Term> {
         let terms = self.terms;
         let mut all = assertions.to_vec();
-        let mut placed: Vec<(Term, Term, Term)> = Vec::new();
+        let mut placed: Vec<(ObjectId, Term, Term, Term)> = Vec::new();
         for object in self.objects_under(assertions) {
             let (base, size) = (self.base(object), self.placed_size(object));
             let end = terms.add(base, size);
@@ -158,14 +198,17 @@ impl World<'_> {
                 terms.less(base, end),
             );
             all.extend([terms.not(self.is_zero(base)), self.implies(has_bytes, fits)]);
-            for &(other_has_bytes, other_base, other_end) in &placed {
+            for &(other, other_has_bytes, other_base, other_end) in &placed {
+                if self.may_take_turns([object, other]) || self.may_be_merged([object, other]) {
+                    continue;
+                }
                 let apart = terms.or(
                     terms.less_or_equal(end, other_base),
                     terms.less_or_equal(other_end, base),
                 );
                 all.push(self.implies(terms.and(has_bytes, other_has_bytes), apart));
             }
-            placed.push((has_bytes, base, end));
+            placed.push((object, has_bytes, base, end));
         }
         all
     }
@@ -184,7 +227,7 @@ impl World<'_> {
         let terms = self.terms;
         let (left, right) = (self.as_taken(left), self.as_taken(right));
         if left.provenance == Provenance::None && right.provenance == Provenance::None {
-            return terms.apply(op, &[left.bits, right.bits]);
+            return self.apply(op, &[left.bits, right.bits]);
         }
         let mut cases = Vec::new();
         for (left_guard, left_object) in self.targets(left.provenance) {
@@ -232,6 +275,8 @@ impl World<'_> {
                 terms.and(is_inside(sides[0], true), is_inside(sides[1], true)),
                 terms.apply(op, &offsets),
             )
+        } else if (left.zip(right)).is_some_and(|both| self.may_be_merged(both.into())) {
+            (terms.truth(false), terms.truth(false))
         } else {
             let null_left = terms.and(is_null(sides[0]), is_inside(sides[1], true));
             let null_right = terms.and(is_inside(sides[0], true), is_null(sides[1]));

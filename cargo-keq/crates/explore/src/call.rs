@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use keq_ir::{BlockId, Fault, Function, Operand, POINTER_BYTES, Register, Unsupported};
+use keq_ir::{BlockId, Fault, Floats, Function, Operand, POINTER_BYTES, Register, Unsupported};
 use keq_terms::Term;
 
 use crate::condition::Condition;
@@ -137,6 +137,7 @@ impl Explorer<'_, '_> {
         results: &[Register],
         callee: Operand,
         arguments: &[Operand],
+        floats: Option<Floats>,
     ) -> Step {
         let world = self.world;
         let pointer = self.pointer(state, callee)?;
@@ -164,14 +165,14 @@ impl Explorer<'_, '_> {
             match world.callee(state.program, id) {
                 Err(Unsupported(what)) => return explorer.refuse(state, what),
                 Ok(Callee::Body(code)) => {
-                    explorer.require_declared(state, &code.function, &arguments)?;
+                    explorer.require_declared(state, &code.function, &arguments, floats)?;
                     match explorer.find_stand_in(state, &code, &arguments) {
                         Some(stand_in) => explorer.apply_stand_in(state, stand_in, results)?,
                         None => return explorer.enter(state, code, &arguments),
                     }
                 }
                 Ok(Callee::External(name)) => {
-                    explorer.call_external(state, name, &arguments, results)?;
+                    explorer.call_external(state, name, &arguments, results, floats)?;
                 }
             }
             if is_forking {
@@ -183,17 +184,23 @@ impl Explorer<'_, '_> {
         })
     }
 
-    fn require_declared(&mut self, state: &State, callee: &Function, arguments: &[Value]) -> Step {
+    fn require_declared(
+        &mut self,
+        state: &State,
+        callee: &Function,
+        arguments: &[Value],
+        floats: Option<Floats>,
+    ) -> Step {
         let terms = self.world.terms;
         let declared = (callee.parameters.iter()).map(|one| callee.registers[one.0].width);
-        if declared.eq(arguments.iter().map(|argument| terms.width(argument.bits))) {
+        let what = if !declared.eq(arguments.iter().map(|argument| terms.width(argument.bits))) {
+            "with arguments that it does not declare"
+        } else if Floats::conflict(floats, callee.floats) {
+            "that confuses a float with an integer"
+        } else {
             return Ok(());
-        }
-        let name = &callee.name;
-        self.refuse(
-            state,
-            format!("a call to `{name}` with arguments that it does not declare"),
-        )
+        };
+        self.refuse(state, format!("a call to `{}` {what}", callee.name))
     }
 
     fn enter(&mut self, state: &mut State, code: Rc<Code>, arguments: &[Value]) -> Step {
@@ -234,6 +241,9 @@ impl Explorer<'_, '_> {
             },
         );
         state.callers.push(Rc::new(caller));
+        for &slot in state.frame.slots.clone().iter() {
+            self.begin_object(state, slot);
+        }
         Ok(())
     }
 
@@ -243,8 +253,8 @@ impl Explorer<'_, '_> {
             .iter()
             .map(|&value| state.value(world, value))
             .collect();
-        for &object in state.frame.slots.iter().chain(&state.frame.allocations) {
-            state.memory.remove(object);
+        for object in [&state.frame.slots[..], &state.frame.allocations].concat() {
+            self.end_object(state, object);
         }
         let Some(caller) = state.callers.pop() else {
             return self.end(state, End::Returned(state.memory.clone()));

@@ -14,15 +14,12 @@ impl Explorer<'_, '_> {
             .iter()
             .map(|&operand| state.value(world, operand))
             .collect();
-        if may_give_nan(op) {
-            world.reliances.borrow_mut().computes_floats = true;
-        }
         if op != Op::Select
             && values.iter().all(Value::is_plain)
             && !matches!(op, Op::Equal | Op::UnsignedLess)
         {
             let bits: SmallVec<[Term; 3]> = values.iter().map(|value| value.bits).collect();
-            return Ok(Value::number(terms.apply(op, &bits)));
+            return Ok(Value::number(world.apply(op, &bits)));
         }
         if values.iter().any(|value| value.uninitialised.is_some()) {
             world
@@ -47,7 +44,7 @@ impl Explorer<'_, '_> {
             _ => {}
         }
         let bits: SmallVec<[Term; 3]> = values.iter().map(|&value| world.address(value)).collect();
-        let result = terms.apply(op, &bits);
+        let result = world.apply(op, &bits);
         if values.iter().all(|value| value.uninitialised.is_none()) {
             return Ok(Value::number(result));
         }
@@ -91,21 +88,4 @@ fn carries_uninitialised_bits(op: Op, operand: usize) -> bool {
         Op::Select => operand > 0,
         _ => false,
     }
-}
-
-fn may_give_nan(op: Op) -> bool {
-    use Op::{
-        FloatAdd, FloatDiv, FloatMul, FloatMulAdd, FloatRound, FloatSqrt, FloatSub, FloatToFloat,
-    };
-    matches!(
-        op,
-        FloatAdd
-            | FloatSub
-            | FloatMul
-            | FloatDiv
-            | FloatMulAdd
-            | FloatSqrt
-            | FloatRound(_)
-            | FloatToFloat(_)
-    )
 }

@@ -9,7 +9,7 @@ use keq_ir::{Global, POINTER_BYTES};
 use keq_terms::Term;
 
 use crate::layer::{Layer, LayerKind};
-use crate::{ProgramId, Provenance, Value, World};
+use crate::{ObjectId, ProgramId, Provenance, Value, World};
 
 /// A symbolic offset with at most this many values is resolved by trying each.
 const MOST_READ_CANDIDATES: u64 = 4096;
@@ -126,9 +126,39 @@ impl Contents {
     }
 
     /// The objects that pointers at constant offsets may lead to.
-    pub fn pointees(&self, world: &World) -> Vec<crate::ObjectId> {
+    pub fn pointees(&self, world: &World) -> Vec<ObjectId> {
         let targets = (self.chunks.values()).flat_map(|value| world.targets(value.provenance));
         targets.filter_map(|(_, object)| object).collect()
+    }
+
+    /// Those of the pointers that were stored among the bytes.
+    pub(crate) fn provenances(&self) -> impl Iterator<Item = Provenance> {
+        let below = self.below.iter().flat_map(|layer| &layer.provenances);
+        (self.chunks.values().map(|value| value.provenance))
+            .filter(|&provenance| provenance != Provenance::None)
+            .chain(below.copied())
+    }
+
+    /// Makes the pointers to the object dangle for good.
+    pub(crate) fn outdate(&mut self, world: &World, object: ObjectId) {
+        if !(self.provenances()).any(|provenance| world.may_lead_to(provenance, object)) {
+            return;
+        }
+        for value in Rc::make_mut(&mut self.chunks).values_mut() {
+            value.provenance = world.outdated(value.provenance, object);
+        }
+        self.below = (self.below.take()).map(|layer| Layer::outdated(layer, world, object));
+    }
+
+    /// Whether the range is a short, constant one in which some bit may be uninitialised.
+    pub(crate) fn has_gaps(&self, world: &World, offset: Term, length: Term) -> bool {
+        let (Some(start @ ..BEYOND_ANY_OBJECT), Some(length @ ..=LONGEST_PIECEWISE)) =
+            (world.as_word(offset), world.as_word(length))
+        else {
+            return false;
+        };
+        let mut pieces = self.pieces(world, start, start + length).into_iter();
+        pieces.any(|(at, size)| self.read_at(world, at, size).uninitialised.is_some())
     }
 
     /// The chunks that overlap `start..end`, in order.

@@ -54,6 +54,7 @@ pub fn explore(world: &World, start: State, limits: &Limits) -> Result<Vec<Path>
         waiting: 0,
         steps: 0,
         accessed: None,
+        ended: Default::default(),
     };
     explorer.run(start, Arrival::Resumed)?;
     explorer.drain()?;
@@ -72,6 +73,8 @@ pub(crate) struct Explorer<'e, 'w> {
     steps: u32,
     /// The object whose bounds are being checked.
     pub accessed: Option<ObjectId>,
+    /// The objects on the stack, and on the heap, that have ended since one was last made there.
+    pub ended: [Vec<ObjectId>; 2],
 }
 
 /// How a state came to the location that it runs from.

@@ -7,7 +7,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use keq_ir::{MAX_BITS, Mutability, Region, Register, Span};
+use keq_ir::{Floats, MAX_BITS, Mutability, Region, Register, Span};
 use keq_terms::{Reading, Term};
 
 use crate::explorer::{Explorer, Step};
@@ -29,6 +29,8 @@ pub struct Call {
     pub arguments: Vec<Argument>,
     /// What it returned.
     pub results: Vec<Term>,
+    /// How it was declared, if that is known.
+    pub floats: Option<Floats>,
     /// Where it was made.
     pub span: Option<Span>,
 }
@@ -85,6 +87,7 @@ impl Calls {
             name,
             arguments: numbers.into_iter().map(Argument::Number).collect(),
             results: Vec::new(),
+            floats: None,
             span,
         }));
     }
@@ -107,7 +110,7 @@ impl Calls {
             call.arguments.iter().map(width).collect()
         };
         let is_alike = |own: &Call, other: &Call| {
-            (&own.name, &own.results) == (&other.name, &other.results)
+            (&own.name, &own.results, own.floats) == (&other.name, &other.results, other.floats)
                 && widths(own).is_some()
                 && widths(own) == widths(other)
         };
@@ -142,6 +145,7 @@ impl Calls {
                 name: own.name.clone(),
                 arguments,
                 results: own.results.clone(),
+                floats: own.floats,
                 span: own.span.clone(),
             })
         };
@@ -159,13 +163,17 @@ impl Explorer<'_, '_> {
         name: Arc<str>,
         values: &[Value],
         registers: &[Register],
+        floats: Option<Floats>,
     ) -> Step {
         let (world, terms) = (self.world, self.world.terms);
         let label = state.calls.next_label(&name);
         world.reliances.borrow_mut().external.insert(name.clone());
         let mut arguments: Vec<Argument> = Vec::new();
-        for &value in values {
-            let value = self.require_initialised(state, value)?;
+        for (index, &value) in values.iter().enumerate() {
+            let mut value = self.require_initialised(state, value)?;
+            if !floats.is_some_and(|floats| floats.has_argument(index)) {
+                value.bits = world.with_open_nans(value.bits);
+            }
             let argument = self.pass(state, value, &label, &arguments)?;
             arguments.push(argument);
         }
@@ -194,6 +202,7 @@ impl Explorer<'_, '_> {
             name,
             arguments,
             results,
+            floats,
             span: state.span(),
         });
         Rc::make_mut(&mut state.calls.made).push(call);

@@ -8,7 +8,7 @@ use keq_terms::{Reading, Term};
 use rustc_hash::FxHashMap;
 
 use crate::contents::{Candidates, bits_in, pick};
-use crate::{Contents, ProgramId, Value, World};
+use crate::{Contents, ObjectId, ProgramId, Provenance, Value, World};
 
 /// The limit of a read that is not known to end any earlier.
 const NO_LIMIT: u64 = 1 << 63;
@@ -16,6 +16,8 @@ const NO_LIMIT: u64 = 1 << 63;
 pub(crate) struct Layer {
     kind: LayerKind,
     pub may_hold_pointers: bool,
+    /// Those of the pointers that were stored in it, each once.
+    pub provenances: Vec<Provenance>,
     /// Layers share what is under them, so reading without this could take exponential time.
     reads: RefCell<FxHashMap<(Term, u64), Value>>,
 }
@@ -47,6 +49,11 @@ pub(crate) enum LayerKind {
         if_set: Contents,
         if_clear: Contents,
     },
+    /// The same bytes, but that the pointers to the object dangle.
+    Outdated {
+        object: ObjectId,
+        under: Rc<Layer>,
+    },
 }
 
 impl World<'_> {
@@ -65,28 +72,43 @@ impl World<'_> {
 
 impl Layer {
     pub fn new(kind: LayerKind) -> Self {
+        let (stored, parts) = match &kind {
+            LayerKind::Store { value, under, .. } => (value.provenance, vec![under]),
+            LayerKind::Copy { source, under, .. } => (Provenance::None, vec![source, under]),
+            LayerKind::Choice {
+                if_set, if_clear, ..
+            } => (Provenance::None, vec![if_set, if_clear]),
+            _ => (Provenance::None, Vec::new()),
+        };
+        let mut provenances = Vec::from_iter(Some(stored).filter(|&it| it != Provenance::None));
+        provenances.extend(parts.iter().flat_map(|part| part.provenances()));
+        provenances.sort_unstable();
+        provenances.dedup();
         let may_hold_pointers = match &kind {
             LayerKind::Constant { global, .. } => !global.contents.pointers.is_empty(),
-            LayerKind::Elements { .. } | LayerKind::Repeat(_) => false,
-            LayerKind::Store { value, under, .. } => {
-                value.provenance != crate::Provenance::None || under.may_hold_pointers()
-            }
-            LayerKind::Copy {
-                source: first,
-                under: second,
-                ..
-            }
-            | LayerKind::Choice {
-                if_set: first,
-                if_clear: second,
-                ..
-            } => first.may_hold_pointers() || second.may_hold_pointers(),
+            _ => !provenances.is_empty() || parts.iter().any(|part| part.may_hold_pointers()),
         };
         Self {
             kind,
             may_hold_pointers,
+            provenances,
             reads: RefCell::default(),
         }
+    }
+
+    /// The layer, with its pointers to the object dangling for good.
+    pub fn outdated(under: Rc<Self>, world: &World, object: ObjectId) -> Rc<Self> {
+        let provenances = under.provenances.iter();
+        let provenances = Vec::from_iter(provenances.map(|&one| world.outdated(one, object)));
+        if provenances == under.provenances {
+            return under;
+        }
+        Rc::new(Self {
+            kind: LayerKind::Outdated { object, under },
+            may_hold_pointers: true,
+            provenances,
+            reads: RefCell::default(),
+        })
     }
 
     pub fn is_constant(&self) -> bool {
@@ -108,7 +130,7 @@ impl Layer {
             }
             _ if self.may_hold_pointers => to_next_word,
             LayerKind::Repeat(_) => to_next_word,
-            LayerKind::Store { .. } | LayerKind::Copy { .. } | LayerKind::Choice { .. } => 1,
+            _ => 1,
         }
     }
 
@@ -142,6 +164,11 @@ impl Layer {
             }
             LayerKind::Repeat(byte) => {
                 Some((1..length).fold(*byte, |low, _| world.join(*byte, low)))
+            }
+            LayerKind::Outdated { object, under } => {
+                let mut value = under.read(world, offset, length);
+                value.provenance = world.outdated(value.provenance, *object);
+                Some(value)
             }
             LayerKind::Choice {
                 condition,

@@ -1,6 +1,6 @@
 //! Which registers a function may still read.
 
-use keq_ir::{BlockId, Function, Operand, Register, Terminator};
+use keq_ir::{BlockId, Function, Operand, Register};
 
 use crate::flow::BlockFlow;
 
@@ -63,11 +63,7 @@ fn uses_from(function: &Function, block: BlockId, index: usize) -> (Vec<Register
     let block = &function.blocks[block.0];
     let mut read = Vec::new();
     let mut written = std::collections::BTreeSet::new();
-    let last = match &block.terminator {
-        Terminator::Switch { value, .. } => vec![*value],
-        Terminator::Return(values) => values.clone(),
-        Terminator::Jump(_) | Terminator::Stop(_) => Vec::new(),
-    };
+    let last = block.terminator.operands().to_vec();
     let actions = block
         .instructions
         .iter()

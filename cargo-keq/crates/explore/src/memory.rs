@@ -114,6 +114,13 @@ impl Memory {
         self.objects.iter().map(|(&id, object)| (id, object))
     }
 
+    /// Makes the pointers to the object dangle for good.
+    pub(crate) fn outdate(&mut self, world: &World, id: ObjectId) {
+        for object in self.objects.values_mut() {
+            object.contents.outdate(world, id);
+        }
+    }
+
     pub(crate) fn is_same(&self, other: &Self) -> bool {
         self.objects.len() == other.objects.len()
             && self

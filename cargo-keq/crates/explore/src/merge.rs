@@ -137,12 +137,14 @@ fn merge_frames(
         );
         merged.registers[register.0] = Some(value);
     }
-    merged.allocations.extend(
-        second
-            .allocations
-            .iter()
-            .filter(|object| !first.allocations.contains(object)),
-    );
+    // Each path's allocations keep their order, which says what a release of the stack ends.
+    let mut next = merged.allocations.len();
+    for &object in second.allocations.iter().rev() {
+        match merged.allocations.iter().rposition(|&own| own == object) {
+            Some(index) => next = index,
+            None => merged.allocations.insert(next, object),
+        }
+    }
     merged
         .visits
         .iter_mut()

@@ -38,6 +38,8 @@ pub enum Origin {
         /// Who ends its life.
         region: Region,
     },
+    /// What a slot or an allocation was before it was made again.
+    Former(ObjectId),
     /// A global.
     Global(ProgramId, GlobalId),
     /// A function, which has an address but no bytes.
@@ -140,6 +142,15 @@ impl World<'_> {
         self.objects.borrow().identities[object.0 as usize]
             .origin
             .clone()
+    }
+
+    pub(crate) fn is_given(&self, object: ObjectId) -> bool {
+        let origin = &self.objects.borrow().identities[object.0 as usize].origin;
+        matches!(origin, Origin::Given { .. })
+    }
+
+    pub(crate) fn is_on_heap(&self, object: ObjectId) -> bool {
+        matches!(self.origin(object), Origin::Allocated { region, .. } if region != Region::Stack)
     }
 
     /// The object's name in the source, or else a number.

@@ -1,11 +1,11 @@
 //! One instruction.
 
-use keq_ir::{Action, Fault, Operand, Region, Register};
+use keq_ir::{Action, Fault, Operand};
 use keq_terms::Term;
 
 use crate::access::Access;
-use crate::explorer::{Explorer, Halt, Step};
-use crate::{Contents, End, Object, Origin, Provenance, State, Value};
+use crate::explorer::{Explorer, Step};
+use crate::{End, Provenance, State, Value};
 
 impl Explorer<'_, '_> {
     /// Does the action, or for a call with a body, enters the callee.
@@ -72,15 +72,14 @@ impl Explorer<'_, '_> {
                 align,
                 region,
             } => (to, self.allocate(state, to, size, align, region)?),
-            Action::AllocationSize { to, pointer } => {
-                let objects = self.heap_objects(state, pointer)?;
-                let sizes = objects
-                    .into_iter()
-                    .map(|(guard, _, object)| (guard, object.size));
-                let size =
-                    sizes.reduce(|rest, (guard, size)| (guard, terms.select(guard, size, rest.1)));
-                (to, Value::number(size.ok_or(Halt::Done)?.1))
-            }
+            Action::AllocationSize { to, pointer } => (
+                to,
+                self.of_heap_object(state, pointer, |_, object| object.size)?,
+            ),
+            Action::AllocationAlignment { to, pointer } => (
+                to,
+                self.of_heap_object(state, pointer, |id, _| world.word(world.alignment(id)))?,
+            ),
             Action::Store {
                 address,
                 value,
@@ -105,19 +104,15 @@ impl Explorer<'_, '_> {
                 let length = self.number(state, length)?;
                 return self.fill(state, destination, state.value(world, byte), length);
             }
-            Action::BeginLifetime(slot) => {
-                let size = world.word(state.frame.code.function.slots[slot.0].size);
-                state.memory.insert(
-                    world,
-                    state.frame.slots[slot.0],
-                    Object::new(world, size, Contents::uninitialised()),
-                );
+            Action::BeginLifetime(slot) | Action::Redeclare(slot) => {
+                self.begin_lifetime(state, slot, matches!(action, Action::Redeclare(_)));
                 return Ok(());
             }
             Action::EndLifetime(slot) => {
-                state.memory.remove(state.frame.slots[slot.0]);
+                self.end_object(state, state.frame.slots[slot.0]);
                 return Ok(());
             }
+            Action::ReleaseStack { first } => return self.release_stack(state, first),
             Action::Free { pointer } => return self.free(state, pointer),
             Action::Require {
                 condition,
@@ -151,14 +146,15 @@ impl Explorer<'_, '_> {
                 ref results,
                 callee,
                 ref arguments,
-            } => return self.call(state, results, callee, arguments),
+                floats,
+            } => return self.call(state, results, callee, arguments, floats),
         };
         state.set(to, value);
         Ok(())
     }
 
     /// The operand as an initialised number.
-    fn number(&mut self, state: &mut State, operand: Operand) -> Step<Term> {
+    pub fn number(&mut self, state: &mut State, operand: Operand) -> Step<Term> {
         self.initialised(state, operand)
             .map(|value| self.world.address(value))
     }
@@ -180,67 +176,6 @@ impl Explorer<'_, '_> {
             },
             number(),
         )
-    }
-
-    fn allocate(
-        &mut self,
-        state: &mut State,
-        to: Register,
-        size: Operand,
-        align: u64,
-        region: Region,
-    ) -> Step<Value> {
-        let world = self.world;
-        let size = self.number(state, size)?;
-        let is_huge = world.terms.extract(size, keq_ir::POINTER_BITS - 1, 1);
-        self.refuse_when(state, is_huge, "allocating more than `isize::MAX` bytes")?;
-        let name = state.frame.code.function.registers[to.0].name.clone();
-        let id = world.object(
-            Origin::Allocated {
-                context: state.moment(world),
-                region,
-            },
-            align,
-            name,
-        );
-        if matches!(state.memory.get(world, id), Ok(Some(_))) {
-            return self.refuse(
-                state,
-                "an allocation that outlives an iteration of a loop of unknown length",
-            );
-        }
-        state.memory.insert(
-            world,
-            id,
-            Object::new(world, size, Contents::uninitialised()),
-        );
-        match region {
-            Region::Stack => state.frame.allocations.push(id),
-            Region::Heap => world.reliances.borrow_mut().allocates = true,
-            Region::Argument => {}
-        }
-        Ok(Value::pointer(id, world.word(0)))
-    }
-
-    fn free(&mut self, state: &mut State, pointer: Operand) -> Step {
-        let (world, terms) = (self.world, self.world.terms);
-        let objects = self.heap_objects(state, pointer)?;
-        let is_certain = objects.len() == 1;
-        for (guard, id, object) in objects {
-            if is_certain {
-                state.memory.remove(id);
-            } else {
-                state.memory.insert(
-                    world,
-                    id,
-                    Object {
-                        is_live: terms.and(object.is_live, terms.not(guard)),
-                        ..object
-                    },
-                );
-            }
-        }
-        Ok(())
     }
 
     fn require_accessible(

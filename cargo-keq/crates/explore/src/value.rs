@@ -18,7 +18,7 @@ pub struct Value {
 }
 
 /// Which object a value points into.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Provenance {
     /// It is a plain number.
     None,

@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 use crate::address::Addresses;
 use crate::flow::Code;
 use crate::interner::Interner;
+use crate::nan::Nans;
 use crate::objects::Objects;
 use crate::overseer::Overseer;
 use crate::value::Targets;
@@ -47,6 +48,9 @@ pub struct World<'a> {
     pub(crate) partial_computations: Cell<u64>,
     pub(crate) choices: RefCell<Interner<Targets>>,
     pub(crate) addresses: RefCell<Addresses>,
+    pub(crate) nans: RefCell<Nans>,
+    /// The programs that have read or copied uninitialised bits of an input.
+    padding_readers: RefCell<BTreeSet<ProgramId>>,
     /// Call stacks, each as its caller's number and a position there.
     pub(crate) contexts: RefCell<Interner<(usize, Vec<usize>)>>,
     pub(crate) reliances: RefCell<Reliances>,
@@ -89,6 +93,8 @@ impl<'a> World<'a> {
             partial_computations: Cell::new(0),
             choices: RefCell::default(),
             addresses: RefCell::default(),
+            nans: RefCell::default(),
+            padding_readers: RefCell::default(),
             contexts: RefCell::default(),
             reliances: RefCell::default(),
             callees: RefCell::default(),
@@ -176,6 +182,15 @@ impl<'a> World<'a> {
         own.external.extend(other.external.clone());
         own.allocates |= other.allocates;
         own.computes_floats |= other.computes_floats;
+    }
+
+    pub(crate) fn note_padding_read(&self, program: ProgramId) {
+        self.padding_readers.borrow_mut().insert(program);
+    }
+
+    /// Whether any path of the program has read or copied uninitialised bits of an input.
+    pub fn may_have_read_padding(&self, program: ProgramId) -> bool {
+        self.padding_readers.borrow().contains(&program)
     }
 
     /// The program with this number.

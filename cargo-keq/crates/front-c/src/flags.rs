@@ -225,6 +225,9 @@ impl Flags {
             "-fsanitize-minimal-runtime",
             &format!("-fsanitize={sanitizers}"),
             &format!("-fno-sanitize-recover={sanitizers}"),
+            // clang folds a constant `1 / 0` away. A trap tells it from an overflowing division.
+            "-fsanitize=integer-divide-by-zero",
+            "-fsanitize-trap=integer-divide-by-zero",
             "-emit-llvm",
             "-c",
         ];

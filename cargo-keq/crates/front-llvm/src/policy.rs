@@ -15,6 +15,8 @@ pub struct Buffer {
     pub factors: &'static [usize],
     /// Whether the callee may write it.
     pub is_written: bool,
+    /// Whether the callee takes null for no buffer.
+    pub is_optional: bool,
 }
 
 /// The language-specific half of reading LLVM IR.
@@ -114,9 +116,9 @@ pub enum Model {
         /// Whether the bytes start as zero, and not uninitialised.
         zeroed: bool,
     },
-    /// `(pointer, size, align, new_size) -> pointer`, where `size` must be the object's.
+    /// `(pointer, size, align, new_size) -> pointer`, where `size` and `align` must be the object's.
     Reallocate,
-    /// `(pointer)`, or `(pointer, size, align)` where `size` must be the object's.
+    /// `(pointer)`, or `(pointer, size, align)` where those two must be the object's.
     Free,
     /// `(pointer) -> size` of a heap object.
     AllocationSize,

@@ -229,6 +229,31 @@ fn optimised_code_may_compute_with_uninitialised_bits() {
 }
 
 #[test]
+fn a_lane_stays_unset_through_a_choice_and_arithmetic() {
+    let body = "%c = icmp eq i64 %x, 0
+        %both = select i1 %c, <2 x i64> <i64 1, i64 2>, <2 x i64> <i64 1, i64 poison>
+        %sum = add <2 x i64> %both, %both
+        %lane = extractelement <2 x i64> %sum, i32 1
+        %r = add i64 %lane, 1";
+    let undefined = Err(Stop::Undefined(Fault::Uninitialised));
+    assert_eq!(run(Dialect::Foreign, body, [0, 1]), [Ok(5), undefined]);
+    let other_lane = body.replace("i32 1", "i32 0");
+    assert_eq!(run(Dialect::Foreign, &other_lane, [1]), [Ok(3)]);
+}
+
+#[test]
+fn an_address_outlives_a_lifetime_only_where_a_pass_may_have_moved_it() {
+    let body = "%slot = alloca [2 x i64]
+        %p = getelementptr i64, ptr %slot, i64 %x
+        call void @llvm.lifetime.start.p0(i64 16, ptr %slot)
+        store i64 7, ptr %p
+        %r = load i64, ptr %p";
+    assert_eq!(run(Dialect::Optimised, body, [1]), [Ok(7)]);
+    let dangling = Err(Stop::Undefined(Fault::Dangling));
+    assert_eq!(run(Dialect::Strict, body, [1]), [dangling]);
+}
+
+#[test]
 fn intrinsics_agree_with_rusts_methods() {
     type Reference = fn(i64) -> i64;
     const INPUTS: [i64; 7] = [0, 1, -1, 77, -4096, i64::MAX, i64::MIN];

@@ -40,6 +40,7 @@ fn read_only(name: String, align: u64, contents: Bytes<Symbol>) -> Global {
         align,
         contents,
         mutability: Mutability::Constant,
+        is_mergeable: true,
     }
 }
 
@@ -182,6 +183,7 @@ impl MirProgram {
             } else {
                 Mutability::Constant
             },
+            is_mergeable: false,
             ..read_only(name, align, contents)
         })
     }

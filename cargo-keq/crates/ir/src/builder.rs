@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::{
-    Action, Block, BlockId, Function, Instruction, Op, Operand, POINTER_BITS, Register,
+    Action, Block, BlockId, Floats, Function, Instruction, Op, Operand, POINTER_BITS, Register,
     RegisterInfo, Slot, SlotId, Span, Stop, Terminator,
 };
 
@@ -167,7 +167,7 @@ impl FunctionBuilder {
         }
     }
 
-    /// `op(operands)`; a constant if they all are constant bit-vectors. Operands that do not fit
+    /// `op(operands)`; a constant if [`Op::fold`] gives one. Operands that do not fit
     /// the operator make the program stop here as unsupported.
     pub fn compute(&mut self, op: Op, operands: &[Operand]) -> Operand {
         let widths: Vec<u32> = operands.iter().map(|&one| self.width(one)).collect();
@@ -183,8 +183,8 @@ impl FunctionBuilder {
                 _ => None,
             })
             .collect();
-        match constants.filter(|_| !matches!(op, Op::Integer(_))) {
-            Some(constants) => Operand::constant(op.evaluate(&constants), width),
+        match constants.and_then(|constants| op.fold(&constants)) {
+            Some(constant) => constant,
             None => self.define(width, |to| Action::Compute {
                 to,
                 op,
@@ -261,12 +261,24 @@ impl FunctionBuilder {
 
     /// [`Action::Call`] of a function that returns values of these widths.
     pub fn call(&mut self, callee: Operand, arguments: &[Operand], widths: &[u32]) -> Vec<Operand> {
+        self.call_with(callee, arguments, widths, None)
+    }
+
+    /// [`FunctionBuilder::call`], where the callee may be declared otherwise than it is defined.
+    pub fn call_with(
+        &mut self,
+        callee: Operand,
+        arguments: &[Operand],
+        widths: &[u32],
+        floats: Option<Floats>,
+    ) -> Vec<Operand> {
         let results: Vec<Register> = widths.iter().map(|&width| self.register(width)).collect();
         let values = results.iter().map(|&result| result.into()).collect();
         self.push(Action::Call {
             results,
             callee,
             arguments: arguments.to_vec(),
+            floats,
         });
         values
     }

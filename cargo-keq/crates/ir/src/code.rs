@@ -38,12 +38,48 @@ pub struct Function {
     pub is_library: bool,
     /// The registers that receive the arguments.
     pub parameters: Vec<Register>,
+    /// If known, what a call that states its own must match.
+    pub floats: Option<Floats>,
     /// Every register.
     pub registers: Vec<RegisterInfo>,
     /// The stack memory of one call.
     pub slots: Vec<Slot>,
     /// The code.
     pub blocks: Vec<Block>,
+}
+
+/// Which of a call's values are floats, as a bit for each, the first lowest. Floats and integers
+/// of one width travel in different registers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Floats {
+    arguments: u128,
+    /// Unless there are none.
+    results: Option<u128>,
+}
+
+impl Floats {
+    /// From whether each value is a float.
+    pub fn new(arguments: &[bool], results: &[bool]) -> Self {
+        let bits =
+            |all: &[bool]| (all.iter().rev()).fold(0, |high, &it| high << 1 | u128::from(it));
+        Self {
+            arguments: bits(arguments),
+            results: (!results.is_empty()).then(|| bits(results)),
+        }
+    }
+
+    /// Whether the argument with this index is a float.
+    pub fn has_argument(self, index: usize) -> bool {
+        index < u128::BITS as usize && self.arguments >> index & 1 == 1
+    }
+
+    /// Whether both are known, and some value is a float in only one of them.
+    pub fn conflict(first: Option<Self>, second: Option<Self>) -> bool {
+        first.zip(second).is_some_and(|(first, second)| {
+            first.arguments != second.arguments
+                || (first.results.zip(second.results)).is_some_and(|(a, b)| a != b)
+        })
+    }
 }
 
 /// What a register holds.
@@ -129,7 +165,7 @@ impl From<Register> for Operand {
 pub enum Region {
     /// [`Action::Free`].
     Heap,
-    /// The return of the call that made it.
+    /// [`Action::ReleaseStack`], or the return of the call that made it.
     Stack,
     /// [`Action::Free`]. It is a copy for an external function to read, which the real program
     /// does not make.
@@ -199,6 +235,8 @@ pub enum Action {
     StringLength { to: Register, string: Operand },
     /// Makes the slot live and uninitialised. Slots are live when a call starts.
     BeginLifetime(SlotId),
+    /// `BeginLifetime` of a new object: the pointers that lead to the slot so far dangle for good.
+    Redeclare(SlotId),
     /// Makes accesses to the slot faults.
     EndLifetime(SlotId),
     /// `to` points to `size` new uninitialised bytes. It never fails.
@@ -212,6 +250,10 @@ pub enum Action {
     Free { pointer: Operand },
     /// `to` is the size of the heap object that starts at `pointer`; it faults as `Free` does.
     AllocationSize { to: Register, pointer: Operand },
+    /// `to` is the alignment that it was allocated with; likewise.
+    AllocationAlignment { to: Register, pointer: Operand },
+    /// Ends this call's stack allocation at `first`, and those that it has made since.
+    ReleaseStack { first: Operand },
     /// Stops with `otherwise` unless the one bit of `condition` is set.
     Require { condition: Operand, otherwise: Stop },
     /// `Require`, for an obligation that is known by its instruction's place. The program's other
@@ -228,12 +270,13 @@ pub enum Action {
         length: Operand,
         align: u64,
     },
-    /// Calls the function that `callee` points to. A count or width that does not match its
-    /// parameters or its returned values is unsupported.
+    /// Calls the function that `callee` points to. A count, a width or `floats` that do not match
+    /// its parameters or its returned values are unsupported.
     Call {
         results: Vec<Register>,
         callee: Operand,
         arguments: Vec<Operand>,
+        floats: Option<Floats>,
     },
 }
 
@@ -313,6 +356,8 @@ impl Action {
             | Self::Allocate { size: one, .. }
             | Self::Free { pointer: one }
             | Self::AllocationSize { pointer: one, .. }
+            | Self::AllocationAlignment { pointer: one, .. }
+            | Self::ReleaseStack { first: one }
             | Self::Require { condition: one, .. }
             | Self::Claim { condition: one, .. }
             | Self::RequireInitialised(one) => vec![*one],
@@ -345,7 +390,7 @@ impl Action {
                 byte: from,
                 length,
             } => vec![*destination, *from, *length],
-            Self::BeginLifetime(_) | Self::EndLifetime(_) => Vec::new(),
+            Self::BeginLifetime(_) | Self::Redeclare(_) | Self::EndLifetime(_) => Vec::new(),
             Self::Call {
                 callee, arguments, ..
             } => [callee].into_iter().chain(arguments).copied().collect(),
@@ -364,14 +409,17 @@ impl Action {
             | Self::Load { to, .. }
             | Self::StringLength { to, .. }
             | Self::Allocate { to, .. }
-            | Self::AllocationSize { to, .. } => std::slice::from_ref(to),
+            | Self::AllocationSize { to, .. }
+            | Self::AllocationAlignment { to, .. } => std::slice::from_ref(to),
             Self::Call { results, .. } => results,
             Self::Store { .. }
             | Self::CopyBytes { .. }
             | Self::FillBytes { .. }
             | Self::BeginLifetime(_)
+            | Self::Redeclare(_)
             | Self::EndLifetime(_)
             | Self::Free { .. }
+            | Self::ReleaseStack { .. }
             | Self::Require { .. }
             | Self::Claim { .. }
             | Self::RequireInitialised(_)

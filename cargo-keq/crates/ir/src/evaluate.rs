@@ -1,10 +1,14 @@
 //! The typing rule and the value of every operator.
 
-use crate::{MAX_BITS, Op, Rounding, mask, signed};
+use crate::{MAX_BITS, Op, Operand, Rounding, mask, signed};
 
-/// The positive quiet NaNs.
-const NAN_32: u32 = 0x7fc0_0000;
-const NAN_64: u64 = 0x7ff8_0000_0000_0000;
+/// The positive quiet NaN of 32 or 64 bits. Every quiet NaN has its bits set.
+pub const fn quiet_nan(width: u32) -> u128 {
+    match width {
+        32 => 0x7fc0_0000,
+        _ => 0x7ff8_0000_0000_0000,
+    }
+}
 
 impl Op {
     /// The width of the result for operands of these widths, or `None` if they do not fit the
@@ -70,6 +74,28 @@ impl Op {
             _ => return None,
         };
         (fits && is_width(result)).then_some(result)
+    }
+
+    /// Whether it computes a float from floats.
+    pub fn may_give_nan(self) -> bool {
+        use Op::{
+            FloatAdd, FloatDiv, FloatMul, FloatMulAdd, FloatRound, FloatSqrt, FloatSub,
+            FloatToFloat,
+        };
+        matches!(self, FloatAdd | FloatSub | FloatMul | FloatDiv)
+            || matches!(
+                self,
+                FloatMulAdd | FloatSqrt | FloatRound(_) | FloatToFloat(_)
+            )
+    }
+
+    /// The constant that may stand for it on these constants. None does for a mathematical
+    /// integer, or for a NaN, whose bits are open.
+    pub fn fold(self, operands: &[(u128, u32)]) -> Option<Operand> {
+        let widths: Vec<u32> = operands.iter().map(|&(_, width)| width).collect();
+        let width = (self.result_width(&widths)).filter(|_| !matches!(self, Self::Integer(_)))?;
+        let bits = self.evaluate(operands);
+        (!self.may_give_nan() || bits != quiet_nan(width)).then_some(Operand::constant(bits, width))
     }
 
     /// The result for operands given as value and width. The widths must pass
@@ -180,9 +206,8 @@ impl Op {
             _ => unreachable!("{self:?} is no operator on floats"),
         };
         match (to, value.is_nan()) {
-            (32, true) => NAN_32.into(),
+            (_, true) => quiet_nan(to),
             (32, false) => (value as f32).to_bits().into(),
-            (_, true) => NAN_64.into(),
             (_, false) => value.to_bits().into(),
         }
     }

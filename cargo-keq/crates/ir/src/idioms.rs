@@ -1,6 +1,6 @@
 //! Operations that take several actions, and that every front end must spell alike.
 
-use crate::{Action, FunctionBuilder, Op, Operand, POINTER_BITS, Region, Stop, Terminator};
+use crate::{Action, Fault, FunctionBuilder, Op, Operand, POINTER_BITS, Region, Stop, Terminator};
 
 /// The greatest alignment that an allocation may choose at run time.
 const MAX_CHOSEN_ALIGNMENT: u64 = 4096;
@@ -71,5 +71,29 @@ impl FunctionBuilder {
         });
         self.switch_to(join);
         to.into()
+    }
+
+    /// Faults unless the heap object at `pointer` was allocated with this size and alignment.
+    pub fn require_layout(&mut self, pointer: Operand, size: Operand, align: Operand) {
+        let actual = [
+            self.define(POINTER_BITS, |to| Action::AllocationSize { to, pointer }),
+            self.define(POINTER_BITS, |to| Action::AllocationAlignment {
+                to,
+                pointer,
+            }),
+        ];
+        for (actual, stated) in actual.into_iter().zip([size, align]) {
+            let is_right = self.compute(Op::Equal, &[actual, stated]);
+            self.require(is_right, Stop::Undefined(Fault::InvalidFree));
+        }
+    }
+
+    /// Faults unless each pointer's object holds the other too, which distinct objects can do only
+    /// if they touch.
+    pub fn require_one_object(&mut self, [first, second]: [Operand; 2]) {
+        for (from, to) in [(second, first), (first, second)] {
+            let bytes = self.compute(Op::Sub, &[to, from]);
+            self.offset(from, bytes, true);
+        }
     }
 }

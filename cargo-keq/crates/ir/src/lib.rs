@@ -34,9 +34,10 @@ mod validate;
 pub use builder::FunctionBuilder;
 pub use claim::{Claim, Formula, Hazard};
 pub use code::{
-    Action, Block, BlockId, Function, Instruction, Operand, Region, Register, RegisterInfo, Slot,
-    SlotId, Terminator,
+    Action, Block, BlockId, Floats, Function, Instruction, Operand, Region, Register, RegisterInfo,
+    Slot, SlotId, Terminator,
 };
+pub use evaluate::quiet_nan;
 pub use image::{
     CallArgument, CallReply, Ending, Execution, ExternalCall, Image, ImageObject, Step, Target,
 };

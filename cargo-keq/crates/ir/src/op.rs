@@ -7,7 +7,8 @@ use crate::IntegerOp;
 /// A total function of one to three values. Operands have equal widths unless stated.
 ///
 /// Division by zero and over-long shifts are as in SMT-LIB. Floats have 32 or 64 bits and round to
-/// nearest, ties to even; an operator that computes a NaN gives the positive quiet one.
+/// nearest, ties to even; the sign and payload of a NaN that one computes are open.
+/// [`Op::evaluate`] gives the positive quiet one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Op {
     /// Wrapping sum.

@@ -112,12 +112,15 @@ impl Function {
             Action::FillBytes { .. } => format!("fill bytes {operands}"),
             Action::StringLength { .. } => format!("string length {operands}"),
             Action::BeginLifetime(slot) => format!("begin lifetime s{}", slot.0),
+            Action::Redeclare(slot) => format!("redeclare s{}", slot.0),
             Action::EndLifetime(slot) => format!("end lifetime s{}", slot.0),
             Action::Allocate { align, region, .. } => {
                 format!("allocate {region:?} {operands}, align {align}")
             }
             Action::Free { .. } => format!("free {operands}"),
             Action::AllocationSize { .. } => format!("allocation size {operands}"),
+            Action::AllocationAlignment { .. } => format!("allocation alignment {operands}"),
+            Action::ReleaseStack { .. } => format!("release stack {operands}"),
             Action::Require { otherwise, .. } => {
                 format!("require {operands} else {}", stop_text(otherwise))
             }

@@ -54,6 +54,8 @@ pub struct Global {
     pub contents: Bytes<Symbol>,
     /// What it holds when a function is called.
     pub mutability: Mutability,
+    /// It is a literal or the like, which may lie within another constant that ends in its bytes.
+    pub is_mergeable: bool,
 }
 
 /// Whether a global's contents can be relied on.

@@ -106,7 +106,8 @@ impl Function {
             Action::Offset { to, .. }
             | Action::FromAddress { to, .. }
             | Action::StringLength { to, .. }
-            | Action::AllocationSize { to, .. } => words(&operands).and(words(&[to.into()])),
+            | Action::AllocationSize { to, .. }
+            | Action::AllocationAlignment { to, .. } => words(&operands).and(words(&[to.into()])),
             Action::Load { to, align, .. } => {
                 (words(&operands).and(whole_bytes(to.into()))).and(check_align(align))
             }
@@ -115,13 +116,15 @@ impl Function {
                 value,
                 align,
             } => (words(&[address]).and(whole_bytes(value))).and(check_align(align)),
-            Action::CopyBytes { .. } | Action::Free { .. } => words(&operands),
+            Action::CopyBytes { .. } | Action::Free { .. } | Action::ReleaseStack { .. } => {
+                words(&operands)
+            }
             Action::FillBytes {
                 destination,
                 byte,
                 length,
             } => words(&[destination, length]).and(ensure(width(byte) == 8, "a fill with no byte")),
-            Action::BeginLifetime(slot) | Action::EndLifetime(slot) => {
+            Action::BeginLifetime(slot) | Action::Redeclare(slot) | Action::EndLifetime(slot) => {
                 self.check_operand(Operand::Slot(slot, 0))
             }
             Action::Allocate {

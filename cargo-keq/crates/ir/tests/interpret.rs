@@ -78,6 +78,7 @@ impl Entry {
             align: 8,
             contents,
             mutability,
+            is_mergeable: false,
         });
         Operand::Global(id, 0)
     }

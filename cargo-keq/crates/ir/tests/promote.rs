@@ -154,6 +154,34 @@ fn a_slot_that_may_be_dead_when_it_is_read_stays() {
 }
 
 #[test]
+fn a_pointer_from_before_a_redeclaration_is_not_taken_for_its_slot() {
+    for (is_stale, crosses_blocks) in [(false, false), (false, true), (true, false), (true, true)] {
+        let mut code = FunctionBuilder::new("f");
+        let condition = code.parameter(1, None).into();
+        let (slot, pointer) = (code.slot(4, 4, None), code.register(64));
+        if !is_stale {
+            code.push(Action::Redeclare(slot));
+        }
+        code.copy(pointer, Operand::Slot(slot, 0));
+        let [detour, join] = [(); 2].map(|()| code.block());
+        let always = Operand::constant(1, 1);
+        code.branch(
+            if crosses_blocks { condition } else { always },
+            detour,
+            join,
+        );
+        code.switch_to(detour);
+        if is_stale {
+            code.push(Action::Redeclare(slot));
+        }
+        code.jump(join);
+        code.switch_to(join);
+        let value = code.load(pointer.into(), 32, 4);
+        assert_eq!(promoted(code, value).slots.len(), usize::from(is_stale));
+    }
+}
+
+#[test]
 fn a_slot_that_would_cut_a_passing_pointer_stays() {
     for (width, slots) in [(64, 0), (32, 1)] {
         let mut code = FunctionBuilder::new("f");

@@ -124,6 +124,7 @@ fn results_are_followed_into_the_heap_and_to_constants() {
             align: 1,
             contents: Bytes::plain(predicted_text.to_vec()),
             mutability: Mutability::Constant,
+            is_mergeable: false,
         });
         let mut code = FunctionBuilder::new("allocates");
         let [_, result] = [(); 2].map(|()| code.parameter(64, None).into());

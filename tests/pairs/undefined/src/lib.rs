@@ -1,6 +1,8 @@
 //! Undefined behaviour that leaves no trace in the result.
 
 pub mod before_panic;
+pub mod bits;
+pub mod lifetimes;
 
 #[keq::equivalent_to("legacy.c")]
 pub fn load_into_unset(bytes: &[u8; 4]) -> u32 {

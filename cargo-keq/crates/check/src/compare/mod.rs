@@ -7,7 +7,7 @@ use keq_explore::{Memory, ObjectId, Value};
 use keq_ir::POINTER_BITS;
 use keq_terms::{Reading, Term, Terms};
 
-use crate::bind::{Elements, Link, Scalar, Tag, VariantLink};
+use crate::bind::{Elements, Link, Scalar, ScalarKind, Tag, VariantLink};
 use crate::both::Both;
 use crate::context::Context;
 use crate::inputs::{Harness, MOST_SPELLED_OUT_ELEMENTS};
@@ -154,7 +154,10 @@ impl Comparer<'_, '_> {
     fn scalar(&mut self, types: &Both<Scalar>, by_bits: bool, compared: Compared) {
         let (world, terms) = (&self.context.world, self.context.world.terms);
         let values = Both::from_fn(|role| compared.places[role].read(world, types[role].width));
-        let bits = values.map(|value| world.address(value));
+        let bits = values.map(|value| match types.candidate.kind {
+            ScalarKind::Float => world.address(value),
+            _ => world.with_open_nans(world.address(value)),
+        });
         if self.context.journal.is_on() {
             let reading = |role| types[if by_bits { Role::Candidate } else { role }].reading();
             let numbers = Both::from_fn(|role| (bits[role], reading(role)));

@@ -79,6 +79,7 @@ impl Comparer<'_, '_> {
             )
         });
         self.differ(compared, terms.xor(is_null[0], is_null[1]), shown);
+        self.doubt_length_of_null(link, compared.when(terms, terms.all(is_null)));
         let compared = compared.when(terms, terms.not(terms.any(is_null)));
         self.lengths(link, compared);
         let Some((is_same, is_evident)) = self.is_same_place(link, targets) else {
@@ -131,6 +132,23 @@ impl Comparer<'_, '_> {
         self.differ(Compared { name, ..compared }, terms.not(agree), || {
             counts.map(|count| Shown::Scalar(Scalar::length(), count))
         });
+    }
+
+    /// Another language's caller can see a length beside a null pointer, and `None` has none.
+    fn doubt_length_of_null(&mut self, link: &PointerLink, compared: Compared) {
+        let (world, terms) = (&self.context.world, self.context.world.terms);
+        let count = &link.sides.reference.count;
+        if matches!(count, Count::Stored { .. })
+            && !self.context.sides.map(|side| &side.language).is_same()
+            && let Some(length) = compared.places.reference.count_with_gaps(world, count)
+        {
+            let is_set = terms.and(
+                world.is_initialised(length),
+                terms.not(world.is_zero(length.bits)),
+            );
+            let why = "is null on both sides, but the reference gives it a length";
+            self.doubt(compared, is_set, why);
+        }
     }
 
     /// A bare pointer stands for a slice only if that reaches the end of its memory.

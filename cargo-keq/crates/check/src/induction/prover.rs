@@ -185,8 +185,12 @@ impl<'p, 'w, A: Advisor> Prover<'p, 'w, A> {
         memo: &A::Memo,
     ) -> Result<(), Failure> {
         let kinds = position.sides.as_ref().map(|side| side.kind);
-        let is_excluded =
-            kinds.reference == Kind::Undefined && self.context.options.exclude_reference_undefined;
+        let is_excluded = kinds.reference == Kind::Undefined
+            && self.context.options.exclude_reference_undefined
+            && self
+                .context
+                .use_of_padding(&position.sides.reference)
+                .is_none();
         if self.context.is_alone() && kinds.candidate != Kind::AtCut {
             self.ends.extend_from_slice(&position.sides.candidate.paths);
             return Ok(());

@@ -135,7 +135,7 @@ impl Context<'_> {
             return Err(obstacle(Cause::Unsupported, headline, help));
         };
         if !renderer.is_real_input(native) {
-            return Err(self.unconfirmed(renderer, None));
+            return Err(self.unconfirmed(renderer, suspect, None));
         }
         let describe = |seen: &Observation, replayed| {
             let found = self.describe(&runs.renderer(), suspect, seen, replayed);
@@ -176,11 +176,16 @@ impl Context<'_> {
                 Ok(counterexample)
             }
             (_, Some(seen)) if both_return => Ok(describe(&seen, true)),
-            _ => Err(self.unconfirmed(renderer, failure)),
+            _ => Err(self.unconfirmed(renderer, suspect, failure)),
         }
     }
 
-    fn unconfirmed(&self, renderer: &Renderer, native_failure: Option<String>) -> crate::Verdict {
+    fn unconfirmed(
+        &self,
+        renderer: &Renderer,
+        suspect: &Suspect,
+        native_failure: Option<String>,
+    ) -> crate::Verdict {
         let input = listed(&self.inputs(renderer));
         let unknown: Vec<_> = self.world.reliances().uninterpreted.into_iter().collect();
         if !unknown.is_empty() {
@@ -201,13 +206,17 @@ impl Context<'_> {
                 &why,
             );
         }
-        if renderer
-            .harness
-            .memory
-            .candidate
-            .iter()
-            .any(|(id, _)| self.world.observed_base(id).is_some())
-        {
+        let mut grounds = Vec::from_iter(Role::BOTH.map(|role| suspect.paths[role].condition));
+        grounds.extend(suspect.mismatch.iter().map(|found| found.when));
+        if self.world.mentions_nan_bits(&grounds) {
+            let headline = format!(
+                "the sides may differ on {input}, by the sign or payload of a computed NaN"
+            );
+            let help =
+                "no language fixes those bits: test for NaN first, or leave it out with `requires`";
+            return obstacle(Cause::Unsupported, headline, help);
+        }
+        if self.world.mentions_addresses(&grounds) {
             let headline = format!(
                 "the sides seem to differ on {input}, but only at addresses that a run does not reproduce"
             );

@@ -10,6 +10,7 @@ const fn filled(pointer: usize, factors: &'static [usize]) -> Buffer {
         pointer,
         factors,
         is_written: true,
+        is_optional: false,
     }
 }
 
@@ -18,10 +19,18 @@ const fn read(pointer: usize, factors: &'static [usize]) -> Buffer {
         pointer,
         factors,
         is_written: false,
+        is_optional: false,
     }
 }
 
-const BUFFERS: [(&str, Buffer); 7] = [
+const BUFFERS: [(&str, Buffer); 8] = [
+    (
+        "getcwd",
+        Buffer {
+            is_optional: true,
+            ..filled(0, &[1])
+        },
+    ),
     (
         "fgets fgets_unlocked gethostname getlogin_r getrandom getentropy arc4random_buf \
          explicit_bzero",

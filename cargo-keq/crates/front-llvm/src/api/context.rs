@@ -86,7 +86,7 @@ impl Context {
         let module = Module { context: self, raw };
         let has_old_layout = match is_text {
             true => states_old_layout(&String::from_utf8_lossy(bytes)),
-            false => module.clang_version().is_some_and(|major| major < 18),
+            false => holds_old_layout(bytes),
         };
         if has_old_layout {
             module.restore_layout();
@@ -148,6 +148,21 @@ fn states_old_layout(text: &str) -> bool {
         .is_some_and(|layout| !layout.contains("i128:"))
 }
 
+/// Whether bitcode has the data layout that x86-64 had before LLVM 18. LLVM writes it at any bit,
+/// and each character as two groups of six.
+fn holds_old_layout(bitcode: &[u8]) -> bool {
+    let encode = |text: &[u8; 8]| {
+        let groups = |letter: u128| letter >> 5 << 6 | 1 << 5 | letter & 0b1_1111;
+        (text.iter().rev()).fold(0, |later, &letter| later << 12 | groups(letter.into()))
+    };
+    let (old, new) = (encode(b"4:64-f80"), encode(b"i128:128"));
+    let found = bitcode.array_windows().find_map(|&bytes| {
+        let mut texts = (0..8).map(|shift| u128::from_le_bytes(bytes) >> shift & keq_ir::mask(96));
+        texts.find(|&text| text == old || text == new)
+    });
+    found == Some(old)
+}
+
 impl<'c> Module<'c> {
     pub(crate) fn handle(self) -> ModuleHandle {
         ModuleHandle(self.raw)
@@ -187,23 +202,6 @@ impl<'c> Module<'c> {
         let text = llvm!(self, LLVMGetTarget(self.raw));
         // SAFETY: the triple ends in NUL.
         unsafe { CStr::from_ptr(text) }.to_string_lossy().into()
-    }
-
-    /// The major version of the clang that wrote it.
-    fn clang_version(self) -> Option<u32> {
-        let name = c"llvm.ident".as_ptr();
-        let count = llvm!(self, LLVMGetNamedMetadataNumOperands(self.raw, name));
-        let mut nodes = vec![null_mut(); count as usize];
-        llvm!(
-            self,
-            LLVMGetNamedMetadataOperands(self.raw, name, nodes.as_mut_ptr())
-        );
-        let node = *nodes.first()?;
-        let text = self
-            .context
-            .take_text(llvm!(self, LLVMPrintValueToString(node)));
-        let (_, version) = text.split_once("clang version ")?;
-        version.split('.').next()?.parse().ok()
     }
 
     /// Before LLVM 18, x86-64 aligned integers of over 64 bits to 8 bytes. A newer library raises

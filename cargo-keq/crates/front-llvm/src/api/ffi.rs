@@ -51,8 +51,6 @@ functions! {
         LLVMGetModuleDataLayout(Raw) -> Raw;
         LLVMGetDataLayoutStr(Raw) -> Text;
         LLVMSetDataLayout(Raw, Text);
-        LLVMGetNamedMetadataNumOperands(Raw, Text) -> c_uint;
-        LLVMGetNamedMetadataOperands(Raw, Text, *mut Raw);
         LLVMGetFirstFunction(Raw) -> Raw;
         LLVMGetNextFunction(Raw) -> Raw;
         LLVMGetFirstGlobal(Raw) -> Raw;
@@ -121,6 +119,7 @@ functions! {
         LLVMSetLinkage(Raw, c_int);
         LLVMIsDeclaration(Raw) -> c_int;
         LLVMIsGlobalConstant(Raw) -> c_int;
+        LLVMGetUnnamedAddress(Raw) -> c_int;
         LLVMGetInitializer(Raw) -> Raw;
         LLVMGlobalGetValueType(Raw) -> Raw;
         LLVMGetAlignment(Raw) -> c_uint;

@@ -198,6 +198,12 @@ impl<'c> Value<'c> {
         })
     }
 
+    /// Of an instruction: the innermost block or function that it is written in.
+    pub(crate) fn scope(self) -> Option<Node<'c>> {
+        let location = present(llvm!(self, LLVMInstructionGetDebugLoc(self.raw)))?;
+        Some(self.node(llvm!(self, LLVMDILocationGetScope(location))))
+    }
+
     /// Of an instruction: the file in which its code is written, wherever that was inlined.
     pub fn source_file(self) -> Option<String> {
         self.locations().next().map(|(file, ..)| file.path())

@@ -34,6 +34,7 @@ pub(crate) struct Leaf {
     /// From the start of the value in memory. Only a vector's elements share bytes.
     pub bit_offset: u64,
     pub width: u32,
+    pub is_float: bool,
 }
 
 impl<'c> Type<'c> {
@@ -171,6 +172,7 @@ impl<'c> Layout<'c> {
                 leaves.push(Leaf {
                     bit_offset: at,
                     width: ty.width().ok_or_else(|| ty.unsupported_phrase())?,
+                    is_float: matches!(ty.shape(), Shape::Float(_) | Shape::ExoticFloat(_)),
                 });
                 return Ok(());
             }

@@ -299,6 +299,12 @@ impl<'c> Value<'c> {
         self.kind() == ValueKind::Variable && llvm!(self, LLVMIsGlobalConstant(self.raw)) != 0
     }
 
+    /// Of a global: whether its address need not be its own.
+    pub(crate) fn has_unnamed_address(self) -> bool {
+        const IN_ANY_MODULE: i32 = 2;
+        llvm!(self, LLVMGetUnnamedAddress(self.raw)) == IN_ANY_MODULE
+    }
+
     /// A variable's first value.
     pub(crate) fn initialiser(self) -> Option<Self> {
         if self.kind() != ValueKind::Variable {

@@ -1,9 +1,9 @@
 //! Calls.
 
-use keq_ir::{Action, Op, Operand, POINTER_BITS, Region, Stop};
+use keq_ir::{Action, Floats, Op, Operand, POINTER_BITS, Region, SlotId, Stop};
 
 use super::{Lowered, Lowerer, size, unsupported};
-use crate::api::Shape;
+use crate::api::{Shape, Type};
 use crate::program::{demangle, without_aliases};
 use crate::{Buffer, Dialect, Model, Opcode, Value, ValueKind};
 
@@ -60,6 +60,7 @@ impl<'p> Lowerer<'p> {
             self.require_buffer(buffer, &all)?;
         }
         let (mut arguments, mut copies) = (Vec::new(), Vec::new());
+        let earlier_slots = self.out.function().slots.len();
         for (index, &argument) in all[..fixed.unwrap_or(all.len())].iter().enumerate() {
             if strings.contains(&index) && argument.is_pointer() {
                 copies.push(self.copy_string(argument)?);
@@ -75,7 +76,12 @@ impl<'p> Lowerer<'p> {
             arguments.push(self.pack_further_arguments(call, fixed)?);
         }
         let target = self.scalar(callee)?;
-        let results = self.out.call(target, &arguments, &widths);
+        let floats = self.floats(&all[..fixed.unwrap_or(all.len())], call.ty());
+        let results = self.out.call_with(target, &arguments, &widths, floats);
+        // The copies of the arguments that are passed in memory end with the call.
+        for slot in earlier_slots..self.out.function().slots.len() {
+            self.out.push(Action::Redeclare(SlotId(slot)));
+        }
         for pointer in copies {
             self.out.push(Action::Free { pointer });
         }
@@ -91,6 +97,17 @@ impl<'p> Lowerer<'p> {
             self.stop_unless_returning(call, Some(call.next_instruction()))?;
         }
         Ok(results)
+    }
+
+    /// Which scalars of a call's arguments or a function's parameters, and of its result, are floats.
+    pub(super) fn floats(&self, passed: &[Value<'p>], returned: Type<'p>) -> Option<Floats> {
+        let of = |ty| {
+            Some(Vec::from_iter(
+                self.leaves(ty).ok()?.iter().map(|leaf| leaf.is_float),
+            ))
+        };
+        let passed: Option<Vec<_>> = passed.iter().map(|value| of(value.ty())).collect();
+        Some(Floats::new(&passed?.concat(), &of(returned)?))
     }
 
     /// Faults where the callee may. One with other parameters only shares the library's name.
@@ -115,9 +132,14 @@ impl<'p> Lowerer<'p> {
         }
         let wraps = self.binary(Op::UnsignedLess, self.like(bytes, u64::MAX.into()), bytes);
         let length = self.out.resize(bytes, POINTER_BITS, false);
-        let length = self.select(wraps, size(u64::MAX), length);
+        let mut length = self.select(wraps, size(u64::MAX), length);
+        let given = self.scalar(all[buffer.pointer])?;
+        if buffer.is_optional {
+            let is_absent = self.equals(given, 0);
+            length = self.select(is_absent, size(0), length);
+        }
         // Any pointer will do for no bytes.
-        let (given, is_empty) = (self.scalar(all[buffer.pointer])?, self.equals(length, 0));
+        let is_empty = self.equals(length, 0);
         let stand_in = Operand::Slot(self.out.slot(1, 1, None), 0);
         let address = self.select(is_empty, stand_in, given);
         self.out.push(match buffer.is_written {

@@ -44,6 +44,7 @@ pub(crate) fn global(
         },
         contents,
         mutability,
+        is_mergeable: mutability == Mutability::Constant && variable.has_unnamed_address(),
     })
 }
 

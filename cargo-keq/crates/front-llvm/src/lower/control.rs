@@ -6,14 +6,18 @@
 use keq_ir::{BlockId, Fault, Function, Op, Operand, POINTER_BITS, Register, Stop, Terminator};
 use rustc_hash::FxHashMap;
 
+use super::instrumented::{select_ahead, traps_division};
+use super::scopes::Exits;
 use super::{Lowered, Lowerer, constant_bits, unsupported};
 use crate::api::Block;
 use crate::{Dialect, LlvmProgram, Opcode, Value};
 
 /// Lowers a function that has a body. The error names a parameter's type that is in the way.
 pub(crate) fn function(program: &LlvmProgram, function: Value<'_>) -> Result<Function, String> {
+    let lowerer = Lowerer::new(program, function);
     let mut body = Body {
-        lowerer: Lowerer::new(program, function),
+        exits: lowerer.find_exits(function),
+        lowerer,
         predecessors: FxHashMap::default(),
         targets: FxHashMap::default(),
         pending: Vec::new(),
@@ -93,29 +97,15 @@ impl<'p> Lowerer<'p> {
         if function.content_type().fixed_parameters().is_some() {
             self.further_arguments = Some(self.out.parameter(POINTER_BITS, None).into());
         }
+        let returned = function.content_type().returned();
+        self.out.function_mut().floats = self.floats(&function.parameters(), returned);
         Ok(all)
     }
 }
 
-/// clang evaluates both arms of `?:` when they are constants, with their sanitizer checks. So a check
-/// that fails on the way to the `select` may be for the arm that is not taken.
-fn leads_to_select(after_check: Block<'_>) -> bool {
-    const MAX_BLOCKS: usize = 1000;
-    let has_effect = |instruction: Value<'_>| match instruction.callee() {
-        Some(callee) => !callee.name().starts_with("llvm."),
-        None => matches!(instruction.opcode(), Some(Opcode::Load | Opcode::Store)),
-    };
-    std::iter::successors(Some(after_check), |block| {
-        block.successors().first().copied()
-    })
-    .take(MAX_BLOCKS)
-    .flat_map(Block::instructions)
-    .take_while(|&instruction| !has_effect(instruction))
-    .any(|instruction| instruction.opcode() == Some(Opcode::Select))
-}
-
 struct Body<'p> {
     lowerer: Lowerer<'p>,
+    exits: Exits<'p>,
     /// How many edges lead to each block.
     predecessors: FxHashMap<Block<'p>, usize>,
     targets: FxHashMap<Block<'p>, BlockId>,
@@ -136,6 +126,7 @@ impl<'p> Body<'p> {
     fn straight_line(&mut self, block: Block<'p>) -> Lowered<()> {
         let last = block.terminator();
         for instruction in block.instructions() {
+            self.lowerer.leave_blocks(instruction, &self.exits);
             // Phis and stack slots have their operands already.
             let is_done = instruction.opcode() == Some(Opcode::Phi)
                 || self.lowerer.values.contains_key(&instruction);
@@ -188,6 +179,10 @@ impl<'p> Body<'p> {
     ) -> Lowered<Option<Block<'p>>> {
         let last = block.terminator();
         let condition = self.condition(last.operands()[0], if_clear)?;
+        if self.lowerer.dialect == Dialect::Instrumented && traps_division(if_clear) {
+            self.lowerer.require_constant_divisor(condition)?;
+            return self.go(block, if_set);
+        }
         if self.is_sanitizer_detour(if_set, if_clear) {
             self.straight_line(if_set)?;
             for phi in if_clear.phis() {
@@ -202,12 +197,10 @@ impl<'p> Body<'p> {
         if let Some(bits) = constant_bits(condition) {
             if bits == 0
                 && self.lowerer.dialect == Dialect::Instrumented
-                && leads_to_select(if_set)
+                && let Some(select) = select_ahead(if_set)
                 && let Some(Stop::Undefined(fault)) = self.immediate_stop(if_clear)
             {
-                return Err(unsupported(format!(
-                    "a constant with undefined behaviour ({fault}) in an arm of `?:`"
-                )));
+                return Err(self.lowerer.stop_in_arm(select, fault));
             }
             let [taken, other] = if bits == 0 {
                 [if_clear, if_set]

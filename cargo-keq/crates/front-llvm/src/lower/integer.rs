@@ -55,6 +55,9 @@ impl<'p> Lowerer<'p> {
             self.require_whole_shift_amount(operands[1])?;
         }
         self.require_initialised_operands(value)?;
+        if flags.exact && matches!(opcode, Opcode::UDiv | Opcode::SDiv) {
+            self.require_one_object(operands[0])?;
+        }
         self.each_lane(&operands, |this, lane| {
             let (a, b) = (lane[0], lane[1]);
             Ok(match opcode {
@@ -96,6 +99,23 @@ impl<'p> Lowerer<'p> {
             {
                 self.out.push(Action::RequireInitialised(bits));
             }
+        }
+        Ok(())
+    }
+
+    /// Rust's `offset_from` is an exact division of a difference of addresses. Its copies within the
+    /// standard library are trusted, since they would burden the invariant of every iterator.
+    fn require_one_object(&mut self, difference: Value<'p>) -> Lowered<()> {
+        let ends = difference.operands();
+        if self.is_strict()
+            && difference.opcode() == Some(Opcode::Sub)
+            && ends
+                .iter()
+                .all(|end| end.opcode() == Some(Opcode::PtrToInt))
+            && self.out.function().name.contains(">::offset_from")
+        {
+            let (pointer, origin) = (self.scalar(ends[0])?, self.scalar(ends[1])?);
+            self.out.require_one_object([pointer, origin]);
         }
         Ok(())
     }

@@ -1,10 +1,10 @@
 //! LLVM's intrinsics, as its language reference defines them.
 
-use keq_ir::{Action, Fault, Op, Operand, POINTER_BITS, Stop};
+use keq_ir::{Action, Fault, Op, Operand, POINTER_BITS, Region, Stop};
 
 use super::float::refuse_exotic;
 use super::integer::named_arithmetic;
-use super::{Lowered, Lowerer, constant_bits, unsupported};
+use super::{Lowered, Lowerer, constant_bits, size, unsupported};
 use crate::api::Shape;
 use crate::{Dialect, Model, Value};
 
@@ -30,8 +30,21 @@ impl<'p> Lowerer<'p> {
             ("dbg.declare" | "dbg.value" | "dbg.label" | "dbg.assign", _)
             | ("donothing" | "sideeffect" | "prefetch" | "var.annotation" | "fake.use", _)
             | ("experimental.noalias.scope.decl" | "x86.sse2.pause", _)
-            | ("stackrestore" | "va_end", _) => {}
-            ("stacksave", _) | ("is.constant", _) => {
+            | ("va_end", _) => {}
+            // An empty allocation marks the place.
+            ("stacksave", _) => {
+                return Ok(vec![self.out.define(POINTER_BITS, |to| Action::Allocate {
+                    to,
+                    size: size(0),
+                    align: 1,
+                    region: Region::Stack,
+                })]);
+            }
+            ("stackrestore", &[mark]) => {
+                let first = self.scalar(mark)?;
+                self.out.push(Action::ReleaseStack { first });
+            }
+            ("is.constant", _) => {
                 return self.apply(&Model::Nothing, &[], &self.widths(call.ty())?);
             }
             ("expect" | "expect.with.probability" | "threadlocal.address", &[value, ..]) => {
@@ -60,7 +73,11 @@ impl<'p> Lowerer<'p> {
             }
             ("lifetime.start" | "lifetime.end", &[.., pointer]) => {
                 if let Operand::Slot(slot, 0) = self.scalar(pointer)? {
+                    // A pass may have moved an address out of the lifetime that it is used in.
+                    let is_as_written =
+                        matches!(self.dialect, Dialect::Strict | Dialect::Instrumented);
                     self.out.push(match name {
+                        "lifetime.start" if is_as_written => Action::Redeclare(slot),
                         "lifetime.start" => Action::BeginLifetime(slot),
                         _ => Action::EndLifetime(slot),
                     });

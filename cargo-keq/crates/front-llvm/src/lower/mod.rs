@@ -9,11 +9,14 @@ mod call;
 mod constant;
 mod control;
 mod float;
+mod instrumented;
 mod integer;
 mod intrinsic;
+mod lanes;
 mod memory;
 mod model;
 mod poison;
+mod scopes;
 mod variadic;
 
 use std::sync::Arc;
@@ -233,6 +236,7 @@ impl<'p> Lowerer<'p> {
             Dialect::Foreign => self.operation_with_poison(instruction)?,
             _ => self.operation(instruction)?,
         };
+        self.require_defined_in_c(instruction, &results);
         if let (Some(name), [Operand::Register(only)]) = (self.names.get(&instruction), &*results) {
             let register = &mut self.out.function_mut().registers[only.0];
             register.name.get_or_insert_with(|| name.clone());

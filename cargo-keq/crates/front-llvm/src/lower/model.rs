@@ -129,7 +129,7 @@ impl Lowerer<'_> {
                 destination
             }
             (Model::Reallocate, &[source, old, align, new]) => {
-                self.require_size(source, old);
+                self.out.require_layout(source, old, align);
                 let destination = self.out.allocate(new, align);
                 let length = self.extremum("umin", old, new);
                 self.out.push(Action::CopyBytes {
@@ -142,13 +142,15 @@ impl Lowerer<'_> {
                 destination
             }
             (Model::Free, &[pointer, ref layout @ ..]) => {
-                if let Some(&stated) = layout.first() {
-                    self.require_size(pointer, stated);
+                if let &[size, align] = layout {
+                    self.out.require_layout(pointer, size, align);
                 }
                 self.out.push(Action::Free { pointer });
                 size(0)
             }
-            (Model::AllocationSize, &[pointer]) => self.allocation_size(pointer),
+            (Model::AllocationSize, &[pointer]) => {
+                (self.out).define(POINTER_BITS, |to| Action::AllocationSize { to, pointer })
+            }
             (&Model::CopyBytes { may_overlap }, &[destination, source, length]) => {
                 self.out.push(Action::CopyBytes {
                     destination,
@@ -205,16 +207,6 @@ impl Lowerer<'_> {
         });
         self.out.jump(done);
         self.out.switch_to(done);
-    }
-
-    fn allocation_size(&mut self, pointer: Operand) -> Operand {
-        (self.out).define(POINTER_BITS, |to| Action::AllocationSize { to, pointer })
-    }
-
-    fn require_size(&mut self, pointer: Operand, stated: Operand) {
-        let actual = self.allocation_size(pointer);
-        let matches = self.binary(Op::Equal, actual, stated);
-        self.require(matches, Fault::InvalidFree);
     }
 
     /// All of both ranges must be readable, wherever they first differ.

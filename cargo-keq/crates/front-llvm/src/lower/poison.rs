@@ -9,16 +9,16 @@ use rustc_hash::FxHashSet;
 
 use super::{Lowered, Lowerer, constant_bits, unsupported};
 use crate::api::Shape;
-use crate::{Dialect, Opcode, Value, ValueKind};
+use crate::{Dialect, Opcode, Value};
 
 /// For each fault, one bit: the value is poison because of it.
 pub(super) type Poison = Vec<(Fault, Operand)>;
 
-fn is_unset(operand: &Operand) -> bool {
+pub(super) fn is_unset(operand: &Operand) -> bool {
     matches!(operand, Operand::Uninitialised(_))
 }
 
-fn is_vector(value: Value<'_>) -> bool {
+pub(super) fn is_vector(value: Value<'_>) -> bool {
     matches!(value.ty().shape(), Shape::Vector(..))
 }
 
@@ -33,7 +33,7 @@ fn is_scalar_poison(value: Value<'_>) -> bool {
 }
 
 /// Whether the instruction's result is poison when an operand is, and nothing else happens.
-fn passes_poison_on(instruction: Value<'_>) -> bool {
+pub(super) fn passes_poison_on(instruction: Value<'_>) -> bool {
     use Opcode as O;
     match instruction.opcode() {
         Some(O::Call) => {
@@ -179,43 +179,6 @@ impl<'p> Lowerer<'p> {
             self.stop_on(poison, Stop::Undefined);
         }
         Ok(results)
-    }
-
-    /// A lane that is computed from one that was never filled in has no value either.
-    fn keep_lanes_unset(&mut self, instruction: Value<'p>, results: &mut [Operand]) -> Lowered<()> {
-        use Opcode as O;
-        let only_moves = matches!(
-            instruction.opcode(),
-            Some(O::ShuffleVector | O::InsertElement | O::Select | O::BitCast)
-        );
-        if !is_vector(instruction) || !passes_poison_on(instruction) || only_moves {
-            return Ok(());
-        }
-        // A masked load does not look at the lanes that it replaces.
-        if instruction
-            .operands()
-            .iter()
-            .any(|one| one.is_pointer() && one.kind() != ValueKind::Function)
-        {
-            return Ok(());
-        }
-        for operand in instruction
-            .operands()
-            .into_iter()
-            .filter(|&one| is_vector(one))
-        {
-            let lanes = self.operands(operand)?;
-            if lanes.len() == results.len() {
-                for (_, result) in lanes
-                    .iter()
-                    .zip(&mut *results)
-                    .filter(|(lane, _)| is_unset(lane))
-                {
-                    *result = Operand::Uninitialised(self.out.width(*result));
-                }
-            }
-        }
-        Ok(())
     }
 
     /// One bit for each fault.

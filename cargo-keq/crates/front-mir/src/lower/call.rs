@@ -3,7 +3,7 @@
 //! A small value is passed and returned as its chunks, and a `bool` as one bit. A large one is
 //! passed as a pointer to a copy, and returned through a pointer that comes first.
 
-use keq_ir::{Action, FunctionId, Operand, POINTER_BYTES};
+use keq_ir::{Action, Floats, FunctionId, Operand, POINTER_BYTES};
 
 use super::Lowering;
 use super::value::{Part, Typed, Value, bit_width};
@@ -22,6 +22,23 @@ pub fn widths(compilation: &Compilation, ty: &Ty) -> Result<Option<Vec<u32>>> {
     let layout = compilation.layout(ty)?;
     let chunks = layout.chunks.as_ref();
     Ok(chunks.map(|chunks| chunks.iter().map(|chunk| bit_width(chunk.size)).collect()))
+}
+
+/// Which of the values that [`widths`] gives for a call are whole floats.
+pub fn floats<'t>(
+    compilation: &Compilation,
+    parameters: impl IntoIterator<Item = &'t Ty>,
+    result: &Ty,
+) -> Result<Floats> {
+    let parts = |ty: &Ty| -> Result<_> {
+        Ok(widths(compilation, ty)?.map(|all| vec![matches!(ty, Ty::Float(_)); all.len()]))
+    };
+    let results = parts(result)?;
+    let mut arguments = Vec::from_iter(results.is_none().then_some(false));
+    for ty in parameters {
+        arguments.extend(parts(ty)?.unwrap_or(vec![false]));
+    }
+    Ok(Floats::new(&arguments, &results.unwrap_or_default()))
 }
 
 /// For a call through one of the `Fn` traits, the type that is called.
@@ -222,6 +239,8 @@ impl Lowering<'_> {
         let result_layout = self.layout(result)?;
         let returned = widths.is_none().then(|| self.temporary(&result_layout));
         let mut operands = Vec::from_iter(returned.map(|address| address.base));
+        let types = arguments.iter().map(|argument| &argument.ty);
+        let floats = Some(floats(&self.program.compilation, types, result)?);
         let mut copies = Vec::new();
         for argument in arguments {
             if let Some(parts) = self.passed_parts(&argument)? {
@@ -231,7 +250,7 @@ impl Lowering<'_> {
             let layout = self.layout(&argument.ty)?;
             let copy = self.temporary(&layout);
             if let Operand::Slot(slot, _) = copy.base {
-                self.code.push(Action::BeginLifetime(slot));
+                self.code.push(Action::Redeclare(slot));
                 copies.push(slot);
             }
             self.store(copy, argument.value, &layout);
@@ -239,7 +258,7 @@ impl Lowering<'_> {
         }
         let results = self
             .code
-            .call(callee, &operands, &widths.unwrap_or_default());
+            .call_with(callee, &operands, &widths.unwrap_or_default(), floats);
         for slot in copies {
             self.code.push(Action::EndLifetime(slot));
         }

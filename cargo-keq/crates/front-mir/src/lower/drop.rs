@@ -278,14 +278,14 @@ impl Glue<'_> {
 
     /// Frees the memory of `count` elements, of which there is none if they take no space.
     fn release(&mut self, start: Operand, element: TypeId, count: Operand) -> Result<()> {
-        let stride = word(self.compilation.debug_layout(element)?.size);
+        let layout = self.compilation.debug_layout(element)?;
         let code = &mut self.code;
-        let size = code.compute(Op::Mul, &[count, stride]);
+        let size = code.compute(Op::Mul, &[count, word(layout.size)]);
         let (free, done) = (code.block(), code.block());
         let is_empty = is_zero(code, size);
         code.branch(is_empty, done, free);
         code.switch_to(free);
-        deallocate(code, start, size);
+        deallocate(code, start, size, word(layout.align));
         code.jump(done);
         code.switch_to(done);
         Ok(())

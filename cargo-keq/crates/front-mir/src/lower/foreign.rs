@@ -34,11 +34,9 @@ fn is_implicit(symbol: &str) -> bool {
         || symbol.strip_suffix('f').is_some_and(is_math)
 }
 
-/// Ends the heap object at `pointer`, which must have this size.
-pub fn deallocate(code: &mut FunctionBuilder, pointer: Operand, size: Operand) {
-    let actual = code.define(POINTER_BITS, |to| Action::AllocationSize { to, pointer });
-    let is_right = code.compute(Op::Equal, &[actual, size]);
-    code.require(is_right, Stop::Undefined(Fault::InvalidFree));
+/// Ends the heap object at `pointer`, which must have this size and alignment.
+pub fn deallocate(code: &mut FunctionBuilder, pointer: Operand, size: Operand, align: Operand) {
+    code.require_layout(pointer, size, align);
     code.push(Action::Free { pointer });
 }
 
@@ -83,8 +81,8 @@ impl Lowering<'_> {
             (_, []) if name.starts_with("no_alloc_shim_is_unstable") => Value::EMPTY,
             ("alloc", &[size, align]) => Value::scalar(self.code.allocate(size, align)),
             ("alloc_zeroed", &[size, align]) => Value::scalar(self.zeroed(size, align)),
-            ("dealloc", &[pointer, size, _]) => {
-                deallocate(&mut self.code, pointer, size);
+            ("dealloc", &[pointer, size, align]) => {
+                deallocate(&mut self.code, pointer, size, align);
                 Value::EMPTY
             }
             ("realloc", &[source, size, align, new_size]) => {
@@ -97,7 +95,7 @@ impl Lowering<'_> {
                     length,
                     may_overlap: true,
                 });
-                deallocate(&mut self.code, source, size);
+                deallocate(&mut self.code, source, size, align);
                 Value::scalar(destination)
             }
             _ => return Ok(None),

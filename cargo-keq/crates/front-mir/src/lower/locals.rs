@@ -227,7 +227,7 @@ impl<'a> Lowering<'a> {
             && let Operand::Slot(slot, _) = address.base
         {
             let action = if is_live {
-                Action::BeginLifetime
+                Action::Redeclare
             } else {
                 Action::EndLifetime
             };
@@ -244,6 +244,10 @@ impl<'a> Lowering<'a> {
 
     /// Takes the parameters as [`call::widths`] says.
     pub(super) fn receive_parameters(&mut self) -> Result<()> {
+        let parameters = (1..=self.body.parameter_count).map(|local| self.local_type(local));
+        let (parameters, result) = (parameters.collect::<Result<Vec<_>>>()?, self.local_type(0)?);
+        let floats = call::floats(&self.program.compilation, parameters, result)?;
+        self.code.function_mut().floats = Some(floats);
         for local in 0..=self.body.parameter_count {
             let ty = self.local_type(local)?;
             let name = &self.body.locals[local].name;

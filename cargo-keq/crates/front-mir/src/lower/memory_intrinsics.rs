@@ -144,10 +144,7 @@ impl Lowering<'_> {
         let (pointer, origin) = (self.scalar(pointer)?, self.scalar(origin)?);
         let bytes = self.code.compute(Op::Sub, &[pointer, origin]);
         if !self.site.is_trusted {
-            // Both objects must hold both ends, which distinct objects can do only if they touch.
-            let back = self.code.compute(Op::Sub, &[origin, pointer]);
-            self.code.offset(origin, bytes, true);
-            self.code.offset(pointer, back, true);
+            self.code.require_one_object([pointer, origin]);
         }
         if !signed {
             self.undefined_unless(Fault::Precondition, |code| {

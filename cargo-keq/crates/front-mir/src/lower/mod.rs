@@ -126,6 +126,8 @@ pub fn closure_pointer(program: &MirProgram, closure: Instance) -> Result<Functi
     let signature = compilation.signature(&closure)?;
     let mut code = FunctionBuilder::new(display_name(compilation.item_name(&closure)?));
     code.function_mut().is_library = true;
+    let parameters = signature.parameters.iter().skip(1);
+    code.function_mut().floats = Some(call::floats(compilation, parameters, &signature.result)?);
     let mut arguments = Vec::new();
     let results = call::widths(compilation, &signature.result)?;
     if results.is_none() {

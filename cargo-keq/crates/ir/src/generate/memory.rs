@@ -76,7 +76,10 @@ impl Generator {
                 start: Operand::Slot(id, _),
                 ..
             } if !self.one_in(3) => {
-                self.code.push(Action::BeginLifetime(id));
+                self.code.push(match id.0 % 3 {
+                    0 => Action::BeginLifetime(id),
+                    _ => Action::Redeclare(id),
+                });
                 (slot, Action::EndLifetime(id))
             }
             Object { size, align, .. } => {

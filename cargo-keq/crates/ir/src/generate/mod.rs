@@ -54,6 +54,7 @@ pub fn program(seed: u64, features: Features) -> ListedProgram {
         align: 8,
         contents: Bytes::plain(table),
         mutability: Mutability::Constant,
+        is_mergeable: false,
     });
     for id in HELPERS {
         let name = format!("helper{}", id.0);

@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use super::{Frame, Machine, Value};
 use crate::{
-    BlockId, CallArgument, CallReply, Definition, ExternalCall, Function, FunctionId, Operand,
-    Register, Stop, mask,
+    BlockId, CallArgument, CallReply, Definition, ExternalCall, Floats, Function, FunctionId,
+    Operand, Register, Stop, mask,
 };
 
 impl Machine<'_> {
@@ -27,9 +27,13 @@ impl Machine<'_> {
         results: &[Register],
         callee: Operand,
         arguments: &[Operand],
+        floats: Option<Floats>,
     ) -> Result<(), Stop> {
         let (callee, arguments) = (self.value(callee)?, self.values(arguments)?);
         match self.definition(self.memory.function_at(callee)?)? {
+            Definition::Body(body) if Floats::conflict(floats, body.floats) => {
+                Err(mismatch(&body.name))
+            }
             Definition::Body(body) => self.enter(body, &arguments),
             Definition::External(name) => self.call_external(&name, &arguments, results),
         }
@@ -129,6 +133,9 @@ fn require_match(
     if widths.eq(values.iter().map(|value| value.width)) {
         return Ok(());
     }
-    let what = format!("a call to `{callee}` that does not match its signature");
-    Err(Stop::Unsupported(what.into()))
+    Err(mismatch(callee))
+}
+
+fn mismatch(callee: &str) -> Stop {
+    Stop::Unsupported(format!("a call to `{callee}` that does not match its signature").into())
 }

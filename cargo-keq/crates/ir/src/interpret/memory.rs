@@ -425,12 +425,12 @@ impl<'a> Memory<'a> {
         })
     }
 
-    /// The size of the heap object that starts at `pointer`.
-    pub fn heap_size(&self, pointer: Value) -> Result<u64, Stop> {
+    /// The size and the alignment of the heap object that starts at `pointer`.
+    pub fn heap_layout(&self, pointer: Value) -> Result<(u64, u64), Stop> {
         let address = pointer.word()?;
         match self.objects.get(&self.provenance(pointer)?) {
             Some(object) if object.kind == Kind::Heap && object.address == address => {
-                Ok(object.values.len() as u64)
+                Ok((object.values.len() as u64, address % (1 << SPACING)))
             }
             _ => undefined(Fault::InvalidFree),
         }

@@ -21,8 +21,8 @@ pub use self::trail::{CloseCall, Trail, follow};
 use self::value::Value;
 use crate::{
     Action, BlockId, CallReply, Definition, Ending, Execution, ExternalCall, Function, FunctionId,
-    Image, Integers, Op, Operand, POINTER_BITS, POINTER_BYTES, Program, Region, Register, Span,
-    Step, Stop, Symbol, Terminator, Unsupported,
+    Image, Integers, Op, Operand, POINTER_BITS, POINTER_BYTES, Program, Region, Register, Slot,
+    Span, Step, Stop, Symbol, Terminator, Unsupported,
 };
 
 /// Endless recursion counts as not finishing once its frames hold this many registers and objects.
@@ -285,6 +285,17 @@ impl<'a> Machine<'a> {
                 self.memory.set_live(start, live);
                 return Ok(());
             }
+            Action::Redeclare(slot) => {
+                let index = self.frame().first_object + slot.0;
+                let Slot { size, align, .. } = self.frame().function.slots[slot.0];
+                self.memory.release(self.stack_objects[index]);
+                self.stack_objects[index] = self.memory.allocate(Kind::Variable, size, align)?;
+                return Ok(());
+            }
+            Action::ReleaseStack { first } => {
+                let first = self.value(first)?;
+                return self.release_stack(first);
+            }
             Action::Allocate {
                 to,
                 size,
@@ -301,13 +312,17 @@ impl<'a> Machine<'a> {
             }
             Action::Free { pointer } => {
                 let pointer = self.value(pointer)?;
-                self.memory.heap_size(pointer)?;
+                self.memory.heap_layout(pointer)?;
                 self.memory.release(pointer);
                 return Ok(());
             }
             Action::AllocationSize { to, pointer } => {
                 let pointer = self.value(pointer)?;
-                (to, word(self.memory.heap_size(pointer)?))
+                (to, word(self.memory.heap_layout(pointer)?.0))
+            }
+            Action::AllocationAlignment { to, pointer } => {
+                let pointer = self.value(pointer)?;
+                (to, word(self.memory.heap_layout(pointer)?.1))
             }
             Action::Require {
                 condition,
@@ -338,7 +353,8 @@ impl<'a> Machine<'a> {
                 ref results,
                 callee,
                 ref arguments,
-            } => return self.call(results, callee, arguments),
+                floats,
+            } => return self.call(results, callee, arguments, floats),
         };
         *self.register(to) = value;
         Ok(())
@@ -361,6 +377,18 @@ impl<'a> Machine<'a> {
         let start = self.memory.allocate(Kind::Variable, size, align)?;
         self.stack_objects.push(start);
         Ok(start)
+    }
+
+    fn release_stack(&mut self, first: Value) -> Result<(), Stop> {
+        let start = self.frame().first_object + self.frame().function.slots.len();
+        let mut allocations = self.stack_objects[start..].iter();
+        let Some(index) = allocations.position(|one| one.provenance == first.provenance) else {
+            return Err(Stop::Unsupported("an unknown place on the stack".into()));
+        };
+        for object in self.stack_objects.drain(start + index..) {
+            self.memory.release(object);
+        }
+        Ok(())
     }
 
     fn terminate(&mut self, terminator: &Terminator) -> Result<(), Stop> {

@@ -9,7 +9,7 @@ use crate::{
 
 pub fn forward_values(function: &mut Function) {
     let fixed = fixed_values(function);
-    let mut copies = Copies::new(function.registers.len());
+    let mut copies = Copies::new(function);
     for block in &mut function.blocks {
         copies.start_block();
         let substitute = |copies: &Copies, operand: &mut Operand| {
@@ -126,16 +126,12 @@ fn fold_operator(op: Op, operands: &[Operand], slots: &[Slot]) -> Option<Operand
         (Op::And, &[Operand::Slot(id, at), Operand::Constant { bits, width }]) => {
             (bits < slots[id.0].align.into()).then_some(Operand::constant(bits & at as u128, width))
         }
-        (Op::Integer(_), _) => None,
         _ => {
             let constants = operands.iter().map(|operand| match *operand {
                 Operand::Constant { bits, width } => Some((bits, width)),
                 _ => None,
             });
-            let constants: Vec<(u128, u32)> = constants.collect::<Option<_>>()?;
-            let widths: Vec<u32> = constants.iter().map(|&(_, width)| width).collect();
-            let width = op.result_width(&widths)?;
-            Some(Operand::constant(op.evaluate(&constants), width))
+            op.fold(&constants.collect::<Option<Vec<_>>>()?)
         }
     }
 }
@@ -147,12 +143,15 @@ struct Usage<'a> {
     assignments: Vec<&'a Action>,
     /// The registers whose assignments read it.
     dependants: Vec<Register>,
-    events: Events,
+    events: Vec<Placed>,
 }
+
+/// An event, with its block and its index there.
+type Placed = ((BlockId, usize), Event);
 
 /// For each register, the fixed operand that every read of it gives, if there is one.
 fn fixed_values(function: &Function) -> Vec<Option<Operand>> {
-    let mut usages = usages(function);
+    let (mut usages, redeclarations) = usages(function);
     for parameter in &function.parameters {
         usages[parameter.0].assignments.clear();
     }
@@ -184,7 +183,12 @@ fn fixed_values(function: &Function) -> Vec<Option<Operand>> {
             && is_fixed(value)
         {
             usage.assignments.clear();
-            if flow.is_set_at_every_use(&usage.events, false) {
+            if let Operand::Slot(slot, _) = value {
+                usage.events.extend(&redeclarations[slot.0]);
+                usage.events.sort_by_key(|&(place, _)| place);
+            }
+            let events = usage.events.iter().map(|&(place, event)| (place.0, event));
+            if flow.is_set_at_every_use(&Events::from_iter(events), false) {
                 fixed[register.0] = Some(value);
                 pending.append(&mut usage.dependants);
             }
@@ -193,12 +197,18 @@ fn fixed_values(function: &Function) -> Vec<Option<Operand>> {
     fixed
 }
 
-fn usages(function: &Function) -> Vec<Usage<'_>> {
+/// Those of each register; and for each slot, where pointers to it stop being good.
+fn usages(function: &Function) -> (Vec<Usage<'_>>, Vec<Vec<Placed>>) {
+    let mut redeclarations = vec![Vec::new(); function.slots.len()];
     let mut usages = vec![Usage::default(); function.registers.len()];
     for (id, block) in function.blocks.iter().enumerate() {
-        for Instruction { action, .. } in &block.instructions {
+        for (index, Instruction { action, .. }) in block.instructions.iter().enumerate() {
+            let place = (BlockId(id), index);
+            if let Action::Redeclare(slot) = action {
+                redeclarations[slot.0].push((place, Event::Clear));
+            }
             for read in registers(&action.operands()) {
-                usages[read.0].events.push((BlockId(id), Event::Use));
+                usages[read.0].events.push((place, Event::Use));
                 usages[read.0].dependants.extend(action.results().first());
             }
             for to in action.results() {
@@ -208,18 +218,19 @@ fn usages(function: &Function) -> Vec<Usage<'_>> {
                     ..
                 } = action
                 {
-                    usage.events.push((BlockId(id), Event::Clear));
+                    usage.events.push((place, Event::Clear));
                 } else {
-                    usage.events.push((BlockId(id), Event::Set));
+                    usage.events.push((place, Event::Set));
                     usage.assignments.push(action);
                 }
             }
         }
+        let end = (BlockId(id), block.instructions.len());
         for read in registers(block.terminator.operands()) {
-            usages[read.0].events.push((BlockId(id), Event::Use));
+            usages[read.0].events.push((end, Event::Use));
         }
     }
-    usages
+    (usages, redeclarations)
 }
 
 /// The copies made so far in one block. Time counts assignments.
@@ -228,14 +239,17 @@ struct Copies {
     block_start: usize,
     /// When each register was last assigned, and from what if that was by a copy.
     assigned: Vec<(usize, Option<Operand>)>,
+    /// When each slot was last declared again.
+    redeclared: Vec<usize>,
 }
 
 impl Copies {
-    fn new(registers: usize) -> Self {
+    fn new(function: &Function) -> Self {
         Self {
             now: 0,
             block_start: 0,
-            assigned: vec![(0, None); registers],
+            assigned: vec![(0, None); function.registers.len()],
+            redeclared: vec![0; function.slots.len()],
         }
     }
 
@@ -244,6 +258,9 @@ impl Copies {
     }
 
     fn record(&mut self, action: &Action) {
+        if let Action::Redeclare(slot) = action {
+            self.redeclared[slot.0] = self.now;
+        }
         let source = match *action {
             Action::Copy { from, .. } => Some(from),
             _ => None,
@@ -260,6 +277,7 @@ impl Copies {
         match source? {
             _ if time <= self.block_start => None,
             Operand::Register(from) if self.assigned[from.0].0 > time => None,
+            Operand::Slot(slot, _) if self.redeclared[slot.0] >= time => None,
             source => Some(source),
         }
     }

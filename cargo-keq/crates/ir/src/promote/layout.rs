@@ -164,7 +164,7 @@ impl Survey<'_> {
                 self.escape(length);
                 self.access(address, length, align);
             }
-            Action::BeginLifetime(id) => self.event(id, Event::Set),
+            Action::BeginLifetime(id) | Action::Redeclare(id) => self.event(id, Event::Set),
             Action::EndLifetime(id) => self.event(id, Event::Clear),
             _ => (action.operands().into_iter()).for_each(|operand| self.escape(operand)),
         }

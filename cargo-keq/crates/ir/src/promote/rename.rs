@@ -22,7 +22,8 @@ impl Action {
             }
             | Self::StringLength { to, string: one }
             | Self::Allocate { to, size: one, .. }
-            | Self::AllocationSize { to, pointer: one } => both(Some(to), &mut [one]),
+            | Self::AllocationSize { to, pointer: one }
+            | Self::AllocationAlignment { to, pointer: one } => both(Some(to), &mut [one]),
             Self::Compute { to, operands, .. } | Self::Uninterpreted { to, operands, .. } => {
                 operands.iter_mut().for_each(operand);
                 result(to);
@@ -42,8 +43,9 @@ impl Action {
                 byte: from,
                 length,
             } => both(None, &mut [destination, from, length]),
-            Self::BeginLifetime(_) | Self::EndLifetime(_) => {}
+            Self::BeginLifetime(_) | Self::Redeclare(_) | Self::EndLifetime(_) => {}
             Self::Free { pointer: one }
+            | Self::ReleaseStack { first: one }
             | Self::Require { condition: one, .. }
             | Self::Claim { condition: one, .. }
             | Self::RequireInitialised(one) => operand(one),
@@ -54,6 +56,7 @@ impl Action {
                 results,
                 callee,
                 arguments,
+                ..
             } => {
                 [callee].into_iter().chain(arguments).for_each(operand);
                 results.iter_mut().for_each(result);
@@ -80,7 +83,7 @@ impl Terminator {
         }
     }
 
-    pub(super) fn retarget(&mut self, new_target: impl Fn(BlockId) -> BlockId) {
+    pub(crate) fn retarget(&mut self, new_target: impl Fn(BlockId) -> BlockId) {
         match self {
             Self::Jump(target) => *target = new_target(*target),
             Self::Switch {

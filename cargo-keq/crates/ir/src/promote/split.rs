@@ -73,7 +73,9 @@ fn drop_split_slots(function: &mut Function, layouts: &[Layout]) {
         }
     });
     for instruction in (function.blocks.iter_mut()).flat_map(|block| &mut block.instructions) {
-        if let Action::BeginLifetime(id) | Action::EndLifetime(id) = &mut instruction.action {
+        if let Action::BeginLifetime(id) | Action::Redeclare(id) | Action::EndLifetime(id) =
+            &mut instruction.action
+        {
             id.0 = renumbered[id.0];
         }
     }
@@ -138,7 +140,7 @@ impl Splitter<'_> {
                 length: Operand::Constant { bits: length, .. },
                 ..
             } => self.copy(destination, source, length as u64)?,
-            Action::BeginLifetime(id) => {
+            Action::BeginLifetime(id) | Action::Redeclare(id) => {
                 for cell in self.cells[id.0].as_ref()? {
                     let nothing = Operand::Uninitialised(width(&cell.bytes));
                     self.code.copy(cell.register, nothing);

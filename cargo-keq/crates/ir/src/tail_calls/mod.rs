@@ -182,9 +182,7 @@ fn rewrite(function: &mut Function, calls: Vec<TailCall>, operator: Option<Op>) 
                     Instruction { action, span }
                 }));
         }
-        visit_targets(&mut block.terminator, |target| {
-            *target = if target.0 == 0 { head } else { *target };
-        });
+        (block.terminator).retarget(|target| if target.0 == 0 { head } else { target });
     }
     for call in calls {
         let code = &mut function.blocks[call.block.0].instructions;
@@ -287,17 +285,4 @@ fn add_register(function: &mut Function, width: u32, name: Option<&str>) -> Regi
     let name = name.map(Into::into);
     function.registers.push(RegisterInfo { width, name });
     Register(function.registers.len() - 1)
-}
-
-fn visit_targets(terminator: &mut Terminator, mut visit: impl FnMut(&mut BlockId)) {
-    match terminator {
-        Terminator::Jump(target) => visit(target),
-        Terminator::Switch {
-            cases, otherwise, ..
-        } => {
-            cases.iter_mut().for_each(|(_, target)| visit(target));
-            visit(otherwise);
-        }
-        Terminator::Return(_) | Terminator::Stop(_) => {}
-    }
 }

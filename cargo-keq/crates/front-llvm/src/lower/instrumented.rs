@@ -1,0 +1,128 @@
+//! What C leaves undefined, and clang's sanitizers do not spell out in a way that can be taken as it is.
+
+use keq_ir::{Action, Fault, Op, Operand, Stop};
+
+use super::scopes::marks_lifetime;
+use super::{Lowered, Lowerer, constant_bits, unsupported};
+use crate::api::Block;
+use crate::{Dialect, Opcode, Value, ValueKind};
+
+/// Whether `block` is where clang's check of a divisor traps.
+pub(super) fn traps_division(block: Block<'_>) -> bool {
+    const DIVISION: u128 = 3;
+    block.instructions().next().is_some_and(|first| {
+        first
+            .callee()
+            .is_some_and(|callee| callee.name() == "llvm.ubsantrap")
+            && first.argument(0).and_then(Value::as_integer) == Some(DIVISION)
+    })
+}
+
+/// clang evaluates both arms of `?:` when they are constants, with their sanitizer checks. So a check
+/// that fails on the way to the `select` may be for the arm that is not taken.
+pub(super) fn select_ahead(after_check: Block<'_>) -> Option<Value<'_>> {
+    const MAX_BLOCKS: usize = 1000;
+    let has_effect = |instruction: Value<'_>| match instruction.callee() {
+        Some(callee) => !callee.name().starts_with("llvm."),
+        None => matches!(instruction.opcode(), Some(Opcode::Load | Opcode::Store)),
+    };
+    std::iter::successors(Some(after_check), |block| {
+        block.successors().first().copied()
+    })
+    .take(MAX_BLOCKS)
+    .flat_map(Block::instructions)
+    .take_while(|&instruction| !has_effect(instruction))
+    .find(|instruction| instruction.opcode() == Some(Opcode::Select))
+}
+
+/// Whether it is a variable that is only read, and assigned truth values.
+fn is_plain_local(address: Value<'_>) -> bool {
+    let is_truth = |value: Value<'_>| match value.opcode() {
+        Some(Opcode::ZExt) => value.operands()[0].ty().width() == Some(1),
+        _ => matches!(value.as_integer(), Some(0 | 1)),
+    };
+    let is_plain = |user: Value<'_>| match user.opcode() {
+        Some(Opcode::Load) => true,
+        Some(Opcode::Store) => is_truth(user.operands()[0]),
+        _ => marks_lifetime(user),
+    };
+    address.opcode() == Some(Opcode::Alloca) && address.users().all(is_plain)
+}
+
+fn is_in_global(mut address: Value<'_>) -> bool {
+    while let Some(Opcode::GetElementPtr | Opcode::BitCast) = address.opcode() {
+        address = address.operands()[0];
+    }
+    address.kind() == ValueKind::Variable && !address.is_constant_variable()
+}
+
+impl<'p> Lowerer<'p> {
+    /// How the path ends after a failed check in an arm of the `select`. An arm that holds what a bad
+    /// shift gives, beside one of zero, is the one at fault. The other stays in doubt.
+    pub(super) fn stop_in_arm(&mut self, select: Value<'p>, fault: Fault) -> Stop {
+        let is_bad_shift = |arm: Value<'p>| {
+            let sign = arm.ty().width().map(|width| 1 << (width - 1));
+            arm.is_poison() || arm.as_integer().is_some_and(|bits| Some(bits) == sign)
+        };
+        let is_zero = |arm: Value<'p>| arm.as_integer() == Some(0);
+        if let (Fault::Shift, &[test, if_set, if_clear]) = (fault, &select.operands()[..])
+            && let Some(&[test]) = self.values.get(&test).map(Vec::as_slice)
+        {
+            if is_bad_shift(if_set) && is_zero(if_clear) {
+                self.forbid(test, fault);
+            } else if is_zero(if_set) && is_bad_shift(if_clear) {
+                self.require(test, fault);
+            }
+        }
+        unsupported(format!(
+            "a constant with undefined behaviour ({fault}) in an arm of `?:`"
+        ))
+    }
+
+    /// A division checks its divisor itself, unless clang has folded it away.
+    pub(super) fn require_constant_divisor(&mut self, is_not_zero: Operand) -> Lowered<()> {
+        match constant_bits(is_not_zero) {
+            Some(0) => Err(Stop::Undefined(Fault::DivisionByZero)),
+            _ => Ok(()),
+        }
+    }
+
+    /// The faults of a lowered instruction that only its kind or its name shows.
+    pub(super) fn require_defined_in_c(&mut self, instruction: Value<'p>, results: &[Operand]) {
+        let (Dialect::Instrumented, &[result]) = (self.dialect, results) else {
+            return;
+        };
+        match instruction.opcode() {
+            Some(Opcode::Load) if self.out.width(result) == 8 => {
+                self.require_bool(instruction, result)
+            }
+            Some(Opcode::Trunc) if instruction.name().starts_with("conv") => {
+                self.require_dropped_bits(instruction.operands()[0], self.out.width(result));
+            }
+            _ => {}
+        }
+    }
+
+    /// Only a `_Bool` is loaded with a range. A mutable global is exempt, as one that is not bound
+    /// holds any bits. A plain local cannot fail, and its check would burden a loop's invariant.
+    fn require_bool(&mut self, load: Value<'p>, byte: Operand) {
+        let address = load.operands()[0];
+        if load.attachment("range").is_some() && !is_plain_local(address) && !is_in_global(address)
+        {
+            // Uninitialised bits may still be copied.
+            let byte = self.freeze(byte);
+            let is_valid = self.binary(Op::UnsignedLess, byte, self.like(byte, 2));
+            self.require(is_valid, Fault::InvalidValue);
+        }
+    }
+
+    /// A conversion uses all of an object's value. The `kept` bits carry their gaps on by themselves.
+    fn require_dropped_bits(&mut self, source: Value<'p>, kept: u32) {
+        if source.opcode() == Some(Opcode::Load)
+            && let Some(&[whole]) = self.values.get(&source).map(Vec::as_slice)
+        {
+            let dropped = self.out.extract(whole, kept, self.out.width(whole) - kept);
+            self.out.push(Action::RequireInitialised(dropped));
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! Bits that are no value of their type, or that nothing fixes.
+
+#[keq::equivalent_to("bits.c")]
+pub fn bits_of_sum(a: f32, b: f32) -> u32 {
+    (a + b).to_bits()
+}
+
+#[keq::equivalent_to("bits.c", "bits_of_sum")]
+pub fn bits_of_sum_with_one_nan(a: f32, b: f32) -> u32 {
+    if (a + b).is_nan() {
+        0x7fc0_0000
+    } else {
+        (a + b).to_bits()
+    }
+}
+
+#[keq::equivalent_to("bits.c", "nan_is_positive")]
+#[keq::equivalent_to("bits.c", "number_is_positive")]
+pub fn is_positive(_x: f32) -> bool {
+    true
+}
+
+#[keq::equivalent_to("bits.c")]
+pub fn constant_nan_is_positive() -> bool {
+    true
+}
+
+#[keq::equivalent_to("bits.c", "truth")]
+#[keq::equivalent_to("bits.c", "truth", requires = byte < 2)]
+pub fn truth(byte: u8) -> u8 {
+    byte & 1
+}
+
+#[keq::equivalent_to("bits.c", "low_of_unset")]
+#[keq::equivalent_to("bits.c", "copy_of_unset")]
+pub fn narrowed(byte: u8) -> u8 {
+    byte
+}
+
+#[keq::equivalent_to("bits.c", "through_float")]
+pub fn same(x: u32) -> u32 {
+    x
+}
+
+#[keq::equivalent_to("bits.c", "same")]
+pub fn through_float(x: u32) -> u32 {
+    let confused: fn(f32) -> u32 = unsafe { std::mem::transmute(same as fn(u32) -> u32) };
+    confused(f32::from_bits(x))
+}
+
+#[keq::equivalent_to("bits.c", "reports")]
+pub fn reports_bits(value: f32) {
+    extern "C" {
+        fn report(value: u32);
+    }
+    unsafe { report(value.to_bits()) }
+}
+
+#[repr(C)]
+pub struct Padded {
+    tag: u8,
+    value: u32,
+}
+
+#[keq::equivalent_to("bits.c", "equal")]
+#[keq::equivalent_to("bits.c", "equal_tags", requires = a.tag != b.tag)]
+pub fn differ_or_panic(a: &Padded, b: &Padded) -> bool {
+    assert!(a.tag != b.tag);
+    false
+}
+
+pub struct View {
+    pub data: Option<&'static [u8]>,
+}
+
+#[keq::equivalent_to("bits.c", "nothing", requires = len == 5)]
+#[keq::equivalent_to("bits.c", "nothing", requires = len == 0)]
+pub fn nothing(len: usize) -> View {
+    let _ = len;
+    View { data: None }
+}
