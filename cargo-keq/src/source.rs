@@ -9,7 +9,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use keq_front_rust::{Build, Checks, Route};
-use keq_ir::{Fault, Hazard, Program, Side};
+use keq_ir::{BoundGlobal, Fault, Hazard, Program, Side};
 use keq_replay::Code;
 use serde::{Deserialize, Serialize};
 
@@ -128,10 +128,26 @@ fn unreadable(error: impl Display) -> Unopened {
 #[derive(Default)]
 pub struct Programs {
     rust: HashMap<(String, Route), (Build, Rc<dyn Program>)>,
+    statics: HashMap<String, Vec<BoundGlobal>>,
     c: HashMap<keq_front_c::Unit, Rc<dyn Program>>,
 }
 
 impl Programs {
+    /// The statics of a Rust source that is open. They only help to show values, so they may be missing.
+    pub fn statics(&mut self, source: &Source, route: Route) -> &[BoundGlobal] {
+        let Source::Rust(pair) = source else {
+            return &[];
+        };
+        let id = pair.krate.id().to_owned();
+        let build = self.rust.get(&(id.clone(), route));
+        let read = || {
+            build
+                .and_then(|(build, _)| build.statics().ok())
+                .unwrap_or_default()
+        };
+        self.statics.entry(id).or_insert_with(read)
+    }
+
     /// Only Rust cares about the `route`.
     pub fn open(
         &mut self,

@@ -26,3 +26,9 @@ pub fn neighbours(bytes: &[u8]) -> u8 {
     }
     all
 }
+
+pub static mut RANGE: (i32, f32) = (0, 0.0);
+
+pub fn in_range() {
+    assert!(unsafe { RANGE } != (-3, 1.5)); //~ assert FAILED RANGE = (-3, 1.5)
+}

@@ -28,3 +28,20 @@ fn recursion_rests_on_induction_and_a_refutation_on_nothing() {
     assert_eq!(pairs[0]["rests_on"], json!([lemma]));
     assert_eq!(pairs[1]["rests_on"], json!([]));
 }
+
+#[test]
+fn a_composed_proof_gives_an_input_on_which_both_sides_fail() {
+    let folder = Package::empty("composed-note");
+    folder.write(
+        "a.c",
+        "int grow(int n) { return n < 2 ? 1 : grow(n - 1) * n + grow(0); }",
+    );
+    folder.write(
+        "a.rs",
+        "fn grow(n: i32) -> i32 { if n < 2 { 1 } else { grow(n - 1) * n + grow(0) } }",
+    );
+    let run = folder.keq(&["compare", "a.c:grow", "a.rs", "-v"]);
+    run.exits(0)
+        .prints("by induction on the depth")
+        .prints("for n = 20, C is undefined: integer overflow; Rust panics");
+}

@@ -96,7 +96,9 @@ impl Engine {
             directory,
         } = audit;
         let opened = self.programs.open(source, *route, clock);
-        let opened = opened.map_err(|why| unopened(why, Role::Candidate))?;
+        let mut opened = opened.map_err(|why| unopened(why, Role::Candidate))?;
+        let statics = self.programs.statics(source, *route);
+        opened.side.globals.extend_from_slice(statics);
         let foreign = ForeignCode::new(&[(source, &opened)], directory, clock);
         let loaded = Loaded::new(source, &opened, &foreign);
         let mut native = Native {

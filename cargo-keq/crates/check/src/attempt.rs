@@ -1,6 +1,7 @@
-//! One attempt at one case: explore both sides, pair their paths, and act on the answers.
+//! The check of one pair, as attempts at its cases. Each explores both sides, pairs their paths,
+//! and acts on the answers.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use keq_explore::{End, Limits, Path};
 use keq_ir::Stop;
@@ -12,7 +13,7 @@ use crate::inputs::{Case, Harness};
 use crate::pairing::{Question, Topic};
 use crate::run::{Kind, Outcome};
 use crate::witness::Replayer;
-use crate::{Cause, Graphs, Note, Verdict};
+use crate::{Cause, Finding, Graphs, Note, Replay, Verdict};
 
 /// Checks one pair, and keeps what belongs beside its verdict.
 pub(crate) struct Checker<'c, 'w> {
@@ -48,6 +49,58 @@ pub(crate) fn taken<'o>(context: &Context, outcome: &'o Outcome, model: &Model) 
 }
 
 impl Context<'_> {
+    /// Checks the context's pair, by its deadline.
+    pub fn conclude(&self, replay: &mut dyn Replay) -> Finding {
+        let started = Instant::now();
+        let mut checker = Checker {
+            context: self,
+            replayer: Replayer {
+                native: replay,
+                spent: Duration::ZERO,
+            },
+            notes: Vec::new(),
+            details: Vec::new(),
+            graphs: Vec::new(),
+            path_pairs: 0,
+            has_input: false,
+            may_have_input: false,
+        };
+        let (verdict, harness) = match self.whole_case() {
+            Ok((case, harness)) => (
+                checker
+                    .decide(&case, &harness)
+                    .unwrap_or_else(|verdict| verdict),
+                Some(harness),
+            ),
+            Err(verdict) => (verdict, None),
+        };
+        let Checker {
+            notes,
+            mut details,
+            graphs,
+            replayer,
+            ..
+        } = checker;
+        details.push(format!(
+            "{} terms; {}",
+            self.world.terms.len(),
+            self.world.solver().statistics()
+        ));
+        let assumptions = self.assumptions(harness.as_ref());
+        Finding {
+            elapsed: started.elapsed().saturating_sub(replayer.spent),
+            obligations: self.trace(&verdict),
+            verdict,
+            assumptions,
+            stated: None,
+            notes,
+            details,
+            graphs,
+            lemmas: Vec::new(),
+            solving: self.world.terms.solving_time(),
+        }
+    }
+
     /// Why a question that is not settled keeps the pair from a proof.
     pub fn obstacle(&self, outcomes: &Both<Vec<Outcome>>, question: &Question) -> Verdict {
         if let Topic::Open(role) = question.topic {

@@ -39,8 +39,6 @@ mod trace;
 mod verify;
 mod witness;
 
-use std::time::{Duration, Instant};
-
 pub use bind::binds;
 pub use finding::{
     Cause, Counterexample, Difference, Finding, Graphs, Note, Obstacle, Pairing, PairingResult,
@@ -54,10 +52,6 @@ pub use pair::{Options, Pair, Replay, Role, Subject, Technique};
 pub use statement::{Loss, Stated, Statement, Weakening};
 pub use verify::{Verification, verify};
 
-use crate::attempt::Checker;
-use crate::context::Context;
-use crate::witness::Replayer;
-
 /// Proves or refutes the pair. It recurses deeply on deep data, so give it a large stack.
 pub fn check(pair: &Pair, replay: &mut dyn Replay) -> Finding {
     let mut finding = lemma::decide(pair, replay);
@@ -70,58 +64,4 @@ pub fn check(pair: &Pair, replay: &mut dyn Replay) -> Finding {
 /// Whether `text` is a well-formed `hint`. The error says what is wrong with it.
 pub fn check_hint(text: &str) -> Result<(), String> {
     induction::Hint::parse(text).map(drop)
-}
-
-impl Context<'_> {
-    /// Checks the context's pair, by its deadline.
-    fn conclude(&self, replay: &mut dyn Replay) -> Finding {
-        let started = Instant::now();
-        let mut checker = Checker {
-            context: self,
-            replayer: Replayer {
-                native: replay,
-                spent: Duration::ZERO,
-            },
-            notes: Vec::new(),
-            details: Vec::new(),
-            graphs: Vec::new(),
-            path_pairs: 0,
-            has_input: false,
-            may_have_input: false,
-        };
-        let (verdict, harness) = match self.whole_case() {
-            Ok((case, harness)) => (
-                checker
-                    .decide(&case, &harness)
-                    .unwrap_or_else(|verdict| verdict),
-                Some(harness),
-            ),
-            Err(verdict) => (verdict, None),
-        };
-        let Checker {
-            notes,
-            mut details,
-            graphs,
-            replayer,
-            ..
-        } = checker;
-        details.push(format!(
-            "{} terms; {}",
-            self.world.terms.len(),
-            self.world.solver().statistics()
-        ));
-        let assumptions = self.assumptions(harness.as_ref());
-        Finding {
-            elapsed: started.elapsed().saturating_sub(replayer.spent),
-            obligations: self.trace(&verdict),
-            verdict,
-            assumptions,
-            stated: None,
-            notes,
-            details,
-            graphs,
-            lemmas: Vec::new(),
-            solving: self.world.terms.solving_time(),
-        }
-    }
 }

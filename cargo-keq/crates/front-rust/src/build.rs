@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use keq_ir::{Program, Side};
+use keq_ir::{BoundGlobal, Program, Side};
 use serde::{Deserialize, Serialize};
 
 use crate::compile::{Compilation, Flavour};
@@ -66,6 +66,11 @@ impl Build {
     pub fn sides(&self, pair: &Pair) -> Result<Sides, Error> {
         files::read_json::<Result<Sides, String>>(&sides_file(&self.sides, pair.number))?
             .map_err(Error::Pair)
+    }
+
+    /// The crate's statics, with their types.
+    pub fn statics(&self) -> Result<Vec<BoundGlobal>, Error> {
+        sides::statics(&Compilation::new(&self.krate, self.route.flavour())?)
     }
 
     /// The code of the crate, of its dependencies and of the standard library.

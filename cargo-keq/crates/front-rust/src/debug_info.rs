@@ -124,6 +124,15 @@ impl DebugInfo {
             .filter_map(|it| Some((self.nodes.get(&it.specification.unwrap_or(it.id))?, it)))
     }
 
+    /// The variables that are in no function's frame.
+    pub fn statics(&self) -> impl Iterator<Item = &Node> {
+        let namespaces = self
+            .nodes
+            .values()
+            .filter(|it| it.tag == gimli::DW_TAG_namespace);
+        namespaces.flat_map(|it| self.children(it, gimli::DW_TAG_variable))
+    }
+
     /// The type to which this variable of an entry points.
     pub fn pointee(&self, entry: &str, variable: &str) -> Option<&Node> {
         let variable = (self.functions(entry)).find_map(|f| self.variable(f, variable))?;

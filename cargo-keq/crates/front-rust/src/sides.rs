@@ -45,6 +45,21 @@ pub fn describe(compilation: &Compilation) -> Result<Vec<(usize, Described)>, Er
     Ok(described.collect())
 }
 
+/// Those of the crate's statics whose types can be described.
+pub fn statics(compilation: &Compilation) -> Result<Vec<BoundGlobal>, Error> {
+    let info = DebugInfo::read(&compilation.root_file("o"))?;
+    let representations = Representations::new(&compilation.graph, &compilation.krate.directory);
+    let mut types = Types::new(&info, representations);
+    let described = info.statics().filter_map(|node| {
+        Some(BoundGlobal {
+            name: node.name.clone(),
+            ty: types.describe(info.type_of(node)?).ok()?,
+            place: GlobalPlace::Named(info.path(node).join("::")),
+        })
+    });
+    Ok(described.collect())
+}
+
 struct Describer<'a, 'b> {
     info: &'a DebugInfo,
     types: &'b mut Types<'a>,

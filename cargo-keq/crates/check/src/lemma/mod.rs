@@ -16,6 +16,7 @@ mod claim;
 mod composer;
 mod graph;
 mod guess;
+mod pair;
 mod report;
 mod shape;
 mod stand_in;
@@ -23,12 +24,10 @@ mod survey;
 mod trial;
 mod view;
 
-use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use keq_explore::Limits;
-use keq_ir::{Execution, Fault, Image, Span};
-use keq_terms::{Answer, Terms};
+use keq_ir::{Execution, Fault, Image};
+use keq_terms::Terms;
 
 pub(crate) use claim::Claim;
 pub(crate) use stand_in::UNCOVERED;
@@ -36,17 +35,10 @@ pub(crate) use view::View;
 
 use crate::both::Both;
 use crate::context::{Context, Purpose};
-use crate::inputs::{Harness, argument_expressions};
-use crate::lemma::composer::{Composer, Goal};
+use crate::inputs::argument_expressions;
+use crate::lemma::composer::Composer;
 use crate::lemma::graph::CallGraph;
-use crate::lemma::stand_in::Lemma;
-use crate::lemma::survey::Survey;
-use crate::lemma::trial::Trial;
-use crate::run::Kind;
-use crate::{
-    Finding, Note, Obligation, ObligationKind, Options, Pair, Replay, Role, SetupError, Subject,
-    Verdict,
-};
+use crate::{Finding, Options, Pair, Replay, Role, SetupError, Subject, Verdict};
 
 /// A way to treat calls, which gets one in so many parts of the time that is left.
 #[derive(Clone, Copy)]
@@ -64,8 +56,6 @@ const FOR_NAMESAKES: &[Stage] = &[
 ];
 const FOR_RECURSION: &[Stage] = &[Stage::Compose(30), Stage::Inline(30), Stage::Compose(4)];
 const FOR_CALL_TREES: &[Stage] = &[Stage::Compose(2)];
-/// How far loops and recursion are followed to find an input on which the reference is defined.
-const WITNESS_DEPTHS: [u32; 2] = [2, 70];
 
 /// For proofs whose counterexamples are of no use.
 struct NoReplay;
@@ -206,119 +196,4 @@ pub(crate) fn with_calls_inlined<T>(
         ..given[role]
     });
     Context::new(terms, subjects, &pair.options, Purpose::Verdict, deadline).map(work)
-}
-
-impl Composer<'_> {
-    /// Proves the user's pair with lemmas. Where inlining is hopeless, `replay` gets to run the
-    /// inputs that the abstraction suggests.
-    fn compose(&mut self, mut replay: Option<&mut Timed>) -> Option<Finding> {
-        let mut choices = self.choose(None).unwrap_or_default();
-        choices.retain(|lemmas| !lemmas.is_empty());
-        if let Some(proven) = choices.iter().find_map(|lemmas| self.prove_pair(lemmas)) {
-            return Some(proven);
-        }
-        let excludes = self.pair.options.exclude_reference_undefined;
-        let trial = choices
-            .first()
-            .map(|lemmas| Trial::new(lemmas, None, excludes));
-        let unknown = Survey::default();
-        let overseers = trial.iter().map(|trial| trial as _).chain([&unknown as _]);
-        let goal = Goal {
-            purpose: Purpose::Verdict,
-            ..Goal::trial(None, 4)
-        };
-        overseers.into_iter().find_map(|overseer| {
-            let replay = replay.as_deref_mut()?;
-            let finding = self.in_context(goal, Some(overseer), |_, context, _| {
-                Some(context.conclude(replay))
-            })?;
-            let is_real =
-                matches!(&finding.verdict, Verdict::NotEquivalent(found) if found.replayed);
-            is_real.then(|| Finding {
-                notes: Vec::new(),
-                graphs: Vec::new(),
-                ..finding
-            })
-        })
-    }
-
-    fn prove_pair(&mut self, lemmas: &[Rc<Lemma>]) -> Option<Finding> {
-        let excludes = self.pair.options.exclude_reference_undefined;
-        let trial = Trial::new(lemmas, None, excludes);
-        let all = report::closure(lemmas);
-        let (mut finding, undefined) = self.in_context(
-            Goal::trial(None, 1),
-            Some(&trial),
-            |composer, context, harness| {
-                trial.begin(harness);
-                all.iter()
-                    .for_each(|lemma| context.world.rely_on(&lemma.reliances));
-                let finding = context.conclude(&mut NoReplay);
-                composer.note_haste(&finding.verdict);
-                matches!(finding.verdict, Verdict::Equivalent(_))
-                    .then(|| (finding, trial.undefined(context, harness)))
-            },
-        )?;
-        // An abstract input on which the reference is defined need not be a real one.
-        let input = self.in_context(Goal::trial(None, 1), None, |_, context, harness| {
-            let has_input = match undefined {
-                Some(_) => has_defined_input(context, harness),
-                None => matches!(
-                    context.find_input(harness.certain, context.world.terms.truth(true)),
-                    Answer::Satisfiable(_)
-                ),
-            };
-            has_input.then(|| context.trace(&finding.verdict))
-        })?;
-        let is_input = |one: &Obligation| one.kind == ObligationKind::Input;
-        finding.obligations.retain(|one| !is_input(one));
-        finding
-            .obligations
-            .extend(input.into_iter().filter(is_input));
-        finding.notes.clear();
-        if let Some(own) = undefined.filter(|_| !excludes) {
-            let deepest = all.iter().find_map(|lemma| lemma.effects.undefined.clone());
-            finding.notes = self.shared_failures(deepest.unwrap_or(own));
-        }
-        let details = all.iter().flat_map(|lemma| {
-            let name = &lemma.claim.names.candidate;
-            (lemma.details.iter()).map(move |line| format!("in `{name}`: {line}"))
-        });
-        finding.details.splice(..0, details);
-        let obligations = all.iter().flat_map(|lemma| lemma.obligations.clone());
-        finding.obligations.splice(..0, obligations);
-        finding.lemmas = all.iter().map(|lemma| lemma.report(self.terms)).collect();
-        Some(finding)
-    }
-
-    /// Notes on the real runs in which both sides fail, or else on the abstract one that does so.
-    fn shared_failures(&mut self, (fault, span): (Fault, Option<Span>)) -> Vec<Note> {
-        let found = self.in_context(Goal::trial(None, 1), None, |_, context, _| {
-            Some(context.find_shared_failures())
-        });
-        found.filter(|notes| !notes.is_empty()).unwrap_or_else(|| {
-            let text = format!(
-                "the reference may be undefined ({fault}), though no such input was found; wherever it is, the candidate fails too, which counts as agreeing"
-            );
-            vec![Note { text, span }]
-        })
-    }
-}
-
-fn has_defined_input(context: &Context, harness: &Harness) -> bool {
-    WITNESS_DEPTHS.into_iter().any(|depth| {
-        let (role, limits) = (
-            Role::Reference,
-            Limits::unrolling(context.options.unwind, depth),
-        );
-        let start = context.start(harness, role);
-        let outcomes = start.and_then(|start| context.outcomes(harness, role, start, &limits));
-        outcomes.unwrap_or_default().iter().any(|outcome| {
-            matches!(outcome.kind, Kind::Returns | Kind::Aborts | Kind::Diverges)
-                && matches!(
-                    context.find_input(harness.certain, outcome.condition),
-                    Answer::Satisfiable(_)
-                )
-        })
-    })
 }

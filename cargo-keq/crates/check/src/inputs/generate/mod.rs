@@ -153,12 +153,6 @@ impl<'g, 'w> Generator<'g, 'w> {
             self.write_scalar(&scalar, name, into, bit);
             return Ok(());
         }
-        if let Some(held) = maybe_uninitialised(ty) {
-            let was_raw = std::mem::replace(&mut self.is_raw, true);
-            self.value(held, name, into, bit)?;
-            self.is_raw = was_raw;
-            return Ok(());
-        }
         match &ty.kind {
             _ if is_empty(ty) => Ok(()),
             TypeKind::Array { element, count } => self.elements(*count, |generator, index| {
@@ -172,10 +166,14 @@ impl<'g, 'w> Generator<'g, 'w> {
             TypeKind::Struct { fields, .. } => fields
                 .iter()
                 .try_for_each(|field| self.field(field, name, into, bit)),
-            TypeKind::Union { .. } => {
+            TypeKind::Union { fields } => {
                 let bytes =
                     bytes_of(ty).ok_or_else(|| format!("`{name}` is a union with pointers"))?;
-                self.value(&bytes, name, into, bit)
+                let was_raw = self.is_raw;
+                self.is_raw |= fields.iter().any(|field| is_empty(&field.ty));
+                self.value(maybe_uninitialised(ty).unwrap_or(&bytes), name, into, bit)?;
+                self.is_raw = was_raw;
+                Ok(())
             }
             TypeKind::Variants {
                 tag_offset,
