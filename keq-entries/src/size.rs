@@ -1,10 +1,12 @@
 //! A limit on the syntax that is parsed, since parsers and printers recurse on the compiler's stack.
 
-use proc_macro2::{Ident, TokenStream, TokenTree};
+use proc_macro2::{Ident, Spacing, TokenStream, TokenTree};
 use syn::Error;
 
-const MOST_BRACKETS: usize = 64;
+/// Each level of a tree takes an operator, a keyword or a bracket, and up to 14 KB of stack.
 const MOST_OPERATORS: usize = 512;
+/// A level of a type takes up to 63 KB. Tokens do not tell whether a `<` opens one.
+const MOST_LEVELS: usize = 100;
 
 /// Fails if `tokens`, which are `what`, could make too deep a tree.
 pub fn limit(tokens: TokenStream, what: &str) -> syn::Result<()> {
@@ -14,40 +16,49 @@ pub fn limit(tokens: TokenStream, what: &str) -> syn::Result<()> {
 fn limit_within(
     tokens: TokenStream,
     what: &str,
-    brackets: usize,
+    mut levels: usize,
     mut operators: usize,
 ) -> syn::Result<()> {
-    let mut groups = Vec::new();
+    let (mut groups, mut follows_operand, mut is_lifetime) = (Vec::new(), false, false);
     for token in tokens {
-        let span = token.span();
-        // Each level of a tree takes one of these.
-        operators += usize::from(match token {
+        let is_name = matches!(token, TokenTree::Ident(_))
+            && syn::parse2::<Ident>(token.clone().into()).is_ok();
+        let mut is_operator = !is_name;
+        let mut ends_operand = is_name && !std::mem::take(&mut is_lifetime);
+        match &token {
             TokenTree::Group(group) => {
-                groups.push(group);
-                true
+                groups.push(group.stream());
+                ends_operand = true;
             }
-            TokenTree::Punct(mark) => mark.as_char() != ',',
-            TokenTree::Ident(_) => syn::parse2::<Ident>(token.into()).is_err(),
-            TokenTree::Literal(_) => false,
-        });
-        let excess = if brackets > MOST_BRACKETS {
-            format!("brackets more than {MOST_BRACKETS} deep")
+            TokenTree::Punct(punct) => {
+                let mark = punct.as_char();
+                levels += usize::from(mark == '<' || "&*".contains(mark) && !follows_operand);
+                (is_operator, is_lifetime) = (mark != ',', mark == '\'');
+                ends_operand = follows_operand && mark == '&' && punct.spacing() == Spacing::Joint;
+            }
+            TokenTree::Literal(_) => (is_operator, ends_operand) = (false, true),
+            TokenTree::Ident(_) => {}
+        }
+        (operators, follows_operand) = (operators + usize::from(is_operator), ends_operand);
+        let excess = if levels > MOST_LEVELS {
+            format!("{MOST_LEVELS} references, `<` and nested brackets")
         } else if operators > MOST_OPERATORS {
-            format!("more than {MOST_OPERATORS} operators, brackets and keywords")
+            format!("{MOST_OPERATORS} operators, keywords and brackets")
         } else {
             continue;
         };
-        let message = format!("{what} cannot have {excess}; define a part of it elsewhere");
-        return Err(Error::new(span, message));
+        let message =
+            format!("{what} cannot have more than {excess}; define a part of it elsewhere");
+        return Err(Error::new(token.span(), message));
     }
-    (groups.iter()).try_for_each(|it| limit_within(it.stream(), what, brackets + 1, operators))
+    (groups.into_iter()).try_for_each(|inner| limit_within(inner, what, levels + 1, operators))
 }
 
 #[cfg(test)]
 mod tests {
     use crate::Use;
 
-    /// What is said about an option and a parameter's type. The stack is less than rustc's.
+    /// What is said about an option and a parameter's type. The stack is as large as rustc's.
     fn answer(condition: String, ty: String) -> Result<(), String> {
         let expand = move || {
             let options = format!("\"a.c\", requires = {condition}").parse().unwrap();
@@ -56,7 +67,7 @@ mod tests {
             assert!(!found.entries("entry".into(), None).is_empty());
             Ok(())
         };
-        let thread = std::thread::Builder::new().stack_size(6 << 20);
+        let thread = std::thread::Builder::new().stack_size(8 << 20);
         thread.spawn(expand).unwrap().join().unwrap()
     }
 
@@ -73,7 +84,9 @@ mod tests {
             (false, "x + ", ""),
             (false, "", ".y()"),
             (false, "if ", " {}"),
+            (false, "x < 1 && ", ""),
             (true, "&", ""),
+            (true, "&'a &", ""),
             (true, "A<u8, ", ">"),
             (true, "fn() -> ", ""),
             (true, "[", "]"),
@@ -86,7 +99,7 @@ mod tests {
                 }
             };
             let deepest = Vec::from_iter(0..600).partition_point(|&depth| at(depth).is_ok());
-            assert!(deepest > 60, "{open}{close}: {:?}", at(deepest));
+            assert!(deepest > 45, "{open}{close}: {:?}", at(deepest));
             assert!(
                 at(5000).unwrap_err().contains("cannot have"),
                 "{open}{close}"

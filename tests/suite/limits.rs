@@ -1,5 +1,8 @@
 //! A worker that overruns or dies costs one pair, and no process outlives a run.
 
+mod inputs;
+mod machine;
+
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Stdio};
