@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use blake3::{Hash, Hasher};
 use tempfile::{NamedTempFile, TempPath};
 
-use crate::clang::{self, Outcome};
+use crate::clang;
 use crate::file::write_atomically;
 use crate::flags::Flags;
 use crate::{Compiler, Error};
@@ -124,23 +124,21 @@ impl Translation<'_> {
         command.args(self.flags.for_proof()).args(arguments);
         command.arg("-o").arg(&output).arg(self.source);
         let file = self.name.to_owned();
-        match clang::run(&mut command).map_err(Error::io("run", &clang.path))? {
-            Outcome::Success => {
-                let bytes = fs::read(&output).map_err(Error::io("read", &output))?;
-                Ok((output, bytes))
-            }
-            Outcome::Timeout => Err(Error::Timeout {
-                file,
-                seconds: clang::TIME_LIMIT.as_secs(),
-            }),
-            Outcome::Failure(message) => {
-                let ours = format!("In file included from {}", self.source.display());
-                let lines = (message.lines())
-                    .filter(|line| !line.starts_with(&ours) && !line.ends_with(" generated."));
-                let message = lines.collect::<Vec<_>>().join("\n");
-                let message = message.replace(&format!("{}/", self.directory.display()), "");
-                Err(Error::Compile { file, message })
-            }
+        let ran = keq_limits::output_within(&mut command, clang::TIME_LIMIT);
+        let ran = ran.map_err(Error::io("compile", self.name))?;
+        if ran.status.success() {
+            let bytes = fs::read(&output).map_err(Error::io("read", &output))?;
+            return Ok((output, bytes));
         }
+        let said = String::from_utf8_lossy(&ran.stderr);
+        let ours = format!("In file included from {}", self.source.display());
+        let lines = (said.lines())
+            .filter(|line| !line.starts_with(&ours) && !line.ends_with(" generated."));
+        let message = match said.is_empty() {
+            true => format!("clang ended with {}", ran.status),
+            false => Vec::from_iter(lines).join("\n"),
+        };
+        let message = message.replace(&format!("{}/", self.directory.display()), "");
+        Err(Error::Compile { file, message })
     }
 }

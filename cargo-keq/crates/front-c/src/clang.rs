@@ -1,9 +1,7 @@
 //! Finding and running clang.
 
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::mpsc;
 use std::time::Duration;
 
 use keq_front_llvm::find_library;
@@ -26,14 +24,6 @@ pub struct Clang {
     pub version: String,
     /// Such as 14.
     pub major: u32,
-}
-
-/// How a run of clang ended.
-pub(crate) enum Outcome {
-    Success,
-    /// With what it printed.
-    Failure(String),
-    Timeout,
 }
 
 fn in_search_path(name: &Path) -> Option<PathBuf> {
@@ -115,29 +105,4 @@ impl Clang {
         command.current_dir(directory).env("PWD", directory);
         command
     }
-}
-
-/// Runs clang under the time limit.
-pub(crate) fn run(command: &mut Command) -> io::Result<Outcome> {
-    let mut child = (command.stdin(Stdio::null()).stdout(Stdio::null()))
-        .stderr(Stdio::piped())
-        .spawn()?;
-    let mut stderr = child.stderr.take().expect("it is piped");
-    let (sender, receiver) = mpsc::channel();
-    std::thread::spawn(move || {
-        let mut message = Vec::new();
-        sender.send(stderr.read_to_end(&mut message).map(|_| message))
-    });
-    let Ok(message) = receiver.recv_timeout(TIME_LIMIT) else {
-        child.kill()?;
-        child.wait()?;
-        return Ok(Outcome::Timeout);
-    };
-    let status = child.wait()?;
-    let message = String::from_utf8_lossy(&message?).into_owned();
-    Ok(match (status.success(), message.is_empty()) {
-        (true, _) => Outcome::Success,
-        (false, true) => Outcome::Failure(format!("clang ended with {status}")),
-        (false, false) => Outcome::Failure(message),
-    })
 }

@@ -43,8 +43,6 @@ pub enum Error {
     Database { path: PathBuf, cause: String },
     #[error("{} does not compile\n{message}", file.display())]
     Compile { file: PathBuf, message: String },
-    #[error("clang did not finish {} within {seconds} seconds", file.display())]
-    Timeout { file: PathBuf, seconds: u64 },
     #[error("`{name}` is not a C identifier")]
     BadName { name: String },
     #[error("no function `{name}` in {}", file.display())]

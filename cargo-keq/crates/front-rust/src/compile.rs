@@ -7,6 +7,7 @@ use std::process::{Command, Output};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
+use std::time::Duration;
 
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
 
@@ -17,6 +18,9 @@ use crate::mir::{mir_crate, request_mir_dump};
 use crate::record::Reference;
 use crate::survey::{Placement, Use};
 use crate::{Crate, Error, files};
+
+/// How long one run of rustc may take.
+const TIME_LIMIT: Duration = Duration::from_secs(900);
 
 /// One way to compile a crate and its dependencies.
 #[derive(Default)]
@@ -310,7 +314,7 @@ fn refuse_wrapped_literals(output: &Output, uses: &[Use]) -> Result<(), Error> {
 
 /// Runs rustc, to do `task` to `unit`.
 pub fn run(rustc: &mut Command, unit: &Unit, task: &'static str) -> Result<Output, Error> {
-    let output = rustc.output();
+    let output = keq_limits::output_within(rustc, TIME_LIMIT);
     let output = output.map_err(Error::io("run", Path::new(rustc.get_program())))?;
     if output.status.success() {
         return Ok(output);
