@@ -197,7 +197,7 @@ pub(crate) fn has_no_effects(function: Value<'_>) -> bool {
 }
 
 const PURE_INTRINSICS: &str = "llvm.lifetime.* llvm.dbg.* llvm.sadd.* llvm.ssub.* llvm.smul.* \
-    llvm.abs.* llvm.fabs.* llvm.expect.* __ubsan_handle_*";
+    llvm.abs.* llvm.fabs.* llvm.expect.* llvm.ubsantrap __ubsan_handle_*";
 
 /// What is left of `value` without the operations of these kinds around its first operand.
 fn innermost<'c>(mut value: Value<'c>, opcodes: &[Opcode]) -> Value<'c> {

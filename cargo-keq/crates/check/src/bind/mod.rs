@@ -17,7 +17,8 @@ pub(crate) use link::{Count, Elements, Link, Member, PointerLink, Tag, VariantLi
 pub use preview::binds;
 pub(crate) use scalar::{Scalar, ScalarKind, resize};
 pub(crate) use types::{
-    byte_type, bytes_of, capacity_at, has_pointers, is_empty, maybe_uninitialised, pointee,
+    byte_type, bytes_of, capacity_at, has_pointers, is_empty, may_hold_nothing,
+    maybe_uninitialised, pointee,
 };
 pub(crate) use unify::{Setting, unify};
 

@@ -83,6 +83,11 @@ pub(crate) fn pointee(pointer: &PointerType) -> (&Arc<Type>, Count) {
     }
 }
 
+/// Whether a union with these fields may hold nothing. An empty array only names what follows.
+pub(crate) fn may_hold_nothing(fields: &[Field]) -> bool {
+    (fields.iter()).any(|it| is_empty(&it.ty) && !matches!(it.ty.kind, TypeKind::Array { .. }))
+}
+
 /// What a union of one field and nothing holds, if its bytes are all that there is to it. Any of
 /// them may be uninitialised, or no value of their type.
 pub(crate) fn maybe_uninitialised(ty: &Type) -> Option<&Type> {
@@ -92,7 +97,8 @@ pub(crate) fn maybe_uninitialised(ty: &Type) -> Option<&Type> {
     let [field] = with_data(fields)[..] else {
         return None;
     };
-    (fields.len() > 1 && field.ty.size == ty.size && is_flat(&field.ty)).then_some(&field.ty)
+    (may_hold_nothing(fields) && field.ty.size == ty.size && is_flat(&field.ty))
+        .then_some(&field.ty)
 }
 
 /// Whether it is made of numbers at fixed places.

@@ -49,6 +49,7 @@ pub(crate) enum Buffer {
     Shared {
         ids: Both<ObjectId>,
         unit: u64,
+        /// Whether what is uninitialised on entry, such as padding, may still be.
         may_have_gaps: bool,
     },
     /// Any initialised bytes, read in units of this size.
@@ -205,8 +206,9 @@ fn unknown(world: &World, width: u32) -> Term {
     )
 }
 
-/// Bytes that no invariant can have mentioned.
-fn unknown_contents(world: &World, unit: u64, has_gaps: bool) -> Contents {
+/// Bytes that no invariant can have mentioned. Of each `unit`, the bits in `gaps` may be
+/// uninitialised.
+fn unknown_contents(world: &World, unit: u64, gaps: Term) -> Contents {
     let (terms, number) = (world.terms, world.fresh_number());
     let element = |part| {
         terms.call(
@@ -214,33 +216,37 @@ fn unknown_contents(world: &World, unit: u64, has_gaps: bool) -> Contents {
             &[world.element_index()],
         )
     };
-    let value = if has_gaps {
-        world.partly_initialised(element("buffer"), element("gaps"))
-    } else {
-        Value::number(element("buffer"))
-    };
+    let value = world.partly_initialised(element("buffer"), terms.and(element("gaps"), gaps));
     Contents::elements(unit, Contents::holding(value))
 }
 
-/// The bytes of an object that may hold any numbers, and one bit: they are such.
+/// The bytes of an object that may hold any numbers, and one bit: they are such. They are
+/// initialised, unless `with_gaps_of` is not at the same offset.
 fn numbers(
     world: &World,
     filling: Filling,
     (role, id): (Role, ObjectId),
     unit: u64,
-    may_have_gaps: bool,
+    with_gaps_of: Option<&Object>,
 ) -> Option<(Contents, Term)> {
-    let (terms, arbitrary) = (world.terms, unknown_contents(world, unit, may_have_gaps));
+    let terms = world.terms;
+    let gaps = |offset, length| match with_gaps_of {
+        Some(object) => world.gaps(object.contents.read(world, offset, length, u64::MAX >> 1)),
+        None => terms.constant(0, length as u32 * 8),
+    };
     let Filling::From(actual, _) = filling else {
+        let offset = terms.mul(world.element_index(), world.word(unit));
+        let arbitrary = unknown_contents(world, unit, gaps(offset, unit));
         return Some((arbitrary, terms.truth(true)));
     };
     let own = (actual.object(world, role, id)).filter(|own| !own.contents.may_hold_pointers())?;
     let offset = unknown(world, POINTER_BITS);
-    let is_whole = world.implies(
-        terms.less(offset, own.size),
-        world.is_initialised(own.read(world, offset, 1)),
+    let new_gaps = terms.and(
+        world.gaps(own.read(world, offset, 1)),
+        terms.not(gaps(offset, 1)),
     );
-    Some((own.contents, terms.or(terms.truth(may_have_gaps), is_whole)))
+    let is_whole = world.implies(terms.less(offset, own.size), world.is_zero(new_gaps));
+    Some((own.contents, is_whole))
 }
 
 impl Invariant {
@@ -347,13 +353,14 @@ impl Buffer {
                 },
                 _,
             ) => {
+                let at_entry = position.object(world, Role::Reference, ids.reference)?;
                 let contents;
                 (contents, allowed) = numbers(
                     world,
                     filling,
                     (Role::Reference, ids.reference),
                     unit,
-                    may_have_gaps,
+                    may_have_gaps.then_some(&at_entry),
                 )?;
                 if let Filling::From(actual, _) = filling {
                     let own = actual.object(world, Role::Reference, ids.reference)?;
@@ -368,7 +375,7 @@ impl Buffer {
             }
             (&Self::Initialised(role, id, unit), _) => {
                 let contents;
-                (contents, allowed) = numbers(world, filling, (role, id), unit, false)?;
+                (contents, allowed) = numbers(world, filling, (role, id), unit, None)?;
                 position.set_object(world, role, id, |object| object.contents = contents)?;
             }
             (
@@ -379,7 +386,7 @@ impl Buffer {
                 },
                 Filling::Arbitrary,
             ) => position.set_object(world, role, object, |object| {
-                object.contents = unknown_contents(world, 1, true);
+                object.contents = unknown_contents(world, 1, terms.constant(0xff, 8));
                 if may_be_dead {
                     object.is_live = unknown(world, 1);
                 }

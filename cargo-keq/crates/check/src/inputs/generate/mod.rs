@@ -8,7 +8,9 @@ use keq_terms::{Reading, Term};
 
 pub(super) use region::{Sequence, Size};
 
-use crate::bind::{Scalar, ScalarKind, bytes_of, capacity_at, is_empty, maybe_uninitialised};
+use crate::bind::{
+    Scalar, ScalarKind, bytes_of, capacity_at, is_empty, may_hold_nothing, maybe_uninitialised,
+};
 use crate::inputs::fill::Position;
 use crate::inputs::{Case, Region};
 use crate::place::{Name, write_bits};
@@ -170,7 +172,7 @@ impl<'g, 'w> Generator<'g, 'w> {
                 let bytes =
                     bytes_of(ty).ok_or_else(|| format!("`{name}` is a union with pointers"))?;
                 let was_raw = self.is_raw;
-                self.is_raw |= fields.iter().any(|field| is_empty(&field.ty));
+                self.is_raw |= may_hold_nothing(fields);
                 self.value(maybe_uninitialised(ty).unwrap_or(&bytes), name, into, bit)?;
                 self.is_raw = was_raw;
                 Ok(())
