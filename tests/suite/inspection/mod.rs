@@ -23,6 +23,7 @@ unsigned char parity(const unsigned char *p, size_t n) {
     return all;
 }
 int same(int x) { return x; }
+void cap(unsigned char *p) { for (int i = 0; i < 2; i++) if (p[i] > 9) p[i] = 9; }
 ";
 
 const RUST: &str = r#"
@@ -42,6 +43,8 @@ pub mod bytes {
 
 #[keq::equivalent_to("legacy.c", "same")]
 pub fn wider(x: i64) -> i64 { x }
+#[keq::equivalent_to("legacy.c")]
+pub fn cap(p: &mut [u8; 2]) { *p = p.map(|it| it.min(9)) }
 "#;
 
 /// Its rounds meet only by sweeping.
@@ -55,7 +58,7 @@ pub fn rounds(mut x: u32, y: u32, z: u32) -> u32 {
 }
 "#;
 
-const VERDICTS: [&str; 7] = [
+const VERDICTS: [&str; 8] = [
     "mix: equivalent",
     "near_miss: not-equivalent result",
     "bytes::parity: equivalent",
@@ -63,6 +66,7 @@ const VERDICTS: [&str; 7] = [
     "bytes::up_to_four: not-equivalent result",
     "bytes::up_to_four: not-equivalent result",
     "wider: not-equivalent domain",
+    "cap: equivalent",
 ];
 
 /// The rest of the pair's note that begins with `start`.
@@ -106,6 +110,7 @@ fn a_miter_is_unsatisfiable_exactly_if_its_pair_is_equivalent() {
         "bytes.up_to_four.smt2",
         "unbounded",
         "wider.smt2",
+        "cap.smt2",
     ];
     assert_eq!(files, wanted);
 }

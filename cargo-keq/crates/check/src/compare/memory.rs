@@ -67,8 +67,10 @@ impl Comparer<'_, '_> {
             self.sequence(&elements, region.count, compared);
         }
         // The reference can see a string's NUL, which the candidate has no way to change.
-        if ids.is_same() && objects.reference.size != objects.candidate.size {
-            self.terminator(compared, objects.candidate.size);
+        let sizes =
+            Both::from_fn(|role| context.object(&self.harness.memory[role], ids[role]).size);
+        if ids.is_same() && !sizes.is_same() {
+            self.terminator(compared, sizes.candidate);
         }
     }
 
