@@ -156,8 +156,9 @@ fn holds_old_layout(bitcode: &[u8]) -> bool {
         (text.iter().rev()).fold(0, |later, &letter| later << 12 | groups(letter.into()))
     };
     let (old, new) = (encode(b"4:64-f80"), encode(b"i128:128"));
-    let found = bitcode.array_windows().find_map(|&bytes| {
-        let mut texts = (0..8).map(|shift| u128::from_le_bytes(bytes) >> shift & keq_ir::mask(96));
+    let found = bitcode.windows(size_of::<u128>()).find_map(|bytes| {
+        let bits = u128::from_le_bytes(*bytes.first_chunk()?);
+        let mut texts = (0..8).map(|shift| bits >> shift & keq_ir::mask(96));
         texts.find(|&text| text == old || text == new)
     });
     found == Some(old)
