@@ -170,7 +170,17 @@ impl Explorer<'_, '_> {
         world.reliances.borrow_mut().external.insert(name.clone());
         let mut arguments: Vec<Argument> = Vec::new();
         for (index, &value) in values.iter().enumerate() {
-            let mut value = self.require_initialised(state, value)?;
+            // They may be a struct's padding, so this is no evident fault.
+            let has_gaps = terms.not(world.is_initialised(value));
+            self.refuse_when(
+                state,
+                has_gaps,
+                "passing uninitialised bits to an external function",
+            )?;
+            let mut value = Value {
+                uninitialised: None,
+                ..value
+            };
             if !floats.is_some_and(|floats| floats.has_argument(index)) {
                 value.bits = world.with_open_nans(value.bits);
             }

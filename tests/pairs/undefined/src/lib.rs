@@ -2,6 +2,7 @@
 
 pub mod before_panic;
 pub mod bits;
+pub mod defined;
 pub mod lifetimes;
 
 #[keq::equivalent_to("legacy.c")]

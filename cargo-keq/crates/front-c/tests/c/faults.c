@@ -13,7 +13,9 @@
 
 struct two { int first[2], second[2]; };
 struct big { long at[4]; };
+struct padded { char tag; int value; };
 _Noreturn void halt(void);
+void send_int(int), send_padded(struct padded);
 extern int unsized[];
 static jmp_buf place;
 static int partial(long x) { if (x) return 1; }
@@ -80,6 +82,7 @@ long unset(long x) { int v; if (x) v = 1; return v + 1; } // 1 0 Undefined(Unini
 long unset_again(long x) { long r = 0; for (int i = 0; i < x; i++) { int v; if (!i) v = 1; r += v; } return r; } // 1 2 Undefined(Uninitialised
 long unset_bypassed(long x) { long r = 0; for (int i = 0; i < x; i++) { if (i) goto use; long v = 1; use: r += v; } return r; } // 1 2 Undefined(Uninitialised
 long unset_high(long x) { int v; memset(&v, 0, x); return (char)v; } // 4 1 Undefined(Uninitialised
+long unset_argument(long x) { int v; if (x) v = 1; send_int(v); return 0; } // 1 0 Undefined(Uninitialised
 long no_truth(long x) { union { char byte; _Bool flag; } u = {x}; return u.flag; } // 1 2 Undefined(InvalidValue
 long no_result(long x) { partial(0); return partial(x) + 1; } // 1 0 Undefined(Uninitialised
 long overlap(long x) { char a[8] = {0}; memcpy(a, a + x, 4); return 0; } // 4 3 Undefined(Overlap
@@ -93,6 +96,7 @@ long halting(long x) { if (x) halt(); return 0; } // 0 1 Abort("calls `halt`
 long assembly(long x) { if (x) __asm__("nop"); return 0; } // 0 1 Unsupported("inline assembly
 long untaken_arm(long x) { if (x) return x == 5 ? 1 << 31 : 0; return 0; } // 0 1 Unsupported("a constant with undefined
 long confused(long x) { return x ? ((long (*)(double))twice)(x) : twice(x); } // 0 1 Unsupported("a call to `twice`
+long padding(long x) { struct padded p; if (x) memset(&p, 0, sizeof p); p.tag = p.value = 1; send_padded(p); return 0; } // 1 0 Unsupported("passing uninitialised
 long extended(long x) { if (x) return x * 1.5L; return 0; } // 0 1 Unsupported("`long double`
 long jumping(long x) { return x ? setjmp(place) : 0; } // 0 1 Unsupported("a call to `_setjmp`
 long threads(long x) { return x ? pthread_self() : 0; } // 0 1 Unsupported("a call to `pthread_self`

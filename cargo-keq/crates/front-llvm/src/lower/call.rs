@@ -75,6 +75,9 @@ impl<'p> Lowerer<'p> {
         if let Some(fixed) = fixed {
             arguments.push(self.pack_further_arguments(call, fixed)?);
         }
+        if let Some(function) = unmodelled {
+            self.require_scalars_initialised(call, function)?;
+        }
         let target = self.scalar(callee)?;
         let floats = self.floats(&all[..fixed.unwrap_or(all.len())], call.ty());
         let results = self.out.call_with(target, &arguments, &widths, floats);

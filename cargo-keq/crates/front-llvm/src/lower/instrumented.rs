@@ -87,6 +87,25 @@ impl<'p> Lowerer<'p> {
         }
     }
 
+    /// An external function uses each argument but the pieces of a struct, which lack `noundef`.
+    pub(super) fn require_scalars_initialised(
+        &mut self,
+        call: Value<'p>,
+        callee: Value<'p>,
+    ) -> Lowered<()> {
+        if self.dialect != Dialect::Instrumented || !self.program.is_external(callee) {
+            return Ok(());
+        }
+        for (index, argument) in call.arguments().into_iter().enumerate() {
+            if call.has_attribute(Some(index), "noundef")
+                && let [bits @ Operand::Register(_)] = self.operands(argument)?[..]
+            {
+                self.out.push(Action::RequireInitialised(bits));
+            }
+        }
+        Ok(())
+    }
+
     /// The faults of a lowered instruction that only its kind or its name shows.
     pub(super) fn require_defined_in_c(&mut self, instruction: Value<'p>, results: &[Operand]) {
         let (Dialect::Instrumented, &[result]) = (self.dialect, results) else {

@@ -94,7 +94,10 @@ impl Machine<'_> {
     ) -> Result<(), Stop> {
         let silent = CallReply::default();
         let reply = self.replies.get(self.calls.len()).unwrap_or(&silent);
-        arguments.iter().try_for_each(|one| one.used().map(drop))?;
+        if arguments.iter().any(|one| one.uninitialised != 0) {
+            let what = "passing uninitialised bits to an external function";
+            return Err(Stop::Unsupported(what.into()));
+        }
         let mut recorded = Vec::new();
         for (&argument, &(width, length)) in arguments.iter().zip(&reply.expected) {
             recorded.push(match length {

@@ -1,0 +1,9 @@
+//! C that is defined at 1 though it looks otherwise, and so must not agree with a panic there.
+//! After each such function comes its undefined twin.
+
+#[keq::equivalent_to("defined.c", "sends_padding")]
+#[keq::equivalent_to("defined.c", "sends_unset")]
+pub fn arguments(x: i32) -> i32 {
+    assert!(x != 1);
+    x
+}
