@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use keq_ir::{BlockId, Fault, Floats, Function, Operand, POINTER_BYTES, Register, Unsupported};
+use keq_ir::{BlockId, Floats, Function, Operand, POINTER_BYTES, Register, Unsupported};
 use keq_terms::Term;
 
 use crate::condition::Condition;
@@ -282,25 +282,5 @@ impl Explorer<'_, '_> {
             .for_each(|(result, value)| state.set(result, value));
         state.frame.index += 1;
         Ok(())
-    }
-
-    /// The operand, which must be initialised.
-    pub fn initialised(&mut self, state: &mut State, operand: Operand) -> Step<Value> {
-        let value = state.value(self.world, operand);
-        self.require_initialised(state, value)
-    }
-
-    pub fn require_initialised(&mut self, state: &mut State, value: Value) -> Step<Value> {
-        if value.uninitialised.is_some() {
-            self.require(
-                state,
-                self.world.is_initialised(value),
-                Fault::Uninitialised,
-            )?;
-        }
-        Ok(Value {
-            uninitialised: None,
-            ..value
-        })
     }
 }

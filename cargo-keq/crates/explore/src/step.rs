@@ -1,6 +1,6 @@
 //! One instruction.
 
-use keq_ir::{Action, Fault, Operand};
+use keq_ir::{Action, Fault, Operand, Stop};
 use keq_terms::Term;
 
 use crate::access::Access;
@@ -151,6 +151,28 @@ impl Explorer<'_, '_> {
         };
         state.set(to, value);
         Ok(())
+    }
+
+    /// The operand, which must be initialised.
+    pub fn initialised(&mut self, state: &mut State, operand: Operand) -> Step<Value> {
+        let value = state.value(self.world, operand);
+        self.require_initialised(state, value)
+    }
+
+    pub fn require_initialised(&mut self, state: &mut State, value: Value) -> Step<Value> {
+        if value.uninitialised.is_some() {
+            let (frame, function) = (&state.frame, &state.frame.code.function);
+            let stop = (function.blocks[frame.block.0].instructions.get(frame.index))
+                .and_then(|current| function.refusal_of_uninitialised(&current.action))
+                .unwrap_or(Stop::Undefined(Fault::Uninitialised));
+            self.require_or_end(state, self.world.is_initialised(value), || {
+                End::Stopped(stop)
+            })?;
+        }
+        Ok(Value {
+            uninitialised: None,
+            ..value
+        })
     }
 
     /// The operand as an initialised number.

@@ -224,6 +224,8 @@ fn optimised_code_may_compute_with_uninitialised_bits() {
     let undefined = Err(Stop::Undefined(Fault::Uninitialised));
     assert_eq!(run(Dialect::Optimised, body, [0]), [Ok(7)]);
     assert_eq!(run(Dialect::Strict, body, [0])[0], undefined);
+    let [foreign] = run(Dialect::Foreign, body, [0]);
+    assert!(matches!(foreign, Err(Stop::Unsupported(_))));
     let promised = body.replace("ptr %p", "ptr %p, !noundef !0");
     assert_eq!(run(Dialect::Optimised, &promised, [0])[0], undefined);
 }
@@ -234,7 +236,8 @@ fn a_lane_stays_unset_through_a_choice_and_arithmetic() {
         %both = select i1 %c, <2 x i64> <i64 1, i64 2>, <2 x i64> <i64 1, i64 poison>
         %sum = add <2 x i64> %both, %both
         %lane = extractelement <2 x i64> %sum, i32 1
-        %r = add i64 %lane, 1";
+        switch i64 %lane, label %done []
+        done: %r = add i64 %lane, 1";
     let undefined = Err(Stop::Undefined(Fault::Uninitialised));
     assert_eq!(run(Dialect::Foreign, body, [0, 1]), [Ok(5), undefined]);
     let other_lane = body.replace("i32 1", "i32 0");

@@ -6,7 +6,8 @@
 //! it along, and so do the operators that only move or mask bits: `And`, `Or`, `Not`, shifts by an
 //! initialised amount, extensions, `Extract`, `Concat`, and the two values of `Select`. An
 //! initialised 0 under `And`, or 1 under `Or`, makes that bit initialised. Any other use of an
-//! uninitialised bit is [`Fault::Uninitialised`](crate::Fault::Uninitialised).
+//! uninitialised bit is [`Fault::Uninitialised`](crate::Fault::Uninitialised), but see
+//! [`Function::speculates`].
 //!
 //! **Provenance** is kept by copies, whole loads and stores, `CopyBytes`, `Select` and `Offset`.
 //! Every other operator sees a pointer's address, and gives a plain number.
@@ -36,6 +37,8 @@ pub struct Function {
     pub span: Option<Span>,
     /// Part of a standard library, a model or generated glue: reports point at its caller.
     pub is_library: bool,
+    /// It may compute with uninitialised bits and then discard the result.
+    pub speculates: bool,
     /// The registers that receive the arguments.
     pub parameters: Vec<Register>,
     /// If known, what a call that states its own must match.
@@ -303,6 +306,17 @@ impl Function {
     pub fn actions(&self) -> impl Iterator<Item = &Action> {
         let instructions = self.blocks.iter().flat_map(|block| &block.instructions);
         instructions.map(|instruction| &instruction.action)
+    }
+
+    /// How it stops where one of its actions uses uninitialised bits, if that is no fault.
+    pub fn refusal_of_uninitialised(&self, action: &Action) -> Option<Stop> {
+        use Action::{Compute, FromAddress, Offset, Uninterpreted};
+        let only_computes = matches!(
+            action,
+            Compute { .. } | Uninterpreted { .. } | Offset { .. } | FromAddress { .. }
+        );
+        let what = "arithmetic on uninitialised bits whose result may be discarded";
+        (self.speculates && only_computes).then(|| Stop::Unsupported(what.into()))
     }
 
     /// The widths of the values that it returns, if it has returns and they agree on those.

@@ -7,3 +7,10 @@ pub fn arguments(x: i32) -> i32 {
     assert!(x != 1);
     x
 }
+
+#[keq::equivalent_to("defined.c", "adds_open_lane")]
+#[keq::equivalent_to("defined.c", "adds_unset")]
+pub fn arithmetic(x: i32) -> i32 {
+    assert!(x != 1);
+    x
+}

@@ -125,12 +125,17 @@ impl<'p> Lowerer<'p> {
     /// The scalars of a value that is about to be computed with.
     fn inputs(&mut self, value: Value<'p>) -> Lowered {
         let operands = self.operands(value)?;
-        // Vector code computes in the lanes that it does not care about too.
-        let has_spare_lanes = self.dialect == Dialect::Foreign && operands.len() > 1;
-        if self.dialect != Dialect::Optimised && !has_spare_lanes {
-            return Ok(operands);
+        // Passes compute ahead of need, and vector code in the lanes that it does not care about too.
+        match (self.dialect, operands.len() > 1) {
+            (Dialect::Optimised, _) | (Dialect::Foreign, true) => {
+                return Ok(operands.into_iter().map(|one| self.freeze(one)).collect());
+            }
+            (Dialect::Foreign, false) | (Dialect::Instrumented, true) => {
+                self.out.function_mut().speculates = true
+            }
+            (Dialect::Strict, _) | (Dialect::Instrumented, false) => {}
         }
-        Ok(operands.into_iter().map(|one| self.freeze(one)).collect())
+        Ok(operands)
     }
 
     fn freeze(&mut self, from: Operand) -> Operand {

@@ -20,9 +20,9 @@ use self::trail::Follower;
 pub use self::trail::{CloseCall, Trail, follow};
 use self::value::Value;
 use crate::{
-    Action, BlockId, CallReply, Definition, Ending, Execution, ExternalCall, Function, FunctionId,
-    Image, Integers, Op, Operand, POINTER_BITS, POINTER_BYTES, Program, Region, Register, Slot,
-    Span, Step, Stop, Symbol, Terminator, Unsupported,
+    Action, BlockId, CallReply, Definition, Ending, Execution, ExternalCall, Fault, Function,
+    FunctionId, Image, Integers, Op, Operand, POINTER_BITS, POINTER_BYTES, Program, Region,
+    Register, Slot, Span, Step, Stop, Symbol, Terminator, Unsupported,
 };
 
 /// Endless recursion counts as not finishing once its frames hold this many registers and objects.
@@ -166,7 +166,13 @@ impl<'a> Machine<'a> {
             let frame = self.frame();
             let block = &function.blocks[frame.block.0];
             if let Some(instruction) = block.instructions.get(frame.index) {
-                self.perform(&instruction.action)?;
+                let action = &instruction.action;
+                self.perform(action).map_err(|stop| match stop {
+                    Stop::Undefined(Fault::Uninitialised) => {
+                        function.refusal_of_uninitialised(action).unwrap_or(stop)
+                    }
+                    _ => stop,
+                })?;
                 if self.frames.len() == depth {
                     self.frames[depth - 1].index += 1;
                 }
