@@ -29,3 +29,18 @@ int adds_unset(int x) {
     unsigned unset;
     return x == 1 ? unset + 1 : x;
 }
+
+/* clang spells out the padding after `data`. */
+int runs_on(int x) {
+    struct { unsigned flags : 3; char data[1]; } *p = malloc(16);
+    p->data[x == 1 ? 8 : 0] = 1;
+    free(p);
+    return x;
+}
+
+int runs_into_field(int x) {
+    struct { char data[1]; int after; } *p = malloc(16);
+    p->data[x == 1 ? 8 : 0] = 1;
+    free(p);
+    return x;
+}

@@ -14,3 +14,10 @@ pub fn arithmetic(x: i32) -> i32 {
     assert!(x != 1);
     x
 }
+
+#[keq::equivalent_to("defined.c", "runs_on")]
+#[keq::equivalent_to("defined.c", "runs_into_field")]
+pub fn subscripts(x: i32) -> i32 {
+    assert!(x != 1);
+    x
+}

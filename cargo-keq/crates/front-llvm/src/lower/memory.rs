@@ -1,6 +1,6 @@
 //! Stack slots, addresses, loads and stores.
 
-use keq_ir::{Action, Fault, Op, Operand, POINTER_BITS, Region, mask};
+use keq_ir::{Action, Fault, Op, Operand, POINTER_BITS, Region, Stop, mask};
 
 use super::{Lowered, Lowerer, constant_bits, size, unsupported};
 use crate::api::{Block, Leaf, Shape, Type};
@@ -9,13 +9,33 @@ use crate::{Dialect, Opcode, Value, ValueKind};
 /// What one index of a `getelementptr` does.
 enum Step<'p> {
     /// Selects the field at this offset.
-    Field { offset: u64, is_last: bool },
+    Field { offset: u64, rest: Rest },
     /// Counts elements of `stride` bytes, within an array if it has a `count`.
     Index {
         index: Value<'p>,
         stride: u64,
         count: Option<u64>,
     },
+}
+
+/// What follows a field in its struct.
+#[derive(Clone, Copy)]
+enum Rest {
+    Nothing,
+    /// One field of bytes, which is how clang writes padding too.
+    Bytes,
+    Fields,
+}
+
+impl Rest {
+    fn of(later: &[Type<'_>]) -> Self {
+        match Vec::from_iter(later.iter().take(2).map(|ty| ty.shape()))[..] {
+            [] => Self::Nothing,
+            [Shape::Integer(8)] => Self::Bytes,
+            [Shape::Array(element, _)] if element.width() == Some(8) => Self::Bytes,
+            _ => Self::Fields,
+        }
+    }
 }
 
 /// The alignment that is known `offset` bytes after an address aligned to `align`.
@@ -76,7 +96,7 @@ impl<'p> Lowerer<'p> {
                     let field = field.ok_or_else(|| unsupported("a vector of pointers"))? as usize;
                     steps.push(Step::Field {
                         offset: self.layout.field_offset(ty, field),
-                        is_last: field + 1 == fields.len(),
+                        rest: Rest::of(&fields[field + 1..]),
                     });
                     ty = fields[field];
                     continue;
@@ -187,21 +207,31 @@ impl<'p> Lowerer<'p> {
             }
             address = address.operands()[0];
         }
-        let mut may_be_flexible = true;
+        let mut after = Rest::Nothing;
         for step in steps {
             match step {
-                Step::Field { is_last, .. } => may_be_flexible = is_last,
-                // Old code ends a struct with an array of one element, and allocates more.
+                Step::Field { rest, .. } => after = rest,
                 Step::Index {
                     index,
-                    count: Some(count),
-                    ..
-                } if count > 1 || count == 1 && !may_be_flexible => {
+                    stride,
+                    count,
+                } => {
+                    // Old code ends a struct with an array of one element, and allocates more.
+                    let (count, stop) = match (count, after) {
+                        (None | Some(0), _) | (Some(1), Rest::Nothing) => {
+                            self.require_no_wrap(index, stride)?;
+                            continue;
+                        }
+                        (Some(1), Rest::Bytes) => (
+                            1,
+                            unsupported("an index beyond a `[1]` that may end its struct"),
+                        ),
+                        (Some(count), _) => (count, Stop::Undefined(Fault::OutOfBounds)),
+                    };
                     let index = self.index(index)?;
                     let fits = self.binary(Op::UnsignedLess, index, size(count));
-                    self.require(fits, Fault::OutOfBounds);
+                    self.out.require(fits, stop);
                 }
-                Step::Index { index, stride, .. } => self.require_no_wrap(index, stride)?,
             }
         }
         Ok(())
