@@ -44,3 +44,27 @@ int runs_into_field(int x) {
     free(p);
     return x;
 }
+
+/* No path reaches the declaration of `kept1`, whose name clang might have given to `kept`. */
+int keeps_outer(int x) {
+    switch (x) {
+        int kept1;
+    case 1:
+        for (int i = 0; i < 2; i++) {
+            int kept = i;
+            if (kept) return kept1;
+            kept1 = x;
+        }
+    }
+    return x;
+}
+
+int keeps_inner(int x) {
+    for (int i = 0; x == 1 && i < 2; i++) {
+        if (i) goto use;
+        int kept = x;
+    use:
+        if (i) return kept;
+    }
+    return x;
+}

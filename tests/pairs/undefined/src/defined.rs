@@ -21,3 +21,10 @@ pub fn subscripts(x: i32) -> i32 {
     assert!(x != 1);
     x
 }
+
+#[keq::equivalent_to("defined.c", "keeps_outer")]
+#[keq::equivalent_to("defined.c", "keeps_inner")]
+pub fn blocks(x: i32) -> i32 {
+    assert!(x != 1);
+    x
+}

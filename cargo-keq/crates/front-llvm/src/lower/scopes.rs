@@ -28,6 +28,12 @@ fn without_casts(mut value: Value<'_>) -> Value<'_> {
     value
 }
 
+/// A name without what clang adds to it: a number if it is taken, and `.addr` for a parameter.
+fn stem(name: &str) -> &str {
+    let own = name.split_once('.').map_or(name, |(own, _)| own);
+    own.trim_end_matches(|last: char| last.is_ascii_digit())
+}
+
 fn is_local(value: Value<'_>) -> bool {
     without_casts(value).opcode() == Some(Opcode::Alloca)
 }
@@ -97,41 +103,50 @@ impl<'p> Scopes<'p> {
                 .find(|block| start(block) == start(&innermost));
         }
         let described = self.function.debug_info()?.fields().node("retainedNodes")?;
-        let (mut depths, mut has_labels) = (Vec::new(), false);
+        let (mut depths, mut has_labels, mut namesakes) = (Vec::new(), false, 0);
         for fields in described.items().into_iter().flatten().map(Node::fields) {
-            has_labels |= fields.get("type").is_none();
-            // A name that is taken gets a number.
-            let is_its = (fields.string("name")).and_then(|own| {
-                Some(
-                    name.strip_prefix(&own)?
-                        .bytes()
-                        .all(|it| it.is_ascii_digit()),
-                )
-            });
-            if is_its == Some(true) {
+            let Some(own) = fields.get("type").and(fields.string("name")) else {
+                has_labels |= fields.get("type").is_none();
+                continue;
+            };
+            namesakes += usize::from(stem(&own) == stem(&name));
+            if stem(&own) == stem(&name) && name.starts_with(&own) {
                 let chain = self.chain(fields.node("scope")?);
                 depths.extend(around.starts_with(&chain).then_some(chain.len()));
             }
         }
-        match depths.into_iter().min() {
-            Some(depth) => around.get(depth.checked_sub(1)?).copied(),
-            None if has_labels => None,
-            None => self.outermost_switch_body(&around),
+        // A declaration that is never reached is not described. Without labels, only a `switch` can
+        // lead past it.
+        let locals = self
+            .function
+            .blocks()
+            .next()?
+            .instructions()
+            .filter(|one| one.opcode() == Some(Opcode::Alloca));
+        if depths.is_empty()
+            || locals
+                .filter(|one| stem(&one.name()) == stem(&name))
+                .count()
+                > namesakes
+        {
+            if has_labels {
+                return None;
+            }
+            depths.extend(self.depth_of_outermost_switch_body(&around));
         }
+        around
+            .get(depths.into_iter().min()?.checked_sub(1)?)
+            .copied()
     }
 
-    /// A declaration that is never reached is not described. Without labels, only a `switch` can
-    /// lead past it.
-    fn outermost_switch_body(&mut self, around: &[Node<'p>]) -> Option<Node<'p>> {
+    fn depth_of_outermost_switch_body(&mut self, around: &[Node<'p>]) -> Option<usize> {
         let instructions = self.function.instructions();
         let switches = instructions.filter(|one| one.opcode() == Some(Opcode::Switch));
         let chains = switches
             .filter_map(Value::scope)
             .map(|scope| self.chain(scope));
-        let depth = chains
-            .filter(|chain| around.starts_with(chain))
-            .map(|chain| chain.len());
-        around.get(depth.min()?).copied()
+        let holding = chains.filter(|chain| around.starts_with(chain));
+        holding.map(|chain| chain.len() + 1).min()
     }
 
     /// The first instructions outside `block` on the ways out of it.
@@ -174,7 +189,7 @@ impl<'p> Lowerer<'p> {
         let mut by_block = FxHashMap::default();
         for alloca in entry.instructions() {
             let name = alloca.name();
-            // clang's own temporaries have a dot in their names.
+            // No variable has a dot in its name, and most of clang's temporaries do.
             if alloca.opcode() == Some(Opcode::Alloca)
                 && (name.starts_with(".compoundliteral") || !name.contains('.') && name != "retval")
                 && !alloca.users().any(marks_lifetime)
