@@ -50,14 +50,15 @@ impl World<'_> {
         result
     }
 
-    /// Negation and `fabs` count, and so does packing floats into a wider value.
+    /// Negation and `fabs` count, and so do packing floats and a mask that changes nothing.
     fn only_moves_floats(&self, op: Op, operands: &[Term]) -> bool {
         let width = self.terms.width(operands[0]);
         let has = |bits| (operands.iter()).any(|&one| self.terms.as_constant(one) == Some(bits));
         match (op, width) {
             (Op::Concat | Op::Extract { .. }, _) => true,
             (Op::Xor, 32 | 64) => has(1 << (width - 1)),
-            (Op::And, 32 | 64) => has(mask(width - 1)),
+            (Op::And, 32 | 64) => has(mask(width - 1)) || has(mask(width)),
+            (Op::Or, _) => has(0),
             _ => false,
         }
     }
