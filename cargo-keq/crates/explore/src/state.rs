@@ -229,4 +229,24 @@ impl State {
             && (self.callers.iter().skip(outer))
                 .all(|caller| caller.code.is_epilogue_from(caller.block, caller.index + 1))
     }
+
+    /// Where no branch chose the result, the last computation before the return did.
+    pub(crate) fn note_return(&mut self) {
+        let function = &self.frame.code.function;
+        if self.exit_span.is_none() && !function.is_library {
+            let block = &function.blocks[self.frame.block.0];
+            let computed = (block.instructions.iter().rev())
+                .filter(|instruction| !instruction.action.results().is_empty())
+                .find_map(|instruction| instruction.span.as_ref());
+            self.exit_span = computed.or(block.span.as_ref()).cloned();
+        }
+    }
+
+    /// Remembers the statement that chooses the result, if the user's function is at one.
+    pub(crate) fn note_exit(&mut self) {
+        let frame = &self.frame;
+        if !frame.code.function.is_library && frame.code.blocks[frame.block.0].is_epilogue {
+            self.exit_span = frame.code.span_from(frame.block, 0).cloned();
+        }
+    }
 }

@@ -9,6 +9,7 @@
 //! there is one thread.
 
 mod api;
+mod inspect;
 mod libc;
 mod library;
 mod lower;
@@ -19,11 +20,12 @@ mod prototype;
 use std::path::PathBuf;
 
 pub use api::{Context, Fields, Linkage, Module, Node, Opcode, Predicate, Value, ValueKind};
+pub use inspect::Stride;
 pub use libc::libc_model;
 pub use library::{find_library, library_in};
 pub use policy::{Buffer, Callee, Dialect, Model, Policy, Source};
 pub use program::LlvmProgram;
-pub use prototype::{Passing, Place, Prototype, Slot, Stride};
+pub use prototype::{Passing, Place, Prototype, Slot};
 
 /// Why LLVM IR cannot be read at all.
 #[derive(Clone, Debug, thiserror::Error)]

@@ -6,8 +6,7 @@ use std::sync::Arc;
 use keq_ir::{Extent, Field, POINTER_BYTES, PointerType, Type, TypeKind};
 
 use crate::api::{self, Layout, Shape};
-use crate::program::demangle;
-use crate::{Linkage, Opcode, Value};
+use crate::{Linkage, Value};
 
 /// A function's parameters and result, as LLVM has them.
 pub struct Prototype {
@@ -50,16 +49,6 @@ pub enum Passing {
 /// Where an entry finds a parameter: in the argument with this index, at this offset.
 pub type Place = (usize, u64);
 
-/// One step of pointer arithmetic.
-pub struct Stride {
-    /// The size of what it counts, in bytes.
-    pub bytes: u64,
-    /// How many of those it moves, if that is a constant.
-    pub count: Option<i64>,
-    /// Whether it goes on into the element that it arrives at.
-    pub enters: bool,
-}
-
 /// Typed pointers are the spelling that every release reads.
 fn spell(ty: api::Type<'_>) -> String {
     match ty.shape() {
@@ -78,7 +67,7 @@ fn spell(ty: api::Type<'_>) -> String {
     }
 }
 
-fn describe(layout: Layout<'_>, ty: api::Type<'_>, signed: Option<bool>) -> Arc<Type> {
+pub(crate) fn describe(layout: Layout<'_>, ty: api::Type<'_>, signed: Option<bool>) -> Arc<Type> {
     let (size, align) = match ty.is_sized() {
         true => (layout.size(ty), layout.align(ty)),
         false => (0, 1),
@@ -247,52 +236,5 @@ impl Prototype {
             "target datalayout = \"e-i64:64\"\ndeclare {callee}\n\
              define void @{name}(i8** %arguments, i8* %result) {{\n{body}  ret void\n}}\n"
         )
-    }
-}
-
-impl Value<'_> {
-    /// A global's name as its language writes it, if its symbol is one of Rust's; else its symbol.
-    pub fn path(self) -> String {
-        demangle(&self.name())
-    }
-
-    /// Of a function: the source variables that its debug records name, in order.
-    pub fn declared_names(self) -> impl Iterator<Item = String> {
-        let records = self.instructions().filter_map(Value::described_variables);
-        records.flatten().map(|(_, name)| name)
-    }
-
-    /// What a variable holds, going by its LLVM type.
-    pub fn described_contents(self) -> Arc<Type> {
-        describe(self.module().layout(), self.content_type(), None)
-    }
-
-    /// A variable's first value, as LLVM prints it.
-    pub fn printed_contents(self) -> Option<String> {
-        self.initialiser().map(Value::text)
-    }
-
-    /// Of a load or a store: how many bytes it touches, and how many each of its lanes does.
-    pub fn accessed_bytes(self) -> Option<(u64, u64)> {
-        let layout = self.function()?.module().layout();
-        let ty = match self.opcode()? {
-            Opcode::Load => self.ty(),
-            Opcode::Store => self.operands()[0].ty(),
-            _ => return None,
-        };
-        Some((layout.size(ty), layout.size(ty.lane())))
-    }
-
-    /// Of a `getelementptr` instruction: what its first index does.
-    pub fn stride(self) -> Option<Stride> {
-        let layout = self.function()?.module().layout();
-        let operands = (self.opcode()? == Opcode::GetElementPtr).then(|| self.operands())?;
-        let index = operands.get(1)?;
-        let count = index.as_integer().zip(index.ty().width());
-        Some(Stride {
-            bytes: layout.size(self.indexed_type()),
-            count: count.and_then(|(bits, width)| keq_ir::signed(bits, width).try_into().ok()),
-            enters: operands.len() > 2,
-        })
     }
 }
