@@ -17,11 +17,11 @@ impl World<'_> {
     /// Whether a pointer with this provenance may lead to the object.
     pub(crate) fn may_lead_to(&self, provenance: Provenance, object: ObjectId) -> bool {
         match provenance {
-            Provenance::None => false,
-            Provenance::Object(only) => only == object,
-            Provenance::Choice(_) => {
-                (self.targets(provenance).iter()).any(|it| it.1 == Some(object))
-            }
+            Provenance::Choice(_) => self
+                .targets(provenance)
+                .iter()
+                .any(|it| it.1 == Some(object)),
+            _ => provenance == Provenance::Object(object),
         }
     }
 

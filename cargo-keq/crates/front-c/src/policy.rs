@@ -100,7 +100,7 @@ pub(crate) fn text_argument(call: Value<'_>, index: usize) -> Option<String> {
 fn sanitizer_stop(handler: &str) -> Stop {
     Stop::Undefined(match handler.trim_end_matches("_minimal_abort") {
         "add_overflow" | "sub_overflow" | "mul_overflow" | "negate_overflow" => Fault::Overflow,
-        // Divisors of zero are not the sanitizer's to check.
+        // A divisor of zero traps, and calls no handler.
         "divrem_overflow" => Fault::Overflow,
         "shift_out_of_bounds" => Fault::Shift,
         "float_cast_overflow" => Fault::FloatToInteger,

@@ -78,15 +78,11 @@ impl Op {
 
     /// Whether it computes a float from floats.
     pub fn may_give_nan(self) -> bool {
-        use Op::{
-            FloatAdd, FloatDiv, FloatMul, FloatMulAdd, FloatRound, FloatSqrt, FloatSub,
-            FloatToFloat,
-        };
-        matches!(self, FloatAdd | FloatSub | FloatMul | FloatDiv)
-            || matches!(
-                self,
-                FloatMulAdd | FloatSqrt | FloatRound(_) | FloatToFloat(_)
-            )
+        match self {
+            Self::FloatAdd | Self::FloatSub | Self::FloatMul | Self::FloatDiv => true,
+            Self::FloatMulAdd | Self::FloatSqrt => true,
+            _ => matches!(self, Self::FloatRound(_) | Self::FloatToFloat(_)),
+        }
     }
 
     /// The constant that may stand for it on these constants. None does for a mathematical

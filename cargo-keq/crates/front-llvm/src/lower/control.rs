@@ -180,8 +180,11 @@ impl<'p> Body<'p> {
         let last = block.terminator();
         let condition = self.condition(last.operands()[0], if_clear)?;
         if self.lowerer.dialect == Dialect::Instrumented && traps_division(if_clear) {
-            self.lowerer.require_constant_divisor(condition)?;
-            return self.go(block, if_set);
+            // A division checks its divisor itself, unless clang has folded it away.
+            return match constant_bits(condition) {
+                Some(0) => Err(Stop::Undefined(Fault::DivisionByZero)),
+                _ => self.go(block, if_set),
+            };
         }
         if self.is_sanitizer_detour(if_set, if_clear) {
             self.straight_line(if_set)?;

@@ -3,7 +3,7 @@
 use keq_ir::{Action, Fault, Op, Operand, Stop};
 
 use super::scopes::marks_lifetime;
-use super::{Lowered, Lowerer, constant_bits, unsupported};
+use super::{Lowered, Lowerer, unsupported};
 use crate::api::Block;
 use crate::{Dialect, Opcode, Value, ValueKind};
 
@@ -77,14 +77,6 @@ impl<'p> Lowerer<'p> {
         unsupported(format!(
             "a constant with undefined behaviour ({fault}) in an arm of `?:`"
         ))
-    }
-
-    /// A division checks its divisor itself, unless clang has folded it away.
-    pub(super) fn require_constant_divisor(&mut self, is_not_zero: Operand) -> Lowered<()> {
-        match constant_bits(is_not_zero) {
-            Some(0) => Err(Stop::Undefined(Fault::DivisionByZero)),
-            _ => Ok(()),
-        }
     }
 
     /// An external function uses each argument but the pieces of a struct, which lack `noundef`.
