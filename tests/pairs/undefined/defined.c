@@ -68,3 +68,13 @@ int keeps_inner(int x) {
     }
     return x;
 }
+
+int skips_shift(int x) {
+    if (x == 1) (void)(x ? "ab"[1] : 1 << "\37"[0]);
+    return x;
+}
+
+int takes_shift(int x) {
+    if (x == 1) (void)(x << 31 ? 2 : 3);
+    return x;
+}

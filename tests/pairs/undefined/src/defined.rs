@@ -28,3 +28,10 @@ pub fn blocks(x: i32) -> i32 {
     assert!(x != 1);
     x
 }
+
+#[keq::equivalent_to("defined.c", "skips_shift")]
+#[keq::equivalent_to("defined.c", "takes_shift")]
+pub fn arms(x: i32) -> i32 {
+    assert!(x != 1);
+    x
+}

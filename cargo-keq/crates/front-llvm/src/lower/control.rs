@@ -6,7 +6,7 @@
 use keq_ir::{BlockId, Fault, Function, Op, Operand, POINTER_BITS, Register, Stop, Terminator};
 use rustc_hash::FxHashMap;
 
-use super::instrumented::{select_ahead, traps_division};
+use super::instrumented::{eager_arms, traps_division};
 use super::scopes::Exits;
 use super::{Lowered, Lowerer, constant_bits, unsupported};
 use crate::api::Block;
@@ -17,6 +17,10 @@ pub(crate) fn function(program: &LlvmProgram, function: Value<'_>) -> Result<Fun
     let lowerer = Lowerer::new(program, function);
     let mut body = Body {
         exits: lowerer.find_exits(function),
+        eager_arms: match lowerer.dialect {
+            Dialect::Instrumented => eager_arms(function),
+            _ => FxHashMap::default(),
+        },
         lowerer,
         predecessors: FxHashMap::default(),
         targets: FxHashMap::default(),
@@ -106,6 +110,7 @@ impl<'p> Lowerer<'p> {
 struct Body<'p> {
     lowerer: Lowerer<'p>,
     exits: Exits<'p>,
+    eager_arms: FxHashMap<Block<'p>, Value<'p>>,
     /// How many edges lead to each block.
     predecessors: FxHashMap<Block<'p>, usize>,
     targets: FxHashMap<Block<'p>, BlockId>,
@@ -197,14 +202,14 @@ impl<'p> Body<'p> {
             }
             return Ok(Some(if_clear));
         }
+        if let Some(&select) = self.eager_arms.get(&block)
+            && constant_bits(condition) != Some(1)
+            && let Some(Stop::Undefined(fault)) = self.immediate_stop(if_clear)
+        {
+            self.lowerer.require_in_arm(condition, select, fault);
+            return self.go(block, if_set);
+        }
         if let Some(bits) = constant_bits(condition) {
-            if bits == 0
-                && self.lowerer.dialect == Dialect::Instrumented
-                && let Some(select) = select_ahead(if_set)
-                && let Some(Stop::Undefined(fault)) = self.immediate_stop(if_clear)
-            {
-                return Err(self.lowerer.stop_in_arm(select, fault));
-            }
             let [taken, other] = if bits == 0 {
                 [if_clear, if_set]
             } else {

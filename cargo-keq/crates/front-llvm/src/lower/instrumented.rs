@@ -1,9 +1,10 @@
 //! What C leaves undefined, and clang's sanitizers do not spell out in a way that can be taken as it is.
 
-use keq_ir::{Action, Fault, Op, Operand, Stop};
+use keq_ir::{Action, Fault, Op, Operand};
+use rustc_hash::FxHashMap;
 
 use super::scopes::marks_lifetime;
-use super::{Lowered, Lowerer, unsupported};
+use super::{Lowered, Lowerer, constant_bits, unsupported};
 use crate::api::Block;
 use crate::{Dialect, Opcode, Value, ValueKind};
 
@@ -18,21 +19,28 @@ pub(super) fn traps_division(block: Block<'_>) -> bool {
     })
 }
 
-/// clang evaluates both arms of `?:` when they are constants, with their sanitizer checks. So a check
-/// that fails on the way to the `select` may be for the arm that is not taken.
-pub(super) fn select_ahead(after_check: Block<'_>) -> Option<Value<'_>> {
-    const MAX_BLOCKS: usize = 1000;
-    let has_effect = |instruction: Value<'_>| match instruction.callee() {
-        Some(callee) => !callee.name().starts_with("llvm."),
-        None => matches!(instruction.opcode(), Some(Opcode::Load | Opcode::Store)),
-    };
-    std::iter::successors(Some(after_check), |block| {
-        block.successors().first().copied()
-    })
-    .take(MAX_BLOCKS)
-    .flat_map(Block::instructions)
-    .take_while(|&instruction| !has_effect(instruction))
-    .find(|instruction| instruction.opcode() == Some(Opcode::Select))
+/// clang evaluates both arms of `?:` when it knows their values, with their sanitizer checks, so one
+/// that fails may be for the arm that is not taken. This gives the `select` for each block that
+/// ends between it and its condition.
+pub(super) fn eager_arms(function: Value<'_>) -> FxHashMap<Block<'_>, Value<'_>> {
+    let (blocks, mut arms) = (Vec::from_iter(function.blocks()), FxHashMap::default());
+    for (end, block) in blocks.iter().enumerate() {
+        for select in block
+            .instructions()
+            .filter(|one| one.opcode() == Some(Opcode::Select))
+        {
+            let test = select.operands()[0];
+            let start = blocks[..=end]
+                .iter()
+                .rposition(|it| it.instructions().any(|one| one == test));
+            arms.extend(
+                blocks[start.unwrap_or(end)..end]
+                    .iter()
+                    .map(|&it| (it, select)),
+            );
+        }
+    }
+    arms
 }
 
 /// Whether it is a variable that is only read, and assigned truth values.
@@ -57,15 +65,16 @@ fn is_in_global(mut address: Value<'_>) -> bool {
 }
 
 impl<'p> Lowerer<'p> {
-    /// How the path ends after a failed check in an arm of the `select`. An arm that holds what a bad
-    /// shift gives, beside one of zero, is the one at fault. The other stays in doubt.
-    pub(super) fn stop_in_arm(&mut self, select: Value<'p>, fault: Fault) -> Stop {
+    /// A check in an arm of the `select`. If it always fails, an arm that holds what a bad shift
+    /// gives, beside one of zero, is the one at fault. All else stays in doubt.
+    pub(super) fn require_in_arm(&mut self, holds: Operand, select: Value<'p>, fault: Fault) {
         let is_bad_shift = |arm: Value<'p>| {
             let sign = arm.ty().width().map(|width| 1 << (width - 1));
             arm.is_poison() || arm.as_integer().is_some_and(|bits| Some(bits) == sign)
         };
         let is_zero = |arm: Value<'p>| arm.as_integer() == Some(0);
         if let (Fault::Shift, &[test, if_set, if_clear]) = (fault, &select.operands()[..])
+            && constant_bits(holds) == Some(0)
             && let Some(&[test]) = self.values.get(&test).map(Vec::as_slice)
         {
             if is_bad_shift(if_set) && is_zero(if_clear) {
@@ -74,9 +83,8 @@ impl<'p> Lowerer<'p> {
                 self.require(test, fault);
             }
         }
-        unsupported(format!(
-            "a constant with undefined behaviour ({fault}) in an arm of `?:`"
-        ))
+        let what = format!("a constant with undefined behaviour ({fault}) in an arm of `?:`");
+        self.out.require(holds, unsupported(what));
     }
 
     /// An external function uses each argument but the pieces of a struct, which lack `noundef`.
