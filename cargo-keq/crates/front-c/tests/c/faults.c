@@ -17,6 +17,7 @@ struct padded { char tag; int value; };
 _Noreturn void halt(void);
 void send_int(int), send_padded(struct padded);
 extern int unsized[];
+extern struct { int count, items[]; } flexible;
 static jmp_buf place;
 static int partial(long x) { if (x) return 1; }
 static int *escaped(void) { int local = 1; return &local; }
@@ -103,6 +104,7 @@ long threads(long x) { return x ? pthread_self() : 0; } // 0 1 Unsupported("a ca
 long formatting(long x) { return x ? snprintf(NULL, 0, "%ld", x) : 0; } // 0 1 Unsupported("a call to `snprintf`
 long labels(long x) { if (x) { void *to = &&end; goto *to; } end: return 0; } // 0 1 Unsupported("the address of a label
 long unknown_size(long x) { return x ? unsized[1] : 0; } // 0 1 Unsupported("`unsized`, whose size
+long unknown_tail(long x) { return x ? flexible.items[1] : 0; } // 0 1 Unsupported("`flexible`, whose size
 long ties(long x) { long a[] = {x, 1}; qsort(a, 2, 8, by_tens); return 0; } // 10 2 Unsupported("`qsort` of different
 long effects(long x) { if (x) qsort(&x, 1, 8, counting); return 0; } // 0 1 Unsupported("`qsort` with a comparator
 long magnitude(long x) { char s[] = {x, 0}; return order(s) > 0 && strcmp(s, "m") == 1; } // 97 110 Unsupported(

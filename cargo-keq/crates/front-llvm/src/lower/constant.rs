@@ -3,11 +3,19 @@
 use keq_ir::{Bytes, Global, Mutability, Operand, Pointer, Stop, Symbol};
 
 use super::{Lowered, Lowerer, unsupported};
-use crate::api::Shape;
+use crate::api::{Shape, Type};
 use crate::program::without_aliases;
 use crate::{Dialect, Linkage, LlvmProgram, Value, ValueKind};
 
 const MAX_GLOBAL_BYTES: u64 = 1 << 26;
+
+/// Whether a definition may be larger than this type. Padding can follow such an array.
+fn has_flexible_array(ty: Type<'_>) -> bool {
+    match ty.shape() {
+        Shape::Struct(fields) => fields.into_iter().any(has_flexible_array),
+        shape => matches!(shape, Shape::Array(_, 0)),
+    }
+}
 
 /// Lowers a variable, which may be only declared.
 pub(crate) fn global(
@@ -32,7 +40,9 @@ pub(crate) fn global(
             Stop::Unsupported(what) => format!("{what} in the initialiser of `{name}`"),
             _ => format!("the initialiser of `{name}`"),
         })?,
-        None if size == 0 => return Err(format!("`{name}`, whose size is not known")),
+        None if size == 0 || has_flexible_array(ty) => {
+            return Err(format!("`{name}`, whose size is not known"));
+        }
         None => {}
     }
     Ok(Global {
