@@ -31,6 +31,8 @@ pub struct Node {
     /// An enumerator's value, a variant's tag, or a subrange's count; sign-extended where the form
     /// is signed.
     pub value: Option<u128>,
+    /// A variant's tag if its type is signed. The form does not say so, and is as short as can be.
+    pub signed_tag: Option<i64>,
     pub encoding: Option<DwAte>,
     /// Of a function.
     pub span: Option<Span>,
@@ -189,6 +191,7 @@ fn node<'a>(
         align: number(gimli::DW_AT_alignment),
         offset: number(gimli::DW_AT_data_member_location).unwrap_or(0),
         value: value.map(constant).transpose()?,
+        signed_tag: (entry.attr(gimli::DW_AT_discr_value)).and_then(gimli::Attribute::sdata_value),
         encoding: match entry.attr_value(gimli::DW_AT_encoding) {
             Some(AttributeValue::Encoding(encoding)) => Some(encoding),
             _ => None,

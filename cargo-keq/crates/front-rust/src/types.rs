@@ -188,7 +188,7 @@ impl<'a> Types<'a> {
     }
 
     fn enumeration(&self, node: &Node) -> Result<TypeKind, String> {
-        let signed = self.inner(node)?.encoding == Some(gimli::DW_ATE_signed);
+        let signed = is_signed(self.inner(node)?);
         let width = bits(self.layout(node)?.0);
         let mut values = Vec::new();
         for enumerator in self.info.children(node, gimli::DW_TAG_enumerator) {
@@ -205,9 +205,12 @@ impl<'a> Types<'a> {
 
     fn variants(&mut self, part: &'a Node) -> Result<TypeKind, String> {
         let tag = self.info.children(part, gimli::DW_TAG_member).next();
-        let (tag_offset, tag_size) = match tag {
-            Some(tag) => (tag.offset, self.layout(self.inner(tag)?)?.0),
-            None => (0, 0),
+        let (tag_offset, tag_size, signed) = match tag {
+            Some(tag) => {
+                let ty = self.inner(tag)?;
+                (tag.offset, self.layout(ty)?.0, is_signed(ty))
+            }
+            None => (0, 0, false),
         };
         let mut variants = Vec::new();
         for variant in self.info.children(part, gimli::DW_TAG_variant) {
@@ -215,9 +218,13 @@ impl<'a> Types<'a> {
             let member = member.ok_or_else(|| unknown(part))?;
             let fields = self.fields(self.inner(member)?)?;
             if !fields.iter().any(|field| is_uninhabited(&field.ty)) {
+                let tag = match variant.signed_tag {
+                    Some(tag) if signed => Some(i128::from(tag).cast_unsigned()),
+                    _ => variant.value,
+                };
                 variants.push(Variant {
                     name: member.name.clone(),
-                    tag: variant.value.map(|tag| tag & keq_ir::mask(bits(tag_size))),
+                    tag: tag.map(|tag| tag & keq_ir::mask(bits(tag_size))),
                     fields,
                 });
             }
@@ -340,6 +347,10 @@ fn scalar(node: &Node) -> Result<TypeKind, String> {
         (Some(gimli::DW_ATE_float), _) => opaque("a float of neither 32 nor 64 bits"),
         _ => return Err(unknown(node)),
     })
+}
+
+fn is_signed(ty: &Node) -> bool {
+    ty.encoding == Some(gimli::DW_ATE_signed)
 }
 
 fn is_uninhabited(ty: &Type) -> bool {

@@ -213,3 +213,33 @@ pub mod calls {
 pub fn wipe(cells: &mut [u32; 5000]) {
     unsafe { core::ptr::write_bytes(cells.as_mut_ptr(), 0, 5000) }
 }
+
+/// Debug information gives a tag in as few bytes as it needs.
+pub mod tags {
+    #[repr(i32)]
+    pub enum Reading {
+        Below(u8) = -1,
+        Above(u8) = 200,
+    }
+
+    pub fn amount(reading: Reading) -> u8 {
+        let (Reading::Below(amount) | Reading::Above(amount)) = reading;
+        amount
+    }
+
+    #[keq::equivalent_to(amount)]
+    pub fn amount_by_cases(reading: Reading) -> u8 {
+        match reading {
+            Reading::Below(amount) => amount,
+            Reading::Above(amount) => amount,
+        }
+    }
+
+    #[keq::equivalent_to(amount)]
+    pub fn inverted_below(reading: Reading) -> u8 {
+        match reading {
+            Reading::Below(amount) => !amount,
+            Reading::Above(amount) => amount,
+        }
+    }
+}
