@@ -1,6 +1,6 @@
 //! What the MIR route must follow by itself, where falling back would hide that it cannot.
 
-use crate::support::{Package, text};
+use crate::support::{Package, manifest, text};
 use crate::verdicts::compare;
 
 const MIR: &[&str] = &["--frontend", "mir"];
@@ -108,4 +108,58 @@ pub fn constant(_: i32) -> i32 {
         let labelled = Vec::from_iter(labels.filter_map(|it| Some(it[0].split_once("| ")?.1)));
         assert_eq!(labelled, ["        return 7;", constant], "{route}");
     }
+}
+
+/// Each near miss would be proven if its declaration's name were taken at face value.
+#[test]
+fn a_declaration_leads_to_its_symbol() {
+    let library = r#"
+        unsafe extern "C" {
+            safe fn sign(x: i32) -> i32;
+            safe fn exported(x: i32) -> i32;
+            #[link_name = "floor"]
+            safe fn ceil(x: f64) -> f64;
+        }
+
+        #[keq::equivalent_to("legacy.c", "sign")]
+        pub fn plain(x: i32) -> i32 { sign(x) }
+
+        #[keq::equivalent_to("legacy.c", "sign")]
+        pub fn ported(x: i32) -> i32 { exported(x) }
+
+        #[keq::equivalent_to("legacy.c", "sign")]
+        pub fn not_the_wrapper(x: i32) -> i32 { inner::ffi::wrapped(x) }
+        pub fn wrapper(x: i32) -> i32 { inner::wrapped(x) }
+
+        #[keq::equivalent_to("legacy.c")]
+        pub fn up(x: f64) -> f64 { ceil(x) }
+    "#;
+    let dependency = r#"
+        #[unsafe(no_mangle)]
+        pub extern "C" fn exported(x: i32) -> i32 { x.min(1) }
+        pub mod ffi { unsafe extern "C" { pub safe fn wrapped(x: i32) -> i32; } }
+        pub fn wrapped(x: i32) -> i32 { x.signum() }
+    "#;
+    let reference = "
+        #include <math.h>
+        int sign(int x) { return (x > 0) - (x < 0); }
+        int exported(int x) { return sign(x); }
+        int wrapped(int x) { return x; }
+        double up(double x) { return ceil(x); }
+    ";
+    let package = Package::with_manifest("declared", "inner.path = 'inner'\n", library);
+    package.write("legacy.c", reference);
+    package.write("inner/Cargo.toml", manifest("inner", ""));
+    package.write("inner/src/lib.rs", dependency);
+    let refused = "inconclusive";
+    assert_eq!(
+        verdicts(&package),
+        ["equivalent", refused, refused, refused]
+    );
+    package.json(&[]).finds(&[
+        "plain: equivalent",
+        "ported: not-equivalent result",
+        "not_the_wrapper: not-equivalent result",
+        "up: not-equivalent result",
+    ]);
 }

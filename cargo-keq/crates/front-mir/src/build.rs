@@ -88,5 +88,14 @@ impl Crate {
     }
 }
 
-/// Makes sure that a dependency's [`Crate::mir`] exists, or says why it cannot.
-pub type EmitMir = Box<dyn Fn(&Crate) -> Result<(), String>>;
+/// What the front end needs to be true before it goes on.
+pub enum Requirement<'a> {
+    /// This dependency's [`Crate::mir`] exists.
+    Mir(&'a Crate),
+    /// No crate gives a declaration of this name a `#[link_name]`, and no dependency exports a
+    /// function under it. MIR shows neither.
+    PlainImport(&'a str),
+}
+
+/// Makes sure of a [`Requirement`], or says why it cannot.
+pub type Ensure = Box<dyn Fn(Requirement) -> Result<(), String>>;

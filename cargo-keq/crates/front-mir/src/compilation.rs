@@ -14,11 +14,11 @@ use crate::layout::Layout;
 use crate::syntax::body::AllocationId;
 use crate::syntax::index::Index;
 use crate::syntax::ty::{CrateId, Ty};
-use crate::{Build, Crate, EmitMir, Result, refuse, unsupported};
+use crate::{Build, Crate, Ensure, Requirement, Result, refuse, unsupported};
 
 pub struct Compilation {
     build: Build,
-    emit: EmitMir,
+    ensure: Ensure,
     indexes: Vec<OnceCell<Result<Index>>>,
     debug: OnceCell<Result<DebugInfo>>,
     sizes: OnceCell<Result<Sizes>>,
@@ -40,13 +40,13 @@ fn cached<T>(cell: &OnceCell<Result<T>>, read: impl FnOnce() -> Result<T>) -> Re
 }
 
 impl Compilation {
-    pub fn new(build: Build, emit: EmitMir) -> Self {
+    pub fn new(build: Build, ensure: Ensure) -> Self {
         Self {
             indexes: (0..=build.dependencies.len())
                 .map(|_| OnceCell::new())
                 .collect(),
             build,
-            emit,
+            ensure,
             debug: OnceCell::new(),
             sizes: OnceCell::new(),
             layouts: RefCell::default(),
@@ -78,10 +78,16 @@ impl Compilation {
         cached(&self.indexes[id.0], || {
             let files = self.get(id);
             if id != CrateId::ROOT {
-                (self.emit)(files).map_err(|cause| unreadable(&files.mir, cause))?;
+                (self.ensure)(Requirement::Mir(files))
+                    .map_err(|cause| unreadable(&files.mir, cause))?;
             }
             Ok(Index::new(read_text(&files.mir)?))
         })
+    }
+
+    pub fn check_is_plain_import(&self, name: &str) -> Result<()> {
+        (self.ensure)(Requirement::PlainImport(name))
+            .map_err(|cause| unsupported(format_args!("a call of `{name}` ({cause})")))
     }
 
     pub fn debug(&self) -> Result<&DebugInfo> {

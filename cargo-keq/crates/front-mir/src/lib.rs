@@ -20,7 +20,7 @@ mod syntax;
 
 use std::fmt::Display;
 
-pub use build::{Build, Crate, EmitMir, FLAGS, ROOT_FLAGS};
+pub use build::{Build, Crate, Ensure, FLAGS, ROOT_FLAGS, Requirement};
 use keq_ir::Unsupported;
 pub use program::MirProgram;
 

@@ -13,7 +13,7 @@ use crate::debug::info::TypeId;
 use crate::globals::GlobalKey;
 use crate::items::Instance;
 use crate::syntax::ty::{CrateId, Path, Segment, Signature, Ty};
-use crate::{Build, EmitMir, Result, lower, refuse, unsupported};
+use crate::{Build, Ensure, Result, lower, refuse, unsupported};
 
 /// A crate and its dependencies, lowered as paths reach them.
 pub struct MirProgram {
@@ -61,9 +61,9 @@ impl<K: Clone + Eq + Hash, V> Table<K, V> {
 }
 
 impl MirProgram {
-    /// Indexes the root's MIR. `emit` is called for each dependency whose MIR is needed.
-    pub fn open(build: Build, emit: EmitMir) -> Result<Self> {
-        let compilation = Compilation::new(build, emit);
+    /// Indexes the root's MIR.
+    pub fn open(build: Build, ensure: Ensure) -> Result<Self> {
+        let compilation = Compilation::new(build, ensure);
         compilation.index(CrateId::ROOT)?;
         Ok(Self {
             compilation,

@@ -1,10 +1,12 @@
 //! The route through MIR.
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use keq_front_mir::MirProgram;
+use keq_front_mir::{MirProgram, Requirement};
 use keq_ir::{Action, Definition, Operand, Program};
+use rustc_hash::FxHashMap;
 
 use crate::compile::{self, Compilation, Flavour};
 use crate::krate::Unit;
@@ -31,12 +33,39 @@ pub fn open<Guard>(
             .map(|unit| mir_crate(unit, mir_file(compilation, unit)))
             .collect(),
     };
-    let krate = compilation.krate.clone();
-    let emit = move |wanted: &keq_front_mir::Crate| {
-        let _guard = compiling();
-        emit_mir(&krate, &wanted.mir).map_err(|error| error.to_string())
+    let (krate, chosen) = (compilation.krate.clone(), OnceCell::new());
+    let ensure = move |requirement: Requirement| match requirement {
+        Requirement::Mir(wanted) => {
+            let _guard = compiling();
+            emit_mir(&krate, &wanted.mir).map_err(|error| error.to_string())
+        }
+        Requirement::PlainImport(name) => {
+            let chosen = chosen.get_or_init(|| {
+                let _guard = compiling();
+                chosen_symbols(&krate).map_err(|error| error.to_string())
+            });
+            chosen.as_ref()?.get(name).cloned().map_or(Ok(()), Err)
+        }
     };
-    MirProgram::open(build, Box::new(emit)).map_err(|cause| Error::Route(cause.to_string()))
+    MirProgram::open(build, Box::new(ensure)).map_err(|cause| Error::Route(cause.to_string()))
+}
+
+/// The names that are no [`Requirement::PlainImport`], each with the reason.
+fn chosen_symbols(krate: &Crate) -> Result<FxHashMap<String, String>, Error> {
+    let (graph, mut reasons) = (krate.graph()?, FxHashMap::default());
+    for unit in &graph.units {
+        let (survey, owner) = (unit.survey(&krate.directory)?, unit.invocation.crate_name());
+        for name in survey.renamed {
+            reasons.insert(name, format!("`{owner}` gives it a `#[link_name]`"));
+        }
+        // The root's object file has its own.
+        if unit.id != krate.id() {
+            for name in survey.exported {
+                reasons.insert(name, format!("`{owner}` exports it"));
+            }
+        }
+    }
+    Ok(reasons)
 }
 
 /// Asks for the functions nearest to `entry`, and so for the MIR of the crates that define them.

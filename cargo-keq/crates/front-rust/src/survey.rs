@@ -1,5 +1,6 @@
 //! Reads a crate after macro expansion, for what neither a macro nor debug information can see:
-//! where each annotated function stands, and which structs are `#[repr(C)]`.
+//! where each annotated function stands, which structs are `#[repr(C)]`, and which functions choose
+//! their symbols.
 //!
 //! Expanded code may hold syntax that no parser library knows, so this reads only the tokens that
 //! introduce items.
@@ -20,6 +21,10 @@ pub struct Survey {
     pub structs: Vec<Struct>,
     pub functions: Vec<Body>,
     pub has_static_mut: bool,
+    /// The declarations whose `#[link_name]` is not their own name.
+    pub renamed: Vec<String>,
+    /// The symbols of the functions with `#[no_mangle]` or `#[export_name]`.
+    pub exported: Vec<String>,
 }
 
 /// A function with a body.
@@ -98,7 +103,9 @@ impl Survey {
                 TokenTree::Punct(_) if is_punct(Some(token), '!') && is_punct(last, '#') => {}
                 TokenTree::Ident(name) if is_word(last, "fn") => {
                     self.add_uses(&unraw(name), &attributes, scope)?;
-                    attributes.clear();
+                    for attribute in attributes.drain(..) {
+                        self.add_symbol(&unraw(name), attribute);
+                    }
                     header.push(token);
                 }
                 TokenTree::Ident(name) if is_word(last, "struct") => {
@@ -146,9 +153,22 @@ impl Survey {
         Ok(())
     }
 
+    fn add_symbol(&mut self, function: &str, attribute: &Group) {
+        let Some((name, text)) = name_and_text(attribute) else {
+            return;
+        };
+        match name.as_str() {
+            "link_name" if text.as_deref() != Some(function) => self.renamed.push(function.into()),
+            "no_mangle" => self.exported.push(function.into()),
+            "export_name" => self.exported.extend(text),
+            _ => {}
+        }
+    }
+
     fn add_uses(&mut self, name: &str, attributes: &[&Group], scope: &Scope) -> Result<(), String> {
         let mut uses = Vec::new();
-        let texts = attributes.iter().filter_map(|group| doc_text(group));
+        let texts = attributes.iter().filter_map(|group| name_and_text(group));
+        let texts = texts.filter_map(|(name, text)| text.filter(|_| name == "doc"));
         for record in texts.filter_map(|text| Record::read(&text)) {
             let record = record?;
             let placement = if record.function == name {
@@ -304,11 +324,17 @@ impl VisitMut for OutsideImpl<'_> {
     }
 }
 
-fn doc_text(attribute: &Group) -> Option<String> {
+/// The parts of `name = "text"`, which may be inside `unsafe(…)`.
+fn name_and_text(attribute: &Group) -> Option<(String, Option<String>)> {
     let mut tokens = attribute.stream().into_iter();
-    is_word(tokens.next().as_ref(), "doc").then_some(())?;
-    let literal: syn::LitStr = syn::parse2(tokens.skip(1).collect()).ok()?;
-    Some(literal.value())
+    let name = tokens.next()?.to_string();
+    match tokens.next() {
+        Some(TokenTree::Group(inner)) if name == "unsafe" => name_and_text(&inner),
+        _ => {
+            let literal = syn::parse2::<syn::LitStr>(tokens.collect());
+            Some((name, literal.ok().map(|it| it.value())))
+        }
+    }
 }
 
 fn is_repr_c(attribute: &Group) -> bool {

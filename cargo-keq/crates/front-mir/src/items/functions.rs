@@ -6,7 +6,7 @@
 
 use std::rc::Rc;
 
-use super::{Instance, only, viewer};
+use super::{Instance, only, shared, viewer};
 use crate::compilation::Compilation;
 use crate::debug::info::DebugFunction;
 use crate::names::closest;
@@ -41,6 +41,10 @@ impl Compilation {
             (symbol, distance)
         });
         let mut symbols: Vec<_> = symbols.filter(|(_, distance)| distance.is_some()).collect();
+        // The path of a declaration in an `extern` block looks just like a re-export.
+        let may_be_declared = symbols.iter().all(|&(_, distance)| distance != Some(0))
+            && (signature.is_some_and(|it| it.is_foreign)
+                || self.debug()?.undefined_symbols.contains(path.name()));
         // A module with the name of a crate does not keep that crate from re-exporting the name.
         if !found.iter().any(|instance| instance.home == viewer(path)) {
             let closest = closest(symbols.into_iter()).into_iter();
@@ -64,7 +68,8 @@ impl Compilation {
             });
         }
         match only(definitions, path)? {
-            Some(None) if !found.is_empty() => only(vec![None, None], path).map(Option::flatten),
+            Some(None) if !found.is_empty() => shared(path),
+            Some(Some(_)) if may_be_declared => shared(path),
             Some(definition) => Ok(definition),
             // Only constants call it, or it has a symbol of the user's choice.
             None => only(found, path),

@@ -35,9 +35,13 @@ impl Instance {
     }
 }
 
+fn shared<T>(path: &Path) -> Result<T> {
+    refuse(format_args!("`{path}`, a name that several items share"))
+}
+
 fn only<T>(mut found: Vec<T>, path: &Path) -> Result<Option<T>> {
     if found.len() > 1 {
-        return refuse(format_args!("`{path}`, a name that several items share"));
+        return shared(path);
     }
     Ok(found.pop())
 }

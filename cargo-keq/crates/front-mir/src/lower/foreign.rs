@@ -4,35 +4,11 @@ use keq_ir::{Action, Fault, FunctionBuilder, Op, Operand, POINTER_BITS, Stop};
 
 use super::Lowering;
 use super::arithmetic::is_zero;
-use super::intrinsics::INEXACT;
 use super::value::{Typed, Value};
 use crate::layout::Shape;
 use crate::program::Callable;
-use crate::syntax::ty::{CrateId, Ty};
+use crate::syntax::ty::Ty;
 use crate::{Result, refuse};
-
-/// The exact functions of floats that the compiler may call.
-const EXACT: &[&str] = &[
-    "ceil",
-    "floor",
-    "fma",
-    "fmax",
-    "fmin",
-    "rint",
-    "round",
-    "roundeven",
-    "trunc",
-];
-
-/// Whether compiled code may refer to `symbol` although no source declares it.
-fn is_implicit(symbol: &str) -> bool {
-    let is_math = |name: &str| INEXACT.contains(&name) || EXACT.contains(&name);
-    ["_", "rust_", "mem", "bcmp"]
-        .iter()
-        .any(|start| symbol.starts_with(start))
-        || is_math(symbol)
-        || symbol.strip_suffix('f').is_some_and(is_math)
-}
 
 /// Ends the heap object at `pointer`, which must have this size and alignment.
 pub fn deallocate(code: &mut FunctionBuilder, pointer: Operand, size: Operand, align: Operand) {
@@ -111,7 +87,7 @@ impl Lowering<'_> {
     ) -> Result<Value> {
         let compilation = &self.program.compilation;
         let debug = compilation.debug()?;
-        self.check_no_declaration_is_renamed()?;
+        compilation.check_is_plain_import(name)?;
         if debug.defined_symbols.contains(name) {
             let symbol = debug.function_with_symbol(name);
             let definition = symbol
@@ -141,24 +117,6 @@ impl Lowering<'_> {
         let value = self.emit_call(Operand::Function(id), arguments, result)?;
         self.require_valid(&value, &*self.layout(result)?);
         Ok(value)
-    }
-
-    /// MIR does not show `#[link_name]`, but the symbol then appears under no declaration's name.
-    fn check_no_declaration_is_renamed(&self) -> Result<()> {
-        let compilation = &self.program.compilation;
-        let indexes = [
-            compilation.index(CrateId::ROOT)?,
-            compilation.index(self.instance.home)?,
-        ];
-        let mut symbols = compilation.debug()?.undefined_symbols.iter();
-        match symbols.find(|symbol| {
-            !is_implicit(symbol) && !indexes.iter().any(|index| index.mentions(symbol))
-        }) {
-            Some(symbol) => refuse(format_args!(
-                "a declaration with `#[link_name = \"{symbol}\"]`"
-            )),
-            None => Ok(()),
-        }
     }
 
     /// How a struct is split into registers depends on the target.

@@ -10,7 +10,7 @@ use crate::syntax::ty::{Int, Ty};
 use crate::{Result, refuse};
 
 /// The C library's functions of floats that are not exact, by their names for `double`.
-pub const INEXACT: &[&str] = &[
+const INEXACT: &[&str] = &[
     "acos", "acosh", "asin", "asinh", "atan", "atan2", "atanh", "cbrt", "cos", "cosh", "exp",
     "exp2", "expm1", "fmod", "hypot", "log", "log10", "log1p", "log2", "pow", "sin", "sinh", "tan",
     "tanh",

@@ -113,10 +113,6 @@ impl Index {
             .filter(|&(_, &start)| is_static(start));
         statics.map(|(&id, _)| id).collect()
     }
-
-    pub fn mentions(&self, text: &str) -> bool {
-        self.text.contains(text)
-    }
 }
 
 fn allocation_id(line: &str) -> Option<AllocationId> {
