@@ -95,12 +95,18 @@ impl Compilation {
         Ok(items.map(|&item| Instance::plain(home, item)).collect())
     }
 
+    /// Whether a path that begins like the standard library's may lead into a module or a crate of
+    /// that name, such as a user's `core`.
+    pub fn may_be_users(&self, path: &Path) -> Result<bool> {
+        let is_in_module = |_, name: &str| name.split("::").next() == Some(path.first());
+        Ok(!self
+            .items(viewer(path), path.name(), is_in_module)?
+            .is_empty()
+            || !self.defined_at(path, |_| true)?.is_empty())
+    }
+
     /// The items that are defined at just this path, in its own crate or in the one that it names.
-    pub fn defined_at(
-        &self,
-        path: &Path,
-        wanted: impl Fn(ItemKind) -> bool,
-    ) -> Result<Vec<Instance>> {
+    fn defined_at(&self, path: &Path, wanted: impl Fn(ItemKind) -> bool) -> Result<Vec<Instance>> {
         let names = path.names();
         let named = |home, names: &str| {
             self.items(home, path.name(), |kind, name| {

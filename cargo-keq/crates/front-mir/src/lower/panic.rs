@@ -77,8 +77,7 @@ impl Lowering<'_> {
     /// The callee's path within the standard library, if it is surely there.
     pub(super) fn standard_name(&self, path: &Path) -> Option<String> {
         let name = path.in_standard_library()?;
-        let own = self.program.compilation.defined_at(path, |_| true);
-        own.is_ok_and(|items| items.is_empty()).then_some(name)
+        matches!(self.program.compilation.may_be_users(path), Ok(false)).then_some(name)
     }
 
     pub(super) fn panic_ahead(&self, start: usize) -> Option<PanicAhead> {
