@@ -1,6 +1,7 @@
 //! Whose code a statement is, after inlining.
 
 use keq_ir::Span;
+use rustc_hash::FxHashSet;
 
 use crate::syntax::body::{Body, Local};
 use crate::syntax::ty::is_standard_crate;
@@ -30,6 +31,8 @@ pub struct Sites<'a> {
     frames: Vec<Option<usize>>,
     /// For each scope of an inlined call: whether the callee is trusted.
     trusted: Vec<bool>,
+    /// The scopes of the inlined calls whose callee is the user's.
+    users_frames: FxHashSet<usize>,
 }
 
 /// The standard library's sources lie in `rust-src`, or under a name that the compiler's build gave
@@ -76,15 +79,25 @@ impl<'a> Sites<'a> {
             let mut ancestors = std::iter::successors(Some(scope), |&at| body.scopes[at].parent);
             ancestors.find(|&at| body.scopes[at].inlined.is_some())
         };
+        let frames = Vec::from_iter((0..body.scopes.len()).map(frame));
         let trusted = body
             .scopes
             .iter()
             .map(|scope| (scope.inlined.as_ref()).is_some_and(|(name, _)| is_known_safe(name)));
+        let places = body.blocks.iter().flat_map(|block| {
+            let statements = block.statements.iter().map(|it| (it.scope, &it.span));
+            statements.chain([(block.terminator.scope, &block.terminator.span)])
+        });
+        let users_frames = places
+            .filter(|(_, span)| span.as_ref().is_some_and(|span| !is_standard_file(span)))
+            .filter_map(|(scope, _)| *frames.get(scope)?)
+            .collect();
         let last_name = name.rsplit("::").next().unwrap_or_default();
         Self {
             body,
             is_generated: last_name.starts_with(ENTRY_PREFIX),
-            frames: (0..body.scopes.len()).map(frame).collect(),
+            frames,
+            users_frames,
             trusted: trusted.collect(),
         }
     }
@@ -101,11 +114,14 @@ impl<'a> Sites<'a> {
             is_library: span.is_some_and(is_standard_file),
             ..Site::default()
         };
+        // What the user's code gets from a library's macro lies in the library's files too.
+        let mut is_macro = false;
         // The call that counts is the one that the user wrote.
         while place.is_some_and(is_standard_file) {
             let Some(inner) = frame else { return site };
             let scope = &self.body.scopes[inner];
-            site.is_trusted = self.trusted[inner];
+            is_macro |= self.users_frames.contains(&inner);
+            site.is_trusted = self.trusted[inner] && !is_macro;
             place = scope.inlined.as_ref().and_then(|(_, call)| call.as_ref());
             frame = scope.parent.and_then(|parent| self.frame(parent));
         }
