@@ -26,6 +26,8 @@ pub struct Found {
     /// The second word of a pointer to it.
     metadata: Option<Operand>,
     pub access: Access,
+    /// Where the last pointer on the way to it points.
+    origin: Option<Address>,
 }
 
 fn element_type(ty: &Ty) -> Result<&Ty> {
@@ -66,8 +68,8 @@ impl Lowering<'_> {
         Ok(ty)
     }
 
-    /// With `in_bounds`, each step behind a raw pointer must stay within the object.
-    pub(super) fn find(&mut self, place: &Place, in_bounds: bool) -> Result<Found> {
+    /// A place that is not borrowed is accessed, and that checks its bounds.
+    pub(super) fn find(&mut self, place: &Place, is_borrowed: bool) -> Result<Found> {
         let value = match self.storage(place.local)? {
             Storage::Value(value, _) => value,
             Storage::Register(register) => Value::scalar(register.into()),
@@ -79,12 +81,14 @@ impl Lowering<'_> {
             value,
             metadata: None,
             access: Access::Local,
+            origin: None,
         };
         let mut variant = None;
         for projection in &place.projections {
             let ty = projected_type(&found.ty, projection)?;
-            let (position, in_bounds) = match projection {
+            let position = match projection {
                 Projection::Deref => {
+                    self.check_origin_is_aligned(&found);
                     found = self.dereference(found)?;
                     continue;
                 }
@@ -96,7 +100,7 @@ impl Lowering<'_> {
                     self.field(&mut found, variant.take(), *index, ty)?;
                     continue;
                 }
-                _ => (self.position(&mut found, projection)?, in_bounds),
+                _ => self.position(&mut found, projection)?,
             };
             let stride = self.layout(element_type(&found.ty)?)?.size;
             match (position, &found.value) {
@@ -105,12 +109,12 @@ impl Lowering<'_> {
                 }
                 (_, Value::Parts(_)) => {
                     self.need(place.local, Need::Memory);
-                    return self.find(place, in_bounds);
+                    return self.find(place, is_borrowed);
                 }
                 (_, &Value::Memory(address)) => {
                     let start = self.pointer_to(address);
                     let bytes = self.scaled(position, stride);
-                    let is_checked = in_bounds && self.is_unchecked(&found);
+                    let is_checked = is_borrowed && self.is_unchecked(&found);
                     let base = self.code.offset(start, bytes, is_checked);
                     found.value =
                         Value::Memory(Address::new(base, align_at(address.alignment(), stride)));
@@ -118,7 +122,20 @@ impl Lowering<'_> {
                 }
             }
         }
+        if !is_borrowed {
+            self.check_origin_is_aligned(&found);
+        }
         Ok(found)
+    }
+
+    /// To access even a byte of a struct, the pointer must be aligned for all of it.
+    fn check_origin_is_aligned(&mut self, found: &Found) {
+        if let (Some(origin), Value::Memory(address)) = (found.origin, &found.value)
+            && address.alignment() < origin.align
+            && self.is_unchecked(found)
+        {
+            self.require_accessible(origin, word(0));
+        }
     }
 
     /// Whether the place lies behind a raw pointer that nobody vouches for.
@@ -174,6 +191,7 @@ impl Lowering<'_> {
             } else {
                 Access::Reference
             },
+            origin: Some(Address::new(base, align)),
         })
     }
 
@@ -273,6 +291,7 @@ impl Lowering<'_> {
             value: pointer.value.clone(),
             metadata: None,
             access: Access::Local,
+            origin: None,
         })
     }
 
