@@ -116,6 +116,12 @@ impl DebugType {
         path.starts_with("core::") && path.rsplit("::").next() == Some(name)
     }
 
+    /// Whether rustc has left out its members, as for a type that holds another instance of itself.
+    pub fn is_hollow(&self) -> bool {
+        matches!(&self.kind, Kind::Struct(members) | Kind::Union(members) if members.is_empty())
+            && self.size > 0
+    }
+
     /// The fields of a struct or union.
     pub fn members(&self) -> &[Member] {
         match &self.kind {

@@ -276,10 +276,7 @@ impl Compilation {
                 return Layout::array(self.debug_layout(*element)?, *count);
             }
             Kind::Function => return refuse("a function as a value"),
-            // rustc leaves out the members of a type that holds another instance of itself.
-            Kind::Struct(members) | Kind::Union(members) if members.is_empty() && ty.size > 0 => {
-                Shape::Outline(Vec::new())
-            }
+            _ if ty.is_hollow() => Shape::Outline(Vec::new()),
             Kind::Struct(members) => Shape::Struct(self.restricted(ty, self.fields(members)?)),
             Kind::Union(members) => Shape::Union(self.fields(members)?),
             Kind::Enum { tag, variants } => self.enumeration(tag.as_ref(), variants)?,

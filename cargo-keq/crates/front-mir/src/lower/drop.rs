@@ -100,6 +100,7 @@ impl Compilation {
             }
             _ if !ty.name.starts_with('(') && !self.destructors(ty)?.is_empty() => true,
             Kind::Union(_) => false,
+            _ if ty.is_hollow() => return refuse(format_args!("dropping a `{}`", ty.name)),
             Kind::Struct(members) => any(members)?,
             Kind::Enum { variants, .. } => variants.iter().try_fold(false, |found, variant| {
                 Ok(found || any(debug.variant_members(variant)?)?)
