@@ -163,3 +163,21 @@ fn a_declaration_leads_to_its_symbol() {
         "up: not-equivalent result",
     ]);
 }
+
+#[test]
+fn a_binary_s_table_does_not_fix_its_library_s_variable() {
+    let library = "
+        pub static mut STEP: i32 = 1;
+        #[inline(never)]
+        pub fn step() -> i32 { unsafe { STEP } }
+    ";
+    let binary = r#"
+        static mut STEP: i32 = 1;
+        #[keq::equivalent_to("legacy.c")]
+        fn sign(x: i32) -> i32 { if x > 0 { twins::step() } else { x.signum() } }
+        fn main() { std::process::exit(sign(unsafe { STEP })) }
+    "#;
+    let package = Package::new("twins", library);
+    package.write("src/main.rs", binary);
+    assert_ne!(verdicts(&package)[0], "equivalent");
+}

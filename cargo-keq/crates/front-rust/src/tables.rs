@@ -28,7 +28,9 @@ pub fn find(krate: &Crate) -> Result<Vec<String>, Error> {
     };
     let compilation = Compilation::new(krate, flavour)?;
     let root = compilation.graph.root();
-    if !root.survey(&krate.directory)?.has_static_mut {
+    // The names would fit a namesake's statics too, such as those of a binary's own library.
+    let namesakes = compilation.graph.named(root.invocation.crate_name());
+    if namesakes.count() > 1 || !root.survey(&krate.directory)?.has_static_mut {
         return Ok(Vec::new());
     }
     let key = (compilation.key(), files::tool_version());
