@@ -1,7 +1,8 @@
 //! The proof's build is the user's build, and leaves no trace in it.
 
-use std::fs::{self, Permissions};
+use std::fs::{self, File, Permissions};
 use std::os::unix::fs::PermissionsExt;
+use std::time::SystemTime;
 
 use crate::support::{Package, Run, SIGN_RS, manifest};
 
@@ -95,6 +96,20 @@ fn an_edit_to_a_dependency_is_seen_by_both_routes() {
         let source = format!("pub fn sign(x: i32) -> i32 {{ {body} }}");
         package.write("inner/src/lib.rs", source);
         package.json(&["--frontend", "both"]).finds(&[verdict]);
+    }
+}
+
+#[test]
+fn a_source_that_an_older_file_has_replaced_is_seen() {
+    let package = Package::new("restored", SIGN_IF_RIGHT);
+    for (library, verdict) in [
+        (SIGN_RS, "sign: equivalent"),
+        (SIGN_IF_RIGHT, "sign: not-equivalent result"),
+    ] {
+        package.write("src/lib.rs", library);
+        let file = File::open(package.root.join("src/lib.rs")).unwrap();
+        file.set_modified(SystemTime::UNIX_EPOCH).unwrap();
+        package.json(&[]).finds(&[verdict]);
     }
 }
 

@@ -56,9 +56,26 @@ pub fn check(
         .env("CARGO_BUILD_BUILD_DIR", directory)
         .env_remove(EXPANSION_VARIABLE);
     wrapper::install(&mut cargo)?;
-    let output = run(&mut cargo)?;
+    // The second time is for what cargo took for fresh.
+    for _ in 0..2 {
+        let (checked, local) = artifacts(&run(&mut cargo)?);
+        let mut is_stale = false;
+        for built in &local {
+            is_stale |= built.discard_if_stale(workspace.workspace_root.as_std_path())?;
+        }
+        if !is_stale {
+            return Ok((checked, local));
+        }
+    }
+    Err(Error::Package(
+        "a source file changed during the build; run this again".into(),
+    ))
+}
+
+/// What cargo's messages say that it has checked or built.
+fn artifacts(output: &[u8]) -> (Vec<Checked>, Vec<LocalCrate>) {
     let (mut checked, mut local) = (Vec::new(), Vec::new());
-    for message in Message::parse_stream(output.as_slice()) {
+    for message in Message::parse_stream(output) {
         let Ok(Message::CompilerArtifact(artifact)) = message else {
             continue;
         };
@@ -80,7 +97,7 @@ pub fn check(
     }
     checked.sort_by(|a, b| a.0.cmp(&b.0));
     let checked = checked.into_iter().map(|(_, checked)| checked);
-    Ok((checked.collect(), local))
+    (checked.collect(), local)
 }
 
 /// The build's own flags. They may name targets, and then cargo's default ones must be named too.

@@ -14,6 +14,8 @@ pub struct LocalCrate {
     manifest: PathBuf,
     /// Where rustc has listed the files that it read.
     dep_info: PathBuf,
+    /// Cargo builds the crate again if this is missing.
+    output: PathBuf,
 }
 
 impl LocalCrate {
@@ -33,10 +35,42 @@ impl LocalCrate {
         };
         let (_, hash) = hashed?.to_str()?.rsplit_once('-')?;
         let name = artifact.target.name.replace('-', "_");
+        let dep_info = file.with_file_name(format!("{name}-{hash}.d"));
         Some(Self {
             manifest: artifact.manifest_path.clone().into(),
-            dep_info: file.with_file_name(format!("{name}-{hash}.d")),
+            output: match is_script {
+                true => dep_info.with_extension(""),
+                false => file.to_owned(),
+            },
+            dep_info,
         })
+    }
+
+    /// The files that rustc read, which ran in `root`.
+    fn sources(&self, root: &Path) -> Result<Vec<PathBuf>, Error> {
+        let bytes = files::read(&self.dep_info)?;
+        let rules = String::from_utf8_lossy(&bytes);
+        // Each file has a rule of its own, without prerequisites.
+        let names = rules.lines().filter_map(|rule| rule.strip_suffix(':'));
+        Ok(names
+            .map(|name| root.join(name.replace("\\ ", " ")))
+            .collect())
+    }
+
+    /// Has cargo build it again if a source has changed since rustc last ran, and says whether so.
+    /// Cargo itself goes by times, and overlooks a file that an older one has replaced.
+    pub(crate) fn discard_if_stale(&self, root: &Path) -> Result<bool, Error> {
+        let Ok(built) = self.dep_info.metadata().and_then(|it| it.modified()) else {
+            return Ok(false);
+        };
+        let hash = |file| Some(*blake3::hash(&std::fs::read(file).ok()?).as_bytes());
+        let now = files::digest(&Vec::from_iter(self.sources(root)?.into_iter().map(hash)));
+        let stamp = self.dep_info.with_extension("keq-sources");
+        let is_stale = files::cached(&stamp, &built, || Ok(now.clone()))? != now;
+        if is_stale {
+            files::remove(&self.output)?;
+        }
+        Ok(is_stale)
     }
 }
 
@@ -46,13 +80,9 @@ impl Collection {
     pub fn local_sources(&self) -> Result<BTreeSet<PathBuf>, Error> {
         let root = &self.workspace_root;
         let mut sources = BTreeSet::from([root.join("Cargo.toml"), root.join("Cargo.lock")]);
-        for LocalCrate { manifest, dep_info } in &self.local_crates {
-            sources.insert(manifest.clone());
-            let bytes = files::read(dep_info)?;
-            let rules = String::from_utf8_lossy(&bytes);
-            // Each file has a rule of its own, without prerequisites.
-            let names = rules.lines().filter_map(|rule| rule.strip_suffix(':'));
-            sources.extend(names.map(|name| root.join(name.replace("\\ ", " "))));
+        for local in &self.local_crates {
+            sources.insert(local.manifest.clone());
+            sources.extend(local.sources(root)?);
         }
         sources.retain(|source| !source.starts_with(&self.directory));
         Ok(sources)
