@@ -15,7 +15,7 @@ use crate::compile::{Compilation, Flavour};
 use crate::{Crate, Error, files};
 
 /// `docs/rust.md` gives the reasons.
-const FLAGS: [&str; 12] = [
+const FLAGS: [&str; 11] = [
     "-Copt-level=1",
     "-Cno-prepopulate-passes",
     "-Clto=off",
@@ -25,7 +25,6 @@ const FLAGS: [&str; 12] = [
     "-Zmerge-functions=disabled",
     "-Zshare-generics=no",
     "-Zub-checks=yes",
-    "-Zmir-enable-passes=-CheckAlignment",
     "-Csymbol-mangling-version=v0",
     "-Csplit-debuginfo=off",
 ];

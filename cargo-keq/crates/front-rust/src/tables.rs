@@ -23,6 +23,8 @@ pub fn find(krate: &Crate) -> Result<Vec<String>, Error> {
             "--emit=llvm-bc",
             "-Ccodegen-units=1",
             "-Zcross-crate-inline-threshold=never",
+            // That check computes with an address, which would count as letting it out.
+            "-Zmir-enable-passes=-CheckAlignment",
         ],
         ..llvm::flavour()
     };

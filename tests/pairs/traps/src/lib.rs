@@ -243,3 +243,27 @@ pub mod tags {
         }
     }
 }
+
+/// To read even a byte of a struct, the pointer must be aligned for all of it.
+pub mod headers {
+    #[repr(C)]
+    pub struct Header {
+        pub kind: u8,
+        pub flags: u8,
+        pub length: u32,
+    }
+
+    pub fn flags(bytes: &[u8; 8]) -> u8 {
+        bytes[1]
+    }
+
+    #[keq::equivalent_to(flags)]
+    pub fn flags_of_a_copy(bytes: &[u8; 8]) -> u8 {
+        unsafe { bytes.as_ptr().cast::<Header>().read_unaligned().flags }
+    }
+
+    #[keq::equivalent_to(flags)]
+    pub fn flags_in_place(bytes: &[u8; 8]) -> u8 {
+        unsafe { (*bytes.as_ptr().cast::<Header>()).flags }
+    }
+}
