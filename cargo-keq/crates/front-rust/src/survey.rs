@@ -5,13 +5,14 @@
 //! Expanded code may hold syntax that no parser library knows, so this reads only the tokens that
 //! introduce items.
 
+mod owner;
+
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
-use quote::{ToTokens, quote};
+use quote::quote;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
-use syn::visit_mut::{self, VisitMut};
-use syn::{GenericArgument, GenericParam, ItemImpl, Lifetime, PathArguments, Type};
 
+pub use self::owner::implementation;
 use crate::record::Record;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -243,84 +244,6 @@ impl Scope {
             _ => {}
         }
         Some(inner)
-    }
-}
-
-/// The name of an empty `impl`'s type, and the placement of the functions in it.
-pub fn implementation(tokens: TokenStream) -> (String, Placement) {
-    let Ok(mut item) = syn::parse2::<ItemImpl>(tokens.clone()) else {
-        let reason = format!("`{tokens}` is syntax that cargo keq does not know");
-        return ("impl".to_owned(), Placement::Refused(reason));
-    };
-    let name = type_name(&item.self_ty);
-    if (item.generics.params.iter()).any(|p| !matches!(p, GenericParam::Lifetime(_))) {
-        let reason = format!("a function in a generic `impl` cannot be proven; {ADVICE}");
-        return (name, Placement::Refused(reason));
-    }
-    let is_drop = |path: &syn::Path| path.segments.last().is_some_and(|it| it.ident == "Drop");
-    if (item.trait_.as_ref()).is_some_and(|(_, path, _)| is_drop(path)) {
-        let reason =
-            "a destructor cannot be called by name; it is checked where a value is dropped";
-        return (name, Placement::Refused(reason.to_owned()));
-    }
-    let self_type = (*item.self_ty).clone();
-    OutsideImpl(&self_type).visit_item_impl_mut(&mut item);
-    let self_type = &item.self_ty;
-    let qualifier = match &item.trait_ {
-        Some((_, path, _)) => quote!(<#self_type as #path>),
-        None => quote!(<#self_type>),
-    };
-    let self_path = match &**self_type {
-        Type::Path(plain) if plain.qself.is_none() => expression_path(plain.path.clone()),
-        _ => quote!(<#self_type>),
-    };
-    let placement = Placement::Associated {
-        qualifier: qualifier.to_string(),
-        self_path: self_path.to_string(),
-    };
-    (name, placement)
-}
-
-fn type_name(ty: &Type) -> String {
-    match ty {
-        Type::Path(path) => {
-            (path.path.segments.last()).map_or_else(String::new, |s| unraw(&s.ident))
-        }
-        Type::Reference(reference) => type_name(&reference.elem),
-        Type::Paren(paren) => type_name(&paren.elem),
-        other => other.to_token_stream().to_string().replace(' ', ""),
-    }
-}
-
-/// `Parser<'_, u8>` as `Parser::<u8>`.
-fn expression_path(mut path: syn::Path) -> TokenStream {
-    for segment in &mut path.segments {
-        if let PathArguments::AngleBracketed(list) = &mut segment.arguments {
-            list.colon2_token = Some(syn::token::PathSep::default());
-            list.args = (list.args.iter())
-                .filter(|argument| !matches!(argument, GenericArgument::Lifetime(_)))
-                .cloned()
-                .collect();
-        }
-    }
-    path.into_token_stream()
-}
-
-/// Removes what has a meaning only inside an `impl` of this type: `Self`, and its lifetimes.
-struct OutsideImpl<'a>(&'a Type);
-
-impl VisitMut for OutsideImpl<'_> {
-    fn visit_lifetime_mut(&mut self, lifetime: &mut Lifetime) {
-        if lifetime.ident != "static" {
-            *lifetime = Lifetime::new("'_", lifetime.span());
-        }
-    }
-
-    fn visit_type_mut(&mut self, ty: &mut Type) {
-        if matches!(ty, Type::Path(path) if path.path.is_ident("Self")) {
-            *ty = self.0.clone();
-        }
-        visit_mut::visit_type_mut(self, ty);
     }
 }
 
