@@ -75,14 +75,22 @@ impl MirProgram {
         found.map(GlobalId)
     }
 
-    pub(crate) fn text(&self, bytes: &[u8]) -> GlobalId {
-        self.intern(GlobalKey::Text(bytes.to_vec()), |id| {
-            Ok(read_only(
-                format!("constant#{}", id.0),
-                1,
-                Bytes::plain(bytes.to_vec()),
-            ))
+    /// Read-only data, whose number makes its name unique.
+    fn literal(
+        &self,
+        key: GlobalKey,
+        name: &str,
+        align: u64,
+        contents: impl FnOnce() -> Bytes<Symbol>,
+    ) -> GlobalId {
+        self.intern(key, |id| {
+            Ok(read_only(format!("{name}#{}", id.0), align, contents()))
         })
+    }
+
+    pub(crate) fn text(&self, bytes: &[u8]) -> GlobalId {
+        let key = GlobalKey::Text(bytes.to_vec());
+        self.literal(key, "constant", 1, || Bytes::plain(bytes.to_vec()))
     }
 
     /// What an allocation in `home`'s MIR is. `user` is the last name of the item that mentions it.
@@ -112,46 +120,37 @@ impl MirProgram {
         };
         let contents =
             |memory: &Memory| retarget(&memory.bytes, |to| self.allocation(home, to, user));
-        Ok(Symbol::Global(
-            match allocation::read(text).ok_or_else(unreadable)? {
-                Allocation::Memory(memory) => self.intern(GlobalKey::Allocation(home, id), |id| {
-                    Ok(read_only(
-                        format!("constant#{}", id.0),
-                        memory.align,
-                        contents(&memory),
-                    ))
-                }),
-                Allocation::Static(name, memory) => {
-                    let path = path(name)?;
-                    if path.first() == "core" && self.compilation.static_item(&path).is_err() {
-                        // It has only tables.
-                        self.intern(GlobalKey::Allocation(home, id), |id| {
-                            Ok(read_only(
-                                format!("{name}#{}", id.0),
-                                memory.align,
-                                contents(&memory),
-                            ))
-                        })
-                    } else {
-                        let instance = self.compilation.static_item(&path)?;
-                        self.intern(GlobalKey::Static(instance.clone()), |_| {
-                            self.static_global(&instance, &path, memory.align, contents(&memory))
-                        })
+        let literal = |name, memory: &Memory| {
+            let key = GlobalKey::Allocation(home, id);
+            self.literal(key, name, memory.align, || contents(memory))
+        };
+        Ok(match allocation::read(text).ok_or_else(unreadable)? {
+            Allocation::Memory(memory) => Symbol::Global(literal("constant", &memory)),
+            Allocation::Static(name, memory) => {
+                let path = path(name)?;
+                Symbol::Global(match self.compilation.static_item(&path) {
+                    Ok(instance) => self.intern(GlobalKey::Static(instance.clone()), |_| {
+                        self.static_global(&instance, &path, memory.align, contents(&memory))
+                    }),
+                    // That crate has only tables.
+                    Err(_)
+                        if path.first() == "core" && !self.compilation.may_be_users(&path)? =>
+                    {
+                        literal(name, &memory)
                     }
-                }
-                Allocation::Function(name) => {
-                    // A closure becomes a function by way of `FnOnce::call_once`.
-                    let name = name
-                        .strip_suffix(" - shim")
-                        .filter(|_| name.starts_with("<{"))
-                        .unwrap_or(name);
-                    return Ok(Symbol::Function(self.function_pointer(&path(name)?, None)));
-                }
-                Allocation::ExternStatic(name) => {
-                    return refuse(format_args!("the `extern` static `{name}`"));
-                }
-            },
-        ))
+                    Err(why) => return Err(why),
+                })
+            }
+            Allocation::Function(name) => {
+                // A closure becomes a function by way of `FnOnce::call_once`.
+                let shim = name.strip_suffix(" - shim");
+                let name = shim.filter(|_| name.starts_with("<{")).unwrap_or(name);
+                Symbol::Function(self.function_pointer(&path(name)?, None))
+            }
+            Allocation::ExternStatic(name) => {
+                return refuse(format_args!("the `extern` static `{name}`"));
+            }
+        })
     }
 
     fn static_global(

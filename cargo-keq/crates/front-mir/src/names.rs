@@ -176,7 +176,7 @@ impl Compilation {
     }
 
     /// For the paths of types, traits and functions outside any `impl`.
-    pub fn path_distance(&self, left: &Path, right: &Path) -> Option<u32> {
+    fn path_distance(&self, left: &Path, right: &Path) -> Option<u32> {
         let [left_count, right_count] = [left, right].map(|path| path.last().arguments().len());
         let is_all_mir = left.origin != Origin::Definition && right.origin != Origin::Definition;
         if left.name() != right.name() || is_all_mir && left_count != right_count {

@@ -12,7 +12,7 @@ use crate::compile::Compilation;
 use crate::debug_info::{DebugInfo, Node};
 use crate::record::{self, Record, Returns};
 use crate::survey::{Placement, Use};
-use crate::types::{Representations, Types};
+use crate::types::Types;
 
 /// The Rust half of a pair.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -30,8 +30,7 @@ type Described = Result<Sides, String>;
 pub fn describe(compilation: &Compilation) -> Result<Vec<(usize, Described)>, Error> {
     let root = compilation.graph.root();
     let info = DebugInfo::read(&compilation.root_file("o"))?;
-    let representations = Representations::new(&compilation.graph, &compilation.krate.directory);
-    let mut types = Types::new(&info, representations);
+    let mut types = Types::new(&info, compilation);
     let uses = root.survey(&compilation.krate.directory)?.uses;
     let described = uses.iter().map(|found| {
         let mut describer = Describer {
@@ -48,8 +47,7 @@ pub fn describe(compilation: &Compilation) -> Result<Vec<(usize, Described)>, Er
 /// Those of the crate's statics whose types can be described.
 pub fn statics(compilation: &Compilation) -> Result<Vec<BoundGlobal>, Error> {
     let info = DebugInfo::read(&compilation.root_file("o"))?;
-    let representations = Representations::new(&compilation.graph, &compilation.krate.directory);
-    let mut types = Types::new(&info, representations);
+    let mut types = Types::new(&info, compilation);
     let described = info.statics().filter_map(|node| {
         Some(BoundGlobal {
             name: node.name.clone(),

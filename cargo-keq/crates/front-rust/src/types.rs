@@ -13,10 +13,11 @@ use std::sync::Arc;
 use keq_ir::{Extent, Field, POINTER_BYTES, PointerType, Type, TypeKind, Variant};
 use rustc_hash::FxHashMap;
 
+use self::representation::Representations;
+use crate::compile::Compilation;
 use crate::debug_info::{DebugInfo, Node, NodeId};
 
 pub use names::of as name_of;
-pub use representation::Representations;
 pub use standard::{byte, is_marker};
 
 /// Shared parts are repeated when a type is sent to a worker, so its size as a tree is limited.
@@ -45,10 +46,10 @@ struct Open {
 }
 
 impl<'a> Types<'a> {
-    pub fn new(info: &'a DebugInfo, representations: Representations<'a>) -> Self {
+    pub fn new(info: &'a DebugInfo, compilation: &'a Compilation) -> Self {
         Self {
             info,
-            representations,
+            representations: Representations::new(&compilation.graph, &compilation.krate.directory),
             described: FxHashMap::default(),
             open: Vec::new(),
         }

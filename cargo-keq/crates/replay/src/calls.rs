@@ -45,7 +45,7 @@ pub fn results(reply: &CallReply) -> [u64; 2] {
 
 /// The arguments' values, taken in order from the two kinds of register.
 ///
-/// The IR does not say which arguments are floats. So this looks for a choice of kinds that gives
+/// A reply does not say which arguments are floats. So this looks for a choice of kinds that gives
 /// the `predicted` values, and takes an argument without a prediction for an integer.
 fn locate(
     expected: &[(u32, Option<u64>)],

@@ -173,20 +173,12 @@ impl Lowering<'_> {
         if !matches!(closure, Ty::Closure(..)) {
             return self.call_value(callee, arguments, result);
         }
-        let instance = self
-            .program
-            .compilation
-            .closure(&closure, Some(self.instance))?;
-        let own = self
-            .program
-            .compilation
-            .signature(&instance)?
-            .parameters
-            .into_iter()
-            .next();
-        let own = own.ok_or_else(malformed)?;
+        let compilation = &self.program.compilation;
+        let instance = compilation.closure(&closure, Some(self.instance))?;
+        let mut parameters = compilation.signature(&instance)?.parameters.into_iter();
+        let own = parameters.next().ok_or_else(malformed)?;
         if own.pointee().is_some() && callee.ty.pointee().is_none() {
-            if self.program.compilation.may_need_drop(&closure)? {
+            if compilation.may_need_drop(&closure)? {
                 return refuse("dropping a closure after its call");
             }
             let layout = self.layout(&closure)?;

@@ -297,7 +297,7 @@ impl Glue<'_> {
         if !uses_global_allocator(&ty.name) {
             return Ok(false);
         }
-        let debug = self.compilation.debug()?;
+        let (compilation, debug) = (self.compilation, self.compilation.debug()?);
         let mut field =
             |names: &[&str]| Ok(self.word_at(value, debug.offset_of(id, names)?, POINTER_BYTES));
         let (element, start, count, capacity) = match (ty.name.split('<').next(), &ty.kind) {
@@ -337,15 +337,9 @@ impl Glue<'_> {
                 field(&["inner", "cap"])?,
             ),
             (Some("alloc::vec::into_iter::IntoIter"), _)
-                if !self.compilation.needs_drop(element_of(ty)?)? =>
+                if !compilation.needs_drop(element_of(ty)?)? =>
             {
-                let offsets = [
-                    debug.offset_of(id, &["buf"])?,
-                    debug.offset_of(id, &["cap"])?,
-                ];
-                let [start, capacity] =
-                    offsets.map(|offset| self.word_at(value, offset, POINTER_BYTES));
-                (element_of(ty)?, start, word(0), capacity)
+                (element_of(ty)?, field(&["buf"])?, word(0), field(&["cap"])?)
             }
             _ => return Ok(false),
         };

@@ -2,6 +2,7 @@
 
 use keq_ir::{Action, Fault, Op, Operand, Stop};
 
+use super::arithmetic::{at_most, is_not_zero};
 use super::value::{Value, bit_width};
 use super::{FALSE, Lowering, TRUE};
 use crate::layout::{Field, Layout, Scalar, Shape, Tag, Variant};
@@ -82,10 +83,7 @@ impl Lowering<'_> {
             Scalar::NonNull if !matches!(bits, Operand::Register(_) | Operand::Constant { .. }) => {
                 TRUE
             }
-            Scalar::NonZero | Scalar::NonNull => {
-                let is_zero = code.compute(Op::Equal, &[bits, number(0)]);
-                code.not(is_zero)
-            }
+            Scalar::NonZero | Scalar::NonNull => is_not_zero(code, bits),
             Scalar::Bool => code.compute(Op::UnsignedLess, &[bits, number(2)]),
             Scalar::Char => {
                 let is_low = code.compute(Op::UnsignedLess, &[bits, number(0xd800)]);
@@ -143,8 +141,7 @@ impl Lowering<'_> {
         for run in tags.chunk_by(|low, high| low + 1 == *high) {
             let position = code.compute(Op::Sub, &[bits, Operand::constant(run[0], width)]);
             let last = Operand::constant(run.len() as u128 - 1, width);
-            let is_beyond = code.compute(Op::UnsignedLess, &[last, position]);
-            let is_within = code.not(is_beyond);
+            let is_within = at_most(code, position, last);
             is_among = code.compute(Op::Or, &[is_among, is_within]);
         }
         is_among

@@ -6,7 +6,7 @@ use keq_ir::{Expression, Parameter, Side, Span, Type, TypeKind};
 
 use crate::compile::{Compilation, Flavour};
 use crate::debug_info::{DebugInfo, Node};
-use crate::types::{Representations, Types};
+use crate::types::Types;
 use crate::{Crate, Error, mir};
 
 /// A function with a body, which may or may not have the attribute.
@@ -49,11 +49,9 @@ pub fn of(krate: &Crate, package: &str) -> Result<Vec<Function>, Error> {
     };
     let compilation = Compilation::new(krate, flavour)?;
     compilation.run()?;
-    let (graph, info) = (
-        &compilation.graph,
-        DebugInfo::read(&compilation.root_file("o"))?,
-    );
-    let mut types = Types::new(&info, Representations::new(graph, &krate.directory));
+    let graph = &compilation.graph;
+    let info = DebugInfo::read(&compilation.root_file("o"))?;
+    let mut types = Types::new(&info, &compilation);
 
     let mut functions = Vec::new();
     for (declaration, definition) in info.definitions() {
