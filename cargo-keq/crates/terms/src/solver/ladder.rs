@@ -9,7 +9,7 @@ use std::ops::ControlFlow::{self, Break, Continue};
 use std::time::{Duration, Instant};
 
 use keq_ir::Op;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::context::{Context, simplify, without_loose_bounds};
 use super::integers::{self, Translation};
@@ -50,6 +50,9 @@ const GROWTH: u32 = 5;
 pub(super) type Decision = (Option<Model>, Method);
 pub(super) type Step<T = ()> = ControlFlow<Decision, T>;
 
+/// The goals for which a brief attempt found no model, with the method that showed there is none.
+pub(super) type Attempts = FxHashMap<Vec<Term>, Option<Method>>;
+
 struct Goal {
     conjuncts: Vec<Term>,
     round: u32,
@@ -61,8 +64,7 @@ pub(super) struct Ladder<'a> {
     pub store: &'a mut Store,
     /// Gives the inputs that a method leaves open. The more of the goal it satisfies, the better.
     pub base: Model,
-    /// The goals that a brief attempt has left open, and would again.
-    pub resisted: &'a mut FxHashSet<Vec<Term>>,
+    pub attempts: &'a mut Attempts,
     pub deadline: Instant,
     pub may_sweep: bool,
     pub external: Option<&'a ExternalSolver>,
@@ -81,9 +83,37 @@ impl Ladder<'_> {
 
     /// Methods whose cost is small, and bounded whatever the machine.
     pub fn brief(&mut self, goal: &[Term]) -> Step {
-        if !self.resisted.contains(goal) {
-            self.brief_methods(goal)?;
-            self.resisted.insert(goal.to_vec());
+        let method = match self.attempts.get(goal) {
+            Some(&method) => method,
+            None => match self.brief_methods(goal) {
+                Continue(()) => None,
+                Break((None, method)) => Some(method),
+                satisfied => return satisfied,
+            },
+        };
+        self.attempts.insert(goal.to_vec(), method);
+        method.map_or(Continue(()), |method| Break((None, method)))
+    }
+
+    /// Looks for a contradiction among the conjuncts on a few inputs: around a disjunction, or the
+    /// one that the best sample fails. A loop that tests each element meets it for every length.
+    fn locally(&mut self, goal: &[Term]) -> Step {
+        let store = &mut *self.store;
+        let failed = (goal.iter()).position(|&it| self.base.evaluate(store, it) == 0);
+        let disjunction = (goal.iter()).rposition(|&it| split::arms_of(store, it).is_some());
+        let base = self.base.clone();
+        for index in [disjunction, failed].into_iter().flatten() {
+            let Some(cases) = split::local_arms(self.store, goal, index) else {
+                continue;
+            };
+            let rule_out = |dearest: Method, case: &Vec<Term>| match self.brief(case) {
+                Break((None, method)) => Some(dearest.max(method)),
+                _ => None,
+            };
+            if let Some(method) = cases.iter().try_fold(Method::NormalForm, rule_out) {
+                return Break((None, method));
+            }
+            self.base = base.clone();
         }
         Continue(())
     }
@@ -105,6 +135,9 @@ impl Ladder<'_> {
                 deadline: self.deadline,
             };
             self.integers(goal, &context, limit)?;
+        }
+        if self.store.size_at_most(goal, SMALL_GOAL) {
+            self.locally(goal)?;
         }
         let budget = self.budget(BRIEF_GATES, BRIEF_CONFLICTS);
         if let Some((claim, premises)) = goal.split_last() {

@@ -21,11 +21,9 @@ mod z3;
 use std::ops::ControlFlow::{Break, Continue};
 use std::time::{Duration, Instant};
 
-use rustc_hash::FxHashSet;
-
 use self::context::Context;
 pub use self::external::{ExternalSolver, Review};
-use self::ladder::{Decision, Ladder};
+use self::ladder::{Attempts, Decision, Ladder};
 use self::samples::Pool;
 pub use self::statistics::{Method, Statistics};
 pub use self::z3::solver_version;
@@ -70,7 +68,7 @@ pub enum Effort {
 pub struct Solver<'a> {
     terms: &'a Terms,
     pool: Pool,
-    resisted: FxHashSet<Vec<Term>>,
+    attempts: Attempts,
     statistics: Statistics,
 }
 
@@ -80,7 +78,7 @@ impl<'a> Solver<'a> {
         Self {
             terms,
             pool: Pool::new(),
-            resisted: FxHashSet::default(),
+            attempts: Attempts::default(),
             statistics: Statistics::default(),
         }
     }
@@ -136,7 +134,7 @@ impl<'a> Solver<'a> {
         let mut ladder = Ladder {
             store,
             base: base.clone(),
-            resisted: &mut self.resisted,
+            attempts: &mut self.attempts,
             deadline,
             may_sweep: self.terms.may_sweep,
             external: self.terms.external.as_ref(),

@@ -1,8 +1,10 @@
-//! Splits a goal into at most `limit` cases, one of which holds exactly when it does.
+//! Splits a goal into cases, one of which holds when it does.
 
 use keq_ir::Op;
+use rustc_hash::FxHashMap;
 
 use super::context::Context;
+use super::slice::confined_to;
 use crate::store::{Store, Term};
 
 /// The most values of a leaf that are tried one by one.
@@ -32,16 +34,39 @@ pub(super) fn values(
     Some((0..=span).map(case).collect())
 }
 
+/// The terms of which one holds exactly if `conjunct` does, if that is a disjunction.
+pub(super) fn arms_of(store: &mut Store, conjunct: Term) -> Option<Vec<Term>> {
+    let [none_holds] = store
+        .as_op(conjunct, Op::Not)
+        .filter(|&[inner]| store.op(inner) == Some(Op::And))?;
+    let negated = store.conjuncts(&[none_holds]);
+    Some(negated.into_iter().map(|arm| store.not(arm)).collect())
+}
+
 /// A case for each arm of the last conjunct, if that is a disjunction.
 pub(super) fn arms(store: &mut Store, goal: &[Term], limit: usize) -> Option<Vec<Vec<Term>>> {
     let (&claim, premises) = goal.split_last()?;
-    let [none_holds] = store
-        .as_op(claim, Op::Not)
-        .filter(|&[inner]| store.op(inner) == Some(Op::And))?;
-    let arms = store.conjuncts(&[none_holds]);
-    (arms.len() <= limit).then(|| {
-        arms.into_iter()
-            .map(|arm| [premises, &[store.not(arm)]].concat())
-            .collect()
-    })
+    let arms = arms_of(store, claim).filter(|arms| arms.len() <= limit)?;
+    Some(Vec::from_iter(
+        arms.iter().map(|&arm| [premises, &[arm]].concat()),
+    ))
+}
+
+/// Each arm of the conjunct at `index`, with the others that read no further input, if that leaves
+/// some out. One of these cases holds if the goal does, but not only then.
+pub(super) fn local_arms(store: &mut Store, goal: &[Term], index: usize) -> Option<Vec<Vec<Term>>> {
+    let arms = arms_of(store, goal[index]).unwrap_or(vec![goal[index]]);
+    let premises = [&goal[..index], &goal[index + 1..]].concat();
+    let mut earlier = FxHashMap::default();
+    let case = |arm| {
+        // Some arm is the first that holds.
+        let first = store.substitute(&[arm], earlier.clone());
+        let (atom, is_negated) = store.strip_not(arm);
+        earlier.insert(atom, store.truth(is_negated));
+        let near = confined_to(store, &premises, &first);
+        (1..premises.len())
+            .contains(&near.len())
+            .then(|| [near, first].concat())
+    };
+    arms.into_iter().map(case).collect()
 }

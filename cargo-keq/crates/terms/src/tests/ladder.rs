@@ -324,3 +324,30 @@ fn a_conditional_subtraction_is_below_its_modulus() {
     assert_eq!(range(100), (0, 65690));
     assert_eq!(range(65522).1, u32::MAX.into());
 }
+
+#[test]
+fn a_test_of_each_element_is_decided_element_by_element() {
+    let terms = Terms::new();
+    let item = |at: usize| terms.variable(&format!("x{at}"), 32, Reading::Unsigned);
+    let by_bytes = |a, b, lowest| {
+        (lowest..4).fold(terms.truth(true), |below, byte| {
+            let [a, b] = [a, b].map(|word| terms.extract(word, 8 * byte, 8));
+            terms.select(terms.equal(a, b), below, terms.less(a, b))
+        })
+    };
+    // The last item is carried as merged paths leave it.
+    let is_sorted = |lowest_at_end| {
+        let (mut last, mut all) = (item(0), terms.truth(true));
+        for at in 1..8 {
+            let holds = by_bytes(last, item(at), if at == 7 { lowest_at_end } else { 0 });
+            (last, all) = (terms.select(holds, item(at), last), terms.and(all, holds));
+        }
+        all
+    };
+    let by_words = terms.all((1..8).map(|at| terms.less_or_equal(item(at - 1), item(at))));
+    let mut solver = Solver::new(&terms);
+    let answer = solver.solve(&[by_words, terms.not(is_sorted(0))], Effort::Brief);
+    assert!(matches!(answer, Answer::Unsatisfiable), "{answer:?}");
+    let answer = solver.solve(&[is_sorted(1), terms.not(by_words)], patiently());
+    assert!(matches!(answer, Answer::Satisfiable(_)), "{answer:?}");
+}
