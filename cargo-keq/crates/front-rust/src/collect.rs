@@ -7,8 +7,8 @@ use std::sync::Arc;
 use cargo_metadata::Package;
 use serde::{Deserialize, Serialize};
 
+use crate::graph::Graph;
 use crate::invocation::EXPANSION_VARIABLE;
-use crate::krate::Graph;
 use crate::local_crates::LocalCrate;
 use crate::packages::{self, Dependencies};
 use crate::settings::Settings;

@@ -12,8 +12,8 @@ use std::time::Duration;
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
 
 use crate::debug_info::DebugInfo;
+use crate::graph::{Graph, Unit};
 use crate::invocation::EXPANSION_VARIABLE;
-use crate::krate::{Graph, Unit};
 use crate::mir::{mir_crate, request_mir_dump};
 use crate::record::Reference;
 use crate::survey::{Placement, Use};

@@ -14,6 +14,7 @@ mod compile;
 mod debug_info;
 mod error;
 mod files;
+mod graph;
 mod hazard;
 mod invocation;
 mod krate;

@@ -9,7 +9,7 @@ use keq_ir::{Action, Definition, Operand, Program};
 use rustc_hash::FxHashMap;
 
 use crate::compile::{self, Compilation, Flavour};
-use crate::krate::Unit;
+use crate::graph::Unit;
 use crate::{Crate, Error, files};
 
 pub fn flavour() -> Flavour {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use cargo_metadata::{DependencyKind, Metadata, Package};
 
-use crate::krate::Graph;
+use crate::graph::Graph;
 use crate::migrate::functions::{self, Function};
 use crate::packages::{self, Dependencies};
 use crate::pair::expand;

@@ -23,8 +23,8 @@ use quote::quote;
 
 use self::tree::Position;
 pub use self::tree::{LooseFile, LooseFunction};
+use crate::graph::Graph;
 use crate::invocation::{self, Invocation};
-use crate::krate::Graph;
 use crate::record::{self, ENTRY_PREFIX, Place, Record};
 use crate::survey::Placement;
 use crate::{Crate, Error, Options, Pair, Reference, files};

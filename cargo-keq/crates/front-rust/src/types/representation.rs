@@ -4,7 +4,7 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
-use crate::krate::Graph;
+use crate::graph::Graph;
 use crate::survey::Struct;
 
 pub struct Representations<'a> {
