@@ -22,6 +22,7 @@ use std::fmt::Display;
 
 pub use build::{Build, Crate, Ensure, FLAGS, ROOT_FLAGS, Requirement};
 use keq_ir::Unsupported;
+pub use lower::is_standard_file;
 pub use program::MirProgram;
 
 type Result<T> = std::result::Result<T, Unsupported>;

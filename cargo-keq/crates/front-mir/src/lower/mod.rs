@@ -31,6 +31,7 @@ use keq_ir::{Function, FunctionBuilder, Operand, POINTER_BITS, POINTER_BYTES, St
 pub use self::drop::drop_glue;
 use self::flow::Flow;
 use self::locals::{Locals, Need};
+pub use self::site::is_standard_file;
 use self::site::{Site, Sites};
 use crate::Result;
 use crate::items::Instance;

@@ -37,13 +37,17 @@ pub struct Sites<'a> {
 
 /// The standard library's sources lie in `rust-src`, or under a name that the compiler's build gave
 /// them, such as `/rustc/<commit>` or `/usr/src/rustc-1.95.0`. A user's `library/core` is not one.
-fn is_standard_file(span: &Span) -> bool {
-    let Some((root, rest)) = span.file.rsplit_once("/library/") else {
+pub fn is_standard_file(file: &str) -> bool {
+    let Some((root, rest)) = file.rsplit_once("/library/") else {
         return false;
     };
     let is_compilers = |name: &str| name == "rustc" || name.starts_with("rustc-1.");
     (root.ends_with("/rustlib/src/rust") || root.rsplit('/').take(2).any(is_compilers))
         && (rest.split_once("/src/")).is_some_and(|(name, _)| is_standard_crate(name))
+}
+
+fn is_standard(span: &Span) -> bool {
+    is_standard_file(&span.file)
 }
 
 /// Whether this callee is a safe function of slices, arrays or iterators. All the stable `unsafe`
@@ -89,7 +93,7 @@ impl<'a> Sites<'a> {
             statements.chain([(block.terminator.scope, &block.terminator.span)])
         });
         let users_frames = places
-            .filter(|(_, span)| span.as_ref().is_some_and(|span| !is_standard_file(span)))
+            .filter(|(_, span)| span.as_ref().is_some_and(|span| !is_standard(span)))
             .filter_map(|(scope, _)| *frames.get(scope)?)
             .collect();
         let last_name = name.rsplit("::").next().unwrap_or_default();
@@ -111,13 +115,13 @@ impl<'a> Sites<'a> {
         let mut site = Site {
             span: span.cloned(),
             is_inlined: frame.is_some(),
-            is_library: span.is_some_and(is_standard_file),
+            is_library: span.is_some_and(is_standard),
             ..Site::default()
         };
         // What the user's code gets from a library's macro lies in the library's files too.
         let mut is_macro = false;
         // The call that counts is the one that the user wrote.
-        while place.is_some_and(is_standard_file) {
+        while place.is_some_and(is_standard) {
             let Some(inner) = frame else { return site };
             let scope = &self.body.scopes[inner];
             is_macro |= self.users_frames.contains(&inner);
@@ -132,7 +136,7 @@ impl<'a> Sites<'a> {
 
     /// Whether the user wrote the code that declares `local`.
     pub fn is_users(&self, local: &Local) -> bool {
-        !local.span.as_ref().is_some_and(is_standard_file) && !self.is_entrys(local)
+        !local.span.as_ref().is_some_and(is_standard) && !self.is_entrys(local)
     }
 
     /// Whether a generated entry itself declares `local`.
@@ -155,11 +159,7 @@ fn a_users_folder_is_not_the_standard_library() {
         ("/usr/src/rustc-1.95.0", true),
         ("/home/me/project", false),
     ] {
-        let span = Span {
-            file: format!("{root}/library/core/src/lib.rs").into(),
-            line: 1,
-            column: 1,
-        };
-        assert_eq!(is_standard_file(&span), expected, "{root}");
+        let file = format!("{root}/library/core/src/lib.rs");
+        assert_eq!(is_standard_file(&file), expected, "{root}");
     }
 }

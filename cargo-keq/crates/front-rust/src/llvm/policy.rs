@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use keq_front_llvm::{Callee, Model, Policy, Source, Value, libc_model};
+use keq_front_mir::is_standard_file;
 use keq_ir::{Fault, Stop};
 
 use super::archives::Archives;
@@ -95,6 +96,7 @@ impl Policy for RustPolicy {
         [Path::new("/rustc"), Path::new("/rust/deps"), &sources]
             .iter()
             .any(|root| Path::new(file).starts_with(root))
+            || is_standard_file(file)
     }
 }
 
