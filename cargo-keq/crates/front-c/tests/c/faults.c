@@ -50,7 +50,7 @@ long narrowed_left_shift(long x) { return 8u << x; } // 1 4294967296 Undefined(S
 long into_sign(long x) { return 1 << x; } // 30 31 Undefined(Shift
 long of_negative(long x) { return x << 1; } // 1 -1 Undefined(Shift
 long folded_shift(long x) { if (x) return 1u << 32; return 0; } // 0 1 Undefined(Shift
-long taken_arm(long x) { if (x) return x == 5 ? 1 << 31 : 0; return 0; } // 0 5 Undefined(Shift
+long taken_arm(long x) { if (x) return x == 5 ? 1 << 32 : 7; return 0; } // 0 5 Undefined(Shift
 long conversion(long x) { return (unsigned char)(x - 0.5); } // 256 257 Undefined(FloatToInteger
 long leading_zeros(long x) { return __builtin_clzl(x); } // 1 0 Undefined(Precondition
 long negative_length(long x) { char a[x]; return sizeof a; } // 0 -1 Undefined(Precondition
@@ -96,6 +96,7 @@ long halting(long x) { if (x) halt(); return 0; } // 0 1 Abort("calls `halt`
 
 long assembly(long x) { if (x) __asm__("nop"); return 0; } // 0 1 Unsupported("inline assembly
 long untaken_arm(long x) { if (x) return x == 5 ? 1 << 31 : 0; return 0; } // 0 1 Unsupported("a constant with undefined
+long either_arm(long x) { if (x) return x == 5 ? 0x80000000u : 2 << 31; return 0; } // 0 5 Unsupported("a constant with undefined
 long confused(long x) { return x ? ((long (*)(double))twice)(x) : twice(x); } // 0 1 Unsupported("a call to `twice`
 long padding(long x) { struct padded p; if (x) memset(&p, 0, sizeof p); p.tag = p.value = 1; send_padded(p); return 0; } // 1 0 Unsupported("passing uninitialised
 long extended(long x) { if (x) return x * 1.5L; return 0; } // 0 1 Unsupported("`long double`

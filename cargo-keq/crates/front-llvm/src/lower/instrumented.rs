@@ -65,21 +65,16 @@ fn is_in_global(mut address: Value<'_>) -> bool {
 }
 
 impl<'p> Lowerer<'p> {
-    /// A check in an arm of the `select`. If it always fails, an arm that holds what a bad shift
-    /// gives, beside one of zero, is the one at fault. All else stays in doubt.
+    /// A check in an arm of the `select`. Only poison shows which arm is at fault: `c ? 1 << 31 : 0`
+    /// and `c ? INT_MIN : 2 << 31` are compiled alike.
     pub(super) fn require_in_arm(&mut self, holds: Operand, select: Value<'p>, fault: Fault) {
-        let is_bad_shift = |arm: Value<'p>| {
-            let sign = arm.ty().width().map(|width| 1 << (width - 1));
-            arm.is_poison() || arm.as_integer().is_some_and(|bits| Some(bits) == sign)
-        };
-        let is_zero = |arm: Value<'p>| arm.as_integer() == Some(0);
         if let (Fault::Shift, &[test, if_set, if_clear]) = (fault, &select.operands()[..])
             && constant_bits(holds) == Some(0)
             && let Some(&[test]) = self.values.get(&test).map(Vec::as_slice)
         {
-            if is_bad_shift(if_set) && is_zero(if_clear) {
+            if if_set.is_poison() {
                 self.forbid(test, fault);
-            } else if is_zero(if_set) && is_bad_shift(if_clear) {
+            } else if if_clear.is_poison() {
                 self.require(test, fault);
             }
         }
