@@ -78,3 +78,26 @@ int takes_shift(int x) {
     if (x == 1) (void)(x << 31 ? 2 : 3);
     return x;
 }
+
+static int procedure(int x) {
+    if (x != 1) return x;
+}
+
+static char narrow_procedure(int x) {
+    if (x != 1) return 0;
+}
+
+int discards_in_arm(int x) {
+    x > 0 ? narrow_procedure(x) : procedure(x);
+    return x;
+}
+
+int discards_in_block(int x) {
+    ({ procedure(x); });
+    return x;
+}
+
+int keeps_from_block(int x) {
+    int tmp = ({ x > 0 ? procedure(x) : 0; });
+    return x;
+}

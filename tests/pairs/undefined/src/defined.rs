@@ -35,3 +35,11 @@ pub fn arms(x: i32) -> i32 {
     assert!(x != 1);
     x
 }
+
+#[keq::equivalent_to("defined.c", "discards_in_arm")]
+#[keq::equivalent_to("defined.c", "discards_in_block")]
+#[keq::equivalent_to("defined.c", "keeps_from_block")]
+pub fn missing_result(x: i32) -> i32 {
+    assert!(x != 1);
+    x
+}

@@ -1,7 +1,9 @@
 //! Calls.
 
 use keq_ir::{Action, Floats, Op, Operand, POINTER_BITS, Region, SlotId, Stop};
+use rustc_hash::FxHashSet;
 
+use super::scopes::marks_lifetime;
 use super::{Lowered, Lowerer, size, unsupported};
 use crate::api::{Shape, Type};
 use crate::program::{demangle, without_aliases};
@@ -25,6 +27,28 @@ fn may_end_without_result(function: Value<'_>) -> bool {
                 Shape::Struct(_) | Shape::Vector(..)
             )
     })
+}
+
+/// Whether a result is more than the discarded value of a `?:` or of a statement expression.
+fn is_used(result: Value<'_>) -> bool {
+    // A variable of that name has a lifetime.
+    let is_temporary = |slot: Value<'_>| {
+        slot.opcode() == Some(Opcode::Alloca)
+            && slot.name().trim_end_matches(char::is_numeric) == "tmp"
+            && !slot.users().any(marks_lifetime)
+    };
+    let (mut pending, mut seen) = (vec![result], FxHashSet::default());
+    while let Some(value) = pending.pop() {
+        for user in value.users().filter(|&user| seen.insert(user)) {
+            match (user.opcode(), &user.operands()[..]) {
+                (Some(Opcode::Phi | Opcode::SExt | Opcode::ZExt), _) => pending.push(user),
+                (Some(Opcode::Store), &[_, slot]) if is_temporary(slot) => pending.push(slot),
+                (Some(Opcode::Load), &[slot]) if is_temporary(slot) => pending.push(user),
+                _ => return true,
+            }
+        }
+    }
+    false
 }
 
 impl<'p> Lowerer<'p> {
@@ -89,8 +113,8 @@ impl<'p> Lowerer<'p> {
             self.out.push(Action::Free { pointer });
         }
         if self.dialect == Dialect::Instrumented
-            && call.users().next().is_some()
             && function.is_some_and(may_end_without_result)
+            && is_used(call)
         {
             for &result in &results {
                 self.out.push(Action::RequireInitialised(result));
