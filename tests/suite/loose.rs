@@ -119,6 +119,20 @@ fn an_access_beyond_a_guessed_edge_does_not_agree() {
 }
 
 #[test]
+fn a_namesake_of_a_library_function_is_not_taken_for_it() {
+    table(
+        &files(),
+        "namesakes.c:complains namesakes.c                 => equivalent
+         namesakes.c:complains namesakes.c:complains_wrong => not-equivalent result
+         namesakes.c:gives_up namesakes.c:gives_up_wrong   => equivalent
+         namesakes.c:logs namesakes.c:logs_wrong           => inconclusive unsupported
+         namesakes.c:rounds namesakes.c:rounds_wrong       => inconclusive unsupported
+         namesakes.c:divides namesakes.c:divides_wrong     => inconclusive unsupported
+         namesakes.c:connects namesakes.c:connects_wrong   => not-equivalent result",
+    );
+}
+
+#[test]
 fn a_pointer_in_a_global_or_a_field_may_be_null() {
     table(
         &files(),

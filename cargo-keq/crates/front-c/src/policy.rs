@@ -48,7 +48,9 @@ impl CPolicy {
                 None => "fails an `assert`".to_owned(),
             });
         }
-        if is_among(libc::ABORTS, name) {
+        if is_among(libc::ABORTS, name)
+            || is_among(libc::DECLARED_ABORTS, name) && callee.never_returns
+        {
             return abort(format!("calls `{name}`"));
         }
         let variant = |prefix: &str| Model::Redirect(format!("__keq_{prefix}_{name}").into());

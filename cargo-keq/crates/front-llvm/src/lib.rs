@@ -13,6 +13,7 @@ mod inspect;
 mod libc;
 mod library;
 mod lower;
+mod namesake;
 mod policy;
 mod program;
 mod prototype;

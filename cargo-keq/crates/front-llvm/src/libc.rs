@@ -3,6 +3,7 @@
 use keq_ir::{Op, Rounding};
 
 use crate::Model;
+use crate::namesake::Scalar;
 
 /// The `double` functions of `<math.h>` that take and give only numbers, and whose results the
 /// standard leaves to the library, or that we have no operator for.
@@ -68,6 +69,24 @@ pub fn libc_model(symbol: &str) -> Option<Model> {
             });
         }
     })
+}
+
+/// The parameters and the result of a function of `<math.h>` that has a model.
+pub(crate) fn math_prototype(symbol: &str) -> Option<(Vec<Scalar>, Scalar)> {
+    let names = [(Some(symbol), 64), (symbol.strip_suffix('f'), 32)];
+    let is_math = |name: &&str| exact_math(name).is_some() || INEXACT_MATH.contains(name);
+    let (name, float) = (names.into_iter())
+        .find_map(|(name, width)| Some((name.filter(is_math)?, Scalar::Float(width))))?;
+    let int = Scalar::Integer(32);
+    let parameters = match name {
+        "atan2" | "copysign" | "fdim" | "fmax" | "fmin" | "fmod" | "hypot" | "nextafter"
+        | "pow" | "remainder" => vec![float; 2],
+        "fma" => vec![float; 3],
+        "ldexp" | "scalbn" => vec![float, int],
+        "jn" | "yn" => vec![int, float],
+        _ => vec![float],
+    };
+    Some((parameters, if name == "ilogb" { int } else { float }))
 }
 
 fn exact_math(name: &str) -> Option<Model> {

@@ -68,6 +68,8 @@ pub struct Callee<'a> {
     pub path: &'a str,
     /// Whether a module given to [`LlvmProgram::add`](crate::LlvmProgram::add) has a body for it.
     pub is_defined: bool,
+    /// Whether it is declared not to return.
+    pub never_returns: bool,
     /// The call, when it is a direct one.
     pub call: Option<Value<'a>>,
 }

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use crate::api::{Handle, ModuleHandle};
 use crate::{
     Buffer, Callee, Context, Dialect, Error, Linkage, Model, Module, Policy, Source, Value,
-    ValueKind, lower,
+    ValueKind, lower, namesake,
 };
 
 /// Modules that together make one [`Program`].
@@ -229,12 +229,30 @@ impl LlvmProgram {
             path: &demangle(&symbol),
             is_defined: function.linkage() == Some(Linkage::Internal)
                 || self.strongest(&symbol, is_definition).is_some(),
+            never_returns: function.never_returns(),
             call,
         })
     }
 
     pub(crate) fn model(&self, function: Value<'_>, call: Option<Value<'_>>) -> Option<Model> {
-        self.with_callee(function, call, |callee| self.policy.model(callee))
+        self.with_callee(function, call, |callee| {
+            let model = self.policy.model(callee)?;
+            let differs = namesake::differs_from_math(callee.symbol, call.unwrap_or(function));
+            Some(if differs {
+                Model::Stop(lower::mismatch())
+            } else {
+                model
+            })
+        })
+    }
+
+    /// The body of a function that only [`Policy::find_module`] has.
+    pub(crate) fn library_definition<'p>(&'p self, function: Value<'p>) -> Option<Value<'p>> {
+        if self.with_callee(function, None, |callee| callee.is_defined) {
+            return None;
+        }
+        let definition = without_aliases(self.definition(function).ok()??);
+        (definition.kind() == ValueKind::Function).then_some(definition)
     }
 
     pub(crate) fn buffer_used(&self, function: Value<'_>, call: Value<'_>) -> Option<Buffer> {

@@ -53,7 +53,10 @@ const BUFFERS: [(&str, Buffer); 8] = [
 /// The buffer whose size the call is told.
 pub(crate) fn buffer_used(call: Value<'_>) -> Option<Buffer> {
     let found = BUFFERS.iter().find(|(names, _)| calls_one_of(call, names));
-    found.map(|&(_, buffer)| buffer)
+    // Where the buffer is not first, a number is, and a function that takes none is a namesake.
+    let starts_with_number = call.argument(0).is_some_and(|first| !first.is_pointer());
+    let buffer = found.map(|&(_, buffer)| buffer);
+    buffer.filter(|it| it.pointer == 0 || starts_with_number)
 }
 
 /// Whether the call stores text that it reads in a buffer whose size is none of its arguments.

@@ -325,11 +325,14 @@ impl<'c> Value<'c> {
 
     /// Of a function or a call: the attribute of the parameter at `index`, or else of the result.
     fn attribute(self, index: Option<usize>, name: &str) -> Option<Raw> {
+        self.attribute_at(index.map_or(0, |index| index as u32 + 1), name)
+    }
+
+    fn attribute_at(self, index: u32, name: &str) -> Option<Raw> {
         let kind = llvm!(
             self,
             LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len())
         );
-        let index = index.map_or(0, |index| index as u32 + 1);
         present(match self.kind() {
             ValueKind::Function => llvm!(self, LLVMGetEnumAttributeAtIndex(self.raw, index, kind)),
             _ => llvm!(self, LLVMGetCallSiteEnumAttribute(self.raw, index, kind)),
@@ -339,6 +342,13 @@ impl<'c> Value<'c> {
     /// Of a function or a call.
     pub(crate) fn has_attribute(self, index: Option<usize>, name: &str) -> bool {
         self.attribute(index, name).is_some()
+    }
+
+    /// Of a function: whether it is declared not to return.
+    pub(crate) fn never_returns(self) -> bool {
+        const WHOLE_FUNCTION: u32 = u32::MAX;
+        self.kind() == ValueKind::Function
+            && self.attribute_at(WHOLE_FUNCTION, "noreturn").is_some()
     }
 
     /// Of a function or a call: the type in an attribute such as `byval`.

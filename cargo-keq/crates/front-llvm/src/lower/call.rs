@@ -4,8 +4,9 @@ use keq_ir::{Action, Floats, Op, Operand, POINTER_BITS, Region, SlotId, Stop};
 use rustc_hash::FxHashSet;
 
 use super::scopes::marks_lifetime;
-use super::{Lowered, Lowerer, size, unsupported};
+use super::{Lowered, Lowerer, mismatch, size, unsupported};
 use crate::api::{Shape, Type};
+use crate::namesake::differs_from_definition;
 use crate::program::{demangle, without_aliases};
 use crate::{Buffer, Dialect, Model, Opcode, Value, ValueKind};
 
@@ -78,6 +79,12 @@ impl<'p> Lowerer<'p> {
         let widths = self.widths(call.ty())?;
         let all = call.arguments();
         let unmodelled = function.filter(|_| model.is_none());
+        if matches!(self.dialect, Dialect::Instrumented | Dialect::Foreign)
+            && let Some(definition) = unmodelled.and_then(|it| self.program.library_definition(it))
+            && differs_from_definition(call, definition)
+        {
+            return Err(mismatch());
+        }
         let fixed = self.fixed_arguments(call, unmodelled);
         let strings = unmodelled.map_or(Vec::new(), |it| self.program.strings_read(it, call));
         if let Some(buffer) = unmodelled.and_then(|it| self.program.buffer_used(it, call)) {

@@ -26,7 +26,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use constant::global;
 pub(crate) use control::function;
-pub(crate) use model::modelled_function;
+pub(crate) use model::{mismatch, modelled_function};
 
 use crate::api::{File, Layout, Leaf, Type};
 use crate::program::demangle;

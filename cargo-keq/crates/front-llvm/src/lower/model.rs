@@ -21,7 +21,7 @@ pub(crate) fn modelled_function(
     Ok(lowerer.out.finish())
 }
 
-fn mismatch() -> Stop {
+pub(crate) fn mismatch() -> Stop {
     unsupported("a call to a library function that does not match its prototype")
 }
 
