@@ -119,6 +119,9 @@ fn code_that_looks_for_the_prover_is_refused() {
         pub fn sign(x: i32) -> i32 { option_env!("KEQ_EXPANSION").map_or(0, |_| x.signum()) }"#;
     let run = Package::new("observing", library).keq(&[]);
     run.exits(2).prints("the crate reads `KEQ_EXPANSION`");
+    let library = library.replace("KEQ_EXPANSION", "RUSTC_BOOTSTRAP");
+    let run = Package::new("observing_flags", &library).keq(&[]);
+    run.exits(2).prints("the crate reads `RUSTC_BOOTSTRAP`");
 }
 
 #[test]

@@ -8,7 +8,6 @@ use cargo_metadata::Package;
 use serde::{Deserialize, Serialize};
 
 use crate::graph::Graph;
-use crate::invocation::EXPANSION_VARIABLE;
 use crate::local_crates::LocalCrate;
 use crate::packages::{self, Dependencies};
 use crate::settings::Settings;
@@ -111,12 +110,10 @@ impl Collector<'_> {
                 "a procedural macro's functions cannot be proven; move this one to a library"
                     .into(),
             )
-        } else if root.observes_expansion()? {
-            Some(format!(
-                "the crate reads `{EXPANSION_VARIABLE}`, so the code to prove may not be the code that ships"
-            ))
         } else {
-            None
+            root.observed_variable()?.map(|variable| format!(
+                "the crate reads `{variable}`, so the code to prove may not be the code that ships"
+            ))
         };
         let krate = Arc::new(Crate::new(graph, self.directory, self.request.jobs)?);
         let pairs = uses.into_iter().map(|found| {

@@ -8,7 +8,7 @@ use std::process::Output;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::invocation::{self, EXPANSION_VARIABLE, Invocation};
+use crate::invocation::{self, EXPANSION_VARIABLE, Invocation, UNSTABLE_VARIABLE};
 use crate::survey::Survey;
 use crate::{Error, compile, files};
 
@@ -118,12 +118,17 @@ impl Unit {
         })
     }
 
-    /// Whether its code reads the variable by which it could tell a proof's build from another.
-    pub fn observes_expansion(&self) -> Result<bool, Error> {
+    /// A variable that its code reads, and that only a proof's build sets.
+    pub fn observed_variable(&self) -> Result<Option<&'static str>, Error> {
         let name = format!("{}.d", self.invocation.file_stem());
         let inputs = files::read(&self.metadata_file.with_file_name(name))?;
-        let marker = format!("# env-dep:{EXPANSION_VARIABLE}");
-        Ok((String::from_utf8_lossy(&inputs).lines()).any(|line| line == marker))
+        let inputs = String::from_utf8_lossy(&inputs);
+        let is_read = |variable: &&str| {
+            (inputs.lines()).any(|line| line.strip_prefix("# env-dep:") == Some(variable))
+        };
+        Ok([EXPANSION_VARIABLE, UNSTABLE_VARIABLE]
+            .into_iter()
+            .find(is_read))
     }
 
     pub fn toolchain(&self, directory: &Path) -> Result<Toolchain, Error> {

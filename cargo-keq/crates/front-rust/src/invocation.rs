@@ -12,6 +12,9 @@ use crate::{Error, files};
 /// The variable through which the attribute learns what to expand to.
 pub const EXPANSION_VARIABLE: &str = "KEQ_EXPANSION";
 
+/// The variable that allows unstable flags.
+pub const UNSTABLE_VARIABLE: &str = "RUSTC_BOOTSTRAP";
+
 /// The flags that may have their value in the next argument, and how each is joined to it.
 const JOINED: [(&str, &str); 23] = [
     ("-C", "-C"),
@@ -218,7 +221,7 @@ impl Invocation {
             .args(&self.program[1..])
             .current_dir(&self.directory)
             .envs(&self.environment)
-            .env("RUSTC_BOOTSTRAP", "1")
+            .env(UNSTABLE_VARIABLE, "1")
             .env_remove(EXPANSION_VARIABLE);
         command
     }
