@@ -53,3 +53,7 @@ BOTH(unused_length, (struct text *t), return length_of(t) * V;)
 unsigned level;
 static unsigned global_level(void) { return level; }
 BOTH(hidden, (unsigned level), return V ? level : global_level();)
+
+/* No enumerator has both bits. */
+enum access { READ = 1, WRITE = 2 };
+BOTH(both_flags, (const enum access *mode), return V && *mode == (READ | WRITE);)

@@ -145,6 +145,16 @@ fn a_pointer_in_a_global_or_a_field_may_be_null() {
 }
 
 #[test]
+fn an_enum_is_assumed_to_hold_an_enumerator() {
+    let arguments = "edges.c:both_flags edges.c:both_flags_wrong";
+    let pair = compare(&files(), arguments, "equivalent");
+    assert_mentions(
+        &pair["assumptions"],
+        "`enum access` is one of its enumerators",
+    );
+}
+
+#[test]
 fn a_null_field_is_shown_and_assumed_as_such() {
     let pair = compare(
         &files(),

@@ -7,7 +7,7 @@ use keq_ir::Span;
 
 use super::compile::{SetUp, Wanted, Workshop, c_problem};
 use super::flags::Comparison;
-use super::{extents, problem, roles, wording};
+use super::{enums, extents, problem, roles, wording};
 use crate::cli::Keq;
 use crate::console::Console;
 use crate::engine::Task;
@@ -120,8 +120,8 @@ fn prepare(keq: &Keq, workshop: &Workshop, sides: &[Wanted; 2]) -> SetUp<Prepare
     }
     let fresh = Vec::from_iter(second.into_iter().filter(|text| !first.contains(text)));
     Ok(Prepared {
+        assumptions: [first, fresh, enums::assumptions(&candidate)].concat(),
         sources: [reference, candidate],
-        assumptions: [first, fresh].concat(),
         notes,
     })
 }

@@ -2,6 +2,7 @@
 
 mod compare;
 mod compile;
+mod enums;
 mod extents;
 mod flags;
 mod operand;

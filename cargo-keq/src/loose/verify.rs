@@ -9,7 +9,7 @@ use keq_report::document::{self, Excerpt, Unknown};
 use super::compile::{BAD_ENTRIES, SetUp, Wanted, Workshop, c_problem, is_unfit};
 use super::flags::{Verifying, conjunction};
 use super::operand::Operand;
-use super::{problem, selection, summary, wording};
+use super::{enums, problem, selection, summary, wording};
 use crate::cli::{Format, Frontend, Keq};
 use crate::console::Console;
 use crate::engine::{Audit, Audited, Work};
@@ -137,7 +137,7 @@ impl Subject {
 
     fn ready(wanted: &Wanted, (source, assumptions): (Source, Vec<String>)) -> Self {
         Self {
-            assumptions,
+            assumptions: [assumptions, enums::assumptions(&source)].concat(),
             ..Self::new(&wanted.function, Ok(source))
         }
     }
