@@ -17,6 +17,18 @@ pub struct Type {
     pub kind: TypeKind,
 }
 
+impl Type {
+    /// Whether it is a struct that ends in an array which may run on.
+    pub fn is_flexible(&self) -> bool {
+        let TypeKind::Struct { fields, .. } = &self.kind else {
+            return false;
+        };
+        fields.last().is_some_and(|last| {
+            matches!(last.ty.kind, TypeKind::Array { count: ..=1, .. }) || last.ty.is_flexible()
+        })
+    }
+}
+
 /// What the bytes of a [`Type`] mean. Wrappers that add nothing (a `typedef`, an atomic, a cell)
 /// have the kind of what they wrap.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -3,6 +3,7 @@
 pub mod before_panic;
 pub mod bits;
 pub mod defined;
+pub mod edges;
 pub mod lifetimes;
 
 #[keq::equivalent_to("legacy.c")]

@@ -68,6 +68,8 @@ pub(crate) struct PointerLink {
     pub is_slice: bool,
     /// The candidate's value is the contents of its memory, not the place.
     pub is_owned: bool,
+    /// The reference's struct ends in an array that may run on, of which the candidate's says nothing.
+    pub has_unseen_tail: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -135,6 +137,7 @@ impl Link {
                     && reference.capacity_at == candidate.capacity_at
                     && !pointer.is_by_value
                     && !pointer.needs_terminator
+                    && !pointer.has_unseen_tail
                     && pointer.elements.as_ref().is_none_or(Elements::keeps_bytes)
             }
         }

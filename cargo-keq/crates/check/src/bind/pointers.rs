@@ -66,6 +66,10 @@ pub(super) fn unify_pointers(
         needs_terminator: is_bare && matches!(pointers.candidate.extent, Extent::Utf8 { .. }),
         is_slice: matches!(pointers.candidate.extent, Extent::Slice { .. }),
         is_owned: pointers.candidate.owned,
+        has_unseen_tail: reference.is_flexible()
+            && !candidate.is_flexible()
+            && matches!(candidate.kind, TypeKind::Struct { .. })
+            && !matches!(counts.candidate, Count::Stored { .. }),
     })
 }
 

@@ -12,7 +12,7 @@ use keq_ir::{
 };
 
 use super::footprint::Footprint;
-use super::overlay::{as_bytes, is_flexible};
+use super::overlay::as_bytes;
 use super::{Loose, Purpose};
 use crate::Error;
 
@@ -96,7 +96,7 @@ pub(super) fn closed(ty: &Arc<Type>) -> Arc<Type> {
     let kind = match &ty.kind {
         _ if is_plain(ty) => return ty.clone(),
         TypeKind::Pointer(own) if own.target.size > 0 && is_plain(&own.target) => {
-            let target = match is_flexible(&own.target) {
+            let target = match own.target.is_flexible() {
                 true => as_bytes(&own.target),
                 false => own.target.clone(),
             };
@@ -211,7 +211,7 @@ impl Loose {
             let target = match (&own.target.kind, self.purpose) {
                 (TypeKind::Void, Purpose::Candidate) => byte(),
                 (TypeKind::Void, Purpose::Verification) => aligned_byte(footprint),
-                _ if is_flexible(&own.target) || is_cast => self.input(&as_bytes(&own.target)),
+                _ if own.target.is_flexible() || is_cast => self.input(&as_bytes(&own.target)),
                 _ => self.input(&own.target),
             };
             let with = |extent| retargeted(&ty, extent, Some(target.clone()));
@@ -271,7 +271,7 @@ impl Loose {
         // After a cast to a struct, that struct may be only the header of what is there.
         let is_array = matches!(target.kind, TypeKind::Array { .. });
         let is_followed = !footprint.escapes && (is_array || !footprint.is_entered);
-        if !footprint.is_indexed && (is_record || is_followed) && !is_flexible(target) {
+        if !footprint.is_indexed && (is_record || is_followed) && !target.is_flexible() {
             return Inferred::Fixed(used);
         }
         match declared().map(|text| (text.parse::<u64>(), text)) {
@@ -285,7 +285,7 @@ impl Loose {
             {
                 Inferred::NulTerminated
             }
-            _ if self.purpose == Purpose::Verification && !is_flexible(target) => {
+            _ if self.purpose == Purpose::Verification && !target.is_flexible() => {
                 guess(own, footprint, later)
             }
             _ => Inferred::Arbitrary,

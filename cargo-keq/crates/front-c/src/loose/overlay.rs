@@ -9,16 +9,6 @@ use keq_ir::{Field, Parameter, Side, Type, TypeKind};
 
 use super::extents::{is_plain, pointer, retargeted};
 
-/// Whether it is a struct that ends in an array which may run on.
-pub(super) fn is_flexible(ty: &Type) -> bool {
-    let TypeKind::Struct { fields, .. } = &ty.kind else {
-        return false;
-    };
-    fields.last().is_some_and(|last| {
-        matches!(last.ty.kind, TypeKind::Array { count: ..=1, .. }) || is_flexible(&last.ty)
-    })
-}
-
 /// Whether each of its bits counts, and may be anything.
 fn is_dense(ty: &Type) -> bool {
     match &ty.kind {

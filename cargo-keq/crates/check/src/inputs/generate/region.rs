@@ -143,7 +143,9 @@ impl Generator<'_, '_> {
             _ => self.by_rule(element, is_terminated.then_some(length), name)?,
         };
         let id = world.given(&name.to_string(), element.align, !sequence.is_writable);
-        if let Some(guess) = sequence.guess {
+        let may_run_on = element.is_flexible() && !matches!(sequence.size, Size::Any);
+        let guess = (sequence.guess).or(may_run_on.then_some(Guess::StartAndEnd));
+        if let Some(guess) = guess {
             world.guess_edges(id, guess);
         }
         let object = Object::new(world, terms.mul(count, world.word(element.size)), contents);
@@ -164,7 +166,7 @@ impl Generator<'_, '_> {
             is_single: matches!(sequence.size, Size::Single),
             is_present: self.is_present,
             is_optional: sequence.is_optional,
-            guess: sequence.guess,
+            guess,
             length: variable_length,
             text,
         });

@@ -1,6 +1,6 @@
 //! Passing a pointer to the reference: to the same memory, to a copy, or to a mirror.
 
-use keq_explore::{Contents, Object, ObjectId, Origin, Provenance, Targets, Value, World};
+use keq_explore::{Contents, Guess, Object, ObjectId, Origin, Provenance, Targets, Value, World};
 use keq_ir::{Mutability, POINTER_BITS};
 use keq_terms::Term;
 
@@ -53,6 +53,12 @@ impl Translator<'_, '_> {
                 provenance: world.provenance(targets),
                 uninitialised: None,
             };
+        }
+        if link.has_unseen_tail {
+            let objects = world.targets(address.provenance).into_iter();
+            for id in objects.filter_map(|(_, id)| id) {
+                world.guess_edges(id, Guess::StartAndEnd);
+            }
         }
         write_bits(world, into, bit + link.sides.reference.address_at, address);
         if let Some(at) = link.sides.reference.capacity_at {

@@ -1,0 +1,15 @@
+#include <stddef.h>
+#include <stdint.h>
+
+struct packet { uint32_t len; uint8_t data[]; };
+uint32_t packet_len(const struct packet *packet) { return packet->len; }
+uint8_t packet_first(const struct packet *packet) { return packet->len ? packet->data[0] : 0; }
+
+struct header { uint32_t len; };
+uint8_t after_header(const struct header *header) { return header->len ? header[1].len : 0; }
+
+struct queue { const struct packet *head; };
+uint8_t head_first(const struct queue *queue) { return packet_first(queue->head); }
+
+struct table { uint32_t items[1]; };
+uint32_t item(const struct table *table, size_t index) { return table->items[index]; }
