@@ -13,3 +13,7 @@ uint8_t head_first(const struct queue *queue) { return packet_first(queue->head)
 
 struct table { uint32_t items[1]; };
 uint32_t item(const struct table *table, size_t index) { return table->items[index]; }
+
+void append(uint8_t *bytes, size_t len, size_t capacity) {
+    if (len < capacity) bytes[len] = 1;
+}

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use keq_ir::{FunctionId, Global, GlobalId, Mutability, Region, Symbol, Unsupported};
 use keq_terms::Reading;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Contents, Object, ProgramId, Value, World};
 
@@ -66,7 +66,7 @@ pub(crate) struct Objects {
     identities: Vec<Identity>,
     by_origin: FxHashMap<(Origin, u64), ObjectId>,
     /// The objects that have room after their end, in the programs of this one's realm.
-    roomy: FxHashMap<ObjectId, ProgramId>,
+    roomy: FxHashSet<(ObjectId, ProgramId)>,
     guessed: FxHashMap<ObjectId, Guess>,
     pristine: FxHashMap<ObjectId, (Rc<Global>, Object)>,
 }
@@ -108,13 +108,14 @@ impl World<'_> {
 
     /// Says that programs like this one may own memory after the object's end, of an unknown size.
     pub fn leave_room_after(&self, object: ObjectId, program: ProgramId) {
-        self.objects.borrow_mut().roomy.insert(object, program);
+        self.objects.borrow_mut().roomy.insert((object, program));
     }
 
     pub(crate) fn has_room_after(&self, object: ObjectId, program: ProgramId) -> bool {
         let realm = |program: ProgramId| self.tenants[program.0].realm;
-        (self.objects.borrow().roomy.get(&object))
-            .is_some_and(|&owner| realm(owner) == realm(program))
+        let mut owners = (0..self.tenants.len()).map(ProgramId);
+        let roomy = &self.objects.borrow().roomy;
+        owners.any(|owner| roomy.contains(&(object, owner)) && realm(owner) == realm(program))
     }
 
     /// Has an access beyond these edges refused. As a fault on both sides, it would agree.

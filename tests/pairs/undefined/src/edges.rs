@@ -51,3 +51,9 @@ pub struct Table {
 pub fn item(table: &Table, index: usize) -> u32 {
     table.items[index]
 }
+
+#[keq::equivalent_to("edges.c", "append", c_args = (v.as_mut_ptr(), v.len(), v.capacity()))]
+#[keq::equivalent_to("edges.c", "append", c_args = (v.as_mut_ptr(), v.len(), v.capacity()), requires = v.len() == v.capacity())]
+pub fn only_full(v: &mut Vec<u8>) {
+    assert!(v.len() == v.capacity());
+}

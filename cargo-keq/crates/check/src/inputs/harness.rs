@@ -90,6 +90,7 @@ impl Context<'_> {
             assumed: required.perhaps,
             ..scope
         })?;
+        self.share_spare_capacity(&regions, &given);
 
         let mut translator = Translator::new(world, case, &source, &regions, widens);
         let reference_arguments = self.translate_all(&mut translator, &given, &inputs.globals)?;
@@ -240,6 +241,22 @@ impl Context<'_> {
             .last()
             .map_or(0, |last| last.bit_offset / 8 + last.ty.size);
         Ok(Object::new(world, world.word(size), contents))
+    }
+
+    /// A reference that `c_args` tells of a buffer's capacity may use it.
+    fn share_spare_capacity(&self, regions: &[Region], given: &Object) {
+        let (world, terms) = (&self.world, self.world.terms);
+        let (Some(_), Some(size)) = (&self.binding.forwarded, world.as_word(given.size)) else {
+            return;
+        };
+        let pieces = given.contents.pieces(world, 0, size).into_iter();
+        let bits = pieces.map(|(at, length)| given.contents.read_at(world, at, length).bits);
+        let told = terms.leaves(&Vec::from_iter(bits));
+        for region in regions {
+            if region.spare.is_some_and(|spare| told.contains(&spare)) {
+                world.leave_room_after(region.object, Role::Reference.program());
+            }
+        }
     }
 
     /// Whether one of the integers in `c_args` is computed from the region's length.

@@ -76,6 +76,8 @@ pub(crate) struct Region {
     /// Unless its type fixes it.
     pub length: Option<Length>,
     pub text: Option<Text>,
+    /// How many more elements a growable buffer has room for.
+    pub spare: Option<Term>,
 }
 
 /// A length that is an input.

@@ -100,14 +100,20 @@ impl Generator<'_, '_> {
         }
         if let (Some(at), Provenance::Object(id)) = (capacity_at, address.provenance) {
             world.leave_room_after(id, Role::Candidate.program());
-            let capacity = self.capacity(length, element, name);
-            write_bits(world, into, bit + at, Value::number(capacity));
+            let spare = self.spare_capacity(length, element, name);
+            write_bits(
+                world,
+                into,
+                bit + at,
+                Value::number(terms.add(length, spare)),
+            );
+            self.regions.last_mut().expect("it was just made").spare = Some(spare);
         }
         Ok(())
     }
 
-    /// Any capacity that holds `length` elements.
-    fn capacity(&mut self, length: Term, element: &Type, name: Name) -> Term {
+    /// Any number of elements that fit after `length` others.
+    fn spare_capacity(&mut self, length: Term, element: &Type, name: Name) -> Term {
         let (world, terms) = (self.world, self.world.terms);
         let spare = self.variable(
             &format!("{name}.spare_capacity()"),
@@ -115,10 +121,7 @@ impl Generator<'_, '_> {
             Reading::Unsigned,
         );
         let most_spare = terms.sub(world.word(MOST_BYTES / element.size.max(1)), length);
-        terms.add(
-            length,
-            self.restrict(spare, terms.less_or_equal(spare, most_spare), 0),
-        )
+        self.restrict(spare, terms.less_or_equal(spare, most_spare), 0)
     }
 
     /// Makes an object of its own, and gives its address and its number of elements.
@@ -169,6 +172,7 @@ impl Generator<'_, '_> {
             guess,
             length: variable_length,
             text,
+            spare: None,
         });
         Ok((Value::pointer(id, world.word(0)), count))
     }
