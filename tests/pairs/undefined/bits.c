@@ -40,6 +40,10 @@ void reports(float value) { report(value); }
 struct padded { uint8_t tag; uint32_t value; };
 int equal(const struct padded *a, const struct padded *b) { return !memcmp(a, b, sizeof *a); }
 int equal_tags(const struct padded *a, const struct padded *b) { return !memcmp(a, b, 1); }
+size_t text_length(const struct padded *a) { return strlen((const char *)a); }
+
+struct padded saved;
+int saved_is_blank(void) { return !memcmp(&saved, "\0\0\0", 4); }
 
 struct view { const uint8_t *data; size_t len; };
 struct view nothing(size_t len) { return (struct view){NULL, len}; }

@@ -250,7 +250,7 @@ impl Explorer<'_, '_> {
         let reached = self.reach(state, access)?;
         let mut values = reached.iter().map(|(guard, id, object)| {
             let value = object.read(world, access.pointer.bits, length);
-            if value.uninitialised.is_some() && world.is_given(*id) {
+            if value.uninitialised.is_some() && world.is_input(*id) {
                 world.note_padding_read(state.program);
             }
             (*guard, value)
@@ -351,7 +351,7 @@ impl Explorer<'_, '_> {
             }
         }
         let has_padding = |(_, id, object): &(Term, ObjectId, Object)| {
-            world.is_given(*id) && object.contents.has_gaps(world, from.pointer.bits, length)
+            world.is_input(*id) && object.contents.has_gaps(world, from.pointer.bits, length)
         };
         if sources.iter().any(has_padding) {
             world.note_padding_read(state.program);
@@ -426,6 +426,9 @@ impl Explorer<'_, '_> {
                 break;
             }
             let byte = object.read(world, offset, 1);
+            if byte.uninitialised.is_some() && world.is_input(id) {
+                world.note_padding_read(state.program);
+            }
             self.require(
                 state,
                 world.implies(is_scanning, world.is_initialised(byte)),

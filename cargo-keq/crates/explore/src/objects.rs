@@ -150,6 +150,14 @@ impl World<'_> {
         matches!(origin, Origin::Given { .. })
     }
 
+    /// Whether the caller chooses what it holds.
+    pub(crate) fn is_input(&self, object: ObjectId) -> bool {
+        match self.global(object) {
+            Ok(Some((global, _))) => global.mutability != Mutability::Constant,
+            _ => self.is_given(object),
+        }
+    }
+
     pub(crate) fn is_on_heap(&self, object: ObjectId) -> bool {
         matches!(self.origin(object), Origin::Allocated { region, .. } if region != Region::Stack)
     }

@@ -69,6 +69,20 @@ pub fn differ_or_panic(a: &Padded, b: &Padded) -> bool {
     false
 }
 
+static mut SAVED: Padded = Padded { tag: 0, value: 0 };
+
+#[keq::equivalent_to("bits.c", "saved_is_blank", globals(saved = SAVED))]
+pub fn saved_has_tag() -> bool {
+    assert!(unsafe { SAVED.tag } != 0);
+    false
+}
+
+#[keq::equivalent_to("bits.c", "text_length")]
+pub fn has_no_tag(a: &Padded) -> usize {
+    assert!(a.tag == 0);
+    0
+}
+
 pub struct View {
     pub data: Option<&'static [u8]>,
 }
