@@ -93,3 +93,13 @@ int shares_address(void) {
 static int is_at(const char *a, const char *b) { return a == b; }
 int literals_overlap(void) { return is_at(&"unsigned"[2], "signed"); }
 int literals_differ(void) { return is_at(&"unsigned"[2], "signer"); }
+
+/* Paths that differ in a pointer stay apart, and each has its own size. */
+int lie_close(int is_large) {
+    static int small, large;
+    int *kind = &small;
+    size_t size = 16;
+    if (is_large) kind = &large, size = 4096;
+    char *first = malloc(size), *second = malloc(size);
+    return (uintptr_t)second - (uintptr_t)first < 1024 && kind == &small;
+}

@@ -4,6 +4,8 @@
 //! bases (not null, no wrap-around, no overlap) joins a query only if they occur in it. Two objects
 //! may overlap after all if one is made after the other has ended, or if they are merged constants.
 
+use std::collections::BTreeSet;
+
 use keq_ir::{Mutability, Op, POINTER_BITS};
 use keq_terms::{Reading, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -22,8 +24,8 @@ pub(crate) struct Addresses {
     bases: FxHashMap<ObjectId, Term>,
     /// The object of each base's variable.
     owners: FxHashMap<Term, ObjectId>,
-    /// The size that each object was last made with.
-    sizes: FxHashMap<ObjectId, Term>,
+    /// The size that each object was last made with; for an allocation, every size, on any path.
+    sizes: FxHashMap<ObjectId, BTreeSet<Term>>,
     /// The pointer that each address was taken from.
     sources: FxHashMap<Term, Value>,
     /// The objects after whose end some path has made another, which may then lie in its place.
@@ -58,7 +60,12 @@ impl World<'_> {
 
     /// Records the size that keeps other objects away from this one.
     pub(crate) fn place(&self, object: ObjectId, size: Term) {
-        self.addresses.borrow_mut().sizes.insert(object, size);
+        let mut addresses = self.addresses.borrow_mut();
+        let sizes = addresses.sizes.entry(object).or_default();
+        if self.is_given(object) {
+            sizes.clear();
+        }
+        sizes.insert(size);
     }
 
     pub(crate) fn note_reused(&self, object: ObjectId) {
@@ -213,12 +220,15 @@ impl World<'_> {
         all
     }
 
+    /// A size that the object has at least, whichever path a query is about.
     fn placed_size(&self, object: ObjectId) -> Term {
-        match self.global(object) {
-            Ok(Some((_, global))) => global.size,
-            _ => (self.addresses.borrow().sizes.get(&object).copied())
-                .unwrap_or_else(|| self.word(0)),
+        if let Ok(Some((_, global))) = self.global(object) {
+            return global.size;
         }
+        let (terms, addresses) = (self.terms, self.addresses.borrow());
+        let sizes = addresses.sizes.get(&object).into_iter().flatten().copied();
+        let least = sizes.reduce(|one, other| terms.select(terms.less(one, other), one, other));
+        least.unwrap_or_else(|| self.word(0))
     }
 
     /// `Equal` or `UnsignedLess` on values that may be pointers. Where both are in bounds, their

@@ -71,3 +71,8 @@ pub fn measures_from(x: i32) -> i32 {
     let _distance = unsafe { first[1..].as_ptr().offset_from(origin.as_ptr()) };
     x
 }
+
+#[keq::equivalent_to("lifetimes.c", "lie_close")]
+pub fn never_close(_is_large: i32) -> i32 {
+    0
+}
