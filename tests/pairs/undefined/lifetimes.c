@@ -103,3 +103,28 @@ int lie_close(int is_large) {
     char *first = malloc(size), *second = malloc(size);
     return (uintptr_t)second - (uintptr_t)first < 1024 && kind == &small;
 }
+
+int reads_successor(int x) {
+    int *first = malloc(4);
+    uintptr_t address = (uintptr_t)first;
+    free(first);
+    int *second = malloc(4);
+    *second = ~x;
+    return address == (uintptr_t)second ? *(int *)address : x;
+}
+
+int frees_successor(int x) {
+    int *first = malloc(4);
+    uintptr_t address = (uintptr_t)first;
+    free(first);
+    if (address != (uintptr_t)malloc(4)) return x;
+    free((void *)address);
+    return ~x;
+}
+
+int reads_without_successor(int x) {
+    int *first = malloc(4);
+    uintptr_t address = (uintptr_t)first;
+    free(first);
+    return x == 1 ? *(int *)address : x;
+}

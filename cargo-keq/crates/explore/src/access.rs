@@ -25,11 +25,31 @@ impl Explorer<'_, '_> {
     /// The operand as an initialised pointer.
     pub fn pointer(&mut self, state: &mut State, operand: Operand) -> Step<Value> {
         let value = self.initialised(state, operand)?;
-        Ok(if value.provenance == Provenance::None {
-            self.world.with_evident_provenance(value)
-        } else {
-            value
-        })
+        Ok(self.as_pointer(value))
+    }
+
+    fn as_pointer(&self, value: Value) -> Value {
+        if value.provenance != Provenance::None {
+            return value;
+        }
+        let pointer = self.world.with_evident_provenance(value);
+        self.world.note_recovered(pointer);
+        pointer
+    }
+
+    /// Ends the paths on which the object is not live, with this fault.
+    pub fn require_live(
+        &mut self,
+        state: &mut State,
+        id: ObjectId,
+        is_live: Term,
+        fault: Fault,
+    ) -> Step {
+        if self.world.may_have_successor(id) {
+            let what = "a pointer made from an address that another object may have taken";
+            return self.refuse_when(state, self.world.terms.not(is_live), what);
+        }
+        self.require(state, is_live, fault)
     }
 
     /// The objects that the pointer may lead to. Paths on which it leads to none end here.
@@ -80,7 +100,12 @@ impl Explorer<'_, '_> {
             }
         };
         if !world.is_true(object.is_live) {
-            self.require(state, world.implies(guard, object.is_live), Fault::Dangling)?;
+            self.require_live(
+                state,
+                id,
+                world.implies(guard, object.is_live),
+                Fault::Dangling,
+            )?;
         }
         Ok(object)
     }
@@ -225,7 +250,7 @@ impl Explorer<'_, '_> {
             world.implies(is_active, world.is_initialised(pointer)),
             Fault::Uninitialised,
         )?;
-        let pointer = world.with_evident_provenance(Value {
+        let pointer = self.as_pointer(Value {
             uninitialised: None,
             ..pointer
         });

@@ -30,6 +30,8 @@ pub(crate) struct Addresses {
     sources: FxHashMap<Term, Value>,
     /// The objects after whose end some path has made another, which may then lie in its place.
     reused: FxHashSet<ObjectId>,
+    /// The objects that some number was taken to point into.
+    recovered: FxHashSet<ObjectId>,
 }
 
 impl World<'_> {
@@ -70,6 +72,22 @@ impl World<'_> {
 
     pub(crate) fn note_reused(&self, object: ObjectId) {
         self.addresses.borrow_mut().reused.insert(object);
+    }
+
+    /// Says that the pointer was a number, whose provenance is a guess.
+    pub(crate) fn note_recovered(&self, pointer: Value) {
+        let objects = self.targets(pointer.provenance).into_iter();
+        (self.addresses.borrow_mut().recovered).extend(objects.filter_map(|(_, id)| id));
+    }
+
+    /// Whether a pointer to the ended object may be a number that now leads to another.
+    pub(crate) fn may_have_successor(&self, object: ObjectId) -> bool {
+        let addresses = self.addresses.borrow();
+        let is_recovered = |id| addresses.recovered.contains(&id);
+        match self.origin(object) {
+            Origin::Former(id) => is_recovered(object) || is_recovered(id),
+            _ => is_recovered(object) && addresses.reused.contains(&object),
+        }
     }
 
     /// Whether one may lie where the other did.

@@ -184,7 +184,9 @@ impl Explorer<'_, '_> {
         for (guard, id) in self.objects_behind(state, pointer, terms.truth(true))? {
             match state.memory.get(world, id) {
                 Ok(Some(object)) if world.is_on_heap(id) => {
-                    let is_start = terms.and(object.is_live, world.is_zero(pointer.bits));
+                    let is_live = world.implies(guard, object.is_live);
+                    self.require_live(state, id, is_live, Fault::InvalidFree)?;
+                    let is_start = world.is_zero(pointer.bits);
                     self.require(state, world.implies(guard, is_start), Fault::InvalidFree)?;
                     found.push((guard, id, object));
                 }
@@ -192,7 +194,7 @@ impl Explorer<'_, '_> {
                 _ if world.is_given(id) => {
                     self.refuse_when(state, guard, "freeing or resizing an argument's memory")?
                 }
-                _ => self.require(state, terms.not(guard), Fault::InvalidFree)?,
+                _ => self.require_live(state, id, terms.not(guard), Fault::InvalidFree)?,
             }
         }
         Ok(found)

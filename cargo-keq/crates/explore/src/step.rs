@@ -58,7 +58,11 @@ impl Explorer<'_, '_> {
                     },
                 )
             }
-            Action::FromAddress { to, address } => (to, self.pointer(state, address)?),
+            Action::FromAddress { to, address } => {
+                let pointer = self.pointer(state, address)?;
+                world.note_recovered(pointer);
+                (to, pointer)
+            }
             Action::Load { to, address, align } => (
                 to,
                 self.load(state, address, u64::from(state.width(to) / 8), align)?,

@@ -76,3 +76,10 @@ pub fn measures_from(x: i32) -> i32 {
 pub fn never_close(_is_large: i32) -> i32 {
     0
 }
+
+#[keq::equivalent_to("lifetimes.c", "reads_successor", c_ub = "exclude")]
+#[keq::equivalent_to("lifetimes.c", "frees_successor", c_ub = "exclude")]
+#[keq::equivalent_to("lifetimes.c", "reads_without_successor", c_ub = "exclude")]
+pub fn unchanged(x: i32) -> i32 {
+    x
+}
