@@ -47,3 +47,10 @@ int saved_is_blank(void) { return !memcmp(&saved, "\0\0\0", 4); }
 
 struct view { const uint8_t *data; size_t len; };
 struct view nothing(size_t len) { return (struct view){NULL, len}; }
+
+void store(const uint32_t *word);
+void stores_sum(float a, float b) { store(&(uint32_t){bits(a + b)}); }
+
+float steps(uint32_t word, uint32_t n) { return n ? -steps(word, n / 2) : word >> 31; }
+float steps_of_sum(float a, float b, uint32_t n) { return steps(bits(a + b), n); }
+double scaled_by_sum(float a, float b) { return ldexp(1, bits(a + b)); }

@@ -216,11 +216,9 @@ impl Comparer<'_, '_> {
         };
         for offset in offsets {
             let bytes = objects.map(|object| object.read(world, offset, 1));
+            let bits = bytes.map(|byte| world.with_open_nans(world.address(byte)));
             let differing = terms.or(
-                terms.xor(
-                    world.address(bytes.reference),
-                    world.address(bytes.candidate),
-                ),
+                terms.xor(bits.reference, bits.candidate),
                 world.gaps(bytes.candidate),
             );
             let differs = terms

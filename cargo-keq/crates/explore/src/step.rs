@@ -26,7 +26,7 @@ impl Explorer<'_, '_> {
             } => {
                 let operands: Vec<_> = operands
                     .iter()
-                    .map(|&operand| self.number(state, operand))
+                    .map(|&operand| Ok(world.with_open_nans(self.number(state, operand)?)))
                     .collect::<Step<_>>()?;
                 let widths: Vec<_> = operands
                     .iter()

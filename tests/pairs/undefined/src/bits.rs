@@ -93,3 +93,45 @@ pub fn nothing(len: usize) -> View {
     let _ = len;
     View { data: None }
 }
+
+extern "C" {
+    fn store(word: *const u32);
+    fn ldexp(x: f64, exponent: i32) -> f64;
+}
+
+#[keq::equivalent_to("bits.c")]
+pub fn stores_sum(a: f32, b: f32) {
+    unsafe { store(&bits_of_sum(a, b)) }
+}
+
+#[keq::equivalent_to("bits.c", "stores_sum")]
+pub fn stores_sum_with_one_nan(a: f32, b: f32) {
+    unsafe { store(&bits_of_sum_with_one_nan(a, b)) }
+}
+
+fn steps(word: u32, n: u32) -> f32 {
+    match n {
+        0 => (word >> 31) as f32,
+        _ => -steps(word, n / 2),
+    }
+}
+
+#[keq::equivalent_to("bits.c")]
+pub fn steps_of_sum(a: f32, b: f32, n: u32) -> f32 {
+    steps(bits_of_sum(a, b), n)
+}
+
+#[keq::equivalent_to("bits.c", "steps_of_sum")]
+pub fn steps_with_one_nan(a: f32, b: f32, n: u32) -> f32 {
+    steps(bits_of_sum_with_one_nan(a, b), n)
+}
+
+#[keq::equivalent_to("bits.c")]
+pub fn scaled_by_sum(a: f32, b: f32) -> f64 {
+    unsafe { ldexp(1.0, bits_of_sum(a, b) as i32) }
+}
+
+#[keq::equivalent_to("bits.c", "scaled_by_sum")]
+pub fn scaled_with_one_nan(a: f32, b: f32) -> f64 {
+    unsafe { ldexp(1.0, bits_of_sum_with_one_nan(a, b) as i32) }
+}

@@ -164,9 +164,10 @@ impl Shape {
             };
             let given =
                 Some(arguments[position]).filter(|one| one.provenance == Provenance::None)?;
-            let input = resize(terms, given.bits, number.width, number.is_signed);
-            let passed = resize(terms, input, terms.width(given.bits), number.is_signed);
-            fit.push(terms.equal(passed, given.bits));
+            let bits = world.with_open_nans(given.bits);
+            let input = resize(terms, bits, number.width, number.is_signed);
+            let passed = resize(terms, input, terms.width(bits), number.is_signed);
+            fit.push(terms.equal(passed, bits));
             *found = Some(input);
         }
         let mut buffers: Vec<Stretch> = Vec::new();

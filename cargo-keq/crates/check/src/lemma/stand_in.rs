@@ -94,16 +94,17 @@ impl Fingerprints {
         let terms = world.terms;
         let apply =
             |name: String, parts: &[Term]| terms.call(terms.function(&name, MAX_BITS), parts);
+        let bits = |value: Value| world.with_open_nans(value.bits);
         if let Some(pieces) = stretch.pieces(world, unit) {
-            let pieces: Vec<_> = pieces.iter().map(|piece| piece.bits).collect();
+            let pieces: Vec<_> = pieces.into_iter().map(bits).collect();
             return apply(format!("#{} pieces of {unit}", pieces.len()), &pieces);
         }
         let at = any_offset(world);
-        let byte = stretch.object.read(world, at, 1).bits;
+        let byte = bits(stretch.object.read(world, at, 1));
         let known = self.objects.borrow().iter().position(|&seen| seen == byte);
         if known.is_none() {
             let is_equal = |(earlier, _): &&(Stretch, Term)| {
-                let [own, other] = [stretch, earlier].map(|one| one.read(world, at, 1).bits);
+                let [own, other] = [stretch, earlier].map(|one| bits(one.read(world, at, 1)));
                 let is_shared = terms.and(terms.less(at, earlier.size), terms.equal(own, other));
                 let differs = terms.not(is_shared);
                 let is_inside = terms.less(at, stretch.size);
