@@ -197,6 +197,7 @@ impl Explorer<'_, '_> {
                 state.memory.insert(world, *object, after.clone());
             }
         }
+        state.memory.pass_through_call(world, state.program, &label);
         let mut results = Vec::new();
         for (index, &register) in registers.iter().enumerate() {
             let part = if index == 0 {

@@ -2,15 +2,15 @@
 //!
 //! A pointer is an object and an offset, so objects never alias and an access is checked against
 //! one object's bounds. An object that is absent is dead, except for a global, which is then as it
-//! was before the call.
+//! was before the call, or if it is scratch, as the last external function left it.
 
 use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
+use std::rc::Rc;
 
-use keq_ir::Unsupported;
+use keq_ir::{Mutability, Unsupported};
 use keq_terms::Term;
 
-use crate::{Contents, ObjectId, World};
+use crate::{Contents, ObjectId, Origin, ProgramId, Value, World};
 
 /// An object's state.
 #[derive(Clone)]
@@ -73,6 +73,8 @@ impl Object {
 #[derive(Clone, Default)]
 pub struct Memory {
     objects: BTreeMap<ObjectId, Object>,
+    /// The label of the last call to an external function.
+    last_call: Option<Rc<str>>,
 }
 
 impl Memory {
@@ -95,18 +97,44 @@ impl Memory {
 
     /// The object, unless it is dead for every input. The error is a global that cannot be lowered.
     pub fn get(&self, world: &World, id: ObjectId) -> Result<Option<Object>, Unsupported> {
-        match self.objects.get(&id) {
-            Some(object) => Ok(Some(object.clone())),
-            None => Ok(world.global(id)?.map(|(_, pristine)| pristine)),
+        if let Some(object) = self.objects.get(&id) {
+            return Ok(Some(object.clone()));
         }
+        Ok(world.global(id)?.map(|(global, mut object)| {
+            if let (Mutability::Scratch, Some(call)) = (global.mutability, &self.last_call) {
+                let name = format!("{} after {call}", global.name);
+                object.contents = world.arbitrary_contents(&name, world.as_word(object.size));
+            }
+            object
+        }))
+    }
+
+    /// An external function may change a scratch global or leave it, so the new value is some
+    /// function of the old. One that no path has touched yet is left to [`Memory::get`].
+    pub(crate) fn pass_through_call(&mut self, world: &World, program: ProgramId, label: &str) {
+        let terms = world.terms;
+        for id in world.scratch_globals() {
+            if matches!(world.origin(id), Origin::Global(owner, _) if owner == program)
+                && let Some(object) = self.get_mut(world, id)
+            {
+                let size = object.limit(world);
+                let old = world.address(object.read(world, world.word(0), size));
+                let name = format!("what {label} makes of {}", world.name(id));
+                let new = terms.call(terms.function(&name, terms.width(old)), &[old]);
+                object.update(world, terms.truth(true), |contents| {
+                    *contents = Contents::holding(Value::number(new));
+                });
+            }
+        }
+        self.last_call = Some(label.into());
     }
 
     /// The object to change, unless it is dead or cannot be lowered.
     pub fn get_mut(&mut self, world: &World, id: ObjectId) -> Option<&mut Object> {
-        Some(match self.objects.entry(id) {
-            Entry::Occupied(present) => present.into_mut(),
-            Entry::Vacant(absent) => absent.insert(world.global(id).ok()??.1),
-        })
+        if !self.objects.contains_key(&id) {
+            self.objects.insert(id, self.get(world, id).ok()??);
+        }
+        self.objects.get_mut(&id)
     }
 
     /// Every object but the globals that were never set.
@@ -164,6 +192,8 @@ impl Memory {
                 .chain(only_clear)
                 .filter_map(merge)
                 .collect(),
+            // Only paths with the same calls are merged.
+            last_call: if_set.last_call.clone(),
         }
     }
 }

@@ -197,6 +197,13 @@ impl World<'_> {
         found
     }
 
+    /// Those of the [`World::mutable_globals`] that external functions change too.
+    pub fn scratch_globals(&self) -> Vec<ObjectId> {
+        let all = self.mutable_globals().into_iter();
+        all.filter_map(|(id, global, _)| (global.mutability == Mutability::Scratch).then_some(id))
+            .collect()
+    }
+
     /// If the object is a global: its definition, and what it holds before a call.
     pub fn global(&self, object: ObjectId) -> Result<Option<(Rc<Global>, Object)>, Unsupported> {
         let objects = self.objects.borrow();

@@ -83,7 +83,8 @@ impl Explorer<'_, '_> {
     ) -> Step {
         let (world, terms) = (self.world, self.world.terms);
         if let Some((name, numbers)) = stand_in.event {
-            let span = state.span();
+            let (span, label) = (state.span(), state.calls.next_label(&name));
+            state.memory.pass_through_call(world, state.program, &label);
             state.calls.add_event(name, numbers, span);
         }
         for (when, end) in stand_in.endings {

@@ -65,7 +65,8 @@ pub enum Mutability {
     Constant,
     /// It may hold anything before a call, and writes to it are effects.
     Mutable,
-    /// It may hold anything before a call, and writes to it are not compared: `errno`.
+    /// A number that may hold anything before a call, and that external functions may change.
+    /// Writes to it are not compared: `errno`.
     Scratch,
 }
 

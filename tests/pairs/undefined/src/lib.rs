@@ -4,6 +4,7 @@ pub mod before_panic;
 pub mod bits;
 pub mod defined;
 pub mod edges;
+pub mod errno;
 pub mod lifetimes;
 
 #[keq::equivalent_to("legacy.c")]

@@ -127,6 +127,7 @@ impl<'w> Context<'w> {
             }
             match proof {
                 Err(Failure::Uncut(role, Some(id))) if search.limits[role].cuts.insert(id) => {}
+                Err(Failure::Outdated) => {}
                 settled => return settled,
             }
         }

@@ -47,6 +47,8 @@ pub(crate) enum Failure {
     Weakened(usize),
     /// A path does not get out of this loop, which is not cut; without one, out of a recursion.
     Uncut(Role, Option<LoopId>),
+    /// A scratch global came to light, of which the invariants so far say nothing.
+    Outdated,
     /// No move worked. The model, if any, is of a state that may well be unreachable.
     Stuck(Option<Model>),
 }
@@ -84,6 +86,7 @@ impl<'p, 'w, A: Advisor> Prover<'p, 'w, A> {
             forgets_a_pointer: false,
             passes_an_address: false,
         };
+        let scratch = context.world.scratch_globals();
         let start = |role| {
             context
                 .start(harness, role)
@@ -104,6 +107,9 @@ impl<'p, 'w, A: Advisor> Prover<'p, 'w, A> {
         }
         if context.is_alone() && prover.forgets_a_pointer && prover.passes_an_address {
             return Err(Failure::Stuck(None));
+        }
+        if scratch != context.world.scratch_globals() {
+            return Err(Failure::Outdated);
         }
         Ok(prover.ends)
     }

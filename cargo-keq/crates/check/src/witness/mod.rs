@@ -226,6 +226,13 @@ impl Context<'_> {
                 "look for a result that depends on where memory lies",
             );
         }
+        if !self.world.scratch_globals().is_empty() && !self.world.reliances().external.is_empty() {
+            let headline = format!(
+                "the sides may differ on {input}, by what an external function leaves in `errno`"
+            );
+            let help = "make both sides set and read `errno` alike around the call";
+            return obstacle(Cause::Unsupported, headline, help);
+        }
         let headline =
             format!("keq expected the sides to differ on {input}, but they agree when run");
         obstacle(
