@@ -5,7 +5,12 @@ pub fn bits_of_sum(a: f32, b: f32) -> u32 {
     (a + b).to_bits()
 }
 
-#[keq::equivalent_to("bits.c", "bits_of_sum")]
+/// Whichever input the solver picks, a native sum then has another sign and payload.
+pub fn keeps_other_nan(a: f32, b: f32) -> bool {
+    a.to_bits() == 0xffc0_0001 && !b.is_nan()
+}
+
+#[keq::equivalent_to("bits.c", "bits_of_sum", requires = keeps_other_nan(a, b))]
 pub fn bits_of_sum_with_one_nan(a: f32, b: f32) -> u32 {
     if (a + b).is_nan() {
         0x7fc0_0000
@@ -104,7 +109,7 @@ pub fn stores_sum(a: f32, b: f32) {
     unsafe { store(&bits_of_sum(a, b)) }
 }
 
-#[keq::equivalent_to("bits.c", "stores_sum")]
+#[keq::equivalent_to("bits.c", "stores_sum", requires = keeps_other_nan(a, b))]
 pub fn stores_sum_with_one_nan(a: f32, b: f32) {
     unsafe { store(&bits_of_sum_with_one_nan(a, b)) }
 }
@@ -121,7 +126,7 @@ pub fn steps_of_sum(a: f32, b: f32, n: u32) -> f32 {
     steps(bits_of_sum(a, b), n)
 }
 
-#[keq::equivalent_to("bits.c", "steps_of_sum")]
+#[keq::equivalent_to("bits.c", "steps_of_sum", requires = keeps_other_nan(a, b))]
 pub fn steps_with_one_nan(a: f32, b: f32, n: u32) -> f32 {
     steps(bits_of_sum_with_one_nan(a, b), n)
 }
@@ -131,7 +136,7 @@ pub fn scaled_by_sum(a: f32, b: f32) -> f64 {
     unsafe { ldexp(1.0, bits_of_sum(a, b) as i32) }
 }
 
-#[keq::equivalent_to("bits.c", "scaled_by_sum")]
+#[keq::equivalent_to("bits.c", "scaled_by_sum", requires = keeps_other_nan(a, b))]
 pub fn scaled_with_one_nan(a: f32, b: f32) -> f64 {
     unsafe { ldexp(1.0, bits_of_sum_with_one_nan(a, b) as i32) }
 }
