@@ -233,17 +233,6 @@ impl Terms {
         (known, facts.ones & mask(known))
     }
 
-    /// The condition and both arms, if `term` is a select or takes one of two constant values.
-    pub fn as_select(&self, term: Term) -> Option<(Term, Term, Term)> {
-        self.store.borrow_mut().as_select(term)
-    }
-
-    /// Terms with coefficients, and a constant, whose wrapping sum is `term`.
-    pub fn summands(&self, term: Term) -> (Vec<(Term, u128)>, u128) {
-        let expansion = self.store.borrow_mut().expand(term);
-        (expansion.terms.clone(), expansion.constant)
-    }
-
     /// The truth values whose conjunction is `condition`, oldest first; none for `true`.
     pub fn conjuncts(&self, condition: Term) -> Vec<Term> {
         self.store.borrow().conjuncts(&[condition])

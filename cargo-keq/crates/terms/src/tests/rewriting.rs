@@ -83,13 +83,14 @@ fn views_and_substitution_keep_values() {
         );
         for &term in &built {
             let value = |term: Term| model.value(&terms, term);
-            let (summands, constant) = terms.summands(term);
-            let products = summands
-                .iter()
-                .map(|&(term, weight)| value(term).wrapping_mul(weight));
-            let sum = products.fold(constant, u128::wrapping_add) & mask(terms.width(term));
+            let expansion = terms.store.borrow_mut().expand(term);
+            let products =
+                (expansion.terms.iter()).map(|&(term, weight)| value(term).wrapping_mul(weight));
+            let sum =
+                products.fold(expansion.constant, u128::wrapping_add) & mask(terms.width(term));
             assert_eq!(sum, value(term), "seed {seed}");
-            if let Some((condition, a, b)) = terms.as_select(term) {
+            let select = terms.store.borrow_mut().as_select(term);
+            if let Some((condition, a, b)) = select {
                 assert_eq!(
                     value(if value(condition) == 1 { a } else { b }),
                     value(term),
