@@ -49,6 +49,8 @@ impl Database {
         for entry in entries {
             let words = (entry.arguments)
                 .or_else(|| shlex::split(&entry.command?))
+                // A real one names at least the compiler and the file.
+                .filter(|words| words.len() > 1)
                 .ok_or_else(|| {
                     let file = entry.file.display();
                     malformed(format!("the command for {file} is missing or badly quoted"))
