@@ -85,6 +85,11 @@ pub fn compare(path: &str, arguments: &[&str]) {
                 .collect();
             wrong += &format!("{name}: expected {expected:?}, found {found:?}\n");
         }
+        for help in found.iter().map(|pair| pair["help"].to_string()) {
+            if help.contains("the native run broke off") {
+                wrong += &format!("{name}: {help}\n");
+            }
+        }
     }
     assert!(wrong.is_empty(), "in {path}:\n{wrong}");
 }

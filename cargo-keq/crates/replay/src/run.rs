@@ -41,9 +41,9 @@ pub struct Run<'a> {
 impl Run<'_> {
     pub fn execute(&self, placement: Placement) -> Result<Execution, Error> {
         let prediction = LazyCell::new(|| interpret(self.program, self.image, PREDICTION_STEPS));
-        let predicted = match self.image.replies[..] {
-            [] => Vec::new(),
-            _ => prediction.calls.clone(),
+        let (predicted, final_abort) = match self.image.replies[..] {
+            [] => (Vec::new(), None),
+            _ => (prediction.calls.clone(), abort_by_last_call(&prediction)),
         };
         let mut process =
             Process::start(self.driver, self.library, self.directory, self.time_limit)?;
@@ -54,6 +54,7 @@ impl Run<'_> {
             layout,
             stubbed: vec![PANIC_HOOK],
             predicted,
+            final_abort,
             calls: Vec::new(),
         };
         running.link()?;
@@ -88,6 +89,12 @@ impl Run<'_> {
     }
 }
 
+fn abort_by_last_call(execution: &Execution) -> Option<Ending> {
+    let call = format!("calls `{}`", execution.calls.last()?.name);
+    matches!(&execution.ending, Ending::Stopped(Stop::Abort(how), _) if how.starts_with(&call))
+        .then(|| execution.ending.clone())
+}
+
 struct Running<'a> {
     run: &'a Run<'a>,
     process: Process,
@@ -96,6 +103,8 @@ struct Running<'a> {
     stubbed: Vec<&'a str>,
     /// The calls that the interpreter makes.
     predicted: Vec<ExternalCall>,
+    /// If the last of those is declared not to return, the ending that it stands for.
+    final_abort: Option<Ending>,
     calls: Vec<ExternalCall>,
 }
 
@@ -182,7 +191,15 @@ impl<'a> Running<'a> {
                     if let Some(ending) = self.ending_by_call(name, &arguments)? {
                         return Ok(ending);
                     }
-                    self.answer(name, &arguments)?
+                    let results = self.answer(name, &arguments)?;
+                    // No code follows a call that cannot return.
+                    if self.calls.len() == self.predicted.len()
+                        && self.predicted.last().is_some_and(|last| last.name == name)
+                        && let Some(ending) = self.final_abort.take()
+                    {
+                        return Ok(ending);
+                    }
+                    self.process.resume(results)?
                 }
             };
         };
@@ -237,7 +254,8 @@ impl<'a> Running<'a> {
         Ok(Some(Ending::Stopped(stop, span)))
     }
 
-    fn answer(&mut self, name: &str, arguments: &Arguments) -> Result<Event, Error> {
+    /// Records the call, makes its writes, and gives the words that it returns.
+    fn answer(&mut self, name: &str, arguments: &Arguments) -> Result<[u64; 2], Error> {
         let (index, silent) = (self.calls.len(), CallReply::default());
         let reply = self.run.image.replies.get(index).unwrap_or(&silent);
         let predicted = self
@@ -248,6 +266,6 @@ impl<'a> Running<'a> {
             name: name.to_owned(),
             arguments: calls::record(&mut self.process, arguments, reply, predicted)?,
         });
-        self.process.resume(calls::results(reply))
+        Ok(calls::results(reply))
     }
 }
