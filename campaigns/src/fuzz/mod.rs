@@ -18,7 +18,7 @@ use std::time::Duration;
 use clap::ValueEnum;
 use fastrand::Rng;
 
-use self::watchdog::{Ending, Watchdog};
+use self::watchdog::{Ending, Watchdog, processor_time};
 use crate::{Outcome, Plan, Result, Tally};
 
 /// Which parser to fuzz, and for how long.
@@ -29,7 +29,7 @@ pub struct Options {
     /// The seeds
     #[command(flatten)]
     pub plan: Plan,
-    /// Go on until the cases have had so much processor time, whatever their count
+    /// Go on for so much processor time, whatever the count
     #[arg(long, conflicts_with = "count")]
     pub seconds: Option<u64>,
 }
@@ -83,7 +83,7 @@ pub fn run(options: &Options) -> Result<Tally> {
         .tempdir_in(plan.subdirectory("running")?)?;
     let (mut make, watchdog) = (options.parser.maker(scratch.path()), Watchdog::start()?);
     let goes_on = |seed: &u64| match options.seconds {
-        Some(seconds) => watchdog.time_used() < Duration::from_secs(seconds),
+        Some(seconds) => processor_time() < Duration::from_secs(seconds),
         None => plan.seeds().contains(seed),
     };
     let mut running = Running::default();

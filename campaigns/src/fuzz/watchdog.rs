@@ -53,16 +53,26 @@ impl Watchdog {
     }
 
     /// The processor time of all tasks so far.
-    pub fn time_used(&self) -> Duration {
-        let (mut clock, mut time) = (0, libc::timespec::default());
-        // SAFETY: the thread has not been joined, and both pointers are to locals.
-        let is_read = unsafe {
-            libc::pthread_getcpuclockid(self.thread.as_pthread_t(), &mut clock) == 0
-                && libc::clock_gettime(clock, &mut time) == 0
-        };
-        assert!(is_read, "a living thread has a clock");
-        Duration::new(time.tv_sec.unsigned_abs(), time.tv_nsec as u32)
+    fn time_used(&self) -> Duration {
+        let mut clock = 0;
+        // SAFETY: the thread has not been joined, and the pointer is to a local.
+        let error = unsafe { libc::pthread_getcpuclockid(self.thread.as_pthread_t(), &mut clock) };
+        assert_eq!(error, 0, "a living thread has a clock");
+        read(clock)
     }
+}
+
+/// The processor time of this whole process.
+pub fn processor_time() -> Duration {
+    read(libc::CLOCK_PROCESS_CPUTIME_ID)
+}
+
+fn read(clock: libc::clockid_t) -> Duration {
+    let mut time = libc::timespec::default();
+    // SAFETY: the pointer is to a local.
+    let error = unsafe { libc::clock_gettime(clock, &mut time) };
+    assert_eq!(error, 0, "the clock is our own");
+    Duration::new(time.tv_sec.unsigned_abs(), time.tv_nsec as u32)
 }
 
 fn message(panic: &(dyn Any + Send)) -> String {
