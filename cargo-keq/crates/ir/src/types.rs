@@ -18,12 +18,14 @@ pub struct Type {
 }
 
 impl Type {
-    /// Whether it is a struct that ends in an array which may run on.
+    /// Whether it is a struct or a union that ends in an array which may run on.
     pub fn is_flexible(&self) -> bool {
-        let TypeKind::Struct { fields, .. } = &self.kind else {
-            return false;
+        let last_fields = match &self.kind {
+            TypeKind::Struct { fields, .. } => &fields[fields.len().saturating_sub(1)..],
+            TypeKind::Union { fields } => &fields[..],
+            _ => return false,
         };
-        fields.last().is_some_and(|last| {
+        last_fields.iter().any(|last| {
             matches!(last.ty.kind, TypeKind::Array { count: ..=1, .. }) || last.ty.is_flexible()
         })
     }

@@ -52,6 +52,24 @@ pub fn item(table: &Table, index: usize) -> u32 {
     table.items[index]
 }
 
+#[repr(C)]
+pub struct Cell {
+    len: u32,
+    data: Data,
+}
+
+#[repr(C)]
+pub union Data {
+    bytes: [u8; 1],
+    words: [u32; 1],
+}
+
+#[keq::equivalent_to("edges.c", c_args = (cell, index))]
+#[keq::equivalent_to("edges.c", c_args = (cell, index), requires = index == 0)]
+pub fn cell_word(cell: &Cell, index: u8) -> u32 {
+    unsafe { cell.data.words[usize::from(index)] }
+}
+
 #[keq::equivalent_to("edges.c", "append", c_args = (v.as_mut_ptr(), v.len(), v.capacity()))]
 #[keq::equivalent_to("edges.c", "append", c_args = (v.as_mut_ptr(), v.len(), v.capacity()), requires = v.len() == v.capacity())]
 pub fn only_full(v: &mut Vec<u8>) {
