@@ -267,7 +267,9 @@ impl Explorer<'_, '_> {
         }
         let results = state.frame.action().results().to_vec();
         let returned = values.iter().map(|value| world.terms.width(value.bits));
-        if !results.is_empty() && !returned.eq(results.iter().map(|&result| state.width(result))) {
+        // A library's function that is declared without its result may be the user's namesake.
+        let is_discarded = results.is_empty() && !callee.function.is_library;
+        if !is_discarded && !returned.eq(results.iter().map(|&result| state.width(result))) {
             return self.refuse(
                 state,
                 format!(

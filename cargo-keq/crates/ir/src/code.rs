@@ -274,7 +274,8 @@ pub enum Action {
         align: u64,
     },
     /// Calls the function that `callee` points to. A count, a width or `floats` that do not match
-    /// its parameters or its returned values are unsupported.
+    /// its parameters or its returned values are unsupported. Without `results`, the values of a
+    /// function that is no library's are discarded.
     Call {
         results: Vec<Register>,
         callee: Operand,

@@ -15,6 +15,7 @@ extern "C" {
     fn strncmp(a: *const c_char, b: *const c_char, n: usize) -> c_int;
 
     fn counted() -> c_uint;
+    fn div(row: c_int, column: c_int);
     fn notify(code: c_int);
     fn scramble(n: c_uint) -> c_uint;
 }
@@ -82,6 +83,13 @@ pub unsafe fn hidden_state(n: c_int) -> c_int {
 #[keq::equivalent_to("legacy.c")]
 pub unsafe fn report(code: c_int) {
     notify(code);
+}
+
+/// This `div` gives nothing, so it is not the C library's.
+#[keq::equivalent_to("legacy.c", "report")]
+pub unsafe fn report_and_draw(code: c_int) {
+    notify(code);
+    div(code, 3);
 }
 
 #[keq::equivalent_to(i32::wrapping_abs, requires = n != i32::MIN)]
