@@ -102,7 +102,11 @@ impl FrmlFunction {
     pub fn lower(&self) -> Result<Opened, keq_front_frml::Error> {
         let (side, program) = self.parse()?.lower(&self.name, self.requires.as_deref())?;
         let program = Rc::new(program);
-        Ok(Opened { side, program })
+        Ok(Opened {
+            side,
+            program,
+            reads_errno: false,
+        })
     }
 }
 
@@ -110,6 +114,8 @@ impl FrmlFunction {
 pub struct Opened {
     pub side: Side,
     pub program: Rc<dyn Program>,
+    /// Whether it reads the `errno` of the C that it is linked with.
+    pub reads_errno: bool,
 }
 
 /// Why a [`Source`] cannot be opened.
@@ -163,6 +169,7 @@ impl Programs {
                 Ok(Opened {
                     side: c.side.clone(),
                     program: Rc::clone(program),
+                    reads_errno: false,
                 })
             }
             Source::Rust(pair) | Source::RustReference(pair) => {
@@ -187,6 +194,7 @@ impl Programs {
                 Ok(Opened {
                     side,
                     program: Rc::clone(program),
+                    reads_errno: build.reads_errno,
                 })
             }
         }

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use keq_check::Subject;
-use keq_front_c::{Clang, Compiler};
+use keq_front_c::{Clang, Compiler, Unit};
 use keq_ir::{Library, Linked, Program, Unsupported};
 
 use crate::pool::Clock;
@@ -13,39 +13,47 @@ use crate::source::{Language, Opened, Source};
 
 /// The pair's C with the models of the C library, or without any C the models alone.
 pub struct ForeignCode<'a> {
-    c: Option<&'a dyn Program>,
+    c: Option<(&'a Unit, &'a dyn Program)>,
+    /// Then the C is opened anew, since by itself it may have no use for `errno`.
+    is_errno_read: bool,
     sysroot: Option<&'a Path>,
     /// `target/keq`.
     directory: &'a Path,
     clock: &'a Clock,
-    models: OnceCell<Result<Box<dyn Program>, keq_front_c::Error>>,
+    own: OnceCell<Result<Box<dyn Program>, keq_front_c::Error>>,
 }
 
 impl<'a> ForeignCode<'a> {
     pub fn new(sides: &[(&'a Source, &'a Opened)], directory: &'a Path, clock: &'a Clock) -> Self {
         let c = (sides.iter()).find(|(source, _)| source.language() == Language::C);
         Self {
-            c: c.map(|(_, opened)| opened.program.as_ref()),
+            c: c.and_then(|(source, opened)| {
+                Some((&source.compiled()?.unit, opened.program.as_ref()))
+            }),
+            is_errno_read: sides.iter().any(|(_, opened)| opened.reads_errno),
             sysroot: sides.iter().find_map(|(source, _)| source.sysroot()),
             directory,
             clock,
-            models: OnceCell::new(),
+            own: OnceCell::new(),
         }
     }
 
-    fn open_models(&self) -> Result<Box<dyn Program>, keq_front_c::Error> {
+    fn open(&self) -> Result<Box<dyn Program>, keq_front_c::Error> {
+        if let Some((unit, _)) = self.c {
+            return Ok(Box::new(unit.open_for(self.is_errno_read)?));
+        }
         let compiler = Compiler::new(Clang::find()?, self.sysroot, &self.directory.join("c"))?;
-        Ok(Box::new(compiler.models()?.open()?))
+        Ok(Box::new(compiler.models()?.open_for(self.is_errno_read)?))
     }
 }
 
 impl Library for ForeignCode<'_> {
     fn program(&self) -> Result<&dyn Program, Unsupported> {
-        if let Some(c) = self.c {
+        if let Some((_, c)) = self.c.filter(|_| !self.is_errno_read) {
             return Ok(c);
         }
-        let models = (self.models).get_or_init(|| self.clock.stopped(|| self.open_models()));
-        (models.as_deref()).map_err(|error| Unsupported(format!("a call into C ({error})").into()))
+        let own = (self.own).get_or_init(|| self.clock.stopped(|| self.open()));
+        (own.as_deref()).map_err(|error| Unsupported(format!("a call into C ({error})").into()))
     }
 
     fn refusal(&self, symbol: &str) -> Option<Unsupported> {

@@ -119,13 +119,18 @@ pub struct NativeSource {
 impl Unit {
     /// Loads the code.
     pub fn open(&self) -> Result<LlvmProgram, Error> {
+        self.open_for(false)
+    }
+
+    /// Loads the code for another program to call, which may read what it leaves in `errno`.
+    pub fn open_for(&self, is_errno_read: bool) -> Result<LlvmProgram, Error> {
         let foreign = (self.foreign.iter().flat_map(|it| &it.modules)).map(|path| {
             let dialect = Dialect::Foreign;
             read_module(path).map(|source| Source { dialect, ..source })
         });
         let own = self.modules.iter().map(|path| read_module(path));
         let sources: Vec<Source> = foreign.chain(own).collect::<Result<_, _>>()?;
-        let policy = policy::CPolicy::new(self, &sources);
+        let policy = policy::CPolicy::new(self, &sources, is_errno_read);
         let program = LlvmProgram::new(&self.library, Box::new(policy))?;
         for source in &sources {
             program.add(source)?;

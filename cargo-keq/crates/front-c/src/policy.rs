@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use keq_front_llvm::{Buffer, Callee, Model, Policy, Source, Value, libc_model};
+use keq_front_llvm::{
+    Buffer, Callee, ERRNO_ACCESSOR, Model, Policy, Source, Value, libc_model, sets_errno,
+};
 use keq_ir::{Fault, Hazard, Mutability, Stop};
 
 use crate::entries::REQUIRES;
@@ -21,15 +23,15 @@ pub(crate) struct CPolicy {
 }
 
 impl CPolicy {
-    pub fn new(unit: &Unit, sources: &[Source]) -> Self {
+    pub fn new(unit: &Unit, sources: &[Source], is_errno_read: bool) -> Self {
         // Bitcode lists its symbols as plain text.
-        const ACCESSOR: &[u8] = b"__errno_location";
+        const ACCESSOR: &[u8] = ERRNO_ACCESSOR.as_bytes();
         let mentions =
             |source: &Source| (source.bytes.windows(ACCESSOR.len())).any(|one| one == ACCESSOR);
         Self {
             models: unit.models.clone(),
             bound: unit.bound.clone(),
-            reads_errno: sources.iter().any(mentions),
+            reads_errno: is_errno_read || sources.iter().any(mentions),
             knows_arguments: unit.knows_arguments,
         }
     }
@@ -70,12 +72,10 @@ impl CPolicy {
                 format!("`{name}` with a comparator that is not known to be free of effects");
             return Some(Model::Stop(Stop::Unsupported(what.into())));
         }
-        let model = libc_model(name)?;
-        let sets_errno = matches!(model, Model::Uninterpreted(_)) || name.starts_with("sqrt");
-        if self.reads_errno && sets_errno {
+        if self.reads_errno && sets_errno(name) {
             return Some(variant("errno"));
         }
-        Some(model)
+        libc_model(name)
     }
 }
 

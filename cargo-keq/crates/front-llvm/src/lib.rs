@@ -22,7 +22,7 @@ use std::path::PathBuf;
 
 pub use api::{Context, Fields, Linkage, Module, Node, Opcode, Predicate, Value, ValueKind};
 pub use inspect::Stride;
-pub use libc::libc_model;
+pub use libc::{ERRNO_ACCESSOR, libc_model, sets_errno};
 pub use library::{find_library, library_in};
 pub use policy::{Buffer, Callee, Dialect, Model, Policy, Source};
 pub use program::LlvmProgram;

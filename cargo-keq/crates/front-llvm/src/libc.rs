@@ -71,6 +71,15 @@ pub fn libc_model(symbol: &str) -> Option<Model> {
     })
 }
 
+/// The function through which code reaches `errno`.
+pub const ERRNO_ACCESSOR: &str = "__errno_location";
+
+/// Whether the real function may set `errno`, which its [`libc_model`] does not.
+pub fn sets_errno(symbol: &str) -> bool {
+    matches!(symbol, "sqrt" | "sqrtf")
+        || matches!(libc_model(symbol), Some(Model::Uninterpreted(_)))
+}
+
 /// The parameters and the result of a function of `<math.h>` that has a model.
 pub(crate) fn math_prototype(symbol: &str) -> Option<(Vec<Scalar>, Scalar)> {
     let names = [(Some(symbol), 64), (symbol.strip_suffix('f'), 32)];

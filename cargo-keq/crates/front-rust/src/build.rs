@@ -36,6 +36,8 @@ pub struct Build {
     sides: PathBuf,
     /// The `static mut`s that are constants.
     tables: Vec<String>,
+    /// Whether the crate can tell what the C that it calls does to `errno`.
+    pub reads_errno: bool,
 }
 
 impl Crate {
@@ -57,6 +59,7 @@ impl Crate {
             sides: directory,
             // Without an answer they may hold anything, which proves less but nothing false.
             tables: tables::find(self).unwrap_or_default(),
+            reads_errno: compilation.reads_errno()?,
         })
     }
 }

@@ -10,6 +10,8 @@ use std::thread;
 use std::time::Duration;
 
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
+use keq_front_llvm::ERRNO_ACCESSOR;
+use object::Object;
 
 use crate::debug_info::DebugInfo;
 use crate::graph::{Graph, Unit};
@@ -75,6 +77,14 @@ impl<'a> Compilation<'a> {
         let name = self.graph.root().invocation.crate_name();
         let prefix = if extension == "rlib" { "lib" } else { "" };
         (self.root_directory()).join(format!("{prefix}{name}.{extension}"))
+    }
+
+    /// Whether the root's own code reaches `errno`.
+    pub fn reads_errno(&self) -> Result<bool, Error> {
+        let path = self.root_file("o");
+        let bytes = files::read(&path)?;
+        let object = object::File::parse(&*bytes).map_err(|e| Error::unreadable(&path, e))?;
+        Ok(object.symbol_by_name(ERRNO_ACCESSOR).is_some())
     }
 
     /// A dependency's metadata or rlib.

@@ -52,6 +52,7 @@ pub fn open(compilation: &Compilation) -> Result<LlvmProgram, Error> {
         ),
         standard: Archives::in_directory(&toolchain.libraries, Dialect::Optimised)?,
         sysroot: toolchain.sysroot.clone(),
+        reads_errno: compilation.reads_errno()?,
     };
     let root = Source {
         name: compilation.graph.root().invocation.crate_name().to_owned(),

@@ -6,17 +6,21 @@ use std::ffi::{c_char, c_int, c_uint, c_ushort, c_void, CStr};
 
 extern "C" {
     fn __ctype_b_loc() -> *mut *const c_ushort;
+    fn __errno_location() -> *mut c_int;
     fn abs(n: c_int) -> c_int;
     fn exit(status: c_int) -> !;
     fn free(pointer: *mut c_void);
+    fn log(x: f64) -> f64;
     fn malloc(size: usize) -> *mut c_void;
     fn rand() -> c_int;
+    fn sqrt(x: f64) -> f64;
     fn strcmp(a: *const c_char, b: *const c_char) -> c_int;
     fn strncmp(a: *const c_char, b: *const c_char, n: usize) -> c_int;
 
     fn counted() -> c_uint;
     fn div(row: c_int, column: c_int);
     fn notify(code: c_int);
+    fn root(x: f64) -> f64;
     fn scramble(n: c_uint) -> c_uint;
 }
 
@@ -95,6 +99,37 @@ pub unsafe fn report_and_draw(code: c_int) {
 #[keq::equivalent_to(i32::wrapping_abs, requires = n != i32::MIN)]
 pub unsafe fn without_c(n: c_int) -> c_int {
     abs(n)
+}
+
+unsafe fn zero_on_error(compute: impl Fn() -> f64) -> f64 {
+    *__errno_location() = 0;
+    let result = compute();
+    match *__errno_location() {
+        0 => result,
+        _ => 0.0,
+    }
+}
+
+#[keq::equivalent_to("legacy.c", "root", requires = x >= 0.0)]
+#[keq::equivalent_to("legacy.c", "root")]
+pub unsafe fn root_or_zero(x: f64) -> f64 {
+    zero_on_error(|| sqrt(x))
+}
+
+#[keq::equivalent_to("legacy.c", "root", requires = x >= 0.0)]
+#[keq::equivalent_to("legacy.c", "root")]
+pub unsafe fn borrowed_root_or_zero(x: f64) -> f64 {
+    zero_on_error(|| root(x))
+}
+
+#[keq::equivalent_to("legacy.c")]
+pub unsafe fn logarithm(x: f64) -> f64 {
+    log(x)
+}
+
+#[keq::equivalent_to("legacy.c", "logarithm")]
+pub unsafe fn logarithm_or_zero(x: f64) -> f64 {
+    zero_on_error(|| log(x))
 }
 
 static mut DAYS: [u8; 4] = [31, 28, 31, 30];

@@ -4,6 +4,7 @@ use keq_ir::{Action, Fault, FunctionBuilder, Op, Operand, POINTER_BITS, Stop};
 
 use super::Lowering;
 use super::arithmetic::is_zero;
+use super::intrinsics::sets_errno;
 use super::value::{Typed, Value};
 use crate::layout::Shape;
 use crate::program::Callable;
@@ -103,7 +104,11 @@ impl Lowering<'_> {
             self.check_is_passed_as_in_c(&argument.ty)?;
             operands.push(self.scalar(argument)?);
         }
-        if let Some(value) = self.c_library(name, &operands, result) {
+        // The C side's model of such a function does set `errno`.
+        let is_errno_seen = !self.site.is_library
+            && sets_errno(name)
+            && debug.undefined_symbols.contains("__errno_location");
+        if !is_errno_seen && let Some(value) = self.c_library(name, &operands, result) {
             return Ok(value);
         }
         // What the standard library asks of the system is no call that the user's C makes.

@@ -16,6 +16,12 @@ const INEXACT: &[&str] = &[
     "tanh",
 ];
 
+/// Whether the C library's function may set `errno`, which [`Lowering::float_function`] does not.
+pub(super) fn sets_errno(symbol: &str) -> bool {
+    let name = symbol.strip_suffix('f').unwrap_or(symbol);
+    name == "sqrt" || INEXACT.contains(&name)
+}
+
 impl Lowering<'_> {
     pub(super) fn intrinsic(
         &mut self,

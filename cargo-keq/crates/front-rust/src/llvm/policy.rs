@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use keq_front_llvm::{Callee, Model, Policy, Source, Value, libc_model};
+use keq_front_llvm::{
+    Callee, ERRNO_ACCESSOR, Model, Policy, Source, Value, libc_model, sets_errno,
+};
 use keq_front_mir::is_standard_file;
 use keq_ir::{Fault, Stop};
 
@@ -57,6 +59,8 @@ pub struct RustPolicy {
     pub dependencies: Archives,
     pub standard: Archives,
     pub sysroot: PathBuf,
+    /// Whether the root crate can tell what `<math.h>` does to `errno`.
+    pub reads_errno: bool,
 }
 
 impl Policy for RustPolicy {
@@ -67,11 +71,22 @@ impl Policy for RustPolicy {
         if callee.is_defined || self.dependencies.may_define(callee.symbol) {
             return None;
         }
+        let is_in_library = || {
+            let is_standard =
+                |call: Value| (call.source_file()).is_none_or(|file| self.is_library(&file));
+            callee.call.is_some_and(is_standard)
+        };
+        // The command links it to the C side's model, which does set `errno`.
+        if self.reads_errno && sets_errno(callee.symbol) && !is_in_library() {
+            return None;
+        }
+        if !self.reads_errno && callee.symbol == ERRNO_ACCESSOR {
+            return Some(unsupported("`errno` in a dependency".into()));
+        }
         libc_model(callee.symbol).or_else(|| {
             // What the standard library asks of the system is not a call that the user's C makes.
-            let file = callee.call?.source_file();
             let what = || format!("the standard library's call to `{}`", callee.symbol);
-            (file.is_none_or(|file| self.is_library(&file))).then(|| unsupported(what()))
+            is_in_library().then(|| unsupported(what()))
         })
     }
 
