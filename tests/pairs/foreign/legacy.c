@@ -31,5 +31,4 @@ void report(int code) { notify(code); }
 static const unsigned char days[4] = {31, 28, 31, 30};
 unsigned char days_in(unsigned month) { return days[month % 4]; }
 
-double root(double x) { return sqrt(x); }
 double logarithm(double x) { return log(x); }

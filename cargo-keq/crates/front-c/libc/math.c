@@ -26,6 +26,21 @@ UNARY(log10) UNARY(log1p) UNARY(log2) UNARY(logb) UNARY(sin) UNARY(sinh) UNARY(t
 UNARY(tgamma) BINARY(atan2) BINARY(fdim) BINARY(fmod) BINARY(hypot) BINARY(nextafter) BINARY(pow)
 BINARY(remainder) SCALING(ldexp) SCALING(scalbn)
 
+/* Rust's runtime brings its own copies of these, which set no `errno`, and the linker picks either. */
+#define EITHER_COPY(type, name, parameters, may_fail, a, b, ...)                                   \
+    type __keq_raw_##name parameters;                                                              \
+    type __keq_linked_##name parameters                                                            \
+    {                                                                                              \
+        if (may_fail)                                                                              \
+            __keq_errno = __keq_unknown_errno_of_math(__keq_errno, __COUNTER__, a, b);             \
+        return __keq_raw_##name(__VA_ARGS__);                                                      \
+    }
+#define COPIED(type, f)                                                                            \
+    EITHER_COPY(type, sqrt##f, (type x), x < 0, x, 0, x)                                           \
+    EITHER_COPY(type, fdim##f, (type x, type y), 1, x, y, x, y)                                    \
+    EITHER_COPY(type, fmod##f, (type x, type y), 1, x, y, x, y)
+COPIED(double, ) COPIED(float, f)
+
 /* `f` is the suffix of the functions on `type`, which has the bits of the unsigned `word`. */
 #define EXACT(type, f, word, fraction_bits, bias)                                                  \
     MENTION(type, sqrt##f, (type)) MENTION(type, fabs##f, (type)) MENTION(type, floor##f, (type))  \

@@ -47,6 +47,9 @@ pub(crate) const DECLARED_ABORTS: &str = "quick_exit err errx verr verrx";
 /// Functions of which only the sign of the result is specified.
 pub(crate) const COMPARISONS: &str = "strcmp strncmp strcasecmp strncasecmp strcoll memcmp bcmp";
 
+/// Functions that set `errno` in the C library, and not in the copies that Rust's runtime has.
+pub(crate) const COPIED_BY_RUST: &str = "sqrt sqrtf fdim fdimf fmod fmodf";
+
 /// Modelled functions that write nothing, keep no pointer, and return none.
 pub(crate) const READERS: &str = "strcmp strncmp strcasecmp strncasecmp strcoll memcmp bcmp strlen \
     strnlen strspn strcspn atoi atol atoll abs labs llabs tolower toupper fabs fabsf __ctype_*";

@@ -19,6 +19,8 @@ pub(crate) struct CPolicy {
     bound: Vec<String>,
     /// Whether the program can tell what `<math.h>` does to `errno`.
     reads_errno: bool,
+    /// Whether a program that is linked with this one can.
+    is_errno_read: bool,
     knows_arguments: bool,
 }
 
@@ -32,6 +34,7 @@ impl CPolicy {
             models: unit.models.clone(),
             bound: unit.bound.clone(),
             reads_errno: is_errno_read || sources.iter().any(mentions),
+            is_errno_read,
             knows_arguments: unit.knows_arguments,
         }
     }
@@ -71,6 +74,9 @@ impl CPolicy {
             let what =
                 format!("`{name}` with a comparator that is not known to be free of effects");
             return Some(Model::Stop(Stop::Unsupported(what.into())));
+        }
+        if self.is_errno_read && is_among(libc::COPIED_BY_RUST, name) {
+            return Some(variant("linked"));
         }
         if self.reads_errno && sets_errno(name) {
             return Some(variant("errno"));

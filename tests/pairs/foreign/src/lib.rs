@@ -19,8 +19,8 @@ extern "C" {
 
     fn counted() -> c_uint;
     fn div(row: c_int, column: c_int);
+    fn logarithm(x: f64) -> f64;
     fn notify(code: c_int);
-    fn root(x: f64) -> f64;
     fn scramble(n: c_uint) -> c_uint;
 }
 
@@ -110,26 +110,27 @@ unsafe fn zero_on_error(compute: impl Fn() -> f64) -> f64 {
     }
 }
 
-#[keq::equivalent_to("legacy.c", "root", requires = x >= 0.0)]
-#[keq::equivalent_to("legacy.c", "root")]
+/// Rust's runtime has a `sqrt` of its own, which sets no `errno`.
+#[keq::equivalent_to("errno.c", requires = x >= 0.0)]
+#[keq::equivalent_to("errno.c")]
 pub unsafe fn root_or_zero(x: f64) -> f64 {
     zero_on_error(|| sqrt(x))
 }
 
-#[keq::equivalent_to("legacy.c", "root", requires = x >= 0.0)]
-#[keq::equivalent_to("legacy.c", "root")]
-pub unsafe fn borrowed_root_or_zero(x: f64) -> f64 {
-    zero_on_error(|| root(x))
-}
-
-#[keq::equivalent_to("legacy.c")]
-pub unsafe fn logarithm(x: f64) -> f64 {
-    log(x)
-}
-
+#[keq::equivalent_to("errno.c")]
 #[keq::equivalent_to("legacy.c", "logarithm")]
 pub unsafe fn logarithm_or_zero(x: f64) -> f64 {
     zero_on_error(|| log(x))
+}
+
+#[keq::equivalent_to("legacy.c", "logarithm")]
+pub unsafe fn borrowed_logarithm(x: f64) -> f64 {
+    logarithm(x)
+}
+
+#[keq::equivalent_to("legacy.c", "logarithm")]
+pub unsafe fn borrowed_logarithm_or_zero(x: f64) -> f64 {
+    zero_on_error(|| logarithm(x))
 }
 
 static mut DAYS: [u8; 4] = [31, 28, 31, 30];
