@@ -86,7 +86,7 @@ pub fn compare(path: &str, arguments: &[&str]) {
             wrong += &format!("{name}: expected {expected:?}, found {found:?}\n");
         }
         for help in found.iter().map(|pair| pair["help"].to_string()) {
-            if help.contains("the native run broke off") {
+            if help.contains("the native run broke off") || help.contains("this is a bug") {
                 wrong += &format!("{name}: {help}\n");
             }
         }

@@ -38,6 +38,12 @@ int has_no_root(double x)
     return errno == EDOM;
 }
 
+int has_no_root_or_had_none(double x)
+{
+    sqrt(x);
+    return errno == EDOM;
+}
+
 double wave(double x) { return fabs(sin(x)); }
 
 int guarded(int x)

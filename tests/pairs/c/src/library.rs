@@ -73,6 +73,7 @@ pub fn to_wire_by_halves(value: u32) -> u32 {
 }
 
 #[equivalent_to("c/library.c")]
+#[equivalent_to("c/library.c", "has_no_root_or_had_none")]
 pub fn has_no_root(x: f64) -> bool {
     x < 0.0
 }

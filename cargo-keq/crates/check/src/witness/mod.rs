@@ -226,11 +226,11 @@ impl Context<'_> {
                 "look for a result that depends on where memory lies",
             );
         }
-        if !self.world.scratch_globals().is_empty() && !self.world.reliances().external.is_empty() {
+        if !self.world.scratch_globals().is_empty() {
             let headline = format!(
-                "the sides may differ on {input}, by what an external function leaves in `errno`"
+                "the sides may differ on {input}, by what the caller or an external function leaves in `errno`"
             );
-            let help = "make both sides set and read `errno` alike around the call";
+            let help = "make both sides set `errno` before they read it, and alike";
             return obstacle(Cause::Unsupported, headline, help);
         }
         let headline =
