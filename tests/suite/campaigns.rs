@@ -68,3 +68,14 @@ fn a_cross_check_says_how_many_inputs_it_ran() {
     let note = text(&pairs[0]["notes"][0]);
     assert_eq!(note, "the sides agreed when run on 4 inputs");
 }
+
+#[test]
+fn a_cross_check_leaves_out_a_result_that_is_not_set() {
+    let rust = r#"#[keq::equivalent_to("legacy.c", c_ub = "exclude")]
+        pub fn unset(x: i32) -> i32 { x }"#;
+    let package = Package::new("cross-checked-unset", rust);
+    let c = "#include <stdlib.h>\nint unset(int x) { return x & 1 ? *(int *)malloc(4) : x; }";
+    package.write("legacy.c", c);
+    let run = package.json(&["--cross-check", "20"]);
+    run.finds(&["unset: equivalent"]);
+}

@@ -3,7 +3,6 @@
 use std::time::Instant;
 
 use keq_explore::Calls;
-use keq_ir::{Ending, Execution, Stop};
 use keq_terms::Model;
 
 use super::runs::Runs;
@@ -61,17 +60,9 @@ impl Context<'_> {
             model: &model,
         };
         let runs = Runs::new(&renderer, Both::twice(&Calls::default()))?;
-        Both::try_from_fn(|role| {
-            let Execution { ending, .. } =
-                self.world
-                    .interpret(role.program(), runs.image(role), STEPS);
-            let is_defined = matches!(
-                ending,
-                Ending::Returned | Ending::Stopped(Stop::Abort(_), _)
-            );
-            is_defined.then_some(()).ok_or(())
-        })
-        .ok()?;
+        if !runs.are_defined(&runs.interpret(STEPS)) {
+            return None;
+        }
         let started = Instant::now();
         let executions =
             Both::try_from_fn(|role| replayer.native.run(role, runs.image(role), None));

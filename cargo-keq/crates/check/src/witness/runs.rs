@@ -1,7 +1,7 @@
 //! Judging two concrete runs, by the same table and comparison as symbolic paths.
 
 use keq_explore::{Calls, End, Path};
-use keq_ir::{Ending, Execution, Image};
+use keq_ir::{Ending, Execution, Image, Stop};
 
 use crate::both::Both;
 use crate::compare::Mismatch;
@@ -71,6 +71,17 @@ impl<'r, 'w> Runs<'r, 'w> {
             paths,
             context.look_up(&self.harness, outcomes.as_ref(), true),
         )
+    }
+
+    /// Whether each run aborts, or returns a result that is set.
+    pub fn are_defined(&self, executions: &Both<Execution>) -> bool {
+        let (paths, _) = self.judge(executions);
+        (Role::BOTH.into_iter()).all(|role| {
+            matches!(
+                paths[role].end,
+                End::Returned(_) | End::Stopped(Stop::Abort(_))
+            )
+        })
     }
 
     /// The runs as paths, if both fail in a way that agrees.
