@@ -23,6 +23,7 @@ use crate::options::Options;
 pub use crate::plan::Owner;
 use crate::plan::Plan;
 use crate::record::Record;
+pub use crate::size::limit_digits;
 
 /// A function, and the attribute's arguments.
 pub struct Use {

@@ -1,12 +1,25 @@
 //! A limit on the syntax that is parsed, since parsers and printers recurse on the compiler's stack.
 
-use proc_macro2::{Ident, Spacing, TokenStream, TokenTree};
+use proc_macro2::{Ident, Literal, Spacing, TokenStream, TokenTree};
 use syn::Error;
 
 /// Each level of a tree takes an operator, a keyword or a bracket, and up to 14 KB of stack.
 const MOST_OPERATORS: usize = 512;
 /// A level of a type takes up to 63 KB. Tokens do not tell whether a `<` opens one.
 const MOST_LEVELS: usize = 100;
+
+/// Reading a number takes time in the square of its length.
+const MOST_DIGITS: usize = 1000;
+
+/// Fails if the literal is a number that would take long to read.
+pub fn limit_digits(literal: &Literal) -> syn::Result<()> {
+    let text = literal.to_string();
+    if text.len() > MOST_DIGITS && text.starts_with(|first: char| first.is_ascii_digit()) {
+        let message = format!("a number cannot have more than {MOST_DIGITS} digits");
+        return Err(Error::new(literal.span(), message));
+    }
+    Ok(())
+}
 
 /// Fails if `tokens`, which are `what`, could make too deep a tree.
 pub fn limit(tokens: TokenStream, what: &str) -> syn::Result<()> {
@@ -36,7 +49,10 @@ fn limit_within(
                 (is_operator, is_lifetime) = (mark != ',', mark == '\'');
                 ends_operand = follows_operand && mark == '&' && punct.spacing() == Spacing::Joint;
             }
-            TokenTree::Literal(_) => (is_operator, ends_operand) = (false, true),
+            TokenTree::Literal(literal) => {
+                limit_digits(literal)?;
+                (is_operator, ends_operand) = (false, true);
+            }
             TokenTree::Ident(_) => {}
         }
         (operators, follows_operand) = (operators + usize::from(is_operator), ends_operand);
@@ -69,6 +85,13 @@ mod tests {
         };
         let thread = std::thread::Builder::new().stack_size(8 << 20);
         thread.spawn(expand).unwrap().join().unwrap()
+    }
+
+    #[test]
+    fn a_number_may_be_long_but_not_without_end() {
+        let number = |digits| answer(format!("x < {}", "9".repeat(digits)), "u8".into());
+        assert_eq!(number(1000), Ok(()));
+        assert!(number(90_000).unwrap_err().contains("1000 digits"));
     }
 
     #[test]

@@ -40,7 +40,8 @@ fn limit(tokens: TokenStream, brackets: usize, around: usize) -> syn::Result<()>
                     ));
                 }
             },
-            _ => {}
+            TokenTree::Literal(literal) => keq_entries::limit_digits(literal)?,
+            TokenTree::Ident(_) => {}
         }
     }
     Ok(())
