@@ -2,8 +2,7 @@
 
 use proc_macro2::{Delimiter, Ident, Span, TokenStream, TokenTree};
 use syn::ext::IdentExt;
-use syn::parse::{ParseStream, Parser};
-use syn::{Attribute, Error, FnArg, GenericParam, Pat, Signature, Token, Type, Visibility};
+use syn::{Error, FnArg, GenericParam, Pat, Signature, Type};
 
 use crate::{size, text};
 
@@ -43,11 +42,16 @@ impl Function {
             .pop()
             .filter(|last| matches!(last, TokenTree::Group(_)))
             .ok_or_else(misplaced)?;
-        let is_fn = |token: &TokenTree| matches!(token, TokenTree::Ident(word) if word == "fn");
-        let start = tokens.iter().position(is_fn).ok_or_else(misplaced)?;
-        size::limit(tokens[start..].iter().cloned().collect(), "the signature")?;
+        let find = |words: &[&str]| {
+            let is_one = |token: &TokenTree| matches!(token, TokenTree::Ident(word) if words.iter().any(|it| word == it));
+            tokens.iter().position(is_one).ok_or_else(misplaced)
+        };
+        // Attributes and the visibility, which may be of any size, are left to the compiler.
+        let start = find(&["fn"]).and(find(&["const", "async", "unsafe", "extern", "fn"]))?;
+        let written = TokenStream::from_iter(tokens[start..].iter().cloned());
+        size::limit(written.clone(), "the signature")?;
+        let signature: Signature = syn::parse2(written)?;
         let head = TokenStream::from_iter(tokens);
-        let signature = signature.parse2(head.clone())?;
         require_one_instance(&signature)?;
         let parameters = signature
             .inputs
@@ -128,13 +132,6 @@ fn top_level_tokens(item: TokenStream) -> Vec<TokenTree> {
         }
         _ => tokens,
     }
-}
-
-fn signature(input: ParseStream) -> syn::Result<Signature> {
-    input.call(Attribute::parse_outer)?;
-    input.parse::<Visibility>()?;
-    input.parse::<Option<Token![default]>>()?;
-    input.parse()
 }
 
 /// Refuses what is not one piece of machine code that runs when it is called.

@@ -88,6 +88,12 @@ mod tests {
     }
 
     #[test]
+    fn what_comes_before_the_signature_is_not_parsed() {
+        let item = format!("#[other = {}1] pub(crate) fn f() {{}}", "-".repeat(100_000));
+        assert!(Use::parse("\"a.c\"".parse().unwrap(), &item.parse().unwrap()).is_ok());
+    }
+
+    #[test]
     fn a_number_may_be_long_but_not_without_end() {
         let number = |digits| answer(format!("x < {}", "9".repeat(digits)), "u8".into());
         assert_eq!(number(1000), Ok(()));
