@@ -190,6 +190,9 @@ impl Flags {
             // LLVM's `memcpy` allows a copy onto itself, and C's does not.
             "-fno-builtin-memcpy",
             "-fno-builtin-mempcpy",
+            // Newer releases make an intrinsic of it, in place of a call to our model.
+            "-fno-builtin-modf",
+            "-fno-builtin-modff",
         ];
         (level.iter().copied())
             .chain(self.passed.iter().map(String::as_str))

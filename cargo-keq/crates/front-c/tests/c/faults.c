@@ -66,7 +66,7 @@ long short_comparison(long x) { return !memcmp("a", "bcd", x); } // 2 3 Undefine
 long short_haystack(long x) { void *memmem(const void *, size_t, const void *, size_t); return !memmem("ab", x, "a", 1); } // 3 4 Undefined(OutOfBounds
 long class_table(long x) { return isalpha(x); } // -1 256 Undefined(OutOfBounds
 long null(long x) { int v = 0, *p = x ? &v : NULL; return *p; } // 1 0 Undefined(Null
-long misaligned(long x) { int a[2] = {0}; return *(int *)((char *)a + x); } // 4 1 Undefined(Misaligned
+long misaligned(long x) { int a[2] = {0}, *p = (int *)((char *)a + x); return *p; } // 4 1 Undefined(Misaligned
 long out_of_scope(long x) { long *p = &x; if (x) { long v = 1; p = &v; } return *p; } // 0 1 Undefined(Dangling
 long next_round(long x) { long *p = &x, r = 0; for (int i = 0; i < x; i++) { long v = 1; r += *p; p = &v; } return r; } // 1 2 Undefined(Dangling
 long ended_literal(long x) { long *p = &x; if (x) { p = &(long){1}; } return *p; } // 0 1 Undefined(Dangling
@@ -96,7 +96,7 @@ long halting(long x) { if (x) halt(); return 0; } // 0 1 Abort("calls `halt`
 
 long assembly(long x) { if (x) __asm__("nop"); return 0; } // 0 1 Unsupported("inline assembly
 long untaken_arm(long x) { if (x) return x == 5 ? 1 << 31 : 0; return 0; } // 0 1 Unsupported("a constant with undefined
-long either_arm(long x) { if (x) return x == 5 ? 0x80000000u : 2 << 31; return 0; } // 0 5 Unsupported("a constant with undefined
+long either_arm(long x) { if (x) return x == 5 ? 0x80000000u : 1 << 31; return 0; } // 0 5 Unsupported("a constant with undefined
 long confused(long x) { return x ? ((long (*)(double))twice)(x) : twice(x); } // 0 1 Unsupported("a call to `twice`
 long padding(long x) { struct padded p; if (x) memset(&p, 0, sizeof p); p.tag = p.value = 1; send_padded(p); return 0; } // 1 0 Unsupported("passing uninitialised
 long extended(long x) { if (x) return x * 1.5L; return 0; } // 0 1 Unsupported("`long double`

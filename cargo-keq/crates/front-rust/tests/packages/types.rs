@@ -21,6 +21,9 @@ pub fn trials() -> Vec<Trial> {
                     let ty = &build.sides(pair)?.candidate.parameters[0].ty;
                     found += &format!("{} = {}\n", ty.name, outline(ty));
                 }
+                // From Rust 1.96 on, the atomics are instances of one type.
+                let found = (found.replace("Atomic<i32>", "AtomicI32"))
+                    .replace("Atomic<bool>", "AtomicBool");
                 assert!(found == EXPECTED, "the types are described as:\n{found}");
                 Ok(())
             },
