@@ -92,7 +92,7 @@ impl Sizes {
 fn outline(text: &str) -> Option<Outline> {
     let mut outline = Outline {
         size: bytes(text, "")?,
-        align: bytes(text, "alignment: ")?,
+        align: bytes(text, "alignment: ").filter(|align| align.is_power_of_two())?,
         fields: Vec::new(),
     };
     let (mut variant, mut tag_size, mut offset) = ("", 0, 0);
@@ -124,4 +124,20 @@ fn outline(text: &str) -> Option<Outline> {
     }
     outline.fields.sort();
     Some(outline)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Sizes;
+
+    #[test]
+    fn an_alignment_is_a_power_of_two() {
+        let read = |align| {
+            Sizes::read(&format!(
+                "print-type-size type: `A`: 8 bytes, alignment: {align} bytes"
+            ))
+        };
+        assert_eq!(read(4).unwrap().named("A")[0].outline.align, 4);
+        assert!(read(0).is_none() && read(6).is_none());
+    }
 }

@@ -99,6 +99,8 @@ impl Compilation {
             }
             _ => return None,
         };
-        Some(Shape::Enum(tag, variants))
+        let is_number = |tag: Tag| matches!(tag.size, 1 | 2 | 4 | 8 | 16);
+        tag.is_none_or(is_number)
+            .then_some(Shape::Enum(tag, variants))
     }
 }

@@ -38,7 +38,7 @@ pub fn read(text: &str) -> Option<Allocation<'_>> {
     let mut cursor = Cursor(extent);
     let size: usize = cursor.number()?;
     cursor.expect(", align: ")?;
-    let align = cursor.number()?;
+    let align = (cursor.number()).filter(|align: &u64| align.is_power_of_two())?;
     let mut bytes = Bytes::plain(Vec::new());
     if size > 0 {
         for line in lines.take_while(|&line| line != "}") {
@@ -104,5 +104,11 @@ mod tests {
         assert_eq!(pointers, [(11, 10, 1), (19, 9, 0)]);
         assert_eq!(memory.bytes.values[0], 0xa1);
         assert_eq!(memory.bytes.uninitialised[..3], [0, 0xff, 0]);
+    }
+
+    #[test]
+    fn an_alignment_is_a_power_of_two() {
+        let with = |align| super::read(&format!("alloc1 (size: 0, align: {align}) {{}}")).is_some();
+        assert_eq!([4, 0, 6].map(with), [true, false, false]);
     }
 }
