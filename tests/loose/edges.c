@@ -57,3 +57,14 @@ BOTH(hidden, (unsigned level), return V ? level : global_level();)
 /* No enumerator has both bits. */
 enum access { READ = 1, WRITE = 2 };
 BOTH(both_flags, (const enum access *mode), return V && *mode == (READ | WRITE);)
+
+/* A late round leaves a field of a padded element unset, and one side reads it after the loop. */
+static void spoil(struct tagged *t, size_t n) {
+    unsigned unset;
+    for (size_t i = 0; i < n; i++) {
+        t[i].length ^= t[i].kind;
+        if (i == 70) __builtin_memcpy(&t[i].length, &unset, sizeof unset);
+    }
+}
+unsigned reads_spoilt(struct tagged *t, size_t n) { spoil(t, n); return n > 70 ? t[70].length * 0 : 0; }
+unsigned leaves_spoilt(struct tagged *t, size_t n) { spoil(t, n); return 0; }

@@ -142,6 +142,14 @@ fn data_after_a_header_is_no_padding() {
 }
 
 #[test]
+fn an_invariant_does_not_take_a_spoilt_field_for_set() {
+    table(
+        &files(),
+        "edges.c:reads_spoilt edges.c:leaves_spoilt --len t=n => not-equivalent c-undefined",
+    );
+}
+
+#[test]
 fn a_pointer_is_followed_if_either_side_follows_it() {
     table(
         &files(),

@@ -348,6 +348,12 @@ fn a_test_of_each_element_is_decided_element_by_element() {
     let mut solver = Solver::new(&terms);
     let answer = solver.solve(&[by_words, terms.not(is_sorted(0))], Effort::Brief);
     assert!(matches!(answer, Answer::Unsatisfiable), "{answer:?}");
-    let answer = solver.solve(&[is_sorted(1), terms.not(by_words)], patiently());
-    assert!(matches!(answer, Answer::Satisfiable(_)), "{answer:?}");
+    // Only the last arm can hold, after all others have failed, and on too few inputs for samples.
+    let product = terms.mul(item(7), terms.constant(0x9e37_79b1, 32));
+    let is_rare = terms.equal(terms.xor(product, item(6)), terms.constant(0x6b8f_21d4, 32));
+    let but_for_some = terms.and(is_sorted(0), terms.not(is_rare));
+    for [holds, fails] in [[is_sorted(1), by_words], [by_words, but_for_some]] {
+        let answer = solver.solve(&[holds, terms.not(fails)], patiently());
+        assert!(matches!(answer, Answer::Satisfiable(_)), "{answer:?}");
+    }
 }
