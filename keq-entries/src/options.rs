@@ -10,7 +10,7 @@ use crate::function::{Binding, Function};
 use crate::size;
 
 /// Each option, and an example of it for messages.
-const OPTIONS: [(&str, &str); 15] = [
+const OPTIONS: [(&str, &str); 17] = [
     ("requires", "requires = n <= 16"),
     ("c_requires", "c_requires = \"n >= 0\""),
     ("domain", "domain = \"common\""),
@@ -18,11 +18,13 @@ const OPTIONS: [(&str, &str); 15] = [
     ("returns", "returns = |r| r.unwrap_or(-1)"),
     ("len", "len(p = n)"),
     ("nul_terminated", "nul_terminated(s)"),
+    ("disjoint", "disjoint(to, from)"),
     ("globals", "globals(seed = SEED)"),
     ("c_flags", "c_flags = [\"-fwrapv\"]"),
     ("c_sources", "c_sources = [\"util.c\"]"),
     ("c_package", "c_package = \"libz-sys\""),
     ("c_ub", "c_ub = \"exclude\""),
+    ("ignores", "ignores(errno, exit_status)"),
     ("hint", "hint = \"c.i == rust.n\""),
     ("unwind", "unwind = 300"),
     ("timeout", "timeout = 120"),
@@ -31,6 +33,9 @@ const OPTIONS: [(&str, &str); 15] = [
 /// The options that make no sense without a C file.
 const C_ONLY: [&str; 4] = ["c_requires", "c_flags", "c_sources", "c_package"];
 
+/// What `ignores` can leave out.
+const EFFECTS: [&str; 4] = ["errno", "stdout", "stderr", "exit_status"];
+
 pub struct Options {
     pub reference: Reference,
     pub requires: Option<Expr>,
@@ -38,6 +43,8 @@ pub struct Options {
     pub returns: Option<Returns>,
     /// By the index of the parameter.
     pub reaches: Vec<(usize, Reach)>,
+    /// For each `disjoint`, the indices of its parameters.
+    pub disjoint: Vec<Vec<usize>>,
     /// The reference's global, then the function's own.
     pub globals: Vec<(ExprPath, ExprPath)>,
     /// The options that the attribute only hands on, by name.
@@ -75,6 +82,7 @@ impl Options {
                 c_args: None,
                 returns: None,
                 reaches: Vec::new(),
+                disjoint: Vec::new(),
                 globals: Vec::new(),
                 settings: Vec::new(),
             };
@@ -110,7 +118,7 @@ impl Options {
             return fail(unknown("option", &written, &names));
         };
         let takes_list = example.starts_with(&format!("{name}("));
-        if seen.contains(&name) {
+        if seen.contains(&name) && name != "disjoint" {
             let remedy = match name {
                 "requires" | "c_requires" => "join the conditions with `&&`",
                 "c_flags" | "c_sources" => "join the lists",
@@ -177,6 +185,30 @@ impl Options {
                     self.add_reach(&pointer, Reach::NulTerminated, function)?;
                 }
             }
+            "disjoint" => {
+                let mut group = Vec::new();
+                for pointer in list(input, Ident::parse).map_err(reworded)? {
+                    let index = position(&pointer, function)?;
+                    if group.contains(&index) {
+                        let message = format!("`{pointer}` is not apart from itself");
+                        return Err(Error::new(pointer.span(), message));
+                    }
+                    group.push(index);
+                }
+                if group.len() < 2 {
+                    return Err(wrong(start));
+                }
+                self.disjoint.push(group);
+            }
+            "ignores" => {
+                let effects = list(input, Ident::parse).map_err(reworded)?;
+                if let Some(other) = effects.iter().find(|it| !EFFECTS.iter().any(|e| *it == e)) {
+                    let message = unknown("effect", other, &EFFECTS.map(str::to_owned));
+                    return Err(Error::new(other.span(), message));
+                }
+                let effects = effects.iter().map(Ident::to_string).collect();
+                self.settings.push((name, Setting::List(effects)));
+            }
             "globals" => {
                 for (theirs, own) in list(input, assignment).map_err(reworded)? {
                     self.add_global(theirs, own)?;
@@ -192,13 +224,7 @@ impl Options {
 
     fn add_reach(&mut self, pointer: &Ident, reach: Reach, function: &Function) -> syn::Result<()> {
         let fail = |message: String| Err(Error::new(pointer.span(), message));
-        let Some(index) = function.position(pointer) else {
-            let names: Vec<String> = (function.parameters.iter().enumerate())
-                .filter(|(_, parameter)| matches!(parameter.binding, Binding::Name(_)))
-                .map(|(index, parameter)| parameter.name(index))
-                .collect();
-            return fail(unknown("parameter", pointer, &names));
-        };
+        let index = position(pointer, function)?;
         if matches!(function.parameters[index].ty, Some(Type::Reference(_))) {
             return fail(format!(
                 "`{pointer}` is a reference, so its type says how far it reaches; \
@@ -229,6 +255,16 @@ impl Options {
         self.globals.push((theirs, own));
         Ok(())
     }
+}
+
+fn position(name: &Ident, function: &Function) -> syn::Result<usize> {
+    function.position(name).ok_or_else(|| {
+        let names: Vec<String> = (function.parameters.iter().enumerate())
+            .filter(|(_, parameter)| matches!(parameter.binding, Binding::Name(_)))
+            .map(|(index, parameter)| parameter.name(index))
+            .collect();
+        Error::new(name.span(), unknown("parameter", name, &names))
+    })
 }
 
 fn reference(input: ParseStream, function: &Function) -> syn::Result<Reference> {
@@ -277,7 +313,7 @@ fn setting(name: &str, input: ParseStream) -> syn::Result<Setting> {
             let text = literal.value();
             let allowed = match name {
                 "domain" => text == "common",
-                "c_ub" => text == "exclude",
+                "c_ub" => text == "exclude" || text == "deny",
                 _ => !text.trim().is_empty(),
             };
             if allowed {

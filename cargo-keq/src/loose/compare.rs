@@ -145,7 +145,7 @@ fn decide(
         candidate,
         options: Options {
             common_domain: pairing.domain.is_some(),
-            exclude_reference_undefined: pairing.c_ub.is_some(),
+            on_undefined: pairing.on_undefined(),
             ignore_result: (pairing.returns.as_ref())
                 .is_some_and(|map| map.trim() == roles::IGNORE),
             is_turned: asked.is_turned(),

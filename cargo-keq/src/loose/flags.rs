@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use clap::Args;
 use keq_check::Options;
 use keq_ir::Clauses;
+use keq_ir::OnUndefined;
 
 use super::operand::Operand;
 use crate::cli::Keq;
@@ -89,9 +90,18 @@ pub struct Pairing {
     /// Binds a global of C, or else of A, to one of the other side
     #[arg(long, value_name = "NAME=NAME", value_parser = assignments)]
     pub globals: Vec<Assignments>,
-    /// Leave out the inputs on which C, or else A, is undefined
-    #[arg(long, value_parser = ["exclude"])]
-    pub c_ub: Option<String>,
+    /// Where C, or else A, is undefined: leave those inputs out, or let no arithmetic go on
+    #[arg(long, value_parser = ["exclude", "deny"])]
+    c_ub: Option<String>,
+}
+
+impl Pairing {
+    pub fn on_undefined(&self) -> Option<OnUndefined> {
+        self.c_ub.as_deref().map(|choice| match choice {
+            "exclude" => OnUndefined::Exclude,
+            _ => OnUndefined::Deny,
+        })
+    }
 }
 
 fn words(text: &str) -> Result<Vec<String>, &'static str> {

@@ -131,7 +131,9 @@ fn options(pair: &Pair, keq: &Keq) -> Options {
     let (given, default) = (&pair.options, keq.options());
     Options {
         common_domain: given.common_domain,
-        exclude_reference_undefined: given.exclude_reference_undefined,
+        on_undefined: given.on_undefined,
+        ignores: given.ignores.clone(),
+        disjoint: given.disjoint.clone(),
         ignore_result: given.ignore_result,
         unwind: given.unwind.unwrap_or(default.unwind),
         timeout: given.timeout.map_or(default.timeout, Duration::from_secs),

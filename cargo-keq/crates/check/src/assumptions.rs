@@ -32,7 +32,7 @@ impl Context<'_> {
         if options.common_domain && !only_expressions {
             all.push("only values that both sides' types hold".into());
         }
-        if options.exclude_reference_undefined && !only_expressions {
+        if options.excludes_undefined() && !only_expressions {
             all.push(format!(
                 "only inputs on which {} is defined",
                 self.title(Role::Reference)

@@ -159,6 +159,8 @@ pub struct Difference {
 pub enum Reason {
     /// One side accepts a value that the other cannot.
     Domain,
+    /// The candidate is exported, and a caller of the reference cannot call it as it did.
+    Abi,
     /// The results differ.
     Result,
     /// Argument memory or a global ends up different.
@@ -204,6 +206,8 @@ pub enum Cause {
     Loop,
     /// A feasible path reaches something that we do not model, or we caught a bug of ours.
     Unsupported,
+    /// The reference leaves the memory that its caller was said to pass.
+    Extent,
     /// No input is left to compare.
     Vacuous,
 }

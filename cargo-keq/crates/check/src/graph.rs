@@ -154,7 +154,7 @@ impl Context<'_> {
                     words(Role::Reference),
                     words(Role::Candidate)
                 )),
-                (Kind::Undefined, _) if self.options.exclude_reference_undefined => {
+                (Kind::Undefined, _) if self.options.excludes_undefined() => {
                     PairingResult::Agree("left out by `c_ub`".into())
                 }
                 _ => PairingResult::Agree("neither returns".into()),

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use keq_ir::{Execution, Image, Program, Side};
+use keq_ir::{Effect, Execution, Image, OnUndefined, Program, Side};
 use keq_terms::{ExternalSolver, Terms};
 use serde::{Deserialize, Serialize};
 
@@ -39,8 +39,15 @@ pub enum Role {
 pub struct Options {
     /// `domain = "common"`.
     pub common_domain: bool,
-    /// `c_ub = "exclude"`.
-    pub exclude_reference_undefined: bool,
+    /// `c_ub`.
+    pub on_undefined: Option<OnUndefined>,
+    /// The candidate is built with debug assertions, so it may panic where the reference's
+    /// arithmetic is undefined.
+    pub debug_assertions: bool,
+    /// `ignores`.
+    pub ignores: Vec<Effect>,
+    /// For each `disjoint`, the indices of the candidate's parameters.
+    pub disjoint: Vec<Vec<usize>>,
     /// `returns = ignore`.
     pub ignore_result: bool,
     /// The user's reference is [`Pair::candidate`], because only its types can give the inputs.
@@ -78,6 +85,11 @@ pub enum Technique {
 }
 
 impl Options {
+    /// `c_ub = "exclude"`.
+    pub(crate) fn excludes_undefined(&self) -> bool {
+        self.on_undefined == Some(OnUndefined::Exclude)
+    }
+
     /// An empty store that uses the other techniques.
     pub(crate) fn terms(&self) -> Terms {
         let terms = match self.without.contains(&Technique::NormalForms) {
@@ -96,7 +108,10 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             common_domain: false,
-            exclude_reference_undefined: false,
+            on_undefined: None,
+            debug_assertions: false,
+            ignores: Vec::new(),
+            disjoint: Vec::new(),
             ignore_result: false,
             is_turned: false,
             unwind: 1024,

@@ -38,7 +38,7 @@ impl Context<'_> {
         // A lemma's stand-in makes both sides undefined where its reference is, and abort alike.
         let is_lemma = matches!(self.purpose, Purpose::Trial(Some(_)));
         let entry = match (outcomes.reference.kind, outcomes.candidate.kind) {
-            (Undefined, _) if self.options.exclude_reference_undefined => Entry::Excluded,
+            (Undefined, _) if self.options.excludes_undefined() => Entry::Excluded,
             (Unsupported | CutOff | AtCut, _) => Entry::Open(Role::Reference),
             (_, Unsupported | CutOff | AtCut) => Entry::Open(Role::Candidate),
             (Undefined, Aborts) if is_turned => Entry::Differ(Reason::ReferenceUndefined),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use cargo_metadata::Package;
-use keq_ir::Span;
+use keq_ir::{Effect, OnUndefined, Span};
 use serde::{Deserialize, Serialize};
 
 use crate::packages::{self, Dependencies};
@@ -93,8 +93,12 @@ pub struct CReference {
 pub struct Options {
     /// `domain = "common"`.
     pub common_domain: bool,
-    /// `c_ub = "exclude"`.
-    pub exclude_reference_undefined: bool,
+    /// `c_ub`.
+    pub on_undefined: Option<OnUndefined>,
+    /// `ignores`.
+    pub ignores: Vec<Effect>,
+    /// For each `disjoint`, the indices of its parameters.
+    pub disjoint: Vec<Vec<usize>>,
     /// `returns = ignore`.
     pub ignore_result: bool,
     /// Each `hint`.
@@ -109,7 +113,9 @@ impl Options {
     pub(crate) fn new(record: &Record, settings: &Settings) -> Self {
         Self {
             common_domain: settings.domain.is_some(),
-            exclude_reference_undefined: settings.c_ub.is_some(),
+            on_undefined: settings.c_ub,
+            ignores: settings.ignores.clone(),
+            disjoint: record.disjoint.clone(),
             ignore_result: record.returns == Some(Returns::Ignore),
             hints: record.settings.hint.clone(),
             unwind: settings.unwind.map(u32::from),

@@ -3,6 +3,7 @@
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
+use keq_ir::{Effect, OnUndefined};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -15,18 +16,12 @@ use crate::Error;
 pub struct Settings {
     pub c_flags: Vec<String>,
     pub c_sources: Vec<String>,
-    pub c_ub: Option<Undefined>,
+    pub c_ub: Option<OnUndefined>,
+    pub ignores: Vec<Effect>,
     pub domain: Option<Domain>,
     pub unwind: Option<NonZeroU32>,
     pub timeout: Option<u64>,
     pub compile_commands: Option<PathBuf>,
-}
-
-/// What to do about inputs on which C is undefined.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Undefined {
-    Exclude,
 }
 
 /// Which inputs to compare.
@@ -36,8 +31,10 @@ pub enum Domain {
     Common,
 }
 
-const KEYS: &str =
-    "`c_flags`, `c_sources`, `c_ub`, `compile_commands`, `domain`, `timeout` and `unwind`";
+const KEYS: &str = "`c_flags`, `c_sources`, `c_ub`, `compile_commands`, `domain`, `ignores`, \
+                    `timeout` and `unwind`";
+
+const EFFECTS: &str = r#"a list of "errno", "stdout", "stderr" and "exit_status""#;
 
 impl Settings {
     /// Reads `keq` from the `metadata` of a manifest's `package` or `workspace` section.
@@ -60,7 +57,8 @@ impl Settings {
             match key.as_str() {
                 "c_flags" => settings.c_flags = entry.read("a list of strings")?,
                 "c_sources" => settings.c_sources = entry.read("a list of paths")?,
-                "c_ub" => settings.c_ub = entry.read("\"exclude\"")?,
+                "c_ub" => settings.c_ub = entry.read(r#""exclude" or "deny""#)?,
+                "ignores" => settings.ignores = entry.read(EFFECTS)?,
                 "domain" => settings.domain = entry.read("\"common\"")?,
                 "unwind" => settings.unwind = entry.read("a positive whole number")?,
                 "timeout" => {
@@ -82,6 +80,7 @@ impl Settings {
             c_flags: [self.c_flags.as_slice(), &inner.c_flags].concat(),
             c_sources: [self.c_sources.as_slice(), &inner.c_sources].concat(),
             c_ub: inner.c_ub.or(self.c_ub),
+            ignores: [self.ignores.as_slice(), &inner.ignores].concat(),
             domain: inner.domain.or(self.domain),
             unwind: inner.unwind.or(self.unwind),
             timeout: inner.timeout.or(self.timeout),
@@ -144,7 +143,7 @@ mod tests {
             ),
             (
                 json!({"c_ub": "ignore"}),
-                r#"`c_ub` must be "exclude", not "ignore""#,
+                r#"`c_ub` must be "exclude" or "deny", not "ignore""#,
             ),
             (
                 json!({"unwind": 0}),

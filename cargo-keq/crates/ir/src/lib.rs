@@ -11,6 +11,7 @@
 mod builder;
 mod claim;
 mod code;
+mod contract;
 mod evaluate;
 pub mod example;
 pub mod generate;
@@ -37,6 +38,7 @@ pub use code::{
     Action, Block, BlockId, Floats, Function, Instruction, Operand, Region, Register, RegisterInfo,
     Slot, SlotId, Terminator,
 };
+pub use contract::{Effect, OnUndefined};
 pub use evaluate::quiet_nan;
 pub use image::{
     CallArgument, CallReply, Ending, Execution, ExternalCall, Image, ImageObject, Step, Target,

@@ -81,6 +81,7 @@ fn tool(rules: Vec<Value>) -> Value {
 fn rule(case: &Case) -> Value {
     let description = match (case.category, case.code.unwrap_or("")) {
         ("not-equivalent", "domain") => "One side accepts a value that the other cannot take",
+        ("not-equivalent", "abi") => "The reference's callers cannot call the exported candidate",
         ("not-equivalent", "result") => "The two sides return different results",
         ("not-equivalent", "memory") => "The two sides leave different values in memory",
         ("not-equivalent", "calls") => "The two sides call external functions differently",
@@ -93,6 +94,7 @@ fn rule(case: &Case) -> Value {
         ("inconclusive", "timeout") => "Time or memory ran out before the pair was decided",
         ("inconclusive", "loop") => "A loop was neither unrolled to its end nor proven",
         ("inconclusive", "unsupported") => "A path reaches something that is not modelled",
+        ("inconclusive", "extent") => "The reference leaves the memory that it was said to get",
         ("inconclusive", "vacuous") => "No input is left to compare",
         ("inconclusive", _) => "The pair was neither proven nor refuted",
         ("baseline", _) => "A proof that the baseline records is gone or weaker",

@@ -192,7 +192,7 @@ impl<'p, 'w, A: Advisor> Prover<'p, 'w, A> {
     ) -> Result<(), Failure> {
         let kinds = position.sides.as_ref().map(|side| side.kind);
         let is_excluded = kinds.reference == Kind::Undefined
-            && self.context.options.exclude_reference_undefined
+            && self.context.options.excludes_undefined()
             && self
                 .context
                 .use_of_padding(&position.sides.reference)

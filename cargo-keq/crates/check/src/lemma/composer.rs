@@ -112,7 +112,9 @@ impl<'c> Composer<'c> {
             .map(|claim| Both::from_fn(|role| claim.side(role, &subjects[role].side.language)));
         let given = &self.pair.options;
         let own_options = Options {
-            exclude_reference_undefined: given.exclude_reference_undefined,
+            on_undefined: given.on_undefined,
+            debug_assertions: given.debug_assertions,
+            ignores: given.ignores.clone(),
             is_turned: given.is_turned,
             unwind: given.unwind,
             trace: given.trace,
@@ -368,11 +370,7 @@ impl<'c> Composer<'c> {
         claim: &Claim,
         used: &[Rc<Lemma>],
     ) -> Option<(Effects, Reliances, Finding)> {
-        let trial = Trial::new(
-            used,
-            Some(claim),
-            self.pair.options.exclude_reference_undefined,
-        );
+        let trial = Trial::new(used, Some(claim), self.pair.options.excludes_undefined());
         self.in_context(
             Goal::trial(Some(claim), 2),
             Some(&trial),

@@ -28,7 +28,7 @@ impl Composer<'_> {
         if let Some(proven) = choices.iter().find_map(|lemmas| self.prove_pair(lemmas)) {
             return Some(proven);
         }
-        let excludes = self.pair.options.exclude_reference_undefined;
+        let excludes = self.pair.options.excludes_undefined();
         let trial = choices
             .first()
             .map(|lemmas| Trial::new(lemmas, None, excludes));
@@ -54,7 +54,7 @@ impl Composer<'_> {
     }
 
     fn prove_pair(&mut self, lemmas: &[Rc<Lemma>]) -> Option<Finding> {
-        let excludes = self.pair.options.exclude_reference_undefined;
+        let excludes = self.pair.options.excludes_undefined();
         let trial = Trial::new(lemmas, None, excludes);
         let all = report::closure(lemmas);
         let (mut finding, undefined) = self.in_context(

@@ -239,6 +239,10 @@ impl Heading {
                 (ObligationKind::Loop, "every path is followed to its end")
             }
             Cause::Unsupported => (ObligationKind::Unsupported, "all that happens is modelled"),
+            Cause::Extent => (
+                ObligationKind::Input,
+                "the inputs hold all memory that is touched",
+            ),
             Cause::Vacuous => (ObligationKind::Input, "some input is left"),
         };
         Self::new(kind, span, description)
@@ -248,7 +252,7 @@ impl Heading {
 impl From<Reason> for ObligationKind {
     fn from(reason: Reason) -> Self {
         match reason {
-            Reason::Domain => Self::Domain,
+            Reason::Domain | Reason::Abi => Self::Domain,
             Reason::Result => Self::Result,
             Reason::Memory => Self::Memory,
             Reason::Calls => Self::Calls,

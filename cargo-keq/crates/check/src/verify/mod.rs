@@ -69,7 +69,7 @@ pub fn verify(
     let started = Instant::now();
     let options = Options {
         ignore_result: true,
-        exclude_reference_undefined: false,
+        on_undefined: Some(keq_ir::OnUndefined::Deny),
         ..options.clone()
     };
     let (side, pointers) = signature::with_every_input(subject.side);

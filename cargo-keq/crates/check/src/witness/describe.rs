@@ -182,7 +182,7 @@ impl Context<'_> {
                 "only one side ends".into(),
                 Some("compare the conditions of the two loops"),
             ),
-            Reason::Domain => unreachable!("a run shows no domain fault"),
+            Reason::Domain | Reason::Abi => unreachable!("a run shows no fault of a signature"),
         };
         let help = help.unwrap_or(
             "fix the function, or if the input cannot occur, leave it out with `requires`",
