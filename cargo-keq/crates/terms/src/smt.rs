@@ -320,7 +320,7 @@ fn operator(op: Op, operands: &[String], from: u32, width: u32) -> Meaning<'stat
         Op::FloatSub => return rounded("fp.sub"),
         Op::FloatMul => return rounded("fp.mul"),
         Op::FloatDiv => return rounded("fp.div"),
-        Op::FloatMulAdd => return rounded("fp.fma"),
+        Op::FloatMulAdd => return Meaning::Float(multiply_add(operands, width)),
         Op::FloatSqrt => return rounded("fp.sqrt"),
         Op::FloatRound(rounding) => {
             let mode = match rounding {
@@ -379,6 +379,25 @@ fn integer_operator(store: &Store, op: IntegerOp, operands: &[Term], names: &[St
         }
         IntegerOp::ToBits(width) => format!("((_ int2bv {width}) {a})"),
     }
+}
+
+/// `a * b + c` with one rounding, without `fp.fma`, in which Z3 4.8.12 loses a sticky bit.
+///
+/// A format with twice the digits holds the product, and every tie of the narrow one. Rounded down
+/// and up in it, the sum gives two neighbours. Any number between those rounds as the sum does,
+/// and their mean needs one more digit.
+fn multiply_add(operands: &[String], width: u32) -> String {
+    let (wide, wider) = match width {
+        32 => ("10 48", "10 49"),
+        _ => ("13 106", "13 107"),
+    };
+    let widened = |format: &str, float: &str| format!("((_ to_fp {format}) RNE {float})");
+    let [a, b, c] = [0, 1, 2].map(|at| widened(wide, &as_float(&operands[at], width)));
+    let [down, up] = ["RTN", "RTP"].map(|mode| widened(wider, &format!("(fp.add {mode} p {c})")));
+    let half = widened(wider, "0.5");
+    let mean = format!("(fp.mul RNE (fp.add RNE {down} {up}) {half})");
+    let result = widened(float_format(width), &mean);
+    format!("(let ((p (fp.mul RNE {a} {b}))) {result})")
 }
 
 /// SMT-LIB leaves the conversion of a float out of range open, so only floats in range reach it.

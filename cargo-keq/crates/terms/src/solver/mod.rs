@@ -3,6 +3,8 @@
 mod context;
 mod cut;
 mod external;
+#[cfg(test)]
+mod float_tests;
 mod integers;
 mod ladder;
 #[cfg(test)]
@@ -28,7 +30,7 @@ use self::samples::Pool;
 pub use self::statistics::{Method, Statistics};
 pub use self::z3::solver_version;
 use crate::model::Model;
-use crate::store::Term;
+use crate::store::{FunctionSymbol, Term};
 use crate::terms::Terms;
 
 /// A brief query is bounded by counts, which do not depend on the machine. This is a backstop.
@@ -173,6 +175,17 @@ impl<'a> Solver<'a> {
     /// Inputs that the assertions do not read are zero.
     pub fn shrink(&mut self, assertions: &[Term], model: &Model, deadline: Instant) -> Model {
         shrink::by_evaluation(&self.terms.store.borrow(), assertions, model, deadline)
+    }
+
+    /// Models of `assertions` like `model`, as random inputs give them, in which each function has
+    /// the value that `known` gives it, if it gives one.
+    pub fn sample(
+        &self,
+        assertions: &[Term],
+        model: &Model,
+        known: impl Fn(FunctionSymbol, &[(u128, u32)]) -> Option<u128>,
+    ) -> Vec<Model> {
+        samples::with_known_functions(&self.terms.store.borrow(), assertions, model, known)
     }
 
     /// How the queries so far were decided.

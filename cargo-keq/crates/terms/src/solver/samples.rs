@@ -5,16 +5,19 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::context::Context;
-use crate::background::{Background, interesting_integer};
+use crate::background::{Background, float_bits, interesting_integer};
 use crate::bits::mask;
 use crate::facts::Facts;
 use crate::model::Model;
-use crate::store::{Store, Term};
+use crate::store::{FunctionSymbol, Kind, Reading, Store, Term};
 
 const SEEDED_MODELS: u64 = 16;
 const LEARNED_MODELS: usize = 16;
 /// A model in the pool forgets its values once it holds this many.
 const CACHED_VALUES: usize = 1 << 18;
+/// A search with known functions ends after so many terms are evaluated, or models found.
+const KNOWN_EVALUATIONS: usize = 1 << 20;
+const KNOWN_MODELS: usize = 4;
 
 /// Models whose values are cached from one query to the next.
 pub(super) struct Pool {
@@ -94,6 +97,17 @@ impl Tape {
 
     /// The value and width of each term.
     pub fn run(&self, store: &Store, model: &Model) -> Vec<(u128, u32)> {
+        self.run_with(store, |term, operands| {
+            model.evaluate_node(store, store.node(term), operands)
+        })
+    }
+
+    /// The same, where `value` gives a term's from those of its operands.
+    fn run_with(
+        &self,
+        store: &Store,
+        mut value: impl FnMut(Term, &[(u128, u32)]) -> u128,
+    ) -> Vec<(u128, u32)> {
         let mut values = Vec::with_capacity(self.terms.len());
         let mut positions = self.operands.iter();
         for &term in &self.terms {
@@ -103,7 +117,7 @@ impl Tape {
                 .take(node.operands.len())
                 .map(|&at| values[at])
                 .collect();
-            values.push((model.evaluate_node(store, node, &operands), node.width));
+            values.push((value(term, &operands), node.width));
         }
         values
     }
@@ -116,6 +130,48 @@ impl Tape {
             .filter(|&&root| values[root].0 == 0)
             .count()
     }
+}
+
+/// See [`Solver::sample`](super::Solver::sample).
+pub(super) fn with_known_functions(
+    store: &Store,
+    assertions: &[Term],
+    start: &Model,
+    known: impl Fn(FunctionSymbol, &[(u128, u32)]) -> Option<u128>,
+) -> Vec<Model> {
+    let (tape, mut rng) = (Tape::new(store, assertions), Rng::with_seed(0));
+    let attempt = |_| {
+        let (kept, mut leaves) = (rng.u8(..4), Vec::new());
+        let values = tape.run_with(store, |term, operands| {
+            let node = store.node(term);
+            let Kind::Call(function) = node.kind else {
+                return start.evaluate_node(store, node, operands);
+            };
+            let value = known(function, operands).unwrap_or_else(|| {
+                let reading = store.symbol(function).reading;
+                // Memory does not say what it holds.
+                let may_be_float = reading == Reading::Float || !operands.is_empty() && rng.bool();
+                match node.width {
+                    _ if rng.u8(..4) < kept || reading == Reading::Integer => {
+                        start.evaluate_node(store, node, operands)
+                    }
+                    // Functions that differ in the last place do so where all digits are in use.
+                    32 | 64 if may_be_float => {
+                        let scale = 4f64.powi(rng.i32(0..5));
+                        float_bits((rng.f64() - 0.25) * scale, node.width)
+                    }
+                    width => interesting_integer(&mut rng, width),
+                }
+            });
+            leaves.push((term, value));
+            value
+        });
+        let holds = tape.roots.iter().all(|&root| values[root].0 == 1);
+        (holds.then(|| start.with_leaves(store, &leaves)))
+            .filter(|model| model.satisfies(store, assertions))
+    };
+    let attempts = 0..KNOWN_EVALUATIONS / (tape.terms.len() + 1);
+    attempts.filter_map(attempt).take(KNOWN_MODELS).collect()
 }
 
 /// Makes models that respect the bounds that a goal puts on its leaves.

@@ -3,7 +3,6 @@
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
-use keq_ir::Op;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Reply;
@@ -12,20 +11,19 @@ use super::integers::{self, Translation};
 use super::sweep::{Reach, Swept, sweep};
 use super::z3::{self, Limit};
 use super::{cut, split};
-use crate::background::float_bits;
 use crate::circuit::{Blasted, Budget, Region, Sweeping, blast};
-use crate::tests::programs::{Program, float_operators, model, seeds, value};
+use crate::tests::programs::{Program, model, seeds};
 use crate::tests::solving::Query;
-use crate::{Model, Reading, Term, Terms};
+use crate::{Model, Term, Terms};
 
-fn limit() -> Limit {
+pub(super) fn limit() -> Limit {
     Limit {
         resources: 0,
         deadline: Instant::now() + Duration::from_secs(60),
     }
 }
 
-fn budget() -> Budget {
+pub(super) fn budget() -> Budget {
     Budget {
         gates: usize::MAX,
         sweeping: Sweeping::Thorough,
@@ -228,71 +226,6 @@ fn encodings_agree_with_the_evaluator() {
                 assert!(!matches!(reply, Reply::Unsatisfiable), "seed {seed}");
             }
             None => {}
-        }
-    }
-}
-
-#[test]
-fn float_encodings_agree_with_the_evaluator() {
-    let edges = [
-        0.0,
-        0.5,
-        1.5,
-        2.5,
-        127.9,
-        128.0,
-        256.0,
-        1e-40,
-        2f64.powi(31),
-        2f64.powi(64),
-        2f64.powi(127),
-        f64::INFINITY,
-        f64::NAN,
-    ];
-    for (op, widths) in float_operators() {
-        for seed in seeds(8) {
-            let (mut rng, terms) = (Rng::with_seed(seed), Terms::without_rewriting());
-            let from_integer = matches!(op, Op::SignedToFloat(_) | Op::UnsignedToFloat(_));
-            let mut operand = |&width: &u32| match rng.choice(edges) {
-                Some(edge) if !from_integer && rng.u8(..4) > 0 => (
-                    float_bits(if rng.bool() { edge } else { -edge }, width),
-                    width,
-                ),
-                _ => (value(&mut rng, width), width),
-            };
-            let values: Vec<(u128, u32)> = widths.iter().map(&mut operand).collect();
-            let (mut variables, mut pins) = (Vec::new(), Vec::new());
-            for &(bits, width) in &values {
-                variables.push(terms.variable(&format!("x{}", pins.len()), width, Reading::Float));
-                pins.push(terms.equal(variables[pins.len()], terms.constant(bits, width)));
-            }
-            let result = terms.apply(op, &variables);
-            let expected = terms.equal(
-                result,
-                terms.constant(op.evaluate(&values), terms.width(result)),
-            );
-            let [right, wrong] =
-                [expected, terms.not(expected)].map(|last| [&pins[..], &[last]].concat());
-            let store = terms.store.borrow();
-            assert!(
-                matches!(z3::solve(&store, &right, limit()), Reply::Satisfiable(_)),
-                "{op:?} of {values:x?}"
-            );
-            assert!(
-                matches!(z3::solve(&store, &wrong, limit()), Reply::Unsatisfiable),
-                "{op:?} of {values:x?}"
-            );
-            let region = Region {
-                edge: &FxHashSet::default(),
-                implied: &FxHashMap::default(),
-            };
-            assert!(
-                matches!(
-                    blast(&store, &right, &region, budget()),
-                    Blasted::Satisfiable(_)
-                ),
-                "{op:?} of {values:x?}"
-            );
         }
     }
 }
