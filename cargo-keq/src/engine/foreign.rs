@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use keq_check::Subject;
 use keq_front_c::{Clang, Compiler, Unit};
-use keq_ir::{Library, Linked, Program, Unsupported};
+use keq_ir::{External, Library, Linked, Program, Unsupported};
 
 use crate::pool::Clock;
 use crate::source::{Language, Opened, Source};
@@ -56,8 +56,11 @@ impl Library for ForeignCode<'_> {
         (own.as_deref()).map_err(|error| Unsupported(format!("a call into C ({error})").into()))
     }
 
-    fn refusal(&self, symbol: &str) -> Option<Unsupported> {
-        keq_front_c::refusal(symbol).map(|what| Unsupported(what.into()))
+    fn external(&self, symbol: &str) -> Result<External, Unsupported> {
+        match keq_front_c::refusal(symbol) {
+            Some(what) => Err(Unsupported(what.into())),
+            None => Ok(keq_front_c::library_function(symbol)),
+        }
     }
 }
 

@@ -171,8 +171,8 @@ impl Explorer<'_, '_> {
                         None => return explorer.enter(state, code, &arguments),
                     }
                 }
-                Ok(Callee::External(name)) => {
-                    explorer.call_external(state, name, &arguments, results, floats)?;
+                Ok(Callee::External(external)) => {
+                    explorer.call_external(state, &external, &arguments, results, floats)?;
                 }
             }
             if is_forking {

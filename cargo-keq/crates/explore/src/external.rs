@@ -160,12 +160,16 @@ impl Explorer<'_, '_> {
     pub fn call_external(
         &mut self,
         state: &mut State,
-        name: Arc<str>,
+        external: &keq_ir::External,
         values: &[Value],
         registers: &[Register],
         floats: Option<Floats>,
     ) -> Step {
         let (world, terms) = (self.world, self.world.terms);
+        if let Some(keq_ir::Departure::Exit(_)) = external.departure {
+            return self.end(state, crate::End::Stopped(external.stop()));
+        }
+        let name = external.symbol.clone();
         let label = state.calls.next_label(&name);
         world.reliances.borrow_mut().external.insert(name.clone());
         let mut arguments: Vec<Argument> = Vec::new();

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Instant;
 
-use keq_ir::{Definition, FunctionId, Program, Unsupported};
+use keq_ir::{Definition, External, FunctionId, Program, Unsupported};
 use keq_terms::{Answer, Effort, Solver, Term, Terms};
 use rustc_hash::FxHashMap;
 
@@ -77,7 +77,7 @@ pub struct Reliances {
 #[derive(Clone)]
 pub(crate) enum Callee {
     Body(Rc<Code>),
-    External(Arc<str>),
+    External(Rc<External>),
 }
 
 impl<'a> World<'a> {
@@ -200,7 +200,7 @@ impl<'a> World<'a> {
 
     pub(crate) fn callee(&self, program: ProgramId, id: FunctionId) -> Result<Callee, Unsupported> {
         let prepare = || match self.program(program).function(id)? {
-            Definition::External(name) => Ok(Callee::External(name)),
+            Definition::External(external) => Ok(Callee::External(external)),
             Definition::Body(function) => match function.validate() {
                 Ok(()) => Ok(Callee::Body(Rc::new(Code::new(
                     id,

@@ -198,7 +198,7 @@ fn numbers(bytes: &Bytes<Target>) -> Vec<(u8, u8)> {
 fn listing(program: &ListedProgram) -> String {
     let texts = program.functions.iter().map(|definition| match definition {
         Definition::Body(function) => format!("{}\n", keq_ir::promote_slots(function)),
-        Definition::External(name) => format!("{name}\n"),
+        Definition::External(external) => format!("{}\n", external.symbol),
     });
     texts.collect()
 }

@@ -7,7 +7,7 @@ use keq_ir::{Expression, Parameter, Side, Type, TypeKind};
 
 use crate::file::GENERATED;
 use crate::spelling::{DebugType, declare, is_writable};
-use crate::survey::{Signature, Variable};
+use crate::survey::{Signature, Variable, shared_with_includers};
 use crate::{Error, loose, types};
 
 /// The name that `#line` gives to the text of `c_requires`.
@@ -24,7 +24,7 @@ pub(crate) struct Entries {
     pub precondition: Option<String>,
     /// Definitions that only a native build needs. In the proof they would leak an address.
     pub native: Vec<String>,
-    /// The symbols of the bound globals.
+    /// See [`Unit`](crate::Unit).
     pub bound: Vec<String>,
     /// The parameters, as an expression sees them.
     pub locals: Vec<Local>,
@@ -171,12 +171,19 @@ impl Entries {
                 .filter_map(|global| global.anchor.as_deref().map(keep))
         };
         let call = call_source(&side, signature, &written);
+        let weak = Some(signature.function).filter(|function| function.is_replaceable());
+        let implied = shared_with_includers(signature.function)
+            .into_iter()
+            .chain(weak);
+        let implied = implied.map(|global| global.name().into_owned());
         Ok(Self {
             side,
             definitions: anchors(true).chain([call]).collect(),
             precondition,
             native: anchors(false).collect(),
-            bound: globals.iter().map(|one| one.symbol.clone()).collect(),
+            bound: (globals.iter().map(|one| one.symbol.clone()))
+                .chain(implied)
+                .collect(),
             locals,
             variables: Vec::new(),
             needs_models: true,

@@ -14,6 +14,7 @@ mod compiler;
 mod database;
 mod entries;
 mod error;
+mod external;
 mod file;
 mod flags;
 mod libc;
@@ -36,6 +37,7 @@ pub use clang::Clang;
 pub use compiler::Compiler;
 pub use database::listed_files;
 pub use error::Error;
+pub use external::library_function;
 pub use libc::refusal;
 pub use loose::{DefinedFunction, Loose, Purpose, relate};
 pub use meanings::Meanings;
@@ -88,7 +90,7 @@ pub struct Unit {
     modules: Vec<PathBuf>,
     /// The bitcode of the libc models, unless the code is known to need none.
     models: Option<PathBuf>,
-    /// The symbols of the bound globals, which are inputs even if nothing writes them.
+    /// The globals that are inputs even if nothing here writes them, and the function if it is weak.
     bound: Vec<String>,
     /// Whether the strings that `printf` and its kin read are compared by their contents alone,
     /// and the buffers of `fread` and its kin are checked.

@@ -38,12 +38,6 @@ pub(crate) fn compile(compiler: &Compiler) -> Result<PathBuf, Error> {
 pub(crate) const NOT_IN_MODELS: &str = "llvm.* __ubsan_handle_* __keq_raw_memcpy __assert_fail abort \
     exit printf fprintf puts fputs putchar putc fputc fflush stdout stderr";
 
-/// Functions that end the program.
-pub(crate) const ABORTS: &str = "abort exit _exit _Exit";
-
-/// Others that do, if they are declared so. A program may have its own `err`, which returns.
-pub(crate) const DECLARED_ABORTS: &str = "quick_exit err errx verr verrx";
-
 /// Functions of which only the sign of the result is specified.
 pub(crate) const COMPARISONS: &str = "strcmp strncmp strcasecmp strncasecmp strcoll memcmp bcmp";
 

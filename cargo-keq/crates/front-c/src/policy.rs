@@ -5,14 +5,12 @@ use std::path::{Path, PathBuf};
 use keq_front_llvm::{
     Buffer, Callee, ERRNO_ACCESSOR, Model, Policy, Source, Value, libc_model, sets_errno,
 };
-use keq_ir::{Fault, Hazard, Mutability, Stop};
+use keq_ir::{ERRNO, External, Fault, Hazard, Mutability, Stop};
 
 use crate::entries::REQUIRES;
 use crate::file::GENERATED;
-use crate::{Unit, is_among, libc, loose, read_module, usage};
-
-/// The variable that stands for `errno` in the models.
-const ERRNO: &str = "__keq_errno";
+use crate::survey::is_header_static;
+use crate::{Unit, external, is_among, libc, loose, read_module, usage};
 
 pub(crate) struct CPolicy {
     models: Option<PathBuf>,
@@ -39,6 +37,10 @@ impl CPolicy {
         }
     }
 
+    fn is_named(&self, symbol: &str) -> bool {
+        self.bound.iter().any(|bound| bound == symbol)
+    }
+
     /// The call, if we go by what the C library's function of that name does with its arguments.
     fn known_call<'c>(&self, callee: &Callee<'c>) -> Option<Value<'c>> {
         (callee.call).filter(|_| self.knows_arguments && !callee.is_defined)
@@ -53,10 +55,12 @@ impl CPolicy {
                 None => "fails an `assert`".to_owned(),
             });
         }
-        if is_among(libc::ABORTS, name)
-            || is_among(libc::DECLARED_ABORTS, name) && callee.never_returns
-        {
+        if name == "abort" {
             return abort(format!("calls `{name}`"));
+        }
+        if (callee.call).is_some_and(|call| external::may_store_count(callee.function, call)) {
+            let what = format!("a call to `{name}` whose format may hold `%n`");
+            return Some(Model::Stop(Stop::Unsupported(what.into())));
         }
         let variant = |prefix: &str| Model::Redirect(format!("__keq_{prefix}_{name}").into());
         if is_among(libc::COMPARISONS, name) {
@@ -171,6 +175,19 @@ impl Policy for CPolicy {
         libc::refusal(name).or_else(|| is_long_double_math.then(|| "`long double`".to_owned()))
     }
 
+    fn is_outside(&self, symbol: &str, is_replaceable: bool) -> bool {
+        is_replaceable && !self.is_named(symbol)
+    }
+
+    fn external(&self, callee: &Callee<'_>) -> External {
+        external::describe(callee.function, callee.is_defined)
+    }
+
+    fn is_leaked(&self, name: &str, variable: Value<'_>) -> bool {
+        !variable.is_constant_variable()
+            && (self.is_named(name) && is_header_static(variable) || usage::is_lent_out(variable))
+    }
+
     fn strings_read(&self, callee: &Callee<'_>) -> Vec<usize> {
         self.known_call(callee)
             .map_or(Vec::new(), loose::strings_read)
@@ -189,8 +206,7 @@ impl Policy for CPolicy {
     fn mutability(&self, name: &str, variable: Value<'_>) -> Mutability {
         if name == ERRNO {
             Mutability::Scratch
-        } else if !self.bound.iter().any(|bound| bound == name) && usage::is_never_written(variable)
-        {
+        } else if !self.is_named(name) && usage::is_never_written(variable) {
             Mutability::Constant
         } else {
             Mutability::Mutable

@@ -29,6 +29,7 @@ pub(crate) struct Survey<'c> {
 
 /// A function's declaration.
 pub(crate) struct Signature<'c> {
+    pub function: Value<'c>,
     pub name: String,
     pub span: Option<Span>,
     pub result: DebugType<'c>,
@@ -81,6 +82,26 @@ fn owner(variable: Value<'_>) -> Option<String> {
         fields.node("scope").map(Node::fields)
     });
     scopes.skip(1).find_map(|scope| scope.string("name"))
+}
+
+fn is_in_header(global: Value<'_>) -> bool {
+    (global.span()).is_some_and(|span| Path::new(&*span.file).extension() != Some("c".as_ref()))
+}
+
+/// Whether it is a `static` variable that each file which includes its header can name.
+pub(crate) fn is_header_static(variable: Value<'_>) -> bool {
+    variable.linkage() == Some(Linkage::Internal)
+        && !variable.is_constant_variable()
+        && source_name(variable).is_some()
+        && is_in_header(variable)
+        && owner(variable).is_none()
+}
+
+/// The `static`s that files which we do not see may write before they call their own copy of a
+/// header's function.
+pub(crate) fn shared_with_includers(function: Value<'_>) -> Vec<Value<'_>> {
+    let variables = is_in_header(function).then(|| function.module().variables());
+    Vec::from_iter((variables.into_iter().flatten()).filter(|&one| is_header_static(one)))
 }
 
 pub(crate) fn is_in_name(character: char) -> bool {
@@ -295,6 +316,7 @@ pub(crate) fn signature<'c>(name: &str, function: Value<'c>) -> Signature<'c> {
         }
     }
     Signature {
+        function,
         name: name.to_owned(),
         span: function.span(),
         result: types[0],

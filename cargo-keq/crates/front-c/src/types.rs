@@ -73,6 +73,16 @@ pub(crate) fn is_pointer(ty: DebugType<'_>) -> bool {
     layers(ty).any(|fields| fields.get("tag") == Some("DW_TAG_pointer_type"))
 }
 
+/// Of a pointer: whether what it points to is `const`.
+pub(crate) fn points_to_constant(ty: DebugType<'_>) -> Option<bool> {
+    let pointer = layers(ty).find(|fields| fields.get("tag") == Some("DW_TAG_pointer_type"))?;
+    Some(is_constant(pointer.node("baseType")))
+}
+
+fn is_constant(ty: DebugType<'_>) -> bool {
+    layers(ty).any(|one| one.get("tag") == Some("DW_TAG_const_type"))
+}
+
 impl<'c> Describer<'c> {
     /// A type that is no part of another's layout: a parameter's, or a pointee's.
     fn whole(&mut self, ty: DebugType<'c>) -> Arc<Type> {
@@ -133,7 +143,7 @@ impl<'c> Describer<'c> {
         if layers(target).any(|fields| fields.get("types").is_some()) {
             return opaque(POINTER_BYTES, "a function pointer");
         }
-        let is_const = layers(target).any(|one| one.get("tag") == Some("DW_TAG_const_type"));
+        let is_const = is_constant(target);
         self.pointer_depth += 1;
         let target = if self.pointer_depth > 1 && self.described > TYPE_BUDGET {
             Arc::new(Type {

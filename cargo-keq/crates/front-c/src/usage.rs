@@ -97,6 +97,20 @@ pub(crate) fn is_never_written(variable: Value<'_>) -> bool {
     variable.linkage() == Some(Linkage::Internal) && is_only_read(variable)
 }
 
+/// Whether the module hands a variable's address to a function outside it that may keep that.
+pub(crate) fn is_lent_out(variable: Value<'_>) -> bool {
+    // The declarations of the C library and of built-in functions are in no file of the user's.
+    let may_keep = |callee: Value<'_>| {
+        callee.kind() == ValueKind::Function
+            && !has_final_body(callee)
+            && (callee.span()).is_some_and(|span| !span.file.starts_with("/usr/"))
+    };
+    !follow(variable, |_, user| match user.opcode() {
+        Some(Opcode::GetElementPtr | Opcode::PtrToInt) => Some(vec![user]),
+        _ => (!user.callee().is_some_and(may_keep)).then(Vec::new),
+    })
+}
+
 /// Whether the module neither writes a variable nor lets its address out.
 fn is_only_read(variable: Value<'_>) -> bool {
     // Once the address is in another `static`, whatever is loaded on the way may be that address.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use keq_ir::{Mutability, Op, Stop};
+use keq_ir::{External, Mutability, Op, Stop};
 
 use crate::Value;
 
@@ -32,6 +32,21 @@ pub trait Policy {
     /// Why a function that no module defines cannot be a
     /// [`Definition::External`](keq_ir::Definition::External), as a noun phrase.
     fn refuse_external(&self, callee: &Callee<'_>) -> Option<String>;
+
+    /// Whether the function with this symbol is external even if a module defines it.
+    fn is_outside(&self, _symbol: &str, _is_replaceable: bool) -> bool {
+        false
+    }
+
+    /// What is known of an external function, besides whether it is declared to return.
+    fn external(&self, callee: &Callee<'_>) -> External {
+        External::named(callee.symbol)
+    }
+
+    /// Whether code outside the program may reach a variable that the linker does not know.
+    fn is_leaked(&self, _name: &str, _variable: Value<'_>) -> bool {
+        false
+    }
 
     /// The arguments of a call to an external function that are strings which it only reads. The
     /// call gets a copy of each, so that just their contents are compared.
@@ -70,6 +85,8 @@ pub struct Callee<'a> {
     pub is_defined: bool,
     /// Whether it is declared not to return.
     pub never_returns: bool,
+    /// Its declaration or definition.
+    pub function: Value<'a>,
     /// The call, when it is a direct one.
     pub call: Option<Value<'a>>,
 }

@@ -6,7 +6,10 @@ use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use keq_ir::{Definition, FunctionId, Global, GlobalId, Mutability, Program, Unsupported};
+use keq_ir::{
+    Definition, Departure, External, FunctionId, Global, GlobalId, Mutability, Program,
+    Unsupported, Visibility,
+};
 use rustc_hash::FxHashMap;
 
 use crate::api::{Handle, ModuleHandle};
@@ -117,9 +120,19 @@ pub(crate) fn demangle(symbol: &str) -> String {
     format!("{:#}", rustc_demangle::demangle(symbol))
 }
 
-/// What an alias stands for; any other value itself.
+/// Whether it is a function, or an alias of one.
+pub(crate) fn is_function(value: Value<'_>) -> bool {
+    match value.kind() {
+        ValueKind::Alias => is_function(without_aliases(value.operands()[0])),
+        kind => kind == ValueKind::Function,
+    }
+}
+
+/// What an alias stands for, unless another file may replace it; any other value itself.
 pub(crate) fn without_aliases(mut value: Value<'_>) -> Value<'_> {
-    while value.kind() == ValueKind::Alias || value.opcode() == Some(crate::Opcode::BitCast) {
+    while value.kind() == ValueKind::Alias && !value.is_replaceable()
+        || value.opcode() == Some(crate::Opcode::BitCast)
+    {
         value = value.operands()[0];
     }
     value
@@ -199,8 +212,13 @@ impl LlvmProgram {
 
     pub(crate) fn definition_of(&self, symbol: &str) -> Result<Option<Value<'_>>, String> {
         let find = || self.strongest(symbol, |_, linkage| linkage <= Linkage::InlineCopy);
-        if let Some(found) = find() {
-            return Ok(Some(found));
+        let found = find();
+        let is_replaceable = found.is_some_and(|one| one.is_replaceable() && is_function(one));
+        if self.policy.is_outside(symbol, is_replaceable) {
+            return Ok(None);
+        }
+        if found.is_some() {
+            return Ok(found);
         }
         let mut searched = self.searched.borrow_mut();
         let outcome = searched.entry(symbol.to_owned()).or_insert_with(|| {
@@ -230,6 +248,7 @@ impl LlvmProgram {
             is_defined: function.linkage() == Some(Linkage::Internal)
                 || self.strongest(&symbol, is_definition).is_some(),
             never_returns: function.never_returns(),
+            function,
             call,
         })
     }
@@ -276,6 +295,14 @@ impl LlvmProgram {
         self.refusal(function).is_none() && matches!(self.definition(function), Ok(None))
     }
 
+    /// What is known of a function that [`Self::is_external`].
+    pub(crate) fn external(&self, function: Value<'_>) -> External {
+        let mut known = self.with_callee(function, None, |callee| self.policy.external(callee));
+        let declared = function.never_returns().then_some(Departure::Unknown);
+        known.departure = known.departure.or(declared);
+        known
+    }
+
     pub(crate) fn function_id(&self, function: Value<'_>) -> FunctionId {
         FunctionId(self.functions.borrow_mut().index(function))
     }
@@ -299,7 +326,7 @@ impl LlvmProgram {
             )),
             None => match self.refusal(mention) {
                 Some(refusal) => Err(refusal),
-                None => Ok(Definition::External(mention.name().into())),
+                None => Ok(Definition::External(self.external(mention).into())),
             },
         }
     }
@@ -310,12 +337,23 @@ impl LlvmProgram {
         if variable.kind() != ValueKind::Variable {
             return Err(format!("`{name}`, which is an alias or no variable"));
         }
-        let mutability = if variable.is_constant_variable() && variable.initialiser().is_some() {
+        let is_defined = variable.initialiser().is_some();
+        let visibility = match variable.linkage() {
+            _ if !is_defined => Visibility::Imported,
+            // No other language can write a mangled symbol.
+            Some(Linkage::External | Linkage::Weak) if variable.path() == variable.name() => {
+                Visibility::Exported
+            }
+            _ if self.policy.is_leaked(&name, variable) => Visibility::Leaked,
+            _ => Visibility::Private,
+        };
+        let is_final = is_defined && !variable.is_replaceable();
+        let mutability = if variable.is_constant_variable() && is_final {
             Mutability::Constant
         } else {
             self.policy.mutability(&name, variable)
         };
-        lower::global(self, variable, name, mutability).map(Rc::new)
+        lower::global(self, variable, name, mutability, visibility).map(Rc::new)
     }
 }
 
@@ -327,7 +365,7 @@ impl Program for LlvmProgram {
         // A name that is both internal to one module and linked from another means the linked one.
         let linked = self.strongest(symbol, |_, linkage| linkage != Linkage::Internal);
         let found = without_aliases(linked.or_else(|| self.strongest(symbol, |_, _| true))?);
-        (found.kind() == ValueKind::Function).then(|| self.function_id(found))
+        is_function(found).then(|| self.function_id(found))
     }
 
     fn find_global(&self, name: &str) -> Option<GlobalId> {

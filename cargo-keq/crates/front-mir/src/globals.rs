@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use keq_ir::{
     Bytes, Definition, Ending, Function, FunctionId, Global, GlobalId, Image, ImageObject,
-    Mutability, Pointer, Program, Step, Stop, Symbol, Target, Unsupported, interpret,
+    Mutability, Pointer, Program, Step, Stop, Symbol, Target, Unsupported, Visibility, interpret,
 };
 
 use crate::items::Instance;
@@ -40,6 +40,7 @@ fn read_only(name: String, align: u64, contents: Bytes<Symbol>) -> Global {
         align,
         contents,
         mutability: Mutability::Constant,
+        visibility: Visibility::Private,
         is_mergeable: true,
     }
 }
@@ -181,6 +182,11 @@ impl MirProgram {
                 Mutability::Mutable
             } else {
                 Mutability::Constant
+            },
+            // A mangled name has a path.
+            visibility: match name.contains("::") {
+                true => Visibility::Private,
+                false => Visibility::Exported,
             },
             is_mergeable: false,
             ..read_only(name, align, contents)

@@ -5,7 +5,7 @@ use std::hash::Hash;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use keq_ir::{Definition, FunctionId, Global, GlobalId, Program, Unsupported};
+use keq_ir::{Definition, External, FunctionId, Global, GlobalId, Program, Unsupported};
 use rustc_hash::FxHashMap;
 
 use crate::compilation::Compilation;
@@ -31,6 +31,8 @@ pub enum Callable {
     /// Drops the value that its argument points to.
     Drop(TypeId),
     External(Arc<str>),
+    /// `process::exit`.
+    Exit,
     /// A function whose address can be taken, but which cannot be called, for this reason.
     Refused(Arc<str>),
 }
@@ -99,11 +101,13 @@ impl MirProgram {
     }
 
     fn define(&self, callable: Callable) -> Result<Definition> {
+        let external = |known: External| Ok(Definition::External(known.into()));
         let function = match callable {
             Callable::Item(instance) => lower::function(self, &instance)?,
             Callable::ClosurePointer(instance) => lower::closure_pointer(self, instance)?,
             Callable::Drop(ty) => lower::drop_glue(self, ty)?,
-            Callable::External(symbol) => return Ok(Definition::External(symbol)),
+            Callable::External(symbol) => return external(External::named(&symbol)),
+            Callable::Exit => return external(External::exit("exit")),
             Callable::Refused(why) => return Err(Unsupported(why)),
         };
         // Widths that do not fit mean that we misread a type.

@@ -14,7 +14,7 @@ pub enum OnUndefined {
 }
 
 /// Something that a caller can observe, and that `ignores` can leave out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[expect(missing_docs, reason = "each is named as the option spells it")]
 pub enum Effect {
@@ -22,4 +22,10 @@ pub enum Effect {
     Stdout,
     Stderr,
     ExitStatus,
+}
+
+impl std::fmt::Display for Effect {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
 }

@@ -14,6 +14,7 @@ mod code;
 mod contract;
 mod evaluate;
 pub mod example;
+mod external;
 pub mod generate;
 mod idioms;
 mod image;
@@ -40,6 +41,7 @@ pub use code::{
 };
 pub use contract::{Effect, OnUndefined};
 pub use evaluate::quiet_nan;
+pub use external::{Departure, External, Stream};
 pub use image::{
     CallArgument, CallReply, Ending, Execution, ExternalCall, Image, ImageObject, Step, Target,
 };
@@ -49,8 +51,8 @@ pub use linked::{Library, Linked};
 pub use listed::ListedProgram;
 pub use op::{Op, Rounding};
 pub use program::{
-    Bytes, Definition, FunctionId, Global, GlobalId, Mutability, Pointer, Program, Symbol,
-    Unsupported,
+    Bytes, Definition, ERRNO, FunctionId, Global, GlobalId, Mutability, Pointer, Program, Symbol,
+    Unsupported, Visibility,
 };
 pub use promote::promote_slots;
 pub use promote::rename::visit_operands;

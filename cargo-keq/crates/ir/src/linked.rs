@@ -9,15 +9,16 @@ use rustc_hash::FxHashMap;
 
 use crate::promote::rename::visit_operands;
 use crate::{
-    Definition, FunctionId, Global, GlobalId, Mutability, Operand, Program, Symbol, Unsupported,
+    Definition, Departure, ERRNO, External, FunctionId, Global, GlobalId, Mutability, Operand,
+    Program, Symbol, Unsupported, Visibility,
 };
 
 /// Where [`Linked`] looks for the functions that a program only declares.
 pub trait Library {
     /// Its code, the same each time. It is first asked for when such a function is called.
     fn program(&self) -> Result<&dyn Program, Unsupported>;
-    /// Why a function that it lacks cannot be a [`Definition::External`].
-    fn refusal(&self, symbol: &str) -> Option<Unsupported>;
+    /// What is known of a function that it does not mention, unless that cannot be external.
+    fn external(&self, symbol: &str) -> Result<External, Unsupported>;
 }
 
 /// A [`Program`] in which what `main` only declares is looked up, by its symbol, in a library.
@@ -78,10 +79,10 @@ impl<'a> Linked<'a> {
     fn link(&self, part: Part, id: FunctionId) -> Result<Definition, Unsupported> {
         let mut function = match self.program(part)?.function(id)? {
             Definition::Body(function) => function,
-            Definition::External(symbol) if part == Part::Main => return self.resolve(symbol),
+            Definition::External(own) if part == Part::Main => return self.resolve(own),
             // A call back into `main` would be taken for one that neither part defines.
-            Definition::External(symbol) if self.main_defines(&symbol) => {
-                let what = format!("a call from linked code back to `{symbol}`");
+            Definition::External(own) if self.main_defines(&own.symbol) => {
+                let what = format!("a call from linked code back to `{}`", own.symbol);
                 return Err(Unsupported(what.into()));
             }
             external => return Ok(external),
@@ -94,16 +95,31 @@ impl<'a> Linked<'a> {
         Ok(Definition::Body(function))
     }
 
-    fn resolve(&self, symbol: Arc<str>) -> Result<Definition, Unsupported> {
-        let Some(id) = self.program(Part::Library)?.find_function(&symbol) else {
-            let refusal = self.library.refusal(&symbol);
-            return refusal.map_or(Ok(Definition::External(symbol)), Err);
+    fn resolve(&self, own: Rc<External>) -> Result<Definition, Unsupported> {
+        if matches!(own.departure, Some(Departure::Exit(_))) {
+            return Ok(Definition::External(own));
+        }
+        let mut definition = match self.program(Part::Library)?.find_function(&own.symbol) {
+            Some(id) => self.function(Part::Library.function(id))?,
+            None => Definition::External(self.library.external(&own.symbol)?.into()),
         };
-        let definition = self.function(Part::Library.function(id))?;
-        if matches!(&definition, Definition::Body(function) if !function.is_library) {
-            self.borrowed.borrow_mut().insert(symbol);
+        match &mut definition {
+            Definition::Body(function) if function.is_library => {}
+            Definition::Body(_) => _ = self.borrowed.borrow_mut().insert(own.symbol.clone()),
+            Definition::External(known) => {
+                Rc::make_mut(known).departure = known.departure.or(own.departure);
+            }
         }
         Ok(definition)
+    }
+
+    /// The library's constant that a global of `main` only declares.
+    fn imported_constant(&self, part: Part, declared: &Global) -> Option<Rc<Global>> {
+        (part == Part::Main && declared.visibility == Visibility::Imported).then_some(())?;
+        let library = self.program(Part::Library).ok()?;
+        let own = library.global(library.find_global(&declared.name)?).ok()?;
+        (own.visibility == Visibility::Exported && own.mutability == Mutability::Constant)
+            .then_some(own)
     }
 
     fn main_defines(&self, symbol: &str) -> bool {
@@ -121,7 +137,11 @@ impl Program for Linked<'_> {
     }
 
     fn find_global(&self, name: &str) -> Option<GlobalId> {
-        Some(Part::Main.global(self.main.find_global(name)?))
+        let part = match name {
+            ERRNO => Part::Library,
+            _ => Part::Main,
+        };
+        Some(part.global(self.program(part).ok()?.find_global(name)?))
     }
 
     fn function(&self, id: FunctionId) -> Result<Definition, Unsupported> {
@@ -138,12 +158,15 @@ impl Program for Linked<'_> {
         if let Some(known) = self.globals.borrow().get(&id) {
             return Ok(Rc::clone(known));
         }
-        let (part, inner) = Part::split(id.0);
+        let (mut part, inner) = Part::split(id.0);
         let mut global = self.program(part)?.global(GlobalId(inner))?;
         if part == Part::Library && global.mutability == Mutability::Mutable {
             // `main` may declare it too, and would not see the same object.
             let what = format!("the global `{}` in code that is linked in", global.name);
             return Err(Unsupported(what.into()));
+        }
+        if let Some(constant) = self.imported_constant(part, &global) {
+            (part, global) = (Part::Library, constant);
         }
         if !global.contents.pointers.is_empty() {
             for pointer in &mut Rc::make_mut(&mut global).contents.pointers {

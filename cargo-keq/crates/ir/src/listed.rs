@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::{Definition, Function, FunctionId, Global, GlobalId, Program, Unsupported};
+use crate::{Definition, External, Function, FunctionId, Global, GlobalId, Program, Unsupported};
 
 /// A [`Program`] held in two lists, which its ids index. A function's symbol is its name.
 #[derive(Clone, Debug, Default)]
@@ -22,7 +22,8 @@ impl ListedProgram {
 
     /// Adds a function that is only declared.
     pub fn add_external(&mut self, symbol: &str) -> FunctionId {
-        self.functions.push(Definition::External(symbol.into()));
+        let external = External::named(symbol);
+        self.functions.push(Definition::External(external.into()));
         FunctionId(self.functions.len() - 1)
     }
 
@@ -37,7 +38,7 @@ impl Program for ListedProgram {
     fn find_function(&self, symbol: &str) -> Option<FunctionId> {
         let is_it = |definition: &Definition| match definition {
             Definition::Body(function) => function.name == symbol,
-            Definition::External(name) => **name == *symbol,
+            Definition::External(external) => *external.symbol == *symbol,
         };
         self.functions.iter().position(is_it).map(FunctionId)
     }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use crate::{Function, Span};
+use crate::{External, Function, Span};
 
 /// Names a function within one [`Program`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -35,9 +35,9 @@ pub struct Unsupported(pub Arc<str>);
 pub enum Definition {
     /// Its code. A construct that cannot be lowered is a [`Stop`](crate::Stop) where it stands.
     Body(Rc<Function>),
-    /// The program only declares this symbol. Calls to it are compared between the sides, so it
-    /// must be one that returns once and touches only memory that it is passed.
-    External(Arc<str>),
+    /// Its code is elsewhere. Calls to it are compared between the sides, so it must be one that
+    /// returns at most once, and calls no function of the program.
+    External(Rc<External>),
 }
 
 /// A variable or constant with static storage.
@@ -54,6 +54,8 @@ pub struct Global {
     pub contents: Bytes<Symbol>,
     /// What it holds when a function is called.
     pub mutability: Mutability,
+    /// Which code outside the program can reach it.
+    pub visibility: Visibility,
     /// It is a literal or the like, which may lie within another constant that ends in its bytes.
     pub is_mergeable: bool,
 }
@@ -66,8 +68,24 @@ pub enum Mutability {
     /// It may hold anything before a call, and writes to it are effects.
     Mutable,
     /// A number that may hold anything before a call, and that external functions may change.
-    /// Writes to it are not compared: `errno`.
+    /// It is [`ERRNO`], the same variable in every program.
     Scratch,
+}
+
+/// The [`Global::name`] of the C library's `errno`.
+pub const ERRNO: &str = "__keq_errno";
+
+/// How a global takes part in linking.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Visibility {
+    /// Only the program can reach it.
+    Private,
+    /// The linker does not know it, but other code may have its address.
+    Leaked,
+    /// Other files can name it.
+    Exported,
+    /// Another file defines it, so its first contents are not known.
+    Imported,
 }
 
 /// What a global's contents can point to.

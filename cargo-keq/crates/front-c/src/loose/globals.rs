@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::extents::{closed, nullable};
 use crate::error::near_names;
-use crate::survey::{source_name, variable_type};
+use crate::survey::{shared_with_includers, source_name, variable_type};
 use crate::{Compiled, Error, Request, is_among, libc, types, usage};
 
 /// A global that may hold anything before a call.
@@ -51,11 +51,11 @@ pub(super) fn list<'c>(function: Value<'c>, modules: &[Module<'c>]) -> Vec<Varia
     let mentioned: HashSet<_> = mentioned(function, modules).map(Value::name).collect();
     let mut all = Vec::from_iter(modules.iter().flat_map(|module| module.variables()));
     all.sort_by_key(|variable| variable.linkage() >= Some(Linkage::Declaration));
-    let mut symbols = HashSet::new();
+    let (mut symbols, shared) = (HashSet::new(), shared_with_includers(function));
     let mutable = all.into_iter().filter(|&variable| {
         symbols.insert(variable.name())
             && !variable.is_constant_variable()
-            && !usage::is_never_written(variable)
+            && (shared.contains(&variable) || !usage::is_never_written(variable))
     });
     let described = mutable.map(|variable| {
         let symbol = variable.name().into_owned();

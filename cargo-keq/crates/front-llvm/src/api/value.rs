@@ -276,8 +276,14 @@ impl<'c> Value<'c> {
         })
     }
 
+    /// Of a global: whether it is a definition that another, of another meaning, may replace.
+    pub fn is_replaceable(self) -> bool {
+        const WEAK: i32 = 5;
+        self.is_global() && llvm!(self, LLVMGetLinkage(self.raw)) == WEAK
+    }
+
     /// Of a global.
-    pub(crate) fn module(self) -> Module<'c> {
+    pub fn module(self) -> Module<'c> {
         Module {
             context: self.context,
             raw: llvm!(self, LLVMGetGlobalParent(self.raw)),
@@ -342,6 +348,26 @@ impl<'c> Value<'c> {
     /// Of a function or a call.
     pub(crate) fn has_attribute(self, index: Option<usize>, name: &str) -> bool {
         self.attribute(index, name).is_some()
+    }
+
+    /// Of a function: for each scalar that it takes, whether that is a pointer which the source
+    /// passes as such. `None` unless every parameter is one scalar.
+    pub fn pointer_parameters(self) -> Option<Vec<bool>> {
+        let is_made_up = |index| {
+            ["sret", "byval"]
+                .iter()
+                .any(|it| self.has_attribute(Some(index), it))
+        };
+        let each = |(index, parameter): (usize, Self)| match parameter.ty().shape() {
+            Shape::Pointer => Some(!is_made_up(index)),
+            Shape::Integer(_) | Shape::Float(_) => Some(false),
+            _ => None,
+        };
+        self.parameters()
+            .into_iter()
+            .enumerate()
+            .map(each)
+            .collect()
     }
 
     /// Of a function: whether it is declared not to return.

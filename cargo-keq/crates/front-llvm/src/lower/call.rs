@@ -7,14 +7,13 @@ use super::scopes::marks_lifetime;
 use super::{Lowered, Lowerer, mismatch, size, unsupported};
 use crate::api::{Shape, Type};
 use crate::namesake::differs_from_definition;
-use crate::program::{demangle, without_aliases};
+use crate::program::{is_function, without_aliases};
 use crate::{Buffer, Dialect, Model, Opcode, Value, ValueKind};
 
 /// The function that a call names, unless it is an intrinsic.
 fn direct_callee(call: Value<'_>) -> Option<Value<'_>> {
-    Some(without_aliases(call.callee()?)).filter(|callee| {
-        callee.kind() == ValueKind::Function && !callee.name().starts_with("llvm.")
-    })
+    Some(without_aliases(call.callee()?))
+        .filter(|callee| is_function(*callee) && !callee.name().starts_with("llvm."))
 }
 
 /// Unless a function has just one `return`, at its end, clang keeps its result in a variable. Even
@@ -241,9 +240,7 @@ impl<'p> Lowerer<'p> {
         }
         match direct_callee(call) {
             Some(function) if self.program.is_external(function) => {
-                let name = demangle(&function.name());
-                let what = format!("calls `{name}`, which does not return");
-                Err(Stop::Abort(what.into()))
+                Err(self.program.external(function).stop())
             }
             Some(_) => Ok(()),
             None => Err(unsupported(

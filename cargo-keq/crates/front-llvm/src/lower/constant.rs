@@ -1,10 +1,10 @@
 //! Constants, as operands and as the first contents of globals.
 
-use keq_ir::{Bytes, Global, Mutability, Operand, Pointer, Stop, Symbol};
+use keq_ir::{Bytes, Global, Mutability, Operand, Pointer, Stop, Symbol, Visibility};
 
 use super::{Lowered, Lowerer, unsupported};
 use crate::api::{Shape, Type};
-use crate::program::without_aliases;
+use crate::program::{is_function, without_aliases};
 use crate::{Dialect, Linkage, LlvmProgram, Value, ValueKind};
 
 const MAX_GLOBAL_BYTES: u64 = 1 << 26;
@@ -23,6 +23,7 @@ pub(crate) fn global(
     variable: Value<'_>,
     name: String,
     mutability: Mutability,
+    visibility: Visibility,
 ) -> Result<Global, String> {
     let mut lowerer = Lowerer::new(program, variable);
     let ty = variable.content_type();
@@ -54,6 +55,7 @@ pub(crate) fn global(
         },
         contents,
         mutability,
+        visibility,
         is_mergeable: mutability == Mutability::Constant && variable.has_unnamed_address(),
     })
 }
@@ -71,6 +73,10 @@ impl<'p> Lowerer<'p> {
         match value.kind() {
             ValueKind::Function => Ok(vec![Operand::Function(self.program.function_id(value))]),
             ValueKind::Variable => Ok(vec![Operand::Global(self.program.global_id(value), 0)]),
+            ValueKind::Alias if value.is_replaceable() => Ok(vec![match is_function(value) {
+                true => Operand::Function(self.program.function_id(value)),
+                false => return Err(unsupported(format!("the weak alias `{}`", value.name()))),
+            }]),
             ValueKind::Alias => self.constant(without_aliases(value)),
             ValueKind::Undefined => each(self, &Operand::Uninitialised),
             ValueKind::Zero => each(self, &|width| Operand::constant(0, width)),

@@ -3,7 +3,7 @@
 //! A small value is passed and returned as its chunks, and a `bool` as one bit. A large one is
 //! passed as a pointer to a copy, and returned through a pointer that comes first.
 
-use keq_ir::{Action, Floats, FunctionId, Operand, POINTER_BYTES};
+use keq_ir::{Action, External, Floats, FunctionId, Operand, POINTER_BYTES};
 
 use super::Lowering;
 use super::value::{Part, Typed, Value, bit_width};
@@ -275,6 +275,15 @@ impl Lowering<'_> {
         Ok(Some(match (name, arguments) {
             ("ptr::drop_in_place", [pointer]) => {
                 self.drop_pointee(pointer)?;
+                Value::EMPTY
+            }
+            ("process::exit", [status]) => {
+                let (exit, status) = (
+                    self.program.function_id(Callable::Exit),
+                    self.scalar(status)?,
+                );
+                self.code.call(Operand::Function(exit), &[status], &[]);
+                self.code.stop(External::exit("exit").stop());
                 Value::EMPTY
             }
             // `a..=b` is this call, which is not inlined into constants.

@@ -144,7 +144,7 @@ impl Lowering<'_> {
             .map(|&operand| code.width(operand))
             .collect();
         Some(Value::scalar(match (name, operands, &widths[..]) {
-            ("abort" | "exit" | "_exit" | "_Exit" | "__assert_fail", ..) => {
+            ("abort" | "__assert_fail", ..) => {
                 let what = if name == "__assert_fail" {
                     "fails an `assert`".into()
                 } else {

@@ -45,7 +45,8 @@ fn ending(path: &Path, name: &str, message: Option<String>) -> Option<Stop> {
         "hint::unreachable_unchecked" | "intrinsics::unreachable" => {
             Stop::Undefined(Fault::Unreachable)
         }
-        "process::exit" => Stop::Abort("calls `exit`".into()),
+        // Its status counts, so it is a call.
+        "process::exit" => return None,
         "process::abort" | "intrinsics::abort" => Stop::Abort("calls `abort`".into()),
         _ if is_generic && !is_panic => return None,
         // Another of these may be undefined rather than a panic.

@@ -6,10 +6,12 @@ use keq_front_llvm::{
     Callee, ERRNO_ACCESSOR, Model, Policy, Source, Value, libc_model, sets_errno,
 };
 use keq_front_mir::is_standard_file;
-use keq_ir::{Fault, Stop};
+use keq_ir::{External, Fault, Stop};
 
 use super::archives::Archives;
 use crate::record::ENTRY_PREFIX;
+
+const EXIT: &str = "std::process::exit";
 
 /// The functions that only panic, and their messages. `core::panicking` is dealt with apart.
 #[rustfmt::skip]
@@ -99,7 +101,19 @@ impl Policy for RustPolicy {
     }
 
     fn refuse_external(&self, callee: &Callee<'_>) -> Option<String> {
-        is_mangled(callee.symbol).then(|| format!("`{}`, which has no bitcode", callee.path))
+        (is_mangled(callee.symbol) && callee.path != EXIT)
+            .then(|| format!("`{}`, which has no bitcode", callee.path))
+    }
+
+    fn is_outside(&self, symbol: &str, _: bool) -> bool {
+        symbol.contains("4exit") && format!("{:#}", rustc_demangle::demangle(symbol)) == EXIT
+    }
+
+    fn external(&self, callee: &Callee<'_>) -> External {
+        match callee.path {
+            EXIT => External::exit("exit"),
+            _ => External::named(callee.symbol),
+        }
     }
 
     fn is_glue(&self, symbol: &str) -> bool {
@@ -139,7 +153,7 @@ fn runtime_model(path: &str, call: Option<Value>) -> Option<Model> {
         | "core::slice::raw::from_raw_parts_mut::precondition_check" => Model::RequireElements,
         // Its own code subtracts addresses, which only the solver could follow.
         "core::ub_checks::maybe_is_nonoverlapping::runtime" => Model::AreApart,
-        "std::process::abort" | "std::process::exit" | "alloc::alloc::handle_alloc_error" => {
+        "std::process::abort" | "alloc::alloc::handle_alloc_error" => {
             Model::Stop(Stop::Abort(format!("calls `{path}`").into()))
         }
         _ => return None,

@@ -35,7 +35,10 @@ impl Machine<'_> {
                 Err(mismatch(&body.name))
             }
             Definition::Body(body) => self.enter(body, &arguments),
-            Definition::External(name) => self.call_external(&name, &arguments, results),
+            Definition::External(external) => {
+                self.call_external(&external.symbol, &arguments, results)?;
+                external.departure.map_or(Ok(()), |_| Err(external.stop()))
+            }
         }
     }
 

@@ -1,0 +1,113 @@
+//! What C says of the functions that it does not define.
+
+use std::path::Path;
+
+use keq_front_llvm::Value;
+use keq_ir::{Departure, Effect, External, Stream};
+
+use crate::policy::text_argument;
+use crate::spelling::function_types;
+use crate::{is_among, types};
+
+/// The functions that only print: where to, and which argument is their format.
+#[rustfmt::skip]
+const PRINTERS: &[(&str, Stream, Option<usize>)] = &[
+    ("puts putchar putchar_unlocked", Stream::Fixed(Effect::Stdout), None),
+    ("printf vprintf", Stream::Fixed(Effect::Stdout), Some(0)),
+    ("perror", Stream::Fixed(Effect::Stderr), None),
+    ("warn warnx vwarn vwarnx", Stream::Fixed(Effect::Stderr), Some(0)),
+    (COMPLAINTS, Stream::Fixed(Effect::Stderr), Some(1)),
+    ("fflush fflush_unlocked", Stream::Argument(0), None),
+    ("fprintf vfprintf", Stream::Argument(0), Some(1)),
+    ("fputs fputs_unlocked fputc fputc_unlocked putc", Stream::Argument(1), None),
+    ("fwrite fwrite_unlocked", Stream::Argument(3), None),
+];
+
+/// They print, and then call `exit`.
+const COMPLAINTS: &str = "err errx verr verrx";
+
+/// Further functions that are done with their arguments when they return.
+const CONTAINED: &str = "read write pread pwrite open close lseek fopen fclose fread fgets fgetc \
+    getc getchar fseek ftell feof ferror recv send";
+
+/// The headers that declare all of these.
+const HEADERS: &str = "stdio.h err.h unistd.h fcntl.h socket.h";
+
+/// The C library's function of this name.
+pub fn library_function(symbol: &str) -> External {
+    match symbol {
+        "exit" => return External::exit("exit"),
+        "_exit" | "_Exit" => return External::exit("_exit"),
+        "quick_exit" => return External::exit("quick_exit"),
+        _ => {}
+    }
+    let printer = PRINTERS.iter().find(|(names, ..)| is_among(names, symbol));
+    External {
+        is_contained: printer.is_some() || is_among(CONTAINED, symbol),
+        prints: printer.map(|&(_, stream, _)| stream),
+        departure: is_among(COMPLAINTS, symbol).then_some(Departure::Exit("exit")),
+        ..External::named(symbol)
+    }
+}
+
+/// The function, as its declaration has it. A program may have its own `warn` or `send`.
+pub(crate) fn describe(function: Value<'_>, is_defined: bool) -> External {
+    let known = library_function(&function.name());
+    let only_exits = known.departure.is_some() && known.prints.is_none();
+    let own = match !is_defined && (only_exits || is_in_library_header(function)) {
+        true => known,
+        false => External::named(&function.name()),
+    };
+    External {
+        constant: constant_parameters(function).unwrap_or_default(),
+        ..own
+    }
+}
+
+/// clang describes no declaration of a function that it knows itself.
+fn is_in_library_header(function: Value<'_>) -> bool {
+    function.span().is_none_or(|span| {
+        let name = Path::new(&*span.file).file_name().unwrap_or_default();
+        is_among(HEADERS, &name.to_string_lossy())
+    })
+}
+
+/// A struct that is passed in registers may add pointers, and then none can be told from them.
+fn constant_parameters(function: Value<'_>) -> Option<Vec<bool>> {
+    let ty = function.debug_info()?.fields().node("type")?;
+    let (declared, _) = function_types(&ty.fields());
+    let mut pointers = declared
+        .into_iter()
+        .skip(1)
+        .filter_map(types::points_to_constant);
+    let each = |is_pointer| {
+        if is_pointer {
+            pointers.next()
+        } else {
+            Some(false)
+        }
+    };
+    function
+        .pointer_parameters()?
+        .into_iter()
+        .map(each)
+        .collect()
+}
+
+/// Whether a call of a printer may store a count through one of its arguments, by `%n`.
+pub(crate) fn may_store_count(function: Value<'_>, call: Value<'_>) -> bool {
+    let name = function.name();
+    let printer = PRINTERS.iter().find(|(names, ..)| is_among(names, &name));
+    let Some(&(_, _, Some(index))) = printer.filter(|_| is_in_library_header(function)) else {
+        return false;
+    };
+    let is_modifier = |one: char| one.is_ascii_digit() || "$hlLqjzt".contains(one);
+    let is_count = |conversion: &str| conversion.trim_start_matches(is_modifier).starts_with('n');
+    match text_argument(call, index) {
+        Some(format) => format.replace("%%", "").split('%').skip(1).any(is_count),
+        // A pointer in a `va_list` is seen when that is passed.
+        None => {
+            (call.arguments().iter().skip(function.parameters().len())).any(|it| it.is_pointer())
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! What is known of a function whose code is outside the program.
+
+use std::sync::Arc;
+
+use crate::{Effect, Stop};
+
+/// A function that the program only declares, or whose definition another file may replace.
+#[derive(Clone, Debug, Hash)]
+pub struct External {
+    /// What the linker calls it.
+    pub symbol: Arc<str>,
+    /// For each of the first values that it takes, whether it is declared as a pointer to constant
+    /// memory. Nothing is known of the others.
+    pub constant: Vec<bool>,
+    /// It keeps no pointer, and names no global of the program.
+    pub is_contained: bool,
+    /// Set if it only reads its arguments, and writes to this stream.
+    pub prints: Option<Stream>,
+    /// Set if it does not return.
+    pub departure: Option<Departure>,
+}
+
+/// Where an [`External`] prints.
+#[derive(Clone, Copy, Debug, Hash)]
+pub enum Stream {
+    /// Always there.
+    Fixed(Effect),
+    /// To the argument with this index. A global named as the [`Effect`] is holds a standard one.
+    Argument(usize),
+}
+
+/// How an [`External`] does not return.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Departure {
+    /// In a way that is not known.
+    Unknown,
+    /// It ends the process as the C library's function of this name does. The low byte of its first
+    /// argument is the exit status.
+    Exit(&'static str),
+}
+
+impl External {
+    /// One of which only the name is known.
+    pub fn named(symbol: &str) -> Self {
+        Self {
+            symbol: symbol.into(),
+            constant: Vec::new(),
+            is_contained: false,
+            prints: None,
+            departure: None,
+        }
+    }
+
+    /// `exit`, or another function that does nothing but end the process with a status.
+    pub fn exit(symbol: &'static str) -> Self {
+        Self {
+            departure: Some(Departure::Exit(symbol)),
+            ..Self::named(symbol)
+        }
+    }
+
+    /// How a path ends on which it does not return.
+    pub fn stop(&self) -> Stop {
+        let remark = match self.departure {
+            Some(Departure::Exit(_)) => "",
+            _ => ", which does not return",
+        };
+        Stop::Abort(format!("calls `{}`{remark}", self.symbol).into())
+    }
+}
