@@ -25,6 +25,14 @@ pub struct Claim {
 }
 
 impl Claim {
+    /// The same under a name that tells its second profile from its first.
+    pub fn in_profile(&self, profile: &str) -> Self {
+        Self {
+            name: format!("{} {profile}", self.name),
+            ..self.clone()
+        }
+    }
+
     /// What to call the reference and the candidate in a sentence.
     pub fn side_names(&self) -> [&'static str; 2] {
         match self.languages {
@@ -48,8 +56,10 @@ pub struct Outcome {
     pub finding: Finding,
     /// Whether an earlier run found it.
     pub cached: bool,
-    /// How Rust was read, if it came to that.
+    /// How Rust was read in the first profile, if it came to that.
     pub route: Option<Route>,
+    /// The profiles in which the verdict was reached, if a side is Rust.
+    pub profiles: Vec<String>,
     /// Where the reference function is defined.
     pub reference: Option<Span>,
     /// Where the annotated function is defined.
@@ -83,9 +93,15 @@ impl Outcome {
             finding: Finding::bare(verdict),
             cached: false,
             route: None,
+            profiles: Vec::new(),
             reference: None,
             candidate: None,
         }
+    }
+
+    /// Whether the pair is proven.
+    pub fn is_proof(&self) -> bool {
+        matches!(self.finding.verdict, Verdict::Equivalent(_))
     }
 
     /// The verdict as reports give it.

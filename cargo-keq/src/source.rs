@@ -222,6 +222,14 @@ impl Source {
         }
     }
 
+    /// The pair that it is a side of, if it is Rust.
+    pub fn rust(&self) -> Option<&keq_front_rust::Pair> {
+        match self {
+            Self::Rust(pair) | Self::RustReference(pair) => Some(pair),
+            _ => None,
+        }
+    }
+
     /// What the C front end made of it.
     pub fn compiled(&self) -> Option<&keq_front_c::Compiled> {
         match self {
@@ -263,9 +271,6 @@ impl Source {
 
     /// The Rust toolchain that compiled it.
     pub fn sysroot(&self) -> Option<&Path> {
-        match self {
-            Self::Rust(pair) | Self::RustReference(pair) => Some(pair.krate.sysroot()),
-            _ => None,
-        }
+        self.rust().map(|pair| pair.krate.sysroot())
     }
 }

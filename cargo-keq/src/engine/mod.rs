@@ -2,18 +2,20 @@
 
 mod foreign;
 mod native;
+mod recall;
 
 use std::path::PathBuf;
 use std::time::Duration;
 
 use keq_cache::Cache;
-use keq_check::{Cause, Finding, Options, Pair, Role, Verdict, Verification};
+use keq_check::{Cause, Options, Pair, Role, Verdict, Verification};
 use keq_front_rust::Route;
 use keq_ir::Span;
 use serde::{Deserialize, Serialize};
 
 use self::foreign::{ForeignCode, Loaded};
 use self::native::{Native, Replayers};
+use self::recall::Recent;
 use crate::inspection::Extras;
 use crate::outcome::Outcome;
 use crate::pool::Clock;
@@ -35,7 +37,22 @@ pub struct Task {
 pub struct Job {
     pub task: Task,
     pub route: Route,
+    pub turn: Turn,
     pub cache: Option<Cache>,
+}
+
+/// A job's place among those of its pair.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Turn {
+    /// The pair has one profile.
+    Only,
+    /// The first of two profiles.
+    First,
+    /// The second, in which the code may be the same.
+    Second,
+    /// The second, with little time and another route to follow. It is not tried again on the same
+    /// code.
+    Brief,
 }
 
 /// One function whose own obligations are to be decided.
@@ -76,6 +93,7 @@ pub enum Answer {
 pub struct Engine {
     programs: Programs,
     replayers: Replayers,
+    recent: Recent,
 }
 
 impl Engine {
@@ -119,7 +137,7 @@ impl Engine {
     }
 
     fn check(&mut self, job: &Job, clock: &Clock) -> Result<Outcome, Box<Outcome>> {
-        let Job { task, route, cache } = job;
+        let Job { task, route, .. } = job;
         let mut open = |source, role| {
             let opened = self.programs.open(source, *route, clock);
             opened.map_err(|why| Box::new(unopened(why, role)))
@@ -145,8 +163,7 @@ impl Engine {
             spent: Duration::ZERO,
         };
         let written = task.extras.write_miter(&pair);
-        let cache = cache.as_ref().filter(|_| task.extras == Extras::default());
-        let (mut finding, cached) = decide(&pair, cache, &mut native, clock);
+        let (mut finding, cached) = self.recent.decide(job, &pair, &mut native, clock);
         let timings = task.extras.timings(&finding, native.spent);
         finding.notes.extend(written.into_iter().chain(timings));
         let linking = |symbol| format!("Rust's call to `{symbol}` reaches the pair's C definition");
@@ -158,33 +175,10 @@ impl Engine {
             finding,
             cached,
             route: None,
+            profiles: Vec::new(),
             reference: pair.reference.side.span.clone(),
             candidate: pair.candidate.side.span.clone(),
         })
-    }
-}
-
-/// The finding, and whether it is from the cache.
-fn decide(
-    pair: &Pair,
-    cache: Option<&Cache>,
-    native: &mut Native,
-    clock: &Clock,
-) -> (Finding, bool) {
-    let (known, elapsed) = clock.running(|| cache?.look_up(pair));
-    if let Some(mut finding) = known {
-        finding.mark_cached();
-        return (Finding { elapsed, ..finding }, true);
-    }
-    let mut check = |pair: &Pair| {
-        let (mut finding, checking) = clock.running(|| keq_check::check(pair, native));
-        finding.cross_check(pair, native);
-        let elapsed = elapsed + checking;
-        Finding { elapsed, ..finding }
-    };
-    match cache {
-        Some(cache) => (cache.record(pair, check), false),
-        None => (check(pair), false),
     }
 }
 

@@ -3,9 +3,10 @@
 use std::{panic, path, thread};
 
 use keq_check::{Note, Options, Verdict};
+use keq_front_rust::RELEASE;
 use keq_ir::Span;
 
-use super::compile::{SetUp, Wanted, Workshop, c_problem};
+use super::compile::{LEFT_OUT, SetUp, Wanted, Workshop, c_problem};
 use super::flags::Comparison;
 use super::{enums, extents, problem, roles, wording};
 use crate::cli::Keq;
@@ -13,7 +14,7 @@ use crate::console::Console;
 use crate::engine::Task;
 use crate::error::Error;
 use crate::outcome::{Claim, Outcome};
-use crate::prove::{self, Entry};
+use crate::prove::{self, Build, Entry, Second};
 use crate::report::Reporter;
 use crate::source::{Language, Source};
 use crate::status::Status;
@@ -51,11 +52,12 @@ pub fn compare(keq: &Keq, asked: &Comparison, console: Console) -> Result<Status
         },
         languages: [a.language, b.language],
     };
-    let prepared = prepare(keq, &workshop, &asked.sides([reference, candidate]));
+    let sides = asked.sides([reference, candidate]);
+    let prepared = prepare(keq, &workshop, &sides);
     let leader = (prepared.as_ref().ok()).and_then(|it| it.sources[1].compiled());
     let lengths = leader.map_or(Vec::new(), |c| wording::c_lengths(&c.side));
     let mut outcome = match prepared {
-        Ok(prepared) => decide(keq, asked, &workshop, &claim, prepared)?,
+        Ok(prepared) => decide(keq, asked, &workshop, &claim, &sides, prepared)?,
         Err(error) => Outcome::unchecked(Verdict::Error(error)),
     };
     let has_rust = claim.languages.contains(&Language::Rust);
@@ -126,37 +128,73 @@ fn prepare(keq: &Keq, workshop: &Workshop, sides: &[Wanted; 2]) -> SetUp<Prepare
     })
 }
 
+/// `sources`, with the Rust among them as `workshop` builds it.
+fn rebuild(
+    workshop: &Workshop,
+    sides: &[Wanted; 2],
+    mut sources: [Source; 2],
+) -> SetUp<[Source; 2]> {
+    for (source, side) in sources.iter_mut().zip(sides) {
+        if side.language == Language::Rust {
+            (*source, _) = workshop.source(side, None)?;
+        }
+    }
+    Ok(sources)
+}
+
 fn decide(
     keq: &Keq,
     asked: &Comparison,
     workshop: &Workshop,
     claim: &Claim,
+    sides: &[Wanted; 2],
     prepared: Prepared,
 ) -> Result<Outcome, Error> {
-    let (pairing, [reference, candidate]) = (&asked.pairing, prepared.sources);
-    let open = extents::open_pointers(&candidate);
-    let guessed = extents::guessed_pointers(&candidate, &asked.shared.extents());
+    let (pairing, [reference, candidate]) = (&asked.pairing, &prepared.sources);
+    let open = extents::open_pointers(candidate);
+    let guessed = extents::guessed_pointers(candidate, &asked.shared.extents());
     let claim = Claim {
         languages: [reference.language(), candidate.language()],
         ..claim.clone()
     };
-    let task = Task {
-        reference,
-        candidate,
-        options: Options {
-            common_domain: pairing.domain.is_some(),
-            on_undefined: pairing.on_undefined(),
-            ignore_result: (pairing.returns.as_ref())
-                .is_some_and(|map| map.trim() == roles::IGNORE),
-            is_turned: asked.is_turned(),
-            guessed: guessed.clone(),
-            ..asked.shared.options(keq)
-        },
-        extras: keq.inspection.extras(&workshop.directory)(&claim),
-        directory: workshop.directory.clone(),
+    let mut extras = keq.inspection.extras(&workshop.directory);
+    let mut build = |[reference, candidate]: [Source; 2], claim: &Claim| Build {
+        profile: (reference.rust().or(candidate.rust())).map(|it| it.profile.clone()),
+        task: Ok(Task {
+            options: Options {
+                debug_assertions: candidate
+                    .rust()
+                    .is_some_and(|it| it.krate.has_debug_checks()),
+                common_domain: pairing.domain.is_some(),
+                on_undefined: pairing.on_undefined(),
+                ignore_result: (pairing.returns.as_ref())
+                    .is_some_and(|map| map.trim() == roles::IGNORE),
+                is_turned: asked.is_turned(),
+                guessed: guessed.clone(),
+                ..asked.shared.options(keq)
+            },
+            reference,
+            candidate,
+            extras: extras(claim),
+            directory: workshop.directory.clone(),
+        }),
     };
-    let task = Ok(task);
-    let entries = [Entry { claim, task }];
+    let first = build(prepared.sources.clone(), &claim);
+    let release = workshop.second(&claim.languages)?;
+    let second = match (release.as_ref()).map(|it| rebuild(it, sides, prepared.sources)) {
+        None => Second::None,
+        Some(Ok(sources)) => Second::Build(Box::new(build(sources, &claim.in_profile(RELEASE)))),
+        Some(Err(error)) if error.help == [LEFT_OUT] => Second::Absent(RELEASE),
+        Some(Err(error)) => Second::Build(Box::new(Build {
+            profile: Some(RELEASE.to_owned()),
+            task: Err(Outcome::unchecked(Verdict::Error(error))),
+        })),
+    };
+    let entries = [Entry {
+        claim,
+        first,
+        second,
+    }];
     let mut decided =
         prove::decide_entries(keq, &entries, &workshop.directory, None, |_, _| Ok(()))?;
     let (_, mut outcome) = decided.remove(0);

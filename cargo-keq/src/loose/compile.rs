@@ -31,6 +31,9 @@ pub struct Wanted<'a> {
     pub purpose: Option<Purpose>,
 }
 
+/// The help on a function that its file has, and this build of it has not.
+pub const LEFT_OUT: &str = "a `cfg` leaves it out";
+
 /// A function that a file defines.
 pub struct Defined {
     pub name: String,
@@ -41,6 +44,8 @@ pub struct Defined {
 pub struct Workshop<'a> {
     keq: &'a Keq,
     flags: &'a Shared,
+    /// Whether it builds the second of two profiles.
+    is_second: bool,
     /// Where relative paths start.
     pub root: PathBuf,
     /// `target/keq`.
@@ -80,11 +85,23 @@ impl<'a> Workshop<'a> {
         Ok(Self {
             keq,
             flags,
+            is_second: false,
             directory: root.join(target.unwrap_or("target".into())).join("keq"),
             root,
             compiler: OnceLock::new(),
             folders: Mutex::default(),
         })
+    }
+
+    /// The same for `release`, if no profile is named and one of the `languages` is Rust.
+    pub fn second(&self, languages: &[Language]) -> SetUp<Option<Self>> {
+        if self.keq.request().profile.is_some() || !languages.contains(&Language::Rust) {
+            return Ok(None);
+        }
+        Ok(Some(Self {
+            is_second: true,
+            ..Self::new(self.keq, self.flags)?
+        }))
     }
 
     /// Fails unless each file is there, and each flag has a file to apply to.
@@ -201,12 +218,13 @@ impl<'a> Workshop<'a> {
     ) -> SetUp<Vec<Option<Pair>>> {
         let pairs = file.compile(wanted, &self.profile()?, &self.new_folder()?);
         let pairs = pairs.map_err(|error| rust_problem(name, error))?;
-        // Other failures may spare another route, so they are left for the worker to meet.
+        // Other failures may spare another route, so they are left for the worker to meet, like
+        // the second profile.
         let route = self.keq.proving.frontend.first_route();
         match pairs
             .iter()
             .flatten()
-            .next()
+            .find(|_| !self.is_second)
             .map(|it| it.krate.build(route))
         {
             Some(Err(error @ keq_front_rust::Error::Attribute(_))) => {
@@ -223,7 +241,7 @@ impl<'a> Workshop<'a> {
             return Err(problem("a loose file declares no features", Some(help)));
         }
         let is_release = match cargo.profile.as_deref() {
-            None => cargo.release,
+            None => cargo.release || self.is_second,
             Some(known @ ("dev" | "release")) => known == "release",
             Some(other) => {
                 let headline = format!("a loose file has no profile `{other}`");
@@ -292,7 +310,7 @@ impl<'a> Workshop<'a> {
         let mut pairs =
             Vec::from_iter(self.rust(wanted.file, &file, &named)?.into_iter().flatten());
         match pairs.len() {
-            0 => Err(missing(Some("a `cfg` leaves it out".to_owned()))),
+            0 => Err(missing(Some(LEFT_OUT.to_owned()))),
             1 => Ok(pairs.remove(0)),
             _ => Err(problem(
                 format!("several functions in {} are called `{name}`", wanted.file),

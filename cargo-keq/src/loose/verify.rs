@@ -2,11 +2,11 @@
 
 use keq_check::{ObligationKind, ObligationOutcome, Options, SetupError, Verdict};
 use keq_front_c::Purpose;
-use keq_front_rust::Route;
+use keq_front_rust::{RELEASE, Route};
 use keq_ir::{Clauses, Span};
 use keq_report::document::{self, Excerpt, Unknown};
 
-use super::compile::{BAD_ENTRIES, SetUp, Wanted, Workshop, c_problem, is_unfit};
+use super::compile::{BAD_ENTRIES, LEFT_OUT, SetUp, Wanted, Workshop, c_problem, is_unfit};
 use super::flags::{Verifying, conjunction};
 use super::operand::Operand;
 use super::{enums, problem, selection, summary, wording};
@@ -27,6 +27,8 @@ struct Subject {
     span: Option<Span>,
     /// Or why it cannot be verified.
     source: Result<Source, String>,
+    /// The same in `release`, if that must be verified too.
+    second: Option<Result<Source, String>>,
     /// What compiling it took for granted.
     assumptions: Vec<String>,
 }
@@ -37,7 +39,9 @@ pub fn verify(keq: &Keq, asked: &Verifying, console: Console) -> Result<Status, 
     let workshop = Workshop::new(keq, &asked.shared)?;
     let options = asked.shared.options(keq);
     let mut reporter = Reporter::new(&keq.output, console, &workshop.root);
-    let subjects = subjects(keq, &workshop, asked).map_err(|error| abandon(&error, &reporter))?;
+    let release = workshop.second(&[asked.operand.language])?;
+    let subjects = in_each_profile(keq, &workshop, release.as_ref(), asked);
+    let subjects = subjects.map_err(|error| abandon(&error, &reporter))?;
     let progress = Progress::new(subjects.len(), !keq.output.quiet);
     let is_human = keq.output.format == Format::Human;
     let say = |lines: Vec<String>| lines.iter().try_for_each(|line| console.result(line));
@@ -48,7 +52,11 @@ pub fn verify(keq: &Keq, asked: &Verifying, console: Console) -> Result<Status, 
         || Supervisor::new(keq.proving.max_memory.get().into()),
         |supervisor, subject| {
             let _shown = progress.begin(&subject.name);
-            audit(keq, supervisor, subject, &options, &workshop)
+            let mut audit = |source| audit(keq, supervisor, source, &options, &workshop);
+            match (audit(&subject.source), &subject.second) {
+                (first, Some(second)) if is_verified(&first) => join(first, audit(second)),
+                (first, _) => first,
+            }
         },
         |subject, answer| {
             if let (Some(_), Err(outcome)) = (&asked.operand.function, &answer)
@@ -92,6 +100,47 @@ fn abandon(error: &SetupError, reporter: &Reporter) -> Error {
     .into()
 }
 
+/// The functions of the first profile, and then those that only the `second` has.
+fn in_each_profile(
+    keq: &Keq,
+    first: &Workshop,
+    second: Option<&Workshop>,
+    asked: &Verifying,
+) -> SetUp<Vec<Subject>> {
+    let mut all = subjects(keq, first, asked)?;
+    let others = match second.map(|workshop| subjects(keq, workshop, asked)) {
+        Some(Err(error)) if error.help != [LEFT_OUT] => return Err(error),
+        others => others.and_then(Result::ok).unwrap_or_default(),
+    };
+    let count = all.len();
+    for other in others {
+        let is_twin = |it: &&mut Subject| it.name == other.name && it.second.is_none();
+        match all[..count].iter_mut().find(is_twin) {
+            Some(subject) => subject.second = Some(other.source),
+            None => all.push(other),
+        }
+    }
+    Ok(all)
+}
+
+/// The obligations of `dev`, which are verified, unless those of `release` are not.
+fn join(dev: Answer, release: Answer) -> Answer {
+    let is_settled = is_verified(&release);
+    let (mut dev, mut release) = (dev?, release?);
+    let (own, other) = (&mut dev.verification, &mut release.verification);
+    own.elapsed += other.elapsed;
+    if is_settled {
+        other.assumptions.retain(|it| !own.assumptions.contains(it));
+        own.assumptions.append(&mut other.assumptions);
+        return Ok(dev);
+    }
+    other.elapsed = own.elapsed;
+    for obligation in &mut other.obligations {
+        obligation.description += &format!(", in `{RELEASE}`");
+    }
+    Ok(release)
+}
+
 /// Compiles the function that is named, or else all.
 fn subjects(keq: &Keq, workshop: &Workshop, asked: &Verifying) -> SetUp<Vec<Subject>> {
     let (Operand { file, language, .. }, flags) = (&asked.operand, &asked.shared);
@@ -131,6 +180,7 @@ impl Subject {
             name: name.to_owned(),
             span: None,
             source,
+            second: None,
             assumptions: Vec::new(),
         }
     }
@@ -219,12 +269,13 @@ fn rust_subjects(workshop: &Workshop, name: &str, all: &[Wanted]) -> SetUp<Vec<S
 fn audit(
     keq: &Keq,
     supervisor: &mut Supervisor,
-    subject: &Subject,
+    source: &Result<Source, String>,
     options: &Options,
     workshop: &Workshop,
 ) -> Answer {
-    let source =
-        (subject.source.as_ref()).map_err(|why| Outcome::error(why.clone(), Vec::new()))?;
+    let source = source
+        .as_ref()
+        .map_err(|why| Outcome::error(why.clone(), Vec::new()))?;
     let mut attempt = |route| -> Answer {
         let work = Work::Audit(Box::new(Audit {
             source: source.clone(),

@@ -1,7 +1,7 @@
 //! `--emit-tests`: which counterexamples can be tests, and what became of each.
 
 use keq_check::{Counterexample, Reason, Verdict};
-use keq_front_rust::{Collection, Emitted, Regression, Workspace};
+use keq_front_rust::{Collection, Emitted, Pair, Regression, Workspace};
 use keq_ir::example::Example;
 
 use super::shown;
@@ -41,6 +41,8 @@ fn write(
         else {
             continue;
         };
+        let is_refuted = |it: &&Pair| outcome.profiles.contains(&it.profile);
+        let pair = pair.builds().find(is_refuted).unwrap_or(pair);
         match example(found) {
             Ok(example) => regressions.push(Regression {
                 pair,

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use keq_check::{Cause, Counterexample, Reason, Verdict};
-use keq_front_rust::{Collection, Lengths, Pair, Reference};
+use keq_front_rust::{Collection, Lengths, Pair, Reference, Twin};
 use keq_ir::Fault;
 use keq_report::document::{self, Remedy, Unknown};
 
@@ -90,7 +90,7 @@ fn decide(
     for (entry, attempt) in entries.iter_mut().zip(attempts) {
         // The time that it takes must not be taken for the pair's own.
         entry.claim.name += " with a remedy";
-        if let Ok(task) = &mut entry.task {
+        for task in entry.tasks() {
             task.extras = Default::default();
             let options = &mut task.options;
             options.timeout = options.timeout.min(TIME_LIMIT);
@@ -122,9 +122,9 @@ impl<'a> Attempt<'a> {
         }
     }
 
-    /// With one more option, if this outcome is of a kind that it can help.
+    /// With one more option, if this outcome is of a kind that it can help. A bound is only for
+    /// what is undecided: it would hide a difference, and not mend it.
     fn after(mut self, outcome: &Outcome) -> Option<Self> {
-        let lengths = || Lengths::of(self.pair, outcome.route?).ok();
         let tried = self.bound.as_ref().map(|&(_, most)| most);
         let most = match &outcome.finding.verdict {
             Verdict::NotEquivalent(found) if found.reason == Reason::Domain => {
@@ -134,7 +134,6 @@ impl<'a> Attempt<'a> {
                 self.wraps = true;
                 return Some(self);
             }
-            Verdict::NotEquivalent(found) if tried.is_none() => shorter(found, &lengths)?,
             Verdict::Inconclusive(obstacle) => match (obstacle.cause, tried) {
                 (Cause::Loop, None) => LONG,
                 (Cause::Loop | Cause::Timeout, _) if tried.is_none_or(|it| it > SHORT) => SHORT,
@@ -142,7 +141,9 @@ impl<'a> Attempt<'a> {
             },
             _ => return None,
         };
-        self.bound = Some((lengths().filter(|it| it.names().next().is_some())?, most));
+        let lengths = Lengths::of(self.pair, outcome.route?).ok()?;
+        lengths.names().next()?;
+        self.bound = Some((lengths, most));
         Some(self)
     }
 
@@ -154,10 +155,16 @@ impl<'a> Attempt<'a> {
     }
 
     fn altered(&self) -> Pair {
+        let alter = |pair: &mut Pair| {
+            pair.options.common_domain |= self.is_common;
+            if let Reference::C(c) = &mut pair.reference {
+                c.flags.extend(self.wraps.then(|| WRAP.to_owned()));
+            }
+        };
         let mut pair = self.pair.clone();
-        pair.options.common_domain |= self.is_common;
-        if let Reference::C(c) = &mut pair.reference {
-            c.flags.extend(self.wraps.then(|| WRAP.to_owned()));
+        alter(&mut pair);
+        if let Twin::Paired(twin) = &mut pair.twin {
+            alter(twin);
         }
         pair
     }
@@ -188,18 +195,4 @@ impl<'a> Attempt<'a> {
             unknown: Unknown::new(),
         })
     }
-}
-
-/// A bound that leaves the counterexample out, unless its inputs are short anyway.
-fn shorter(found: &Counterexample, lengths: &dyn Fn() -> Option<Lengths>) -> Option<u64> {
-    let Some(example) = &found.example else {
-        return (found.reason != Reason::Termination).then_some(LONG);
-    };
-    let buffers = example.buffers.iter();
-    let long = Vec::from_iter(buffers.filter(|buffer| buffer.length > SHORT));
-    let lengths = (!long.is_empty()).then(lengths)??;
-    let bounded = long
-        .iter()
-        .filter(|it| lengths.names().any(|name| name == it.name));
-    bounded.map(|buffer| (buffer.length - 1).min(LONG)).max()
 }

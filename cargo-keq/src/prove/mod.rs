@@ -3,6 +3,7 @@
 mod cache;
 mod durations;
 pub mod plan;
+mod profiles;
 mod routes;
 
 use std::path::Path;
@@ -13,7 +14,7 @@ use keq_front_rust::Collection;
 
 pub use self::cache::CacheFlags;
 use self::durations::Durations;
-pub use self::plan::Entry;
+pub use self::plan::{Build, Entry, Second};
 use crate::cli::Keq;
 use crate::console::{Console, counted};
 use crate::engine::{Job, Work};
@@ -67,7 +68,7 @@ pub fn decide_entries(
         },
         |entry, (outcome, elapsed)| {
             progress.make_room(|| deliver(&entry.claim, &outcome))?;
-            if entry.task.is_ok() && !outcome.cached {
+            if entry.first.task.is_ok() && !outcome.cached {
                 durations.note(&entry.claim, elapsed);
             }
             outcomes.push((entry.claim.clone(), outcome));
@@ -84,15 +85,15 @@ pub fn decide_entries(
 }
 
 fn decide(keq: &Keq, cache: Option<&Cache>, supervisor: &mut Supervisor, entry: &Entry) -> Outcome {
-    let task = match &entry.task {
-        Ok(task) => task,
-        Err(outcome) => return outcome.clone(),
-    };
-    let (frontend, limit) = (keq.proving.frontend, task.options.timeout);
-    routes::decide(&entry.claim, frontend, limit, |route, limit| {
+    profiles::decide(entry, keq.proving.frontend, |task, route, turn, limit| {
         let (mut task, cache) = (task.clone(), cache.cloned());
         task.options.timeout = limit;
-        let work = Work::Pair(Box::new(Job { task, route, cache }));
+        let work = Work::Pair(Box::new(Job {
+            task,
+            route,
+            turn,
+            cache,
+        }));
         (supervisor.run(&work, limit)).unwrap_or_else(|outcome| *outcome)
     })
 }

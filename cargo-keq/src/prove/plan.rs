@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use keq_check::Options;
 use keq_front_c::{Clang, Compiled, Compiler};
-use keq_front_rust::{CReference, Collection, Pair, Reference};
+use keq_front_rust::{CReference, Collection, Pair, Reference, Twin};
 
 use crate::cli::{Frontend, Keq};
 use crate::engine::Task;
@@ -18,8 +18,36 @@ use crate::source::{Language, Source};
 /// A pair, ready to be decided.
 pub struct Entry {
     pub claim: Claim,
+    pub first: Build,
+    pub second: Second,
+}
+
+/// A pair in one profile.
+pub struct Build {
+    /// `None` unless a side is Rust.
+    pub profile: Option<String>,
     /// What a worker is to do, or the outcome if that is known already.
     pub task: Result<Task, Outcome>,
+}
+
+/// A pair in the run's other profile; see [`Twin`].
+pub enum Second {
+    None,
+    Build(Box<Build>),
+    Absent(&'static str),
+    Unpaired(&'static str),
+}
+
+impl Entry {
+    /// Those of each profile.
+    pub fn tasks(&mut self) -> impl Iterator<Item = &mut Task> {
+        let second = match &mut self.second {
+            Second::Build(build) => Some(&mut **build),
+            _ => None,
+        };
+        let builds = [&mut self.first].into_iter().chain(second);
+        builds.filter_map(|build| build.task.as_mut().ok())
+    }
 }
 
 pub fn claim(pair: &Pair) -> Claim {
@@ -50,8 +78,7 @@ pub fn prepare(keq: &Keq, collection: &Collection, jobs: usize) -> Result<Vec<En
     built.unwrap_or_else(rust)?;
 
     let mut extras = keq.inspection.extras(&collection.directory);
-    let entries = collection.pairs.iter().map(|pair| {
-        let claim = claim(pair);
+    let mut build = |pair: &Pair, claim: &Claim| {
         let c = c_reference(pair).and_then(|_| compiled.next()).transpose();
         let task = match (&pair.problem, c) {
             (Some(problem), _) => Err(Outcome::error(problem.clone(), Vec::new())),
@@ -66,11 +93,29 @@ pub fn prepare(keq: &Keq, collection: &Collection, jobs: usize) -> Result<Vec<En
                 },
                 candidate: Source::Rust(Box::new(pair.clone())),
                 options: options(pair, keq),
-                extras: extras(&claim),
+                extras: extras(claim),
                 directory: collection.directory.clone(),
             }),
         };
-        Entry { claim, task }
+        let profile = Some(pair.profile.clone());
+        Build { profile, task }
+    };
+    let entries = collection.pairs.iter().map(|pair| {
+        let claim = claim(pair);
+        let first = build(pair, &claim);
+        let second = match &pair.twin {
+            Twin::None => Second::None,
+            Twin::Paired(twin) => {
+                Second::Build(Box::new(build(twin, &claim.in_profile(&twin.profile))))
+            }
+            Twin::Absent(profile) => Second::Absent(profile),
+            Twin::Unpaired(profile) => Second::Unpaired(profile),
+        };
+        Entry {
+            claim,
+            first,
+            second,
+        }
     });
     Ok(entries.collect())
 }
@@ -97,12 +142,13 @@ pub fn c_request(c: &CReference) -> keq_front_c::Request {
     }
 }
 
-/// A result for each pair that has a [`c_reference`]. Without any, clang need not be there.
+/// A result for each build of a pair that has a [`c_reference`]. Without any, clang need not be there.
 fn compile_c(
     collection: &Collection,
     jobs: usize,
 ) -> Result<Vec<Result<Compiled, keq_front_c::Error>>, Error> {
-    let references = collection.pairs.iter().filter_map(c_reference);
+    let builds = collection.pairs.iter().flat_map(Pair::builds);
+    let references = builds.filter_map(c_reference);
     let requests: Vec<_> = references.map(c_request).collect();
     if requests.is_empty() {
         return Ok(Vec::new());
@@ -112,8 +158,9 @@ fn compile_c(
     Ok(compiler.compile(&requests, jobs))
 }
 
-/// Builds each crate for the route that is tried first, so that a mistake in an option's expression
-/// is shown once. Other failures may spare another route, so they are left for the workers to meet.
+/// Builds each crate for the profile and the route that are tried first, so that a mistake in an
+/// option's expression is shown once. Other failures may spare another route, so they are left for
+/// the workers to meet, like the second profile, which a refuted pair never needs.
 fn compile_rust(collection: &Collection, frontend: Frontend) -> Result<(), Error> {
     let route = frontend.first_route();
     let mut built = HashSet::new();
@@ -132,6 +179,7 @@ fn options(pair: &Pair, keq: &Keq) -> Options {
     Options {
         common_domain: given.common_domain,
         on_undefined: given.on_undefined,
+        debug_assertions: pair.krate.has_debug_checks(),
         ignores: given.ignores.clone(),
         disjoint: given.disjoint.clone(),
         ignore_result: given.ignore_result,

@@ -6,6 +6,7 @@ use keq_check::{Cause, Note, Role, Verdict};
 use keq_front_rust::Route;
 
 use crate::cli::Frontend;
+use crate::engine::Turn;
 use crate::error::OUR_BUG;
 use crate::outcome::{Claim, Outcome, route_name};
 use crate::source::Language;
@@ -20,39 +21,100 @@ impl Frontend {
     }
 }
 
-/// Decides a pair within `limit`, with `attempt` for each route that `frontend` calls for.
-pub fn decide(
-    claim: &Claim,
-    frontend: Frontend,
-    limit: Duration,
-    mut attempt: impl FnMut(Route, Duration) -> Outcome,
-) -> Outcome {
-    if !claim.languages.contains(&Language::Rust) {
-        return attempt(Route::Mir, limit);
+/// The route that has not proven a pair gets this long, and so many times what the other took.
+const BRIEF: (Duration, u32) = (Duration::from_secs(2), 3);
+
+/// Runs one job of a pair, within a time.
+pub trait Attempt: FnMut(Route, Turn, Duration) -> Outcome {}
+
+impl<F: FnMut(Route, Turn, Duration) -> Outcome> Attempt for F {}
+
+/// The attempts at one build of a pair, which share a time limit.
+pub struct Routes<'a, A> {
+    pub claim: &'a Claim,
+    pub frontend: Frontend,
+    pub limit: Duration,
+    pub attempt: A,
+}
+
+impl<A: Attempt> Routes<'_, A> {
+    /// Decides the pair in its first or only profile.
+    pub fn first(&mut self, turn: Turn) -> Outcome {
+        if !self.claim.languages.contains(&Language::Rust) {
+            return (self.attempt)(Route::Mir, turn, self.limit);
+        }
+        match self.frontend {
+            Frontend::Mir | Frontend::Llvm => {
+                self.by(self.frontend.first_route(), turn, self.limit)
+            }
+            Frontend::Both => {
+                let mir = self.by(Route::Mir, turn, self.limit);
+                reconcile(mir, self.by(Route::Llvm, turn, self.limit))
+            }
+            Frontend::Auto => self.with_fallback(Route::Mir, turn),
+        }
     }
-    let mut attempt = |route, limit| {
-        let mut outcome = attempt(route, limit);
+
+    /// Decides it in its second profile. Under `auto` that is read as LLVM IR, so that a proof has
+    /// two witnesses. Where that does not come as easily as the `first`, it is read as MIR too.
+    pub fn second(&mut self, first: &Outcome) -> Outcome {
+        if self.frontend != Frontend::Auto {
+            return self.first(Turn::Second);
+        }
+        if first.route != Some(Route::Mir) || !first.is_proof() {
+            return self.with_fallback(Route::Llvm, Turn::Second);
+        }
+        let brief = (BRIEF.0 + first.finding.elapsed * BRIEF.1).min(self.limit / 2);
+        let llvm = self.by(Route::Llvm, Turn::Brief, brief);
+        let was_hurried = match &llvm.finding.verdict {
+            Verdict::Inconclusive(it) => matches!(it.cause, Cause::Timeout | Cause::Loop),
+            _ => llvm.is_proof() && llvm.finding.stated.is_none(),
+        };
+        if !was_hurried && !may_be_the_routes_fault(self.claim, &llvm) {
+            return llvm;
+        }
+        // The first proof may have needed nearly all of its time.
+        let mir = self.by(Route::Mir, Turn::Second, self.limit);
+        let mir = after(llvm, mir);
+        if was_hurried && gave_up(&mir) && self.left_after(&mir) > brief {
+            let llvm = self.by(Route::Llvm, Turn::Second, self.left_after(&mir));
+            return after(mir, llvm);
+        }
+        mir
+    }
+
+    fn with_fallback(&mut self, route: Route, turn: Turn) -> Outcome {
+        let outcome = self.by(route, turn, self.limit);
+        if !may_be_the_routes_fault(self.claim, &outcome) {
+            return outcome;
+        }
+        let other = match route {
+            Route::Mir => Route::Llvm,
+            Route::Llvm => Route::Mir,
+        };
+        let next = self.by(other, turn, self.left_after(&outcome));
+        after(outcome, next)
+    }
+
+    fn by(&mut self, route: Route, turn: Turn, limit: Duration) -> Outcome {
+        let mut outcome = (self.attempt)(route, turn, limit);
         let set_up = !matches!(outcome.finding.verdict, Verdict::Error(_));
         outcome.route = set_up.then_some(route);
         outcome
-    };
-    match frontend {
-        Frontend::Mir => attempt(Route::Mir, limit),
-        Frontend::Llvm => attempt(Route::Llvm, limit),
-        Frontend::Both => reconcile(attempt(Route::Mir, limit), attempt(Route::Llvm, limit)),
-        Frontend::Auto => {
-            let mir = attempt(Route::Mir, limit);
-            if !may_be_the_routes_fault(claim, &mir) {
-                return mir;
-            }
-            let used = Duration::from_secs(mir.finding.elapsed.as_secs());
-            let mut llvm = attempt(Route::Llvm, limit.saturating_sub(used));
-            llvm.finding.elapsed += mir.finding.elapsed;
-            let why = format!("MIR could not be followed: {}", describe(&mir));
-            llvm.finding.details.insert(0, why);
-            llvm
-        }
     }
+
+    fn left_after(&self, outcome: &Outcome) -> Duration {
+        (self.limit).saturating_sub(Duration::from_secs(outcome.finding.elapsed.as_secs()))
+    }
+}
+
+/// `next`, which the other route gave in place of `failed`.
+fn after(failed: Outcome, mut next: Outcome) -> Outcome {
+    next.finding.elapsed += failed.finding.elapsed;
+    let route = failed.route.map_or("Rust", route_name);
+    let why = format!("{route} could not be followed: {}", describe(&failed));
+    next.finding.details.insert(0, why);
+    next
 }
 
 /// Whether something was unsupported, and not on a side in another language.
@@ -117,12 +179,12 @@ fn describe(outcome: &Outcome) -> String {
 mod tests {
     use std::time::Duration;
 
-    use keq_check::Cause;
     use keq_front_rust::Route;
     use serde_json::{Value, json};
 
-    use super::decide;
+    use super::Routes;
     use crate::cli::Frontend;
+    use crate::engine::Turn;
     use crate::outcome::{Claim, Outcome};
     use crate::source::Language;
 
@@ -143,21 +205,70 @@ mod tests {
             {"cause": cause, "headline": "stuck", "role": role, "places": [], "help": []}})
     }
 
-    fn run(frontend: Frontend, mir: Value, llvm: Value) -> Outcome {
-        let claim = Claim {
+    fn claim() -> Claim {
+        Claim {
             name: "f".into(),
             package: "p".into(),
             file: Some("f.c".into()),
             function: "f".into(),
             span: serde_json::from_value(json!({"file": "f.rs", "line": 1, "column": 1})).unwrap(),
             languages: [Language::C, Language::Rust],
+        }
+    }
+
+    fn outcome(verdict: &Value) -> Outcome {
+        let mut outcome = Outcome::unchecked(serde_json::from_value(verdict.clone()).unwrap());
+        let statement = json!({"parameters": [], "inputs": {}, "condition": ""});
+        let stated = json!({"statement": statement, "assumptions": []});
+        outcome.finding.stated = serde_json::from_value(stated).unwrap();
+        outcome
+    }
+
+    fn run(frontend: Frontend, mir: Value, llvm: Value) -> Outcome {
+        let mut routes = Routes {
+            claim: &claim(),
+            frontend,
+            limit: Duration::from_secs(1),
+            attempt: |route, _, _| outcome(if route == Route::Mir { &mir } else { &llvm }),
         };
-        decide(&claim, frontend, Duration::from_secs(1), |route, _| {
-            let verdict = if route == Route::Mir { &mir } else { &llvm };
-            let mut outcome = Outcome::undecided(Cause::Timeout, String::new(), Vec::new());
-            outcome.finding.verdict = serde_json::from_value(verdict.clone()).unwrap();
-            outcome
-        })
+        routes.first(Turn::Only)
+    }
+
+    #[test]
+    fn the_second_profile_is_read_as_llvm_ir_and_as_mir_where_that_gives_up() {
+        use Route::{Llvm, Mir};
+        let (unsupported, looping) = (
+            stuck("unsupported", "Candidate"),
+            stuck("loop", "Candidate"),
+        );
+        for (llvm, mir, wanted) in [
+            (proven(), refuted(), &[(Llvm, 2)][..]),
+            (refuted(), proven(), &[(Llvm, 2)]),
+            (stuck("unsupported", "Reference"), proven(), &[(Llvm, 2)]),
+            (
+                unsupported.clone(),
+                looping.clone(),
+                &[(Llvm, 2), (Mir, 60)],
+            ),
+            (looping.clone(), proven(), &[(Llvm, 2), (Mir, 60)]),
+            (looping, unsupported, &[(Llvm, 2), (Mir, 60), (Llvm, 60)]),
+        ] {
+            let mut tried = Vec::new();
+            let mut routes = Routes {
+                claim: &claim(),
+                frontend: Frontend::Auto,
+                limit: Duration::from_secs(60),
+                attempt: |route, _, limit: Duration| {
+                    tried.push((route, limit.as_secs()));
+                    outcome(if route == Mir { &mir } else { &llvm })
+                },
+            };
+            routes.second(&Outcome {
+                route: Some(Mir),
+                ..outcome(&proven())
+            });
+            assert_eq!(tried, wanted);
+        }
     }
 
     #[test]

@@ -19,7 +19,7 @@ impl Reporter<'_> {
     pub fn describe(&self, claim: &Claim, outcome: &Outcome) -> Pair {
         let finding = &outcome.finding;
         let counterexample = match &finding.verdict {
-            Verdict::NotEquivalent(found) => Some(self.counterexample(found, claim)),
+            Verdict::NotEquivalent(found) => Some(self.counterexample(found, claim, outcome)),
             _ => None,
         };
         let mut named = self.claim(claim);
@@ -44,6 +44,7 @@ impl Reporter<'_> {
                 Route::Mir => "mir".to_owned(),
                 Route::Llvm => "llvm".to_owned(),
             }),
+            profiles: outcome.profiles.clone(),
             message: outcome.headline().map(str::to_owned),
             labels: labels.map(|(span, text)| self.label(&span, text)).collect(),
             counterexample,
@@ -113,13 +114,19 @@ impl Reporter<'_> {
         }
     }
 
-    fn counterexample(&self, found: &Counterexample, claim: &Claim) -> document::Counterexample {
+    fn counterexample(
+        &self,
+        found: &Counterexample,
+        claim: &Claim,
+        outcome: &Outcome,
+    ) -> document::Counterexample {
         let interpreted = claim.languages.into_iter().find(|it| !it.is_compiled());
         let inputs = found.inputs.iter().cloned();
         let lines = |side: &SideOutcome| side.lines.iter().map(|it| self.location(it)).collect();
         let suspects = found.off_by_one.iter();
         document::Counterexample {
             inputs: inputs.map(|(name, value)| (name, value.into())).collect(),
+            profile: outcome.profiles.first().cloned(),
             reference: found.reference.value.clone(),
             candidate: found.candidate.value.clone(),
             difference: found.difference.clone().map(|it| document::Difference {

@@ -43,13 +43,13 @@ impl Entry {
     }
 
     /// The finding, if the pair's programs give the answers that it rests on.
-    pub fn finding_for(self, pair: &Pair) -> Option<Finding> {
+    pub fn finding_for(&self, pair: &Pair) -> Option<Finding> {
         let mut reader = Reader::new(pair);
         for (role, question, answer) in &self.answers {
             (reader.answer(*role, question)? == *answer).then_some(())?;
         }
         let places = reader.places.values();
-        let mut finding = places::put_back(self.finding, places)?;
+        let mut finding = places::put_back(self.finding.clone(), places)?;
         if lines(places) != self.lines {
             // They are prose, and name lines.
             finding.details.clear();

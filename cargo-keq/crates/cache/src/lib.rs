@@ -20,9 +20,10 @@ mod places;
 mod recorder;
 mod store;
 
+use std::io;
 use std::path::PathBuf;
 
-use keq_check::{Finding, Pair, Verdict};
+use keq_check::{Cause, Finding, Pair, Verdict};
 use serde::{Deserialize, Serialize};
 
 use crate::canonical::Reader;
@@ -45,35 +46,84 @@ pub struct Cache {
 impl Cache {
     /// What the checker found for this very code before, with the positions that it has now.
     pub fn look_up(&self, pair: &Pair) -> Option<Finding> {
-        let key = self.key(pair);
+        self.find(pair, Shelf::Verdicts)
+    }
+
+    /// How a brief attempt at this very code ran out before.
+    pub fn look_up_failure(&self, pair: &Pair) -> Option<Finding> {
+        self.find(pair, Shelf::Failures)
+    }
+
+    fn find(&self, pair: &Pair, shelf: Shelf) -> Option<Finding> {
+        let key = Digest::of(&(&self.version, shelf, claim(pair)));
         store::read(&self.directory, key).find_map(|entry: Entry| entry.finding_for(pair))
     }
 
-    /// Has `check` decide the pair, and stores a lasting verdict.
-    pub fn record(&self, pair: &Pair, check: impl FnOnce(&Pair) -> Finding) -> Finding {
+    /// Stores it, for [`Cache::look_up`] if its verdict lasts, and else for
+    /// [`Cache::look_up_failure`].
+    pub fn keep(&self, kept: &Kept) -> io::Result<()> {
+        let key = Digest::of(&(&self.version, kept.shelf, kept.claim));
+        store::write(&self.directory, key, kept.entry.identity(), &kept.entry)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Hash)]
+enum Shelf {
+    Verdicts,
+    Failures,
+}
+
+/// A finding, with all that it rests on.
+pub struct Kept {
+    shelf: Shelf,
+    claim: Digest,
+    entry: Entry,
+}
+
+impl Kept {
+    /// Has `check` decide the pair. A lasting verdict is kept, and with `is_brief` also that the
+    /// attempt ran out.
+    pub fn record(
+        pair: &Pair,
+        is_brief: bool,
+        check: impl FnOnce(&Pair) -> Finding,
+    ) -> (Finding, Option<Self>) {
         let recording = Recording::of(pair);
-        let mut finding = check(&recording.pair());
-        let entry = is_lasting(&finding.verdict)
-            .then(|| Entry::new(pair, &recording.questions(), &finding))
-            .flatten();
-        let stored = entry.map_or(Ok(()), |entry| {
-            store::write(&self.directory, self.key(pair), entry.identity(), &entry)
-        });
-        if let Err(cause) = stored {
-            (finding.details).push(format!(
-                "the verdict could not be kept in the cache: {cause}"
-            ));
-        }
-        finding
+        let finding = check(&recording.pair());
+        let shelf = match &finding.verdict {
+            verdict if is_lasting(verdict) => Shelf::Verdicts,
+            Verdict::Inconclusive(it)
+                if is_brief && matches!(it.cause, Cause::Timeout | Cause::Loop) =>
+            {
+                Shelf::Failures
+            }
+            _ => return (finding, None),
+        };
+        let entry = Entry::new(pair, &recording.questions(), &finding);
+        let claim = claim(pair);
+        (
+            finding,
+            entry.map(|entry| Self {
+                shelf,
+                claim,
+                entry,
+            }),
+        )
     }
 
-    fn key(&self, pair: &Pair) -> Digest {
-        // A proof holds however long it was allowed to take.
-        let mut options = pair.options.clone();
-        options.timeout = Default::default();
-        let claim = (&self.version, options, Reader::new(pair).sides());
-        Digest::of(&serde_json::to_vec(&claim).expect("options and sides are plain data"))
+    /// The verdict, if `pair` is the same claim about the same code.
+    pub fn finding_for(&self, pair: &Pair) -> Option<Finding> {
+        let is_same = self.shelf == Shelf::Verdicts && self.claim == claim(pair);
+        is_same.then(|| self.entry.finding_for(pair))?
     }
+}
+
+fn claim(pair: &Pair) -> Digest {
+    // A proof holds however long it was allowed to take.
+    let mut options = pair.options.clone();
+    options.timeout = Default::default();
+    let claim = (options, Reader::new(pair).sides());
+    Digest::of(&serde_json::to_vec(&claim).expect("options and sides are plain data"))
 }
 
 /// Whether more time, or a machine that can replay, could not improve on the verdict.

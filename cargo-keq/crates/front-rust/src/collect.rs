@@ -1,17 +1,21 @@
 //! Finds the pairs of the selected packages.
 
 use std::collections::BTreeMap;
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::thread;
 
-use cargo_metadata::Package;
+use cargo_metadata::{Metadata, Package};
 use serde::{Deserialize, Serialize};
 
+use crate::cargo::Checked;
 use crate::graph::Graph;
 use crate::local_crates::LocalCrate;
 use crate::packages::{self, Dependencies};
+use crate::profiles::{self, DEV, Found, RELEASE, Twin};
 use crate::settings::Settings;
-use crate::survey::{Placement, Use};
+use crate::survey::{Placement, Survey, Use};
 use crate::{CReference, Crate, Error, Options, Pair, Reference, Request, cargo, record};
 
 /// The pairs of a run.
@@ -41,34 +45,45 @@ pub struct Member {
     pub is_selected: bool,
 }
 
-/// Checks the packages with cargo, which reports on the standard error, and lists their pairs.
+/// Checks the packages with cargo, which reports on the standard error, and lists their pairs: in
+/// the profile that is named, or else in `dev` and in `release`.
 pub fn collect(request: &Request) -> Result<Collection, Error> {
     let workspace = cargo::workspace(request)?;
     let workspace_root = PathBuf::from(&workspace.workspace_root);
     let directory = PathBuf::from(&workspace.target_directory).join("keq");
-    let manifest = workspace_root.join("Cargo.toml");
-    let shared = Settings::read(&workspace.workspace_metadata, "workspace", &manifest)?;
-    let (checked, local_crates) = cargo::check(request, &workspace, &directory.join("cargo"))?;
+    let run = |request, profile| Run {
+        request,
+        profile,
+        workspace: &workspace,
+        directory: &directory,
+    };
+    let first = run(request, request.profile.as_deref().unwrap_or(DEV));
+    // A mistake in a manifest is told before anything is compiled.
+    first.shared_settings()?;
+    let (checked, mut local_crates) = first.check()?;
     let dependencies = Dependencies::new(request);
-    let mut pairs = Vec::new();
+    let pairs = if request.profile.is_some() {
+        first.find(&checked, &dependencies)?.pairs
+    } else {
+        let again = Request {
+            profile: Some(RELEASE.to_owned()),
+            quiet: true,
+            ..request.clone()
+        };
+        let second = run(&again, RELEASE);
+        let (dev, release) = thread::scope(|scope| {
+            let checking = scope.spawn(|| second.check());
+            let dev = first.find(&checked, &dependencies);
+            (
+                dev,
+                checking.join().unwrap_or_else(|panic| resume_unwind(panic)),
+            )
+        });
+        let (dev, (checked, local)) = (dev?, release?);
+        local_crates.extend(local);
+        profiles::join(dev, second.find(&checked, &dependencies)?)
+    };
     let selected = packages::selected(request, &workspace)?;
-    for &package in &selected {
-        let own = Settings::read(&package.metadata, "package", package.manifest_path.as_ref())?;
-        let flags = Settings {
-            timeout: request.timeout,
-            ..Settings::default()
-        };
-        let collector = Collector {
-            request,
-            package,
-            settings: shared.then(own).then(flags),
-            dependencies: &dependencies,
-            directory: &directory.join("rust"),
-        };
-        for target in checked.iter().filter(|c| c.package == package.id) {
-            pairs.extend(collector.pairs(&Graph::load(&target.metadata_file)?)?);
-        }
-    }
     let members = workspace.workspace_packages().into_iter();
     let mut members = Vec::from_iter(members.map(|package| Member {
         name: package.name.to_string(),
@@ -86,24 +101,77 @@ pub fn collect(request: &Request) -> Result<Collection, Error> {
     })
 }
 
-/// What the crates of one package share.
-struct Collector<'a> {
+/// The workspace in one profile.
+struct Run<'a> {
     request: &'a Request,
-    package: &'a Package,
-    settings: Settings,
-    dependencies: &'a Dependencies<'a>,
+    profile: &'a str,
+    workspace: &'a Metadata,
+    /// `target/keq`.
     directory: &'a Path,
 }
 
-impl Collector<'_> {
-    fn pairs(&self, graph: &Graph) -> Result<Vec<Pair>, Error> {
+impl Run<'_> {
+    fn shared_settings(&self) -> Result<Settings, Error> {
+        let manifest = self.workspace.workspace_root.join("Cargo.toml");
+        let metadata = &self.workspace.workspace_metadata;
+        Settings::read(metadata, "workspace", manifest.as_ref(), self.profile)
+    }
+
+    fn check(&self) -> Result<(Vec<Checked>, Vec<LocalCrate>), Error> {
+        cargo::check(self.request, self.workspace, &self.directory.join("cargo"))
+    }
+
+    fn find(&self, checked: &[Checked], dependencies: &Dependencies) -> Result<Found, Error> {
+        let (shared, mut found) = (self.shared_settings()?, Found::default());
+        for package in packages::selected(self.request, self.workspace)? {
+            let manifest = package.manifest_path.as_ref();
+            let own = Settings::read(&package.metadata, "package", manifest, self.profile)?;
+            let flags = Settings {
+                timeout: self.request.timeout,
+                ..Settings::default()
+            };
+            let collector = Collector {
+                request: self.request,
+                profile: self.profile,
+                package,
+                settings: shared.then(own).then(flags),
+                dependencies,
+                // Cargo names a crate's files alike in two profiles that have the same settings.
+                directory: &self.directory.join("rust").join(self.profile),
+            };
+            for target in checked.iter().filter(|c| c.package == package.id) {
+                collector.add(&Graph::load(&target.metadata_file)?, &mut found)?;
+            }
+        }
+        Ok(found)
+    }
+}
+
+/// What the crates of one package share.
+struct Collector<'a, 'd> {
+    request: &'a Request,
+    profile: &'a str,
+    package: &'a Package,
+    settings: Settings,
+    dependencies: &'a Dependencies<'d>,
+    directory: &'a Path,
+}
+
+impl Collector<'_, '_> {
+    fn add(&self, graph: &Graph, found: &mut Found) -> Result<(), Error> {
         if !graph.units.iter().any(|it| it.invocation.has_attribute()) {
-            return Ok(Vec::new());
+            return Ok(());
         }
         let root = graph.root();
-        let uses = root.survey(self.directory)?.uses;
+        let Survey {
+            uses, functions, ..
+        } = root.survey(self.directory)?;
+        found.functions.extend(functions.iter().map(|body| {
+            let binary = root.invocation.binary().map(str::to_owned);
+            (self.package.name.to_string(), binary, body.path.join("::"))
+        }));
         if uses.is_empty() {
-            return Ok(Vec::new());
+            return Ok(());
         }
         let problem = if root.invocation.is_macro() {
             Some(
@@ -121,7 +189,8 @@ impl Collector<'_> {
             pair.problem = problem.clone().or(pair.problem);
             pair
         });
-        Ok(pairs.collect())
+        found.pairs.extend(pairs);
+        Ok(())
     }
 
     fn pair(&self, found: Use, krate: &Arc<Crate>, rustc_directory: &Path) -> Pair {
@@ -161,6 +230,8 @@ impl Collector<'_> {
             options: Options::new(record, &settings),
             problem,
             krate: Arc::clone(krate),
+            profile: self.profile.to_owned(),
+            twin: Twin::None,
             number: record.number,
         }
     }

@@ -164,6 +164,11 @@ impl Invocation {
         arguments.filter_map(|it| it.strip_prefix("--cfg=feature=\"")?.strip_suffix('"'))
     }
 
+    /// The crate's name, if it is a binary.
+    pub fn binary(&self) -> Option<&str> {
+        (self.value("--crate-type") == Some("bin")).then(|| self.crate_name())
+    }
+
     pub fn is_macro(&self) -> bool {
         self.value("--crate-type") == Some("proc-macro")
     }
@@ -203,7 +208,7 @@ impl Invocation {
         format!("overflow-checks = {overflow}, debug-assertions = {assertions}")
     }
 
-    fn debug_assertions(&self) -> bool {
+    pub fn debug_assertions(&self) -> bool {
         let level = self.arguments.iter().rev().find_map(|argument| {
             value_of(argument, "-Copt-level").or((argument == "-O").then_some("3"))
         });

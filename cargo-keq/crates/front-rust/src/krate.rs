@@ -14,6 +14,9 @@ pub struct Crate {
     metadata_file: PathBuf,
     profile: String,
     features: Vec<String>,
+    has_debug_checks: bool,
+    /// Its name, unless it is a library.
+    pub(crate) binary: Option<String>,
     /// Where the builds of every crate go.
     pub(crate) directory: PathBuf,
     pub(crate) toolchain: Toolchain,
@@ -23,18 +26,18 @@ pub struct Crate {
 impl Crate {
     pub(crate) fn new(graph: &Graph, directory: &Path, jobs: Option<usize>) -> Result<Self, Error> {
         let root = graph.root();
+        let binary = root.invocation.binary().map(str::to_owned);
         Ok(Self {
             id: root.id.clone(),
             metadata_file: root.metadata_file.clone(),
-            profile: match root.invocation.value("--crate-type") {
-                Some("bin") => format!(
-                    "{}, binary = {}",
-                    graph.profile(),
-                    root.invocation.crate_name()
-                ),
-                _ => graph.profile(),
+            profile: match &binary {
+                Some(name) => format!("{}, binary = {name}", graph.profile()),
+                None => graph.profile(),
             },
             features: root.invocation.features().map(str::to_owned).collect(),
+            has_debug_checks: root.invocation.debug_assertions()
+                || root.invocation.overflow_checks(),
+            binary,
             directory: directory.to_owned(),
             toolchain: root.toolchain(directory)?,
             jobs,
@@ -50,6 +53,11 @@ impl Crate {
     /// functions can have the names of the library's. Baselines store this text.
     pub fn profile(&self) -> &str {
         &self.profile
+    }
+
+    /// Whether it is built with debug assertions or overflow checks.
+    pub fn has_debug_checks(&self) -> bool {
+        self.has_debug_checks
     }
 
     /// The features that are on.

@@ -2,8 +2,9 @@
 //!
 //! This crate is internal to `cargo keq`: its interface may change in any release.
 //!
-//! Cargo runs once: a plain `cargo check` into `target/keq/`, during which this executable stands
-//! in front of rustc and only records each command. Everything else reruns those commands with
+//! Cargo runs once for each profile: a plain `cargo check` into `target/keq/`, during which this
+//! executable stands in front of rustc and only records each command.
+//! Everything else reruns those commands with
 //! other flags, when it is first needed, for a crate with pairs and the crates that it links.
 //! So no flag of ours, and no `RUSTC_BOOTSTRAP`, can reach a build script or a macro's build.
 
@@ -26,6 +27,7 @@ mod mir;
 mod native;
 mod packages;
 mod pair;
+mod profiles;
 mod record;
 mod request;
 mod settings;
@@ -50,6 +52,7 @@ pub use migrate::regression::{Emitted, Regression};
 pub use migrate::source::{Slot, Source, line_ending, overwrite};
 pub use native::Checks;
 pub use pair::{CReference, Options, Pair, Reference};
+pub use profiles::{DEV, RELEASE, Twin};
 pub use request::Request;
 pub use sides::Sides;
 pub use workspace::{Selected, Workspace};

@@ -12,7 +12,7 @@ use crate::packages::{self, Dependencies};
 use crate::record::{Record, Returns};
 use crate::settings::Settings;
 use crate::survey::Use;
-use crate::{Crate, Error};
+use crate::{Crate, Error, Twin};
 
 /// One use of the attribute.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -35,6 +35,11 @@ pub struct Pair {
     pub problem: Option<String>,
     /// The library or binary that it is in.
     pub krate: Arc<Crate>,
+    /// The name of the profile that builds it.
+    pub profile: String,
+    /// What the run's other profile makes of it.
+    #[serde(skip)]
+    pub twin: Twin,
     /// [`Record::number`].
     pub(crate) number: usize,
 }

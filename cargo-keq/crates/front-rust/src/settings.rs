@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::Error;
+use crate::{DEV, Error};
 
 /// One `metadata.keq` table, the same options in an attribute, or several laid over each other.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -32,22 +32,28 @@ pub enum Domain {
 }
 
 const KEYS: &str = "`c_flags`, `c_sources`, `c_ub`, `compile_commands`, `domain`, `ignores`, \
-                    `timeout` and `unwind`";
+                    `profile`, `timeout` and `unwind`";
 
 const EFFECTS: &str = r#"a list of "errno", "stdout", "stderr" and "exit_status""#;
 
 impl Settings {
-    /// Reads `keq` from the `metadata` of a manifest's `package` or `workspace` section.
-    pub fn read(metadata: &Value, section: &str, manifest: &Path) -> Result<Self, Error> {
+    /// Reads `keq` from the `metadata` of a manifest's `package` or `workspace` section, as it
+    /// holds in `profile`.
+    pub fn read(
+        metadata: &Value,
+        section: &str,
+        manifest: &Path,
+        profile: &str,
+    ) -> Result<Self, Error> {
         let folder = manifest.parent().unwrap_or(manifest);
-        Self::parse(&metadata["keq"], folder).map_err(|problem| Error::Settings {
+        Self::parse(&metadata["keq"], folder, profile).map_err(|problem| Error::Settings {
             table: format!("{section}.metadata.keq"),
             manifest: manifest.to_owned(),
             problem,
         })
     }
 
-    fn parse(table: &Value, folder: &Path) -> Result<Self, String> {
+    fn parse(table: &Value, folder: &Path, profile: &str) -> Result<Self, String> {
         let mut settings = Self::default();
         if table.is_null() {
             return Ok(settings);
@@ -68,9 +74,11 @@ impl Settings {
                 "compile_commands" => {
                     settings.compile_commands = Some(folder.join(entry.read::<String>("a path")?));
                 }
+                "profile" => {}
                 _ => return Err(format!("unknown key `{key}`; the keys are {KEYS}")),
             }
         }
+        (settings.c_flags).extend(profile_flags(&table["profile"], profile)?);
         Ok(settings)
     }
 
@@ -89,6 +97,33 @@ impl Settings {
                 .or_else(|| self.compile_commands.clone()),
         }
     }
+}
+
+/// The `c_flags` of the `wanted` profile. A mistake in any profile's table is an error.
+fn profile_flags(tables: &Value, wanted: &str) -> Result<Vec<String>, String> {
+    let mut flags = Vec::new();
+    if tables.is_null() {
+        return Ok(flags);
+    }
+    let no_table = "`profile` must hold a table for each profile, such as `profile.release`";
+    for (name, table) in tables.as_object().ok_or(no_table)? {
+        if name == "debug" {
+            return Err(format!("cargo has no profile `debug`; it is `{DEV}`"));
+        }
+        for (key, value) in table.as_object().ok_or(no_table)? {
+            if key != "c_flags" {
+                return Err(format!(
+                    "unknown key `{key}` in `profile.{name}`; the only key is `c_flags`"
+                ));
+            }
+            let key = &format!("profile.{name}.{key}");
+            let own = Entry { key, value }.read("a list of strings")?;
+            if name == wanted {
+                flags = own;
+            }
+        }
+    }
+    Ok(flags)
 }
 
 struct Entry<'a> {
@@ -112,7 +147,7 @@ mod tests {
     use super::{Domain, Settings};
 
     fn parse(table: Value) -> Result<Settings, String> {
-        Settings::parse(&table, Path::new("/root"))
+        Settings::parse(&table, Path::new("/root"), "release")
     }
 
     #[test]
@@ -120,11 +155,12 @@ mod tests {
         let outer = json!({
             "c_flags": ["-DA"], "timeout": 5, "domain": "common", "compile_commands": "b/c.json"
         });
-        let inner = json!({"c_flags": ["-UA"], "timeout": 9});
+        let profile = json!({"dev": {"c_flags": ["-DD"]}, "release": {"c_flags": ["-DR"]}});
+        let inner = json!({"profile": profile, "c_flags": ["-UA"], "timeout": 9});
         assert_eq!(
             parse(outer).unwrap().then(parse(inner).unwrap()),
             Settings {
-                c_flags: vec!["-DA".into(), "-UA".into()],
+                c_flags: vec!["-DA".into(), "-UA".into(), "-DR".into()],
                 timeout: Some(9),
                 domain: Some(Domain::Common),
                 compile_commands: Some("/root/b/c.json".into()),
@@ -144,6 +180,14 @@ mod tests {
             (
                 json!({"c_ub": "ignore"}),
                 r#"`c_ub` must be "exclude" or "deny", not "ignore""#,
+            ),
+            (
+                json!({"profile": {"dev": {"timeout": 1}}}),
+                "unknown key `timeout` in `profile.dev`; the only key is `c_flags`",
+            ),
+            (
+                json!({"profile": {"debug": {}}}),
+                "cargo has no profile `debug`; it is `dev`",
             ),
             (
                 json!({"unwind": 0}),

@@ -9,7 +9,7 @@ use crate::migrate::functions::{self, Function};
 use crate::packages::{self, Dependencies};
 use crate::pair::expand;
 use crate::settings::Settings;
-use crate::{CReference, Crate, Error, Request, cargo};
+use crate::{CReference, Crate, DEV, Error, Request, cargo};
 
 /// A workspace, and the user's choice among its members.
 pub struct Workspace {
@@ -48,6 +48,11 @@ impl Workspace {
         self.target_directory().join("keq")
     }
 
+    /// The profile that is named, or else the first that is proven.
+    fn profile(&self) -> &str {
+        self.request.profile.as_deref().unwrap_or(DEV)
+    }
+
     /// Whether it is more than one package with its own manifest.
     pub fn is_shared(&self) -> bool {
         !matches!(self.metadata.packages.as_slice(), [only] if packages::root(only) == self.root())
@@ -75,7 +80,7 @@ impl Workspace {
             for target in checked.iter().filter(|it| it.package == member.package.id) {
                 let graph = Graph::load(&target.metadata_file)?;
                 if !graph.root().invocation.is_macro() {
-                    let directory = self.directory().join("rust");
+                    let directory = self.directory().join("rust").join(self.profile());
                     let krate = Crate::new(&graph, &directory, self.request.jobs)?;
                     all.extend(functions::of(&krate, member.name())?);
                 }
@@ -132,7 +137,13 @@ impl<'a> Selected<'a> {
         let (workspace, package) = (self.workspace, self.package);
         let manifest = workspace.root().join("Cargo.toml");
         let shared = &workspace.metadata.workspace_metadata;
-        let own = Settings::read(&package.metadata, "package", package.manifest_path.as_ref())?;
-        Ok(Settings::read(shared, "workspace", &manifest)?.then(own))
+        let profile = workspace.profile();
+        let own = Settings::read(
+            &package.metadata,
+            "package",
+            package.manifest_path.as_ref(),
+            profile,
+        )?;
+        Ok(Settings::read(shared, "workspace", &manifest, profile)?.then(own))
     }
 }

@@ -275,6 +275,7 @@ fn evidence(pair: &Pair, counterexample: &Counterexample) -> Vec<Remark> {
         );
         ("first difference", text)
     }));
+    lines.extend(counterexample.profile.clone().map(|it| ("profile", it)));
     let confirmation = match (counterexample.replayed, &counterexample.interpreted) {
         (true, None) => "running both compiled functions".to_owned(),
         (true, Some(language)) => format!("running both functions, {language} in our interpreter"),

@@ -27,7 +27,7 @@ use crate::graph::Graph;
 use crate::invocation::{self, Invocation};
 use crate::record::{self, ENTRY_PREFIX, Place, Record};
 use crate::survey::Placement;
-use crate::{Crate, Error, Options, Pair, Reference, files};
+use crate::{Crate, DEV, Error, Options, Pair, RELEASE, Reference, Twin, files};
 
 /// Every loose crate has this name, so that two of them call their statics the same.
 const CRATE_NAME: &str = "program";
@@ -95,6 +95,8 @@ impl LooseFile {
                 problem: None,
                 roots: BTreeMap::new(),
                 krate: Arc::clone(&krate),
+                profile: if profile.is_release { RELEASE } else { DEV }.to_owned(),
+                twin: Twin::None,
                 number,
             });
         }

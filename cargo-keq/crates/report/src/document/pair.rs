@@ -72,8 +72,11 @@ pub struct Pair {
     pub verdict: Verdict,
     /// How they differ, or why that was not decided.
     pub reason: Option<String>,
-    /// How Rust was read: `mir` or `llvm`.
+    /// How Rust was read: `mir` or `llvm`, in the first profile.
     pub frontend: Option<String>,
+    /// The profiles in which the verdict was reached, if a side is Rust.
+    #[serde(default)]
+    pub profiles: Vec<String>,
     /// Why the pair is not proven.
     pub message: Option<String>,
     /// The places that the message is about. The first matters most.
@@ -139,6 +142,7 @@ impl Pair {
             verdict,
             reason: None,
             frontend: None,
+            profiles: Vec::new(),
             message: None,
             labels: Vec::new(),
             counterexample: None,
@@ -203,6 +207,9 @@ impl Verdict {
 pub struct Counterexample {
     /// Each input's name, and its value as a string.
     pub inputs: Map<String, Value>,
+    /// The profile in which they differ, if a side is Rust.
+    #[serde(default)]
+    pub profile: Option<String>,
     /// What the reference does.
     pub reference: String,
     /// What the candidate does.

@@ -16,7 +16,7 @@ use keq_ir::example::Example;
 
 use self::test::Test;
 use self::trial::Trial;
-use crate::{Error, Pair, Route, Workspace};
+use crate::{DEV, Error, Pair, Route, Workspace};
 
 /// The name of the integration test, and of each module of unit tests.
 const HOME: &str = "keq_counterexamples";
@@ -106,12 +106,18 @@ impl Workspace {
 
     fn forms(&self, test: &Test) -> Vec<Form> {
         let request = &self.request;
-        let is_custom = request.all_features
+        // A test without a `cfg` is run under `dev`.
+        let is_in_dev = request.profile.is_some() || test.pair.profile == DEV;
+        let is_custom = !is_in_dev
+            || request.all_features
             || request.no_default_features
             || request.profile.is_some()
             || !request.features.is_empty();
         let mut forms = Vec::new();
-        for is_gated in [false, true].into_iter().filter(|it| !it || is_custom) {
+        for is_gated in [false, true]
+            .into_iter()
+            .filter(|&it| if it { is_custom } else { is_in_dev })
+        {
             for is_inside in [false, true] {
                 if is_inside || test.binary().is_none() {
                     forms.extend([true, false].map(|has_paths| Form {

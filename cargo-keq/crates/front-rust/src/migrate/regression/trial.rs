@@ -12,7 +12,7 @@ use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
 use super::test::{HELPER, Test};
 use super::{Emitted, Form, HOME};
 use crate::migrate::source::{Source, inserted, overwrite};
-use crate::{Error, Request, Workspace, cargo, files};
+use crate::{DEV, Error, Request, Workspace, cargo, files};
 
 const ABOUT: &str = "Counterexamples from `cargo keq --emit-tests`, which only ever adds to them.";
 /// Two lines, because the user's rustfmt would break up one.
@@ -176,7 +176,7 @@ impl<'a> Trial<'a> {
                     .map(str::to_owned),
             ),
             no_default_features: is_gated,
-            profile: given.profile.clone().filter(|_| is_gated),
+            profile: (is_gated && test.pair.profile != DEV).then(|| test.pair.profile.clone()),
             locked: given.locked,
             offline: given.offline,
             frozen: given.frozen,

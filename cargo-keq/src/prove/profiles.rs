@@ -1,0 +1,131 @@
+//! One verdict for a pair that is built in two profiles.
+
+use std::time::Duration;
+
+use keq_check::{Cause, Note, Verdict};
+use keq_front_rust::Route;
+
+use super::plan::{Build, Entry, Second};
+use super::routes::Routes;
+use crate::cli::Frontend;
+use crate::engine::{Task, Turn};
+use crate::outcome::{Outcome, route_name};
+
+/// A pair that has used up its time undecided gets one in so many parts more, to be refuted in.
+const REFUTING_PARTS: u32 = 8;
+
+/// Decides the pair in each of its profiles, unless the first settles it.
+pub fn decide(
+    entry: &Entry,
+    frontend: Frontend,
+    mut attempt: impl FnMut(&Task, Route, Turn, Duration) -> Outcome,
+) -> Outcome {
+    let mut in_profile = |build: &Build, first: Option<&Outcome>| {
+        let mut outcome = match &build.task {
+            Err(outcome) => outcome.clone(),
+            Ok(task) => {
+                let mut routes = Routes {
+                    claim: &entry.claim,
+                    frontend,
+                    limit: limit(task.options.timeout, first),
+                    attempt: |route, turn, limit| attempt(task, route, turn, limit),
+                };
+                match (first, &entry.second) {
+                    (Some(first), _) => routes.second(first),
+                    (None, Second::Build(_)) => routes.first(Turn::First),
+                    (None, _) => routes.first(Turn::Only),
+                }
+            }
+        };
+        outcome.profiles = Vec::from_iter(build.profile.clone());
+        outcome
+    };
+    let mut first = in_profile(&entry.first, None);
+    match (&first.finding.verdict, &entry.second) {
+        (Verdict::Equivalent(_) | Verdict::Inconclusive(_), Second::Build(build)) => {
+            let second = in_profile(build, Some(&first));
+            return join(first, second);
+        }
+        (Verdict::Equivalent(_), Second::Absent(profile)) => {
+            note(&mut first, format!("`{profile}` does not build this pair"));
+        }
+        (Verdict::Equivalent(_), Second::Unpaired(profile)) => {
+            let headline = format!("`{profile}` builds the function without its attribute");
+            let help = format!(
+                "give it the attribute in every profile, or pass `--profile {}`",
+                first.profiles.concat()
+            );
+            let undecided = Outcome::undecided(Cause::Unsupported, headline, vec![help]);
+            (first.finding.verdict, first.finding.stated) = (undecided.finding.verdict, None);
+        }
+        _ => {}
+    }
+    first
+}
+
+/// Each profile's proof has the whole time. An undecided pair does not get it twice.
+fn limit(whole: Duration, first: Option<&Outcome>) -> Duration {
+    match first.filter(|first| !first.is_proof()) {
+        Some(first) => (whole.saturating_sub(first.finding.elapsed)).max(whole / REFUTING_PARTS),
+        None => whole,
+    }
+}
+
+/// `first` is proven or undecided.
+fn join(first: Outcome, second: Outcome) -> Outcome {
+    let elapsed = first.finding.elapsed + second.finding.elapsed;
+    let (cached, route) = (first.cached && second.cached, first.route);
+    let [one, other] = [&first, &second].map(|it| it.profiles.concat());
+    let mut joined = match (first.is_proof(), &second.finding.verdict) {
+        (true, Verdict::Equivalent(_)) => both_proofs(first, second),
+        (false, Verdict::Inconclusive(_)) => first,
+        (false, Verdict::Equivalent(_)) => noted(
+            first,
+            format!("this is in `{one}`; in `{other}` it is proven"),
+        ),
+        (true, _) => noted(
+            second,
+            format!("this is in `{other}`; in `{one}` it is proven"),
+        ),
+        (false, _) => noted(
+            second,
+            format!("this is in `{other}`; in `{one}` it is undecided"),
+        ),
+    };
+    (joined.finding.elapsed, joined.cached) = (elapsed, cached);
+    joined.route = joined.route.and(route);
+    joined
+}
+
+/// It assumes what either does. The graphs and the trace are the first's.
+fn both_proofs(mut first: Outcome, second: Outcome) -> Outcome {
+    let (profile, own, other) = (second.profiles.concat(), &mut first.finding, second.finding);
+    for assumption in other.assumptions {
+        if !own.assumptions.contains(&assumption) {
+            own.assumptions.push(assumption);
+        }
+    }
+    // The two would say the same of one place, each with an input of its own.
+    let is_known = |note: &Note| {
+        (own.notes.iter()).any(|it| it == note || it.span.is_some() && it.span == note.span)
+    };
+    let fresh = Vec::from_iter(other.notes.into_iter().filter(|note| !is_known(note)));
+    own.notes.extend(fresh.into_iter().map(|note| Note {
+        text: format!("in `{profile}`, {}", note.text),
+        ..note
+    }));
+    let route = second.route.map(|it| format!("read as {}", route_name(it)));
+    let details = route.into_iter().chain(other.details);
+    (own.details).extend(details.map(|line| format!("in `{profile}`: {line}")));
+    first.profiles.extend(second.profiles);
+    first
+}
+
+fn noted(mut outcome: Outcome, text: String) -> Outcome {
+    note(&mut outcome, text);
+    outcome
+}
+
+fn note(outcome: &mut Outcome, text: String) {
+    outcome.finding.notes.push(Note { text, span: None });
+}
