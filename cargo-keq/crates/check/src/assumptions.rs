@@ -67,6 +67,7 @@ impl Context<'_> {
             };
             all.push(format!("`{}` points to {elements}", parameter.name));
         }
+        all.extend(self.binding.counters(self.sides.reference));
         let globals = self.sides.reference.globals.iter().zip(&candidate.globals);
         for (reference, candidate) in globals.filter(|_| !only_expressions) {
             all.push(match (&reference.name, &candidate.name) {

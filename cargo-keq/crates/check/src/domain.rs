@@ -2,7 +2,7 @@
 
 use keq_terms::{Answer, Effort, Term};
 
-use crate::bind::{Link, Scalar};
+use crate::bind::Link;
 use crate::context::{Checked, Context, obstacle};
 use crate::inputs::{Case, Fit, Harness};
 use crate::trace::Heading;
@@ -151,20 +151,7 @@ impl Context<'_> {
 }
 
 fn is_wider_in_reference(link: &Link) -> bool {
-    match link {
-        Link::Scalar { sides, by_bits } => {
-            !by_bits && !Scalar::is_within(&sides.reference, &sides.candidate)
-        }
-        Link::Record(members) => members
-            .iter()
-            .any(|member| is_wider_in_reference(&member.link)),
-        Link::Array { elements, .. } => is_wider_in_reference(&elements.link),
-        Link::Variants { variants, .. } => variants
-            .iter()
-            .any(|variant| is_wider_in_reference(&variant.link)),
-        Link::Pointer(pointer) => pointer
-            .elements
-            .as_ref()
-            .is_some_and(|elements| is_wider_in_reference(&elements.link)),
-    }
+    link.any(|link| {
+        matches!(link, Link::Scalar { sides, by_bits: false } if !sides.reference.is_within(&sides.candidate))
+    })
 }

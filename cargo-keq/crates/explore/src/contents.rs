@@ -150,12 +150,19 @@ impl Contents {
         self.below = (self.below.take()).map(|layer| Layer::outdated(layer, world, object));
     }
 
-    /// Whether the range is a short, constant one in which some bit may be uninitialised.
+    /// Whether some bit of the range may be uninitialised. For one that is long or not constant,
+    /// any between the first byte and the last value counts.
     pub(crate) fn has_gaps(&self, world: &World, offset: Term, length: Term) -> bool {
         let (Some(start @ ..BEYOND_ANY_OBJECT), Some(length @ ..=LONGEST_PIECEWISE)) =
             (world.as_word(offset), world.as_word(length))
         else {
-            return false;
+            let mut next = 0;
+            let has_own = self.chunks.iter().any(|(&at, &value)| {
+                let follows = std::mem::replace(&mut next, at + world.size_of(value)) == at;
+                value.uninitialised.is_some() || (!follows && self.below.is_none())
+            });
+            let any_byte = |layer: &Rc<Layer>| layer.read(world, world.element_index(), 1);
+            return has_own || (self.below.iter()).any(|it| any_byte(it).uninitialised.is_some());
         };
         let mut pieces = self.pieces(world, start, start + length).into_iter();
         pieces.any(|(at, size)| self.read_at(world, at, size).uninitialised.is_some())

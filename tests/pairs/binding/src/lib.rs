@@ -1,0 +1,5 @@
+//! Ports that a careless binding of the two signatures would prove, and their corrected twins.
+
+pub mod copies;
+pub mod lengths;
+pub mod padding;

@@ -1,7 +1,13 @@
 //! How a value on one side corresponds to a value on the other.
 
+use std::fmt;
+use std::sync::Arc;
+
+use keq_ir::Type;
+
 use crate::bind::Scalar;
 use crate::both::Both;
+use crate::place::Name;
 
 /// A correspondence between two types, part by part. Positions count bits.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,6 +32,8 @@ pub(crate) enum Link {
 pub(crate) struct Member {
     /// The candidate's name for it; empty for the inside of a wrapper.
     pub name: String,
+    /// The reference's name for it.
+    pub partner: String,
     pub at: Both<u64>,
     pub link: Link,
 }
@@ -56,6 +64,8 @@ pub(crate) struct PointerLink {
     pub sides: Both<PointerSide>,
     /// `None` when the memory is passed as it is, whatever the reference takes it for.
     pub elements: Option<Elements>,
+    /// The type of one element of the memory that the reference gets.
+    pub element: Arc<Type>,
     /// The size of one of the candidate's elements, in bytes.
     pub candidate_stride: u64,
     /// What the address of a copy that is made for the reference is a multiple of.
@@ -70,13 +80,39 @@ pub(crate) struct PointerLink {
     pub is_owned: bool,
     /// The reference's struct ends in an array that may run on, of which the candidate's says nothing.
     pub has_unseen_tail: bool,
+    /// The memory is passed as it is, and the reference may know of other fields in it.
+    pub is_untyped: bool,
+    /// The reference's integers that were bound to the sequence, for the verdict to name.
+    pub counters: Vec<Counter>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Counter {
+    pub name: String,
+    pub measure: Measure,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Measure {
+    Length,
+    Capacity,
+}
+
+impl fmt::Display for Measure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Length => "length",
+            Self::Capacity => "capacity",
+        })
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct PointerSide {
     pub address_at: u64,
     pub count: Count,
-    pub capacity_at: Option<u64>,
+    /// How many elements there is room for.
+    pub capacity: Count,
 }
 
 /// How many elements a pointer leads to.
@@ -93,6 +129,35 @@ pub(crate) enum Count {
 
 impl Link {
     pub const NOTHING: Self = Self::Record(Vec::new());
+
+    /// Shows `visitor` this link, and then each within it, with the candidate's name for its value.
+    pub fn visit(&self, name: Name, visitor: &mut impl FnMut(&Self, Name)) {
+        visitor(self, name);
+        let element = Name::Element(&name, None);
+        match self {
+            Self::Scalar { .. } => {}
+            Self::Record(members) => {
+                (members.iter()).for_each(|it| it.link.visit(Name::Field(&name, &it.name), visitor))
+            }
+            Self::Array { elements, .. } => elements.link.visit(element, visitor),
+            Self::Variants { variants, .. } => (variants.iter())
+                .for_each(|it| it.link.visit(Name::Field(&name, &it.name), visitor)),
+            Self::Pointer(pointer) => {
+                let inner = match pointer.sides.candidate.count {
+                    Count::Unknown | Count::Fixed(1) => Name::Target(&name),
+                    _ => element,
+                };
+                (pointer.elements.iter()).for_each(|it| it.link.visit(inner, visitor));
+            }
+        }
+    }
+
+    /// Whether this link, or one within it, is such.
+    pub fn any(&self, is_such: impl Fn(&Self) -> bool) -> bool {
+        let mut found = false;
+        self.visit(Name::Root(""), &mut |link, _| found |= is_such(link));
+        found
+    }
 
     /// Whether the bytes of a candidate's value are those of the corresponding reference value,
     /// and each reference value corresponds to one.
@@ -134,7 +199,7 @@ impl Link {
                 };
                 reference.address_at == candidate.address_at
                     && has_same_count
-                    && reference.capacity_at == candidate.capacity_at
+                    && reference.capacity == candidate.capacity
                     && !pointer.is_by_value
                     && !pointer.needs_terminator
                     && !pointer.has_unseen_tail

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use keq_ir::{Extent, Field, Type, TypeKind};
+use keq_ir::{Field, Type, TypeKind};
 
 use crate::Role;
-use crate::bind::Scalar;
-use crate::bind::link::{Count, Link, Member};
-use crate::bind::types::with_data;
+use crate::bind::counters::{attach, claim, is_slice, says_length, uneven};
+use crate::bind::link::{Measure, Member};
+use crate::bind::types::{plain_name, with_data};
 use crate::bind::unify::{Setting, Unified, unify_bits};
 use crate::both::Both;
 
@@ -19,7 +19,7 @@ pub(super) fn unify_fields(
     setting: Setting,
 ) -> Unified<Vec<Member>> {
     let unify = |reference: &[Field]| match by_position {
-        true => unify_in_order(Both::new(reference, fields.candidate), setting),
+        true => unify_by_position(Both::new(reference, fields.candidate), setting),
         false => unify_by_name(Both::new(reference, fields.candidate), setting),
     };
     unify(fields.reference)
@@ -37,10 +37,7 @@ fn nested_alike(fields: Both<&[Field]>, by_position: bool) -> Vec<Field> {
                 .iter()
                 .any(|name| names_within(field).contains(name)),
         };
-        let has_namesake = !by_position
-            && all
-                .iter()
-                .any(|field| plain_name(field) == plain_name(outer));
+        let has_namesake = !by_position && all.iter().any(|field| are_namesakes(field, outer));
         let Some(first) = all.iter().position(is_held).filter(|_| !has_namesake) else {
             continue;
         };
@@ -65,7 +62,7 @@ fn names_within(field: &Field) -> Vec<String> {
     inner
         .iter()
         .flat_map(names_within)
-        .chain([plain_name(field)])
+        .chain([plain_name(&field.name)])
         .collect()
 }
 
@@ -101,42 +98,74 @@ fn as_one_field(mut fields: Vec<Field>, like: &Field) -> Field {
     }
 }
 
-/// Without what naming conventions differ in.
-fn plain_name(field: &Field) -> String {
-    field
-        .name
-        .trim_start_matches("r#")
-        .replace('_', "")
-        .to_lowercase()
+fn are_namesakes(first: &Field, second: &Field) -> bool {
+    plain_name(&first.name) == plain_name(&second.name)
 }
 
 /// One to one if the counts are equal; otherwise each slice takes a pointer and a length.
-pub(super) fn unify_in_order(fields: Both<&[Field]>, setting: Setting) -> Unified<Vec<Member>> {
+pub(super) fn unify_parameters(fields: Both<&[Field]>, setting: Setting) -> Unified<Vec<Member>> {
     let Both {
         reference,
         candidate,
     } = fields.map(with_data);
     let takes_lengths = reference.len() != candidate.len() && setting != Setting::Forwarded;
     let takes_length = |field: &Field| takes_lengths && is_slice(field);
-    let wanted: usize = candidate
-        .iter()
-        .map(|field| 1 + usize::from(takes_length(field)))
-        .sum();
-    if wanted != reference.len() {
-        return Err(format!(
-            "this side has {} and the reference has {}",
-            candidate.len(),
-            reference.len()
-        ));
+    let lengths = candidate.iter().filter(|field| takes_length(field)).count();
+    if candidate.len() + lengths != reference.len() {
+        let (own, other) = (candidate.len(), reference.len());
+        return Err(format!("this side has {own} and the reference has {other}").into());
     }
-    let mut next = 0;
+    let mut rest = reference.into_iter();
+    let mut next = || rest.next().expect("they were counted");
     let bind = |field: &&Field| {
-        let length = takes_length(field).then(|| reference[next + 1]);
-        let member = unify_member(Both::new(reference[next], field), length, setting);
-        next += 1 + usize::from(length.is_some());
-        member
+        let partner = next();
+        let mut member = unify_member(Both::new(partner, field), setting)?;
+        if takes_length(field) {
+            let length = next();
+            let is_evident = says_length(length, partner);
+            if !is_evident && candidate.iter().any(|own| are_namesakes(own, length)) {
+                let (name, slice) = (&length.name, &field.name);
+                let why = format!(
+                    "`{name}` would be the length of `{slice}`, but this side has a `{name}` too"
+                );
+                return Err(why.into());
+            }
+            attach(&mut member, Measure::Length, length, !is_evident)?;
+        }
+        Ok(member)
     };
     candidate.iter().map(bind).collect()
+}
+
+/// In order, once the reference's lengths and capacities are set aside.
+fn unify_by_position(fields: Both<&[Field]>, setting: Setting) -> Unified<Vec<Member>> {
+    let fields = fields.map(with_data);
+    let (mut rest, mut spare) = (fields.reference.clone(), Vec::new());
+    if rest.len() > fields.candidate.len() {
+        let is_pointer = |field: &&Field| matches!(field.ty.kind, TypeKind::Pointer(_));
+        let pointers = (fields.as_ref()).map(|own| own.iter().copied().filter(is_pointer));
+        let pointers = Vec::from_iter(pairs(pointers));
+        let is_unnamed =
+            |field: &Field| !fields.candidate.iter().any(|own| are_namesakes(own, field));
+        let mut unnamed = Vec::from_iter(rest.iter().copied().filter(|field| is_unnamed(field)));
+        let counters = claim(&pointers, &mut unnamed)?.into_iter();
+        spare.extend(counters.flat_map(|it| it.length.into_iter().chain(it.capacity)));
+        rest.retain(|field| !spare.contains(field));
+    }
+    if rest.len() != fields.candidate.len() {
+        let names = Vec::from_iter(rest.iter().map(|field| field.name.as_str())).join("`, `");
+        let why = format!(
+            "the fields bind by position, and this side has {} for `{names}`",
+            fields.candidate.len()
+        );
+        return Err(uneven(why, &fields.candidate));
+    }
+    let pairs = Vec::from_iter(pairs(Both::new(rest, fields.candidate)));
+    unify_pairs(&pairs, spare, setting)
+}
+
+fn pairs<T>(lists: Both<impl IntoIterator<Item = T>>) -> impl Iterator<Item = Both<T>> {
+    std::iter::zip(lists.reference, lists.candidate).map(|(theirs, own)| Both::new(theirs, own))
 }
 
 pub(super) fn unify_by_name(fields: Both<&[Field]>, setting: Setting) -> Unified<Vec<Member>> {
@@ -144,44 +173,46 @@ pub(super) fn unify_by_name(fields: Both<&[Field]>, setting: Setting) -> Unified
         reference,
         candidate,
     } = fields.map(with_data);
-    let mut is_taken = vec![false; reference.len()];
-    let mut partners = Vec::new();
-    for field in &candidate {
-        let alike: Vec<_> = (0..reference.len())
-            .filter(|&index| plain_name(reference[index]) == plain_name(field))
-            .collect();
-        let partner = match alike[..] {
-            [only] => Some(only),
-            _ => alike
-                .into_iter()
-                .find(|&index| reference[index].name == field.name),
-        };
-        let partner = partner
-            .filter(|&index| !is_taken[index])
+    let (mut spare, mut pairs) = (reference.clone(), Vec::new());
+    for field in candidate {
+        let mut alike = Vec::from_iter(reference.iter().filter(|it| are_namesakes(it, field)));
+        if alike.len() > 1 {
+            alike.retain(|it| it.name == field.name);
+        }
+        let index = (alike.first())
+            .and_then(|&partner| spare.iter().position(|it| it == partner))
             .ok_or_else(|| format!("no field matches `{}`", field.name))?;
-        is_taken[partner] = true;
-        partners.push(partner);
+        pairs.push(Both::new(spare.remove(index), field));
     }
-    let mut members = Vec::new();
-    for (field, partner) in candidate.into_iter().zip(partners) {
-        let beside = [partner + 1, partner.wrapping_sub(1)];
-        let length = beside
-            .into_iter()
-            .find(|&index| is_slice(field) && is_taken.get(index) == Some(&false));
-        length.into_iter().for_each(|index| is_taken[index] = true);
-        members.push(unify_member(
-            Both::new(reference[partner], field),
-            length.map(|index| reference[index]),
-            setting,
-        )?);
-    }
-    match is_taken.iter().position(|taken| !taken) {
-        Some(index) => Err(format!("no field matches `{}`", reference[index].name)),
-        None => Ok(members),
-    }
+    unify_pairs(&pairs, spare, setting)
 }
 
-fn unify_member(fields: Both<&Field>, length: Option<&Field>, setting: Setting) -> Unified<Member> {
+/// Each of the reference's `spare` fields must be the length or the capacity of one of the pairs.
+fn unify_pairs(
+    pairs: &[Both<&Field>],
+    mut spare: Vec<&Field>,
+    setting: Setting,
+) -> Unified<Vec<Member>> {
+    let counters = claim(pairs, &mut spare)?;
+    if let Some(field) = spare.first() {
+        let own = Vec::from_iter(pairs.iter().map(|pair| pair.candidate));
+        return Err(uneven(format!("no field matches `{}`", field.name), &own));
+    }
+    let members = pairs.iter().zip(counters).map(|(&pair, counters)| {
+        let mut member = unify_member(pair, setting)?;
+        let fields = [
+            (Measure::Length, counters.length),
+            (Measure::Capacity, counters.capacity),
+        ];
+        for (measure, field) in fields {
+            field.map_or(Ok(()), |field| attach(&mut member, measure, field, true))?;
+        }
+        Ok(member)
+    });
+    members.collect()
+}
+
+fn unify_member(fields: Both<&Field>, setting: Setting) -> Unified<Member> {
     let name = &fields.candidate.name;
     let reach =
         |role: Role| fields[role].bit_offset % 8 + u64::from(fields[role].bit_width.unwrap_or(0));
@@ -189,34 +220,20 @@ fn unify_member(fields: Both<&Field>, length: Option<&Field>, setting: Setting) 
         .into_iter()
         .any(|role| reach(role) > keq_ir::MAX_BITS.into())
     {
-        return Err(format!("the bit-field `{name}` spans more than 16 bytes"));
+        return Err(format!("the bit-field `{name}` spans more than 16 bytes").into());
     }
-    let mut link = unify_bits(
+    let link = unify_bits(
         fields.map(|field| &*field.ty),
         fields.map(|field| field.bit_width),
         setting,
-    )
-    .map_err(|why| format!("for `{name}`, {why}"))?;
-    if let Some(length) = length {
-        let scalar = Scalar::of(&length.ty, length.bit_width).filter(Scalar::is_integer);
-        let (Link::Pointer(pointer), Some(scalar)) = (&mut link, scalar) else {
-            return Err(format!(
-                "`{}` cannot be the length of `{name}`",
-                length.name
-            ));
-        };
-        let at = length.bit_offset.cast_signed() - fields.reference.bit_offset.cast_signed();
-        pointer.sides.reference.count = Count::Stored { at, scalar };
-        pointer.needs_terminator = false;
-    }
+    );
     Ok(Member {
         name: name.clone(),
+        partner: fields.reference.name.clone(),
         at: fields.map(|field| field.bit_offset),
-        link,
+        link: link.map_err(|why| match name.is_empty() {
+            true => why,
+            false => why.after(&format!("for `{name}`, ")),
+        })?,
     })
-}
-
-/// Whether the field is a slice, whose length the reference may keep in an integer of its own.
-fn is_slice(field: &Field) -> bool {
-    matches!(&field.ty.kind, TypeKind::Pointer(pointer) if matches!(pointer.extent, Extent::Slice { .. } | Extent::Utf8 { .. }))
 }

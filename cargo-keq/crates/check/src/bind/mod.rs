@@ -1,5 +1,7 @@
 //! Binding two signatures: which parameter, field and result goes with which.
 
+mod counters;
+mod layout;
 mod link;
 mod members;
 mod pointers;
@@ -13,16 +15,20 @@ use std::sync::Arc;
 
 use keq_ir::{BoundGlobal, Extent, Field, Side, Type, TypeKind};
 
+pub(crate) use layout::padding;
 pub(crate) use link::{Count, Elements, Link, Member, PointerLink, Tag, VariantLink};
 pub use preview::binds;
 pub(crate) use scalar::{Scalar, ScalarKind, resize};
 pub(crate) use types::{
     byte_type, bytes_of, capacity_at, has_pointers, is_empty, may_hold_nothing,
-    maybe_uninitialised, pointee,
+    maybe_uninitialised, plain_name, pointee,
 };
 pub(crate) use unify::{Setting, unify};
 
+use self::link::Counter;
+use self::unify::{Unbound, Unified};
 use crate::both::Both;
+use crate::place::Name;
 use crate::{Options, Role, SetupError};
 
 /// How the two sides' values correspond. A list of values is laid out as one record.
@@ -35,6 +41,8 @@ pub(crate) struct Binding {
     pub globals: Vec<GlobalLink>,
     pub result_types: Both<Arc<Type>>,
     pub result: Link,
+    /// Whether the reference may know of fields that the candidate's types lack.
+    pub passes_untyped_memory: bool,
 }
 
 /// A bound global.
@@ -72,7 +80,6 @@ fn record<'t>(values: impl Iterator<Item = (&'t String, &'t Arc<Type>)>) -> Vec<
 
 impl Binding {
     pub fn new(sides: Both<&Side>, options: &Options) -> Result<Self, SetupError> {
-        let fail = |headline: String, help: &str| signature_error(sides, headline, help);
         let parameters = sides.map(|side| {
             record(
                 side.parameters
@@ -92,10 +99,10 @@ impl Binding {
             .map_or((&parameters.candidate, Setting::Value), |all| {
                 (all, Setting::Forwarded)
             });
-        let arguments = members::unify_in_order(Both::new(&parameters.reference, given), setting).map_err(|why| {
+        let arguments = members::unify_parameters(Both::new(&parameters.reference, given), setting).map_err(|why| {
             let what = if forwarded.is_some() { "`c_args` and the parameters" } else { "the parameters" };
             let help = "give the reference's arguments with `c_args = (…)`, or pair a small adapter function";
-            fail(format!("{what} do not bind: {why}"), help)
+            unbound_error(sides, what, why, help)
         })?;
         check_reaches(sides)?;
         let globals = unify_globals(sides, &parameters.candidate)?;
@@ -107,9 +114,11 @@ impl Binding {
             unify_results(result_types.as_ref().map(Arc::as_ref))
         };
         let result = result.map_err(|why| {
-            fail(format!("the results do not bind: {why}"), "convert the result with `returns = |r| …`, or leave it out with `returns = ignore`")
+            unbound_error(sides, "the results", why, "convert the result with `returns = |r| …`, or leave it out with `returns = ignore`")
         })?;
+        let is_untyped = |link: &Link| matches!(link, Link::Pointer(pointer) if pointer.is_untyped);
         Ok(Self {
+            passes_untyped_memory: arguments.iter().any(|it| it.link.any(is_untyped)),
             parameters,
             forwarded,
             arguments,
@@ -117,6 +126,32 @@ impl Binding {
             result_types,
             result,
         })
+    }
+
+    /// Visits every link. A global goes by the name that `reference` has for it.
+    fn visit(&self, reference: &Side, mut visitor: impl FnMut(&Link, Name)) {
+        let arguments = self.arguments.iter().map(|it| (it.name.as_str(), &it.link));
+        let globals = reference.globals.iter().zip(&self.globals);
+        let globals = globals.map(|(declared, bound)| (declared.name.as_str(), &bound.link));
+        for (name, link) in arguments
+            .chain(globals)
+            .chain([("the result", &self.result)])
+        {
+            link.visit(Name::Root(name), &mut visitor);
+        }
+    }
+
+    /// A sentence for each integer that was bound as a length or a capacity.
+    pub fn counters(&self, reference: &Side) -> Vec<String> {
+        let mut all = Vec::new();
+        self.visit(reference, |link, owner| {
+            if let Link::Pointer(pointer) = link {
+                all.extend(pointer.counters.iter().map(|Counter { name, measure }| {
+                    format!("the reference's `{name}` is the {measure} of `{owner}`")
+                }));
+            }
+        });
+        all
     }
 
     /// Whether the reference gets the candidate's parameter as a pointer to constant memory.
@@ -166,13 +201,8 @@ fn unify_globals(sides: Both<&Side>, parameters: &[Field]) -> Result<Vec<GlobalL
     let link_global = |(reference, candidate): (&BoundGlobal, &BoundGlobal)| {
         let link =
             unify(Both::new(&reference.ty, &candidate.ty), Setting::Value).map_err(|why| {
-                fail(
-                    format!(
-                        "the globals `{}` and `{}` do not bind: {why}",
-                        candidate.name, reference.name
-                    ),
-                    "give them matching types",
-                )
+                let what = format!("the globals `{}` and `{}`", candidate.name, reference.name);
+                unbound_error(sides, &what, why, "give them matching types")
             })?;
         let name = distinct(&candidate.name, &mut names);
         Ok(GlobalLink { name, link })
@@ -192,7 +222,7 @@ fn unify_globals(sides: Both<&Side>, parameters: &[Field]) -> Result<Vec<GlobalL
         .collect()
 }
 
-fn unify_results(types: Both<&Type>) -> Result<Link, String> {
+fn unify_results(types: Both<&Type>) -> Unified {
     let link = unify(types, Setting::Value)?;
     if let Link::Pointer(pointer) = &link {
         let is_string = matches!(&types.candidate.kind, TypeKind::Pointer(own) if !matches!(own.extent, Extent::Slice { .. }));
@@ -202,10 +232,16 @@ fn unify_results(types: Both<&Type>) -> Result<Link, String> {
             return Err(format!(
                 "`{}` has a length, and `{}` has none",
                 types.candidate.name, types.reference.name
-            ));
+            )
+            .into());
         }
     }
     Ok(link)
+}
+
+fn unbound_error(sides: Both<&Side>, what: &str, cause: Unbound, help: &str) -> SetupError {
+    let headline = format!("{what} do not bind: {}", cause.why);
+    signature_error(sides, headline, cause.help.as_deref().unwrap_or(help))
 }
 
 /// An error that shows both signatures.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use keq_ir::{Extent, PointerType, Type, TypeKind};
 
+use crate::bind::Scalar;
 use crate::bind::link::{Count, PointerLink, PointerSide};
 use crate::bind::types::{capacity_at, maybe_uninitialised, pointee};
 use crate::bind::unify::{Setting, Unified, mismatch, unify_elements};
@@ -32,34 +33,44 @@ pub(super) fn unify_pointers(
     }
     let is_untyped =
         matches!(reference.kind, TypeKind::Void) || matches!(candidate.kind, TypeKind::Void);
+    let reference_element = match is_bare {
+        true => Arc::new(arrays_of(innermost(reference), candidate)),
+        false => reference.clone(),
+    };
+    let typed = unify_elements(
+        Both::new(&reference_element, candidate),
+        Setting::BehindPointer,
+    );
+    let is_typed = typed.is_ok();
     let elements = if is_bare
         && (is_untyped || setting == Setting::Forwarded)
         && has_fixed_layout(candidate)
     {
         None
-    } else if is_bare {
-        Some(unify_elements(
-            Both::new(&arrays_of(innermost(reference), candidate), candidate),
-            Setting::BehindPointer,
-        )?)
     } else {
-        Some(unify_elements(
-            Both::new(reference, candidate),
-            Setting::BehindPointer,
-        )?)
+        Some(typed?)
     };
     let counts = Both::new(reference_count, candidate_count);
     Ok(PointerLink {
         sides: Both::from_fn(|role| PointerSide {
             address_at: pointers[role].address_at * 8,
             count: counts[role].clone(),
-            capacity_at: capacity_at(types[role]),
+            capacity: capacity_at(types[role]).map_or(Count::Unknown, |at| Count::Stored {
+                at: at.cast_signed(),
+                scalar: Scalar::length(),
+            }),
         }),
         copy_align: if elements.is_some() {
             reference.align
         } else {
             candidate.align
         },
+        element: match &elements {
+            Some(_) => reference_element,
+            None => candidate.clone(),
+        },
+        is_untyped: !is_typed,
+        counters: Vec::new(),
         elements,
         candidate_stride: candidate.size,
         is_by_value: false,

@@ -15,6 +15,11 @@ pub(super) fn with_data(fields: &[Field]) -> Vec<&Field> {
     fields.iter().filter(|field| !is_empty(&field.ty)).collect()
 }
 
+/// Without what naming conventions differ in.
+pub(crate) fn plain_name(name: &str) -> String {
+    (name.trim_start_matches("r#").replace('_', "")).to_lowercase()
+}
+
 pub(crate) fn byte_type() -> Arc<Type> {
     Arc::new(Type {
         name: "u8".into(),
@@ -58,6 +63,11 @@ pub(crate) fn capacity_at(ty: &Type) -> Option<u64> {
     words
         .find(|&at| at != length_at && at != pointer.address_at)
         .map(|at| at * 8)
+}
+
+/// Whether it leads to any number of elements, and holds that number.
+pub(super) fn is_sequence(pointer: &PointerType) -> bool {
+    matches!(pointer.extent, Extent::Slice { .. } | Extent::Utf8 { .. })
 }
 
 /// A pointer's element type and count. A pointer to one array is one to that array's elements.

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use keq_ir::{Extent, PointerType, Type, TypeKind, Variant};
+use keq_ir::{Extent, Field, PointerType, Type, TypeKind, Variant};
 
 use crate::Role;
 use crate::bind::link::{Elements, Link, Member, PointerLink, Tag, VariantLink};
 use crate::bind::members::{unify_by_name, unify_fields};
 use crate::bind::pointers::unify_pointers;
-use crate::bind::types::{bytes_of, is_empty, maybe_uninitialised, with_data};
+use crate::bind::types::{bytes_of, is_empty, is_sequence, maybe_uninitialised, with_data};
 use crate::bind::{Scalar, ScalarKind};
 use crate::both::Both;
 
@@ -21,8 +21,30 @@ pub(crate) enum Setting {
     BehindPointer,
 }
 
-/// Why two types do not bind, as a sentence.
-pub(crate) type Unified<T = Link> = Result<T, String>;
+/// Why two types do not bind.
+#[derive(Debug)]
+pub(crate) struct Unbound {
+    /// As a sentence.
+    pub why: String,
+    /// What to do, if that is particular to the cause.
+    pub help: Option<String>,
+}
+
+pub(crate) type Unified<T = Link> = Result<T, Unbound>;
+
+impl From<String> for Unbound {
+    fn from(why: String) -> Self {
+        Self { why, help: None }
+    }
+}
+
+impl Unbound {
+    /// With the words that say where.
+    pub(super) fn after(mut self, place: &str) -> Self {
+        self.why.insert_str(0, place);
+        self
+    }
+}
 
 pub(crate) fn unify(types: Both<&Type>, setting: Setting) -> Unified {
     unify_bits(types, Both::twice(None), setting)
@@ -32,7 +54,8 @@ pub(super) fn mismatch<T>(types: Both<&Type>) -> Unified<T> {
     Err(format!(
         "`{}` does not bind to `{}`",
         types.candidate.name, types.reference.name
-    ))
+    )
+    .into())
 }
 
 pub(super) fn unify_bits(
@@ -56,10 +79,7 @@ pub(super) fn unify_bits(
             } else {
                 types.candidate
             };
-            Err(format!(
-                "`{}` is {what}, which cannot be bound",
-                opaque.name
-            ))
+            Err(format!("`{}` is {what}, which cannot be bound", opaque.name).into())
         }
         _ if is_empty(types.reference) && is_empty(types.candidate) => Ok(Link::NOTHING),
         (
@@ -86,12 +106,7 @@ pub(super) fn unify_bits(
         ) => {
             let fields = Both::new(&reference[..], &candidate[..]);
             let members = unify_fields(fields, *by_position, setting);
-            members.map(Link::Record).map_err(|why| {
-                format!(
-                    "in `{}` and `{}`, {why}",
-                    types.candidate.name, types.reference.name
-                )
-            })
+            members.map(Link::Record).map_err(|why| within(types, why))
         }
         (TypeKind::Union { .. }, TypeKind::Union { .. })
             if types.reference.size == types.candidate.size
@@ -136,12 +151,29 @@ pub(super) fn unify_bits(
                 ..pointer
             })))
         }
+        (TypeKind::Struct { fields, .. }, TypeKind::Pointer(candidate))
+            if is_sequence(candidate) && with_data(fields).len() > 1 =>
+        {
+            let whole = [Field {
+                name: String::new(),
+                bit_offset: 0,
+                bit_width: None,
+                ty: Arc::new(types.candidate.clone()),
+            }];
+            let members = unify_fields(Both::new(fields, &whole), true, setting);
+            members.map(Link::Record).map_err(|why| within(types, why))
+        }
         (_, TypeKind::Variants { .. }) => match zero_for_none(types.candidate) {
             Some(number) => unify_bits(Both::new(types.reference, &number), bit_widths, setting),
             None => unify_unwrapped(types, setting),
         },
         _ => unify_unwrapped(types, setting),
     }
+}
+
+fn within(types: Both<&Type>, why: Unbound) -> Unbound {
+    let (own, other) = (&types.candidate.name, &types.reference.name);
+    why.after(&format!("in `{own}` and `{other}`, "))
 }
 
 /// An enum that is a number other than zero, or else nothing, as the integer that its bytes are.
@@ -177,6 +209,7 @@ fn unify_unwrapped(types: Both<&Type>, setting: Setting) -> Unified {
             if let Ok(link) = unify_bits(inner, widths, setting) {
                 return Ok(Link::Record(vec![Member {
                     name: String::new(),
+                    partner: String::new(),
                     at,
                     link,
                 }]));

@@ -16,16 +16,7 @@ impl Comparer<'_, '_> {
         for (ids, global) in harness.globals.iter().zip(&context.binding.globals) {
             self.objects(&global.link, *ids, Name::Root(&global.name), Reason::Memory);
         }
-        for &id in &harness.constant_copies {
-            let why = format!(
-                "{} writes to {}",
-                context.title(Role::Reference),
-                context.world.name(id)
-            );
-            self.found
-                .doubts
-                .push((context.object(self.memory.reference, id).is_written, why));
-        }
+        self.copies();
         let earlier = self.found.mismatches.len();
         for (id, global, _) in context.world.mutable_globals() {
             if global.mutability == Mutability::Mutable && !harness.binds(id) {
@@ -65,6 +56,10 @@ impl Comparer<'_, '_> {
             );
         } else {
             self.sequence(&elements, region.count, compared);
+        }
+        if elements.are_laid_out_alike() {
+            let before = context.object(&self.harness.memory.reference, ids.reference);
+            self.padding(index, &before, compared);
         }
         // The reference can see a string's NUL, which the candidate has no way to change.
         let sizes =

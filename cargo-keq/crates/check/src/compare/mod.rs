@@ -1,6 +1,8 @@
 //! When two sides that have both returned differ: in their results, or in the memory that they leave.
 
+mod copies;
 mod memory;
+mod padding;
 mod pointer;
 
 use keq_explore::{Memory, ObjectId, Value};
@@ -21,7 +23,7 @@ pub(crate) struct Mismatch {
     pub place: String,
     pub when: Term,
     pub values: Both<Shown>,
-    /// It is a write to a global that is not bound, which says least about what is wrong.
+    /// It is in padding, or in a global that is not bound, which says least about what is wrong.
     pub is_stray: bool,
 }
 

@@ -106,7 +106,7 @@ impl Context<'_> {
         let Translator {
             mut memory,
             mirrors,
-            constant_copies,
+            copies,
             fits,
             facts,
             ..
@@ -153,7 +153,7 @@ impl Context<'_> {
             globals: inputs.globals,
             regions,
             mirrors,
-            constant_copies,
+            copies,
             scalars: inputs.generator.scalars,
             assumed: known.perhaps,
             certain: known.certain,

@@ -39,8 +39,7 @@ pub(crate) struct Harness {
     pub globals: Vec<Both<ObjectId>>,
     pub regions: Vec<Region>,
     pub mirrors: Vec<Mirror>,
-    /// The reference's copies of parts of immutable memory, to which it must not write.
-    pub constant_copies: Vec<ObjectId>,
+    pub copies: Vec<Copied>,
     /// The variables that are no length and no part of a sequence.
     pub scalars: Vec<(Term, Reading)>,
     /// Holds for every input to compare, so a proof may assume it.
@@ -111,6 +110,16 @@ pub(crate) struct Mirror {
     pub region: usize,
     pub object: ObjectId,
     pub elements: Elements,
+}
+
+/// The reference's copy, in its own layout, of an argument or of a part of immutable memory.
+#[derive(Clone)]
+pub(crate) struct Copied {
+    pub object: ObjectId,
+    /// The object that it was made from; itself for an array that is passed by value.
+    pub source: ObjectId,
+    pub name: String,
+    pub ty: Type,
 }
 
 /// A value of one side that the other side's type may not hold.

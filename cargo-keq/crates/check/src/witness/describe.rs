@@ -108,6 +108,7 @@ impl Context<'_> {
         replayed: bool,
     ) -> Counterexample {
         let mut inputs = self.inputs(renderer);
+        inputs.extend(renderer.reference_inputs(&inputs));
         inputs.extend(renderer.replies(&suspect.paths.reference.calls));
         let outcome = |role: Role| {
             let (expected, path) = (&suspect.paths[role], &seen.paths[role]);

@@ -13,6 +13,7 @@ mod notes;
 mod options;
 mod render;
 mod runs;
+mod view;
 
 use std::time::{Duration, Instant};
 

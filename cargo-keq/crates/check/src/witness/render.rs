@@ -4,7 +4,7 @@ use keq_explore::{Memory, Object, ObjectId, Value};
 use keq_ir::{Extent, Field, POINTER_BITS, PointerType, Type, TypeKind};
 use keq_terms::{Model, Term};
 
-use crate::bind::{Scalar, Tag, bytes_of, is_empty, maybe_uninitialised, pointee};
+use crate::bind::{Scalar, Tag, bytes_of, is_empty, maybe_uninitialised, padding, pointee};
 use crate::compare::Shown;
 use crate::context::Context;
 use crate::inputs::{Harness, Text};
@@ -14,6 +14,17 @@ use crate::place::Place;
 const MOST_ELEMENTS_SHOWN: usize = 32;
 const SHORTEST_RUN_FOLDED: usize = 8;
 const MOST_ELEMENTS_READ: u64 = 1 << 20;
+
+/// Whose value is shown, which decides what its pointers show.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum View {
+    /// The place that they point to, if that is in an input.
+    Output,
+    /// The candidate's memory behind them.
+    Input,
+    /// That memory, read by the reference's types.
+    ReferenceInput,
+}
 
 pub(crate) struct Renderer<'r, 'w> {
     pub context: &'r Context<'w>,
@@ -92,16 +103,16 @@ impl Renderer<'_, '_> {
 
     /// The whole object, as a value of `ty`. An input shows what its pointers lead to.
     pub fn object(&self, memory: &Memory, id: ObjectId, ty: &Type, is_input: bool) -> String {
-        let object = self.context.object(memory, id);
-        self.value(
-            memory,
-            Place::start(&self.context.world, &object),
-            ty,
-            is_input,
-        )
+        let view = if is_input { View::Input } else { View::Output };
+        self.view(memory, id, ty, view)
     }
 
-    fn value(&self, memory: &Memory, place: Place, ty: &Type, is_input: bool) -> String {
+    pub(super) fn view(&self, memory: &Memory, id: ObjectId, ty: &Type, view: View) -> String {
+        let object = self.context.object(memory, id);
+        self.value(memory, Place::start(&self.context.world, &object), ty, view)
+    }
+
+    fn value(&self, memory: &Memory, place: Place, ty: &Type, view: View) -> String {
         let world = &self.context.world;
         let ty = maybe_uninitialised(ty).unwrap_or(ty);
         if let Some(scalar) = Scalar::of(ty, None) {
@@ -109,10 +120,8 @@ impl Renderer<'_, '_> {
         }
         match &ty.kind {
             _ if is_empty(ty) => "()".into(),
-            TypeKind::Array { element, count } => {
-                self.list(memory, place, element, *count, is_input)
-            }
-            TypeKind::Struct { fields, .. } => self.fields(memory, place, fields, is_input),
+            TypeKind::Array { element, count } => self.list(memory, place, element, *count, view),
+            TypeKind::Struct { fields, .. } => self.fields(memory, place, fields, view),
             TypeKind::Variants {
                 tag_offset,
                 tag_size,
@@ -136,19 +145,17 @@ impl Renderer<'_, '_> {
                     Some((variant, _)) => format!(
                         "{}{}",
                         variant.name,
-                        self.fields(memory, place, &variant.fields, is_input)
+                        self.fields(memory, place, &variant.fields, view)
                     ),
                     None => "no variant".into(),
                 }
             }
-            TypeKind::Pointer(pointer) => self.pointer(memory, place, pointer, is_input),
-            _ => bytes_of(ty).map_or("?".into(), |bytes| {
-                self.value(memory, place, &bytes, is_input)
-            }),
+            TypeKind::Pointer(pointer) => self.pointer(memory, place, pointer, view),
+            _ => bytes_of(ty).map_or("?".into(), |bytes| self.value(memory, place, &bytes, view)),
         }
     }
 
-    fn fields(&self, memory: &Memory, place: Place, fields: &[Field], is_input: bool) -> String {
+    fn fields(&self, memory: &Memory, place: Place, fields: &[Field], view: View) -> String {
         let value = |field: &Field| match Scalar::of(&field.ty, field.bit_width) {
             Some(scalar) => self.scalar(
                 &scalar,
@@ -156,7 +163,7 @@ impl Renderer<'_, '_> {
                     .plus(field.bit_offset)
                     .read(&self.context.world, scalar.width),
             ),
-            None => self.value(memory, place.plus(field.bit_offset), &field.ty, is_input),
+            None => self.value(memory, place.plus(field.bit_offset), &field.ty, view),
         };
         if fields
             .iter()
@@ -177,13 +184,7 @@ impl Renderer<'_, '_> {
         )
     }
 
-    fn pointer(
-        &self,
-        memory: &Memory,
-        place: Place,
-        pointer: &PointerType,
-        is_input: bool,
-    ) -> String {
+    fn pointer(&self, memory: &Memory, place: Place, pointer: &PointerType, view: View) -> String {
         let world = &self.context.world;
         let address = place.plus(pointer.address_at * 8).read(world, POINTER_BITS);
         let (element, count) = pointee(pointer);
@@ -225,7 +226,18 @@ impl Renderer<'_, '_> {
             bit: 0,
         };
         let shown = match (region, count) {
-            (Some(index), _) if is_input => self.region(memory, index),
+            _ if view == View::ReferenceInput && element.size > 0 => {
+                let room = (self.number(object.size) as u64).saturating_sub(offset) / element.size;
+                let is_single =
+                    self.harness.regions.iter().enumerate().any(|(index, it)| {
+                        it.is_single && self.harness.views(index).0.reference == id
+                    });
+                match is_single {
+                    true => self.value(memory, start, element, view),
+                    false => self.list(memory, start, element, count.unwrap_or(room), view),
+                }
+            }
+            (Some(index), _) if view != View::Output => self.region(memory, index),
             (Some(_), _) => self.address(address),
             (None, _) if is_mirror => self.address(address),
             (None, Some(count)) if is_text => quoted(&self.bytes(start, count), false),
@@ -238,7 +250,7 @@ impl Renderer<'_, '_> {
                     (self.number(object.size) as u64).saturating_sub(offset),
                 )
             }
-            (None, Some(count)) => self.list(memory, start, element, count, false),
+            (None, Some(count)) => self.list(memory, start, element, count, View::Output),
             (None, None) => self.address(address),
         };
         wrap(shown)
@@ -252,12 +264,22 @@ impl Renderer<'_, '_> {
             Place::start(&self.context.world, &object),
             self.number(region.count) as u64,
         );
-        match region.text {
-            _ if region.is_single => self.value(memory, place, &region.element, true),
+        let shown = match region.text {
+            _ if region.is_single => self.value(memory, place, &region.element, View::Input),
             Some(Text::NulTerminated) => self.c_string(place, count),
             Some(Text::Utf8 { .. }) => quoted(&self.bytes(place, count), false),
-            None => self.list(memory, place, &region.element, count, true),
+            None => self.list(memory, place, &region.element, count, View::Input),
+        };
+        let (offsets, size) = (padding(&region.element), region.element.size);
+        let bytes = (0..count.min(MOST_ELEMENTS_READ))
+            .flat_map(|index| offsets.iter().map(move |at| index * size + at))
+            .map(|at| self.number(place.plus(at * 8).number(&self.context.world, 8)));
+        let bytes = Vec::from_iter(bytes);
+        if bytes.iter().all(|&byte| byte == 0) {
+            return shown;
         }
+        let bytes = Vec::from_iter(bytes.iter().map(u128::to_string));
+        format!("{shown} with the padding {}", folded(&bytes))
     }
 
     /// An object of which only the bytes are known. Bits that may be a negative number or a float
@@ -295,16 +317,10 @@ impl Renderer<'_, '_> {
         place: Place,
         element: &Type,
         count: u64,
-        is_input: bool,
+        view: View,
     ) -> String {
-        let item = |index: u64| {
-            self.value(
-                memory,
-                place.plus(index * element.size * 8),
-                element,
-                is_input,
-            )
-        };
+        let item =
+            |index: u64| self.value(memory, place.plus(index * element.size * 8), element, view);
         folded(
             &(0..count.min(MOST_ELEMENTS_READ))
                 .map(item)

@@ -7,7 +7,7 @@ use keq_ir::{Extent, POINTER_BITS, PointerType, Type};
 use keq_terms::{Reading, Term};
 
 use crate::Role;
-use crate::bind::{Count, Scalar, has_pointers, pointee};
+use crate::bind::{Count, Scalar, has_pointers, padding, pointee};
 use crate::inputs::generate::{Generated, Generator};
 use crate::inputs::{Length, Region, Text, utf8};
 use crate::place::{Name, write_bits};
@@ -232,13 +232,15 @@ impl Generator<'_, '_> {
     fn spelled_out(&mut self, sequence: &Sequence, length: u64, name: Name) -> Generated<Contents> {
         let (world, terms) = (self.world, self.world.terms);
         let mut contents = Contents::uninitialised();
-        let element = sequence.element;
+        let (element, padding) = (sequence.element, padding(sequence.element));
         if matches!(sequence.size, Size::Single) {
             self.value(element, Name::Target(&name), &mut contents, 0)?;
+            self.pad(&padding, Name::Target(&name), &mut contents, 0);
             return Ok(contents);
         }
         self.elements(length, |generator, index| {
             let name = Name::Element(&name, Some(index));
+            generator.pad(&padding, name, &mut contents, index * element.size);
             generator.value(element, name, &mut contents, index * element.size * 8)
         })?;
         let Some(text) = sequence.text else {
@@ -263,6 +265,14 @@ impl Generator<'_, '_> {
             self.facts.push(utf8::is_valid(terms, &bytes));
         }
         Ok(contents)
+    }
+
+    /// Gives an element's padding any values, for the reference to change or to copy.
+    fn pad(&mut self, padding: &[u64], name: Name, into: &mut Contents, start: u64) {
+        for at in padding {
+            let byte = self.variable(&format!("{name}.padding({at})"), 8, Reading::Unsigned);
+            into.write_at(self.world, start + at, Value::number(byte));
+        }
     }
 
     fn by_rule(

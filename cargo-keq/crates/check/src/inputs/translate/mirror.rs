@@ -26,7 +26,11 @@ impl Translator<'_, '_> {
             name: root,
             guard,
         };
-        let mut contents = Contents::uninitialised();
+        // The padding stays, where it is in the same places.
+        let mut contents = match elements.are_laid_out_alike() {
+            true => object.contents.clone(),
+            false => Contents::uninitialised(),
+        };
         match world.as_word(region.count) {
             _ if region.is_single => {
                 let name = Name::Target(&root);

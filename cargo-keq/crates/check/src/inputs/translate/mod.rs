@@ -9,7 +9,7 @@ use keq_terms::Term;
 
 use crate::bind::{Elements, Link, Member, Tag, VariantLink};
 use crate::both::Both;
-use crate::inputs::{Case, Fit, Mirror, Region};
+use crate::inputs::{Case, Copied, Fit, Mirror, Region};
 use crate::place::{Name, Place, write_bits};
 
 pub(crate) struct Translator<'t, 'w> {
@@ -23,7 +23,7 @@ pub(crate) struct Translator<'t, 'w> {
     pub mirrors: Vec<Mirror>,
     /// The objects that both sides see as they are.
     shared: Vec<ObjectId>,
-    pub constant_copies: Vec<ObjectId>,
+    pub copies: Vec<Copied>,
     pub fits: Vec<Fit>,
     pub facts: Vec<Term>,
     /// The strings that were passed without a length, and were not made to end in a NUL.
@@ -63,7 +63,7 @@ impl<'t, 'w> Translator<'t, 'w> {
             memory: source.clone(),
             mirrors: Vec::new(),
             shared: Vec::new(),
-            constant_copies: Vec::new(),
+            copies: Vec::new(),
             fits: Vec::new(),
             facts: Vec::new(),
             unterminated: Vec::new(),

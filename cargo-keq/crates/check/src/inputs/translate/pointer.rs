@@ -1,12 +1,13 @@
 //! Passing a pointer to the reference: to the same memory, to a copy, or to a mirror.
 
-use keq_explore::{Contents, Guess, Object, ObjectId, Origin, Provenance, Targets, Value, World};
-use keq_ir::{Mutability, POINTER_BITS};
-use keq_terms::Term;
+use keq_explore::{Contents, Guess, Object, ObjectId, Origin, Provenance, Targets, Value};
+use keq_ir::{Mutability, POINTER_BITS, Type, TypeKind};
+use keq_terms::{Reading, Term};
 
+use crate::Role;
 use crate::bind::{Count, PointerLink, Scalar};
-use crate::inputs::Text;
 use crate::inputs::translate::{Source, Translated, Translator};
+use crate::inputs::{Copied, Text};
 use crate::place::{Name, Place, write_bits};
 
 impl Translator<'_, '_> {
@@ -25,14 +26,14 @@ impl Translator<'_, '_> {
             .read(world, POINTER_BITS);
         let mut is_null = terms.truth(false);
         if link.is_by_value {
-            address = self.copy(link, from)?;
-        } else if let Some(object) = self.source_of_copy(link, address, from.name) {
+            address = self.copy(link, None, from)?;
+        } else if let Some((id, object)) = self.source_of_copy(link, address) {
             let place = Place {
                 object: &object,
                 offset: address.bits,
                 bit: 0,
             };
-            address = self.copy(link, Source { place, ..from })?;
+            address = self.copy(link, Some(id), Source { place, ..from })?;
         } else {
             let mut targets = Targets::new();
             for (guard, object) in world.targets(address.provenance) {
@@ -61,33 +62,52 @@ impl Translator<'_, '_> {
             }
         }
         write_bits(world, into, bit + link.sides.reference.address_at, address);
-        if let Some(at) = link.sides.reference.capacity_at {
-            let missing = || format!("only the reference can grow `{}`", from.name);
-            let own = from
-                .place
-                .plus(link.sides.candidate.capacity_at.ok_or_else(missing)?);
-            write_bits(world, into, bit + at, own.read(world, POINTER_BITS));
+        let Some(count) = count else { return Ok(()) };
+        let mut counts = vec![(&link.sides.reference.count, count)];
+        if link.sides.reference.capacity != Count::Unknown {
+            counts.push((
+                &link.sides.reference.capacity,
+                self.capacity(link, count, from)?,
+            ));
+            let objects = world.targets(address.provenance).into_iter();
+            for id in objects.filter_map(|(_, id)| id) {
+                world.leave_room_after(id, Role::Reference.program());
+            }
         }
-        if let (Count::Stored { at, scalar }, Some(count)) = (&link.sides.reference.count, count) {
-            let (length, fits) = Scalar::length().convert(
-                terms,
-                terms.select(is_null, world.word(0), count),
-                scalar,
-            );
-            self.facts.push(world.implies(from.guard, fits));
-            write_bits(
-                world,
-                into,
-                bit.wrapping_add_signed(*at),
-                Value::number(length),
-            );
+        for (place, number) in counts {
+            if let Count::Stored { at, scalar } = place {
+                let number = terms.select(is_null, world.word(0), number);
+                let (stored, fits) = Scalar::length().convert(terms, number, scalar);
+                self.facts.push(world.implies(from.guard, fits));
+                write_bits(
+                    world,
+                    into,
+                    bit.wrapping_add_signed(*at),
+                    Value::number(stored),
+                );
+            }
         }
         Ok(())
     }
 
+    /// The candidate's capacity. Where it keeps none, the reference may have any that is enough.
+    fn capacity(&mut self, link: &PointerLink, count: Term, from: Source) -> Translated<Term> {
+        let (world, terms) = (self.world, self.world.terms);
+        if let Some(own) = from.place.count(world, &link.sides.candidate.capacity) {
+            return Ok(own);
+        } else if link.counters.is_empty() {
+            return Err(format!("only the reference can grow `{}`", from.name));
+        }
+        let name = format!("{}.spare_capacity()", from.name);
+        let spare = terms.variable(&name, POINTER_BITS, Reading::Unsigned);
+        let most = world.word(i64::MAX as u64 / link.element.size.max(1));
+        (self.facts).push(terms.less_or_equal(spare, terms.sub(most, count)));
+        Ok(terms.add(count, spare))
+    }
+
     /// The object that the pointer leads into, if the reference needs the elements there in its own
-    /// layout and no caller can see a write: it is a by-value argument, or is borrowed immutably.
-    fn source_of_copy(&mut self, link: &PointerLink, address: Value, name: Name) -> Option<Object> {
+    /// layout and the candidate cannot change them: it is a by-value argument, or is borrowed immutably.
+    fn source_of_copy(&mut self, link: &PointerLink, address: Value) -> Option<(ObjectId, Object)> {
         let (world, Provenance::Object(id)) = (self.world, address.provenance) else {
             return None;
         };
@@ -105,22 +125,25 @@ impl Translator<'_, '_> {
             .is_some_and(|elements| !elements.keeps_bytes());
         if needs_copy && is_argument && !self.shared.contains(&id) {
             self.shared.push(id);
-        } else if needs_copy && read_only && is_part {
-            self.constant_copies.push(copy_id(world, link, name));
-        } else {
+        } else if !(needs_copy && read_only && is_part) {
             return None;
         }
-        Some(object)
+        Some((id, object))
     }
 
     /// A pointer to a copy of the elements that start at `from`.
-    fn copy(&mut self, link: &PointerLink, from: Source) -> Translated<Value> {
+    fn copy(
+        &mut self,
+        link: &PointerLink,
+        source: Option<ObjectId>,
+        from: Source,
+    ) -> Translated<Value> {
         let world = self.world;
         let Count::Fixed(count) = link.sides.candidate.count else {
             unreachable!("only a fixed number of elements is copied")
         };
         let mut contents = Contents::uninitialised();
-        let stride = reference_stride(link);
+        let stride = link.element.size;
         match &link.elements {
             Some(elements) => self.elements(elements, count, from, &mut contents, 0)?,
             None => {
@@ -136,7 +159,24 @@ impl Translator<'_, '_> {
                 );
             }
         }
-        let id = copy_id(world, link, from.name);
+        let id = world.given(&format!("a copy of {}", from.name), link.copy_align, false);
+        let kind = TypeKind::Array {
+            element: link.element.clone(),
+            count,
+        };
+        self.copies.push(Copied {
+            object: id,
+            source: source.unwrap_or(id),
+            name: from.name.to_string().trim_start_matches('&').to_owned(),
+            ty: match count {
+                1 => Type::clone(&link.element),
+                _ => Type {
+                    size: count * stride,
+                    kind,
+                    ..Type::clone(&link.element)
+                },
+            },
+        });
         self.memory.insert(
             world,
             id,
@@ -249,12 +289,4 @@ impl Translator<'_, '_> {
 
 fn passed_twice(name: Name) -> String {
     format!("`{name}` is passed twice, and the reference lays it out differently")
-}
-
-fn reference_stride(link: &PointerLink) -> u64 {
-    (link.elements.as_ref()).map_or(link.candidate_stride, |elements| elements.strides.reference)
-}
-
-fn copy_id(world: &World, link: &PointerLink, name: Name) -> ObjectId {
-    world.given(&format!("a copy of {name}"), link.copy_align, false)
 }
