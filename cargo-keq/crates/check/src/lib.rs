@@ -36,6 +36,7 @@ mod statement;
 mod strategy;
 mod table;
 mod trace;
+mod undefined;
 mod verify;
 mod witness;
 

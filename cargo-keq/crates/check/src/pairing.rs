@@ -95,11 +95,20 @@ impl Context<'_> {
         paths: Both<usize>,
         outcomes: Both<&Outcome>,
     ) -> Vec<Question> {
+        let parts = self.parts_to_judge(outcomes).into_iter();
+        parts
+            .flat_map(|part| self.questions_for_part(harness, paths, part.as_ref().map(|it| &**it)))
+            .collect()
+    }
+
+    fn questions_for_part(
+        &self,
+        harness: &Harness,
+        paths: Both<usize>,
+        outcomes: Both<&Outcome>,
+    ) -> Vec<Question> {
         let (world, terms) = (&self.world, self.world.terms);
         let in_both = terms.and(outcomes.reference.condition, outcomes.candidate.condition);
-        if world.is_false(in_both) {
-            return Vec::new();
-        }
         let always = terms.truth(true);
         let entry = self.look_up(harness, outcomes, false);
         let mut facets = self.facets(harness, outcomes, &entry);

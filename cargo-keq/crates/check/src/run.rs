@@ -62,7 +62,7 @@ impl Context<'_> {
     pub fn start(&self, harness: &Harness, role: Role) -> Checked<State> {
         let (entry, memory) = (&self.sides[role].call.entry, harness.memory[role].clone());
         memory.place(&self.world);
-        State::at_entry(
+        let mut start = State::at_entry(
             &self.world,
             role.program(),
             entry,
@@ -71,7 +71,11 @@ impl Context<'_> {
             memory,
             harness.assumed,
         )
-        .map_err(|what| self.unsupported(role, &what.0, None))
+        .map_err(|what| self.unsupported(role, &what.0, None))?;
+        if self.recovers() {
+            start.allow_recovery(self.world.terms);
+        }
+        Ok(start)
     }
 
     /// Every outcome from `start` on, with `returns` applied.

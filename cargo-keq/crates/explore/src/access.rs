@@ -145,7 +145,11 @@ impl Explorer<'_, '_> {
                     world.address(Value::pointer(id, pointer.bits))
                 };
                 let is_aligned = world.is_zero(terms.extract(address, 0, align.trailing_zeros()));
-                self.require(state, world.implies(guard, is_aligned), Fault::Misaligned)?;
+                let is_aligned = world.implies(guard, is_aligned);
+                match align <= Fault::LARGEST_RECOVERABLE_ALIGNMENT {
+                    true => self.require_or_recover(state, is_aligned, Fault::Misaligned)?,
+                    false => self.require(state, is_aligned, Fault::Misaligned)?,
+                }
             }
             if access.is_write
                 && matches!(world.global(id), Ok(Some((global, _))) if global.mutability == Mutability::Constant)

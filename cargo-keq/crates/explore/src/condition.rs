@@ -20,6 +20,8 @@ struct Link {
     is_decision: bool,
     whole: Term,
     decisions: Term,
+    /// `None` on a path that ends at every fault.
+    has_recovered: Option<Term>,
 }
 
 impl Drop for Link {
@@ -43,6 +45,7 @@ impl Condition {
             is_decision: false,
             whole: assumed,
             decisions,
+            has_recovered: None,
         }))
     }
 
@@ -54,6 +57,27 @@ impl Condition {
     /// The branches taken, without the checks passed.
     pub fn decisions(&self) -> Term {
         self.0.decisions
+    }
+
+    /// One bit, wherever the condition holds: the path has gone on after a fault. `None` if it
+    /// never does.
+    pub fn has_recovered(&self) -> Option<Term> {
+        self.0.has_recovered
+    }
+
+    /// The same inputs, with another [`Condition::has_recovered`].
+    pub(crate) fn with_recovered(&self, terms: &Terms, has_recovered: Option<Term>) -> Self {
+        if has_recovered == self.0.has_recovered {
+            return self.clone();
+        }
+        Self(Rc::new(Link {
+            parent: Some(self.clone()),
+            depth: self.0.depth + 1,
+            term: terms.truth(true),
+            is_decision: false,
+            has_recovered,
+            ..*self.0
+        }))
     }
 
     /// All of it but the last link, and that link.
@@ -87,6 +111,7 @@ impl Condition {
             } else {
                 self.0.decisions
             },
+            has_recovered: self.0.has_recovered,
         }))
     }
 
@@ -135,6 +160,7 @@ impl Condition {
     /// The condition of taking either path, and a term that holds on this one and not on `other`.
     pub(crate) fn merge(&self, terms: &Terms, other: &Self) -> (Self, Term) {
         let ancestor = self.common_ancestor(other);
+        let recovered = [self, other].map(Self::has_recovered);
         let [own, other] = [self, other].map(|side| side.links_after(ancestor.0.depth));
         let of_kind = |links: &[(Term, bool)], wanted: bool| -> Vec<Term> {
             links
@@ -157,9 +183,9 @@ impl Condition {
             all(&of_kind(&other, false)),
         );
         let either = terms.or(all(&own_decisions), all(&other_decisions));
-        (
-            ancestor.decide(terms, either).require(terms, required),
-            selector,
-        )
+        let merged = ancestor.decide(terms, either).require(terms, required);
+        let recovered =
+            (recovered[0].zip(recovered[1])).map(|(own, other)| terms.select(selector, own, other));
+        (merged.with_recovered(terms, recovered), selector)
     }
 }

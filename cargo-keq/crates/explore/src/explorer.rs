@@ -1,12 +1,13 @@
 //! The schedule: which path runs next, and where paths wait for each other.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use keq_ir::{Fault, Span, Stop, Terminator};
 use keq_terms::Term;
 use rustc_hash::FxHashSet;
 
-use crate::{End, Location, LoopId, ObjectId, Path, State, World};
+use crate::{End, Location, LoopId, ObjectId, Path, Recovery, State, World};
 
 /// More paths than this, waiting at once, will not be decided in any reasonable time.
 const MOST_PENDING_PATHS: usize = 20_000;
@@ -53,11 +54,16 @@ pub fn explore(world: &World, start: State, limits: &Limits) -> Result<Vec<Path>
         pending: BTreeMap::new(),
         waiting: 0,
         steps: 0,
+        recoveries: Vec::new(),
         accessed: None,
         ended: Default::default(),
     };
     explorer.run(start, Arrival::Resumed)?;
     explorer.drain()?;
+    let recoveries = Rc::new(explorer.recoveries);
+    for path in &mut explorer.paths {
+        path.recoveries = recoveries.clone();
+    }
     if let Some(overseer) = world.overseer {
         overseer.review(world, program, &mut explorer.paths);
     }
@@ -68,6 +74,7 @@ pub(crate) struct Explorer<'e, 'w> {
     pub world: &'e World<'w>,
     pub limits: &'e Limits,
     pub paths: Vec<Path>,
+    pub recoveries: Vec<Recovery>,
     pending: BTreeMap<Location, Vec<State>>,
     waiting: usize,
     steps: u32,
@@ -246,6 +253,8 @@ impl Explorer<'_, '_> {
             end,
             span,
             is_merged: state.is_merged,
+            has_recovered: (state.condition.has_recovered()).unwrap_or(terms.truth(false)),
+            recoveries: Rc::default(),
         });
         is_possible
     }

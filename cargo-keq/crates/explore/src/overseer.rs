@@ -41,6 +41,8 @@ pub struct CallSite<'c> {
 pub struct StandIn {
     /// A name and numbers that join the path's calls to external functions.
     pub event: Option<(Arc<str>, Vec<Term>)>,
+    /// One bit: it goes on after a fault, before any of its `endings`.
+    pub recovers: Option<Term>,
     /// The path ends in the first of these whose condition holds.
     pub endings: Vec<(Term, End)>,
     /// The objects that it changes, as they are afterwards.
@@ -86,6 +88,9 @@ impl Explorer<'_, '_> {
             let (span, label) = (state.span(), state.calls.next_label(&name));
             state.memory.pass_through_call(world, state.program, &label);
             state.calls.add_event(name, numbers, span);
+        }
+        if let Some(faults) = stand_in.recovers {
+            state.recover(terms, faults);
         }
         for (when, end) in stand_in.endings {
             self.require_or_end(state, terms.not(when), || end)?;

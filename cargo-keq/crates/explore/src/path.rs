@@ -1,9 +1,11 @@
 //! What an exploration yields.
 
+use std::rc::Rc;
+
 use keq_ir::{Span, Stop};
 use keq_terms::Term;
 
-use crate::{Breach, Calls, LoopId, Memory, State};
+use crate::{Breach, Calls, LoopId, Memory, Recovery, State};
 
 /// The inputs that take one way through a program, or several merged ways.
 #[derive(Clone)]
@@ -22,6 +24,11 @@ pub struct Path {
     pub breach: Option<Breach>,
     /// Whether it stands for several ways.
     pub is_merged: bool,
+    /// One bit, where it is taken: it has gone on after a fault. Of the iterations that an
+    /// invariant stands for, nothing is remembered.
+    pub has_recovered: Term,
+    /// Where the paths of its exploration may have done so.
+    pub recoveries: Rc<Vec<Recovery>>,
 }
 
 /// How a [`Path`] ends.

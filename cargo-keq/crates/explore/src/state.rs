@@ -120,7 +120,9 @@ impl State {
 
     /// Forgets how it was reached, and assumes only this.
     pub fn assume_only(&mut self, world: &World, assumed: Term) {
-        self.condition = Condition::new(world.terms, assumed);
+        let has_recovered = self.condition.has_recovered();
+        self.condition =
+            Condition::new(world.terms, assumed).with_recovered(world.terms, has_recovered);
         self.is_doubtful = false;
         let decisions = self.condition.decisions();
         for frame in self

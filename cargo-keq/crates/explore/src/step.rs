@@ -123,7 +123,10 @@ impl Explorer<'_, '_> {
                 ref otherwise,
             } => {
                 let condition = self.number(state, condition)?;
-                return self.require_or_end(state, condition, || End::Stopped(otherwise.clone()));
+                return match *otherwise {
+                    Stop::Undefined(fault) => self.require_or_recover(state, condition, fault),
+                    _ => self.require_or_end(state, condition, || End::Stopped(otherwise.clone())),
+                };
             }
             Action::Claim {
                 condition,

@@ -129,7 +129,7 @@ pub enum Hazard {
 impl From<Fault> for Hazard {
     fn from(fault: Fault) -> Self {
         match fault {
-            Fault::Overflow => Self::Overflow,
+            Fault::Overflow | Fault::DivisionOverflow => Self::Overflow,
             Fault::Shift => Self::Shift,
             Fault::DivisionByZero => Self::Division,
             Fault::FloatToInteger => Self::Conversion,

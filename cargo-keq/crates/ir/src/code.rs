@@ -6,7 +6,7 @@
 //! it along, and so do the operators that only move or mask bits: `And`, `Or`, `Not`, shifts by an
 //! initialised amount, extensions, `Extract`, `Concat`, and the two values of `Select`. An
 //! initialised 0 under `And`, or 1 under `Or`, makes that bit initialised. Any other use of an
-//! uninitialised bit is [`Fault::Uninitialised`](crate::Fault::Uninitialised), but see
+//! uninitialised bit is [`Fault::Uninitialised`], but see
 //! [`Function::speculates`].
 //!
 //! **Provenance** is kept by copies, whole loads and stores, `CopyBytes`, `Select` and `Offset`.
@@ -14,7 +14,7 @@
 
 use std::sync::Arc;
 
-use crate::{Claim, FunctionId, GlobalId, Op, Span, Stop};
+use crate::{Claim, Fault, FunctionId, GlobalId, Op, Span, Stop};
 
 /// An index into [`Function::registers`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -39,6 +39,8 @@ pub struct Function {
     pub is_library: bool,
     /// It may compute with uninitialised bits and then discard the result.
     pub speculates: bool,
+    /// Its compiled form gets through the faults that [`Function::recovers_from`] names.
+    pub is_recoverable: bool,
     /// The registers that receive the arguments.
     pub parameters: Vec<Register>,
     /// If known, what a call that states its own must match.
@@ -318,6 +320,12 @@ impl Function {
         );
         let what = "arithmetic on uninitialised bits whose result may be discarded";
         (self.speculates && only_computes).then(|| Stop::Unsupported(what.into()))
+    }
+
+    /// Whether a run may go on after an [`Action::Require`], a load or a store with this fault. The
+    /// code that follows then gives what the processor does.
+    pub fn recovers_from(&self, fault: Fault) -> bool {
+        self.is_recoverable && fault.is_recoverable()
     }
 
     /// The widths of the values that it returns, if it has returns and they agree on those.

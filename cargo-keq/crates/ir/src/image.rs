@@ -1,7 +1,7 @@
 //! A concrete call, and what came of it. The interpreter and a native run take the same [`Image`]
 //! and give the same [`Execution`].
 
-use crate::{Bytes, Integers, Span, Stop, Symbol};
+use crate::{Bytes, Fault, Integers, Span, Stop, Symbol};
 
 /// The memory before a call, and the entries to run on it.
 #[derive(Clone, Debug, Default)]
@@ -14,6 +14,9 @@ pub struct Image {
     pub replies: Vec<CallReply>,
     /// What the handles in the objects name, before the run and after it.
     pub integers: Integers,
+    /// The run goes on after the faults that its functions can
+    /// [recover from](crate::Function::recovers_from).
+    pub recovers: bool,
 }
 
 /// One object of an [`Image`].
@@ -75,6 +78,9 @@ pub struct Execution {
     pub objects: Vec<Bytes<Target>>,
     /// Its calls to external functions, in order.
     pub calls: Vec<ExternalCall>,
+    /// The first fault that it recovered from, and its place if that is known. A native run does
+    /// not notice a misaligned access that it was not told to expect.
+    pub recovery: Option<(Fault, Option<Span>)>,
 }
 
 /// How an [`Execution`] ended.

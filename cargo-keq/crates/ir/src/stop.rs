@@ -24,11 +24,20 @@ impl Stop {
     /// Whether the source spells out the operation that is checked, so that it is an obligation
     /// even where it cannot fail. Nearly every instruction could have one of the other faults.
     pub fn is_spelled_out(&self) -> bool {
-        use Fault::{DivisionByZero, FloatToInteger, OutOfBounds, Overflow, Shift};
+        use Fault::{
+            DivisionByZero, DivisionOverflow, FloatToInteger, OutOfBounds, Overflow, Shift,
+        };
         matches!(
             self,
             Self::Abort(_)
-                | Self::Undefined(Overflow | Shift | DivisionByZero | FloatToInteger | OutOfBounds)
+                | Self::Undefined(
+                    Overflow
+                        | Shift
+                        | DivisionByZero
+                        | DivisionOverflow
+                        | FloatToInteger
+                        | OutOfBounds
+                )
         )
     }
 }
@@ -42,6 +51,8 @@ pub enum Fault {
     Shift,
     /// Integer division or remainder by zero.
     DivisionByZero,
+    /// The least integer divided by -1, on which the processor traps.
+    DivisionOverflow,
     /// A float converted to an integer type that cannot hold it.
     FloatToInteger,
     /// An access, or in-bounds pointer arithmetic, outside its object.
@@ -68,12 +79,23 @@ pub enum Fault {
     Unreachable,
 }
 
+impl Fault {
+    /// No access that needs more alignment than this is recovered from: vector moves trap.
+    pub const LARGEST_RECOVERABLE_ALIGNMENT: u64 = 8;
+
+    /// Whether a processor gets through it: it wraps, masks the amount, or makes the access.
+    pub fn is_recoverable(self) -> bool {
+        matches!(self, Self::Overflow | Self::Shift | Self::Misaligned)
+    }
+}
+
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Overflow => "integer overflow",
             Self::Shift => "shift out of range",
             Self::DivisionByZero => "division by zero",
+            Self::DivisionOverflow => "integer overflow in a division",
             Self::FloatToInteger => "float out of the integer's range",
             Self::OutOfBounds => "access out of bounds",
             Self::Null => "null pointer dereference",

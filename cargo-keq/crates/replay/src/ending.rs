@@ -81,7 +81,11 @@ impl Signal {
                 None if expected == Some(Fault::Unreachable) => &[Fault::Unreachable],
                 None => return Ok(Stop::Abort("traps".into())),
             },
-            libc::SIGFPE => &[Fault::DivisionByZero, Fault::Overflow],
+            libc::SIGFPE => &[
+                Fault::DivisionByZero,
+                Fault::DivisionOverflow,
+                Fault::Overflow,
+            ],
             // The program's own calls to `abort` go to a stub. This is `free` finding damage.
             libc::SIGABRT => &[Fault::InvalidFree, Fault::OutOfBounds, Fault::Dangling],
             _ if self.code == GENERAL_PROTECTION => {
@@ -114,7 +118,11 @@ fn faults_of_check(check: u8) -> &'static [Fault] {
     match check {
         0 | 12 | 13 | 21 => &[Fault::Overflow],
         1 => &[Fault::Unreachable],
-        3 => &[Fault::DivisionByZero, Fault::Overflow],
+        3 => &[
+            Fault::DivisionByZero,
+            Fault::DivisionOverflow,
+            Fault::Overflow,
+        ],
         5 => &[Fault::FloatToInteger],
         10 => &[Fault::InvalidValue],
         16 => &[Fault::Null],

@@ -53,6 +53,15 @@ pub struct Unit {
     pub flags: Vec<String>,
 }
 
+impl Unit {
+    /// The same without the checks of the faults that the processor gets through.
+    fn recovering(&self) -> Self {
+        let mut unit = self.clone();
+        (unit.flags).push("-fno-sanitize=signed-integer-overflow,shift".to_owned());
+        unit
+    }
+}
+
 /// Why there was no native run.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -103,6 +112,29 @@ impl Replayer {
     /// With `expect_undefined`, the run is set up to notice that fault, and where a symptom fits
     /// several faults it is taken for that one. A fault that nothing notices goes unreported.
     pub fn run(
+        &mut self,
+        code: &Code,
+        program: &dyn Program,
+        image: &Image,
+        expect_undefined: Option<Fault>,
+    ) -> Result<Execution, Error> {
+        let checked = self.run_as_built(code, program, image, expect_undefined)?;
+        match (&checked.ending, code) {
+            (Ending::Stopped(Stop::Undefined(fault), span), Code::Sources(units))
+                if image.recovers && fault.is_recoverable() =>
+            {
+                let code = Code::Sources(units.iter().map(Unit::recovering).collect());
+                let expected = expect_undefined.filter(|fault| !fault.is_recoverable());
+                Ok(Execution {
+                    recovery: Some((*fault, span.clone())),
+                    ..self.run_as_built(&code, program, image, expected)?
+                })
+            }
+            _ => Ok(checked),
+        }
+    }
+
+    fn run_as_built(
         &mut self,
         code: &Code,
         program: &dyn Program,

@@ -82,6 +82,7 @@ impl Run<'_> {
             _ => Vec::new(),
         };
         Ok(Execution {
+            recovery: None,
             ending,
             objects,
             calls: running.calls,

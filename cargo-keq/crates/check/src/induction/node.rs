@@ -59,6 +59,10 @@ impl Node {
                 _ => return Err(None),
             }
         }
+        // The set remembers only the faults that its entry had recovered from.
+        let was_known = context.has_recovered(&self.entry.sides.candidate);
+        let is_alone = context.recovers_alone(actual.sides.as_ref());
+        obligations.push(world.implies(is_alone, was_known));
         obligations.push(self.calls_match(context, harness, actual).ok_or(None)?);
         if obligations.iter().any(|&goal| world.is_false(goal)) {
             return Err(None);

@@ -201,6 +201,12 @@ impl<'p, 'w, A: Advisor> Prover<'p, 'w, A> {
             self.ends.extend_from_slice(&position.sides.candidate.paths);
             return Ok(());
         }
+        let terms = self.context.world.terms;
+        let is_judged = terms.not(self.context.is_waived(position.sides.as_ref()));
+        let position = &Position {
+            condition: terms.and(position.condition, is_judged),
+            sides: position.sides.clone(),
+        };
         if is_excluded || self.context.world.is_false(position.condition) {
             return Ok(());
         }

@@ -370,7 +370,7 @@ impl<'c> Composer<'c> {
         claim: &Claim,
         used: &[Rc<Lemma>],
     ) -> Option<(Effects, Reliances, Finding)> {
-        let trial = Trial::new(used, Some(claim), self.pair.options.excludes_undefined());
+        let trial = Trial::new(used, Some(claim), &self.pair.options);
         self.in_context(
             Goal::trial(Some(claim), 2),
             Some(&trial),

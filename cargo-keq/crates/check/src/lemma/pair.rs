@@ -28,10 +28,10 @@ impl Composer<'_> {
         if let Some(proven) = choices.iter().find_map(|lemmas| self.prove_pair(lemmas)) {
             return Some(proven);
         }
-        let excludes = self.pair.options.excludes_undefined();
+        let options = &self.pair.options;
         let trial = choices
             .first()
-            .map(|lemmas| Trial::new(lemmas, None, excludes));
+            .map(|lemmas| Trial::new(lemmas, None, options));
         let unknown = Survey::default();
         let overseers = trial.iter().map(|trial| trial as _).chain([&unknown as _]);
         let goal = Goal {
@@ -55,9 +55,9 @@ impl Composer<'_> {
 
     fn prove_pair(&mut self, lemmas: &[Rc<Lemma>]) -> Option<Finding> {
         let excludes = self.pair.options.excludes_undefined();
-        let trial = Trial::new(lemmas, None, excludes);
+        let trial = Trial::new(lemmas, None, &self.pair.options);
         let all = report::closure(lemmas);
-        let (mut finding, undefined) = self.in_context(
+        let (mut finding, undefined, recovers) = self.in_context(
             Goal::trial(None, 1),
             Some(&trial),
             |composer, context, harness| {
@@ -66,8 +66,10 @@ impl Composer<'_> {
                     .for_each(|lemma| context.world.rely_on(&lemma.reliances));
                 let finding = context.conclude(&mut NoReplay);
                 composer.note_haste(&finding.verdict);
-                matches!(finding.verdict, Verdict::Equivalent(_))
-                    .then(|| (finding, trial.undefined(context, harness)))
+                matches!(finding.verdict, Verdict::Equivalent(_)).then(|| {
+                    let recovers = trial.recovers(&context.world);
+                    (finding, trial.undefined(context, harness), recovers)
+                })
             },
         )?;
         // An abstract input on which the reference is defined need not be a real one.
@@ -90,6 +92,8 @@ impl Composer<'_> {
         if let Some(own) = undefined.filter(|_| !excludes) {
             let deepest = all.iter().find_map(|lemma| lemma.effects.undefined.clone());
             finding.notes = self.shared_failures(deepest.unwrap_or(own));
+        } else if recovers {
+            finding.notes = self.real_failures();
         }
         let details = all.iter().flat_map(|lemma| {
             let name = &lemma.claim.names.candidate;
@@ -102,12 +106,16 @@ impl Composer<'_> {
         Some(finding)
     }
 
-    /// Notes on the real runs in which both sides fail, or else on the abstract one that does so.
-    fn shared_failures(&mut self, (fault, span): (Fault, Option<Span>)) -> Vec<Note> {
+    fn real_failures(&mut self) -> Vec<Note> {
         let found = self.in_context(Goal::trial(None, 1), None, |_, context, _| {
             Some(context.find_shared_failures())
         });
-        found.filter(|notes| !notes.is_empty()).unwrap_or_else(|| {
+        found.unwrap_or_default()
+    }
+
+    /// Notes on the real runs in which both sides fail, or else on the abstract one that does so.
+    fn shared_failures(&mut self, (fault, span): (Fault, Option<Span>)) -> Vec<Note> {
+        Some(self.real_failures()).filter(|notes| !notes.is_empty()).unwrap_or_else(|| {
             let text = format!(
                 "the reference may be undefined ({fault}), though no such input was found; wherever it is, the candidate fails too, which counts as agreeing"
             );

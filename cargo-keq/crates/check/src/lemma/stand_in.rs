@@ -13,7 +13,7 @@ use keq_terms::{Answer, Effort, Reading, Term};
 
 use crate::lemma::claim::Claim;
 use crate::lemma::shape::{Inputs, Stretch, any_offset};
-use crate::{Obligation, Role};
+use crate::{Obligation, Options, Role};
 
 /// How the refusal of a call outside its lemma's inputs ends.
 pub(crate) const UNCOVERED: &str = "that its lemma does not cover";
@@ -44,6 +44,8 @@ pub(super) struct Lemma {
 pub(super) struct Effects {
     /// One of the ways in which the reference may be undefined.
     pub undefined: Option<(Fault, Option<Span>)>,
+    /// The reference may go on after a fault.
+    pub recovers: bool,
     pub aborts: bool,
     pub diverges: bool,
     pub calls_external: bool,
@@ -57,6 +59,7 @@ impl Effects {
     pub fn none(objects: usize) -> Self {
         Self {
             undefined: None,
+            recovers: false,
             aborts: false,
             diverges: false,
             calls_external: false,
@@ -70,6 +73,7 @@ impl Effects {
             |own: &[bool], other: &[bool]| own.iter().zip(other).map(|(a, b)| a | b).collect();
         Self {
             undefined: self.undefined.clone().or(other.undefined.clone()),
+            recovers: self.recovers | other.recovers,
             aborts: self.aborts | other.aborts,
             diverges: self.diverges | other.diverges,
             calls_external: self.calls_external | other.calls_external,
@@ -134,15 +138,14 @@ impl Lemma {
         self.hypotheses.contains(&self.number)
     }
 
-    /// `None` if the call has to be entered. With `excludes`, the lemma says nothing of the
-    /// candidate where the reference is undefined.
+    /// `None` if the call has to be entered. The lemma was proven under `options`.
     pub fn stand_in(
         &self,
         world: &World,
         role: Role,
         call: &CallSite,
         prints: &Fingerprints,
-        excludes: bool,
+        options: &Options,
     ) -> Option<StandIn> {
         let (terms, Self { claim, effects, .. }) = (world.terms, self);
         let inputs = (claim.shape).inputs(world, role, call.memory(), call.arguments)?;
@@ -167,10 +170,22 @@ impl Lemma {
         let is_outside = terms.not(terms.and(inputs.fit, premise));
         let endings = &mut stand_in.endings;
         endings.push((is_outside, unknown(UNCOVERED)));
+        if effects.recovers {
+            // The candidate recovers nowhere else, and taking it to do so here asks more of it.
+            let recovers = ask(" recovers", 1, &[]);
+            stand_in.recovers = Some(recovers);
+            if role == Role::Candidate && options.debug_assertions {
+                let why = format!("panics in `{}`", claim.names[role]);
+                let panics = terms.and(recovers, ask(" panics instead", 1, &[]));
+                endings.push((panics, End::Stopped(Stop::Abort(why.into()))));
+            }
+        }
         if let Some((fault, _)) = effects.undefined {
             // Where the candidate only panics, this asks more of the reference, never less.
             let end = match role {
-                Role::Candidate if excludes => unknown("whose reference is undefined"),
+                Role::Candidate if options.excludes_undefined() => {
+                    unknown("whose reference is undefined")
+                }
                 _ => End::Stopped(Stop::Undefined(fault)),
             };
             endings.push((ask(" is undefined", 1, &[]), end));

@@ -10,7 +10,6 @@ use keq_explore::{
 use keq_ir::{Action, Fault, Stop};
 use keq_terms::{Answer, Effort, Term};
 
-use crate::Role;
 use crate::both::Both;
 use crate::context::Context;
 use crate::inputs::Harness;
@@ -18,12 +17,13 @@ use crate::lemma::claim::Claim;
 use crate::lemma::shape::Stretch;
 use crate::lemma::stand_in::{Effects, Fingerprints, Lemma};
 use crate::run::Kind;
+use crate::{Options, Role};
 
 pub(super) struct Trial<'t> {
     lemmas: &'t [Rc<Lemma>],
     /// What is being proven, unless it is the user's pair.
     claim: Option<&'t Claim>,
-    excludes: bool,
+    options: &'t Options,
     prints: Fingerprints,
     outputs: OnceCell<Outputs>,
     /// Every path of every exploration, which covers at least the real runs.
@@ -38,11 +38,11 @@ struct Outputs {
 }
 
 impl<'t> Trial<'t> {
-    pub fn new(lemmas: &'t [Rc<Lemma>], claim: Option<&'t Claim>, excludes: bool) -> Self {
+    pub fn new(lemmas: &'t [Rc<Lemma>], claim: Option<&'t Claim>, options: &'t Options) -> Self {
         Self {
             lemmas,
             claim,
-            excludes,
+            options,
             prints: Fingerprints::default(),
             outputs: OnceCell::new(),
             paths: RefCell::default(),
@@ -118,6 +118,14 @@ impl<'t> Trial<'t> {
         Some((fault, path.span))
     }
 
+    /// Whether the reference may go on after a fault, as far as the proof has seen.
+    pub fn recovers(&self, world: &World) -> bool {
+        let (terms, paths) = (world.terms, self.paths.borrow());
+        let each = (paths.reference.iter()).map(|it| terms.and(it.condition, it.has_recovered));
+        let answer = world.solver().solve(&[terms.any(each)], Effort::Brief);
+        !matches!(answer, Answer::Unsatisfiable)
+    }
+
     /// After a proof. `None` if the functions reach anything but their inputs.
     pub fn effects(&self, context: &Context, harness: &Harness) -> Option<Effects> {
         let world = &context.world;
@@ -170,6 +178,7 @@ impl<'t> Trial<'t> {
         let has_cuts = all().any(|path| matches!(path.end, End::AtCut(_)));
         Some(Effects {
             undefined,
+            recovers: self.recovers(world),
             aborts: self.possible(context, Kind::Aborts).is_some(),
             diverges: has_cuts || self.possible(context, Kind::Diverges).is_some(),
             calls_external,
@@ -187,7 +196,7 @@ impl Overseer for Trial<'_> {
             return None;
         }
         let lemma = (self.lemmas.iter()).find(|one| one.claim.functions[role] == call.id)?;
-        lemma.stand_in(world, role, call, &self.prints, self.excludes)
+        lemma.stand_in(world, role, call, &self.prints, self.options)
     }
 
     fn review(&self, world: &World, program: ProgramId, paths: &mut Vec<Path>) {

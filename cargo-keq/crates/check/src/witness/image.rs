@@ -1,6 +1,8 @@
 //! From a model to concrete calls, and from concrete runs back to outcomes.
 
-use keq_explore::{Argument, Calls, Contents, End, Memory, Object, ObjectId, Origin, Path, Value};
+use keq_explore::{
+    Argument, Calls, Contents, End, Memory, Object, ObjectId, Origin, Path, Recovery, Value,
+};
 use keq_ir::{
     Bytes, CallReply, Ending, Execution, Expression, Image, ImageObject, Mutability, POINTER_BYTES,
     Pointer, Step, Target,
@@ -93,6 +95,7 @@ impl Renderer<'_, '_> {
                 steps,
                 replies,
                 integers: world.terms.integers(),
+                recovers: context.recovers(),
             },
             ids,
         })
@@ -272,7 +275,13 @@ impl Call {
 
     /// The run as a path that every input takes. A run that did not finish counts as endless.
     pub fn path(&self, renderer: &Renderer, role: Role, execution: &Execution) -> Path {
-        let always = renderer.context.world.terms.truth(true);
+        let terms = renderer.context.world.terms;
+        let always = terms.truth(true);
+        let recovery = execution.recovery.clone().map(|(fault, span)| Recovery {
+            condition: always,
+            fault,
+            span,
+        });
         let (end, span) = match &execution.ending {
             Ending::Returned => (
                 End::Returned(self.memory(renderer, role, execution.objects.iter())),
@@ -289,6 +298,8 @@ impl Call {
             span,
             breach: None,
             is_merged: false,
+            has_recovered: terms.truth(recovery.is_some()),
+            recoveries: Vec::from_iter(recovery).into(),
         }
     }
 }

@@ -54,9 +54,12 @@ impl Context<'_> {
         question: &Question,
     ) -> Vec<Suspect> {
         let outcomes = Both::from_fn(|role| &outcomes[role][question.paths[role]]);
-        let entry = self.look_up(harness, outcomes, false);
+        let parts = self.parts_to_judge(outcomes);
         let suspect = |model: Model| {
-            let (reason, mismatch) = match &entry {
+            let holds = |own: &Outcome| model.value(self.world.terms, own.condition) == 1;
+            let outcomes = parts.iter().find(|part| holds(&part.candidate))?;
+            let outcomes = outcomes.as_ref().map(|it| &**it);
+            let (reason, mismatch) = match &self.look_up(harness, outcomes, false) {
                 Entry::Differ(reason) => (*reason, None),
                 Entry::Compare(found) => {
                     let mismatch = (found.mismatches.iter())

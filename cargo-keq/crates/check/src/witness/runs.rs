@@ -67,10 +67,11 @@ impl<'r, 'w> Runs<'r, 'w> {
         let outcomes = paths
             .clone()
             .map(|path| context.group(vec![path]).remove(0));
-        (
-            paths,
-            context.look_up(&self.harness, outcomes.as_ref(), true),
-        )
+        let Some(part) = context.parts_to_judge(outcomes.as_ref()).pop() else {
+            return (paths, Entry::Excluded);
+        };
+        let ruling = context.look_up(&self.harness, part.as_ref().map(|it| &**it), true);
+        (part.map(|own| own.into_owned().paths.remove(0)), ruling)
     }
 
     /// Whether each run aborts, or returns a result that is set.
@@ -84,10 +85,11 @@ impl<'r, 'w> Runs<'r, 'w> {
         })
     }
 
-    /// The runs as paths, if both fail in a way that agrees.
+    /// The runs as paths, if both fail in a way that agrees, or the reference recovers.
     pub fn shared_failure(&self, executions: Both<Execution>) -> Option<Both<Path>> {
         let (paths, ruling) = self.judge(&executions);
-        matches!(ruling, Entry::BothFail).then_some(paths)
+        let is_noted = matches!(ruling, Entry::BothFail) || executions.reference.recovery.is_some();
+        is_noted.then_some(paths)
     }
 
     /// A run that did not finish shows nothing, unless `expected` has it that it never does.

@@ -6,7 +6,7 @@
 use keq_ir::{BlockId, Fault, Function, Op, Operand, POINTER_BITS, Register, Stop, Terminator};
 use rustc_hash::FxHashMap;
 
-use super::instrumented::{eager_arms, traps_division};
+use super::instrumented::{eager_arms, has_no_value, traps_division};
 use super::scopes::Exits;
 use super::{Lowered, Lowerer, constant_bits, unsupported};
 use crate::api::Block;
@@ -43,6 +43,7 @@ pub(crate) fn function(program: &LlvmProgram, function: Value<'_>) -> Result<Fun
     }
     let mut lowered = body.lowerer.out.finish();
     lowered.span = function.span();
+    lowered.is_recoverable = body.lowerer.dialect == Dialect::Instrumented;
     lowered.is_library = program.policy.is_glue(&function.name())
         || (lowered.span.as_ref()).is_some_and(|at| program.policy.is_library(&at.file));
     if body.lowerer.dialect == Dialect::Strict && !lowered.is_library {
@@ -207,6 +208,16 @@ impl<'p> Body<'p> {
             && let Some(Stop::Undefined(fault)) = self.immediate_stop(if_clear)
         {
             self.lowerer.require_in_arm(condition, select, fault);
+            return self.go(block, if_set);
+        }
+        if self.lowerer.dialect == Dialect::Instrumented
+            && let Some(stop @ Stop::Undefined(fault)) = self.immediate_stop(if_clear)
+            && fault.is_recoverable()
+        {
+            if constant_bits(condition) == Some(0) && has_no_value(if_set) {
+                return Err(stop);
+            }
+            self.lowerer.out.require(condition, stop);
             return self.go(block, if_set);
         }
         if let Some(bits) = constant_bits(condition) {

@@ -1,6 +1,6 @@
 //! What C leaves undefined, and clang's sanitizers do not spell out in a way that can be taken as it is.
 
-use keq_ir::{Action, Fault, Op, Operand};
+use keq_ir::{Action, Fault, Op, Operand, Stop, Terminator};
 use rustc_hash::FxHashMap;
 
 use super::scopes::marks_lifetime;
@@ -17,6 +17,21 @@ pub(super) fn traps_division(block: Block<'_>) -> bool {
             .is_some_and(|callee| callee.name() == "llvm.ubsantrap")
             && first.argument(0).and_then(Value::as_integer) == Some(DIVISION)
     })
+}
+
+/// Whether the operation after a check that always fails is one that a compiler folds to poison, so
+/// that no processor gets to give it a value.
+pub(super) fn has_no_value(block: Block<'_>) -> bool {
+    let shifts_too_far = |shift: Value<'_>| {
+        matches!(
+            shift.opcode(),
+            Some(Opcode::Shl | Opcode::LShr | Opcode::AShr)
+        ) && (shift.operands()[1].as_integer().zip(shift.ty().width()))
+            .is_some_and(|(amount, width)| amount >= width.into())
+    };
+    block
+        .instructions()
+        .any(|one| shifts_too_far(one) || one.operands().into_iter().any(Value::is_poison))
 }
 
 /// clang evaluates both arms of `?:` when it knows their values, with their sanitizer checks, so one
@@ -73,13 +88,46 @@ impl<'p> Lowerer<'p> {
             && let Some(&[test]) = self.values.get(&test).map(Vec::as_slice)
         {
             if if_set.is_poison() {
-                self.forbid(test, fault);
+                self.end_when(test, fault);
             } else if if_clear.is_poison() {
-                self.require(test, fault);
+                let is_clear = self.out.not(test);
+                self.end_when(is_clear, fault);
             }
         }
         let what = format!("a constant with undefined behaviour ({fault}) in an arm of `?:`");
         self.out.require(holds, unsupported(what));
+    }
+
+    /// A fault that is not recovered from, whatever its kind.
+    fn end_when(&mut self, condition: Operand, fault: Fault) {
+        let (ends, goes_on) = (self.out.block(), self.out.block());
+        self.out.branch(condition, ends, goes_on);
+        self.out.switch_to(ends);
+        self.out.terminate(Terminator::Stop(Stop::Undefined(fault)));
+        self.out.switch_to(goes_on);
+    }
+
+    /// The amount by which the processor shifts a C integer. It has no instruction for other widths.
+    pub(super) fn masked_amount(&mut self, shift: Value<'p>, amount: Operand) -> Operand {
+        let (Dialect::Instrumented, Some(width)) = (self.dialect, shift.ty().width()) else {
+            return amount;
+        };
+        if matches!(width, 32 | 64 | 128) {
+            let mask = u128::from(width - 1);
+            return match constant_bits(amount) {
+                Some(bits) => self.like(amount, bits & mask),
+                None => self.binary(Op::And, amount, self.like(amount, mask)),
+            };
+        }
+        if shift.attachment("nosanitize").is_none() && constant_bits(amount).is_none() {
+            let is_too_far = self.binary(
+                Op::UnsignedLess,
+                self.like(amount, (width - 1).into()),
+                amount,
+            );
+            self.end_when(is_too_far, Fault::Shift);
+        }
+        amount
     }
 
     /// An external function uses each argument but the pieces of a struct, which lack `noundef`.

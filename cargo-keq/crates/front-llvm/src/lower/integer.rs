@@ -59,7 +59,12 @@ impl<'p> Lowerer<'p> {
             self.require_one_object(operands[0])?;
         }
         self.each_lane(&operands, |this, lane| {
-            let (a, b) = (lane[0], lane[1]);
+            let (a, b) = match opcode {
+                Opcode::Shl | Opcode::LShr | Opcode::AShr => {
+                    (lane[0], this.masked_amount(value, lane[1]))
+                }
+                _ => (lane[0], lane[1]),
+            };
             Ok(match opcode {
                 Opcode::Add => this.wrapping(Op::Add, a, b, flags),
                 Opcode::Sub => this.wrapping(Op::Sub, a, b, flags),
@@ -171,7 +176,7 @@ impl<'p> Lowerer<'p> {
             if constant_bits(by_minus_one) != Some(0) {
                 let is_least = self.equals(a, 1 << (self.out.width(a) - 1));
                 let overflows = self.binary(Op::And, by_minus_one, is_least);
-                self.forbid(overflows, Fault::Overflow);
+                self.forbid(overflows, Fault::DivisionOverflow);
             }
         }
         if flags.exact {

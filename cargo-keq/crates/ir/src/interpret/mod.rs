@@ -86,6 +86,8 @@ struct Machine<'a> {
     registers: Vec<Value>,
     stack_objects: Vec<Value>,
     calls: Vec<ExternalCall>,
+    recovers: bool,
+    recovery: Option<(Fault, Option<Span>)>,
     steps_left: u64,
     follower: Option<Follower>,
 }
@@ -106,6 +108,8 @@ impl<'a> Machine<'a> {
             registers: Vec::new(),
             stack_objects: Vec::new(),
             calls: Vec::new(),
+            recovers: image.recovers,
+            recovery: None,
             steps_left: max_steps,
             follower: None,
         }
@@ -121,6 +125,7 @@ impl<'a> Machine<'a> {
             ending,
             objects,
             calls: std::mem::take(&mut self.calls),
+            recovery: self.recovery.take(),
         }
     }
 
@@ -248,7 +253,10 @@ impl<'a> Machine<'a> {
             }
             Action::Load { to, address, align } => {
                 let (address, width) = (self.value(address)?, self.register(to).width);
-                (to, self.memory.load(address, width, align)?)
+                (
+                    to,
+                    self.access(align, |memory, align| memory.load(address, width, align))?,
+                )
             }
             Action::Store {
                 address,
@@ -256,7 +264,7 @@ impl<'a> Machine<'a> {
                 align,
             } => {
                 let (address, value) = (self.value(address)?, self.value(value)?);
-                return self.memory.store(address, value, align);
+                return self.access(align, |memory, align| memory.store(address, value, align));
             }
             Action::CopyBytes {
                 destination,
@@ -335,7 +343,7 @@ impl<'a> Machine<'a> {
                 ref otherwise,
             } => {
                 return match self.value(condition)?.used()? {
-                    0 => Err(otherwise.clone()),
+                    0 => self.recover(otherwise.clone()),
                     _ => Ok(()),
                 };
             }
@@ -364,6 +372,38 @@ impl<'a> Machine<'a> {
         };
         *self.register(to) = value;
         Ok(())
+    }
+
+    /// Gives the stop back, unless the run goes on after it.
+    fn recover(&mut self, stop: Stop) -> Result<(), Stop> {
+        match stop {
+            Stop::Undefined(fault)
+                if self.recovers && self.frame().function.recovers_from(fault) =>
+            {
+                if self.recovery.is_none() {
+                    self.recovery = Some((fault, self.span()));
+                }
+                Ok(())
+            }
+            _ => Err(stop),
+        }
+    }
+
+    /// Makes a load or a store that needs `align`.
+    fn access<T>(
+        &mut self,
+        align: u64,
+        make: impl Fn(&mut Memory<'a>, u64) -> Result<T, Stop>,
+    ) -> Result<T, Stop> {
+        match make(&mut self.memory, align) {
+            Err(stop @ Stop::Undefined(Fault::Misaligned))
+                if align <= Fault::LARGEST_RECOVERABLE_ALIGNMENT =>
+            {
+                self.recover(stop)?;
+                make(&mut self.memory, 1)
+            }
+            made => made,
+        }
     }
 
     fn compute(&mut self, to: Register, op: Op, operands: &[Operand]) -> Result<Value, Stop> {
