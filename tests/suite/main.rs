@@ -23,6 +23,7 @@ mod packages;
 mod page;
 mod porting;
 mod reports;
+mod scripts;
 mod support;
 mod toolchains;
 mod tutorial;

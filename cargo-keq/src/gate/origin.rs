@@ -26,6 +26,9 @@ pub fn revision(
             meanings.add_sources(&plan::c_request(c), &mut files);
         }
     }
+    // What build scripts write may name the machine or the hour.
+    let built = collection.directory.canonicalize();
+    files.retain(|file| !built.as_ref().is_ok_and(|it| file.starts_with(it)));
     // Linked and repeated spellings of a path count once, and a missing file not at all.
     let files = BTreeSet::from_iter(files.iter().filter_map(|file| file.canonicalize().ok()));
     let mut lines = Vec::from_iter(files.iter().filter_map(|file| {

@@ -51,8 +51,9 @@ impl Folders {
         roots: &BTreeMap<String, PathBuf>,
     ) -> Self {
         let text = |path: &Path| path.to_string_lossy().into_owned();
-        let named = roots
-            .iter()
+        let published = c.scripts.iter().filter(|script| !script.is_local);
+        let named = (roots.iter())
+            .chain(published.map(|script| (&script.package, &script.root)))
             .map(|(name, root)| (text(root), format!("{{pkg:{name}}}")));
         let mut folders = Vec::from_iter(named);
         folders.sort_by_key(|(root, _)| std::cmp::Reverse(root.len()));
@@ -96,6 +97,9 @@ impl Folders {
 
     fn rename(&self, text: &str) -> String {
         let (before, path) = text.split_at(text.find('/').unwrap_or(text.len()));
+        if let Some(named) = in_build_output(path) {
+            return format!("{before}{named}");
+        }
         let renamed = self.0.iter().find_map(|(folder, name)| {
             let rest = path.strip_prefix(folder)?;
             (rest.is_empty() || rest.starts_with(['/', '"']))
@@ -103,6 +107,14 @@ impl Folders {
         });
         renamed.unwrap_or_else(|| text.to_owned())
     }
+}
+
+/// `path` with `{out:PACKAGE}` in place of a build script's `OUT_DIR`, if it is in one.
+fn in_build_output(path: &str) -> Option<String> {
+    let (_, inside) = path.split_once("/keq/cargo/")?;
+    let (run, rest) = inside.split_once("/build/")?.1.split_once("/out")?;
+    let (package, _hash) = run.rsplit_once('-')?;
+    Some(format!("{{out:{package}}}{rest}"))
 }
 
 #[cfg(test)]
@@ -135,6 +147,10 @@ mod tests {
             ("-I/home/a/lib/rust/port", "-I."),
             ("-I/home/a/lib/rust/portal", "-I../portal"),
             ("-I/home/a/.cargo/zlib-1.3/src", "-I{pkg:zlib}/src"),
+            (
+                "-I/home/a/lib/rust/target/keq/cargo/debug/build/z-sys-1f2e/out/inc",
+                "-I{out:z-sys}/inc",
+            ),
             ("-I/usr/include/glib", "-I/usr/include/glib"),
             ("-DA=1 -DB", "\"-DA=1 -DB\""),
         ] {

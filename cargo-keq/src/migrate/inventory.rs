@@ -19,6 +19,7 @@ use crate::prove::plan;
 pub struct Search<'a> {
     pub workspace: &'a Workspace,
     pub members: &'a [Selected<'a>],
+    pub collection: &'a Collection,
     /// The files that these name count too, and are compiled as they say.
     pub references: Vec<CReference>,
     /// Files and folders. Without any, the members' own.
@@ -93,13 +94,14 @@ impl<'a> Search<'a> {
     pub fn with_pairs(
         workspace: &'a Workspace,
         members: &'a [Selected<'a>],
-        collection: &Collection,
+        collection: &'a Collection,
         paths: &'a [PathBuf],
     ) -> Self {
         let references = collection.pairs.iter().filter_map(c_reference);
         Self {
             workspace,
             members,
+            collection,
             references: references.filter(|it| it.path.is_file()).cloned().collect(),
             paths,
         }
@@ -142,7 +144,7 @@ impl<'a> Search<'a> {
 
     /// Each way in which a file is compiled, and whether the user has named that file.
     fn requests(&self) -> Result<Vec<(Request, bool)>, Error> {
-        let defaults = self.members.iter().map(|it| it.c_defaults());
+        let defaults = self.members.iter().map(|it| it.c_defaults(self.collection));
         let defaults: Vec<_> = defaults.collect::<Result<_, _>>()?;
         let mut files = BTreeMap::new();
         for path in self.paths {

@@ -6,8 +6,8 @@ use std::thread;
 use std::time::Duration;
 
 use keq_check::Options;
-use keq_front_c::{Clang, Compiled, Compiler};
-use keq_front_rust::{CReference, Collection, Pair, Reference, Twin};
+use keq_front_c::{BuildScript, Clang, Compiled, Compiler};
+use keq_front_rust::{CReference, Collection, Pair, Reference, Script, Twin};
 
 use crate::cli::{Frontend, Keq};
 use crate::engine::Task;
@@ -137,8 +137,19 @@ pub fn c_request(c: &CReference) -> keq_front_c::Request {
         sources: c.sources.clone(),
         requires: c.requires.clone(),
         globals: c.globals.clone(),
+        scripts: c.scripts.iter().map(build_script).collect(),
         compile_commands: c.compile_commands.clone(),
         loose: None,
+    }
+}
+
+fn build_script(script: &Script) -> BuildScript {
+    BuildScript {
+        package: script.package.clone(),
+        output: script.output.clone(),
+        commands: script.commands.clone(),
+        unseen: script.unseen.clone(),
+        is_linked: script.is_linked,
     }
 }
 

@@ -4,9 +4,9 @@
 //! a new header can hide another, or turn `__has_include` true.
 
 use std::collections::BTreeSet;
-use std::ffi::OsStr;
+use std::ffi::OsString;
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
+use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
 use blake3::{Hash, Hasher};
@@ -14,7 +14,7 @@ use tempfile::{NamedTempFile, TempPath};
 
 use crate::clang;
 use crate::file::write_atomically;
-use crate::flags::Flags;
+use crate::flags::{FUSING, Flags};
 use crate::{Compiler, Error};
 
 /// A generated file, and how to compile it.
@@ -37,6 +37,8 @@ pub(crate) struct Included {
     pub system: BTreeSet<PathBuf>,
     /// The files' own bytes, which fix the columns too.
     contents: Hash,
+    /// Whether the flags or an attribute may choose a processor that can fuse `a * b + c`.
+    pub may_fuse: bool,
 }
 
 impl Included {
@@ -54,30 +56,59 @@ fn contents(files: &BTreeSet<PathBuf>) -> Hash {
     hasher.finalize()
 }
 
-/// The file that a line of the form `# 1 "file" 2` names.
-fn marked_file(line: &[u8]) -> Option<&OsStr> {
-    let mut pieces = line.strip_prefix(b"# ")?.split(|&byte| byte == b'"');
-    pieces.nth(1).map(OsStr::from_bytes)
+/// A line of the preprocessor's output of the form `# 1 "file" 2`.
+pub(crate) struct Marker {
+    pub file: PathBuf,
+    pub enters: bool,
+    pub returns: bool,
+    pub is_system: bool,
+}
+
+impl Marker {
+    pub fn parse(line: &[u8]) -> Option<Self> {
+        let line = std::str::from_utf8(line.strip_prefix(b"# ")?).ok()?;
+        let (quoted, flags) = line.split_once('"')?.1.rsplit_once('"')?;
+        let (mut bytes, mut file) = (quoted.bytes(), Vec::new());
+        while let Some(byte) = bytes.next() {
+            file.push(match (byte == b'\\').then(|| bytes.next()).flatten() {
+                None => byte,
+                Some(b't') => b'\t',
+                Some(first @ b'0'..=b'3') => [first, bytes.next()?, bytes.next()?]
+                    .iter()
+                    .fold(0, |value, digit| value << 3 | digit & 7),
+                Some(escaped) => escaped,
+            });
+        }
+        Some(Self {
+            file: OsString::from_vec(file).into(),
+            enters: flags.contains('1'),
+            returns: flags.contains('2'),
+            is_system: flags.contains('3'),
+        })
+    }
 }
 
 impl Translation<'_> {
-    /// Asks the preprocessor. Its output lists the macros too, which entries may use.
+    /// The preprocessor's output. It lists the macros too, which entries may use.
+    pub fn preprocessed(&self) -> Result<Vec<u8>, Error> {
+        Ok(self.run(&["-E", "-dD"])?.1)
+    }
+
     pub fn included(&self) -> Result<Included, Error> {
-        let (_, text) = self.run(&["-E", "-dD"])?;
+        let text = self.preprocessed()?;
         let lines = text.split(|&byte| byte == b'\n');
         let markers = BTreeSet::from_iter(lines.filter(|line| line.starts_with(b"# ")));
-        let path = |marker: &&[u8]| Some(self.directory.join(marked_file(marker)?));
-        let files = markers.iter().filter_map(path).collect();
-        let enters_system = |it: &&&[u8]| it.ends_with(b"\" 1 3") || it.ends_with(b"\" 1 3 4");
+        let markers = Vec::from_iter(markers.into_iter().filter_map(Marker::parse));
+        let path = |marker: &Marker| self.directory.join(&marker.file);
+        let files = markers.iter().map(path).collect();
+        let system = markers.iter().filter(|it| it.enters && it.is_system);
+        let readable = String::from_utf8_lossy(&text);
         Ok(Included {
             preprocessed: blake3::hash(&text),
             contents: contents(&files),
             files,
-            system: markers
-                .iter()
-                .filter(enters_system)
-                .filter_map(path)
-                .collect(),
+            system: system.map(path).collect(),
+            may_fuse: (FUSING.iter().chain(&["target"])).any(|word| readable.contains(word)),
         })
     }
 
@@ -90,10 +121,11 @@ impl Translation<'_> {
     /// The path of the bitcode. Without `included`, the source must include nothing.
     pub fn compile(&self, included: Option<&Included>) -> Result<PathBuf, Error> {
         let [path, stamp_path] = ["bc", "stamp"].map(|it| self.source.with_extension(it));
+        let flags = self.arguments()?;
         // It covers the bitcode too, so it fits neither a damaged file nor another run's.
         let stamp = |bitcode: &[u8]| {
             let inputs = included.map(|it| (it.preprocessed, it.contents));
-            let (flags, output) = (self.flags.for_proof(), blake3::hash(bitcode));
+            let output = blake3::hash(bitcode);
             blake3::hash(format!("{inputs:?} {flags:?} {output}").as_bytes()).to_string()
         };
         if let (Ok(bitcode), Ok(old)) = (fs::read(&path), fs::read_to_string(&stamp_path))
@@ -115,13 +147,18 @@ impl Translation<'_> {
         Ok((path, bitcode))
     }
 
+    fn arguments(&self) -> Result<Vec<String>, Error> {
+        let flags = self.flags.for_proof(&self.compiler.clang);
+        Ok([self.compiler.wrapping_headers()?, flags].concat())
+    }
+
     /// Runs clang with these further arguments, and gives its output file and the bytes in it.
     fn run(&self, arguments: &[&str]) -> Result<(TempPath, Vec<u8>), Error> {
         let Compiler { clang, output, .. } = self.compiler;
         let output = NamedTempFile::new_in(output).map_err(Error::io("write to", output))?;
         let output = output.into_temp_path();
         let mut command = clang.command(self.directory);
-        command.args(self.flags.for_proof()).args(arguments);
+        command.args(self.arguments()?).args(arguments);
         command.arg("-o").arg(&output).arg(self.source);
         let file = self.name.to_owned();
         let ran = keq_limits::output_within(&mut command, clang::TIME_LIMIT);

@@ -1,6 +1,6 @@
 //! Answering many requests with few runs of clang.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -8,9 +8,17 @@ use keq_front_llvm::Context;
 
 use crate::bitcode::Included;
 use crate::entries::{Entries, bad_precondition, emit_inline_function};
-use crate::file::CFile;
+use crate::file::{CFile, write_atomically};
+use crate::meanings::{self, Key};
+use crate::shipped::Shipped;
 use crate::survey::Survey;
 use crate::{Clang, Compiled, Error, Meanings, Request, Unit, libc};
+
+/// Headers that stand in front of the system's.
+const WRAPPING_HEADERS: [(&str, &str); 2] = [
+    ("ctype.h", include_str!("../include/ctype.h")),
+    ("features.h", include_str!("../include/features.h")),
+];
 
 /// Compiles C for proofs. It takes each file to stay as it first saw it.
 #[derive(Debug)]
@@ -23,16 +31,19 @@ pub struct Compiler {
 }
 
 /// A request whose files exist and whose flags are known.
-pub(crate) struct Job<'r> {
+struct Job<'r> {
     /// Its position among the requests.
     index: usize,
     request: &'r Request,
-    pub file: CFile,
+    file: CFile,
     sources: Vec<CFile>,
 }
 
 /// The bitcode of each file on its own.
-type Plain<'j> = HashMap<&'j CFile, Result<PathBuf, Error>>;
+type Plain = HashMap<CFile, Result<PathBuf, Error>>;
+
+/// How the files of earlier requests are compiled.
+type Known = HashMap<Key, Result<Shipped, Error>>;
 
 /// The results of `work`, in any order, from at most `jobs` threads.
 pub(crate) fn in_parallel<T: Send, R: Send>(
@@ -106,38 +117,39 @@ impl Compiler {
         self.output.join(format!("{stem}-{}.c", &hash[..16]))
     }
 
+    /// The flags that have clang find [`WRAPPING_HEADERS`].
+    pub(crate) fn wrapping_headers(&self) -> Result<Vec<String>, Error> {
+        let folder = self.output.join("include");
+        for (name, text) in WRAPPING_HEADERS {
+            write_atomically(&folder.join(name), text)?;
+        }
+        Ok(vec![format!("-isystem{}", folder.display())])
+    }
+
     /// Answers each request, in order, with at most `jobs` runs of clang at a time. One request's
     /// failure is not another's.
     pub fn compile(&self, requests: &[Request], jobs: usize) -> Vec<Result<Compiled, Error>> {
         let (mut answers, mut ready) = (Vec::new(), Vec::new());
-        let mut meanings = Meanings::default();
+        let (mut meanings, mut known) = (Meanings::default(), Known::new());
         for (index, request) in requests.iter().enumerate() {
-            match prepare(index, request, &mut meanings) {
+            match self.prepare(index, request, &mut meanings, &mut known, jobs) {
                 Ok(job) => ready.push(job),
                 Err(error) => answers.push((index, Err(error))),
             }
         }
-        let mut by_file: HashMap<&CFile, Vec<&Job<'_>>> = HashMap::new();
-        for job in &ready {
-            by_file.entry(&job.file).or_default().push(job);
-            for source in &job.sources {
-                by_file.entry(source).or_default();
-            }
-        }
         let models = OnceLock::new();
         let models = || models.get_or_init(|| libc::compile(self)).clone();
-        let files = by_file.keys().copied().collect();
-        let plain: Plain<'_> = std::thread::scope(|scope| {
+        let plain = std::thread::scope(|scope| {
             if jobs > 1 && ready.iter().any(|job| job.request.loose.is_none()) {
                 scope.spawn(models);
             }
-            let compile = |file| (file, CFile::compile(file, self, ""));
-            in_parallel(files, jobs, compile).into_iter().collect()
+            self.compile_plain(&mut ready, jobs)
         });
-        let groups: Vec<_> = by_file
-            .into_values()
-            .filter(|one| !one.is_empty())
-            .collect();
+        let mut by_file: HashMap<&CFile, Vec<&Job<'_>>> = HashMap::new();
+        for job in &ready {
+            by_file.entry(&job.file).or_default().push(job);
+        }
+        let groups = Vec::from_iter(by_file.into_values());
         let answer = |group: Vec<&Job<'_>>| {
             let answers = (self.answer(&group, &plain, &models))
                 .unwrap_or_else(|error| vec![Err(error); group.len()]);
@@ -149,11 +161,64 @@ impl Compiler {
         answers.into_iter().map(|(_, answer)| answer).collect()
     }
 
+    fn prepare<'r>(
+        &self,
+        index: usize,
+        request: &'r Request,
+        meanings: &mut Meanings,
+        known: &mut Known,
+        jobs: usize,
+    ) -> Result<Job<'r>, Error> {
+        let mut unit = |name: &Path, function| {
+            let shipped = known
+                .entry(meanings::key(request, name))
+                .or_insert_with(|| {
+                    self.shipped(request, name, &meanings.sources(request, name)?, jobs)
+                });
+            shipped.as_ref().map_err(Error::clone)?.unit(self, function)
+        };
+        let file = unit(&request.file, Some(&request.function))?;
+        let sources = request.sources.iter().map(|name| unit(name, None));
+        let mut sources: Vec<CFile> = sources.collect::<Result<_, _>>()?;
+        // A package-wide `c_sources` may list the pair's own file, or two files of one unity build.
+        let real_path = |file: &CFile| Path::new(&file.path).canonicalize().unwrap_or_default();
+        let mut seen = BTreeSet::from([real_path(&file)]);
+        sources.retain(|source| seen.insert(real_path(source)));
+        Ok(Job {
+            index,
+            request,
+            file,
+            sources,
+        })
+    }
+
+    /// Compiles each of the jobs' files once, and [settles](CFile::settle) it in them.
+    fn compile_plain(&self, ready: &mut [Job<'_>], jobs: usize) -> Plain {
+        let files = ready.iter_mut();
+        let files =
+            Vec::from_iter(files.flat_map(|it| it.sources.iter_mut().chain([&mut it.file])));
+        let distinct: HashSet<CFile> = files.iter().map(|file| CFile::clone(file)).collect();
+        let settled = in_parallel(distinct.into_iter().collect(), jobs, |file| {
+            let settled = file.settle(self);
+            (file, settled)
+        });
+        let (settled, mut plain): (HashMap<_, _>, _) =
+            (settled.into_iter().collect(), Plain::new());
+        for file in files {
+            let bitcode = settled[file].clone().map(|(settled, bitcode)| {
+                *file = settled;
+                bitcode
+            });
+            plain.insert(file.clone(), bitcode);
+        }
+        plain
+    }
+
     /// Answers the jobs that name one file.
     fn answer(
         &self,
         group: &[&Job<'_>],
-        plain: &Plain<'_>,
+        plain: &Plain,
         models: &dyn Fn() -> Result<PathBuf, Error>,
     ) -> Result<Vec<Result<Compiled, Error>>, Error> {
         let file = &group[0].file;
@@ -224,28 +289,7 @@ impl Compiler {
     }
 }
 
-pub(crate) fn prepare<'r>(
-    index: usize,
-    request: &'r Request,
-    meanings: &mut Meanings,
-) -> Result<Job<'r>, Error> {
-    let directory = &request.directory;
-    let mut file = |name: &PathBuf| CFile::new(directory, name, meanings.flags(request, name)?);
-    // A package-wide `c_sources` may list the pair's own file, or one file twice.
-    let real_path = |name: &PathBuf| directory.join(name).canonicalize().unwrap_or(name.clone());
-    let mut seen = BTreeSet::from([real_path(&request.file)]);
-    Ok(Job {
-        index,
-        request,
-        file: file(&request.file)?,
-        sources: (request.sources.iter())
-            .filter(|name| seen.insert(real_path(name)))
-            .map(file)
-            .collect::<Result<_, _>>()?,
-    })
-}
-
-fn write_entries(job: &Job<'_>, survey: &Survey<'_>, plain: &Plain<'_>) -> Result<Entries, Error> {
+fn write_entries(job: &Job<'_>, survey: &Survey<'_>, plain: &Plain) -> Result<Entries, Error> {
     let signature = survey.function(&job.request.function)?;
     let sources: Vec<&Path> = (job.sources.iter())
         .map(|source| plain[source].as_deref().map_err(Error::clone))

@@ -1,23 +1,12 @@
 //! `compile_commands.json`.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use crate::{Error, flags};
-
-/// The flags whose value is a path.
-const PATH_FLAGS: [&str; 8] = [
-    "-I",
-    "-include",
-    "-imacros",
-    "-isystem",
-    "-iquote",
-    "-idirafter",
-    "-isysroot",
-    "--sysroot",
-];
+use crate::Error;
+use crate::command::Command;
 
 #[derive(Deserialize)]
 struct Entry {
@@ -27,12 +16,26 @@ struct Entry {
     command: Option<String>,
 }
 
-/// The command that builds each file, and the directory that it starts in.
-pub(crate) struct Database(HashMap<PathBuf, (PathBuf, Vec<String>)>);
+/// A command that is not taken apart yet. Most never are.
+struct Listed {
+    directory: PathBuf,
+    file: PathBuf,
+    words: Vec<String>,
+}
+
+/// The commands of a build.
+pub(crate) struct Database {
+    /// By the real path of their file.
+    listed: BTreeMap<PathBuf, Vec<Listed>>,
+    /// The header that each precompiled one is made from.
+    precompiled: HashMap<PathBuf, PathBuf>,
+    /// The files that have a command but are not there.
+    pub missing: Vec<PathBuf>,
+}
 
 /// The real paths of the files that the database at `path` has commands for.
 pub fn listed_files(path: &Path) -> Result<Vec<PathBuf>, Error> {
-    Ok(Database::read(path)?.0.into_keys().collect())
+    Ok(Database::read(path)?.listed.into_keys().collect())
 }
 
 impl Database {
@@ -45,7 +48,11 @@ impl Database {
         let text = String::from_utf8_lossy(&bytes);
         let entries: Vec<Entry> = serde_json::from_str(text.trim_start_matches('\u{feff}'))
             .map_err(|error| malformed(error.to_string()))?;
-        let mut commands = HashMap::new();
+        let mut database = Self {
+            listed: BTreeMap::new(),
+            precompiled: HashMap::new(),
+            missing: Vec::new(),
+        };
         for entry in entries {
             let words = (entry.arguments)
                 .or_else(|| shlex::split(&entry.command?))
@@ -55,46 +62,45 @@ impl Database {
                     let file = entry.file.display();
                     malformed(format!("the command for {file} is missing or badly quoted"))
                 })?;
-            let directory = path.with_file_name("").join(entry.directory);
-            if let Ok(file) = directory.join(entry.file).canonicalize() {
-                commands.entry(file).or_insert((directory, words));
-            }
+            database.add(Listed {
+                directory: path.with_file_name("").join(entry.directory),
+                file: entry.file,
+                words,
+            });
         }
-        Ok(Self(commands))
+        Ok(database)
     }
 
-    /// The flags of the first command for `file`, with absolute paths; none if it has no command.
-    pub fn flags(&self, file: &Path) -> Vec<String> {
-        let Some((directory, words)) = file.canonicalize().ok().and_then(|file| self.0.get(&file))
-        else {
-            return Vec::new();
+    fn add(&mut self, listed: Listed) {
+        let path = listed.directory.join(&listed.file);
+        let Ok(real) = path.canonicalize() else {
+            return self.missing.push(path);
         };
-        let mut flags = Vec::new();
-        let mut words = words.iter().map(String::as_str);
-        while let Some(word) = words.next() {
-            let path_flag = PATH_FLAGS.into_iter().find(|flag| word.starts_with(flag));
-            if let Some(flag) = path_flag {
-                let joined = Some(word[flag.len()..].trim_start_matches('='));
-                let value = joined
-                    .filter(|value| !value.is_empty())
-                    .or_else(|| words.next());
-                // `-include` searches the include path for what is not in the directory.
-                let value = value.map(|value| match directory.join(value) {
-                    path if path.exists() || !matches!(flag, "-include" | "-imacros") => {
-                        path.to_string_lossy().into_owned()
-                    }
-                    _ => value.to_owned(),
-                });
-                flags.push(flag.to_owned());
-                flags.extend(value);
-            } else if flags::takes_value(word) {
-                flags.push(word.to_owned());
-                flags.extend(words.next().map(str::to_owned));
-            } else if word.starts_with(['-', '@']) && word != "--" {
-                // Other words are the compiler, a launcher before it, and the source file.
-                flags.push(word.to_owned());
-            }
+        if real.extension().is_some_and(|it| it == "h")
+            && let Some(output) = listed.command().and_then(|it| it.output)
+        {
+            self.precompiled.insert(output, real.clone());
         }
-        flags
+        self.listed.entry(real).or_default().push(listed);
+    }
+
+    /// The real paths of the files that it has commands for.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.listed.keys().map(PathBuf::as_path)
+    }
+
+    /// The commands that compile the file with this real path.
+    pub fn commands(&self, file: &Path) -> impl Iterator<Item = Command> {
+        let listed = self.listed.get(file).into_iter().flatten();
+        listed.filter_map(Listed::command).map(|mut command| {
+            command.include_sources(|compiled| self.precompiled.get(compiled));
+            command
+        })
+    }
+}
+
+impl Listed {
+    fn command(&self) -> Option<Command> {
+        Command::new(self.directory.clone(), &self.file, &self.words)
     }
 }

@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use keq_ir::Side;
 
+use crate::flags::DROP_ALL;
+
 /// A failure to read C. The first line of its message stands alone.
 #[derive(Clone, Debug, thiserror::Error)]
 #[expect(missing_docs, reason = "each variant's message describes its fields")]
@@ -41,6 +43,30 @@ pub enum Error {
     Flag { flag: String, why: &'static str },
     #[error("{} is no compilation database: {cause}", path.display())]
     Database { path: PathBuf, cause: String },
+    #[error("{} has no command that compiles {}", database.display(), file.display())]
+    NoEntry {
+        file: PathBuf,
+        database: PathBuf,
+        /// A file of that name which it lists, but which is not there.
+        elsewhere: Option<PathBuf>,
+    },
+    #[error("cannot tell how the build script of `{package}` compiles {}: {why}", file.display())]
+    Unseen {
+        file: PathBuf,
+        package: String,
+        why: &'static str,
+    },
+    #[error("the commands in {origin} disagree on what {} means\none compiles {}\nanother compiles {}", file.display(), ways[0], ways[1])]
+    Disagreement {
+        file: PathBuf,
+        origin: String,
+        ways: Box<[String; 2]>,
+    },
+    #[error("{} takes its meaning from the file that includes it, and both {} and {} do", file.display(), includers[0].display(), includers[1].display())]
+    NeedsIncluder {
+        file: PathBuf,
+        includers: [PathBuf; 2],
+    },
     #[error("{} does not compile\n{message}", file.display())]
     Compile { file: PathBuf, message: String },
     #[error("`{name}` is not a C identifier")]
@@ -125,6 +151,31 @@ impl Error {
                 directory, near, ..
             } => suggestion(near)
                 .unwrap_or_else(|| format!("the path starts at {}", directory.display())),
+            Self::Flag { flag, .. } => format!(
+                "if it changes nothing in this code, drop it with `c_flags = [{:?}]`",
+                format!("!{flag}")
+            ),
+            Self::NoEntry {
+                elsewhere: Some(path),
+                ..
+            } => format!(
+                "it lists {}, which is not there; generate it again in this checkout",
+                path.display()
+            ),
+            Self::NoEntry { .. } => format!(
+                "generate it again; or, for a file that is not built, start `c_flags` with \
+                 \"{DROP_ALL}\" and give all its flags there"
+            ),
+            Self::Unseen { .. } => format!(
+                "have the script take its compiler from `CC` or `PATH`, or set `compile_commands`, \
+                 or start `c_flags` with \"{DROP_ALL}\" and give all the flags there"
+            ),
+            Self::Disagreement { .. } => {
+                "choose one: drop a flag with `c_flags = [\"!-DNAME\"]`, add one there, or name the \
+                 file that includes this one"
+                    .to_owned()
+            }
+            Self::NeedsIncluder { .. } => "name one of those files in its place".to_owned(),
             Self::Compile { .. } => {
                 "give the include paths and definitions that it needs with `c_flags`".to_owned()
             }

@@ -4,10 +4,12 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use keq_front_llvm::{Context, Value};
+
 use crate::bitcode::{Included, Translation};
 use crate::error::near_names;
 use crate::flags::Flags;
-use crate::{Compiler, Error, NativeSource};
+use crate::{Compiler, Error, NativeSource, read_module};
 
 /// The name that `#line` gives to generated code.
 pub(crate) const GENERATED: &str = "keq-generated";
@@ -23,19 +25,18 @@ const CHECKED_MEMCPY: &str = "void *__keq_raw_memcpy(void *, const void *, __SIZ
 /// A file with its flags.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct CFile {
-    directory: PathBuf,
+    pub directory: PathBuf,
     /// For messages: from the directory, if the file is under that.
     pub name: PathBuf,
-    /// Absolute.
-    path: String,
-    flags: Flags,
+    /// Absolute. It may be that of a file which includes the named one.
+    pub path: String,
+    pub flags: Flags,
 }
 
 impl CFile {
-    pub fn new(directory: &Path, name: &Path, flags: Flags) -> Result<Self, Error> {
-        let directory = std::path::absolute(directory.join("."));
-        let directory: PathBuf =
-            (directory.map_err(Error::io("find", name))?.components()).collect();
+    /// Without flags.
+    pub fn new(directory: &Path, name: &Path) -> Result<Self, Error> {
+        let directory = absolute(directory)?;
         let path: PathBuf = directory.join(name).components().collect();
         let name = path.strip_prefix(&directory).unwrap_or(name);
         if let Err(cause) = keq_limits::check_source(&path) {
@@ -65,8 +66,29 @@ impl CFile {
             directory,
             name: name.to_owned(),
             path: path.to_owned(),
-            flags,
+            flags: Flags::default(),
         })
+    }
+
+    pub fn with_flags(&self, flags: Flags) -> Self {
+        Self {
+            flags,
+            ..self.clone()
+        }
+    }
+
+    /// The file at `path` in its place, under its name.
+    pub fn at(&self, path: &Path) -> Result<Self, Error> {
+        Ok(Self {
+            path: Self::new(&self.directory, path)?.path,
+            ..self.clone()
+        })
+    }
+
+    /// What is compiled, for messages.
+    pub fn shown_path(&self) -> PathBuf {
+        let path = Path::new(&self.path);
+        path.strip_prefix(&self.directory).unwrap_or(path).into()
     }
 
     /// Writes `text` to a file that is named after it and after what it will be compiled with.
@@ -80,14 +102,38 @@ impl CFile {
     }
 
     fn with(&self, before: &str, after: &str) -> String {
-        let path = &self.path;
         // `#include` knows no escapes.
-        let [open, close] = if path.contains('"') {
-            ['<', '>']
-        } else {
-            ['"'; 2]
+        let include = |path: &str| match path.contains('"') {
+            true => format!("#include <{path}>\n"),
+            false => format!("#include \"{path}\"\n"),
         };
-        format!("{PRELUDE}{before}#include {open}{path}{close}\n#line 1 \"{GENERATED}\"\n{after}\n")
+        let forced = self.flags.forced_headers().map(|name| {
+            let own = Some(self.directory.join(name)).filter(|it| it.is_file());
+            include(&own.unwrap_or(name.into()).to_string_lossy())
+        });
+        let (forced, own) = (String::from_iter(forced), include(&self.path));
+        format!("{PRELUDE}{before}{forced}{own}#line 1 \"{GENERATED}\"\n{after}\n")
+    }
+
+    /// It with contraction as its flags and its functions' processors have it, and its bitcode.
+    pub fn settle(&self, compiler: &Compiler) -> Result<(Self, PathBuf), Error> {
+        let (mut file, mut bitcode) = (self.clone(), self.compile(compiler, "")?);
+        let may_fuse = !compiler.reuses_bitcode || self.included(compiler)?.may_fuse;
+        if may_fuse && self.flags.allows_contraction() {
+            let (context, source) = (Context::new(compiler.library())?, read_module(&bitcode)?);
+            let module = context.parse(&source.name, &source.bytes)?;
+            // The functions of `<immintrin.h>` have no debug information, and nothing to contract.
+            let own = module.functions().filter(|it| it.debug_info().is_some());
+            if (own.map(Value::has_fused_arithmetic)).any(|fuses| fuses != Some(false)) {
+                file.flags.can_fuse = true;
+                bitcode = file.compile(compiler, "")?;
+            }
+        }
+        Ok((file, bitcode))
+    }
+
+    pub fn preprocessed(&self, compiler: &Compiler) -> Result<Vec<u8>, Error> {
+        self.translate(compiler, "", |it| it.preprocessed())
     }
 
     /// Compiles the file, with `addition` after it, and returns the path of the bitcode.
@@ -131,12 +177,18 @@ impl CFile {
 
     /// The recipe for a native build of the file, with `addition` after it.
     pub fn native(&self, compiler: &Compiler, addition: &str) -> Result<NativeSource, Error> {
+        let flags = self.flags.for_native_run(&compiler.clang);
         Ok(NativeSource {
             directory: self.directory.clone(),
             source: self.write(compiler, &self.with("", addition))?,
-            flags: self.flags.for_native_run(),
+            flags: [compiler.wrapping_headers()?, flags].concat(),
         })
     }
+}
+
+pub(crate) fn absolute(directory: &Path) -> Result<PathBuf, Error> {
+    let path = std::path::absolute(directory.join(".")).map_err(Error::io("find", directory))?;
+    Ok(path.components().collect())
 }
 
 /// Another run may be reading the file.

@@ -10,6 +10,7 @@
 
 mod bitcode;
 mod clang;
+mod command;
 mod compiler;
 mod database;
 mod entries;
@@ -17,11 +18,14 @@ mod error;
 mod external;
 mod file;
 mod flags;
+mod includes;
 mod libc;
 mod loose;
 mod meanings;
+mod measure;
 mod outline;
 mod policy;
+mod shipped;
 mod spelling;
 mod survey;
 mod types;
@@ -40,7 +44,8 @@ pub use error::Error;
 pub use external::library_function;
 pub use libc::refusal;
 pub use loose::{DefinedFunction, Loose, Purpose, relate};
-pub use meanings::Meanings;
+pub use meanings::{BuildScript, Meanings};
+pub use measure::Measure;
 pub use outline::{Function, Outline};
 pub use policy::hazard;
 
@@ -61,7 +66,9 @@ pub struct Request {
     pub requires: Option<String>,
     /// The C names in `globals`.
     pub globals: Vec<String>,
-    /// A `compile_commands.json`, whose flags for each file come before [`Request::flags`].
+    /// The flags with which one of these compiles a file come before [`Request::flags`].
+    pub scripts: Vec<BuildScript>,
+    /// A `compile_commands.json`, which must have the flags of each file that no script compiles.
     pub compile_commands: Option<PathBuf>,
     /// Set when no Rust gives the function its inputs.
     pub loose: Option<Loose>,

@@ -1,23 +1,72 @@
 //! What gives a request its meaning, as far as that is known without running clang.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
+use crate::command::Command;
 use crate::database::Database;
-use crate::flags::Flags;
+use crate::flags::{self, DROP_ALL, Flag, Flags};
+use crate::includes::Scanner;
 use crate::{Error, Request};
 
-/// The flags whose value is a folder of headers.
-const SEARCHED: [&str; 4] = ["-I", "-iquote", "-isystem", "-idirafter"];
-/// The flags whose value is a header.
-const FORCED: [&str; 2] = ["-include", "-imacros"];
+/// What a build script had the C compiler do.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct BuildScript {
+    /// Its package's name.
+    pub package: String,
+    /// Its `OUT_DIR`.
+    pub output: PathBuf,
+    /// A compilation database of its commands.
+    pub commands: PathBuf,
+    /// The names of the C files in its libraries that none of those compiles.
+    pub unseen: Vec<String>,
+    /// Whether the candidate's crate links its package. Such scripts are asked first.
+    pub is_linked: bool,
+}
+
+/// One way in which a build may compile a file.
+#[derive(Clone, Debug)]
+pub(crate) struct Way {
+    /// The file, or the copy of it that the build takes.
+    pub file: PathBuf,
+    /// The file that the command is for, if that is another, which may include this one.
+    pub includer: Option<PathBuf>,
+    /// Whether no directive names the file, so that only a macro could.
+    pub is_unlikely: bool,
+    pub flags: Result<Flags, Error>,
+    /// The real paths of the file and of all that it may include, if it has an `includer`.
+    pub closure: BTreeSet<PathBuf>,
+}
+
+/// The ways that one source of flags has for a file.
+#[derive(Debug)]
+pub(crate) struct Source {
+    /// For messages.
+    pub name: String,
+    pub ways: Vec<Way>,
+    /// Why no later source may be asked, if none of the ways compiles the file.
+    pub failure: Option<Error>,
+}
+
+/// All that decides how a file is compiled.
+pub(crate) type Key = ([PathBuf; 2], Vec<String>, Option<PathBuf>, Vec<BuildScript>);
+
+pub(crate) fn key(request: &Request, name: &Path) -> Key {
+    (
+        [request.directory.clone(), name.to_owned()],
+        request.flags.clone(),
+        request.compile_commands.clone(),
+        request.scripts.clone(),
+    )
+}
 
 /// Answers questions about requests, and reads each `compile_commands.json` once.
 #[derive(Default)]
 pub struct Meanings {
-    databases: HashMap<PathBuf, Result<Database, Error>>,
-    /// The files that were searched for headers, each with the folders and the names in its flags.
-    scanned: HashSet<(PathBuf, Vec<PathBuf>, Vec<String>)>,
+    databases: HashMap<PathBuf, Result<Rc<Database>, Error>>,
+    sources: HashMap<Key, Result<Rc<[Source]>, Error>>,
+    scanner: Scanner,
 }
 
 impl Meanings {
@@ -25,69 +74,209 @@ impl Meanings {
     pub fn of(&mut self, request: &Request) -> Result<Vec<(PathBuf, Vec<String>)>, Error> {
         let names = std::iter::once(&request.file).chain(&request.sources);
         let files = names.map(|name| {
-            let flags = self.flags(request, name)?.meaningful();
+            let flags = self.likely_flags(request, name)?.meaningful();
             Ok((request.directory.join(name), flags))
         });
         files.collect()
     }
 
-    /// The flags with which `name`, one of the request's files, is compiled.
-    pub(crate) fn flags(&mut self, request: &Request, name: &Path) -> Result<Flags, Error> {
-        let mut flags = Vec::new();
-        if let Some(path) = &request.compile_commands {
-            let entry = self.databases.entry(request.directory.join(path));
-            let database = entry.or_insert_with_key(|path| Database::read(path));
-            let database = database.as_ref().map_err(Error::clone)?;
-            flags = database.flags(&request.directory.join(name));
-        }
-        flags.extend_from_slice(&request.flags);
-        Flags::new(&flags)
-    }
-
-    /// Adds the request's files, and the headers that they may include from beside themselves or
-    /// from the folders in their flags. A header counts if any directive or flag spells its name,
-    /// whatever the conditions around that are.
+    /// Adds the request's files, the files that the build includes them from, and the headers that
+    /// any of these may include from beside themselves or from the folders in their flags.
     pub fn add_sources(&mut self, request: &Request, found: &mut BTreeSet<PathBuf>) {
         found.insert(request.directory.join(&request.file));
         for (file, flags) in self.of(request).unwrap_or_default() {
-            let values = |options: &'static [&str]| {
-                flags.iter().filter_map(move |flag| {
-                    options.iter().find_map(|option| flag.strip_prefix(option))
-                })
-            };
-            let folders = values(&SEARCHED).map(|folder| request.directory.join(folder));
-            let folders = Vec::from_iter(folders);
-            let given = Vec::from_iter(values(&["-D"]).flat_map(spelled_names));
-            let forced = values(&FORCED).flat_map(|name| {
-                let folders = std::iter::once(&request.directory).chain(&folders);
-                folders.map(move |folder| folder.join(name))
-            });
-            let mut pending = Vec::from_iter(forced.chain([file]));
-            while let Some(file) = pending.pop() {
-                let Some(real) = file.canonicalize().ok().filter(|real| real.is_file()) else {
-                    continue;
-                };
-                found.insert(real.clone());
-                if !self.scanned.insert((real, folders.clone(), given.clone())) {
-                    continue;
-                }
-                let bytes = std::fs::read(&file).unwrap_or_default();
-                let text = String::from_utf8_lossy(&bytes);
-                let lines = text.trim_start_matches('\u{feff}').lines();
-                let directives = lines.filter(|line| line.trim_start().starts_with('#'));
-                for name in directives.flat_map(spelled_names).chain(given.clone()) {
-                    pending.push(file.with_file_name(&name));
-                    pending.extend(folders.iter().map(|folder| folder.join(&name)));
-                }
+            let way = self.likely_way(request, &file).ok().flatten();
+            for file in way.and_then(|it| it.includer).into_iter().chain([file]) {
+                found.extend(self.scanner.reach(&file, &flags, &request.directory).files);
             }
         }
     }
+
+    /// The flags of the first command that seems to compile `name`, or else only the request's own.
+    /// That will do to describe a file, but not to prove anything about it.
+    pub(crate) fn likely_flags(&mut self, request: &Request, name: &Path) -> Result<Flags, Error> {
+        let way = self.likely_way(request, name)?;
+        way.map_or_else(|| flags_of(request, None, name), |way| way.flags)
+    }
+
+    fn likely_way(&mut self, request: &Request, name: &Path) -> Result<Option<Way>, Error> {
+        let sources = self.sources(request, name)?;
+        let mut ways = sources.iter().flat_map(|source| &source.ways);
+        Ok(ways.find(|way| !way.is_unlikely).cloned())
+    }
+
+    /// Where the flags of `name`, one of the request's files, may come from, in the order of asking.
+    pub(crate) fn sources(
+        &mut self,
+        request: &Request,
+        name: &Path,
+    ) -> Result<Rc<[Source]>, Error> {
+        let key = key(request, name);
+        if !self.sources.contains_key(&key) {
+            let sources = self.find_sources(request, name).map(Rc::from);
+            self.sources.insert(key.clone(), sources);
+        }
+        self.sources[&key].clone()
+    }
+
+    fn find_sources(&mut self, request: &Request, name: &Path) -> Result<Vec<Source>, Error> {
+        let mut sources = Vec::new();
+        if request.flags.iter().any(|flag| flag == DROP_ALL) {
+            return Ok(sources);
+        }
+        let file = request.directory.join(name);
+        let shown = file.strip_prefix(&request.directory).unwrap_or(name);
+        for is_linked in [true, false] {
+            let mut source = Source {
+                name: "the build scripts".to_owned(),
+                ways: Vec::new(),
+                failure: None,
+            };
+            for script in request
+                .scripts
+                .iter()
+                .filter(|it| it.is_linked == is_linked)
+            {
+                let (ways, doubt) = self.in_script(request, script, &file)?;
+                source.ways.extend(ways);
+                source.failure = source.failure.or(doubt.map(|why| Error::Unseen {
+                    file: shown.to_owned(),
+                    package: script.package.clone(),
+                    why,
+                }));
+            }
+            // A database is how a user says what could not be seen.
+            source
+                .failure
+                .take_if(|_| request.compile_commands.is_some());
+            sources.push(source);
+        }
+        if let Some(path) = &request.compile_commands {
+            let database = self.database(&request.directory.join(path))?;
+            let path = path.strip_prefix(&request.directory).unwrap_or(path);
+            let mut missing = database.missing.iter();
+            sources.push(Source {
+                name: path.display().to_string(),
+                ways: self.ways(request, &database, &file),
+                failure: Some(Error::NoEntry {
+                    file: shown.to_owned(),
+                    database: path.to_owned(),
+                    elsewhere: missing
+                        .find(|it| it.file_name() == file.file_name())
+                        .cloned(),
+                }),
+            });
+        }
+        Ok(sources)
+    }
+
+    fn database(&mut self, path: &Path) -> Result<Rc<Database>, Error> {
+        let known = self.databases.entry(path.to_owned());
+        (known.or_insert_with(|| Database::read(path).map(Rc::new))).clone()
+    }
+
+    /// The script's ways for `file`, and why it may compile the file in some other.
+    fn in_script(
+        &mut self,
+        request: &Request,
+        script: &BuildScript,
+        file: &Path,
+    ) -> Result<(Vec<Way>, Option<&'static str>), Error> {
+        let database = self.database(&script.commands)?;
+        let mut ways = self.ways(request, &database, file);
+        let is_unseen = |name: &String| !is_c(file) || file.ends_with(name);
+        let mut doubt = (script.unseen.iter().any(is_unseen))
+            .then_some("it ran a C compiler whose command was not seen");
+        if ways.iter().all(|way| way.is_unlikely) {
+            // Scripts that run `make` often do so in a copy of their sources.
+            let output = script.output.canonicalize().unwrap_or_default();
+            let mut copies = BTreeSet::new();
+            for unit in database.files() {
+                for command in database.commands(unit) {
+                    copies.extend(self.reach(unit, &command).files.into_iter().filter(|it| {
+                        it.starts_with(&output) && it.file_name() == file.file_name()
+                    }));
+                }
+            }
+            for copy in copies {
+                match std::fs::read(&copy).ok() == std::fs::read(file).ok() {
+                    true => ways.extend(self.ways(request, &database, &copy)),
+                    false => doubt = Some("it compiles a changed copy of that file"),
+                }
+            }
+        }
+        Ok((ways, doubt))
+    }
+
+    fn reach(&mut self, file: &Path, command: &Command) -> crate::includes::Reach {
+        let flags = Vec::from_iter(command.flags.iter().map(Flag::joined));
+        self.scanner.reach(file, &flags, &command.directory)
+    }
+
+    /// A C file's own commands, or else those of the files that include it. For a header it is the
+    /// other way round.
+    fn ways(&mut self, request: &Request, database: &Database, file: &Path) -> Vec<Way> {
+        let real = file.canonicalize().unwrap_or_default();
+        let way = |command: &Command, unit: &Path| Way {
+            file: file.to_owned(),
+            includer: None,
+            is_unlikely: false,
+            flags: flags_of(request, Some(command), unit),
+            closure: BTreeSet::new(),
+        };
+        let own = Vec::from_iter(database.commands(&real).map(|it| way(&it, file)));
+        if is_c(file) && !own.is_empty() {
+            return own;
+        }
+        let mut ways = Vec::new();
+        for unit in database.files().filter(|unit| is_c(unit)) {
+            for command in database.commands(unit) {
+                let reach = self.reach(unit, &command);
+                if reach.is_open || reach.files.contains(&real) {
+                    ways.push(Way {
+                        includer: Some(unit.to_owned()),
+                        is_unlikely: !reach.files.contains(&real),
+                        closure: self.reach(file, &command).files,
+                        ..way(&command, unit)
+                    });
+                }
+            }
+        }
+        if ways.iter().any(|way| !way.is_unlikely) {
+            ways.retain(|way| !way.is_unlikely);
+        } else if !own.is_empty() {
+            return own;
+        }
+        ways
+    }
 }
 
-/// What stands in quotes or angle brackets.
-fn spelled_names(line: &str) -> impl Iterator<Item = String> {
-    let names = line.split(['"', '<', '>']).skip(1).step_by(2);
-    names.map(str::to_owned)
+pub(crate) fn is_c(file: &Path) -> bool {
+    file.extension().is_some_and(|extension| extension == "c")
+}
+
+/// The flags of the `command` for `unit`, and then the request's own.
+pub(crate) fn flags_of(
+    request: &Request,
+    command: Option<&Command>,
+    unit: &Path,
+) -> Result<Flags, Error> {
+    let directory = crate::file::absolute(&request.directory)?;
+    let mut all = command.map_or(Vec::new(), |it| it.flags.clone());
+    all.extend(flags::parse(&request.flags, &directory));
+    let mut flags = Flags::of(all, command.map_or(&directory, |it| &it.directory))?;
+    match command {
+        Some(command) => {
+            let unit: PathBuf = directory.join(unit).components().collect();
+            let folders = unit.parent().zip(command.source.parent()).into_iter();
+            let searched = command.folders.iter().map(|(a, b)| (&**a, &**b));
+            for (folder, spelled) in folders.chain(searched) {
+                flags.spell(folder, spelled);
+            }
+        }
+        None => flags.spell(&directory, Path::new("")),
+    }
+    Ok(flags)
 }
 
 #[cfg(test)]

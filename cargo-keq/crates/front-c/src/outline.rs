@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use keq_front_llvm::{Context, Linkage, Value, ValueKind};
 use keq_ir::{Side, Span};
 
-use crate::compiler::{in_parallel, prepare};
+use crate::compiler::in_parallel;
 use crate::entries::Entries;
 use crate::file::CFile;
 use crate::survey::Survey;
-use crate::{Compiler, Error, Meanings, Request};
+use crate::{Compiler, Error, Meanings, Measure, Request, measure};
 
 /// What a file defines, itself or in the files that it includes. System headers are left out.
 #[derive(Clone, Debug)]
@@ -36,6 +36,8 @@ pub struct Function {
     pub uses: BTreeSet<String>,
     /// It as the reference of a pair without options, or why it cannot be one.
     pub side: Result<Side, Error>,
+    /// For each of that side's parameters.
+    pub measures: Vec<Measure>,
 }
 
 impl Compiler {
@@ -43,9 +45,11 @@ impl Compiler {
     /// compiled are read.
     pub fn outline(&self, requests: &[Request], jobs: usize) -> Vec<Result<Outline, Error>> {
         let mut meanings = Meanings::default();
-        let files = (requests.iter().enumerate())
-            .map(|(index, request)| (index, prepare(index, request, &mut meanings)))
-            .map(|(index, job)| (index, job.map(|job| job.file)));
+        let mut file = |request: &Request| {
+            let file = CFile::new(&request.directory, &request.file)?;
+            Ok(file.with_flags(meanings.likely_flags(request, &request.file)?))
+        };
+        let files = requests.iter().map(&mut file).enumerate();
         let mut outlines = in_parallel(files.collect(), jobs, |(index, file)| {
             (index, file.and_then(|file| self.outline_one(&file)))
         });
@@ -75,13 +79,17 @@ impl Compiler {
                 span.file = path.to_string_lossy().into();
             }
             let signature = survey.function(name)?;
+            let side = Entries::new(&signature, None, &[]).map(|entries| entries.side);
             functions.push(Function {
                 name: name.clone(),
                 span,
                 signature: signature.text(),
                 is_static: value.linkage() == Some(Linkage::Internal),
                 uses: uses(value),
-                side: Entries::new(&signature, None, &[]).map(|entries| entries.side),
+                measures: side
+                    .as_ref()
+                    .map_or(Vec::new(), |it| measure::of(it, value)),
+                side,
             });
         }
         functions.sort_by_key(|it| (it.span.file.clone(), it.span.line, it.name.clone()));

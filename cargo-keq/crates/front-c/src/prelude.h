@@ -3,6 +3,12 @@
 #define __no_sanitize__(...) annotate("")
 #define disable_sanitizer_instrumentation annotate("")
 
+/* clang 14 cannot compile one of this header's functions. No build notices unless it calls that,
+ * but we have every function compiled. `<immintrin.h>` includes the header. */
+#if __clang_major__ < 15 && !defined __AMXINT8__
+#define __AMXINTRIN_H
+#endif
+
 /* Code that asks for our sanitizers would not be the code that ships. The built-in macro cannot be
  * wrapped, so its twin stands in, which differs only in offering C11's features to older C. */
 #undef __has_feature

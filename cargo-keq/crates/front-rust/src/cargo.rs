@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use cargo_metadata::{Message, Metadata, PackageId, TargetKind};
+use cargo_metadata::{BuildScript, Message, Metadata, PackageId, TargetKind};
 
 use crate::invocation::EXPANSION_VARIABLE;
 use crate::local_crates::LocalCrate;
+use crate::scripts::{Runs, Script};
 use crate::{Error, Request, packages, wrapper};
 
 /// The profile `test`, by a name that does not make `cargo check` set `cfg(test)`.
@@ -16,6 +17,8 @@ const TEST_PROFILE: &str = "keq-test";
 pub struct Checked {
     pub package: PackageId,
     pub metadata_file: PathBuf,
+    /// Its package's, if that has compiled C.
+    pub script: Option<Script>,
 }
 
 /// Describes the workspace's own packages, which needs no network.
@@ -36,7 +39,7 @@ fn metadata(request: &Request, extent: &str) -> Result<Metadata, Error> {
         .map_err(|cause| Error::Package(format!("cannot read cargo's metadata: {cause}")))
 }
 
-/// Runs `cargo check` into `directory`, with every rustc command recorded there.
+/// Runs `cargo check` into `directory`, with every command of rustc and of the C compiler recorded there.
 pub fn check(
     request: &Request,
     workspace: &Metadata,
@@ -55,15 +58,22 @@ pub fn check(
         .arg(directory)
         .env("CARGO_BUILD_BUILD_DIR", directory)
         .env_remove(EXPANSION_VARIABLE);
-    wrapper::install(&mut cargo)?;
-    // The second time is for what cargo took for fresh.
-    for _ in 0..2 {
-        let (checked, local) = artifacts(&run(&mut cargo)?);
-        let mut is_stale = false;
+    let shims = wrapper::install(&mut cargo, directory)?;
+    // The second time is for what cargo took for fresh, and the third for a script among that.
+    for _ in 0..3 {
+        let (mut checked, local, scripts) = artifacts(&run(&mut cargo)?);
+        let mut runs = Runs::default();
+        for script in &scripts {
+            runs.add(script, shims.since)?;
+        }
+        let mut is_stale = runs.is_stale;
         for built in &local {
             is_stale |= built.discard_if_stale(workspace.workspace_root.as_std_path())?;
         }
         if !is_stale {
+            for one in &mut checked {
+                one.script = runs.script(&one.package, &one.metadata_file)?;
+            }
             return Ok((checked, local));
         }
     }
@@ -72,12 +82,17 @@ pub fn check(
     ))
 }
 
-/// What cargo's messages say that it has checked or built.
-fn artifacts(output: &[u8]) -> (Vec<Checked>, Vec<LocalCrate>) {
-    let (mut checked, mut local) = (Vec::new(), Vec::new());
+/// What cargo's messages say that it has checked, built or run.
+fn artifacts(output: &[u8]) -> (Vec<Checked>, Vec<LocalCrate>, Vec<BuildScript>) {
+    let (mut checked, mut local, mut scripts) = (Vec::new(), Vec::new(), Vec::new());
     for message in Message::parse_stream(output) {
-        let Ok(Message::CompilerArtifact(artifact)) = message else {
-            continue;
+        let artifact = match message {
+            Ok(Message::CompilerArtifact(artifact)) => artifact,
+            Ok(Message::BuildScriptExecuted(script)) => {
+                scripts.push(script);
+                continue;
+            }
+            _ => continue,
         };
         local.extend(LocalCrate::of(&artifact));
         // What is linked, and so has other files, is built for a build script or a macro.
@@ -91,13 +106,14 @@ fn artifacts(output: &[u8]) -> (Vec<Checked>, Vec<LocalCrate>) {
             let checked_crate = Checked {
                 package: artifact.package_id,
                 metadata_file: file.into(),
+                script: None,
             };
             checked.push((order, checked_crate));
         }
     }
     checked.sort_by(|a, b| a.0.cmp(&b.0));
     let checked = checked.into_iter().map(|(_, checked)| checked);
-    (checked.collect(), local)
+    (checked.collect(), local, scripts)
 }
 
 /// The build's own flags. They may name targets, and then cargo's default ones must be named too.

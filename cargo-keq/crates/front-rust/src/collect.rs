@@ -16,7 +16,7 @@ use crate::packages::{self, Dependencies};
 use crate::profiles::{self, DEV, Found, RELEASE, Twin};
 use crate::settings::Settings;
 use crate::survey::{Placement, Survey, Use};
-use crate::{CReference, Crate, Error, Options, Pair, Reference, Request, cargo, record};
+use crate::{CReference, Crate, Error, Options, Pair, Reference, Request, Script, cargo, record};
 
 /// The pairs of a run.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -30,6 +30,8 @@ pub struct Collection {
     /// All the workspace's packages, by name.
     pub members: Vec<Member>,
     pub(crate) local_crates: Vec<LocalCrate>,
+    /// Those of the first profile that compile C.
+    pub(crate) scripts: Vec<Script>,
 }
 
 /// A package of the workspace.
@@ -62,6 +64,7 @@ pub fn collect(request: &Request) -> Result<Collection, Error> {
     first.shared_settings()?;
     let (checked, mut local_crates) = first.check()?;
     let dependencies = Dependencies::new(request);
+    let scripts = Script::all(&checked, None);
     let pairs = if request.profile.is_some() {
         first.find(&checked, &dependencies)?.pairs
     } else {
@@ -96,6 +99,7 @@ pub fn collect(request: &Request) -> Result<Collection, Error> {
         pairs,
         members,
         local_crates,
+        scripts,
         directory,
         workspace_root,
     })
@@ -136,6 +140,7 @@ impl Run<'_> {
                 package,
                 settings: shared.then(own).then(flags),
                 dependencies,
+                checked,
                 // Cargo names a crate's files alike in two profiles that have the same settings.
                 directory: &self.directory.join("rust").join(self.profile),
             };
@@ -154,6 +159,7 @@ struct Collector<'a, 'd> {
     package: &'a Package,
     settings: Settings,
     dependencies: &'a Dependencies<'d>,
+    checked: &'a [Checked],
     directory: &'a Path,
 }
 
@@ -184,8 +190,15 @@ impl Collector<'_, '_> {
             ))
         };
         let krate = Arc::new(Crate::new(graph, self.directory, self.request.jobs)?);
+        let scripts = Script::all(self.checked, Some(graph));
         let pairs = uses.into_iter().map(|found| {
             let mut pair = self.pair(found, &krate, &root.invocation.directory);
+            if let Reference::C(c) = &mut pair.reference {
+                let files = || c.sources.iter().chain([&c.path]);
+                let scripts = scripts.iter();
+                let own = scripts.filter(|script| files().any(|file| script.may_compile(file)));
+                c.scripts = own.cloned().collect();
+            }
             pair.problem = problem.clone().or(pair.problem);
             pair
         });

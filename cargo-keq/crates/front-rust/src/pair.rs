@@ -12,7 +12,7 @@ use crate::packages::{self, Dependencies};
 use crate::record::{Record, Returns};
 use crate::settings::Settings;
 use crate::survey::Use;
-use crate::{Crate, Error, Twin};
+use crate::{Crate, Error, Script, Twin};
 
 /// One use of the attribute.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -89,6 +89,8 @@ pub struct CReference {
     pub requires: Option<String>,
     /// The C half of each of `globals`.
     pub globals: Vec<String>,
+    /// The build scripts that may compile one of its files.
+    pub scripts: Vec<Script>,
     /// The absolute path of a `compile_commands.json`.
     pub compile_commands: Option<PathBuf>,
 }

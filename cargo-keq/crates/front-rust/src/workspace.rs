@@ -9,7 +9,7 @@ use crate::migrate::functions::{self, Function};
 use crate::packages::{self, Dependencies};
 use crate::pair::expand;
 use crate::settings::Settings;
-use crate::{CReference, Crate, DEV, Error, Request, cargo};
+use crate::{CReference, Collection, Crate, DEV, Error, Request, cargo};
 
 /// A workspace, and the user's choice among its members.
 pub struct Workspace {
@@ -115,7 +115,7 @@ impl<'a> Selected<'a> {
     }
 
     /// What a pair without options of its own has, but for its file and its function.
-    pub fn c_defaults(self) -> Result<CReference, Error> {
+    pub fn c_defaults(self, collection: &Collection) -> Result<CReference, Error> {
         let settings = self.settings()?;
         let dependencies = Dependencies::new(&self.workspace.request);
         let expanded = |texts: &[String]| {
@@ -128,6 +128,7 @@ impl<'a> Selected<'a> {
             directory: self.root().to_owned(),
             flags: expanded(&settings.c_flags)?,
             sources: sources.iter().map(|it| self.root().join(it)).collect(),
+            scripts: collection.scripts.clone(),
             compile_commands: settings.compile_commands,
             ..CReference::default()
         })

@@ -9,6 +9,7 @@ use std::process::{Command, ExitCode};
 use std::time::SystemTime;
 
 use crate::invocation::{self, Invocation};
+use crate::scripts::{self, Shims};
 use crate::{Error, files};
 
 /// Set for the wrapper: a digest of each variable that `cargo keq` itself was started with.
@@ -25,33 +26,50 @@ const TRANSIENT: [&str; 6] = [
     "MFLAGS",
 ];
 
-/// Runs the compiler if cargo started this process as its rustc wrapper, and otherwise gives `None`.
-/// Call it first in `main`.
+/// Runs the compiler if this process was started in place of rustc or of a build script's C
+/// compiler, and otherwise gives `None`. Call it first in `main`.
 pub fn serve_as_rustc_wrapper() -> Option<ExitCode> {
+    let served = scripts::serve().or_else(|| run_rustc().map(Err))?;
+    Some(served.unwrap_or_else(|error| {
+        eprintln!("error: {error}");
+        ExitCode::FAILURE
+    }))
+}
+
+/// Returns only if this is no wrapper, or rustc cannot be run.
+fn run_rustc() -> Option<Error> {
     let inherited = env::var(INHERITED).ok()?;
     let mut arguments = env::args_os().skip(1).peekable();
     arguments.peek().filter(|first| *first != "keq")?;
     let line = Vec::from_iter(env::var_os(USER_WRAPPER).into_iter().chain(arguments));
-    let error = record(&line, &inherited).err().unwrap_or_else(|| {
+    record(&line, &inherited).err().or_else(|| {
         let cause = Command::new(&line[0]).args(&line[1..]).exec();
-        Error::io("run", Path::new(&line[0]))(cause)
-    });
-    eprintln!("error: {error}");
-    Some(ExitCode::FAILURE)
+        Some(Error::io("run", Path::new(&line[0]))(cause))
+    })
 }
 
 /// Makes `cargo` run rustc through this executable, and then through the user's own wrapper.
-pub fn install(cargo: &mut Command) -> Result<(), Error> {
+/// Its build scripts get shims under `directory` for their C compilers.
+pub fn install(cargo: &mut Command, directory: &Path) -> Result<Shims, Error> {
     let configuration = cargo_config2::Config::load()
         .map_err(|cause| Error::Package(format!("cannot read cargo's configuration: {cause}")))?;
+    let shims = Shims::install(&directory.join("keq-compilers"), &configuration)?;
     match configuration.build.rustc_wrapper {
         Some(wrapper) => cargo.env(USER_WRAPPER, wrapper),
         None => cargo.env_remove(USER_WRAPPER),
     };
     let own = env::current_exe().map_err(Error::io("find", Path::new("cargo-keq")))?;
-    let inherited = String::from_iter(variables().map(|variable| files::digest(&variable)));
+    let ours = (shims.variables.iter()).map(|(name, it)| (name.clone(), it.display().to_string()));
+    let inherited = String::from_iter(variables().chain(ours).map(|it| files::digest(&it)));
+    cargo.envs(shims.variables.iter().cloned());
     cargo.env("RUSTC_WRAPPER", own).env(INHERITED, inherited);
-    Ok(())
+    Ok(shims)
+}
+
+/// The variable's value, unless `cargo keq` itself was started with that.
+pub fn added_variable(name: &str) -> Option<String> {
+    let (value, inherited) = (env::var(name).ok()?, env::var(INHERITED).ok()?);
+    (!inherited.contains(&files::digest(&(name, &value)))).then_some(value)
 }
 
 fn record(line: &[OsString], inherited: &str) -> Result<(), Error> {

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use keq_front_rust::{Function, Pair, Proposal};
 
+use super::lengths;
 use super::names::{Index, Likeness, RustName, plain};
 use crate::migrate::inventory::{Inventory, c_reference};
 use crate::migrate::relative;
@@ -97,10 +98,13 @@ impl Matcher<'_> {
     }
 
     fn propose(&self, rust: &Function, c: usize) -> Result<Proposal, String> {
-        let reference = self.inventory.items[c].function.side.as_ref();
-        let reference = reference.map_err(ToString::to_string)?;
+        let function = &self.inventory.items[c].function;
+        let reference = function.side.as_ref().map_err(ToString::to_string)?;
         let proposals = Proposal::all(rust.side.as_ref()?, reference).into_iter();
-        let attempts = proposals.map(|it| keq_check::binds(reference, &it.side).map(|()| it));
+        let attempts = proposals.map(|it| {
+            keq_check::binds(reference, &it.side)?;
+            lengths::check(&it.side, reference, &function.measures).map(|()| it)
+        });
         let mut proposal = (attempts.reduce(|first, next| first.or_else(|why| next.or(Err(why)))))
             .expect("there is always one")?;
         let sources = self.further_sources(c);

@@ -1,5 +1,6 @@
 //! `cargo keq suggest`: attributes for the functions that have none yet.
 
+mod lengths;
 mod matching;
 mod names;
 
@@ -76,10 +77,11 @@ pub fn run(keq: &Keq, flags: &Flags, console: Console) -> Result<Status, Error> 
     };
     let (mut has_c, mut status) = (false, Status::Success);
     for member in workspace.members()? {
-        let defaults = member.c_defaults()?;
+        let defaults = member.c_defaults(&collection)?;
         let search = Search {
             workspace: &workspace,
             members: &[member],
+            collection: &collection,
             references: named_files(&collection, &defaults),
             paths: &flags.paths,
         };

@@ -1,0 +1,2 @@
+pub mod fused;
+pub mod headers;

@@ -8,7 +8,7 @@ use super::strings_read;
 use crate::usage::{calls_one_of, copies};
 
 /// Functions that touch as many bytes as their third argument says, and keep no pointer.
-const SIZED: &str = "llvm.memcpy.* llvm.memmove.* llvm.memset.* memcpy memmove memset memcmp bcmp \
+pub(crate) const SIZED: &str = "llvm.memcpy.* llvm.memmove.* llvm.memset.* memcpy memmove memset memcmp bcmp \
     __keq_raw_memcpy";
 
 /// Functions whose pointer arguments are all strings, as far as they are pointers to `char`.
@@ -17,7 +17,7 @@ const TAKING_STRINGS: &str = "strlen strcmp strcasecmp strcoll strchr strrchr st
 
 /// What the code does with a pointer.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Footprint {
+pub(crate) struct Footprint {
     /// How far its accesses at constant offsets reach.
     pub bytes: u64,
     /// It is moved by an amount that is no constant, or backwards.

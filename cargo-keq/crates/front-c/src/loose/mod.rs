@@ -19,6 +19,7 @@ use keq_front_llvm::Value;
 use keq_ir::Clauses;
 
 pub(crate) use self::buffers::{buffer_used, stores_unsized_text};
+pub(crate) use self::footprint::{Footprint, SIZED};
 pub(crate) use self::globals::Variable;
 pub(crate) use self::module::{RUST_SOURCES, rust_stop};
 pub(crate) use self::output::strings_read;

@@ -75,7 +75,10 @@ fn each_failure_names_its_cause_and_spares_the_other_requests() {
             "`-ffast-math` is not supported: it changes floating-point",
         ),
         (flagged(&["-m32"]), "`-m32` is not supported"),
-        (flagged(&["-Xclang", "-O3"]), "`-Xclang` is not supported"),
+        (
+            flagged(&["-Xclang", "-O3"]),
+            "`-Xclang -O3` is not supported",
+        ),
         (flagged(&["-x", "c++"]), "`-x c++` is not supported"),
         (flagged(&["-I"]), "its value is missing"),
     ];

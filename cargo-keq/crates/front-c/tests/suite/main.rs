@@ -1,5 +1,6 @@
 //! Tests of reading C. They use the clang that `KEQ_CLANG` names, or the default one.
 
+mod databases;
 mod errors;
 mod faults;
 mod harness;

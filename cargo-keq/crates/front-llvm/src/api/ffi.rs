@@ -130,6 +130,8 @@ functions! {
         LLVMGetCallSiteEnumAttribute(Raw, c_uint, c_uint) -> Raw;
         LLVMGetEnumAttributeValue(Raw) -> u64;
         LLVMGetTypeAttributeValue(Raw) -> Raw;
+        LLVMGetStringAttributeAtIndex(Raw, c_uint, Text, c_uint) -> Raw;
+        LLVMGetStringAttributeValue(Raw, *mut c_uint) -> Text;
 
         LLVMGetFirstBasicBlock(Raw) -> Raw;
         LLVMGetNextBasicBlock(Raw) -> Raw;

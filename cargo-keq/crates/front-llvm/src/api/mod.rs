@@ -8,6 +8,7 @@ mod context;
 mod ffi;
 mod instruction;
 mod metadata;
+mod target;
 mod types;
 mod value;
 

@@ -26,6 +26,7 @@ fn float(value: f64, width: u32) -> Operand {
 impl<'p> Lowerer<'p> {
     pub(super) fn refuse_fast_math(&self, instruction: Value<'p>) -> Lowered<()> {
         const NO_SIGNED_ZEROS: u32 = 1 << 3;
+        const CONTRACT: u32 = 1 << 5;
         let flags = instruction.fast_math_flags();
         // On these the flag only leaves open which of two zeros is taken, as we do anyway.
         let is_extremum = || {
@@ -42,7 +43,28 @@ impl<'p> Lowerer<'p> {
         if flags == 0 || flags == NO_SIGNED_ZEROS && is_extremum() {
             return Ok(());
         }
-        Err(unsupported("fast-math arithmetic"))
+        if flags != CONTRACT {
+            return Err(unsupported("fast-math arithmetic"));
+        }
+        // A division by a power of two becomes a product.
+        let is_product = matches!(instruction.opcode(), Some(Opcode::FMul | Opcode::FDiv));
+        match is_product && instruction.function().and_then(Value::fuses) != Some(false) {
+            true => Err(unsupported(
+                "a product that the optimiser may or may not fuse with a sum (`-ffp-contract=fast`)",
+            )),
+            false => Ok(()),
+        }
+    }
+
+    /// The intrinsic that a call of `llvm.fmuladd` comes to on its function's processor.
+    pub(super) fn contracted(call: Value<'p>) -> Lowered<&'static str> {
+        match call.function().and_then(Value::fuses) {
+            Some(true) => Ok("fma"),
+            Some(false) => Ok("fmuladd"),
+            None => Err(unsupported(
+                "`a * b + c` in a function that may or may not be compiled for a processor with FMA",
+            )),
+        }
     }
 
     pub(super) fn float_operation(&mut self, value: Value<'p>, opcode: Opcode) -> Lowered {

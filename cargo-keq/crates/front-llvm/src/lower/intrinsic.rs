@@ -23,7 +23,10 @@ fn base_name(mut name: &str) -> &str {
 impl<'p> Lowerer<'p> {
     /// `full_name` is without `llvm.`.
     pub(super) fn intrinsic(&mut self, call: Value<'p>, full_name: &str) -> Lowered {
-        let name = base_name(full_name);
+        let name = match base_name(full_name) {
+            "fmuladd" => Self::contracted(call)?,
+            name => name,
+        };
         let arguments = call.arguments();
         let refusal = || unsupported(format!("the intrinsic `llvm.{name}`"));
         match (name, &arguments[..]) {

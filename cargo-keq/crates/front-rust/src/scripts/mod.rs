@@ -1,0 +1,180 @@
+//! How build scripts compile C.
+
+mod calls;
+mod shims;
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use cargo_metadata::{BuildScript, PackageId};
+use object::read::archive::ArchiveFile;
+use object::{Object, ObjectSymbol, SymbolKind};
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::shims::{Shims, serve};
+use crate::cargo::Checked;
+use crate::graph::Graph;
+use crate::invocation::{self, Invocation};
+use crate::{Error, files};
+
+/// A build script that has compiled C.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Script {
+    /// Its package's name.
+    pub package: String,
+    /// The folder of that package's manifest.
+    pub root: PathBuf,
+    /// Whether the package is built from a path, and not from a registry or a repository.
+    pub is_local: bool,
+    /// Its `OUT_DIR`.
+    pub output: PathBuf,
+    /// A compilation database of its commands.
+    pub commands: PathBuf,
+    /// The names of the C files in its libraries that none of those compiles.
+    pub unseen: Vec<String>,
+    /// Whether the crate of the pair in question links its package.
+    pub is_linked: bool,
+}
+
+/// What is known of a script's last run.
+#[derive(Serialize, Deserialize)]
+enum Run {
+    /// Its calls are not all known.
+    Partial,
+    WithoutC,
+    WithC {
+        unseen: Vec<String>,
+    },
+}
+
+/// The scripts of one run of cargo.
+#[derive(Default)]
+pub(crate) struct Runs {
+    /// The package, the `OUT_DIR` and the unseen files of each that has compiled C.
+    with_c: Vec<(PackageId, PathBuf, Vec<String>)>,
+    /// Whether cargo has to run one again, from nothing, for all its calls to be known.
+    pub is_stale: bool,
+}
+
+fn commands_file(output: &Path) -> PathBuf {
+    output.with_file_name("keq-commands.json")
+}
+
+impl Runs {
+    /// `since` is [`Shims::since`].
+    pub fn add(&mut self, script: &BuildScript, since: SystemTime) -> Result<(), Error> {
+        let output = script.out_dir.as_std_path();
+        // There is none if cargo's configuration stands in for the script.
+        let Some(folder) = output.parent().filter(|_| output.is_dir()) else {
+            return Ok(());
+        };
+        let time = calls::last_run(output);
+        let gather = || gather(script, time, since);
+        match files::cached(&folder.join("keq-run.json"), &time, gather)? {
+            Run::Partial => {
+                self.is_stale = true;
+                fs::remove_dir_all(folder).map_err(Error::io("remove", folder))?;
+            }
+            Run::WithoutC => {}
+            Run::WithC { unseen } => {
+                (self.with_c).push((script.package_id.clone(), output.to_owned(), unseen));
+            }
+        }
+        Ok(())
+    }
+
+    /// That of a crate which cargo has checked. A package that build scripts use has another too.
+    pub fn script(&self, package: &PackageId, metadata: &Path) -> Result<Option<Script>, Error> {
+        if self.with_c.iter().all(|(own, ..)| own != package) {
+            return Ok(None);
+        }
+        let invocation: Invocation = files::read_json(&invocation::record_beside(metadata))?;
+        let variable = |name: &str| {
+            invocation
+                .environment
+                .get(name)
+                .cloned()
+                .unwrap_or_default()
+        };
+        let output = PathBuf::from(variable("OUT_DIR"));
+        let found = self.with_c.iter().find(|(_, own, _)| *own == output);
+        Ok(found.map(|(.., unseen)| Script {
+            package: variable("CARGO_PKG_NAME"),
+            root: variable("CARGO_MANIFEST_DIR").into(),
+            is_local: package.repr.starts_with("path+"),
+            commands: commands_file(&output),
+            output,
+            unseen: unseen.clone(),
+            is_linked: false,
+        }))
+    }
+}
+
+/// Writes the compilation database of the script's run at this `time`.
+fn gather(script: &BuildScript, time: Option<SystemTime>, since: SystemTime) -> Result<Run, Error> {
+    let output = script.out_dir.as_std_path();
+    let calls = match time {
+        Some(time) if time < since => None,
+        Some(time) => calls::of_run(output, time)?,
+        None => Some(BTreeSet::new()),
+    };
+    let Some(calls) = calls else {
+        return Ok(Run::Partial);
+    };
+    let mut unseen = archived_sources(script);
+    unseen.retain(|name| !calls.iter().any(|call| call.file.ends_with(name)));
+    if calls.is_empty() && unseen.is_empty() {
+        return Ok(Run::WithoutC);
+    }
+    files::write_json(&commands_file(output), &calls)?;
+    Ok(Run::WithC { unseen })
+}
+
+/// The names of the C files that the libraries in a script's `OUT_DIR` were compiled from.
+fn archived_sources(script: &BuildScript) -> Vec<String> {
+    let folders = script.linked_paths.iter().map(|path| {
+        let path = path.as_str();
+        Path::new(path.split_once('=').map_or(path, |(_, folder)| folder))
+    });
+    let folders = BTreeSet::from_iter(folders.filter(|it| it.starts_with(&script.out_dir)));
+    let entries = folders.iter().flat_map(fs::read_dir).flatten().flatten();
+    let paths = entries.map(|entry| entry.path());
+    let mut names = BTreeSet::new();
+    for path in paths.filter(|it| it.extension().is_some_and(|it| it == "a" || it == "so")) {
+        let bytes = fs::read(path).unwrap_or_default();
+        let members = ArchiveFile::parse(&*bytes).into_iter();
+        let members = members.flat_map(|archive| archive.members().map_while(Result::ok));
+        let objects = members.flat_map(|it| it.data(&*bytes)).chain([&*bytes]);
+        for object in objects.flat_map(object::File::parse) {
+            let sources = object.symbols().filter(|it| it.kind() == SymbolKind::File);
+            let sources = sources.filter_map(|it| it.name().ok()?.rsplit('/').next());
+            names.extend(sources.filter(|it| it.ends_with(".c")).map(str::to_owned));
+        }
+    }
+    // The linker adds this to a shared library.
+    names.remove("crtstuff.c");
+    names.into_iter().collect()
+}
+
+impl Script {
+    /// Those of the `checked` crates, each once. `graph` has the crates that count as linked.
+    pub(crate) fn all(checked: &[Checked], graph: Option<&Graph>) -> Vec<Self> {
+        let units = graph.iter().flat_map(|graph| &graph.units);
+        let linked = units.filter_map(|unit| unit.invocation.environment.get("OUT_DIR"));
+        let linked = BTreeSet::from_iter(linked.map(Path::new));
+        let mut all = Vec::from_iter(checked.iter().filter_map(|it| it.script.clone()));
+        all.sort_by(|a, b| (&a.package, &a.output).cmp(&(&b.package, &b.output)));
+        all.dedup_by(|a, b| a.output == b.output);
+        for script in &mut all {
+            script.is_linked = linked.contains(&*script.output);
+        }
+        all
+    }
+
+    /// Whether `file` may be among those that it compiles. A published package knows only its own.
+    pub(crate) fn may_compile(&self, file: &Path) -> bool {
+        self.is_local || file.starts_with(&self.root)
+    }
+}

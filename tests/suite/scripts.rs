@@ -1,0 +1,133 @@
+//! C is proven as build scripts compile it.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+
+use crate::support::{Package, Run, manifest};
+
+const LOW_C: &str = "\
+#include \"config.h\"
+#ifdef WIDE
+unsigned low(unsigned x) { return x & MASK << 8; }
+#else
+unsigned low(unsigned x) { return x & MASK; }
+#endif
+";
+
+const LIBRARY: &str = r#"
+#[keq::equivalent_to("c/low.c", "low")] pub fn narrow(x: u32) -> u32 { x & 0xff }
+#[keq::equivalent_to("c/low.c", "low")] pub fn wide(x: u32) -> u32 { x & 0xff00 }
+"#;
+
+const WIDE: [&str; 2] = ["narrow: not-equivalent result", "wide: equivalent"];
+const NARROW: [&str; 2] = ["narrow: equivalent", "wide: not-equivalent result"];
+const ERRORS: [&str; 2] = ["narrow: error setup", "wide: error setup"];
+
+const DEV: [&str; 3] = ["--profile=dev", "--no-remedies", "--format=json"];
+
+/// A script that writes `config.h` to `out`, and then runs `body`.
+fn script(body: &str) -> String {
+    format!(
+        r##"fn main() {{
+            let out = std::env::var("OUT_DIR").unwrap();
+            std::fs::write(format!("{{out}}/config.h"), "#define MASK 0xffu").unwrap();
+            {body}
+        }}"##
+    )
+}
+
+fn shell(line: &str) -> String {
+    let command = format!("std::process::Command::new(\"sh\").args([\"-ec\", {line:?}])");
+    script(&format!("assert!({command}.status().unwrap().success());"))
+}
+
+fn package(name: &str, more: &str) -> Package {
+    let package = Package::with_manifest(name, more, LIBRARY);
+    package.write("c/low.c", LOW_C);
+    package
+}
+
+#[test]
+fn the_cc_crate_gives_the_flags_of_each_profile_and_of_the_environment() {
+    let package = package("script-cc", "[build-dependencies]\ncc = \"1\"");
+    let build = |more: &str| {
+        let line =
+            format!("cc::Build::new().file(\"c/low.c\").include(out){more}.compile(\"low\");");
+        package.write("build.rs", script(&line));
+    };
+    build(".define(\"WIDE\", None)");
+    package.json(&[]).finds(&WIDE);
+    let listed = package.keq(&DEV).pairs()[1]["statement"].to_string();
+    assert!(listed.contains("-I{out:script-cc} -DWIDE"), "{listed}");
+
+    build(".define(&std::env::var(\"PROFILE\").unwrap().replace(\"release\", \"WIDE\"), None)");
+    package.keq(&DEV).finds(&NARROW);
+    package.json(&["--release"]).finds(&WIDE);
+
+    Run::of(package.command(&DEV).env("CFLAGS", "-DWIDE")).finds(&WIDE);
+    package.write("my tools/compile", "#!/bin/sh\nexec clang \"$@\"\n");
+    let compiler = package.root.join("my tools/compile");
+    fs::set_permissions(&compiler, fs::Permissions::from_mode(0o755)).unwrap();
+    Run::of(package.command(&DEV).env("CC", compiler)).finds(&NARROW);
+    Run::of(package.command(&DEV).env("CC", "/usr/bin/env clang -DWIDE")).finds(&WIDE);
+}
+
+#[test]
+fn only_what_the_last_script_compiles_counts() {
+    let package = package("script-own", "");
+    let run = |line: &str| {
+        package.write("build.rs", shell(line));
+        package.keq(&DEV)
+    };
+    let compile = "cc -I\"$OUT_DIR\" -c c/low.c -o \"$OUT_DIR/low.o\"";
+    run(&format!(
+        "{compile} -DWIDE -fno-such-flag 2>&- || {compile}"
+    ))
+    .finds(&NARROW);
+    run(&format!("{compile}; {compile} -DWIDE"))
+        .finds(&ERRORS)
+        .prints("the build scripts disagree on what c/low.c means");
+
+    // As `make` does, it leaves alone what an earlier run has compiled.
+    let once = format!("[ -e \"$OUT_DIR/low.o\" ] || {compile} -DWIDE");
+    run(&once).finds(&WIDE);
+    run(&format!("{once}; true")).finds(&WIDE);
+    run("true")
+        .finds(&ERRORS)
+        .prints("'config.h' file not found");
+
+    let copy = "cp c/low.c \"$OUT_DIR\"; cd \"$OUT_DIR\"";
+    run(&format!("{copy}; cc -DWIDE -c low.c")).finds(&WIDE);
+    run(&format!("{copy}; echo >>low.c; cc -DWIDE -c low.c"))
+        .finds(&ERRORS)
+        .prints("it compiles a changed copy");
+}
+
+#[test]
+fn a_compiler_that_is_not_seen_is_an_error() {
+    let package = package("script-unseen", "");
+    let line = "PATH=${PATH#*keq-compilers/*:}; cc -I\"$OUT_DIR\" -c c/low.c -o \"$OUT_DIR/x.o\"; \
+                ar rc \"$OUT_DIR/liblow.a\" \"$OUT_DIR/x.o\"; \
+                echo \"cargo:rustc-link-search=native=$OUT_DIR\"";
+    package.write("build.rs", shell(line));
+    (package.keq(&DEV).finds(&ERRORS))
+        .prints("cannot tell how the build script of `script-unseen` compiles c/low.c");
+}
+
+#[test]
+fn a_dependencys_script_counts_as_it_runs_for_the_target() {
+    let library = LIBRARY.replace("\"low\")", "\"low\", c_package = \"low-sys\")");
+    let more = "low-sys = { path = \"low-sys\", features = [\"wide\"] }\n\
+                [build-dependencies]\nlow-sys = { path = \"low-sys\" }";
+    let package = Package::with_manifest("script-sys", more, &library);
+    package.write("build.rs", "fn main() {}");
+    package.write(
+        "low-sys/Cargo.toml",
+        manifest("low-sys", "[features]\nwide = []"),
+    );
+    package.write("low-sys/src/lib.rs", "");
+    package.write("low-sys/c/low.c", LOW_C);
+    let line = "cc ${CARGO_FEATURE_WIDE+-DWIDE} -I\"$OUT_DIR\" -c c/low.c -o \"$OUT_DIR/low.o\"";
+    package.write("low-sys/build.rs", shell(line));
+    package.keq(&DEV).finds(&WIDE);
+}
