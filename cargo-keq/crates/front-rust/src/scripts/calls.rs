@@ -38,7 +38,13 @@ pub fn record(line: &[OsString]) -> Result<(), Error> {
     let Some(run) = last_run(&output) else {
         return Ok(());
     };
-    let mut arguments = Vec::from_iter(line.iter().map(|it| it.display().to_string()));
+    let mut arguments = Vec::new();
+    for word in line.iter().map(|word| word.to_string_lossy()) {
+        // A response file may be gone after the build.
+        let text = (word.strip_prefix('@')).and_then(|file| fs::read_to_string(file).ok());
+        let words = text.and_then(|text| shlex::split(&text));
+        arguments.extend(words.unwrap_or_else(|| vec![word.into_owned()]));
+    }
     let is_source = |it: &&String| it.ends_with(".c") && Path::new(it).is_file();
     let sources = Vec::from_iter(arguments.iter().filter(is_source).cloned());
     if sources.is_empty() {

@@ -6,7 +6,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::env;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, Permissions};
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
@@ -75,7 +75,7 @@ impl Shims {
                 let stem = Path::new(first.unwrap_or_default()).file_name();
                 let digest = files::digest(&value);
                 let name = format!("{}-{}", stem.unwrap_or_default().display(), &digest[..8]);
-                write(&name, &|| Ok(compiler_line(&value)))?;
+                write(&name, &|| compiler_line(&value, configuration))?;
                 variables.push((variable, name.into()));
             }
         }
@@ -115,12 +115,30 @@ fn compiler_variables(configuration: &Config) -> BTreeMap<String, String> {
     .collect()
 }
 
-/// The command that `CC=value` stands for.
-fn compiler_line(value: &str) -> Vec<OsString> {
-    match Path::new(value).is_file() {
-        true => vec![value.into()],
-        false => value.split_whitespace().map(OsString::from).collect(),
-    }
+/// The command that the `cc` crate makes of `CC=value`.
+fn compiler_line(value: &str, configuration: &Config) -> Result<Vec<OsString>, Error> {
+    let failure = |cause: String| Error::Package(format!("cannot use `CC={value}`: {cause}"));
+    let host = (configuration.host_triple()).map_err(|cause| failure(cause.to_string()))?;
+    let search = env::var_os("PATH").unwrap_or_default();
+    let variables = [
+        ("CC", value.into()),
+        ("CFLAGS", "".into()),
+        ("PATH", search),
+    ];
+    let tool = cc::Build::new()
+        .set_envs_snapshot::<_, _, OsString>(variables)
+        .host(host)
+        .target(host)
+        .opt_level(0)
+        .no_default_flags(true)
+        .cargo_metadata(false)
+        .cargo_warnings(false)
+        .try_get_compiler();
+    let command = (tool.map_err(|cause| failure(cause.to_string()))?).to_command();
+    let line = [command.get_program()]
+        .into_iter()
+        .chain(command.get_args());
+    Ok(line.map(OsStr::to_owned).collect())
 }
 
 fn write_shim(own: &Path, folder: &Path, name: &str, line: Vec<OsString>) -> Result<(), Error> {
@@ -132,11 +150,9 @@ fn write_shim(own: &Path, folder: &Path, name: &str, line: Vec<OsString>) -> Res
     );
     let path = folder.join(name);
     let write = || {
-        let quoted = words
-            .iter()
-            .map(|it| format!("'{}'", it.replace('\'', r"'\''")));
-        let line = Vec::from_iter(quoted).join(" ");
+        let line = shlex::try_join(words.iter().map(String::as_str));
         let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        let line = line.map_err(std::io::Error::other)?;
         writeln!(file, "#!/bin/sh\nexec {line} \"$@\"")?;
         (file.as_file()).set_permissions(Permissions::from_mode(0o755))?;
         file.into_temp_path().persist(&path)?;
