@@ -7,6 +7,8 @@
 
 mod owner;
 
+use std::ops::RangeInclusive;
+
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use quote::quote;
 use rustc_hash::FxHashSet;
@@ -34,6 +36,8 @@ pub struct Body {
     /// As in [`Use::name`].
     pub path: Vec<String>,
     pub is_associated: bool,
+    /// From its header to its end, in the text that was read.
+    pub lines: RangeInclusive<usize>,
 }
 
 /// One use of the attribute.
@@ -131,6 +135,7 @@ impl Survey {
                                 self.functions.push(Body {
                                     path: inner.names.clone(),
                                     is_associated: scope.placement.is_some(),
+                                    lines: header[0].span().start().line..=group.span().end().line,
                                 });
                             }
                             self.walk(group.stream(), &inner)?;
