@@ -222,3 +222,57 @@ fn each_shell_completes_commands_flags_and_values() {
         }
     }
 }
+
+const LENGTHS_C: &str = r#"
+#include <string.h>
+struct state { int mode, extra; };
+void elsewhere(struct state *);
+int reset(struct state *s) { s->mode = s->extra = 0; return 0; }
+int init(struct state *s) { s->mode = 0; *((char *)s + s->extra) = 0; return 0; }
+int clear(struct state *s) { memset(s, 0, s->extra); return 0; }
+int hand_on(struct state *s) { elsewhere(s); return 0; }
+int both(int *out) { out[0] = out[1] = 0; return 0; }
+int sum(const int *p, int n) { int s = 0; for (int i = 0; i < n; i++) s ^= p[i]; return s; }
+int walk(const int *p, int n) { int s = 0; while (n--) s ^= *p++; return s; }
+int wipe(int *p, int n) { memset(p, 0, n * sizeof *p); return 0; }
+int search(const int *p, int n) {
+    int low = 0, high = n;
+    while (low < high) { int mid = low + (high - low) / 2; if (p[mid]) low = mid + 1; else high = mid; }
+    return low;
+}
+int wipe_bytes(int *p, int n) { memset(p, 0, n); return 0; }
+int pairs(const int *p, int n) { int s = 0; for (int i = 0; i < n; i++) s ^= p[2 * i]; return s; }
+int twice(int *p, int n) { while (n--) { *p++ = 0; *p++ = 1; } return 0; }
+int scale(int *p, int n) { return *p *= n; }
+"#;
+
+#[test]
+fn a_length_is_suggested_only_if_the_c_bears_it_out() {
+    let functions = |names: &str, parameters: &str| {
+        let one = |name| format!("pub fn {name}({parameters}) -> i32 {{ 0 }}\n");
+        String::from_iter(names.split(' ').map(one))
+    };
+    let library = [
+        "#![allow(unused)]\n#[repr(C)] pub struct State { mode: i32, extra: i32 }\n".to_owned(),
+        functions("reset init clear hand_on", "s: *mut State"),
+        functions("both", "out: *mut i32"),
+        functions("sum walk search pairs", "p: *const i32, n: i32"),
+        functions("wipe wipe_bytes twice scale", "p: *mut i32, n: i32"),
+    ];
+    let package = Package::new("lengths", &library.concat());
+    package.write("legacy.c", LENGTHS_C);
+    let proposed = document(package.json(&["suggest"]).exits(0));
+    let names = |list: &str, key: &str, part: &str| {
+        let entries = proposed[list].as_array().unwrap().iter();
+        let fitting = entries.filter(|it| text(&it[key]).contains(part));
+        Vec::from_iter(fitting.map(|it| text(&it["name"]))).join(" ")
+    };
+    assert_eq!(
+        names("suggestions", "attribute", "len("),
+        "reset sum walk search wipe"
+    );
+    assert_eq!(
+        names("left_out", "reason", "the C does not show"),
+        "init clear hand_on both pairs wipe_bytes twice scale"
+    );
+}

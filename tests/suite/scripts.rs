@@ -21,7 +21,7 @@ const LIBRARY: &str = r#"
 
 const WIDE: [&str; 2] = ["narrow: not-equivalent result", "wide: equivalent"];
 const NARROW: [&str; 2] = ["narrow: equivalent", "wide: not-equivalent result"];
-const ERRORS: [&str; 2] = ["narrow: error setup", "wide: error setup"];
+const ERRORS: [&str; 2] = ["narrow: error", "wide: error"];
 
 const DEV: [&str; 3] = ["--profile=dev", "--no-remedies", "--format=json"];
 
