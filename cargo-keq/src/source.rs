@@ -9,7 +9,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use keq_front_rust::{Build, Checks, Route};
-use keq_ir::{BoundGlobal, Fault, Hazard, Program, Side};
+use keq_ir::{BoundGlobal, Fault, Hazard, Program, Runtime, Side};
 use keq_replay::Code;
 use serde::{Deserialize, Serialize};
 
@@ -106,6 +106,7 @@ impl FrmlFunction {
             side,
             program,
             reads_errno: false,
+            runtime: Runtime::default(),
         })
     }
 }
@@ -116,6 +117,8 @@ pub struct Opened {
     pub program: Rc<dyn Program>,
     /// Whether it reads the `errno` of the C that it is linked with.
     pub reads_errno: bool,
+    /// What its build does to its calls of that C.
+    pub runtime: Runtime,
 }
 
 /// Why a [`Source`] cannot be opened.
@@ -170,6 +173,7 @@ impl Programs {
                     side: c.side.clone(),
                     program: Rc::clone(program),
                     reads_errno: false,
+                    runtime: Runtime::default(),
                 })
             }
             Source::Rust(pair) | Source::RustReference(pair) => {
@@ -195,6 +199,7 @@ impl Programs {
                     side,
                     program: Rc::clone(program),
                     reads_errno: build.reads_errno,
+                    runtime: build.runtime.clone(),
                 })
             }
         }
@@ -239,8 +244,13 @@ impl Source {
     }
 
     /// What a native run builds, or why there can be none. A language without any is run by the
-    /// interpreter.
-    pub fn native_code(&self, expect_undefined: Option<Fault>) -> Result<Option<Code>, String> {
+    /// interpreter. A build that watches for a fault is never optimised.
+    pub fn native_code(
+        &self,
+        expect_undefined: Option<Fault>,
+        optimise: bool,
+    ) -> Result<Option<Code>, String> {
+        let level = (optimise && expect_undefined.is_none()).then(|| "-O2".to_owned());
         match self {
             Self::Frml(_) => Ok(None),
             Self::Llvm(c) if c.unit.native.is_empty() => {
@@ -250,12 +260,16 @@ impl Source {
                 let units = c.unit.native.iter().map(|native| keq_replay::Unit {
                     directory: native.directory.clone(),
                     source: native.source.clone(),
-                    flags: native.flags.clone(),
+                    flags: native.flags.iter().chain(&level).cloned().collect(),
                 });
                 Ok(Some(Code::Sources(units.collect())))
             }
             Self::Rust(pair) | Self::RustReference(pair) => {
-                let checks = expect_undefined.map_or(Checks::Profile, |_| Checks::Undefined);
+                let checks = match expect_undefined {
+                    Some(_) => Checks::Undefined,
+                    None if optimise => Checks::Optimised,
+                    None => Checks::Profile,
+                };
                 let library = pair.krate.native(checks);
                 library
                     .map(|path| Some(Code::Library(path)))

@@ -77,7 +77,7 @@ impl<'a> Loaded<'a> {
         Self {
             source,
             opened,
-            linked: calls_c.then(|| Linked::new(opened.program.as_ref(), foreign)),
+            linked: calls_c.then(|| Linked::new(opened.program.as_ref(), &opened.runtime, foreign)),
         }
     }
 

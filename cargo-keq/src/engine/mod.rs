@@ -126,6 +126,7 @@ impl Engine {
             directory,
             clock,
             spent: Duration::ZERO,
+            optimised: Vec::new(),
         };
         let hazard = source.language().hazard();
         let (verified, _) =
@@ -161,6 +162,7 @@ impl Engine {
             directory: &task.directory,
             clock,
             spent: Duration::ZERO,
+            optimised: Vec::new(),
         };
         let written = task.extras.write_miter(&pair);
         let (mut finding, cached) = self.recent.decide(job, &pair, &mut native, clock);

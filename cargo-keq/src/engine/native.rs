@@ -30,6 +30,8 @@ pub struct Native<'a> {
     pub directory: &'a Path,
     pub clock: &'a Clock,
     pub spent: Duration,
+    /// The sides whose runs need what an optimiser makes of them.
+    pub optimised: Vec<Role>,
 }
 
 impl keq_check::Replay for Native<'_> {
@@ -46,9 +48,10 @@ impl keq_check::Replay for Native<'_> {
         if let Some(symbol) = side.borrowed().first() {
             return Err(format!("the native Rust is not linked with C's `{symbol}`"));
         }
+        let optimise = self.optimised.contains(&role);
         let (started, program) = (Instant::now(), side.subject().program);
         let execution = self.clock.stopped(|| {
-            let Some(code) = side.source.native_code(expect_undefined)? else {
+            let Some(code) = side.source.native_code(expect_undefined, optimise)? else {
                 return Ok(interpret(program, image, INTERPRETER_STEPS));
             };
             let replayer = self.replayer(side).map_err(|error| error.to_string())?;
@@ -56,6 +59,14 @@ impl keq_check::Replay for Native<'_> {
         });
         self.spent += started.elapsed();
         execution
+    }
+
+    fn optimise(&mut self, role: Role) {
+        self.optimised.push(role);
+    }
+
+    fn may_answer_for(&self, symbol: &str) -> bool {
+        !keq_front_c::may_be_pure(symbol)
     }
 }
 

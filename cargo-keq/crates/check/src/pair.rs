@@ -138,4 +138,12 @@ pub trait Replay {
         image: &Image,
         expect_undefined: Option<keq_ir::Fault>,
     ) -> Result<Execution, String>;
+
+    /// Has further runs of this side show what an optimiser puts in place of library calls.
+    fn optimise(&mut self, _role: Role) {}
+
+    /// Whether a call to this external function is an effect, and any answer to it a possible one.
+    fn may_answer_for(&self, _symbol: &str) -> bool {
+        true
+    }
 }

@@ -43,7 +43,14 @@ impl Checker<'_, '_> {
     pub fn decide(&mut self, case: &Case, harness: &Harness) -> Checked<Verdict> {
         let context = self.context;
         context.hints()?;
-        Ok(match self.cover(case, harness)? {
+        let covered = self.cover(case, harness);
+        if let Ok(Progress::Stuck(Verdict::Inconclusive(found))) | Err(Verdict::Inconclusive(found)) =
+            &covered
+            && (found.cause, found.role) == (Cause::Unsupported, Some(Role::Reference))
+        {
+            self.look_beside(case, harness)?;
+        }
+        Ok(match covered? {
             Progress::Proven if self.has_input => Verdict::Equivalent(Proof {
                 path_pairs: self.path_pairs,
             }),
@@ -72,6 +79,21 @@ impl Checker<'_, '_> {
             }
             Progress::Stuck(verdict) => verdict,
         })
+    }
+
+    /// One path of the reference rules out a proof, but others may yet differ. This is not for the
+    /// candidate, which may be read in another way next.
+    fn look_beside(&mut self, case: &Case, harness: &Harness) -> Checked {
+        self.look_for_difference(case, harness, Reach::Short, &Tries::default(), 10)?;
+        if !harness.is_partial && harness.open_lengths(&self.context.world).next().is_none() {
+            let graphs = take(&mut self.graphs);
+            let deeper = self.within(30, |checker| checker.unroll(case, harness, WORD_DEEP, 3));
+            if let Err(refuted @ Verdict::NotEquivalent(_)) = deeper {
+                return Err(refuted);
+            }
+            self.graphs = graphs;
+        }
+        Ok(())
     }
 
     /// Checks the domains of a case, and then the case.

@@ -24,6 +24,7 @@ mod external;
 mod flow;
 mod interner;
 mod layer;
+mod library;
 mod lifetime;
 mod liveness;
 mod loops;

@@ -2,10 +2,12 @@
 //!
 //! In a term every computed NaN is the same one, so that equal floats meet. That is exact for as
 //! long as a program takes them for floats. Where it looks at their bits, each becomes an unknown
-//! function of its operator and operands, which both sides share.
+//! function of its operator and operands, which both sides share. But of two NaNs the processor
+//! passes on the first, and compilers swap the operands of a sum or a product, so the bits of such
+//! a NaN are unknown anew at each look.
 
 use keq_ir::{Op, mask, quiet_nan};
-use keq_terms::Term;
+use keq_terms::{Reading, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::World;
@@ -16,6 +18,18 @@ pub(crate) struct Nans {
     opened: FxHashMap<Term, Term>,
     /// The calls of the unknown functions.
     unknowns: FxHashSet<Term>,
+    /// Those of them whose operands can be swapped, each with when both may be NaNs of the inputs.
+    swappable: FxHashMap<Term, Term>,
+    /// Of each float that was opened, the floats that it is computed from and that may be NaNs.
+    sources: FxHashMap<Term, Sources>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Sources {
+    None,
+    One(Term),
+    /// One bit: some of them are NaNs.
+    Many(Term),
 }
 
 /// Whether it takes floats, and gives the same for every NaN.
@@ -40,7 +54,7 @@ impl World<'_> {
         if takes_floats(op) {
             return self.apply_to_floats(op, operands);
         }
-        let operands = Vec::from_iter(operands.iter().map(|&one| self.with_open_nans(one)));
+        let operands = Vec::from_iter(operands.iter().map(|&one| self.bits_of(one)));
         let result = self.terms.apply(op, &operands);
         self.nans
             .borrow_mut()
@@ -50,14 +64,19 @@ impl World<'_> {
         result
     }
 
-    /// Negation and `fabs` count, and so do packing floats and a mask that changes nothing.
+    /// Negation, `fabs` and setting the sign count, and so do packing floats and a mask that changes nothing.
     fn only_moves_floats(&self, op: Op, operands: &[Term]) -> bool {
         let width = self.terms.width(operands[0]);
         let has = |bits| (operands.iter()).any(|&one| self.terms.as_constant(one) == Some(bits));
+        let is_sign = |&one: &Term| {
+            let magnitude = self.terms.constant(mask(width - 1), width);
+            self.terms.as_constant(self.terms.and(one, magnitude)) == Some(0)
+        };
         match (op, width) {
             (Op::Concat | Op::Extract { .. }, _) => true,
             (Op::Xor, 32 | 64) => has(1 << (width - 1)),
             (Op::And, 32 | 64) => has(mask(width - 1)) || has(mask(width)),
+            (Op::Or, 32 | 64) => operands.iter().any(is_sign),
             (Op::Or, _) => has(0),
             _ => false,
         }
@@ -84,11 +103,95 @@ impl World<'_> {
     }
 
     fn unknown_nan(&self, op: Op, operands: &[Term], width: u32) -> Term {
-        let terms = self.terms;
-        let function = terms.function(&format!("the NaN of {op:?}"), width);
-        let unknown = terms.call(function, operands);
+        let quiet = self.terms.constant(quiet_nan(width), width);
+        self.terms.or(self.payload(op, operands, width), quiet)
+    }
+
+    fn payload(&self, op: Op, operands: &[Term], width: u32) -> Term {
+        let function = self.terms.function(&format!("the NaN of {op:?}"), width);
+        let unknown = self.terms.call(function, operands);
         self.nans.borrow_mut().unknowns.insert(unknown);
-        terms.or(unknown, terms.constant(quiet_nan(width), width))
+        unknown
+    }
+
+    fn sources(&self, float: Term) -> Sources {
+        if let Some(&known) = self.nans.borrow().sources.get(&float) {
+            return known;
+        }
+        let sources = match self.terms.structure(float) {
+            _ if self.terms.as_constant(float).is_some() => Sources::None,
+            (Some(Op::SignedToFloat(_) | Op::UnsignedToFloat(_)), _) => Sources::None,
+            (Some(Op::Select), arms) => self.joined(self.sources(arms[1]), self.sources(arms[2])),
+            (Some(op @ (Op::Xor | Op::And)), operands) if self.only_moves_floats(op, &operands) => {
+                self.joined(self.sources(operands[0]), self.sources(operands[1]))
+            }
+            _ => Sources::One(float),
+        };
+        self.nans.borrow_mut().sources.insert(float, sources);
+        sources
+    }
+
+    fn joined(&self, a: Sources, b: Sources) -> Sources {
+        match (a, b) {
+            (Sources::None, only) | (only, Sources::None) => only,
+            _ if a == b => a,
+            _ => Sources::Many(self.terms.or(self.has_nan(a), self.has_nan(b))),
+        }
+    }
+
+    fn has_nan(&self, sources: Sources) -> Term {
+        match sources {
+            Sources::None => self.terms.truth(false),
+            Sources::One(float) => (self.terms).not(self.terms.apply(Op::FloatEqual, &[float; 2])),
+            Sources::Many(when) => when,
+        }
+    }
+
+    /// `float` is `op` of the operands, and has this payload if it is no number.
+    fn note_sources(&self, float: Term, op: Op, operands: &[Term], payload: Term) {
+        let (mut all, mut meet) = (Sources::None, self.terms.truth(false));
+        for &operand in operands {
+            let own = self.sources(operand);
+            if !matches!(own, Sources::One(_) if own == all) {
+                let both = self.terms.and(self.has_nan(all), self.has_nan(own));
+                meet = self.terms.or(meet, both);
+            }
+            all = self.joined(all, own);
+        }
+        let mut nans = self.nans.borrow_mut();
+        nans.sources.insert(float, all);
+        if matches!(op, Op::FloatAdd | Op::FloatMul | Op::FloatMulAdd) && !self.is_false(meet) {
+            nans.swappable.insert(payload, meet);
+        }
+    }
+
+    /// The bits that a program sees when it takes `root` for an integer.
+    pub fn bits_of(&self, root: Term) -> Term {
+        let (terms, opened) = (self.terms, self.with_open_nans(root));
+        let mut nans = self.nans.borrow_mut();
+        if opened == root || nans.swappable.is_empty() {
+            return opened;
+        }
+        let mut leaves = terms.leaves(&[opened]);
+        leaves.retain(|leaf| nans.unknowns.contains(leaf));
+        let meet = terms.any(
+            leaves
+                .iter()
+                .filter_map(|it| nans.swappable.get(it).copied()),
+        );
+        if self.is_false(meet) {
+            return opened;
+        }
+        let anew = |leaf: Term| {
+            let name = format!("the NaN that is passed on #{}", self.fresh_number());
+            let fresh = terms.variable(&name, terms.width(leaf), Reading::Unsigned);
+            (fresh, (leaf, terms.select(meet, fresh, leaf)))
+        };
+        let (fresh, replacements): (Vec<_>, Vec<_>) = leaves.into_iter().map(anew).unzip();
+        nans.unknowns.extend(fresh);
+        let bits = terms.substitute(&[opened], &replacements)[0];
+        nans.opened.insert(bits, bits);
+        bits
     }
 
     /// The bits of `root`, with any sign and payload for each NaN that was computed.
@@ -117,6 +220,8 @@ impl World<'_> {
                 Some(op) => {
                     let is_number = terms.apply(Op::FloatEqual, &[term, term]);
                     let nan = self.unknown_nan(op, &inner, terms.width(term));
+                    let payload = self.payload(op, &inner, terms.width(term));
+                    self.note_sources(term, op, &operands, payload);
                     terms.select(is_number, term, nan)
                 }
                 None if inner == operands => term,

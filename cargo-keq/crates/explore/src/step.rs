@@ -23,22 +23,15 @@ impl Explorer<'_, '_> {
                 to,
                 ref name,
                 ref operands,
+                provider,
             } => {
                 let operands: Vec<_> = operands
                     .iter()
                     .map(|&operand| Ok(world.with_open_nans(self.number(state, operand)?)))
                     .collect::<Step<_>>()?;
-                let widths: Vec<_> = operands
-                    .iter()
-                    .map(|&operand| terms.width(operand))
-                    .collect();
-                let function = terms.function(&format!("{name}{widths:?}"), state.width(to));
-                world
-                    .reliances
-                    .borrow_mut()
-                    .uninterpreted
-                    .insert(name.clone());
-                (to, Value::number(terms.call(function, &operands)))
+                let value =
+                    world.pure_call(state.program, name, provider, &operands, state.width(to));
+                (to, Value::number(value))
             }
             Action::Offset {
                 to,

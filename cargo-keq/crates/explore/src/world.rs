@@ -6,8 +6,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Instant;
 
-use keq_ir::{Definition, External, FunctionId, Program, Unsupported};
-use keq_terms::{Answer, Effort, Solver, Term, Terms};
+use keq_ir::{Definition, External, FunctionId, Program, Provider, Unsupported};
+use keq_terms::{Answer, Effort, FunctionSymbol, Solver, Term, Terms};
 use rustc_hash::FxHashMap;
 
 use crate::address::Addresses;
@@ -49,6 +49,8 @@ pub struct World<'a> {
     pub(crate) choices: RefCell<Interner<Targets>>,
     pub(crate) addresses: RefCell<Addresses>,
     pub(crate) nans: RefCell<Nans>,
+    /// The name and the provider of each pure function that was called.
+    pub(crate) pure_functions: RefCell<FxHashMap<FunctionSymbol, (Arc<str>, Provider)>>,
     /// The programs that have read or copied uninitialised bits of an input.
     padding_readers: RefCell<BTreeSet<ProgramId>>,
     /// Call stacks, each as its caller's number and a position there.
@@ -65,6 +67,12 @@ pub struct World<'a> {
 pub struct Reliances {
     /// The pure functions of which only the name is known.
     pub uninterpreted: BTreeSet<Arc<str>>,
+    /// Why calls of those may not be of one function on both sides, as sentences.
+    pub unshared: BTreeSet<String>,
+    /// The programs in which an optimiser may have replaced such a call.
+    pub optimised: BTreeSet<ProgramId>,
+    /// An optimiser might replace one, if a caller passed a constant.
+    pub depends_on_constants: bool,
     /// The external functions that were called.
     pub external: BTreeSet<Arc<str>>,
     /// Heap memory was allocated.
@@ -94,6 +102,7 @@ impl<'a> World<'a> {
             choices: RefCell::default(),
             addresses: RefCell::default(),
             nans: RefCell::default(),
+            pure_functions: RefCell::default(),
             padding_readers: RefCell::default(),
             contexts: RefCell::default(),
             reliances: RefCell::default(),

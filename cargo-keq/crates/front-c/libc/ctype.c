@@ -45,12 +45,14 @@ TABLE(__ctype_b_loc, unsigned short, CLASS_BITS)
 TABLE(__ctype_tolower_loc, int, TO_LOWER)
 TABLE(__ctype_toupper_loc, int, TO_UPPER)
 
+/* glibc gives the bit of the class, but an optimiser has `isdigit` give 1. */
+#define DIGIT_BIT 11
 #define CLASS_FUNCTION(c, name, test, bit)                                                         \
     int name(int c)                                                                                \
     {                                                                                              \
         if (!BETWEEN(c, -128, 255))                                                                \
             __keq_broken_precondition();                                                           \
-        return (unsigned)test(c) << bit;                                                           \
+        return (unsigned)test(c) << (bit == DIGIT_BIT && __keq_is_replaced(0) ? 0 : bit);          \
     }
 
 CLASSES(CLASS_FUNCTION, c)

@@ -16,15 +16,15 @@ int __keq_unknown_errno_of_math(int old, unsigned function, double a, double b);
 #define BINARY(name)                                                                               \
     WITH_ERRNO(double, name, (double x, double y), x, y, x, y)                                     \
     WITH_ERRNO(float, name##f, (float x, float y), x, y, x, y)
-#define SCALING(name)                                                                              \
-    WITH_ERRNO(double, name, (double x, int n), x, n, x, n)                                        \
-    WITH_ERRNO(float, name##f, (float x, int n), x, n, x, n)
+#define SCALING(name, type)                                                                        \
+    WITH_ERRNO(double, name, (double x, type n), x, n, x, n)                                       \
+    WITH_ERRNO(float, name##f, (float x, type n), x, n, x, n)
 
 UNARY(acos) UNARY(acosh) UNARY(asin) UNARY(asinh) UNARY(atan) UNARY(atanh) UNARY(cbrt) UNARY(cos)
 UNARY(cosh) UNARY(erf) UNARY(erfc) UNARY(exp) UNARY(exp10) UNARY(exp2) UNARY(expm1) UNARY(log)
 UNARY(log10) UNARY(log1p) UNARY(log2) UNARY(logb) UNARY(sin) UNARY(sinh) UNARY(tan) UNARY(tanh)
 UNARY(tgamma) BINARY(atan2) BINARY(fdim) BINARY(fmod) BINARY(hypot) BINARY(nextafter) BINARY(pow)
-BINARY(remainder) SCALING(ldexp) SCALING(scalbn)
+BINARY(remainder) SCALING(ldexp, int) SCALING(scalbn, int) SCALING(scalbln, long)
 
 /* Rust's runtime brings its own copies of these, which set no `errno`, and the linker picks either. */
 #define EITHER_COPY(type, name, parameters, may_fail, a, b, ...)                                   \

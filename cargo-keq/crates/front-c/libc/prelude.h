@@ -13,6 +13,8 @@ size_t __keq_allocation_size(void *object);
 unsigned char __keq_freeze(unsigned char byte);
 _Noreturn void __keq_broken_precondition(void);
 _Noreturn void __keq_unsupported(const char *what);
+/* Whether an optimiser has replaced the call in hand, as it may if the operand is a constant. */
+_Bool __keq_is_replaced(size_t operand);
 void *__keq_raw_memcpy(void *to, const void *from, size_t size);
 void *__keq_raw_memmove(void *to, const void *from, size_t size);
 void *__keq_raw_memset(void *to, int byte, size_t size);

@@ -24,6 +24,8 @@ void *malloc(size_t size) { return allocate(size, MALLOC_ALIGNMENT); }
 
 void *aligned_alloc(size_t alignment, size_t size)
 {
+    if (__builtin_popcountl(alignment) != 1)
+        __keq_unsupported("`aligned_alloc` with an alignment that is no power of two");
     return allocate(size, alignment < MALLOC_ALIGNMENT ? MALLOC_ALIGNMENT : alignment);
 }
 

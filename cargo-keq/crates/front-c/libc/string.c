@@ -1,4 +1,5 @@
-/* <string.h> and <strings.h>. A function reads no further than its result depends on. */
+/* <string.h> and <strings.h>. A function reads no further than its result depends on. None calls
+ * another by its name, which the program may have taken for one of its own. */
 
 void *malloc(size_t size);
 
@@ -33,13 +34,13 @@ size_t strspn(const char *string, const char *set) { return span(string, set, 1)
 size_t strcspn(const char *string, const char *set) { return span(string, set, 0); }
 char *strchrnul(const char *string, int wanted) { return (char *)find_or_end(string, wanted); }
 
-char *strchr(const char *string, int wanted)
+static char *find(const char *string, int wanted)
 {
     string = find_or_end(string, wanted);
     return *string == (char)wanted ? (char *)string : NULL;
 }
 
-char *strrchr(const char *string, int wanted)
+static char *find_last(const char *string, int wanted)
 {
     const char *last = NULL;
 
@@ -50,8 +51,10 @@ char *strrchr(const char *string, int wanted)
     return (char *)last;
 }
 
-char *index(const char *string, int wanted) { return strchr(string, wanted); }
-char *rindex(const char *string, int wanted) { return strrchr(string, wanted); }
+char *strchr(const char *string, int wanted) { return find(string, wanted); }
+char *index(const char *string, int wanted) { return find(string, wanted); }
+char *strrchr(const char *string, int wanted) { return find_last(string, wanted); }
+char *rindex(const char *string, int wanted) { return find_last(string, wanted); }
 
 char *strpbrk(const char *string, const char *set)
 {
@@ -59,21 +62,24 @@ char *strpbrk(const char *string, const char *set)
     return *string ? (char *)string : NULL;
 }
 
-char *strstr(const char *string, const char *wanted)
-{
-    for (;; string++) {
-        size_t matched = 0;
-
-        while (wanted[matched] && string[matched] == wanted[matched])
-            matched++;
-        if (!wanted[matched])
-            return (char *)string;
-        if (!*string)
-            return NULL;
+#define SEARCH(fold)                                                                               \
+    for (;; string++) {                                                                            \
+        size_t matched = 0;                                                                        \
+                                                                                                   \
+        while (wanted[matched] && fold(string[matched]) == fold(wanted[matched]))                  \
+            matched++;                                                                             \
+        if (!wanted[matched])                                                                      \
+            return (char *)string;                                                                 \
+        if (!*string)                                                                              \
+            return NULL;                                                                           \
     }
-}
 
-void *memchr(const void *memory, int wanted, size_t size)
+static unsigned char lower_case(unsigned char c) { return c + 32 * IS_UPPER(c); }
+
+char *strstr(const char *string, const char *wanted) { SEARCH(+) }
+char *strcasestr(const char *string, const char *wanted) { SEARCH(lower_case) }
+
+static void *find_byte(const void *memory, int wanted, size_t size)
 {
     const unsigned char *bytes = memory;
 
@@ -82,6 +88,9 @@ void *memchr(const void *memory, int wanted, size_t size)
             return (void *)(bytes + at);
     return NULL;
 }
+
+void *memchr(const void *memory, int wanted, size_t size) { return find_byte(memory, wanted, size); }
+void *rawmemchr(const void *memory, int wanted) { return find_byte(memory, wanted, __SIZE_MAX__); }
 
 void *memrchr(const void *memory, int wanted, size_t size)
 {
@@ -140,26 +149,24 @@ static int compare_memory(const unsigned char *left, const unsigned char *right,
     return *left - *right;
 }
 
-/* Elsewhere the result has the right sign and any magnitude. */
-int __keq_unknown_strcmp_magnitude(int difference);
+/* Elsewhere the result has the right sign and any magnitude, which each function chooses. */
+int __keq_unknown_strcmp_magnitude(int difference, unsigned function);
 
-static int any_magnitude(int difference)
+static int any_magnitude(int difference, unsigned function)
 {
     if (difference == 0)
         return 0;
 
-    int magnitude = __keq_unknown_strcmp_magnitude(difference);
+    int magnitude = __keq_unknown_strcmp_magnitude(difference, function);
 
     if (difference < 0)
         return magnitude > 0 ? -magnitude : -__INT_MAX__ - 1;
     return magnitude > 0 ? magnitude : 1;
 }
 
-#define OPEN(name, model, parameters, ...)                                                         \
-    int __keq_open_##name parameters { return any_magnitude(model(__VA_ARGS__)); }
 #define COMPARISON(name, model, parameters, ...)                                                   \
     MENTION(int, name, parameters)                                                                 \
-    OPEN(name, model, parameters, __VA_ARGS__)                                                     \
+    int __keq_open_##name parameters { return any_magnitude(model(__VA_ARGS__), __COUNTER__); }    \
     int __keq_sign_##name parameters { return model(__VA_ARGS__); }
 
 COMPARISON(strcmp, compare, (const char *a, const char *b), a, b)
@@ -167,8 +174,14 @@ COMPARISON(strcoll, compare, (const char *a, const char *b), a, b)
 COMPARISON(strcasecmp, compare_case, (const char *a, const char *b), a, b)
 COMPARISON(strncmp, compare_n, (const char *a, const char *b, size_t n), a, b, n)
 COMPARISON(strncasecmp, compare_case_n, (const char *a, const char *b, size_t n), a, b, n)
-OPEN(memcmp, compare_memory, (const void *a, const void *b, size_t n), a, b, n)
-OPEN(bcmp, compare_memory, (const void *a, const void *b, size_t n), a, b, n)
+
+/* An optimiser compares a few bytes itself. */
+int __keq_open_memcmp(const void *a, const void *b, size_t n)
+{
+    return any_magnitude(compare_memory(a, b, n), __keq_is_replaced(n) ? -1 : -2);
+}
+
+int __keq_open_bcmp(const void *a, const void *b, size_t n) { return __keq_open_memcmp(a, b, n); }
 
 /* Copies. */
 
@@ -243,7 +256,7 @@ void explicit_bzero(void *to, size_t size) { __keq_raw_memset(to, 0, size); }
 
 void *memccpy(void *to, const void *from, int last, size_t size)
 {
-    const char *end = memchr(from, last, size);
+    const char *end = find_byte(from, last, size);
 
     if (end)
         size = end - (const char *)from + 1;

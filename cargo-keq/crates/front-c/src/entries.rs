@@ -214,7 +214,9 @@ fn call_source(side: &Side, signature: &Signature<'_>, written: &[String]) -> St
         ),
         _ => format!("*(__typeof__({call}) *)__keq_result = {call};"),
     };
-    let function = format!("void {entry}{PARAMETERS}\n{{\n    {body}\n}}\n");
+    // And the attribute keeps LLVM from doing so in a native build.
+    let function =
+        format!("__attribute__((__no_builtin__)) void {entry}{PARAMETERS}\n{{\n    {body}\n}}\n");
     without_macros([name.as_str()], &function)
 }
 

@@ -54,7 +54,7 @@ pub fn library_function(symbol: &str) -> External {
 pub(crate) fn describe(function: Value<'_>, is_defined: bool) -> External {
     let known = library_function(&function.name());
     let only_exits = known.departure.is_some() && known.prints.is_none();
-    let own = match !is_defined && (only_exits || is_in_library_header(function)) {
+    let own = match !is_defined && (only_exits || is_declared_in(function, HEADERS)) {
         true => known,
         false => External::named(&function.name()),
     };
@@ -65,10 +65,10 @@ pub(crate) fn describe(function: Value<'_>, is_defined: bool) -> External {
 }
 
 /// clang describes no declaration of a function that it knows itself.
-fn is_in_library_header(function: Value<'_>) -> bool {
+pub(crate) fn is_declared_in(function: Value<'_>, headers: &str) -> bool {
     function.span().is_none_or(|span| {
         let name = Path::new(&*span.file).file_name().unwrap_or_default();
-        is_among(HEADERS, &name.to_string_lossy())
+        is_among(headers, &name.to_string_lossy())
     })
 }
 
@@ -98,7 +98,7 @@ fn constant_parameters(function: Value<'_>) -> Option<Vec<bool>> {
 pub(crate) fn may_store_count(function: Value<'_>, call: Value<'_>) -> bool {
     let name = function.name();
     let printer = PRINTERS.iter().find(|(names, ..)| is_among(names, &name));
-    let Some(&(_, _, Some(index))) = printer.filter(|_| is_in_library_header(function)) else {
+    let Some(&(_, _, Some(index))) = printer.filter(|_| is_declared_in(function, HEADERS)) else {
         return false;
     };
     let is_modifier = |one: char| one.is_ascii_digit() || "$hlLqjzt".contains(one);

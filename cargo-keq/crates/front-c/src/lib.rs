@@ -42,7 +42,7 @@ pub use compiler::Compiler;
 pub use database::listed_files;
 pub use error::Error;
 pub use external::library_function;
-pub use libc::refusal;
+pub use libc::{may_be_pure, refusal};
 pub use loose::{DefinedFunction, Loose, Purpose, relate};
 pub use meanings::{BuildScript, Meanings};
 pub use measure::Measure;

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use keq_front_llvm::{
-    Buffer, Callee, ERRNO_ACCESSOR, Model, Policy, Source, Value, libc_model, sets_errno,
+    Buffer, Callee, ERRNO_ACCESSOR, Linkage, Model, Policy, Source, Value, libc_model, sets_errno,
 };
-use keq_ir::{ERRNO, External, Fault, Hazard, Mutability, Stop};
+use keq_ir::{ERRNO, External, Fault, Hazard, Math, Mutability, Provider, Stop, is_in_c_library};
 
 use crate::entries::REQUIRES;
 use crate::file::GENERATED;
@@ -20,6 +20,7 @@ pub(crate) struct CPolicy {
     /// Whether a program that is linked with this one can.
     is_errno_read: bool,
     knows_arguments: bool,
+    is_optimised: bool,
 }
 
 impl CPolicy {
@@ -34,6 +35,8 @@ impl CPolicy {
             reads_errno: is_errno_read || sources.iter().any(mentions),
             is_errno_read,
             knows_arguments: unit.knows_arguments,
+            is_optimised: (unit.native.iter().flat_map(|file| &file.flags))
+                .any(|flag| flag == "-D__OPTIMIZE__"),
         }
     }
 
@@ -44,6 +47,24 @@ impl CPolicy {
     /// The call, if we go by what the C library's function of that name does with its arguments.
     fn known_call<'c>(&self, callee: &Callee<'c>) -> Option<Value<'c>> {
         (callee.call).filter(|_| self.knows_arguments && !callee.is_defined)
+    }
+
+    /// Why it is not certain whether the call reaches the program's function or the library's.
+    fn doubt(&self, callee: &Callee<'_>) -> Option<&'static str> {
+        let is_ours = |value: Value| value.span().is_some_and(|it| self.is_library(&it.file));
+        if callee.is_defined {
+            let is_replaced = self.is_optimised
+                && is_among(libc::INLINED_BY_NAME, callee.symbol)
+                && callee.function.linkage() != Some(Linkage::Internal)
+                && (callee.call).is_some_and(|call| call.may_be_built_in() && !is_ours(call));
+            return is_replaced.then_some(
+                "an optimiser may take for the C library's unless it is given `-fno-builtin`",
+            );
+        }
+        let is_own = is_among(libc::EXTENSIONS, callee.symbol)
+            && !external::is_declared_in(callee.function, libc::HEADERS)
+            && !is_ours(callee.function);
+        is_own.then_some("the program declares itself (add its file to `c_sources`, or include the C library's header)")
     }
 
     fn library_function(&self, callee: &Callee<'_>) -> Option<Model> {
@@ -127,6 +148,7 @@ fn primitive(name: &str, callee: &Callee<'_>) -> Option<Model> {
         "allocate" => Model::Allocate { zeroed: false },
         "free" => Model::Free,
         "allocation_size" => Model::AllocationSize,
+        "is_replaced" => Model::Uninterpreted(Provider::IS_REPLACED.into()),
         "freeze" => Model::Freeze,
         "broken_precondition" => Model::Stop(Stop::Undefined(Fault::Precondition)),
         "unsupported" => Model::Stop(Stop::Unsupported(text_argument(callee.call?, 0)?.into())),
@@ -146,7 +168,10 @@ impl Policy for CPolicy {
             let what = "a call that reads text into a buffer without being passed its size";
             return Some(Model::Stop(Stop::Unsupported(what.into())));
         }
-        if callee.is_defined {
+        if let Some(why) = self.doubt(callee) {
+            let what = format!("a call to `{}`, which {why}", callee.symbol);
+            Some(Model::Stop(Stop::Unsupported(what.into())))
+        } else if callee.is_defined {
             None
         } else if let Some(handler) = callee.symbol.strip_prefix("__ubsan_handle_") {
             Some(Model::Stop(sanitizer_stop(handler)))
@@ -171,7 +196,8 @@ impl Policy for CPolicy {
 
     fn refuse_external(&self, callee: &Callee<'_>) -> Option<String> {
         let name = callee.symbol;
-        let is_long_double_math = name.strip_suffix('l').and_then(libc_model).is_some();
+        let is_long_double_math =
+            name.strip_suffix('l').and_then(Math::of).is_some() && is_in_c_library(name);
         libc::refusal(name).or_else(|| is_long_double_math.then(|| "`long double`".to_owned()))
     }
 
@@ -195,6 +221,10 @@ impl Policy for CPolicy {
 
     fn buffer_used(&self, callee: &Callee<'_>) -> Option<Buffer> {
         loose::buffer_used(self.known_call(callee)?)
+    }
+
+    fn is_optimised(&self) -> bool {
+        self.is_optimised
     }
 
     fn is_library(&self, file: &str) -> bool {

@@ -2,16 +2,16 @@
 //!
 //! Old C has its own `log`, `round` or `div`. A model in place of one would hide the call.
 
+use keq_ir::{Math, Number};
+
 use crate::Value;
 use crate::api::{Shape, Type};
-use crate::libc::math_prototype;
 
 /// As much of a type as the library's prototypes need.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Scalar {
+enum Scalar {
     Void,
-    Integer(u32),
-    Float(u32),
+    Number(Number),
     Pointer,
     Other,
 }
@@ -20,8 +20,8 @@ impl Scalar {
     fn of(ty: Type<'_>) -> Self {
         match ty.shape() {
             Shape::Void => Self::Void,
-            Shape::Integer(width) => Self::Integer(width),
-            Shape::Float(width) => Self::Float(width),
+            Shape::Integer(width) => Self::Number(Number::Integer(width)),
+            Shape::Float(width) => Self::Number(Number::Float(width)),
             Shape::Pointer => Self::Pointer,
             _ => Self::Other,
         }
@@ -40,12 +40,17 @@ fn prototype(value: Value<'_>) -> (Vec<Scalar>, Scalar) {
 
 /// Whether `symbol` is in `<math.h>` with other types than this call or declaration has.
 pub(crate) fn differs_from_math(symbol: &str, mention: Value<'_>) -> bool {
-    math_prototype(symbol).is_some_and(|own| own != prototype(mention))
+    Math::of(symbol).is_some_and(|function| {
+        let (parameters, result) = function.prototype();
+        let parameters = parameters.into_iter().map(Scalar::Number).collect();
+        (parameters, Scalar::Number(result)) != prototype(mention)
+    })
 }
 
 /// Whether the call cannot be meant for the library's `definition`. Without a prototype, C takes
 /// any result for an `int`.
 pub(crate) fn differs_from_definition(call: Value<'_>, definition: Value<'_>) -> bool {
     let ((arguments, expected), (parameters, result)) = (prototype(call), prototype(definition));
-    arguments != parameters || (expected != result && expected != Scalar::Integer(32))
+    arguments != parameters
+        || (expected != result && expected != Scalar::Number(Number::Integer(32)))
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use keq_ir::{External, Mutability, Op, Stop};
+use keq_ir::{External, Math, Mutability, Provider, Stop};
 
 use crate::Value;
 
@@ -57,6 +57,11 @@ pub trait Policy {
     /// The buffer of which a call to an external function may use all. It is undefined to pass less.
     fn buffer_used(&self, _callee: &Callee<'_>) -> Option<Buffer> {
         None
+    }
+
+    /// Whether the program ships optimised, so that its calls of the C library may be replaced.
+    fn is_optimised(&self) -> bool {
+        false
     }
 
     /// Whether reports should point at the caller of the code in this source file.
@@ -158,16 +163,8 @@ pub enum Model {
     AreApart,
     /// Its argument, with zero for each uninitialised bit.
     Freeze,
-    /// The operator, applied to its arguments.
-    Compute(Op),
-    /// `fabs`.
-    FloatMagnitude,
-    /// `copysign`.
-    FloatCopySign,
-    /// `fmin`: a NaN loses.
-    FloatMinimum,
-    /// `fmax`: a NaN loses.
-    FloatMaximum,
+    /// A function of `<math.h>`.
+    Math(Math, Provider),
     /// A pure function of its arguments that is known only by this name.
     Uninterpreted(Arc<str>),
 }

@@ -265,6 +265,13 @@ impl LlvmProgram {
         })
     }
 
+    /// The function of this name that a given module defines for all to call.
+    pub(crate) fn own_definition(&self, symbol: &str) -> Option<Value<'_>> {
+        self.strongest(symbol, |loaded, linkage| {
+            loaded.is_given && linkage <= Linkage::Weak
+        })
+    }
+
     /// The body of a function that only [`Policy::find_module`] has.
     pub(crate) fn library_definition<'p>(&'p self, function: Value<'p>) -> Option<Value<'p>> {
         if self.with_callee(function, None, |callee| callee.is_defined) {
@@ -366,6 +373,18 @@ impl Program for LlvmProgram {
         let linked = self.strongest(symbol, |_, linkage| linkage != Linkage::Internal);
         let found = without_aliases(linked.or_else(|| self.strongest(symbol, |_, _| true))?);
         is_function(found).then(|| self.function_id(found))
+    }
+
+    fn find_linked(&self, symbol: &str) -> Result<Option<FunctionId>, Unsupported> {
+        let is_linked = |_: &Loaded, linkage| linkage != Linkage::Internal;
+        // A `static` function must not hide the library's.
+        _ = self.definition_of(symbol);
+        let found = self.find_function(symbol);
+        if found.is_some() && self.strongest(symbol, is_linked).is_none() {
+            let what = format!("a call to `{symbol}`, which is `static` in its file");
+            return Err(Unsupported(what.into()));
+        }
+        Ok(found)
     }
 
     fn find_global(&self, name: &str) -> Option<GlobalId> {

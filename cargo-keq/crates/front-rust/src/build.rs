@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use keq_ir::{BoundGlobal, Program, Side};
+use keq_ir::{BoundGlobal, Program, Runtime, Side};
 use serde::{Deserialize, Serialize};
 
 use crate::compile::{Compilation, Flavour};
@@ -38,6 +38,8 @@ pub struct Build {
     tables: Vec<String>,
     /// Whether the crate can tell what the C that it calls does to `errno`.
     pub reads_errno: bool,
+    /// What the build does to calls of the C library.
+    pub runtime: Runtime,
 }
 
 impl Crate {
@@ -60,6 +62,7 @@ impl Crate {
             // Without an answer they may hold anything, which proves less but nothing false.
             tables: tables::find(self).unwrap_or_default(),
             reads_errno: compilation.reads_errno()?,
+            runtime: llvm::runtime(&compilation)?,
         })
     }
 }

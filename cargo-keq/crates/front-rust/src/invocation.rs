@@ -208,11 +208,15 @@ impl Invocation {
         format!("overflow-checks = {overflow}, debug-assertions = {assertions}")
     }
 
-    pub fn debug_assertions(&self) -> bool {
+    pub fn is_optimised(&self) -> bool {
         let level = self.arguments.iter().rev().find_map(|argument| {
             value_of(argument, "-Copt-level").or((argument == "-O").then_some("3"))
         });
-        (self.switch("-Cdebug-assertions")).unwrap_or(level.is_none_or(|level| level == "0"))
+        level.is_some_and(|level| level != "0")
+    }
+
+    pub fn debug_assertions(&self) -> bool {
+        (self.switch("-Cdebug-assertions")).unwrap_or(!self.is_optimised())
     }
 
     fn switch(&self, flag: &str) -> Option<bool> {

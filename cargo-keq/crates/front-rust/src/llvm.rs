@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use keq_front_llvm::{Dialect, LlvmProgram, Source, find_library, library_in};
+use keq_ir::{Math, Runtime};
 
 use self::archives::Archives;
 use self::policy::RustPolicy;
@@ -63,6 +64,17 @@ pub fn open(compilation: &Compilation) -> Result<LlvmProgram, Error> {
     let program = LlvmProgram::new(&library, Box::new(policy)).map_err(failed)?;
     program.add(&root).map_err(failed)?;
     Ok(program)
+}
+
+/// What the build does to calls of the C library. The linker takes a function from
+/// `compiler_builtins` before it looks there.
+pub fn runtime(compilation: &Compilation) -> Result<Runtime, Error> {
+    let libraries = &compilation.krate.toolchain.libraries;
+    let standard = Archives::in_directory(libraries, Dialect::Optimised)?;
+    let mut own = standard.symbols("compiler_builtins")?;
+    own.retain(|symbol| Math::of(symbol).is_some_and(Math::is_inexact));
+    let is_optimised = (compilation.graph.units.iter()).any(|it| it.invocation.is_optimised());
+    Ok(Runtime { own, is_optimised })
 }
 
 /// The libLLVM that reads the crate's bitcode.

@@ -12,6 +12,8 @@ use crate::{Crate, Error, files};
 pub enum Checks {
     /// What the cargo profile asks for.
     Profile,
+    /// The same, in a build that is optimised.
+    Optimised,
     /// Also the preconditions of the standard library's `unsafe` functions, and AddressSanitizer,
     /// whose runtime the process that loads the library must bring.
     Undefined,
@@ -36,6 +38,7 @@ impl Checks {
     fn flavour(self) -> Flavour {
         let (name, flags): (_, &[&str]) = match self {
             Self::Profile => ("native", &[]),
+            Self::Optimised => ("optimised", &["-Copt-level=3"]),
             Self::Undefined => (
                 "sanitized",
                 &[
@@ -47,6 +50,7 @@ impl Checks {
         };
         Flavour {
             name,
+            // The last level counts.
             flags: [&["-Copt-level=0", "-Cdebuginfo=1"], flags].concat(),
             links: true,
             dependency_flags: &["-Cembed-bitcode=no"],

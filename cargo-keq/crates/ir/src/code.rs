@@ -14,7 +14,7 @@
 
 use std::sync::Arc;
 
-use crate::{Claim, Fault, FunctionId, GlobalId, Op, Span, Stop};
+use crate::{Claim, Fault, FunctionId, GlobalId, Op, Provider, Span, Stop};
 
 /// An index into [`Function::registers`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -193,11 +193,12 @@ pub enum Action {
         operands: Vec<Operand>,
     },
     /// `to = name(operands)`, for a pure function that is known only by its name, such as `sin`.
-    /// Both sides of a pair share it.
+    /// Both sides of a pair share it, if its provider is the same.
     Uninterpreted {
         to: Register,
         name: Arc<str>,
         operands: Vec<Operand>,
+        provider: Provider,
     },
     /// `to` is `pointer` moved by the signed `bytes`, with its provenance. With `in_bounds`, a move
     /// by other than zero must start and end within the live object, or just past its end.

@@ -6,36 +6,6 @@ use crate::{Action, Fault, FunctionBuilder, Op, Operand, POINTER_BITS, Region, S
 const MAX_CHOSEN_ALIGNMENT: u64 = 4096;
 
 impl FunctionBuilder {
-    /// `fmin` or `fmax`: a NaN loses. Which of +0 and -0 they give is open, so that is an unknown
-    /// function, on a path of its own so that it matters only where it can happen.
-    pub fn float_extremum(&mut self, minimum: bool, a: Operand, b: Operand) -> Operand {
-        let (name, order) = match minimum {
-            true => ("fmin of zeros", [b, a]),
-            false => ("fmax of zeros", [a, b]),
-        };
-        let b_wins = self.compute(Op::FloatLess, &order);
-        let a_is_number = self.compute(Op::FloatEqual, &[a, a]);
-        let a_is_nan = self.not(a_is_number);
-        let usually = self.compute(Op::Or, &[b_wins, a_is_nan]);
-        let takes_b = self.register(1);
-        self.copy(takes_b, usually);
-
-        let [is_equal, is_same] = [Op::FloatEqual, Op::Equal].map(|op| self.compute(op, &[a, b]));
-        let differs = self.not(is_same);
-        let are_opposite_zeros = self.compute(Op::And, &[is_equal, differs]);
-        let (open, join) = (self.block(), self.block());
-        self.branch(are_opposite_zeros, open, join);
-        self.switch_to(open);
-        self.push(Action::Uninterpreted {
-            to: takes_b,
-            name: name.into(),
-            operands: vec![a, b],
-        });
-        self.jump(join);
-        self.switch_to(join);
-        self.compute(Op::Select, &[takes_b.into(), b, a])
-    }
-
     /// A new object on the heap, whose alignment need not be a constant.
     pub fn allocate(&mut self, size: Operand, align: Operand) -> Operand {
         let to = self.register(POINTER_BITS);

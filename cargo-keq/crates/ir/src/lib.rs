@@ -16,12 +16,14 @@ mod evaluate;
 pub mod example;
 mod external;
 pub mod generate;
+mod host;
 mod idioms;
 mod image;
 mod integer;
 mod interpret;
 mod linked;
 mod listed;
+mod math;
 mod op;
 mod print;
 mod program;
@@ -42,13 +44,15 @@ pub use code::{
 pub use contract::{Effect, OnUndefined};
 pub use evaluate::quiet_nan;
 pub use external::{Departure, External, Stream};
+pub use host::{is_in_c_library, real_value};
 pub use image::{
     CallArgument, CallReply, Ending, Execution, ExternalCall, Image, ImageObject, Step, Target,
 };
 pub use integer::{HANDLE_BITS, IntegerOp, Integers, MOST_INTEGER_BITS};
 pub use interpret::{CloseCall, Trail, follow, interpret};
-pub use linked::{Library, Linked};
+pub use linked::{Library, Linked, Runtime};
 pub use listed::ListedProgram;
+pub use math::{Math, Number, Provider};
 pub use op::{Op, Rounding};
 pub use program::{
     Bytes, Definition, ERRNO, FunctionId, Global, GlobalId, Mutability, Pointer, Program, Symbol,

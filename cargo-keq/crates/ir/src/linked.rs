@@ -6,11 +6,12 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use crate::promote::rename::visit_operands;
 use crate::{
-    Definition, Departure, ERRNO, External, FunctionId, Global, GlobalId, Mutability, Operand,
-    Program, Symbol, Unsupported, Visibility,
+    Action, Definition, Departure, ERRNO, External, FunctionId, Global, GlobalId, Math, Mutability,
+    Operand, Program, Provider, Symbol, Unsupported, Visibility,
 };
 
 /// Where [`Linked`] looks for the functions that a program only declares.
@@ -21,10 +22,20 @@ pub trait Library {
     fn external(&self, symbol: &str) -> Result<External, Unsupported>;
 }
 
+/// What the build of a program does to its calls of the C library.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Runtime {
+    /// The symbols of the inexact functions of `<math.h>` that it brings code of its own for.
+    pub own: Vec<String>,
+    /// Whether an optimiser sees the calls.
+    pub is_optimised: bool,
+}
+
 /// A [`Program`] in which what `main` only declares is looked up, by its symbol, in a library.
 /// Ids that are even belong to `main`, and odd ones to the library.
 pub struct Linked<'a> {
     main: &'a dyn Program,
+    runtime: &'a Runtime,
     library: &'a dyn Library,
     functions: RefCell<FxHashMap<FunctionId, Definition>>,
     globals: RefCell<FxHashMap<GlobalId, Rc<Global>>>,
@@ -53,9 +64,10 @@ impl Part {
 
 impl<'a> Linked<'a> {
     /// Nothing is looked up until it is called.
-    pub fn new(main: &'a dyn Program, library: &'a dyn Library) -> Self {
+    pub fn new(main: &'a dyn Program, runtime: &'a Runtime, library: &'a dyn Library) -> Self {
         Self {
             main,
+            runtime,
             library,
             functions: RefCell::default(),
             globals: RefCell::default(),
@@ -92,14 +104,31 @@ impl<'a> Linked<'a> {
             Operand::Global(id, _) => *id = part.global(*id),
             _ => {}
         });
+        let blocks = &mut Rc::make_mut(&mut function).blocks;
+        for instruction in blocks.iter_mut().flat_map(|block| &mut block.instructions) {
+            if let Action::Uninterpreted { name, provider, .. } = &mut instruction.action {
+                provider.is_optimised |= self.runtime.is_optimised;
+                provider.owner = provider.owner.or_else(|| self.owner(name));
+            }
+        }
         Ok(Definition::Body(function))
+    }
+
+    /// Whose definition the linker takes before the C library's.
+    fn owner(&self, symbol: &str) -> Option<&'static str> {
+        Math::of(symbol)?;
+        let exported = (self.main.find_function(symbol)).map(|id| self.main.function(id));
+        match exported {
+            Some(Ok(Definition::Body(function))) if !function.is_library => Some("the crate"),
+            _ => (self.runtime.own.iter().any(|own| own == symbol)).then_some(Provider::RUNTIME),
+        }
     }
 
     fn resolve(&self, own: Rc<External>) -> Result<Definition, Unsupported> {
         if matches!(own.departure, Some(Departure::Exit(_))) {
             return Ok(Definition::External(own));
         }
-        let mut definition = match self.program(Part::Library)?.find_function(&own.symbol) {
+        let mut definition = match self.program(Part::Library)?.find_linked(&own.symbol)? {
             Some(id) => self.function(Part::Library.function(id))?,
             None => Definition::External(self.library.external(&own.symbol)?.into()),
         };

@@ -17,6 +17,10 @@ pub struct GlobalId(pub usize);
 pub trait Program {
     /// The function with this linker symbol.
     fn find_function(&self, symbol: &str) -> Option<FunctionId>;
+    /// The function that a call of this symbol from another program reaches.
+    fn find_linked(&self, symbol: &str) -> Result<Option<FunctionId>, Unsupported> {
+        Ok(self.find_function(symbol))
+    }
     /// The global whose [`Global::name`] this is.
     fn find_global(&self, name: &str) -> Option<GlobalId>;
     /// What calling the function does.

@@ -113,7 +113,8 @@ impl Builder {
             "-ffp-contract=off",
             "-lm",
         ];
-        let flags = [&own, sanitize].concat();
+        let level = (units.iter().flat_map(|unit| &unit.flags)).rfind(|it| it.starts_with("-O"));
+        let flags = [&own, sanitize, &Vec::from_iter(level.map(String::as_str))].concat();
         let library = self.cached("side", "ll", &modules, &flags)?;
         self.libraries.insert(key, library.clone());
         Ok(library)
@@ -167,7 +168,7 @@ impl Builder {
             fs::write(&input, contents).map_err(Error::at(&input))?;
             command.arg(input);
         }
-        output(command.args(flags).args(["-O0", "-w", "-o"]).arg(&built))?;
+        output(command.args(flags).args(["-w", "-o"]).arg(&built))?;
         fs::rename(built, &path).map_err(Error::at(&path))?;
         Ok(path)
     }

@@ -1,0 +1,5 @@
+//! Which code a name of the C library stands for.
+
+pub mod math;
+pub mod names;
+pub mod text;

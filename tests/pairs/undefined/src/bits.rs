@@ -1,6 +1,6 @@
 //! Bits that are no value of their type, or that nothing fixes.
 
-#[keq::equivalent_to("bits.c")]
+#[keq::equivalent_to("bits.c", requires = !b.is_nan())]
 pub fn bits_of_sum(a: f32, b: f32) -> u32 {
     (a + b).to_bits()
 }
@@ -61,7 +61,6 @@ pub fn reports_bits(value: f32) {
     unsafe { report(value.to_bits()) }
 }
 
-#[repr(C)]
 pub struct Padded {
     tag: u8,
     value: u32,
@@ -131,7 +130,7 @@ pub fn steps_with_one_nan(a: f32, b: f32, n: u32) -> f32 {
     steps(bits_of_sum_with_one_nan(a, b), n)
 }
 
-#[keq::equivalent_to("bits.c")]
+#[keq::equivalent_to("bits.c", requires = !b.is_nan())]
 pub fn scaled_by_sum(a: f32, b: f32) -> f64 {
     unsafe { ldexp(1.0, bits_of_sum(a, b) as i32) }
 }

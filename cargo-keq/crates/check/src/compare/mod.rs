@@ -158,7 +158,7 @@ impl Comparer<'_, '_> {
         let values = Both::from_fn(|role| compared.places[role].read(world, types[role].width));
         let bits = values.map(|value| match types.candidate.kind {
             ScalarKind::Float => world.address(value),
-            _ => world.with_open_nans(world.address(value)),
+            _ => world.bits_of(world.address(value)),
         });
         if self.context.journal.is_on() {
             let reading = |role| types[if by_bits { Role::Candidate } else { role }].reading();

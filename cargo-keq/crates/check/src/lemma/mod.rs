@@ -90,6 +90,14 @@ impl Replay for Timed<'_> {
         self.started += before.elapsed();
         execution
     }
+
+    fn optimise(&mut self, role: Role) {
+        self.native.optimise(role);
+    }
+
+    fn may_answer_for(&self, symbol: &str) -> bool {
+        self.native.may_answer_for(symbol)
+    }
 }
 
 /// Decides the pair by inlining its calls, by composing lemmas, or by both in turn.

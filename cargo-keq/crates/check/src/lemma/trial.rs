@@ -149,6 +149,8 @@ impl<'t> Trial<'t> {
             .mutable_globals()
             .into_iter()
             .all(|(id, ..)| is_output(id))
+            // A caller may pass a constant, which an optimiser sees once it has inlined the callee.
+            || world.reliances().depends_on_constants
             || calls.any(|call| call.arguments.iter().any(is_lent))
             || claim.shape.has_blank()
                 && (calls_external || world.explored_functions().iter().any(freezes))

@@ -18,6 +18,29 @@ const SIZES: [u64; 16] = [3, 1, 0, 2, 4, 5, 8, 7, 9, 16, 17, 32, 33, 64, 65, 300
 /// So many recipes are made for each input that is wanted, since preconditions turn some down.
 const ATTEMPTS: usize = 3;
 
+/// How many inputs were judged, and how many could not be.
+#[derive(Default)]
+struct Tally {
+    agreed: u32,
+    unjudged: u32,
+}
+
+impl Tally {
+    fn text(&self) -> String {
+        let agreed = match self.agreed {
+            0 => "the cross-check could run no input".to_owned(),
+            1 => "the sides agreed when run on 1 input".to_owned(),
+            count => format!("the sides agreed when run on {count} inputs"),
+        };
+        match self.unjudged {
+            0 => agreed,
+            count => format!(
+                "{agreed}; it passed over {count} on which a run is undefined, takes long, or needs a value that is not known"
+            ),
+        }
+    }
+}
+
 impl Finding {
     /// Tests a verdict that has no counterexample on as many inputs as the options ask for.
     pub fn cross_check(&mut self, pair: &Pair, native: &mut dyn Replay) {
@@ -35,10 +58,8 @@ impl Finding {
         let tested = with_calls_inlined(pair, &Terms::new(), deadline, |context| {
             context.test_natively(&mut replayer)
         });
-        let text = match tested.unwrap_or(Ok(0)) {
-            Ok(0) => "the cross-check could run no input".to_owned(),
-            Ok(1) => "the sides agreed when run on 1 input".to_owned(),
-            Ok(count) => format!("the sides agreed when run on {count} inputs"),
+        let text = match tested.unwrap_or(Ok(Tally::default())) {
+            Ok(tally) => tally.text(),
             Err(verdict) => {
                 self.verdict = *verdict;
                 if was_proven && let Verdict::NotEquivalent(counterexample) = &mut self.verdict {
@@ -54,14 +75,15 @@ impl Finding {
 
 impl Context<'_> {
     /// On how many inputs the sides agreed, or the first on which they did not.
-    fn test_natively(&self, replayer: &mut Replayer) -> Result<u32, Box<Verdict>> {
+    fn test_natively(&self, replayer: &mut Replayer) -> Result<Tally, Box<Verdict>> {
+        let mut tally = Tally::default();
         let Ok((whole_case, whole)) = self.whole_case() else {
-            return Ok(0);
+            return Ok(tally);
         };
         let wanted = self.options.cross_checks;
-        let (mut random, mut tried, mut agreed) = (fastrand::Rng::with_seed(0), Vec::new(), 0);
+        let (mut random, mut tried) = (fastrand::Rng::with_seed(0), Vec::new());
         for &size in SIZES.iter().cycle().take(wanted as usize * ATTEMPTS) {
-            if agreed == wanted || self.world.is_late() {
+            if tally.agreed == wanted || self.world.is_late() {
                 break;
             }
             // Each run reads more of the programs, and so of their constants.
@@ -77,12 +99,12 @@ impl Context<'_> {
             {
                 match self.native_trial(&harness, model, replayer) {
                     NativeTrial::Differ(verdict) => return Err(verdict),
-                    NativeTrial::Agree => agreed += 1,
-                    NativeTrial::Unjudged => {}
+                    NativeTrial::Agree => tally.agreed += 1,
+                    NativeTrial::Unjudged => tally.unjudged += 1,
                 }
             }
             tried.push(case);
         }
-        Ok(agreed)
+        Ok(tally)
     }
 }

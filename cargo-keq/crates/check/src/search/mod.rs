@@ -45,6 +45,8 @@ fn steps_for(size: u64) -> u64 {
 pub(crate) enum Reach {
     /// Some dozens of short runs, which cost less than a failed proof does.
     Quick,
+    /// Those, and a few short lengths with any contents.
+    Short,
     /// All that it knows, until the deadline.
     Deep,
 }
@@ -62,6 +64,12 @@ impl Reach {
     fn rounds(self) -> &'static [(Round, u64)] {
         match self {
             Self::Quick => &[(Round::Concrete(QUICK_COSTS), 250)],
+            Self::Short => &[
+                (Round::Concrete(QUICK_COSTS), 250),
+                (Round::Symbolic(3), 300),
+                (Round::Symbolic(8), 300),
+                (Round::Symbolic(17), 300),
+            ],
             Self::Deep => &[
                 (Round::Concrete(0..20_000), 2000),
                 (Round::Symbolic(8), 300),

@@ -135,6 +135,19 @@ impl Context<'_> {
             let help = "look for a length or an index that is narrowed, or bound the lengths with `requires`";
             return Err(obstacle(Cause::Unsupported, headline, help));
         };
+        let mut calls = (Role::BOTH.iter()).flat_map(|&role| suspect.paths[role].calls.iter());
+        if let Some(call) = calls.find(|call| !native.may_answer_for(&call.name)) {
+            let headline = format!(
+                "the sides agree only if `{}`, a function of the C library without a model, has properties that keq does not know",
+                call.name
+            );
+            let help = "make both sides call it with the same arguments";
+            return Err(obstacle(Cause::Unsupported, headline, help));
+        }
+        let optimised = self.world.reliances().optimised;
+        for role in (Role::BOTH.into_iter()).filter(|role| optimised.contains(&role.program())) {
+            native.optimise(role);
+        }
         if !renderer.is_real_input(native) {
             return Err(self.unconfirmed(renderer, suspect, None));
         }
@@ -188,6 +201,12 @@ impl Context<'_> {
         native_failure: Option<String>,
     ) -> crate::Verdict {
         let input = listed(&self.inputs(renderer));
+        let unshared = Vec::from_iter(self.world.reliances().unshared);
+        if !unshared.is_empty() {
+            let headline = format!("the sides may differ, because {}", unshared.join(", and "));
+            let help = "write the operation alike on both sides without that call, or leave such inputs out with `requires`";
+            return obstacle(Cause::Unsupported, headline, help);
+        }
         let unknown: Vec<_> = self.world.reliances().uninterpreted.into_iter().collect();
         if !unknown.is_empty() {
             let headline = format!(

@@ -86,7 +86,8 @@ impl Context<'_> {
             .collect()
     }
 
-    /// Models of the assertions that are real inputs, with short lengths: a small one, then the first found.
+    /// Models of the assertions that are real inputs, with short lengths: a small one, those in which
+    /// library functions have their real values, and the first found.
     pub fn realistic_models(
         &self,
         harness: &Harness,
@@ -120,7 +121,8 @@ impl Context<'_> {
         }
         let deadline = Instant::now() + SHRINKING_TIME;
         let small = (world.solver()).shrink(&found.assertions, &found.model, deadline);
-        vec![small, found.model]
+        let real = world.real_models(&found.assertions, &found.model);
+        [vec![small], real, vec![found.model]].concat()
     }
 
     /// Fixes the string's length and makes it valid. Says whether that is possible.

@@ -53,7 +53,7 @@ CASE(searching)
     SEE(place(strchr(s, *t), s)), SEE(place(strrchr(s, *t), s)), SEE(place(strchrnul(s, *t), s));
     SEE(place(index(s, *t + 256), s)), SEE(place(rindex(s, *t), s)), SEE(place(strpbrk(s, t), s));
     SEE(place(strstr(s, t), s)), SEE(place(memchr(s, *t, n), s)), SEE(place(memrchr(s, *t, n), s));
-    SEE(place(memmem(s, n, t, b % 3), s));
+    SEE(place(memmem(s, n, t, b % 3), s)), SEE(place(strcasestr(s, t), s)), SEE(place(rawmemchr(s, 0), s));
     return h;
 }
 
@@ -187,6 +187,7 @@ CASE(sorting)
     SEE(bits(frexp##f(x, &exponent))), SEE(exponent), SEE(fpclassify(x)), SEE(isinf(x));           \
     if (x != 0 && x == x)                                                                          \
         SEE(bits(fmin##f(x, y * 1))), SEE(bits(fmax##f(y * 1, x)));                                \
+    SEE(bits(ldexp##f(x, exponent * 3))), SEE(bits(scalbln##f(y, -exponent))), SEE(bits(scalbn##f(x, 1))); \
     if (fabs(x) < 1e18)                                                                            \
         SEE(lround##f(x)), SEE(llround##f(x)), SEE(lrint##f(x)), SEE(llrint##f(x));                \
     return h

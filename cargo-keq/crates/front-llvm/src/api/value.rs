@@ -88,6 +88,9 @@ pub enum Linkage {
     WeakDeclaration,
 }
 
+/// The index of the attributes that belong to no parameter or result.
+const WHOLE_FUNCTION: u32 = u32::MAX;
+
 impl<'c> Value<'c> {
     pub(super) fn new(context: &'c Context, raw: Raw) -> Self {
         Self { context, raw }
@@ -370,9 +373,13 @@ impl<'c> Value<'c> {
             .collect()
     }
 
+    /// Of a call: whether an optimiser may take its callee for the C library's function of that name.
+    pub fn may_be_built_in(self) -> bool {
+        self.attribute_at(WHOLE_FUNCTION, "nobuiltin").is_none()
+    }
+
     /// Of a function: whether it is declared not to return.
     pub(crate) fn never_returns(self) -> bool {
-        const WHOLE_FUNCTION: u32 = u32::MAX;
         self.kind() == ValueKind::Function
             && self.attribute_at(WHOLE_FUNCTION, "noreturn").is_some()
     }

@@ -1,10 +1,10 @@
 //! Floating-point instructions and intrinsics.
 
-use keq_ir::{Action, Fault, Op, Operand, mask};
+use keq_ir::{Fault, Math, Op, Operand, Provider, Stop, mask};
 
 use super::{Lowered, Lowerer, constant_bits, unsupported};
 use crate::api::{Shape, Type};
-use crate::{Opcode, Value, libc_model};
+use crate::{Dialect, Opcode, Value};
 
 /// Fails on a float that is neither `float` nor `double`.
 pub(super) fn refuse_exotic(ty: Type<'_>) -> Lowered<()> {
@@ -89,7 +89,7 @@ impl<'p> Lowerer<'p> {
                     this.require_convertible(lane[0], width, true);
                     Op::FloatToSigned(width)
                 }
-                Opcode::FRem => return this.math_function("fmod", lane, width),
+                Opcode::FRem => return this.math_function("fmod", lane),
                 Opcode::FNeg => return Ok(this.binary(Op::Xor, lane[0], this.sign_bit(lane[0]))),
                 _ => return Ok(this.float_comparison(value.float_predicate(), lane[0], lane[1])),
             };
@@ -147,15 +147,9 @@ impl<'p> Lowerer<'p> {
         self.like(value, 1 << (self.out.width(value) - 1))
     }
 
-    pub(super) fn magnitude(&mut self, value: Operand) -> Operand {
+    fn magnitude(&mut self, value: Operand) -> Operand {
         let rest = self.like(value, mask(self.out.width(value) - 1));
         self.binary(Op::And, value, rest)
-    }
-
-    pub(super) fn copy_sign(&mut self, value: Operand, signed: Operand) -> Operand {
-        let magnitude = self.magnitude(value);
-        let sign = self.binary(Op::And, signed, self.sign_bit(signed));
-        self.binary(Op::Or, magnitude, sign)
     }
 
     /// IEEE 754-2019 `minimum` or `maximum`: a NaN wins, and -0 is less than +0.
@@ -208,15 +202,40 @@ impl<'p> Lowerer<'p> {
     }
 
     /// The function of `<math.h>` with this name for `double`, at the width of its first operand.
-    fn math_function(&mut self, name: &str, lane: &[Operand], width: u32) -> Lowered<Operand> {
-        let suffix = if self.out.width(lane[0]) == 32 {
-            "f"
-        } else {
-            ""
-        };
-        let model = libc_model(&format!("{name}{suffix}"))
+    fn math_function(&mut self, name: &str, lane: &[Operand]) -> Lowered<Operand> {
+        let function = Math::new(name, self.out.width(lane[0]))
             .ok_or_else(|| unsupported(format!("the intrinsic `llvm.{name}`")))?;
-        Ok(self.apply(&model, lane, &[width])?[0])
+        let value = self.math(function, lane, Provider::default());
+        // These are always instructions. Another may become a call, and reach the program's own.
+        let own = (self.program.own_definition(&function.symbol())).filter(|_| {
+            self.dialect == Dialect::Instrumented && !matches!(name, "fabs" | "copysign" | "sqrt")
+        });
+        if let Some(own) = own {
+            let (callee, width) = (self.constant(own)?[0], self.out.width(value));
+            let other = self.out.call(callee, lane, &[width])[0];
+            let [is_number, other_is] =
+                [value, other].map(|it| self.binary(Op::FloatEqual, it, it));
+            let either_is = self.binary(Op::Or, is_number, other_is);
+            let is_same = self.binary(Op::Equal, value, other);
+            let differs = self.out.not(is_same);
+            let differs = self.binary(Op::And, either_is, differs);
+            let what = format!(
+                "a call to `{}` on which the program's own and clang's differ",
+                function.symbol()
+            );
+            self.out.forbid(differs, Stop::Unsupported(what.into()));
+        }
+        Ok(value)
+    }
+
+    /// `fmin` or `fmax` in the compiler's own code, which is another if an operand is a constant.
+    fn inline_extremum(&mut self, name: &'static str, lane: &[Operand], width: u32) -> Operand {
+        let owner = match self.dialect {
+            Dialect::Strict | Dialect::Optimised => "rustc",
+            _ if lane.iter().any(|&it| constant_bits(it).is_some()) => "clang, for a constant",
+            _ => "clang",
+        };
+        self.math(Math { name, width }, lane, Provider::of(owner))
     }
 
     /// One lane of an intrinsic on floats, with a result of `width` bits.
@@ -231,20 +250,19 @@ impl<'p> Lowerer<'p> {
                 let product = self.binary(Op::FloatMul, a, b);
                 self.binary(Op::FloatAdd, product, c)
             }
-            ("minnum" | "minimumnum", &[a, b]) => self.out.float_extremum(true, a, b),
-            ("maxnum" | "maximumnum", &[a, b]) => self.out.float_extremum(false, a, b),
+            ("minnum" | "minimumnum", _) => self.inline_extremum("fmin", lane, width),
+            ("maxnum" | "maximumnum", _) => self.inline_extremum("fmax", lane, width),
             ("minimum" | "maximum", &[a, b]) => self.ordered_extremum(name == "minimum", a, b),
             ("fptosi.sat", _) => self.out.compute(Op::FloatToSigned(width), lane),
             ("fptoui.sat", _) => self.out.compute(Op::FloatToUnsigned(width), lane),
             ("is.fpclass", &[value, classes]) => {
                 self.is_in_class(value, constant_bits(classes).unwrap_or(0))
             }
-            ("powi", _) => self.out.define(width, |to| Action::Uninterpreted {
-                to,
-                name: if width == 32 { "powif" } else { "powi" }.into(),
-                operands: lane.to_vec(),
-            }),
-            _ => self.math_function(name, lane, width)?,
+            ("powi", _) => {
+                let name = if width == 32 { "powif" } else { "powi" };
+                (self.out).uninterpreted(name, lane, width, Provider::default())
+            }
+            _ => self.math_function(name, lane)?,
         })
     }
 }

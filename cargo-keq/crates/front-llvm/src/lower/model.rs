@@ -1,6 +1,8 @@
 //! What each [`Model`] does.
 
-use keq_ir::{Action, Fault, Function, Op, Operand, POINTER_BITS, Register, Stop, Terminator};
+use keq_ir::{
+    Action, Fault, Function, Math, Op, Operand, POINTER_BITS, Provider, Register, Stop, Terminator,
+};
 
 use super::{Lowered, Lowerer, size, unsupported};
 use crate::{LlvmProgram, Model, Value};
@@ -52,21 +54,14 @@ impl Lowerer<'_> {
             (Model::AreApart, &[first, second, each, count]) => {
                 self.are_apart([first, second], each, count)
             }
-            (Model::Compute(op), _) => self.out.compute(*op, arguments),
             (Model::Freeze, &[value]) => self.freeze(value),
-            (Model::FloatMagnitude, &[value]) => self.magnitude(value),
-            (Model::FloatCopySign, &[value, signed]) => self.copy_sign(value, signed),
-            (Model::FloatMinimum, &[a, b]) => self.out.float_extremum(true, a, b),
-            (Model::FloatMaximum, &[a, b]) => self.out.float_extremum(false, a, b),
+            (&Model::Math(function, provider), _) => self.math(function, arguments, provider),
             (Model::Uninterpreted(name), _) => {
                 let &[width] = widths else {
                     return Err(mismatch());
                 };
-                self.out.define(width, |to| Action::Uninterpreted {
-                    to,
-                    name: name.clone(),
-                    operands: arguments.to_vec(),
-                })
+                let provider = self.as_shipped(Provider::default());
+                self.out.uninterpreted(name, arguments, width, provider)
             }
             _ => self.memory_model(model, arguments)?,
         };
@@ -78,6 +73,23 @@ impl Lowerer<'_> {
             }
             _ => Err(mismatch()),
         }
+    }
+
+    fn as_shipped(&self, provider: Provider) -> Provider {
+        Provider {
+            is_optimised: self.program.policy.is_optimised(),
+            ..provider
+        }
+    }
+
+    pub(super) fn math(
+        &mut self,
+        function: Math,
+        operands: &[Operand],
+        provider: Provider,
+    ) -> Operand {
+        let provider = self.as_shipped(provider);
+        self.out.math(function, operands, provider)
     }
 
     fn are_apart(

@@ -1,6 +1,6 @@
 //! Unary and binary operators.
 
-use keq_ir::{Action, Fault, FunctionBuilder, Op, Operand, POINTER_BYTES};
+use keq_ir::{Fault, FunctionBuilder, Op, Operand, POINTER_BYTES};
 
 use super::value::{Typed, Value};
 use super::{Lowering, TRUE, word};
@@ -160,18 +160,10 @@ impl Lowering<'_> {
             "Sub" => Op::FloatSub,
             "Mul" => Op::FloatMul,
             "Div" => Op::FloatDiv,
-            "Rem" => return Some(self.libm("fmod", vec![a, b])),
+            "Rem" => return self.float_function("fmod", &[a, b]),
             _ => return None,
         };
         Some(self.code.compute(op, &[a, b]))
-    }
-
-    /// The C function whose name for `double` is `name`, for floats as wide as the operands.
-    pub(super) fn libm(&mut self, name: &str, operands: Vec<Operand>) -> Operand {
-        let width = self.code.width(operands[0]);
-        let name = format!("{name}{}", if width == 32 { "f" } else { "" }).into();
-        self.code
-            .define(width, |to| Action::Uninterpreted { to, name, operands })
     }
 
     pub(super) fn integer_operator(

@@ -1,10 +1,9 @@
 //! Functions that Rust only declares: the allocator's, the C library's and the user's own.
 
-use keq_ir::{Action, Fault, FunctionBuilder, Op, Operand, POINTER_BITS, Stop};
+use keq_ir::{Action, Fault, FunctionBuilder, Math, Number, Op, Operand, POINTER_BITS, Stop};
 
 use super::Lowering;
 use super::arithmetic::is_zero;
-use super::intrinsics::sets_errno;
 use super::value::{Typed, Value};
 use crate::layout::Shape;
 use crate::program::Callable;
@@ -15,6 +14,14 @@ use crate::{Result, refuse};
 pub fn deallocate(code: &mut FunctionBuilder, pointer: Operand, size: Operand, align: Operand) {
     code.require_layout(pointer, size, align);
     code.push(Action::Free { pointer });
+}
+
+fn number(ty: &Ty) -> Option<Number> {
+    match *ty {
+        Ty::Int(int) => Some(Number::Integer(int.bits)),
+        Ty::Float(width) => Some(Number::Float(width)),
+        _ => None,
+    }
 }
 
 impl Lowering<'_> {
@@ -104,11 +111,23 @@ impl Lowering<'_> {
             self.check_is_passed_as_in_c(&argument.ty)?;
             operands.push(self.scalar(argument)?);
         }
-        // The C side's model of such a function does set `errno`.
-        let is_errno_seen = !self.site.is_library
-            && sets_errno(name)
-            && debug.undefined_symbols.contains("__errno_location");
-        if !is_errno_seen && let Some(value) = self.c_library(name, &operands, result) {
+        if let Some(function) = Math::of(name) {
+            let passed: Option<_> = arguments.iter().map(|it| number(&it.ty)).collect();
+            if passed.zip(number(result)) != Some(function.prototype()) {
+                return refuse(format_args!(
+                    "`{name}` with other types than `<math.h>` has"
+                ));
+            }
+            // The C side's model of such a function does set `errno`.
+            let is_errno_seen = !self.site.is_library
+                && function.sets_errno()
+                && debug.undefined_symbols.contains("__errno_location");
+            if !is_errno_seen {
+                let value = self.code.math(function, &operands, function.in_rust());
+                return Ok(Value::scalar(value));
+            }
+        }
+        if let Some(value) = self.c_library(name, &operands) {
             return Ok(value);
         }
         // What the standard library asks of the system is no call that the user's C makes.
@@ -137,7 +156,7 @@ impl Lowering<'_> {
 
     /// The functions of the C library that the IR has an action or operator for. The command
     /// links the others to the C side's models.
-    fn c_library(&mut self, name: &str, operands: &[Operand], result: &Ty) -> Option<Value> {
+    fn c_library(&mut self, name: &str, operands: &[Operand]) -> Option<Value> {
         let code = &mut self.code;
         let widths: Vec<u32> = operands
             .iter()
@@ -175,18 +194,7 @@ impl Lowering<'_> {
             ("strlen", &[string], [64]) => {
                 code.define(POINTER_BITS, |to| Action::StringLength { to, string })
             }
-            _ => {
-                let &Ty::Float(width) = result else {
-                    return None;
-                };
-                let name = if width == 32 {
-                    name.strip_suffix('f')?
-                } else {
-                    name
-                };
-                let is_float_function = widths.iter().all(|&other| other == width);
-                is_float_function.then(|| self.float_function(name, operands))??
-            }
+            _ => return None,
         }))
     }
 }

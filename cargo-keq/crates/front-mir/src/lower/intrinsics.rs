@@ -1,6 +1,6 @@
 //! The compiler's intrinsics on numbers and types, as `core::intrinsics` specifies them.
 
-use keq_ir::{Fault, Op, Operand, Rounding, Stop, mask};
+use keq_ir::{Fault, Math, Op, Operand, Provider, Rounding, Stop, mask};
 
 use super::arithmetic::{is_not_zero, is_zero, overflowing, sign_bit};
 use super::value::{Typed, Value, bit_width};
@@ -8,19 +8,6 @@ use super::{Lowering, word};
 use crate::layout::Layout;
 use crate::syntax::ty::{Int, Ty};
 use crate::{Result, refuse};
-
-/// The C library's functions of floats that are not exact, by their names for `double`.
-const INEXACT: &[&str] = &[
-    "acos", "acosh", "asin", "asinh", "atan", "atan2", "atanh", "cbrt", "cos", "cosh", "exp",
-    "exp2", "expm1", "fmod", "hypot", "log", "log10", "log1p", "log2", "pow", "sin", "sinh", "tan",
-    "tanh",
-];
-
-/// Whether the C library's function may set `errno`, which [`Lowering::float_function`] does not.
-pub(super) fn sets_errno(symbol: &str) -> bool {
-    let name = symbol.strip_suffix('f').unwrap_or(symbol);
-    name == "sqrt" || INEXACT.contains(&name)
-}
 
 impl Lowering<'_> {
     pub(super) fn intrinsic(
@@ -204,37 +191,16 @@ impl Lowering<'_> {
         code.compute(op(int.bits), &[float])
     }
 
-    /// A function of floats, by the name of its intrinsic or of the C function for `double`.
+    /// A function of floats, by the name of its intrinsic.
     pub(super) fn float_function(&mut self, name: &str, operands: &[Operand]) -> Option<Operand> {
-        let code = &mut self.code;
-        let width = code.width(*operands.first()?);
-        let magnitude = Operand::constant(mask(width - 1), width);
-        let op = match (name, operands) {
-            ("sqrt", [_]) => Op::FloatSqrt,
-            ("floor", [_]) => Op::FloatRound(Rounding::Down),
-            ("ceil", [_]) => Op::FloatRound(Rounding::Up),
-            ("trunc", [_]) => Op::FloatRound(Rounding::TowardZero),
-            ("round", [_]) => Op::FloatRound(Rounding::NearestAway),
-            ("round_ties_even", [_]) => Op::FloatRound(Rounding::NearestEven),
-            ("fma", [_, _, _]) => Op::FloatMulAdd,
-            ("fabs", &[value]) => return Some(code.compute(Op::And, &[value, magnitude])),
-            ("copysign", &[value, sign]) => {
-                let both = [[value, magnitude], [sign, sign_bit(width)]]
-                    .map(|it| code.compute(Op::And, &it));
-                return Some(code.compute(Op::Or, &both));
-            }
-            ("fmin" | "minnum" | "minimum_number_nsz", &[a, b]) => {
-                return Some(code.float_extremum(true, a, b));
-            }
-            ("fmax" | "maxnum" | "maximum_number_nsz", &[a, b]) => {
-                return Some(code.float_extremum(false, a, b));
-            }
-            _ => {
-                return INEXACT
-                    .contains(&name)
-                    .then(|| self.libm(name, operands.to_vec()));
-            }
+        let (name, provider) = match name {
+            "minnum" | "minimum_number_nsz" => ("fmin", Provider::of("rustc")),
+            "maxnum" | "maximum_number_nsz" => ("fmax", Provider::of("rustc")),
+            "round_ties_even" => ("roundeven", Provider::default()),
+            _ => (name, Provider::default()),
         };
-        Some(code.compute(op, operands))
+        let function = Math::new(name, self.code.width(*operands.first()?))?;
+        (function.prototype().0.len() == operands.len())
+            .then(|| self.code.math(function, operands, provider))
     }
 }

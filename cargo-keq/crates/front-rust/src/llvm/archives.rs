@@ -40,6 +40,23 @@ impl Archives {
         Ok(Self::new(paths.into_iter(), dialect))
     }
 
+    /// The symbols that the rlib of this crate defines.
+    pub fn symbols(&self, crate_name: &str) -> Result<Vec<String>, Error> {
+        let mut symbols = Vec::new();
+        for (path, _) in &self.files {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            if name.starts_with(&format!("lib{crate_name}-")) {
+                let index = index(path).map_err(|e| Error::unreadable(path, e))?;
+                symbols.extend(
+                    index
+                        .keys()
+                        .map(|it| String::from_utf8_lossy(it).into_owned()),
+                );
+            }
+        }
+        Ok(symbols)
+    }
+
     /// Whether some member defines `symbol`, as far as can be told.
     pub fn may_define(&self, symbol: &str) -> bool {
         !matches!(self.locate(symbol), Ok(None))

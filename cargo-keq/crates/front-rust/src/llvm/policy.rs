@@ -6,7 +6,7 @@ use keq_front_llvm::{
     Callee, ERRNO_ACCESSOR, Model, Policy, Source, Value, libc_model, sets_errno,
 };
 use keq_front_mir::is_standard_file;
-use keq_ir::{External, Fault, Stop};
+use keq_ir::{External, Fault, Math, Stop};
 
 use super::archives::Archives;
 use crate::record::ENTRY_PREFIX;
@@ -84,6 +84,9 @@ impl Policy for RustPolicy {
         }
         if !self.reads_errno && callee.symbol == ERRNO_ACCESSOR {
             return Some(unsupported("`errno` in a dependency".into()));
+        }
+        if let Some(function) = Math::of(callee.symbol) {
+            return Some(Model::Math(function, function.in_rust()));
         }
         libc_model(callee.symbol).or_else(|| {
             // What the standard library asks of the system is not a call that the user's C makes.

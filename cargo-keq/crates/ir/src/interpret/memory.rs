@@ -28,8 +28,10 @@ pub struct ObjectId(pub u64);
 /// What an object is, as far as that decides what may be done to it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
-    /// A slot, a stack allocation, a mutable global or part of the image.
+    /// A slot, a stack allocation or a mutable global.
     Variable,
+    /// The caller's memory, which may or may not be on the heap.
+    Given,
     /// A slot outside its lifetime.
     Dormant,
     Heap,
@@ -102,8 +104,9 @@ impl<'a> Memory<'a> {
         let mut starts = Vec::new();
         for object in &image.objects {
             let residue = object.address_residue % ImageObject::PLACEMENT;
-            let start = self.allocate(Kind::Variable, 0, residue)?;
             let name = object.global.as_deref();
+            let kind = name.map_or(Kind::Given, |_| Kind::Variable);
+            let start = self.allocate(kind, 0, residue)?;
             if let Some(global) = name.and_then(|name| self.program.find_global(name)) {
                 let object = self.provenance(start)?;
                 self.symbols.insert(Symbol::Global(global), object);
@@ -432,6 +435,9 @@ impl<'a> Memory<'a> {
             Some(object) if object.kind == Kind::Heap && object.address == address => {
                 Ok((object.values.len() as u64, address % (1 << SPACING)))
             }
+            Some(object) if object.kind == Kind::Given => Err(Stop::Unsupported(
+                "freeing or resizing an argument's memory".into(),
+            )),
             _ => undefined(Fault::InvalidFree),
         }
     }

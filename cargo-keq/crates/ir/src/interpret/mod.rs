@@ -22,7 +22,7 @@ use self::value::Value;
 use crate::{
     Action, BlockId, CallReply, Definition, Ending, Execution, ExternalCall, Fault, Function,
     FunctionId, Image, Integers, Op, Operand, POINTER_BITS, POINTER_BYTES, Program, Region,
-    Register, Slot, Span, Step, Stop, Symbol, Terminator, Unsupported,
+    Register, Slot, Span, Step, Stop, Symbol, Terminator, Unsupported, real_value,
 };
 
 /// Endless recursion counts as not finishing once its frames hold this many registers and objects.
@@ -32,7 +32,7 @@ const BYTES_PER_STEP: u64 = 64;
 
 /// Runs the image's steps, for at most `max_steps` instructions in all.
 ///
-/// An [`Action::Uninterpreted`] has no value here, and stops the run as unsupported.
+/// An [`Action::Uninterpreted`] without a [`real_value`] stops the run as unsupported.
 pub fn interpret(program: &dyn Program, image: &Image, max_steps: u64) -> Execution {
     Machine::new(program, image, max_steps).execute(image)
 }
@@ -234,9 +234,20 @@ impl<'a> Machine<'a> {
                 op,
                 ref operands,
             } => (to, self.compute(to, op, operands)?),
-            Action::Uninterpreted { ref name, .. } => {
-                let what = format!("the value of `{name}`, which is known only by its name");
-                return Err(Stop::Unsupported(what.into()));
+            Action::Uninterpreted {
+                to,
+                ref name,
+                ref operands,
+                provider,
+            } => {
+                let used = |value: Value| Ok((value.used()?, value.width));
+                let operands = self.values(operands)?.into_iter().map(used);
+                let operands: Vec<_> = operands.collect::<Result<_, Stop>>()?;
+                let bits = real_value(name, provider, &operands).ok_or_else(|| {
+                    let what = format!("the value of `{name}`, which is known only by its name");
+                    Stop::Unsupported(what.into())
+                })?;
+                (to, Value::number(bits, self.register(to).width))
             }
             Action::Offset {
                 to,
