@@ -27,8 +27,19 @@ struct View {
     flags: Vec<String>,
 }
 
-/// Ways that agree, each with the translation unit that it compiles.
-struct Agreeing(Vec<(Way, CFile)>, Option<View>);
+/// A way, and the translation unit that it compiles.
+struct Candidate {
+    way: Way,
+    unit: CFile,
+    /// Of the project's text that the includer has before the file.
+    context: Option<Hash>,
+}
+
+/// Candidates that agree. One that has no rival needs no view.
+struct Group {
+    view: Option<View>,
+    members: Vec<Candidate>,
+}
 
 /// How the build compiles one file.
 pub(crate) struct Shipped {
@@ -51,7 +62,7 @@ impl Compiler {
         for source in sources {
             let groups = self.group(&named, &source.ways, jobs)?;
             if !groups.is_empty() {
-                let chosen = |group: &Agreeing| (group.0[0].1.clone(), self.choose(&named, group));
+                let chosen = |it: &Group| (it.members[0].unit.clone(), self.choose(&named, it));
                 return Ok(Shipped {
                     source: source.name.clone(),
                     groups: groups.iter().map(chosen).collect(),
@@ -68,59 +79,71 @@ impl Compiler {
     }
 
     /// Leaves out the ways that do not in fact include the file.
-    fn group(&self, named: &CFile, ways: &[Way], jobs: usize) -> Result<Vec<Agreeing>, Error> {
-        let mut units: Vec<(Way, CFile)> = Vec::new();
+    fn group(&self, named: &CFile, ways: &[Way], jobs: usize) -> Result<Vec<Group>, Error> {
+        let mut members: Vec<Candidate> = Vec::new();
         for way in ways.iter().filter(|it| it.flags.is_ok() || !it.is_unlikely) {
             let unit = named.at(way.includer.as_ref().unwrap_or(&way.file))?;
-            let unit = unit.with_flags(way.flags.clone()?);
-            if units.iter().all(|(_, known)| *known != unit) {
-                units.push((way.clone(), unit));
+            let (unit, way) = (unit.with_flags(way.flags.clone()?), way.clone());
+            if members.iter().all(|known| known.unit != unit) {
+                let context = None;
+                members.push(Candidate { way, unit, context });
             }
         }
-        if matches!(&units[..], [(only, _)] if only.includer.is_none()) {
-            return Ok(vec![Agreeing(units, None)]);
+        if matches!(&members[..], [only] if only.way.includer.is_none()) {
+            let view = None;
+            return Ok(vec![Group { view, members }]);
         }
-        let mut views = in_parallel(units.iter().enumerate().collect(), jobs, |(at, it)| {
-            (at, self.view(&it.0, &it.1))
+        let mut views = in_parallel(members.iter().enumerate().collect(), jobs, |(at, it)| {
+            (at, self.view(&it.way, &it.unit))
         });
         views.sort_by_key(|(at, _)| *at);
-        let mut groups: Vec<Agreeing> = Vec::new();
-        for (unit, (_, view)) in units.into_iter().zip(views) {
-            let view = match view {
-                Err(_) if unit.0.is_unlikely => None,
-                view => view?,
+        let mut groups: Vec<Group> = Vec::new();
+        for (mut candidate, (_, view)) in members.into_iter().zip(views) {
+            if view.is_err() && candidate.way.is_unlikely {
+                continue;
+            }
+            let Some((view, context)) = view? else {
+                continue;
             };
-            match groups.iter_mut().find(|group| group.1 == view) {
-                _ if view.is_none() => {}
-                Some(group) => group.0.push(unit),
-                None => groups.push(Agreeing(vec![unit], view)),
+            let view = Some(view);
+            candidate.context = Some(context);
+            match groups.iter_mut().find(|group| group.view == view) {
+                Some(group) => group.members.push(candidate),
+                None => groups.push(Group {
+                    view,
+                    members: vec![candidate],
+                }),
             }
         }
         Ok(groups)
     }
 
-    /// A header is read alone where that gives it the same meaning, and otherwise where it is included.
-    fn choose(&self, named: &CFile, Agreeing(ways, view): &Agreeing) -> Result<CFile, Error> {
-        let (way, unit) = &ways[0];
-        let other = ways.iter().find(|(it, _)| it.includer != way.includer);
+    /// A header is read alone if that gives it the same meaning, and otherwise where it is included.
+    fn choose(&self, named: &CFile, group: &Group) -> Result<CFile, Error> {
+        let Candidate { way, unit, context } = &group.members[0];
+        let other = group.members.iter().find(|it| it.context != *context);
         // The files of a unity build share their statics.
         if way.includer.is_none() || is_c(&way.file) && other.is_none() {
             return Ok(unit.clone());
         }
         let alone = named.at(&way.file)?.with_flags(unit.flags.clone());
         match (alone.compile(self, "").is_ok(), other) {
-            (true, _) if !is_c(&way.file) && self.view(way, &alone)? == *view => Ok(alone),
+            (true, _) if !is_c(&way.file) => {
+                let is_same = self.view(way, &alone)?.map(|(view, _)| view) == group.view;
+                Ok(if is_same { alone } else { unit.clone() })
+            }
             // What it takes from each may be another type of the same name.
-            (false, Some((_, second))) => Err(Error::NeedsIncluder {
+            (false, Some(other)) => Err(Error::NeedsIncluder {
                 file: named.name.clone(),
-                includers: [unit, second].map(CFile::shown_path),
+                includers: [unit, &other.unit].map(CFile::shown_path),
             }),
             _ => Ok(unit.clone()),
         }
     }
 
-    /// `None` if `unit` does not include the way's file.
-    fn view(&self, way: &Way, unit: &CFile) -> Result<Option<View>, Error> {
+    /// With [`Candidate::context`]. `None` if `unit` does not include the way's file.
+    fn view(&self, way: &Way, unit: &CFile) -> Result<Option<(View, Hash)>, Error> {
+        let (mut others, mut context) = (Hasher::new(), Hasher::new());
         let text = unit.preprocessed(self)?;
         let (mut hashers, mut pragmas) = (BTreeMap::<PathBuf, Hasher>::new(), Vec::new());
         let (mut flags, mut entered) = (unit.flags.clone(), BTreeSet::new());
@@ -147,8 +170,12 @@ impl Compiler {
                 (["#define", name, ..], _) => flags.can_fuse |= FUSING.contains(name),
                 ([] | ["#undef", ..] | ["#pragma", "GCC" | "clang", "diagnostic", ..], _) => {}
                 (["#pragma", ..], None) if !is_system => pragmas.push(words.join(" ")),
-                (_, None) => {}
+                (_, None) if is_system => {}
+                (_, None) => _ = others.update(words.join(" ").as_bytes()).update(b"\n"),
                 (_, Some(file)) => {
+                    if others.count() != context.count() {
+                        context.clone_from(&others);
+                    }
                     let hasher = hashers.entry(file.clone()).or_default();
                     // `__FILE__` holds the path by which each includer has come here.
                     let is_path = |it: &str| Path::new(it).file_name() == file.file_name();
@@ -160,11 +187,12 @@ impl Compiler {
         }
         let is_included = (way.file.canonicalize()).is_ok_and(|file| entered.contains(&file));
         let texts = hashers.into_iter().map(|(file, it)| (file, it.finalize()));
-        Ok(is_included.then(|| View {
+        let view = View {
             texts: texts.collect(),
             pragmas,
             flags: flags.beyond_text(),
-        }))
+        };
+        Ok(is_included.then(|| (view, context.finalize())))
     }
 }
 

@@ -183,11 +183,17 @@ fn a_header_is_read_in_the_file_that_defines_or_completes_it() {
             "static int size(void) { return sizeof(item); }\n",
         ),
         ("chars.c", "typedef char item;\n#include \"generic.h\"\n"),
+        (
+            "too.c",
+            "typedef long item;\n#include \"generic.h\"\nint after;\n",
+        ),
         ("longs.c", "typedef long item;\n#include \"generic.h\"\n"),
     ]);
     let of = |name, commands| result(&project, name, commands, &[]);
     assert_eq!(of("one.h:f", &["cc -c user.c", "cc -c body.c"]), Ok(7));
     assert_eq!(of("generic.h:size", &["cc -c longs.c"]), Ok(8));
+    let alike = of("generic.h:size", &["cc -c longs.c", "cc -c too.c"]);
+    assert_eq!(alike, Ok(8));
     let both = of("generic.h:size", &["cc -c chars.c", "cc -c longs.c"]);
     fails(both, "takes its meaning from the file that includes it");
 }
