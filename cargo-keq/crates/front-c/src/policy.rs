@@ -9,6 +9,7 @@ use keq_ir::{ERRNO, External, Fault, Hazard, Math, Mutability, Provider, Stop, i
 
 use crate::entries::REQUIRES;
 use crate::file::GENERATED;
+use crate::flags::NO_MATH_ERRNO;
 use crate::survey::is_header_static;
 use crate::{Unit, external, is_among, libc, loose, read_module, usage};
 
@@ -21,6 +22,8 @@ pub(crate) struct CPolicy {
     is_errno_read: bool,
     knows_arguments: bool,
     is_optimised: bool,
+    /// Whether a call of `<math.h>` may or may not set `errno`.
+    leaves_errno_open: bool,
 }
 
 impl CPolicy {
@@ -29,14 +32,17 @@ impl CPolicy {
         const ACCESSOR: &[u8] = ERRNO_ACCESSOR.as_bytes();
         let mentions =
             |source: &Source| (source.bytes.windows(ACCESSOR.len())).any(|one| one == ACCESSOR);
+        let has_flag = |wanted: &str| {
+            (unit.native.iter().flat_map(|file| &file.flags)).any(|flag| flag == wanted)
+        };
         Self {
             models: unit.models.clone(),
             bound: unit.bound.clone(),
             reads_errno: is_errno_read || sources.iter().any(mentions),
             is_errno_read,
             knows_arguments: unit.knows_arguments,
-            is_optimised: (unit.native.iter().flat_map(|file| &file.flags))
-                .any(|flag| flag == "-D__OPTIMIZE__"),
+            is_optimised: has_flag("-D__OPTIMIZE__"),
+            leaves_errno_open: has_flag(NO_MATH_ERRNO),
         }
     }
 
@@ -98,6 +104,11 @@ impl CPolicy {
             }
             let what =
                 format!("`{name}` with a comparator that is not known to be free of effects");
+            return Some(Model::Stop(Stop::Unsupported(what.into())));
+        }
+        if self.leaves_errno_open && self.reads_errno && sets_errno(name) {
+            let what =
+                format!("a call to `{name}` under `-fno-math-errno`, in code that uses `errno`");
             return Some(Model::Stop(Stop::Unsupported(what.into())));
         }
         if self.is_errno_read && is_among(libc::COPIED_BY_RUST, name) {

@@ -1,2 +1,3 @@
 pub mod fused;
 pub mod headers;
+pub mod optimiser;

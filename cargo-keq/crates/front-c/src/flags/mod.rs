@@ -19,6 +19,9 @@ pub(crate) const FUSING: [&str; 3] = ["__FMA__", "__FMA4__", "__ARM_FEATURE_FMA"
 const ARITHMETIC_CHECKS: &str = "undefined* integer signed-integer-overflow unsigned-* shift* \
     alignment implicit-* float-divide-by-zero pointer-overflow";
 
+/// What stands for `-fno-math-errno` among clang's arguments.
+pub(crate) const NO_MATH_ERRNO: &str = "-D__NO_MATH_ERRNO__";
+
 /// What `-fhardened` does to a program's meaning.
 const ZEROED_VARIABLES: &str = "-ftrivial-auto-var-init=zero";
 
@@ -31,7 +34,7 @@ pub(crate) struct Flags {
     /// What follows the last `-ffp-contract=`.
     contraction: Option<String>,
     /// `-fno-math-errno`.
-    pub leaves_errno_open: bool,
+    leaves_errno_open: bool,
     /// The starts of paths that `__FILE__` has in another form, by the flags' own choice.
     prefix_maps: Vec<(String, String)>,
     /// The starts of our paths, each as the build spells it.
@@ -210,6 +213,7 @@ impl Flags {
             "-fno-builtin-modff",
         ];
         (level.iter().copied().map(str::to_owned))
+            .chain(self.leaves_errno_open.then(|| NO_MATH_ERRNO.to_owned()))
             .chain(self.for_clang(clang))
             .chain(self.file_names())
             .chain(ours.map(str::to_owned))

@@ -107,19 +107,25 @@ impl<'p> Lowerer<'p> {
         self.out.switch_to(goes_on);
     }
 
-    /// The amount by which the processor shifts a C integer. It has no instruction for other widths.
+    /// The amount by which the processor shifts a C integer. It has no instruction for other widths,
+    /// and several for a vector's lanes, which differ.
     pub(super) fn masked_amount(&mut self, shift: Value<'p>, amount: Operand) -> Operand {
-        let (Dialect::Instrumented, Some(width)) = (self.dialect, shift.ty().width()) else {
+        let (Dialect::Instrumented, Some(width)) = (self.dialect, shift.ty().lane().width()) else {
             return amount;
         };
-        if matches!(width, 32 | 64 | 128) {
+        // No sanitizer checks a vector, not even a constant one.
+        let is_vector = shift.ty().width().is_none();
+        if matches!(width, 32 | 64 | 128) && !is_vector {
             let mask = u128::from(width - 1);
             return match constant_bits(amount) {
                 Some(bits) => self.like(amount, bits & mask),
                 None => self.binary(Op::And, amount, self.like(amount, mask)),
             };
         }
-        if shift.attachment("nosanitize").is_none() && constant_bits(amount).is_none() {
+        let is_checked = |bits| !is_vector || bits < u128::from(width);
+        if shift.attachment("nosanitize").is_none()
+            && !constant_bits(amount).is_some_and(is_checked)
+        {
             let is_too_far = self.binary(
                 Op::UnsignedLess,
                 self.like(amount, (width - 1).into()),

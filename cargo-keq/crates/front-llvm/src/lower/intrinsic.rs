@@ -47,6 +47,20 @@ impl<'p> Lowerer<'p> {
                 let first = self.scalar(mark)?;
                 self.out.push(Action::ReleaseStack { first });
             }
+            // What an optimiser knows depends on the callers that it inlines the function into.
+            ("is.constant", &[value]) if self.program.policy.is_optimised() => {
+                let mut earlier = call.function().into_iter().flat_map(Value::instructions);
+                let place = earlier.position(|it| it == call).unwrap_or_default();
+                let mut operands = vec![size(place as u64)];
+                if matches!(value.ty().shape(), Shape::Integer(_)) {
+                    operands.push(self.scalar(value)?);
+                }
+                let unknown = Model::Uninterpreted("__builtin_constant_p".into());
+                return self.apply(&unknown, &operands, &self.widths(call.ty())?);
+            }
+            ("objectsize", _) if self.program.policy.is_optimised() => {
+                return Err(unsupported("`__builtin_object_size` in optimised code"));
+            }
             ("is.constant", _) => {
                 return self.apply(&Model::Nothing, &[], &self.widths(call.ty())?);
             }
