@@ -70,6 +70,18 @@ fn a_cross_check_says_how_many_inputs_it_ran() {
 }
 
 #[test]
+fn a_cross_check_runs_inputs_that_reach_libm() {
+    let rust = r#"#[keq::equivalent_to("legacy.c")] pub fn wave(x: f64) -> f64 { x.sin() }"#;
+    let package = Package::new("cross-checked-libm", rust);
+    let c = "#include <math.h>\ndouble wave(double x) { return sin(x); }";
+    package.write("legacy.c", c);
+    let run = package.json(&["--cross-check", "4"]);
+    let pairs = run.finds(&["wave: equivalent"]).pairs();
+    let note = text(&pairs[0]["notes"][0]);
+    assert_eq!(note, "the sides agreed when run on 4 inputs");
+}
+
+#[test]
 fn a_cross_check_leaves_out_a_result_that_is_not_set() {
     let rust = r#"#[keq::equivalent_to("legacy.c", c_ub = "exclude")]
         pub fn unset(x: i32) -> i32 { x }"#;
@@ -77,5 +89,5 @@ fn a_cross_check_leaves_out_a_result_that_is_not_set() {
     let c = "#include <stdlib.h>\nint unset(int x) { return x & 1 ? *(int *)malloc(4) : x; }";
     package.write("legacy.c", c);
     let run = package.json(&["--cross-check", "20"]);
-    run.finds(&["unset: equivalent"]);
+    run.finds(&["unset: equivalent"]).prints("it passed over");
 }

@@ -76,6 +76,16 @@ fn a_precondition_that_no_input_meets_verifies_nothing() {
     assert!(!run.stdout.contains("VERIFIED"), "{}", run.stdout);
 }
 
+#[test]
+fn an_argument_may_be_on_the_heap() {
+    let package = Package::new("frees-argument", "");
+    let c = "#include <stdlib.h>\n#include <string.h>\nstruct t { char *p; };
+        size_t take(struct t *t) { size_t n = strlen(t->p); free(t->p); return n; }";
+    package.write("take.c", c);
+    let run = package.keq(&["verify", "take.c", "--timeout", "3"]);
+    run.exits(3).prints("freeing or resizing an argument");
+}
+
 const TRACED_C: &str = "
 void report(int);
 void fill(unsigned *out, unsigned long n) {

@@ -9,10 +9,12 @@ double remainder_of(double x, double y) { return fmod(x, y); }
 double power(double x, double y) { return pow(x, y); }
 double gamma_curve(double x) { return pow(x, 2.4); }
 double octal(double x) { return pow(8, x); }
+double octal_by_power(double x) { return power(8, x); }
 double decibels(double x) { return pow(10, x / 20); }
 double square(double x) { return pow(x, 2); }
 double binary(int n) { return pow(2, n); }
-double thousand(void) { return pow(10, 3); }
+double square_of_single(float x) { return pow(x, 2); }
+double kibi(void) { return pow(2, 10); }
 float folded(float x) { return x * log10f(0.75f); }
 
 double lower(double a, double b) { return fmin(a, b); }

@@ -24,8 +24,8 @@ struct Call<'c> {
 /// What may take the place of a call.
 enum Replacement {
     Value(Term),
-    /// Of the function that has this name for `double`.
-    Call(&'static str, Term),
+    /// A call of `exp2`.
+    Exponential(Term),
 }
 
 impl World<'_> {
@@ -38,6 +38,7 @@ impl World<'_> {
         operands: &[Term],
         width: u32,
     ) -> Term {
+        let opened = Vec::from_iter(operands.iter().map(|&it| self.with_open_nans(it)));
         let call = Call {
             program,
             name,
@@ -59,7 +60,7 @@ impl World<'_> {
             .borrow_mut()
             .uninterpreted
             .insert(name.into());
-        let value = self.unknown(name, provider, operands, width);
+        let value = self.unknown(name, provider, &opened, width);
         if Provider::ZEROS.contains(&name) {
             let name = name.trim_end_matches(" of zeros");
             let why = format!("each compiler chooses which of +0 and -0 `{name}` gives");
@@ -122,8 +123,11 @@ impl World<'_> {
             let (other, gives) = match replacement {
                 None => continue,
                 Some(Replacement::Value(other)) => (other, terms.as_constant(other)),
-                Some(Replacement::Call(name, operand)) => {
-                    let other = Math { name, width };
+                Some(Replacement::Exponential(operand)) => {
+                    let other = Math {
+                        name: "exp2",
+                        width,
+                    };
                     let call =
                         self.unknown(&other.symbol(), Provider::default(), &[operand], width);
                     (call, real(other, &[operand]))
@@ -170,7 +174,10 @@ impl World<'_> {
     /// What may stand for `pow` with this exponent. For 0 and 1 nothing rounds.
     fn power_of(&self, base: Term, exponent: f64) -> Option<Replacement> {
         let one = self.float(1.0, self.terms.width(base));
+        let is_single = self.terms.structure(base).0 == Some(Op::FloatToFloat(64));
         Some(Replacement::Value(match exponent {
+            // A double holds the square of a single.
+            2.0 if is_single => return None,
             2.0 => self.apply(Op::FloatMul, &[base, base]),
             -1.0 => self.apply(Op::FloatDiv, &[one, base]),
             0.5 => self.apply(Op::FloatSqrt, &[base]),
@@ -178,11 +185,8 @@ impl World<'_> {
         }))
     }
 
-    /// What may stand for `pow` with this base.
+    /// What may stand for `pow` with this base. LLVM makes no use of `exp10` on Linux.
     fn exponential(&self, base: f64, exponent: Term) -> Option<Replacement> {
-        if base == 10.0 {
-            return Some(Replacement::Call("exp10", exponent));
-        }
         // LLVM takes a base for a power of two even if its reciprocal only rounds to one.
         let logarithm = base.log2().round();
         let is_power = logarithm != 0.0 && (base.log2() - logarithm).abs() < 1e-6;
@@ -193,7 +197,7 @@ impl World<'_> {
             );
         (is_power && !is_exact).then(|| {
             let factor = self.float(logarithm, self.terms.width(exponent));
-            Replacement::Call("exp2", self.apply(Op::FloatMul, &[exponent, factor]))
+            Replacement::Exponential(self.apply(Op::FloatMul, &[exponent, factor]))
         })
     }
 

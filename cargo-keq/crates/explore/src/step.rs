@@ -27,7 +27,7 @@ impl Explorer<'_, '_> {
             } => {
                 let operands: Vec<_> = operands
                     .iter()
-                    .map(|&operand| Ok(world.with_open_nans(self.number(state, operand)?)))
+                    .map(|&operand| self.number(state, operand))
                     .collect::<Step<_>>()?;
                 let value =
                     world.pure_call(state.program, name, provider, &operands, state.width(to));

@@ -41,6 +41,14 @@ BINARY(remainder) SCALING(ldexp, int) SCALING(scalbn, int) SCALING(scalbln, long
     EITHER_COPY(type, fmod##f, (type x, type y), 1, x, y, x, y)
 COPIED(double, ) COPIED(float, f)
 
+/* For Rust's float methods, whose calls an optimiser may move or drop. */
+#define MAY_SET_ERRNO(type, width)                                                                 \
+    void __keq_may_set_errno_##width(type x)                                                       \
+    {                                                                                              \
+        __keq_errno = __keq_unknown_errno_of_math(__keq_errno, __COUNTER__, x, 0);                 \
+    }
+MAY_SET_ERRNO(double, 64) MAY_SET_ERRNO(float, 32)
+
 /* `f` is the suffix of the functions on `type`, which has the bits of the unsigned `word`. */
 #define EXACT(type, f, word, fraction_bits, bias)                                                  \
     MENTION(type, sqrt##f, (type)) MENTION(type, fabs##f, (type)) MENTION(type, floor##f, (type))  \

@@ -74,7 +74,11 @@ pub fn runtime(compilation: &Compilation) -> Result<Runtime, Error> {
     let mut own = standard.symbols("compiler_builtins")?;
     own.retain(|symbol| Math::of(symbol).is_some_and(Math::is_inexact));
     let is_optimised = (compilation.graph.units.iter()).any(|it| it.invocation.is_optimised());
-    Ok(Runtime { own, is_optimised })
+    Ok(Runtime {
+        own,
+        is_optimised,
+        reads_errno: compilation.reads_errno()?,
+    })
 }
 
 /// The libLLVM that reads the crate's bitcode.

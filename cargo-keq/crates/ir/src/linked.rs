@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::promote::rename::visit_operands;
 use crate::{
-    Action, Definition, Departure, ERRNO, External, FunctionId, Global, GlobalId, Math, Mutability,
-    Operand, Program, Provider, Symbol, Unsupported, Visibility,
+    Action, Definition, Departure, ERRNO, External, FunctionId, Global, GlobalId, Instruction,
+    Math, Mutability, Operand, Program, Provider, Symbol, Unsupported, Visibility,
 };
 
 /// Where [`Linked`] looks for the functions that a program only declares.
@@ -29,6 +29,8 @@ pub struct Runtime {
     pub own: Vec<String>,
     /// Whether an optimiser sees the calls.
     pub is_optimised: bool,
+    /// Whether it can tell what they do to `errno`.
+    pub reads_errno: bool,
 }
 
 /// A [`Program`] in which what `main` only declares is looked up, by its symbol, in a library.
@@ -104,14 +106,44 @@ impl<'a> Linked<'a> {
             Operand::Global(id, _) => *id = part.global(*id),
             _ => {}
         });
-        let blocks = &mut Rc::make_mut(&mut function).blocks;
-        for instruction in blocks.iter_mut().flat_map(|block| &mut block.instructions) {
-            if let Action::Uninterpreted { name, provider, .. } = &mut instruction.action {
-                provider.is_optimised |= self.runtime.is_optimised;
-                provider.owner = provider.owner.or_else(|| self.owner(name));
+        for block in &mut Rc::make_mut(&mut function).blocks {
+            let mut errno_writes = Vec::new();
+            for (at, instruction) in block.instructions.iter_mut().enumerate() {
+                if let Action::Uninterpreted {
+                    name,
+                    provider,
+                    operands,
+                    ..
+                } = &mut instruction.action
+                {
+                    provider.is_optimised |= self.runtime.is_optimised;
+                    provider.owner = provider.owner.or_else(|| self.owner(name));
+                    if let Some(math) =
+                        Math::of(name).filter(|_| part == Part::Main && self.runtime.reads_errno)
+                    {
+                        errno_writes.push((at, self.errno_write(math, operands[0])?));
+                    }
+                }
+            }
+            for (at, action) in errno_writes.into_iter().rev() {
+                let span = block.instructions[at].span.clone();
+                block.instructions.insert(at, Instruction { action, span });
             }
         }
         Ok(Definition::Body(function))
+    }
+
+    /// `main` takes the function for a pure one, but the code that it reaches may set `errno`.
+    fn errno_write(&self, function: Math, operand: Operand) -> Result<Action, Unsupported> {
+        let symbol = format!("__keq_may_set_errno_{}", function.width);
+        let id = (self.program(Part::Library)?.find_function(&symbol))
+            .ok_or_else(|| Unsupported(format!("`errno` after `{}`", function.name).into()))?;
+        Ok(Action::Call {
+            results: Vec::new(),
+            callee: Operand::Function(Part::Library.function(id)),
+            arguments: vec![operand],
+            floats: None,
+        })
     }
 
     /// Whose definition the linker takes before the C library's.

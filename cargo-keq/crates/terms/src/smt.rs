@@ -383,21 +383,20 @@ fn integer_operator(store: &Store, op: IntegerOp, operands: &[Term], names: &[St
 
 /// `a * b + c` with one rounding, without `fp.fma`, in which Z3 4.8.12 loses a sticky bit.
 ///
-/// A format with twice the digits holds the product, and every tie of the narrow one. Rounded down
-/// and up in it, the sum gives two neighbours. Any number between those rounds as the sum does,
-/// and their mean needs one more digit.
+/// A format with twice the digits holds the product, and every tie of the narrow one. If the sum
+/// must be cut short in it, it lies just beyond what is left, and so a tie goes away from zero.
 fn multiply_add(operands: &[String], width: u32) -> String {
-    let (wide, wider) = match width {
-        32 => ("10 48", "10 49"),
-        _ => ("13 106", "13 107"),
-    };
-    let widened = |format: &str, float: &str| format!("((_ to_fp {format}) RNE {float})");
-    let [a, b, c] = [0, 1, 2].map(|at| widened(wide, &as_float(&operands[at], width)));
-    let [down, up] = ["RTN", "RTP"].map(|mode| widened(wider, &format!("(fp.add {mode} p {c})")));
-    let half = widened(wider, "0.5");
-    let mean = format!("(fp.mul RNE (fp.add RNE {down} {up}) {half})");
-    let result = widened(float_format(width), &mean);
-    format!("(let ((p (fp.mul RNE {a} {b}))) {result})")
+    let (wide, narrow) = (
+        if width == 32 { "10 48" } else { "13 106" },
+        float_format(width),
+    );
+    let widened = |bits: &String| format!("((_ to_fp {wide}) RNE {})", as_float(bits, width));
+    let [a, b, c] = [0, 1, 2].map(|at| widened(&operands[at]));
+    format!(
+        "(let ((p (fp.mul RNE {a} {b})) (c {c})) \
+         (let ((down (fp.add RTN p c)) (up (fp.add RTP p c))) \
+         ((_ to_fp {narrow}) (ite (fp.eq down up) RNE RNA) (ite (fp.isNegative down) up down))))"
+    )
 }
 
 /// SMT-LIB leaves the conversion of a float out of range open, so only floats in range reach it.

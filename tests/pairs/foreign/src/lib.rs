@@ -124,6 +124,16 @@ pub unsafe fn logarithm_or_zero(x: f64) -> f64 {
 }
 
 #[keq::equivalent_to("legacy.c", "logarithm")]
+pub fn logarithm_by_method(x: f64) -> f64 {
+    x.ln()
+}
+
+#[keq::equivalent_to("legacy.c", "logarithm")]
+pub unsafe fn logarithm_by_method_or_zero(x: f64) -> f64 {
+    zero_on_error(|| x.ln())
+}
+
+#[keq::equivalent_to("legacy.c", "logarithm")]
 pub unsafe fn borrowed_logarithm(x: f64) -> f64 {
     logarithm(x)
 }

@@ -35,10 +35,13 @@ pub fn octal(x: f64) -> f64 {
 
 #[equivalent_to("math.c")]
 pub fn decibels(x: f64) -> f64 {
-    fn raise(base: f64, exponent: f64) -> f64 {
-        base.powf(exponent)
-    }
-    raise(10.0, x / 20.0)
+    10f64.powf(x / 20.0)
+}
+
+/// `power` is proven by itself, but here its base is a constant.
+#[equivalent_to("math.c")]
+pub fn octal_by_power(x: f64) -> f64 {
+    power(8.0, x)
 }
 
 #[equivalent_to("math.c")]
@@ -52,8 +55,13 @@ pub fn binary(n: i32) -> f64 {
 }
 
 #[equivalent_to("math.c")]
-pub fn thousand() -> f64 {
-    10f64.powf(3.0)
+pub fn square_of_single(x: f32) -> f64 {
+    f64::from(x).powf(2.0)
+}
+
+#[equivalent_to("math.c")]
+pub fn kibi() -> f64 {
+    2f64.powf(10.0)
 }
 
 /// The optimiser computes the logarithm in double precision.
@@ -76,12 +84,12 @@ pub fn rectified(x: f64) -> f64 {
 }
 
 /// The first constant is the product. One float differs, for which the fused sum is just above a tie.
-#[equivalent_to("math.c")]
+#[equivalent_to("math.c", requires = bias.to_bits() >> 16 == 0x3e78)]
 pub fn over_limit(bias: f32) -> bool {
     f64::from(bias) + 3.7697525024414062 > 4.012314103543758
 }
 
-#[equivalent_to("math.c", "over_limit")]
+#[equivalent_to("math.c", "over_limit", requires = bias.to_bits() >> 16 == 0x3e78)]
 pub fn over_the_tie(bias: f32) -> bool {
     f64::from(bias) + 3.7697525024414062 > 4.012314081192017
 }
