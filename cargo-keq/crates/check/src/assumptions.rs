@@ -29,6 +29,9 @@ impl Context<'_> {
         for (name, most) in &options.longest {
             all.push(format!("`{name}` has at most {most} elements"));
         }
+        for group in options.disjoint.iter().filter(|_| !only_expressions) {
+            all.push(format!("{} do not overlap", self.names(group)));
+        }
         if options.common_domain && !only_expressions {
             all.push("only values that both sides' types hold".into());
         }
@@ -88,7 +91,7 @@ impl Context<'_> {
         let apart = vec![APART_FROM_GLOBALS.to_owned()];
         [
             self.stated_assumptions(true),
-            memory_assumptions(harness),
+            self.memory_assumptions(harness),
             apart,
         ]
         .concat()
@@ -96,7 +99,11 @@ impl Context<'_> {
 
     pub fn assumptions(&self, harness: Option<&Harness>) -> Vec<String> {
         let (world, mut all) = (&self.world, self.stated_assumptions(false));
-        all.extend(harness.into_iter().flat_map(memory_assumptions));
+        all.extend(
+            harness
+                .into_iter()
+                .flat_map(|it| self.memory_assumptions(it)),
+        );
         all.retain(|text| !(self.is_alone() && text.ends_with(IS_EXPRESSIBLE)));
         let mut globals = world.mutable_globals();
         globals.retain(|(_, global, _)| global.mutability == Mutability::Mutable);
@@ -127,51 +134,63 @@ impl Context<'_> {
         all.dedup();
         all
     }
-}
 
-fn memory_assumptions(harness: &Harness) -> Vec<String> {
-    let mut all = Vec::from_iter(placement(&harness.regions));
-    for region in &harness.regions {
-        let name = &region.name;
-        all.extend(region.text.map(|text| match text {
-            Text::NulTerminated => format!("`{name}` ends in its only NUL"),
-            Text::Utf8 {
-                is_terminated: true,
-            } => format!("`{name}` is valid UTF-8 without NUL, and is passed with a NUL after it"),
-            Text::Utf8 {
-                is_terminated: false,
-            } => format!("`{name}` is valid UTF-8"),
-        }));
-        all.extend(
-            region
-                .length
-                .iter()
-                .map(|length| format!("`{}` {IS_EXPRESSIBLE}", length.name)),
-        );
+    fn memory_assumptions(&self, harness: &Harness) -> Vec<String> {
+        let mut all = Vec::from_iter(self.placement(&harness.regions));
+        for region in &harness.regions {
+            let name = &region.name;
+            all.extend(region.text.map(|text| match text {
+                Text::NulTerminated => format!("`{name}` ends in its only NUL"),
+                Text::Utf8 {
+                    is_terminated: true,
+                } => format!(
+                    "`{name}` is valid UTF-8 without NUL, and is passed with a NUL after it"
+                ),
+                Text::Utf8 {
+                    is_terminated: false,
+                } => format!("`{name}` is valid UTF-8"),
+            }));
+            all.extend(
+                region
+                    .length
+                    .iter()
+                    .map(|length| format!("`{}` {IS_EXPRESSIBLE}", length.name)),
+            );
+        }
+        all
     }
-    all
-}
 
-/// What holds of the memory behind every pointer, if there is one.
-fn placement(regions: &[Region]) -> Option<String> {
-    let quoted = |region: &Region| format!("`{}`", region.name);
-    let all = Vec::from_iter(regions.iter().map(quoted));
-    let optional = Vec::from_iter(regions.iter().filter(|one| one.is_optional).map(quoted));
-    let disjoint = match all.len() {
-        0 => return None,
-        1 => "",
-        _ => "disjoint, ",
-    };
-    let rest = match optional.len() {
-        0 => ", aligned and not null".to_owned(),
-        count if count == all.len() => " and aligned, unless it is null".to_owned(),
-        _ => format!(
-            ", aligned and, except for {}, not null",
-            optional.join(", ")
-        ),
-    };
-    Some(format!(
-        "the memory behind {} is {disjoint}initialised{rest}",
-        all.join(", ")
-    ))
+    /// What holds of the memory behind every pointer, if there is one.
+    fn placement(&self, regions: &[Region]) -> Option<String> {
+        let is_among = |indices: &[usize], region: &Region| {
+            (indices.iter())
+                .any(|&index| self.sides.candidate.parameters[index].name == region.name)
+        };
+        let (raw, nullable) = (self.raw_pointers(), self.nullable_pointers());
+        let quoted = |region: &Region| format!("`{}`", region.name);
+        let all = Vec::from_iter(regions.iter().map(quoted));
+        let optional = regions
+            .iter()
+            .filter(|one| one.is_optional || is_among(&nullable, one));
+        let optional = Vec::from_iter(optional.map(quoted));
+        let disjoint = match (all.len(), raw.len()) {
+            (0, _) => return None,
+            (1, _) => "",
+            (_, 0 | 1) => "disjoint, ",
+            (count, shared) if count == shared => "",
+            _ => "disjoint except between raw pointers, ",
+        };
+        let rest = match optional.len() {
+            0 => ", aligned and not null".to_owned(),
+            count if count == all.len() => " and aligned, unless it is null".to_owned(),
+            _ => format!(
+                ", aligned and, except for {}, not null",
+                optional.join(", ")
+            ),
+        };
+        Some(format!(
+            "the memory behind {} is {disjoint}initialised{rest}",
+            all.join(", ")
+        ))
+    }
 }

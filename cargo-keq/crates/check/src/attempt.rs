@@ -93,6 +93,7 @@ impl Context<'_> {
             verdict,
             assumptions,
             stated: None,
+            needs_debug_assertions: self.has_excused_a_panic.get(),
             notes,
             details,
             graphs,
@@ -102,7 +103,16 @@ impl Context<'_> {
     }
 
     /// Why a question that is not settled keeps the pair from a proof.
-    pub fn obstacle(&self, outcomes: &Both<Vec<Outcome>>, question: &Question) -> Verdict {
+    pub fn obstacle(
+        &self,
+        harness: &Harness,
+        outcomes: &Both<Vec<Outcome>>,
+        question: &Question,
+    ) -> Verdict {
+        if let (Topic::Extent, Some(model)) = (&question.topic, question.model()) {
+            let reference = &outcomes.reference[question.paths.reference];
+            return self.extent_obstacle(harness, reference, &question.assertions, model);
+        }
         if let Topic::Open(role) = question.topic {
             let outcome = &outcomes[role][question.paths[role]];
             let path = question
@@ -204,11 +214,11 @@ impl Checker<'_, '_> {
             }
         }
         let is_obstacle = |question: &Question| {
-            matches!(question.topic, Topic::Doubt(_))
+            matches!(question.topic, Topic::Doubt(_) | Topic::Extent)
                 || kind_of(question) == Some(Kind::Unsupported)
         };
         if let Some(index) = context.answer(questions, is_obstacle, deadline) {
-            let verdict = context.obstacle(outcomes, &questions[index]);
+            let verdict = context.obstacle(harness, outcomes, &questions[index]);
             return match context.purpose {
                 Purpose::Trial(_) => Err(verdict),
                 Purpose::Verdict | Purpose::Safety(_) => Ok(Progress::Stuck(verdict)),
@@ -229,9 +239,9 @@ impl Checker<'_, '_> {
         let Some(open) = questions.iter().find(|question| !question.is_settled()) else {
             return Ok(Progress::Proven);
         };
-        Ok(Progress::Stuck(
-            stuck.unwrap_or_else(|| context.obstacle(outcomes, open)),
-        ))
+        Ok(Progress::Stuck(stuck.unwrap_or_else(|| {
+            context.obstacle(harness, outcomes, open)
+        })))
     }
 
     /// Ends the check with a counterexample, or says why the question's model is none.

@@ -1,5 +1,6 @@
 //! What every step of checking one pair works with.
 
+use std::cell::Cell;
 use std::time::Instant;
 
 use keq_explore::{Contents, Exhausted, Memory, Object, ObjectId, Tenant, World};
@@ -23,6 +24,8 @@ pub(crate) struct Context<'c> {
     pub options: &'c Options,
     pub purpose: Purpose<'c>,
     pub journal: Journal,
+    /// See [`Finding::needs_debug_assertions`](crate::Finding).
+    pub has_excused_a_panic: Cell<bool>,
 }
 
 /// Which of a check's answers are of use.
@@ -56,6 +59,7 @@ impl<'c> Context<'c> {
             options,
             purpose,
             journal: Journal::new(options.trace.is_some()),
+            has_excused_a_panic: Cell::new(false),
         })
     }
 }

@@ -16,6 +16,8 @@ pub struct Finding {
     pub assumptions: Vec<String>,
     /// For a proof: what it states.
     pub stated: Option<Box<Stated>>,
+    /// Whether a panic may have agreed only by [`Options::debug_assertions`](crate::Options).
+    pub needs_debug_assertions: bool,
     /// What the user should know although it does not change the answer.
     pub notes: Vec<Note>,
     /// How the answer was reached, a line each, for `-v`.
@@ -39,6 +41,7 @@ impl Finding {
             verdict,
             assumptions: Vec::new(),
             stated: None,
+            needs_debug_assertions: false,
             notes: Vec::new(),
             details: Vec::new(),
             graphs: Vec::new(),

@@ -195,6 +195,10 @@ impl Context<'_> {
                 ))
             }
             (Topic::Doubt(why), _) => PairingResult::Undecided(why.clone()),
+            (Topic::Extent, Some(_)) => PairingResult::Undecided(format!(
+                "{} leaves its memory",
+                self.title(Role::Reference)
+            )),
             (Topic::Open(role), _) => {
                 PairingResult::Undecided(format!("{} {}", self.title(*role), words(*role)))
             }

@@ -10,6 +10,7 @@
 //! is taken to allow more of them, never fewer. `not-equivalent` needs an input on which both sides
 //! were run and seen to differ.
 
+mod arrangements;
 mod assumptions;
 mod attempt;
 mod bind;
@@ -19,6 +20,7 @@ mod cases;
 mod compare;
 mod context;
 mod domain;
+mod extent;
 mod finding;
 mod graph;
 mod induction;

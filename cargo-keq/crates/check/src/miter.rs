@@ -37,6 +37,7 @@ pub fn miter(pair: &Pair) -> Result<String, String> {
             failures: Vec::new(),
         };
         miter.cover(&case, &harness)?;
+        context.each_arrangement(&case, |case| miter.cover(case, &context.harness(case)?))?;
         let assumptions = context.assumptions(Some(&harness));
         let comment = |text: &String| format!("; assumed: {}\n", text.replace(['\r', '\n'], " "));
         let assumed: String = assumptions.iter().map(comment).collect();
@@ -108,14 +109,16 @@ impl Miter<'_, '_> {
             for question in &mut questions {
                 let is_cut_off = match question.topic {
                     Topic::Open(role) => outcomes[role][question.paths[role]].kind == Kind::CutOff,
-                    Topic::Doubt(_) => false,
+                    Topic::Doubt(_) | Topic::Extent => false,
                     _ => continue,
                 };
                 let effort = Effort::Until(world.share_of_time(60));
                 question.answer = world.solve(&question.assertions, effort);
                 match question.answer {
                     Answer::Satisfiable(_) if is_cut_off => continue 'deeper,
-                    Answer::Satisfiable(_) => return Err(context.obstacle(&outcomes, question)),
+                    Answer::Satisfiable(_) => {
+                        return Err(context.obstacle(harness, &outcomes, question));
+                    }
                     Answer::Unsatisfiable | Answer::Unknown(_) => {}
                 }
             }

@@ -40,6 +40,8 @@ pub(crate) enum Topic {
     /// Agreement cannot be judged, for this reason.
     Doubt(String),
     Open(crate::Role),
+    /// The reference leaves its caller's memory, and the candidate does not return.
+    Extent,
     /// Both fail, which is worth a note.
     BothFail,
 }
@@ -95,7 +97,7 @@ impl Context<'_> {
         paths: Both<usize>,
         outcomes: Both<&Outcome>,
     ) -> Vec<Question> {
-        let parts = self.parts_to_judge(outcomes).into_iter();
+        let parts = self.parts_to_judge(harness, outcomes).into_iter();
         parts
             .flat_map(|part| self.questions_for_part(harness, paths, part.as_ref().map(|it| &**it)))
             .collect()
@@ -114,7 +116,13 @@ impl Context<'_> {
         let mut facets = self.facets(harness, outcomes, &entry);
         let topics = match entry {
             Entry::Excluded => Vec::new(),
-            Entry::BothFail => vec![(Topic::BothFail, always)],
+            Entry::BothFail => {
+                let is_outside = self.leaves_extent(harness, outcomes.reference);
+                vec![
+                    (Topic::Extent, is_outside),
+                    (Topic::BothFail, terms.not(is_outside)),
+                ]
+            }
             Entry::Differ(_) => vec![(Topic::Difference, always)],
             Entry::Open(role) => vec![(Topic::Open(role), always)],
             Entry::Compare(found) => {

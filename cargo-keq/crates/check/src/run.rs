@@ -167,6 +167,7 @@ impl Context<'_> {
                         ..path.clone()
                     });
                 }
+                _ if harness.arrangement.leaves_out(&own) => {}
                 _ => self.rule_out("returns", map, role, &own)?,
             }
         }

@@ -35,8 +35,8 @@ struct Tries {
     is_hopeless: bool,
 }
 
-fn is_timeout(verdict: &Verdict) -> bool {
-    matches!(verdict, Verdict::Inconclusive(found) if found.cause == Cause::Timeout)
+fn has_cause(verdict: &Verdict, cause: Cause) -> bool {
+    matches!(verdict, Verdict::Inconclusive(found) if found.cause == cause)
 }
 
 impl Checker<'_, '_> {
@@ -49,6 +49,9 @@ impl Checker<'_, '_> {
             && (found.cause, found.role) == (Cause::Unsupported, Some(Role::Reference))
         {
             self.look_beside(case, harness)?;
+        }
+        if matches!(covered, Ok(Progress::Proven)) {
+            self.cover_arrangements(case)?;
         }
         Ok(match covered? {
             Progress::Proven if self.has_input => Verdict::Equivalent(Proof {
@@ -70,15 +73,35 @@ impl Checker<'_, '_> {
                     "check that `requires`, `c_requires` and the parameters' types allow some input",
                 )
             }
-            Progress::CutOff(paths) => {
-                let headline = format!(
-                    "a loop or recursion was neither proven by induction nor shown to end within {} iterations",
-                    context.options.unwind
-                );
-                self.loop_obstacle(&paths, headline, None)
-            }
+            Progress::CutOff(paths) => self.unfinished(&paths),
             Progress::Stuck(verdict) => verdict,
         })
+    }
+
+    /// The verdict on a case in which these paths are cut off.
+    pub fn unfinished(&self, paths: &Both<Vec<Path>>) -> Verdict {
+        let headline = format!(
+            "a loop or recursion was neither proven by induction nor shown to end within {} iterations",
+            self.context.options.unwind
+        );
+        self.loop_obstacle(paths, headline, None)
+    }
+
+    /// [`Self::cover`], for a case in which pointers are null or overlap.
+    pub fn cover_arrangement(&mut self, case: &Case) -> Checked<Progress> {
+        let context = self.context;
+        let harness = context.harness(case)?;
+        // Most loops meet a null pointer in their first round, whatever the lengths.
+        let has_lengths = harness.open_lengths(&context.world).next().is_some();
+        if has_lengths && !harness.is_partial && !case.arrangement.null.is_empty() {
+            context.check_domains(case, &harness)?;
+            let progress = self.within(20, |checker| checker.unroll(case, &harness, 1, 20))?;
+            if matches!(progress, Progress::Proven) {
+                return Ok(progress);
+            }
+            self.graphs.clear();
+        }
+        self.cover(case, &harness)
     }
 
     /// One path of the reference rules out a proof, but others may yet differ. This is not for the
@@ -150,7 +173,9 @@ impl Checker<'_, '_> {
     ) -> Checked<Progress> {
         self.within(parts, |checker| {
             Ok(match checker.unroll(case, harness, depth, 3)? {
-                Progress::Stuck(verdict) if is_timeout(&verdict) => Progress::CutOff(cut_off),
+                Progress::Stuck(verdict) if has_cause(&verdict, Cause::Timeout) => {
+                    Progress::CutOff(cut_off)
+                }
                 progress => progress,
             })
         })
@@ -162,7 +187,7 @@ impl Checker<'_, '_> {
             settled => return Ok(settled),
         };
         // With the lengths pinned, a loop is likely to end within them.
-        let is_pinned = !case.description.is_empty();
+        let is_pinned = case.has_pins();
         let mut tries = Tries::default();
         if !is_pinned {
             if self.induct(case, harness, &mut tries, 30)? {
@@ -211,19 +236,27 @@ impl Checker<'_, '_> {
         let (context, world) = (self.context, &self.context.world);
         // A wrong port's loop can seem to go on without a choice, so this first gets little time.
         let (mut cut_off, mut was_hurried) = (Both::default(), false);
-        if !harness.is_partial {
-            match self.without_unrolling(case, 200)? {
-                Progress::Proven => return Ok(Progress::Proven),
-                Progress::CutOff(paths) => cut_off = paths,
-                Progress::Stuck(verdict) => was_hurried = is_timeout(&verdict),
-            }
-        }
         let lengths: Vec<_> = harness
             .open_lengths(world)
             .map(|length| length.name.clone())
             .collect();
         let [shortest, short] = SHORT_LENGTHS[lengths.len().min(SHORT_LENGTHS.len()) - 1];
-        let mut covered = self.up_to(case, harness, shortest, 60)?;
+        if !harness.is_partial {
+            match self.without_unrolling(case, 200)? {
+                Progress::Proven => return Ok(Progress::Proven),
+                Progress::CutOff(paths) => cut_off = paths,
+                Progress::Stuck(verdict) if has_cause(&verdict, Cause::Extent) => {
+                    return self.only_refute(case, harness, short, verdict);
+                }
+                Progress::Stuck(verdict) => was_hurried = has_cause(&verdict, Cause::Timeout),
+            }
+        }
+        let mut covered = match self.up_to(case, harness, shortest, 60) {
+            Err(verdict) if has_cause(&verdict, Cause::Extent) => {
+                return self.only_refute(case, harness, short, verdict);
+            }
+            covered => covered?,
+        };
         let mut tries = Tries::default();
         if self.induct(case, harness, &mut tries, 30)? {
             return Ok(Progress::Proven);
@@ -272,6 +305,21 @@ impl Checker<'_, '_> {
             "the loops could not be proven equal for every length".into(),
             help,
         )))
+    }
+
+    /// Takes a short look for a difference, in a case that `verdict` keeps from a proof.
+    fn only_refute(
+        &mut self,
+        case: &Case,
+        harness: &Harness,
+        ceiling: u64,
+        verdict: Verdict,
+    ) -> Checked<Progress> {
+        if let Err(found @ Verdict::NotEquivalent(_)) = self.up_to(case, harness, ceiling, 60) {
+            return Err(found);
+        }
+        self.look_for_difference(case, harness, Reach::Quick, &Tries::default(), 20)?;
+        Ok(Progress::Stuck(verdict))
     }
 
     /// Follows only the loops whose course is the same on every input.

@@ -6,12 +6,13 @@
 use std::borrow::Cow;
 
 use keq_explore::{End, Path};
-use keq_ir::Stop;
+use keq_ir::{Fault, Stop};
 use keq_terms::Term;
 
 use crate::Role;
 use crate::both::Both;
 use crate::context::Context;
+use crate::inputs::Harness;
 use crate::run::{Kind, Outcome};
 
 impl Context<'_> {
@@ -30,12 +31,32 @@ impl Context<'_> {
         }
     }
 
-    /// One bit: the sides agree, whatever else either does or is yet to do.
-    pub fn is_waived(&self, outcomes: Both<&Outcome>) -> Term {
-        match outcomes.candidate.kind {
+    /// One bit: nothing is asked of the sides, whatever else either does or is yet to do.
+    pub fn is_waived(&self, harness: &Harness, outcomes: Both<&Outcome>) -> Term {
+        let terms = self.world.terms;
+        let may_panic = match outcomes.candidate.kind {
             Kind::Aborts if self.options.debug_assertions => self.has_recovered(outcomes.reference),
-            _ => self.world.terms.truth(false),
+            _ => terms.truth(false),
+        };
+        if !self.world.is_false(may_panic) {
+            self.has_excused_a_panic.set(true);
         }
+        terms.or(may_panic, self.is_no_call(harness, outcomes.reference))
+    }
+
+    /// One bit: null or overlap makes the reference undefined. Null does not make it leave a buffer.
+    fn is_no_call(&self, harness: &Harness, reference: &Outcome) -> Term {
+        let (terms, arrangement) = (self.world.terms, &harness.arrangement);
+        if arrangement.is_plain() || reference.kind != Kind::Undefined {
+            return terms.truth(false);
+        }
+        let is_outside = |path: &&Path| {
+            arrangement.groups.is_empty()
+                && matches!(path.end, End::Stopped(Stop::Undefined(Fault::OutOfBounds)))
+        };
+        let outside = reference.paths.iter().filter(is_outside);
+        let kept = outside.map(|path| path.condition);
+        terms.not(terms.any(kept.chain(self.use_of_padding(reference))))
     }
 
     /// One bit: the candidate has recovered from a fault, and the reference has had none so far.
@@ -50,9 +71,13 @@ impl Context<'_> {
 
     /// The parts of a pair of outcomes for which the table is to be asked. What is waived is in
     /// none, and a fault that only the candidate has ends it there.
-    pub fn parts_to_judge<'o>(&self, outcomes: Both<&'o Outcome>) -> Vec<Both<Cow<'o, Outcome>>> {
+    pub fn parts_to_judge<'o>(
+        &self,
+        harness: &Harness,
+        outcomes: Both<&'o Outcome>,
+    ) -> Vec<Both<Cow<'o, Outcome>>> {
         let (world, terms) = (&self.world, self.world.terms);
-        let is_judged = terms.not(self.is_waived(outcomes));
+        let is_judged = terms.not(self.is_waived(harness, outcomes));
         let is_alone = match outcomes.reference.kind {
             Kind::Returns | Kind::Aborts | Kind::Diverges => self.recovers_alone(outcomes),
             _ => terms.truth(false),
@@ -90,7 +115,7 @@ impl Context<'_> {
             Vec::from_iter(known.map(|it| ended(it.condition, it.fault, it.span.clone())));
         // After a cut, or in a lemma, it is not known which fault it was.
         let any = terms.and(outcome.condition, self.has_recovered(outcome));
-        paths.push(ended(any, keq_ir::Fault::Overflow, first.span.clone()));
+        paths.push(ended(any, Fault::Overflow, first.span.clone()));
         Outcome {
             kind: Kind::Undefined,
             condition: outcome.condition,

@@ -129,6 +129,7 @@ impl Explorer<'_, '_> {
             if world.is_false(object.is_live) {
                 continue;
             }
+            world.note_use(&state.memory, id);
             let is_inside = match [pointer.bits, length, object.size]
                 .map(|term| terms.as_constant(term))
             {
@@ -136,7 +137,7 @@ impl Explorer<'_, '_> {
                 _ => self.is_inside(pointer.bits, length, object.size),
             };
             self.refuse_before_guessed_start(state, guard, id, pointer.bits)?;
-            self.require_inside(state, id, world.implies(guard, is_inside))?;
+            self.require_inside(state, (id, pointer.bits), world.implies(guard, is_inside))?;
             if align > 1 {
                 let is_base_aligned = align <= world.alignment(id);
                 let address = if is_base_aligned {
@@ -181,16 +182,16 @@ impl Explorer<'_, '_> {
         self.refuse_when(state, terms.and(guard, is_before), &what)
     }
 
-    fn require_inside(&mut self, state: &mut State, id: ObjectId, is_inside: Term) -> Step {
-        if self.world.has_room_after(id, state.program) {
+    fn require_inside(&mut self, state: &mut State, at: (ObjectId, Term), is_inside: Term) -> Step {
+        if self.world.has_room_after(at.0, state.program) {
             let is_outside = self.world.terms.not(is_inside);
             return self.refuse_when(state, is_outside, "the spare capacity of an argument");
         }
-        self.require_within(state, id, is_inside)
+        self.require_within(state, at, is_inside)
     }
 
-    fn require_within(&mut self, state: &mut State, id: ObjectId, is_inside: Term) -> Step {
-        let world = self.world;
+    fn require_within(&mut self, state: &mut State, at: (ObjectId, Term), is_inside: Term) -> Step {
+        let (world, (id, _)) = (self.world, at);
         if world.guessed_edges(id) == Some(Guess::StartAndEnd) {
             let what = format!(
                 "memory beyond what `{}` was taken to point to",
@@ -198,7 +199,7 @@ impl Explorer<'_, '_> {
             );
             return self.refuse_when(state, world.terms.not(is_inside), &what);
         }
-        self.accessed = Some(id);
+        self.accessed = Some(at);
         let step = self.require(state, is_inside, Fault::OutOfBounds);
         self.accessed = None;
         step
@@ -369,6 +370,7 @@ impl Explorer<'_, '_> {
                 terms.sub(from.pointer.bits, to.pointer.bits),
             ];
             for (source_guard, source, _) in &sources {
+                (targets.iter()).for_each(|(_, target, _)| world.note_conflict(*source, *target));
                 for (target_guard, ..) in targets.iter().filter(|(_, target, _)| target == source) {
                     let is_near = terms.any(distances.map(|distance| terms.less(distance, length)));
                     self.require(
@@ -408,7 +410,7 @@ impl Explorer<'_, '_> {
                 terms.less_or_equal(pointer.bits, size),
                 terms.less_or_equal(moved, size),
             );
-            self.require_inside(state, id, world.implies(guard, is_inside))?;
+            self.require_inside(state, (id, moved), world.implies(guard, is_inside))?;
         }
         Ok(())
     }
@@ -449,7 +451,7 @@ impl Explorer<'_, '_> {
         for index in 0..=most {
             let offset = terms.add(start, world.word(index));
             let is_inside = terms.less(offset, object.size);
-            self.require_within(state, id, world.implies(is_scanning, is_inside))?;
+            self.require_within(state, (id, offset), world.implies(is_scanning, is_inside))?;
             if world.is_false(is_inside) || index == object.limit(world) {
                 is_scanning = terms.truth(false);
                 break;

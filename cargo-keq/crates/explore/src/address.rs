@@ -4,6 +4,8 @@
 //! bases (not null, no wrap-around, no overlap) joins a query only if they occur in it. Two objects
 //! may overlap after all if one is made after the other has ended, or if they are merged constants.
 
+mod aliasing;
+
 use std::collections::BTreeSet;
 
 use keq_ir::{Mutability, Op, POINTER_BITS};
@@ -32,6 +34,7 @@ pub(crate) struct Addresses {
     reused: FxHashSet<ObjectId>,
     /// The objects that some number was taken to point into.
     recovered: FxHashSet<ObjectId>,
+    aliasing: aliasing::Aliasing,
 }
 
 impl World<'_> {
@@ -227,6 +230,7 @@ impl World<'_> {
                 if self.may_take_turns([object, other]) || self.may_be_merged([object, other]) {
                     continue;
                 }
+                self.note_conflict(object, other);
                 let apart = terms.or(
                     terms.less_or_equal(end, other_base),
                     terms.less_or_equal(other_end, base),
@@ -281,6 +285,9 @@ impl World<'_> {
         let offsets = [left_offset, right_offset];
         if left == right && (left.is_none() || op == Op::Equal) {
             return terms.apply(op, &offsets);
+        }
+        if let Some((left, right)) = left.zip(right) {
+            self.note_conflict(left, right);
         }
         let is_inside = |(object, offset): (Option<ObjectId>, Term), or_just_past: bool| {
             let Some(object) = object else {

@@ -23,6 +23,8 @@ pub struct Breach {
     pub violation: Term,
     /// The object that an access is outside of.
     pub object: Option<ObjectId>,
+    /// Where that access starts, from the start of the object.
+    pub offset: Option<Term>,
     /// In an audit, for a path that was cut off: at least every place that it could still reach.
     /// `None` stands for anywhere.
     pub ahead: Option<Rc<FxHashSet<Span>>>,
@@ -40,7 +42,8 @@ impl Explorer<'_, '_> {
         Some(Breach {
             before,
             violation,
-            object: self.accessed,
+            object: self.accessed.map(|(id, _)| id),
+            offset: self.accessed.map(|(_, offset)| offset),
             ahead: looks_ahead
                 .then(|| places_ahead(self.world, state).map(Rc::new))
                 .flatten(),

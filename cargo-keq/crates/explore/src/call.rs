@@ -175,6 +175,7 @@ impl Explorer<'_, '_> {
                     explorer.call_external(state, &external, &arguments, results, floats)?;
                 }
             }
+            world.note_unseen_call(&state.memory, &arguments);
             if is_forking {
                 state.frame.index += 1;
                 explorer.park(state.clone())?;

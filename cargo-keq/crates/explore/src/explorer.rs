@@ -78,8 +78,8 @@ pub(crate) struct Explorer<'e, 'w> {
     pending: BTreeMap<Location, Vec<State>>,
     waiting: usize,
     steps: u32,
-    /// The object whose bounds are being checked.
-    pub accessed: Option<ObjectId>,
+    /// The object whose bounds are being checked, and the offset in it.
+    pub accessed: Option<(ObjectId, Term)>,
     /// The objects on the stack, and on the heap, that have ended since one was last made there.
     pub ended: [Vec<ObjectId>; 2],
 }

@@ -47,7 +47,7 @@ pub enum Origin {
 }
 
 /// The edges of an object that nobody stated, so that memory may go on beyond them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Guess {
     /// Every size is tried, but nothing is put before it.
     Start,

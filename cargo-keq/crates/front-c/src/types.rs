@@ -134,6 +134,9 @@ impl<'c> Describer<'c> {
             "DW_TAG_structure_type" | "DW_TAG_union_type" => self.record(node, &fields),
             _ => basic(&fields),
         };
+        if let TypeKind::Pointer(pointer) = &mut described.kind {
+            pointer.is_restrict |= fields.get("tag") == Some("DW_TAG_restrict_type");
+        }
         self.nesting -= 1;
         described.align = described.align.max(bytes(&fields, "align"));
         described
@@ -159,6 +162,8 @@ impl<'c> Describer<'c> {
             extent: Extent::Unknown,
             writable: !is_const,
             optional: false,
+            is_non_null: false,
+            is_restrict: false,
             owned: false,
             address_at: 0,
         });

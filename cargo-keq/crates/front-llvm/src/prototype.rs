@@ -111,6 +111,8 @@ pub(crate) fn describe(layout: Layout<'_>, ty: api::Type<'_>, signed: Option<boo
                 extent: Extent::Unknown,
                 writable: true,
                 optional: false,
+                is_non_null: false,
+                is_restrict: false,
                 owned: false,
                 address_at: 0,
             };

@@ -298,6 +298,8 @@ impl<'a> Types<'a> {
             target: self.describe(target)?,
             extent,
             optional: false,
+            is_non_null: false,
+            is_restrict: false,
             owned,
             address_at,
         }))

@@ -116,6 +116,10 @@ pub struct PointerType {
     pub writable: bool,
     /// Whether null is one of its inputs. Unless it is [`Extent::Arbitrary`], that is `None`.
     pub optional: bool,
+    /// Whether it rules out null although it says nothing of its extent: `NonNull`.
+    pub is_non_null: bool,
+    /// Whether no other parameter leads to its memory: `restrict`.
+    pub is_restrict: bool,
     /// Whether it owns heap memory (`Box`, `Vec`, `String`), whose contents are then its value.
     pub owned: bool,
     /// The byte offset of the address within the value.

@@ -20,7 +20,7 @@ pub(crate) use link::{Count, Elements, Link, Member, PointerLink, Tag, VariantLi
 pub use preview::binds;
 pub(crate) use scalar::{Scalar, ScalarKind, resize};
 pub(crate) use types::{
-    byte_type, bytes_of, capacity_at, has_pointers, is_empty, may_hold_nothing,
+    byte_type, bytes_of, capacity_at, has_pointers, innermost, is_empty, may_hold_nothing,
     maybe_uninitialised, plain_name, pointee,
 };
 pub(crate) use unify::{Setting, unify};

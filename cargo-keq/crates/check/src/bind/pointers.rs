@@ -6,7 +6,7 @@ use keq_ir::{Extent, PointerType, Type, TypeKind};
 
 use crate::bind::Scalar;
 use crate::bind::link::{Count, PointerLink, PointerSide};
-use crate::bind::types::{capacity_at, maybe_uninitialised, pointee};
+use crate::bind::types::{capacity_at, innermost, maybe_uninitialised, pointee};
 use crate::bind::unify::{Setting, Unified, mismatch, unify_elements};
 use crate::both::Both;
 
@@ -116,13 +116,5 @@ fn arrays_of(leaf: &Type, shape: &Type) -> Type {
             element,
             count: *count,
         },
-    }
-}
-
-fn innermost(ty: &Type) -> &Type {
-    if let TypeKind::Array { element, .. } = &ty.kind {
-        innermost(element)
-    } else {
-        ty
     }
 }

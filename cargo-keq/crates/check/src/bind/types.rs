@@ -121,3 +121,12 @@ fn is_flat(ty: &Type) -> bool {
         _ => is_empty(ty) || Scalar::of(ty, None).is_some(),
     }
 }
+
+/// The type without its array dimensions.
+pub(crate) fn innermost(ty: &Type) -> &Type {
+    if let TypeKind::Array { element, .. } = &ty.kind {
+        innermost(element)
+    } else {
+        ty
+    }
+}

@@ -142,6 +142,8 @@ pub(super) fn unify_bits(
                 extent: Extent::One,
                 writable: true,
                 optional: false,
+                is_non_null: false,
+                is_restrict: false,
                 owned: false,
                 address_at: 0,
             };

@@ -202,7 +202,10 @@ impl<'p, 'w, A: Advisor> Prover<'p, 'w, A> {
             return Ok(());
         }
         let terms = self.context.world.terms;
-        let is_judged = terms.not(self.context.is_waived(position.sides.as_ref()));
+        let is_judged = terms.not(
+            self.context
+                .is_waived(self.harness, position.sides.as_ref()),
+        );
         let position = &Position {
             condition: terms.and(position.condition, is_judged),
             sides: position.sides.clone(),

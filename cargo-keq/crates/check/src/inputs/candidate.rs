@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use keq_explore::{Contents, End, Guess, Memory, Object, ObjectId, Path, Provenance, Value};
 use keq_ir::{
-    BoundGlobal, Expression, Fault, Field, GlobalPlace, POINTER_BITS, Reach, Stop, Symbol, Type,
-    TypeKind,
+    BoundGlobal, Expression, Fault, GlobalPlace, POINTER_BITS, Reach, Stop, Symbol, Type, TypeKind,
 };
 
 use crate::Role;
@@ -14,7 +13,7 @@ use crate::both::Both;
 use crate::context::{Checked, Context, Purpose};
 use crate::inputs::expression::{Evaluated, Scope};
 use crate::inputs::generate::{Generator, Sequence, Size};
-use crate::inputs::{Case, Text};
+use crate::inputs::{Arrangement, Case, Text};
 use crate::place::{Name, Place};
 
 pub(super) struct Inputs<'g, 'w> {
@@ -34,14 +33,22 @@ impl<'w> Context<'w> {
             globals: Vec::new(),
             failed_lengths: Vec::new(),
         };
-        let mut raw = Vec::new();
+        let Arrangement { null, groups } = &case.arrangement;
+        let mut raw = groups.clone();
         for (index, parameter) in self.binding.parameters.candidate.iter().enumerate() {
             let (memory, ty) = (&mut inputs.generator.memory, &parameter.ty);
             let id = self.result_object(memory, &format!("argument {index} of the candidate"), ty);
             inputs.arguments.push(id);
             match &side.parameters[index].reach {
-                Some(reach) => raw.push((id, parameter, reach)),
-                None => self.generate(&mut inputs.generator, id, &parameter.name, ty)?,
+                _ if groups.iter().any(|group| group.contains(&index)) => {}
+                _ if null.contains(&index) => {
+                    self.set_pointer(&mut inputs, index, Value::number(world.word(0)));
+                }
+                Some(_) => raw.push(vec![index]),
+                None => {
+                    self.generate(&mut inputs.generator, id, &parameter.name, ty)?;
+                    self.watch(&inputs, &[index]);
+                }
             }
         }
         for (index, global) in side.globals.iter().enumerate() {
@@ -63,17 +70,13 @@ impl<'w> Context<'w> {
             inputs.globals.push(ids);
         }
         while !raw.is_empty() {
-            let ready = raw
-                .iter()
-                .position(|(_, _, reach)| !self.needs_other_pointer(&inputs, reach));
-            let (id, parameter, reach) = raw.remove(ready.unwrap_or(0));
-            let address = self.raw_pointer(&mut inputs, parameter, reach)?;
-            let object = Object::new(
-                world,
-                world.word(parameter.ty.size),
-                Contents::holding(address),
-            );
-            inputs.generator.memory.insert(world, id, object);
+            let is_early = |&index: &usize| self.needs_other_pointer(&inputs, index);
+            let ready = raw.iter().position(|group| !group.iter().any(is_early));
+            if ready.is_none() && !groups.is_empty() {
+                let why = "a `len` that is read from memory which overlaps is not supported";
+                return Err(self.input_error(why.into()));
+            }
+            self.raw_pointers_memory(&mut inputs, &raw.remove(ready.unwrap_or(0)))?;
         }
         // A lemma is about other functions, whose parameters may have the same names.
         if !matches!(self.purpose, Purpose::Trial(Some(_))) {
@@ -86,6 +89,8 @@ impl<'w> Context<'w> {
         for (name, most) in &self.options.longest {
             let named = generator.regions.iter().filter(|it| it.name == *name);
             let lengths = named.filter_map(|region| region.length.as_ref());
+            let shared = generator.windows.iter().filter(|it| it.name == *name);
+            let lengths = lengths.chain(shared.flat_map(|it| it.lengths.iter().rev().skip(1)));
             let most = self.world.word(*most);
             (generator.facts)
                 .extend(lengths.map(|it| self.world.terms.less_or_equal(it.term, most)));
@@ -114,59 +119,104 @@ impl<'w> Context<'w> {
     }
 
     /// Whether the count is read through a raw pointer that has no memory yet.
-    fn needs_other_pointer(&self, inputs: &Inputs, reach: &Reach) -> bool {
+    fn needs_other_pointer(&self, inputs: &Inputs, index: usize) -> bool {
+        let reach = &self.sides.candidate.parameters[index].reach;
         let is_early = |path: &Path| {
             matches!(
                 path.end,
                 End::Stopped(Stop::Undefined(Fault::Uninitialised))
             )
         };
-        matches!(reach, Reach::Elements(count) if self.run_length(inputs, count).is_ok_and(|run| run.failures.iter().any(is_early)))
+        matches!(reach, Some(Reach::Elements(count)) if self.run_length(inputs, count).is_ok_and(|run| run.failures.iter().any(is_early)))
     }
 
-    fn raw_pointer<'g>(
-        &self,
+    /// Makes the memory behind one raw pointer, or behind several that share it.
+    fn raw_pointers_memory<'g>(&'g self, inputs: &mut Inputs<'g, 'w>, group: &[usize]) -> Checked {
+        let parameters = &self.binding.parameters.candidate;
+        let (bytes, case, mut members) = (byte_type(), inputs.generator.case, Vec::new());
+        for &index in group {
+            let sequence = self.raw_sequence(inputs, index, &bytes)?;
+            members.push((parameters[index].name.as_str(), sequence));
+        }
+        let generator = &mut inputs.generator;
+        let addresses = match &members[..] {
+            [(name, only)] => (generator.region(only, Name::Root(name))).map(|(at, _)| vec![at]),
+            _ => generator.overlapping(&members, |one, other| {
+                case.keeps_apart([group[one], group[other]])
+            }),
+        };
+        for (&index, address) in group
+            .iter()
+            .zip(addresses.map_err(|why| self.input_error(why))?)
+        {
+            self.set_pointer(inputs, index, address);
+        }
+        self.watch(inputs, group);
+        Ok(())
+    }
+
+    fn set_pointer(&self, inputs: &mut Inputs, index: usize, address: Value) {
+        let (world, ty) = (&self.world, &self.binding.parameters.candidate[index].ty);
+        let object = Object::new(world, world.word(ty.size), Contents::holding(address));
+        (inputs.generator.memory).insert(world, inputs.arguments[index], object);
+    }
+
+    /// Has the explorer note where the region that was made last could not overlap another.
+    fn watch(&self, inputs: &Inputs, group: &[usize]) {
+        let raw = self.raw_pointers();
+        if let Some(region) = inputs.generator.regions.last()
+            && raw.len() > 1
+            && raw.contains(&group[0])
+        {
+            self.world.watch(region.object, group);
+        }
+    }
+
+    fn raw_sequence<'g: 's, 's>(
+        &'g self,
         inputs: &mut Inputs<'g, 'w>,
-        parameter: &Field,
-        reach: &'g Reach,
-    ) -> Checked<Value> {
+        index: usize,
+        bytes: &'s Arc<Type>,
+    ) -> Checked<Sequence<'s>> {
+        let parameter = &self.binding.parameters.candidate[index];
         let TypeKind::Pointer(pointer) = &parameter.ty.kind else {
             unreachable!("binding checks that only raw pointers have a reach")
         };
         let element = if is_empty(&pointer.target) {
-            &byte_type()
+            bytes
         } else {
             &pointer.target
         };
         let is_byte = element.size == 1
             && Scalar::of(element, None).is_some_and(|scalar| scalar.is_integer());
+        let reach = &self.sides.candidate.parameters[index].reach;
         let (size, text) = match reach {
-            Reach::Elements(expression) => (self.given_size(inputs, expression)?, None),
-            Reach::Fixed(1) => (Size::Single, None),
-            Reach::Fixed(count) => (Size::Fixed(*count), None),
-            Reach::NulTerminated if is_byte => (Size::Any, Some(Text::NulTerminated)),
-            Reach::NulTerminated => {
+            None => (Size::Any, None),
+            Some(Reach::Elements(expression)) => (self.given_size(inputs, expression)?, None),
+            Some(Reach::Fixed(1)) => (Size::Single, None),
+            Some(Reach::Fixed(count)) => (Size::Fixed(*count), None),
+            Some(Reach::NulTerminated) if is_byte => (Size::Any, Some(Text::NulTerminated)),
+            Some(Reach::NulTerminated) => {
                 return Err(
                     self.input_error(format!("`{}` is not a pointer to bytes", parameter.name))
                 );
             }
         };
-        let sequence = Sequence {
+        let is_guessed = self.options.guessed.contains(&parameter.name);
+        let align = inputs.generator.case.alignments.get(&index);
+        Ok(Sequence {
             element,
+            align: align.copied().unwrap_or(element.align),
             size,
             text,
             // `*const` promises nothing, so it is believed only where the reference says the same.
             is_writable: pointer.writable || !self.binding.is_constant_in_reference(parameter),
             is_optional: false,
-            guess: self
-                .options
-                .guessed
-                .contains(&parameter.name)
-                .then_some(Guess::StartAndEnd),
-        };
-        let region = (inputs.generator).region(&sequence, Name::Root(&parameter.name));
-        let (address, _) = region.map_err(|why| self.input_error(why))?;
-        Ok(address)
+            guess: match reach {
+                None => Some(Guess::Start),
+                Some(_) => is_guessed.then_some(Guess::StartAndEnd),
+            },
+        })
     }
 
     fn given_size<'g>(

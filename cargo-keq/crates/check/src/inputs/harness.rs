@@ -1,7 +1,7 @@
 //! Building a [`Harness`], in the order in which the user's options depend on each other.
 
-use keq_explore::{Contents, Memory, Object, ObjectId};
-use keq_ir::{Field, Type};
+use keq_explore::{Contents, Memory, Object, ObjectId, Path};
+use keq_ir::{Expression, Field, Type};
 use keq_terms::{Term, Terms};
 
 use crate::bind::Scalar;
@@ -33,12 +33,16 @@ impl Context<'_> {
     /// The case of all inputs, and its harness.
     pub fn whole_case(&self) -> Checked<(Case, Harness)> {
         let (harness, unterminated) = self.build(&Case::default(), false)?;
-        let case = Case {
+        let mut case = Case {
             terminated: unterminated.into_iter().collect(),
             ..Case::default()
         };
-        let harness = if case.terminated.is_empty() {
-            harness
+        self.add_passing(&mut case, &harness)?;
+        let harness = if case.terminated.is_empty() && case.alignments.is_empty() {
+            Harness {
+                open_ended: case.open_ended.clone(),
+                ..harness
+            }
         } else {
             self.harness(&case)?
         };
@@ -84,8 +88,17 @@ impl Context<'_> {
             is_bounded: (regions.iter()).all(|region| world.as_word(region.count).is_some()),
             is_partial: inputs.generator.is_partial,
         };
+        let unmeasured = inputs.failed_lengths.iter().map(|(_, path)| path);
+        let scope = self.without(case, unmeasured, scope);
+        let scope = self.with_values(case, &self.sides.candidate.precondition, scope)?;
         let skips_requires = widens && self.binding.forwarded.is_none();
-        let required = self.precondition((!skips_requires).then_some("requires"), scope)?;
+        let mut required = self.precondition((!skips_requires).then_some("requires"), scope)?;
+        let forwarded = self.sides.candidate.forwarded_arguments.iter().flatten();
+        let assumed = required.perhaps;
+        let passable = self.with_values(case, forwarded, Scope { assumed, ..scope })?;
+        if passable.assumed != assumed {
+            required = required.and(terms, passable.assumed);
+        }
         let given = self.given_arguments(Scope {
             assumed: required.perhaps,
             ..scope
@@ -125,6 +138,10 @@ impl Context<'_> {
             is_partial: is_partial || skips_requires,
             ..scope
         };
+        let scope = self.with_values(case, &self.sides.reference.precondition, scope)?;
+        for mirror in &mirrors {
+            world.watch_like(mirror.object, regions[mirror.region].object);
+        }
         let allowed = self.precondition(Some("c_requires"), scope)?;
         let mut known = Bounds {
             certain: terms.and(passed.certain, allowed.certain),
@@ -152,6 +169,9 @@ impl Context<'_> {
             results,
             globals: inputs.globals,
             regions,
+            windows: inputs.generator.windows,
+            arrangement: case.arrangement.clone(),
+            open_ended: case.open_ended.clone(),
             mirrors,
             copies,
             scalars: inputs.generator.scalars,
@@ -163,6 +183,39 @@ impl Context<'_> {
             is_partial,
         };
         Ok((harness, unterminated))
+    }
+
+    /// Where pointers are null or overlap, the inputs on which an option fails are left out.
+    fn without<'s, 'p>(
+        &self,
+        case: &Case,
+        failures: impl IntoIterator<Item = &'p Path>,
+        scope: Scope<'s>,
+    ) -> Scope<'s> {
+        let terms = self.world.terms;
+        let failures = (failures.into_iter()).filter(|path| case.arrangement.leaves_out(path));
+        let fails = terms.any(failures.map(|path| path.condition));
+        let assumed = terms.and(scope.assumed, terms.not(fails));
+        Scope { assumed, ..scope }
+    }
+
+    /// [`Self::without`] the failures of these expressions.
+    fn with_values<'s, 'e>(
+        &self,
+        case: &Case,
+        expressions: impl IntoIterator<Item = &'e Expression>,
+        mut scope: Scope<'s>,
+    ) -> Checked<Scope<'s>> {
+        if !(case.arrangement.is_plain() || scope.is_partial) {
+            for expression in expressions {
+                scope = self.without(
+                    case,
+                    &self.run_expression(expression, scope)?.failures,
+                    scope,
+                );
+            }
+        }
+        Ok(scope)
     }
 
     /// The objects that the functions write their results to, and those that are compared.

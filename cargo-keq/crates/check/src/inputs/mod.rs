@@ -9,14 +9,15 @@ mod expression;
 mod fill;
 mod generate;
 mod harness;
+mod passing;
 mod translate;
 pub(crate) mod utf8;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use keq_explore::{Guess, Memory, ObjectId, Origin, World};
-use keq_ir::{Expression, Reach, Side, Type};
+use keq_explore::{End, Guess, Memory, ObjectId, Origin, Path, World};
+use keq_ir::{Expression, Reach, Side, Stop, Type};
 use keq_terms::{Reading, Term};
 
 pub(crate) use expression::Scope;
@@ -38,6 +39,10 @@ pub(crate) struct Harness {
     pub results: Both<ObjectId>,
     pub globals: Vec<Both<ObjectId>>,
     pub regions: Vec<Region>,
+    pub windows: Vec<Window>,
+    pub arrangement: Arrangement,
+    /// The regions past whose end the reference may read, since they could be longer.
+    pub open_ended: BTreeSet<String>,
     pub mirrors: Vec<Mirror>,
     pub copies: Vec<Copied>,
     /// The variables that are no length and no part of a sequence.
@@ -77,6 +82,41 @@ pub(crate) struct Region {
     pub text: Option<Text>,
     /// How many more elements a growable buffer has room for.
     pub spare: Option<Term>,
+}
+
+/// Which raw pointers are null, and which share memory, by their indices among the parameters.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Arrangement {
+    pub null: Vec<usize>,
+    pub groups: Vec<Vec<usize>>,
+}
+
+impl Arrangement {
+    /// Whether none is null, and none overlaps.
+    pub fn is_plain(&self) -> bool {
+        self.null.is_empty() && self.groups.is_empty()
+    }
+
+    /// Whether the inputs are left out on which an option's expression takes this path.
+    pub fn leaves_out(&self, path: &Path) -> bool {
+        !self.is_plain() && matches!(path.end, End::Stopped(Stop::Undefined(_) | Stop::Abort(_)))
+    }
+}
+
+/// The memory behind a pointer that shares its [`Region`] with others.
+#[derive(Clone)]
+pub(crate) struct Window {
+    pub name: String,
+    pub region: usize,
+    pub element: Arc<Type>,
+    /// In bytes.
+    pub offset: Term,
+    pub count: Term,
+    pub is_single: bool,
+    /// It is a string, and its count includes the NUL.
+    pub is_text: bool,
+    /// Its length if that is an input, and its offset.
+    pub lengths: Vec<Length>,
 }
 
 /// A length that is an input.
@@ -142,13 +182,27 @@ pub(crate) struct Case {
     widths: BTreeMap<Term, u32>,
     /// The strings that reach the reference without a length.
     terminated: BTreeSet<String>,
-    /// `buf.len() == 3`, for each pinned length.
+    /// What the address of a raw pointer is a multiple of, where the reference's type says.
+    alignments: BTreeMap<usize, u64>,
+    /// The pairs of raw pointers that never overlap, the lesser index first.
+    apart: BTreeSet<[usize; 2]>,
+    open_ended: BTreeSet<String>,
+    pub arrangement: Arrangement,
+    /// `buf.len() == 3` for each pinned length, after the words for its arrangement.
     pub description: Vec<String>,
 }
 
 impl Case {
     pub fn pinned(&self, variable: Term) -> Option<u128> {
         self.pins.get(&variable).copied()
+    }
+
+    pub fn has_pins(&self) -> bool {
+        !self.pins.is_empty()
+    }
+
+    pub fn keeps_apart(&self, pair: [usize; 2]) -> bool {
+        self.apart.contains(&pair)
     }
 
     pub fn pin(&mut self, variable: Term, value: u128) {
@@ -212,6 +266,7 @@ impl Harness {
             .regions
             .iter()
             .filter_map(|region| region.length.as_ref());
+        let lengths = lengths.chain(self.windows.iter().flat_map(|window| &window.lengths));
         lengths.filter(|length| world.as_word(length.term).is_none())
     }
 

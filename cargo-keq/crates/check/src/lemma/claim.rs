@@ -225,6 +225,8 @@ fn pointer_to(buffer: &Buffer) -> Arc<Type> {
         extent,
         writable: true,
         optional: false,
+        is_non_null: false,
+        is_restrict: false,
         owned: false,
         address_at: 0,
     });

@@ -68,10 +68,11 @@ impl Context<'_> {
             .zip(&harness.globals)
             .map(|((declared, global), ids)| (&global.name, &declared.ty, ids.candidate));
         let show = |(name, ty, id): (&String, &std::sync::Arc<_>, _)| {
-            (
-                name.clone(),
-                renderer.object(&harness.memory.candidate, id, ty, true),
-            )
+            let value = match harness.windows.iter().find(|it| it.name == *name) {
+                Some(window) => renderer.window(window),
+                None => renderer.object(&harness.memory.candidate, id, ty, true),
+            };
+            (name.clone(), value)
         };
         let mut inputs: Vec<_> = parameters.chain(globals).map(show).collect();
         // In one language, the sides start with equal globals of equal names.

@@ -67,6 +67,9 @@ impl Renderer<'_, '_> {
         if let Some(call) = calls.next() {
             return Some(format!("the external function `{}`", call.name));
         }
+        if !self.harness.windows.is_empty() {
+            return Some("memory that two pointers share".into());
+        }
         let mut globals = self.context.world.mutable_globals().into_iter();
         let (_, global, _) = globals.find(|(id, global, _)| {
             global.mutability == Mutability::Mutable && !self.harness.binds(*id)

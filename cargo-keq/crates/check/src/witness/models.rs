@@ -54,7 +54,7 @@ impl Context<'_> {
         question: &Question,
     ) -> Vec<Suspect> {
         let outcomes = Both::from_fn(|role| &outcomes[role][question.paths[role]]);
-        let parts = self.parts_to_judge(outcomes);
+        let parts = self.parts_to_judge(harness, outcomes);
         let suspect = |model: Model| {
             let holds = |own: &Outcome| model.value(self.world.terms, own.condition) == 1;
             let outcomes = parts.iter().find(|part| holds(&part.candidate))?;

@@ -7,7 +7,7 @@ use keq_terms::{Model, Term};
 use crate::bind::{Scalar, Tag, bytes_of, is_empty, maybe_uninitialised, padding, pointee};
 use crate::compare::Shown;
 use crate::context::Context;
-use crate::inputs::{Harness, Text};
+use crate::inputs::{Harness, Text, Window};
 use crate::place::Place;
 
 /// Longer sequences are shown by their runs of equal elements, and then cut short.
@@ -270,6 +270,7 @@ impl Renderer<'_, '_> {
             Some(Text::Utf8 { .. }) => quoted(&self.bytes(place, count), false),
             None => self.list(memory, place, &region.element, count, View::Input),
         };
+        let shown = shown + &self.misalignment(region.object, 0, &region.element);
         let (offsets, size) = (padding(&region.element), region.element.size);
         let bytes = (0..count.min(MOST_ELEMENTS_READ))
             .flat_map(|index| offsets.iter().map(move |at| index * size + at))
@@ -280,6 +281,66 @@ impl Renderer<'_, '_> {
         }
         let bytes = Vec::from_iter(bytes.iter().map(u128::to_string));
         format!("{shown} with the padding {}", folded(&bytes))
+    }
+
+    /// Words to add where a pointer is not aligned for the candidate's type.
+    fn misalignment(&self, id: ObjectId, offset: u64, element: &Type) -> String {
+        let base = self.context.world.observed_base(id);
+        let address = base
+            .map_or(0, |base| self.number(base) as u64)
+            .wrapping_add(offset);
+        match address % element.align {
+            0 => String::new(),
+            residue => format!(" at an address of {residue} modulo {}", element.align),
+        }
+    }
+
+    /// What a pointer that shares its memory leads to, and where it lies from the first such.
+    pub fn window(&self, window: &Window) -> String {
+        let (world, harness) = (&self.context.world, self.harness);
+        let (memory, id) = (
+            &harness.memory.candidate,
+            harness.regions[window.region].object,
+        );
+        let (object, element) = (self.context.object(memory, id), &window.element);
+        let (offset, count) = (
+            self.number(window.offset) as u64,
+            self.number(window.count) as u64,
+        );
+        let place = Place {
+            object: &object,
+            offset: world.word(offset),
+            bit: 0,
+        };
+        let shown = match window {
+            Window {
+                is_single: true, ..
+            } => self.value(memory, place, element, View::Input),
+            Window { is_text: true, .. } => self.c_string(place, count),
+            _ => self.list(memory, place, element, count, View::Input),
+        };
+        let first = harness.windows.iter().find(|it| it.region == window.region);
+        let Some(first) = first.filter(|first| first.name != window.name) else {
+            return shown + &self.misalignment(id, offset, element);
+        };
+        let distance = offset
+            .wrapping_sub(self.number(first.offset) as u64)
+            .cast_signed();
+        let (sign, bytes) = (
+            if distance < 0 { '-' } else { '+' },
+            distance.unsigned_abs(),
+        );
+        match bytes {
+            0 => format!("{shown} at {}", first.name),
+            _ if bytes % first.element.size == 0 => {
+                format!(
+                    "{shown} at {} {sign} {}",
+                    first.name,
+                    bytes / first.element.size
+                )
+            }
+            _ => format!("{shown} at {} {sign} {bytes} bytes", first.name),
+        }
     }
 
     /// An object of which only the bytes are known. Bits that may be a negative number or a float

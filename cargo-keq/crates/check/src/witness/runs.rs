@@ -67,7 +67,10 @@ impl<'r, 'w> Runs<'r, 'w> {
         let outcomes = paths
             .clone()
             .map(|path| context.group(vec![path]).remove(0));
-        let Some(part) = context.parts_to_judge(outcomes.as_ref()).pop() else {
+        let Some(part) = context
+            .parts_to_judge(&self.harness, outcomes.as_ref())
+            .pop()
+        else {
             return (paths, Entry::Excluded);
         };
         let ruling = context.look_up(&self.harness, part.as_ref().map(|it| &**it), true);

@@ -45,6 +45,8 @@ pub(super) fn retargeted(ty: &Type, extent: Extent, target: Option<Arc<Type>>) -
         extent,
         writable: own.is_none_or(|own| own.writable),
         optional: false,
+        is_non_null: false,
+        is_restrict: own.is_some_and(|own| own.is_restrict),
         owned: false,
         address_at: 0,
     });

@@ -44,6 +44,7 @@ impl<'a> Types<'a> {
             (["ptr", "non_null"], "NonNull") => match self.content(node)? {
                 TypeKind::Pointer(pointer) => TypeKind::Pointer(PointerType {
                     writable: true,
+                    is_non_null: true,
                     ..pointer
                 }),
                 other => other,
@@ -100,6 +101,8 @@ impl<'a> Types<'a> {
             extent: extent(length_at),
             writable: true,
             optional: false,
+            is_non_null: false,
+            is_restrict: false,
             owned: true,
             address_at,
         }))

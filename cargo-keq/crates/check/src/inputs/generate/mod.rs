@@ -1,5 +1,6 @@
 //! Every value of the candidate's types, as symbolic memory.
 
+mod overlap;
 mod region;
 
 use keq_explore::{Contents, Memory, Value, World};
@@ -12,7 +13,7 @@ use crate::bind::{
     Scalar, ScalarKind, bytes_of, capacity_at, is_empty, may_hold_nothing, maybe_uninitialised,
 };
 use crate::inputs::fill::Position;
-use crate::inputs::{Case, Region};
+use crate::inputs::{Case, Region, Window};
 use crate::place::{Name, write_bits};
 
 /// Longer sequences of a known length are described by a rule, as those of unknown length are.
@@ -23,6 +24,7 @@ pub(crate) struct Generator<'g, 'w> {
     pub case: &'g Case,
     pub memory: Memory,
     pub regions: Vec<Region>,
+    pub windows: Vec<Window>,
     pub scalars: Vec<(Term, Reading)>,
     /// What holds of the variables.
     pub facts: Vec<Term>,
@@ -49,6 +51,7 @@ impl<'g, 'w> Generator<'g, 'w> {
             case,
             memory: Memory::default(),
             regions: Vec::new(),
+            windows: Vec::new(),
             scalars: Vec::new(),
             position: None,
             facts: Vec::new(),

@@ -19,6 +19,8 @@ const MOST_BYTES: u64 = i64::MAX as u64;
 /// The shape of the memory behind a pointer.
 pub(crate) struct Sequence<'s> {
     pub element: &'s Arc<Type>,
+    /// What its address is a multiple of.
+    pub align: u64,
     pub size: Size,
     pub text: Option<Text>,
     pub is_writable: bool,
@@ -27,11 +29,21 @@ pub(crate) struct Sequence<'s> {
     pub guess: Option<Guess>,
 }
 
+impl Sequence<'_> {
+    /// The edges that nobody stated.
+    pub fn guess(&self) -> Option<Guess> {
+        let may_run_on = self.element.is_flexible() && !matches!(self.size, Size::Any);
+        (self.guess).or(may_run_on.then_some(Guess::StartAndEnd))
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(crate) enum Size {
     Single,
     Fixed(u64),
     Any,
+    /// It follows from other lengths.
+    Derived(Term),
     /// The user computes the count from other inputs.
     Given {
         count: Term,
@@ -80,6 +92,7 @@ impl Generator<'_, '_> {
         let (address, length) = self.region(
             &Sequence {
                 element,
+                align: element.align,
                 size,
                 text,
                 is_writable: pointer.writable,
@@ -145,9 +158,8 @@ impl Generator<'_, '_> {
             }
             _ => self.by_rule(element, is_terminated.then_some(length), name)?,
         };
-        let id = world.given(&name.to_string(), element.align, !sequence.is_writable);
-        let may_run_on = element.is_flexible() && !matches!(sequence.size, Size::Any);
-        let guess = (sequence.guess).or(may_run_on.then_some(Guess::StartAndEnd));
+        let id = world.given(&name.to_string(), sequence.align, !sequence.is_writable);
+        let guess = sequence.guess();
         if let Some(guess) = guess {
             world.guess_edges(id, guess);
         }
@@ -178,8 +190,7 @@ impl Generator<'_, '_> {
     }
 
     /// The number of elements, not counting a string's NUL.
-    fn length(&mut self, sequence: &Sequence, name: Name) -> (Term, Option<Length>) {
-        let (world, terms) = (self.world, self.world.terms);
+    pub(super) fn length(&mut self, sequence: &Sequence, name: Name) -> (Term, Option<Length>) {
         let most = MOST_BYTES / sequence.element.size.max(1)
             - u64::from(sequence.text.is_some_and(Text::is_terminated));
         let most = if sequence.element.size == 0 {
@@ -187,10 +198,20 @@ impl Generator<'_, '_> {
         } else {
             most
         };
+        self.count(format!("{name}.len()"), sequence.size, most)
+    }
+
+    /// How many steps of so many bytes a pointer lies into memory that it shares.
+    pub(super) fn start(&mut self, name: &str, step: u64) -> Length {
+        let (_, start) = self.count(format!("{name}.offset()"), Size::Any, MOST_BYTES / step);
+        start.expect("any count is an input")
+    }
+
+    fn count(&mut self, name: String, size: Size, most: u64) -> (Term, Option<Length>) {
+        let (world, terms) = (self.world, self.world.terms);
         let width = POINTER_BITS - most.leading_zeros();
-        let name = format!("{name}.len()");
         let key = terms.variable(&name, width, Reading::Unsigned);
-        let is_inner = self.case.fill.is_some() && matches!(sequence.size, Size::Any);
+        let is_inner = self.case.fill.is_some() && matches!(size, Size::Any);
         let mut given = None;
         let needed = self
             .case
@@ -202,9 +223,14 @@ impl Generator<'_, '_> {
         let pinned = (self.case.pinned(key))
             .or(is_inner.then_some(INNER_LENGTH))
             .map(|value| terms.constant(value, POINTER_BITS));
-        let term = match sequence.size {
+        let term = match size {
             Size::Single => return (world.word(1), None),
             Size::Fixed(count) => return (world.word(count), None),
+            Size::Derived(count) => {
+                self.facts
+                    .push(terms.less_or_equal(count, world.word(most)));
+                return (count, None);
+            }
             Size::Any => pinned.unwrap_or_else(|| widened(key)),
             Size::Given { count, as_written } => {
                 given = Some(as_written);

@@ -1,0 +1,144 @@
+//! What the reference's signature adds to the candidate's memory: how it is aligned, which pointers
+//! are apart, and which lengths it is not told.
+
+use std::collections::BTreeSet;
+
+use keq_explore::ObjectId;
+use keq_ir::{POINTER_BITS, PointerType, TypeKind};
+use keq_terms::{Answer, Effort, Reading, Term};
+
+use crate::bind::has_pointers;
+use crate::context::{Checked, Context};
+use crate::inputs::{Case, Harness, Length};
+use crate::place::Place;
+
+impl Context<'_> {
+    /// Each of the reference's parameters that may lead into one of the candidate's raw pointers'
+    /// memory: that pointer, the parameter's type, and whether it is the same address.
+    fn receivers(&self, harness: &Harness) -> Vec<(usize, &PointerType, bool)> {
+        let (world, mut found) = (&self.world, Vec::new());
+        let region_of = |index: usize| {
+            let name = &self.sides.candidate.parameters[index].name;
+            harness.regions.iter().position(|it| it.name == *name)
+        };
+        let raw = self.raw_pointers().into_iter();
+        let raw = Vec::from_iter(
+            raw.filter_map(|index| Some((index, harness.views(region_of(index)?).0))),
+        );
+        let parameters = self.sides.reference.parameters.iter();
+        for (parameter, &id) in parameters.zip(&harness.arguments.reference) {
+            let TypeKind::Pointer(ty) = &parameter.ty.kind else {
+                continue;
+            };
+            let object = self.object(&harness.memory.reference, id);
+            let value =
+                (Place::start(world, &object).plus(ty.address_at * 8)).read(world, POINTER_BITS);
+            let targets = world.targets(value.provenance);
+            for (index, ids) in &raw {
+                if targets.iter().any(|&(_, id)| id == Some(ids.reference)) {
+                    found.push((
+                        *index,
+                        ty,
+                        ids.is_same() && world.as_word(value.bits) == Some(0),
+                    ));
+                }
+            }
+        }
+        found
+    }
+
+    /// Completes the case of all inputs, from a first harness of it.
+    pub(super) fn add_passing(&self, case: &mut Case, harness: &Harness) -> Checked {
+        let (parameters, raw) = (&self.sides.candidate.parameters, self.raw_pointers());
+        for (index, ty, is_same_address) in self.receivers(harness) {
+            if is_same_address {
+                let align = case.alignments.entry(index).or_insert(1);
+                *align = ty.target.align.max(*align);
+            }
+            let others = raw
+                .iter()
+                .filter(|&&other| ty.is_restrict && other != index);
+            (case.apart).extend(others.map(|&other| [index.min(other), index.max(other)]));
+        }
+        for group in &self.options.disjoint {
+            let is_pointer =
+                |&index: &usize| matches!(parameters[index].ty.kind, TypeKind::Pointer(_));
+            if let Some(&other) = group.iter().find(|index| !is_pointer(index)) {
+                let headline = format!(
+                    "{} is in `disjoint`, but is no pointer",
+                    self.names(&[other])
+                );
+                return Err(self.setup_error(headline, "name only raw pointers there"));
+            }
+            for &one in group {
+                let later = group.iter().filter(|&&other| other > one);
+                case.apart.extend(later.map(|&other| [one, other]));
+            }
+        }
+        case.open_ended = self.open_ended(harness);
+        Ok(())
+    }
+
+    /// The sequences for which a call with more elements, and all else the same, is an input too.
+    fn open_ended(&self, harness: &Harness) -> BTreeSet<String> {
+        let free = harness.regions.iter().filter_map(|region| {
+            let length = region.length.as_ref()?;
+            (length.given.is_none() && region.text.is_none()).then_some((&region.name, length))
+        });
+        let mut free = Vec::from_iter(free);
+        if !free.is_empty() {
+            let told = self.told_to_reference(harness);
+            free.retain(|(_, length)| {
+                !told.contains(&length.key) && self.may_grow(harness, length)
+            });
+        }
+        free.into_iter().map(|(name, _)| name.clone()).collect()
+    }
+
+    /// The variables in the reference's arguments, and in its memory that could hold a length.
+    fn told_to_reference(&self, harness: &Harness) -> Vec<Term> {
+        let world = &self.world;
+        let holders = (harness.regions.iter().enumerate())
+            .filter(|(_, region)| has_pointers(&region.element))
+            .map(|(index, _)| harness.views(index).0.reference);
+        let globals = harness.globals.iter().map(|ids| ids.reference);
+        let copies = harness.copies.iter().map(|copy| copy.object);
+        let roots = harness.arguments.reference.iter().copied();
+        let bits = |id: ObjectId| {
+            let object = self.object(&harness.memory.reference, id);
+            let pieces =
+                (object.contents).pieces(world, 0, world.as_word(object.size).unwrap_or(0));
+            Vec::from_iter(
+                pieces
+                    .into_iter()
+                    .map(|(at, size)| object.contents.read_at(world, at, size).bits),
+            )
+        };
+        let all = roots.chain(holders).chain(globals).chain(copies);
+        world.terms.leaves(&Vec::from_iter(all.flat_map(bits)))
+    }
+
+    /// Whether the preconditions neither fix the length, nor tie it to another input from above.
+    fn may_grow(&self, harness: &Harness, length: &Length) -> bool {
+        let (world, terms) = (&self.world, self.world.terms);
+        if self.sides.map(|side| side.precondition.is_none()) == crate::both::Both::twice(true) {
+            return true;
+        }
+        let longer = terms.variable(
+            "#a longer length",
+            terms.width(length.key),
+            Reading::Unsigned,
+        );
+        let if_longer = |term| terms.substitute(&[term], &[(length.key, longer)])[0];
+        let is_longer = terms.less(length.key, longer);
+        let ties = terms.conjuncts(harness.assumed).into_iter();
+        let (bounds, ties): (Vec<_>, Vec<_>) =
+            ties.partition(|&it| terms.leaves(&[it]) == [length.key]);
+        let has_room = [harness.assumed, is_longer, if_longer(terms.all(bounds))];
+        let is_lost = [&has_room[..], &[terms.not(if_longer(terms.all(ties)))]].concat();
+        matches!(
+            world.solve(&has_room, Effort::Brief),
+            Answer::Satisfiable(_)
+        ) && matches!(world.solve(&is_lost, Effort::Brief), Answer::Unsatisfiable)
+    }
+}

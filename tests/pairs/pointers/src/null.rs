@@ -1,0 +1,81 @@
+use std::ffi::{c_char, CStr};
+use std::ptr::NonNull;
+
+#[keq::equivalent_to("legacy.c", len(rest = 1))]
+pub unsafe fn minutes(seconds: u32, rest: *mut u32) -> u32 {
+    if let Some(rest) = rest.as_mut() {
+        *rest = seconds % 60;
+    }
+    seconds / 60
+}
+
+#[keq::equivalent_to("legacy.c", "minutes", len(rest = 1))]
+#[keq::equivalent_to("legacy.c", "minutes", len(rest = 1), requires = !rest.is_null())]
+#[keq::equivalent_to("legacy.c", "minutes", len(rest = 1), c_requires = "*rest < 5")]
+pub unsafe fn minutes_untested(seconds: u32, rest: *mut u32) -> u32 {
+    *rest = seconds % 60;
+    seconds / 60
+}
+
+#[keq::equivalent_to("legacy.c", "minutes", len(rest = 1))]
+pub unsafe fn minutes_not_null(seconds: u32, rest: NonNull<u32>) -> u32 {
+    rest.write(seconds % 60);
+    seconds / 60
+}
+
+#[keq::equivalent_to("legacy.c", "minutes", len(rest = 1))]
+pub unsafe fn minutes_unwrapped(seconds: u32, rest: Option<NonNull<u32>>) -> u32 {
+    rest.unwrap().write(seconds % 60);
+    seconds / 60
+}
+
+#[keq::equivalent_to("legacy.c", len(a = 1, b = 1))]
+pub unsafe fn either(a: *const u32, b: *const u32) -> u32 {
+    *a.as_ref().or(b.as_ref()).unwrap_or(&7)
+}
+
+#[keq::equivalent_to("legacy.c", "either", len(a = 1, b = 1))]
+pub unsafe fn either_or_zero(a: *const u32, b: *const u32) -> u32 {
+    *a.as_ref().or(b.as_ref()).unwrap_or(&0)
+}
+
+#[keq::equivalent_to("legacy.c", nul_terminated(s))]
+pub unsafe fn length_or_zero(s: *const c_char) -> usize {
+    if s.is_null() {
+        0
+    } else {
+        CStr::from_ptr(s).count_bytes()
+    }
+}
+
+#[keq::equivalent_to("legacy.c", "length_or_zero", nul_terminated(s))]
+pub unsafe fn length_untested(s: *const c_char) -> usize {
+    CStr::from_ptr(s).count_bytes()
+}
+
+#[keq::equivalent_to("legacy.c", len(p = *n, n = 1))]
+pub unsafe fn counted(p: *const u8, n: *const u8) -> u8 {
+    if *n == 0 {
+        0
+    } else {
+        *p
+    }
+}
+
+/// Only where `p` is null does the C go past `q`.
+#[keq::equivalent_to("legacy.c", len(p = 1, q = 1))]
+pub unsafe fn fallback(p: *const u8, q: *const u8) -> u8 {
+    let _ = q;
+    p.as_ref().map_or(0, |p| *p)
+}
+
+#[keq::equivalent_to("legacy.c", len(p = 1))]
+#[keq::equivalent_to("legacy.c", len(p = 1), requires = p.is_aligned())]
+pub unsafe fn load(p: *const u32) -> u32 {
+    *p
+}
+
+#[keq::equivalent_to("legacy.c", len(p = 4), c_args = (p,))]
+pub unsafe fn load_aligned(p: *const u8) -> u32 {
+    *p.cast()
+}
