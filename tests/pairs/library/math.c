@@ -36,3 +36,5 @@ static uint32_t bits(float x)
 uint32_t bits_of_sum(float a, float b) { return bits(a + b); }
 uint32_t bits_of_square(float a) { return bits(a * a + a); }
 double reflected(double a, double b) { return copysign(sqrt(a * a + b * b), a) + a; }
+
+double raised(double x, unsigned n) { return n ? x * raised(x, n - 1) : 1; }

@@ -125,3 +125,11 @@ pub fn bits_of_square(a: f32) -> u32 {
 pub fn reflected(a: f64, b: f64) -> f64 {
     a + (a * a + b * b).sqrt().copysign(a)
 }
+
+#[equivalent_to("math.c")]
+pub fn raised(x: f64, n: u32) -> f64 {
+    match n {
+        0 => 1.0,
+        _ => x * raised(x, n - 1),
+    }
+}
