@@ -35,11 +35,14 @@ const MODE_VARIABLE: &str = "KEQ_EXPANSION";
 /// | `returns = \|r\| r.unwrap_or(-1)` | turns the result into the reference's; or `ignore` |
 /// | `len(p = n)` | how many elements a raw pointer points to |
 /// | `nul_terminated(s)` | a raw pointer points to a C string |
+/// | `disjoint(to, from)` | these raw pointers never overlap |
 /// | `globals(seed = SEED)` | binds a global of the reference to a `static` |
 /// | `c_flags = ["-fwrapv"]` | flags for the C compiler |
 /// | `c_sources = ["util.c"]` | further C files that define what the function calls |
 /// | `c_package = "libz-sys"` | C paths start at this dependency's root |
 /// | `c_ub = "exclude"` | leave out the inputs on which the reference is undefined |
+/// | `c_ub = "deny"` | the reference does not go on after an overflow, a bad shift or a misaligned access |
+/// | `ignores(errno)` | does not compare `errno`, `stdout`, `stderr` or `exit_status` |
 /// | `hint = "c.i == rust.n"` | a relation between loop variables for induction to try; or a list |
 /// | `unwind = 300` | the most iterations of a loop to unroll |
 /// | `timeout = 120` | seconds |

@@ -33,7 +33,7 @@ pub fn shifted(value: u32, amount: u64) -> u32 {
     value >> amount
 }
 
-#[equivalent_to("c/language.c", "shifted")]
+#[equivalent_to("c/language.c", "shifted", c_ub = "deny")]
 pub fn shifted_by_low_half(value: u32, amount: u64) -> u32 {
     value >> (amount as u32)
 }

@@ -164,7 +164,7 @@ pub struct Pixel {
 }
 
 /// C reads a word from a struct that is aligned for bytes.
-#[keq::equivalent_to("legacy.c")]
+#[keq::equivalent_to("legacy.c", c_ub = "deny")]
 pub fn is_blank(pixel: &Pixel) -> bool {
     pixel.r | pixel.g | pixel.b | pixel.a == 0
 }

@@ -30,7 +30,7 @@ pub fn blocks(x: i32) -> i32 {
 }
 
 #[keq::equivalent_to("defined.c", "skips_shift")]
-#[keq::equivalent_to("defined.c", "takes_shift")]
+#[keq::equivalent_to("defined.c", "takes_shift", c_ub = "deny")]
 pub fn arms(x: i32) -> i32 {
     assert!(x != 1);
     x
