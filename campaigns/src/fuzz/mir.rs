@@ -75,6 +75,7 @@ impl Sample {
             mir: output.join(name).with_extension("mir"),
             directory: sources.clone(),
             overflow_checks,
+            dependencies: Vec::new(),
         };
         let rustc = |krate: &Crate, flags: &[&str]| -> Result<String> {
             let mut rustc = Command::new(keq_front_rust::rustc());
@@ -118,7 +119,7 @@ impl Sample {
 
     /// Lowers the functions, and all that they call or point to. The front end validates each.
     fn lower_all(&self) -> Outcome {
-        let program = match MirProgram::open(self.build.clone(), Box::new(|_| Ok(()))) {
+        let program = match MirProgram::open(self.build.clone(), Box::new(|_| Ok(String::new()))) {
             Ok(program) => program,
             Err(why) => return Outcome::Disagrees(format!("it cannot be opened: {why}")),
         };

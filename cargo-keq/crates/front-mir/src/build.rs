@@ -33,9 +33,19 @@ pub const FLAGS: &[&str] = &[
 pub const ROOT_FLAGS: &[&str] = &[
     "-Ccodegen-units=1",
     "-Clink-dead-code",
+    "-Cno-prepopulate-passes",
     "-Csplit-debuginfo=off",
     "-Zshare-generics=no",
     "-Zprint-type-sizes",
+];
+
+/// With these, rustc prints which definition each path in a library stands for.
+pub const RESOLVE_FLAGS: &[&str] = &[
+    "--crate-name=keq_paths",
+    "--crate-type=lib",
+    "--edition=2021",
+    "--cap-lints=allow",
+    "-Zunpretty=hir-tree",
 ];
 
 /// The output of one compilation.
@@ -65,6 +75,8 @@ pub struct Crate {
     pub directory: PathBuf,
     /// Its `-C overflow-checks`.
     pub overflow_checks: bool,
+    /// The crates that it depends on directly, as positions in [`Build::dependencies`].
+    pub dependencies: Vec<usize>,
 }
 
 impl Crate {
@@ -92,10 +104,19 @@ impl Crate {
 pub enum Requirement<'a> {
     /// This dependency's [`Crate::mir`] exists.
     Mir(&'a Crate),
-    /// No crate gives a declaration of this name a `#[link_name]`, and no dependency exports a
-    /// function under it. MIR shows neither.
-    PlainImport(&'a str),
+    /// No crate gives a declaration of this name a `#[link_name]`, which MIR does not show.
+    NotRenamed(&'a str),
+    /// No dependency exports a function under this name, which MIR does not show either.
+    NotExported(&'a str),
+    /// rustc has resolved a library that sees one dependency, by [`RESOLVE_FLAGS`].
+    Resolved {
+        /// The library has it under its own name.
+        dependency: &'a Crate,
+        /// The text of the library.
+        source: &'a str,
+    },
 }
 
-/// Makes sure of a [`Requirement`], or says why it cannot.
-pub type Ensure = Box<dyn Fn(Requirement) -> Result<(), String>>;
+/// Makes sure of a [`Requirement`], or says why it cannot. For [`Requirement::Resolved`], it gives
+/// what rustc has printed.
+pub type Ensure = Box<dyn Fn(Requirement) -> Result<String, String>>;

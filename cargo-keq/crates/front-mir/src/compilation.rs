@@ -10,10 +10,12 @@ use rustc_hash::FxHashMap;
 
 use crate::debug::info::{DebugInfo, TypeId};
 use crate::debug::sizes::Sizes;
+use crate::definitions::Definition;
+use crate::items::References;
 use crate::layout::Layout;
 use crate::syntax::body::AllocationId;
 use crate::syntax::index::Index;
-use crate::syntax::ty::{CrateId, Ty};
+use crate::syntax::ty::{CrateId, Origin, Ty, is_standard_crate};
 use crate::{Build, Crate, Ensure, Requirement, Result, refuse, unsupported};
 
 pub struct Compilation {
@@ -24,6 +26,9 @@ pub struct Compilation {
     sizes: OnceCell<Result<Sizes>>,
     pub layouts: RefCell<FxHashMap<Ty, Result<Rc<Layout>>>>,
     pub debug_layouts: RefCell<FxHashMap<TypeId, Rc<Layout>>>,
+    pub definitions: RefCell<FxHashMap<(Origin, String), Rc<Definition>>>,
+    /// By crate and item.
+    pub references: RefCell<FxHashMap<(CrateId, usize), Option<Rc<References>>>>,
 }
 
 fn unreadable(path: &Path, cause: impl Display) -> Unsupported {
@@ -51,6 +56,8 @@ impl Compilation {
             sizes: OnceCell::new(),
             layouts: RefCell::default(),
             debug_layouts: RefCell::default(),
+            definitions: RefCell::default(),
+            references: RefCell::default(),
         }
     }
 
@@ -74,11 +81,31 @@ impl Compilation {
         self.crates().filter(move |&id| self.crate_name(id) == name)
     }
 
+    /// These crates, and all that they depend on.
+    pub fn with_dependencies(&self, crates: impl Iterator<Item = CrateId>) -> Vec<CrateId> {
+        let (mut found, mut pending) = (Vec::new(), Vec::from_iter(crates));
+        while let Some(id) = pending.pop() {
+            if !found.contains(&id) {
+                found.push(id);
+                pending.extend(self.get(id).dependencies.iter().map(|at| CrateId(at + 1)));
+            }
+        }
+        found
+    }
+
+    pub fn ensure(&self, requirement: Requirement) -> std::result::Result<String, String> {
+        (self.ensure)(requirement)
+    }
+
     pub fn index(&self, id: CrateId) -> Result<&Index> {
         cached(&self.indexes[id.0], || {
+            let mut names = self.crates().map(|id| self.crate_name(id));
+            if let Some(name) = names.find(|name| is_standard_crate(name)) {
+                return refuse(format_args!("a second crate with the name `{name}`"));
+            }
             let files = self.get(id);
             if id != CrateId::ROOT {
-                (self.ensure)(Requirement::Mir(files))
+                self.ensure(Requirement::Mir(files))
                     .map_err(|cause| unreadable(&files.mir, cause))?;
             }
             Ok(Index::new(read_text(&files.mir)?))
@@ -86,14 +113,21 @@ impl Compilation {
     }
 
     pub fn check_is_plain_import(&self, name: &str) -> Result<()> {
-        (self.ensure)(Requirement::PlainImport(name))
-            .map_err(|cause| unsupported(format_args!("a call of `{name}` ({cause})")))
+        self.check_is_not_renamed(name)?;
+        let checked = self.ensure(Requirement::NotExported(name)).map(drop);
+        checked.map_err(|cause| unsupported(format_args!("a call of `{name}` ({cause})")))
+    }
+
+    pub fn check_is_not_renamed(&self, name: &str) -> Result<()> {
+        let checked = self.ensure(Requirement::NotRenamed(name)).map(drop);
+        checked.map_err(|cause| unsupported(format_args!("a call of `{name}` ({cause})")))
     }
 
     pub fn debug(&self) -> Result<&DebugInfo> {
         let path = &self.build.object;
         cached(&self.debug, || {
-            DebugInfo::read(path).map_err(|cause| unreadable(path, cause))
+            let object = std::fs::read(path).map_err(|cause| unreadable(path, cause))?;
+            DebugInfo::read(&object).map_err(|cause| unreadable(path, cause))
         })
     }
 

@@ -146,7 +146,7 @@ impl MirProgram {
                 // A closure becomes a function by way of `FnOnce::call_once`.
                 let shim = name.strip_suffix(" - shim");
                 let name = shim.filter(|_| name.starts_with("<{")).unwrap_or(name);
-                Symbol::Function(self.function_pointer(&path(name)?, None))
+                Symbol::Function(self.function_pointer(&path(name)?, None, None))
             }
             Allocation::ExternStatic(name) => {
                 return refuse(format_args!("the `extern` static `{name}`"));

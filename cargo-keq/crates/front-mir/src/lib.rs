@@ -10,6 +10,7 @@
 mod build;
 mod compilation;
 mod debug;
+mod definitions;
 mod globals;
 mod items;
 mod layout;
@@ -20,7 +21,7 @@ mod syntax;
 
 use std::fmt::Display;
 
-pub use build::{Build, Crate, Ensure, FLAGS, ROOT_FLAGS, Requirement};
+pub use build::{Build, Crate, Ensure, FLAGS, RESOLVE_FLAGS, ROOT_FLAGS, Requirement};
 use keq_ir::Unsupported;
 pub use lower::is_standard_file;
 pub use program::MirProgram;

@@ -1,258 +1,288 @@
-//! Whether two spellings can name the same type or function.
+//! Whether two spellings name the same type or function.
 //!
-//! MIR names another crate's item by a public path, while debug info and symbols give the path of
-//! its definition. Nothing links the two, so we only ever rule candidates out. The answer is a
-//! distance: `None` for "no", else the number of re-exports that had to be assumed. What we cannot
-//! read matches anything.
+//! MIR, the debug info and symbols each spell a type in their own way, and none of them with all
+//! that tells it from others. So there are three answers. Two of them are certain, and whoever gets
+//! the third must settle it by other means, or refuse.
 
 use crate::compilation::Compilation;
-use crate::syntax::ty::{CrateId, Origin, Path, Segment, Ty, is_standard_crate, plain_name};
+use crate::definitions::{Definition, is_impl};
+use crate::syntax::ty::{Origin, Path, Segment, Ty, is_standard_crate, plain_name};
 
-/// The candidates at the least distance. An item that is defined at a path leaves no room for a
-/// re-export there.
-pub fn closest<T>(candidates: impl Iterator<Item = (T, Option<u32>)>) -> Vec<T> {
-    let possible = candidates.filter_map(|(candidate, distance)| Some((candidate, distance?)));
-    let possible: Vec<(T, u32)> = possible.collect();
-    let least = possible.iter().map(|&(_, distance)| distance).min();
-    let closest = possible
-        .into_iter()
-        .filter(|&(_, distance)| Some(distance) == least);
-    closest.map(|(candidate, _)| candidate).collect()
+/// A whole is the same as far as its least sure part is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Sameness {
+    Different,
+    Unsure,
+    Same,
 }
 
-/// One way to understand a path, as plain names from its crate's on.
-enum Reading<'a> {
-    Defined(Vec<&'a str>),
-    /// As the crate of this name sees it.
-    Public(Vec<&'a str>, &'a str),
-}
+use Sameness::{Different, Same, Unsure};
 
-fn is_impl(name: &str) -> bool {
-    name == "<impl>" || name.starts_with("{impl#")
-}
+impl Sameness {
+    fn sure_if(is_sure: bool) -> Self {
+        if is_sure { Same } else { Unsure }
+    }
 
-/// Items inside an `impl` are told apart only by what follows it.
-fn defined_distance(left: &[&str], right: &[&str]) -> Option<u32> {
-    let tail = |names: &[&str]| names.iter().rev().position(|name| is_impl(name));
-    match tail(left).max(tail(right)) {
-        None => (left == right).then_some(0),
-        Some(length) => {
-            let (left, right) = (left.iter().rev(), right.iter().rev());
-            left.take(length).eq(right.take(length)).then_some(1)
+    /// This, but [`Different`] unless the two `fit`.
+    fn only_if(self, fit: bool) -> Self {
+        if fit { self } else { Different }
+    }
+
+    /// `next` is not asked once the answer is known.
+    fn and(self, next: impl FnOnce() -> Self) -> Self {
+        match self {
+            Different => Different,
+            _ => self.min(next()),
         }
     }
+}
+
+/// The candidates that are surely the one sought or, if there are none, all that may be.
+pub fn possible<T>(candidates: impl Iterator<Item = (T, Sameness)>) -> (Vec<T>, Sameness) {
+    let (mut found, mut best) = (Vec::new(), Unsure);
+    for (candidate, sameness) in candidates {
+        if sameness > best {
+            (found, best) = (Vec::new(), sameness);
+        }
+        if sameness == best {
+            found.push(candidate);
+        }
+    }
+    (found, best)
+}
+
+/// The debug info calls a closure's type `{closure_env#0}`.
+fn same_name(left: &str, right: &str) -> bool {
+    fn closure(name: &str) -> Option<&str> {
+        Some(name.strip_prefix("{closure")?.trim_start_matches("_env"))
+    }
+    left == right || closure(left).is_some_and(|number| closure(right) == Some(number))
 }
 
 /// The standard library defines a public item within the public module, with this one exception.
-fn standard_names<'a>(names: &'a [&'a str]) -> &'a [&'a str] {
-    match &names[1..] {
+fn is_defined_within(public: &[String], defined: &[String]) -> bool {
+    let public = Vec::from_iter(public[1..].iter().map(String::as_str));
+    let public = match public[..] {
         ["collections", "Bound"] => &["ops", "Bound"],
-        rest => rest,
-    }
-}
-
-fn public_distance(public: &[&str], viewer: &str, defined: &[&str]) -> Option<u32> {
-    if is_standard_crate(public[0]) {
-        let (public, mut rest) = (standard_names(public), defined[1..].iter());
-        let fits = is_standard_crate(defined[0])
-            && public.first() == defined.get(1)
-            && public.iter().all(|name| rest.any(|other| other == name));
-        fits.then_some(0)
-    } else if public == defined {
-        Some(0)
-    } else {
-        (defined[0] != viewer).then_some(1)
-    }
-}
-
-fn reading_distance(left: &Reading, right: &Reading) -> Option<u32> {
-    match (left, right) {
-        (Reading::Defined(left), Reading::Defined(right)) => defined_distance(left, right),
-        (Reading::Public(public, viewer), Reading::Defined(defined))
-        | (Reading::Defined(defined), Reading::Public(public, viewer)) => {
-            public_distance(public, viewer, defined)
-        }
-        (Reading::Public(left, _), Reading::Public(right, _)) => {
-            if is_standard_crate(left[0]) && is_standard_crate(right[0]) {
-                (standard_names(left) == standard_names(right)).then_some(0)
-            } else {
-                Some(u32::from(left != right))
-            }
-        }
-    }
-}
-
-/// A closure's number, and the name of what encloses it.
-fn closure_name(path: &Path) -> Option<(&str, &str)> {
-    let [.., parent, closure] = &path.segments[..] else {
-        return None;
+        _ => &public[..],
     };
-    let (_, number) = closure.name().strip_prefix("{closure")?.split_once('#')?;
-    let parent = plain_name(parent.name());
-    Some((number, if parent.starts_with('{') { "" } else { parent }))
+    let mut rest = defined[1..].iter();
+    public.first().copied() == defined.get(1).map(String::as_str)
+        && public.iter().all(|name| rest.any(|other| other == name))
+}
+
+fn same_last(left: &[String], right: &[String]) -> bool {
+    (left.last().zip(right.last())).is_some_and(|(left, right)| same_name(left, right))
+}
+
+/// Whether two paths into a body agree as far back as an `impl`, which each spells differently, or
+/// else in the name of the body's function.
+fn end_alike(left: &[String], right: &[String]) -> bool {
+    let pairs = || left.iter().rev().zip(right.iter().rev());
+    let length = pairs().position(|(left, right)| is_impl(left) || is_impl(right));
+    (pairs().take(length.unwrap_or(2))).all(|(left, right)| same_name(left, right))
+}
+
+fn same_definition(left: &Definition, right: &Definition) -> Sameness {
+    use Definition::{At, NoType, Standard, Unknown, WithinBody};
+    match (left, right) {
+        (NoType, _) | (_, NoType) => Different,
+        (At(left, is_unique), At(right, is_also_unique)) => {
+            let mut pairs = left.iter().zip(right);
+            let fit =
+                left.len() == right.len() && pairs.all(|(left, right)| same_name(left, right));
+            Sameness::sure_if(*is_unique && *is_also_unique).only_if(fit)
+        }
+        (Standard(public), At(defined, _)) | (At(defined, _), Standard(public)) => {
+            let is_sure = is_defined_within(public, defined);
+            Sameness::sure_if(is_sure)
+                .only_if(is_standard_crate(&defined[0]) && same_last(public, defined))
+        }
+        (Standard(left), Standard(right)) if left[1..] == right[1..] => Same,
+        (Standard(left), Standard(right)) => Unsure.only_if(same_last(left, right)),
+        (
+            WithinBody(tail),
+            At(other, _) | Standard(other) | WithinBody(other) | Unknown(other, _),
+        )
+        | (At(other, _) | Standard(other) | Unknown(other, _), WithinBody(tail)) => {
+            Unsure.only_if(end_alike(tail, other))
+        }
+        // A crate's MIR calls its own types by their own names.
+        (Unknown(path, viewer), At(defined, true)) | (At(defined, true), Unknown(path, viewer)) => {
+            Unsure.only_if(defined[0] != *viewer || same_last(path, defined))
+        }
+        (Unknown(..), _) | (_, Unknown(..)) => Unsure,
+    }
+}
+
+fn is_global_allocator(ty: &Ty) -> bool {
+    matches!(ty, Ty::Named(path) if path.name() == "Global" && is_standard_crate(path.first()))
 }
 
 impl Compilation {
-    pub fn distance(&self, left: &Ty, right: &Ty) -> Option<u32> {
+    pub fn sameness(&self, left: &Ty, right: &Ty) -> Sameness {
         match (left, right) {
-            (Ty::Other(_) | Ty::Parameter(_), _) | (_, Ty::Other(_) | Ty::Parameter(_)) => Some(0),
-            (Ty::Tuple(left), Ty::Tuple(right)) if left.len() == right.len() => {
-                self.arguments_distance(left, right)
+            (Ty::Other(_) | Ty::Parameter(_), _) | (_, Ty::Other(_) | Ty::Parameter(_)) => Unsure,
+            // We do not read which traits it has.
+            (Ty::Dyn, Ty::Dyn) => Unsure,
+            (Ty::Tuple(left), Ty::Tuple(right)) => {
+                (Same.only_if(left.len() == right.len())).and(|| self.same_arguments(left, right))
             }
             (Ty::Array(left, left_length), Ty::Array(right, right_length)) => self
-                .distance(left_length, right_length)
-                .and(self.distance(left, right)),
-            (Ty::Slice(left), Ty::Slice(right)) => self.distance(left, right),
-            (Ty::Pointer(left_kind, left), Ty::Pointer(right_kind, right)) => self
-                .distance(left, right)
-                .filter(|_| left_kind == right_kind),
-            (Ty::FnPointer(left), Ty::FnPointer(right)) => {
-                let parameters = self.arguments_distance(&left.parameters, &right.parameters)?;
-                Some(parameters + self.distance(&left.result, &right.result)?)
+                .sameness(left_length, right_length)
+                .and(|| self.sameness(left, right)),
+            (Ty::Slice(left), Ty::Slice(right)) => self.sameness(left, right),
+            (Ty::Pointer(left_kind, left), Ty::Pointer(right_kind, right)) => {
+                (Same.only_if(left_kind == right_kind)).and(|| self.sameness(left, right))
             }
-            (Ty::Named(left), Ty::Named(right)) => self.path_distance(left, right),
-            (Ty::Closure(left, left_captures), Ty::Closure(right, right_captures)) => {
-                let is_same = if left.origin == right.origin {
-                    left.names() == right.names()
-                } else {
-                    closure_name(left) == closure_name(right)
-                };
-                let is_same = is_same && left_captures.len() == right_captures.len();
-                self.arguments_distance(left_captures, right_captures)
-                    .filter(|_| is_same)
+            // Its ABI and safety are not kept, and the debug info spells one function's type so.
+            (Ty::FnPointer(left), Ty::FnPointer(right)) => Unsure
+                .and(|| self.same_arguments(&left.parameters, &right.parameters))
+                .and(|| self.sameness(&left.result, &right.result)),
+            (Ty::FnItem(..), Ty::FnPointer(_)) | (Ty::FnPointer(_), Ty::FnItem(..)) => Unsure,
+            // A symbol spells it as a path.
+            (Ty::FnItem(_, left), Ty::FnItem(_, right) | Ty::Named(right))
+            | (Ty::Named(right), Ty::FnItem(_, left)) => {
+                Unsure.only_if(left.name() == right.name())
             }
+            (Ty::Named(left), Ty::Named(right)) => self.same_path(left, right),
+            (Ty::Closure(left, left_captures), Ty::Closure(right, right_captures)) => Same
+                .only_if(left_captures.len() == right_captures.len())
+                .and(|| self.same_closure(left, right))
+                .and(|| self.same_arguments(left_captures, right_captures)),
             (Ty::Closure(closure, captures), Ty::Named(other))
-            | (Ty::Named(other), Ty::Closure(closure, captures)) => {
-                let is_same = closure_name(closure) == closure_name(other);
-                (is_same && self.may_capture(other, captures)).then_some(0)
-            }
-            (Ty::FnItem(_, left), Ty::FnItem(_, right)) => {
-                (left.name() == right.name()).then_some(0)
-            }
-            // Debug info gives a function's own type as a pointer, and symbols give it as a path.
-            (Ty::FnItem(_, item), Ty::Named(other)) | (Ty::Named(other), Ty::FnItem(_, item)) => {
-                (other.origin == Origin::Definition && item.name() == other.name()).then_some(0)
-            }
-            (Ty::FnItem(..), Ty::FnPointer(_)) => Some(0),
+            | (Ty::Named(other), Ty::Closure(closure, captures)) => self
+                .same_closure(closure, other)
+                .and(|| Same.only_if(self.may_capture(other, captures))),
             (Ty::TypedValue(left, _), Ty::Value(right))
-            | (Ty::Value(left), Ty::TypedValue(right, _)) => (left == right).then_some(0),
+            | (Ty::Value(left), Ty::TypedValue(right, _)) => Same.only_if(left == right),
             // Outside MIR, a `bool` reads as a name.
-            (Ty::TypedValue(..), Ty::Named(_)) | (Ty::Named(_), Ty::TypedValue(..)) => Some(0),
-            _ => (left == right).then_some(0),
+            (Ty::TypedValue(bits, _), Ty::Named(name))
+            | (Ty::Named(name), Ty::TypedValue(bits, _)) => {
+                Same.only_if(name.names() == if *bits == 0 { "false" } else { "true" })
+            }
+            _ => Same.only_if(left == right),
         }
+    }
+
+    /// A closure has the arguments of all that encloses it, which each spelling puts elsewhere.
+    fn same_closure(&self, left: &Path, right: &Path) -> Sameness {
+        let arguments = match (left.origin, right.origin) {
+            _ if !same_name(left.name(), right.name()) => return Different,
+            _ if left == right || !left.is_generic() && !right.is_generic() => Same,
+            (Origin::Mir(_), Origin::Mir(_)) if left.segments.len() == right.segments.len() => {
+                let pairs = left.segments.iter().zip(&right.segments);
+                let each = pairs.map(|(l, r)| self.same_arguments(l.arguments(), r.arguments()));
+                each.fold(Unsure, Ord::min)
+            }
+            _ => Unsure,
+        };
+        arguments.and(|| self.same_item(left, right))
     }
 
     /// Whether the debug info allows that the closure at `path` captures values of these types.
     fn may_capture(&self, path: &Path, captures: &[Ty]) -> bool {
         let Ok(debug) = self.debug() else { return true };
         let named = debug.types_named(path.name());
-        let mut closures =
-            named.filter(|(_, one)| matches!(one.ty(), Ty::Named(it) if **it == *path));
-        let Some(first) = closures.next() else {
-            return true;
-        };
-        closures.chain([first]).any(|(_, closure)| {
-            closure.members().len() == captures.len()
-                && closure
-                    .members()
-                    .iter()
-                    .zip(captures)
-                    .all(|(member, capture)| {
-                        // An array's entry has no name.
-                        debug
-                            .get(member.ty)
-                            .is_ok_and(|ty| self.distance(capture, ty.ty()).is_some())
+        let mut closures = named
+            .filter(|(_, one)| matches!(one.ty(), Ty::Named(it) if **it == *path))
+            .peekable();
+        closures.peek().is_none()
+            || closures.any(|(_, closure)| {
+                let mut pairs = closure.members().iter().zip(captures);
+                closure.members().len() == captures.len()
+                    && pairs.all(|(member, capture)| {
+                        (debug.get(member.ty).ok())
+                            .is_none_or(|ty| self.sameness(capture, ty.ty()) != Different)
                     })
-        })
-    }
-
-    /// MIR leaves out arguments that have their default, and debug info leaves out lifetimes.
-    fn arguments_distance(&self, left: &[Ty], right: &[Ty]) -> Option<u32> {
-        let left = left.iter().filter(|&argument| *argument != Ty::Lifetime);
-        let right = right.iter().filter(|&argument| *argument != Ty::Lifetime);
-        left.zip(right)
-            .map(|(left, right)| self.distance(left, right))
-            .sum()
-    }
-
-    /// For the paths of types, traits and functions outside any `impl`.
-    fn path_distance(&self, left: &Path, right: &Path) -> Option<u32> {
-        let [left_count, right_count] = [left, right].map(|path| path.last().arguments().len());
-        let is_all_mir = left.origin != Origin::Definition && right.origin != Origin::Definition;
-        if left.name() != right.name() || is_all_mir && left_count != right_count {
-            return None;
-        }
-        let names = if left.origin == right.origin && left.origin != Origin::Definition {
-            (left.names() == right.names()).then_some(0)
-        } else {
-            let (left, right) = (self.readings(left), self.readings(right));
-            let pairs = left
-                .iter()
-                .flat_map(|left| right.iter().map(move |right| (left, right)));
-            pairs
-                .filter_map(|(left, right)| reading_distance(left, right))
-                .min()
-        };
-        Some(names? + self.arguments_distance(left.last().arguments(), right.last().arguments())?)
-    }
-
-    fn readings<'a>(&'a self, path: &'a Path) -> Vec<Reading<'a>> {
-        let names = || {
-            path.segments
-                .iter()
-                .map(|segment| plain_name(segment.name()))
-        };
-        let Origin::Mir(viewer) = path.origin else {
-            return vec![Reading::Defined(names().collect())];
-        };
-        let viewer = self.crate_name(viewer);
-        let mut readings = vec![Reading::Defined(
-            [viewer].into_iter().chain(names()).collect(),
-        )];
-        if self.may_be_foreign(path) {
-            readings.push(Reading::Public(names().collect(), viewer));
-        }
-        readings
-    }
-
-    /// Whether the path begins with the name of another crate, which a module may have too.
-    pub fn may_be_foreign(&self, path: &Path) -> bool {
-        path.segments.len() > 1
-            && (is_standard_crate(path.first()) || self.crates_meant_by(path).next().is_some())
-    }
-
-    /// The crates that the path's first name may stand for. A crate's MIR never names that crate,
-    /// and nothing depends on the root.
-    pub fn crates_meant_by<'a>(&'a self, path: &'a Path) -> impl Iterator<Item = CrateId> + 'a {
-        self.crates_named(path.first())
-            .filter(|&home| match path.origin {
-                Origin::Mir(viewer) => home != viewer && home != CrateId::ROOT,
-                Origin::Definition => true,
             })
     }
 
-    /// For a function's path in MIR and the path in a symbol.
-    pub fn function_distance(&self, callee: &Path, symbol: &Path) -> Option<u32> {
-        let [Segment::Impl(owner, implemented), tail @ ..] = &symbol.segments[..] else {
-            return self.path_distance(callee, symbol);
-        };
-        let split = callee.segments.len().checked_sub(tail.len())?;
-        let mut distance = 0;
-        for (left, right) in callee.segments[split..].iter().zip(tail) {
-            if plain_name(left.name()) != plain_name(right.name()) {
-                return None;
-            }
-            distance += self.arguments_distance(left.arguments(), right.arguments())?;
+    /// Only the debug info has the arguments that have their default, and it has no lifetimes.
+    fn same_arguments(&self, left: &[Ty], right: &[Ty]) -> Sameness {
+        let is_kept = |argument: &&Ty| **argument != Ty::Lifetime;
+        let (mut left, mut right) = (left.iter().filter(is_kept), right.iter().filter(is_kept));
+        let mut sameness = Same;
+        while sameness != Different {
+            sameness = sameness.min(match (left.next(), right.next()) {
+                (Some(left), Some(right)) => self.sameness(left, right),
+                (Some(more), None) | (None, Some(more)) if is_global_allocator(more) => Same,
+                (Some(_), None) | (None, Some(_)) => Unsure,
+                (None, None) => break,
+            });
         }
-        let prefix = callee.prefix(split)?;
-        let head = match (prefix.last(), implemented) {
-            (Segment::Impl(ty, Some(left)), Some(right)) => {
-                self.distance(ty, owner)? + self.path_distance(left, right)?
+        sameness
+    }
+
+    /// For the paths of types and traits.
+    fn same_path(&self, left: &Path, right: &Path) -> Sameness {
+        self.same_item(left, right)
+            .and(|| self.same_arguments(left.last().arguments(), right.last().arguments()))
+    }
+
+    /// The same without their arguments.
+    pub fn same_item(&self, left: &Path, right: &Path) -> Sameness {
+        let owners = |path: &'_ Path| path.segments.iter().any(|it| it.name() == "<impl>");
+        match left.origin {
+            // One crate's MIR has one spelling for each item.
+            Origin::Mir(_) if left.origin == right.origin => {
+                let names = left.segments.iter().map(Segment::name);
+                if !names.eq(right.segments.iter().map(Segment::name)) {
+                    return Different;
+                }
+                let is_sure = !self.has_two_meanings(left) && (!owners(left) || left == right);
+                Sameness::sure_if(is_sure)
             }
-            (Segment::Impl(ty, None), None) => self.distance(ty, owner)?,
-            (Segment::Name(..), None) => self.distance(&Ty::Named(prefix.into()), owner)?,
-            _ => return None,
+            _ => same_definition(&self.definition_of(left), &self.definition_of(right)),
+        }
+    }
+
+    /// For a function's path in MIR and the path in a symbol.
+    pub fn same_function(&self, callee: &Path, symbol: &Path) -> Sameness {
+        if symbol.name() != callee.name() {
+            // A shim, which stands for the function where its address is taken.
+            return Unsure;
+        }
+        let arguments =
+            || self.same_arguments(callee.last().arguments(), symbol.last().arguments());
+        let [Segment::Impl(owner, implemented), tail @ ..] = &symbol.segments[..] else {
+            return self.same_free_function(callee, symbol).and(arguments);
         };
-        Some(distance + head)
+        let split = callee.segments.len().saturating_sub(tail.len());
+        let mut pairs = callee.segments[split..].iter().zip(tail);
+        let is_like = |(left, right): (&Segment, &Segment)| plain_name(left.name()) == right.name();
+        let Some(prefix) = callee.prefix(split).filter(|_| pairs.all(is_like)) else {
+            return Different;
+        };
+        arguments().and(|| match (prefix.last(), implemented) {
+            (Segment::Impl(ty, Some(left)), Some(right)) => {
+                (self.sameness(ty, owner)).and(|| self.same_path(left, right))
+            }
+            (Segment::Impl(ty, None), None) => self.sameness(ty, owner),
+            (Segment::Name(..), None) => self.sameness(&Ty::Named(prefix.into()), owner),
+            _ => Different,
+        })
+    }
+
+    /// Another crate's function goes by its own name in the module that re-exports it, even if that
+    /// renames it. So two functions can have one such path, and it is never sure.
+    fn same_free_function(&self, callee: &Path, symbol: &Path) -> Sameness {
+        let Origin::Mir(viewer) = callee.origin else {
+            return Unsure;
+        };
+        if callee.segments.iter().any(|it| it.name() == "<impl>") {
+            return Different;
+        }
+        let own = self.crate_name(viewer);
+        let is_at_path = symbol.first() == own && symbol.plain_names()[1..] == callee.plain_names();
+        let is_own = self.is_own(callee);
+        if symbol.first() == own && self.crates_named(own).count() == 1 {
+            let is_sure = is_own && !self.has_two_meanings(callee);
+            Sameness::sure_if(is_sure).only_if(is_at_path)
+        } else if is_own && !self.has_two_meanings(callee) {
+            Unsure.only_if(is_at_path)
+        } else {
+            Unsure.only_if(!self.is_standard(callee) || is_standard_crate(symbol.first()))
+        }
     }
 }

@@ -78,11 +78,12 @@ impl MirProgram {
         FunctionId(self.functions.borrow_mut().number(callable).0)
     }
 
-    /// What a pointer to the function at `path` leads to.
+    /// What a pointer to the function at `path` leads to. `user` is the item whose code takes it.
     pub(crate) fn function_pointer(
         &self,
         path: &Path,
         signature: Option<&Signature>,
+        user: Option<&Instance>,
     ) -> FunctionId {
         let callable = match &path.segments[0] {
             Segment::Impl(closure @ Ty::Closure(..), _) => self
@@ -91,7 +92,7 @@ impl MirProgram {
                 .map(Callable::ClosurePointer),
             _ => self
                 .compilation
-                .function(path, signature)
+                .function(path, signature, user)
                 .and_then(|found| match found {
                     Some(instance) => Ok(Callable::Item(instance)),
                     None => refuse(format_args!("a call of `{path}` through a pointer")),

@@ -34,38 +34,60 @@ pub fn open<Guard>(
             .collect(),
     };
     let (krate, chosen) = (compilation.krate.clone(), OnceCell::new());
-    let ensure = move |requirement: Requirement| match requirement {
-        Requirement::Mir(wanted) => {
-            let _guard = compiling();
-            emit_mir(&krate, &wanted.mir).map_err(|error| error.to_string())
-        }
-        Requirement::PlainImport(name) => {
+    let ensure = move |requirement: Requirement| {
+        let check = |name: &str, reasons: fn(&Chosen) -> &Reasons| {
             let chosen = chosen.get_or_init(|| {
                 let _guard = compiling();
                 chosen_symbols(&krate).map_err(|error| error.to_string())
             });
-            chosen.as_ref()?.get(name).cloned().map_or(Ok(()), Err)
-        }
+            let reason = reasons(chosen.as_ref()?).get(name);
+            reason.cloned().map_or(Ok(String::new()), Err)
+        };
+        let compiled = match requirement {
+            Requirement::NotRenamed(name) => return check(name, |it| &it.renamed),
+            Requirement::NotExported(name) => return check(name, |it| &it.exported),
+            Requirement::Mir(wanted) => {
+                let _guard = compiling();
+                emit_mir(&krate, &wanted.mir).map(|()| String::new())
+            }
+            Requirement::Resolved { dependency, source } => {
+                let _guard = compiling();
+                resolve(&krate, &dependency.mir, source)
+            }
+        };
+        compiled.map_err(|error| error.to_string())
     };
     MirProgram::open(build, Box::new(ensure)).map_err(|cause| Error::Route(cause.to_string()))
 }
 
-/// The names that are no [`Requirement::PlainImport`], each with the reason.
-fn chosen_symbols(krate: &Crate) -> Result<FxHashMap<String, String>, Error> {
-    let (graph, mut reasons) = (krate.graph()?, FxHashMap::default());
+/// For each name, why it does not meet a [`Requirement`].
+type Reasons = FxHashMap<String, String>;
+
+/// The functions whose symbols their crates have chosen.
+#[derive(Default)]
+struct Chosen {
+    renamed: Reasons,
+    exported: Reasons,
+}
+
+fn chosen_symbols(krate: &Crate) -> Result<Chosen, Error> {
+    let (graph, mut chosen) = (krate.graph()?, Chosen::default());
     for unit in &graph.units {
         let (survey, owner) = (unit.survey(&krate.directory)?, unit.invocation.crate_name());
         for name in survey.renamed {
-            reasons.insert(name, format!("`{owner}` gives it a `#[link_name]`"));
+            let reason = format!("`{owner}` gives it a `#[link_name]`");
+            chosen.renamed.insert(name, reason);
         }
         // The root's object file has its own.
         if unit.id != krate.id() {
             for name in survey.exported {
-                reasons.insert(name, format!("`{owner}` exports it"));
+                chosen
+                    .exported
+                    .insert(name, format!("`{owner}` exports it"));
             }
         }
     }
-    Ok(reasons)
+    Ok(chosen)
 }
 
 /// Asks for the functions nearest to `entry`, and so for the MIR of the crates that define them.
@@ -90,12 +112,52 @@ fn mir_file(compilation: &Compilation, dependency: &Unit) -> PathBuf {
     compilation.library(dependency).with_extension("mir")
 }
 
+/// The dependency whose MIR goes to this file.
+fn dependency<'a>(compilation: &'a Compilation, file: &Path) -> Result<&'a Unit, Error> {
+    (compilation.graph.dependencies().iter())
+        .find(|unit| mir_file(compilation, unit) == file)
+        .ok_or_else(|| Error::unreadable(file, "no dependency has this MIR"))
+}
+
+/// Meets a [`Requirement::Resolved`] for the dependency whose MIR goes to `file`.
+fn resolve(krate: &Crate, file: &Path, source: &str) -> Result<String, Error> {
+    let compilation = Compilation::new(krate, flavour())?;
+    let unit = dependency(&compilation, file)?;
+    let library = (file.with_extension("paths")).join(format!("{}.rs", files::digest(&source)));
+    files::cached(&library.with_extension("json"), &unit.id, || {
+        files::write(&library, source)?;
+        let is_needed = |it: &&String| {
+            ["-L", "--target", "--sysroot"]
+                .iter()
+                .any(|flag| it.starts_with(flag))
+        };
+        let mut rustc = unit.invocation.command();
+        rustc
+            .args(unit.invocation.arguments.iter().filter(is_needed))
+            .arg(format!(
+                "-Ldependency={}",
+                compilation.directory().display()
+            ))
+            .arg(format!(
+                "--extern={}={}",
+                unit.invocation.crate_name(),
+                compilation.library(unit).display()
+            ))
+            .args(keq_front_mir::RESOLVE_FLAGS)
+            .arg(&library);
+        // A private path has no answer, and that is worth keeping too.
+        Ok(match compile::run(&mut rustc, unit, "resolve a path in") {
+            Ok(output) => String::from_utf8_lossy(&output.stdout).into_owned(),
+            Err(Error::Compile { .. }) => String::new(),
+            Err(error) => return Err(error),
+        })
+    })
+}
+
 /// Writes a dependency's MIR, which is large and seldom needed.
 fn emit_mir(krate: &Crate, file: &Path) -> Result<(), Error> {
     let compilation = Compilation::new(krate, flavour())?;
-    let unit = (compilation.graph.dependencies().iter())
-        .find(|unit| mir_file(&compilation, unit) == file)
-        .ok_or_else(|| Error::unreadable(file, "no dependency has this MIR"))?;
+    let unit = dependency(&compilation, file)?;
     let key = (&unit.id, keq_front_mir::FLAGS);
     files::cached(&files::with_suffix(file, ".stamp"), &key, || {
         let mut rustc = compilation.command(unit);
@@ -112,6 +174,7 @@ pub fn mir_crate(unit: &Unit, mir: PathBuf) -> keq_front_mir::Crate {
         mir,
         directory: unit.invocation.directory.clone(),
         overflow_checks: unit.invocation.overflow_checks(),
+        dependencies: unit.dependencies.clone(),
     }
 }
 

@@ -1,18 +1,17 @@
 //! The types, functions and symbols of the root's object file.
 
 use std::cell::OnceCell;
-use std::path::PathBuf;
 use std::rc::Rc;
 
+use keq_dwarf::Symbols;
+use keq_ir::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::syntax::parse_type::Dialect;
 use crate::syntax::ty::{Origin, Path, Ty};
 use crate::{Result, refuse};
 
-/// The position of a type's entry in the debug info.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct TypeId(pub usize);
+pub type TypeId = keq_dwarf::NodeId;
 
 #[derive(Debug, Default)]
 pub struct DebugInfo {
@@ -25,8 +24,9 @@ pub struct DebugInfo {
     pub(super) functions: FxHashMap<String, Vec<DebugFunction>>,
     /// The path and linker symbol of each of the root's statics.
     pub statics: Vec<(String, String)>,
-    pub undefined_symbols: FxHashSet<String>,
-    pub defined_symbols: FxHashSet<String>,
+    /// The paths of the modules and functions that hold any of these.
+    pub namespaces: FxHashSet<String>,
+    pub symbols: Symbols,
 }
 
 pub const TUPLE: &str = "(";
@@ -84,22 +84,37 @@ pub struct TagValue {
 
 #[derive(Debug)]
 pub struct DebugFunction {
-    /// The crate that defines it.
-    pub crate_name: Rc<str>,
-    /// With its arguments.
-    pub name: String,
+    /// Its path from its crate's name on, without arguments.
+    pub place: String,
+    /// Whether it is listed within its type. That is then not in [`Self::place`].
+    pub is_member: bool,
     pub symbol: String,
-    pub file: Option<Rc<PathBuf>>,
-    pub line: u64,
+    pub span: Option<Span>,
     /// Its type parameters, those of its `impl` first.
     pub generics: Vec<(Rc<str>, TypeId)>,
+    pub(super) parsed: OnceCell<Option<Path>>,
+}
+
+/// The path in a mangled symbol.
+pub fn symbol_path(symbol: &str) -> Option<Path> {
+    let demangled = rustc_demangle::try_demangle(symbol).ok()?;
+    Dialect::of(Origin::Definition).whole_path(&format!("{demangled:#}"))
 }
 
 impl DebugFunction {
-    /// The path in its symbol.
-    pub fn path(&self) -> Option<Path> {
-        let demangled = rustc_demangle::try_demangle(&self.symbol).ok()?;
-        Dialect::of(Origin::Definition).whole_path(&format!("{demangled:#}"))
+    /// The crate that defines it.
+    pub fn crate_name(&self) -> &str {
+        self.place.split("::").next().unwrap_or_default()
+    }
+
+    pub fn name(&self) -> &str {
+        self.place.rsplit("::").next().unwrap_or_default()
+    }
+
+    /// The path in its symbol, unless the user chose that.
+    pub fn path(&self) -> Option<&Path> {
+        let parse = || symbol_path(&self.symbol);
+        self.parsed.get_or_init(parse).as_ref()
     }
 }
 
@@ -142,6 +157,12 @@ impl DebugInfo {
     pub fn types_named(&self, name: &str) -> impl Iterator<Item = (TypeId, &DebugType)> {
         let ids = self.types_by_name.get(name).into_iter().flatten();
         ids.map(|id| (*id, &self.types[id]))
+    }
+
+    /// Whether a struct, enum or union is defined at this path.
+    pub fn has_type(&self, names: &[String]) -> bool {
+        let (path, last) = (names.join("::"), names.last().map_or("", String::as_str));
+        (self.types_named(last)).any(|(_, ty)| ty.name.split('<').next() == Some(&path))
     }
 
     pub fn functions_named(&self, name: &str) -> &[DebugFunction] {

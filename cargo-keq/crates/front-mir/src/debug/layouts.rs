@@ -1,7 +1,6 @@
 //! Finding the layout of a type that MIR names.
 //!
-//! MIR and the debug info spell a type differently, so a name gives a set of candidates. A layout is
-//! taken only when all that are left agree on it.
+//! A layout is taken from the debug info only when the type is surely among those that have it.
 
 use std::cmp::Reverse;
 use std::rc::Rc;
@@ -12,8 +11,8 @@ use super::info::{DebugType, DebugVariant, Kind, Member, TUPLE, TypeId};
 use super::sizes::{ListedField, Outline};
 use crate::compilation::Compilation;
 use crate::layout::{Field, Layout, Scalar, Shape, Tag, Variant};
-use crate::names::closest;
-use crate::syntax::ty::{CrateId, Origin, Path, Ty, plain_name};
+use crate::names::{Sameness, possible};
+use crate::syntax::ty::{Path, Ty, plain_name};
 use crate::{Result, refuse};
 
 /// The layout that all of `layouts` are, if there are any.
@@ -60,6 +59,9 @@ impl Compilation {
                 self.anonymous(ty, &name, captures)?
             }
             Ty::Named(path) => match ty.boxed() {
+                Some(_) if !self.is_standard(path) => {
+                    return refuse(format_args!("`{ty}`, a name that several types share"));
+                }
                 Some(content) => self.pointer(content, Scalar::NonNull)?,
                 None => self.named(ty, path)?,
             },
@@ -86,74 +88,40 @@ impl Compilation {
                 let debug = self.debug()?;
                 let is_like = |&id: &TypeId| {
                     let other = debug.get(id);
-                    other.is_ok_and(|other| self.distance(ty, other.ty()).is_some())
+                    other.is_ok_and(|other| self.sameness(ty, other.ty()) != Sameness::Different)
                 };
-                debug.unsized_types.iter().any(is_like)
-                    && (self.candidates(ty)?.iter()).any(|id| debug.unsized_types.contains(id))
+                let is_wide = |id: &TypeId| debug.unsized_types.contains(id);
+                if !debug.unsized_types.iter().any(is_like) {
+                    return Ok(false);
+                }
+                match self.matching(ty)? {
+                    found if !found.types.iter().any(is_wide) => false,
+                    found if found.is_among && found.types.iter().all(is_wide) => true,
+                    _ => return refuse(format_args!("`{ty}`, a name that several types share")),
+                }
             }
             Ty::Parameter(_) | Ty::Other(_) => return refuse(format_args!("the type `{ty}`")),
             _ => false,
         })
     }
 
-    /// The types in the debug info that a struct's, union's or enum's name may stand for.
-    pub fn candidates(&self, ty: &Ty) -> Result<Vec<TypeId>> {
-        match ty {
-            Ty::Named(path) => self.candidates_named(ty, path.name()),
-            _ => Ok(Vec::new()),
-        }
-    }
-
-    fn candidates_named(&self, ty: &Ty, name: &str) -> Result<Vec<TypeId>> {
-        let types = self.debug()?.types_named(name);
-        Ok(closest(
-            types.map(|(id, other)| (id, self.distance(ty, other.ty()))),
-        ))
-    }
-
     fn named(&self, ty: &Ty, path: &Path) -> Result<Rc<Layout>> {
-        let listed = self.sizes()?.named(path.name()).iter();
-        let listed = closest(listed.map(|one| (one, self.distance(ty, one.ty()))));
-        let candidates = self.candidates(ty)?;
-        let is_ambiguous = listed
-            .windows(2)
-            .any(|pair| pair[0].outline != pair[1].outline);
-        if is_ambiguous && !self.is_defined_as_named(ty, path, &candidates)? {
-            return refuse(format_args!("`{ty}`, a name that several types share"));
+        let layouts = self.candidates(ty)?.into_iter();
+        let layouts = layouts.map(|id| self.debug_layout(id));
+        if let Some(layout) = agreed(ty, layouts.collect::<Result<_>>()?)? {
+            return Ok(layout);
         }
-        let mut layouts = Vec::new();
-        for id in candidates {
-            let outline = self.outline(id)?;
-            if is_ambiguous || listed.iter().all(|listed| listed.outline == outline) {
-                layouts.push(self.debug_layout(id)?);
-            }
-        }
-        match (agreed(ty, layouts)?, listed.first()) {
-            (Some(layout), _) => Ok(layout),
-            (None, Some(listed)) => {
-                let Outline {
-                    size,
-                    align,
-                    fields,
-                } = &listed.outline;
-                let shape = self.standard_shape(path, listed);
-                let shape = shape.unwrap_or_else(|| Shape::Outline(fields.clone()));
-                Ok(Layout::new(*size, *align, shape).into())
-            }
-            (None, None) => refuse(format_args!("`{ty}`, a type without debug info")),
-        }
-    }
-
-    /// Whether a dependency's own name for a type leaves no doubt, though the root has another.
-    fn is_defined_as_named(&self, ty: &Ty, path: &Path, candidates: &[TypeId]) -> Result<bool> {
-        let (Origin::Mir(home), [id]) = (path.origin, candidates) else {
-            return Ok(false);
+        let Some(listed) = self.listed(ty)? else {
+            return refuse(format_args!("`{ty}`, a type without debug info of its own"));
         };
-        Ok(home != CrateId::ROOT
-            && !path.is_generic()
-            && !self.may_be_foreign(path)
-            && self.crates_named(self.crate_name(home)).count() == 1
-            && self.distance(ty, self.debug()?.get(*id)?.ty()) == Some(0))
+        let Outline {
+            size,
+            align,
+            fields,
+        } = &listed.outline;
+        let shape = self.standard_shape(path, listed);
+        let shape = shape.unwrap_or_else(|| Shape::Outline(fields.clone()));
+        Ok(Layout::new(*size, *align, shape).into())
     }
 
     /// A tuple or closure. Temporaries have no debug info, so we may have to lay it out ourselves.
@@ -166,7 +134,9 @@ impl Compilation {
             return Ok(Layout::sequence(&layouts, &order).into());
         }
         let mut found = Vec::new();
-        for id in self.candidates_named(ty, name)? {
+        // The layouts of its fields decide its own, so any that has those will do.
+        let types = self.debug()?.types_named(name);
+        for id in possible(types.map(|(id, other)| (id, self.sameness(ty, other.ty())))).0 {
             let layout = self.debug_layout(id)?;
             if matches!(&layout.shape, Shape::Struct(known)
                 if known.iter().map(|field| &field.layout).eq(&layouts))
@@ -198,7 +168,7 @@ impl Compilation {
             }))
     }
 
-    fn outline(&self, id: TypeId) -> Result<Outline> {
+    pub(super) fn outline(&self, id: TypeId) -> Result<Outline> {
         let debug = self.debug()?;
         let ty = debug.get(id)?;
         let layout = self.debug_layout(id)?;

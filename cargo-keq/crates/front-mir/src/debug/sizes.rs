@@ -6,14 +6,17 @@
 
 use std::cell::OnceCell;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::syntax::cursor::Cursor;
 use crate::syntax::parse_type::Dialect;
 use crate::syntax::ty::{CrateId, Origin, Ty, plain_name};
 
 #[derive(Debug, Default)]
 pub struct Sizes {
     by_name: FxHashMap<String, Vec<Listed>>,
+    /// The last names of the types whose paths have a number, as `f::Guard#1` and `_#2::Guard` do.
+    numbered: FxHashSet<String>,
 }
 
 #[derive(Debug)]
@@ -60,6 +63,21 @@ fn bytes(text: &str, label: &str) -> Option<u64> {
         .ok()
 }
 
+fn without_last_arguments(name: &str) -> &str {
+    let mut cursor = Cursor(name);
+    loop {
+        cursor.take_balanced(&["<"]);
+        let before = &name[..name.len() - cursor.0.len()];
+        if !cursor.eat("<") {
+            return name;
+        }
+        cursor.take_balanced(&[]);
+        if cursor.eat(">") && cursor.is_empty() {
+            return before;
+        }
+    }
+}
+
 impl Sizes {
     pub fn read(text: &str) -> Option<Self> {
         let mut sizes = Self::default();
@@ -68,11 +86,12 @@ impl Sizes {
             if name.starts_with('{') {
                 continue;
             }
-            // Only a type that is declared in a method has `<` before its name.
-            let last = match name.strip_suffix('>') {
-                Some(_) => name.split('<').next()?.rsplit("::").next()?,
-                None => name.rsplit("::").next()?,
-            };
+            let path = without_last_arguments(name);
+            let last = path.rsplit("::").next()?;
+            let is_numbered = |name: &str| name.trim_start_matches("r#") != plain_name(name);
+            if path.split("::").any(is_numbered) {
+                sizes.numbered.insert(plain_name(last).into());
+            }
             let same_name = sizes.by_name.entry(plain_name(last).into()).or_default();
             same_name.push(Listed {
                 name: name.into(),
@@ -82,6 +101,15 @@ impl Sizes {
             });
         }
         Some(sizes)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Listed> {
+        self.by_name.values().flatten()
+    }
+
+    /// Whether the debug info may have two types of this name at one path.
+    pub fn has_numbered(&self, name: &str) -> bool {
+        self.numbered.contains(name)
     }
 
     pub fn named(&self, name: &str) -> &[Listed] {

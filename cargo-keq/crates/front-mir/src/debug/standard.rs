@@ -49,6 +49,9 @@ fn is_never_zero(layout: &Layout) -> bool {
 
 impl Compilation {
     pub(super) fn standard_shape(&self, path: &Path, listed: &Listed) -> Option<Shape> {
+        if !self.is_standard(path) {
+            return None;
+        }
         let (size, align) = (listed.outline.size, listed.outline.align);
         let wrapped = |layout| Shape::Struct(vec![Field { offset: 0, layout }]);
         match &*path.in_standard_library()? {

@@ -2,10 +2,11 @@
 
 use keq_ir::Span;
 
-use super::{Instance, only, viewer};
+use super::{Instance, only};
 use crate::compilation::Compilation;
+use crate::names::Sameness;
 use crate::syntax::index::{ItemKind, segments};
-use crate::syntax::ty::{Path, Segment, Ty, is_standard_crate};
+use crate::syntax::ty::Path;
 use crate::{Result, unsupported};
 
 impl Compilation {
@@ -56,17 +57,29 @@ impl Compilation {
         {
             return only(of(user)?, path);
         }
-        let owner = match self.function(&owner_path, None)? {
-            Some(owner) => Some(owner),
-            None => self.value(&owner_path, |kind| kind != ItemKind::Function)?,
+        let is_function = !self.debug()?.functions_named(owner_path.name()).is_empty();
+        let owner = match is_function {
+            true => self.own_item(&owner_path, |_| true)?,
+            false => self.value(&owner_path, |_| true)?,
         };
-        only(
-            owner
-                .map(|owner| of(&owner))
-                .transpose()?
-                .unwrap_or_default(),
-            path,
-        )
+        if let Some(owner) = owner {
+            return only(of(&owner)?, path);
+        }
+        let (owners, sameness) = self.callees(&owner_path, None, None)?;
+        let mut found = Vec::new();
+        for owner in owners.iter().flatten() {
+            found.extend(of(owner)?);
+        }
+        let found = only(found, path)?;
+        // Its place in the source tells it from all but those that one macro has made.
+        if let (Some(found), Sameness::Unsure) = (&found, sameness) {
+            let ending = [owner_path.last().name(), path.name()];
+            let is_like = |_, name: &str| segments(name).ends_with(&ending);
+            let mut alike = self.items(found.home, path.name(), is_like)?;
+            alike.retain(|other| !is_promoted || self.item_span(other).as_ref() == site);
+            only(alike, path)?;
+        }
+        Ok(found)
     }
 
     /// The static at `path`.
@@ -75,33 +88,11 @@ impl Compilation {
         found.ok_or_else(|| unsupported(format_args!("the static `{path}`")))
     }
 
-    /// A named constant or static. These have no symbols, so the candidates are all the items of
-    /// that name in the crates that may define it.
+    /// An item that has no symbol.
     fn value(&self, path: &Path, wanted: impl Fn(ItemKind) -> bool) -> Result<Option<Instance>> {
-        let found = self.defined_at(path, &wanted)?;
-        if !found.is_empty() || path.is_generic() {
-            return only(found, path);
+        match self.own_item(path, &wanted)? {
+            Some(own) => Ok(Some(own)),
+            None => self.only_item(path, wanted),
         }
-        let named = match &path.segments[0] {
-            Segment::Impl(_, Some(implemented)) => implemented,
-            Segment::Impl(_, None) => return Ok(None),
-            Segment::Name(..) => path,
-        };
-        if is_standard_crate(named.first()) {
-            return Ok(None);
-        }
-        let own = viewer(path);
-        // A crate that we know nothing of may implement this crate's trait.
-        let is_foreign = self.may_be_foreign(named)
-            || named.is_generic()
-            || matches!(&path.segments[0], Segment::Impl(Ty::Named(ty), _) if ty.origin != path.origin);
-        let mut found = Vec::new();
-        for home in self.crates().filter(|&home| is_foreign || home == own) {
-            let is_associated = |name: &str| name.contains("<impl at ") || path.first() == "<impl>";
-            found.extend(self.items(home, path.name(), |kind, name| {
-                wanted(kind) && (home != own || is_associated(name))
-            })?);
-        }
-        only(found, path)
     }
 }

@@ -1,131 +1,156 @@
 //! Finding a function or a closure.
 //!
-//! A use says `Crc::update` where the definition says `<impl at src/crc.rs:3:1: 3:9>::update`. The
-//! root's object holds every function that can be called, so its symbols are a complete list of
-//! candidates, and its debug info says where each is defined. Unless one item is left, we refuse.
+//! A use says `Crc::update` where the definition says `<impl at src/crc.rs:3:1: 3:9>::update`, and
+//! two functions of a dependency can be used by one path. But the root's object holds every function
+//! that can be called, and the caller's code there refers to the symbol of its callee. Candidates
+//! go only if they surely are other functions, and unless one is left, we refuse.
 
 use std::rc::Rc;
 
+use super::symbols::References;
 use super::{Instance, only, shared, viewer};
 use crate::compilation::Compilation;
-use crate::debug::info::DebugFunction;
-use crate::names::closest;
-use crate::syntax::index::{ItemKind, segments};
-use crate::syntax::parse_body::Spans;
+use crate::debug::info::{DebugFunction, symbol_path};
+use crate::names::{Sameness, possible};
+use crate::syntax::index::ItemKind;
 use crate::syntax::parse_type::Arguments;
 use crate::syntax::ty::{CrateId, Path, Segment, Signature, Ty, is_standard_crate};
 use crate::{Result, refuse, unsupported};
 
+fn is_function(kind: ItemKind) -> bool {
+    kind == ItemKind::Function
+}
+
 impl Compilation {
     /// The root's function that has this last name.
     pub fn entry(&self, name: &str) -> Option<Instance> {
-        let found = self.items(CrateId::ROOT, name, |kind, _| kind == ItemKind::Function);
+        let found = self.items(CrateId::ROOT, name, |kind, _| is_function(kind));
         found.ok().filter(|found| found.len() == 1)?.pop()
     }
 
-    /// The function at `path`, or `None` if its MIR is not at hand.
-    pub fn function(&self, path: &Path, signature: Option<&Signature>) -> Result<Option<Instance>> {
-        let is_function = |kind| kind == ItemKind::Function;
-        let mut found = Vec::new();
-        if !path.is_generic() {
-            found = self.defined_at(path, is_function)?;
-            if found.len() == 1 && !self.may_be_foreign(path) {
-                return Ok(found.pop());
-            }
+    /// The function that `caller` means by `path`, or `None` if its MIR is not at hand. A pointer
+    /// in a constant's bytes has no caller.
+    pub fn function(
+        &self,
+        path: &Path,
+        signature: Option<&Signature>,
+        caller: Option<&Instance>,
+    ) -> Result<Option<Instance>> {
+        let own = self.own_item(path, is_function)?;
+        if own.as_ref().is_some_and(|it| it.home == CrateId::ROOT) {
+            return Ok(own);
         }
-        let symbols = self.debug()?.functions_named(path.name()).iter();
-        let symbols = symbols.map(|symbol| {
-            let distance = symbol
-                .path()
-                .and_then(|other| self.function_distance(path, &other));
-            (symbol, distance)
-        });
-        let mut symbols: Vec<_> = symbols.filter(|(_, distance)| distance.is_some()).collect();
-        // The path of a declaration in an `extern` block looks just like a re-export.
-        let may_be_declared = symbols.iter().all(|&(_, distance)| distance != Some(0))
-            && (signature.is_some_and(|it| it.is_foreign)
-                || self.debug()?.undefined_symbols.contains(path.name()));
-        // A module with the name of a crate does not keep that crate from re-exporting the name.
-        if !found.iter().any(|instance| instance.home == viewer(path)) {
-            let closest = closest(symbols.into_iter()).into_iter();
-            symbols = closest.map(|symbol| (symbol, None)).collect();
+        let references = caller.map(|it| self.references(it)).transpose()?.flatten();
+        let references = references.as_deref();
+        let found = match own {
+            Some(own) => Some(own),
+            None => match (self.callees(path, signature, references)?, references) {
+                ((found, Sameness::Same), _) => only(found, path)?.flatten(),
+                ((found, _), Some(references)) => {
+                    let found = only(found, path)?.flatten();
+                    if found.is_some() && self.may_be_declared(path, signature, references)? {
+                        return shared(path);
+                    }
+                    found
+                }
+                (_, None) => self.only_item(path, is_function)?,
+            },
+        };
+        // Without its code, the object would not tell what it drops and calls.
+        if let (Some(found), None) = (&found, references)
+            && !self.index(found.home)?.is_const_fn(found.item)
+            && found.home != CrateId::ROOT
+            && !self.is_compiled(found)?
+        {
+            return refuse(format_args!("`{path}`, a function without debug info"));
         }
-        let mut definitions = Vec::new();
-        for (symbol, _) in symbols {
-            let definition = self.definition(symbol, Some(path), signature)?;
-            if definition.is_none() && !is_standard_crate(&symbol.crate_name) {
-                continue;
-            }
-            if !definitions.contains(&definition) {
-                definitions.push(definition);
-            }
-        }
-        if let (Some(used), 2..) = (signature, definitions.len()) {
-            definitions.retain(|found| {
-                found
-                    .as_ref()
-                    .is_none_or(|it| self.layouts_may_fit(used, it))
-            });
-        }
-        match only(definitions, path)? {
-            Some(None) if !found.is_empty() => shared(path),
-            Some(Some(_)) if may_be_declared => shared(path),
-            Some(definition) => Ok(definition),
-            // Only constants call it, or it has a symbol of the user's choice.
-            None => only(found, path),
-        }
+        Ok(found)
     }
 
-    /// The item that was compiled to `symbol`, unless the standard library defines it or it has
-    /// another signature.
+    /// What the functions in the debug info that `path` may name are instances of, and how sure it
+    /// is that it names them. `None` stands for those of the standard library.
+    pub(super) fn callees(
+        &self,
+        path: &Path,
+        signature: Option<&Signature>,
+        references: Option<&References>,
+    ) -> Result<(Vec<Option<Instance>>, Sameness)> {
+        let functions = self.debug()?.functions_named(path.name()).iter();
+        let functions =
+            functions.filter(|it| references.is_none_or(|all| all.contains(&*it.symbol)));
+        let (functions, sameness) = possible(functions.map(|function| {
+            let same = |symbol| self.same_function(path, symbol);
+            (function, function.path().map_or(Sameness::Unsure, same))
+        }));
+        let mut found = Vec::new();
+        for function in functions {
+            let instance = self.definition(function, Some(path), signature)?;
+            if (instance.is_some() || is_standard_crate(function.crate_name()))
+                && !found.contains(&instance)
+            {
+                found.push(instance);
+            }
+        }
+        Ok((found, sameness))
+    }
+
+    /// Whether `path` may also name a function that the object leaves to the linker. The path of a
+    /// declaration in an `extern` block looks just like a re-export, and its symbol can be any.
+    fn may_be_declared(
+        &self,
+        path: &Path,
+        signature: Option<&Signature>,
+        references: &References,
+    ) -> Result<bool> {
+        let symbols = &self.debug()?.symbols;
+        let is_foreign = signature.is_some_and(|it| it.is_foreign);
+        let mut declared = references.iter().filter(|it| !symbols.has_code(it));
+        let is_rival = |symbol: &Rc<str>| match symbol_path(symbol) {
+            Some(other) => {
+                other.name() == path.name()
+                    && self.same_function(path, &other) != Sameness::Different
+            }
+            None => **symbol == *path.name(),
+        };
+        Ok(declared.any(is_rival) || is_foreign && self.check_is_not_renamed(path.name()).is_err())
+    }
+
+    /// The instance that was compiled to `function`, unless the standard library defines it or the
+    /// use does not fit it.
     pub fn definition(
         &self,
-        symbol: &DebugFunction,
+        function: &DebugFunction,
         callee: Option<&Path>,
         signature: Option<&Signature>,
     ) -> Result<Option<Instance>> {
-        if is_standard_crate(&symbol.crate_name) {
+        if is_standard_crate(function.crate_name()) {
             return Ok(None);
         }
-        let last = symbol.name.split('<').next().unwrap_or_default();
+        let items = self.items_of(function)?;
+        if items.is_empty() {
+            return refuse(format_args!("`{}`, which has no MIR", function.place));
+        }
         let parameter = |(name, _): &(Rc<str>, _)| (name.clone(), Ty::Parameter(name.clone()));
         let mut candidates = Vec::new();
-        for home in self.crates_named(&symbol.crate_name) {
-            for mut instance in self.items(home, last, |kind, _| kind == ItemKind::Function)? {
-                instance.arguments = symbol.generics.iter().map(parameter).collect();
-                let declared = self.signature(&instance)?;
-                if signature.is_none_or(|used| self.signatures_fit(used, &declared)) {
-                    candidates.push((instance, declared));
-                }
+        for mut instance in items {
+            instance.arguments = function.generics.iter().map(parameter).collect();
+            let declared = self.signature(&instance)?;
+            if signature.is_none_or(|used| self.signatures_fit(used, &declared)) {
+                candidates.push((instance, declared));
             }
         }
-        if candidates.is_empty() {
-            return Ok(None);
-        }
-        // Outside any `impl`, a crate's MIR defines a function at the path that its symbol has.
-        let names = symbol.path().map(|path| path.names());
-        let within_crate = names.as_ref().and_then(|names| names.split_once("::"));
-        let is_at_path = |(instance, _): &(Instance, _)| {
-            within_crate.is_some_and(|(_, path)| self.item_name(instance).ok() == Some(path))
-        };
-        if candidates.iter().any(is_at_path) {
-            candidates.retain(is_at_path);
-        }
         if candidates.len() > 1 {
-            candidates.retain(|(instance, _)| self.is_declared_at(instance, symbol));
-        }
-        let Ok([(mut instance, declared)]) = <[_; 1]>::try_from(candidates) else {
+            let name = function.name();
             return refuse(format_args!(
-                "`{last}`, a name that several functions share"
+                "`{name}`, a name that several functions share"
             ));
+        }
+        let Some((mut instance, declared)) = candidates.pop() else {
+            return Ok(None);
         };
+        let debug = self.debug()?;
         for (name, _) in &instance.arguments {
-            let own_type = format!("{}::{name}", symbol.crate_name);
-            if self
-                .debug()?
-                .types_named(name)
-                .any(|(_, ty)| ty.name == own_type)
-            {
+            if debug.has_type(&[function.crate_name().to_owned(), name.to_string()]) {
                 return refuse(format_args!(
                     "`{name}`, the name of a type and of a parameter"
                 ));
@@ -139,50 +164,20 @@ impl Compilation {
         if let Some(callee) = callee {
             self.bind_explicit(callee, &mut instance)?;
         }
-        Ok(Some(instance))
+        // The debug info gives a slice as its element, and a trait object as a struct.
+        let mut arguments = instance.arguments.iter().zip(&function.generics);
+        let is_its_instance = arguments.all(|((_, bound), (_, own))| {
+            matches!(bound, Ty::Slice(_) | Ty::Str | Ty::Dyn)
+                || (debug.get(*own).ok())
+                    .is_none_or(|own| self.sameness(bound, own.ty()) != Sameness::Different)
+        });
+        Ok(is_its_instance.then_some(instance))
     }
 
     fn signatures_fit(&self, used: &Signature, declared: &Signature) -> bool {
         let mut pairs = used.types().zip(declared.types());
         used.parameters.len() == declared.parameters.len()
-            && pairs.all(|(used, declared)| self.distance(used, declared).is_some())
-    }
-
-    /// Types of the same name are told apart by their layouts, where both are known.
-    fn layouts_may_fit(&self, used: &Signature, instance: &Instance) -> bool {
-        let Ok(declared) = self.signature(instance) else {
-            return true;
-        };
-        let mut pairs = used.types().zip(declared.types());
-        pairs.all(|(used, declared)| {
-            match [used, declared].map(|ty| self.layout(ty.pointee().unwrap_or(ty))) {
-                [Ok(used), Ok(declared)] => {
-                    (used.size, used.align) == (declared.size, declared.align)
-                }
-                _ => true,
-            }
-        })
-    }
-
-    /// Whether the symbol's line lies between the start of the item's `impl` and its result's type.
-    /// Several items that pass are refused, so only a declaration of another's must never pass alone.
-    fn is_declared_at(&self, instance: &Instance, symbol: &DebugFunction) -> bool {
-        const LONGEST_SIGNATURE: u64 = 40;
-        let (Some(result), Some(file)) = (self.item_span(instance), &symbol.file) else {
-            return false;
-        };
-        let mut spans = Spans::new(&self.get(instance.home).directory);
-        let name = self.item_name(instance).unwrap_or_default();
-        let implementation = segments(name)
-            .into_iter()
-            .rev()
-            .find_map(|segment| spans.read(segment.strip_prefix("<impl at ")?.strip_suffix('>')?));
-        let last = u64::from(result.line);
-        let first = match implementation.filter(|start| start.file == result.file) {
-            Some(start) => start.line.into(),
-            None => last.saturating_sub(LONGEST_SIGNATURE),
-        };
-        std::path::Path::new(&*result.file) == **file && (first..=last).contains(&symbol.line)
+            && pairs.all(|(used, declared)| self.sameness(used, declared) != Sameness::Different)
     }
 
     /// Binds the parameters that the signature does not mention, from the callee's own arguments.
@@ -234,9 +229,9 @@ impl Compilation {
         let mut found = Vec::new();
         for mut instance in self.items(viewer(path), path.name(), |_, _| true)? {
             if let Some(owner) = within.filter(|owner| owner.home == instance.home)
-                && self
-                    .item_name(&instance)?
-                    .starts_with(self.item_name(owner)?)
+                && (self.item_name(&instance)?)
+                    .strip_prefix(self.item_name(owner)?)
+                    .is_some_and(|rest| rest.is_empty() || rest.starts_with("::"))
             {
                 instance.arguments.clone_from(&owner.arguments);
             }

@@ -41,13 +41,13 @@ pub fn floats<'t>(
     Ok(Floats::new(&arguments, &results.unwrap_or_default()))
 }
 
-/// For a call through one of the `Fn` traits, the type that is called.
-fn called_type(path: &Path) -> Option<&Ty> {
-    let [Segment::Impl(ty, Some(implemented)), _] = &path.segments[..] else {
+/// For a call through one of the `Fn` traits, that trait.
+fn fn_trait(path: &Path) -> Option<&Path> {
+    let [Segment::Impl(_, Some(implemented)), _] = &path.segments[..] else {
         return None;
     };
     let name = implemented.in_standard_library()?;
-    matches!(&*name, "ops::Fn" | "ops::FnMut" | "ops::FnOnce").then_some(ty)
+    matches!(&*name, "ops::Fn" | "ops::FnMut" | "ops::FnOnce").then_some(implemented)
 }
 
 impl Lowering<'_> {
@@ -114,7 +114,7 @@ impl Lowering<'_> {
         arguments: Vec<Typed>,
         result: &Ty,
     ) -> Result<Value> {
-        if called_type(path).is_some() {
+        if fn_trait(path).is_some_and(|it| self.program.compilation.is_standard(it)) {
             return self.call_through_trait(arguments, result);
         }
         if let Some(name) = self.standard_name(path)
@@ -131,7 +131,8 @@ impl Lowering<'_> {
             result: result.clone(),
             is_foreign: signature.is_foreign,
         };
-        match self.program.compilation.function(path, Some(&used))? {
+        let compilation = &self.program.compilation;
+        match compilation.function(path, Some(&used), Some(self.instance))? {
             Some(instance) => self.call_instance(instance, arguments, result),
             None if signature.is_foreign => self.call_foreign(path.name(), arguments, result),
             None => refuse(format_args!("a call of `{path}` that was not inlined")),

@@ -143,7 +143,9 @@ impl Lowering<'_> {
     fn function_pointer(&mut self, function: &Ty) -> Result<Value> {
         let program = self.program;
         Ok(Value::scalar(Operand::Function(match function {
-            Ty::FnItem(signature, path) => program.function_pointer(path, Some(signature)),
+            Ty::FnItem(signature, path) => {
+                program.function_pointer(path, Some(signature), Some(self.instance))
+            }
             _ => {
                 let closure = program.compilation.closure(function, Some(self.instance))?;
                 program.function_id(Callable::ClosurePointer(closure))
@@ -154,7 +156,8 @@ impl Lowering<'_> {
 
 fn is_pointer_like(ty: &Ty) -> bool {
     match ty {
-        Ty::Named(path) => matches!(path.name(), "NonNull" | "Unique") || ty.boxed().is_some(),
+        Ty::Named(path) => (path.in_standard_library())
+            .is_some_and(|name| matches!(&*name, "ptr::NonNull" | "ptr::Unique" | "boxed::Box")),
         _ => matches!(ty, Ty::Pointer(..)),
     }
 }

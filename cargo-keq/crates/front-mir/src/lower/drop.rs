@@ -7,114 +7,14 @@ use super::foreign::deallocate;
 use super::value::{Typed, bit_width};
 use super::{Lowering, word};
 use crate::compilation::Compilation;
-use crate::debug::info::{DebugFunction, DebugType, Kind, Member, TypeId};
-use crate::debug::layouts::{is_global_box, uses_global_allocator};
+use crate::debug::info::{DebugType, Kind, Member, TypeId};
+use crate::debug::layouts::uses_global_allocator;
+use crate::items::{DROP_GLUE, element_of};
 use crate::layout::Shape;
-use crate::names::closest;
 use crate::program::{Callable, MirProgram};
 use crate::syntax::body::Place;
-use crate::syntax::parse_type::Dialect;
-use crate::syntax::ty::{Origin, PointerKind, Segment, Ty};
+use crate::syntax::ty::{PointerKind, Ty};
 use crate::{Result, refuse};
-
-const DROP_GLUE: &str = "drop_in_place";
-
-impl Compilation {
-    /// Each `drop_in_place` in the object, with the type that it drops.
-    fn dropped_types(&self) -> Result<Vec<(TypeId, Ty)>> {
-        let functions = self.debug()?.functions_named(DROP_GLUE).iter();
-        let dropped = functions.filter_map(|function| {
-            let name = function
-                .name
-                .strip_prefix(DROP_GLUE)?
-                .strip_prefix('<')?
-                .strip_suffix('>')?;
-            Some((
-                function.generics.first()?.1,
-                Dialect::of(Origin::Definition).whole_type(name),
-            ))
-        });
-        Ok(dropped.collect())
-    }
-
-    /// Whether dropping a `ty` does anything. Where that is not known, it is an error.
-    pub fn may_need_drop(&self, ty: &Ty) -> Result<bool> {
-        match ty {
-            Ty::Array(element, _) | Ty::Slice(element) => self.may_need_drop(element),
-            Ty::Tuple(fields) | Ty::Closure(_, fields) => fields
-                .iter()
-                .try_fold(false, |any, field| Ok(any || self.may_need_drop(field)?)),
-            Ty::Named(_) if ty.boxed().is_some() => Ok(true),
-            Ty::Named(path) => {
-                let candidates = self.candidates(ty)?.into_iter();
-                let mut answers = candidates
-                    .map(|id| self.needs_drop(id))
-                    .collect::<Result<Vec<_>>>()?;
-                answers.dedup();
-                // A type that is dropped has debug info, though perhaps under a name we cannot match.
-                let has_glue = |(_, other): &(_, Ty)| matches!(other, Ty::Named(it) if it.name() == path.name());
-                let is_renamed = self.may_be_foreign(path) && path.in_standard_library().is_none();
-                match answers[..] {
-                    [answer] => Ok(answer),
-                    [] if !is_renamed && !self.dropped_types()?.iter().any(has_glue) => Ok(false),
-                    _ => refuse(format_args!("dropping a `{ty}`")),
-                }
-            }
-            Ty::Dyn | Ty::Parameter(_) | Ty::Other(_) => refuse(format_args!("dropping a `{ty}`")),
-            _ => Ok(false),
-        }
-    }
-
-    /// The instances of `Drop::drop` that may be this type's.
-    fn destructors(&self, ty: &DebugType) -> Result<Vec<&DebugFunction>> {
-        let functions = self.debug()?.functions_named("drop").iter();
-        Ok(closest(functions.map(|function| {
-            let distance = function.path().and_then(|path| match &path.segments[..] {
-                [Segment::Impl(owner, Some(implemented)), _]
-                    if (implemented.first(), implemented.name()) == ("core", "Drop") =>
-                {
-                    self.distance(owner, ty.ty())
-                }
-                _ => None,
-            });
-            (function, distance)
-        })))
-    }
-
-    fn needs_drop(&self, id: TypeId) -> Result<bool> {
-        let debug = self.debug()?;
-        let ty = debug.get(id)?;
-        let any = |members: &[Member]| {
-            members
-                .iter()
-                .try_fold(false, |any, member| Ok(any || self.needs_drop(member.ty)?))
-        };
-        Ok(match &ty.kind {
-            _ if is_global_box(&ty.name) => true,
-            Kind::Primitive | Kind::Pointer(_) | Kind::Function => false,
-            Kind::Array(element, count) => *count > 0 && self.needs_drop(*element)?,
-            _ if ty.name.starts_with(['&', '*']) || ty.is_core("ManuallyDrop") => false,
-            // Its destructor only drops the elements that are left.
-            _ if ty.name.starts_with("core::array::iter::IntoIter<") => {
-                self.needs_drop(element_of(ty)?)?
-            }
-            _ if !ty.name.starts_with('(') && !self.destructors(ty)?.is_empty() => true,
-            Kind::Union(_) => false,
-            _ if ty.is_hollow() => return refuse(format_args!("dropping a `{}`", ty.name)),
-            Kind::Struct(members) => any(members)?,
-            Kind::Enum { variants, .. } => variants.iter().try_fold(false, |found, variant| {
-                Ok(found || any(debug.variant_members(variant)?)?)
-            })?,
-        })
-    }
-}
-
-fn element_of(ty: &DebugType) -> Result<TypeId> {
-    match ty.arguments.first() {
-        Some(element) => Ok(*element),
-        None => refuse(format_args!("dropping a `{}`", ty.name)),
-    }
-}
 
 impl Lowering<'_> {
     pub(super) fn drop_place(&mut self, place: &Place) -> Result<()> {
@@ -133,10 +33,7 @@ impl Lowering<'_> {
         if !compilation.may_need_drop(ty)? {
             return Ok(());
         }
-        let types = compilation.dropped_types()?.into_iter();
-        let mut found = closest(types.map(|(id, other)| (id, compilation.distance(ty, &other))));
-        found.dedup();
-        match found[..] {
+        match compilation.dropped_as(ty)?.0[..] {
             [id] if !compilation.is_unsized(ty)?
                 && compilation
                     .debug_layout(id)?
@@ -182,17 +79,9 @@ impl Glue<'_> {
         if self.collection(value, id, ty)? {
             return Ok(());
         }
-        match self.compilation.destructors(ty)?[..] {
-            _ if ty.name.starts_with('(') => {}
-            [] => {}
-            [destructor] if destructor.generics.is_empty() && !ty.name.ends_with('>') => {
-                let Some(instance) = self.compilation.definition(destructor, None, None)? else {
-                    return refuse(format_args!("dropping a `{}`", ty.name));
-                };
-                let callee = Operand::Function(self.program.function_id(Callable::Item(instance)));
-                self.code.call(callee, &[value], &[]);
-            }
-            _ => return refuse(format_args!("dropping a `{}`", ty.name)),
+        if let Some(destructor) = self.compilation.destructor(id)? {
+            let callee = Operand::Function(self.program.function_id(Callable::Item(destructor)));
+            self.code.call(callee, &[value], &[]);
         }
         match &ty.kind {
             Kind::Struct(members) => self.members(value, members),

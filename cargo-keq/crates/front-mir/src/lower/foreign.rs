@@ -96,7 +96,7 @@ impl Lowering<'_> {
         let compilation = &self.program.compilation;
         let debug = compilation.debug()?;
         compilation.check_is_plain_import(name)?;
-        if debug.defined_symbols.contains(name) {
+        if debug.symbols.exported.contains(name) {
             let symbol = debug.function_with_symbol(name);
             let definition = symbol
                 .map(|it| compilation.definition(it, None, None))
@@ -121,7 +121,7 @@ impl Lowering<'_> {
             // The C side's model of such a function does set `errno`.
             let is_errno_seen = !self.site.is_library
                 && function.sets_errno()
-                && debug.undefined_symbols.contains("__errno_location");
+                && debug.symbols.undefined.contains("__errno_location");
             if !is_errno_seen {
                 let value = self.code.math(function, &operands, function.in_rust());
                 return Ok(Value::scalar(value));
@@ -131,7 +131,7 @@ impl Lowering<'_> {
             return Ok(value);
         }
         // What the standard library asks of the system is no call that the user's C makes.
-        if self.site.is_library || !debug.undefined_symbols.contains(name) || *result == Ty::Never {
+        if self.site.is_library || !debug.symbols.undefined.contains(name) || *result == Ty::Never {
             return refuse(format_args!("a call of the C function `{name}`"));
         }
         if self.layout(result)?.size > 0 {

@@ -89,7 +89,7 @@ impl Lowering<'_> {
                 let found = self.pointee(pointer)?;
                 Value::scalar(self.size_of_value(&found, true)?)
             }
-            ("needs_drop", [ty], []) => flag(self.program.compilation.may_need_drop(ty)?),
+            ("needs_drop", [ty], []) => flag(self.program.compilation.has_drop_glue(ty)?),
             // Where these panic, the value that is made next would be invalid.
             ("assert_inhabited" | "assert_zero_valid", [ty], []) => {
                 let layout: &Layout = &*self.layout(ty)?;

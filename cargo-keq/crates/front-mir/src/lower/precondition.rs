@@ -7,8 +7,9 @@ use keq_ir::{Fault, Op, Operand};
 
 use super::arithmetic::{at_most, is_not_zero, is_zero};
 use super::{FALSE, Lowering, word};
+use crate::debug::info::DebugInfo;
 use crate::syntax::body;
-use crate::syntax::ty::{Path, Segment, Ty};
+use crate::syntax::ty::{Path, Segment, Ty, is_standard_crate};
 use crate::{Result, refuse};
 
 /// The functions whose own operation is undefined whenever the precondition is broken.
@@ -39,7 +40,15 @@ const CHECKED_BY_THEIR_OPERATION: &[&str] = &[
 
 impl Lowering<'_> {
     pub(super) fn is_precondition_check(&self, path: &Path) -> bool {
-        path.name() == "precondition_check" && self.site.is_library && self.site.is_inlined
+        // The library may call a function of the user's that it was given.
+        let are_all_standard = |debug: &DebugInfo| {
+            let mut namesakes = debug.functions_named(path.name()).iter();
+            namesakes.all(|it| is_standard_crate(it.crate_name()))
+        };
+        path.name() == "precondition_check"
+            && self.site.is_library
+            && self.site.is_inlined
+            && self.program.compilation.debug().is_ok_and(are_all_standard)
     }
 
     pub(super) fn precondition(&mut self, path: &Path, arguments: &[body::Operand]) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::body::AllocationId;
 use super::cursor::Cursor;
@@ -21,6 +21,7 @@ pub struct Item {
     /// Such as `hash::<impl at src/hash.rs:3:1: 3:9>::update`.
     name: Range<usize>,
     end: usize,
+    is_const_fn: bool,
 }
 
 /// The MIR of one crate.
@@ -29,6 +30,8 @@ pub struct Index {
     text: String,
     items: Vec<Item>,
     by_last_name: FxHashMap<String, Vec<usize>>,
+    /// The paths that items lie within.
+    scopes: FxHashSet<String>,
     allocations: FxHashMap<AllocationId, usize>,
 }
 
@@ -36,7 +39,7 @@ impl Index {
     pub fn new(text: String) -> Self {
         let mut items: Vec<Item> = Vec::new();
         let mut by_last_name: FxHashMap<String, Vec<usize>> = FxHashMap::default();
-        let mut allocations = FxHashMap::default();
+        let (mut scopes, mut allocations) = (FxHashSet::default(), FxHashMap::default());
         let (mut next, mut is_second_copy, mut is_open) = (0, false, false);
         for line in text.split_inclusive('\n') {
             let start = next;
@@ -52,6 +55,9 @@ impl Index {
             } else if line.starts_with("//") {
                 // A `const fn` is given again, as the compiler's own interpreter runs it.
                 is_second_copy = line.starts_with("// MIR FOR CTFE");
+                if let Some(item) = items.last_mut() {
+                    item.is_const_fn |= is_second_copy;
+                }
             } else if let Some(id) = allocation_id(line) {
                 // In a static's own body, other statics come without their bytes.
                 if line.contains("size: ") || !allocations.contains_key(&id) {
@@ -59,13 +65,18 @@ impl Index {
                 }
             } else if !std::mem::take(&mut is_second_copy) {
                 let (kind, name) = header(line);
-                let last = segments(&line[name.clone()]).pop().unwrap_or_default();
+                let mut names = segments(&line[name.clone()]);
+                let last = names.pop().unwrap_or_default();
+                while !names.is_empty() && scopes.insert(names.join("::")) {
+                    names.pop();
+                }
                 let same_name = by_last_name.entry(plain_name(last).into()).or_default();
                 same_name.push(items.len());
                 items.push(Item {
                     kind,
                     name: start + name.start..start + name.end,
                     end: next,
+                    is_const_fn: false,
                 });
                 is_open = line.trim_end().ends_with('{');
             }
@@ -74,6 +85,7 @@ impl Index {
             text,
             items,
             by_last_name,
+            scopes,
             allocations,
         }
     }
@@ -81,6 +93,14 @@ impl Index {
     /// The items whose last segment has this plain name, in order.
     pub fn named(&self, last: &str) -> &[usize] {
         self.by_last_name.get(last).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn has_items_within(&self, path: &str) -> bool {
+        self.scopes.contains(path)
+    }
+
+    pub fn is_const_fn(&self, item: usize) -> bool {
+        self.items[item].is_const_fn
     }
 
     pub fn kind(&self, item: usize) -> ItemKind {

@@ -5,7 +5,7 @@
 
 pub mod allocation;
 pub mod body;
-mod cursor;
+pub mod cursor;
 pub mod index;
 pub mod parse_body;
 mod parse_statement;

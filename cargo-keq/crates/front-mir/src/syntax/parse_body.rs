@@ -54,6 +54,12 @@ impl<'a> Spans<'a> {
         let (_, rest) = text.split_once("// return place ")?;
         self.locate(rest.lines().next()?)?.1
     }
+
+    /// Where the function in `text` returns, which is at its closing brace.
+    pub fn of_return(&mut self, text: &'a str) -> Option<Span> {
+        let (_, rest) = text.split_once("\n        return; ")?;
+        self.locate(rest.lines().next()?)?.1
+    }
 }
 
 /// Splits a line into its code, without the semicolon, and the comment that begins with `start`.

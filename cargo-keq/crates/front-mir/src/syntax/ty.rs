@@ -117,6 +117,11 @@ impl Segment {
         }
     }
 
+    /// Whether it has a number that tells it from a namesake in another block, as in `Guard#1`.
+    pub fn is_numbered(&self) -> bool {
+        self.name().trim_start_matches("r#") != plain_name(self.name())
+    }
+
     pub fn arguments(&self) -> &[Ty] {
         match self {
             Self::Name(_, arguments) => arguments,
@@ -167,6 +172,11 @@ impl Path {
         names.join("::")
     }
 
+    pub fn plain_names(&self) -> Vec<String> {
+        let names = self.segments.iter().map(|it| plain_name(it.name()));
+        names.map(str::to_owned).collect()
+    }
+
     /// For a path into the standard library, its names after the crate's.
     pub fn in_standard_library(&self) -> Option<String> {
         let names = self.names();
@@ -209,6 +219,14 @@ impl Ty {
     pub fn pointee(&self) -> Option<&Self> {
         match self {
             Self::Pointer(_, pointee) => Some(pointee),
+            _ => None,
+        }
+    }
+
+    /// The path of a struct, enum or union.
+    pub fn named(&self) -> Option<&Path> {
+        match self {
+            Self::Named(path) => Some(path),
             _ => None,
         }
     }

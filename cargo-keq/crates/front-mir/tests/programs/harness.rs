@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use keq_front_mir::{Build, Crate, FLAGS, MirProgram, ROOT_FLAGS};
+use keq_front_mir::{Build, Crate, FLAGS, MirProgram, RESOLVE_FLAGS, ROOT_FLAGS, Requirement};
 use keq_ir::{Bytes, Ending, Image, ImageObject, Step, interpret};
 use tempfile::TempDir;
 
@@ -55,7 +55,19 @@ fn run(command: &mut Command) -> String {
 }
 
 fn open(build: &Build) -> MirProgram {
-    MirProgram::open(build.clone(), Box::new(|_| Ok(()))).unwrap()
+    let ensure = |requirement: Requirement| {
+        let Requirement::Resolved { dependency, source } = requirement else {
+            return Ok(String::new());
+        };
+        let library = dependency.mir.with_file_name("paths.rs");
+        std::fs::write(&library, source).unwrap();
+        let mut rustc = Command::new("rustc");
+        rustc.env("RUSTC_BOOTSTRAP", "1").args(RESOLVE_FLAGS);
+        rustc.args(["--extern", DEPENDENCY, "-L"]);
+        let output = rustc.arg(library.parent().unwrap()).arg(library).output();
+        Ok(String::from_utf8(output.unwrap().stdout).unwrap())
+    };
+    MirProgram::open(build.clone(), Box::new(ensure)).unwrap()
 }
 
 impl Compiled {
@@ -68,6 +80,7 @@ impl Compiled {
                 mir: file(name, "mir"),
                 directory: fixtures(),
                 overflow_checks: profile == Profile::Dev,
+                dependencies: Vec::new(),
             };
             let mut command = rustc(name, profile, directory.path());
             command

@@ -1,0 +1,1 @@
+unsigned flip(unsigned x) { return x ^ 1; }
