@@ -45,6 +45,9 @@ impl World<'_> {
             provider,
             operands,
         };
+        if name == Provider::IS_CONSTANT {
+            return self.is_replaced(call, 0, format!("an optimiser decides what `{name}` gives"));
+        }
         if name == Provider::IS_REPLACED {
             let is_constant = self.values(operands).is_some();
             self.reliances.borrow_mut().depends_on_constants |=

@@ -22,7 +22,7 @@ pub fn is_in_c_library(symbol: &str) -> bool {
 /// known and no optimiser replaces it. Runs and searches use it, and proofs never do.
 pub fn real_value(name: &str, provider: Provider, operands: &[(u128, u32)]) -> Option<u128> {
     match (name, provider.owner, operands) {
-        (Provider::IS_REPLACED, ..) => Some(0),
+        (Provider::IS_REPLACED | Provider::IS_CONSTANT, ..) => Some(0),
         (_, None, _) => Math::of(name)?.evaluate(operands),
         // Our own runtime is Rust's.
         ("cbrt", _, &[(x, 64)]) => Some(f64::from_bits(x as u64).cbrt().to_bits().into()),

@@ -25,6 +25,8 @@ impl Provider {
     /// The name of the bit that says whether an optimiser has replaced the call in hand, as it may
     /// if the operand is a constant.
     pub const IS_REPLACED: &str = "whether a call is replaced";
+    /// The name of the bit that says whether an optimiser has found the operand to be a constant.
+    pub const IS_CONSTANT: &str = "__builtin_constant_p";
     /// The owner of the functions that Rust links in place of the C library's.
     pub const RUNTIME: &str = "Rust's runtime";
     /// The names of the bits that say whether `fmin` and `fmax` take the second of two zeros.

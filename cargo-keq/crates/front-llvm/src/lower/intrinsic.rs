@@ -1,6 +1,6 @@
 //! LLVM's intrinsics, as its language reference defines them.
 
-use keq_ir::{Action, Fault, Op, Operand, POINTER_BITS, Region, Stop};
+use keq_ir::{Action, Fault, Op, Operand, POINTER_BITS, Provider, Region, Stop};
 
 use super::float::refuse_exotic;
 use super::integer::named_arithmetic;
@@ -55,7 +55,7 @@ impl<'p> Lowerer<'p> {
                 if matches!(value.ty().shape(), Shape::Integer(_)) {
                     operands.push(self.scalar(value)?);
                 }
-                let unknown = Model::Uninterpreted("__builtin_constant_p".into());
+                let unknown = Model::Uninterpreted(Provider::IS_CONSTANT.into());
                 return self.apply(&unknown, &operands, &self.widths(call.ty())?);
             }
             ("objectsize", _) if self.program.policy.is_optimised() => {
