@@ -66,6 +66,7 @@ impl Writer<'_> {
         for (index, element) in options.c_args.iter().flatten().enumerate() {
             entries.push(self.forwarded(&format!("argument_{index}"), element));
         }
+        entries.extend(options.c_args.is_some().then(|| self.copies()));
         for (index, reach) in &options.reaches {
             if let Reach::Elements(count) = reach {
                 let ty = if is_untyped_integer(count) {
@@ -150,6 +151,33 @@ impl Writer<'_> {
         } else {
             self.over_parameters(role, &self.scope.forwarded(element), &quote!(_))
         }
+    }
+
+    /// Is never run. `keq_copy_N` points to a `u8` if that parameter is `Copy`, and else to a
+    /// `bool`: a method of the type itself goes before a trait's, where its bounds hold.
+    fn copies(&self) -> TokenStream {
+        let (call, pointers) = (
+            invocation(&self.callee, self.arity()),
+            arguments(self.arity()),
+        );
+        let answers = (0..self.arity()).map(|index| local(&format!("keq_copy_{index}")));
+        let probes = quote! {
+            struct KeqProbe<T> { parameter: *mut T }
+            impl<T: ::core::marker::Copy> KeqProbe<T> {
+                fn keq_answer(&self) -> *mut ::core::primitive::u8 { 0 as _ }
+            }
+            trait KeqMoved {
+                fn keq_answer(&self) -> *mut ::core::primitive::bool { 0 as _ }
+            }
+            impl<T> KeqMoved for KeqProbe<T> {}
+            #(let #answers = KeqProbe { parameter: #pointers }.keq_answer();)*
+        };
+        let unit = write(&quote!(_), &quote!(()));
+        self.entry(
+            "copies",
+            &pointers,
+            quote!(if false { #call; } #probes #unit),
+        )
     }
 
     /// Its arguments are the function's result and then, if it uses any, the function's own.

@@ -8,7 +8,7 @@ use keq_ir::Span;
 
 use super::compile::{LEFT_OUT, SetUp, Wanted, Workshop, c_problem};
 use super::flags::Comparison;
-use super::{enums, extents, problem, roles, wording};
+use super::{extents, problem, roles, wording};
 use crate::cli::Keq;
 use crate::console::Console;
 use crate::engine::Task;
@@ -122,7 +122,7 @@ fn prepare(keq: &Keq, workshop: &Workshop, sides: &[Wanted; 2]) -> SetUp<Prepare
     }
     let fresh = Vec::from_iter(second.into_iter().filter(|text| !first.contains(text)));
     Ok(Prepared {
-        assumptions: [first, fresh, enums::assumptions(&candidate)].concat(),
+        assumptions: [first, fresh].concat(),
         sources: [reference, candidate],
         notes,
     })

@@ -1,4 +1,4 @@
-//! The enums among the inputs of C. Callers may pass them other numbers, such as a sum of flags.
+//! The enums among the inputs of C that is verified alone. Callers may pass them other numbers, such as a sum of flags.
 
 use std::collections::BTreeSet;
 
@@ -6,7 +6,7 @@ use keq_ir::{Type, TypeKind};
 
 use crate::source::Source;
 
-/// What is taken for granted of them, when the types of `source` give the inputs.
+/// What is taken for granted of them.
 pub fn assumptions(source: &Source) -> Vec<String> {
     let mut names = BTreeSet::new();
     if let Some(side) = source.compiled().map(|c| &c.side) {

@@ -69,6 +69,7 @@ fn write(
 fn example(found: &Counterexample) -> Result<&Example, String> {
     let why = match (found.reason, &found.example) {
         (Reason::Domain, _) => "a `domain` fault is an input that one of the sides cannot be given",
+        (Reason::Abi, _) => "an `abi` fault shows only to a caller in C",
         (Reason::ReferenceUndefined, _) => "the reference is undefined, so no outcome is right",
         (Reason::Termination, _) => "a test cannot tell whether a call ends",
         (_, None) => "the input is too large to write down",

@@ -43,7 +43,12 @@ impl Context<'_> {
 
     /// The parameters that may be null, although the memory that is made for them is not optional.
     pub fn nullable_pointers(&self) -> Vec<usize> {
-        self.pointers_that(|own, ty| own.reach.is_some() && (ty.optional || !ty.is_non_null))
+        // The callers of an exported function are bound by none of its types.
+        let is_exported = crate::abi::is_shared(self.sides);
+        self.pointers_that(|own, ty| match own.reach {
+            Some(_) => ty.optional || !ty.is_non_null || is_exported,
+            None => is_exported && ty.extent == Extent::One && !ty.optional,
+        })
     }
 
     /// Visits cases that cover all calls but those of `whole`, which must have been explored. Each
@@ -123,6 +128,12 @@ impl Context<'_> {
             (Some(group), _) => {
                 let names = Vec::from_iter(group.iter().map(name)).join(", ");
                 format!("if no caller lets them overlap, say `disjoint({names})`")
+            }
+            (None, Some(index)) if !self.raw_pointers().contains(index) => {
+                let name = name(index);
+                format!(
+                    "its callers can pass null: take `{name}` as an `Option`, or rule that out with `c_requires`"
+                )
             }
             (None, null) => format!(
                 "if no caller passes null, say `requires = !{}.is_null()`",

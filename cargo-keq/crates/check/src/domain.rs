@@ -2,12 +2,13 @@
 
 use keq_terms::{Answer, Effort, Term};
 
-use crate::bind::Link;
+use crate::bind::{Link, ScalarKind};
+use crate::both::Both;
 use crate::context::{Checked, Context, obstacle};
 use crate::inputs::{Case, Fit, Harness};
 use crate::trace::Heading;
 use crate::witness::Renderer;
-use crate::{Cause, Counterexample, ObligationKind, Reason, Role, SideOutcome, Verdict};
+use crate::{Cause, Counterexample, ObligationKind, Reason, Role, SideOutcome, Verdict, abi};
 
 impl Context<'_> {
     pub fn check_domains(&self, case: &Case, harness: &Harness) -> Checked {
@@ -128,8 +129,30 @@ impl Context<'_> {
         } else {
             "requires"
         };
+        let Both {
+            reference,
+            candidate,
+        } = &fit.types;
+        let is_sign =
+            reference.is_integer() && candidate.is_integer() && reference.width == candidate.width;
+        let (reason, remedy) = match reference.kind {
+            ScalarKind::OpenEnum {
+                are_flags: true, ..
+            } if !is_sign => (
+                Reason::Domain,
+                format!(
+                    "{} uses `{}` as flags, so bind it to an integer",
+                    self.title(Role::Reference),
+                    reference.name
+                ),
+            ),
+            _ if is_sign && abi::is_shared(self.sides) => {
+                (Reason::Abi, "give them the same sign".into())
+            }
+            _ => (Reason::Domain, "make the types match".into()),
+        };
         Counterexample {
-            reason: Reason::Domain,
+            reason,
             headline: format!(
                 "{} accepts a value of `{}` that {} cannot take",
                 self.title(owner),
@@ -144,7 +167,7 @@ impl Context<'_> {
             example: None,
             off_by_one: Vec::new(),
             help: vec![format!(
-                "make the types match, leave such values out with `{option}`, or set `domain = \"common\"`"
+                "{remedy}, leave such values out with `{option}`, or set `domain = \"common\"`"
             )],
         }
     }

@@ -10,6 +10,7 @@
 //! is taken to allow more of them, never fewer. `not-equivalent` needs an input on which both sides
 //! were run and seen to differ.
 
+mod abi;
 mod arrangements;
 mod assumptions;
 mod attempt;
@@ -57,8 +58,15 @@ pub use verify::{Verification, verify};
 
 /// Proves or refutes the pair. It recurses deeply on deep data, so give it a large stack.
 pub fn check(pair: &Pair, replay: &mut dyn Replay) -> Finding {
+    let sides = both::Both::new(pair.reference.side, pair.candidate.side);
+    if let Some(fault) = abi::fault(sides, &pair.options) {
+        return Finding::bare(Verdict::NotEquivalent(Box::new(fault)));
+    }
     let mut finding = lemma::decide(pair, replay);
     if matches!(finding.verdict, Verdict::Equivalent(_)) {
+        if let Err(error) = bind::check_field_order(sides, &pair.options) {
+            return Finding::bare(Verdict::Error(error));
+        }
         finding.stated = statement::describe(pair).map(Box::new);
     }
     finding

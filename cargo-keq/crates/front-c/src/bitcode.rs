@@ -14,6 +14,7 @@ use tempfile::{NamedTempFile, TempPath};
 
 use crate::clang;
 use crate::file::write_atomically;
+use crate::flag_enums::EnumUses;
 use crate::flags::{FUSING, Flags};
 use crate::{Compiler, Error};
 
@@ -118,6 +119,25 @@ impl Translation<'_> {
         Ok(String::from_utf8_lossy(&text).into())
     }
 
+    /// What the code does with its enums. With `included`, an earlier run's answer may serve.
+    pub fn enum_uses(&self, included: Option<&Included>) -> Result<EnumUses, Error> {
+        let (path, flags) = (self.source.with_extension("enums"), self.arguments()?);
+        let stamp = included.map(|it| format!("{} {flags:?}", it.preprocessed));
+        let kept = serde_json::from_slice(&fs::read(&path).unwrap_or_default());
+        if let Ok::<(String, EnumUses), _>((old, uses)) = kept
+            && Some(old) == stamp
+        {
+            return Ok(uses);
+        }
+        let (_, dump) = self.run(&["-Xclang", "-ast-dump"])?;
+        let uses = EnumUses::of(&String::from_utf8_lossy(&dump));
+        if included.is_some_and(Included::is_current) {
+            let text = serde_json::to_vec(&(stamp, &uses)).expect("it is plain data");
+            write_atomically(&path, text)?;
+        }
+        Ok(uses)
+    }
+
     /// The path of the bitcode. Without `included`, the source must include nothing.
     pub fn compile(&self, included: Option<&Included>) -> Result<PathBuf, Error> {
         let [path, stamp_path] = ["bc", "stamp"].map(|it| self.source.with_extension(it));
@@ -164,7 +184,9 @@ impl Translation<'_> {
         let ran = keq_limits::output_within(&mut command, clang::TIME_LIMIT);
         let ran = ran.map_err(Error::io("compile", self.name))?;
         if ran.status.success() {
-            let bytes = fs::read(&output).map_err(Error::io("read", &output))?;
+            let mut bytes = fs::read(&output).map_err(Error::io("read", &output))?;
+            // A dump of the syntax tree goes there instead.
+            bytes.extend(ran.stdout);
             return Ok((output, bytes));
         }
         let said = String::from_utf8_lossy(&ran.stderr);

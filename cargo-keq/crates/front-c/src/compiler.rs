@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use keq_front_llvm::Context;
+use keq_ir::Enums;
 
 use crate::bitcode::Included;
 use crate::entries::{Entries, bad_precondition, emit_inline_function};
 use crate::file::{CFile, write_atomically};
+use crate::flag_enums::input_enums;
 use crate::meanings::{self, Key};
 use crate::shipped::Shipped;
 use crate::survey::Survey;
@@ -225,7 +227,7 @@ impl Compiler {
         let context = Context::new(&self.library)?;
         let survey = Survey::new(self, &context, file, &plain[file].clone()?)?;
         let mut entries: Vec<_> = (group.iter())
-            .map(|job| write_entries(job, &survey, plain))
+            .map(|job| write_entries(self, job, &survey, plain))
             .collect();
         let bitcode = file.compile(self, &source(&entries, false)).or_else(|_| {
             entries = (std::mem::take(&mut entries).into_iter())
@@ -289,7 +291,12 @@ impl Compiler {
     }
 }
 
-fn write_entries(job: &Job<'_>, survey: &Survey<'_>, plain: &Plain) -> Result<Entries, Error> {
+fn write_entries(
+    compiler: &Compiler,
+    job: &Job<'_>,
+    survey: &Survey<'_>,
+    plain: &Plain,
+) -> Result<Entries, Error> {
     let signature = survey.function(&job.request.function)?;
     let sources: Vec<&Path> = (job.sources.iter())
         .map(|source| plain[source].as_deref().map_err(Error::clone))
@@ -300,6 +307,17 @@ fn write_entries(job: &Job<'_>, survey: &Survey<'_>, plain: &Plain) -> Result<En
     let mut entries = Entries::new(&signature, job.request.requires.as_deref(), &globals)?;
     if let Some(loose) = &job.request.loose {
         loose.complete(&mut entries, &signature, survey, &sources)?;
+    }
+    // Only a side that is given its inputs has an ABI, and may be bound to a closed enum.
+    let enums = input_enums(&entries.side);
+    if entries.side.callers.abi.is_some() && !enums.is_empty() {
+        let mut flags = Vec::new();
+        for file in std::iter::once(&job.file).chain(&job.sources) {
+            let uses = file.enum_uses(compiler)?;
+            let found = enums.iter().filter(|values| uses.are_flags(values));
+            flags.extend(found.map(|values| values[0].0.clone()));
+        }
+        entries.side.callers.enums = Enums::Open { flags };
     }
     Ok(entries)
 }

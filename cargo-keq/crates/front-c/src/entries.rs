@@ -141,6 +141,7 @@ impl Entries {
             precondition: None,
             result_map: None,
             forwarded_arguments: None,
+            callers: signature.callers(),
             globals: globals.iter().map(Variable::bound).collect(),
         };
         let named = side.parameters.iter().zip(&written);

@@ -8,6 +8,7 @@ use keq_front_llvm::{Context, Value};
 
 use crate::bitcode::{Included, Translation};
 use crate::error::near_names;
+use crate::flag_enums::EnumUses;
 use crate::flags::Flags;
 use crate::{Compiler, Error, NativeSource, read_module};
 
@@ -148,6 +149,12 @@ impl CFile {
     /// The file as clang prints its syntax tree.
     pub fn printed(&self, compiler: &Compiler) -> Result<String, Error> {
         self.translate(compiler, "", |it| it.printed())
+    }
+
+    pub fn enum_uses(&self, compiler: &Compiler) -> Result<EnumUses, Error> {
+        let included = compiler.reuses_bitcode.then(|| self.included(compiler));
+        let included = included.transpose()?;
+        self.translate(compiler, "", |it| it.enum_uses(included.as_deref()))
     }
 
     pub fn included(&self, compiler: &Compiler) -> Result<Arc<Included>, Error> {

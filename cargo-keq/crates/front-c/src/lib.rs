@@ -17,6 +17,7 @@ mod entries;
 mod error;
 mod external;
 mod file;
+mod flag_enums;
 mod flags;
 mod includes;
 mod libc;

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use keq_front_llvm::{Context, Linkage, Module, Node, Value};
-use keq_ir::{BoundGlobal, GlobalPlace, Span, Type};
+use keq_ir::{Abi, BoundGlobal, Callers, Enums, GlobalPlace, Span, Type, TypeKind};
 
 use crate::error::near_names;
 use crate::file::CFile;
@@ -35,9 +35,19 @@ pub(crate) struct Signature<'c> {
     pub result: DebugType<'c>,
     pub parameters: Vec<(String, DebugType<'c>)>,
     pub is_variadic: bool,
+    pub abi: Abi,
 }
 
 impl Signature<'_> {
+    /// Which of its enums hold flags takes another run of clang to tell.
+    pub fn callers(&self) -> Callers {
+        Callers {
+            abi: Some(self.abi.clone()),
+            give_up: Vec::new(),
+            enums: Enums::Open { flags: Vec::new() },
+        }
+    }
+
     /// As C writes it.
     pub fn text(&self) -> String {
         let parameters = self.parameters.iter().map(|(name, ty)| declare(*ty, name));
@@ -315,7 +325,29 @@ pub(crate) fn signature<'c>(name: &str, function: Value<'c>) -> Signature<'c> {
             *ty = local.node("type").or(*ty);
         }
     }
+    let is_promoted = |(&passed, &(_, own)): (&DebugType<'c>, &(String, DebugType<'c>))| {
+        let [passed, own] = [passed, own].map(types::describe);
+        own.kind == TypeKind::Float && own.size != passed.size
+    };
+    let function_type = subprogram.node("type").map(Node::fields);
+    let convention = match function_type.as_ref().and_then(|it| it.get("cc")) {
+        Some(name) => {
+            let name = name.rsplit('_').next().unwrap_or(name).to_lowercase();
+            format!("the calling convention `{name}`")
+        }
+        None if is_variadic => "parameters that end in `...`".to_owned(),
+        None if (types[1..].iter().zip(&parameters))
+            .any(|it| it.0 != &it.1.1 && is_promoted(it)) =>
+        {
+            "no prototype, so that a `float` is passed as a `double`".to_owned()
+        }
+        None => Abi::C.to_owned(),
+    };
     Signature {
+        abi: Abi {
+            symbol: function.name().into_owned(),
+            convention,
+        },
         function,
         name: name.to_owned(),
         span: function.span(),

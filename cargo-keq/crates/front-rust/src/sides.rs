@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use keq_ir::{
-    BoundGlobal, Expression, Extent, GlobalPlace, Parameter, Reach, Side, Type, TypeKind,
+    BoundGlobal, Callers, Enums, Expression, Extent, GlobalPlace, Parameter, Reach, Side, Type,
+    TypeKind,
 };
 use serde::{Deserialize, Serialize};
 
@@ -94,6 +95,11 @@ impl<'a> Describer<'a, '_> {
             },
             forwarded_arguments: forwarded_arguments.transpose()?,
             globals: self.globals("global", |(_, own)| own)?,
+            callers: Callers {
+                abi: found.abi.clone(),
+                give_up: self.moved_parameters(),
+                enums: Enums::Closed,
+            },
         };
         let reference = match &record.reference {
             record::Reference::Rust(path) => Some(self.reference(path, &found.name)?),
@@ -133,6 +139,16 @@ impl<'a> Describer<'a, '_> {
             }
         };
         Ok(Parameter { name, ty, reach })
+    }
+
+    /// Those whose types are not `Copy`. Only a pair with `c_args` has the entry that tells.
+    fn moved_parameters(&mut self) -> Vec<usize> {
+        let count = self.record.parameters.len();
+        let is_moved = |index: &usize| {
+            (self.type_of("copies", &format!("keq_copy_{index}")))
+                .is_ok_and(|ty| ty.kind == TypeKind::Bool)
+        };
+        (0..count).filter(is_moved).collect()
     }
 
     fn forwarded(&mut self, index: usize, text: &str) -> Result<Expression, String> {
@@ -205,6 +221,7 @@ impl<'a> Describer<'a, '_> {
             precondition: None,
             result_map: None,
             forwarded_arguments: None,
+            callers: Callers::default(),
             globals: self.globals("reference_global", |(theirs, _)| theirs)?,
         })
     }

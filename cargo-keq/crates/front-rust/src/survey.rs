@@ -5,10 +5,13 @@
 //! Expanded code may hold syntax that no parser library knows, so this reads only the tokens that
 //! introduce items.
 
+mod export;
 mod owner;
 
+use std::mem::take;
 use std::ops::RangeInclusive;
 
+use keq_ir::Abi;
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use quote::quote;
 use rustc_hash::FxHashSet;
@@ -28,6 +31,8 @@ pub struct Survey {
     pub renamed: Vec<String>,
     /// The symbols of the functions with `#[no_mangle]` or `#[export_name]`.
     pub exported: Vec<String>,
+    /// Those functions, each by its path as in [`Use::name`].
+    abis: Vec<(String, Abi)>,
 }
 
 /// A function with a body.
@@ -47,6 +52,8 @@ pub struct Use {
     /// The function's path inside its crate.
     pub name: String,
     pub placement: Placement,
+    /// Set if the function chooses its symbol.
+    pub abi: Option<Abi>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -85,6 +92,7 @@ impl Survey {
                 survey.uses.push(Use {
                     name: record.function.clone(),
                     placement: Placement::Refused(DROPPED.to_owned()),
+                    abi: None,
                     record,
                 });
             }
@@ -107,10 +115,15 @@ impl Survey {
                 // An inner attribute.
                 TokenTree::Punct(_) if is_punct(Some(token), '!') && is_punct(last, '#') => {}
                 TokenTree::Ident(name) if is_word(last, "fn") => {
-                    self.add_uses(&unraw(name), &attributes, scope)?;
-                    for attribute in attributes.drain(..) {
-                        self.add_symbol(&unraw(name), attribute);
+                    let (name, earlier) = (unraw(name), self.exported.len());
+                    for attribute in &attributes {
+                        self.add_symbol(&name, attribute);
                     }
+                    let symbol = self.exported[earlier..].last().cloned();
+                    let abi = symbol.map(|symbol| export::abi(symbol, &header));
+                    self.abis
+                        .extend(abi.clone().map(|abi| (scope.path(&name), abi)));
+                    self.add_uses(&name, abi, &take(&mut attributes), scope)?;
                     header.push(token);
                 }
                 TokenTree::Ident(name) if is_word(last, "struct") => {
@@ -171,7 +184,13 @@ impl Survey {
         }
     }
 
-    fn add_uses(&mut self, name: &str, attributes: &[&Group], scope: &Scope) -> Result<(), String> {
+    fn add_uses(
+        &mut self,
+        name: &str,
+        abi: Option<Abi>,
+        attributes: &[&Group],
+        scope: &Scope,
+    ) -> Result<(), String> {
         let mut uses = Vec::new();
         let texts = attributes.iter().filter_map(|group| name_and_text(group));
         let texts = texts.filter_map(|(name, text)| text.filter(|_| name == "doc"));
@@ -185,11 +204,16 @@ impl Survey {
                     record.function
                 ))
             };
+            // In a loose file the record is on a declaration, which follows the function.
+            let name = scope.path(name);
+            let mut namesakes = self
+                .abis
+                .iter()
+                .filter(|(path, _)| scope.is_foreign && *path == name);
             uses.push(Use {
                 record,
-                name: [scope.names.as_slice(), &[name.to_owned()]]
-                    .concat()
-                    .join("::"),
+                abi: abi.clone().or_else(|| Some(namesakes.next()?.1.clone())),
+                name,
                 placement,
             });
         }
@@ -207,9 +231,15 @@ struct Scope {
     items: Vec<String>,
     /// Set directly inside an `impl` or a trait.
     placement: Option<Placement>,
+    /// Whether it is an `extern` block.
+    is_foreign: bool,
 }
 
 impl Scope {
+    fn path(&self, name: &str) -> String {
+        [&self.names[..], &[name.to_owned()]].concat().join("::")
+    }
+
     fn block(&self) -> Self {
         Self {
             placement: None,
@@ -227,6 +257,7 @@ impl Scope {
         });
         let header = &header[start.unwrap_or(header.len())..];
         let mut inner = self.block();
+        inner.is_foreign = matches!(header, [TokenTree::Literal(_)]);
         match header {
             [TokenTree::Ident(word), ..] if word == "macro_rules" => return None,
             [TokenTree::Ident(word), ..] if word == "impl" => {

@@ -9,6 +9,7 @@
 //! A mathematical integer is held as a handle, which an [`IntegerOp`] computes with.
 
 mod builder;
+mod callers;
 mod claim;
 mod code;
 mod contract;
@@ -36,6 +37,7 @@ mod types;
 mod validate;
 
 pub use builder::FunctionBuilder;
+pub use callers::{Abi, Callers, Enums};
 pub use claim::{Claim, Formula, Hazard};
 pub use code::{
     Action, Block, BlockId, Floats, Function, Instruction, Operand, Region, Register, RegisterInfo,

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Span, Type};
+use crate::{Callers, Span, Type};
 
 /// A function, and the user's options that are written in its language.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -37,6 +37,8 @@ pub struct Side {
     pub forwarded_arguments: Option<Vec<Expression>>,
     /// `globals`: the i-th here is bound to the i-th of the other side.
     pub globals: Vec<BoundGlobal>,
+    /// What its types do not say of its callers.
+    pub callers: Callers,
 }
 
 /// A parameter of a [`Side`].

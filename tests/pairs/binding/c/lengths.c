@@ -38,3 +38,7 @@ int is_option(struct text t) { return t.length > 1 && t.start[0] == '-'; }
 
 size_t left(const uint8_t *bytes, size_t start, size_t end) { return end - start; }
 size_t width(const uint8_t *bytes, size_t columns) { return columns; }
+
+struct range { uint32_t start, end; };
+
+uint32_t range_start(const struct range *r) { return r->start; }

@@ -28,3 +28,23 @@ pub fn next_hit(t: Tally) -> u32 {
 pub fn peek(n: u32) -> u32 {
     n.wrapping_add(1)
 }
+
+/// Its caller has given it up.
+#[derive(Clone)]
+pub struct Spent {
+    pub kind: u8,
+    pub hits: u32,
+    pub flags: u8,
+}
+
+impl Spent {
+    #[equivalent_to("c/copies.c", "hit", c_args = (&self,))]
+    pub fn finish(self) -> u32 {
+        self.hits.wrapping_add(1)
+    }
+
+    #[equivalent_to("c/copies.c", "hit", c_args = (&self,))]
+    pub fn finish_early(self) -> u32 {
+        self.hits
+    }
+}

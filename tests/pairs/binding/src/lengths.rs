@@ -111,3 +111,26 @@ pub fn left(bytes: &[u8], start: usize) -> usize {
 pub fn width(bytes: &[u8]) -> usize {
     bytes.len()
 }
+
+#[repr(C)]
+pub struct Backwards {
+    pub end: u32,
+    pub start: u32,
+}
+
+/// Right by position, and wrong by name.
+#[equivalent_to("c/lengths.c")]
+pub fn range_start(r: &Backwards) -> u32 {
+    r.end
+}
+
+#[repr(C)]
+pub struct Renamed {
+    pub from: u32,
+    pub to: u32,
+}
+
+#[equivalent_to("c/lengths.c", "range_start")]
+pub fn range_from(r: &Renamed) -> u32 {
+    r.from
+}

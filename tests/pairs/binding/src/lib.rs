@@ -1,5 +1,7 @@
 //! Ports that a careless binding of the two signatures would prove, and their corrected twins.
 
+pub mod abi;
 pub mod copies;
+pub mod enums;
 pub mod lengths;
 pub mod padding;

@@ -4,6 +4,7 @@ mod counters;
 mod layout;
 mod link;
 mod members;
+mod numbers;
 mod pointers;
 mod preview;
 mod scalar;
@@ -15,7 +16,7 @@ use std::sync::Arc;
 
 use keq_ir::{BoundGlobal, Extent, Field, Side, Type, TypeKind};
 
-pub(crate) use layout::padding;
+pub(crate) use layout::{Disparity, padding};
 pub(crate) use link::{Count, Elements, Link, Member, PointerLink, Tag, VariantLink};
 pub use preview::binds;
 pub(crate) use scalar::{Scalar, ScalarKind, resize};
@@ -29,7 +30,7 @@ use self::link::Counter;
 use self::unify::{Unbound, Unified};
 use crate::both::Both;
 use crate::place::Name;
-use crate::{Options, Role, SetupError};
+use crate::{Options, Role, SetupError, abi};
 
 /// How the two sides' values correspond. A list of values is laid out as one record.
 pub(crate) struct Binding {
@@ -99,13 +100,24 @@ impl Binding {
             .map_or((&parameters.candidate, Setting::Value), |all| {
                 (all, Setting::Forwarded)
             });
-        let arguments = members::unify_parameters(Both::new(&parameters.reference, given), setting).map_err(|why| {
+        let mut arguments = members::unify_parameters(Both::new(&parameters.reference, given), setting).map_err(|why| {
             let what = if forwarded.is_some() { "`c_args` and the parameters" } else { "the parameters" };
             let help = "give the reference's arguments with `c_args = (…)`, or pair a small adapter function";
             unbound_error(sides, what, why, help)
         })?;
         check_reaches(sides)?;
-        let globals = unify_globals(sides, &parameters.candidate)?;
+        let mut globals = unify_globals(sides, &parameters.candidate)?;
+        globals.iter_mut().for_each(|it| it.link.open_enums(sides));
+        for member in &mut arguments {
+            member.link.open_enums(sides);
+            let mut theirs = parameters.reference.iter();
+            let is_byte = theirs.any(|it| {
+                it.bit_offset == member.at.reference && matches!(it.ty.kind, TypeKind::Byte { .. })
+            });
+            if is_byte && forwarded.is_none() && abi::is_shared(sides) {
+                member.link.bind_by_value();
+            }
+        }
         let result_types =
             sides.map(|side| side.result_map.as_ref().unwrap_or(&side.call).ty.clone());
         let result = if options.ignore_result {
@@ -168,6 +180,27 @@ impl Binding {
             Some(field.bit_offset) == at
                 && matches!(&field.ty.kind, TypeKind::Pointer(pointer) if !pointer.writable)
         })
+    }
+}
+
+/// Fields that bind by position, and have each other's names, leave open which the user meant. A
+/// difference stands, since memory is shared by position. A proof stands only for callers that
+/// never see the candidate's names.
+pub(crate) fn check_field_order(sides: Both<&Side>, options: &Options) -> Result<(), SetupError> {
+    let mut crossed = None;
+    Binding::new(sides, options)?.visit(sides.reference, |link, owner| {
+        let Link::Record(members) = link else { return };
+        let is_named = |own: &Member, other: &Member| plain_name(&own.name) == plain_name(&other.partner);
+        let is_crossed = |own: &&Member| !is_named(own, own) && members.iter().any(|it| is_named(own, it));
+        if let Some(Member { name, partner, .. }) = members.iter().find(is_crossed) {
+            let field = Name::Field(&owner, name);
+            crossed = Some(format!("`{field}` binds by its position to `{partner}`, though the reference has a `{name}` too"));
+        }
+    });
+    let help = "declare the fields in the reference's order";
+    match crossed.filter(|_| !abi::is_shared(sides)) {
+        Some(headline) => Err(signature_error(sides, headline, help)),
+        None => Ok(()),
     }
 }
 

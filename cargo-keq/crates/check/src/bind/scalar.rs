@@ -25,6 +25,11 @@ pub(crate) enum ScalarKind {
     Char,
     Float,
     Enum(Vec<(String, i128)>),
+    /// An integer of which some values have names.
+    OpenEnum {
+        values: Vec<(String, i128)>,
+        are_flags: bool,
+    },
 }
 
 /// The low `width` bits of `value`, extended where it has fewer.
@@ -97,9 +102,20 @@ impl Scalar {
         }
     }
 
+    /// Gives an enum every number of its width.
+    pub fn open(&mut self, are_flags: bool) {
+        if let ScalarKind::Enum(values) = &mut self.kind {
+            let values = std::mem::take(values);
+            self.kind = ScalarKind::OpenEnum { values, are_flags };
+        }
+    }
+
     /// Whether every bit pattern is an integer.
     pub fn is_integer(&self) -> bool {
-        matches!(self.kind, ScalarKind::Integer | ScalarKind::Byte)
+        matches!(
+            self.kind,
+            ScalarKind::Integer | ScalarKind::Byte | ScalarKind::OpenEnum { .. }
+        )
     }
 
     pub fn is_unbounded(&self) -> bool {
@@ -158,9 +174,11 @@ impl Scalar {
     pub fn is_valid(&self, terms: &Terms, bits: Term) -> Term {
         let constant = |value: u128| terms.constant(value, self.width);
         match &self.kind {
-            ScalarKind::Integer | ScalarKind::Unbounded | ScalarKind::Byte | ScalarKind::Float => {
-                terms.truth(true)
-            }
+            ScalarKind::Integer
+            | ScalarKind::Unbounded
+            | ScalarKind::Byte
+            | ScalarKind::Float
+            | ScalarKind::OpenEnum { .. } => terms.truth(true),
             ScalarKind::NonZero => terms.not(terms.equal(bits, constant(0))),
             ScalarKind::Bool => terms.less_or_equal(bits, constant(1)),
             ScalarKind::Char => {
@@ -317,7 +335,7 @@ impl Scalar {
             ScalarKind::Float => format!("{:?}", f64::from_bits(bits as u64)),
             ScalarKind::Char => char::from_u32(bits as u32)
                 .map_or_else(number, |character| format!("{character:?}")),
-            ScalarKind::Enum(values) => {
+            ScalarKind::Enum(values) | ScalarKind::OpenEnum { values, .. } => {
                 let named = values
                     .iter()
                     .find(|&&(_, value)| value.cast_unsigned() & mask(self.width) == bits);

@@ -230,12 +230,17 @@ fn unify_scalars(sides: Both<Scalar>, setting: Setting) -> Option<Link> {
     if !is_float.is_same() || (is_float.candidate && reference.width != candidate.width) {
         return None;
     }
+    let by_bits = binds_by_bits(&sides, setting == Setting::BehindPointer);
+    Some(Link::Scalar { sides, by_bits })
+}
+
+pub(super) fn binds_by_bits(sides: &Both<Scalar>, is_behind_pointer: bool) -> bool {
+    let (reference, candidate) = (&sides.reference, &sides.candidate);
     let is_byte = reference.kind == ScalarKind::Byte || candidate.kind == ScalarKind::Byte;
-    let by_bits = reference.is_integer()
+    reference.is_integer()
         && candidate.is_integer()
         && reference.width == candidate.width
-        && (is_byte || setting == Setting::BehindPointer);
-    Some(Link::Scalar { sides, by_bits })
+        && (is_byte || is_behind_pointer)
 }
 
 pub(super) fn unify_elements(types: Both<&Type>, setting: Setting) -> Unified<Elements> {

@@ -26,8 +26,9 @@ impl Comparer<'_, '_> {
     }
 
     /// Whether the object is an argument of which the caller keeps nothing.
-    fn is_consumed(&self, _id: ObjectId) -> bool {
-        false
+    fn is_consumed(&self, id: ObjectId) -> bool {
+        let given_up = &self.context.sides.candidate.callers.give_up;
+        (given_up.iter()).any(|&index| self.harness.arguments.candidate[index] == id)
     }
 
     fn copy(&mut self, id: ObjectId, name: &str, ty: &Type) {

@@ -90,6 +90,7 @@ fn side() -> Side {
         precondition: None,
         result_map: None,
         forwarded_arguments: None,
+        callers: keq_ir::Callers::default(),
         globals: Vec::new(),
     }
 }

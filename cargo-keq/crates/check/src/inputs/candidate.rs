@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use keq_explore::{Contents, End, Guess, Memory, Object, ObjectId, Path, Provenance, Value};
 use keq_ir::{
-    BoundGlobal, Expression, Fault, GlobalPlace, POINTER_BITS, Reach, Stop, Symbol, Type, TypeKind,
+    BoundGlobal, Enums, Expression, Fault, GlobalPlace, POINTER_BITS, Reach, Stop, Symbol, Type,
+    TypeKind,
 };
 
 use crate::Role;
@@ -33,6 +34,7 @@ impl<'w> Context<'w> {
             globals: Vec::new(),
             failed_lengths: Vec::new(),
         };
+        inputs.generator.has_open_enums = side.callers.enums != Enums::Closed;
         let Arrangement { null, groups } = &case.arrangement;
         let mut raw = groups.clone();
         for (index, parameter) in self.binding.parameters.candidate.iter().enumerate() {

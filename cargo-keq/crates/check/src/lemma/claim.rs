@@ -127,6 +127,7 @@ impl Claim {
             precondition: None,
             result_map: None,
             forwarded_arguments: None,
+            callers: keq_ir::Callers::default(),
             globals: (shape.globals.iter())
                 .map(|global| BoundGlobal {
                     name: global.names[role].clone(),

@@ -86,6 +86,7 @@ pub(super) fn with_every_input(given: &Side) -> (Side, Pointers) {
         result_map: None,
         forwarded_arguments: Some(Vec::new()),
         globals: Vec::new(),
+        callers: keq_ir::Callers::default(),
         ..given.clone()
     };
     for (index, parameter) in side.parameters.iter_mut().enumerate() {
@@ -151,6 +152,7 @@ pub(super) fn idle() -> (Side, ListedProgram) {
         precondition: None,
         result_map: None,
         forwarded_arguments: None,
+        callers: keq_ir::Callers::default(),
         globals: Vec::new(),
     };
     (side, program)

@@ -115,6 +115,8 @@ impl Loose {
             let name = signature.name.clone();
             return Err(Error::Variadic { name });
         }
+        // A candidate's callers are compiled again, with its own declaration.
+        (entries.side.callers.abi).take_if(|_| self.purpose != Purpose::Reference);
         let function = survey.functions[&signature.name];
         let value = |name: &str| {
             let mut parameters = function.parameters().into_iter();

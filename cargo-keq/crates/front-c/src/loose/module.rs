@@ -8,7 +8,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use keq_front_llvm::{Context, Linkage, Module, Passing, Prototype, Value};
-use keq_ir::{Clauses, Expression, Extent, POINTER_BYTES, Reach, Side, Span, Stop, Type, TypeKind};
+use keq_ir::{
+    Callers, Clauses, Enums, Expression, Extent, POINTER_BYTES, Reach, Side, Span, Stop, Type,
+    TypeKind,
+};
 
 use super::extents::{pointer, retargeted, simple};
 use super::footprint::Footprint;
@@ -275,6 +278,10 @@ fn describe(function: Value<'_>, fitted: &Fitted, span: Span) -> Side {
         precondition: None,
         result_map: None,
         forwarded_arguments: None,
+        callers: Callers {
+            enums: Enums::Open { flags: Vec::new() },
+            ..Callers::default()
+        },
         globals: Vec::new(),
     }
 }

@@ -155,6 +155,7 @@ fn side<'a>(
         precondition: None,
         result_map: None,
         forwarded_arguments: None,
+        callers: keq_ir::Callers::default(),
         globals: Vec::new(),
     })
 }

@@ -30,6 +30,8 @@ pub(crate) struct Generator<'g, 'w> {
     pub facts: Vec<Term>,
     /// Set when the memory is not all that it should be, until the lengths are known.
     pub is_partial: bool,
+    /// Whether an enum holds any number of its type.
+    pub has_open_enums: bool,
     /// Whether the value in hand stands for any element of a sequence.
     is_template: bool,
     /// Whether its bits may be anything, or uninitialised.
@@ -56,6 +58,7 @@ impl<'g, 'w> Generator<'g, 'w> {
             position: None,
             facts: Vec::new(),
             is_partial: false,
+            has_open_enums: false,
             is_template: false,
             is_raw: false,
             is_present,
@@ -123,6 +126,9 @@ impl<'g, 'w> Generator<'g, 'w> {
             return terms.zero_extend(self.variable(name, 1, Reading::Bool), scalar.width);
         }
         let bits = scalar.value_of(terms, self.variable(name, scalar.width, scalar.reading()));
+        if self.has_open_enums && matches!(scalar.kind, ScalarKind::Enum(_)) {
+            return bits;
+        }
         self.restrict(bits, scalar.is_valid(terms, bits), scalar.any_value())
     }
 
