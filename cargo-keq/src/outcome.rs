@@ -1,10 +1,11 @@
 //! What became of a pair: the one kind of result that every format reports.
 
-use keq_check::{Cause, Finding, Obstacle, SetupError, Verdict};
+use keq_check::{Cause, Finding, Obstacle, Proof, SetupError, Verdict};
 use keq_front_rust::Route;
 use keq_ir::Span;
 use serde::{Deserialize, Serialize};
 
+use crate::engine::Footprint;
 use crate::source::Language;
 
 /// What one attribute, or one `cargo keq compare`, claims.
@@ -64,6 +65,23 @@ pub struct Outcome {
     pub reference: Option<Span>,
     /// Where the annotated function is defined.
     pub candidate: Option<Span>,
+    /// Why the error says nothing of the pair, if it does not.
+    pub mishap: Option<Mishap>,
+    /// The code that the sides reach, if that was asked for.
+    pub footprint: Option<Footprint>,
+    /// What became of the pair in each profile that was tried.
+    #[serde(skip)]
+    pub builds: Vec<Self>,
+}
+
+/// What keeps a worker from any answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Mishap {
+    /// The machine killed it, stalled it, or had no memory or disk for it.
+    Machine,
+    /// It crashed.
+    Crash,
 }
 
 impl Outcome {
@@ -74,6 +92,14 @@ impl Outcome {
             places: Vec::new(),
             help,
         }))
+    }
+
+    /// The pair was not tried to its end, through no fault of its own.
+    pub fn mishap(mishap: Mishap, headline: String, help: Vec<String>) -> Self {
+        Self {
+            mishap: Some(mishap),
+            ..Self::error(headline, help)
+        }
     }
 
     /// The checker gave no answer that can be used.
@@ -89,19 +115,35 @@ impl Outcome {
 
     /// A verdict that no worker gave.
     pub fn unchecked(verdict: Verdict) -> Self {
+        Self::of(Finding::bare(verdict))
+    }
+
+    /// A finding of which nothing else is known.
+    pub fn of(finding: Finding) -> Self {
         Self {
-            finding: Finding::bare(verdict),
+            finding,
             cached: false,
             route: None,
             profiles: Vec::new(),
             reference: None,
             candidate: None,
+            mishap: None,
+            footprint: None,
+            builds: Vec::new(),
         }
     }
 
     /// Whether the pair is proven.
     pub fn is_proof(&self) -> bool {
-        matches!(self.finding.verdict, Verdict::Equivalent(_))
+        self.proof().is_some()
+    }
+
+    /// Its proof, if it has one.
+    pub fn proof(&self) -> Option<&Proof> {
+        match &self.finding.verdict {
+            Verdict::Equivalent(proof) => Some(proof),
+            _ => None,
+        }
     }
 
     /// The verdict as reports give it.
@@ -119,7 +161,8 @@ impl Outcome {
         let name = match &self.finding.verdict {
             Verdict::NotEquivalent(counterexample) => serde_json::json!(counterexample.reason),
             Verdict::Inconclusive(obstacle) => serde_json::json!(obstacle.cause),
-            Verdict::Equivalent(_) | Verdict::Error(_) => return None,
+            Verdict::Error(_) => serde_json::json!(self.mishap),
+            Verdict::Equivalent(_) => return None,
         };
         name.as_str().map(str::to_owned)
     }

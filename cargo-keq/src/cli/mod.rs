@@ -223,6 +223,7 @@ impl Keq {
             color: Some(self.output.color.to_string()),
             quiet: self.output.quiet,
             verbose: self.output.verbose,
+            is_repeated: false,
             build_flags,
             timeout: self.proving.timeout.map(|seconds| seconds.get().into()),
         }

@@ -1,5 +1,6 @@
 //! What a worker does with a pair or a single function: opens the programs, checks, and replays.
 
+mod footprint;
 mod foreign;
 mod native;
 mod recall;
@@ -13,6 +14,7 @@ use keq_front_rust::Route;
 use keq_ir::Span;
 use serde::{Deserialize, Serialize};
 
+pub use self::footprint::Footprint;
 use self::foreign::{ForeignCode, Loaded};
 use self::native::{Native, Replayers};
 use self::recall::Recent;
@@ -39,6 +41,7 @@ pub struct Job {
     pub route: Route,
     pub turn: Turn,
     pub cache: Option<Cache>,
+    pub wants_footprint: bool,
 }
 
 /// A job's place among those of its pair.
@@ -53,6 +56,8 @@ pub enum Turn {
     /// The second, with little time and another route to follow. It is not tried again on the same
     /// code.
     Brief,
+    /// No proof is tried: the sides are only run natively.
+    Native,
 }
 
 /// One function whose own obligations are to be decided.
@@ -174,12 +179,12 @@ impl Engine {
             .flat_map(Loaded::borrowed);
         finding.assumptions.extend(borrowed.map(linking));
         Ok(Outcome {
-            finding,
+            // Only now, since it reads code that the proof may not have.
+            footprint: job.wants_footprint.then(|| Footprint::of(&pair, job.turn)),
             cached,
-            route: None,
-            profiles: Vec::new(),
             reference: pair.reference.side.span.clone(),
             candidate: pair.candidate.side.span.clone(),
+            ..Outcome::of(finding)
         })
     }
 }

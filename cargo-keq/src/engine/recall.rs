@@ -1,15 +1,18 @@
 //! Deciding a pair, unless the same code has been decided before.
 
 use keq_cache::{Cache, Kept};
-use keq_check::{Finding, Pair};
+use keq_check::{Cause, Finding, Options, Pair};
 
 use super::native::Native;
 use super::{Job, Turn};
 use crate::inspection::Extras;
+use crate::outcome::Outcome;
 use crate::pool::Clock;
 
 /// A pair has a finding for each route.
 const MOST_RECENT: usize = 2;
+/// On how many inputs a pair is run in [`Turn::Native`].
+const NATIVE_RUNS: u32 = 100;
 
 /// The findings in a pair's first profile, which may hold in its second.
 #[derive(Default)]
@@ -24,6 +27,9 @@ impl Recent {
         native: &mut Native,
         clock: &Clock,
     ) -> (Finding, bool) {
+        if job.turn == Turn::Native {
+            return (run_natively(pair, native), false);
+        }
         let may_recall = job.task.extras == Extras::default();
         let cache = job.cache.as_ref().filter(|_| may_recall);
         let (known, elapsed) = clock.running(|| self.recall(job.turn, cache, pair));
@@ -61,4 +67,14 @@ impl Recent {
         finding.mark_cached();
         Some(finding)
     }
+}
+
+fn run_natively(pair: &Pair, native: &mut Native) -> Finding {
+    let options = Options {
+        cross_checks: NATIVE_RUNS,
+        ..pair.options.clone()
+    };
+    let mut finding = Outcome::undecided(Cause::Timeout, String::new(), Vec::new()).finding;
+    finding.cross_check(&Pair { options, ..*pair }, native);
+    finding
 }

@@ -8,11 +8,11 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::Error;
-use super::record::{Proof, Reference};
+use super::record::{Code, Proof, Reference};
 
-/// Version 2 adds a proof's features. A file without any is written as version 1, which earlier
-/// releases read.
-const VERSION: u32 = 2;
+/// Version 2 adds a proof's features, and version 3 its profiles and the code that it reaches. An
+/// entry keeps the form that it was recorded in until it is updated.
+const VERSION: u32 = 3;
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -36,6 +36,8 @@ pub struct Entry {
     pub package: String,
     pub name: String,
     pub reference: Reference,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub code: Option<Code>,
     pub verdict: Known,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub proof: Option<Proof>,
@@ -51,7 +53,7 @@ pub enum Known {
 impl Entry {
     fn validate(&self) -> Result<(), String> {
         match (self.verdict, &self.proof) {
-            (Known::Equivalent, Some(proof)) => proof.states.validate(),
+            (Known::Equivalent, Some(proof)) => proof.validate(),
             (Known::Inconclusive, None) => Ok(()),
             (Known::Equivalent, None) => Err("it is equivalent, and has no `proof`".to_owned()),
             (Known::Inconclusive, Some(_)) => {
@@ -112,9 +114,7 @@ pub fn text(mut pairs: Vec<Entry>) -> String {
             whole,
         )
     });
-    let mut proofs = pairs.iter().flat_map(|entry| &entry.proof);
-    let has_features = proofs.any(|proof| proof.compiled.features.is_some());
-    let version = if has_features { VERSION } else { 1 };
+    let version = VERSION;
     format!("{:#}\n", serde_json::json!(Document { version, pairs }))
 }
 

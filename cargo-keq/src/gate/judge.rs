@@ -36,6 +36,8 @@ pub struct Judge<'a> {
     pub is_updating: bool,
     /// The time for each question to the solver.
     pub patience: Duration,
+    /// Whether the package has a function of this name, and no proof reaches it.
+    pub is_unproven: &'a dyn Fn(&str) -> bool,
 }
 
 impl Judge<'_> {
@@ -109,15 +111,31 @@ impl Judge<'_> {
             );
             return one("other-reference", &phrase);
         }
-        match (&entry.proof, found.verdict, &found.record.proof) {
+        let mut all = match (&entry.proof, found.verdict, &found.record.proof) {
             (Some(earlier), Verdict::Equivalent, Some(proof)) => {
-                proof.shortfalls(earlier, self.patience)
+                let bypassed = earlier.through.iter().filter(|it| (self.is_unproven)(it));
+                let bypassed = bypassed.map(|function| Shortfall {
+                    kind: "bypassed",
+                    phrase: format!("no longer runs through `{function}`, which is still there and which no proof reaches"),
+                });
+                let mut all = proof.shortfalls(earlier, self.patience);
+                all.extend(bypassed);
+                all
             }
             (Some(_), Verdict::Equivalent, None) => unstated(),
             (Some(_), ..) => one("not-proven", "was proven, and no longer is"),
             (None, Verdict::Equivalent | Verdict::Inconclusive, _) => Vec::new(),
             (None, ..) => one("not-proven", "may pass only while it is undecided"),
+        };
+        let codes = found.record.code.as_ref().zip(entry.code.as_ref());
+        if codes.is_some_and(|(is, was)| is.differs_from(was)) {
+            let phrase = format!(
+                "has a reference whose code has changed: `{}`, or what that uses",
+                entry.reference
+            );
+            all.extend(one("other-reference", &phrase));
         }
+        all
     }
 
     fn ruling(&self, found: &Found, owner: Option<(&Entry, &[Shortfall])>) -> Ruling {
@@ -148,6 +166,9 @@ impl Judge<'_> {
             package: self.package.to_owned(),
             name: self.name.to_owned(),
             reference: found.record.reference.clone(),
+            // A worker that was ended at its limit has not told it.
+            code: (found.record.code.clone())
+                .or_else(|| earlier.filter(|_| shortfalls.is_empty())?.code.clone()),
             verdict,
             proof: found
                 .record
@@ -155,12 +176,15 @@ impl Judge<'_> {
                 .clone()
                 .filter(|_| verdict == Known::Equivalent),
         };
-        let judgement = match (earlier.map(|entry| &entry.proof), &entry.proof) {
+        let judgement = match (earlier.map(|entry| &entry.proof), &mut entry.proof) {
             _ if !shortfalls.is_empty() => objection(shortfalls, self.is_updating),
             (None, None) if !self.is_updating => None,
             (_, None) => Some(passing("known", "it is known to be undecided".to_owned())),
             (None, Some(_)) => self.tighter("its proof is new"),
             (Some(None), Some(_)) => self.tighter("it was undecided, and is proven now"),
+            (Some(Some(earlier)), Some(proof)) if earlier.is_outdated() && !proof.is_outdated() => {
+                self.tighter("an earlier release recorded it, in one profile and without its code")
+            }
             (Some(Some(earlier)), Some(proof))
                 if !earlier.shortfalls(proof, self.patience).is_empty() =>
             {
@@ -172,11 +196,11 @@ impl Judge<'_> {
                 self.tighter("its features are not recorded")
             }
             (Some(Some(earlier)), Some(proof)) => {
-                // Another compiler may give the same meaning another formula, which nobody need review.
-                if earlier.states.is_written_like(&proof.states) {
-                    entry.proof = Some(earlier.clone());
-                }
-                None
+                proof.keep_formulas(earlier);
+                let is_wider = !proof.through.is_subset(&earlier.through);
+                is_wider
+                    .then(|| self.tighter("it runs through further functions"))
+                    .flatten()
             }
         };
         Ruling {

@@ -36,6 +36,7 @@ pub fn merge(
     let pairs = std::mem::take(&mut report.pairs);
     let mut reporter = Reporter::new(&keq.output, console, Path::new(&report.root.workspace_root));
     reporter.report = report;
+    (ratchet.iter_mut()).for_each(|it| it.begin(&reporter.report, None));
     for pair in &pairs {
         let package = pair.claim.package.as_deref().unwrap_or_default();
         ratchet
@@ -68,10 +69,7 @@ pub fn merge(
 fn record(pair: &keq_report::Pair) -> Result<Record, String> {
     let statement = pair.statement.clone().unwrap_or_default();
     let record = Record::deserialize(statement).map_err(|cause| cause.to_string())?;
-    record
-        .proof
-        .iter()
-        .try_for_each(|proof| proof.states.validate())?;
+    record.proof.iter().try_for_each(|proof| proof.validate())?;
     Ok(record)
 }
 

@@ -10,14 +10,14 @@ mod part;
 mod portable;
 mod ratchet;
 mod record;
+mod recorder;
 mod selection;
+mod upgrade;
 
-use std::collections::VecDeque;
 use std::io;
 use std::path::Path;
 
-use keq_front_c::Meanings;
-use keq_front_rust::Collection;
+use keq_front_rust::{Collection, Member};
 use keq_report::document::{Shard, Unknown};
 use keq_report::{Pair, Report};
 
@@ -26,8 +26,9 @@ pub use self::flags::{GateFlags, MergeFlags};
 use self::judge::Found;
 pub use self::merge::merge;
 use self::part::Part;
+use self::portable::Describer;
 use self::ratchet::Ratchet;
-use self::record::{Compilation, Proof, Record, Reference};
+use self::recorder::Recorder;
 use crate::cli::Keq;
 use crate::console::Console;
 use crate::outcome::Outcome;
@@ -39,8 +40,7 @@ const BASELINE: &str = "baseline";
 pub struct Gate {
     part: Option<Part>,
     ratchet: Option<Ratchet>,
-    /// Of the pairs that are yet to be decided, in order.
-    setups: VecDeque<(Reference, Compilation)>,
+    recorder: Recorder,
 }
 
 impl Gate {
@@ -49,7 +49,7 @@ impl Gate {
         Ok(Self {
             part: keq.gate.shard,
             ratchet: Ratchet::open(keq)?,
-            setups: VecDeque::new(),
+            recorder: Recorder::default(),
         })
     }
 
@@ -69,17 +69,18 @@ impl Gate {
         collection: &mut Collection,
         report: &mut Report,
     ) -> Result<(), crate::error::Error> {
-        let (mut meanings, pairs) = (Meanings::default(), &collection.pairs);
-        let setups = pairs
-            .iter()
-            .map(|pair| portable::describe(pair, collection, &mut meanings));
-        let setups = Vec::from_iter(setups);
+        let (mut describer, pairs) = (Describer::new(collection), &collection.pairs);
+        let setups = Vec::from_iter(pairs.iter().map(|pair| describer.describe(pair)));
         let is_own = |&at: &usize| {
             self.part
                 .is_none_or(|it| it.holds(&pairs[at].package, &pairs[at].name))
         };
         let positions = Vec::from_iter((0..pairs.len()).filter(is_own));
-        self.setups = positions.iter().map(|&at| setups[at].clone()).collect();
+        let has_pairs = |it: &&Member| pairs.iter().any(|pair| pair.package == it.name);
+        let members = collection.members.iter().filter(has_pairs);
+        report.defined = members
+            .map(|it| (it.name.clone(), it.functions.clone()))
+            .collect();
         report.selection = Some(selection::of(&keq.cargo, filters, collection));
         if let Some(Part { index, count }) = self.part {
             let mut configuration = origin::configuration(keq, collection);
@@ -91,7 +92,7 @@ impl Gate {
             report.shard = Some(Shard {
                 index,
                 count,
-                revision: origin::revision(collection, &setups, &mut meanings)?,
+                revision: origin::revision(collection, &setups, &mut describer.meanings)?,
                 commit: origin::commit(&collection.workspace_root),
                 configuration,
                 total: pairs.len(),
@@ -99,8 +100,11 @@ impl Gate {
                 unknown: Unknown::new(),
             });
         }
+        let own = setups.into_iter().enumerate().filter(|(at, _)| is_own(at));
+        self.recorder = Recorder::new(own.map(|(_, setup)| setup).collect(), collection)?;
         keq.gate.keep_shard(collection);
         if let Some(ratchet) = &mut self.ratchet {
+            ratchet.begin(report, self.part);
             (collection.pairs.iter()).for_each(|pair| ratchet.expect(&pair.package, &pair.name));
         }
         Ok(())
@@ -108,10 +112,7 @@ impl Gate {
 
     /// Takes the next pair, and gives back those that are ready for the report.
     pub fn pass(&mut self, mut pair: Pair, outcome: &Outcome) -> Vec<Pair> {
-        let (reference, compiled) = self.setups.pop_front().expect("each pair comes once");
-        let is_proven = pair.verdict == keq_report::Verdict::Equivalent;
-        let proof = Proof::new(&outcome.finding, compiled).filter(|_| is_proven);
-        let (verdict, record) = (pair.verdict, Record { reference, proof });
+        let (verdict, record) = (pair.verdict, self.recorder.record(outcome));
         pair.statement = Some(serde_json::json!(record));
         match &mut self.ratchet {
             Some(ratchet) => ratchet.take(pair, Found { verdict, record }),

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use keq_front_c::Meanings;
-use keq_front_rust::{Collection, Reference};
+use keq_front_rust::{Collection, Pair, Reference};
 
-use super::record::{self, Compilation};
+use super::recorder::Setup;
 use crate::cli::Keq;
 use crate::error::Error;
 use crate::prove::plan;
@@ -17,11 +17,11 @@ use crate::prove::plan;
 /// holds no folder's name, and needs no C compiler.
 pub fn revision(
     collection: &Collection,
-    setups: &[(record::Reference, Compilation)],
+    setups: &[Setup],
     meanings: &mut Meanings,
 ) -> Result<String, Error> {
     let mut files = collection.local_sources()?;
-    for pair in &collection.pairs {
+    for pair in collection.pairs.iter().flat_map(Pair::builds) {
         if let Reference::C(c) = &pair.reference {
             meanings.add_sources(&plan::c_request(c), &mut files);
         }
@@ -29,6 +29,23 @@ pub fn revision(
     // What build scripts write may name the machine or the hour.
     let built = collection.directory.canonicalize();
     files.retain(|file| !built.as_ref().is_ok_and(|it| file.starts_with(it)));
+    let mut lines = contents(&files);
+    lines.extend(setups.iter().map(
+        |Setup {
+             pair,
+             reference,
+             compiled,
+             ..
+         }| {
+            let flags = Vec::from_iter(compiled.iter().map(|it| (&it.c, &it.scripts)));
+            serde_json::json!([pair.package, pair.name, reference, flags]).to_string()
+        },
+    ));
+    Ok(digest(lines))
+}
+
+/// A line for each file, with its name and a digest of what it holds.
+pub fn contents(files: &BTreeSet<PathBuf>) -> Vec<String> {
     // Linked and repeated spellings of a path count once, and a missing file not at all.
     let files = BTreeSet::from_iter(files.iter().filter_map(|file| file.canonicalize().ok()));
     let mut lines = Vec::from_iter(files.iter().filter_map(|file| {
@@ -36,16 +53,11 @@ pub fn revision(
         Some(format!("{} {contents}", file.file_name()?.display()))
     }));
     lines.sort();
-    lines.extend(
-        collection
-            .pairs
-            .iter()
-            .zip(setups)
-            .map(|(pair, (reference, compiled))| {
-                serde_json::json!([pair.package, pair.name, reference, compiled.c]).to_string()
-            }),
-    );
-    Ok(blake3::hash(lines.join("\n").as_bytes()).to_hex()[..32].to_owned())
+    lines
+}
+
+pub fn digest(lines: Vec<String>) -> String {
+    blake3::hash(lines.join("\n").as_bytes()).to_hex()[..32].to_owned()
 }
 
 /// The git commit that is checked out at `folder`, if there is one.
@@ -66,7 +78,8 @@ pub fn configuration(keq: &Keq, collection: &Collection) -> BTreeMap<String, Str
     let mut features = BTreeSet::from_iter(cargo.features());
     features.extend(cargo.all_features.then_some("--all-features"));
     features.extend(cargo.no_default_features.then_some("--no-default-features"));
-    let settings = BTreeSet::from_iter(collection.pairs.iter().map(|pair| pair.krate.profile()));
+    let builds = collection.pairs.iter().flat_map(Pair::builds);
+    let settings = BTreeSet::from_iter(builds.map(|pair| pair.krate.profile()));
     let choices = [
         ("cargo-keq", env!("CARGO_PKG_VERSION").to_owned()),
         ("features", Vec::from_iter(features).join(" ")),
@@ -74,7 +87,12 @@ pub fn configuration(keq: &Keq, collection: &Collection) -> BTreeMap<String, Str
             "frontend",
             format!("{:?}", keq.proving.frontend).to_lowercase(),
         ),
-        ("profile", keq.request().profile.unwrap_or("dev".to_owned())),
+        (
+            "profile",
+            keq.request()
+                .profile
+                .unwrap_or("dev and release".to_owned()),
+        ),
         ("profile settings", Vec::from_iter(settings).join("; ")),
     ];
     choices.map(|(name, value)| (name.to_owned(), value)).into()

@@ -1,43 +1,98 @@
 //! A pair's files and flags, in words that are the same on every machine.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use keq_front_c::Meanings;
-use keq_front_rust::{CReference, Collection, Pair};
+use keq_front_c::{Meanings, Request};
+use keq_front_rust::{CReference, Collection, Member, Pair, Reference};
 use keq_report::normalised;
 
-use super::record::{Compilation, Reference};
+use super::origin;
+use super::record::{self, Compilation};
+use super::recorder::Setup;
 use crate::prove::plan;
 
-/// What is known of a pair before it is checked.
-pub fn describe(
-    pair: &Pair,
-    collection: &Collection,
-    meanings: &mut Meanings,
-) -> (Reference, Compilation) {
-    let member = collection.members.iter().find(|it| it.name == pair.package);
-    // `default` only stands for others.
-    let features = pair.krate.features().iter().filter(|it| *it != "default");
-    let mut compilation = Compilation {
-        c: BTreeMap::new(),
-        rust: pair.krate.profile().to_owned(),
-        features: (member.is_some_and(|it| it.has_features)).then(|| features.cloned().collect()),
-    };
-    let (file, function) = match &pair.reference {
-        keq_front_rust::Reference::Rust { path } => (None, path.clone()),
-        keq_front_rust::Reference::C(c) => {
-            let package = member.map_or(&c.directory, |member| &member.root);
-            let folders = Folders::new(package, &collection.workspace_root, c, &pair.roots);
-            // A pair whose flags cannot be read is an error, of which nothing is recorded.
-            for (file, flags) in meanings.of(&plan::c_request(c)).unwrap_or_default() {
-                let flags = Vec::from_iter(flags.iter().map(|flag| folders.flag(flag)));
-                compilation.c.insert(folders.file(&file), flags.join(" "));
-            }
-            (Some(folders.file(&c.path)), c.function.clone())
+/// Describes the pairs of one collection.
+pub struct Describer<'a> {
+    collection: &'a Collection,
+    pub meanings: Meanings,
+    /// By the files that they are of.
+    digests: HashMap<BTreeSet<PathBuf>, String>,
+}
+
+impl<'a> Describer<'a> {
+    pub fn new(collection: &'a Collection) -> Self {
+        Self {
+            collection,
+            meanings: Meanings::default(),
+            digests: HashMap::new(),
         }
-    };
-    (Reference { file, function }, compilation)
+    }
+
+    pub fn describe(&mut self, pair: &Pair) -> Setup {
+        let (file, function) = match &pair.reference {
+            Reference::Rust { path } => (None, path),
+            Reference::C(c) => (Some(self.folders(pair, c).file(&c.path)), &c.function),
+        };
+        Setup {
+            pair: pair.clone(),
+            compiled: pair.builds().map(|it| self.compilation(it)).collect(),
+            sources: file.is_some().then(|| self.sources(pair)),
+            reference: record::Reference {
+                file,
+                function: function.clone(),
+            },
+        }
+    }
+
+    fn member(&self, pair: &Pair) -> Option<&'a Member> {
+        (self.collection.members.iter()).find(|it| it.name == pair.package)
+    }
+
+    fn folders(&self, pair: &Pair, c: &CReference) -> Folders {
+        let package = self.member(pair).map_or(&c.directory, |it| &it.root);
+        Folders::new(package, &self.collection.workspace_root, c, &pair.roots)
+    }
+
+    fn compilation(&mut self, pair: &Pair) -> Compilation {
+        // `default` only stands for others.
+        let features = pair.krate.features().iter().filter(|it| *it != "default");
+        let has_features = self.member(pair).is_some_and(|it| it.has_features);
+        let mut compilation = Compilation {
+            profile: Some(pair.profile.clone()),
+            rust: pair.krate.profile().to_owned(),
+            features: has_features.then(|| features.cloned().collect()),
+            ..Compilation::default()
+        };
+        if let Reference::C(c) = &pair.reference {
+            let (folders, mut request) = (self.folders(pair, c), plan::c_request(c));
+            let mut flags_of = |request: &Request| {
+                // A pair whose flags cannot be read is an error, of which nothing is recorded.
+                let files = self.meanings.of(request).unwrap_or_default().into_iter();
+                BTreeMap::from_iter(files.map(|(file, flags)| {
+                    let flags = Vec::from_iter(flags.iter().map(|flag| folders.flag(flag)));
+                    (folders.file(&file), flags.join(" "))
+                }))
+            };
+            let mut all = flags_of(&request);
+            request.scripts.clear();
+            compilation.c = flags_of(&request);
+            all.retain(|file, flags| compilation.c.get(file) != Some(flags));
+            compilation.scripts = all;
+        }
+        compilation
+    }
+
+    fn sources(&mut self, pair: &Pair) -> String {
+        let mut files = BTreeSet::new();
+        for build in pair.builds() {
+            if let Reference::C(c) = &build.reference {
+                self.meanings.add_sources(&plan::c_request(c), &mut files);
+            }
+        }
+        let digest = |files: &BTreeSet<PathBuf>| origin::digest(origin::contents(files));
+        self.digests.entry(files).or_insert_with_key(digest).clone()
+    }
 }
 
 /// The folders that lie elsewhere on another machine, each with its name. The first to fit counts.

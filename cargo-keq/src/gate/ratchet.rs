@@ -1,12 +1,12 @@
 //! Holds a run's stream of pairs against the baseline, on its way to the report.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::time::Duration;
 
 use keq_report::document::{self, Selection, Unknown, Vanished};
 use keq_report::text::counted;
-use keq_report::{Pair, Verdict};
+use keq_report::{Pair, Report, Verdict};
 
 use super::baseline::{self, Entry};
 use super::judge::{Found, Judge, TIGHTER};
@@ -36,6 +36,10 @@ pub struct Ratchet {
     orphans: Vec<Entry>,
     fresh: Vec<Entry>,
     improved: usize,
+    /// The packages' functions that no proof is known to reach so far.
+    unproven: BTreeSet<Function>,
+    /// A pair was broken off, so the run says too little to be recorded.
+    is_disturbed: bool,
 }
 
 fn function(claim: &document::Claim) -> Function {
@@ -66,6 +70,8 @@ impl Ratchet {
             orphans: Vec::new(),
             fresh: Vec::new(),
             improved: 0,
+            unproven: BTreeSet::new(),
+            is_disturbed: false,
         }))
     }
 
@@ -84,6 +90,40 @@ impl Ratchet {
         Some(&entries.find(|entry| entry.proof.is_some())?.name)
     }
 
+    /// Learns what the run covers from its `report`, before the first pair is taken.
+    pub fn begin(&mut self, report: &Report, part: Option<Part>) {
+        for (package, names) in &report.defined {
+            (self.unproven).extend(names.iter().map(|name| (package.clone(), name.clone())));
+        }
+        for ((package, name), entries) in &self.entries {
+            let is_asked =
+                (report.selection.as_ref()).is_none_or(|it| selection::includes(it, package, name));
+            if is_asked && part.is_none_or(|part| part.holds(package, name)) {
+                continue;
+            }
+            for proof in entries.iter().flat_map(|entry| &entry.proof) {
+                // Two shards must not each count on the other to reach a function.
+                let through = proof.through.iter().filter(|_| !is_asked);
+                for reached in through.chain([name]) {
+                    self.unproven.remove(&(package.clone(), reached.clone()));
+                }
+            }
+        }
+    }
+
+    /// Whether a proof that is yet to come may reach what the function's proofs ran through.
+    fn awaits_others(&self, function: &Function) -> bool {
+        let proofs = self
+            .entries
+            .get(function)
+            .into_iter()
+            .flatten()
+            .flat_map(|it| &it.proof);
+        let mut through = proofs.flat_map(|proof| &proof.through);
+        through.any(|name| self.unproven.contains(&(function.0.clone(), name.clone())))
+            && self.awaited.values().any(|&count| count > 0)
+    }
+
     /// Announces a pair. All must be announced before the first is taken.
     pub fn expect(&mut self, package: &str, name: &str) {
         *self
@@ -97,8 +137,18 @@ impl Ratchet {
         self.awaited
             .entry(function(&pair.claim))
             .and_modify(|count| *count -= 1);
+        let (package, name) = function(&pair.claim);
+        if let Some(proof) = &found.record.proof {
+            for reached in proof.through.iter().chain([&name]) {
+                self.unproven.remove(&(package.clone(), reached.clone()));
+            }
+        }
+        self.is_disturbed |= pair.verdict == Verdict::Error && pair.reason.is_some();
         self.held.push((pair, found));
-        let waits = |(pair, _): &(Pair, Found)| self.awaited.get(&function(&pair.claim)) > Some(&0);
+        let waits = |(pair, _): &(Pair, Found)| {
+            let function = function(&pair.claim);
+            self.awaited.get(&function) > Some(&0) || self.awaits_others(&function)
+        };
         if self.held.iter().any(waits) {
             return Vec::new();
         }
@@ -111,7 +161,14 @@ impl Ratchet {
         }
         for (function, (positions, found)) in functions {
             let entries = self.entries.remove(&function).unwrap_or_default();
-            let judge = self.judge(&function.0, &function.1);
+            let is_unproven = |name: &str| {
+                self.unproven
+                    .contains(&(function.0.clone(), name.to_owned()))
+            };
+            let judge = Judge {
+                is_unproven: &is_unproven,
+                ..self.judge(&function.0, &function.1)
+            };
             let (rulings, orphans) = judge.rule(&Vec::from_iter(&entries), &found);
             self.orphans.extend(orphans.into_iter().cloned());
             for (position, ruling) in positions.into_iter().zip(rulings) {
@@ -139,6 +196,7 @@ impl Ratchet {
             name,
             is_updating: self.is_updating,
             patience: self.patience,
+            is_unproven: &|_| false,
         }
     }
 
@@ -175,7 +233,11 @@ impl Ratchet {
 
         let path = self.path.display();
         let improved = self.improved + vanished.iter().filter(|it| it.baseline.passes).count();
-        if self.is_updating {
+        if self.is_updating && self.is_disturbed {
+            console.warning(&format!(
+                "{path} is left as it was, because a pair was broken off"
+            ));
+        } else if self.is_updating {
             let pairs = counted(self.fresh.len(), "pair");
             let has_changed = baseline::update(&self.path, is_in_run, self.fresh)?;
             let status = if has_changed { "Updated" } else { "Unchanged" };

@@ -14,7 +14,7 @@ use std::sync::mpsc;
 use std::thread;
 
 pub use clock::Clock;
-pub use supervisor::Supervisor;
+pub use supervisor::{Supervisor, blame_machine};
 pub use worker::serve;
 
 /// Runs `work` on each item, on up to `threads` threads with a `state` each, and hands the results

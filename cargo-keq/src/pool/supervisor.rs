@@ -9,14 +9,14 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, TryRecvError};
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
-use keq_check::Cause;
+use keq_check::{Cause, Verdict};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::protocol::{self, Event};
 use crate::cli::WORKER;
 use crate::error::OUR_BUG;
-use crate::outcome::Outcome;
+use crate::outcome::{Mishap, Outcome};
 
 /// How often the limits are checked.
 const TICK: Duration = Duration::from_millis(50);
@@ -26,6 +26,7 @@ const GRACE: Duration = Duration::from_secs(1);
 const LONGEST_PREPARATION: Duration = Duration::from_secs(900);
 /// How much of a dead worker's output is shown.
 const LAST_LINES: usize = 12;
+const AGAIN: &str = "this says nothing of the pair; run it again once the machine is well";
 
 /// Runs jobs one after another. A worker serves many, so that it opens each program once.
 pub struct Supervisor {
@@ -37,6 +38,8 @@ pub struct Supervisor {
 enum Failure {
     NotStarted(io::Error),
     OutOfTime,
+    /// It was not running when its time was over.
+    Stalled,
     OutOfMemory,
     Stuck,
     Died,
@@ -50,7 +53,7 @@ impl Supervisor {
         }
     }
 
-    /// Runs one job. Whatever goes wrong makes that job inconclusive, and no other.
+    /// Runs one job. Whatever goes wrong costs that job, and no other.
     pub fn run<Answer: DeserializeOwned>(
         &mut self,
         job: &impl Serialize,
@@ -100,7 +103,10 @@ impl Supervisor {
                 Err(RecvTimeoutError::Disconnected) => return Err(Failure::Died),
             }
             if proving && *spent > limit + GRACE {
-                return Err(Failure::OutOfTime);
+                return Err(match worker.is_stalled() {
+                    true => Failure::Stalled,
+                    false => Failure::OutOfTime,
+                });
             }
             if !proving && now - last_event > LONGEST_PREPARATION {
                 return Err(Failure::Stuck);
@@ -111,50 +117,78 @@ impl Supervisor {
         }
     }
 
+    /// Only the user's own limits leave a pair undecided.
     fn explain(&self, failure: Failure, limit: Duration, remains: Remains) -> Outcome {
-        let (cause, headline, help) = match failure {
-            Failure::OutOfTime => (
-                Cause::Timeout,
+        let ran_out = |headline, help: &str| {
+            Outcome::undecided(Cause::Timeout, headline, vec![help.to_owned()])
+        };
+        let machine = |headline: &str, help: &str| {
+            Outcome::mishap(Mishap::Machine, headline.to_owned(), vec![help.to_owned()])
+        };
+        match failure {
+            Failure::OutOfTime => ran_out(
                 format!("the time limit of {:.0} s ran out", limit.as_secs_f64()),
-                vec!["raise it with `--timeout`, or with `timeout` in the attribute".to_owned()],
+                "raise it with `--timeout`, or with `timeout` in the attribute",
             ),
-            Failure::OutOfMemory => (
-                Cause::Timeout,
+            Failure::OutOfMemory => ran_out(
                 format!("the memory limit of {} MiB ran out", self.max_mebibytes),
-                vec!["raise it with `--max-memory`".to_owned()],
+                "raise it with `--max-memory`",
             ),
-            Failure::Stuck => (
-                Cause::Timeout,
-                format!(
+            Failure::Stalled => machine(
+                "its worker process was stopped, or waited for a disk, until its time was over",
+                AGAIN,
+            ),
+            Failure::Stuck => machine(
+                &format!(
                     "compiling or replaying made no progress for {} s",
                     LONGEST_PREPARATION.as_secs()
                 ),
-                Vec::new(),
+                AGAIN,
             ),
-            Failure::NotStarted(error) => (
-                Cause::Unsupported,
-                format!("a worker process could not be started: {error}"),
-                Vec::new(),
+            Failure::NotStarted(error) => machine(
+                &format!("a worker process could not be started: {error}"),
+                AGAIN,
             ),
-            Failure::Died if remains.lacked_memory() => (
-                Cause::Timeout,
-                "the system gave its worker process no more memory".to_owned(),
-                vec!["raise `ulimit -v`, or prove fewer pairs at once with `-j`".to_owned()],
+            Failure::Died if remains.lacked_memory() => machine(
+                "the system gave its worker process no more memory",
+                "raise `ulimit -v`, or prove fewer pairs at once with `-j`",
             ),
-            Failure::Died if remains.was_killed() => (
-                Cause::Timeout,
-                "its worker process was killed".to_owned(),
-                vec![
-                    "if the machine ran out of memory, prove fewer pairs at once with `-j`".into(),
-                ],
+            Failure::Died if remains.was_killed() => machine(
+                "its worker process was killed",
+                "if the machine ran out of memory, prove fewer pairs at once with `-j`",
             ),
-            Failure::Died => (
-                Cause::Unsupported,
-                remains.headline(),
-                vec![OUR_BUG.to_owned()],
-            ),
-        };
-        Outcome::undecided(cause, headline, help)
+            Failure::Died => {
+                Outcome::mishap(Mishap::Crash, remains.headline(), vec![OUR_BUG.to_owned()])
+            }
+        }
+    }
+}
+
+/// An error in place of an undecided outcome that blames the disk or a killed compiler. Compilers
+/// and front ends pass those on only as text.
+pub fn blame_machine(outcome: Outcome) -> Outcome {
+    let codes = [
+        libc::ENOSPC,
+        libc::EDQUOT,
+        libc::EFBIG,
+        libc::EROFS,
+        libc::EIO,
+        libc::EMFILE,
+        libc::ENFILE,
+        libc::ENOMEM,
+    ];
+    let (Verdict::Inconclusive(_) | Verdict::Error(_), None) =
+        (&outcome.finding.verdict, outcome.mishap)
+    else {
+        return outcome;
+    };
+    let errors = codes.map(|code| io::Error::from_raw_os_error(code).to_string());
+    let words = errors.iter().filter_map(|it| it.split(" (os error").next());
+    let words = Vec::from_iter(words.chain(["was ended by signal: 9", "was ended by signal: 15"]));
+    let mut texts = (outcome.headline().into_iter()).chain(outcome.help().iter().map(|it| &**it));
+    match texts.find(|text| words.iter().any(|word| text.contains(word))) {
+        Some(text) => Outcome::mishap(Mishap::Machine, text.to_owned(), vec![AGAIN.to_owned()]),
+        None => outcome,
     }
 }
 
@@ -230,11 +264,18 @@ impl Worker {
     /// The memory that it occupies. A limit on address space would not do, because the sanitizers
     /// of a replay inherit it, and they reserve terabytes.
     fn mebibytes(&self) -> u64 {
-        let status = fs::read_to_string(format!("/proc/{}/status", self.process.id()));
-        let status = status.unwrap_or_default();
-        let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:"));
-        let kibibytes = line.and_then(|line| line.split_whitespace().next()?.parse::<u64>().ok());
+        let kibibytes = self.figure("VmRSS:").and_then(|it| it.parse::<u64>().ok());
         kibibytes.unwrap_or(0) / 1024
+    }
+
+    fn is_stalled(&self) -> bool {
+        matches!(self.figure("State:").as_deref(), Some("T" | "t" | "D"))
+    }
+
+    fn figure(&self, label: &str) -> Option<String> {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.process.id())).ok()?;
+        let line = status.lines().find_map(|line| line.strip_prefix(label))?;
+        line.split_whitespace().next().map(str::to_owned)
     }
 
     fn end(&mut self) {

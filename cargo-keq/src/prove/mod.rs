@@ -15,9 +15,9 @@ use keq_front_rust::Collection;
 pub use self::cache::CacheFlags;
 use self::durations::Durations;
 pub use self::plan::{Build, Entry, Second};
-use crate::cli::Keq;
+use crate::cli::{Command, Format, Keq};
 use crate::console::{Console, counted};
-use crate::engine::{Job, Work};
+use crate::engine::{Job, Task, Work};
 use crate::error::Error;
 use crate::outcome::{Claim, Outcome};
 use crate::pool::{self, Supervisor};
@@ -31,7 +31,36 @@ pub fn decide_all(
     deliver: impl FnMut(&Claim, &Outcome) -> Result<(), Error>,
 ) -> Result<Vec<(Claim, Outcome)>, Error> {
     let entries = plan::prepare(keq, collection, keq.proving.jobs())?;
-    decide_entries(keq, &entries, &collection.directory, console, deliver)
+    let scrutiny = Scrutiny::of(keq);
+    run(
+        keq,
+        &entries,
+        &collection.directory,
+        scrutiny,
+        console,
+        deliver,
+    )
+}
+
+/// What the gate needs to know of each pair, besides its verdict.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Scrutiny {
+    None,
+    /// Its footprint, since a baseline may judge the report later.
+    Recorded,
+    /// Also whether native runs agree where it is undecided, since a baseline may let it pass.
+    Judged,
+}
+
+impl Scrutiny {
+    fn of(keq: &Keq) -> Self {
+        match keq.command {
+            Some(Command::Migrate(_)) => Self::None,
+            _ if keq.gate.baseline.is_some() => Self::Judged,
+            _ if keq.output.format == Format::Json => Self::Recorded,
+            _ => Self::None,
+        }
+    }
 }
 
 /// Decides each pair, those that took longest last time first. `deliver` gets each outcome as soon
@@ -40,6 +69,17 @@ pub fn decide_entries(
     keq: &Keq,
     entries: &[Entry],
     directory: &Path,
+    console: Option<Console>,
+    deliver: impl FnMut(&Claim, &Outcome) -> Result<(), Error>,
+) -> Result<Vec<(Claim, Outcome)>, Error> {
+    run(keq, entries, directory, Scrutiny::None, console, deliver)
+}
+
+fn run(
+    keq: &Keq,
+    entries: &[Entry],
+    directory: &Path,
+    scrutiny: Scrutiny,
     console: Option<Console>,
     mut deliver: impl FnMut(&Claim, &Outcome) -> Result<(), Error>,
 ) -> Result<Vec<(Claim, Outcome)>, Error> {
@@ -63,7 +103,7 @@ pub fn decide_entries(
         || Supervisor::new(keq.proving.max_memory.get().into()),
         |supervisor, entry| {
             let (_shown, started) = (progress.begin(&entry.claim.name), Instant::now());
-            let outcome = decide(keq, cache.as_ref(), supervisor, entry);
+            let outcome = decide(keq, cache.as_ref(), scrutiny, supervisor, entry);
             (outcome, started.elapsed())
         },
         |entry, (outcome, elapsed)| {
@@ -84,16 +124,30 @@ pub fn decide_entries(
     Ok(outcomes)
 }
 
-fn decide(keq: &Keq, cache: Option<&Cache>, supervisor: &mut Supervisor, entry: &Entry) -> Outcome {
-    profiles::decide(entry, keq.proving.frontend, |task, route, turn, limit| {
-        let (mut task, cache) = (task.clone(), cache.cloned());
+fn decide(
+    keq: &Keq,
+    cache: Option<&Cache>,
+    scrutiny: Scrutiny,
+    supervisor: &mut Supervisor,
+    entry: &Entry,
+) -> Outcome {
+    let attempt = |task: &Task, route, turn, limit| {
+        let mut task = task.clone();
         task.options.timeout = limit;
-        let work = Work::Pair(Box::new(Job {
+        let job = Job {
             task,
             route,
             turn,
-            cache,
-        }));
-        (supervisor.run(&work, limit)).unwrap_or_else(|outcome| *outcome)
-    })
+            cache: cache.cloned(),
+            wants_footprint: scrutiny >= Scrutiny::Recorded,
+        };
+        let answer = supervisor.run(&Work::Pair(Box::new(job)), limit);
+        answer.map_or_else(|outcome| *outcome, pool::blame_machine)
+    };
+    profiles::decide(
+        entry,
+        keq.proving.frontend,
+        scrutiny == Scrutiny::Judged,
+        attempt,
+    )
 }

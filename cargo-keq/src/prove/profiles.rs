@@ -14,12 +14,15 @@ use crate::outcome::{Outcome, route_name};
 /// A pair that has used up its time undecided gets one in so many parts more, to be refuted in.
 const REFUTING_PARTS: u32 = 8;
 
-/// Decides the pair in each of its profiles, unless the first settles it.
+/// Decides the pair in each of its profiles, unless the first settles it. With `runs_natively`,
+/// what is left undecided is tested.
 pub fn decide(
     entry: &Entry,
     frontend: Frontend,
+    runs_natively: bool,
     mut attempt: impl FnMut(&Task, Route, Turn, Duration) -> Outcome,
 ) -> Outcome {
+    let mut builds = Vec::new();
     let mut in_profile = |build: &Build, first: Option<&Outcome>| {
         let mut outcome = match &build.task {
             Err(outcome) => outcome.clone(),
@@ -30,21 +33,32 @@ pub fn decide(
                     limit: limit(task.options.timeout, first),
                     attempt: |route, turn, limit| attempt(task, route, turn, limit),
                 };
-                match (first, &entry.second) {
+                let outcome = match (first, &entry.second) {
                     (Some(first), _) => routes.second(first),
                     (None, Second::Build(_)) => routes.first(Turn::First),
                     (None, _) => routes.first(Turn::Only),
+                };
+                match outcome
+                    .route
+                    .filter(|_| runs_natively && is_untested(task, &outcome))
+                {
+                    Some(route) => tested(
+                        outcome,
+                        attempt(task, route, Turn::Native, task.options.timeout),
+                    ),
+                    None => outcome,
                 }
             }
         };
         outcome.profiles = Vec::from_iter(build.profile.clone());
+        builds.push(outcome.clone());
         outcome
     };
     let mut first = in_profile(&entry.first, None);
     match (&first.finding.verdict, &entry.second) {
         (Verdict::Equivalent(_) | Verdict::Inconclusive(_), Second::Build(build)) => {
             let second = in_profile(build, Some(&first));
-            return join(first, second);
+            first = join(first, second);
         }
         (Verdict::Equivalent(_), Second::Absent(profile)) => {
             note(&mut first, format!("`{profile}` does not build this pair"));
@@ -60,7 +74,27 @@ pub fn decide(
         }
         _ => {}
     }
-    first
+    Outcome { builds, ..first }
+}
+
+fn is_untested(task: &Task, outcome: &Outcome) -> bool {
+    let verdict = &outcome.finding.verdict;
+    task.options.cross_checks == 0
+        && matches!(verdict, Verdict::Inconclusive(it) if it.cause != Cause::Vacuous)
+}
+
+/// `undecided`, with what native runs have made of it.
+fn tested(mut undecided: Outcome, runs: Outcome) -> Outcome {
+    if runs.mishap.is_some() {
+        return runs;
+    }
+    if let refuted @ Verdict::NotEquivalent(_) = runs.finding.verdict {
+        undecided.finding.verdict = refuted;
+    }
+    undecided.finding.notes.extend(runs.finding.notes);
+    // A worker that was ended at its limit has told nothing.
+    undecided.footprint = runs.footprint.or(undecided.footprint);
+    undecided
 }
 
 /// Each profile's proof has the whole time. An undecided pair does not get it twice.
@@ -78,6 +112,7 @@ fn join(first: Outcome, second: Outcome) -> Outcome {
     let [one, other] = [&first, &second].map(|it| it.profiles.concat());
     let mut joined = match (first.is_proof(), &second.finding.verdict) {
         (true, Verdict::Equivalent(_)) => both_proofs(first, second),
+        _ if second.mishap.is_some() => second,
         (false, Verdict::Inconclusive(_)) => first,
         (false, Verdict::Equivalent(_)) => noted(
             first,
@@ -100,6 +135,16 @@ fn join(first: Outcome, second: Outcome) -> Outcome {
 /// It assumes what either does. The graphs and the trace are the first's.
 fn both_proofs(mut first: Outcome, second: Outcome) -> Outcome {
     let (profile, own, other) = (second.profiles.concat(), &mut first.finding, second.finding);
+    if let (Verdict::Equivalent(own), Verdict::Equivalent(other)) =
+        (&mut own.verdict, other.verdict)
+    {
+        own.unreached
+            .retain(|line| other.unreached.iter().any(|it| it.line == line.line));
+        own.entered.extend(other.entered);
+        if own.bounds.is_empty() {
+            own.bounds = other.bounds;
+        }
+    }
     for assumption in other.assumptions {
         if !own.assumptions.contains(&assumption) {
             own.assumptions.push(assumption);

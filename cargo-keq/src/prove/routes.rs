@@ -8,7 +8,7 @@ use keq_front_rust::Route;
 use crate::cli::Frontend;
 use crate::engine::Turn;
 use crate::error::OUR_BUG;
-use crate::outcome::{Claim, Outcome, route_name};
+use crate::outcome::{Claim, Mishap, Outcome, route_name};
 use crate::source::Language;
 
 impl Frontend {
@@ -117,10 +117,10 @@ fn after(failed: Outcome, mut next: Outcome) -> Outcome {
     next
 }
 
-/// Whether something was unsupported, and not on a side in another language.
+/// Whether the worker crashed, or something was unsupported, and not on a side in another language.
 fn may_be_the_routes_fault(claim: &Claim, outcome: &Outcome) -> bool {
     let Verdict::Inconclusive(obstacle) = &outcome.finding.verdict else {
-        return false;
+        return outcome.mishap == Some(Mishap::Crash);
     };
     let in_rust = match obstacle.role {
         Some(Role::Reference) => claim.languages[0] == Language::Rust,
@@ -148,6 +148,8 @@ fn reconcile(mir: Outcome, llvm: Outcome) -> Outcome {
         outcome
     };
     let mut outcome = match (gave_up(&mir), gave_up(&llvm)) {
+        _ if mir.mishap.is_some() => mir,
+        _ if llvm.mishap.is_some() => llvm,
         (true, true) => llvm,
         (true, false) => alone(llvm, &mir_says),
         (false, true) => alone(mir, &llvm_says),
@@ -189,7 +191,7 @@ mod tests {
     use crate::source::Language;
 
     fn proven() -> Value {
-        json!({"Equivalent": {"path_pairs": 1}})
+        json!({"Equivalent": {"path_pairs": 1, "bounds": [], "unreached": [], "entered": []}})
     }
 
     fn refuted() -> Value {

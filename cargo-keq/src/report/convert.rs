@@ -17,7 +17,7 @@ const OFF_BY_ONE: &str = "off by one? with this bound moved, both agree on this 
 impl Reporter<'_> {
     /// The report's entry for a pair.
     pub fn describe(&self, claim: &Claim, outcome: &Outcome) -> Pair {
-        let finding = &outcome.finding;
+        let (finding, proof) = (&outcome.finding, outcome.proof());
         let counterexample = match &finding.verdict {
             Verdict::NotEquivalent(found) => Some(self.counterexample(found, claim, outcome)),
             _ => None,
@@ -48,6 +48,9 @@ impl Reporter<'_> {
             message: outcome.headline().map(str::to_owned),
             labels: labels.map(|(span, text)| self.label(&span, text)).collect(),
             counterexample,
+            bounded: proof.is_some_and(|it| !it.bounds.is_empty()),
+            bounds: proof.map(|it| it.bounds.clone()).unwrap_or_default(),
+            unreached: Vec::from_iter(proof.iter().flat_map(|it| &it.unreached).map(|it| it.line)),
             assumptions: finding.assumptions.clone(),
             rests_on: lemmas.collect(),
             notes: notes.collect(),

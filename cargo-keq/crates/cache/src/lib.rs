@@ -22,8 +22,9 @@ mod store;
 
 use std::io;
 use std::path::PathBuf;
+use std::time::Duration;
 
-use keq_check::{Cause, Finding, Pair, Verdict};
+use keq_check::{Cause, Finding, Options, Pair, Verdict};
 use serde::{Deserialize, Serialize};
 
 use crate::canonical::Reader;
@@ -55,8 +56,10 @@ impl Cache {
     }
 
     fn find(&self, pair: &Pair, shelf: Shelf) -> Option<Finding> {
-        let key = Digest::of(&(&self.version, shelf, claim(pair)));
-        store::read(&self.directory, key).find_map(|entry: Entry| entry.finding_for(pair))
+        recall(pair, |claim| {
+            let key = Digest::of(&(&self.version, shelf, claim));
+            store::read(&self.directory, key).find_map(|entry: Entry| entry.finding_for(pair))
+        })
     }
 
     /// Stores it, for [`Cache::look_up`] if its verdict lasts, and else for
@@ -100,7 +103,9 @@ impl Kept {
             _ => return (finding, None),
         };
         let entry = Entry::new(pair, &recording.questions(), &finding);
-        let claim = claim(pair);
+        let is_strict =
+            matches!(finding.verdict, Verdict::Equivalent(_)) && !finding.needs_debug_assertions;
+        let claim = claim(pair, pair.options.debug_assertions && !is_strict);
         (
             finding,
             entry.map(|entry| Self {
@@ -113,15 +118,30 @@ impl Kept {
 
     /// The verdict, if `pair` is the same claim about the same code.
     pub fn finding_for(&self, pair: &Pair) -> Option<Finding> {
-        let is_same = self.shelf == Shelf::Verdicts && self.claim == claim(pair);
-        is_same.then(|| self.entry.finding_for(pair))?
+        recall(pair, |claim| {
+            let is_same = self.shelf == Shelf::Verdicts && self.claim == claim;
+            is_same.then(|| self.entry.finding_for(pair))?
+        })
     }
 }
 
-fn claim(pair: &Pair) -> Digest {
-    // A proof holds however long it was allowed to take.
-    let mut options = pair.options.clone();
-    options.timeout = Default::default();
+/// What `find` has under the pair's claim, or else a proof that needed no debug assertions.
+fn recall(pair: &Pair, find: impl Fn(Digest) -> Option<Finding>) -> Option<Finding> {
+    let strict = find(claim(pair, false));
+    if !pair.options.debug_assertions {
+        return strict;
+    }
+    let proof = strict.filter(|it| matches!(it.verdict, Verdict::Equivalent(_)));
+    proof.or_else(|| find(claim(pair, true)))
+}
+
+fn claim(pair: &Pair, debug_assertions: bool) -> Digest {
+    let options = Options {
+        debug_assertions,
+        // A proof holds however long it was allowed to take.
+        timeout: Duration::ZERO,
+        ..pair.options.clone()
+    };
     let claim = (options, Reader::new(pair).sides());
     Digest::of(&serde_json::to_vec(&claim).expect("options and sides are plain data"))
 }

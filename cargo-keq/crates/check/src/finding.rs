@@ -105,6 +105,12 @@ pub enum Verdict {
 pub struct Proof {
     /// How many pairs of paths were compared.
     pub path_pairs: usize,
+    /// The limits that its options put on lengths, such as `buf.len() <= 16`.
+    pub bounds: Vec<String>,
+    /// A place on each line of the reference function that no compared input runs.
+    pub unreached: Vec<Span>,
+    /// Where the reference's functions that it runs through are defined, lemmas apart.
+    pub entered: Vec<Span>,
 }
 
 /// An input on which the sides differ.

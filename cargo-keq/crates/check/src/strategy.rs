@@ -14,7 +14,7 @@ use crate::context::{Checked, obstacle};
 use crate::induction::Induction;
 use crate::inputs::{Case, Harness};
 use crate::search::Reach;
-use crate::{Cause, Obstacle, Proof, Role, Verdict};
+use crate::{Cause, Obstacle, Role, Verdict};
 
 /// Loops that the inputs control are unrolled this far, and then this far, before `unwind`.
 pub(crate) const SHALLOW: u32 = 3;
@@ -54,9 +54,9 @@ impl Checker<'_, '_> {
             self.cover_arrangements(case)?;
         }
         Ok(match covered? {
-            Progress::Proven if self.has_input => Verdict::Equivalent(Proof {
-                path_pairs: self.path_pairs,
-            }),
+            Progress::Proven if self.has_input => {
+                Verdict::Equivalent(context.proof(case, harness, self.path_pairs))
+            }
             Progress::Proven if self.may_have_input => {
                 context.timed_out("whether any input is left to compare")
             }

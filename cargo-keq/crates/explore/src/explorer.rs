@@ -178,6 +178,7 @@ impl Explorer<'_, '_> {
         let code = state.frame.code.clone();
         let block = &code.function.blocks[state.frame.block.0];
         let depth = state.callers.len();
+        self.world.note_visit(state);
         while let Some(instruction) = block.instructions.get(state.frame.index) {
             self.tick(state)?;
             self.execute(state, &instruction.action)?;

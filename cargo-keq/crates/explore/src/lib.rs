@@ -39,6 +39,7 @@ mod recovery;
 mod state;
 mod step;
 mod value;
+mod visits;
 mod world;
 
 pub use audit::Breach;
@@ -54,4 +55,5 @@ pub use path::{End, Path};
 pub use recovery::Recovery;
 pub use state::{Location, State, Variable};
 pub use value::{Provenance, Targets, Value};
+pub use visits::Visits;
 pub use world::{ProgramId, Reliances, Tenant, World};

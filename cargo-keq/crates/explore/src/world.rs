@@ -17,6 +17,7 @@ use crate::nan::Nans;
 use crate::objects::Objects;
 use crate::overseer::Overseer;
 use crate::value::Targets;
+use crate::visits::Log;
 
 /// An index into the programs of a [`World`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -56,6 +57,7 @@ pub struct World<'a> {
     /// Call stacks, each as its caller's number and a position there.
     pub(crate) contexts: RefCell<Interner<(usize, Vec<usize>)>>,
     pub(crate) reliances: RefCell<Reliances>,
+    pub(crate) visits: RefCell<Log>,
     callees: RefCell<FxHashMap<(ProgramId, FunctionId), Result<Callee, Unsupported>>>,
     solver: RefCell<Solver<'a>>,
     deadline: Cell<Instant>,
@@ -106,6 +108,7 @@ impl<'a> World<'a> {
             padding_readers: RefCell::default(),
             contexts: RefCell::default(),
             reliances: RefCell::default(),
+            visits: RefCell::default(),
             callees: RefCell::default(),
             solver: RefCell::new(Solver::new(terms)),
             deadline: Cell::new(deadline),

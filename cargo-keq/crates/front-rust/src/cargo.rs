@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use cargo_metadata::diagnostic::DiagnosticLevel;
 use cargo_metadata::{BuildScript, Message, Metadata, PackageId, TargetKind};
 
 use crate::invocation::EXPANSION_VARIABLE;
@@ -50,8 +51,12 @@ pub fn check(
         cargo.arg(format!("--config=profile.{TEST_PROFILE}.inherits='test'"));
         request.profile = Some(TEST_PROFILE.to_owned());
     }
+    let format = match request.is_repeated {
+        true => "--message-format=json",
+        false => "--message-format=json-render-diagnostics",
+    };
     cargo
-        .args(["check", "--message-format=json-render-diagnostics"])
+        .args(["check", format])
         .args(request.cargo_arguments())
         .args(build_flags(&request, workspace)?)
         .arg("--target-dir")
@@ -138,8 +143,15 @@ fn run(cargo: &mut Command) -> Result<Vec<u8>, Error> {
     let output = cargo.stderr(Stdio::inherit()).output();
     let output = output.map_err(Error::io("run", Path::new(cargo.get_program())))?;
     if output.status.success() {
-        Ok(output.stdout)
-    } else {
-        Err(Error::Cargo)
+        return Ok(output.stdout);
     }
+    // Those that cargo was not asked to show.
+    for message in Message::parse_stream(output.stdout.as_slice()).flatten() {
+        if let Message::CompilerMessage(it) = message
+            && it.message.level == DiagnosticLevel::Error
+        {
+            eprint!("{}", it.message.rendered.unwrap_or(it.message.message));
+        }
+    }
+    Err(Error::Cargo)
 }

@@ -1,6 +1,6 @@
 //! Finds the pairs of the selected packages.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -45,6 +45,8 @@ pub struct Member {
     pub has_features: bool,
     /// Whether its pairs were collected.
     pub is_selected: bool,
+    /// If so, the paths of its functions in the first profile.
+    pub functions: BTreeSet<String>,
 }
 
 /// Checks the packages with cargo, which reports on the standard error, and lists their pairs: in
@@ -65,12 +67,12 @@ pub fn collect(request: &Request) -> Result<Collection, Error> {
     let (checked, mut local_crates) = first.check()?;
     let dependencies = Dependencies::new(request);
     let scripts = Script::all(&checked, None);
-    let pairs = if request.profile.is_some() {
-        first.find(&checked, &dependencies)?.pairs
+    let Found { pairs, functions } = if request.profile.is_some() {
+        first.find(&checked, &dependencies)?
     } else {
         let again = Request {
             profile: Some(RELEASE.to_owned()),
-            quiet: true,
+            is_repeated: true,
             ..request.clone()
         };
         let second = run(&again, RELEASE);
@@ -88,11 +90,16 @@ pub fn collect(request: &Request) -> Result<Collection, Error> {
     };
     let selected = packages::selected(request, &workspace)?;
     let members = workspace.workspace_packages().into_iter();
-    let mut members = Vec::from_iter(members.map(|package| Member {
-        name: package.name.to_string(),
-        root: packages::root(package).to_owned(),
-        has_features: !package.features.is_empty(),
-        is_selected: selected.iter().any(|own| own.id == package.id),
+    let mut members = Vec::from_iter(members.map(|package| {
+        Member {
+            name: package.name.to_string(),
+            root: packages::root(package).to_owned(),
+            has_features: !package.features.is_empty(),
+            is_selected: selected.iter().any(|own| own.id == package.id),
+            functions: (functions.iter().filter(|it| it.0 == *package.name))
+                .map(|it| it.2.clone())
+                .collect(),
+        }
     }));
     members.sort_by(|a, b| a.name.cmp(&b.name));
     Ok(Collection {

@@ -58,8 +58,8 @@ impl Pair {
     }
 }
 
-/// The pairs of `dev` with their twins, and in each package then those that only `release` has.
-pub fn join(mut dev: Found, mut release: Found) -> Vec<Pair> {
+/// `dev`, with the twins of its pairs, and in each package then the pairs that only `release` has.
+pub fn join(mut dev: Found, mut release: Found) -> Found {
     let paired = |found: &Found| BTreeSet::from_iter(found.pairs.iter().map(Pair::function));
     let (paired_in_dev, paired_in_release) = (paired(&dev), paired(&release));
     let lone = |pair: &Pair, other: &Found, paired: &BTreeSet<Function>, profile| {
@@ -96,5 +96,5 @@ pub fn join(mut dev: Found, mut release: Found) -> Vec<Pair> {
         ..pair
     }));
     pairs.sort_by(|a, b| a.package.cmp(&b.package));
-    pairs
+    Found { pairs, ..dev }
 }

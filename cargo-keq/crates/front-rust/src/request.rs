@@ -25,6 +25,8 @@ pub struct Request {
     pub color: Option<String>,
     pub quiet: bool,
     pub verbose: u8,
+    /// The same code was checked in another profile just now, so its warnings are not shown again.
+    pub is_repeated: bool,
     /// Further flags of `cargo build` that decide which code it compiles, such as `--examples`.
     pub build_flags: Vec<String>,
     /// Seconds for each pair. It replaces the manifests' figure, but not an attribute's.

@@ -119,6 +119,13 @@ impl<'a> Case<'a> {
         };
 
         let mut remarks = Vec::from_iter((!rest.is_empty()).then(|| ("note", rest.to_owned())));
+        remarks.extend(pair.bounded.then(|| {
+            (
+                "bounded",
+                format!("proven only for {}", pair.bounds.join(", ")),
+            )
+        }));
+        remarks.extend(unreached(pair).map(|text| ("unreached", text)));
         remarks.extend(headed("assumes", &pair.assumptions));
         remarks.extend(headed("note", &pair.notes));
         remarks.extend(judgement.map(|it| ("baseline", it.message.clone())));
@@ -211,6 +218,20 @@ impl<'a> Case<'a> {
         }
     }
 
+    /// Whether it is a proof only for short inputs.
+    pub fn is_bounded(&self) -> bool {
+        self.standing == Standing::Proven && self.pair.is_some_and(|pair| pair.bounded)
+    }
+
+    /// The word under which it is counted.
+    pub fn counts_as(&self) -> &'static str {
+        if self.is_bounded() {
+            "bounded"
+        } else {
+            self.verdict
+        }
+    }
+
     /// `not-equivalent/result`.
     pub fn rule(&self) -> Cow<'static, str> {
         match self.code {
@@ -259,6 +280,24 @@ impl<'a> Case<'a> {
         }
         places
     }
+}
+
+/// `no compared input runs lines 4-6, 9 of f`.
+fn unreached(pair: &Pair) -> Option<String> {
+    let runs = pair.unreached.chunk_by(|a, b| b.checked_sub(*a) == Some(1));
+    let runs = Vec::from_iter(runs.map(|run| match run {
+        [first, .., last] => format!("{first}-{last}"),
+        _ => run[0].to_string(),
+    }));
+    let lines = match pair.unreached.len() {
+        0 => return None,
+        1 => "line",
+        _ => "lines",
+    };
+    let (runs, reference) = (runs.join(", "), &pair.claim.reference);
+    Some(format!(
+        "no compared input runs {lines} {runs} of `{reference}`"
+    ))
 }
 
 fn headed(heading: &'static str, texts: &[String]) -> impl Iterator<Item = Remark> {

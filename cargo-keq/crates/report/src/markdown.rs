@@ -11,8 +11,8 @@ use crate::standing::Standing;
 use crate::text::{counted, entity, markup, one_line};
 use crate::{Abandoned, TOOL};
 
-/// GitHub drops a job summary of more than 1 MiB. Three sections of this size fit.
-const LONGEST_SECTION: usize = 300_000;
+/// GitHub drops a job summary of more than 1 MiB. Four sections of this size fit.
+const LONGEST_SECTION: usize = 240_000;
 
 /// The conclusion, a table of what is not proven, each explanation, and the proofs folded away.
 pub fn render(report: &Report) -> String {
@@ -42,14 +42,22 @@ pub fn render(report: &Report) -> String {
         let explanations = explanations.map(|(index, it)| explanation(it, index == 0, report));
         blocks.push(bounded(explanations, "\n\n"));
     }
-    if !proven.is_empty() {
+    let (short, whole): (Vec<_>, Vec<_>) = proven.iter().partition(|case| case.is_bounded());
+    for (proven, words) in [(short, "bounded"), (whole, "proven")] {
+        if proven.is_empty() {
+            continue;
+        }
         let rows = proven.iter().map(|case| {
             let remarks = case.remarks.iter();
             let remarks = remarks.map(|(heading, text)| format!("{heading}: {}", code(text)));
             let remarks = remarks.collect::<Vec<_>>().join("<br>");
             [code(&case.name), place(case.home, &report.root), remarks]
         });
-        let summary = format!("{} {} proven", self::symbol(Standing::Proven), proven.len());
+        let summary = format!(
+            "{} {} {words}",
+            self::symbol(Standing::Proven),
+            proven.len()
+        );
         let table = table(["name", "where", "remarks"], rows);
         blocks.push(folded(&summary, &table, false));
     }

@@ -50,6 +50,9 @@ impl Report {
                 "this part passes"
             }
             Standing::Proven if self.pairs.is_empty() => "every function is verified",
+            Standing::Proven if self.pairs.iter().any(|it| it.bounded) => {
+                "every pair is proven, some only within bounds"
+            }
             Standing::Proven => "every pair is proven",
             Standing::Tolerated => "passes the baseline",
             Standing::Undecided => "inconclusive",
@@ -59,8 +62,11 @@ impl Report {
 
     fn verdict_counts(&self) -> Vec<(usize, Standing, &'static str)> {
         let count = |kind: Verdict| {
-            let count = self.pairs.iter().filter(|it| it.verdict == kind).count();
-            (count, kind.standing(), kind.words())
+            let pairs = self
+                .pairs
+                .iter()
+                .filter(|it| it.verdict == kind && !it.bounded);
+            (pairs.count(), kind.standing(), kind.words())
         };
         let kinds = [
             Verdict::Equivalent,
@@ -68,7 +74,10 @@ impl Report {
             Verdict::Inconclusive,
             Verdict::Error,
         ];
-        kinds.map(count).into()
+        let mut counts = Vec::from(kinds.map(count));
+        let bounded = self.pairs.iter().filter(|it| it.bounded).count();
+        counts.insert(1, (bounded, Standing::Proven, "bounded"));
+        counts
     }
 
     fn outcome_counts(&self) -> Vec<(usize, Standing, &'static str)> {

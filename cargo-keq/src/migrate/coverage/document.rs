@@ -24,6 +24,7 @@ pub struct Coverage {
 #[serde(rename_all = "lowercase")]
 pub enum State {
     Unpaired,
+    Bounded,
     Proven,
     Undecided,
     Failing,
@@ -33,6 +34,9 @@ pub enum State {
 pub struct Tally {
     pub total: usize,
     pub proven: usize,
+    /// Those of the proven that have no pair, and that a caller's proof runs through.
+    indirect: usize,
+    bounded: usize,
     failing: usize,
     undecided: usize,
     unpaired: usize,
@@ -61,6 +65,8 @@ pub struct Function {
     pub place: Place,
     pub signature: String,
     pub pairs: Vec<Pairing>,
+    /// The proofs of other functions that run through it.
+    pub through: Vec<Pairing>,
     pub uses: Vec<Place>,
 }
 
@@ -88,6 +94,10 @@ impl Tally {
         Self {
             total,
             proven,
+            indirect: (functions.clone())
+                .filter(|it| it.place.status == State::Proven && it.pairs.is_empty())
+                .count(),
+            bounded: count(State::Bounded),
             failing: count(State::Failing),
             undecided: count(State::Undecided),
             unpaired: count(State::Unpaired),
@@ -135,11 +145,17 @@ impl Coverage {
             lines.push(String::new());
         }
         let tally = self.tally;
+        let some = |count, words| match count {
+            0 => String::new(),
+            _ => format!(", {count} {words}"),
+        };
         let mut summary = format!(
-            "{}: {} proven ({}%), {} failing, {} undecided, {} unpaired",
+            "{}: {} proven ({}%{}){}, {} failing, {} undecided, {} unpaired",
             counted(tally.total, "C function"),
             tally.proven,
             tally.percent,
+            some(tally.indirect, "through a caller"),
+            some(tally.bounded, "bounded"),
             tally.failing,
             tally.undecided,
             tally.unpaired
@@ -156,23 +172,31 @@ impl Function {
     fn line(&self, width: usize) -> String {
         let (style, state) = match self.place.status {
             State::Unpaired => (FAINT, "unpaired"),
+            State::Bounded => (GOOD, "bounded"),
             State::Proven => (GOOD, "proven"),
             State::Undecided => (UNSURE, "undecided"),
             State::Failing => (BAD, "failing"),
         };
         let pairs = self.pairs.iter().map(|pair| match pair.state {
-            State::Proven => pair.name.clone(),
+            State::Proven | State::Bounded => pair.name.clone(),
             _ => format!(
                 "{} ({})",
                 pair.name,
                 pair.reason.as_deref().unwrap_or(pair.verdict)
             ),
         });
-        let open = self.uses.iter().filter(|it| it.status != State::Proven);
+        let open = self
+            .uses
+            .iter()
+            .filter(|it| !matches!(it.status, State::Proven | State::Bounded));
         let open = Vec::from_iter(open.map(|it| it.name.as_str()));
         let remark = match self.place.status {
             State::Unpaired if open.is_empty() => "ready".to_owned(),
             State::Unpaired => format!("needs {}", open.join(", ")),
+            _ if self.pairs.is_empty() => {
+                let callers = Vec::from_iter(self.through.iter().map(|it| it.name.as_str()));
+                format!("through {}", callers.join(", "))
+            }
             _ => format!("by {}", Vec::from_iter(pairs).join(", ")),
         };
         let rest = printable(&format!("{:width$}  {remark}", self.place.name));

@@ -3,6 +3,7 @@
 mod document;
 mod order;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -11,7 +12,7 @@ use keq_front_rust::Workspace;
 
 use self::document::{Coverage, Function, Pairing, Place, State, Unreadable};
 use super::inventory::{Inventory, Search, c_reference};
-use super::{Problem, shown};
+use super::{Problem, real, shown};
 use crate::cli::{Format, Keq};
 use crate::console::Console;
 use crate::error::Error;
@@ -53,8 +54,16 @@ pub fn run(keq: &Keq, flags: &Flags, console: Console) -> Result<Status, Error> 
     collection.pairs = pairs.cloned().collect();
     let outcomes = prove::decide_all(keq, &collection, Some(console), |_, _| Ok(()))?;
     let mut pairings = Vec::from_iter(inventory.items.iter().map(|_| Vec::new()));
+    let mut through = Vec::from_iter(inventory.items.iter().map(|_| Vec::new()));
     for (pair, (claim, outcome)) in collection.pairs.iter().zip(&outcomes) {
-        match c_reference(pair).and_then(|c| inventory.find(c, Some(outcome))) {
+        let own = c_reference(pair).and_then(|c| inventory.find(c, Some(outcome)));
+        for index in run_through(&inventory, own, outcome)
+            .into_iter()
+            .filter(|&index| Some(index) != own)
+        {
+            through[index].push(pairing(claim, outcome));
+        }
+        match own {
             Some(index) => pairings[index].push(pairing(claim, outcome)),
             None => console.warning(&format!(
                 "`{}` counts for nothing, because `{}` was not found",
@@ -63,7 +72,7 @@ pub fn run(keq: &Keq, flags: &Flags, console: Console) -> Result<Status, Error> 
         }
     }
 
-    let coverage = coverage(&inventory, pairings, workspace.root());
+    let coverage = coverage(&inventory, pairings, through, workspace.root());
     match keq.output.format {
         Format::Json => console.json(&coverage)?,
         _ => console.result(coverage.human(keq.output.quiet))?,
@@ -80,10 +89,43 @@ pub fn run(keq: &Keq, flags: &Flags, console: Console) -> Result<Status, Error> 
     })
 }
 
+/// The items that the outcome has run through, if it is a proof of the item `own`.
+fn run_through(inventory: &Inventory, own: Option<usize>, outcome: &Outcome) -> BTreeSet<usize> {
+    let (items, finding) = (&inventory.items, &outcome.finding);
+    let Some(proof) = outcome.proof() else {
+        return BTreeSet::new();
+    };
+    let places = Vec::from_iter(proof.entered.iter().map(|it| (real(&*it.file), it.line)));
+    let mut found = BTreeSet::from_iter((0..items.len()).filter(|&index| {
+        let item = &items[index];
+        (places.iter())
+            .any(|(file, line)| *line == item.function.span.line && *file == real(item.file()))
+    }));
+    // A lemma stands in for its function, and one without a condition for all that that calls.
+    let mut pending = Vec::from_iter(found.iter().copied().chain(own).map(|it| (it, false)));
+    let mut seen = BTreeSet::new();
+    while let Some((index, is_whole)) = pending.pop() {
+        for &callee in &items[index].uses {
+            let name = &items[callee].function.name;
+            let lemma = finding.lemmas.iter().find(|it| it.reference == *name);
+            let next = (
+                callee,
+                is_whole || lemma.is_some_and(|it| it.condition.is_none()),
+            );
+            if (is_whole || lemma.is_some()) && seen.insert(next) {
+                found.insert(callee);
+                pending.push(next);
+            }
+        }
+    }
+    found
+}
+
 fn pairing(claim: &Claim, outcome: &Outcome) -> Pairing {
     Pairing {
-        state: match outcome.finding.verdict {
-            Verdict::Equivalent(_) => State::Proven,
+        state: match &outcome.finding.verdict {
+            Verdict::Equivalent(proof) if proof.bounds.is_empty() => State::Proven,
+            Verdict::Equivalent(_) => State::Bounded,
             Verdict::Inconclusive(_) => State::Undecided,
             Verdict::NotEquivalent(_) | Verdict::Error(_) => State::Failing,
         },
@@ -95,19 +137,24 @@ fn pairing(claim: &Claim, outcome: &Outcome) -> Pairing {
     }
 }
 
-fn coverage(inventory: &Inventory, mut pairings: Vec<Vec<Pairing>>, root: &Path) -> Coverage {
+fn coverage(
+    inventory: &Inventory,
+    mut pairings: Vec<Vec<Pairing>>,
+    mut through: Vec<Vec<Pairing>>,
+    root: &Path,
+) -> Coverage {
     let items = &inventory.items;
     let (mut names, mut files) = (Vec::new(), Vec::new());
     for chunk in items.chunk_by(|a, b| a.file() == b.file()) {
         files.extend(chunk.iter().map(|_| names.len()));
         names.push(shown(chunk[0].file(), root));
     }
-    let worst = |own: &Vec<Pairing>| own.iter().map(|it| it.state).max();
-    let states = Vec::from_iter(
-        pairings
-            .iter()
-            .map(|it| worst(it).unwrap_or(State::Unpaired)),
-    );
+    let states = pairings.iter().zip(&through);
+    let states = Vec::from_iter(states.map(|(own, through)| {
+        let deciding = if own.is_empty() { through } else { own };
+        let worst = deciding.iter().map(|it| it.state).max();
+        worst.unwrap_or(State::Unpaired)
+    }));
     let place = |index: usize| Place {
         name: items[index].function.name.clone(),
         file: names[files[index]].clone(),
@@ -120,6 +167,7 @@ fn coverage(inventory: &Inventory, mut pairings: Vec<Vec<Pairing>>, root: &Path)
         place: place(index),
         signature: items[index].function.signature.clone(),
         pairs: std::mem::take(&mut pairings[index]),
+        through: std::mem::take(&mut through[index]),
         uses: uses[index].iter().copied().map(place).collect(),
     });
     let unreadable = inventory.unreadable.iter().map(|(file, error)| Unreadable {

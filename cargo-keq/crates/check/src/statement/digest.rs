@@ -4,13 +4,62 @@ use std::fmt::Debug;
 use std::rc::Rc;
 
 use keq_ir::{
-    Definition, Function, FunctionId, GlobalId, Mutability, Operand, Program, Symbol,
+    Action, Definition, Function, FunctionId, GlobalId, Mutability, Operand, Program, Symbol,
     visit_operands,
 };
 
+use crate::Subject;
+
 /// Equal digests mean equal behaviour. Another compiler may give the same code another.
 #[derive(Default)]
-pub(super) struct Digest(blake3::Hasher);
+pub(super) struct Digest {
+    hasher: blake3::Hasher,
+    /// Leaves out the names of variables, which only matter to a pair that binds them.
+    is_of_code_alone: bool,
+    /// Leaves out each number that is its own line's, as `__LINE__` is.
+    masks_lines: bool,
+}
+
+impl Subject<'_> {
+    /// Digests of all the code that the function can reach. Two builds that have one in common differ
+    /// only in names and places. There is a second if the code seems to hold its own line numbers.
+    pub fn digests(&self) -> Vec<String> {
+        let entry = self.program.find_function(&self.side.call.entry);
+        let mut digests = Vec::from([false, true].map(|masks_lines| {
+            let mut digest = Digest {
+                is_of_code_alone: true,
+                masks_lines,
+                ..Digest::default()
+            };
+            digest.add_code(self.program, entry.map(Symbol::Function));
+            digest.finish()
+        }));
+        digests.dedup();
+        digests
+    }
+}
+
+fn mask_lines(function: &mut Function) {
+    for instruction in function
+        .blocks
+        .iter_mut()
+        .flat_map(|it| &mut it.instructions)
+    {
+        let Some(span) = &instruction.span else {
+            continue;
+        };
+        let operands = match &mut instruction.action {
+            Action::Call { arguments, .. } => &mut arguments[..],
+            Action::Store { value, .. } | Action::Copy { from: value, .. } => {
+                std::slice::from_mut(value)
+            }
+            _ => &mut [],
+        };
+        let line = Operand::constant(span.line.into(), 32);
+        (operands.iter_mut().filter(|it| **it == line))
+            .for_each(|it| *it = Operand::Uninitialised(32));
+    }
+}
 
 /// The symbols of one program, in the order in which they were met.
 struct Met(Vec<Symbol>);
@@ -43,24 +92,31 @@ impl Met {
 
 impl Digest {
     pub fn add(&mut self, value: impl Debug) {
-        self.0.update(format!("{value:?}\n").as_bytes());
+        self.hasher.update(format!("{value:?}\n").as_bytes());
     }
 
     /// Adds `root`, and all that it mentions, however indirectly.
     pub fn add_code(&mut self, program: &dyn Program, root: Option<Symbol>) {
         let (mut met, mut done) = (Met(Vec::from_iter(root)), 0);
+        let is_of_code_alone = self.is_of_code_alone;
         while let Some(&symbol) = met.0.get(done) {
             done += 1;
             match symbol {
                 Symbol::Function(id) => match program.function(id) {
-                    Ok(Definition::Body(function)) => self.add(met.anonymous(function)),
+                    Ok(Definition::Body(mut function)) => {
+                        if self.masks_lines {
+                            mask_lines(Rc::make_mut(&mut function));
+                        }
+                        self.add(met.anonymous(function));
+                    }
                     other => self.add(other),
                 },
                 Symbol::Global(id) => self.add(program.global(id).map(|global| {
                     let bytes = &global.contents;
                     let pointers = (bytes.pointers.iter())
                         .map(|pointer| (pointer.at, met.number(pointer.target), pointer.offset));
-                    let is_variable = global.mutability != Mutability::Constant;
+                    let is_variable =
+                        global.mutability != Mutability::Constant && !is_of_code_alone;
                     (
                         is_variable.then(|| global.name.clone()),
                         [bytes.values.clone(), bytes.uninitialised.clone()],
@@ -73,6 +129,6 @@ impl Digest {
     }
 
     pub fn finish(&self) -> String {
-        self.0.finalize().to_hex()[..32].to_owned()
+        self.hasher.finalize().to_hex()[..32].to_owned()
     }
 }

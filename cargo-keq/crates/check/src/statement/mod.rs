@@ -10,6 +10,7 @@
 mod compare;
 mod describe;
 mod digest;
+mod narrowness;
 mod shape;
 mod values;
 
@@ -70,6 +71,17 @@ pub struct Stated {
 }
 
 impl Statement {
+    /// Whether a digest of code stands for a part of it. Each front end gives that another.
+    pub fn has_code(&self) -> bool {
+        let options = [&self.len, &self.c_args, &self.returns]
+            .into_iter()
+            .flatten();
+        let mut formulas = options
+            .flat_map(|it| it.values.values())
+            .chain([&self.condition]);
+        formulas.any(|formula| formula.contains(&format!("|{CODE}")))
+    }
+
     /// `text` with the source's names for the inputs.
     fn with_names(&self, text: &str) -> String {
         let mut pieces = text.split('$');

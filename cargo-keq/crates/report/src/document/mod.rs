@@ -14,6 +14,8 @@ mod remedy;
 mod schema;
 mod source;
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use serde::{Deserialize, Serialize};
 
 pub use baseline::{Judgement, Selection, Shard, Vanished};
@@ -53,6 +55,9 @@ pub struct Report {
     /// The pairs that the baseline has, and this run has not.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub vanished: Vec<Vanished>,
+    /// The functions of each package with pairs, by which a baseline tells which are gone.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub defined: BTreeMap<String, BTreeSet<String>>,
     /// What `cargo keq verify` found.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub functions: Vec<Verification>,
@@ -75,6 +80,7 @@ impl Report {
             shard: None,
             pairs,
             vanished: Vec::new(),
+            defined: BTreeMap::new(),
             functions: Vec::new(),
             files: Vec::new(),
             unknown: Unknown::new(),

@@ -70,7 +70,7 @@ pub struct Pair {
     pub claim: Claim,
     /// Whether they are equivalent.
     pub verdict: Verdict,
-    /// How they differ, or why that was not decided.
+    /// How they differ, why that was not decided, or what broke off the attempt.
     pub reason: Option<String>,
     /// How Rust was read: `mir` or `llvm`, in the first profile.
     pub frontend: Option<String>,
@@ -83,6 +83,15 @@ pub struct Pair {
     pub labels: Vec<Label>,
     /// An input that tells the sides apart.
     pub counterexample: Option<Counterexample>,
+    /// Whether it is proven only for short inputs, because an option limits a length.
+    #[serde(default)]
+    pub bounded: bool,
+    /// Those limits, such as `buf.len() <= 16`.
+    #[serde(default)]
+    pub bounds: Vec<String>,
+    /// For a proof: the lines of the reference function that no compared input runs.
+    #[serde(default)]
+    pub unreached: Vec<u32>,
     /// What the verdict takes for granted.
     pub assumptions: Vec<String>,
     /// The callees whose proofs stood in for their calls, each before its callers.
@@ -146,6 +155,9 @@ impl Pair {
             message: None,
             labels: Vec::new(),
             counterexample: None,
+            bounded: false,
+            bounds: Vec::new(),
+            unreached: Vec::new(),
             assumptions: Vec::new(),
             rests_on: Vec::new(),
             notes: Vec::new(),

@@ -110,7 +110,10 @@ fn sentence(text: &str) -> Markup {
 fn filters(cases: &[Case]) -> Markup {
     let mut verdicts: Vec<(&Case, usize)> = Vec::new();
     for case in cases {
-        match verdicts.iter_mut().find(|it| it.0.verdict == case.verdict) {
+        match verdicts
+            .iter_mut()
+            .find(|it| it.0.counts_as() == case.counts_as())
+        {
             Some((_, count)) => *count += 1,
             None => verdicts.push((case, 1)),
         }
@@ -121,8 +124,8 @@ fn filters(cases: &[Case]) -> Markup {
                 aria-label="Filter by name or file";
             @for (case, count) in verdicts {
                 label class=(tone(case.standing)) {
-                    input type="checkbox" value=(case.verdict) checked;
-                    (case.verdict) " " b { (count) }
+                    input type="checkbox" value=(case.counts_as()) checked;
+                    (case.counts_as()) " " b { (count) }
                 }
             }
             output #shown aria-live="polite" {}
@@ -136,9 +139,9 @@ fn result(index: usize, case: &Case) -> Markup {
     let is_open = index < UNFOLDED && !case.standing.passes();
     html! {
         details.result.(tone(case.standing)) id=(anchor(index)) open[is_open]
-            data-verdict=(case.verdict) data-names=(names) {
+            data-verdict=(case.counts_as()) data-names=(names) {
             summary {
-                span.verdict { (case.verdict) }
+                span.verdict { (case.counts_as()) }
                 code.name { (case.name) }
                 span.aside { (case.code.unwrap_or("")) (case.pair.map(how).unwrap_or_default()) }
             }

@@ -14,11 +14,17 @@ use crate::standing::Standing;
 struct Function<'a> {
     name: &'a str,
     worst: Option<(usize, Standing)>,
+    /// It has a proof that is not bounded.
+    is_whole: bool,
 }
 
 impl Function<'_> {
     fn tone(&self) -> &'static str {
-        self.worst.map_or("idle", |(_, standing)| tone(standing))
+        match self.worst {
+            None => "idle",
+            Some((_, Standing::Proven)) if !self.is_whole => "good bounded",
+            Some((_, standing)) => tone(standing),
+        }
     }
 }
 
@@ -31,6 +37,7 @@ pub(super) fn render(report: &Report, cases: &[Case]) -> Markup {
     };
     let kinds = [
         ("good", "proven"),
+        ("good bounded", "bounded"),
         ("bad", "failing"),
         ("unsure", "undecided"),
         ("idle", idle),
@@ -58,7 +65,7 @@ pub(super) fn render(report: &Report, cases: &[Case]) -> Markup {
 }
 
 /// Each tone, and the words for it.
-type Kinds<'a> = [(&'a str, &'a str); 4];
+type Kinds<'a> = [(&'a str, &'a str); 5];
 
 fn gauge(functions: &[&Function], kinds: Kinds) -> Markup {
     let count = |tone| functions.iter().filter(|it| it.tone() == tone).count();
@@ -89,7 +96,11 @@ fn item(function: &Function, kinds: Kinds) -> Markup {
 type Files<'a> = BTreeMap<String, Vec<Function<'a>>>;
 
 fn files<'a>(report: &'a Report, cases: &[Case<'a>]) -> Files<'a> {
-    let unpaired = |name| Function { name, worst: None };
+    let unpaired = |name| Function {
+        name,
+        worst: None,
+        is_whole: false,
+    };
     let mut files = Files::new();
     for file in &report.files {
         let functions = file.functions.iter().map(|name| unpaired(name.as_str()));
@@ -111,6 +122,7 @@ fn files<'a>(report: &'a Report, cases: &[Case<'a>]) -> Files<'a> {
             .position(|it| it.name == reference.function);
         let at = known.unwrap_or(functions.len());
         functions.extend(known.is_none().then(|| unpaired(&reference.function)));
+        functions[at].is_whole |= standing == Standing::Proven && !cases[index].is_bounded();
         let worst = &mut functions[at].worst;
         if worst.is_none_or(|(other, _)| index < other) {
             *worst = Some((index, standing));

@@ -1,0 +1,176 @@
+//! How narrow a proof is: the lengths that its options limit, and the code that it never runs.
+//!
+//! No verdict rests on any of this.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use keq_explore::Visits;
+use keq_ir::{Side, Span};
+use keq_terms::{Answer, Effort, Term};
+
+use crate::both::Both;
+use crate::context::{Context, Purpose};
+use crate::inputs::{Case, Harness};
+use crate::{Options, Proof, Role, Subject};
+
+/// A length that can reach this is not bounded.
+const LONG: u64 = 1 << 16;
+/// The time for each of the two questions. Lines that are left over count as reached.
+const PATIENCE: Duration = Duration::from_millis(500);
+
+impl Context<'_> {
+    /// The account of a proof of `case`, which holds all inputs.
+    pub fn proof(&self, case: &Case, harness: &Harness, path_pairs: usize) -> Proof {
+        let mut proof = Proof {
+            path_pairs,
+            bounds: Vec::new(),
+            unreached: Vec::new(),
+            entered: Vec::new(),
+        };
+        if matches!(self.purpose, Purpose::Trial(Some(_))) {
+            return proof;
+        }
+        // A proof may have come at the last moment.
+        let deadline = self.world.deadline();
+        self.world.set_deadline(Instant::now() + PATIENCE);
+        self.cover_lines(&mut proof);
+        self.world
+            .set_deadline(deadline.max(Instant::now() + PATIENCE));
+        proof.bounds = self.bounds(case, harness);
+        self.world.set_deadline(deadline);
+        proof
+    }
+
+    fn cover_lines(&self, proof: &mut Proof) {
+        let (world, side) = (&self.world, self.sides.reference);
+        let mut known = BTreeMap::new();
+        let mut is_reached = |conditions: &Option<Vec<Term>>| {
+            conditions.as_ref().is_none_or(|all| {
+                all.iter().any(|&condition| {
+                    *known.entry(condition).or_insert_with(|| {
+                        world.is_late()
+                            || !matches!(
+                                world.solve(&[condition], Effort::Brief),
+                                Answer::Unsatisfiable
+                            )
+                    })
+                })
+            })
+        };
+        let mut all = world.visits(Role::Reference.program());
+        let is_own = |visits: &&Visits| {
+            let place = visits.code.function.span.as_ref().zip(side.span.as_ref());
+            place.is_some_and(|(a, b)| (&a.file, a.line) == (&b.file, b.line))
+        };
+        let own = all
+            .iter()
+            .filter(is_own)
+            .max_by_key(|it| it.code.function.name == side.name);
+        if let (Some(own), Some(start), false) = (own, &side.span, self.options.is_turned) {
+            let mut lines = BTreeMap::<u32, Option<&Span>>::new();
+            for (block, conditions) in own.code.function.blocks.iter().zip(&own.blocks) {
+                let spans = block
+                    .instructions
+                    .iter()
+                    .map(|it| &it.span)
+                    .chain([&block.span]);
+                let is_run = is_reached(conditions);
+                for span in spans
+                    .flatten()
+                    .filter(|it| it.file == start.file && it.line > start.line)
+                {
+                    lines
+                        .entry(span.line)
+                        .or_insert(Some(span))
+                        .take_if(|_| is_run);
+                }
+            }
+            proof.unreached = lines.into_values().flatten().cloned().collect();
+        }
+        all.retain(|visits| is_reached(&visits.blocks[0]));
+        proof.entered = Vec::from_iter(all.iter().filter_map(|it| it.code.function.span.clone()));
+    }
+
+    /// `buf.len() <= 16`, for each length that has several values, and that only options keep short.
+    fn bounds(&self, case: &Case, harness: &Harness) -> Vec<String> {
+        let has_condition = Role::BOTH
+            .iter()
+            .any(|&it| self.sides[it].precondition.is_some());
+        if !has_condition && self.options.longest.is_empty() {
+            return Vec::new();
+        }
+        let (mut case, mut harness, mut bounds) = (case.clone(), harness.clone(), Vec::new());
+        loop {
+            let mut inner = None;
+            for length in harness.open_lengths(&self.world) {
+                let has = |lengths| self.has_length(&harness, &length.name, lengths);
+                if has([LONG, u64::MAX]) {
+                    continue;
+                }
+                let (mut most, mut beyond) = (0, LONG);
+                while beyond - most > 1 {
+                    match most.midpoint(beyond) {
+                        middle if has([middle, LONG]) => most = middle,
+                        middle => beyond = middle,
+                    }
+                }
+                let bound = format!("{} <= {most}", length.name);
+                if most > 0
+                    && has([0, most - 1])
+                    && !bounds.contains(&bound)
+                    && self.could_exceed(&case, &length.name, most)
+                {
+                    bounds.push(bound);
+                }
+                inner.get_or_insert_with(|| self.narrow(&case, &harness, length, most));
+            }
+            // The sequences within a sequence come into being only once its length is known.
+            let inner = inner.filter(|_| harness.is_partial && bounds.is_empty());
+            match inner.and_then(|case| Some((self.harness(&case).ok()?, case))) {
+                Some(next) => (harness, case) = next,
+                None => return bounds,
+            }
+        }
+    }
+
+    /// Whether the length of this name may be within the range.
+    fn has_length(&self, harness: &Harness, name: &str, [least, most]: [u64; 2]) -> bool {
+        let (world, terms) = (&self.world, self.world.terms);
+        let within = harness.regions.iter().filter_map(|region| {
+            let length = region.length.as_ref().filter(|it| it.name == name)?.term;
+            let above = terms.less_or_equal(world.word(least), length);
+            let below = terms.less_or_equal(length, world.word(most));
+            Some(terms.all([region.is_present, above, below]))
+        });
+        let (query, effort) = (
+            [harness.assumed, terms.any(within)],
+            Effort::Until(world.share_of_time(20)),
+        );
+        !matches!(world.solve(&query, effort), Answer::Unsatisfiable)
+    }
+
+    /// Whether the types alone would allow more. `c_args` may have no value without `requires`, and
+    /// then they are taken to.
+    fn could_exceed(&self, case: &Case, name: &str, most: u64) -> bool {
+        let sides = self.sides.map(|side| Side {
+            precondition: None,
+            ..side.clone()
+        });
+        let subjects = Both::from_fn(|role| Subject {
+            side: &sides[role],
+            program: self.world.program(role.program()),
+        });
+        let options = Options {
+            longest: Vec::new(),
+            trace: None,
+            ..self.options.clone()
+        };
+        let (terms, deadline) = (self.world.terms, self.world.deadline());
+        let free = Context::new(terms, subjects, &options, Purpose::Verdict, deadline).ok();
+        let exceeds = free.and_then(|free| {
+            Some(free.has_length(&free.harness(case).ok()?, name, [most + 1, u64::MAX]))
+        });
+        exceeds.unwrap_or(true)
+    }
+}
