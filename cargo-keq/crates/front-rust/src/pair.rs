@@ -60,6 +60,7 @@ impl Pair {
 
 /// The side that defines the right behaviour.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[expect(clippy::large_enum_variant, reason = "nearly every one is C")]
 pub enum Reference {
     /// A function in a C file.
     C(CReference),
