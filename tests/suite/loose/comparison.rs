@@ -109,13 +109,11 @@ fn a_pointer_in_a_global_or_a_field_may_be_null() {
 }
 
 #[test]
-fn an_enum_is_assumed_to_hold_an_enumerator() {
+fn an_enum_holds_any_number() {
     let arguments = "edges.c:both_flags edges.c:both_flags_wrong";
-    let pair = compare(&files(), arguments, "equivalent");
-    assert_mentions(
-        &pair["assumptions"],
-        "`enum access` is one of its enumerators",
-    );
+    compare(&files(), arguments, "not-equivalent result");
+    let narrowed = format!("{arguments} --requires mode[0]<3");
+    compare(&files(), &narrowed, "equivalent");
 }
 
 #[test]

@@ -40,6 +40,8 @@ pub(crate) struct Included {
     contents: Hash,
     /// Whether the flags or an attribute may choose a processor that can fuse `a * b + c`.
     pub may_fuse: bool,
+    /// Whether an attribute, a pragma or a flag may pack a struct.
+    pub may_pack: bool,
 }
 
 impl Included {
@@ -109,6 +111,13 @@ impl Translation<'_> {
             contents: contents(&files),
             files,
             system: system.map(path).collect(),
+            may_pack: ["packed", "pragma pack"]
+                .iter()
+                .any(|word| readable.contains(word))
+                || self
+                    .arguments()?
+                    .iter()
+                    .any(|flag| flag.starts_with("-fpack-struct")),
             may_fuse: (FUSING.iter().chain(&["target"])).any(|word| readable.contains(word)),
         })
     }

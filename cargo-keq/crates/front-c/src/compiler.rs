@@ -305,6 +305,7 @@ fn write_entries(
         .map(|name| survey.variable(name, &signature.name, &sources))
         .collect::<Result<_, _>>()?;
     let mut entries = Entries::new(&signature, job.request.requires.as_deref(), &globals)?;
+    survey.align_targets(&signature, &mut entries.side)?;
     if let Some(loose) = &job.request.loose {
         loose.complete(&mut entries, &signature, survey, &sources)?;
     }

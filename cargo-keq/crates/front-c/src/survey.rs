@@ -6,11 +6,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use keq_front_llvm::{Context, Linkage, Module, Node, Value};
-use keq_ir::{Abi, BoundGlobal, Callers, Enums, GlobalPlace, Span, Type, TypeKind};
+use keq_ir::{Abi, BoundGlobal, Callers, Enums, GlobalPlace, Side, Span, Type, TypeKind};
 
 use crate::error::near_names;
 use crate::file::CFile;
-use crate::spelling::{DebugType, declare, function_types, parameter_list};
+use crate::spelling::{DebugType, declare, function_types, is_writable, parameter_list};
 use crate::{Compiler, Error, read_module, types};
 
 pub(crate) const PROBE: &str = "__keq_probe";
@@ -183,6 +183,31 @@ impl<'c> Survey<'c> {
         Ok(pointer.and_then(|pointer| pointer.fields().node("baseType")))
     }
 
+    /// Gives each struct that a parameter points to its true alignment. The debug information does
+    /// not show that one is packed unless a field has moved.
+    pub fn align_targets(&self, signature: &Signature<'c>, side: &mut Side) -> Result<(), Error> {
+        for ((_, ty), parameter) in signature.parameters.iter().zip(&mut side.parameters) {
+            let TypeKind::Pointer(pointer) = &mut Arc::make_mut(&mut parameter.ty).kind else {
+                continue;
+            };
+            let written = declare(*ty, "");
+            if matches!(
+                pointer.target.kind,
+                TypeKind::Struct { .. } | TypeKind::Union { .. }
+            ) && pointer.target.align > 1
+                && is_writable(&written)
+                && self.file.included(self.compiler)?.may_pack
+            {
+                let probe = format!("char (*{PROBE})[__alignof__(__typeof__(*({written})0))];");
+                // A struct that is declared in the parameter list cannot be named outside it.
+                if let Ok(array) = self.probed_type(&probe) {
+                    Arc::make_mut(&mut pointer.target).align = types::describe(array).size.max(1);
+                }
+            }
+        }
+        Ok(())
+    }
+
     pub fn parse(&self, bitcode: &Path) -> Result<Module<'c>, Error> {
         parse(self.context, bitcode)
     }
@@ -325,9 +350,12 @@ pub(crate) fn signature<'c>(name: &str, function: Value<'c>) -> Signature<'c> {
             *ty = local.node("type").or(*ty);
         }
     }
-    let is_promoted = |(&passed, &(_, own)): (&DebugType<'c>, &(String, DebugType<'c>))| {
-        let [passed, own] = [passed, own].map(types::describe);
-        own.kind == TypeKind::Float && own.size != passed.size
+    let has_prototype = subprogram
+        .get("flags")
+        .is_some_and(|it| it.contains("DIFlagPrototyped"));
+    let is_promoted = |&(_, ty): &(String, DebugType<'c>)| {
+        let ty = types::describe(ty);
+        ty.kind == TypeKind::Float && ty.size < 8
     };
     let function_type = subprogram.node("type").map(Node::fields);
     let convention = match function_type.as_ref().and_then(|it| it.get("cc")) {
@@ -336,9 +364,7 @@ pub(crate) fn signature<'c>(name: &str, function: Value<'c>) -> Signature<'c> {
             format!("the calling convention `{name}`")
         }
         None if is_variadic => "parameters that end in `...`".to_owned(),
-        None if (types[1..].iter().zip(&parameters))
-            .any(|it| it.0 != &it.1.1 && is_promoted(it)) =>
-        {
+        None if !has_prototype && parameters.iter().any(is_promoted) => {
             "no prototype, so that a `float` is passed as a `double`".to_owned()
         }
         None => Abi::C.to_owned(),

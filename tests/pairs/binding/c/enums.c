@@ -33,3 +33,7 @@ int is_control(enum kind k) { return k != DATA; }
 struct packet { enum kind kind; };
 
 int is_control_packet(const struct packet *p) { return p->kind != DATA; }
+
+enum unit { UNIT_SECOND, UNIT_MINUTE, UNIT_HOUR };
+
+uint32_t seconds(enum unit u) { return u == UNIT_SECOND ? 1 : u == UNIT_MINUTE ? 60 : 3600; }

@@ -42,3 +42,6 @@ size_t width(const uint8_t *bytes, size_t columns) { return columns; }
 struct range { uint32_t start, end; };
 
 uint32_t range_start(const struct range *r) { return r->start; }
+
+size_t size_in_bytes(const void *data, size_t size) { return size; }
+size_t word_count(const void *data, size_t count) { return count; }

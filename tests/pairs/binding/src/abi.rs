@@ -34,6 +34,12 @@ pub struct Pair {
     pub high: u32,
 }
 
+#[repr(C, packed)]
+pub struct PackedPair {
+    pub low: u32,
+    pub high: u32,
+}
+
 #[repr(C)]
 pub struct Point {
     pub x: f32,
@@ -74,6 +80,7 @@ exported! {
     "cost_by_value": fn cost_by_value_reordered(e: Reordered) -> u32 { e.size }
     "first_cost": fn first_cost(t: &Table<Entry>) -> u32 { t.first.size }
     "first_cost": fn first_cost_reordered(t: &Table<Reordered>) -> u32 { t.first.size }
+    "high": fn high(p: &PackedPair) -> u32 { p.high }
     "high": fn high_aligned(p: &Pair) -> u32 { p.high }
     "across": fn across(p: Point) -> f32 { p.x }
     "ignore": fn ignore_in_other_register(_n: Number) -> i32 { 0 }

@@ -83,3 +83,26 @@ pub fn is_control_packet(p: &Packet) -> bool {
 pub fn is_positive_packet(p: &Packet) -> bool {
     p.kind > 0
 }
+
+pub enum Unit {
+    Second,
+    Minute,
+    Hour,
+}
+
+#[equivalent_to("c/enums.c")]
+pub fn seconds(u: Unit) -> u32 {
+    [1, 60, 3600][u as usize]
+}
+
+pub enum SortedUnit {
+    Hour,
+    Minute,
+    Second,
+}
+
+/// Right by value, and its hour has one second.
+#[equivalent_to("c/enums.c", "seconds")]
+pub fn seconds_of_sorted(u: SortedUnit) -> u32 {
+    [1, 60, 3600][u as usize]
+}

@@ -134,3 +134,10 @@ pub struct Renamed {
 pub fn range_from(r: &Renamed) -> u32 {
     r.from
 }
+
+#[equivalent_to("c/lengths.c")]
+#[equivalent_to("c/lengths.c", "size_in_bytes")]
+#[equivalent_to("c/lengths.c", "size_in_bytes", c_args = (data, size_of_val(data)))]
+pub fn word_count(data: &[u32]) -> usize {
+    data.len()
+}

@@ -124,6 +124,13 @@ pub(super) fn attach(
         let (own, other) = (&field.name, &member.name);
         return Err(format!("`{own}` cannot be the {measure} of `{other}`").into());
     };
+    let name = plain_name(&field.name);
+    let is_count = name == "n" || name.starts_with("count") || name.ends_with("count");
+    if pointer.is_untyped && pointer.candidate_stride > 1 && measure == Measure::Length && !is_count
+    {
+        let (own, other) = (&field.name, &member.name);
+        return Err(format!("`{own}` could count the bytes of `{other}` or its elements").into());
+    }
     let at = field.bit_offset.cast_signed() - member.at.reference.cast_signed();
     let side = &mut pointer.sides.reference;
     *match measure {

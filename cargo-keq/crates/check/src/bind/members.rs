@@ -126,7 +126,7 @@ pub(super) fn unify_parameters(fields: Both<&[Field]>, setting: Setting) -> Unif
             if !is_evident && candidate.iter().any(|own| are_namesakes(own, length)) {
                 let (name, slice) = (&length.name, &field.name);
                 let why = format!(
-                    "`{name}` would be the length of `{slice}`, but this side has a `{name}` too"
+                    "`{name}` would be the length of `{slice}`, but this side has `{name}` too"
                 );
                 return Err(why.into());
             }

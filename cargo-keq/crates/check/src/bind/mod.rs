@@ -5,6 +5,7 @@ mod layout;
 mod link;
 mod members;
 mod numbers;
+mod order;
 mod pointers;
 mod preview;
 mod scalar;
@@ -18,6 +19,7 @@ use keq_ir::{BoundGlobal, Extent, Field, Side, Type, TypeKind};
 
 pub(crate) use layout::{Disparity, padding};
 pub(crate) use link::{Count, Elements, Link, Member, PointerLink, Tag, VariantLink};
+pub(crate) use order::check_order as check_field_order;
 pub use preview::binds;
 pub(crate) use scalar::{Scalar, ScalarKind, resize};
 pub(crate) use types::{
@@ -180,27 +182,6 @@ impl Binding {
             Some(field.bit_offset) == at
                 && matches!(&field.ty.kind, TypeKind::Pointer(pointer) if !pointer.writable)
         })
-    }
-}
-
-/// Fields that bind by position, and have each other's names, leave open which the user meant. A
-/// difference stands, since memory is shared by position. A proof stands only for callers that
-/// never see the candidate's names.
-pub(crate) fn check_field_order(sides: Both<&Side>, options: &Options) -> Result<(), SetupError> {
-    let mut crossed = None;
-    Binding::new(sides, options)?.visit(sides.reference, |link, owner| {
-        let Link::Record(members) = link else { return };
-        let is_named = |own: &Member, other: &Member| plain_name(&own.name) == plain_name(&other.partner);
-        let is_crossed = |own: &&Member| !is_named(own, own) && members.iter().any(|it| is_named(own, it));
-        if let Some(Member { name, partner, .. }) = members.iter().find(is_crossed) {
-            let field = Name::Field(&owner, name);
-            crossed = Some(format!("`{field}` binds by its position to `{partner}`, though the reference has a `{name}` too"));
-        }
-    });
-    let help = "declare the fields in the reference's order";
-    match crossed.filter(|_| !abi::is_shared(sides)) {
-        Some(headline) => Err(signature_error(sides, headline, help)),
-        None => Ok(()),
     }
 }
 
