@@ -306,6 +306,10 @@ fn headed(heading: &'static str, texts: &[String]) -> impl Iterator<Item = Remar
 
 /// The input, how the sides differ on it, and how we know.
 fn evidence(pair: &Pair, counterexample: &Counterexample) -> Vec<Remark> {
+    // A fault of the signature holds for any input.
+    if pair.reason.as_deref() == Some("abi") && counterexample.inputs.is_empty() {
+        return Vec::new();
+    }
     let mut lines = vec![input(&counterexample.inputs)];
     lines.extend(counterexample.difference.iter().map(|it| {
         let text = format!(
@@ -318,7 +322,7 @@ fn evidence(pair: &Pair, counterexample: &Counterexample) -> Vec<Remark> {
     let confirmation = match (counterexample.replayed, &counterexample.interpreted) {
         (true, None) => "running both compiled functions".to_owned(),
         (true, Some(language)) => format!("running both functions, {language} in our interpreter"),
-        (false, _) if pair.reason.as_deref() == Some("domain") => return lines,
+        (false, _) if matches!(pair.reason.as_deref(), Some("domain" | "abi")) => return lines,
         (false, _) => "our interpreter, not by a native run".to_owned(),
     };
     lines.push(("note", format!("confirmed by {confirmation}")));
