@@ -66,7 +66,7 @@ pub(crate) const EXTENSIONS: &str = "bcmp bcopy bzero explicit_bzero exp10 exp10
 
 /// The headers that declare those.
 pub(crate) const HEADERS: &str =
-    "ctype.h in.h inet.h math.h mathcalls.h stdlib.h string.h strings.h";
+    "ctype.h in.h inet.h malloc.h math.h mathcalls.h stdlib.h string.h strings.h";
 
 /// Functions whose calls an optimiser replaces by its own code, even if the program defines them.
 pub(crate) const INLINED_BY_NAME: &str = "abs labs llabs ffs ffsl ffsll isascii isdigit toascii";

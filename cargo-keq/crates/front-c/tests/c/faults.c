@@ -1,5 +1,6 @@
 /* A line with `//` is a function of one `long`. After the slashes come an input on which it returns,
  * one on which it stops on that line, and the start of how it stops. */
+#define _GNU_SOURCE
 #include <assert.h>
 #include <ctype.h>
 #include <limits.h>
@@ -63,7 +64,7 @@ long inner_write(long x) { struct two t; return t.second[x] = 1; } // 0 -1 Undef
 long inner_row(long x) { int a[2][2] = {0}; return a[0][x]; } // 1 2 Undefined(OutOfBounds
 long inner_table(long x) { static const struct two t = {{1}}; return t.first[x]; } // 1 2 Undefined(OutOfBounds
 long short_comparison(long x) { return !memcmp("a", "bcd", x); } // 2 3 Undefined(OutOfBounds
-long short_haystack(long x) { void *memmem(const void *, size_t, const void *, size_t); return !memmem("ab", x, "a", 1); } // 3 4 Undefined(OutOfBounds
+long short_haystack(long x) { return !memmem("ab", x, "a", 1); } // 3 4 Undefined(OutOfBounds
 long class_table(long x) { return isalpha(x); } // -1 256 Undefined(OutOfBounds
 long null(long x) { int v = 0, *p = x ? &v : NULL; return *p; } // 1 0 Undefined(Null
 long misaligned(long x) { int a[2] = {0}, *p = (int *)((char *)a + x); return *p; } // 4 1 Undefined(Misaligned

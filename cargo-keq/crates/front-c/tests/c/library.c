@@ -187,7 +187,6 @@ CASE(sorting)
     SEE(bits(frexp##f(x, &exponent))), SEE(exponent), SEE(fpclassify(x)), SEE(isinf(x));           \
     if (x != 0 && x == x)                                                                          \
         SEE(bits(fmin##f(x, y * 1))), SEE(bits(fmax##f(y * 1, x)));                                \
-    SEE(bits(ldexp##f(x, exponent * 3))), SEE(bits(scalbln##f(y, -exponent))), SEE(bits(scalbn##f(x, 1))); \
     if (fabs(x) < 1e18)                                                                            \
         SEE(lround##f(x)), SEE(llround##f(x)), SEE(lrint##f(x)), SEE(llrint##f(x));                \
     return h

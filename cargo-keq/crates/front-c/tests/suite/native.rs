@@ -97,3 +97,8 @@ fn library() {
 fn library_as_optimised_headers_have_it() {
     agrees_with_native_run(include_str!("../c/library.c"), &["-O2"]);
 }
+
+#[test]
+fn libm() {
+    agrees_with_native_run(include_str!("../c/libm.c"), &["-fno-builtin"]);
+}
