@@ -1,6 +1,6 @@
 //! What a verdict takes for granted.
 
-use keq_ir::{Mutability, Reach};
+use keq_ir::{Effect, Mutability, Reach};
 
 use crate::Role;
 use crate::context::Context;
@@ -52,6 +52,12 @@ impl Context<'_> {
                 texts.join(", ")
             ));
         }
+        let ignored = options.ignores.iter().filter(|_| !only_expressions);
+        all.extend(ignored.map(|effect| match effect {
+            Effect::Errno => "`errno` is not compared".to_owned(),
+            Effect::ExitStatus => "the exit status is not compared".to_owned(),
+            Effect::Stdout | Effect::Stderr => format!("{effect} is not compared"),
+        }));
         if options.ignore_result && !only_expressions && !self.is_alone() {
             all.push("the result is not compared".into());
         }
@@ -123,7 +129,7 @@ impl Context<'_> {
         all.extend(pure.map(|name| format!("`{name}` is the same function on both sides")));
         all.extend(reliances.external.iter().map(|name| match self.is_alone() {
             true => format!("calls to `{name}` return, with any value, and touch only the memory that they are passed"),
-            false => format!("matching calls to `{name}` return the same value on both sides, and touch only the memory that they are passed"),
+            false => format!("matching calls to `{name}` do the same on both sides"),
         }));
         if reliances.allocates {
             all.push("allocation succeeds".into());

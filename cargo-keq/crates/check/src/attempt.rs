@@ -68,7 +68,7 @@ impl Context<'_> {
         let (verdict, harness) = match self.whole_case() {
             Ok((case, harness)) => (
                 checker
-                    .decide(&case, &harness)
+                    .decide_all(&case, &harness)
                     .unwrap_or_else(|verdict| verdict),
                 Some(harness),
             ),
@@ -134,6 +134,24 @@ impl Context<'_> {
 }
 
 impl Checker<'_, '_> {
+    /// [`Checker::decide`], with what holds for a pair and for none of its cases alone.
+    fn decide_all(&mut self, case: &Case, harness: &Harness) -> Checked<Verdict> {
+        let context = self.context;
+        let unclear = match context.purpose {
+            Purpose::Trial(Some(_)) | Purpose::Safety(_) => None,
+            _ => context.check_first_values(harness, &mut self.replayer)?,
+        };
+        let mark = context.journal.mark();
+        let mut verdict = self.decide(case, harness)?;
+        let is_proven = |verdict: &Verdict| matches!(verdict, Verdict::Equivalent(_));
+        if is_proven(&verdict) && context.has_skipped_errno.get() && context.compares_errno() {
+            context.journal.rewind(mark);
+            (self.details, self.graphs) = Default::default();
+            verdict = self.decide(case, harness)?;
+        }
+        Ok(unclear.filter(|_| is_proven(&verdict)).unwrap_or(verdict))
+    }
+
     /// The error is a verdict that ends the whole check. While paths are cut off, questions about
     /// the others get only until `patience`.
     pub fn attempt(

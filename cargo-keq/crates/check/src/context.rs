@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::time::Instant;
 
 use keq_explore::{Contents, Exhausted, Memory, Object, ObjectId, Tenant, World};
-use keq_ir::{Side, Span};
+use keq_ir::{Effect, Side, Span};
 use keq_terms::{Answer, Term, Terms};
 
 use crate::bind::{Binding, signature_error};
@@ -24,6 +24,8 @@ pub(crate) struct Context<'c> {
     pub options: &'c Options,
     pub purpose: Purpose<'c>,
     pub journal: Journal,
+    /// Some outcomes were compared before any path had assigned `errno`.
+    pub has_skipped_errno: Cell<bool>,
     /// See [`Finding::needs_debug_assertions`](crate::Finding).
     pub has_excused_a_panic: Cell<bool>,
 }
@@ -52,9 +54,12 @@ impl<'c> Context<'c> {
             program: subjects[role].program,
             realm: &sides[role].language,
         });
+        let mut world = World::new(terms, tenants.into(), deadline);
+        world.ignored = &options.ignores;
         Ok(Self {
+            has_skipped_errno: Cell::new(false),
             binding: Binding::new(sides, options)?,
-            world: World::new(terms, tenants.into(), deadline),
+            world,
             sides,
             options,
             purpose,
@@ -68,6 +73,15 @@ impl Context<'_> {
     /// Whether there is only the candidate, and its own obligations.
     pub fn is_alone(&self) -> bool {
         matches!(self.purpose, Purpose::Safety(_))
+    }
+
+    /// Whether `errno` counts, going by the paths so far.
+    pub fn compares_errno(&self) -> bool {
+        let is_wanted = !self.options.ignores.contains(&Effect::Errno) && !self.is_alone();
+        let is_assigned = self.world.is_errno_assigned();
+        self.has_skipped_errno
+            .update(|has| has || is_wanted && !is_assigned);
+        is_wanted && is_assigned
     }
 
     /// Does `work` in one of `parts` equal parts of the remaining time.

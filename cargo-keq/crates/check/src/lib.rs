@@ -16,7 +16,6 @@ mod assumptions;
 mod attempt;
 mod bind;
 mod both;
-mod calls;
 mod cases;
 mod compare;
 mod context;

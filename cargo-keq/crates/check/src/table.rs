@@ -61,7 +61,10 @@ impl Context<'_> {
                     is_concrete,
                     found: Comparison::default(),
                 };
-                comparer.compare_calls(outcomes.map(Outcome::calls));
+                match outcomes.reference.kind {
+                    Aborts => comparer.compare_stops(outcomes.map(Outcome::calls)),
+                    _ => comparer.compare_calls(outcomes.map(Outcome::calls)),
+                }
                 if outcomes.reference.kind == Returns {
                     comparer.compare_results();
                     comparer.compare_memory();

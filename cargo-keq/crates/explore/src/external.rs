@@ -1,300 +1,281 @@
-//! Calls to functions that the program only declares.
+//! Calls to functions whose code is outside the program.
 //!
 //! The n-th such call of any path returns the same arbitrary value and writes the same arbitrary
-//! bytes. That is right for two paths whose calls match up to there, and the checker reports those
-//! whose calls do not.
+//! bytes. That is right for two paths whose calls match up to there, in their arguments and in all
+//! else that they can [reach](crate::reach), and the checker reports those whose calls do not.
 
 use std::rc::Rc;
-use std::sync::Arc;
 
-use keq_ir::{Floats, MAX_BITS, Mutability, Region, Register, Span};
-use keq_terms::{Reading, Term};
+use keq_ir::{
+    Departure, Effect, External, Floats, Lending, MAX_BITS, Mutability, POINTER_BITS,
+    POINTER_BYTES, Region, Register, Stream, Visibility,
+};
+use keq_terms::Reading;
 
 use crate::explorer::{Explorer, Step};
-use crate::{Object, ObjectId, Origin, Provenance, State, Value, World};
-
-/// A path's calls, in order. Cloning is cheap.
-#[derive(Clone, Default)]
-pub struct Calls {
-    made: Rc<Vec<Rc<Call>>>,
-    /// Tells these calls' results from those of calls made in another stretch of a run.
-    epoch: usize,
-}
-
-/// One call to an external function.
-pub struct Call {
-    /// Its symbol.
-    pub name: Arc<str>,
-    /// What it was passed.
-    pub arguments: Vec<Argument>,
-    /// What it returned.
-    pub results: Vec<Term>,
-    /// How it was declared, if that is known.
-    pub floats: Option<Floats>,
-    /// Where it was made.
-    pub span: Option<Span>,
-}
-
-/// What an external function was passed.
-#[derive(Clone)]
-pub enum Argument {
-    /// A number, or a null pointer.
-    Number(Term),
-    /// A pointer, and the memory that it could see.
-    Pointer {
-        /// What it points into.
-        object: ObjectId,
-        /// One bit: it is null after all.
-        is_null: Term,
-        /// How far into the object it points.
-        offset: Term,
-        /// The object before the call.
-        before: Object,
-        /// The object after the call, if the function may have changed it.
-        after: Option<Object>,
-        /// The first argument that points into the same object.
-        first_mention: usize,
-    },
-}
-
-impl std::ops::Deref for Calls {
-    type Target = [Rc<Call>];
-
-    fn deref(&self) -> &Self::Target {
-        &self.made
-    }
-}
-
-impl Calls {
-    /// No calls yet, in a stretch of a run whose calls are unrelated to those of other epochs.
-    pub fn in_epoch(epoch: usize) -> Self {
-        Self {
-            made: Rc::default(),
-            epoch,
-        }
-    }
-
-    /// Names the next call, if it is to `name`, among those of all epochs.
-    pub fn next_label(&self, name: &str) -> String {
-        match (self.epoch, self.len() + 1) {
-            (0, number) => format!("call {number} to {name}"),
-            (epoch, number) => format!("call {epoch}.{number} to {name}"),
-        }
-    }
-
-    pub(crate) fn add_event(&mut self, name: Arc<str>, numbers: Vec<Term>, span: Option<Span>) {
-        Rc::make_mut(&mut self.made).push(Rc::new(Call {
-            name,
-            arguments: numbers.into_iter().map(Argument::Number).collect(),
-            results: Vec::new(),
-            floats: None,
-            span,
-        }));
-    }
-
-    /// Whether both are evidently the same calls.
-    pub fn is_same(&self, other: &Self) -> bool {
-        (self.epoch, self.len()) == (other.epoch, other.len())
-            && self
-                .iter()
-                .zip(other.iter())
-                .all(|(own, other)| Rc::ptr_eq(own, other))
-    }
-
-    pub(crate) fn is_mergeable(&self, world: &World, other: &Self) -> bool {
-        let widths = |call: &Call| -> Option<Vec<u32>> {
-            let width = |argument: &Argument| match argument {
-                Argument::Number(bits) => Some(world.terms.width(*bits)),
-                Argument::Pointer { .. } => None,
-            };
-            call.arguments.iter().map(width).collect()
-        };
-        let is_alike = |own: &Call, other: &Call| {
-            (&own.name, &own.results, own.floats) == (&other.name, &other.results, other.floats)
-                && widths(own).is_some()
-                && widths(own) == widths(other)
-        };
-        self.len() == other.len()
-            && self
-                .iter()
-                .zip(other.iter())
-                .all(|(own, other)| Rc::ptr_eq(own, other) || is_alike(own, other))
-    }
-
-    pub(crate) fn select(&self, world: &World, condition: Term, other: &Self) -> Self {
-        if self.is_same(other) {
-            return self.clone();
-        }
-        let select_argument = |pair: (&Argument, &Argument)| match pair {
-            (&Argument::Number(own), &Argument::Number(other)) => {
-                Argument::Number(world.terms.select(condition, own, other))
-            }
-            _ => unreachable!("calls with pointers are not merged"),
-        };
-        let select_call = |(own, other): (&Rc<Call>, &Rc<Call>)| {
-            if Rc::ptr_eq(own, other) {
-                return own.clone();
-            }
-            let arguments = own
-                .arguments
-                .iter()
-                .zip(&other.arguments)
-                .map(select_argument)
-                .collect();
-            Rc::new(Call {
-                name: own.name.clone(),
-                arguments,
-                results: own.results.clone(),
-                floats: own.floats,
-                span: own.span.clone(),
-            })
-        };
-        Self {
-            made: Rc::new(self.iter().zip(other.iter()).map(select_call).collect()),
-            epoch: self.epoch,
-        }
-    }
-}
+use crate::{Argument, Call, End, ObjectId, Origin, Provenance, State, Value, Write};
 
 impl Explorer<'_, '_> {
     pub fn call_external(
         &mut self,
         state: &mut State,
-        external: &keq_ir::External,
+        external: &External,
+        values: &[Value],
+        registers: &[Register],
+        floats: Option<Floats>,
+    ) -> Step {
+        let Some(Departure::Exit(function)) = external.departure else {
+            self.record_call(state, external, values, registers, floats)?;
+            return match external.departure {
+                Some(_) => self.end(state, End::Stopped(external.stop())),
+                None => Ok(()),
+            };
+        };
+        let is_status = |value: &&Value| self.world.terms.width(value.bits) >= u8::BITS;
+        let Some(&status) = values.first().filter(is_status) else {
+            return self.refuse(state, format!("a call to `{function}` without a status"));
+        };
+        let status = self.require_initialised(state, status)?;
+        if external.prints.is_some() {
+            let mut values = values.to_vec();
+            // It is compared as the status, unless that is left out.
+            values[0] = Value::number(self.world.terms.constant(0, u32::BITS));
+            self.record_call(state, external, &values, &[], floats)?;
+        }
+        let byte = (self.world.terms).extract(self.world.address(status), 0, u8::BITS);
+        state.calls.exit = Some((function, byte));
+        self.end(state, End::Stopped(external.stop()))
+    }
+
+    fn record_call(
+        &mut self,
+        state: &mut State,
+        external: &External,
         values: &[Value],
         registers: &[Register],
         floats: Option<Floats>,
     ) -> Step {
         let (world, terms) = (self.world, self.world.terms);
-        if let Some(keq_ir::Departure::Exit(_)) = external.departure {
-            return self.end(state, crate::End::Stopped(external.stop()));
-        }
-        let name = external.symbol.clone();
-        let label = state.calls.next_label(&name);
-        world.reliances.borrow_mut().external.insert(name.clone());
-        let mut arguments: Vec<Argument> = Vec::new();
-        for (index, &value) in values.iter().enumerate() {
-            // They may be a struct's padding, so this is no evident fault.
-            let has_gaps = terms.not(world.is_initialised(value));
-            self.refuse_when(
-                state,
-                has_gaps,
-                "passing uninitialised bits to an external function",
-            )?;
-            let mut value = Value {
-                uninitialised: None,
-                ..value
-            };
-            if !floats.is_some_and(|floats| floats.has_argument(index)) {
-                value.bits = world.with_open_nans(value.bits);
-            }
-            let argument = self.pass(state, value, &label, &arguments)?;
-            arguments.push(argument);
-        }
-        for argument in &arguments {
-            if let Argument::Pointer {
-                object,
-                after: Some(after),
-                ..
-            } = argument
-            {
-                state.memory.insert(world, *object, after.clone());
-            }
-        }
-        state.memory.pass_through_call(world, state.program, &label);
-        let mut results = Vec::new();
-        for (index, &register) in registers.iter().enumerate() {
-            let part = if index == 0 {
-                String::new()
-            } else {
-                format!(", part {}", index + 1)
-            };
-            let whole = terms.variable(&format!("{label}{part}"), MAX_BITS, Reading::Unsigned);
-            results.push(terms.extract(whole, 0, state.width(register)));
-            state.set(register, Value::number(results[index]));
-        }
-        let call = Rc::new(Call {
-            name,
-            arguments,
-            results,
+        let mut call = Call {
+            name: external.symbol.clone(),
+            is_contained: external.is_contained || world.audits,
+            stream: external
+                .prints
+                .and_then(|to| self.stream(state, to, values)),
+            is_last: external.departure == Some(Departure::Unknown),
             floats,
             span: state.span(),
-        });
-        Rc::make_mut(&mut state.calls.made).push(call);
+            ..Call::default()
+        };
+        let is_ignored = call.is_ignored(world);
+        let mut label = state.calls.next_label(world, &call.name);
+        if is_ignored {
+            // Nothing compares what it is passed, so its result is like no other.
+            label += &format!(" ({} of program {})", state.calls.len(), state.program.0);
+        } else {
+            world
+                .reliances
+                .borrow_mut()
+                .external
+                .insert(call.name.clone());
+        }
+        call.label = label.into();
+        for (index, &value) in values.iter().enumerate() {
+            let is_float = floats.is_some_and(|floats| floats.has_argument(index));
+            let argument = self.pass(state, value, is_float, &call)?;
+            if let (&Argument::Opaque(what), None, None) =
+                (&argument, external.prints, external.departure)
+            {
+                return self.refuse(state, format!("passing an external function {what}"));
+            }
+            call.arguments.push(argument);
+        }
+        if !is_ignored {
+            self.let_write(state, external, &mut call)?;
+        }
+        for (index, &register) in registers.iter().enumerate() {
+            let name = match index {
+                0 => call.label.to_string(),
+                _ => format!("{}, part {}", call.label, index + 1),
+            };
+            let whole = terms.variable(&name, MAX_BITS, Reading::Unsigned);
+            let result = terms.extract(whole, 0, state.width(register));
+            call.results.push(result);
+            state.set(register, Value::number(result));
+        }
+        state.calls.push(call);
         Ok(())
+    }
+
+    /// The standard stream that a call prints to, if that is evident.
+    fn stream(&self, state: &State, to: Stream, values: &[Value]) -> Option<Effect> {
+        let world = self.world;
+        let given = match to {
+            Stream::Fixed(stream) => return Some(stream),
+            Stream::Argument(index) => *values.get(index)?,
+        };
+        let holds_it = |stream: &Effect| {
+            let name = stream.to_string();
+            (world.mutable_globals().into_iter())
+                .filter(|(_, it, _)| it.name == name && it.visibility == Visibility::Imported)
+                .filter_map(|(id, ..)| state.memory.get(world, id).ok()?)
+                .any(|object| object.contents.read_at(world, 0, POINTER_BYTES) == given)
+        };
+        [Effect::Stdout, Effect::Stderr].into_iter().find(holds_it)
+    }
+
+    /// Gives the call what it can reach, and has it change what it may.
+    fn let_write(&mut self, state: &mut State, external: &External, call: &mut Call) -> Step {
+        let (world, terms) = (self.world, self.world.terms);
+        let mut written = Vec::new();
+        for (index, argument) in call.arguments.iter().enumerate() {
+            let &Argument::Pointer {
+                object,
+                is_null,
+                first_mention,
+                ..
+            } = argument
+            else {
+                continue;
+            };
+            let lending = external.parameters.get(index).copied();
+            let is_writable = external.prints.is_none() && self.is_writable(object, lending);
+            let label: Rc<str> = format!("{}, argument {}", call.label, first_mention + 1).into();
+            if !call.is_contained && lending != Some(Lending::Transient) {
+                state.memory.lend(object, &label, is_writable);
+            }
+            let was_writable = (state.memory.loan(object)).is_some_and(|it| it.is_writable);
+            if is_writable || was_writable && !call.is_contained {
+                written.push((object, label, terms.not(is_null)));
+            }
+        }
+        if external.departure.is_some() {
+            // What it would write, nothing reads.
+            call.reach = state.memory.reach(world, state.program, call.is_contained);
+            return Ok(());
+        }
+        self.hand_over(state, call, written)
+    }
+
+    /// Whether the callee may write through a pointer into the object.
+    fn is_writable(&self, object: ObjectId, declared: Option<Lending>) -> bool {
+        let world = self.world;
+        match (world.origin(object), declared) {
+            _ if world.is_constant(object) => false,
+            (_, Some(Lending::Constant)) => false,
+            (Origin::Allocated { region, .. }, _) => region != Region::Argument,
+            // Where no declaration says, as after `...`, the pointer's own type does.
+            (Origin::Given { read_only, .. }, None) => {
+                !(read_only && (world.audits || world.is_promised_constant(object)))
+            }
+            _ => true,
+        }
     }
 
     fn pass(
         &mut self,
         state: &mut State,
         value: Value,
-        label: &str,
-        earlier: &[Argument],
+        is_float: bool,
+        call: &Call,
     ) -> Step<Argument> {
         let (world, terms) = (self.world, self.world.terms);
+        // They may be a struct's padding, so this is no evident fault.
+        let has_gaps = terms.not(world.is_initialised(value));
+        let what = "passing uninitialised bits to an external function";
+        self.refuse_when(state, has_gaps, what)?;
+        let mut value = Value {
+            uninitialised: None,
+            ..value
+        };
+        if !is_float {
+            value.bits = world.with_open_nans(value.bits);
+        }
+        // The callee can make a pointer of an address again.
+        if terms.width(value.bits) == POINTER_BITS && value.provenance == Provenance::None {
+            value = world.with_evident_provenance(value);
+        }
         if value.provenance == Provenance::None {
+            if !world.audits && world.mentions_addresses(&[value.bits]) {
+                return Ok(Argument::Opaque("a number that is made from an address"));
+            }
             // Languages differ on whether a `bool` is one bit or a byte.
-            return Ok(Argument::Number(
-                terms.zero_extend(value.bits, terms.width(value.bits).max(8)),
-            ));
+            let width = terms.width(value.bits).max(8);
+            return Ok(Argument::Number(terms.zero_extend(value.bits, width)));
         }
         let (is_null, object) = match world.targets(value.provenance)[..] {
             [(_, Some(object))] => (terms.truth(false), object),
             [(is_number, None), (_, Some(object))] => (is_number, object),
-            _ => {
-                return self.refuse(
-                    state,
-                    "passing an external function a pointer into one of several objects",
-                );
-            }
+            _ => return Ok(Argument::Opaque("a pointer into one of several objects")),
         };
         let is_stray = terms.and(is_null, terms.not(world.is_zero(value.bits)));
         self.refuse_when(state, is_stray, "a pointer that was made from a number")?;
         if matches!(world.origin(object), Origin::Function(..)) {
-            return self.refuse(state, "passing a function to an external function");
+            return Ok(Argument::Opaque("a function"));
         }
         let before = self.live_object(state, terms.not(is_null), object)?;
-        if before.contents.may_hold_pointers() {
-            return self.refuse(
-                state,
-                "passing an external function memory that holds pointers",
-            );
-        }
-        let is_read_only = match world.global(object) {
-            Ok(Some((global, _))) => global.mutability == Mutability::Constant,
-            _ => matches!(
-                world.origin(object),
-                Origin::Given {
-                    read_only: true,
-                    ..
-                } | Origin::Allocated {
-                    region: Region::Argument,
-                    ..
-                }
-            ),
-        };
-        let is_mention = |argument: &Argument| matches!(argument, Argument::Pointer { object: seen, .. } if *seen == object);
-        let first_mention = earlier.iter().position(is_mention).unwrap_or(earlier.len());
-        if first_mention < earlier.len() && !world.is_false(is_null) {
-            return self.refuse(
-                state,
-                "passing an external function two optional pointers into one object",
-            );
-        }
-        let after = (!is_read_only).then(|| {
-            let mut after = before.clone();
-            let written =
-                world.arbitrary_contents(&format!("{label}, argument {}", first_mention + 1), None);
-            after.update(world, terms.not(is_null), |contents| *contents = written);
-            after
-        });
-        Ok(Argument::Pointer {
-            object,
-            is_null,
-            offset: value.bits,
-            before,
-            after,
-            first_mention,
+        let earlier = call.mention(object);
+        Ok(if before.contents.may_hold_pointers() {
+            Argument::Opaque("memory that holds pointers")
+        } else if earlier.is_some() && !world.is_false(is_null) {
+            Argument::Opaque("two optional pointers into one object")
+        } else {
+            Argument::Pointer {
+                object,
+                is_null,
+                offset: value.bits,
+                before,
+                first_mention: earlier.unwrap_or(call.arguments.len()),
+            }
         })
+    }
+
+    /// Has a call that returns change these objects, each on a condition, and all else that it can
+    /// reach.
+    pub(crate) fn hand_over(
+        &mut self,
+        state: &mut State,
+        call: &mut Call,
+        mut written: Vec<(ObjectId, Rc<str>, keq_terms::Term)>,
+    ) -> Step {
+        let (world, terms) = (self.world, self.world.terms);
+        if !call.is_contained {
+            state.memory.lend_behind_globals(world, state.program);
+        }
+        call.reach = state.memory.reach(world, state.program, call.is_contained);
+        for (id, loan) in call.reach.loans() {
+            let object = call.reach.get(world, id).ok().flatten();
+            if object.is_some_and(|it| it.contents.may_hold_pointers()) {
+                let what = "an external call that can reach memory which holds pointers";
+                return self.refuse(state, what);
+            }
+            if loan.is_writable && call.mention(id).is_none() {
+                let label = format!("{}, behind {}", call.label, loan.label);
+                written.push((id, label.into(), terms.truth(true)));
+            }
+        }
+        for (id, label, guard) in written {
+            if let Some(object) = state.memory.get_mut(world, id) {
+                let bytes = world.arbitrary_contents(&label, None);
+                object.update(world, guard, |contents| *contents = bytes);
+                call.writes.push(Write {
+                    object: id,
+                    label,
+                    after: object.clone(),
+                });
+            }
+        }
+        match (state.memory).pass_through_call(world, state.program, &call.label, call.is_contained)
+        {
+            Ok(()) => Ok(()),
+            Err(keq_ir::Unsupported(what)) => self.refuse(state, what),
+        }
+    }
+}
+
+impl crate::World<'_> {
+    /// Whether the object is a global that never changes.
+    pub fn is_constant(&self, object: ObjectId) -> bool {
+        matches!(self.global(object), Ok(Some((it, _))) if it.mutability == Mutability::Constant)
     }
 }

@@ -93,6 +93,7 @@ impl Explorer<'_, '_> {
         let (world, id) = (self.world, state.frame.slots[slot.0]);
         let size = world.word(state.frame.code.function.slots[slot.0].size);
         let object = Object::new(world, size, Contents::uninitialised());
+        state.memory.remove(id);
         state.memory.insert(world, id, object);
         self.note_reuse(id);
         if is_new_object {

@@ -2,15 +2,15 @@
 //!
 //! A pointer is an object and an offset, so objects never alias and an access is checked against
 //! one object's bounds. An object that is absent is dead, except for a global, which is then as it
-//! was before the call, or if it is scratch, as the last external function left it.
+//! was before the call, or as the external functions that can reach it have left it.
 
 use std::collections::BTreeMap;
-use std::rc::Rc;
 
-use keq_ir::{Mutability, Unsupported};
+use keq_ir::Unsupported;
 use keq_terms::Term;
 
-use crate::{Contents, ObjectId, Origin, ProgramId, Value, World};
+use crate::reach::Exposure;
+use crate::{Contents, ObjectId, World};
 
 /// An object's state.
 #[derive(Clone)]
@@ -73,14 +73,18 @@ impl Object {
 #[derive(Clone, Default)]
 pub struct Memory {
     objects: BTreeMap<ObjectId, Object>,
-    /// The label of the last call to an external function.
-    last_call: Option<Rc<str>>,
+    pub(crate) exposure: Exposure,
 }
 
 impl Memory {
     /// Makes the object exist, in this state.
     pub fn insert(&mut self, world: &World, id: ObjectId, object: Object) {
         world.place(id, object.size);
+        self.objects.insert(id, object);
+    }
+
+    /// [`Memory::insert`], for an object whose size says nothing about addresses.
+    pub fn set(&mut self, id: ObjectId, object: Object) {
         self.objects.insert(id, object);
     }
 
@@ -93,6 +97,7 @@ impl Memory {
     /// Makes the object dead.
     pub fn remove(&mut self, id: ObjectId) {
         self.objects.remove(&id);
+        self.exposure.loans.remove(&id);
     }
 
     /// The object, unless it is dead for every input. The error is a global that cannot be lowered.
@@ -101,32 +106,18 @@ impl Memory {
             return Ok(Some(object.clone()));
         }
         Ok(world.global(id)?.map(|(global, mut object)| {
-            if let (Mutability::Scratch, Some(call)) = (global.mutability, &self.last_call) {
-                let name = format!("{} after {call}", global.name);
-                object.contents = world.arbitrary_contents(&name, world.as_word(object.size));
-            }
+            self.exposure.catch_up(world, id, &global, &mut object);
             object
         }))
     }
 
-    /// An external function may change a scratch global or leave it, so the new value is some
-    /// function of the old. One that no path has touched yet is left to [`Memory::get`].
-    pub(crate) fn pass_through_call(&mut self, world: &World, program: ProgramId, label: &str) {
-        let terms = world.terms;
-        for id in world.scratch_globals() {
-            if matches!(world.origin(id), Origin::Global(owner, _) if owner == program)
-                && let Some(object) = self.get_mut(world, id)
-            {
-                let size = object.limit(world);
-                let old = world.address(object.read(world, world.word(0), size));
-                let name = format!("what {label} makes of {}", world.name(id));
-                let new = terms.call(terms.function(&name, terms.width(old)), &[old]);
-                object.update(world, terms.truth(true), |contents| {
-                    *contents = Contents::holding(Value::number(new));
-                });
-            }
+    /// Only these of its objects.
+    pub(crate) fn part(&self, ids: &[ObjectId], exposure: Exposure) -> Self {
+        let entry = |&id: &ObjectId| Some((id, self.objects.get(&id)?.clone()));
+        Self {
+            objects: ids.iter().filter_map(entry).collect(),
+            exposure,
         }
-        self.last_call = Some(label.into());
     }
 
     /// The object to change, unless it is dead or cannot be lowered.
@@ -192,8 +183,8 @@ impl Memory {
                 .chain(only_clear)
                 .filter_map(merge)
                 .collect(),
-            // Only paths with the same calls are merged.
-            last_call: if_set.last_call.clone(),
+            // Only paths with the same calls and loans are merged.
+            exposure: if_set.exposure.clone(),
         }
     }
 }

@@ -23,7 +23,7 @@ pub(crate) fn merge_related(world: &World, states: Vec<State>) -> Vec<State> {
     }
     let mut merged = Vec::new();
     for alike in group(states, |first, other| {
-        first.calls.is_mergeable(world, &other.calls)
+        first.calls.is_mergeable(world, &other.calls) && first.memory.has_same_loans(&other.memory)
     }) {
         let keyed = alike
             .into_iter()

@@ -69,6 +69,7 @@ pub(crate) struct Objects {
     roomy: FxHashSet<(ObjectId, ProgramId)>,
     guessed: FxHashMap<ObjectId, Guess>,
     pristine: FxHashMap<ObjectId, (Rc<Global>, Object)>,
+    input_names: FxHashMap<ObjectId, Rc<str>>,
 }
 
 impl World<'_> {
@@ -197,11 +198,23 @@ impl World<'_> {
         found
     }
 
-    /// Those of the [`World::mutable_globals`] that external functions change too.
-    pub fn scratch_globals(&self) -> Vec<ObjectId> {
-        let all = self.mutable_globals().into_iter();
-        all.filter_map(|(id, global, _)| (global.mutability == Mutability::Scratch).then_some(id))
-            .collect()
+    /// The name under which a mutable global that has been touched is an input.
+    pub fn input_name(&self, object: ObjectId) -> Option<Rc<str>> {
+        self.objects.borrow().input_names.get(&object).cloned()
+    }
+
+    /// If the object is a global: what it holds when its program starts.
+    pub fn first_value(&self, object: ObjectId) -> Option<Object> {
+        let (Origin::Global(program, _), (global, own)) =
+            (self.origin(object), self.global(object).ok()??)
+        else {
+            return None;
+        };
+        Some(Object::new(
+            self,
+            own.size,
+            Contents::constant(program, global),
+        ))
     }
 
     /// If the object is a global: its definition, and what it holds before a call.
@@ -219,7 +232,11 @@ impl World<'_> {
         let contents = match global.mutability {
             Mutability::Constant => Contents::constant(program, global.clone()),
             Mutability::Mutable | Mutability::Scratch => {
-                let name = format!("{} in {}", global.name, self.tenants[program.0].realm);
+                if global.mutability == Mutability::Scratch {
+                    self.exposed.borrow_mut().errnos.push(object);
+                }
+                let name = self.name_as_input(program, &global);
+                (self.objects.borrow_mut().input_names).insert(object, name.clone());
                 self.arbitrary_contents(&name, Some(size))
             }
         };

@@ -7,7 +7,7 @@ use keq_terms::Term;
 
 use crate::explorer::{Explorer, Step};
 use crate::flow::Code;
-use crate::{End, Memory, Object, ObjectId, Path, ProgramId, State, Value, World};
+use crate::{Argument, Call, End, Memory, Object, ObjectId, Path, ProgramId, State, Value, World};
 
 /// Sees every exploration of a [`World`].
 pub trait Overseer {
@@ -85,9 +85,15 @@ impl Explorer<'_, '_> {
     ) -> Step {
         let (world, terms) = (self.world, self.world.terms);
         if let Some((name, numbers)) = stand_in.event {
-            let (span, label) = (state.span(), state.calls.next_label(&name));
-            state.memory.pass_through_call(world, state.program, &label);
-            state.calls.add_event(name, numbers, span);
+            let mut event = Call {
+                label: state.calls.next_label(world, &name).into(),
+                name,
+                arguments: numbers.into_iter().map(Argument::Number).collect(),
+                span: state.span(),
+                ..Call::default()
+            };
+            self.hand_over(state, &mut event, Vec::new())?;
+            state.calls.push(event);
         }
         if let Some(faults) = stand_in.recovers {
             state.recover(terms, faults);

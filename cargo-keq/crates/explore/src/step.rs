@@ -82,7 +82,13 @@ impl Explorer<'_, '_> {
                 value,
                 align,
             } => {
-                return self.store(state, address, state.value(world, value), align);
+                let value = state.value(world, value);
+                self.store(state, address, value, align)?;
+                // The models of the C library name `errno`, and a program has only its address.
+                if let Operand::Register(_) = address {
+                    world.note_store(state.value(world, address), value);
+                }
+                return Ok(());
             }
             Action::CopyBytes {
                 destination,

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Instant;
 
-use keq_ir::{Definition, External, FunctionId, Program, Provider, Unsupported};
+use keq_ir::{Definition, Effect, External, FunctionId, Lending, Program, Provider, Unsupported};
 use keq_terms::{Answer, Effort, FunctionSymbol, Solver, Term, Terms};
 use rustc_hash::FxHashMap;
 
@@ -16,6 +16,7 @@ use crate::interner::Interner;
 use crate::nan::Nans;
 use crate::objects::Objects;
 use crate::overseer::Overseer;
+use crate::reach::Exposed;
 use crate::value::Targets;
 use crate::visits::Log;
 
@@ -43,6 +44,9 @@ pub struct World<'a> {
     /// The programs' own obligations are the subject. Then a claim is not assumed after it, so
     /// its path overlaps others, and a path that goes wrong is yielded even if no input takes it.
     pub audits: bool,
+    /// The calls that only print to one of these streams are not compared.
+    pub ignored: &'a [Effect],
+    pub(crate) exposed: RefCell<Exposed>,
     pub(crate) tenants: Vec<Tenant<'a>>,
     pub(crate) objects: RefCell<Objects>,
     /// How often an operator was given a value that may not be initialised.
@@ -98,6 +102,8 @@ impl<'a> World<'a> {
             overseer: None,
             stretch: 1,
             audits: false,
+            ignored: &[],
+            exposed: RefCell::default(),
             tenants,
             objects: RefCell::default(),
             partial_computations: Cell::new(0),
@@ -210,9 +216,36 @@ impl<'a> World<'a> {
         self.tenants[program.0].program
     }
 
+    /// The function with all that any program's declaration promises, since there is only one.
+    fn as_declared(&self, own: ProgramId, mut external: Rc<External>) -> Rc<External> {
+        let others = self
+            .tenants
+            .iter()
+            .enumerate()
+            .filter(|&(at, _)| at != own.0);
+        for (_, Tenant { program, .. }) in others {
+            let definition =
+                (program.find_function(&external.symbol)).map(|id| program.function(id));
+            let Some(Ok(Definition::External(theirs))) = definition else {
+                continue;
+            };
+            let parameters = &mut Rc::make_mut(&mut external).parameters;
+            for (index, &lending) in theirs.parameters.iter().enumerate() {
+                match parameters.get_mut(index) {
+                    None => parameters.push(lending),
+                    Some(own @ Lending::Writable) => *own = lending,
+                    Some(_) => {}
+                }
+            }
+        }
+        external
+    }
+
     pub(crate) fn callee(&self, program: ProgramId, id: FunctionId) -> Result<Callee, Unsupported> {
         let prepare = || match self.program(program).function(id)? {
-            Definition::External(external) => Ok(Callee::External(external)),
+            Definition::External(external) => {
+                Ok(Callee::External(self.as_declared(program, external)))
+            }
             Definition::Body(function) => match function.validate() {
                 Ok(()) => Ok(Callee::Body(Rc::new(Code::new(
                     id,

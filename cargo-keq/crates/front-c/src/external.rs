@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use keq_front_llvm::Value;
-use keq_ir::{Departure, Effect, External, Stream};
+use keq_front_llvm::{Passing, Value};
+use keq_ir::{Departure, Effect, External, Lending, Stream};
 
 use crate::policy::text_argument;
 use crate::spelling::function_types;
@@ -59,7 +59,7 @@ pub(crate) fn describe(function: Value<'_>, is_defined: bool) -> External {
         false => External::named(&function.name()),
     };
     External {
-        constant: constant_parameters(function).unwrap_or_default(),
+        parameters: parameters(function).unwrap_or_default(),
         ..own
     }
 }
@@ -73,19 +73,17 @@ pub(crate) fn is_declared_in(function: Value<'_>, headers: &str) -> bool {
 }
 
 /// A struct that is passed in registers may add pointers, and then none can be told from them.
-fn constant_parameters(function: Value<'_>) -> Option<Vec<bool>> {
+fn parameters(function: Value<'_>) -> Option<Vec<Lending>> {
     let ty = function.debug_info()?.fields().node("type")?;
     let (declared, _) = function_types(&ty.fields());
     let mut pointers = declared
         .into_iter()
         .skip(1)
         .filter_map(types::points_to_constant);
-    let each = |is_pointer| {
-        if is_pointer {
-            pointers.next()
-        } else {
-            Some(false)
-        }
+    let each = |passing| match passing {
+        Some(Passing::Direct) if pointers.next()? => Some(Lending::Constant),
+        Some(Passing::Direct) | None => Some(Lending::Writable),
+        Some(Passing::Copy | Passing::Result) => Some(Lending::Transient),
     };
     function
         .pointer_parameters()?

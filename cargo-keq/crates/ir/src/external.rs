@@ -9,15 +9,25 @@ use crate::{Effect, Stop};
 pub struct External {
     /// What the linker calls it.
     pub symbol: Arc<str>,
-    /// For each of the first values that it takes, whether it is declared as a pointer to constant
-    /// memory. Nothing is known of the others.
-    pub constant: Vec<bool>,
+    /// What its declaration says of the first values that it takes.
+    pub parameters: Vec<Lending>,
     /// It keeps no pointer, and names no global of the program.
     pub is_contained: bool,
     /// Set if it only reads its arguments, and writes to this stream.
     pub prints: Option<Stream>,
     /// Set if it does not return.
     pub departure: Option<Departure>,
+}
+
+/// What an [`External`] may do with a pointer that it is given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Lending {
+    /// Keep it, and read through it.
+    Constant,
+    /// Write through it too.
+    Writable,
+    /// Read and write, until it returns: the source passes a value, or takes a result.
+    Transient,
 }
 
 /// Where an [`External`] prints.
@@ -44,7 +54,7 @@ impl External {
     pub fn named(symbol: &str) -> Self {
         Self {
             symbol: symbol.into(),
-            constant: Vec::new(),
+            parameters: Vec::new(),
             is_contained: false,
             prints: None,
             departure: None,

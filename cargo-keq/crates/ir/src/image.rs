@@ -10,8 +10,11 @@ pub struct Image {
     pub objects: Vec<ImageObject>,
     /// Run in order, until one does not return.
     pub steps: Vec<Step>,
-    /// What the n-th call to an external function does. Later calls return zero.
+    /// What the n-th call to an external function does. From the first call that is not the
+    /// expected one on, all return zero.
     pub replies: Vec<CallReply>,
+    /// A native run leaves the globals among the objects as the program starts with them.
+    pub keeps_globals: bool,
     /// What the handles in the objects name, before the run and after it.
     pub integers: Integers,
     /// The run goes on after the faults that its functions can
@@ -58,13 +61,31 @@ pub struct Step {
 /// What one call to an external function does.
 #[derive(Clone, Debug, Default)]
 pub struct CallReply {
-    /// The bits of each value that it returns.
-    pub results: Vec<u128>,
-    /// Bytes that it writes where the argument with this index points.
-    pub writes: Vec<(usize, Vec<u8>)>,
+    /// The function that is expected to be called.
+    pub name: String,
     /// What to record of the call: for each argument its width in bits and, for a pointer, how many
     /// of the bytes there to keep. A native run cannot tell these by itself.
     pub expected: Vec<(u32, Option<u64>)>,
+    /// Further memory to record, with its length.
+    pub watched: Vec<(Spot, u64)>,
+    /// Bytes that it then writes, in order.
+    pub writes: Vec<(Spot, Vec<u8>)>,
+    /// The bits of each value that it returns.
+    pub results: Vec<u128>,
+}
+
+/// Where an external function finds memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Spot {
+    /// Where an argument of this call or an earlier one points.
+    Argument {
+        /// Which call.
+        call: usize,
+        /// Which of its arguments.
+        index: usize,
+    },
+    /// The start of one of the image's objects.
+    Object(usize),
 }
 
 /// What running an [`Image`] did.
@@ -78,6 +99,8 @@ pub struct Execution {
     pub objects: Vec<Bytes<Target>>,
     /// Its calls to external functions, in order.
     pub calls: Vec<ExternalCall>,
+    /// If it ended the process with a status: by which function, and that status.
+    pub exit: Option<(&'static str, u8)>,
     /// The first fault that it recovered from, and its place if that is known. A native run does
     /// not notice a misaligned access that it was not told to expect.
     pub recovery: Option<(Fault, Option<Span>)>,
@@ -99,8 +122,12 @@ pub enum Ending {
 pub struct ExternalCall {
     /// The function's symbol.
     pub name: String,
+    /// Whether it had a reply. Nothing more is known of one that had none.
+    pub was_expected: bool,
     /// As many as [`CallReply::expected`] lists.
     pub arguments: Vec<CallArgument>,
+    /// The bytes at each of [`CallReply::watched`].
+    pub watched: Vec<Vec<u8>>,
 }
 
 /// An argument of an [`ExternalCall`].
@@ -108,6 +135,6 @@ pub struct ExternalCall {
 pub enum CallArgument {
     /// A number, or a null pointer.
     Bits(u128),
-    /// The bytes that a pointer led to.
-    Memory(Vec<u8>),
+    /// The bytes that a pointer led to; and if they are in an object of the image, which and where.
+    Memory(Vec<u8>, Option<(usize, u64)>),
 }

@@ -32,6 +32,7 @@ mod promote;
 mod side;
 mod span;
 mod stop;
+mod stubs;
 mod tail_calls;
 mod types;
 mod validate;
@@ -45,10 +46,11 @@ pub use code::{
 };
 pub use contract::{Effect, OnUndefined};
 pub use evaluate::quiet_nan;
-pub use external::{Departure, External, Stream};
+pub use external::{Departure, External, Lending, Stream};
 pub use host::{is_in_c_library, real_value};
 pub use image::{
-    CallArgument, CallReply, Ending, Execution, ExternalCall, Image, ImageObject, Step, Target,
+    CallArgument, CallReply, Ending, Execution, ExternalCall, Image, ImageObject, Spot, Step,
+    Target,
 };
 pub use integer::{HANDLE_BITS, IntegerOp, Integers, MOST_INTEGER_BITS};
 pub use interpret::{CloseCall, Trail, follow, interpret};
@@ -65,6 +67,7 @@ pub use promote::rename::visit_operands;
 pub use side::{BoundGlobal, Clauses, Expression, GlobalPlace, Parameter, Reach, Side};
 pub use span::Span;
 pub use stop::{Fault, Stop};
+pub use stubs::{Host, Stubs};
 pub use tail_calls::loop_tail_calls;
 pub use types::{Extent, Field, PointerType, Type, TypeKind, Variant};
 pub use validate::Malformed;

@@ -114,7 +114,9 @@ impl Builder {
             "-lm",
         ];
         let level = (units.iter().flat_map(|unit| &unit.flags)).rfind(|it| it.starts_with("-O"));
-        let flags = [&own, sanitize, &Vec::from_iter(level.map(String::as_str))].concat();
+        let weak = Vec::from_iter(modules.iter().flat_map(|module| keep_replaceable(module)));
+        let further = Vec::from_iter(level.into_iter().chain(&weak).map(String::as_str));
+        let flags = [&own, sanitize, &further].concat();
         let library = self.cached("side", "ll", &modules, &flags)?;
         self.libraries.insert(key, library.clone());
         Ok(library)
@@ -172,6 +174,18 @@ impl Builder {
         fs::rename(built, &path).map_err(Error::at(&path))?;
         Ok(path)
     }
+}
+
+/// The flags that leave the calls of a module's weak functions to the dynamic linker, so that a stub
+/// can take their place.
+fn keep_replaceable(module: &[u8]) -> Vec<String> {
+    let text = String::from_utf8_lossy(module);
+    let is_weak = |line: &&str| {
+        line.starts_with("define weak ") || line.starts_with('@') && line.contains(" = weak alias ")
+    };
+    let names = (text.lines().filter(is_weak))
+        .filter_map(|line| line.split('@').nth(1)?.split(['(', ' ']).next());
+    Vec::from_iter(names.map(|name| format!("-Wl,--export-dynamic-symbol={name}")))
 }
 
 fn output(command: &mut Command) -> Result<Vec<u8>, Error> {

@@ -1,42 +1,63 @@
-//! Records and answers a call to an external function.
+//! The arguments, the memory and the results of a call to an external function.
 
-use keq_ir::{CallArgument, CallReply, mask};
+use keq_ir::{CallArgument, CallReply, Host, mask};
 
 use crate::Error;
+use crate::layout::Layout;
 use crate::process::{Arguments, Process};
 
 /// No pointer to data is below this.
 const LOWEST_ADDRESS: u128 = 4096;
 
-/// Records the call's arguments and makes its writes. `predicted` is what the interpreter passed.
-pub fn record(
-    process: &mut Process,
+/// A process, as a stub sees it.
+pub struct Caller<'a> {
+    pub process: &'a mut Process,
+    pub layout: &'a Layout,
+}
+
+impl Host for Caller<'_> {
+    type Value = u128;
+    type Error = Error;
+
+    fn bits(&self, value: u128) -> u128 {
+        value
+    }
+
+    fn object(&self, index: usize) -> u128 {
+        self.layout.start(index).into()
+    }
+
+    fn place(&self, pointer: u128) -> Option<(usize, u64)> {
+        let (ranges, address) = (self.layout.ranges(), pointer as u64);
+        let within = ranges.iter().position(|one| one.contains(&address));
+        let index = within.or_else(|| ranges.iter().position(|one| one.end == address))?;
+        Some((index, address - ranges[index].start))
+    }
+
+    fn read(&mut self, pointer: u128, length: u64) -> Result<Vec<u8>, Error> {
+        self.process.read(pointer as u64, length)
+    }
+
+    fn write(&mut self, pointer: u128, bytes: &[u8]) -> Result<(), Error> {
+        self.process.write(pointer as u64, bytes)
+    }
+}
+
+/// The values that the reply expects. `predicted` is what the interpreter passed.
+pub fn values(
     arguments: &Arguments,
     reply: &CallReply,
     predicted: &[CallArgument],
-) -> Result<Vec<CallArgument>, Error> {
+) -> Result<Vec<u128>, Error> {
     let (integers, floats) = (&arguments.integers[..], &arguments.floats[..]);
-    let values = locate(&reply.expected, predicted, integers, floats)
+    locate(&reply.expected, predicted, integers, floats)
         .or_else(|| locate(&reply.expected, &[], integers, floats))
-        .ok_or_else(|| Error::Unsupported("an external call with so many arguments".into()))?;
-    let mut recorded = Vec::new();
-    for (&value, &(_, length)) in values.iter().zip(&reply.expected) {
-        recorded.push(match length {
-            Some(length) if value != 0 => CallArgument::Memory(process.read(value as u64, length)?),
-            _ => CallArgument::Bits(value),
-        });
-    }
-    for (index, bytes) in &reply.writes {
-        if let Some(&address) = values.get(*index) {
-            process.write(address as u64, bytes)?;
-        }
-    }
-    Ok(recorded)
+        .ok_or_else(|| Error::Unsupported("an external call with so many arguments".into()))
 }
 
 /// The words that the call returns.
-pub fn results(reply: &CallReply) -> [u64; 2] {
-    match reply.results[..] {
+pub fn words(results: &[u128]) -> [u64; 2] {
+    match *results {
         [] => [0, 0],
         [only] => [only as u64, (only >> 64) as u64],
         [first, second, ..] => [first as u64, second as u64],
@@ -68,7 +89,7 @@ fn locate(
             & mask(width);
         let fits = match predicted.first() {
             Some(&CallArgument::Bits(bits)) => value == bits,
-            Some(CallArgument::Memory(_)) => value >= LOWEST_ADDRESS,
+            Some(CallArgument::Memory(..)) => value >= LOWEST_ADDRESS,
             None => true,
         };
         let later = predicted.get(1..).unwrap_or_default();

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use keq_ir::{Bytes, Image, ImageObject, Target};
+use keq_ir::{Bytes, ERRNO, Image, ImageObject, Target};
 
 use crate::Error;
 use crate::build::Sanitizer;
@@ -44,11 +44,22 @@ impl Layout {
                 .map(|name| library.variable(name, size));
             let start = match variable.transpose()?.flatten() {
                 Some(address) => process.base + address,
+                None if object.global.as_deref() == Some(ERRNO) => {
+                    process.call_by_name("__errno_location", &[])?
+                }
+                None if image.keeps_globals => {
+                    return Err(Error::Unsupported(
+                        "a global that the build has left out".into(),
+                    ));
+                }
                 None => allocate(process, object, placement, sanitizer)?,
             };
             ranges.push(start..start + size);
         }
         let layout = Self(ranges);
+        if image.keeps_globals {
+            return Ok(layout);
+        }
         for (index, object) in image.objects.iter().enumerate() {
             let (start, mask) = (layout.start(index), &object.bytes.uninitialised);
             process.write(start, &layout.contents(&object.bytes)?)?;

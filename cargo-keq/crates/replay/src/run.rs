@@ -5,8 +5,8 @@ use std::path::Path;
 use std::time::Duration;
 
 use keq_ir::{
-    CallReply, Definition, Ending, Execution, ExternalCall, Fault, Image, POINTER_BYTES, Program,
-    Span, Step, Stop, interpret,
+    Definition, Ending, Execution, ExternalCall, Fault, Image, POINTER_BYTES, Program, Span, Step,
+    Stop, Stubs, interpret,
 };
 
 use crate::build::Sanitizer;
@@ -21,8 +21,14 @@ use crate::{Error, calls};
 const PANIC_HOOK: &str = "keq_on_panic";
 /// What a failed `assert` calls, with its text, its file and its line.
 const ASSERT_FAIL: &str = "__assert_fail";
-/// The C library's other ways of ending the process.
-const EXITS: [&str; 5] = ["abort", "exit", "_exit", "_Exit", "quick_exit"];
+/// The C library's other ways of ending the process, each with its [`Execution::exit`].
+const EXITS: [(&str, Option<&str>); 5] = [
+    ("abort", None),
+    ("exit", Some("exit")),
+    ("_exit", Some("_exit")),
+    ("_Exit", Some("_exit")),
+    ("quick_exit", Some("quick_exit")),
+];
 /// A run that makes more external calls than this, beyond those with a reply, is unfinished.
 const MAX_UNANSWERED_CALLS: usize = 10_000;
 /// The interpreter's budget for predicting the external calls, and where results point.
@@ -55,7 +61,8 @@ impl Run<'_> {
             stubbed: vec![PANIC_HOOK],
             predicted,
             final_abort,
-            calls: Vec::new(),
+            stubs: Stubs::new(&self.image.replies),
+            exit: None,
         };
         running.link()?;
         let mut ending = Ending::Returned;
@@ -85,15 +92,16 @@ impl Run<'_> {
             recovery: None,
             ending,
             objects,
-            calls: running.calls,
+            calls: running.stubs.calls,
+            exit: running.exit,
         })
     }
 }
 
-fn abort_by_last_call(execution: &Execution) -> Option<Ending> {
+fn abort_by_last_call(execution: &Execution) -> Option<(Ending, Option<&'static str>)> {
     let call = format!("calls `{}`", execution.calls.last()?.name);
     matches!(&execution.ending, Ending::Stopped(Stop::Abort(how), _) if how.starts_with(&call))
-        .then(|| execution.ending.clone())
+        .then(|| (execution.ending.clone(), execution.exit.map(|it| it.0)))
 }
 
 struct Running<'a> {
@@ -104,9 +112,11 @@ struct Running<'a> {
     stubbed: Vec<&'a str>,
     /// The calls that the interpreter makes.
     predicted: Vec<ExternalCall>,
-    /// If the last of those is declared not to return, the ending that it stands for.
-    final_abort: Option<Ending>,
-    calls: Vec<ExternalCall>,
+    /// If the last of those is declared not to return, the ending that it stands for, and the
+    /// function that it exits by.
+    final_abort: Option<(Ending, Option<&'static str>)>,
+    stubs: Stubs<'a, u128>,
+    exit: Option<(&'static str, u8)>,
 }
 
 impl<'a> Running<'a> {
@@ -134,25 +144,26 @@ impl<'a> Running<'a> {
     /// Whether the run is likely to call the symbol, and must have a stub for it.
     fn is_foreseen(&self, name: &str) -> bool {
         name == ASSERT_FAIL
-            || EXITS.contains(&name)
+            || EXITS.iter().any(|it| it.0 == name)
             || self.predicted.iter().any(|call| call.name == name)
     }
 
     /// What a symbol should lead to, if not to what the dynamic linker found.
     fn target(&mut self, name: &'a str, link: &Link) -> Result<Option<u64>, Error> {
         let Run { program, image, .. } = self.run;
-        if let Some(address) = link.own_address {
+        let definition = || program.function(program.find_function(name)?).ok();
+        let is_external = || matches!(definition(), Some(Definition::External(_)));
+        let is_replaced = || link.is_weak && is_external();
+        if let Some(address) = link.own_address.filter(|_| !is_replaced()) {
             return Ok(Some(self.process.base + address));
         }
         let is_it = |object: &keq_ir::ImageObject| object.global.as_deref() == Some(name);
         if let Some(object) = image.objects.iter().position(is_it) {
             return Ok(Some(self.layout.start(object)));
         }
-        let definition = || program.function(program.find_function(name)?).ok();
         let needs_stub = self.is_foreseen(name)
-            || (!link.is_weak
-                && (matches!(definition(), Some(Definition::External(_)))
-                    || self.process.look_up(name)?.is_none()));
+            || link.own_address.is_some()
+            || !link.is_weak && (is_external() || self.process.look_up(name)?.is_none());
         if !needs_stub {
             return Ok(None);
         }
@@ -194,10 +205,11 @@ impl<'a> Running<'a> {
                     }
                     let results = self.answer(name, &arguments)?;
                     // No code follows a call that cannot return.
-                    if self.calls.len() == self.predicted.len()
+                    if self.stubs.calls.len() == self.predicted.len()
                         && self.predicted.last().is_some_and(|last| last.name == name)
-                        && let Some(ending) = self.final_abort.take()
+                        && let Some((ending, exit)) = self.final_abort.take()
                     {
+                        self.exit = exit.map(|function| (function, arguments.integers[0] as u8));
                         return Ok(ending);
                     }
                     self.process.resume(results)?
@@ -215,7 +227,7 @@ impl<'a> Running<'a> {
             in_library: address.wrapping_sub(self.process.base) < self.run.library.size,
         };
         let stop = signal.stop(&mut self.process, self.run.expected)?;
-        Ok(match (stop, self.calls.last(), self.run.expected) {
+        Ok(match (stop, self.stubs.calls.last(), self.run.expected) {
             // A stub returns even from a function that is declared not to.
             (Stop::Undefined(Fault::Unreachable), Some(call), None) => {
                 Stop::Abort(format!("calls `{}`", call.name).into())
@@ -235,6 +247,7 @@ impl<'a> Running<'a> {
             line: line as u32,
             column: column as u32,
         };
+        let exit = EXITS.iter().find(|it| it.0 == name);
         let (stop, span) = match (name, arguments.integers) {
             (PANIC_HOOK, [message, message_length, file, file_length, line, column, ..]) => {
                 let message = process.read_text(message, message_length)?;
@@ -246,10 +259,15 @@ impl<'a> Running<'a> {
                 let span = span(process.read_c_string(file)?, line, 0);
                 (Stop::Abort(how.into()), Some(span))
             }
-            _ if EXITS.contains(&name) => (Stop::Abort(format!("calls `{name}`").into()), None),
+            (_, [status, ..]) if exit.is_some() => {
+                self.exit = exit
+                    .and_then(|it| it.1)
+                    .map(|function| (function, status as u8));
+                (Stop::Abort(format!("calls `{name}`").into()), None)
+            }
             _ => {
                 let most = self.run.image.replies.len() + MAX_UNANSWERED_CALLS;
-                return Ok((self.calls.len() >= most).then_some(Ending::Unfinished));
+                return Ok((self.stubs.calls.len() >= most).then_some(Ending::Unfinished));
             }
         };
         Ok(Some(Ending::Stopped(stop, span)))
@@ -257,16 +275,20 @@ impl<'a> Running<'a> {
 
     /// Records the call, makes its writes, and gives the words that it returns.
     fn answer(&mut self, name: &str, arguments: &Arguments) -> Result<[u64; 2], Error> {
-        let (index, silent) = (self.calls.len(), CallReply::default());
-        let reply = self.run.image.replies.get(index).unwrap_or(&silent);
-        let predicted = self
-            .predicted
-            .get(index)
-            .map_or(&[][..], |call| &call.arguments);
-        self.calls.push(ExternalCall {
-            name: name.to_owned(),
-            arguments: calls::record(&mut self.process, arguments, reply, predicted)?,
-        });
-        Ok(calls::results(reply))
+        let predicted = self.predicted.get(self.stubs.calls.len());
+        let predicted = predicted.map_or(&[][..], |call| &call.arguments);
+        let values = match self.stubs.reply(name) {
+            Some(reply) => calls::values(arguments, reply, predicted)?,
+            None => Vec::new(),
+        };
+        let mut caller = calls::Caller {
+            process: &mut self.process,
+            layout: &self.layout,
+        };
+        Ok(calls::words(self.stubs.answer(
+            &mut caller,
+            name,
+            &values,
+        )?))
     }
 }

@@ -1,0 +1,11 @@
+//! What lies outside a function: external calls, globals, `errno` and the exit status.
+
+#![allow(clippy::missing_safety_doc, static_mut_refs)]
+
+pub mod endings;
+pub mod errno;
+pub mod globals;
+pub mod hooks;
+pub mod kept;
+pub mod streams;
+pub mod weak;

@@ -17,9 +17,14 @@ impl Comparer<'_, '_> {
             self.objects(&global.link, *ids, Name::Root(&global.name), Reason::Memory);
         }
         self.copies();
+        self.linked_globals();
+        self.errno();
         let earlier = self.found.mismatches.len();
         for (id, global, _) in context.world.mutable_globals() {
-            if global.mutability == Mutability::Mutable && !harness.binds(id) {
+            if global.mutability == Mutability::Mutable
+                && !harness.binds(id)
+                && self.linked_twin(id).is_none()
+            {
                 self.unbound_global(id, &global);
             }
         }
@@ -85,23 +90,32 @@ impl Comparer<'_, '_> {
             .unwrap_or_else(|| context.object(&self.harness.memory[role], id));
         let mut objects = Both::twice(&theirs);
         objects[role] = &after;
-        let size = global.contents.values.len() as u64;
-        let compared = Compared {
-            places: objects.map(|object| Place::start(world, object)),
-            name: Name::Root(&global.name),
-            reason: Reason::Memory,
-            guard: world.terms.truth(true),
-        };
-        match size {
-            1 | 2 | 4 | 8 => self.value(&Elements::unsigned(size).link, compared),
-            _ => self.sequence(&Elements::unsigned(1), after.size, compared),
-        }
+        self.untyped(&global.name, objects);
         let why = format!(
             "{} writes to the global `{}`, which `globals(…)` does not bind",
             context.title(role),
             global.name
         );
         self.found.doubts.push((after.is_written, why));
+    }
+
+    /// Two objects of one size, by their bytes.
+    pub(super) fn untyped(&mut self, name: &str, objects: Both<&Object>) {
+        let world = &self.context.world;
+        let compared = Compared {
+            places: objects.map(|object| Place::start(world, object)),
+            name: Name::Root(name),
+            reason: Reason::Memory,
+            guard: world.terms.truth(true),
+        };
+        match world.as_word(objects.reference.size) {
+            _ if objects
+                .reference
+                .contents
+                .is_same(&objects.candidate.contents) => {}
+            Some(size @ (1 | 2 | 4 | 8)) => self.value(&Elements::unsigned(size).link, compared),
+            _ => self.sequence(&Elements::unsigned(1), objects.reference.size, compared),
+        }
     }
 
     /// The global of the same name and size as this side leaves it, when both are in one language.

@@ -1,9 +1,12 @@
-//! When two sides that have both returned differ: in their results, or in the memory that they leave.
+//! When two sides that end alike differ: in their calls, their results, or the memory that they leave.
 
+mod calls;
 mod copies;
+mod first_values;
 mod memory;
 mod padding;
 mod pointer;
+mod reach;
 
 use keq_explore::{Memory, ObjectId, Value};
 use keq_ir::POINTER_BITS;

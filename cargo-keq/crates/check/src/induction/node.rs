@@ -91,6 +91,26 @@ impl Node {
         Ok(())
     }
 
+    /// Takes what an iteration lends to external functions for lent from the start, which only
+    /// lets those do more. Says whether that is anything new.
+    pub fn take_loans(&mut self, world: &World, arrival: &Position) -> bool {
+        let mut is_new = false;
+        for role in Role::BOTH.into_iter().filter(|&role| self.moving[role]) {
+            let (Some(own), Some(later)) = (self.entry.state_mut(role), arrival.state(role)) else {
+                continue;
+            };
+            for (id, loan) in later.memory.loans() {
+                let is_covered =
+                    (own.memory.loan(id)).is_some_and(|it| it.is_writable >= loan.is_writable);
+                if !is_covered && matches!(own.memory.get(world, id), Ok(Some(_))) {
+                    own.memory.lend(id, &loan.label, loan.is_writable);
+                    is_new = true;
+                }
+            }
+        }
+        is_new
+    }
+
     /// Where both sides move their calls so far must match. Where one does, it must make none.
     fn calls_match(&self, context: &Context, harness: &Harness, actual: &Position) -> Option<Term> {
         let terms = context.world.terms;

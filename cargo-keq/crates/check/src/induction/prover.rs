@@ -47,7 +47,7 @@ pub(crate) enum Failure {
     Weakened(usize),
     /// A path does not get out of this loop, which is not cut; without one, out of a recursion.
     Uncut(Role, Option<LoopId>),
-    /// A scratch global came to light, of which the invariants so far say nothing.
+    /// A global that external calls change came to light, of which the invariants so far say nothing.
     Outdated,
     /// No move worked. The model, if any, is of a state that may well be unreachable.
     Stuck(Option<Model>),
@@ -86,7 +86,7 @@ impl<'p, 'w, A: Advisor> Prover<'p, 'w, A> {
             forgets_a_pointer: false,
             passes_an_address: false,
         };
-        let scratch = context.world.scratch_globals();
+        let volatile = context.world.volatile_globals();
         let start = |role| {
             context
                 .start(harness, role)
@@ -108,7 +108,7 @@ impl<'p, 'w, A: Advisor> Prover<'p, 'w, A> {
         if context.is_alone() && prover.forgets_a_pointer && prover.passes_an_address {
             return Err(Failure::Stuck(None));
         }
-        if scratch != context.world.scratch_globals() {
+        if volatile != context.world.volatile_globals() {
             return Err(Failure::Outdated);
         }
         Ok(prover.ends)
@@ -180,6 +180,7 @@ impl<'p, 'w, A: Advisor> Prover<'p, 'w, A> {
             Argument::Number(bits) => {
                 terms.width(bits) >= POINTER_BITS && terms.as_constant(bits).is_none()
             }
+            Argument::Opaque(_) => true,
             Argument::Pointer { ref before, .. } => !self.context.world.is_false(before.is_written),
         })
     }
@@ -312,11 +313,11 @@ impl<'p, 'w, A: Advisor> Prover<'p, 'w, A> {
         );
         let progress = [&progress[..], &[Both::twice(false)]].concat();
         self.advisor.open(depth, scope, entry, memo);
-        let mark = self.mark();
+        let (mark, mut widened) = (self.mark(), entry.clone());
         while !world.is_late() {
             let node = Node {
                 scope,
-                entry: entry.clone(),
+                entry: widened.clone(),
                 moving,
                 invariant: self.advisor.invariant(depth),
             };
@@ -332,7 +333,7 @@ impl<'p, 'w, A: Advisor> Prover<'p, 'w, A> {
             .map_err(Failure::Stuck)?;
             let (mut general, facts) = node
                 .invariant
-                .fill(world, scope, entry, Filling::Arbitrary)
+                .fill(world, scope, &widened, Filling::Arbitrary)
                 .ok_or(Failure::Stuck(None))?;
             general.condition = terms.and(entry.condition, facts);
             if moving == Both::twice(true) || self.context.is_alone() {
@@ -344,7 +345,7 @@ impl<'p, 'w, A: Advisor> Prover<'p, 'w, A> {
             }
             self.nodes.push(node);
             let result = self.justify(&general, &progress, memo);
-            self.nodes.pop();
+            widened = self.nodes.pop().expect("it was just pushed").entry;
             match result {
                 Err(Failure::Weakened(at)) if at == depth => self.rewind(mark),
                 Ok(()) => {
@@ -364,10 +365,14 @@ impl<'p, 'w, A: Advisor> Prover<'p, 'w, A> {
         progress: &Progress,
     ) -> Result<(), Failure> {
         let terms = self.context.world.terms;
-        let node = self.nodes.get(depth).ok_or(Failure::Stuck(None))?;
+        let node = self.nodes.get_mut(depth).ok_or(Failure::Stuck(None))?;
         if progress[depth] != node.moving || node.moving == Both::twice(false) {
             return Err(Failure::Stuck(None));
         }
+        if node.take_loans(&self.context.world, arrival) {
+            return Err(Failure::Weakened(depth));
+        }
+        let node = &self.nodes[depth];
         let next = terms.add(
             node.scope.counter,
             terms.constant(1, terms.width(node.scope.counter)),

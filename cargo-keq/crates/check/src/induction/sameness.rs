@@ -1,6 +1,6 @@
 //! When two states of one program are the same. Part of the trusted checker.
 
-use keq_explore::{Object, ObjectId, Provenance, State, Value, World};
+use keq_explore::{Loan, Object, ObjectId, Provenance, State, Value, World};
 use keq_ir::POINTER_BITS;
 use keq_terms::{Reading, Term};
 
@@ -9,7 +9,11 @@ const LARGEST_COMPARED_PIECEWISE: u64 = 1024;
 /// Conditions under which `actual` will do all that `expected` will. If they mention an arbitrary
 /// offset, they must hold for all of them.
 pub(crate) fn same_states(world: &World, expected: &State, actual: &State) -> Vec<Term> {
-    if expected.location() != actual.location() {
+    let is_covered = |(id, loan): (ObjectId, &Loan)| {
+        (expected.memory.loan(id))
+            .is_some_and(|it| it.label == loan.label && it.is_writable >= loan.is_writable)
+    };
+    if expected.location() != actual.location() || !actual.memory.loans().all(is_covered) {
         return vec![world.terms.truth(false)];
     }
     let variables = expected

@@ -182,6 +182,7 @@ impl Context<'_> {
             perhaps_before_fits: before_fits.perhaps,
             is_partial,
         };
+        self.expose(&harness);
         Ok((harness, unterminated))
     }
 

@@ -5,6 +5,7 @@
 //! *mirror* on the reference's side.
 
 mod candidate;
+mod exposure;
 mod expression;
 mod fill;
 mod generate;

@@ -153,8 +153,18 @@ impl Lemma {
         let mut stand_in = StandIn::default();
         let mut key = self.key(world, call, &inputs, prints);
         if effects.calls_external {
+            // The external functions could reach a buffer in the midst of the call.
+            let buffers = &inputs.memory[..claim.shape.buffers.len()];
+            let is_reached =
+                |id| call.memory().loan(id).is_some() || world.volatile_globals().contains(&id);
+            let mut globals = inputs.memory[buffers.len()..].iter();
+            if buffers.iter().any(|it| is_reached(it.id))
+                || globals.any(|it| call.memory().loan(it.id).is_some())
+            {
+                return None;
+            }
             stand_in.event = Some((label.as_str().into(), key.clone()));
-            let replies = call.state.calls.next_label(&label);
+            let replies = call.state.calls.next_label(world, &label);
             key.push(terms.variable(&replies, MAX_BITS, Reading::Unsigned));
         }
         let ask = |what: &str, width, more: &[Term]| {

@@ -141,7 +141,7 @@ impl<'t> Trial<'t> {
         // An external function could reach the whole of the caller's object.
         let is_lent = |argument: &Argument| matches!(*argument, Argument::Pointer { object, .. } if is_output(object));
         let mut calls = all().flat_map(|path| path.calls.iter());
-        let calls_external = all().any(|path| !path.calls.is_empty());
+        let calls_external = all().any(|path| !path.calls.is_empty() || path.calls.exit.is_some());
         // These can use uninitialised bits without a fault.
         let is_freeze = |action: &Action| matches!(action, Action::Freeze { .. });
         let freezes = |code: &Rc<Code>| code.function.actions().any(is_freeze);

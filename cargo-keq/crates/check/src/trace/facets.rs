@@ -123,6 +123,7 @@ impl Context<'_> {
                 returns && harness.regions.len() + harness.globals.len() > 0,
             ),
             (Reason::Calls, !outcomes.reference.calls().is_empty()),
+            (Reason::Abort, outcomes.reference.calls().exit.is_some()),
         ] {
             let heading = Heading::new(reason.into(), span.cloned(), agreement(reason));
             let open = violations(reason, false);

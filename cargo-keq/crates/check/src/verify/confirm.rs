@@ -107,7 +107,7 @@ impl Verifier<'_, '_> {
             model,
         };
         let site = Site::of(path).ok_or("the path does not go wrong")?;
-        let call = (renderer.call(Role::Candidate, &path.calls, Entries::Call)).ok_or_else(|| {
+        let call = (renderer.call(Role::Candidate, [&path.calls; 2], Entries::Call)).ok_or_else(|| {
             format!("it seems to fail, but only on inputs of more than {LARGEST_OBJECT} bytes, which are not run")
         })?;
         if !renderer.is_real_input(self.replayer.native) {

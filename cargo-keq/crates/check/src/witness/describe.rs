@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use keq_explore::{Call, Calls, End, Memory, Origin, Path};
-use keq_ir::{CallArgument, ExternalCall, Mutability, Stop};
+use keq_ir::{CallArgument, ERRNO, ExternalCall, Mutability, Stop};
 
 use crate::bind::{Elements, is_empty};
 use crate::compare::Shown;
@@ -51,6 +51,38 @@ impl Renderer<'_, '_> {
         };
         with_result.map(reply).collect()
     }
+
+    /// Likewise what they change in small objects of the reference's.
+    fn stored(&self, calls: &Calls) -> Vec<(String, String)> {
+        const LARGEST_SHOWN: u128 = 32;
+        let (context, world) = (self.context, &self.context.world);
+        let (program, mut all) = (Role::Reference.program(), Vec::new());
+        for call in calls.iter().filter(|call| !call.is_ignored(world)) {
+            let mut after = call.reach.clone();
+            _ = after.pass_through_call(world, program, &call.label, call.is_contained);
+            let globals = world
+                .reached_globals(program, call.is_contained)
+                .into_iter();
+            let globals = globals.map(|id| (id, context.object(&after, id)));
+            for (id, object) in call
+                .writes
+                .iter()
+                .map(|it| (it.object, it.after.clone()))
+                .chain(globals)
+            {
+                let is_small = self.number(object.size) <= LARGEST_SHOWN;
+                let before = call.reach.get(world, id).ok().flatten();
+                if is_small && before.is_none_or(|it| self.untyped(&it) != self.untyped(&object)) {
+                    let name = world.name(id).replace(ERRNO, "errno");
+                    all.push((
+                        format!("{name} after {}", call.label),
+                        self.untyped(&object),
+                    ));
+                }
+            }
+        }
+        all
+    }
 }
 
 impl Context<'_> {
@@ -75,14 +107,18 @@ impl Context<'_> {
             (name.clone(), value)
         };
         let mut inputs: Vec<_> = parameters.chain(globals).map(show).collect();
-        // In one language, the sides start with equal globals of equal names.
+        if self.compares_errno()
+            && let Some(id) = world.errno(Role::Candidate.program())
+        {
+            let before = self.object(&harness.memory.candidate, id);
+            inputs.push(("errno".into(), renderer.untyped(&before)));
+        }
+        // Globals that are one input are shown once.
         let mut shown = BTreeSet::new();
         for (id, global, object) in world.mutable_globals() {
-            let is_bound = harness.binds(id);
             let is_listed = inputs.iter().any(|(name, _)| *name == global.name);
-            let is_shared = self.sides.map(|side| &side.language).is_same()
-                && !shown.insert(global.name.clone());
-            if is_bound || is_shared || global.mutability != Mutability::Mutable {
+            let is_shared = !shown.insert(world.input_name(id));
+            if harness.binds(id) || is_shared || global.mutability != Mutability::Mutable {
                 continue;
             }
             let name = match world.origin(id) {
@@ -111,6 +147,9 @@ impl Context<'_> {
         let mut inputs = self.inputs(renderer);
         inputs.extend(renderer.reference_inputs(&inputs));
         inputs.extend(renderer.replies(&suspect.paths.reference.calls));
+        if seen.reason != Reason::Calls {
+            inputs.extend(renderer.stored(&suspect.paths.reference.calls));
+        }
         let outcome = |role: Role| {
             let (expected, path) = (&suspect.paths[role], &seen.paths[role]);
             let span = expected
@@ -138,7 +177,17 @@ impl Context<'_> {
                     candidate: shown.candidate,
                 }
             });
-        let (headline, help) = self.headline_and_help(seen.reason);
+        let (headline, help) = match (seen.reason, &seen.mismatch) {
+            (Reason::Abort, Some(_)) => (
+                "they stop in different ways".into(),
+                "end with `process::exit` and the same status, or leave that out with `ignores(exit_status)`",
+            ),
+            (Reason::Memory, Some(found)) if found.place == "errno" => (
+                "they leave different values in `errno`".into(),
+                "set `errno` on both sides, or leave it out with `ignores(errno)`",
+            ),
+            _ => self.headline_and_help(seen.reason),
+        };
         let (reference, candidate) = (outcome(Role::Reference), outcome(Role::Candidate));
         Counterexample {
             reason: seen.reason,
@@ -235,10 +284,13 @@ impl Context<'_> {
                 };
                 (value, phrase)
             }
-            (_, phrase) => (
-                phrase.clone().unwrap_or_default(),
-                phrase.unwrap_or_default(),
-            ),
+            (_, phrase) => {
+                let mut phrase = phrase.unwrap_or_default();
+                if let Some((_, status)) = seen.executions[role].exit {
+                    phrase += &format!(" with status {status}");
+                }
+                (phrase.clone(), phrase)
+            }
         }
     }
 
@@ -283,7 +335,7 @@ impl Context<'_> {
 fn call_text(call: &ExternalCall) -> String {
     let argument = |argument: &CallArgument| match argument {
         CallArgument::Bits(bits) => bits.to_string(),
-        CallArgument::Memory(bytes) => format!("b\"{}\"", bytes.escape_ascii()),
+        CallArgument::Memory(bytes, _) => format!("b\"{}\"", bytes.escape_ascii()),
     };
     format!(
         "{}({})",

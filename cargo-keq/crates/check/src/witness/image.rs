@@ -1,16 +1,17 @@
 //! From a model to concrete calls, and from concrete runs back to outcomes.
 
 use keq_explore::{
-    Argument, Calls, Contents, End, Memory, Object, ObjectId, Origin, Path, Recovery, Value,
+    Calls, Contents, End, Memory, Object, ObjectId, Origin, Path, Recovery, Value, World,
 };
 use keq_ir::{
-    Bytes, CallReply, Ending, Execution, Expression, Image, ImageObject, Mutability, POINTER_BYTES,
-    Pointer, Step, Target,
+    Bytes, ERRNO, Ending, Execution, Expression, Image, ImageObject, Mutability, POINTER_BYTES,
+    Pointer, Spot, Step, Target,
 };
 
 use crate::Role;
 use crate::inputs::Harness;
 use crate::witness::render::Renderer;
+use crate::witness::script::Script;
 
 /// A counterexample with a larger object than this is not run.
 pub(crate) const LARGEST_OBJECT: u64 = 1 << 22;
@@ -20,21 +21,24 @@ pub(crate) struct Call {
     pub image: Image,
     /// What each of the image's objects is.
     ids: Vec<ObjectId>,
+    script: Script,
 }
 
 impl Renderer<'_, '_> {
-    /// `None` if an object is too large. `calls` are those that the side is expected to make.
-    pub fn call(&self, role: Role, calls: &Calls, entries: Entries) -> Option<Call> {
+    /// `None` if an object is too large. `calls` are those that the side is expected to make, and
+    /// those of the other side.
+    pub fn call(&self, role: Role, calls: [&Calls; 2], entries: Entries) -> Option<Call> {
         let (context, harness) = (self.context, self.harness);
         let (world, side) = (&context.world, context.sides[role]);
-        let mut ids = harness.arguments[role].clone();
+        let (mut ids, errno) = (harness.arguments[role].clone(), world.errno(role.program()));
         let own_globals = world.mutable_globals().into_iter().filter(|(id, global, _)| {
             global.mutability == Mutability::Mutable && matches!(world.origin(*id), Origin::Global(program, _) if program == role.program())
         });
         let views = (0..harness.regions.len()).map(|index| harness.views(index).0[role]);
         let roots = [harness.raw_results[role], harness.results[role]]
             .into_iter()
-            .chain(harness.globals.iter().map(|ids| ids[role]));
+            .chain(harness.globals.iter().map(|ids| ids[role]))
+            .chain(errno);
         for id in roots.chain(own_globals.map(|(id, ..)| id)).chain(views) {
             index_of(&mut ids, id);
         }
@@ -49,7 +53,10 @@ impl Renderer<'_, '_> {
             objects.push(ImageObject {
                 bytes,
                 address_residue,
-                global: is_own.then(|| world.name(id)),
+                global: match errno == Some(id) {
+                    true => Some(ERRNO.into()),
+                    false => is_own.then(|| world.name(id)),
+                },
             });
         }
         let arguments: Vec<_> = (0..harness.arguments[role].len()).collect();
@@ -85,23 +92,26 @@ impl Renderer<'_, '_> {
                 }]
             }
         };
-        let replies = calls
-            .iter()
-            .map(|call| self.reply(call))
-            .collect::<Option<_>>()?;
+        let (script, replies) = self.script(role, calls, &ids)?;
         Some(Call {
             image: Image {
                 objects,
                 steps,
                 replies,
+                keeps_globals: false,
                 integers: world.terms.integers(),
                 recovers: context.recovers(),
             },
             ids,
+            script,
         })
     }
 
-    fn concrete(&self, object: &Object, ids: &mut Vec<ObjectId>) -> Option<Bytes<Target>> {
+    pub(super) fn concrete(
+        &self,
+        object: &Object,
+        ids: &mut Vec<ObjectId>,
+    ) -> Option<Bytes<Target>> {
         let world = &self.context.world;
         let size = u64::try_from(self.number(object.size))
             .ok()
@@ -127,46 +137,6 @@ impl Renderer<'_, '_> {
                 .extend(&gaps.to_le_bytes()[..length as usize]);
         }
         Some(bytes)
-    }
-
-    fn reply(&self, call: &keq_explore::Call) -> Option<CallReply> {
-        let terms = self.context.world.terms;
-        let mut reply = CallReply {
-            results: call
-                .results
-                .iter()
-                .map(|&result| self.number(result))
-                .collect(),
-            ..CallReply::default()
-        };
-        for (index, argument) in call.arguments.iter().enumerate() {
-            match argument {
-                Argument::Number(bits) => reply.expected.push((terms.width(*bits), None)),
-                Argument::Pointer { is_null, .. } if self.number(*is_null) == 1 => {
-                    reply.expected.push((keq_ir::POINTER_BITS, None))
-                }
-                Argument::Pointer {
-                    offset,
-                    before,
-                    after,
-                    ..
-                } => {
-                    let offset = self.number(*offset) as u64;
-                    reply.expected.push((
-                        keq_ir::POINTER_BITS,
-                        Some((self.number(before.size) as u64).saturating_sub(offset)),
-                    ));
-                    if let Some(after) = after {
-                        let written = self.concrete(after, &mut Vec::new())?.values;
-                        reply.writes.push((
-                            index,
-                            written.get(offset as usize..).unwrap_or_default().to_vec(),
-                        ));
-                    }
-                }
-            }
-        }
-        Some(reply)
     }
 
     /// The harness with every input constant, so that concrete runs can be judged in it.
@@ -195,6 +165,27 @@ pub(crate) enum Entries<'e> {
     Call,
     /// One of the user's expressions. Its value is the image's last object.
     Option(&'e Expression),
+}
+
+/// Puts the numbers among the bytes at `start`.
+pub(super) fn write_bytes(
+    world: &World,
+    contents: &mut Contents,
+    start: u64,
+    bytes: &Bytes<Target>,
+) {
+    let step = POINTER_BYTES as usize;
+    let words = bytes
+        .values
+        .chunks(step)
+        .zip(bytes.uninitialised.chunks(step));
+    for (at, (values, gaps)) in (start..).step_by(step).zip(words) {
+        let [bits, gaps] = [values, gaps].map(|bytes| {
+            let number = (bytes.iter().rev()).fold(0, |high, &byte| high << 8 | u128::from(byte));
+            world.terms.constant(number, bytes.len() as u32 * 8)
+        });
+        contents.write_at(world, at, world.partly_initialised(bits, gaps));
+    }
 }
 
 fn index_of(ids: &mut Vec<ObjectId>, id: ObjectId) -> usize {
@@ -228,22 +219,7 @@ impl Call {
         let mut memory = Memory::default();
         for (index, bytes) in objects.enumerate() {
             let mut contents = Contents::uninitialised();
-            let words = bytes
-                .values
-                .chunks(POINTER_BYTES as usize)
-                .zip(bytes.uninitialised.chunks(POINTER_BYTES as usize));
-            for (at, (values, gaps)) in (0..).step_by(POINTER_BYTES as usize).zip(words) {
-                let [bits, gaps] = [values, gaps].map(|bytes| {
-                    terms.constant(
-                        bytes
-                            .iter()
-                            .rev()
-                            .fold(0, |high, &byte| high << 8 | u128::from(byte)),
-                        bytes.len() as u32 * 8,
-                    )
-                });
-                contents.write_at(world, at, world.partly_initialised(bits, gaps));
-            }
+            write_bytes(world, &mut contents, 0, bytes);
             for pointer in &bytes.pointers {
                 let id = match pointer.target {
                     Target::Object(index) => id_of(index),
@@ -255,11 +231,12 @@ impl Call {
                     Value::pointer(id, world.word(pointer.offset)),
                 );
             }
-            let is_changed = self
-                .image
-                .objects
-                .get(index)
-                .is_none_or(|before| before.bytes.values != bytes.values);
+            // What an external function writes is no write of the program's.
+            let mut writes = self.image.replies.iter().flat_map(|reply| &reply.writes);
+            let is_changed = (self.image.objects.get(index))
+                .is_none_or(|it| it.bytes.values != bytes.values)
+                && !writes
+                    .any(|(spot, values)| *spot == Spot::Object(index) && *values == bytes.values);
             let object = Object::new(world, world.word(bytes.values.len() as u64), contents);
             memory.insert(
                 world,
@@ -271,6 +248,11 @@ impl Call {
             );
         }
         memory
+    }
+
+    /// The run's calls, if they are the expected ones.
+    pub fn seen(&self, renderer: &Renderer, execution: &Execution) -> Option<Calls> {
+        self.script.seen(renderer, &self.ids, execution)
     }
 
     /// The run as a path that every input takes. A run that did not finish counts as endless.
@@ -290,10 +272,13 @@ impl Call {
             Ending::Stopped(stop, span) => (End::Stopped(stop.clone()), span.clone()),
             Ending::Unfinished => (End::Diverges, None),
         };
+        let mut calls = self.seen(renderer, execution).unwrap_or_default();
+        calls.exit =
+            (execution.exit).map(|(function, status)| (function, terms.constant(status.into(), 8)));
         Path {
             condition: always,
             distinction: always,
-            calls: Calls::default(),
+            calls,
             end,
             span,
             breach: None,

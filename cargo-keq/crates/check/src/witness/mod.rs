@@ -13,6 +13,7 @@ mod notes;
 mod options;
 mod render;
 mod runs;
+mod script;
 mod view;
 
 use std::time::{Duration, Instant};
@@ -246,11 +247,16 @@ impl Context<'_> {
                 "look for a result that depends on where memory lies",
             );
         }
-        if !self.world.scratch_globals().is_empty() {
+        if Role::BOTH.iter().any(|&role| {
+            suspect.paths[role]
+                .calls
+                .iter()
+                .any(|call| !call.writes.is_empty())
+        }) {
             let headline = format!(
-                "the sides may differ on {input}, by what the caller or an external function leaves in `errno`"
+                "the sides may differ on {input}, by what an external function does beside the memory that it is pointed to"
             );
-            let help = "make both sides set `errno` before they read it, and alike";
+            let help = "let both sides pass memory of the same extent, and keep it for as long";
             return obstacle(Cause::Unsupported, headline, help);
         }
         let headline =

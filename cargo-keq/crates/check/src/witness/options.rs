@@ -38,7 +38,7 @@ impl Renderer<'_, '_> {
 
     fn interpret(&self, role: Role, expression: &Expression) -> Option<(Image, Execution)> {
         let image = self
-            .call(role, &Calls::default(), Entries::Option(expression))?
+            .call(role, [&Calls::default(); 2], Entries::Option(expression))?
             .image;
         let execution = interpret(
             self.context.world.program(role.program()),

@@ -30,9 +30,12 @@ pub(super) struct Observation {
 impl<'r, 'w> Runs<'r, 'w> {
     /// `None` if the input is too large. `calls` are those that each side is expected to make.
     pub fn new(renderer: &'r Renderer<'r, 'w>, calls: Both<&Calls>) -> Option<Self> {
-        let calls =
-            Both::try_from_fn(|role| renderer.call(role, calls[role], Entries::Call).ok_or(()))
-                .ok()?;
+        let calls = Both::try_from_fn(|role| {
+            renderer
+                .call(role, [calls[role], calls[role.other()]], Entries::Call)
+                .ok_or(())
+        })
+        .ok()?;
         Some(Self {
             symbolic: renderer,
             harness: renderer.concrete_harness(&calls),
@@ -111,19 +114,27 @@ impl<'r, 'w> Runs<'r, 'w> {
             return None;
         }
         let (paths, ruling) = self.judge(&executions);
-        let in_calls = expected.filter(|suspect| {
-            suspect.reason == Reason::Calls
-                && executions.reference.calls != executions.candidate.calls
-        });
-        let (reason, mismatch) = match (ruling, in_calls) {
-            (Entry::Differ(reason), _) => (reason, None),
-            (Entry::Compare(_), Some(suspect)) => (Reason::Calls, suspect.mismatch.clone()),
-            (Entry::Compare(found), None) => {
+        // Unless both ran as expected, or both had only zeros for answers, they were treated unlike.
+        let is_expected = |role: Role| {
+            self.calls[role]
+                .seen(self.symbolic, &executions[role])
+                .is_some()
+        };
+        let is_unanswered = |role: Role| executions[role].calls.iter().all(|it| !it.was_expected);
+        let is_judged = match ruling {
+            _ if Role::BOTH.into_iter().all(is_expected) => true,
+            Entry::Compare(_) if executions.reference.ending != Ending::Returned => false,
+            _ => Role::BOTH.into_iter().all(is_unanswered),
+        };
+        let (reason, mismatch) = match ruling {
+            _ if !is_judged => return None,
+            Entry::Differ(reason) => (reason, None),
+            Entry::Compare(found) => {
                 let mismatch = (found.mismatches.into_iter())
                     .find(|mismatch| context.world.is_true(mismatch.when))?;
                 (mismatch.reason, Some(mismatch))
             }
-            (Entry::Excluded | Entry::BothFail | Entry::Open(_), _) => return None,
+            Entry::Excluded | Entry::BothFail | Entry::Open(_) => return None,
         };
         Some(Observation {
             reason,

@@ -282,7 +282,15 @@ impl<'c> Value<'c> {
     /// Of a global: whether it is a definition that another, of another meaning, may replace.
     pub fn is_replaceable(self) -> bool {
         const WEAK: i32 = 5;
-        self.is_global() && llvm!(self, LLVMGetLinkage(self.raw)) == WEAK
+        // clang says of a weak constant that all its definitions are alike, which C does not.
+        const WEAK_AND_ALIKE: i32 = 6;
+        match self
+            .is_global()
+            .then(|| llvm!(self, LLVMGetLinkage(self.raw)))
+        {
+            Some(WEAK_AND_ALIKE) => self.kind() == ValueKind::Variable,
+            linkage => linkage == Some(WEAK),
+        }
     }
 
     /// Of a global.
@@ -353,17 +361,14 @@ impl<'c> Value<'c> {
         self.attribute(index, name).is_some()
     }
 
-    /// Of a function: for each scalar that it takes, whether that is a pointer which the source
-    /// passes as such. `None` unless every parameter is one scalar.
-    pub fn pointer_parameters(self) -> Option<Vec<bool>> {
-        let is_made_up = |index| {
-            ["sret", "byval"]
-                .iter()
-                .any(|it| self.has_attribute(Some(index), it))
-        };
+    /// Of a function: for each scalar that it takes, how it is passed if it is a pointer. `None`
+    /// unless every parameter is one scalar.
+    pub fn pointer_parameters(self) -> Option<Vec<Option<crate::Passing>>> {
         let each = |(index, parameter): (usize, Self)| match parameter.ty().shape() {
-            Shape::Pointer => Some(!is_made_up(index)),
-            Shape::Integer(_) | Shape::Float(_) => Some(false),
+            _ if self.has_attribute(Some(index), "sret") => Some(Some(crate::Passing::Result)),
+            _ if self.has_attribute(Some(index), "byval") => Some(Some(crate::Passing::Copy)),
+            Shape::Pointer => Some(Some(crate::Passing::Direct)),
+            Shape::Integer(_) | Shape::Float(_) => Some(None),
             _ => None,
         };
         self.parameters()

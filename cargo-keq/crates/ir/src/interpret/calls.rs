@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
-use super::{Frame, Machine, Value};
+use super::{Frame, Machine, Memory, Value};
 use crate::{
-    BlockId, CallArgument, CallReply, Definition, ExternalCall, Floats, Function, FunctionId,
-    Operand, Register, Stop, mask,
+    BlockId, Definition, Departure, External, Floats, Function, FunctionId, Host, Operand,
+    Register, Stop, mask,
 };
 
 impl Machine<'_> {
@@ -35,10 +35,7 @@ impl Machine<'_> {
                 Err(mismatch(&body.name))
             }
             Definition::Body(body) => self.enter(body, &arguments),
-            Definition::External(external) => {
-                self.call_external(&external.symbol, &arguments, results)?;
-                external.departure.map_or(Ok(()), |_| Err(external.stop()))
-            }
+            Definition::External(external) => self.call_external(&external, &arguments, results),
         }
     }
 
@@ -91,40 +88,60 @@ impl Machine<'_> {
 
     fn call_external(
         &mut self,
-        name: &str,
+        external: &External,
         arguments: &[Value],
         results: &[Register],
     ) -> Result<(), Stop> {
-        let silent = CallReply::default();
-        let reply = self.replies.get(self.calls.len()).unwrap_or(&silent);
+        if let (Some(Departure::Exit(function)), [status, ..]) = (external.departure, arguments) {
+            self.exit = Some((function, status.used()? as u8));
+            if external.prints.is_none() {
+                return Err(external.stop());
+            }
+        }
         if arguments.iter().any(|one| one.uninitialised != 0) {
             let what = "passing uninitialised bits to an external function";
             return Err(Stop::Unsupported(what.into()));
         }
-        let mut recorded = Vec::new();
-        for (&argument, &(width, length)) in arguments.iter().zip(&reply.expected) {
-            recorded.push(match length {
-                Some(length) if argument.word()? != 0 => {
-                    CallArgument::Memory(self.memory.read_bytes(argument, length)?)
-                }
-                _ => CallArgument::Bits(argument.bits & mask(width)),
-            });
-        }
-        self.calls.push(ExternalCall {
-            name: name.to_owned(),
-            arguments: recorded,
-        });
-        for (index, bytes) in &reply.writes {
-            if let Some(&pointer) = arguments.get(*index) {
-                self.memory.write_bytes(pointer, bytes)?;
-            }
-        }
+        let mut host = (&mut self.memory, &self.objects[..]);
+        let values = self.stubs.answer(&mut host, &external.symbol, arguments);
+        // A fault here is that of a reply, which expected another run.
+        let values = values.map_err(|_| {
+            Stop::Unsupported("an external call that is not passed what was expected".into())
+        })?;
         for (index, &result) in results.iter().enumerate() {
-            let bits = reply.results.get(index).copied().unwrap_or(0);
+            let bits = values.get(index).copied().unwrap_or(0);
             let register = self.register(result);
             *register = Value::number(bits & mask(register.width), register.width);
         }
-        Ok(())
+        external.departure.map_or(Ok(()), |_| Err(external.stop()))
+    }
+}
+
+/// The memory, and the start of each of the image's objects.
+impl Host for (&mut Memory<'_>, &[Value]) {
+    type Value = Value;
+    type Error = Stop;
+
+    fn bits(&self, value: Value) -> u128 {
+        value.bits
+    }
+
+    fn object(&self, index: usize) -> Value {
+        self.1[index]
+    }
+
+    fn place(&self, pointer: Value) -> Option<(usize, u64)> {
+        let provenance = self.0.pointer_at(pointer).ok()?.provenance;
+        let index = (self.1.iter()).position(|start| start.provenance == provenance)?;
+        Some((index, pointer.bits.wrapping_sub(self.1[index].bits) as u64))
+    }
+
+    fn read(&mut self, pointer: Value, length: u64) -> Result<Vec<u8>, Stop> {
+        self.0.read_bytes(pointer, length)
+    }
+
+    fn write(&mut self, pointer: Value, bytes: &[u8]) -> Result<(), Stop> {
+        self.0.write_bytes(pointer, bytes)
     }
 }
 

@@ -20,9 +20,9 @@ use self::trail::Follower;
 pub use self::trail::{CloseCall, Trail, follow};
 use self::value::Value;
 use crate::{
-    Action, BlockId, CallReply, Definition, Ending, Execution, ExternalCall, Fault, Function,
-    FunctionId, Image, Integers, Op, Operand, POINTER_BITS, POINTER_BYTES, Program, Region,
-    Register, Slot, Span, Step, Stop, Symbol, Terminator, Unsupported, real_value,
+    Action, BlockId, Definition, Ending, Execution, Fault, Function, FunctionId, Image, Integers,
+    Op, Operand, POINTER_BITS, POINTER_BYTES, Program, Region, Register, Slot, Span, Step, Stop,
+    Stubs, Symbol, Terminator, Unsupported, real_value,
 };
 
 /// Endless recursion counts as not finishing once its frames hold this many registers and objects.
@@ -77,7 +77,6 @@ impl Frame {
 
 struct Machine<'a> {
     program: &'a dyn Program,
-    replies: &'a [CallReply],
     integers: &'a Integers,
     memory: Memory<'a>,
     /// The functions that have passed validation.
@@ -85,7 +84,10 @@ struct Machine<'a> {
     frames: Vec<Frame>,
     registers: Vec<Value>,
     stack_objects: Vec<Value>,
-    calls: Vec<ExternalCall>,
+    /// The start of each of the image's objects.
+    objects: Vec<Value>,
+    stubs: Stubs<'a, Value>,
+    exit: Option<(&'static str, u8)>,
     recovers: bool,
     recovery: Option<(Fault, Option<Span>)>,
     steps_left: u64,
@@ -100,14 +102,15 @@ impl<'a> Machine<'a> {
     fn new(program: &'a dyn Program, image: &'a Image, max_steps: u64) -> Self {
         Self {
             program,
-            replies: &image.replies,
             integers: &image.integers,
             memory: Memory::new(program),
             definitions: FxHashMap::default(),
             frames: Vec::new(),
             registers: Vec::new(),
             stack_objects: Vec::new(),
-            calls: Vec::new(),
+            objects: Vec::new(),
+            stubs: Stubs::new(&image.replies),
+            exit: None,
             recovers: image.recovers,
             recovery: None,
             steps_left: max_steps,
@@ -124,7 +127,8 @@ impl<'a> Machine<'a> {
         Execution {
             ending,
             objects,
-            calls: std::mem::take(&mut self.calls),
+            calls: std::mem::take(&mut self.stubs.calls),
+            exit: self.exit,
             recovery: self.recovery.take(),
         }
     }
@@ -132,6 +136,7 @@ impl<'a> Machine<'a> {
     /// Gives a pointer to each of the image's objects.
     fn run(&mut self, image: &Image) -> Result<Vec<Value>, Halt> {
         let starts = self.memory.load_image(image)?;
+        self.objects.clone_from(&starts);
         for step in &image.steps {
             self.start(step, &starts)?;
             while let Some(frame) = self.frames.last() {

@@ -1,7 +1,7 @@
-//! When two lists of calls to external functions differ.
+//! When two lists of calls to external functions differ, and two ways of stopping.
 
 use keq_explore::{Argument, Call, Calls, Object, Origin, Value};
-use keq_ir::{Floats, POINTER_BITS};
+use keq_ir::{Effect, Floats, POINTER_BITS};
 use keq_terms::{Reading, Term};
 
 use crate::bind::Scalar;
@@ -12,15 +12,68 @@ use crate::{Reason, Role};
 
 impl Comparer<'_, '_> {
     pub fn compare_calls(&mut self, calls: Both<&Calls>) {
+        self.call_lists(calls.map(|own| self.compared_calls(own)));
+    }
+
+    /// For two sides that both stop after these calls.
+    pub fn compare_stops(&mut self, calls: Both<&Calls>) {
+        if !self.context.options.ignores.contains(&Effect::ExitStatus) {
+            self.exits(calls.map(|own| own.exit));
+        }
+        let mut lists = calls.map(|own| self.compared_calls(own));
+        if calls.reference.exit.is_none() || calls.candidate.exit.is_none() {
+            // A panic's message is not compared, and so neither is what stands for it.
+            let last = Both::from_fn(|role| {
+                let last = lists[role].pop_if(|call| call.is_last);
+                while lists[role]
+                    .pop_if(|call| call.stream == Some(Effect::Stderr))
+                    .is_some()
+                {}
+                last
+            });
+            let lengths = lists.as_ref().map(Vec::len);
+            for role in Role::BOTH {
+                if last[role.other()].is_some() || lengths[role.other()] > lengths[role] {
+                    lists[role].extend(last[role]);
+                }
+            }
+        }
+        self.call_lists(lists);
+    }
+
+    fn exits(&mut self, exits: Both<Option<(&'static str, Term)>>) {
+        let terms = self.context.world.terms;
+        let (when, shown) = match (exits.reference, exits.candidate) {
+            (None, None) => return,
+            (Some((one, reference)), Some((other, candidate))) if one == other => (
+                terms.not(terms.equal(reference, candidate)),
+                Both::new(reference, candidate)
+                    .map(|status| Shown::Scalar(Scalar::unsigned(8), Value::number(status))),
+            ),
+            _ => (
+                terms.truth(true),
+                exits.map(|exit| {
+                    Shown::Text(exit.map_or("none".into(), |it| format!("by `{}`", it.0)))
+                }),
+            ),
+        };
+        self.report(Reason::Abort, || "the exit status".into(), when, || shown);
+    }
+
+    fn compared_calls<'a>(&self, calls: &'a Calls) -> Vec<&'a Call> {
+        let all = calls.iter().map(|call| &**call);
+        Vec::from_iter(all.filter(|call| !call.is_ignored(&self.context.world)))
+    }
+
+    fn call_lists(&mut self, calls: Both<Vec<&Call>>) {
         let terms = self.context.world.terms;
         for index in 0..calls.reference.len().max(calls.candidate.len()) {
-            let made = calls.map(|calls| calls.get(index));
+            let made = calls.as_ref().map(|calls| calls.get(index).copied());
             match (made.reference, made.candidate) {
                 (Some(reference), Some(candidate)) if reference.name == candidate.name => {
-                    self.call(
-                        &format!("call {} to `{}`", index + 1, reference.name),
-                        Both::new(reference, candidate),
-                    );
+                    let name = format!("call {} to `{}`", index + 1, reference.name);
+                    self.call(&name, Both::new(reference, candidate));
+                    self.reach(&name, Both::new(reference, candidate));
                 }
                 _ => {
                     let names = made.map(|call| {
@@ -60,6 +113,10 @@ impl Comparer<'_, '_> {
         {
             let name = format!("argument {} of {name}", index + 1);
             match arguments {
+                (Argument::Opaque(what), _) | (_, Argument::Opaque(what)) => {
+                    let why = format!("{name} is {what}, which keq cannot compare");
+                    self.found.doubts.push((terms.truth(true), why));
+                }
                 (&Argument::Number(reference), &Argument::Number(candidate))
                     if terms.width(reference) == terms.width(candidate) =>
                 {
@@ -119,9 +176,8 @@ impl Comparer<'_, '_> {
                 offset,
                 before,
                 first_mention,
-                ..
             } => (*object, *is_null, *offset, before, *first_mention),
-            Argument::Number(_) => unreachable!("numbers are compared by the caller"),
+            _ => unreachable!("the others are compared by the caller"),
         });
         let (ids, is_null, offsets) = (
             parts.map(|part| part.0),
@@ -173,6 +229,7 @@ impl Comparer<'_, '_> {
                 is_region(role) || matches!(world.origin(ids[role]), Origin::Given { .. })
             };
             let is_alike = !is_mirror
+                && self.are_one_if_global(ids)
                 && mentions.is_same()
                 && is_argument(Role::Reference) == is_argument(Role::Candidate);
             let is_unlike = terms.any([
@@ -195,7 +252,7 @@ impl Comparer<'_, '_> {
     }
 
     /// Where the reference passes uninitialised bytes, as in an output buffer, any will do.
-    fn visible_bytes(&mut self, name: &str, objects: Both<&Object>, guard: Term) {
+    pub(super) fn visible_bytes(&mut self, name: &str, objects: Both<&Object>, guard: Term) {
         let (world, terms) = (&self.context.world, self.context.world.terms);
         if objects
             .reference
@@ -205,7 +262,7 @@ impl Comparer<'_, '_> {
             return;
         }
         let offsets: Vec<_> = match world.as_word(objects.candidate.size) {
-            Some(size @ ..=MOST_SPELLED_OUT_ELEMENTS) => {
+            Some(size) if size <= MOST_SPELLED_OUT_ELEMENTS || self.is_concrete => {
                 (0..size).map(|offset| world.word(offset)).collect()
             }
             _ => vec![terms.variable(

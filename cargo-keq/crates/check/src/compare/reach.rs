@@ -1,0 +1,153 @@
+//! What two matching calls can see besides their arguments: globals, `errno`, and the memory that
+//! earlier calls were given.
+
+use std::collections::BTreeSet;
+
+use keq_explore::{Call, ObjectId};
+
+use crate::bind::{Link, Scalar, has_pointers};
+use crate::both::Both;
+use crate::compare::{Comparer, Comparison};
+use crate::place::Name;
+use crate::{Reason, Role};
+
+impl Comparer<'_, '_> {
+    pub(super) fn reach(&mut self, name: &str, calls: Both<&Call>) {
+        let mut inner = Comparer {
+            memory: calls.map(|call| &call.reach),
+            found: Comparison::default(),
+            ..*self
+        };
+        inner.errno();
+        if calls.reference.is_contained != calls.candidate.is_contained {
+            let why = format!("only one side's {name} is to the C library");
+            inner
+                .found
+                .doubts
+                .push((self.context.world.terms.truth(true), why));
+        } else if !calls.reference.is_contained {
+            inner.exposed_globals();
+            inner.linked_globals();
+            self.loans(name, calls);
+        }
+        for found in inner.found.mismatches {
+            let place = || format!("{} at {name}", found.place);
+            self.report(Reason::Calls, place, found.when, || found.values);
+        }
+        self.found.doubts.extend(inner.found.doubts);
+    }
+
+    pub(super) fn errno(&mut self) {
+        let world = &self.context.world;
+        if self.context.compares_errno()
+            && let Ok(ids) = Both::try_from_fn(|role| world.errno(role.program()).ok_or(()))
+        {
+            let sides = Both::twice(Scalar {
+                is_signed: true,
+                ..Scalar::unsigned(i32::BITS)
+            });
+            let link = Link::Scalar {
+                sides,
+                by_bits: true,
+            };
+            self.objects(&link, ids, Name::Root("errno"), Reason::Memory);
+        }
+    }
+
+    fn exposed_globals(&mut self) {
+        let (context, harness) = (self.context, self.harness);
+        let globals = context
+            .binding
+            .globals
+            .iter()
+            .zip(&context.sides.candidate.globals);
+        for (&ids, (global, declared)) in harness.globals.iter().zip(globals) {
+            // A stub sees only addresses.
+            let is_unseen = self.is_concrete && has_pointers(&declared.ty);
+            if context.world.is_exposed(ids.reference) && !is_unseen {
+                self.objects(&global.link, ids, Name::Root(&global.name), Reason::Memory);
+            }
+        }
+    }
+
+    /// The other side's global that is one with this by its symbol, unless either is bound.
+    pub(super) fn linked_twin(&self, id: ObjectId) -> Option<ObjectId> {
+        let is_free = |id: &ObjectId| !self.harness.binds(*id);
+        let twin = self.context.world.linked_twin(Some(id).filter(is_free)?);
+        twin.filter(is_free)
+    }
+
+    /// The globals that one side declares, and the other defines or declares too.
+    pub(super) fn linked_globals(&mut self) {
+        let world = &self.context.world;
+        let in_order = |id| {
+            let twin = self.linked_twin(id)?;
+            Some(match world.owns(Role::Reference.program(), id) {
+                true => Both::new(id, twin),
+                false => Both::new(twin, id),
+            })
+        };
+        for ids in BTreeSet::from_iter(world.volatile_globals().into_iter().filter_map(in_order)) {
+            let objects = Both::from_fn(|role| self.context.object(self.memory[role], ids[role]));
+            self.untyped(&world.name(ids.reference), objects.as_ref());
+        }
+    }
+
+    /// A callee can tell a variable from a copy of it, even after the functions have returned.
+    pub(super) fn are_one_if_global(&self, ids: Both<ObjectId>) -> bool {
+        let names = ids.map(|id| self.context.world.input_name(id));
+        names.is_same() || self.harness.globals.contains(&ids)
+    }
+
+    /// An object that only the candidate still lends is gone in the reference, so no callee uses it.
+    fn loans(&mut self, name: &str, calls: Both<&Call>) {
+        let (context, world) = (self.context, &self.context.world);
+        let (terms, candidate) = (world.terms, context.title(Role::Candidate));
+        let constant = |id| Some(world.global(id).ok()??.0).filter(|_| world.is_constant(id));
+        for (id, loan) in calls.reference.reach.loans() {
+            let Ok(Some(own)) = calls.reference.reach.get(world, id) else {
+                continue;
+            };
+            let mention = calls.reference.mention(id);
+            let mut theirs = calls.candidate.reach.loans();
+            let partner = theirs.find(|(_, it)| it.label == loan.label).map(|it| it.0);
+            let mut doubt = |when, what: &str| {
+                let why = format!("{name} may use the pointer of {}, but {what}", loan.label);
+                self.found.doubts.push((when, why));
+            };
+            let gone = format!("{candidate}'s memory there is gone by then");
+            let Some(partner) = partner else {
+                // Equal literals may be one object on one side only.
+                let mut constants = calls
+                    .candidate
+                    .reach
+                    .loans()
+                    .filter_map(|it| constant(it.0));
+                let is_merged =
+                    constant(id).is_some_and(|own| constants.any(|it| it.contents == own.contents));
+                let passed = mention.and_then(|at| calls.candidate.arguments.get(at));
+                let is_variable = matches!(passed, Some(&keq_explore::Argument::Pointer { object, .. }) if !world.is_constant(object));
+                if mention.is_none() && !is_merged || world.is_constant(id) && is_variable {
+                    doubt(own.is_live, &gone);
+                }
+                continue;
+            };
+            if world.is_constant(id) && world.is_constant(partner) {
+                continue;
+            }
+            let other = calls.candidate.reach.get(world, partner).ok().flatten();
+            let is_live = other.as_ref().map_or(terms.truth(false), |it| it.is_live);
+            doubt(terms.and(own.is_live, terms.not(is_live)), &gone);
+            if mention != calls.candidate.mention(partner) {
+                doubt(own.is_live, "only one side passes that memory again");
+            } else if let (None, Some(other)) = (mention, &other) {
+                let name = format!("{}, as {name} finds it", loan.label);
+                self.visible_bytes(
+                    &name,
+                    Both::new(&own, other),
+                    terms.and(own.is_live, is_live),
+                );
+            }
+        }
+    }
+}

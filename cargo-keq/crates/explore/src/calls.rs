@@ -1,0 +1,177 @@
+//! What a path has asked of the world outside its program.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use keq_ir::{Effect, Floats, Span};
+use keq_terms::Term;
+
+use crate::{Memory, Object, ObjectId, World};
+
+/// A path's calls, in order. Cloning is cheap.
+#[derive(Clone, Default)]
+pub struct Calls {
+    made: Rc<Vec<Rc<Call>>>,
+    /// Tells these calls' results from those of calls made in another stretch of a run.
+    epoch: usize,
+    /// If the path ends the process with a status: the function that does so, and that byte.
+    pub exit: Option<(&'static str, Term)>,
+}
+
+/// One call to an external function.
+#[derive(Clone, Default)]
+pub struct Call {
+    /// Its symbol.
+    pub name: Arc<str>,
+    /// Calls with one label get the same answers.
+    pub label: Rc<str>,
+    /// What it was passed.
+    pub arguments: Vec<Argument>,
+    /// What else it can reach, as that was before the call.
+    pub reach: Memory,
+    /// Only `errno` is within its reach.
+    pub is_contained: bool,
+    /// The standard stream that it only prints to.
+    pub stream: Option<Effect>,
+    /// It is declared not to return.
+    pub is_last: bool,
+    /// What it returned.
+    pub results: Vec<Term>,
+    /// The objects that it may have changed.
+    pub writes: Vec<Write>,
+    /// How it was declared, if that is known.
+    pub floats: Option<Floats>,
+    /// Where it was made.
+    pub span: Option<Span>,
+}
+
+/// What an external function was passed.
+#[derive(Clone)]
+pub enum Argument {
+    /// A number, or a null pointer.
+    Number(Term),
+    /// A pointer, and the memory that it could see.
+    Pointer {
+        /// What it points into.
+        object: ObjectId,
+        /// One bit: it is null after all.
+        is_null: Term,
+        /// How far into the object it points.
+        offset: Term,
+        /// The object before the call.
+        before: Object,
+        /// The first argument that points into the same object.
+        first_mention: usize,
+    },
+    /// Something that cannot be compared, as a noun phrase. The call may yet not be.
+    Opaque(&'static str),
+}
+
+/// An object that an external function may have changed through a pointer.
+#[derive(Clone)]
+pub struct Write {
+    /// Which.
+    pub object: ObjectId,
+    /// Writes with one label leave the same bytes.
+    pub label: Rc<str>,
+    /// The object after the call.
+    pub after: Object,
+}
+
+impl std::ops::Deref for Calls {
+    type Target = [Rc<Call>];
+
+    fn deref(&self) -> &Self::Target {
+        &self.made
+    }
+}
+
+impl Call {
+    /// The first argument that points into the object.
+    pub fn mention(&self, id: ObjectId) -> Option<usize> {
+        let is_it = |it: &Argument| matches!(*it, Argument::Pointer { object, .. } if object == id);
+        self.arguments.iter().position(is_it)
+    }
+
+    /// Whether all that it does is left out of the comparison.
+    pub fn is_ignored(&self, world: &World) -> bool {
+        self.stream.is_some_and(|it| world.ignored.contains(&it))
+    }
+}
+
+impl Calls {
+    /// No calls yet, in a stretch of a run whose calls are unrelated to those of other epochs.
+    pub fn in_epoch(epoch: usize) -> Self {
+        Self {
+            epoch,
+            ..Self::default()
+        }
+    }
+
+    /// Names the next call that is compared, if it is to `name`, among those of all epochs.
+    pub fn next_label(&self, world: &World, name: &str) -> String {
+        let earlier = self.iter().filter(|call| !call.is_ignored(world));
+        match (self.epoch, earlier.count() + 1) {
+            (0, number) => format!("call {number} to {name}"),
+            (epoch, number) => format!("call {epoch}.{number} to {name}"),
+        }
+    }
+
+    /// Adds a call.
+    pub fn push(&mut self, call: Call) {
+        Rc::make_mut(&mut self.made).push(Rc::new(call));
+    }
+
+    /// Whether both are evidently the same calls.
+    pub fn is_same(&self, other: &Self) -> bool {
+        (self.epoch, self.len(), self.exit) == (other.epoch, other.len(), other.exit)
+            && (self.iter().zip(other.iter())).all(|(own, other)| Rc::ptr_eq(own, other))
+    }
+
+    pub(crate) fn is_mergeable(&self, world: &World, other: &Self) -> bool {
+        let widths = |call: &Call| -> Option<Vec<u32>> {
+            let width = |argument: &Argument| match argument {
+                Argument::Number(bits) => Some(world.terms.width(*bits)),
+                _ => None,
+            };
+            call.arguments.iter().map(width).collect()
+        };
+        let is_alike = |own: &Call, other: &Call| {
+            (&own.label, &own.results, own.floats) == (&other.label, &other.results, other.floats)
+                && own.stream == other.stream
+                && own.reach.has_same_loans(&other.reach)
+                && widths(own).is_some()
+                && widths(own) == widths(other)
+        };
+        self.len() == other.len()
+            && (self.iter().zip(other.iter()))
+                .all(|(own, other)| Rc::ptr_eq(own, other) || is_alike(own, other))
+    }
+
+    pub(crate) fn select(&self, world: &World, condition: Term, other: &Self) -> Self {
+        if self.is_same(other) {
+            return self.clone();
+        }
+        let select_argument = |pair: (&Argument, &Argument)| match pair {
+            (&Argument::Number(own), &Argument::Number(other)) => {
+                Argument::Number(world.terms.select(condition, own, other))
+            }
+            _ => unreachable!("calls with pointers are not merged"),
+        };
+        let select_call = |(own, other): (&Rc<Call>, &Rc<Call>)| {
+            if Rc::ptr_eq(own, other) {
+                return own.clone();
+            }
+            let arguments = own.arguments.iter().zip(&other.arguments);
+            Rc::new(Call {
+                arguments: arguments.map(select_argument).collect(),
+                reach: Memory::select(world, condition, &own.reach, &other.reach),
+                ..Call::clone(own)
+            })
+        };
+        Self {
+            made: Rc::new(self.iter().zip(other.iter()).map(select_call).collect()),
+            ..self.clone()
+        }
+    }
+}

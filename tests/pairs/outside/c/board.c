@@ -1,0 +1,1 @@
+unsigned board_offset(void) { return 16; }

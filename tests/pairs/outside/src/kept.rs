@@ -1,0 +1,118 @@
+//! An external function may use every pointer that it is given, or was earlier.
+
+#[repr(C)]
+pub struct Sensor {
+    pub id: u32,
+    pub reading: u32,
+}
+
+extern "C" {
+    fn refresh(s: *const Sensor);
+    fn inspect(s: *const Sensor);
+    fn start(status: *mut u32);
+    fn transmit(bytes: *const u8, n: usize);
+    fn map(address: usize);
+    fn trace(format: *const core::ffi::c_char, ...);
+    fn finish();
+}
+
+/// C's declaration says whether the callee may write, whatever Rust's does.
+#[keq::equivalent_to("c/kept.c", "refreshed")]
+pub unsafe fn stale(s: &Sensor) -> u32 {
+    let reading = s.reading;
+    refresh(s);
+    reading
+}
+
+#[keq::equivalent_to("c/kept.c")]
+pub unsafe fn inspected(s: &mut Sensor) -> u32 {
+    let reading = s.reading;
+    inspect(s);
+    reading
+}
+
+#[keq::equivalent_to("c/kept.c")]
+pub unsafe fn mapped(word: &mut u32) -> u32 {
+    map(&raw mut *word as usize);
+    *word
+}
+
+#[keq::equivalent_to("c/kept.c", "mapped")]
+pub unsafe fn read_before_mapping(word: &mut u32) -> u32 {
+    let value = *word;
+    map(&raw mut *word as usize);
+    value
+}
+
+#[keq::equivalent_to("c/kept.c")]
+pub unsafe fn traced(tag: &u8) -> u8 {
+    let value = *tag;
+    trace(c"%p".as_ptr(), tag as *const u8);
+    value
+}
+
+#[keq::equivalent_to("c/kept.c")]
+pub unsafe fn request() -> u32 {
+    let mut status = 0;
+    start(&raw mut status);
+    finish();
+    status
+}
+
+#[keq::equivalent_to("c/kept.c", "request")]
+pub unsafe fn unfinished_request() -> u32 {
+    let mut status = 0;
+    start(&raw mut status);
+    let result = status;
+    finish();
+    result
+}
+
+#[keq::equivalent_to("c/kept.c")]
+pub unsafe fn send_tag(tag: u8) -> u8 {
+    let message = [tag, 1];
+    transmit(message.as_ptr(), 2);
+    finish();
+    tag
+}
+
+#[keq::equivalent_to("c/kept.c", "send_tag")]
+pub unsafe fn wiped_too_soon(tag: u8) -> u8 {
+    let mut message = [tag, 1];
+    transmit(message.as_ptr(), 2);
+    (&raw mut message).write_volatile([0, 0]);
+    finish();
+    tag
+}
+
+#[keq::equivalent_to("c/kept.c", "send_tag")]
+pub unsafe fn dropped_too_soon(tag: u8) -> u8 {
+    transmit(Box::new([tag, 1]).as_ptr(), 2);
+    finish();
+    tag
+}
+
+#[keq::equivalent_to("c/kept.c")]
+pub unsafe fn poll_rounds(n: u32) -> u32 {
+    let (mut status, mut sum) = (0, 0u32);
+    for _ in 0..n {
+        start(&raw mut status);
+        finish();
+        sum = sum.wrapping_add(status);
+    }
+    sum
+}
+
+/// Induction must remember a pointer that only one far iteration gives away.
+#[keq::equivalent_to("c/kept.c", "started_late", timeout = 3)]
+pub unsafe fn read_before_finishing(n: u32) -> u32 {
+    let mut status = 0;
+    for i in 0..n {
+        if i == 1_000_000 {
+            start(&raw mut status);
+        }
+    }
+    let result = status;
+    finish();
+    result
+}

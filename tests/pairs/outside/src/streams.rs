@@ -1,0 +1,24 @@
+//! C's printing, where `ignores` leaves it out.
+
+extern "C" {
+    fn next() -> i32;
+}
+
+#[keq::equivalent_to("c/streams.c", ignores(stderr))]
+#[keq::equivalent_to("c/streams.c", ignores(stdout))]
+pub unsafe fn warns(_x: i32) -> i32 {
+    next() ^ next() / 2
+}
+
+#[keq::equivalent_to("c/streams.c", "warns", ignores(stderr))]
+pub unsafe fn warns_in_another_order(_x: i32) -> i32 {
+    next() / 2 ^ next()
+}
+
+#[keq::equivalent_to("c/streams.c", ignores(stdout))]
+#[keq::equivalent_to("c/streams.c", ignores(stderr))]
+#[keq::equivalent_to("c/streams.c", "counts", ignores(stdout))]
+#[keq::equivalent_to("c/streams.c", "stores", ignores(stdout))]
+pub fn prints(x: i32) -> i32 {
+    x
+}
