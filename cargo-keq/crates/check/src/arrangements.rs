@@ -14,7 +14,7 @@ use keq_ir::{Extent, TypeKind};
 use crate::attempt::{Checker, Progress};
 use crate::context::{Checked, Context, Purpose, obstacle};
 use crate::inputs::{Arrangement, Case};
-use crate::{Cause, Verdict};
+use crate::{Cause, Verdict, abi};
 
 /// More ways for the pointers to be null, or to overlap, will not be decided in any reasonable time.
 const MOST_ARRANGEMENTS: usize = 4096;
@@ -44,10 +44,21 @@ impl Context<'_> {
     /// The parameters that may be null, although the memory that is made for them is not optional.
     pub fn nullable_pointers(&self) -> Vec<usize> {
         // The callers of an exported function are bound by none of its types.
-        let is_exported = crate::abi::is_shared(self.sides);
+        let is_exported = abi::is_shared(self.sides) && self.binding.forwarded.is_none();
+        let abi = self
+            .sides
+            .reference
+            .callers
+            .abi
+            .as_ref()
+            .filter(|_| is_exported);
+        let is_expected = |name: &String| {
+            let mut members = self.binding.arguments.iter().filter(|it| it.name == *name);
+            members.any(|it| abi.is_some_and(|abi| abi.expects_null.contains(&it.partner)))
+        };
         self.pointers_that(|own, ty| match own.reach {
-            Some(_) => ty.optional || !ty.is_non_null || is_exported,
-            None => is_exported && ty.extent == Extent::One && !ty.optional,
+            Some(_) => ty.optional || !ty.is_non_null || is_expected(&own.name),
+            None => ty.extent == Extent::One && !ty.optional && is_expected(&own.name),
         })
     }
 

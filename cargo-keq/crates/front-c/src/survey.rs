@@ -11,7 +11,7 @@ use keq_ir::{Abi, BoundGlobal, Callers, Enums, GlobalPlace, Side, Span, Type, Ty
 use crate::error::near_names;
 use crate::file::CFile;
 use crate::spelling::{DebugType, declare, function_types, is_writable, parameter_list};
-use crate::{Compiler, Error, read_module, types};
+use crate::{Compiler, Error, read_module, types, usage};
 
 pub(crate) const PROBE: &str = "__keq_probe";
 
@@ -373,6 +373,10 @@ pub(crate) fn signature<'c>(name: &str, function: Value<'c>) -> Signature<'c> {
         abi: Abi {
             symbol: function.name().into_owned(),
             convention,
+            expects_null: (function.parameters().into_iter())
+                .filter(|&it| it.is_pointer() && usage::is_compared_with_null(it))
+                .map(|it| it.name().into_owned())
+                .collect(),
         },
         function,
         name: name.to_owned(),

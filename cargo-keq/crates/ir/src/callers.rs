@@ -21,6 +21,8 @@ pub struct Abi {
     pub symbol: String,
     /// [`Abi::C`], or words for another that complete "… has": "the calling convention `win64`".
     pub convention: String,
+    /// The parameters that the function compares with null, which callers may therefore pass.
+    pub expects_null: Vec<String>,
 }
 
 impl Abi {

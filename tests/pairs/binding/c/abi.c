@@ -29,3 +29,4 @@ uint32_t level(uint32_t n, ...) { return n; }
 float same(x) float x; { return x; }
 
 uint32_t cost_or_zero(const struct entry *e) { return e ? e->size : 0; }
+uint32_t cost_if(const struct entry *e, int wanted) { return wanted ? e->size : 0; }

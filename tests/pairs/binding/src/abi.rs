@@ -98,6 +98,7 @@ exported! {
     "level": fn level(n: u32) -> u32 { n }
     "same": fn same_unpromoted(x: f32) -> f32 { x }
     "cost_or_zero": fn cost_or_zero(e: Option<&Entry>) -> u32 { e.map_or(0, |e| e.size) }
+    "cost_if": fn cost_if(e: &Entry, wanted: i32) -> u32 { if wanted != 0 { e.size } else { 0 } }
     "cost_or_zero": fn cost_never_null(e: &Entry) -> u32 { e.size }
 }
 

@@ -21,5 +21,9 @@ pub(super) fn abi(symbol: String, header: &[&TokenTree]) -> Abi {
         "Rust" => "Rust's calling convention, which may change with each compiler".to_owned(),
         name => format!("the calling convention `{name}`"),
     };
-    Abi { symbol, convention }
+    Abi {
+        symbol,
+        convention,
+        expects_null: Vec::new(),
+    }
 }
