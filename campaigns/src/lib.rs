@@ -10,7 +10,9 @@ pub mod generated;
 pub mod mutants;
 pub mod operators;
 mod plan;
+pub mod pointers;
 pub mod rust;
+pub mod shapes;
 mod tally;
 mod tool;
 

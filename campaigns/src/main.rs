@@ -4,7 +4,7 @@
 use std::process::ExitCode;
 
 use clap::Parser;
-use keq_campaigns::{Plan, Result, Tally, Tool, csmith, fuzz, generated, mutants, operators, rust};
+use keq_campaigns::{Plan, Result, Tally, Tool, csmith, fuzz, generated, mutants, operators, pointers, rust, shapes};
 
 /// Hunts for wrong answers in `cargo keq`
 #[derive(Parser)]
@@ -30,6 +30,20 @@ enum Campaign {
         #[command(flatten)]
         tool: Tool,
     },
+    /// Verdicts on Rust whose items have namesakes in modules, traits and crates, against native runs
+    Shapes {
+        #[command(flatten)]
+        plan: Plan,
+        #[command(flatten)]
+        tool: Tool,
+    },
+    /// Verdicts on functions of raw pointers, against calls with null, overlapping and larger buffers
+    Pointers {
+        #[command(flatten)]
+        plan: Plan,
+        #[command(flatten)]
+        tool: Tool,
+    },
     /// Csmith's C programs, against native runs
     Csmith(csmith::Options),
     /// Generated Rust functions, by both routes, against native runs
@@ -46,6 +60,8 @@ impl Campaign {
             Self::Mutants { plan, options } => mutants::run(&plan, &options),
             Self::Small { plan, tool } => generated::small(&plan, &tool),
             Self::Loops { plan, tool } => generated::loops(&plan, &tool),
+            Self::Shapes { plan, tool } => shapes::run(&plan, &tool),
+            Self::Pointers { plan, tool } => pointers::run(&plan, &tool),
             Self::Csmith(options) => csmith::run(&options),
             Self::Rust(plan) => rust::run(&plan),
             Self::Operators(plan) => operators::run(&plan),

@@ -6,7 +6,7 @@ use std::{env, fs, io};
 
 use serde_json::Value;
 
-use crate::{Plan, Result};
+use crate::{Outcome, Plan, Result};
 
 /// The options of a campaign that judges verdicts.
 #[derive(Clone, Debug, clap::Args)]
@@ -37,11 +37,12 @@ pub fn dependency() -> String {
     format!("keq = {{ path = {path} }}\n")
 }
 
-/// Makes `folder` a package, alone in its workspace, with this repository's `keq`.
-pub fn write_manifest(folder: &Path, name: &str) -> io::Result<()> {
+/// Makes `folder` a package, alone in its workspace, with this repository's `keq` and the
+/// dependencies in these further lines.
+pub fn write_manifest(folder: &Path, name: &str, others: &str) -> io::Result<()> {
     let package = format!("[package]\nname = \"{name}\"\nedition = \"2024\"\n[workspace]\n");
     fs::create_dir_all(folder.join("src"))?;
-    let manifest = format!("{package}[dependencies]\n{}", dependency());
+    let manifest = format!("{package}[dependencies]\n{}{others}", dependency());
     fs::write(folder.join("Cargo.toml"), manifest)
 }
 
@@ -76,6 +77,38 @@ impl Tool {
             Value::Array(pairs) if !pairs.is_empty() => Ok(pairs),
             _ => Err(String::from_utf8_lossy(&output.stderr).into_owned()),
         })
+    }
+}
+
+/// What native runs have shown of a pair.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Truth {
+    Agrees,
+    /// No run differed, but one on another input might.
+    MayDiffer,
+    Differs,
+}
+
+impl Truth {
+    /// Holds a pair of a report against it. The tally counts the case by its `kind`.
+    pub fn judge(self, pair: &Value, kind: &str) -> Outcome {
+        let (verdict, reason) = (text(&pair["verdict"]), text(&pair["reason"]));
+        let agrees = self != Self::Differs;
+        match verdict {
+            _ if admits_bug(pair) => Outcome::Disagrees(text(&pair["message"]).to_owned()),
+            "equivalent" if agrees => Outcome::Agrees(format!("{kind}, proven")),
+            "not-equivalent" if pair["counterexample"]["replayed"] != true => {
+                Outcome::Disagrees("the counterexample was not replayed".into())
+            }
+            "not-equivalent" if self != Self::Agrees => Outcome::Refuted(kind.to_owned()),
+            "inconclusive" if !agrees => Outcome::Missed(format!("{kind}, left at `{reason}`")),
+            "inconclusive" if reason == "vacuous" => Outcome::Skipped("C is never defined".into()),
+            "inconclusive" => Outcome::Unsupported(format!("{kind}, left at `{reason}`")),
+            _ => {
+                let truth = if agrees { "agrees" } else { "differs" };
+                Outcome::Disagrees(format!("it {truth} natively, and is called `{verdict}` ({kind})"))
+            }
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Short runs of the campaigns that judge the command's verdicts.
 
 use keq_campaigns::mutants::{self, Mutants};
-use keq_campaigns::{Plan, Tally, Tool, generated};
+use keq_campaigns::{Plan, Tally, Tool, generated, pointers, shapes};
 
 use crate::support::{Package, SIGN_RS, text};
 
@@ -42,6 +42,19 @@ fn no_loop_with_a_dormant_mutant_is_proven() {
     };
     let tally = generated::loops(&plan(6), &hasty).unwrap();
     assert!(tally.is_clean() && tally.agreed() >= 2, "{tally}");
+}
+
+#[test]
+fn no_item_is_taken_for_its_namesake() {
+    // Each shape once, by the route that must tell them apart from their names.
+    let flags = vec!["--profile=dev".to_owned()];
+    let tally = shapes::run(&plan(16), &Tool { flags, ..tool() }).unwrap();
+    assert_mostly_agrees(&tally, tally.judged().max(32));
+}
+
+#[test]
+fn no_proof_fails_a_caller_with_null_overlapping_or_larger_buffers() {
+    assert_mostly_agrees(&pointers::run(&plan(15), &tool()).unwrap(), 15);
 }
 
 #[test]

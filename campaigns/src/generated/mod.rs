@@ -15,7 +15,7 @@ use serde_json::Value;
 
 use self::spelling::C_PRELUDE;
 use self::truth::Trials;
-use crate::tool::{Tool, admits_bug, text, write_manifest};
+use crate::tool::{Tool, Truth, write_manifest};
 use crate::{Outcome, Plan, Result, Tally};
 
 /// So many pairs are compiled together.
@@ -50,7 +50,7 @@ pub fn loops(plan: &Plan, tool: &Tool) -> Result<Tally> {
 fn run(name: &str, case: fn(u64) -> Case, plan: &Plan, tool: &Tool) -> Result<Tally> {
     let mut tally = Tally::new(name, plan);
     let folder = plan.subdirectory(name)?;
-    write_manifest(&folder, name)?;
+    write_manifest(&folder, name, "")?;
     for seeds in Vec::from_iter(plan.seeds()).chunks(BATCH) {
         let cases = Vec::from_iter(seeds.iter().copied().map(case));
         let c = String::from_iter(cases.iter().map(|case| case.functions.c.as_str()));
@@ -82,23 +82,11 @@ fn run(name: &str, case: fn(u64) -> Case, plan: &Plan, tool: &Tool) -> Result<Ta
 impl Case {
     /// `agrees` says that no native run showed a difference.
     fn judge(&self, pair: &Value, agrees: bool) -> Outcome {
-        let (verdict, reason) = (text(&pair["verdict"]), text(&pair["reason"]));
-        let kind = self.mutation.unwrap_or("no mutant").to_owned();
-        let may_differ = !agrees || self.mutation.is_some() && self.trials != Trials::All;
-        match verdict {
-            _ if admits_bug(pair) => Outcome::Disagrees(text(&pair["message"]).to_owned()),
-            "equivalent" if agrees => Outcome::Agrees(format!("{kind}, proven")),
-            "not-equivalent" if pair["counterexample"]["replayed"] != true => {
-                Outcome::Disagrees("the counterexample was not replayed".into())
-            }
-            "not-equivalent" if may_differ => Outcome::Refuted(kind),
-            "inconclusive" if !agrees => Outcome::Missed(format!("{kind}, left at `{reason}`")),
-            "inconclusive" if reason == "vacuous" => Outcome::Skipped("C is never defined".into()),
-            "inconclusive" => Outcome::Unsupported(format!("{kind}, left at `{reason}`")),
-            _ => {
-                let truth = if agrees { "agrees" } else { "differs" };
-                Outcome::Disagrees(format!("it {truth} natively, and is called `{verdict}`"))
-            }
-        }
+        let truth = match agrees {
+            false => Truth::Differs,
+            true if self.mutation.is_some() && self.trials != Trials::All => Truth::MayDiffer,
+            true => Truth::Agrees,
+        };
+        truth.judge(pair, self.mutation.unwrap_or("no mutant"))
     }
 }
