@@ -4,7 +4,9 @@
 use std::process::ExitCode;
 
 use clap::Parser;
-use keq_campaigns::{Plan, Result, Tally, Tool, csmith, fuzz, generated, mutants, operators, pointers, rust, shapes};
+use keq_campaigns::{
+    Plan, Result, Tally, Tool, csmith, fuzz, generated, mutants, operators, pointers, rust, shapes,
+};
 
 /// Hunts for wrong answers in `cargo keq`
 #[derive(Parser)]

@@ -106,7 +106,9 @@ impl Truth {
             "inconclusive" => Outcome::Unsupported(format!("{kind}, left at `{reason}`")),
             _ => {
                 let truth = if agrees { "agrees" } else { "differs" };
-                Outcome::Disagrees(format!("it {truth} natively, and is called `{verdict}` ({kind})"))
+                Outcome::Disagrees(format!(
+                    "it {truth} natively, and is called `{verdict}` ({kind})"
+                ))
             }
         }
     }

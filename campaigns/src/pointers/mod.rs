@@ -99,13 +99,20 @@ impl Case {
         Self {
             seed,
             flaw,
-            c: format!("uint32_t case_{seed}({parameters})\n{{\n    uint32_t sum = 0;\n{c}    return sum;\n}}\n"),
-            rust: format!("pub unsafe fn case_{seed}({PARAMETERS}) -> u32 {{\n    let mut sum = 0_u32;\n{rust}    sum\n}}\n"),
+            c: format!(
+                "uint32_t case_{seed}({parameters})\n{{\n    uint32_t sum = 0;\n{c}    return sum;\n}}\n"
+            ),
+            rust: format!(
+                "pub unsafe fn case_{seed}({PARAMETERS}) -> u32 {{\n    let mut sum = 0_u32;\n{rust}    sum\n}}\n"
+            ),
         }
     }
 
     fn annotated(&self) -> String {
-        format!("#[keq::equivalent_to(\"cases.c\", {OPTIONS})]\n{}", self.rust)
+        format!(
+            "#[keq::equivalent_to(\"cases.c\", {OPTIONS})]\n{}",
+            self.rust
+        )
     }
 }
 
@@ -117,9 +124,16 @@ fn agreements(folder: &Path, cases: &[Case]) -> Result<Vec<bool>> {
         let seed = case.seed;
         writeln!(c, "function port_{seed};")?;
         writeln!(table, "{{case_{seed}, port_{seed}}},")?;
-        writeln!(rust, "{}#[unsafe(no_mangle)] unsafe extern \"C\" fn port_{seed}({PARAMETERS}) -> u32 {{ case_{seed}(a, b, n, out) }}", case.rust)?;
+        writeln!(
+            rust,
+            "{}#[unsafe(no_mangle)] unsafe extern \"C\" fn port_{seed}({PARAMETERS}) -> u32 {{ case_{seed}(a, b, n, out) }}",
+            case.rust
+        )?;
     }
-    write!(c, "static const struct pair PAIRS[] = {{\n{table}}};\n{CALLER}")?;
+    write!(
+        c,
+        "static const struct pair PAIRS[] = {{\n{table}}};\n{CALLER}"
+    )?;
     fs::write(folder.join("truth.c"), c)?;
     fs::write(folder.join("truth.rs"), rust)?;
 
@@ -127,7 +141,11 @@ fn agreements(folder: &Path, cases: &[Case]) -> Result<Vec<bool>> {
     for level in ["-Copt-level=0", "-Copt-level=3"] {
         output(
             Command::new(keq_front_rust::rustc())
-                .args(["--edition=2024", "--cap-lints=allow", "--crate-type=staticlib"])
+                .args([
+                    "--edition=2024",
+                    "--cap-lints=allow",
+                    "--crate-type=staticlib",
+                ])
                 .args(["-Cpanic=abort", level, "truth.rs"])
                 .current_dir(folder),
         )?;

@@ -38,7 +38,13 @@ fn chosen(text: &str, random: &mut Rng) -> String {
         done += choices[random.usize(..choices.len())];
     }
     while done.contains("$I ") {
-        let inlining = ["", "", "#[inline] ", "#[inline(never)] ", "#[inline(always)] "];
+        let inlining = [
+            "",
+            "",
+            "#[inline] ",
+            "#[inline(never)] ",
+            "#[inline(always)] ",
+        ];
         done = done.replacen("$I ", inlining[random.usize(..inlining.len())], 1);
     }
     done

@@ -65,8 +65,13 @@ fn write_package(folder: &Path, cases: &[Case]) -> Result<()> {
     let mut dependencies = String::new();
     for (at, (alias, name)) in DEPENDENCIES.into_iter().enumerate() {
         let path = format!("../shapes-{alias}");
-        writeln!(dependencies, "{alias} = {{ path = {path:?}, package = {name:?} }}")?;
-        let manifest = format!("[package]\nname = {name:?}\nversion = \"{at}.0.0\"\nedition = \"2024\"\n[workspace]\n");
+        writeln!(
+            dependencies,
+            "{alias} = {{ path = {path:?}, package = {name:?} }}"
+        )?;
+        let manifest = format!(
+            "[package]\nname = {name:?}\nversion = \"{at}.0.0\"\nedition = \"2024\"\n[workspace]\n"
+        );
         let source = String::from_iter(cases.iter().map(|case| &*case.dependencies[at]));
         fs::create_dir_all(folder.join(&path).join("src"))?;
         fs::write(folder.join(&path).join("Cargo.toml"), manifest)?;
@@ -79,7 +84,10 @@ fn write_package(folder: &Path, cases: &[Case]) -> Result<()> {
         for &key in &case.keys {
             c += &c_function(case, key);
             let seed = case.seed;
-            writeln!(rust, "#[keq::equivalent_to(\"cases.c\", \"case_{seed}_{key}\")]")?;
+            writeln!(
+                rust,
+                "#[keq::equivalent_to(\"cases.c\", \"case_{seed}_{key}\")]"
+            )?;
         }
         rust += &case.function;
     }
@@ -91,7 +99,9 @@ fn write_package(folder: &Path, cases: &[Case]) -> Result<()> {
 fn keys(folder: &Path, cases: &[Case]) -> Result<Vec<u32>> {
     let rustc = || {
         let mut rustc = Command::new(keq_front_rust::rustc());
-        rustc.args(["--edition=2024", "--cap-lints=allow"]).current_dir(folder);
+        rustc
+            .args(["--edition=2024", "--cap-lints=allow"])
+            .current_dir(folder);
         rustc
     };
     let mut program = rustc();
@@ -110,11 +120,21 @@ fn keys(folder: &Path, cases: &[Case]) -> Result<Vec<u32>> {
         write!(source, "{}{}", case.items, case.function)?;
         writeln!(calls, "println!(\"{{}}\", case_{}(0));", case.seed)?;
     }
-    fs::write(folder.join("truth.rs"), format!("{source}fn main() {{\n{calls}}}\n"))?;
+    fs::write(
+        folder.join("truth.rs"),
+        format!("{source}fn main() {{\n{calls}}}\n"),
+    )?;
     output(program.arg("truth.rs"))?;
     let printed = output(&mut Command::new(folder.join("truth")))?;
-    let keys = printed.lines().map(str::parse).collect::<std::result::Result<Vec<u32>, _>>()?;
-    match cases.iter().zip(&keys).all(|(case, key)| case.keys.contains(key)) {
+    let keys = printed
+        .lines()
+        .map(str::parse)
+        .collect::<std::result::Result<Vec<u32>, _>>()?;
+    match cases
+        .iter()
+        .zip(&keys)
+        .all(|(case, key)| case.keys.contains(key))
+    {
         true if keys.len() == cases.len() => Ok(keys),
         _ => Err("a case computes with none of its keys".into()),
     }
