@@ -10,14 +10,14 @@ use std::thread;
 use std::time::Duration;
 
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
+use keq_dwarf::DebugInfo;
 use keq_front_llvm::ERRNO_ACCESSOR;
 use object::Object;
 
-use crate::debug_info::DebugInfo;
 use crate::graph::{Graph, Unit};
 use crate::invocation::EXPANSION_VARIABLE;
 use crate::mir::{mir_crate, request_mir_dump};
-use crate::record::Reference;
+use crate::record::{ENTRY_PREFIX, Reference};
 use crate::survey::{Placement, Use};
 use crate::{Crate, Error, files};
 
@@ -77,6 +77,13 @@ impl<'a> Compilation<'a> {
         let name = self.graph.root().invocation.crate_name();
         let prefix = if extension == "rlib" { "lib" } else { "" };
         (self.root_directory()).join(format!("{prefix}{name}.{extension}"))
+    }
+
+    /// The root's debug information, with the variables of its entries.
+    pub fn debug_info(&self) -> Result<DebugInfo, Error> {
+        let path = self.root_file("o");
+        let is_entry = |name: &str| name.starts_with(ENTRY_PREFIX);
+        DebugInfo::read(&files::read(&path)?, is_entry).map_err(|e| Error::unreadable(&path, e))
     }
 
     /// Whether the root's own code reaches `errno`.
@@ -211,7 +218,7 @@ impl<'a> Compilation<'a> {
             || {
                 let flags = ["--emit=obj", "-Cdebuginfo=2", "-Ccodegen-units=1"];
                 self.compile_root(&uses, &Arities::new(), &flags)?;
-                let info = DebugInfo::read(&self.root_file("o"))?;
+                let info = self.debug_info()?;
                 let arity = |found: &Use| {
                     let function = info.pointee(&found.record.entry("reference"), "keq_result");
                     let arity = function.and_then(|function| info.arity(function));

@@ -12,7 +12,6 @@ mod build;
 mod cargo;
 mod collect;
 mod compile;
-mod debug_info;
 mod error;
 mod files;
 mod graph;

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use keq_dwarf::{DebugInfo, Node};
 use keq_ir::{
     BoundGlobal, Callers, Enums, Expression, Extent, GlobalPlace, Parameter, Reach, Side, Type,
     TypeKind,
@@ -10,7 +11,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::Error;
 use crate::compile::Compilation;
-use crate::debug_info::{DebugInfo, Node};
 use crate::record::{self, Record, Returns};
 use crate::survey::{Placement, Use};
 use crate::types::Types;
@@ -30,7 +30,7 @@ type Described = Result<Sides, String>;
 /// The sides of each of the crate's pairs, by the number of its record.
 pub fn describe(compilation: &Compilation) -> Result<Vec<(usize, Described)>, Error> {
     let root = compilation.graph.root();
-    let info = DebugInfo::read(&compilation.root_file("o"))?;
+    let info = compilation.debug_info()?;
     let mut types = Types::new(&info, compilation);
     let uses = root.survey(&compilation.krate.directory)?.uses;
     let described = uses.iter().map(|found| {
@@ -47,7 +47,7 @@ pub fn describe(compilation: &Compilation) -> Result<Vec<(usize, Described)>, Er
 
 /// Those of the crate's statics whose types can be described.
 pub fn statics(compilation: &Compilation) -> Result<Vec<BoundGlobal>, Error> {
-    let info = DebugInfo::read(&compilation.root_file("o"))?;
+    let info = compilation.debug_info()?;
     let mut types = Types::new(&info, compilation);
     let described = info.statics().filter_map(|node| {
         Some(BoundGlobal {

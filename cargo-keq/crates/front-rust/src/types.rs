@@ -10,12 +10,12 @@ mod standard;
 
 use std::sync::Arc;
 
+use keq_dwarf::{DebugInfo, Node, NodeId};
 use keq_ir::{Extent, Field, POINTER_BYTES, PointerType, Type, TypeKind, Variant};
 use rustc_hash::FxHashMap;
 
 use self::representation::Representations;
 use crate::compile::Compilation;
-use crate::debug_info::{DebugInfo, Node, NodeId};
 
 pub use names::of as name_of;
 pub use standard::{byte, is_marker};
@@ -171,7 +171,7 @@ impl<'a> Types<'a> {
         let mut fields = Vec::new();
         for member in self.info.children(node, gimli::DW_TAG_member) {
             let ty = self.inner(member)?;
-            if standard::is_marker(&self.info.path(ty)) {
+            if ty.size == Some(0) && standard::is_marker(&self.info.path(ty)) {
                 continue;
             }
             let number = member

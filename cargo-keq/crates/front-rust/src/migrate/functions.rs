@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use keq_dwarf::{DebugInfo, Node};
 use keq_ir::{Expression, Parameter, Side, Span, Type, TypeKind};
 
 use crate::compile::{Compilation, Flavour};
-use crate::debug_info::{DebugInfo, Node};
+use crate::record::ENTRY_PREFIX;
 use crate::types::Types;
 use crate::{Crate, Error, mir};
 
@@ -50,7 +51,7 @@ pub fn of(krate: &Crate, package: &str) -> Result<Vec<Function>, Error> {
     let compilation = Compilation::new(krate, flavour)?;
     compilation.run()?;
     let graph = &compilation.graph;
-    let info = DebugInfo::read(&compilation.root_file("o"))?;
+    let info = compilation.debug_info()?;
     let mut types = Types::new(&info, &compilation);
 
     let mut functions = Vec::new();
@@ -61,6 +62,7 @@ pub fn of(krate: &Crate, package: &str) -> Result<Vec<Function>, Error> {
         };
         if *crate_name != graph.root().invocation.crate_name()
             || declaration.name.contains(['<', '{'])
+            || declaration.name.starts_with(ENTRY_PREFIX)
             || declaration.span.is_none()
         {
             continue;

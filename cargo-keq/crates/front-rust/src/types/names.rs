@@ -1,6 +1,6 @@
 //! The names of types.
 
-use crate::debug_info::{DebugInfo, Node};
+use keq_dwarf::{DebugInfo, Node};
 
 /// How the name of every `Box` begins.
 pub const BOX: &str = "alloc::boxed::Box<";

@@ -23,15 +23,12 @@ impl<'a> Representations<'a> {
         }
     }
 
-    /// `path` starts with the crate, and may hold more segments than a [`Struct::path`].
-    pub fn is_c(&mut self, path: &[&str]) -> Result<bool, String> {
+    /// The structs that may be the one at `path`, which starts with the crate, and may hold more
+    /// segments than a [`Struct::path`].
+    fn candidates(&mut self, path: &[&str]) -> Result<Vec<&Struct>, String> {
         let [krate, inner @ ..] = path else {
-            return Ok(false);
+            return Ok(Vec::new());
         };
-        if self.graph.named(krate).next().is_none() {
-            // Of the standard library, only ranges have named fields that are described.
-            return Ok(false);
-        }
         if !self.structs.contains_key(*krate) {
             let mut structs = Vec::new();
             for unit in self.graph.named(krate) {
@@ -45,7 +42,20 @@ impl<'a> Representations<'a> {
             found.path.last().map(String::as_str) == inner.last().copied()
                 && (found.path.iter()).all(|segment| rest.any(|own| own == segment))
         });
-        let candidates = Vec::from_iter(candidates);
+        Ok(candidates.collect())
+    }
+
+    /// Whether a crate of the build may define the struct at `path`. It can be called `core`.
+    pub fn is_users(&mut self, path: &[&str]) -> Result<bool, String> {
+        Ok(!self.candidates(path)?.is_empty())
+    }
+
+    pub fn is_c(&mut self, path: &[&str]) -> Result<bool, String> {
+        if (path.first()).is_none_or(|krate| self.graph.named(krate).next().is_none()) {
+            // Of the standard library, only ranges have named fields that are described.
+            return Ok(false);
+        }
+        let candidates = self.candidates(path)?;
         let longest = candidates.iter().map(|found| found.path.len()).max();
         let mut nearest = candidates
             .iter()

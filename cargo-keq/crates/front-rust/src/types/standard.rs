@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
+use keq_dwarf::Node;
 use keq_ir::{Extent, PointerType, Type, TypeKind, Variant};
 
 use super::{Types, opaque, unknown};
-use crate::debug_info::Node;
 
 impl<'a> Types<'a> {
     /// `None` for a type that means just what its declaration says.
@@ -14,6 +14,11 @@ impl<'a> Types<'a> {
         let ["core" | "alloc" | "std", module @ .., name] = path.as_slice() else {
             return Ok(None);
         };
+        if self.representations.is_users(&path)? {
+            return Ok(Some(opaque(
+                "a type of a crate that has the name of the standard library's",
+            )));
+        }
         let is_enum = node.tag == gimli::DW_TAG_enumeration_type
             || (self.info.children(node, gimli::DW_TAG_variant_part).next()).is_some();
         Ok(Some(match (module, *name) {

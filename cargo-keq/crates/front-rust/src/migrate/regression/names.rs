@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
+use keq_dwarf::{DebugInfo, Node};
 use keq_ir::{Type, TypeKind};
 use proc_macro2::{TokenStream, TokenTree};
 use rustc_hash::FxHashSet;
 
 use super::Form;
-use crate::debug_info::{DebugInfo, Node};
 use crate::migrate::source::identifier;
 use crate::survey::is_punct;
 use crate::types::{is_marker, name_of};

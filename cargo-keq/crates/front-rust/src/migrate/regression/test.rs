@@ -9,7 +9,6 @@ use super::names::{self, Declarations, Names, ORDER};
 use super::values::{Writer, Written, is_primitive, snake_case};
 use super::{Emitted, Form, HOME, Regression};
 use crate::compile::Compilation;
-use crate::debug_info::DebugInfo;
 use crate::invocation::Invocation;
 use crate::migrate::source::{ModuleRoute, Source, identifier, indented};
 use crate::survey::Placement;
@@ -45,7 +44,7 @@ impl<'a> Test<'a> {
         let root = compilation.graph.root();
         let found = pair.as_written()?;
 
-        let info = DebugInfo::read(&compilation.root_file("o"))?;
+        let info = compilation.debug_info()?;
         let globals = (0..side.globals.len()).map(|index| format!("global_{index}"));
         let results = globals.chain(["call".into(), "returns".into()]);
         let results = results.map(|role| (role, "keq_result".to_owned()));
