@@ -157,6 +157,27 @@ impl Programs {
         self.statics.entry(id).or_insert_with(read)
     }
 
+    fn open_unit(&mut self, unit: &keq_front_c::Unit) -> Result<Rc<dyn Program>, Unopened> {
+        let open = || unit.open().map(|program| Rc::new(program) as _);
+        once(&mut self.c, unit.clone(), open)
+            .cloned()
+            .map_err(unreadable)
+    }
+
+    /// Has C's `<math.h>` set `errno` if the other side uses that, and so may have it compared.
+    pub fn share_errno(
+        &mut self,
+        (source, opened): (&Source, &mut Opened),
+        (other, theirs): (&Source, &Opened),
+    ) -> Result<(), Unopened> {
+        if let Some(c) = source.compiled()
+            && (theirs.reads_errno || other.compiled().is_some_and(|c| c.unit.uses_errno()))
+        {
+            opened.program = self.open_unit(&c.unit.with_errno())?;
+        }
+        Ok(())
+    }
+
     /// Only Rust cares about the `route`.
     pub fn open(
         &mut self,
@@ -166,16 +187,12 @@ impl Programs {
     ) -> Result<Opened, Unopened> {
         match source {
             Source::Frml(function) => function.lower().map_err(unreadable),
-            Source::C(c) | Source::Llvm(c) => {
-                let open = || c.unit.open().map(|program| Rc::new(program) as _);
-                let program = once(&mut self.c, c.unit.clone(), open).map_err(unreadable)?;
-                Ok(Opened {
-                    side: c.side.clone(),
-                    program: Rc::clone(program),
-                    reads_errno: false,
-                    runtime: Runtime::default(),
-                })
-            }
+            Source::C(c) | Source::Llvm(c) => Ok(Opened {
+                side: c.side.clone(),
+                program: self.open_unit(&c.unit)?,
+                reads_errno: false,
+                runtime: Runtime::default(),
+            }),
             Source::Rust(pair) | Source::RustReference(pair) => {
                 let key = (pair.krate.id().to_owned(), route);
                 let (build, program) = once(&mut self.rust, key, || {

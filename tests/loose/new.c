@@ -63,7 +63,7 @@ void mark_wrong(struct node *node, unsigned *before) {
 }
 
 unsigned ticks;
-unsigned limit = 20;
+unsigned limit = 10;
 unsigned only_here;
 
 unsigned tick(unsigned kind) {

@@ -148,8 +148,13 @@ impl Engine {
             let opened = self.programs.open(source, *route, clock);
             opened.map_err(|why| Box::new(unopened(why, role)))
         };
-        let candidate = open(&task.candidate, Role::Candidate)?;
-        let reference = open(&task.reference, Role::Reference)?;
+        let mut candidate = open(&task.candidate, Role::Candidate)?;
+        let mut reference = open(&task.reference, Role::Reference)?;
+        let (programs, a, b) = (&mut self.programs, &task.reference, &task.candidate);
+        (programs.share_errno((a, &mut reference), (b, &candidate)))
+            .map_err(|why| unopened(why, Role::Reference))?;
+        (programs.share_errno((b, &mut candidate), (a, &reference)))
+            .map_err(|why| unopened(why, Role::Candidate))?;
         let sides = [(&task.reference, &reference), (&task.candidate, &candidate)];
         let foreign = ForeignCode::new(&sides, &task.directory, clock);
         let [reference, candidate] =

@@ -2,7 +2,7 @@
 
 use std::{panic, path, thread};
 
-use keq_check::{Note, Options, Verdict};
+use keq_check::{Options, Verdict};
 use keq_front_rust::RELEASE;
 use keq_ir::Span;
 
@@ -25,7 +25,6 @@ struct Prepared {
     sources: [Source; 2],
     /// What compiling them took for granted.
     assumptions: Vec<String>,
-    notes: Vec<Note>,
 }
 
 pub fn compare(keq: &Keq, asked: &Comparison, console: Console) -> Result<Status, Error> {
@@ -111,20 +110,15 @@ fn prepare(keq: &Keq, workshop: &Workshop, sides: &[Wanted; 2]) -> SetUp<Prepare
                 SetUp::Ok([first?, second?])
             })?,
         };
-    let mut notes = Vec::new();
     if let (Source::C(theirs) | Source::Llvm(theirs), Source::C(own) | Source::Llvm(own)) =
         (&mut reference, &mut candidate)
     {
-        notes.extend(keq_front_c::relate(theirs, own).iter().map(|name| Note {
-            text: format!("the two files give the global `{name}` different first values, which are not compared"),
-            span: None,
-        }));
+        keq_front_c::relate(theirs, own);
     }
     let fresh = Vec::from_iter(second.into_iter().filter(|text| !first.contains(text)));
     Ok(Prepared {
         assumptions: [first, fresh].concat(),
         sources: [reference, candidate],
-        notes,
     })
 }
 
@@ -169,6 +163,7 @@ fn decide(
                 on_undefined: pairing.on_undefined(),
                 ignore_result: (pairing.returns.as_ref())
                     .is_some_and(|map| map.trim() == roles::IGNORE),
+                ignores: pairing.ignores.clone(),
                 is_turned: asked.is_turned(),
                 guessed: guessed.clone(),
                 ..asked.shared.options(keq)
@@ -202,7 +197,6 @@ fn decide(
         roles::turn_back(&mut outcome);
     }
     outcome.finding.assumptions.extend(prepared.assumptions);
-    outcome.finding.notes.extend(prepared.notes);
     extents::ask_for_lengths(&mut outcome.finding, &open);
     extents::doubt_guesses(&mut outcome.finding, &guessed);
     Ok(outcome)

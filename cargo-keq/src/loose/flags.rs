@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use clap::Args;
 use keq_check::Options;
 use keq_ir::Clauses;
-use keq_ir::OnUndefined;
+use keq_ir::{Effect, OnUndefined};
+use serde::Deserialize;
+use serde::de::IntoDeserializer;
 
 use super::operand::Operand;
 use crate::cli::Keq;
@@ -93,6 +95,9 @@ pub struct Pairing {
     /// Where C, or else A, is undefined: leave those inputs out, or let no arithmetic go on
     #[arg(long, value_parser = ["exclude", "deny"])]
     c_ub: Option<String>,
+    /// Leaves out some of `errno`, `stdout`, `stderr` and `exit_status`
+    #[arg(long, value_name = "EFFECTS", value_delimiter = ',', value_parser = effect)]
+    pub ignores: Vec<Effect>,
 }
 
 impl Pairing {
@@ -102,6 +107,10 @@ impl Pairing {
             _ => OnUndefined::Deny,
         })
     }
+}
+
+fn effect(text: &str) -> Result<Effect, serde::de::value::Error> {
+    Effect::deserialize(text.trim().into_deserializer())
 }
 
 fn words(text: &str) -> Result<Vec<String>, &'static str> {

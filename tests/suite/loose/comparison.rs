@@ -181,12 +181,50 @@ fn the_constant_poison_is_not_zero() {
 fn globals_of_one_name_are_bound() {
     let bound = compare(&files(), "old.c:tick new.c", "equivalent");
     assert_mentions(&bound["assumptions"], "`ticks` is equal on both sides");
-    assert_mentions(&bound["notes"], "`limit` different first values");
     for (function, place) in [("tick_wrong", "ticks"), ("tick_stray", "only_here")] {
         let arguments = format!("old.c:tick new.c:{function}");
         let pair = compare(&files(), &arguments, "not-equivalent memory");
         assert_eq!(pair["counterexample"]["difference"]["place"], place);
     }
+}
+
+#[test]
+fn what_lies_outside_two_c_functions_is_compared() {
+    let folder = Package::empty("loose-outside");
+    let both = "#include <errno.h>\n#include <math.h>\n#include <stdio.h>\n#include <stdlib.h>
+        void hook(void), note(long); unsigned busy; const char *name = \"a\";
+        int named(void) { hook(); return name != 0; }
+        void report(int x) { fprintf(stderr, \"%d\", x); hook(); fflush(stderr); }\n";
+    let old = "unsigned limit = 10; void send_word(unsigned *);
+        int over(unsigned n) { return n > limit; }
+        void work(void) { busy = 1; hook(); busy = 0; }
+        unsigned sent(unsigned x) { send_word(&x); return x; }
+        void quit(int x) { if (x) { fputs(\"bye\", stderr); exit(1); } }
+        double root(double x) { return sqrt(x); }
+        void wave(double x) { if (sin(x) > 2) note(1); note(2); }";
+    let new = "unsigned limit = 20; void send_word(const unsigned *);
+        int over(unsigned n) { return n > limit; }
+        void work(void) { hook(); busy = 0; }
+        unsigned sent(unsigned x) { unsigned y = x; send_word(&y); return x; }
+        void quit(int x) { if (x) exit(2); }
+        double root(double x) { int old = errno; x = sqrt(x); errno = old; return x; }
+        void wave(double x) { note(2); }";
+    folder.write("a.c", &format!("{both}{old}"));
+    folder.write("b.c", &format!("{both}{new}"));
+    table(
+        &folder,
+        "a.c:over b.c                                => not-equivalent memory
+         a.c:named b.c                               => equivalent
+         a.c:report b.c                              => equivalent
+         a.c:work b.c                                => not-equivalent calls
+         a.c:sent b.c                                => equivalent
+         a.c:quit b.c --ignores stderr               => not-equivalent abort
+         a.c:quit b.c --ignores exit_status          => not-equivalent calls
+         a.c:quit b.c --ignores stderr,exit_status   => equivalent
+         a.c:root b.c                                => not-equivalent memory
+         a.c:root b.c --ignores errno                => equivalent
+         a.c:wave b.c                                => inconclusive unsupported",
+    );
 }
 
 #[test]

@@ -108,6 +108,7 @@ impl Compiler {
             modules: Vec::new(),
             models,
             bound: Vec::new(),
+            is_errno_compared: false,
             knows_arguments: false,
             foreign: None,
         }

@@ -91,6 +91,8 @@ pub enum Error {
     },
     #[error("`{name}` is a `static` variable of several functions in {}", file.display())]
     AmbiguousGlobal { name: String, file: PathBuf },
+    #[error("the first value of `{name}` is not known, because a constructor uses it")]
+    Constructed { name: String },
     #[error("`c_requires = {text:?}` is not a condition on the parameters of `{name}`\n{message}")]
     Requires {
         text: String,
@@ -190,6 +192,7 @@ impl Error {
             Self::Variadic { .. } => "name a function that calls it".to_owned(),
             Self::UnnamedType { .. } => "give the type a tag or a `typedef`".to_owned(),
             Self::NoGlobal { near, .. } => suggestion(near)?,
+            Self::Constructed { .. } => "set it in a function that has a pair".to_owned(),
             Self::AmbiguousGlobal { .. } => "rename all but one of them".to_owned(),
             Self::Requires { signature, .. }
             | Self::Expression { signature, .. }

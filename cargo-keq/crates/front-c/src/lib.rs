@@ -96,6 +96,8 @@ pub struct Unit {
     library: PathBuf,
     /// Bitcode: the file with its entries, then each further source.
     modules: Vec<PathBuf>,
+    /// Whether the other side of the pair uses `errno`.
+    is_errno_compared: bool,
     /// The bitcode of the libc models, unless the code is known to need none.
     models: Option<PathBuf>,
     /// The globals that are inputs even if nothing here writes them, and the function if it is weak.
@@ -127,6 +129,21 @@ pub struct NativeSource {
 }
 
 impl Unit {
+    /// Whether the code reaches `errno`.
+    pub fn uses_errno(&self) -> bool {
+        let foreign = self.foreign.iter().flat_map(|it| &it.modules);
+        (foreign.chain(&self.modules))
+            .any(|path| read_module(path).is_ok_and(|it| policy::uses_errno(&it)))
+    }
+
+    /// The same code, for a pair whose other side uses `errno`.
+    pub fn with_errno(&self) -> Self {
+        Self {
+            is_errno_compared: true,
+            ..self.clone()
+        }
+    }
+
     /// Loads the code.
     pub fn open(&self) -> Result<LlvmProgram, Error> {
         self.open_for(false)

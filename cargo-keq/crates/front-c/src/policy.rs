@@ -26,19 +26,21 @@ pub(crate) struct CPolicy {
     leaves_errno_open: bool,
 }
 
+/// Bitcode lists its symbols as plain text.
+pub(crate) fn uses_errno(source: &Source) -> bool {
+    const ACCESSOR: &[u8] = ERRNO_ACCESSOR.as_bytes();
+    (source.bytes.windows(ACCESSOR.len())).any(|one| one == ACCESSOR)
+}
+
 impl CPolicy {
     pub fn new(unit: &Unit, sources: &[Source], is_errno_read: bool) -> Self {
-        // Bitcode lists its symbols as plain text.
-        const ACCESSOR: &[u8] = ERRNO_ACCESSOR.as_bytes();
-        let mentions =
-            |source: &Source| (source.bytes.windows(ACCESSOR.len())).any(|one| one == ACCESSOR);
         let has_flag = |wanted: &str| {
             (unit.native.iter().flat_map(|file| &file.flags)).any(|flag| flag == wanted)
         };
         Self {
             models: unit.models.clone(),
             bound: unit.bound.clone(),
-            reads_errno: is_errno_read || sources.iter().any(mentions),
+            reads_errno: is_errno_read || unit.is_errno_compared || sources.iter().any(uses_errno),
             is_errno_read,
             knows_arguments: unit.knows_arguments,
             is_optimised: has_flag("-D__OPTIMIZE__"),

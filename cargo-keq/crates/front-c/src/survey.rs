@@ -94,6 +94,13 @@ fn owner(variable: Value<'_>) -> Option<String> {
     scopes.skip(1).find_map(|scope| scope.string("name"))
 }
 
+/// Whether a function that runs before `main` may give the variable another first value.
+fn is_constructed(variable: Value<'_>) -> bool {
+    let module = variable.module();
+    (module.symbol("llvm.global_ctors"))
+        .is_some_and(|all| crate::loose::mentioned(all, &[module]).any(|one| one == variable))
+}
+
 fn is_in_header(global: Value<'_>) -> bool {
     (global.span()).is_some_and(|span| Path::new(&*span.file).extension() != Some("c".as_ref()))
 }
@@ -319,6 +326,9 @@ impl<'c> Survey<'c> {
                     file: self.file.name.clone(),
                 })
             }
+            [variable, ..] if is_constructed(variable) => Err(Error::Constructed {
+                name: name.to_owned(),
+            }),
             _ => Ok(named.first().map(|&variable| Variable {
                 name: name.to_owned(),
                 symbol: variable.name().into_owned(),

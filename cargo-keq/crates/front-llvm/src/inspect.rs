@@ -35,11 +35,6 @@ impl Value<'_> {
         describe(self.module().layout(), self.content_type(), None)
     }
 
-    /// A variable's first value, as LLVM prints it.
-    pub fn printed_contents(self) -> Option<String> {
-        self.initialiser().map(Value::text)
-    }
-
     /// Of a load or a store: how many bytes it touches, and how many each of its lanes does.
     pub fn accessed_bytes(self) -> Option<(u64, u64)> {
         let layout = self.function()?.module().layout();

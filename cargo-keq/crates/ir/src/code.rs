@@ -60,6 +60,8 @@ pub struct Floats {
     arguments: u128,
     /// Unless there are none.
     results: Option<u128>,
+    /// The narrow integers among the arguments that the caller extends by their sign.
+    signed: u128,
 }
 
 impl Floats {
@@ -70,7 +72,21 @@ impl Floats {
         Self {
             arguments: bits(arguments),
             results: (!results.is_empty()).then(|| bits(results)),
+            signed: 0,
         }
+    }
+
+    /// With the argument at this index extended by its sign.
+    pub fn with_signed(self, index: u32) -> Self {
+        Self {
+            signed: self.signed | 1_u128.unbounded_shl(index),
+            ..self
+        }
+    }
+
+    /// Whether the argument with this index is extended by its sign.
+    pub fn is_signed(self, index: usize) -> bool {
+        index < u128::BITS as usize && self.signed >> index & 1 == 1
     }
 
     /// Whether the argument with this index is a float.

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use keq_ir::{
     Action, Bytes, CallArgument, CallReply, Definition, Ending, Execution, Fault, FunctionBuilder,
     FunctionId, Global, Image, ImageObject, ListedProgram, Mutability, Op, Operand, Pointer,
-    Region, Span, Step, Stop, Symbol, Target, Terminator, interpret,
+    Region, Span, Spot, Step, Stop, Symbol, Target, Terminator, interpret,
 };
 
 /// Builds an entry whose one argument is 8 bytes, `1, 2, … 8`, at an odd address.
@@ -239,17 +239,24 @@ fn external_calls_are_recorded_and_answered() {
     let mut entry = Entry::new();
     let callee = Operand::Function(entry.program.add_external("device"));
     entry.image.replies.push(CallReply {
+        name: "device".into(),
         results: vec![7],
-        writes: vec![(1, vec![9])],
+        watched: vec![(Spot::Object(0), 1)],
+        writes: vec![(Spot::Argument { call: 0, index: 1 }, vec![9])],
         expected: vec![(64, None), (64, Some(2))],
     });
     let first = entry.code.call(callee, &[word(5), entry.argument], &[8])[0];
     let second = entry.code.call(callee, &[], &[8])[0];
     let both = entry.code.compute(Op::Concat, &[second, first]);
     let execution = entry.run(both);
-    let arguments = [CallArgument::Bits(5), CallArgument::Memory(vec![1, 2])];
+    let arguments = [
+        CallArgument::Bits(5),
+        CallArgument::Memory(vec![1, 2], Some((0, 0))),
+    ];
     assert_eq!(execution.calls[0].arguments, arguments);
-    assert_eq!(execution.calls.len(), 2);
+    assert_eq!(execution.calls[0].watched, [[1]]);
+    let expected = execution.calls.iter().map(|call| call.was_expected);
+    assert_eq!(Vec::from_iter(expected), [true, false]);
     assert_eq!(execution.objects[0].values[..2], [9, 2]);
     assert_eq!(execution.objects[1].values[..2], [7, 0]);
 }

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use keq_ir::{
     Action, Bytes, CallArgument, CallReply, Ending, Execution, Fault, FunctionBuilder, Global,
-    Image, ImageObject, ListedProgram, Mutability, Operand, Pointer, Region, Step, Stop, Symbol,
-    Target, Terminator,
+    Image, ImageObject, ListedProgram, Mutability, Operand, Pointer, Region, Spot, Step, Stop,
+    Symbol, Target, Terminator,
 };
 use keq_replay::{Code, Error, Replayer, Unit};
 
@@ -181,9 +181,10 @@ fn globals_are_set_and_read() {
 
 fn device_reply(result: u128) -> CallReply {
     CallReply {
+        name: "device".into(),
         results: vec![result],
-        writes: Vec::new(),
         expected: vec![(32, None), (64, Some(2))],
+        ..CallReply::default()
     }
 }
 
@@ -191,7 +192,9 @@ fn device_reply(result: u128) -> CallReply {
 fn external_calls_are_recorded_and_answered() {
     let mut case = Case::new("external", -1);
     case.image.replies = vec![device_reply(7), device_reply(3)];
-    case.image.replies[0].writes.push((1, vec![42]));
+    case.image.replies[0]
+        .writes
+        .push((Spot::Argument { call: 0, index: 1 }, vec![42]));
     let execution = case.run(None);
     assert_eq!(
         (result(&execution), execution.objects[BUFFER].values[0]),
@@ -199,11 +202,22 @@ fn external_calls_are_recorded_and_answered() {
     );
     let first = [
         CallArgument::Bits(0xffff_ffff),
-        CallArgument::Memory(vec![1, 2]),
+        CallArgument::Memory(vec![1, 2], Some((BUFFER, 0))),
     ];
     assert_eq!(execution.calls[0].name, "device");
     assert_eq!(execution.calls[0].arguments, first);
     assert_eq!(execution.calls[1].arguments, [0, 0].map(CallArgument::Bits));
+}
+
+#[test]
+fn no_reply_is_given_from_the_first_unexpected_call_on() {
+    let mut case = Case::new("external", -1);
+    case.image.replies = vec![device_reply(7), device_reply(3)];
+    case.image.replies[0].name = "another".into();
+    let execution = case.run(None);
+    assert_eq!(result(&execution), 0);
+    let expected = execution.calls.iter().map(|call| call.was_expected);
+    assert_eq!(Vec::from_iter(expected), [false, false]);
 }
 
 #[test]
@@ -228,14 +242,15 @@ fn float_arguments_are_found_where_the_interpreter_predicts_them() {
     case.program.add_function(code.finish());
     case.image.replies.push(CallReply {
         results: vec![6.0f64.to_bits().into()],
-        writes: Vec::new(),
+        name: "mix".into(),
         expected: vec![(64, None), (64, None), (32, None), (64, Some(1))],
+        ..CallReply::default()
     });
     let execution = case.run(None);
     assert_eq!(result(&execution), 6);
     let (numbers, memory) = execution.calls[0].arguments.split_at(3);
     assert_eq!(numbers, [0, 0, single].map(CallArgument::Bits));
-    assert_eq!(memory, [CallArgument::Memory(vec![1])]);
+    assert!(matches!(memory, [CallArgument::Memory(bytes, _)] if bytes == &[1]));
 }
 
 #[test]

@@ -15,3 +15,8 @@ uint32_t open_one(void) { return ++opened; }
 void open_and_tell(void) { opened++; run_hooks(); }
 uint8_t prime(uint32_t n) { return primes[n % 4]; }
 uint32_t amplify_here(uint32_t sample) { return amplify(sample); }
+
+static uint32_t epoch;
+
+__attribute__((constructor)) static void start(void) { epoch = 1970; }
+uint32_t year(void) { return epoch; }

@@ -48,3 +48,9 @@ uint32_t started_late(uint32_t n) {
     finish();
     return status;
 }
+
+void set_title(const char *title);
+void set_level(int8_t level);
+
+void entitle(void) { set_title("on"); }
+void level(int8_t x) { set_level(x); }

@@ -16,6 +16,7 @@ static mut UNSEEDED: u32 = 0;
 static mut LIMITS: Limits = Limits { high: 9, low: 1 };
 static mut SWAPPED: Limits = Limits { high: 1, low: 9 };
 static mut GAIN: u32 = 1;
+static mut EPOCH: u32 = 0;
 
 #[keq::equivalent_to("c/globals.c", globals(seed = SEED))]
 pub unsafe fn roll() -> u32 {
@@ -83,4 +84,9 @@ pub unsafe fn amplify(sample: u32) -> u32 {
 #[keq::equivalent_to("c/globals.c", "amplify_here")]
 pub fn unamplified(sample: u32) -> u32 {
     sample
+}
+
+#[keq::equivalent_to("c/globals.c", globals(epoch = EPOCH))]
+pub unsafe fn year() -> u32 {
+    EPOCH
 }

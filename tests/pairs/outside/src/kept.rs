@@ -14,6 +14,8 @@ extern "C" {
     fn map(address: usize);
     fn trace(format: *const core::ffi::c_char, ...);
     fn finish();
+    fn set_title(title: *const u8);
+    fn set_level(level: u8);
 }
 
 /// C's declaration says whether the callee may write, whatever Rust's does.
@@ -115,4 +117,23 @@ pub unsafe fn read_before_finishing(n: u32) -> u32 {
     let result = status;
     finish();
     result
+}
+
+#[keq::equivalent_to("c/kept.c")]
+pub unsafe fn entitle() {
+    set_title(c"on".as_ptr().cast());
+}
+
+/// C's literal is still there after the call.
+#[keq::equivalent_to("c/kept.c", "entitle")]
+pub unsafe fn entitle_briefly() {
+    let title = *b"on\0";
+    set_title(title.as_ptr());
+}
+
+/// The callee may count on its argument being extended by its sign.
+#[keq::equivalent_to("c/kept.c", requires = x >= 0)]
+#[keq::equivalent_to("c/kept.c")]
+pub unsafe fn level(x: i8) {
+    set_level(x as u8);
 }

@@ -124,6 +124,13 @@ impl Comparer<'_, '_> {
                         width: terms.width(reference),
                         ..Scalar::length()
                     };
+                    let is_signed =
+                        calls.map(|call| call.floats.is_some_and(|it| it.is_signed(index)));
+                    if !is_signed.is_same() {
+                        let is_negative = terms.extract(reference, scalar.width - 1, 1);
+                        let why = format!("only one side declares {name} as signed");
+                        self.found.doubts.push((is_negative, why));
+                    }
                     let shown = || {
                         Both::new(reference, candidate)
                             .map(|bits| Shown::Scalar(scalar.clone(), Value::number(bits)))

@@ -19,6 +19,7 @@ impl Comparer<'_, '_> {
         self.copies();
         self.linked_globals();
         self.errno();
+        self.lasting_loans();
         let earlier = self.found.mismatches.len();
         for (id, global, _) in context.world.mutable_globals() {
             if global.mutability == Mutability::Mutable

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use keq_explore::{Call, ObjectId};
+use keq_explore::{Argument, Call, ObjectId, Origin};
 
 use crate::bind::{Link, Scalar, has_pointers};
 use crate::both::Both;
@@ -28,7 +28,7 @@ impl Comparer<'_, '_> {
         } else if !calls.reference.is_contained {
             inner.exposed_globals();
             inner.linked_globals();
-            self.loans(name, calls);
+            self.loans(name, calls, |_| true);
         }
         for found in inner.found.mismatches {
             let place = || format!("{} at {name}", found.place);
@@ -99,12 +99,26 @@ impl Comparer<'_, '_> {
         names.is_same() || self.harness.globals.contains(&ids)
     }
 
+    /// External functions keep their pointers when both sides have returned.
+    pub(super) fn lasting_loans(&mut self) {
+        let (world, harness) = (&self.context.world, self.harness);
+        if self.memory.reference.loans().next().is_some() {
+            let calls = self.memory.map(|memory| Call {
+                reach: memory.clone(),
+                ..Call::default()
+            });
+            let is_compared =
+                |id| harness.binds(id) || matches!(world.origin(id), Origin::Given { .. });
+            self.loans("a later call", calls.as_ref(), |id| !is_compared(id));
+        }
+    }
+
     /// An object that only the candidate still lends is gone in the reference, so no callee uses it.
-    fn loans(&mut self, name: &str, calls: Both<&Call>) {
+    fn loans(&mut self, name: &str, calls: Both<&Call>, is_wanted: impl Fn(ObjectId) -> bool) {
         let (context, world) = (self.context, &self.context.world);
         let (terms, candidate) = (world.terms, context.title(Role::Candidate));
         let constant = |id| Some(world.global(id).ok()??.0).filter(|_| world.is_constant(id));
-        for (id, loan) in calls.reference.reach.loans() {
+        for (id, loan) in calls.reference.reach.loans().filter(|it| is_wanted(it.0)) {
             let Ok(Some(own)) = calls.reference.reach.get(world, id) else {
                 continue;
             };
@@ -126,7 +140,7 @@ impl Comparer<'_, '_> {
                 let is_merged =
                     constant(id).is_some_and(|own| constants.any(|it| it.contents == own.contents));
                 let passed = mention.and_then(|at| calls.candidate.arguments.get(at));
-                let is_variable = matches!(passed, Some(&keq_explore::Argument::Pointer { object, .. }) if !world.is_constant(object));
+                let is_variable = matches!(passed, Some(&Argument::Pointer { object, .. }) if !world.is_constant(object));
                 if mention.is_none() && !is_merged || world.is_constant(id) && is_variable {
                     doubt(own.is_live, &gone);
                 }

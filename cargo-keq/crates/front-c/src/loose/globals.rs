@@ -18,12 +18,13 @@ pub(crate) struct Variable {
     global: BoundGlobal,
     /// Whether the function, or anything that it leads to, names it.
     is_mentioned: bool,
-    /// Tells first values apart.
-    first_value: Option<String>,
 }
 
 /// The functions and variables that `function` leads to.
-fn mentioned<'c>(function: Value<'c>, modules: &[Module<'c>]) -> impl Iterator<Item = Value<'c>> {
+pub(crate) fn mentioned<'c>(
+    function: Value<'c>,
+    modules: &[Module<'c>],
+) -> impl Iterator<Item = Value<'c>> {
     let (mut seen, mut pending) = (HashSet::new(), vec![function]);
     while let Some(value) = pending.pop() {
         if value.kind() == ValueKind::Instruction || !seen.insert(value) {
@@ -70,7 +71,6 @@ pub(super) fn list<'c>(function: Value<'c>, modules: &[Module<'c>]) -> Vec<Varia
         } else {
             variable.described_contents()
         };
-        let first_value = variable.printed_contents();
         Variable {
             global: BoundGlobal {
                 name: source_name(variable).unwrap_or_else(|| variable.path()),
@@ -78,7 +78,6 @@ pub(super) fn list<'c>(function: Value<'c>, modules: &[Module<'c>]) -> Vec<Varia
                 place: GlobalPlace::Named(variable.path()),
             },
             is_mentioned: mentioned.contains(&*symbol),
-            first_value: first_value.map(|text| blake3::hash(text.as_bytes()).to_string()),
             symbol,
         }
     });
@@ -106,10 +105,8 @@ impl Compiled {
     }
 }
 
-/// Binds each global that both have and either function uses, and returns the names of those whose
-/// first values differ.
-pub(super) fn bind(reference: &mut Compiled, candidate: &mut Compiled) -> Vec<String> {
-    let mut different = Vec::new();
+/// Binds each global that both have and either function uses.
+pub(super) fn bind(reference: &mut Compiled, candidate: &mut Compiled) {
     let mut variables = candidate.variables.clone();
     variables.sort_by_key(|variable| !variable.is_mentioned);
     for own in variables {
@@ -123,13 +120,9 @@ pub(super) fn bind(reference: &mut Compiled, candidate: &mut Compiled) -> Vec<St
         if !is_used || candidate.is_bound(&own) || reference.is_bound(&theirs) {
             continue;
         }
-        if matches!((&own.first_value, &theirs.first_value), (Some(a), Some(b)) if a != b) {
-            different.push(own.global.name.clone());
-        }
         candidate.side.globals.push(own.global);
         reference.side.globals.push(theirs.global);
     }
-    different
 }
 
 /// The global that the user calls `name`.

@@ -20,7 +20,7 @@ use keq_ir::Clauses;
 
 pub(crate) use self::buffers::{buffer_used, stores_unsized_text};
 pub(crate) use self::footprint::{Footprint, SIZED};
-pub(crate) use self::globals::Variable;
+pub(crate) use self::globals::{Variable, mentioned};
 pub(crate) use self::module::{RUST_SOURCES, rust_stop};
 pub(crate) use self::output::strings_read;
 use crate::entries::Entries;
@@ -94,11 +94,11 @@ fn declared_length(printed: &str, function: &str, parameter: &str) -> Option<Str
 }
 
 /// Lets the inputs of `candidate` cover all that `reference` uses, and binds their globals of one
-/// name. The result lists those that the two files give different first values.
-pub fn relate(reference: &mut Compiled, candidate: &mut Compiled) -> Vec<String> {
+/// name.
+pub fn relate(reference: &mut Compiled, candidate: &mut Compiled) {
     extents::cover(&reference.side, &mut candidate.side);
     overlay::share(&mut reference.side, &mut candidate.side);
-    globals::bind(reference, candidate)
+    globals::bind(reference, candidate);
 }
 
 impl Loose {

@@ -109,7 +109,11 @@ impl<'p> Lowerer<'p> {
             self.require_scalars_initialised(call, function)?;
         }
         let target = self.scalar(callee)?;
-        let floats = self.floats(&all[..fixed.unwrap_or(all.len())], call.ty());
+        let mut floats = self.floats(&all[..fixed.unwrap_or(all.len())], call.ty());
+        // Each value that C can be passed is one scalar.
+        for index in (0..all.len()).filter(|&index| call.has_attribute(Some(index), "signext")) {
+            floats = floats.map(|floats| floats.with_signed(index as u32));
+        }
         let results = self.out.call_with(target, &arguments, &widths, floats);
         // The copies of the arguments that are passed in memory end with the call.
         for slot in earlier_slots..self.out.function().slots.len() {

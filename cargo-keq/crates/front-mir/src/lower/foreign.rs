@@ -137,6 +137,13 @@ impl Lowering<'_> {
         if self.layout(result)?.size > 0 {
             self.check_is_passed_as_in_c(result)?;
         }
+        for Typed { ty, .. } in &arguments {
+            // The callee may count on such an argument being extended by its sign.
+            let is_unsigned = *ty == Ty::Bool || matches!(&*ty.to_string(), "u8" | "u16");
+            if self.layout(ty)?.size < 4 && !is_unsigned {
+                return refuse(format_args!("passing a `{ty}` to C"));
+            }
+        }
         let id = self.program.function_id(Callable::External(name.into()));
         let value = self.emit_call(Operand::Function(id), arguments, result)?;
         self.require_valid(&value, &*self.layout(result)?);
