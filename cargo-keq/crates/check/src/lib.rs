@@ -63,7 +63,7 @@ pub fn check(pair: &Pair, replay: &mut dyn Replay) -> Finding {
     }
     let mut finding = lemma::decide(pair, replay);
     if matches!(finding.verdict, Verdict::Equivalent(_)) {
-        if let Err(error) = bind::check_field_order(sides, &pair.options) {
+        if let Err(error) = bind::check_order(sides, &pair.options) {
             return Finding::bare(Verdict::Error(error));
         }
         finding.stated = statement::describe(pair).map(Box::new);

@@ -19,7 +19,7 @@ use keq_ir::{BoundGlobal, Extent, Field, Side, Type, TypeKind};
 
 pub(crate) use layout::{Disparity, padding};
 pub(crate) use link::{Count, Elements, Link, Member, PointerLink, Tag, VariantLink};
-pub(crate) use order::check_order as check_field_order;
+pub(crate) use order::check_order;
 pub use preview::binds;
 pub(crate) use scalar::{Scalar, ScalarKind, resize};
 pub(crate) use types::{

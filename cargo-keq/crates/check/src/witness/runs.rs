@@ -1,8 +1,9 @@
 //! Judging two concrete runs, by the same table and comparison as symbolic paths.
 
 use keq_explore::{Calls, End, Path};
-use keq_ir::{Ending, Execution, Image, Stop};
+use keq_ir::{Ending, Execution, Fault, Image, Stop};
 
+use crate::bind::{Count, Link};
 use crate::both::Both;
 use crate::compare::Mismatch;
 use crate::inputs::Harness;
@@ -98,6 +99,17 @@ impl<'r, 'w> Runs<'r, 'w> {
         is_noted.then_some(paths)
     }
 
+    /// Whether the side may use memory after a sequence. A run is given none, so only the explorer
+    /// can tell such a use from a fault.
+    fn knows_spare_capacity(&self, role: Role) -> bool {
+        let binding = &self.symbolic.context.binding;
+        let has_spare = self.harness.regions.iter().any(|it| it.spare.is_some());
+        let is_told = |link: &Link| matches!(link, Link::Pointer(it) if it.sides[role].capacity != Count::Unknown);
+        let arguments = binding.arguments.iter().map(|it| &it.link);
+        let mut links = arguments.chain(binding.globals.iter().map(|it| &it.link));
+        (has_spare && binding.forwarded.is_some()) || links.any(|link| link.any(is_told))
+    }
+
     /// A run that did not finish shows nothing, unless `expected` has it that it never does.
     pub fn observe(
         &self,
@@ -111,6 +123,15 @@ impl<'r, 'w> Runs<'r, 'w> {
         if (Role::BOTH.into_iter())
             .any(|role| executions[role].ending == Ending::Unfinished && !is_endless(role))
         {
+            return None;
+        }
+        let may_be_in_spare = |role: Role| {
+            matches!(
+                executions[role].ending,
+                Ending::Stopped(Stop::Undefined(Fault::OutOfBounds), _)
+            ) && self.knows_spare_capacity(role)
+        };
+        if expected.is_none() && Role::BOTH.into_iter().any(may_be_in_spare) {
             return None;
         }
         let (paths, ruling) = self.judge(&executions);
