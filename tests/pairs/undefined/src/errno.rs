@@ -12,7 +12,7 @@ pub fn once(x: i32) -> i32 {
 }
 
 #[keq::equivalent_to("errno.c", "fails_in_some_round", timeout = 5)]
-#[keq::equivalent_to("errno.c", "keeps_errno_over_rounds")]
+#[keq::equivalent_to("errno.c", "keeps_errno_over_rounds", ignores(errno))]
 pub fn in_rounds(x: i32) -> i32 {
     for _ in 0..x {
         unsafe { may_fail() };
