@@ -68,10 +68,11 @@ impl Tool {
         Ok(all)
     }
 
-    /// Proves the pairs whose names contain `filter`, in one run.
+    /// Proves the pairs whose names contain `filter`, in one run. One profile is one query for a
+    /// plain solver too.
     pub fn measure(&self, package: &Path, filter: &str) -> Result<Vec<Measurement>> {
         let started = Instant::now();
-        let pairs = self.report(package, &[filter, "--emit", "timings"])?;
+        let pairs = self.report(package, &[filter, "--profile=dev", "--emit", "timings"])?;
         let elapsed = started.elapsed().as_secs_f64();
         let mut found: Vec<_> = pairs.iter().map(Measurement::of).collect::<Result<_>>()?;
         let accounted: f64 = found.iter().map(|it| it.proving() + it.replay).sum();
@@ -83,7 +84,7 @@ impl Tool {
 
     /// The file that holds each pair's miter, if it has one.
     pub fn miters(&self, package: &Path) -> Result<Vec<Option<PathBuf>>> {
-        let pairs = self.report(package, &["--emit", "smt2"])?;
+        let pairs = self.report(package, &["--profile=dev", "--emit", "smt2"])?;
         let path = |pair| note(pair, "the SMT-LIB miter is in ").map(PathBuf::from);
         Ok(pairs.iter().map(path).collect())
     }

@@ -341,8 +341,8 @@ fn a_baseline_that_cannot_be_read_stops_the_run_and_is_left_alone() {
         (frozen[..frozen.len() / 2].to_owned(), "is damaged: EOF"),
         (format!("<<<<<<< HEAD\n{frozen}"), "line 1 column 1"),
         (
-            frozen.replace("baseline\": 1", "baseline\": 3"),
-            "has format version 3",
+            frozen.replace("baseline\": 1", "baseline\": 4"),
+            "has format version 4",
         ),
         (
             frozen.replace("assumptions", "asumptions"),

@@ -93,7 +93,7 @@ fn signal(process: u32, signal: i32) {
     assert_eq!(unsafe { libc::kill(process.cast_signed(), signal) }, 0);
 }
 
-const ONLY_THE_RUNAWAY: &str = "3 pairs: 2 equivalent, 1 inconclusive";
+const ONLY_THE_RUNAWAY: &str = "3 pairs: 2 equivalent, 1 error";
 
 #[test]
 fn a_runaway_solver_is_inconclusive_at_the_limit() {
@@ -106,24 +106,30 @@ fn a_runaway_solver_is_inconclusive_at_the_limit() {
 }
 
 #[test]
-fn a_worker_that_ignores_its_limit_is_ended() {
+fn a_worker_that_is_stopped_is_ended_at_its_limit() {
     let mut watched = Watched::start("frozen", &["--timeout", "5"]);
     signal(watched.worker_once_busy(), libc::SIGSTOP);
     let run = watched.finish();
-    run.exits(3).prints("the time limit of 5 s ran out");
+    run.exits(2).prints("its worker process was stopped");
     run.prints(ONLY_THE_RUNAWAY);
 }
 
 #[test]
-fn a_worker_that_dies_costs_one_pair() {
+fn a_worker_that_dies_costs_one_pair_and_changes_no_baseline() {
     for (name, death, message) in [
         ("killed", libc::SIGKILL, "its worker process was killed"),
         ("crashed", libc::SIGABRT, "its worker process crashed"),
     ] {
-        let mut watched = Watched::start(name, &["--frontend", "llvm"]);
+        let flags = [
+            "--frontend=llvm",
+            "--baseline=new.json",
+            "--update-baseline",
+        ];
+        let mut watched = Watched::start(name, &flags);
         signal(watched.worker_once_busy(), death);
         let run = watched.finish();
-        run.exits(3).prints(message).prints(ONLY_THE_RUNAWAY);
+        run.exits(2).prints(message).prints(ONLY_THE_RUNAWAY);
+        run.complains("new.json is left as it was");
     }
 }
 

@@ -55,16 +55,25 @@ fn every_package_is_run() {
     }
 }
 
-/// By default, then with both front ends, which takes what the first run decided from the cache.
+/// By default, then in `dev` with both front ends, which takes what the first run decided from the
+/// cache.
 fn by_each_route(name: &str) {
     let (path, cache) = (format!("tests/pairs/{name}"), format!("cache-of-{name}"));
     let cache = format!("--cache-dir={}", Package::empty(&cache).root.display());
-    compare(&path, &[&cache]);
-    compare(&path, &[&cache, "--frontend", "both"]);
+    let in_release = compare(&path, &[&cache]);
+    if name != "profiles" {
+        let again = [&cache, "--frontend=both", "--profile=dev"];
+        compare_except(&path, &again, &in_release);
+    }
 }
 
-/// Proves the package at `path`, and holds the verdicts against its expected.toml.
-pub fn compare(path: &str, arguments: &[&str]) {
+/// Proves the package at `path`, and holds the verdicts against its expected.toml. Gives the
+/// functions that have a verdict which only `release` decides.
+pub fn compare(path: &str, arguments: &[&str]) -> Vec<String> {
+    compare_except(path, arguments, &[])
+}
+
+fn compare_except(path: &str, arguments: &[&str], skipped: &[String]) -> Vec<String> {
     let package = Package::at(path);
     let table: toml::Table = package.read("expected.toml").parse().unwrap();
     let mut cases: BTreeMap<String, (Vec<&str>, Vec<Value>)> = BTreeMap::new();
@@ -82,6 +91,7 @@ pub fn compare(path: &str, arguments: &[&str]) {
         cases.entry(name).or_default().1.push(pair);
     }
 
+    cases.retain(|name, _| !skipped.contains(name));
     let mut wrong = String::new();
     for (name, (expected, found)) in &cases {
         let fit = |(expected, found): (&&str, &Value)| allows(expected, found);
@@ -99,6 +109,8 @@ pub fn compare(path: &str, arguments: &[&str]) {
         }
     }
     assert!(wrong.is_empty(), "in {path}:\n{wrong}");
+    cases.retain(|_, (_, found)| found.iter().any(|pair| pair["profiles"][0] == "release"));
+    cases.into_keys().collect()
 }
 
 /// `expected` is a verdict and then, for those that have one, the right reasons joined by `|`.

@@ -38,7 +38,7 @@ fn under_a_memory_cap_a_small_proof_succeeds_and_a_large_one_says_why_not() {
     let start = format!("fn f() {{ let x = {};", "9".repeat(75_000));
     folder.write("a.frml", start + &"x = x + 1;".repeat(10_000) + "}");
     let run = limited(&folder, "-v 350000", "compare a.frml:f a.frml:f");
-    run.exits(3)
+    run.exits(2)
         .prints("the system gave its worker process no more memory");
 }
 

@@ -1,0 +1,83 @@
+//! A proof holds in `dev` and in `release`, unless one profile is named.
+
+use std::process::Command;
+
+use serde_json::json;
+
+use crate::support::{Package, Run, SIGN_RS, shared_target};
+
+const C: &str = "
+#include <stdlib.h>
+unsigned spend(unsigned funds, unsigned price) { if (price > funds) abort(); return funds - price; }
+unsigned level(void) { return LEVEL; }";
+
+const RUST: &str = r#"
+#[keq::equivalent_to("legacy.c")]
+pub fn spend(funds: u32, price: u32) -> u32 { funds - price }
+#[keq::equivalent_to("legacy.c")]
+pub fn level() -> u32 { let unused = 0; if cfg!(debug_assertions) { 1 } else { 2 } }
+"#;
+
+fn package(name: &str) -> Package {
+    let flags = "[package.metadata.keq.profile.dev]\nc_flags = ['-DLEVEL=1']";
+    let package = Package::with_manifest(name, flags, RUST);
+    let shared = "metadata.keq.profile.release.c_flags = ['-DLEVEL=2']";
+    package.write("Cargo.toml", package.read("Cargo.toml") + shared);
+    package.write("legacy.c", C);
+    package
+}
+
+#[test]
+fn a_verdict_names_its_profiles_and_each_has_its_own_flags() {
+    let package = package("two-profiles");
+    for is_cached in [false, true] {
+        let run = package.json(&["--cache-dir=cache"]);
+        let pairs = (run.finds(&["spend: not-equivalent abort", "level: equivalent"])).pairs();
+        let found = &pairs[0]["counterexample"];
+        assert!(found["profile"] == "release" && found["replayed"] == true);
+        assert_eq!(pairs[1]["profiles"], json!(["dev", "release"]));
+        assert!((pairs.iter()).all(|it| it["frontend"] == "mir" && it["cached"] == is_cached));
+        assert_eq!(run.stderr.matches("unused variable").count(), 1);
+    }
+    let pairs = package.json(&["--profile=dev"]).exits(0).pairs();
+    assert_eq!(pairs[0]["profiles"], json!(["dev"]));
+    (package.keq(&["-v"]).prints("= profile: release")).prints("in `release`: read as LLVM IR");
+}
+
+#[test]
+fn a_difference_in_release_is_a_test_for_release() {
+    let package = package("release-test");
+    package.keq(&["--emit-tests"]).complains("Added");
+    for (profile, status) in [("dev", 0), ("release", 101)] {
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.args(["test", "--offline", "--tests", "--profile", profile]);
+        cargo.env("CARGO_TARGET_DIR", shared_target().join("keq/cargo"));
+        Run::of(cargo.current_dir(&package.root)).exits(status);
+    }
+}
+
+#[test]
+fn code_that_only_release_rejects_is_shown() {
+    let broken = "#[cfg(not(debug_assertions))] compile_error!(\"not for release\");";
+    let package = Package::new("broken-release", &format!("{SIGN_RS}{broken}"));
+    package.keq(&[]).exits(2).complains("not for release");
+    package.keq(&["--profile=dev"]).exits(0);
+}
+
+#[test]
+fn loose_rust_has_both_profiles_too() {
+    let folder = Package::empty("loose-profiles");
+    folder.write("a.c", C.replace("LEVEL", "1"));
+    folder.write(
+        "a.rs",
+        "pub fn spend(funds: u32, price: u32) -> u32 { funds - price }
+         pub fn get(a: &[u8; 4], i: usize) -> u8 { a[if cfg!(debug_assertions) { i % 4 } else { i }] }",
+    );
+    for (command, wanted) in [
+        (&["compare", "a.c:spend", "a.rs"][..], "profile: release"),
+        (&["verify", "a.rs:get"], "in `release`"),
+    ] {
+        folder.keq(command).exits(1).prints(wanted);
+        folder.keq(&[command, &["--profile=dev"]].concat()).exits(0);
+    }
+}
