@@ -14,7 +14,7 @@ use keq_terms::{Reading, Term, Terms};
 
 use crate::bind::{Elements, Link, Scalar, ScalarKind, Tag, VariantLink};
 use crate::both::Both;
-use crate::context::Context;
+use crate::context::{Context, Purpose};
 use crate::inputs::{Harness, MOST_SPELLED_OUT_ELEMENTS};
 use crate::place::{Name, Place};
 use crate::{Reason, Role};
@@ -161,6 +161,10 @@ impl Comparer<'_, '_> {
         let values = Both::from_fn(|role| compared.places[role].read(world, types[role].width));
         let bits = values.map(|value| match types.candidate.kind {
             ScalarKind::Float => world.address(value),
+            // A lemma's numbers may be floats.
+            _ if matches!(self.context.purpose, Purpose::Trial(Some(_))) => {
+                world.with_open_nans(world.address(value))
+            }
             _ => world.bits_of(world.address(value)),
         });
         if self.context.journal.is_on() {
