@@ -1,6 +1,7 @@
 //! Runs the `cargo keq` binary as a user would. tests/README.md says how to add to it.
 
 mod action;
+mod binding;
 mod browser;
 mod builds;
 mod cache;
