@@ -61,7 +61,8 @@ fn fields(function: &Function, options: &Options) -> Vec<(&'static str, String)>
         (options.c_args.as_ref()).map(|all| array(all.iter().map(|e| string(&written(e)))));
     let globals = (options.globals.iter())
         .map(|(theirs, own)| array([string(&written(theirs)), string(&written(own))]));
-    let indices = |group: &Vec<usize>| array(group.iter().map(usize::to_string));
+    let name = |&index: &usize| string(&function.parameters[index].name(index));
+    let names = |group: &Vec<usize>| array(group.iter().map(name));
     let settings = options.settings.iter().map(|(name, setting)| {
         let value = match setting {
             Setting::Text(text) => string(text),
@@ -80,7 +81,7 @@ fn fields(function: &Function, options: &Options) -> Vec<(&'static str, String)>
         ("requires", optional(requires)),
         ("returns", optional(returns)),
         ("c_args", optional(c_args)),
-        ("disjoint", array(options.disjoint.iter().map(indices))),
+        ("disjoint", array(options.disjoint.iter().map(names))),
         ("globals", array(globals)),
         ("settings", object(settings)),
     ]

@@ -164,6 +164,7 @@ fn decide(
                 ignore_result: (pairing.returns.as_ref())
                     .is_some_and(|map| map.trim() == roles::IGNORE),
                 ignores: pairing.ignores.clone(),
+                disjoint: pairing.disjoint.clone(),
                 is_turned: asked.is_turned(),
                 guessed: guessed.clone(),
                 ..asked.shared.options(keq)

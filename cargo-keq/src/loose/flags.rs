@@ -92,6 +92,9 @@ pub struct Pairing {
     /// Binds a global of C, or else of A, to one of the other side
     #[arg(long, value_name = "NAME=NAME", value_parser = assignments)]
     pub globals: Vec<Assignments>,
+    /// These pointer parameters never overlap
+    #[arg(long, value_name = "NAME,NAME", value_parser = names)]
+    pub disjoint: Vec<Names>,
     /// Where C, or else A, is undefined: leave those inputs out, or let no arithmetic go on
     #[arg(long, value_parser = ["exclude", "deny"])]
     c_ub: Option<String>,
@@ -107,6 +110,15 @@ impl Pairing {
             _ => OnUndefined::Deny,
         })
     }
+}
+
+type Names = Vec<String>;
+
+fn names(text: &str) -> Result<Names, &'static str> {
+    let names = Vec::from_iter(text.split(',').map(|name| name.trim().to_owned()));
+    (names.len() > 1)
+        .then_some(names)
+        .ok_or("expected two names or more, as in `to,from`")
 }
 
 fn effect(text: &str) -> Result<Effect, serde::de::value::Error> {

@@ -32,7 +32,8 @@ const SPELLINGS: [(&str, &str); 21] = [
 ];
 
 /// The options around a user's text: how they start and end, and how the flag does.
-const AROUND: [[&str; 4]; 3] = [
+const AROUND: [[&str; 4]; 4] = [
+    ["`disjoint(", ")`", "`--disjoint '", "'`"],
     ["`len(", " = …)`", "`--len ", "=…`"],
     ["`nul_terminated(", ")`", "`--nul-terminated ", "`"],
     ["`requires = ", "`", "`--requires '", "'`"],

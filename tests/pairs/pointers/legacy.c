@@ -30,6 +30,9 @@ uint8_t around(const uint8_t *centre, int8_t step) { return centre[step]; }
 uint8_t unchecked(const uint8_t *table, size_t n, uint8_t index) { return table[index]; }
 uint8_t last_of_pairs(const uint8_t *table, size_t pairs) { return pairs ? table[2 * pairs - 1] : 0; }
 
+extern const uint8_t image_start;
+uint8_t image_byte(uint8_t index) { return index ? (&image_start)[index] : 0; }
+
 uint8_t local_entry(uint8_t index) {
     const uint8_t table[4] = {1, 2, 3, 4};
     return table[index];
@@ -46,6 +49,7 @@ uint32_t minutes(uint32_t seconds, uint32_t *rest) {
 uint32_t either(const uint32_t *a, const uint32_t *b) { return a ? *a : b ? *b : 7; }
 size_t length_or_zero(const char *s) { return s ? strlen(s) : 0; }
 uint8_t counted(const uint8_t *p, const uint8_t *n) { return *n ? p[0] : 0; }
+__attribute__((nonnull)) uint8_t promised(const uint8_t *p, size_t n) { return n ? *p : 0; }
 uint8_t fallback(const uint8_t *p, const uint8_t *q) { return p ? *p : q[1]; }
 
 /* Overlap */

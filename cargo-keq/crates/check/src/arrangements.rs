@@ -11,6 +11,7 @@ use std::collections::BTreeSet;
 
 use keq_ir::{Extent, TypeKind};
 
+use crate::assumptions::joined;
 use crate::attempt::{Checker, Progress};
 use crate::context::{Checked, Context, Purpose, obstacle};
 use crate::inputs::{Arrangement, Case};
@@ -121,15 +122,8 @@ impl Context<'_> {
         case
     }
 
-    /// "`a`, `b` and `c`".
-    pub fn names(&self, parameters: &[usize]) -> String {
-        let all = &self.sides.candidate.parameters;
-        let mut names = Vec::from_iter(parameters.iter().map(|&it| format!("`{}`", all[it].name)));
-        let last = names.pop().unwrap_or_default();
-        match names.is_empty() {
-            true => last,
-            false => format!("{} and {last}", names.join(", ")),
-        }
+    fn names(&self, parameters: &[usize]) -> String {
+        joined((parameters.iter()).map(|&index| &self.sides.candidate.parameters[index].name))
     }
 
     /// How to say that the arrangement's calls cannot occur.

@@ -30,7 +30,7 @@ impl Context<'_> {
             all.push(format!("`{name}` has at most {most} elements"));
         }
         for group in options.disjoint.iter().filter(|_| !only_expressions) {
-            all.push(format!("{} do not overlap", self.names(group)));
+            all.push(format!("{} do not overlap", joined(group)));
         }
         if options.common_domain && !only_expressions {
             all.push("only values that both sides' types hold".into());
@@ -198,5 +198,15 @@ impl Context<'_> {
             "the memory behind {} is {disjoint}initialised{rest}",
             all.join(", ")
         ))
+    }
+}
+
+/// "`a`, `b` and `c`".
+pub(crate) fn joined<'n>(names: impl IntoIterator<Item = &'n String>) -> String {
+    let mut names = Vec::from_iter(names.into_iter().map(|name| format!("`{name}`")));
+    let last = names.pop().unwrap_or_default();
+    match names.is_empty() {
+        true => last,
+        false => format!("{} and {last}", names.join(", ")),
     }
 }

@@ -4,7 +4,7 @@
 //! that could be longer does another input cover the call.
 
 use keq_explore::{End, ObjectId, Origin, Path};
-use keq_ir::{Fault, Stop};
+use keq_ir::{Fault, Stop, Visibility};
 use keq_terms::{Model, Term};
 
 use crate::context::Context;
@@ -21,7 +21,9 @@ impl Context<'_> {
         let breach = path.breach.as_ref()?;
         let (id, offset) = breach.object.zip(breach.offset)?;
         let is_outside = matches!(path.end, End::Stopped(Stop::Undefined(Fault::OutOfBounds)));
-        (is_outside && matches!(self.world.origin(id), Origin::Given { .. }))
+        // A declaration need not say how much another file, or the linker, has put there.
+        let is_imported = matches!(self.world.global(id), Ok(Some((it, _))) if it.visibility == Visibility::Imported);
+        (is_outside && (is_imported || matches!(self.world.origin(id), Origin::Given { .. })))
             .then_some((id, offset))
     }
 
@@ -69,7 +71,9 @@ impl Context<'_> {
         let way_out = self.way_out(path);
         let is_before = way_out.is_some_and(|(_, at)| model.value(terms, self.is_before(at)) == 1);
         let region = way_out.and_then(|(id, _)| region_of(harness, id));
-        let name = region.map_or("an argument".into(), |it| format!("`{}`", it.name));
+        let name =
+            (region.map(|it| it.name.clone())).or(way_out.map(|(id, _)| self.world.name(id)));
+        let name = format!("`{}`", name.unwrap_or_default());
         let (side, edge) = (
             self.title(Role::Reference),
             if is_before { "before" } else { "past" },

@@ -46,8 +46,8 @@ pub struct Options {
     pub debug_assertions: bool,
     /// `ignores`.
     pub ignores: Vec<Effect>,
-    /// For each `disjoint`, the indices of the candidate's parameters.
-    pub disjoint: Vec<Vec<usize>>,
+    /// For each `disjoint`, the names of the candidate's parameters.
+    pub disjoint: Vec<Vec<String>>,
     /// `returns = ignore`.
     pub ignore_result: bool,
     /// The user's reference is [`Pair::candidate`], because only its types can give the inputs.

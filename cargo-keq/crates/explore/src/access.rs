@@ -67,7 +67,8 @@ impl Explorer<'_, '_> {
                 _ if world.is_false(guard) => {}
                 Some(object) => reached.push((guard, object)),
                 None => {
-                    let is_null = terms.less(pointer.bits, world.word(NULL_PAGE));
+                    let is_low = terms.less(pointer.bits, world.word(NULL_PAGE));
+                    let is_null = terms.or(is_low, terms.truth(world.is_moved_null(pointer)));
                     self.require(state, terms.not(terms.and(guard, is_null)), Fault::Null)?;
                     self.refuse_when(
                         state,

@@ -34,6 +34,8 @@ pub(crate) struct Addresses {
     reused: FxHashSet<ObjectId>,
     /// The objects that some number was taken to point into.
     recovered: FxHashSet<ObjectId>,
+    /// Once null is among the inputs: the numbers that moving a null pointer has given.
+    moved_nulls: Option<FxHashSet<Term>>,
     aliasing: aliasing::Aliasing,
 }
 
@@ -81,6 +83,32 @@ impl World<'_> {
     pub(crate) fn note_recovered(&self, pointer: Value) {
         let objects = self.targets(pointer.provenance).into_iter();
         (self.addresses.borrow_mut().recovered).extend(objects.filter_map(|(_, id)| id));
+    }
+
+    /// From now on, an access through null is a fault however far the pointer has been moved.
+    pub fn expect_null(&self) {
+        self.addresses
+            .borrow_mut()
+            .moved_nulls
+            .get_or_insert_default();
+    }
+
+    /// The pointer, so many bytes further on.
+    pub(crate) fn moved(&self, pointer: Value, bytes: Term) -> Value {
+        let bits = self.terms.add(pointer.bits, bytes);
+        if self.is_moved_null(pointer)
+            && let Some(known) = &mut self.addresses.borrow_mut().moved_nulls
+        {
+            known.insert(bits);
+        }
+        Value { bits, ..pointer }
+    }
+
+    pub(crate) fn is_moved_null(&self, pointer: Value) -> bool {
+        pointer.provenance == Provenance::None
+            && (self.addresses.borrow().moved_nulls.as_ref()).is_some_and(|known| {
+                self.as_word(pointer.bits) == Some(0) || known.contains(&pointer.bits)
+            })
     }
 
     /// Whether a pointer to the ended object may be a number that now leads to another.

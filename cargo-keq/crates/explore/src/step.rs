@@ -10,7 +10,7 @@ use crate::{End, Provenance, State, Value};
 impl Explorer<'_, '_> {
     /// Does the action, or for a call with a body, enters the callee.
     pub fn execute(&mut self, state: &mut State, action: &Action) -> Step {
-        let (world, terms) = (self.world, self.world.terms);
+        let world = self.world;
         let (to, value) = match *action {
             Action::Copy { to, from } => (to, state.value(world, from)),
             Action::Freeze { to, from } => (to, self.freeze(state.value(world, from))),
@@ -43,13 +43,7 @@ impl Explorer<'_, '_> {
                 if in_bounds {
                     self.require_in_bounds(state, pointer, bytes)?;
                 }
-                (
-                    to,
-                    Value {
-                        bits: terms.add(pointer.bits, bytes),
-                        ..pointer
-                    },
-                )
+                (to, world.moved(pointer, bytes))
             }
             Action::FromAddress { to, address } => {
                 let pointer = self.pointer(state, address)?;

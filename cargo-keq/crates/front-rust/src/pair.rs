@@ -105,8 +105,8 @@ pub struct Options {
     pub on_undefined: Option<OnUndefined>,
     /// `ignores`.
     pub ignores: Vec<Effect>,
-    /// For each `disjoint`, the indices of its parameters.
-    pub disjoint: Vec<Vec<usize>>,
+    /// For each `disjoint`, the names of its parameters.
+    pub disjoint: Vec<Vec<String>>,
     /// `returns = ignore`.
     pub ignore_result: bool,
     /// Each `hint`.

@@ -29,9 +29,9 @@ pub struct Record {
     pub requires: Option<String>,
     pub returns: Option<Returns>,
     pub c_args: Option<Vec<String>>,
-    /// For each `disjoint`, the indices of its parameters.
+    /// For each `disjoint`, the names of its parameters.
     #[serde(default)]
-    pub disjoint: Vec<Vec<usize>>,
+    pub disjoint: Vec<Vec<String>>,
     /// The reference's global, then the function's own.
     pub globals: Vec<(String, String)>,
     pub settings: AttributeSettings,

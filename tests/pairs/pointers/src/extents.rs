@@ -52,6 +52,12 @@ pub fn last_of_pairs(table: &[u8]) -> u8 {
 }
 
 #[keq::equivalent_to("legacy.c")]
+pub fn image_byte(index: u8) -> u8 {
+    assert!(index == 0);
+    0
+}
+
+#[keq::equivalent_to("legacy.c")]
 pub fn local_entry(index: u8) -> u8 {
     [1, 2, 3, 4][usize::from(index)]
 }

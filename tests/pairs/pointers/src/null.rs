@@ -62,6 +62,11 @@ pub unsafe fn counted(p: *const u8, n: *const u8) -> u8 {
     }
 }
 
+#[keq::equivalent_to("legacy.c", len(p = n))]
+pub unsafe fn promised(p: *const u8, n: usize) -> u8 {
+    *std::slice::from_raw_parts(p, n).first().unwrap_or(&0)
+}
+
 /// Only where `p` is null does the C go past `q`.
 #[keq::equivalent_to("legacy.c", len(p = 1, q = 1))]
 pub unsafe fn fallback(p: *const u8, q: *const u8) -> u8 {

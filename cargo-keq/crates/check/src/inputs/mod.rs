@@ -188,6 +188,8 @@ pub(crate) struct Case {
     /// The pairs of raw pointers that never overlap, the lesser index first.
     apart: BTreeSet<[usize; 2]>,
     open_ended: BTreeSet<String>,
+    /// The value of each `len(…)`, which is a length even where its pointer is null or overlaps.
+    given_lengths: Vec<Term>,
     pub arrangement: Arrangement,
     /// `buf.len() == 3` for each pinned length, after the words for its arrangement.
     pub description: Vec<String>,

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use keq_explore::ObjectId;
-use keq_ir::{POINTER_BITS, PointerType, TypeKind};
+use keq_ir::{POINTER_BITS, Parameter, PointerType, TypeKind};
 use keq_terms::{Answer, Effort, Reading, Term};
 
 use crate::bind::has_pointers;
@@ -60,22 +60,28 @@ impl Context<'_> {
                 .filter(|&&other| ty.is_restrict && other != index);
             (case.apart).extend(others.map(|&other| [index.min(other), index.max(other)]));
         }
-        for group in &self.options.disjoint {
-            let is_pointer =
-                |&index: &usize| matches!(parameters[index].ty.kind, TypeKind::Pointer(_));
-            if let Some(&other) = group.iter().find(|index| !is_pointer(index)) {
-                let headline = format!(
-                    "{} is in `disjoint`, but is no pointer",
-                    self.names(&[other])
-                );
-                return Err(self.setup_error(headline, "name only raw pointers there"));
-            }
+        let pointer = |name: &String| {
+            let is_it =
+                |it: &Parameter| it.name == *name && matches!(it.ty.kind, TypeKind::Pointer(_));
+            parameters.iter().position(is_it).ok_or_else(|| {
+                let headline =
+                    format!("`{name}` is said not to overlap, but is no pointer parameter");
+                self.setup_error(headline, "name only pointers as disjoint")
+            })
+        };
+        for names in &self.options.disjoint {
+            let group: &Vec<_> = &names.iter().map(pointer).collect::<Checked<_>>()?;
             for &one in group {
                 let later = group.iter().filter(|&&other| other > one);
                 case.apart.extend(later.map(|&other| [one, other]));
             }
         }
         case.open_ended = self.open_ended(harness);
+        let lengths = harness.regions.iter().flat_map(|region| &region.length);
+        case.given_lengths = lengths.filter_map(|length| length.given).collect();
+        if !self.nullable_pointers().is_empty() {
+            self.world.expect_null();
+        }
         Ok(())
     }
 

@@ -48,7 +48,10 @@ pub(crate) fn describe(pair: &Pair) -> Option<Stated> {
         Terms::new(),
         Instant::now() + pair.options.timeout / TIME_PARTS,
     );
-    let context = Context::new(&terms, subjects, &pair.options, Purpose::Verdict, deadline).ok()?;
+    // It names the parameters as they are written, and is an assumption of its own.
+    let mut options = pair.options.clone();
+    options.disjoint.clear();
+    let context = Context::new(&terms, subjects, &options, Purpose::Verdict, deadline).ok()?;
     let (_, harness) = context.whole_case().ok()?;
     let describer = Describer {
         context: &context,

@@ -60,7 +60,12 @@ fn flags_decide_what_stops() {
     let [overflow, shift] = [Fault::Overflow, Fault::Shift].map(|fault| Err(Some(fault)));
     assert_eq!(
         outcomes(&["-fwrapv"], &[[most, 0], [0, 31], [0, 32], [least, -1]]),
-        [Ok(least), Ok(least), shift, overflow]
+        [
+            Ok(least),
+            Ok(least),
+            shift,
+            Err(Some(Fault::DivisionOverflow))
+        ]
     );
     assert_eq!(
         outcomes(&["-fno-strict-overflow"], &[[most, 0]]),

@@ -96,6 +96,13 @@ impl<'p> Lowerer<'p> {
             if function.has_attribute(Some(index), "noundef") {
                 self.note_initialised(&operands);
             }
+            // An optimiser removes the function's own tests for null.
+            if let (Dialect::Instrumented, &[pointer]) = (self.dialect, &operands[..])
+                && function.has_attribute(Some(index), "nonnull")
+            {
+                let is_null = self.equals(pointer, 0);
+                self.forbid(is_null, Fault::Null);
+            }
             all.extend(&operands);
             self.values.insert(parameter, operands);
         }

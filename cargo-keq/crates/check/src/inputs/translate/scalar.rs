@@ -17,9 +17,10 @@ impl Translator<'_, '_> {
             .iter()
             .filter_map(|region| region.length.as_ref());
         let is_length = terms.as_constant(bits).is_none()
-            && lengths
-                .into_iter()
-                .any(|length| length.term == bits || length.given == Some(bits));
+            && (self.case.given_lengths.contains(&bits)
+                || lengths
+                    .into_iter()
+                    .any(|length| length.term == bits || length.given == Some(bits)));
         let (owner, bits) = if self.widens && !sides.reference.is_within(&sides.candidate) {
             (Role::Reference, self.any_value(&sides.reference, from.name))
         } else {
