@@ -34,9 +34,11 @@ impl Context<'_> {
     /// One bit: nothing is asked of the sides, whatever else either does or is yet to do.
     pub fn is_waived(&self, harness: &Harness, outcomes: Both<&Outcome>) -> Term {
         let terms = self.world.terms;
-        let may_panic = match outcomes.candidate.kind {
-            Kind::Aborts if self.options.debug_assertions => self.has_recovered(outcomes.reference),
-            _ => terms.truth(false),
+        let candidate = outcomes.candidate;
+        let panics = candidate.kind == Kind::Aborts && candidate.calls().exit.is_none();
+        let may_panic = match panics && self.options.debug_assertions {
+            true => self.has_recovered(outcomes.reference),
+            false => terms.truth(false),
         };
         if !self.world.is_false(may_panic) {
             self.has_excused_a_panic.set(true);
