@@ -255,9 +255,9 @@ impl Scope {
         let start = header.iter().position(|token| {
             matches!(token, TokenTree::Ident(word) if !QUALIFIERS.iter().any(|q| word == q))
         });
-        let header = &header[start.unwrap_or(header.len())..];
         let mut inner = self.block();
-        inner.is_foreign = matches!(header, [TokenTree::Literal(_)]);
+        inner.is_foreign = start.is_none() && header.iter().any(|it| is_word(Some(it), "extern"));
+        let header = &header[start.unwrap_or(header.len())..];
         match header {
             [TokenTree::Ident(word), ..] if word == "macro_rules" => return None,
             [TokenTree::Ident(word), ..] if word == "impl" => {
