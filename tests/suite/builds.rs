@@ -166,6 +166,44 @@ fn a_crate_with_its_own_panic_handler_is_replayed() {
 }
 
 #[test]
+fn a_panic_is_no_abort_under_the_crates_own_handler() {
+    let library = r#"#![no_std]
+        #[panic_handler]
+        fn panic(_: &core::panic::PanicInfo) -> ! { loop {} }
+        #[keq::equivalent_to("legacy.c")]
+        pub fn check(x: i32) { assert!(x != 7) }
+        #[keq::equivalent_to("legacy.c", "check", requires = x != 7)]
+        pub fn never_fails(x: i32) { assert!(x != 7) }"#;
+    let more = "[profile.dev]\npanic = 'abort'\n[profile.release]\npanic = 'abort'";
+    let package = Package::with_manifest("handled", more, library);
+    let c = "#include <stdlib.h>\nvoid check(int x) { if (x == 7) abort(); }";
+    package.write("legacy.c", c);
+    let run = package.json(&[]);
+    run.finds(&["check: inconclusive unsupported", "never_fails: equivalent"])
+        .prints("its own panic handler");
+}
+
+#[test]
+fn nothing_is_proven_of_the_heap_under_another_allocator() {
+    let library = r#"use std::alloc::{GlobalAlloc, Layout, System};
+        extern "C" { fn account(size: usize); }
+        struct Accounted;
+        unsafe impl GlobalAlloc for Accounted {
+            unsafe fn alloc(&self, it: Layout) -> *mut u8 { account(it.size()); System.alloc(it) }
+            unsafe fn dealloc(&self, at: *mut u8, it: Layout) { System.dealloc(at, it) }
+        }
+        #[global_allocator]
+        static ALLOCATOR: Accounted = Accounted;
+        #[keq::equivalent_to("legacy.c", "sign")]
+        pub fn boxed(x: i32) -> i32 { Box::new(x).signum() }
+        #[keq::equivalent_to("legacy.c", "sign")]
+        pub fn plain(x: i32) -> i32 { x.signum() }"#;
+    let run = Package::new("accounted", library).json(&[]);
+    run.finds(&["boxed: inconclusive unsupported", "plain: equivalent"])
+        .prints("`#[global_allocator]`");
+}
+
+#[test]
 fn the_users_own_variables_are_not_written_to_disk() {
     let package = Package::new("private", SIGN_RS);
     Run::of(package.command(&["list"]).env("TEST_MARKER", "mine")).exits(0);

@@ -23,7 +23,7 @@ unsafe extern \"C\" { safe fn panicked() -> !; }
 #[unsafe(no_mangle)] extern \"C\" fn rust_eh_personality() {}\n";
 const PARAMETERS: &str = "a: *mut u32, b: *const u32, n: usize, out: *mut u32";
 /// The caller tries every length up to this one's.
-const OPTIONS: &str = "len(a = n, b = n), requires = n <= 3";
+const OPTIONS: &str = "len(a = n, b = n, out = 1), requires = n <= 3";
 /// So many pairs are compiled together.
 const BATCH: usize = 100;
 

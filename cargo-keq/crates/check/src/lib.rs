@@ -39,6 +39,7 @@ mod strategy;
 mod table;
 mod trace;
 mod undefined;
+mod unwinding;
 mod verify;
 mod witness;
 

@@ -69,6 +69,7 @@ impl Context<'_> {
                     comparer.compare_results();
                     comparer.compare_memory();
                 }
+                (comparer.found.doubts).extend(self.doubts_of_unwinding(outcomes));
                 Entry::Compare(comparer.found)
             }
         };

@@ -246,7 +246,11 @@ impl Explorer<'_, '_> {
             state.span()
         };
         let distinction = terms.and(state.condition.decisions(), when);
+        let frames = state.callers.iter().map(|it| &**it).chain([&state.frame]);
+        let unwound = frames.filter(|_| matches!(end, End::Stopped(Stop::Abort(_))));
+        let cleanups = unwound.flat_map(|frame| &frame.code.function.cleanups);
         self.paths.push(Path {
+            cleanups: cleanups.copied().collect(),
             condition,
             distinction,
             calls: state.calls.clone(),

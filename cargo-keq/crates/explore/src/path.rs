@@ -22,6 +22,8 @@ pub struct Path {
     pub span: Option<Span>,
     /// Why it ends, if the explorer ended it before it returned.
     pub breach: Option<Breach>,
+    /// If it aborts: the [`cleanups`](keq_ir::Function::cleanups) of the calls that it is in.
+    pub cleanups: Vec<keq_ir::Operand>,
     /// Whether it stands for several ways.
     pub is_merged: bool,
     /// One bit, where it is taken: it has gone on after a fault. Of the iterations that an

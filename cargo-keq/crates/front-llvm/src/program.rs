@@ -325,7 +325,9 @@ impl LlvmProgram {
         }
         match self.definition(mention)?.map(without_aliases) {
             Some(function) if function.kind() == ValueKind::Function => {
-                body(lower::function(self, function)?)
+                let mut lowered = lower::function(self, function)?;
+                lowered.cleanups = lower::cleanups(self, function);
+                body(lowered)
             }
             Some(_) => Err(format!(
                 "a call to `{}`, which is no ordinary function",

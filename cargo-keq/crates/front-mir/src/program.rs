@@ -30,6 +30,8 @@ pub enum Callable {
     ClosurePointer(Instance),
     /// Drops the value that its argument points to.
     Drop(TypeId),
+    /// It does nothing, and has the cleanups of this item. Few proofs need to know those.
+    Cleanups(Instance),
     External(Arc<str>),
     /// `process::exit`.
     Exit,
@@ -106,6 +108,7 @@ impl MirProgram {
         let function = match callable {
             Callable::Item(instance) => lower::function(self, &instance)?,
             Callable::ClosurePointer(instance) => lower::closure_pointer(self, instance)?,
+            Callable::Cleanups(instance) => lower::cleanups(self, &instance)?,
             Callable::Drop(ty) => lower::drop_glue(self, ty)?,
             Callable::External(symbol) => return external(External::named(&symbol)),
             Callable::Exit => return external(External::exit("exit")),

@@ -1,11 +1,13 @@
 //! A crate built for one of the two ways of reading it.
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use keq_ir::{BoundGlobal, Program, Runtime, Side};
 use serde::{Deserialize, Serialize};
 
 use crate::compile::{Compilation, Flavour};
+use crate::hooks::{Hooks, WithHooks};
 use crate::tables::{self, WithTables};
 use crate::{Crate, Error, Pair, Sides, files, llvm, mir, sides};
 
@@ -86,10 +88,17 @@ impl Build {
         compiling: impl Fn() -> Guard + 'static,
     ) -> Result<Box<dyn Program>, Error> {
         let compilation = Compilation::new(&self.krate, self.route.flavour())?;
+        let compiling = Rc::new(compiling);
+        let while_compiling = Rc::clone(&compiling);
         let program: Box<dyn Program> = match self.route {
-            Route::Mir => Box::new(mir::open(&compilation, compiling)?),
+            Route::Mir => Box::new(mir::open(&compilation, move || while_compiling())?),
             Route::Llvm => Box::new(llvm::open(&compilation)?),
         };
+        let (krate, route) = (self.krate.clone(), self.route);
+        let program = Box::new(WithHooks::new(program, move || {
+            let _guard = compiling();
+            Hooks::of(&Compilation::new(&krate, route.flavour())?)
+        }));
         let tables = self.tables.clone();
         Ok(Box::new(WithTables { program, tables }))
     }

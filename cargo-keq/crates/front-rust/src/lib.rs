@@ -16,6 +16,7 @@ mod error;
 mod files;
 mod graph;
 mod hazard;
+mod hooks;
 mod invocation;
 mod krate;
 mod llvm;

@@ -51,6 +51,9 @@ pub struct Function {
     pub slots: Vec<Slot>,
     /// The code.
     pub blocks: Vec<Block>,
+    /// What it may call while a panic passes through it. A path ends at its panic, so these are
+    /// never run. One that is no [`Operand::Function`] may be any.
+    pub cleanups: Vec<Operand>,
 }
 
 /// Which of a call's values are floats, as a bit for each, the first lowest. Floats and integers
@@ -322,6 +325,10 @@ pub enum Terminator {
 }
 
 impl Function {
+    /// The symbol by which a program gives the function that each of its panics runs, if it has
+    /// chosen one.
+    pub const PANIC_HANDLER: &str = "#[panic_handler]";
+
     /// What all its instructions do, block by block.
     pub fn actions(&self) -> impl Iterator<Item = &Action> {
         let instructions = self.blocks.iter().flat_map(|block| &block.instructions);

@@ -1,5 +1,7 @@
 //! Each function uses one of two items that MIR, the debug info or a symbol calls alike.
 
+mod unwinding;
+
 fn mix(x: u32) -> u32 { x ^ 1 }
 
 struct Mixer;

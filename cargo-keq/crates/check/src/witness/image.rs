@@ -284,6 +284,7 @@ impl Call {
             breach: None,
             is_merged: false,
             has_recovered: terms.truth(recovery.is_some()),
+            cleanups: Vec::new(),
             recoveries: Vec::from_iter(recovery).into(),
         }
     }

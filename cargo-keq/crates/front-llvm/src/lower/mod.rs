@@ -6,6 +6,7 @@
 mod aggregate;
 mod bit_field;
 mod call;
+mod cleanups;
 mod constant;
 mod control;
 mod float;
@@ -24,6 +25,7 @@ use std::sync::Arc;
 use keq_ir::{Action, Fault, FunctionBuilder, Op, Operand, Register, Span, Stop};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub(crate) use cleanups::cleanups;
 pub(crate) use constant::global;
 pub(crate) use control::function;
 pub(crate) use model::{mismatch, modelled_function};

@@ -13,6 +13,7 @@ use crate::syntax::ty::{PointerKind, Segment, Signature, Ty};
 use crate::{Result, refuse, unsupported};
 
 pub const DROP_GLUE: &str = "drop_in_place";
+const GLUE_PLACE: &str = "core::ptr::drop_in_place";
 
 /// One instance of `drop_in_place`.
 struct Glue<'a> {
@@ -41,9 +42,7 @@ impl Compilation {
         let mut glues = Vec::new();
         for function in debug.functions_named(DROP_GLUE) {
             // The methods of pointers have the name too. What rustc has inlined is in the MIR.
-            if function.place != "core::ptr::drop_in_place"
-                || !debug.symbols.has_code(&function.symbol)
-            {
+            if function.place != GLUE_PLACE || !debug.symbols.has_code(&function.symbol) {
                 continue;
             }
             let ty = match function.path().map(|path| path.last().arguments()) {
@@ -109,6 +108,26 @@ impl Compilation {
             Ty::Dyn | Ty::Parameter(_) | Ty::Other(_) => refuse(format_args!("dropping a `{ty}`")),
             _ => Ok(false),
         }
+    }
+
+    /// The types that an item's code drops, in any of its instances; for a slice, its element.
+    pub fn dropped_by(&self, item: &Instance) -> Result<Vec<TypeId>> {
+        let unknown = || unsupported("what a function drops");
+        let references = self.references(item)?.ok_or_else(unknown)?;
+        let mut dropped = Vec::new();
+        for function in self.debug()?.functions_named(DROP_GLUE) {
+            if function.place == GLUE_PLACE && references.contains(&*function.symbol) {
+                let &(_, id) = function.generics.first().ok_or_else(unknown)?;
+                dropped.extend(self.needs_drop(id)?.then_some(id));
+                if function
+                    .path()
+                    .is_none_or(|it| it.last().arguments() == [Ty::Dyn])
+                {
+                    return refuse("dropping a trait object");
+                }
+            }
+        }
+        Ok(dropped)
     }
 
     /// What `mem::needs_drop` says. The object need not drop the type, so it can only show "yes".

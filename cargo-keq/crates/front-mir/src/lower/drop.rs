@@ -9,7 +9,7 @@ use super::{Lowering, word};
 use crate::compilation::Compilation;
 use crate::debug::info::{DebugType, Kind, Member, TypeId};
 use crate::debug::layouts::uses_global_allocator;
-use crate::items::{DROP_GLUE, element_of};
+use crate::items::{DROP_GLUE, Instance, element_of};
 use crate::layout::Shape;
 use crate::program::{Callable, MirProgram};
 use crate::syntax::body::Place;
@@ -47,6 +47,19 @@ impl Lowering<'_> {
             _ => refuse(format_args!("dropping a `{ty}`")),
         }
     }
+}
+
+/// An empty function whose cleanups are all the drops in an item's code.
+pub fn cleanups(program: &MirProgram, item: &Instance) -> Result<Function> {
+    let mut code = FunctionBuilder::new("cleanups");
+    code.terminate(Terminator::Return(Vec::new()));
+    let mut function = code.finish();
+    function.is_library = true;
+    for id in program.compilation.dropped_by(item)? {
+        let glue = program.function_id(Callable::Drop(id));
+        function.cleanups.push(Operand::Function(glue));
+    }
+    Ok(function)
 }
 
 /// The function that drops the value that its argument points to.

@@ -28,7 +28,7 @@ use std::rc::Rc;
 
 use keq_ir::{Function, FunctionBuilder, Operand, POINTER_BITS, POINTER_BYTES, Stop, Terminator};
 
-pub use self::drop::drop_glue;
+pub use self::drop::{cleanups, drop_glue};
 use self::flow::Flow;
 use self::locals::{Locals, Need};
 pub use self::site::is_standard_file;
@@ -115,6 +115,10 @@ fn lower(
             let mut function = lowering.code.finish();
             function.span = span;
             function.is_library = sites.is_glue();
+            if body.drops_while_unwinding && !is_constant {
+                let cleanups = program.function_id(Callable::Cleanups(instance.clone()));
+                function.cleanups.push(Operand::Function(cleanups));
+            }
             return Ok((function, lowering.constant_objects.unwrap_or_default()));
         }
         needs = lowering.locals.needs;

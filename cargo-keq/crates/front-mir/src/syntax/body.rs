@@ -15,6 +15,8 @@ pub struct Body {
     pub scopes: Vec<Scope>,
     /// Cleanup blocks are left empty: a panic ends the path before them.
     pub blocks: Vec<Block>,
+    /// Whether any of those drops a value, or makes a call.
+    pub drops_while_unwinding: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -119,7 +119,8 @@ impl Dialect<'_> {
                 let is_cleanup = cursor.eat(" (cleanup)");
                 cursor.expect(": {")?;
                 body.blocks.push(if is_cleanup {
-                    code.for_each(drop);
+                    body.drops_while_unwinding |=
+                        code.filter(|line| line.contains(" -> [return: ")).count() > 0;
                     unlocated(Vec::new(), Terminator::Unknown("unwinding".into()))
                 } else {
                     self.block(code, spans)?

@@ -148,4 +148,5 @@ pub fn visit_operands(function: &mut Function, mut visit: impl FnMut(&mut Operan
         }
         (block.terminator.operands_mut().iter_mut()).for_each(&mut visit);
     }
+    function.cleanups.iter_mut().for_each(visit);
 }
