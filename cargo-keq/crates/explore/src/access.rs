@@ -1,6 +1,6 @@
 //! Reading and writing memory, and the faults of doing so.
 
-use keq_ir::{Fault, Mutability, Operand, Unsupported};
+use keq_ir::{Fault, Mutability, Operand, Overlap, Unsupported};
 use keq_terms::Term;
 use smallvec::SmallVec;
 
@@ -358,25 +358,34 @@ impl Explorer<'_, '_> {
         destination: Operand,
         source: Operand,
         length: Term,
-        may_overlap: bool,
+        overlap: Overlap,
     ) -> Step {
         let (world, terms) = (self.world, self.world.terms);
         let from = self.range_access(state, source, length, false)?;
         let to = self.range_access(state, destination, length, true)?;
         let sources = self.reach(state, from)?;
-        if !may_overlap {
+        if overlap != Overlap::Any {
             let targets = self.reach(state, to)?;
             let distances = [
                 terms.sub(to.pointer.bits, from.pointer.bits),
                 terms.sub(from.pointer.bits, to.pointer.bits),
             ];
+            let is_excused = match overlap {
+                Overlap::Exact => world.is_zero(distances[0]),
+                _ => terms.truth(false),
+            };
             for (source_guard, source, _) in &sources {
                 (targets.iter()).for_each(|(_, target, _)| world.note_conflict(*source, *target));
                 for (target_guard, ..) in targets.iter().filter(|(_, target, _)| target == source) {
                     let is_near = terms.any(distances.map(|distance| terms.less(distance, length)));
                     self.require(
                         state,
-                        terms.not(terms.all([*source_guard, *target_guard, is_near])),
+                        terms.not(terms.all([
+                            *source_guard,
+                            *target_guard,
+                            is_near,
+                            terms.not(is_excused),
+                        ])),
                         Fault::Overlap,
                     )?;
                 }

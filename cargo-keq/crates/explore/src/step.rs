@@ -88,10 +88,10 @@ impl Explorer<'_, '_> {
                 destination,
                 source,
                 length,
-                may_overlap,
+                overlap,
             } => {
                 let length = self.number(state, length)?;
-                return self.copy(state, destination, source, length, may_overlap);
+                return self.copy(state, destination, source, length, overlap);
             }
             Action::FillBytes {
                 destination,

@@ -1,6 +1,6 @@
 //! The C library functions that compilers emit calls to, whatever the source language.
 
-use keq_ir::{Math, Provider};
+use keq_ir::{Math, Overlap, Provider};
 
 use crate::Model;
 
@@ -8,8 +8,12 @@ use crate::Model;
 /// `<math.h>`. `memcmp` gives only its sign, and no model sets `errno`.
 pub fn libc_model(symbol: &str) -> Option<Model> {
     Some(match symbol {
-        "memcpy" => Model::CopyBytes { may_overlap: false },
-        "memmove" => Model::CopyBytes { may_overlap: true },
+        "memcpy" => Model::CopyBytes {
+            overlap: Overlap::None,
+        },
+        "memmove" => Model::CopyBytes {
+            overlap: Overlap::Any,
+        },
         "memset" => Model::FillBytes,
         "strlen" => Model::StringLength,
         "memcmp" | "bcmp" => Model::CompareBytes,

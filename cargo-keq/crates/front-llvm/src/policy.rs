@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use keq_ir::{External, Math, Mutability, Provider, Stop};
+use keq_ir::{External, Math, Mutability, Overlap, Provider, Stop};
 
 use crate::Value;
 
@@ -148,8 +148,8 @@ pub enum Model {
     AllocationSize,
     /// `(destination, source, length) -> destination`.
     CopyBytes {
-        /// `memmove`, as against `memcpy`.
-        may_overlap: bool,
+        /// `memmove`, `memcpy`, or between them.
+        overlap: Overlap,
     },
     /// `(destination, byte, length) -> destination`.
     FillBytes,

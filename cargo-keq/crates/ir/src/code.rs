@@ -16,6 +16,17 @@ use std::sync::Arc;
 
 use crate::{Claim, Fault, FunctionId, GlobalId, Op, Provider, Span, Stop};
 
+/// How the two ranges of an [`Action::CopyBytes`] may overlap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Overlap {
+    /// Not at all, as in `memcpy`.
+    None,
+    /// Only by being the same, as in C's assignment of a struct.
+    Exact,
+    /// In any way, as in `memmove`.
+    Any,
+}
+
 /// An index into [`Function::registers`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Register(pub usize);
@@ -243,12 +254,12 @@ pub enum Action {
         value: Operand,
         align: u64,
     },
-    /// `memmove`, or `memcpy` without `may_overlap`. Nothing happens when `length` is zero.
+    /// `memmove` or `memcpy`. Nothing happens when `length` is zero.
     CopyBytes {
         destination: Operand,
         source: Operand,
         length: Operand,
-        may_overlap: bool,
+        overlap: Overlap,
     },
     /// `memset` with an 8-bit `byte`, which may be uninitialised. Nothing happens when `length` is zero.
     FillBytes {

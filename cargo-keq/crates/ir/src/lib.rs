@@ -41,8 +41,8 @@ pub use builder::FunctionBuilder;
 pub use callers::{Abi, Callers, Enums};
 pub use claim::{Claim, Formula, Hazard};
 pub use code::{
-    Action, Block, BlockId, Floats, Function, Instruction, Operand, Region, Register, RegisterInfo,
-    Slot, SlotId, Terminator,
+    Action, Block, BlockId, Floats, Function, Instruction, Operand, Overlap, Region, Register,
+    RegisterInfo, Slot, SlotId, Terminator,
 };
 pub use contract::{Effect, OnUndefined};
 pub use evaluate::quiet_nan;

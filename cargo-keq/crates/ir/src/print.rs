@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use crate::{Action, Function, Operand, Register, Span, Stop, Terminator};
+use crate::{Action, Function, Operand, Overlap, Register, Span, Stop, Terminator};
 
 impl Display for Function {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -106,7 +106,8 @@ impl Function {
             Action::Load { align, .. } => format!("load {operands}, align {align}"),
             Action::Store { align, .. } => format!("store {operands}, align {align}"),
             Action::CopyBytes {
-                may_overlap: true, ..
+                overlap: Overlap::Any | Overlap::Exact,
+                ..
             } => format!("move bytes {operands}"),
             Action::CopyBytes { .. } => format!("copy bytes {operands}"),
             Action::FillBytes { .. } => format!("fill bytes {operands}"),

@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use keq_ir::{
     Action, Bytes, CallArgument, CallReply, Definition, Ending, Execution, Fault, FunctionBuilder,
-    FunctionId, Global, Image, ImageObject, ListedProgram, Mutability, Op, Operand, Pointer,
-    Region, Span, Spot, Step, Stop, Symbol, Target, Terminator, interpret,
+    FunctionId, Global, Image, ImageObject, ListedProgram, Mutability, Op, Operand, Overlap,
+    Pointer, Region, Span, Spot, Step, Stop, Symbol, Target, Terminator, interpret,
 };
 
 /// Builds an entry whose one argument is 8 bytes, `1, 2, … 8`, at an odd address.
@@ -67,7 +67,7 @@ impl Entry {
             destination,
             source,
             length: word(length),
-            may_overlap: false,
+            overlap: Overlap::None,
         });
     }
 

@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use keq_ir::generate::{self, Features};
 use keq_ir::{
-    Action, Definition, Ending, Function, FunctionBuilder, ListedProgram, Op, Operand, SlotId,
-    Terminator, interpret, promote_slots,
+    Action, Definition, Ending, Function, FunctionBuilder, ListedProgram, Op, Operand, Overlap,
+    SlotId, Terminator, interpret, promote_slots,
 };
 
 fn bodies(program: &ListedProgram) -> impl Iterator<Item = &Function> {
@@ -74,7 +74,7 @@ fn copy(code: &mut FunctionBuilder, destination: Operand, source: Operand, lengt
         destination,
         source,
         length: word(length),
-        may_overlap: false,
+        overlap: Overlap::None,
     });
 }
 

@@ -1,6 +1,6 @@
 //! Calls.
 
-use keq_ir::{Action, Floats, Op, Operand, POINTER_BITS, Region, SlotId, Stop};
+use keq_ir::{Action, Floats, Op, Operand, Overlap, POINTER_BITS, Region, SlotId, Stop};
 use rustc_hash::FxHashSet;
 
 use super::scopes::marks_lifetime;
@@ -185,7 +185,7 @@ impl<'p> Lowerer<'p> {
                 destination: address,
                 source: address,
                 length,
-                may_overlap: true,
+                overlap: Overlap::Any,
             },
             false => Action::RequireAccessible {
                 address,
@@ -210,7 +210,7 @@ impl<'p> Lowerer<'p> {
             destination,
             source: string,
             length,
-            may_overlap: false,
+            overlap: Overlap::None,
         });
         Ok(destination)
     }
@@ -227,7 +227,7 @@ impl<'p> Lowerer<'p> {
             destination,
             source,
             length: size(bytes),
-            may_overlap: false,
+            overlap: Overlap::None,
         });
         Ok(vec![destination])
     }

@@ -1,6 +1,6 @@
 //! LLVM's intrinsics, as its language reference defines them.
 
-use keq_ir::{Action, Fault, Op, Operand, POINTER_BITS, Provider, Region, Stop};
+use keq_ir::{Action, Fault, Op, Operand, Overlap, POINTER_BITS, Provider, Region, Stop};
 
 use super::float::refuse_exotic;
 use super::integer::named_arithmetic;
@@ -102,14 +102,17 @@ impl<'p> Lowerer<'p> {
             }
             ("memcpy" | "memcpy.inline", &[destination, source, length, _]) => {
                 // LLVM allows a copy onto itself, which C's assignment of structs needs.
-                let may_overlap = !self.is_strict();
-                self.on_bytes(
-                    &Model::CopyBytes { may_overlap },
-                    [destination, source, length],
-                )?;
+                let overlap = match self.dialect {
+                    Dialect::Strict => Overlap::None,
+                    Dialect::Instrumented | Dialect::Foreign => Overlap::Exact,
+                    Dialect::Optimised => Overlap::Any,
+                };
+                self.on_bytes(&Model::CopyBytes { overlap }, [destination, source, length])?;
             }
             ("memmove", &[destination, source, length, _]) => {
-                let model = Model::CopyBytes { may_overlap: true };
+                let model = Model::CopyBytes {
+                    overlap: Overlap::Any,
+                };
                 self.on_bytes(&model, [destination, source, length])?;
             }
             ("memset" | "memset.inline", &[destination, byte, length, _]) => {

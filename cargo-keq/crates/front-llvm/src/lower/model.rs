@@ -1,7 +1,8 @@
 //! What each [`Model`] does.
 
 use keq_ir::{
-    Action, Fault, Function, Math, Op, Operand, POINTER_BITS, Provider, Register, Stop, Terminator,
+    Action, Fault, Function, Math, Op, Operand, Overlap, POINTER_BITS, Provider, Register, Stop,
+    Terminator,
 };
 
 use super::{Lowered, Lowerer, size, unsupported};
@@ -148,7 +149,7 @@ impl Lowerer<'_> {
                     destination,
                     source,
                     length,
-                    may_overlap: false,
+                    overlap: Overlap::None,
                 });
                 self.out.push(Action::Free { pointer: source });
                 destination
@@ -163,12 +164,12 @@ impl Lowerer<'_> {
             (Model::AllocationSize, &[pointer]) => {
                 (self.out).define(POINTER_BITS, |to| Action::AllocationSize { to, pointer })
             }
-            (&Model::CopyBytes { may_overlap }, &[destination, source, length]) => {
+            (&Model::CopyBytes { overlap }, &[destination, source, length]) => {
                 self.out.push(Action::CopyBytes {
                     destination,
                     source,
                     length,
-                    may_overlap,
+                    overlap,
                 });
                 destination
             }

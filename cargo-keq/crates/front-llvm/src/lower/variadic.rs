@@ -4,7 +4,7 @@
 //! x86-64 System V ABI has them on the stack. `va_start` says that the registers are used up, so
 //! the code that the compiler wrote for `va_arg` reads them all from there.
 
-use keq_ir::{Action, Operand, POINTER_BYTES};
+use keq_ir::{Action, Operand, Overlap, POINTER_BYTES};
 
 use super::{Lowered, Lowerer, size, unsupported};
 use crate::program::without_aliases;
@@ -62,7 +62,7 @@ impl<'p> Lowerer<'p> {
                     destination,
                     source,
                     length: size(bytes),
-                    may_overlap: false,
+                    overlap: Overlap::None,
                 });
             } else {
                 self.write_value(destination, argument, POINTER_BYTES)?;
@@ -108,7 +108,7 @@ impl<'p> Lowerer<'p> {
             destination,
             source,
             length: size(VA_LIST_BYTES),
-            may_overlap: true,
+            overlap: Overlap::Any,
         });
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! Statements, terminators and the walk over the blocks.
 
-use keq_ir::{Action, BlockId, Fault, Operand, Span, Stop, Terminator, Unsupported, mask};
+use keq_ir::{Action, BlockId, Fault, Operand, Overlap, Span, Stop, Terminator, Unsupported, mask};
 
 use super::Lowering;
 use super::value::{Typed, Value, bit_width};
@@ -136,7 +136,7 @@ impl Lowering<'_> {
             }
             Statement::CopyNonOverlapping(operands) => {
                 let operands = self.operands(operands)?;
-                self.copy_elements(&operands, false)?;
+                self.copy_elements(&operands, Overlap::None)?;
             }
             Statement::Unknown(what) => return refuse(what),
         }

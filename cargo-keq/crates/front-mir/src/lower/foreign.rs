@@ -1,6 +1,8 @@
 //! Functions that Rust only declares: the allocator's, the C library's and the user's own.
 
-use keq_ir::{Action, Fault, FunctionBuilder, Math, Number, Op, Operand, POINTER_BITS, Stop};
+use keq_ir::{
+    Action, Fault, FunctionBuilder, Math, Number, Op, Operand, Overlap, POINTER_BITS, Stop,
+};
 
 use super::Lowering;
 use super::arithmetic::is_zero;
@@ -77,7 +79,7 @@ impl Lowering<'_> {
                     destination,
                     source,
                     length,
-                    may_overlap: true,
+                    overlap: Overlap::Any,
                 });
                 deallocate(&mut self.code, source, size, align);
                 Value::scalar(destination)
@@ -180,12 +182,16 @@ impl Lowering<'_> {
                 return Some(Value::EMPTY);
             }
             ("memcpy" | "memmove", &[destination, source, length], [64, 64, 64]) => {
-                let may_overlap = name == "memmove";
+                let overlap = if name == "memmove" {
+                    Overlap::Any
+                } else {
+                    Overlap::None
+                };
                 code.push(Action::CopyBytes {
                     destination,
                     source,
                     length,
-                    may_overlap,
+                    overlap,
                 });
                 destination
             }

@@ -1,6 +1,6 @@
 //! The compiler's intrinsics on memory. Atomic ones are as on a single thread.
 
-use keq_ir::{Action, Fault, Op, Operand, POINTER_BITS, Stop};
+use keq_ir::{Action, Fault, Op, Operand, Overlap, POINTER_BITS, Stop};
 
 use super::arithmetic::is_zero;
 use super::value::{Address, Typed, Value};
@@ -23,7 +23,12 @@ impl Lowering<'_> {
         }
         Ok(Some(match (name, arguments) {
             ("copy" | "copy_nonoverlapping", _) => {
-                self.copy_elements(arguments, name == "copy")?;
+                let overlap = if name == "copy" {
+                    Overlap::Any
+                } else {
+                    Overlap::None
+                };
+                self.copy_elements(arguments, overlap)?;
                 Value::EMPTY
             }
             ("write_bytes", [destination, byte, count]) => {
@@ -111,7 +116,7 @@ impl Lowering<'_> {
     }
 
     /// The arguments are the source, the destination and the number of elements.
-    pub(super) fn copy_elements(&mut self, arguments: &[Typed], may_overlap: bool) -> Result<()> {
+    pub(super) fn copy_elements(&mut self, arguments: &[Typed], overlap: Overlap) -> Result<()> {
         let [source, destination, count] = arguments else {
             return refuse("the arguments of a copy");
         };
@@ -119,7 +124,11 @@ impl Lowering<'_> {
             length: self.length_of_elements(source, count)?,
             source: self.aligned(source)?,
             destination: self.aligned(destination)?,
-            may_overlap: may_overlap || self.site.is_trusted,
+            overlap: if self.site.is_trusted {
+                Overlap::Any
+            } else {
+                overlap
+            },
         };
         self.code.push(action);
         Ok(())

@@ -1,6 +1,6 @@
 //! Values as their bytes, and moving them to and from memory.
 
-use keq_ir::{Action, Fault, Op, Operand, Stop};
+use keq_ir::{Action, Fault, Op, Operand, Overlap, Stop};
 
 use super::{Lowering, word};
 use crate::layout::{Layout, align_at};
@@ -221,7 +221,7 @@ impl Lowering<'_> {
             destination,
             source,
             length: word(size),
-            may_overlap: true,
+            overlap: Overlap::Any,
         });
     }
 

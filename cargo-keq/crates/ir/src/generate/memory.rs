@@ -1,7 +1,7 @@
 //! The objects of generated programs, and the statements that access them.
 
 use super::{Generator, TABLE, TABLE_BYTES, WIDTHS, word};
-use crate::{Action, Op, Operand, Region};
+use crate::{Action, Op, Operand, Overlap, Region};
 
 /// How many bytes can be accessed through a pointer that is kept in a variable or in memory.
 pub const REACH: u64 = 8;
@@ -193,7 +193,7 @@ impl Generator {
             destination,
             source: object.start,
             length: word(object.size),
-            may_overlap: false,
+            overlap: Overlap::None,
         });
     }
 
@@ -214,12 +214,16 @@ impl Generator {
                 let (length, most) = self.length();
                 let (destination, source) =
                     (self.address(most, true).0, self.address(most, false).0);
-                let may_overlap = !self.one_in(6);
+                let overlap = match self.one_in(6) {
+                    true if self.one_in(2) => Overlap::Exact,
+                    true => Overlap::None,
+                    false => Overlap::Any,
+                };
                 self.code.push(Action::CopyBytes {
                     destination,
                     source,
                     length,
-                    may_overlap,
+                    overlap,
                 });
             }
             12 => {

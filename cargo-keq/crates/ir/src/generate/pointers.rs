@@ -2,7 +2,7 @@
 
 use super::memory::REACH;
 use super::{Generator, word};
-use crate::{Action, Op, Operand, Region};
+use crate::{Action, Op, Operand, Overlap, Region};
 
 impl Generator {
     /// One of the two places in memory that hold a pointer.
@@ -61,7 +61,7 @@ impl Generator {
             destination,
             source,
             length,
-            may_overlap: true,
+            overlap: Overlap::Any,
         });
     }
 

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::value::Value;
 use crate::{
-    Bytes, Fault, FunctionId, GlobalId, Image, ImageObject, Mutability, POINTER_BITS,
+    Bytes, Fault, FunctionId, GlobalId, Image, ImageObject, Mutability, Overlap, POINTER_BITS,
     POINTER_BYTES, Pointer, Program, Stop, Symbol, Target,
 };
 
@@ -331,7 +331,7 @@ impl<'a> Memory<'a> {
         destination: Value,
         source: Value,
         length: u64,
-        may_overlap: bool,
+        overlap: Overlap,
     ) -> Result<(), Stop> {
         if length == 0 {
             return Ok(());
@@ -344,7 +344,9 @@ impl<'a> Memory<'a> {
             .map(|(at, &id)| (at - from.start, id))
             .collect();
         let (object, to) = self.access(destination, length, 1, Access::Write)?;
-        if !may_overlap && source.bits.abs_diff(destination.bits) < length.into() {
+        let distance = source.bits.abs_diff(destination.bits);
+        let is_allowed = overlap == Overlap::Any || overlap == Overlap::Exact && distance == 0;
+        if distance < length.into() && !is_allowed {
             return undefined(Fault::Overlap);
         }
         object.forget_pointers(&to);

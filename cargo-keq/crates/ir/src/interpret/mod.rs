@@ -286,12 +286,12 @@ impl<'a> Machine<'a> {
                 destination,
                 source,
                 length,
-                may_overlap,
+                overlap,
             } => {
                 let (destination, source) = (self.value(destination)?, self.value(source)?);
                 let length = self.value(length)?.word()?;
                 self.charge(length);
-                return self.memory.copy(destination, source, length, may_overlap);
+                return self.memory.copy(destination, source, length, overlap);
             }
             Action::FillBytes {
                 destination,
