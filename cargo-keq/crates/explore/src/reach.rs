@@ -83,6 +83,13 @@ impl World<'_> {
         (all.filter_map(|(id, global, _)| is_open(id, &global).then_some(id))).collect()
     }
 
+    /// Whether it is a global that external functions change, and that the program must not.
+    pub fn is_changed_only_outside(&self, object: ObjectId) -> bool {
+        let is_open = matches!(self.global(object), Ok(Some((it, _)))
+            if it.mutability == Mutability::Mutable && it.visibility != Visibility::Private);
+        is_open && !self.audits && !self.is_exposed(object) && self.linked_twin(object).is_none()
+    }
+
     /// The program's `errno`, once any path has touched one. A program without its own passes
     /// another's through its calls.
     pub fn errno(&self, program: ProgramId) -> Option<ObjectId> {

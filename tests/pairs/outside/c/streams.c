@@ -11,3 +11,22 @@ int warns(int x) {
 int prints(int x) { printf("%d\n", x); return x; }
 int counts(int x) { return printf("%d\n", x); }
 int stores(int x) { printf("ab%n", &x); return x; }
+
+unsigned retries;
+
+int drains(int n) {
+    for (int i = 0; i < n; i++)
+        if (next() < 0) {
+            fputs("failed\n", stderr);
+            return -1;
+        }
+    return 0;
+}
+
+int drains_and_counts(int n) {
+    for (int i = 0; i < n; i++) {
+        if (next() < 0) return -1;
+        if (i == 1000000) retries++;
+    }
+    return 0;
+}

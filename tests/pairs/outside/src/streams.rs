@@ -22,3 +22,15 @@ pub unsafe fn warns_in_another_order(_x: i32) -> i32 {
 pub fn prints(x: i32) -> i32 {
     x
 }
+
+/// An external function may change `stderr` or `retries`, but the C must not.
+#[keq::equivalent_to("c/streams.c", ignores(stderr))]
+#[keq::equivalent_to("c/streams.c", "drains_and_counts", timeout = 3)]
+pub unsafe fn drains(n: i32) -> i32 {
+    for _ in 0..n {
+        if next() < 0 {
+            return -1;
+        }
+    }
+    0
+}

@@ -170,7 +170,10 @@ impl Position {
         change: impl FnOnce(&mut Object),
     ) -> Option<()> {
         let object = self.state_mut(role)?.memory.get_mut(world, id)?;
-        object.update(world, world.terms.truth(true), |_| {});
+        // If the program does write such a global, no iteration keeps the invariant.
+        if !world.is_changed_only_outside(id) {
+            object.update(world, world.terms.truth(true), |_| {});
+        }
         change(object);
         Some(())
     }

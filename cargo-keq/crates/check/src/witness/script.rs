@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use keq_explore::{Argument, Call, Calls, Contents, Object, ObjectId};
-use keq_ir::{Bytes, CallArgument, CallReply, Execution, ExternalCall, POINTER_BITS, Spot};
+use keq_explore::{Argument, Call, Calls, Contents, Object, ObjectId, Origin};
+use keq_ir::{Bytes, CallArgument, CallReply, Execution, ExternalCall, POINTER_BITS, Region, Spot};
 
 use crate::Role;
 use crate::witness::image::write_bytes;
@@ -187,7 +187,15 @@ impl Script {
             ) => {
                 let offset = renderer.number(offset) as u64;
                 let index = ids.iter().position(|&it| it == object);
-                (*place == index.map(|index| (index, offset))).then_some(())?;
+                // A native run passes a string itself, where the explorer passes a copy.
+                let is_copy = matches!(
+                    world.origin(object),
+                    Origin::Allocated {
+                        region: Region::Argument,
+                        ..
+                    }
+                );
+                (is_copy || *place == index.map(|index| (index, offset))).then_some(())?;
                 Some(Argument::Pointer {
                     object,
                     is_null: terms.truth(false),
