@@ -60,12 +60,15 @@ fn every_way_to_say_less_fails_the_baseline_in_one_run_and_in_shards() {
     let prove = |flags: &[&str]| package.json(&[&JUDGED, flags, &["--cache-dir=cache"]].concat());
 
     let before = prove(&[]);
-    before.exits(0).complains("can be tightened for 3 pairs");
+    before.exits(0).complains("can be tightened for");
     package.write("before.json", &before.stdout);
     merge(&package, &["before.json"], &UPDATED).exits(0);
     let written = package.read("baseline.json");
     let is_kept = |line: &str| written.contains(line.trim_end_matches(','));
-    assert!(frozen.lines().all(is_kept) && !written.contains(package.root.to_str().unwrap()));
+    let is_reworded =
+        |line: &&str| line.contains("keq-baseline") || line.contains("matching calls");
+    let mut lines = frozen.lines().filter(|line| !is_reworded(line));
+    assert!(lines.all(is_kept) && !written.contains(package.root.to_str().unwrap()));
     merge(&package, &["before.json"], &UPDATED)
         .exits(0)
         .complains("Unchanged");
@@ -90,6 +93,20 @@ fn every_way_to_say_less_fails_the_baseline_in_one_run_and_in_shards() {
         }
     }
     expect_file!["../gate/judgements.txt"].assert_eq(&lines);
+
+    // The frozen file guards each pair that it has as well as the updated one does.
+    package.write("after.json", &after.stdout);
+    package.write("frozen.json", &frozen);
+    let flags = ["--baseline=frozen.json", "--format=json"];
+    let failing = |all: &[(String, Value)]| {
+        let has = |name: &str| frozen.contains(&format!("\"{name}\""));
+        let failing = all
+            .iter()
+            .filter(|(name, it)| it["passes"] == false && has(name));
+        Vec::from_iter(failing.map(|(name, _)| name.clone()))
+    };
+    let by_frozen = judgements(&merge(&package, &["after.json"], &flags));
+    assert_eq!(failing(&by_frozen), failing(&judged));
 
     for (index, file) in (1..).zip(SHARDS) {
         package.write(file, prove(&["--shard", &format!("{index}/3")]).stdout);

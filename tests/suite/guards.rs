@@ -161,3 +161,73 @@ fn an_undecided_pair_is_run_natively() {
     let wrong = ["src/lib.rs", "x.signum()", "x.signum().max(0)"];
     (after(&package, &[wrong], &[]).exits(1)).finds(&["sign: not-equivalent result"]);
 }
+
+#[test]
+fn a_null_or_overlapping_call_stays_covered() {
+    let rust = "src/lib.rs";
+    let package = Package::new(
+        "arranged",
+        r#"#[keq::equivalent_to("legacy.c", len(a = 1, b = 1), requires = true)]
+        pub unsafe fn both(a: *const u8, b: *const u8) -> bool { !a.is_null() && !b.is_null() }"#,
+    );
+    let c = "_Bool both(const unsigned char *a, const unsigned char *b) { return a && b; }";
+    package.write("legacy.c", c);
+    record(&package);
+    after(&package, &[[rust, "= true", "= 1 < 2"]], &[]).exits(0);
+    for (edit, lost) in [
+        ([rust, "= true", "= !b.is_null()"], "`b` is null"),
+        (["legacy.c", "*a", "*restrict a"], "`a` and `b` overlap"),
+    ] {
+        after(&package, &[edit], &[]).exits(1).prints(lost);
+    }
+}
+
+/// The release before version 3 wrote the baseline and the shards of this package.
+#[test]
+fn an_earlier_releases_baseline_passes_and_guards() {
+    let (sample, rust) = (Package::at("tests/gate/released"), "src/lib.rs");
+    let features = "[features]\ndefault = ['a']\na = []";
+    let package = Package::with_manifest("released", features, &sample.read("lib.rs"));
+    let shards = ["shard-1.json", "shard-2.json"];
+    for file in ["legacy.c", "build.rs", "baseline.json"]
+        .iter()
+        .chain(&shards)
+    {
+        package.write(file, sample.read(file));
+    }
+    let merge = [&["merge"][..], &shards, &JUDGED].concat();
+    package.keq(&merge).exits(0);
+
+    // Raw pointers may overlap now. The other two were never compared.
+    let unsaid = "from = 2), disjoint(to, from), ignores(errno, exit_status)";
+    package.write(rust, sample.read("lib.rs").replace("from = 2)", unsaid));
+    (after(&package, &[], &[]).exits(0)).complains("can be tightened for 7 pairs");
+    let weaker = [
+        [
+            rust,
+            "c\")]\npub fn noted",
+            "c\", ignores(stdout))]\npub fn noted",
+        ],
+        [rust, "len(p = n)", "len(p = n), requires = n < 9"],
+        [rust, "] < 128", "] < 127"],
+        [
+            rust,
+            "c\")]\npub fn doubled",
+            "c\", c_flags = [\"-DA\"])]\npub fn doubled",
+        ],
+    ];
+    assert_eq!(
+        failures(after(&package, &weaker, &[]).exits(1)),
+        [
+            "noted new-assumption",
+            "first_raw narrower",
+            "first narrower",
+            "doubled other-flags"
+        ]
+    );
+
+    record(&package);
+    let run = after(&package, &[], &[]);
+    assert!(!run.exits(0).stderr.contains("tightened"));
+    (package.keq(&merge).exits(1)).prints("no longer proven in the profile `release`");
+}

@@ -39,6 +39,13 @@ fn a_verdict_names_its_profiles_and_each_has_its_own_flags() {
         assert!((pairs.iter()).all(|it| it["frontend"] == "mir" && it["cached"] == is_cached));
         assert_eq!(run.stderr.matches("unused variable").count(), 1);
     }
+    let further = package.read("Cargo.toml") + "\nmetadata.keq.profile.dist.c_flags = []\n";
+    package.write("Cargo.toml", &further);
+    (package.keq(&[]).exits(2)).complains("cargo has no profile `dist`");
+    package.write(
+        "Cargo.toml",
+        further + "[profile.dist]\ninherits = 'release'",
+    );
     let pairs = package.json(&["--profile=dev"]).exits(0).pairs();
     assert_eq!(pairs[0]["profiles"], json!(["dev"]));
     (package.keq(&["-v"]).prints("= profile: release")).prints("in `release`: read as LLVM IR");
@@ -80,4 +87,22 @@ fn loose_rust_has_both_profiles_too() {
         folder.keq(command).exits(1).prints(wanted);
         folder.keq(&[command, &["--profile=dev"]].concat()).exits(0);
     }
+}
+
+#[test]
+fn the_same_code_is_proven_once_unless_its_proof_needed_debug_assertions() {
+    let package = Package::new(
+        "proven-once",
+        r#"#[keq::equivalent_to("legacy.c")]
+        pub fn up(x: i32) -> i32 { x.wrapping_add(1) }
+        #[keq::equivalent_to("legacy.c", "up")]
+        pub fn checked(x: i32) -> i32 { if x == i32::MAX { std::process::abort() } x.wrapping_add(1) }"#,
+    );
+    package.write("legacy.c", "int up(int x) { return x + 1; }");
+    let run = package.json(&["--frontend=mir", "--no-remedies", "-v"]);
+    let pairs = run
+        .finds(&["up: equivalent", "checked: not-equivalent panic"])
+        .pairs();
+    assert!(pairs[0]["details"].to_string().contains("the same code"));
+    assert_eq!(pairs[1]["counterexample"]["profile"], "release");
 }

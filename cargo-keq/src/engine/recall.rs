@@ -62,6 +62,10 @@ impl Recent {
         let is_second = matches!(turn, Turn::Second | Turn::Brief);
         let mut recent = self.0.iter().filter(|_| is_second);
         let mut finding = (recent.find_map(|kept| kept.finding_for(pair)))
+            .map(|finding| Finding {
+                details: vec!["the same code was decided in the first profile".to_owned()],
+                ..finding
+            })
             .or_else(|| cache?.look_up(pair))
             .or_else(|| cache.filter(|_| turn == Turn::Brief)?.look_up_failure(pair))?;
         finding.mark_cached();

@@ -235,7 +235,12 @@ impl Build<'_> {
             |it: &&String| assumed.contains(it) || is_upgrade && upgrade::was_assumed(it, assumed);
         let gained = self.assumptions.iter().filter(|it| !is_known(it));
         let gained = gained.map(|assumption| format!("gains an assumption: {assumption}"));
-        let weakenings = self.states.weakenings(earlier.states, patience);
+        // This release may lower the same options to other code.
+        let weakenings =
+            match is_upgrade && earlier.states.has_code() && self.states.repeats(earlier.states) {
+                true => Vec::new(),
+                false => self.states.weakenings(earlier.states, patience),
+            };
         let weakenings = weakenings.into_iter().map(|weakening| Shortfall {
             kind: match weakening.loss {
                 Loss::Inputs => "narrower",

@@ -7,7 +7,11 @@ const REWORDED: [(&str, &str); 1] = [(
 )];
 
 /// What every such proof took for granted, without saying so.
-const UNSPOKEN: [&str; 2] = ["`errno` is not compared", "the exit status is not compared"];
+const UNSPOKEN: [&str; 3] = [
+    "{} do not overlap",
+    "`errno` is not compared",
+    "the exit status is not compared",
+];
 
 /// Whether a proof that listed `earlier` rested on `assumption` too.
 pub fn was_assumed(assumption: &str, earlier: &[&String]) -> bool {

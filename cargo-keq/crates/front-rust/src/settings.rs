@@ -2,13 +2,14 @@
 
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use keq_ir::{Effect, OnUndefined};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{DEV, Error};
+use crate::{DEV, Error, RELEASE};
 
 /// One `metadata.keq` table, the same options in an attribute, or several laid over each other.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -78,7 +79,7 @@ impl Settings {
                 _ => return Err(format!("unknown key `{key}`; the keys are {KEYS}")),
             }
         }
-        (settings.c_flags).extend(profile_flags(&table["profile"], profile)?);
+        (settings.c_flags).extend(profile_flags(&table["profile"], profile, folder)?);
         Ok(settings)
     }
 
@@ -100,15 +101,15 @@ impl Settings {
 }
 
 /// The `c_flags` of the `wanted` profile. A mistake in any profile's table is an error.
-fn profile_flags(tables: &Value, wanted: &str) -> Result<Vec<String>, String> {
+fn profile_flags(tables: &Value, wanted: &str, folder: &Path) -> Result<Vec<String>, String> {
     let mut flags = Vec::new();
     if tables.is_null() {
         return Ok(flags);
     }
     let no_table = "`profile` must hold a table for each profile, such as `profile.release`";
     for (name, table) in tables.as_object().ok_or(no_table)? {
-        if name == "debug" {
-            return Err(format!("cargo has no profile `debug`; it is `{DEV}`"));
+        if name != wanted && !is_profile(name, folder) {
+            return Err(format!("cargo has no profile `{name}`"));
         }
         for (key, value) in table.as_object().ok_or(no_table)? {
             if key != "c_flags" {
@@ -124,6 +125,22 @@ fn profile_flags(tables: &Value, wanted: &str) -> Result<Vec<String>, String> {
         }
     }
     Ok(flags)
+}
+
+/// Flags under a misspelt name would never apply.
+fn is_profile(name: &str, folder: &Path) -> bool {
+    let defines = |file: PathBuf| {
+        let table: toml::Table = fs::read_to_string(file).ok()?.parse().ok()?;
+        table.get("profile")?.get(name).map(drop)
+    };
+    let manifests = folder.ancestors().map(|it| it.join("Cargo.toml"));
+    let variable = format!(
+        "CARGO_PROFILE_{}_INHERITS",
+        name.to_uppercase().replace('-', "_")
+    );
+    [DEV, RELEASE, "test", "bench"].contains(&name)
+        || env::var_os(variable).is_some()
+        || (manifests.chain(cargo_config2::Walk::new(folder))).any(|it| defines(it).is_some())
 }
 
 struct Entry<'a> {
@@ -187,7 +204,7 @@ mod tests {
             ),
             (
                 json!({"profile": {"debug": {}}}),
-                "cargo has no profile `debug`; it is `dev`",
+                "cargo has no profile `debug`",
             ),
             (
                 json!({"unwind": 0}),

@@ -52,10 +52,11 @@ impl Statement {
                 .values()
                 .try_for_each(|text| read(text).map(drop))?;
         }
-        match terms.width(read(&self.condition)?) {
-            1 => Ok(()),
-            _ => Err("the condition is no truth value".to_owned()),
-        }
+        self.conditions()
+            .try_for_each(|text| match terms.width(read(text)?) {
+                1 => Ok(()),
+                _ => Err("the condition is no truth value".to_owned()),
+            })
     }
 
     /// The ways in which this statement is not shown to say all that `earlier` did. Each question
@@ -106,6 +107,7 @@ impl Statement {
                 own.parameters.clone(),
                 own.preconditions.clone(),
                 own.inputs.clone(),
+                Vec::from_iter(own.arrangements.keys().cloned()),
                 options,
             )
         };
@@ -178,14 +180,23 @@ impl Comparison<'_> {
     }
 
     fn lost_input(&self) -> Option<String> {
-        let terms = &self.terms;
-        let covered = self.read_earlier(&self.earlier.condition);
-        let fits = (self.earlier.inputs.keys()).filter_map(|path| Some(self.converted(path)?.1));
-        let still = terms.and(terms.all(fits), self.read_later(&self.later.condition));
-        let phrase = match self.example(&[covered, terms.not(still)])? {
-            Ok(input) => format!("no longer covers {input}"),
-            Err(why) => format!("cannot be shown to cover all the inputs that it did: {why}"),
-        };
+        let (earlier, later) = (self.earlier, self.later);
+        let phrase = self
+            .lost_from(&earlier.condition, &later.condition)
+            .or_else(|| {
+                // The simplest loss explains the others.
+                let mut all = Vec::from_iter(&earlier.arrangements);
+                all.sort_by_key(|(words, _)| words.len());
+                all.into_iter().find_map(|(words, was)| {
+                    let calls = format!("calls in which {}", later.with_names(words));
+                    match later.arrangements.get(words) {
+                        Some(is) => {
+                            Some(format!("{}, among the {calls}", self.lost_from(was, is)?))
+                        }
+                        None => Some(format!("no longer covers the {calls}")),
+                    }
+                })
+            })?;
         let [was, is] = [self.earlier, self.later].map(|own| match &own.preconditions[..] {
             [] => "no precondition".to_owned(),
             all => format!("`{}`", all.join(", ")),
@@ -194,6 +205,17 @@ impl Comparison<'_> {
             true if self.later.preconditions.is_empty() => phrase,
             true => format!("{phrase} (it still has {is})"),
             false => format!("{phrase} (it had {was}, and has {is})"),
+        })
+    }
+
+    fn lost_from(&self, earlier: &str, later: &str) -> Option<String> {
+        let terms = &self.terms;
+        let covered = self.read_earlier(earlier);
+        let fits = (self.earlier.inputs.keys()).filter_map(|path| Some(self.converted(path)?.1));
+        let still = terms.and(terms.all(fits), self.read_later(later));
+        Some(match self.example(&[covered, terms.not(still)])? {
+            Ok(input) => format!("no longer covers {input}"),
+            Err(why) => format!("cannot be shown to cover all the inputs that it did: {why}"),
         })
     }
 

@@ -14,7 +14,9 @@ use super::{CODE, Computed, Shape, Stated, Statement};
 use crate::bind::has_pointers;
 use crate::both::Both;
 use crate::context::{Context, Purpose};
-use crate::inputs::{Case, Generator, Harness, Scope, Text, argument_expressions, counts};
+use crate::inputs::{
+    Arrangement, Case, Generator, Harness, Scope, Text, argument_expressions, counts,
+};
 use crate::place::{Name, Place};
 use crate::{Pair, Role, Subject};
 
@@ -52,7 +54,7 @@ pub(crate) fn describe(pair: &Pair) -> Option<Stated> {
     let mut options = pair.options.clone();
     options.disjoint.clear();
     let context = Context::new(&terms, subjects, &options, Purpose::Verdict, deadline).ok()?;
-    let (_, harness) = context.whole_case().ok()?;
+    let (case, harness) = context.whole_case().ok()?;
     let describer = Describer {
         context: &context,
         harness: &harness,
@@ -66,6 +68,7 @@ pub(crate) fn describe(pair: &Pair) -> Option<Stated> {
         preconditions: preconditions.collect(),
         inputs: describer.inputs(),
         condition: describer.condition()?,
+        arrangements: arrangements(&context, &case)?,
         len: describer.lengths(),
         c_args: (side.forwarded_arguments.as_ref()).map(|all| describer.arguments(all)),
         returns: side
@@ -79,6 +82,48 @@ pub(crate) fn describe(pair: &Pair) -> Option<Stated> {
         assumptions: assumptions.collect(),
         statement,
     })
+}
+
+/// The condition for each way in which raw pointers may be null, or two of them overlap.
+fn arrangements(context: &Context, whole: &Case) -> Option<BTreeMap<String, String>> {
+    let pairs = |all: &[usize]| {
+        let later = |(at, &one): (usize, &usize)| {
+            Vec::from_iter(all[at + 1..].iter().map(|&other| [one, other]))
+        };
+        Vec::from_iter(all.iter().enumerate().flat_map(later))
+    };
+    let (nullable, mut all) = (context.nullable_pointers(), Vec::new());
+    all.extend((nullable.iter()).map(|&one| (format!("`${one}` is null"), vec![one], Vec::new())));
+    for [a, b] in pairs(&nullable) {
+        all.push((
+            format!("`${a}` and `${b}` are null"),
+            vec![a, b],
+            Vec::new(),
+        ));
+    }
+    for [a, b] in pairs(&context.raw_pointers()) {
+        let overlap = (
+            format!("`${a}` and `${b}` overlap"),
+            Vec::new(),
+            vec![vec![a, b]],
+        );
+        all.extend((!whole.keeps_apart([a, b])).then_some(overlap));
+    }
+    let mut conditions = BTreeMap::new();
+    for (words, null, groups) in all {
+        let mut case = whole.clone();
+        case.arrangement = Arrangement { null, groups };
+        match &context.harness(&case) {
+            Ok(harness) if context.world.is_false(harness.assumed) => {}
+            Ok(harness) => {
+                _ = conditions.insert(words, Describer { context, harness }.condition()?)
+            }
+            // The proof has had no need to build this one.
+            Err(_) if !context.world.is_late() => _ = conditions.insert(words, "1:1".to_owned()),
+            Err(_) => return None,
+        }
+    }
+    Some(conditions)
 }
 
 struct Describer<'d, 'c> {
@@ -125,13 +170,13 @@ impl<'c> Describer<'_, 'c> {
     fn code<'e>(&self, expressions: impl IntoIterator<Item = (Role, &'e Expression)>) -> Term {
         let (world, mut digest) = (&self.context.world, Digest::default());
         for side in Role::BOTH.map(|role| self.context.sides[role]) {
-            digest.add(Vec::from_iter(side.parameters.iter().map(|own| &own.ty)));
-            digest.add(Vec::from_iter(side.globals.iter().map(|own| &own.ty)));
+            digest.add_types(Vec::from_iter(side.parameters.iter().map(|own| &own.ty)));
+            digest.add_types(Vec::from_iter(side.globals.iter().map(|own| &own.ty)));
         }
         for (role, expression) in expressions {
             let program = world.program(role.program());
             let entry = program.find_function(&expression.entry);
-            digest.add((role, &expression.ty));
+            digest.add_types((role, &expression.ty));
             digest.add_code(program, entry.map(Symbol::Function));
         }
         (world.terms).variable(&format!("{CODE}{}", digest.finish()), 1, Reading::Bool)

@@ -95,6 +95,18 @@ impl Digest {
         self.hasher.update(format!("{value:?}\n").as_bytes());
     }
 
+    /// Stored digests must stay as they are, so this leaves out what rules out null and overlap,
+    /// which a statement holds among its arrangements.
+    pub fn add_types(&mut self, types: impl Debug) {
+        let mut text = format!("{types:?}");
+        for field in ["is_non_null", "is_restrict"] {
+            for value in [false, true] {
+                text = text.replace(&format!("{field}: {value}, "), "");
+            }
+        }
+        self.add(format_args!("{text}"));
+    }
+
     /// Adds `root`, and all that it mentions, however indirectly.
     pub fn add_code(&mut self, program: &dyn Program, root: Option<Symbol>) {
         let (mut met, mut done) = (Met(Vec::from_iter(root)), 0);

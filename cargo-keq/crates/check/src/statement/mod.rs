@@ -40,6 +40,9 @@ pub struct Statement {
     inputs: Shape,
     /// Holds for exactly the inputs that are covered.
     condition: String,
+    /// The same where raw pointers are null or overlap, by the words for that: `$0 is null`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    arrangements: BTreeMap<String, String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     len: Option<Computed>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -71,6 +74,56 @@ pub struct Stated {
 }
 
 impl Statement {
+    fn conditions(&self) -> impl Iterator<Item = &String> {
+        [&self.condition]
+            .into_iter()
+            .chain(self.arrangements.values())
+    }
+
+    /// Whether it has the same options over the same inputs as `earlier`, which name none of the user's
+    /// functions, constants or types. It then means the same, whatever a digest of their code says.
+    pub fn repeats(&self, earlier: &Self) -> bool {
+        let options = [&self.len, &self.c_args, &self.returns]
+            .into_iter()
+            .flatten();
+        let conditions = self
+            .preconditions
+            .iter()
+            .filter_map(|it| Some(it.split_once(" = ")?.1));
+        let mut texts = conditions.chain(options.clone().map(|it| &*it.text));
+        let mut forms = self
+            .inputs
+            .values()
+            .chain(options.flat_map(|it| it.inputs.values()));
+        let arrangements = earlier.arrangements.clone();
+        Self {
+            arrangements,
+            ..self.clone()
+        }
+        .is_written_like(earlier)
+            && !forms.any(|form| ["{", "(", " among "].iter().any(|it| form.contains(it)))
+            && texts.all(|text| self.is_self_contained(text))
+    }
+
+    /// Whether each word is a number, a method, a parameter or a closure's.
+    fn is_self_contained(&self, text: &str) -> bool {
+        let is_part = |it: char| it.is_alphanumeric() || it == '_' || it == '.';
+        let mut paths = text
+            .split(|it| !is_part(it))
+            .flat_map(|path| path.split(".."));
+        paths.all(|path| {
+            let word = path.split('.').next().unwrap_or(path);
+            let is_bound = [format!("(|{word}|"), format!("(|&{word}|")]
+                .iter()
+                .any(|it| text.contains(it));
+            !word.starts_with(|it: char| it.is_alphabetic() || it == '_')
+                || is_bound
+                || ["as", "usize", "true", "false"].contains(&word)
+                || shape::integer(word).is_some()
+                || self.parameters.iter().any(|name| name == word)
+        })
+    }
+
     /// Whether a digest of code stands for a part of it. Each front end gives that another.
     pub fn has_code(&self) -> bool {
         let options = [&self.len, &self.c_args, &self.returns]
@@ -78,7 +131,7 @@ impl Statement {
             .flatten();
         let mut formulas = options
             .flat_map(|it| it.values.values())
-            .chain([&self.condition]);
+            .chain(self.conditions());
         formulas.any(|formula| formula.contains(&format!("|{CODE}")))
     }
 

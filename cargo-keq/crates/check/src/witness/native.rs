@@ -3,14 +3,15 @@
 use std::time::Instant;
 
 use keq_explore::Calls;
+use keq_ir::{Ending, Execution, Stop};
 use keq_terms::Model;
 
 use super::runs::Runs;
 use super::{Renderer, Replayer, Suspect, Trial};
-use crate::Verdict;
 use crate::both::Both;
 use crate::context::Context;
 use crate::inputs::Harness;
+use crate::{Role, Verdict};
 
 /// An input that takes more steps than this is passed over.
 const STEPS: u64 = 200_000;
@@ -25,7 +26,8 @@ pub(crate) enum NativeTrial {
 }
 
 impl Context<'_> {
-    /// The interpreter goes first, to tell whether a native run means anything.
+    /// The interpreter goes first, to tell whether a native run means anything. Where it meets
+    /// something unsupported, only runs in which both sides return are judged.
     pub fn native_trial(
         &self,
         harness: &Harness,
@@ -34,8 +36,8 @@ impl Context<'_> {
     ) -> NativeTrial {
         let suspect = match self.trial(harness, model.clone(), STEPS) {
             Trial::Differ(suspect) => *suspect,
-            Trial::OneUnfinished | Trial::Unjudged => return NativeTrial::Unjudged,
-            Trial::Nothing => match self.run_natively(harness, model, replayer) {
+            Trial::OneUnfinished => return NativeTrial::Unjudged,
+            Trial::Nothing | Trial::Unjudged => match self.run_natively(harness, model, replayer) {
                 Some(Some(suspect)) => suspect,
                 Some(None) => return NativeTrial::Agree,
                 None => return NativeTrial::Unjudged,
@@ -60,14 +62,39 @@ impl Context<'_> {
             model: &model,
         };
         let runs = Runs::new(&renderer, Both::twice(&Calls::default()))?;
-        if !runs.are_defined(&runs.interpret(STEPS)) {
+        let interpreted = runs.interpret(STEPS);
+        let is_lost =
+            |it: &Execution| matches!(it.ending, Ending::Stopped(Stop::Unsupported(_), _));
+        let is_blind = Role::BOTH.iter().any(|&role| is_lost(&interpreted[role]));
+        let may_run = match is_blind {
+            // What is not modelled may be a use of memory that a run is not given.
+            true => {
+                harness
+                    .regions
+                    .iter()
+                    .all(|it| it.guess.is_none() && it.spare.is_none())
+                    && all(&interpreted, |it| {
+                        is_lost(it) || it.ending == Ending::Returned
+                    })
+            }
+            false => runs.are_defined(&interpreted),
+        };
+        if !may_run || !all(&interpreted, |it| it.calls.is_empty()) {
             return None;
         }
         let started = Instant::now();
         let executions =
             Both::try_from_fn(|role| replayer.native.run(role, runs.image(role), None));
         (self.world).set_deadline(self.world.deadline() + started.elapsed());
-        let seen = runs.observe(executions.ok()?, None);
+        let executions = executions.ok()?;
+        if is_blind
+            && !all(&executions, |it| {
+                it.ending == Ending::Returned && it.calls.is_empty()
+            })
+        {
+            return None;
+        }
+        let seen = runs.observe(executions, None);
         let seen = seen.filter(|seen| seen.mismatch.as_ref().is_none_or(|found| !found.is_stray));
         Some(seen.map(|seen| Suspect {
             model: model.clone(),
@@ -76,4 +103,8 @@ impl Context<'_> {
             mismatch: seen.mismatch,
         }))
     }
+}
+
+fn all(executions: &Both<Execution>, test: impl Fn(&Execution) -> bool) -> bool {
+    test(&executions.reference) && test(&executions.candidate)
 }
