@@ -28,7 +28,7 @@ pub struct Compilation {
     pub debug_layouts: RefCell<FxHashMap<TypeId, Rc<Layout>>>,
     pub definitions: RefCell<FxHashMap<(Origin, String), Rc<Definition>>>,
     /// By crate and item.
-    pub references: RefCell<FxHashMap<(CrateId, usize), Option<Rc<References>>>>,
+    pub references: RefCell<FxHashMap<(CrateId, usize), Option<References>>>,
 }
 
 fn unreadable(path: &Path, cause: impl Display) -> Unsupported {

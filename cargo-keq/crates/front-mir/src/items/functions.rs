@@ -41,7 +41,7 @@ impl Compilation {
             return Ok(own);
         }
         let references = caller.map(|it| self.references(it)).transpose()?.flatten();
-        let references = references.as_deref();
+        let references = references.as_ref();
         let found = match own {
             Some(own) => Some(own),
             None => match (self.callees(path, signature, references)?, references) {

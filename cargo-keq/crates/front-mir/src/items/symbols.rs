@@ -14,7 +14,7 @@ use crate::syntax::parse_body::Spans;
 use crate::syntax::ty::plain_name;
 
 /// The symbols that some code calls, or takes the address of.
-pub type References = FxHashSet<Rc<str>>;
+pub type References = Rc<FxHashSet<Rc<str>>>;
 
 /// Whether an item of this name can be the function. An `impl` has a number in the debug info, and
 /// a place in MIR. An inherent method may be listed within its type, wherever its `impl` is.
@@ -99,7 +99,7 @@ impl Compilation {
     }
 
     /// All that the item's code refers to, unless only the compiler may run it.
-    pub(super) fn references(&self, item: &Instance) -> Result<Option<Rc<References>>> {
+    pub(super) fn references(&self, item: &Instance) -> Result<Option<References>> {
         let key = (item.home, item.item);
         if let Some(known) = self.references.borrow().get(&key) {
             return Ok(known.clone());
