@@ -22,8 +22,9 @@ pub enum Definition {
     WithinBody(Vec<String>),
     /// The path is a module's.
     NoType,
-    /// We cannot tell what this path means in the MIR of this crate.
-    Unknown(Vec<String>, String),
+    /// We cannot tell what this path means in the MIR of this crate, which is given if no other
+    /// has its name.
+    Unknown(Vec<String>, Option<String>),
 }
 
 pub fn is_impl(name: &str) -> bool {
@@ -83,6 +84,7 @@ impl Compilation {
             return Definition::Standard(names);
         }
         let found = (!is_own).then(|| self.exported(path)).flatten();
+        let viewer = Some(viewer).filter(|name| self.crates_named(name).count() == 1);
         found.unwrap_or(Definition::Unknown(names, viewer))
     }
 

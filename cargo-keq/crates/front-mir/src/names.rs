@@ -108,7 +108,8 @@ fn same_definition(left: &Definition, right: &Definition) -> Sameness {
             Unsure.only_if(end_alike(tail, other))
         }
         // A crate's MIR calls its own types by their own names.
-        (Unknown(path, viewer), At(defined, true)) | (At(defined, true), Unknown(path, viewer)) => {
+        (Unknown(path, Some(viewer)), At(defined, _))
+        | (At(defined, _), Unknown(path, Some(viewer))) => {
             Unsure.only_if(defined[0] != *viewer || same_last(path, defined))
         }
         (Unknown(..), _) | (_, Unknown(..)) => Unsure,
