@@ -110,6 +110,7 @@ impl Builder {
             "-shared",
             "-fPIC",
             "-Wl,-Bsymbolic",
+            "-Wl,-z,separate-code",
             "-ffp-contract=off",
             "-lm",
         ];

@@ -43,7 +43,11 @@ impl Layout {
                 .as_ref()
                 .map(|name| library.variable(name, size));
             let start = match variable.transpose()?.flatten() {
-                Some(address) => process.base + address,
+                Some(address) => {
+                    // A weak constant is an input too.
+                    process.open(process.base + address, size)?;
+                    process.base + address
+                }
                 None if object.global.as_deref() == Some(ERRNO) => {
                     process.call_by_name("__errno_location", &[])?
                 }
