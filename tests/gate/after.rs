@@ -44,9 +44,9 @@ pub mod weaker {
     pub fn swapped_names(b: u32, a: u32) -> u32 { let _ = a; b }
 
     #[repr(C)]
-    pub struct Point { pub y: u32, pub x: u32 }
-    #[equivalent_to("legacy.c", "across", requires = p.y == 0)]
-    pub fn swapped_fields(p: &Point) -> u32 { p.y }
+    pub struct Point { pub v: u32, pub u: u32 }
+    #[equivalent_to("legacy.c", "across", requires = p.v == 0)]
+    pub fn swapped_fields(p: &Point) -> u32 { p.v }
 
     #[equivalent_to("legacy.c", "is_small", requires = x > 0.0)]
     pub fn narrower_float(x: f32) -> bool { x < 1.0 }

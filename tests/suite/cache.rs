@@ -151,7 +151,7 @@ fn an_option_or_a_profile_that_changes_the_claim_misses() {
     let c = "int up(int x) { return x + 1; } unsigned next(unsigned x) { return x + 1; }";
     package.write("next.c", c);
     package.json(&CACHE).exits(0);
-    edit(&package, "src/lib.rs", ", c_ub = \"exclude\"", "");
+    edit(&package, "src/lib.rs", "exclude", "deny");
     edit(&package, "Cargo.toml", "false", "true");
     let wanted = [
         "signed: not-equivalent c-undefined",
@@ -179,7 +179,8 @@ fn a_kept_counterexample_points_at_the_lines_of_today() {
 fn a_damaged_entry_or_one_of_another_build_is_a_miss() {
     let package = Package::new("cache-damaged", &format!("{SIGN_RS}{WRONG_RS}"));
     let both = ["sign: equivalent", "wrong: not-equivalent result"];
-    assert_eq!(fresh(&package.json(&CACHE)), both);
+    let in_dev = [CACHE[0], CACHE[1], "--profile=dev"];
+    assert_eq!(fresh(&package.json(&in_dev)), both);
     let [one, other] = &entries(&package)[..] else {
         panic!("each pair has one entry");
     };
@@ -195,9 +196,9 @@ fn a_damaged_entry_or_one_of_another_build_is_a_miss() {
             fs::write(file, contents).unwrap();
         }
         package.write("proof cache/durations.json", [0xff, 0]);
-        assert_eq!(fresh(&package.json(&CACHE)), both);
+        assert_eq!(fresh(&package.json(&in_dev)), both);
     }
-    assert_eq!(fresh(&package.json(&CACHE)), [""; 0]);
+    assert_eq!(fresh(&package.json(&in_dev)), [""; 0]);
 
     let mut tool = fs::read(env!("CARGO_BIN_EXE_cargo-keq")).unwrap();
     tool.push(0);
@@ -206,7 +207,7 @@ fn a_damaged_entry_or_one_of_another_build_is_a_miss() {
     let mut copy = std::process::Command::new("install");
     copy.args(["other-build", "cargo-keq"]);
     Run::of(copy.current_dir(&package.root)).exits(0);
-    let arguments = [CACHE[0], CACHE[1], "--format=json", "sign"];
+    let arguments = [&in_dev[..], &["--format=json", "sign"]].concat();
     let mut other_build = package.command_of(&package.root.join("cargo-keq"), &arguments);
     assert_eq!(fresh(&Run::of(&mut other_build)), both[..1]);
 }
@@ -215,6 +216,7 @@ fn a_damaged_entry_or_one_of_another_build_is_a_miss() {
 fn checkouts_share_a_cache_even_at_the_same_moment() {
     let packages = ["cache-here", "cache-there"].map(|folder| {
         let package = Package::new(folder, SIGN_RS);
+        package.write("Cargo.toml", manifest("cache-shared", "[workspace]"));
         edit(&package, "src/lib.rs", "\n", &"\n".repeat(folder.len()));
         package
     });
@@ -228,7 +230,7 @@ fn checkouts_share_a_cache_even_at_the_same_moment() {
     for run in runs {
         Run::from(run.wait_with_output().unwrap()).finds(&["sign: equivalent"]);
     }
-    assert_eq!(entries(&packages[0]).len(), 1);
+    assert_eq!(entries(&packages[0]).len(), 2, "one for each profile");
     for package in &packages {
         assert_eq!(fresh(&package.keq(&arguments)), [""; 0]);
     }

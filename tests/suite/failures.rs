@@ -82,10 +82,7 @@ pub fn wrapping(x: i32) -> i32 { x.wrapping_mul(2) }
 #[keq::equivalent_to("legacy.c", "twice", OPTIONS_1)]
 pub fn wide(x: i64) -> i32 { (x as i32).wrapping_mul(2) }
 
-#[keq::equivalent_to("legacy.c", OPTIONS_2 requires = bytes.len() != 1 || bytes[0] > 0)]
-pub fn last(bytes: &[u8]) -> u32 { bytes.iter().take(6).last().map_or(0, |&it| it.into()) }
-
-#[keq::equivalent_to("legacy.c", "sum", OPTIONS_3 unwind = 20)]
+#[keq::equivalent_to("legacy.c", "sum", OPTIONS_2 unwind = 20, requires = bytes.len() != 1 || bytes[0] > 0)]
 pub fn backwards(bytes: &[u8]) -> u32 {
     let mut total = 0u32;
     for &byte in bytes.iter().rev() { total = total.wrapping_add(byte.into()); }
@@ -97,6 +94,9 @@ pub fn saturating(x: i32) -> i32 { x.saturating_mul(2) }
 
 #[keq::equivalent_to("legacy.c", requires = a >= 0)]
 pub fn quotient(a: i32, b: i32) -> i32 { a.checked_div(b).unwrap_or(0) }
+
+#[keq::equivalent_to("legacy.c")]
+pub fn last(bytes: &[u8]) -> u32 { bytes.iter().take(6).last().map_or(0, |&it| it.into()) }
 "#;
 
 /// The library, with each of `options` in the place of what follows its marker, if it repeats that.
@@ -116,38 +116,40 @@ fn with_options(options: &[&str]) -> String {
 
 #[test]
 fn a_remedy_that_is_said_to_prove_does_so_when_it_is_pasted() {
-    let package = Package::new("remedies", &with_options(&[]));
+    let strict = "[package.metadata.keq]\nc_ub = 'deny'";
+    let package = Package::with_manifest("remedies", strict, &with_options(&[]));
     package.write("legacy.c", REMEDIES_C);
     let run = package.json(&["--timeout", "3"]);
     let pairs = run.exits(1).pairs();
     let remedies = Vec::from_iter(pairs.iter().map(|pair| &pair["remedies"][0]));
     let options = Vec::from_iter(remedies.iter().map(|it| text(&it["option"])));
     assert_eq!(
-        options[..3],
+        options[..2],
         [
             r#"c_flags = ["-DA", "-fwrapv"]"#,
             r#"c_flags = ["-fwrapv"], domain = "common""#,
-            "requires = bytes.len() <= 6 && (bytes.len() != 1 || bytes[0] > 0)",
         ]
     );
     assert!(
-        options[3].starts_with("requires = bytes.len() <= "),
+        options[2].starts_with("requires = bytes.len() <= ")
+            && options[2].ends_with(" && (bytes.len() != 1 || bytes[0] > 0)"),
         "{}",
         run.stdout
     );
     assert!(
-        remedies[..4].iter().all(|it| it["proves"] == true),
+        remedies[..3].iter().all(|it| it["proves"] == true),
         "{}",
         run.stdout
     );
     assert!(pairs.iter().all(|pair| pair["verdict"] != "equivalent"));
-    assert_eq!(remedies[4]["proves"], false);
-    assert_eq!(remedies[4]["reason"], "result");
-    assert!(remedies[5].is_null());
+    assert_eq!(remedies[3]["proves"], false);
+    assert_eq!(remedies[3]["reason"], "result");
+    // No bound is offered where it would hide a difference.
+    assert!(remedies[4].is_null() && remedies[5].is_null());
 
-    package.write("src/lib.rs", with_options(&options[..4]));
-    let pasted = package.keq(&["wrapping", "wide", "last", "backwards", "saturating"]);
+    package.write("src/lib.rs", with_options(&options[..3]));
+    let pasted = package.keq(&["wrapping", "wide", "backwards", "saturating"]);
     pasted
-        .prints("4 equivalent")
+        .prints("2 equivalent, 1 bounded")
         .prints(r#"with `c_flags = ["-fwrapv"]`, the pair is still not equivalent"#);
 }

@@ -144,7 +144,7 @@ fn suggestions_are_written_once_and_coverage_counts_them() {
         assert_eq!(package.read("src/lib.rs"), after);
     }
 
-    let coverage = document(package.json(&["coverage", "--fail-under", "42.9"]).exits(1));
+    let coverage = document(package.json(&["coverage", "--fail-under", "57.2"]).exits(1));
     let counts = [
         "total",
         "proven",
@@ -155,7 +155,7 @@ fn suggestions_are_written_once_and_coverage_counts_them() {
     ];
     assert_eq!(
         json!(counts.map(|key| &coverage[key])),
-        json!([14, 6, 1, 1, 6, 42.8])
+        json!([14, 8, 1, 1, 4, 57.1])
     );
     let functions = coverage["functions"].as_array().unwrap();
     let names = Vec::from_iter(functions.iter().map(|it| text(&it["name"])));

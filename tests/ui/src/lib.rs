@@ -50,7 +50,7 @@ pub fn abort(x: u8) -> u8 {
     x / 2
 }
 
-#[keq::equivalent_to("legacy.c", "negate")]
+#[keq::equivalent_to("legacy.c", "negate", c_ub = "deny")]
 pub fn c_undefined(x: i32) -> i32 {
     x.wrapping_neg()
 }
