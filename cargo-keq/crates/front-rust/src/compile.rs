@@ -178,7 +178,19 @@ impl<'a> Compilation<'a> {
 
     fn compile_dependency(&self, unit: &Unit) -> Result<(), Error> {
         let stamp = self.library(unit).with_extension("stamp");
-        let key = (&unit.id, &self.flavour.flags, self.flavour.dependency_flags);
+        // Only an optimising rustc leaves small functions to the crates that call them, and then
+        // the caller's `overflow-checks` count.
+        let (own, root) = (&unit.invocation, &self.graph.root().invocation);
+        let inlining = (!own.is_optimised() && own.overflow_checks() != root.overflow_checks())
+            .then_some("-Zcross-crate-inline-threshold=never");
+        let flags = Vec::from_iter(
+            self.flavour
+                .dependency_flags
+                .iter()
+                .copied()
+                .chain(inlining),
+        );
+        let key = (&unit.id, &self.flavour.flags, &flags);
         files::cached(&stamp, &key, || {
             let hash = unit
                 .invocation
@@ -191,7 +203,7 @@ impl<'a> Compilation<'a> {
             };
             let mut rustc = self.command(unit);
             rustc
-                .args(self.flavour.dependency_flags)
+                .args(&flags)
                 .arg(format!("--emit={emit}"))
                 .arg(format!("-Cextra-filename={hash}-keq"))
                 .arg("--out-dir")
