@@ -149,6 +149,7 @@ fn build_script(script: &Script) -> BuildScript {
         output: script.output.clone(),
         commands: script.commands.clone(),
         unseen: script.unseen.clone(),
+        untraced: script.untraced.clone(),
         is_linked: script.is_linked,
     }
 }

@@ -21,6 +21,8 @@ pub struct BuildScript {
     pub commands: PathBuf,
     /// The names of the C files in its libraries that none of those compiles.
     pub unseen: Vec<String>,
+    /// A JSON list of the functions in its libraries whose source is generated or not known.
+    pub untraced: Option<PathBuf>,
     /// Whether the candidate's crate links its package. Such scripts are asked first.
     pub is_linked: bool,
 }
@@ -186,7 +188,7 @@ impl Meanings {
         let mut ways = self.ways(request, &database, file);
         let is_unseen = |name: &String| !is_c(file) || file.ends_with(name);
         let mut doubt = (script.unseen.iter().any(is_unseen))
-            .then_some("it ran a C compiler whose command was not seen");
+            .then_some("it links C whose compiler's command was not seen");
         if ways.iter().all(|way| way.is_unlikely) {
             // Scripts that run `make` often do so in a copy of their sources.
             let output = script.output.canonicalize().unwrap_or_default();
@@ -197,6 +199,12 @@ impl Meanings {
                         it.starts_with(&output) && it.file_name() == file.file_name()
                     }));
                 }
+            }
+            let flags = flags::parse(&request.flags, &request.directory);
+            let flags = Vec::from_iter(flags.iter().map(Flag::joined));
+            let included = self.scanner.reach(file, &flags, &request.directory).files;
+            if database.files().any(|unit| included.contains(unit)) {
+                doubt = Some("it compiles only a file that this one includes");
             }
             for copy in copies {
                 match std::fs::read(&copy).ok() == std::fs::read(file).ok() {

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use blake3::{Hash, Hasher};
-use keq_front_llvm::Context;
+use keq_front_llvm::{Context, Linkage};
 
 use crate::bitcode::Marker;
 use crate::compiler::in_parallel;
@@ -72,10 +72,42 @@ impl Compiler {
             }
         }
         let file = named.with_flags(flags_of(request, None, name)?);
+        self.refuse_untraced(request, &file)?;
         Ok(Shipped {
             source: String::new(),
             groups: vec![(file.clone(), Ok(file))],
         })
+    }
+
+    /// No command names `file`. A script may still have compiled its text, as in an amalgamation,
+    /// if it links a function of that file from no source that we know.
+    fn refuse_untraced(&self, request: &Request, file: &CFile) -> Result<(), Error> {
+        for script in &request.scripts {
+            let Some(list) = &script.untraced else {
+                continue;
+            };
+            let bytes = keq_limits::read(list).map_err(Error::io("read", list))?;
+            let untraced: BTreeSet<String> =
+                serde_json::from_slice(&bytes).map_err(|cause| Error::Database {
+                    path: list.clone(),
+                    cause: cause.to_string(),
+                })?;
+            let context = Context::new(self.library())?;
+            let survey = Survey::new(self, &context, file, &file.compile(self, "")?)?;
+            let is_linked = survey.functions.iter().any(|(name, function)| {
+                name != "main"
+                    && function.linkage() <= Some(Linkage::Weak)
+                    && untraced.contains(&*function.name())
+            });
+            if is_linked {
+                return Err(Error::Unseen {
+                    file: file.name.clone(),
+                    package: script.package.clone(),
+                    why: "it links that file's functions from a generated or unknown source",
+                });
+            }
+        }
+        Ok(())
     }
 
     /// Leaves out the ways that do not in fact include the file.

@@ -69,7 +69,7 @@ pub fn check(
         let (mut checked, local, scripts) = artifacts(&run(&mut cargo)?);
         let mut runs = Runs::default();
         for script in &scripts {
-            runs.add(script, shims.since)?;
+            runs.add(script, workspace.workspace_root.as_std_path(), shims.since)?;
         }
         let mut is_stale = runs.is_stale;
         for built in &local {

@@ -47,7 +47,10 @@ pub fn record(line: &[OsString]) -> Result<(), Error> {
     }
     let is_source = |it: &&String| it.ends_with(".c") && Path::new(it).is_file();
     let sources = Vec::from_iter(arguments.iter().filter(is_source).cloned());
-    if sources.is_empty() {
+    let makes_no_code = arguments
+        .iter()
+        .any(|it| matches!(&**it, "-E" | "-M" | "-MM"));
+    if sources.is_empty() || makes_no_code {
         return Ok(());
     }
     for (variable, flag) in SEARCH_VARIABLES {

@@ -1,16 +1,16 @@
 //! How build scripts compile C.
 
 mod calls;
+mod libraries;
 mod shims;
 
 use std::collections::BTreeSet;
 use std::fs;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use cargo_metadata::{BuildScript, PackageId};
-use object::read::archive::ArchiveFile;
-use object::{Object, ObjectSymbol, SymbolKind};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::shims::{Shims, serve};
@@ -34,6 +34,8 @@ pub struct Script {
     pub commands: PathBuf,
     /// The names of the C files in its libraries that none of those compiles.
     pub unseen: Vec<String>,
+    /// A JSON list of the functions in its libraries whose source is generated or not known.
+    pub untraced: Option<PathBuf>,
     /// Whether the crate of the pair in question links its package.
     pub is_linked: bool,
 }
@@ -44,16 +46,21 @@ enum Run {
     /// Its calls are not all known.
     Partial,
     WithoutC,
-    WithC {
-        unseen: Vec<String>,
-    },
+    WithC(Gaps),
+}
+
+/// What a script's calls do not account for; see [`Script`].
+#[derive(Serialize, Deserialize)]
+struct Gaps {
+    unseen: Vec<String>,
+    untraced: Option<PathBuf>,
 }
 
 /// The scripts of one run of cargo.
 #[derive(Default)]
 pub(crate) struct Runs {
-    /// The package, the `OUT_DIR` and the unseen files of each that has compiled C.
-    with_c: Vec<(PackageId, PathBuf, Vec<String>)>,
+    /// The package, the `OUT_DIR` and the gaps of each that has compiled C.
+    with_c: Vec<(PackageId, PathBuf, Gaps)>,
     /// Whether cargo has to run one again, from nothing, for all its calls to be known.
     pub is_stale: bool,
 }
@@ -63,23 +70,28 @@ fn commands_file(output: &Path) -> PathBuf {
 }
 
 impl Runs {
-    /// `since` is [`Shims::since`].
-    pub fn add(&mut self, script: &BuildScript, since: SystemTime) -> Result<(), Error> {
+    /// `root` is the workspace's, and `since` is [`Shims::since`].
+    pub fn add(
+        &mut self,
+        script: &BuildScript,
+        root: &Path,
+        since: SystemTime,
+    ) -> Result<(), Error> {
         let output = script.out_dir.as_std_path();
         // There is none if cargo's configuration stands in for the script.
         let Some(folder) = output.parent().filter(|_| output.is_dir()) else {
             return Ok(());
         };
         let time = calls::last_run(output);
-        let gather = || gather(script, time, since);
+        let gather = || gather(script, root, time, since);
         match files::cached(&folder.join("keq-run.json"), &time, gather)? {
             Run::Partial => {
                 self.is_stale = true;
                 fs::remove_dir_all(folder).map_err(Error::io("remove", folder))?;
             }
             Run::WithoutC => {}
-            Run::WithC { unseen } => {
-                (self.with_c).push((script.package_id.clone(), output.to_owned(), unseen));
+            Run::WithC(gaps) => {
+                (self.with_c).push((script.package_id.clone(), output.to_owned(), gaps));
             }
         }
         Ok(())
@@ -100,20 +112,26 @@ impl Runs {
         };
         let output = PathBuf::from(variable("OUT_DIR"));
         let found = self.with_c.iter().find(|(_, own, _)| *own == output);
-        Ok(found.map(|(.., unseen)| Script {
+        Ok(found.map(|(.., gaps)| Script {
             package: variable("CARGO_PKG_NAME"),
             root: variable("CARGO_MANIFEST_DIR").into(),
             is_local: package.repr.starts_with("path+"),
             commands: commands_file(&output),
             output,
-            unseen: unseen.clone(),
+            unseen: gaps.unseen.clone(),
+            untraced: gaps.untraced.clone(),
             is_linked: false,
         }))
     }
 }
 
 /// Writes the compilation database of the script's run at this `time`.
-fn gather(script: &BuildScript, time: Option<SystemTime>, since: SystemTime) -> Result<Run, Error> {
+fn gather(
+    script: &BuildScript,
+    root: &Path,
+    time: Option<SystemTime>,
+    since: SystemTime,
+) -> Result<Run, Error> {
     let output = script.out_dir.as_std_path();
     let calls = match time {
         Some(time) if time < since => None,
@@ -123,39 +141,35 @@ fn gather(script: &BuildScript, time: Option<SystemTime>, since: SystemTime) -> 
     let Some(calls) = calls else {
         return Ok(Run::Partial);
     };
-    let mut unseen = archived_sources(script);
+    let linked = libraries::linked(script, root);
+    let mut unseen = BTreeSet::from_iter(linked.iter().flat_map(|it| it.sources.clone()));
     unseen.retain(|name| !calls.iter().any(|call| call.file.ends_with(name)));
-    if calls.is_empty() && unseen.is_empty() {
+
+    let mut originals = Vec::from_iter(calls.iter().map(|call| &call.file));
+    originals.retain(|file| !file.starts_with(output) && !is_written_since(file, time));
+    let is_original = |name: &String| originals.iter().any(|file| file.ends_with(name));
+    let objects = linked.into_iter().chain(libraries::loose(script));
+    let untraced =
+        objects.filter(|it| it.sources.is_empty() || !it.sources.iter().all(is_original));
+    let untraced = BTreeSet::from_iter(untraced.flat_map(|it| it.functions));
+    if calls.is_empty() && unseen.is_empty() && untraced.is_empty() {
         return Ok(Run::WithoutC);
     }
     files::write_json(&commands_file(output), &calls)?;
-    Ok(Run::WithC { unseen })
+    let list = output.with_file_name("keq-untraced.json");
+    files::write_json(&list, &untraced)?;
+    Ok(Run::WithC(Gaps {
+        unseen: Vec::from_iter(unseen),
+        untraced: (!untraced.is_empty()).then_some(list),
+    }))
 }
 
-/// The names of the C files that the libraries in a script's `OUT_DIR` were compiled from.
-fn archived_sources(script: &BuildScript) -> Vec<String> {
-    let folders = script.linked_paths.iter().map(|path| {
-        let path = path.as_str();
-        Path::new(path.split_once('=').map_or(path, |(_, folder)| folder))
+/// A copy may keep its original's time of modification, but not that of its last change.
+fn is_written_since(file: &Path, time: Option<SystemTime>) -> bool {
+    let changed = file.metadata().ok().map(|it| {
+        SystemTime::UNIX_EPOCH + Duration::new(it.ctime().max(0) as u64, it.ctime_nsec() as u32)
     });
-    let folders = BTreeSet::from_iter(folders.filter(|it| it.starts_with(&script.out_dir)));
-    let entries = folders.iter().flat_map(fs::read_dir).flatten().flatten();
-    let paths = entries.map(|entry| entry.path());
-    let mut names = BTreeSet::new();
-    for path in paths.filter(|it| it.extension().is_some_and(|it| it == "a" || it == "so")) {
-        let bytes = fs::read(path).unwrap_or_default();
-        let members = ArchiveFile::parse(&*bytes).into_iter();
-        let members = members.flat_map(|archive| archive.members().map_while(Result::ok));
-        let objects = members.flat_map(|it| it.data(&*bytes)).chain([&*bytes]);
-        for object in objects.flat_map(object::File::parse) {
-            let sources = object.symbols().filter(|it| it.kind() == SymbolKind::File);
-            let sources = sources.filter_map(|it| it.name().ok()?.rsplit('/').next());
-            names.extend(sources.filter(|it| it.ends_with(".c")).map(str::to_owned));
-        }
-    }
-    // The linker adds this to a shared library.
-    names.remove("crtstuff.c");
-    names.into_iter().collect()
+    time.is_some() && changed >= time
 }
 
 impl Script {

@@ -55,7 +55,8 @@ impl Shims {
         let entries = search.iter().flat_map(fs::read_dir).flatten().flatten();
         let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
         let names = BTreeSet::from_iter(names.filter(|name| is_compiler(name)));
-        let folder = directory.join(&files::digest(&(&own, &names))[..16]);
+        // A shim names its own folder. One that was moved with `target` would run itself for ever.
+        let folder = directory.join(&files::digest(&(&own, directory, &names))[..16]);
         files::create_directory(&folder)?;
         let write = |name: &str, line: &dyn Fn() -> Result<Vec<OsString>, Error>| match folder
             .join(name)
