@@ -250,11 +250,10 @@ impl Meanings {
                 }
             }
         }
-        if ways.iter().any(|way| !way.is_unlikely) {
-            ways.retain(|way| !way.is_unlikely);
-        } else if !own.is_empty() {
+        if ways.iter().all(|way| way.is_unlikely) && !own.is_empty() {
             return own;
         }
+        ways.sort_by_key(|way| way.is_unlikely);
         ways
     }
 }

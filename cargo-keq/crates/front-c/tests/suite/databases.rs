@@ -121,6 +121,17 @@ fn a_file_without_a_usable_entry_has_no_flags_only_if_it_asks() {
 }
 
 #[test]
+fn a_file_that_includes_a_header_through_a_macro_has_a_say() {
+    let project = Project::new(&FILES);
+    let with = |commands: &[&str]| result(&project, "c/low.h:bits", commands, &[]);
+    assert_eq!(with(&["cc -c c/low.c", "cc -c c/pasted.c"]), Ok(8));
+    fails(
+        with(&["cc -c c/low.c", "cc -DWIDE -c c/pasted.c"]),
+        "disagree",
+    );
+}
+
+#[test]
 fn an_included_file_means_what_it_does_where_it_is_included() {
     let project = Project::new(&FILES);
     for (name, commands) in [
