@@ -1,4 +1,4 @@
-//! The calls in which raw pointers are null or overlap.
+//! The calls in which raw pointers are null, or they or shared references overlap.
 //!
 //! # Why it is sound
 //!
@@ -38,6 +38,25 @@ impl Context<'_> {
     }
 
     /// The parameters that may overlap each other.
+    pub fn sharers(&self) -> Vec<usize> {
+        let (side, mut all) = (self.sides.candidate, self.raw_pointers());
+        all.extend(
+            (self.pointers_that(|_, _| true).iter()).filter(|it| side.callers.share.contains(it)),
+        );
+        all
+    }
+
+    /// Whether the parameter is a reference to memory that nothing may write during the call.
+    pub fn is_frozen(&self, index: usize) -> bool {
+        let side = self.sides.candidate;
+        side.callers.share.contains(&index) && !self.may_write_through(index)
+    }
+
+    pub fn may_write_through(&self, index: usize) -> bool {
+        matches!(&self.sides.candidate.parameters[index].ty.kind, TypeKind::Pointer(it) if it.writable)
+    }
+
+    /// The parameters whose types promise nothing of their memory.
     pub fn raw_pointers(&self) -> Vec<usize> {
         self.pointers_that(|own, ty| own.reach.is_some() || ty.extent == Extent::Arbitrary)
     }
@@ -124,6 +143,21 @@ impl Context<'_> {
 
     fn names(&self, parameters: &[usize]) -> String {
         joined((parameters.iter()).map(|&index| &self.sides.candidate.parameters[index].name))
+    }
+
+    /// No case has an input in a global, or in the memory behind another's inner pointer.
+    fn check_identities(&self) -> Checked {
+        let Some(objects) = self.world.open_identity().filter(|_| !self.is_alone()) else {
+            return Ok(());
+        };
+        let [input, other] = objects.map(|id| self.world.name(id));
+        Err(obstacle(
+            Cause::Unsupported,
+            format!(
+                "the code tests whether `{input}` is the memory of `{other}`, and calls in which it is are not covered"
+            ),
+            "pair a small adapter that passes each in turn, by an index or a flag",
+        ))
     }
 
     /// How to say that the arrangement's calls cannot occur.
@@ -217,7 +251,7 @@ impl Checker<'_, '_> {
                 false => Ok(()),
             }
         });
-        visited.and(first_obstacle.map_or(Ok(()), Err))
+        visited.and(first_obstacle.map_or_else(|| context.check_identities(), Err))
     }
 }
 

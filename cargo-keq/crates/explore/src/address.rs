@@ -289,11 +289,21 @@ impl World<'_> {
         if left.provenance == Provenance::None && right.provenance == Provenance::None {
             return self.apply(op, &[left.bits, right.bits]);
         }
+        // A cursor and its end, which lead into the same one of several objects.
+        let is_cursor = [left, right].iter().all(|it| {
+            let objects = self.targets(it.provenance).into_iter();
+            objects.filter_map(|(_, id)| id).count() > 1
+        });
         let mut cases = Vec::new();
         for (left_guard, left_object) in self.targets(left.provenance) {
             for (right_guard, right_object) in self.targets(right.provenance) {
                 let guard = terms.and(left_guard, right_guard);
                 if !self.is_false(guard) {
+                    match left_object.zip(right_object) {
+                        Some((left, right)) if is_cursor => self.note_conflict(left, right),
+                        Some((left, right)) => self.note_comparison(op, left, right),
+                        None => {}
+                    }
                     let sides = [(left_object, left.bits), (right_object, right.bits)];
                     cases.push(terms.and(guard, self.compare_targets(memory, op, sides)));
                 }
@@ -313,9 +323,6 @@ impl World<'_> {
         let offsets = [left_offset, right_offset];
         if left == right && (left.is_none() || op == Op::Equal) {
             return terms.apply(op, &offsets);
-        }
-        if let Some((left, right)) = left.zip(right) {
-            self.note_conflict(left, right);
         }
         let is_inside = |(object, offset): (Option<ObjectId>, Term), or_just_past: bool| {
             let Some(object) = object else {

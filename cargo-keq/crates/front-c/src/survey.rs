@@ -44,6 +44,7 @@ impl Signature<'_> {
         Callers {
             abi: Some(self.abi.clone()),
             give_up: Vec::new(),
+            share: Vec::new(),
             enums: Enums::Open { flags: Vec::new() },
         }
     }

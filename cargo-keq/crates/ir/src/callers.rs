@@ -10,6 +10,8 @@ pub struct Callers {
     pub abi: Option<Abi>,
     /// The parameters whose values they give up, and cannot look at after the call.
     pub give_up: Vec<usize>,
+    /// The references for which they may pass memory that another parameter leads to as well.
+    pub share: Vec<usize>,
     /// Which values their enums hold.
     pub enums: Enums,
 }

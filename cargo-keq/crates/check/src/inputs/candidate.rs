@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use keq_explore::{Contents, End, Guess, Memory, Object, ObjectId, Path, Provenance, Value};
 use keq_ir::{
-    BoundGlobal, Enums, Expression, Fault, GlobalPlace, POINTER_BITS, Reach, Stop, Symbol, Type,
-    TypeKind,
+    BoundGlobal, Enums, Expression, Extent, Fault, GlobalPlace, POINTER_BITS, PointerType, Reach,
+    Stop, Symbol, Type, TypeKind,
 };
 
 use crate::Role;
-use crate::bind::{Scalar, byte_type, is_empty};
+use crate::bind::{Count, Scalar, byte_type, is_empty, pointee};
 use crate::both::Both;
 use crate::context::{Checked, Context, Purpose};
 use crate::inputs::expression::{Evaluated, Scope};
@@ -136,8 +136,27 @@ impl<'w> Context<'w> {
     fn raw_pointers_memory<'g>(&'g self, inputs: &mut Inputs<'g, 'w>, group: &[usize]) -> Checked {
         let parameters = &self.binding.parameters.candidate;
         let (bytes, case, mut members) = (byte_type(), inputs.generator.case, Vec::new());
+        if let Some(first) = self.one_for_all(case, group) {
+            let (id, own) = (inputs.arguments[first], &parameters[first]);
+            self.generate(&mut inputs.generator, id, &own.name, &own.ty)?;
+            let memory = &mut inputs.generator.memory;
+            for &index in group {
+                memory.insert(
+                    &self.world,
+                    inputs.arguments[index],
+                    self.object(memory, id),
+                );
+            }
+            self.watch(inputs, group);
+            return Ok(());
+        }
         for &index in group {
-            let sequence = self.raw_sequence(inputs, index, &bytes)?;
+            let sequence = match self.shared_reference(index) {
+                Some(pointer) => (inputs.generator)
+                    .sequence(pointer, Name::Root(&parameters[index].name))
+                    .map_err(|why| self.input_error(why))?,
+                None => self.raw_sequence(inputs, index, &bytes)?,
+            };
             members.push((parameters[index].name.as_str(), sequence));
         }
         let generator = &mut inputs.generator;
@@ -157,20 +176,62 @@ impl<'w> Context<'w> {
         Ok(())
     }
 
+    fn shared_reference(&self, index: usize) -> Option<&PointerType> {
+        match &self.binding.parameters.candidate[index].ty.kind {
+            TypeKind::Pointer(it) if self.sides.candidate.callers.share.contains(&index) => {
+                Some(it)
+            }
+            _ => None,
+        }
+    }
+
+    /// The reference that the group's others equal, if they overlap only by being the same: they
+    /// lead to one value of one type, or to a string that is given a NUL.
+    fn one_for_all(&self, case: &Case, group: &[usize]) -> Option<usize> {
+        let is_optional = |&index: &usize| self.shared_reference(index).map(|it| it.optional);
+        let first = group.iter().copied().min_by_key(is_optional)?;
+        let own = self.shared_reference(first)?;
+        let is_whole = |&index: &usize| {
+            let name = &self.binding.parameters.candidate[index].name;
+            self.shared_reference(index).is_some_and(|it| {
+                let is_single = it.extent == Extent::One && Arc::ptr_eq(pointee(it).0, &it.target);
+                (it.extent, &it.target) == (own.extent, &own.target)
+                    && (is_single || case.terminated.contains(name))
+                    && group.iter().all(|&other| !case.keeps_apart([index, other]))
+            })
+        };
+        group.iter().all(is_whole).then_some(first)
+    }
+
     fn set_pointer(&self, inputs: &mut Inputs, index: usize, address: Value) {
         let (world, ty) = (&self.world, &self.binding.parameters.candidate[index].ty);
-        let object = Object::new(world, world.word(ty.size), Contents::holding(address));
+        let mut contents = Contents::holding(address);
+        let name = &self.binding.parameters.candidate[index].name;
+        if let Some(pointer) = self.shared_reference(index)
+            && let Count::Stored { at, .. } = pointee(pointer).1
+            && let Some(window) = (inputs.generator.windows.iter())
+                .find(|it| it.name == *name)
+                .cloned()
+        {
+            if window.is_text {
+                inputs.generator.require_no_inner_nul(&window);
+            }
+            contents.write_at(world, pointer.address_at, address);
+            contents.write_at(world, at.cast_unsigned() / 8, Value::number(window.count));
+        }
+        let object = Object::new(world, world.word(ty.size), contents);
         (inputs.generator.memory).insert(world, inputs.arguments[index], object);
     }
 
     /// Has the explorer note where the region that was made last could not overlap another.
     fn watch(&self, inputs: &Inputs, group: &[usize]) {
-        let raw = self.raw_pointers();
+        let sharers = self.sharers();
         if let Some(region) = inputs.generator.regions.last()
-            && raw.len() > 1
-            && raw.contains(&group[0])
+            && sharers.len() > 1
+            && sharers.contains(&group[0])
         {
-            self.world.watch(region.object, group);
+            let is_frozen = group.iter().all(|&index| self.is_frozen(index));
+            self.world.watch(region.object, group, is_frozen);
         }
     }
 

@@ -13,7 +13,7 @@ use crate::inputs::{Case, Harness, Length};
 use crate::place::Place;
 
 impl Context<'_> {
-    /// Each of the reference's parameters that may lead into one of the candidate's raw pointers'
+    /// Each of the reference's parameters that may lead into one of the candidate's sharers'
     /// memory: that pointer, the parameter's type, and whether it is the same address.
     fn receivers(&self, harness: &Harness) -> Vec<(usize, &PointerType, bool)> {
         let (world, mut found) = (&self.world, Vec::new());
@@ -21,7 +21,7 @@ impl Context<'_> {
             let name = &self.sides.candidate.parameters[index].name;
             harness.regions.iter().position(|it| it.name == *name)
         };
-        let raw = self.raw_pointers().into_iter();
+        let raw = self.sharers().into_iter().filter(|&it| !self.is_frozen(it));
         let raw = Vec::from_iter(
             raw.filter_map(|index| Some((index, harness.views(region_of(index)?).0))),
         );
@@ -50,12 +50,17 @@ impl Context<'_> {
     /// Completes the case of all inputs, from a first harness of it.
     pub(super) fn add_passing(&self, case: &mut Case, harness: &Harness) -> Checked {
         let (parameters, raw) = (&self.sides.candidate.parameters, self.raw_pointers());
+        let sharers = self.sharers();
+        for &one in sharers.iter().filter(|&&it| self.is_frozen(it)) {
+            let writers = sharers.iter().filter(|&&it| self.may_write_through(it));
+            (case.apart).extend(writers.map(|&other| [one.min(other), one.max(other)]));
+        }
         for (index, ty, is_same_address) in self.receivers(harness) {
-            if is_same_address {
+            if is_same_address && raw.contains(&index) {
                 let align = case.alignments.entry(index).or_insert(1);
                 *align = ty.target.align.max(*align);
             }
-            let others = raw
+            let others = sharers
                 .iter()
                 .filter(|&&other| ty.is_restrict && other != index);
             (case.apart).extend(others.map(|&other| [index.min(other), index.max(other)]));

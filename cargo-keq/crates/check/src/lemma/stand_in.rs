@@ -8,7 +8,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use keq_explore::{CallSite, Contents, End, Reliances, StandIn, Value, World};
-use keq_ir::{Fault, MAX_BITS, Span, Stop};
+use keq_ir::{Fault, MAX_BITS, Op, Span, Stop};
 use keq_terms::{Answer, Effort, Reading, Term};
 
 use crate::lemma::claim::Claim;
@@ -46,6 +46,8 @@ pub(super) struct Effects {
     pub undefined: Option<(Fault, Option<Span>)>,
     /// The reference may go on after a fault.
     pub recovers: bool,
+    /// They compare pointers into two of their buffers.
+    pub compares: bool,
     pub aborts: bool,
     pub diverges: bool,
     pub calls_external: bool,
@@ -60,6 +62,7 @@ impl Effects {
         Self {
             undefined: None,
             recovers: false,
+            compares: false,
             aborts: false,
             diverges: false,
             calls_external: false,
@@ -74,6 +77,7 @@ impl Effects {
         Self {
             undefined: self.undefined.clone().or(other.undefined.clone()),
             recovers: self.recovers | other.recovers,
+            compares: self.compares | other.compares,
             aborts: self.aborts | other.aborts,
             diverges: self.diverges | other.diverges,
             calls_external: self.calls_external | other.calls_external,
@@ -152,9 +156,12 @@ impl Lemma {
         let label = format!("{}#{}", claim.names.candidate, self.number);
         let mut stand_in = StandIn::default();
         let mut key = self.key(world, call, &inputs, prints);
+        let buffers = &inputs.memory[..claim.shape.buffers.len()];
+        for one in buffers.iter().filter(|_| effects.compares) {
+            (buffers.iter()).for_each(|other| world.note_comparison(Op::Equal, one.id, other.id));
+        }
         if effects.calls_external {
             // The external functions could reach a buffer in the midst of the call.
-            let buffers = &inputs.memory[..claim.shape.buffers.len()];
             let is_reached =
                 |id| call.memory().loan(id).is_some() || world.volatile_globals().contains(&id);
             let mut globals = inputs.memory[buffers.len()..].iter();

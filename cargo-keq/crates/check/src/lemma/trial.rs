@@ -181,6 +181,7 @@ impl<'t> Trial<'t> {
         Some(Effects {
             undefined,
             recovers: self.recovers(world),
+            compares: world.has_compared_inputs(),
             aborts: self.possible(context, Kind::Aborts).is_some(),
             diverges: has_cuts || self.possible(context, Kind::Diverges).is_some(),
             calls_external,

@@ -107,6 +107,12 @@ impl Context<'_> {
             (name.clone(), value)
         };
         let mut inputs: Vec<_> = parameters.chain(globals).map(show).collect();
+        for group in &harness.arrangement.groups {
+            let first = inputs[group[0]].0.clone();
+            if harness.windows.iter().all(|it| it.name != first) {
+                (group[1..].iter()).for_each(|&index| inputs[index].1 += &format!(" at {first}"));
+            }
+        }
         if self.compares_errno()
             && let Some(id) = world.errno(Role::Candidate.program())
         {

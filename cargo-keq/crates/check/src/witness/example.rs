@@ -67,7 +67,7 @@ impl Renderer<'_, '_> {
         if let Some(call) = calls.next() {
             return Some(format!("the external function `{}`", call.name));
         }
-        if !self.harness.windows.is_empty() {
+        if !self.harness.arrangement.groups.is_empty() {
             return Some("memory that two pointers share".into());
         }
         let mut globals = self.context.world.mutable_globals().into_iter();

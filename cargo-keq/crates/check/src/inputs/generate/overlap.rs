@@ -11,7 +11,7 @@ use keq_terms::Term;
 
 use crate::bind::innermost;
 use crate::inputs::generate::{Generated, Generator, Sequence, Size};
-use crate::inputs::{Text, Window};
+use crate::inputs::{Text, Window, utf8};
 use crate::place::Name;
 
 /// Whether every pattern of bits is one of its values.
@@ -104,11 +104,16 @@ impl Generator<'_, '_> {
         let Provenance::Object(id) = address.provenance else {
             unreachable!("a region is one object")
         };
-        for window in &mut windows {
+        for (window, (name, own)) in windows.iter_mut().zip(members) {
             // The regions behind the elements' own pointers come first.
             window.region = self.regions.len() - 1;
-            if window.is_text {
-                self.require_string(window);
+            match own.text {
+                Some(Text::NulTerminated) => self.require_string(window),
+                Some(Text::Utf8 {
+                    is_terminated: false,
+                }) => self.require_utf8(window),
+                Some(_) => return Err(format!("`{name}` is a `&str` that needs a NUL after it")),
+                None => {}
             }
         }
         let addresses = windows
@@ -151,6 +156,34 @@ impl Generator<'_, '_> {
                     .push(terms.or(is_either_empty, terms.any(ordered)));
             }
         }
+    }
+
+    /// The window's bytes, if it is known which they are.
+    fn bytes(&self, window: &Window) -> Option<Vec<Term>> {
+        let world = self.world;
+        let (start, count) = world
+            .as_word(window.offset)
+            .zip(world.as_word(window.count))?;
+        let object = self
+            .memory
+            .get(world, self.regions[window.region].object)
+            .ok()??;
+        let read = |index| object.contents.read_at(world, start + index, 1).bits;
+        self.case
+            .spells_out(count)
+            .then(|| (0..count).map(read).collect())
+    }
+
+    /// The string has no NUL but its last byte, which a pointer that holds its length promises.
+    pub fn require_no_inner_nul(&mut self, window: &Window) {
+        let (world, bytes) = (self.world, self.bytes(window).unwrap_or_default());
+        let inner = bytes.iter().rev().skip(1);
+        (self.facts).extend(inner.map(|&byte| world.terms.not(world.is_zero(byte))));
+    }
+
+    fn require_utf8(&mut self, window: &Window) {
+        let bytes = self.bytes(window);
+        (self.facts).extend(bytes.map(|bytes| utf8::is_valid(self.world.terms, &bytes)));
     }
 
     /// Its last byte is a NUL. If an earlier one is too, it is a shorter string with memory after it.

@@ -52,22 +52,11 @@ pub(crate) enum Size {
 }
 
 impl Generator<'_, '_> {
-    pub(super) fn pointer(
-        &mut self,
-        pointer: &PointerType,
-        capacity_at: Option<u64>,
-        name: Name,
-        into: &mut Contents,
-        bit: u64,
-    ) -> Generated {
-        let (world, terms) = (self.world, self.world.terms);
+    /// The memory that a pointer's type describes.
+    pub fn sequence<'s>(&self, pointer: &'s PointerType, name: Name) -> Generated<Sequence<'s>> {
         let (element, count) = pointee(pointer);
         let size = match count {
             Count::Unknown if pointer.extent == Extent::Arbitrary => Size::Any,
-            Count::Unknown if pointer.extent == Extent::Unfollowed => {
-                self.write_scalar(&Scalar::length(), name, into, bit + pointer.address_at * 8);
-                return Ok(());
-            }
             Count::Unknown => {
                 return Err(format!("nothing says how much memory `{name}` points to"));
             }
@@ -82,6 +71,32 @@ impl Generator<'_, '_> {
             Extent::NulTerminated { .. } => Some(Text::NulTerminated),
             _ => None,
         };
+        Ok(Sequence {
+            element,
+            align: element.align,
+            size,
+            text,
+            is_writable: pointer.writable,
+            is_optional: pointer.optional,
+            guess: (pointer.extent == Extent::Arbitrary).then_some(Guess::Start),
+        })
+    }
+
+    pub(super) fn pointer(
+        &mut self,
+        pointer: &PointerType,
+        capacity_at: Option<u64>,
+        name: Name,
+        into: &mut Contents,
+        bit: u64,
+    ) -> Generated {
+        let (world, terms) = (self.world, self.world.terms);
+        let (element, count) = pointee(pointer);
+        if pointer.extent == Extent::Unfollowed {
+            self.write_scalar(&Scalar::length(), name, into, bit + pointer.address_at * 8);
+            return Ok(());
+        }
+        let sequence = self.sequence(pointer, name)?;
         let was_present = self.is_present;
         let is_some = if pointer.optional {
             self.variable(&format!("{name}.is_some()"), 1, Reading::Bool)
@@ -89,18 +104,7 @@ impl Generator<'_, '_> {
             terms.truth(true)
         };
         self.is_present = terms.and(was_present, is_some);
-        let (address, length) = self.region(
-            &Sequence {
-                element,
-                align: element.align,
-                size,
-                text,
-                is_writable: pointer.writable,
-                is_optional: pointer.optional,
-                guess: (pointer.extent == Extent::Arbitrary).then_some(Guess::Start),
-            },
-            name,
-        )?;
+        let (address, length) = self.region(&sequence, name)?;
         self.is_present = was_present;
         write_bits(
             world,

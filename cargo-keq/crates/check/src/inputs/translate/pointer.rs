@@ -229,8 +229,11 @@ impl Translator<'_, '_> {
         let index = whole_region.ok_or_else(|| {
             format!("`{name}` is a part of an argument, and the reference lays it out differently")
         })?;
-        if self.mirrors.iter().any(|mirror| mirror.region == index) {
-            return Err(passed_twice(name));
+        if let Some(mirror) = self.mirrors.iter().find(|mirror| mirror.region == index) {
+            let is_alike = mirror.elements == *elements && !self.case.arrangement.groups.is_empty();
+            return is_alike
+                .then_some(mirror.object)
+                .ok_or_else(|| passed_twice(name));
         }
         let outer = self.unterminated.len();
         let mirror = self.mirror(index, elements, link.copy_align, &object, from.guard)?;
