@@ -102,3 +102,30 @@ uint32_t load(const void *p) {
 }
 
 uint32_t load_aligned(const uint32_t *p) { return *p; }
+
+/* Arrays within the caller's memory */
+
+struct queue { uint32_t head; uint8_t slots[8]; };
+uint8_t queue_front(const struct queue *queue) { return queue->slots[queue->head]; }
+uint8_t flat_cell(const uint8_t grid[2][4], uint8_t index) { return grid[0][index & 7]; }
+
+/* Shared references to one object */
+
+struct release { uint8_t major; uint32_t build; uint8_t minor; };
+struct account { uint32_t balance; };
+struct account closed_account;
+struct ends { const uint32_t *from, *to; };
+
+int is_rival(const struct release *one, const struct release *other) { return one != other && one->major == other->major; }
+int same_build(const struct release *one, const struct release *other) { return one == other || one->build == other->build; }
+int same_text(const char *one, const char *other) { return one == other || strcmp(one, other) == 0; }
+int is_tail(const char *one, const char *other) { return one[0] && one + 1 == other; }
+int same_start(const uint8_t *one, size_t one_len, const uint8_t *other, size_t other_len) { return one_len && other_len && one == other; }
+int is_loop(const struct ends *ends) { return ends->from == ends->to; }
+uint32_t balance_of(const struct account *account) { return account == &closed_account ? 0 : account->balance; }
+
+void transfer(struct account *from, struct account *to, uint32_t amount)
+{
+    from->balance -= amount;
+    to->balance += amount;
+}

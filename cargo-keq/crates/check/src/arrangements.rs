@@ -105,7 +105,7 @@ impl Context<'_> {
             let members = (0..).zip(&nullable).filter(|(bit, _)| set >> bit & 1 == 1);
             let arrangement = Arrangement {
                 null: members.map(|(_, &index)| index).collect(),
-                groups: Vec::new(),
+                ..Arrangement::default()
             };
             if set != 0 {
                 visit(&self.arranged(whole, &arrangement))?;
@@ -113,17 +113,27 @@ impl Context<'_> {
             apart.push((arrangement, world.take_conflicts()));
         }
         for (first, mut conflicts) in apart {
-            let mut done = BTreeSet::from([Vec::new()]);
+            let mut done = BTreeSet::new();
             loop {
                 conflicts.retain(|pair| !whole.keeps_apart(*pair));
                 let mut all = groupings(&conflicts).ok_or_else(too_many)?;
-                all.retain(|groups| done.insert(groups.clone()));
+                let is_only_equality = !world.has_seen_distance();
+                all.retain(|groups| {
+                    !groups.is_empty() && done.insert((groups.clone(), is_only_equality))
+                });
                 if all.is_empty() {
                     break;
                 }
                 for groups in all {
                     let null = first.null.clone();
-                    visit(&self.arranged(whole, &Arrangement { null, groups }))?;
+                    visit(&self.arranged(
+                        whole,
+                        &Arrangement {
+                            null,
+                            groups,
+                            is_only_equality,
+                        },
+                    ))?;
                 }
                 conflicts.extend(world.take_conflicts());
             }

@@ -1,7 +1,8 @@
 //! Accesses of the reference outside the memory that its caller was said to pass.
 //!
 //! A real caller may well have memory there, so such a fault excuses nothing. Only past a sequence
-//! that could be longer does another input cover the call.
+//! that could be longer does another input cover the call. The same goes for a subscript that leaves an
+//! array within that memory.
 
 use keq_explore::{End, ObjectId, Origin, Path};
 use keq_ir::{Fault, Stop, Visibility};
@@ -34,6 +35,7 @@ impl Context<'_> {
     fn path_leaves_extent(&self, harness: &Harness, path: &Path) -> Term {
         let terms = self.world.terms;
         match self.way_out(path) {
+            None if indexed(path).is_some() => path.condition,
             None => terms.truth(false),
             Some((id, offset)) => match region_of(harness, id) {
                 Some(it) if harness.open_ended.contains(&it.name) => {
@@ -70,15 +72,20 @@ impl Context<'_> {
             .unwrap_or(&reference.paths[0]);
         let way_out = self.way_out(path);
         let is_before = way_out.is_some_and(|(_, at)| model.value(terms, self.is_before(at)) == 1);
-        let region = way_out.and_then(|(id, _)| region_of(harness, id));
-        let name =
-            (region.map(|it| it.name.clone())).or(way_out.map(|(id, _)| self.world.name(id)));
+        let object = way_out.map(|(id, _)| id).or(indexed(path));
+        let region = object.and_then(|id| region_of(harness, id));
+        let name = (region.map(|it| it.name.clone())).or(object.map(|id| self.world.name(id)));
         let name = format!("`{}`", name.unwrap_or_default());
         let (side, edge) = (
             self.title(Role::Reference),
-            if is_before { "before" } else { "past" },
+            match way_out {
+                None => "outside an array in",
+                _ if is_before => "before",
+                _ => "past",
+            },
         );
         let widening = match region.and_then(|it| it.length.as_ref()) {
+            _ if way_out.is_none() => "declare the array with its true size".into(),
             _ if is_before => {
                 "take the whole object, and pass its part with `c_args = (&whole.part,)`".into()
             }
@@ -116,6 +123,11 @@ impl Context<'_> {
             ],
         })
     }
+}
+
+/// The caller's object that holds the array which the path ends by leaving.
+fn indexed(path: &Path) -> Option<ObjectId> {
+    path.breach.as_ref()?.indexed
 }
 
 /// The region that the reference sees as this object.

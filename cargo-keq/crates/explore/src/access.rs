@@ -183,6 +183,21 @@ impl Explorer<'_, '_> {
         self.refuse_when(state, terms.and(guard, is_before), &what)
     }
 
+    pub fn require_subscript(&mut self, state: &mut State, fits: Term, element: Operand) -> Step {
+        let world = self.world;
+        if !world.is_true(fits) {
+            let targets = world
+                .targets(state.value(world, element).provenance)
+                .into_iter();
+            self.indexed = targets
+                .filter_map(|(_, id)| id)
+                .find(|&id| matches!(world.origin(id), Origin::Given { .. }));
+        }
+        let step = self.require(state, fits, Fault::OutOfBounds);
+        self.indexed = None;
+        step
+    }
+
     fn require_inside(&mut self, state: &mut State, at: (ObjectId, Term), is_inside: Term) -> Step {
         if self.world.has_room_after(at.0, state.program) {
             let is_outside = self.world.terms.not(is_inside);

@@ -301,7 +301,9 @@ impl World<'_> {
                 if !self.is_false(guard) {
                     match left_object.zip(right_object) {
                         Some((left, right)) if is_cursor => self.note_conflict(left, right),
-                        Some((left, right)) => self.note_comparison(op, left, right),
+                        Some(both) => {
+                            self.note_comparison(op, both.into(), left.bits == right.bits)
+                        }
                         None => {}
                     }
                     let sides = [(left_object, left.bits), (right_object, right.bits)];

@@ -25,6 +25,8 @@ pub struct Breach {
     pub object: Option<ObjectId>,
     /// Where that access starts, from the start of the object.
     pub offset: Option<Term>,
+    /// The input that holds the array which a subscript is outside of.
+    pub indexed: Option<ObjectId>,
     /// In an audit, for a path that was cut off: at least every place that it could still reach.
     /// `None` stands for anywhere.
     pub ahead: Option<Rc<FxHashSet<Span>>>,
@@ -44,6 +46,7 @@ impl Explorer<'_, '_> {
             violation,
             object: self.accessed.map(|(id, _)| id),
             offset: self.accessed.map(|(_, offset)| offset),
+            indexed: self.indexed,
             ahead: looks_ahead
                 .then(|| places_ahead(self.world, state).map(Rc::new))
                 .flatten(),

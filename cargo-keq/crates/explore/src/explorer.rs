@@ -56,6 +56,7 @@ pub fn explore(world: &World, start: State, limits: &Limits) -> Result<Vec<Path>
         steps: 0,
         recoveries: Vec::new(),
         accessed: None,
+        indexed: None,
         ended: Default::default(),
     };
     explorer.run(start, Arrival::Resumed)?;
@@ -80,6 +81,8 @@ pub(crate) struct Explorer<'e, 'w> {
     steps: u32,
     /// The object whose bounds are being checked, and the offset in it.
     pub accessed: Option<(ObjectId, Term)>,
+    /// The input that holds the array whose subscript is being checked.
+    pub indexed: Option<ObjectId>,
     /// The objects on the stack, and on the heap, that have ended since one was last made there.
     pub ended: [Vec<ObjectId>; 2],
 }

@@ -114,10 +114,16 @@ impl Explorer<'_, '_> {
             Action::Require {
                 condition,
                 ref otherwise,
+                element,
             } => {
                 let condition = self.number(state, condition)?;
-                return match *otherwise {
-                    Stop::Undefined(fault) => self.require_or_recover(state, condition, fault),
+                return match (otherwise, element) {
+                    (Stop::Undefined(Fault::OutOfBounds), Some(element)) => {
+                        self.require_subscript(state, condition, element)
+                    }
+                    (&Stop::Undefined(fault), _) => {
+                        self.require_or_recover(state, condition, fault)
+                    }
                     _ => self.require_or_end(state, condition, || End::Stopped(otherwise.clone())),
                 };
             }

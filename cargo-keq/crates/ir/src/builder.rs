@@ -289,6 +289,7 @@ impl FunctionBuilder {
             self.push(Action::Require {
                 condition,
                 otherwise,
+                element: None,
             });
         }
     }

@@ -290,8 +290,13 @@ pub enum Action {
     AllocationAlignment { to: Register, pointer: Operand },
     /// Ends this call's stack allocation at `first`, and those that it has made since.
     ReleaseStack { first: Operand },
-    /// Stops with `otherwise` unless the one bit of `condition` is set.
-    Require { condition: Operand, otherwise: Stop },
+    /// Stops with `otherwise` unless the one bit of `condition` is set. Where that checks a
+    /// subscript, `element` is the address that the subscript gave.
+    Require {
+        condition: Operand,
+        otherwise: Stop,
+        element: Option<Operand>,
+    },
     /// `Require`, for an obligation that is known by its instruction's place. The program's other
     /// obligations do not assume it: they must hold even if a run goes on where it is false.
     Claim {
@@ -416,9 +421,11 @@ impl Action {
             | Self::AllocationSize { pointer: one, .. }
             | Self::AllocationAlignment { pointer: one, .. }
             | Self::ReleaseStack { first: one }
-            | Self::Require { condition: one, .. }
             | Self::Claim { condition: one, .. }
             | Self::RequireInitialised(one) => vec![*one],
+            Self::Require {
+                condition, element, ..
+            } => [*condition].into_iter().chain(*element).collect(),
             Self::Compute { operands, .. } | Self::Uninterpreted { operands, .. } => {
                 operands.clone()
             }

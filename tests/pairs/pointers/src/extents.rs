@@ -61,3 +61,21 @@ pub fn image_byte(index: u8) -> u8 {
 pub fn local_entry(index: u8) -> u8 {
     [1, 2, 3, 4][usize::from(index)]
 }
+
+#[repr(C)]
+pub struct Queue {
+    head: u32,
+    slots: [u8; 8],
+}
+
+#[keq::equivalent_to("legacy.c")]
+#[keq::equivalent_to("legacy.c", requires = queue.head < 8)]
+pub fn queue_front(queue: &Queue) -> u8 {
+    queue.slots[queue.head as usize]
+}
+
+/// Compiled C runs on into the second row.
+#[keq::equivalent_to("legacy.c")]
+pub fn flat_cell(grid: &[[u8; 4]; 2], index: u8) -> u8 {
+    grid[0][usize::from(index & 7)]
+}

@@ -4,3 +4,4 @@ pub mod arithmetic;
 pub mod extents;
 pub mod null;
 pub mod overlap;
+pub mod sharing;

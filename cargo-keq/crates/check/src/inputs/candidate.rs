@@ -35,7 +35,7 @@ impl<'w> Context<'w> {
             failed_lengths: Vec::new(),
         };
         inputs.generator.has_open_enums = side.callers.enums != Enums::Closed;
-        let Arrangement { null, groups } = &case.arrangement;
+        let Arrangement { null, groups, .. } = &case.arrangement;
         let mut raw = groups.clone();
         for (index, parameter) in self.binding.parameters.candidate.iter().enumerate() {
             let (memory, ty) = (&mut inputs.generator.memory, &parameter.ty);
@@ -186,7 +186,7 @@ impl<'w> Context<'w> {
     }
 
     /// The reference that the group's others equal, if they overlap only by being the same: they
-    /// lead to one value of one type, or to a string that is given a NUL.
+    /// lead to one value of one type, or to strings that end in a NUL and whose distance no run sees.
     fn one_for_all(&self, case: &Case, group: &[usize]) -> Option<usize> {
         let is_optional = |&index: &usize| self.shared_reference(index).map(|it| it.optional);
         let first = group.iter().copied().min_by_key(is_optional)?;
@@ -195,8 +195,10 @@ impl<'w> Context<'w> {
             let name = &self.binding.parameters.candidate[index].name;
             self.shared_reference(index).is_some_and(|it| {
                 let is_single = it.extent == Extent::One && Arc::ptr_eq(pointee(it).0, &it.target);
+                let is_string = matches!(it.extent, Extent::NulTerminated { .. })
+                    || case.terminated.contains(name);
                 (it.extent, &it.target) == (own.extent, &own.target)
-                    && (is_single || case.terminated.contains(name))
+                    && (is_single || is_string && case.arrangement.is_only_equality)
                     && group.iter().all(|&other| !case.keeps_apart([index, other]))
             })
         };

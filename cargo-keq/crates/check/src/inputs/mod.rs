@@ -90,6 +90,8 @@ pub(crate) struct Region {
 pub(crate) struct Arrangement {
     pub null: Vec<usize>,
     pub groups: Vec<Vec<usize>>,
+    /// No run has asked more of two pointers than whether they are equal.
+    pub is_only_equality: bool,
 }
 
 impl Arrangement {

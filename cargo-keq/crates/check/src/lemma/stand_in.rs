@@ -158,7 +158,8 @@ impl Lemma {
         let mut key = self.key(world, call, &inputs, prints);
         let buffers = &inputs.memory[..claim.shape.buffers.len()];
         for one in buffers.iter().filter(|_| effects.compares) {
-            (buffers.iter()).for_each(|other| world.note_comparison(Op::Equal, one.id, other.id));
+            (buffers.iter())
+                .for_each(|other| world.note_comparison(Op::Equal, [one.id, other.id], false));
         }
         if effects.calls_external {
             // The external functions could reach a buffer in the midst of the call.

@@ -112,7 +112,11 @@ fn arrangements(context: &Context, whole: &Case) -> Option<BTreeMap<String, Stri
     let mut conditions = BTreeMap::new();
     for (words, null, groups) in all {
         let mut case = whole.clone();
-        case.arrangement = Arrangement { null, groups };
+        case.arrangement = Arrangement {
+            null,
+            groups,
+            ..Arrangement::default()
+        };
         match &context.harness(&case) {
             Ok(harness) if context.world.is_false(harness.assumed) => {}
             Ok(harness) => {

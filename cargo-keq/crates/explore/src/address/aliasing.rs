@@ -19,6 +19,7 @@ pub(super) struct Aliasing {
     frozen: BTreeSet<ObjectId>,
     conflicts: BTreeSet<[usize; 2]>,
     has_compared_inputs: bool,
+    has_seen_distance: bool,
     open_identity: Option<[ObjectId; 2]>,
 }
 
@@ -51,18 +52,25 @@ impl World<'_> {
         self.addresses.borrow().aliasing.has_compared_inputs
     }
 
+    /// Whether any comparison of watched objects has asked more than if they start at one place.
+    pub fn has_seen_distance(&self) -> bool {
+        self.addresses.borrow().aliasing.has_seen_distance
+    }
+
     /// An input and another object that some path has tested for being one, as they may be in a
     /// real call, although no conflict says so.
     pub fn open_identity(&self) -> Option<[ObjectId; 2]> {
         self.addresses.borrow().aliasing.open_identity
     }
 
-    /// Pointers into the two objects are compared by `op`.
-    pub fn note_comparison(&self, op: Op, first: ObjectId, second: ObjectId) {
+    /// Pointers into the two objects are compared by `op`, perhaps at the same offset in both.
+    pub fn note_comparison(&self, op: Op, [first, second]: [ObjectId; 2], is_level: bool) {
         if first == second {
             return;
         }
         let is_watched = self.pair_up(first, second);
+        self.addresses.borrow_mut().aliasing.has_seen_distance |=
+            is_watched && !(is_level && op == Op::Equal);
         for [input, other] in [[first, second], [second, first]] {
             let Origin::Given { read_only, .. } = self.origin(input) else {
                 continue;

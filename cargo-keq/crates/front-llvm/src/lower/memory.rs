@@ -192,7 +192,7 @@ impl<'p> Lowerer<'p> {
         if self.dialect != Dialect::Instrumented {
             return Ok(());
         }
-        let mut steps = Vec::new();
+        let (mut steps, element) = (Vec::new(), address);
         let mut address = address;
         while address.kind() == ValueKind::Instruction
             && address.opcode() == Some(Opcode::GetElementPtr)
@@ -229,8 +229,16 @@ impl<'p> Lowerer<'p> {
                         (Some(count), _) => (count, Stop::Undefined(Fault::OutOfBounds)),
                     };
                     let index = self.index(index)?;
-                    let fits = self.binary(Op::UnsignedLess, index, size(count));
-                    self.out.require(fits, stop);
+                    if constant_bits(index).is_some_and(|index| index < count.into()) {
+                        continue;
+                    }
+                    let condition = self.binary(Op::UnsignedLess, index, size(count));
+                    let element = Some(self.scalar(element)?);
+                    self.out.push(Action::Require {
+                        condition,
+                        otherwise: stop,
+                        element,
+                    });
                 }
             }
         }

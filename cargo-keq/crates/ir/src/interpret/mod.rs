@@ -357,6 +357,7 @@ impl<'a> Machine<'a> {
             Action::Require {
                 condition,
                 ref otherwise,
+                ..
             } => {
                 return match self.value(condition)?.used()? {
                     0 => self.recover(otherwise.clone()),

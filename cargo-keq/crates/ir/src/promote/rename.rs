@@ -46,9 +46,14 @@ impl Action {
             Self::BeginLifetime(_) | Self::Redeclare(_) | Self::EndLifetime(_) => {}
             Self::Free { pointer: one }
             | Self::ReleaseStack { first: one }
-            | Self::Require { condition: one, .. }
             | Self::Claim { condition: one, .. }
             | Self::RequireInitialised(one) => operand(one),
+            Self::Require {
+                condition, element, ..
+            } => {
+                operand(condition);
+                element.iter_mut().for_each(operand);
+            }
             Self::RequireAccessible {
                 address, length, ..
             } => both(None, &mut [address, length]),
