@@ -159,7 +159,8 @@ fn a_crate_with_its_own_panic_handler_is_replayed() {
         fn panic(_: &core::panic::PanicInfo) -> ! { loop {} }
         #[keq::equivalent_to("legacy.c")]
         pub fn sign(x: i32) -> i32 { x }"#;
-    let more = "[lib]\ncrate-type = ['staticlib']\n[profile.dev]\npanic = 'abort'";
+    let more = "[lib]\ncrate-type = ['staticlib']\n\
+                [profile.dev]\npanic = 'abort'\n[profile.release]\npanic = 'abort'";
     let run = Package::with_manifest("firmware", more, library).json(&[]);
     run.finds(&["sign: not-equivalent result"]);
     assert_eq!(run.pairs()[0]["counterexample"]["replayed"], true);
@@ -186,7 +187,7 @@ fn a_panic_is_no_abort_under_the_crates_own_handler() {
 #[test]
 fn nothing_is_proven_of_the_heap_under_another_allocator() {
     let library = r#"use std::alloc::{GlobalAlloc, Layout, System};
-        extern "C" { fn account(size: usize); }
+        unsafe extern "C" { fn account(size: usize); }
         struct Accounted;
         unsafe impl GlobalAlloc for Accounted {
             unsafe fn alloc(&self, it: Layout) -> *mut u8 { account(it.size()); System.alloc(it) }

@@ -221,18 +221,25 @@ fn checkouts_share_a_cache_even_at_the_same_moment() {
         package
     });
     let cache = packages[0].root.join(CACHE[1]);
-    let arguments = ["--format=json", "--cache-dir", cache.to_str().unwrap()];
+    let cache = cache.to_str().unwrap();
+    // Cargo takes two checkouts in one target directory for one package.
+    let command = |at: usize| {
+        let mut command =
+            packages[at].command(&["--format=json", "--profile=dev", "--cache-dir", cache]);
+        command.envs((at == 1).then(|| ("CARGO_TARGET_DIR", packages[at].root.join("target"))));
+        command
+    };
     let runs = [0, 1, 0, 1].map(|at| {
-        let mut command = packages[at].command(&arguments);
+        let mut command = command(at);
         command.stdout(Stdio::piped()).stderr(Stdio::piped());
         command.spawn().unwrap()
     });
     for run in runs {
         Run::from(run.wait_with_output().unwrap()).finds(&["sign: equivalent"]);
     }
-    assert_eq!(entries(&packages[0]).len(), 2, "one for each profile");
-    for package in &packages {
-        assert_eq!(fresh(&package.keq(&arguments)), [""; 0]);
+    assert_eq!(entries(&packages[0]).len(), 1);
+    for at in [0, 1] {
+        assert_eq!(fresh(&Run::of(&mut command(at))), [""; 0]);
     }
 }
 

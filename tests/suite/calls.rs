@@ -40,7 +40,16 @@ fn a_composed_proof_gives_an_input_on_which_both_sides_fail() {
         "a.rs",
         "fn grow(n: i32) -> i32 { if n < 2 { 1 } else { grow(n - 1) * n + grow(0) } }",
     );
-    let run = folder.keq(&["compare", "a.c:grow", "a.rs", "-v"]);
+    let run = folder.keq(&["compare", "a.c:grow", "a.rs"]);
+    run.exits(0)
+        .prints("for n = 20, C is undefined: integer overflow; it is taken to go on");
+    let run = folder.keq(&[
+        "compare",
+        "a.c:grow",
+        "a.rs",
+        "--c-ub=deny",
+        "--profile=dev",
+    ]);
     run.exits(0)
         .prints("by induction on the depth")
         .prints("for n = 20, C is undefined: integer overflow; Rust panics");

@@ -154,7 +154,7 @@ fn a_declaration_leads_to_its_symbol() {
     let refused = "inconclusive";
     assert_eq!(
         verdicts(&package),
-        ["equivalent", refused, refused, refused]
+        ["equivalent", refused, "not-equivalent", refused]
     );
     package.json(&[]).finds(&[
         "plain: equivalent",

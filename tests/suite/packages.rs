@@ -62,7 +62,8 @@ fn a_binary_and_its_library_are_both_proven() {
 
 #[test]
 fn workspace_members_are_chosen_as_cargo_does_and_share_settings() {
-    let twice = r#"#[keq::equivalent_to("twice.c")] pub fn twice(x: i32) -> i32 { x << 1 }"#;
+    let twice =
+        r#"#[keq::equivalent_to("twice.c", c_ub = "deny")] pub fn twice(x: i32) -> i32 { x << 1 }"#;
     let workspace = Package::empty("workspace");
     workspace.write(
         "Cargo.toml",
@@ -96,7 +97,7 @@ fn workspace_members_are_chosen_as_cargo_does_and_share_settings() {
 fn metadata_sets_options_for_every_pair() {
     let library = r#"
         #[keq::equivalent_to("twice.c")]
-        pub fn twice(x: i32) -> i32 { x << 1 }
+        pub fn twice(x: i32) -> i32 { x.saturating_mul(2) }
         #[keq::equivalent_to("caller.c")]
         pub fn caller(x: u32) -> u32 { u32::from(x > 0) }
     "#;
@@ -107,7 +108,7 @@ fn metadata_sets_options_for_every_pair() {
         "int sign(int); int caller(int x) { return sign(x); }",
     );
     package.json(&[]).finds(&[
-        "twice: not-equivalent c-undefined",
+        "twice: not-equivalent result",
         "caller: not-equivalent domain",
     ]);
 

@@ -131,3 +131,35 @@ fn a_dependencys_script_counts_as_it_runs_for_the_target() {
     package.write("low-sys/build.rs", shell(line));
     package.keq(&DEV).finds(&WIDE);
 }
+
+#[test]
+fn c_that_is_linked_without_a_command_of_its_own_is_an_error() {
+    let package = package("script-untraced", "");
+    package.write("c/config.h", "#define MASK 0xffu");
+    let run = |line: &str, folder: &str| {
+        let link = format!("echo cargo:rustc-link-search={folder}; echo cargo:rustc-link-lib=low");
+        package.write("build.rs", shell(&format!("{line}; {link}")));
+        package.keq(&DEV)
+    };
+    let archive = |source: &str| format!("cc -DWIDE -c {source} -o x.o; ar rc liblow.a x.o");
+    let generated =
+        |text: &str| format!("{text} >$OUT_DIR/all.c; cd $OUT_DIR; {}", archive("all.c"));
+    run(
+        &generated("echo 'int other(void) { return 0; }'"),
+        "$OUT_DIR",
+    )
+    .finds(&NARROW);
+    run(&generated("cat c/low.c"), "$OUT_DIR")
+        .finds(&ERRORS)
+        .prints("from a generated or unknown source");
+
+    // As `make` does in the source tree, after a plain `cargo build`.
+    let mut built = std::process::Command::new("sh");
+    built
+        .args(["-ec", &archive("low.c")])
+        .current_dir(package.root.join("c"));
+    assert!(built.status().unwrap().success());
+    run("true", "c")
+        .finds(&ERRORS)
+        .prints("command was not seen");
+}

@@ -1,6 +1,7 @@
 //! What each format prints for the package in tests/ui.
 
 use expect_test::expect_file;
+use serde_json::{Value, json};
 
 use crate::support::{Package, Run, repository};
 use crate::verdicts;
@@ -54,10 +55,14 @@ fn list() {
 fn json() {
     let pairs = ["proven_with_note", "memory", "unsupported", "misspelt"];
     let run = Package::at(PATH).json(&[&pairs[..], &["--graph"]].concat());
-    let mut document: serde_json::Value = serde_json::from_str(&run.exits(2).stdout).unwrap();
+    let mut document: Value = serde_json::from_str(&run.exits(2).stdout).unwrap();
     for pair in document["pairs"].as_array_mut().unwrap() {
         assert!(pair["seconds"].is_f64());
         pair["seconds"] = 0.0.into();
+        // They change with the compilers.
+        if let Some(Value::Object(digests)) = pair.pointer_mut("/statement/code/digests") {
+            digests.values_mut().for_each(|all| *all = json!(["0"]));
+        }
     }
     snapshot("report.json", &format!("{document:#}\n"));
 }

@@ -131,7 +131,7 @@ pub mod untestable {
         x.signum().into()
     }
 
-    #[keq::equivalent_to("legacy.c")]
+    #[keq::equivalent_to("legacy.c", c_ub = "deny")]
     pub fn twice(x: i32) -> i32 {
         x.wrapping_mul(2)
     }

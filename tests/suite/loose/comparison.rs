@@ -23,14 +23,16 @@ fn c_is_compared_with_c() {
          old.c:spaces new.c --nul-terminated s              => equivalent
          old.c:greet new.c                                  => equivalent
          old.c:greet new.c:greet_wrong                      => not-equivalent calls
-         old.c:add new.c:add_wrong                          => not-equivalent c-undefined
-         old.c:add new.c:add_wrong --c-flags -fwrapv        => equivalent
+         old.c:add new.c:add_wrong                          => equivalent
+         new.c:add_wrong old.c:add                          => not-equivalent rust-undefined
+         old.c:add new.c:add_wrong --c-ub deny              => not-equivalent c-undefined
+         old.c:add new.c:add_wrong --c-ub deny --c-flags -fwrapv => equivalent
          old.c:add new.c:add_wrong --c-ub exclude           => equivalent
          old.c:sign new.c:sign_wrong --c-requires '-1 >= x' => equivalent
          old.c:scale new.c --c-args 'value, factor, 1' --returns '(unsigned)result' => equivalent",
     );
     let both_overflow = compare(&files(), "old.c:add new.c", "equivalent");
-    assert_mentions(&both_overflow["notes"], "the candidate is undefined");
+    assert_mentions(&both_overflow["notes"], "the reference is undefined");
 }
 
 #[test]
@@ -40,12 +42,16 @@ fn a_pointer_without_a_length_is_no_hidden_bound() {
         "old.c:sum new.c:sum_wrong     => not-equivalent result
          old.c:trace new.c:trace_wrong => not-equivalent result
          old.c:field new.c:field_wrong => not-equivalent result
+         old.c:mark new.c              => inconclusive unsupported
          old.c:mark new.c:mark_wrong   => not-equivalent memory",
     );
     for (arguments, assumption) in [
         ("old.c:sum new.c", "every amount from there on is covered"),
         ("old.c:trace new.c", "`m` points to 9 elements"),
-        ("old.c:mark new.c", "`node` points to one element"),
+        (
+            "old.c:mark new.c --disjoint node,before",
+            "`node` points to one element",
+        ),
     ] {
         assert_mentions(
             &compare(&files(), arguments, "equivalent")["assumptions"],
@@ -77,7 +83,7 @@ fn an_access_beyond_a_guessed_edge_does_not_agree() {
     table(
         &files(),
         "edges.c:walk edges.c:walk_wrong --len a=2                 => not-equivalent result
-         edges.c:declared edges.c:declared_wrong --len a=4         => equivalent
+         edges.c:declared edges.c:declared_wrong --len a=4         => inconclusive extent
          edges.c:indexed edges.c:indexed_wrong --requires 'i >= 0' => equivalent",
     );
 }
@@ -124,7 +130,7 @@ fn a_null_field_is_shown_and_assumed_as_such() {
         "not-equivalent result",
     );
     assert_mentions(&pair["counterexample"]["inputs"], "at: null");
-    assert_mentions(&pair["assumptions"], "except for `t.at`, not null");
+    assert_mentions(&pair["assumptions"], "aligned, unless it is null");
 }
 
 #[test]
@@ -152,7 +158,8 @@ fn a_pointer_is_followed_if_either_side_follows_it() {
     table(
         &files(),
         "edges.c:unused_length edges.c:nothing       => equivalent
-         edges.c:nothing edges.c:unused_length       => equivalent
+         edges.c:nothing edges.c:unused_length       => not-equivalent rust-undefined
+         edges.c:nothing edges.c:unused_length --requires t => equivalent
          edges.c:unused_length_wrong edges.c:nothing => not-equivalent result",
     );
 }
