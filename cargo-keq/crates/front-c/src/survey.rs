@@ -103,7 +103,11 @@ fn is_constructed(variable: Value<'_>) -> bool {
 }
 
 fn is_in_header(global: Value<'_>) -> bool {
-    (global.span()).is_some_and(|span| Path::new(&*span.file).extension() != Some("c".as_ref()))
+    let is_source = |file: &Path| {
+        file.extension()
+            .is_some_and(|it| it.eq_ignore_ascii_case("c"))
+    };
+    (global.span()).is_some_and(|span| !is_source(Path::new(&*span.file)))
 }
 
 /// Whether it is a `static` variable that each file which includes its header can name.
