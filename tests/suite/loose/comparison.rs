@@ -216,8 +216,8 @@ fn what_lies_outside_two_c_functions_is_compared() {
         void quit(int x) { if (x) exit(2); }
         double root(double x) { int old = errno; x = sqrt(x); errno = old; return x; }
         void wave(double x) { note(2); }";
-    folder.write("a.c", &format!("{both}{old}"));
-    folder.write("b.c", &format!("{both}{new}"));
+    folder.write("a.c", format!("{both}{old}"));
+    folder.write("b.c", format!("{both}{new}"));
     table(
         &folder,
         "a.c:over b.c                                => not-equivalent memory
