@@ -48,6 +48,7 @@ fn a_composed_proof_gives_an_input_on_which_both_sides_fail() {
         "a.c:grow",
         "a.rs",
         "--c-ub=deny",
+        "-v",
         "--profile=dev",
     ]);
     run.exits(0)
