@@ -115,6 +115,22 @@ fn a_pointer_in_a_global_or_a_field_may_be_null() {
 }
 
 #[test]
+fn a_pointer_to_any_amount_of_memory_may_be_null() {
+    let folder = Package::empty("loose-null");
+    folder.write(
+        "a.c",
+        "unsigned tested(const unsigned *a, unsigned char i) { return a ? a[i] : 0; }
+         unsigned untested(const unsigned *a, unsigned char i) { return a[i]; }",
+    );
+    table(
+        &folder,
+        "a.c:tested a.c:untested              => not-equivalent rust-undefined
+         a.c:tested a.c:untested --requires a => equivalent
+         a.c:untested a.c:tested              => equivalent",
+    );
+}
+
+#[test]
 fn an_enum_holds_any_number() {
     let arguments = "edges.c:both_flags edges.c:both_flags_wrong";
     compare(&files(), arguments, "not-equivalent result");

@@ -78,6 +78,7 @@ impl Context<'_> {
         };
         self.pointers_that(|own, ty| match own.reach {
             Some(_) => ty.optional || !ty.is_non_null || is_expected(&own.name),
+            None if ty.extent == Extent::Arbitrary => !ty.optional,
             None => ty.extent == Extent::One && !ty.optional && is_expected(&own.name),
         })
     }
