@@ -77,7 +77,7 @@ impl World<'_> {
         let all = self.mutable_globals().into_iter();
         let is_open = |id, global: &Global| {
             global.mutability == Mutability::Scratch
-                || global.visibility != Visibility::Private
+                || global.visibility.is_open()
                 || self.is_exposed(id)
         };
         (all.filter_map(|(id, global, _)| is_open(id, &global).then_some(id))).collect()
@@ -86,7 +86,7 @@ impl World<'_> {
     /// Whether it is a global that external functions change, and that the program must not.
     pub fn is_changed_only_outside(&self, object: ObjectId) -> bool {
         let is_open = matches!(self.global(object), Ok(Some((it, _)))
-            if it.mutability == Mutability::Mutable && it.visibility != Visibility::Private);
+            if it.mutability == Mutability::Mutable && it.visibility.is_open());
         is_open && !self.audits && !self.is_exposed(object) && self.linked_twin(object).is_none()
     }
 
@@ -208,9 +208,9 @@ impl World<'_> {
 impl Exposure {
     /// Makes of a global's first contents what the calls so far have.
     pub fn catch_up(&self, world: &World, id: ObjectId, global: &Global, object: &mut Object) {
-        let calls = match (global.mutability, global.visibility) {
+        let calls = match (global.mutability, global.visibility.is_open()) {
             (Mutability::Scratch, _) => &self.calls[..],
-            (Mutability::Constant, _) | (_, Visibility::Private) => &[],
+            (Mutability::Constant, _) | (_, false) => &[],
             _ => {
                 let last = self.calls.iter().rfind(|(_, is_contained)| !is_contained);
                 last.map_or(&[][..], std::slice::from_ref)

@@ -84,12 +84,21 @@ pub const ERRNO: &str = "__keq_errno";
 pub enum Visibility {
     /// Only the program can reach it.
     Private,
+    /// No external function is handed its address, but a caller may pass a pointer to it.
+    Referenced,
     /// The linker does not know it, but other code may have its address.
     Leaked,
     /// Other files can name it.
     Exported,
     /// Another file defines it, so its first contents are not known.
     Imported,
+}
+
+impl Visibility {
+    /// Whether functions outside the program can reach it.
+    pub fn is_open(self) -> bool {
+        !matches!(self, Self::Private | Self::Referenced)
+    }
 }
 
 /// What a global's contents can point to.

@@ -1,7 +1,7 @@
 //! Telling the explorer what external functions may do to the inputs.
 
 use keq_explore::{Contents, ObjectId, Written};
-use keq_ir::{Mutability, TypeKind, Visibility};
+use keq_ir::{Mutability, TypeKind};
 
 use crate::bind::{Link, ScalarKind, has_pointers};
 use crate::both::Both;
@@ -29,7 +29,7 @@ impl Context<'_> {
         for (index, ids) in harness.globals.iter().enumerate() {
             let is_open = |id: ObjectId| {
                 matches!(world.global(id), Ok(Some((it, _)))
-                    if it.visibility != Visibility::Private && it.mutability != Mutability::Constant)
+                    if it.visibility.is_open() && it.mutability != Mutability::Constant)
             };
             if (is_open(ids.reference) || is_open(ids.candidate))
                 && !world.is_exposed(ids.reference)
