@@ -93,12 +93,27 @@ impl Marker {
 
 impl Translation<'_> {
     /// The preprocessor's output. It lists the macros too, which entries may use.
-    pub fn preprocessed(&self) -> Result<Vec<u8>, Error> {
-        Ok(self.run(&["-E", "-dD"])?.1)
+    pub fn preprocessed(&self, is_cpp: bool) -> Result<Vec<u8>, Error> {
+        let language: &[&str] = if is_cpp {
+            &["-xc++", "-std=gnu++20"]
+        } else {
+            &[]
+        };
+        Ok(self.run(&[language, &["-E", "-dD"]].concat())?.1)
+    }
+
+    /// Fails unless each function that is used is declared, and defined if it is `static`.
+    pub fn require_declarations(&self) -> Result<(), Error> {
+        let checks = [
+            "-Werror=implicit-function-declaration",
+            "-Werror=implicit-int",
+            "-Werror=undefined-internal",
+        ];
+        self.run(&checks).map(drop)
     }
 
     pub fn included(&self) -> Result<Included, Error> {
-        let text = self.preprocessed()?;
+        let text = self.preprocessed(false)?;
         let lines = text.split(|&byte| byte == b'\n');
         let markers = BTreeSet::from_iter(lines.filter(|line| line.starts_with(b"# ")));
         let markers = Vec::from_iter(markers.into_iter().filter_map(Marker::parse));

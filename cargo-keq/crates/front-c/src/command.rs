@@ -15,8 +15,18 @@ const ROOTS: [&str; 2] = ["-isysroot", "--sysroot"];
 /// The extensions of what a compiler is given besides flags.
 const INPUTS: &str = "c h i s S cc cpp cxx o lo obj a so";
 
+/// The extensions of C++.
+const CPP: &str = "cc cpp cxx c++ C";
+
+/// The flags that say nothing of how C++ takes a header that is also C.
+const OF_CPP: &str = "-x* -std=* --std=* -nostdinc++ -fcoroutines* -fconcepts* -fconstexpr-* \
+    -ftemplate-* -fmodule* -fdeps-* -fabi-version=* -fsized-deallocation -fno-sized-deallocation \
+    -faligned-new* -fchar8_t -fno-char8_t -fstrict-enums -fno-operator-names -fcheck-new";
+
 /// A command, taken apart.
 pub(crate) struct Command {
+    /// The compiler, if its name is that of gcc or clang.
+    pub program: Option<PathBuf>,
     pub directory: PathBuf,
     /// The file as the command spells it, which is what `__FILE__` holds.
     pub source: PathBuf,
@@ -31,6 +41,7 @@ impl Command {
     /// `None` if the words make no code of `file`.
     pub fn new(directory: PathBuf, file: &Path, words: &[String]) -> Option<Self> {
         let mut command = Self {
+            program: None,
             source: file.to_owned(),
             output: None,
             flags: Vec::new(),
@@ -53,11 +64,32 @@ impl Command {
                 command.source = word.to_owned();
             } else if is_leading {
                 command.flags.extend(implied_by(&flag.name));
+                command.program = command.compiler(word).or(command.program);
             } else if !is_among(INPUTS, &extension) {
                 command.flags.push(flag);
             }
         }
         Some(command)
+    }
+
+    fn compiler(&self, word: &Path) -> Option<PathBuf> {
+        let mut parts = word.file_name()?.to_str()?.split('-');
+        let is_compiler = parts.any(|it| is_among("cc gcc clang c++ g++ clang++ c89 c99", it));
+        is_compiler.then(|| match word.components().count() {
+            1 => word.to_owned(),
+            _ => self.directory.join(word),
+        })
+    }
+
+    pub fn is_cpp(&self) -> bool {
+        let extension = self.source.extension().unwrap_or_default();
+        is_among(CPP, &extension.to_string_lossy())
+            || self.flags.iter().any(|flag| flag.joined() == "-xc++")
+    }
+
+    /// Leaves out the flags that only C++ has.
+    pub fn make_c(&mut self) {
+        self.flags.retain(|flag| !is_among(OF_CPP, &flag.name));
     }
 
     fn add(&mut self, flag: Flag) {

@@ -11,6 +11,7 @@ use crate::bitcode::Included;
 use crate::entries::{Entries, bad_precondition, emit_inline_function};
 use crate::file::{CFile, write_atomically};
 use crate::flag_enums::input_enums;
+use crate::includers::{Includers, Referee};
 use crate::meanings::{self, Key};
 use crate::shipped::Shipped;
 use crate::survey::Survey;
@@ -29,8 +30,13 @@ pub struct Compiler {
     library: PathBuf,
     pub(crate) output: PathBuf,
     pub(crate) included: Mutex<HashMap<CFile, Arc<Included>>>,
+    /// The [macros](crate::identity) of each other compiler under some flags.
+    pub(crate) identities: Mutex<HashMap<(PathBuf, Definitions), Option<Definitions>>>,
     pub(crate) reuses_bitcode: bool,
 }
+
+/// Flags such as `-D`.
+type Definitions = Vec<String>;
 
 /// A request whose files exist and whose flags are known.
 struct Job<'r> {
@@ -39,6 +45,8 @@ struct Job<'r> {
     request: &'r Request,
     file: CFile,
     sources: Vec<CFile>,
+    /// Those of the file, and then of each source.
+    includers: Vec<Includers>,
 }
 
 /// The bitcode of each file on its own.
@@ -78,6 +86,7 @@ impl Compiler {
             output: std::path::absolute(output).map_err(Error::io("find", output))?,
             clang,
             included: Mutex::default(),
+            identities: Mutex::default(),
             reuses_bitcode: true,
         })
     }
@@ -180,18 +189,21 @@ impl Compiler {
                 });
             shipped.as_ref().map_err(Error::clone)?.unit(self, function)
         };
-        let file = unit(&request.file, Some(&request.function))?;
+        let (file, own) = unit(&request.file, Some(&request.function))?;
         let sources = request.sources.iter().map(|name| unit(name, None));
-        let mut sources: Vec<CFile> = sources.collect::<Result<_, _>>()?;
+        let mut sources: Vec<(CFile, Includers)> = sources.collect::<Result<_, _>>()?;
         // A package-wide `c_sources` may list the pair's own file, or two files of one unity build.
         let real_path = |file: &CFile| Path::new(&file.path).canonicalize().unwrap_or_default();
         let mut seen = BTreeSet::from([real_path(&file)]);
-        sources.retain(|source| seen.insert(real_path(source)));
+        sources.retain(|(source, _)| seen.insert(real_path(source)));
+        let (sources, mut includers): (_, Vec<_>) = sources.into_iter().unzip();
+        includers.insert(0, own);
         Ok(Job {
             index,
             request,
             file,
             sources,
+            includers,
         })
     }
 
@@ -227,8 +239,13 @@ impl Compiler {
         let file = &group[0].file;
         let context = Context::new(&self.library)?;
         let survey = Survey::new(self, &context, file, &plain[file].clone()?)?;
+        let mut referee = Referee::new(self, &survey);
         let mut entries: Vec<_> = (group.iter())
-            .map(|job| write_entries(self, job, &survey, plain))
+            .map(|job| {
+                let files = std::iter::once(file).chain(&job.sources);
+                referee.check(job.request, &Vec::from_iter(files.zip(&job.includers)))?;
+                write_entries(self, job, &survey, plain)
+            })
             .collect();
         let bitcode = file.compile(self, &source(&entries, false)).or_else(|_| {
             entries = (std::mem::take(&mut entries).into_iter())

@@ -1,12 +1,16 @@
 //! `compile_commands.json`.
 
-use std::collections::{BTreeMap, HashMap};
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
 use crate::Error;
 use crate::command::Command;
+use crate::flags::Flag;
+use crate::includes::{Reach, Scanner};
 
 #[derive(Deserialize)]
 struct Entry {
@@ -31,6 +35,8 @@ pub(crate) struct Database {
     precompiled: HashMap<PathBuf, PathBuf>,
     /// The files that have a command but are not there.
     pub missing: Vec<PathBuf>,
+    /// See [`Self::may_include`].
+    included: OnceCell<HashSet<OsString>>,
 }
 
 /// The real paths of the files that the database at `path` has commands for.
@@ -52,6 +58,7 @@ impl Database {
             listed: BTreeMap::new(),
             precompiled: HashMap::new(),
             missing: Vec::new(),
+            included: OnceCell::new(),
         };
         for entry in entries {
             let words = (entry.arguments)
@@ -87,6 +94,23 @@ impl Database {
     /// The real paths of the files that it has commands for.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         self.listed.keys().map(PathBuf::as_path)
+    }
+
+    /// Whether any of its files, or what they include, spells the name of `file`. This is far
+    /// cheaper than asking which.
+    pub fn may_include(&self, file: &Path, scanner: &mut Scanner) -> bool {
+        let included = self.included.get_or_init(|| {
+            let mut by_folders = HashMap::<_, Reach>::new();
+            for unit in self.files() {
+                for command in self.commands(unit) {
+                    let reach = by_folders.entry(command.folders.clone()).or_default();
+                    let flags = Vec::from_iter(command.flags.iter().map(Flag::joined));
+                    scanner.extend(reach, unit, &flags, &command.directory);
+                }
+            }
+            by_folders.into_values().flat_map(|it| it.names).collect()
+        });
+        file.file_name().is_some_and(|name| included.contains(name))
     }
 
     /// The commands that compile the file with this real path.

@@ -67,6 +67,20 @@ pub enum Error {
         file: PathBuf,
         includers: [PathBuf; 2],
     },
+    #[error("{} and {} disagree on {name}, which the function reaches through {}", units[0].display(), units[1].display(), file.display())]
+    Rival {
+        name: String,
+        file: PathBuf,
+        units: Box<[PathBuf; 2]>,
+    },
+    #[error("{} has `{line}` before it includes {}, and is not C", includer.display(), file.display())]
+    Preamble {
+        file: PathBuf,
+        includer: PathBuf,
+        line: String,
+    },
+    #[error("the constant `{name}` has no initialiser, so a file that includes {} may give it any", file.display())]
+    Tentative { name: String, file: PathBuf },
     #[error("{} does not compile\n{message}", file.display())]
     Compile { file: PathBuf, message: String },
     #[error("`{name}` is not a C identifier")]
@@ -178,6 +192,13 @@ impl Error {
                     .to_owned()
             }
             Self::NeedsIncluder { .. } => "name one of those files in its place".to_owned(),
+            Self::Rival { .. } | Self::Preamble { .. } => format!(
+                "choose one: name the file that includes this one, or start `c_flags` with \
+                 \"{DROP_ALL}\" and give all the flags there"
+            ),
+            Self::Tentative { .. } => {
+                "give it an initialiser, or name the file that includes this one".to_owned()
+            }
             Self::Compile { .. } => {
                 "give the include paths and definitions that it needs with `c_flags`".to_owned()
             }

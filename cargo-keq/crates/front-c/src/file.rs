@@ -133,8 +133,12 @@ impl CFile {
         Ok((file, bitcode))
     }
 
-    pub fn preprocessed(&self, compiler: &Compiler) -> Result<Vec<u8>, Error> {
-        self.translate(compiler, "", |it| it.preprocessed())
+    pub fn preprocessed(&self, compiler: &Compiler, is_cpp: bool) -> Result<Vec<u8>, Error> {
+        self.translate(compiler, "", |it| it.preprocessed(is_cpp))
+    }
+
+    pub fn declares_all(&self, compiler: &Compiler) -> bool {
+        (self.translate(compiler, "", |it| it.require_declarations())).is_ok()
     }
 
     /// Compiles the file, with `addition` after it, and returns the path of the bitcode.

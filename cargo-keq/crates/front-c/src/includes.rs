@@ -1,10 +1,12 @@
 //! Which files a file may include, as far as that is known without running clang.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use crate::command::{FORCED, SEARCHED};
+use crate::{identity, is_system_file};
 
 /// Follows directives, and reads each file once.
 #[derive(Default)]
@@ -17,6 +19,7 @@ pub(crate) struct Scanner {
 struct Directives {
     names: Vec<String>,
     is_open: bool,
+    asks_for_compiler: bool,
 }
 
 /// What a file may include.
@@ -26,6 +29,10 @@ pub(crate) struct Reach {
     pub files: BTreeSet<PathBuf>,
     /// Whether a macro names one of them, which may then be any other.
     pub is_open: bool,
+    /// Those of the project that ask which compiler they have.
+    pub askers: BTreeSet<PathBuf>,
+    /// The last part of each name that they spell.
+    pub names: HashSet<OsString>,
 }
 
 impl Scanner {
@@ -33,6 +40,13 @@ impl Scanner {
     /// A header counts if any directive or flag spells its name, whatever the conditions around
     /// that are.
     pub fn reach(&mut self, file: &Path, flags: &[String], directory: &Path) -> Reach {
+        let mut reach = Reach::default();
+        self.extend(&mut reach, file, flags, directory);
+        reach
+    }
+
+    /// Adds what `file` may include. What `reach` has already is not followed again.
+    pub fn extend(&mut self, reach: &mut Reach, file: &Path, flags: &[String], directory: &Path) {
         let values = |options: &'static [&str]| {
             let value = |flag| (options.iter()).find_map(|it| str::strip_prefix(flag, it));
             flags.iter().map(String::as_str).filter_map(value)
@@ -44,7 +58,6 @@ impl Scanner {
             folders.chain([directory.join(name)])
         });
         let mut pending = Vec::from_iter(forced.chain([file.to_owned()]));
-        let mut reach = Reach::default();
         while let Some(file) = pending.pop() {
             let real = self.found.entry(file.clone());
             let real = real.or_insert_with(|| file.canonicalize().ok().filter(|it| it.is_file()));
@@ -53,15 +66,20 @@ impl Scanner {
             };
             let directives = self
                 .directives
-                .entry(real)
+                .entry(real.clone())
                 .or_insert_with_key(|it| read(it));
             reach.is_open |= directives.is_open;
+            if directives.asks_for_compiler && !is_system_file(&real) {
+                reach.askers.insert(real);
+            }
             for name in directives.names.iter().chain(&given) {
+                reach
+                    .names
+                    .extend(Path::new(name).file_name().map(OsString::from));
                 pending.push(file.with_file_name(name));
                 pending.extend(folders.iter().map(|folder| folder.join(name)));
             }
         }
-        reach
     }
 }
 
@@ -71,6 +89,7 @@ fn read(file: &Path) -> Rc<Directives> {
     let lines = text.trim_start_matches('\u{feff}').lines();
     let mut directives = lines.filter_map(|line| line.trim_start().strip_prefix('#'));
     Rc::new(Directives {
+        asks_for_compiler: !identity::mentions(&bytes).is_empty(),
         names: directives.clone().flat_map(spelled_names).collect(),
         is_open: directives.any(|directive| {
             let operand = directive.trim_start().strip_prefix("include");

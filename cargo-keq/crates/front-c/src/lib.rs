@@ -19,6 +19,8 @@ mod external;
 mod file;
 mod flag_enums;
 mod flags;
+mod identity;
+mod includers;
 mod includes;
 mod libc;
 mod loose;
@@ -185,4 +187,11 @@ fn is_among(patterns: &str, name: &str) -> bool {
             Some(prefix) => name.starts_with(prefix),
             None => name == pattern,
         })
+}
+
+/// Whether the file comes with the C library or with a compiler. A project may lie in `/usr/src`.
+fn is_system_file(path: &std::path::Path) -> bool {
+    ["/usr/include", "/usr/lib", "/usr/lib64"]
+        .iter()
+        .any(|folder| path.starts_with(folder))
 }

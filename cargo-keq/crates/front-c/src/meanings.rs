@@ -36,7 +36,13 @@ pub(crate) struct Way {
     pub includer: Option<PathBuf>,
     /// Whether no directive names the file, so that only a macro could.
     pub is_unlikely: bool,
+    /// Whether the includer is C++. The file is still read as C.
+    pub is_cpp: bool,
+    /// Whether the file has a command of its own too, and the includer must agree with that.
+    pub is_rival: bool,
     pub flags: Result<Flags, Error>,
+    /// The command's compiler, and the files that ask which it is.
+    pub identity: Option<(PathBuf, BTreeSet<PathBuf>)>,
     /// The real paths of the file and of all that it may include, if it has an `includer`.
     pub closure: BTreeSet<PathBuf>,
 }
@@ -221,40 +227,69 @@ impl Meanings {
         self.scanner.reach(file, &flags, &command.directory)
     }
 
-    /// A C file's own commands, or else those of the files that include it. For a header it is the
-    /// other way round.
+    /// A C file's own commands, and then those of the files that include it. A header's own count
+    /// only if nothing includes it.
     fn ways(&mut self, request: &Request, database: &Database, file: &Path) -> Vec<Way> {
         let real = file.canonicalize().unwrap_or_default();
-        let way = |command: &Command, unit: &Path| Way {
-            file: file.to_owned(),
-            includer: None,
-            is_unlikely: false,
-            flags: flags_of(request, Some(command), unit),
-            closure: BTreeSet::new(),
-        };
-        let own = Vec::from_iter(database.commands(&real).map(|it| way(&it, file)));
-        if is_c(file) && !own.is_empty() {
+        let own = database.commands(&real);
+        let mut own = Vec::from_iter(own.map(|it| self.way(request, &it, file, file)));
+        let is_rival = is_c(file) && !own.is_empty();
+        if is_rival && !database.may_include(&real, &mut self.scanner) {
             return own;
         }
         let mut ways = Vec::new();
-        for unit in database.files().filter(|unit| is_c(unit)) {
-            for command in database.commands(unit) {
+        for unit in database.files().filter(|unit| *unit != real) {
+            for mut command in database.commands(unit) {
+                let is_cpp = command.is_cpp();
+                if is_cpp {
+                    command.make_c();
+                } else if !is_c(unit) {
+                    continue;
+                }
                 let reach = self.reach(unit, &command);
-                if reach.is_open || reach.files.contains(&real) {
+                let is_unlikely = !reach.files.contains(&real);
+                if !is_unlikely || reach.is_open && !is_rival {
                     ways.push(Way {
                         includer: Some(unit.to_owned()),
-                        is_unlikely: !reach.files.contains(&real),
+                        is_unlikely,
+                        is_cpp,
+                        is_rival,
                         closure: self.reach(file, &command).files,
-                        ..way(&command, unit)
+                        ..self.way(request, &command, file, unit)
                     });
                 }
             }
         }
-        if ways.iter().all(|way| way.is_unlikely) && !own.is_empty() {
-            return own;
+        ways.sort_by_key(|way| (way.is_unlikely, way.is_cpp));
+        if is_rival {
+            own.append(&mut ways);
         }
-        ways.sort_by_key(|way| way.is_unlikely);
-        ways
+        match ways.iter().all(|way| way.is_unlikely) && !own.is_empty() {
+            true => own,
+            false => ways,
+        }
+    }
+
+    /// How `command` compiles `unit`, as a way for `file`.
+    fn way(&mut self, request: &Request, command: &Command, file: &Path, unit: &Path) -> Way {
+        let flags = flags_of(request, Some(command), unit);
+        let identity =
+            (command.program.clone().zip(flags.as_ref().ok())).map(|(program, flags)| {
+                let reach = self
+                    .scanner
+                    .reach(unit, &flags.meaningful(), &request.directory);
+                (program, reach.askers)
+            });
+        Way {
+            file: file.to_owned(),
+            includer: None,
+            is_unlikely: false,
+            is_cpp: false,
+            is_rival: false,
+            flags,
+            identity,
+            closure: BTreeSet::new(),
+        }
     }
 }
 

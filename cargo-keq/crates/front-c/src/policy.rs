@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 use keq_front_llvm::{
     Buffer, Callee, ERRNO_ACCESSOR, Linkage, Model, Policy, Source, Value, libc_model, sets_errno,
 };
-use keq_ir::{ERRNO, External, Fault, Hazard, Math, Mutability, Provider, Stop, is_in_c_library};
+use keq_ir::{
+    ERRNO, External, Fault, Hazard, Math, Mutability, Provider, Stop, Visibility, is_in_c_library,
+};
 
 use crate::entries::REQUIRES;
 use crate::file::GENERATED;
@@ -222,9 +224,14 @@ impl Policy for CPolicy {
         external::describe(callee.function, callee.is_defined)
     }
 
-    fn is_leaked(&self, name: &str, variable: Value<'_>) -> bool {
-        !variable.is_constant_variable()
-            && (self.is_named(name) && is_header_static(variable) || usage::is_lent_out(variable))
+    fn visibility(&self, name: &str, variable: Value<'_>) -> Visibility {
+        if self.is_named(name) && is_header_static(variable) || usage::is_lent_out(variable) {
+            Visibility::Leaked
+        } else if usage::is_only_accessed(variable) {
+            Visibility::Private
+        } else {
+            Visibility::Referenced
+        }
     }
 
     fn strings_read(&self, callee: &Callee<'_>) -> Vec<usize> {

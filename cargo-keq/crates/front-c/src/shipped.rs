@@ -13,6 +13,7 @@ use crate::bitcode::Marker;
 use crate::compiler::in_parallel;
 use crate::file::CFile;
 use crate::flags::FUSING;
+use crate::includers::Includers;
 use crate::meanings::{Source, Way, flags_of, is_c};
 use crate::survey::Survey;
 use crate::{Compiler, Error, Request};
@@ -46,8 +47,11 @@ pub(crate) struct Shipped {
     /// For messages.
     source: String,
     /// More than one is an error, unless only one defines the function that is asked for.
-    groups: Vec<(CFile, Result<CFile, Error>)>,
+    groups: Vec<(CFile, Result<Reading, Error>)>,
 }
+
+/// What to compile for a file.
+type Reading = (CFile, Includers);
 
 impl Compiler {
     /// Asks each of the `sources` in turn for `name`, one of the request's files.
@@ -60,9 +64,12 @@ impl Compiler {
     ) -> Result<Shipped, Error> {
         let named = CFile::new(&request.directory, name)?;
         for source in sources {
-            let groups = self.group(&named, &source.ways, jobs)?;
+            let candidates = self.candidates(&named, &source.ways, jobs)?.into_iter();
+            let (rivals, members): (Vec<_>, _) = candidates.partition(|it| it.way.is_rival);
+            let groups = self.group(members, jobs)?;
             if !groups.is_empty() {
-                let chosen = |it: &Group| (it.members[0].unit.clone(), self.choose(&named, it));
+                let chosen =
+                    |it: &Group| (it.members[0].unit.clone(), self.choose(&named, it, &rivals));
                 return Ok(Shipped {
                     source: source.name.clone(),
                     groups: groups.iter().map(chosen).collect(),
@@ -73,9 +80,13 @@ impl Compiler {
         }
         let file = named.with_flags(flags_of(request, None, name)?);
         self.refuse_untraced(request, &file)?;
+        let includers = Includers {
+            rivals: Vec::new(),
+            are_unknown: !is_c(name),
+        };
         Ok(Shipped {
             source: String::new(),
-            groups: vec![(file.clone(), Ok(file))],
+            groups: vec![(file.clone(), Ok((file, includers)))],
         })
     }
 
@@ -110,17 +121,51 @@ impl Compiler {
         Ok(())
     }
 
-    /// Leaves out the ways that do not in fact include the file.
-    fn group(&self, named: &CFile, ways: &[Way], jobs: usize) -> Result<Vec<Group>, Error> {
-        let mut members: Vec<Candidate> = Vec::new();
-        for way in ways.iter().filter(|it| it.flags.is_ok() || !it.is_unlikely) {
-            let unit = named.at(way.includer.as_ref().unwrap_or(&way.file))?;
-            let (unit, way) = (unit.with_flags(way.flags.clone()?), way.clone());
-            if members.iter().all(|known| known.unit != unit) {
-                let context = None;
-                members.push(Candidate { way, unit, context });
+    /// The distinct translation units of the `ways`.
+    fn candidates(
+        &self,
+        named: &CFile,
+        ways: &[Way],
+        jobs: usize,
+    ) -> Result<Vec<Candidate>, Error> {
+        let ways = ways.iter().filter(|it| it.flags.is_ok() || !it.is_unlikely);
+        let mut units = in_parallel(ways.enumerate().collect(), jobs, |(at, way)| {
+            (at, way, self.unit_of(named, way))
+        });
+        units.sort_by_key(|(at, ..)| *at);
+        let mut all: Vec<Candidate> = Vec::new();
+        for (_, way, unit) in units {
+            if !(unit.is_err() && way.is_unlikely)
+                && let Some(unit) = unit?
+                && all.iter().all(|known| known.unit != unit)
+            {
+                let (way, context) = (way.clone(), None);
+                all.push(Candidate { way, unit, context });
             }
         }
+        // What the code has for another compiler may be beyond clang.
+        let identified = all.iter().find(|it| !it.unit.flags.identity.is_empty());
+        if identified.is_some_and(|it| it.unit.compile(self, "").is_err()) {
+            all.iter_mut().for_each(|it| it.unit.flags.identity.clear());
+        }
+        Ok(all)
+    }
+
+    /// `None` if the includer is C++, and does not in fact include the file.
+    fn unit_of(&self, named: &CFile, way: &Way) -> Result<Option<CFile>, Error> {
+        let mut flags = way.flags.clone()?;
+        if let Some((program, files)) = &way.identity {
+            self.identify(&mut flags, program, files)?;
+        }
+        let unit = named.at(way.includer.as_ref().unwrap_or(&way.file))?;
+        match way.is_cpp {
+            true => self.after_macros_of(&unit.with_flags(flags), way),
+            false => Ok(Some(unit.with_flags(flags))),
+        }
+    }
+
+    /// Leaves out the ways that do not in fact include the file.
+    fn group(&self, members: Vec<Candidate>, jobs: usize) -> Result<Vec<Group>, Error> {
         if matches!(&members[..], [only] if only.way.includer.is_none()) {
             let view = None;
             return Ok(vec![Group { view, members }]);
@@ -151,32 +196,53 @@ impl Compiler {
     }
 
     /// A header is read alone if that gives it the same meaning, and otherwise where it is included.
-    fn choose(&self, named: &CFile, group: &Group) -> Result<CFile, Error> {
+    fn choose(&self, named: &CFile, group: &Group, rivals: &[Candidate]) -> Result<Reading, Error> {
         let Candidate { way, unit, context } = &group.members[0];
-        let other = group.members.iter().find(|it| it.context != *context);
-        // The files of a unity build share their statics.
-        if way.includer.is_none() || is_c(&way.file) && other.is_none() {
-            return Ok(unit.clone());
+        let reading = |file: &CFile, rivals: &[&Candidate]| {
+            let rivals = Vec::from_iter(rivals.iter().map(|it| it.unit.clone()));
+            let are_unknown = way.includer.is_none() && !is_c(&way.file);
+            Ok((
+                file.clone(),
+                Includers {
+                    rivals,
+                    are_unknown,
+                },
+            ))
+        };
+        if way.includer.is_none() || way.is_cpp {
+            return reading(unit, &Vec::from_iter(rivals));
         }
+        let others = Vec::from_iter(group.members[1..].iter().filter(|it| !it.way.is_cpp));
         let alone = named.at(&way.file)?.with_flags(unit.flags.clone());
-        match (alone.compile(self, "").is_ok(), other) {
-            (true, _) if !is_c(&way.file) => {
-                let is_same = self.view(way, &alone)?.map(|(view, _)| view) == group.view;
-                Ok(if is_same { alone } else { unit.clone() })
-            }
-            // What it takes from each may be another type of the same name.
-            (false, Some(other)) => Err(Error::NeedsIncluder {
+        // What it takes from each may be another type of the same name.
+        if let Some(other) = others.iter().find(|it| it.context != *context)
+            && alone.compile(self, "").is_err()
+        {
+            return Err(Error::NeedsIncluder {
                 file: named.name.clone(),
                 includers: [unit, &other.unit].map(CFile::shown_path),
-            }),
-            _ => Ok(unit.clone()),
+            });
         }
+        // The files of a unity build share their statics.
+        if is_c(&way.file) {
+            return reading(unit, &others);
+        }
+        let view = self.view(way, &alone).ok().flatten();
+        if view.map(|(view, _)| view) == group.view {
+            return match self.is_complete(&alone)? {
+                true => reading(&alone, &[]),
+                false => reading(unit, &others),
+            };
+        }
+        let is_settled = others.is_empty()
+            || matches!(self.after_macros_of(unit, way), Ok(Some(it)) if self.is_complete(&it)?);
+        reading(unit, if is_settled { &[] } else { &others })
     }
 
     /// With [`Candidate::context`]. `None` if `unit` does not include the way's file.
     fn view(&self, way: &Way, unit: &CFile) -> Result<Option<(View, Hash)>, Error> {
         let (mut others, mut context) = (Hasher::new(), Hasher::new());
-        let text = unit.preprocessed(self)?;
+        let text = unit.preprocessed(self, false)?;
         let (mut hashers, mut pragmas) = (BTreeMap::<PathBuf, Hasher>::new(), Vec::new());
         let (mut flags, mut entered) = (unit.flags.clone(), BTreeSet::new());
         // The generated file comes first, and is left out.
@@ -230,7 +296,7 @@ impl Compiler {
 
 impl Shipped {
     /// What to compile. A header may define `function` for only some of the files that include it.
-    pub fn unit(&self, compiler: &Compiler, function: Option<&str>) -> Result<CFile, Error> {
+    pub fn unit(&self, compiler: &Compiler, function: Option<&str>) -> Result<Reading, Error> {
         let mut groups = Vec::from_iter(&self.groups);
         let is_one_unit = groups.iter().all(|it| it.0.path == groups[0].0.path);
         if let Some(function) = function.filter(|_| !is_one_unit) {

@@ -11,7 +11,7 @@ use keq_ir::{Abi, BoundGlobal, Callers, Enums, GlobalPlace, Side, Span, Type, Ty
 use crate::error::near_names;
 use crate::file::CFile;
 use crate::spelling::{DebugType, declare, function_types, is_writable, parameter_list};
-use crate::{Compiler, Error, read_module, types, usage};
+use crate::{Compiler, Error, is_system_file, read_module, types, usage};
 
 pub(crate) const PROBE: &str = "__keq_probe";
 
@@ -186,6 +186,23 @@ impl<'c> Survey<'c> {
     fn probe(&self, definition: &str) -> Option<Value<'c>> {
         let bitcode = self.file.compile(self.compiler, definition).ok()?;
         parse(self.context, &bitcode).ok()?.symbol(PROBE)
+    }
+
+    /// Whether it is a variable that a header defines without an initialiser, so that a file which
+    /// includes the header may give it one.
+    pub fn is_tentative(&self, variable: Value<'c>) -> bool {
+        let is_projects = |span: Span| !is_system_file((*span.file).as_ref());
+        let is_candidate = variable.starts_as_zero()
+            && is_in_header(variable)
+            && variable.span().is_some_and(is_projects)
+            && owner(variable).is_none();
+        source_name(variable)
+            .filter(|_| is_candidate)
+            .is_some_and(|name| {
+                let definition =
+                    format!("#undef {name}\nextern __typeof__({name}) {name} = {{0}};");
+                self.file.compile(self.compiler, &definition).is_ok()
+            })
     }
 
     /// What [`PROBE`] points to, if `definition` of it compiles after the file.
@@ -388,6 +405,10 @@ pub(crate) fn signature<'c>(name: &str, function: Value<'c>) -> Signature<'c> {
         abi: Abi {
             symbol: function.name().into_owned(),
             convention,
+            non_null: (function.parameters().into_iter().enumerate())
+                .filter(|&(index, _)| function.has_attribute(Some(index), "nonnull"))
+                .map(|(_, it)| it.name().into_owned())
+                .collect(),
             expects_null: (function.parameters().into_iter())
                 .filter(|&it| it.is_pointer() && usage::is_compared_with_null(it))
                 .map(|it| it.name().into_owned())

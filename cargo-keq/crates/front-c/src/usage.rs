@@ -7,7 +7,7 @@ use std::collections::HashSet;
 
 use keq_front_llvm::{Linkage, Opcode, Predicate, Value, ValueKind};
 
-use crate::{is_among, libc};
+use crate::{is_among, is_system_file, libc};
 
 /// Whether `judge` accepts each use of `start` and of what carries its value. It is asked about the
 /// uses that are not plain copies, and answers with the further values to follow.
@@ -103,11 +103,25 @@ pub(crate) fn is_lent_out(variable: Value<'_>) -> bool {
     let may_keep = |callee: Value<'_>| {
         callee.kind() == ValueKind::Function
             && !has_final_body(callee)
-            && (callee.span()).is_some_and(|span| !span.file.starts_with("/usr/"))
+            && (callee.span()).is_some_and(|span| !is_system_file((*span.file).as_ref()))
     };
     !follow(variable, |_, user| match user.opcode() {
         Some(Opcode::GetElementPtr | Opcode::PtrToInt) => Some(vec![user]),
         _ => (!user.callee().is_some_and(may_keep)).then(Vec::new),
+    })
+}
+
+/// Whether an address is used for nothing but accesses, so that no pointer to it is ever made.
+pub(crate) fn is_only_accessed(address: Value<'_>) -> bool {
+    address.users().all(|user| match user.opcode() {
+        Some(Opcode::GetElementPtr | Opcode::BitCast) => is_only_accessed(user),
+        Some(Opcode::Load) => true,
+        Some(Opcode::Store) => user.operands()[0] != address,
+        // These return their destination.
+        _ if calls_one_of(user, libc::COPIERS) || calls_one_of(user, "memset llvm.memset.*") => {
+            user.argument(0) != Some(address) || user.users().next().is_none()
+        }
+        _ => calls_one_of(user, libc::READERS),
     })
 }
 

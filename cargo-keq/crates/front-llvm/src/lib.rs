@@ -12,6 +12,7 @@ mod api;
 mod inspect;
 mod libc;
 mod library;
+mod likeness;
 mod lower;
 mod namesake;
 mod policy;
@@ -24,6 +25,7 @@ pub use api::{Context, Fields, Linkage, Module, Node, Opcode, Predicate, Value, 
 pub use inspect::Stride;
 pub use libc::{ERRNO_ACCESSOR, libc_model, sets_errno};
 pub use library::{find_library, library_in};
+pub use likeness::first_unlike;
 pub use policy::{Buffer, Callee, Dialect, Model, Policy, Source};
 pub use program::LlvmProgram;
 pub use prototype::{Passing, Place, Prototype, Slot};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use keq_ir::{External, Math, Mutability, Overlap, Provider, Stop};
+use keq_ir::{External, Math, Mutability, Overlap, Provider, Stop, Visibility};
 
 use crate::Value;
 
@@ -43,9 +43,9 @@ pub trait Policy {
         External::named(callee.symbol)
     }
 
-    /// Whether code outside the program may reach a variable that the linker does not know.
-    fn is_leaked(&self, _name: &str, _variable: Value<'_>) -> bool {
-        false
+    /// Who may reach a variable that the linker does not know.
+    fn visibility(&self, _name: &str, _variable: Value<'_>) -> Visibility {
+        Visibility::Referenced
     }
 
     /// The arguments of a call to an external function that are strings which it only reads. The

@@ -202,6 +202,14 @@ impl LlvmProgram {
             .min_by_key(|global| global.linkage())
     }
 
+    /// `global`, and what the other modules call by its name.
+    pub(crate) fn mentions<'p>(&'p self, global: Value<'p>) -> Vec<Value<'p>> {
+        let modules = self.modules.borrow();
+        let modules = modules.iter().map(|it| it.handle.module(&self.context));
+        let namesakes = modules.filter_map(|module| module.symbol(&global.name()));
+        (namesakes.filter(|&it| Reference::to(it) == Reference::to(global))).collect()
+    }
+
     /// The definition that `global` links to, after loading a module for it if need be.
     pub(crate) fn definition<'p>(&'p self, global: Value<'p>) -> Result<Option<Value<'p>>, String> {
         match global.linkage() {
@@ -353,8 +361,8 @@ impl LlvmProgram {
             Some(Linkage::External | Linkage::Weak) if variable.path() == variable.name() => {
                 Visibility::Exported
             }
-            _ if self.policy.is_leaked(&name, variable) => Visibility::Leaked,
-            _ => Visibility::Private,
+            _ if variable.is_constant_variable() => Visibility::Private,
+            _ => self.policy.visibility(&name, variable),
         };
         let is_final = is_defined && !variable.is_replaceable();
         let mutability = if variable.is_constant_variable() && is_final {

@@ -185,6 +185,7 @@ impl MirProgram {
             },
             // A mangled name has a path.
             visibility: match name.contains("::") {
+                true if is_mutable => Visibility::Referenced,
                 true => Visibility::Private,
                 false => Visibility::Exported,
             },

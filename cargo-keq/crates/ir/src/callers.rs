@@ -25,6 +25,8 @@ pub struct Abi {
     pub convention: String,
     /// The parameters that the function compares with null, which callers may therefore pass.
     pub expects_null: Vec<String>,
+    /// The parameters that are declared never to be null.
+    pub non_null: Vec<String>,
 }
 
 impl Abi {

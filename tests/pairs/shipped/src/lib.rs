@@ -1,3 +1,4 @@
 pub mod fused;
 pub mod headers;
 pub mod optimiser;
+pub mod promises;

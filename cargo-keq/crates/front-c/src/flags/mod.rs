@@ -41,6 +41,8 @@ pub(crate) struct Flags {
     spellings: Vec<(String, String)>,
     /// Whether some of the file's code is for a processor that can fuse `a * b + c`.
     pub can_fuse: bool,
+    /// The arguments that give the project's files the [identity](crate::identity) of another compiler.
+    pub identity: Vec<String>,
 }
 
 impl Flags {
@@ -137,6 +139,11 @@ impl Flags {
         self.passed.iter().filter_map(|it| it.value_of("-include"))
     }
 
+    pub fn force_header(&mut self, path: &Path) {
+        self.passed
+            .push(Flag::with("-include", path.to_string_lossy()));
+    }
+
     /// Whether the last of these two flags is `yes`, if either is there.
     fn last_of(&self, yes: &str, no: &str) -> Option<bool> {
         let mut names = self.passed.iter().map(|flag| flag.name.as_str());
@@ -216,6 +223,7 @@ impl Flags {
             .chain(self.leaves_errno_open.then(|| NO_MATH_ERRNO.to_owned()))
             .chain(self.for_clang(clang))
             .chain(self.file_names())
+            .chain(self.identity.iter().cloned())
             .chain(ours.map(str::to_owned))
             .collect()
     }

@@ -237,3 +237,150 @@ fn a_files_name_is_as_the_build_spells_it() {
         assert_eq!(found, Ok(path.len() as i64), "{command}");
     }
 }
+
+#[test]
+fn a_constant_without_an_initialiser_is_what_its_includers_make_it() {
+    let project = Project::new(&[
+        (
+            "k.h",
+            "static const int k;\nstatic const int zero = 0;\nstatic int hook(void);\n\
+             static int get(void) { return k; }\nstatic int none(void) { return zero; }\n",
+        ),
+        ("plain.c", "#include \"k.h\"\n"),
+        ("five.c", "#include \"k.h\"\nstatic const int k = 5;\n"),
+        ("too.c", "#include \"k.h\"\nstatic const int k = 2 + 3;\n"),
+        (
+            "hook.h",
+            "static int hook(void);\nstatic int run(void) { return hook(); }\n",
+        ),
+        (
+            "one.c",
+            "#include \"hook.h\"\nstatic int hook(void) { return 1; }\n",
+        ),
+        (
+            "two.c",
+            "#include \"hook.h\"\nstatic int hook(void) { return 2; }\n",
+        ),
+        (
+            "sized.h",
+            "#ifndef T\n#define T int\n#endif\nstatic int size(void) { return sizeof(T); }\n",
+        ),
+        (
+            "char.c",
+            "typedef char item;\n#define T item\n#include \"sized.h\"\n",
+        ),
+        (
+            "long.c",
+            "typedef long item;\n#define T item\n#include \"sized.h\"\n",
+        ),
+    ]);
+    let of = |name, commands: &[&str]| result(&project, name, commands, &[]);
+    assert_eq!(of("k.h:get", &["cc -c plain.c"]), Ok(0));
+    assert_eq!(of("k.h:get", &["cc -c five.c", "cc -c too.c"]), Ok(5));
+    let both = ["cc -c five.c", "cc -c plain.c"];
+    fails(of("k.h:get", &both), "five.c and plain.c disagree on `k`");
+    assert_eq!(of("k.h:none", &both), Ok(0));
+    let alone = |name| result(&project, name, &[], &["!*"]);
+    fails(alone("k.h:get"), "the constant `k` has no initialiser");
+    assert_eq!(alone("k.h:none"), Ok(0));
+
+    assert_eq!(of("hook.h:run", &["cc -c two.c"]), Ok(2));
+    fails(
+        of("hook.h:run", &["cc -c one.c", "cc -c two.c"]),
+        "disagree on `hook`",
+    );
+    assert_eq!(of("sized.h:size", &["cc -c long.c"]), Ok(8));
+    fails(
+        of("sized.h:size", &["cc -c char.c", "cc -c long.c"]),
+        "disagree on `size`",
+    );
+}
+
+#[test]
+fn a_file_that_includes_one_with_a_command_must_agree_with_that() {
+    let more = [
+        (
+            "c/mode.c",
+            "#include <assert.h>\nstatic int mode = 1;\nint get(void) { return mode; }\n\
+             int checked(void) { int x = 3; assert(x); return x; }\n",
+        ),
+        (
+            "t/test.c",
+            "#include \"../c/mode.c\"\nvoid set(void) { mode = 2; }\n",
+        ),
+        ("all.h", "#include \"c/low.c\"\n"),
+        ("far.c", "#include \"all.h\"\n"),
+    ];
+    let project = Project::new(&[&FILES[..], &more].concat());
+    let of = |name, commands: [&str; 2]| result(&project, name, &commands, &[]);
+    assert_eq!(
+        of("c/low.c:low", ["cc -DWIDE -c c/low.c", "cc -c unity.c"]),
+        Ok(16)
+    );
+    for other in ["cc -c unity.c", "cc -DWIDE -c far.c"] {
+        fails(
+            of("c/low.c:low", ["cc -c c/low.c", other]),
+            "disagree on `bits`",
+        );
+    }
+    let tested = ["cc -c c/mode.c", "cc -DTEST -c t/test.c"];
+    assert_eq!(of("c/mode.c:checked", tested), Ok(3));
+    fails(of("c/mode.c:get", tested), "disagree on `mode`");
+}
+
+#[test]
+fn a_header_takes_the_flags_and_macros_of_an_includer_in_cpp() {
+    let more = [
+        (
+            "user.cpp",
+            "#include <cstddef>\nextern \"C\" {\n#include \"c/low.h\"\n}\n",
+        ),
+        (
+            "sets.cc",
+            "#ifdef __cplusplus\n#define WIDE\n#endif\n#include \"c/low.h\"\n",
+        ),
+        ("packs.cc", "#pragma pack(1)\n#include \"c/low.h\"\n"),
+    ];
+    let project = Project::new(&[&FILES[..], &more].concat());
+    let of = |commands: &[&str]| result(&project, "c/low.h:bits", commands, &[]);
+    assert_eq!(of(&["g++ -std=c++17 -fno-rtti -DWIDE -c user.cpp"]), Ok(16));
+    assert_eq!(of(&["c++ -c sets.cc"]), Ok(16));
+    assert_eq!(of(&["cc -c c/low.c", "c++ -c user.cpp"]), Ok(8));
+    fails(of(&["cc -c c/low.c", "c++ -DWIDE -c user.cpp"]), "disagree");
+    fails(of(&["cc -c c/low.c", "c++ -c sets.cc"]), "disagree");
+    fails(of(&["c++ -c packs.cc"]), "has `#pragma pack(1)` before");
+}
+
+#[test]
+fn the_projects_files_see_the_macros_of_the_builds_compiler() {
+    let project = Project::new(&[
+        (
+            "inc/which.h",
+            "#pragma once\n#include <stdlib.h>\n#if defined __clang__\n#define WHICH 1\n\
+             #elif __GNUC__ > 4 && __GNUC_PREREQ(5, 0)\n#define WHICH 2\n#endif\n\
+             static int name(void) { return sizeof __FILE__ - 1 + \"__GNUC__\"[1]; }\n",
+        ),
+        (
+            "a.c",
+            "#include \"which.h\"\nint which(void) { return WHICH; }\n",
+        ),
+        (
+            "b.c",
+            "#ifndef __clang__\nint outer(void) { int inner(void) { return 0; } }\n#endif\n\
+             int three(void) { return 3; }\n",
+        ),
+    ]);
+    let of = |name, commands: &[&str]| result(&project, name, commands, &[]);
+    let [gcc, clang] = ["gcc -Iinc -c a.c", "clang -Iinc -c a.c"];
+    assert_eq!(of("a.c:which", &[gcc]), Ok(2));
+    assert_eq!(
+        of("a.c:which", &["ccache /nowhere/gcc-9 -Iinc -c a.c"]),
+        Ok(2)
+    );
+    assert_eq!(of("a.c:which", &[clang]), Ok(1));
+    fails(of("a.c:which", &[gcc, clang]), "disagree");
+    let expected = "inc/which.h".len() as i64 + i64::from(b'_');
+    assert_eq!(of("a.c:name", &[gcc]), Ok(expected));
+    assert_eq!(of("inc/which.h:name", &[gcc]), Ok(expected));
+    assert_eq!(of("b.c:three", &["gcc -c b.c"]), Ok(3));
+}

@@ -330,6 +330,12 @@ impl<'c> Value<'c> {
         present(llvm!(self, LLVMGetInitializer(self.raw))).map(|raw| self.sibling(raw))
     }
 
+    /// Whether it is a variable that starts as all zeros.
+    pub fn starts_as_zero(self) -> bool {
+        (self.initialiser())
+            .is_some_and(|it| it.kind() == ValueKind::Zero || it.as_integer() == Some(0))
+    }
+
     /// A function's parameters.
     pub fn parameters(self) -> Vec<Self> {
         if self.kind() != ValueKind::Function {
@@ -357,8 +363,14 @@ impl<'c> Value<'c> {
     }
 
     /// Of a function or a call.
-    pub(crate) fn has_attribute(self, index: Option<usize>, name: &str) -> bool {
+    pub fn has_attribute(self, index: Option<usize>, name: &str) -> bool {
         self.attribute(index, name).is_some()
+    }
+
+    /// Of a function or a call: the number in an attribute such as `align`.
+    pub(crate) fn number_attribute(self, index: usize, name: &str) -> Option<u64> {
+        let attribute = self.attribute(Some(index), name)?;
+        Some(llvm!(self, LLVMGetEnumAttributeValue(attribute)))
     }
 
     /// Of a function: for each scalar that it takes, how it is passed if it is a pointer. `None`

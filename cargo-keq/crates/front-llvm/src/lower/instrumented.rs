@@ -58,25 +58,31 @@ pub(super) fn eager_arms(function: Value<'_>) -> FxHashMap<Block<'_>, Value<'_>>
     arms
 }
 
-/// Whether it is a variable that is only read, and assigned truth values.
-fn is_plain_local(address: Value<'_>) -> bool {
+/// Whether the memory at `address` is only read, and assigned truth values.
+fn holds_truths(address: Value<'_>) -> bool {
     let is_truth = |value: Value<'_>| match value.opcode() {
         Some(Opcode::ZExt) => value.operands()[0].ty().width() == Some(1),
         _ => matches!(value.as_integer(), Some(0 | 1)),
     };
-    let is_plain = |user: Value<'_>| match user.opcode() {
+    address.users().all(|user| match user.opcode() {
         Some(Opcode::Load) => true,
         Some(Opcode::Store) => is_truth(user.operands()[0]),
+        Some(Opcode::GetElementPtr) => holds_truths(user),
         _ => marks_lifetime(user),
-    };
-    address.opcode() == Some(Opcode::Alloca) && address.users().all(is_plain)
+    })
 }
 
-fn is_in_global(mut address: Value<'_>) -> bool {
+/// Whether it is a local `_Bool` that nothing else is stored in.
+fn is_plain_local(address: Value<'_>) -> bool {
+    address.opcode() == Some(Opcode::Alloca) && holds_truths(address)
+}
+
+/// The mutable global that `address` is seen to lie in.
+fn global_around(mut address: Value<'_>) -> Option<Value<'_>> {
     while let Some(Opcode::GetElementPtr | Opcode::BitCast) = address.opcode() {
         address = address.operands()[0];
     }
-    address.kind() == ValueKind::Variable && !address.is_constant_variable()
+    (address.kind() == ValueKind::Variable && !address.is_constant_variable()).then_some(address)
 }
 
 impl<'p> Lowerer<'p> {
@@ -171,17 +177,24 @@ impl<'p> Lowerer<'p> {
         }
     }
 
-    /// Only a `_Bool` is loaded with a range. A mutable global is exempt, as one that is not bound
-    /// holds any bits. A plain local cannot fail, and its check would burden a loop's invariant.
+    /// Only a `_Bool` is loaded with a range. A variable that is only assigned truth values cannot
+    /// fail, and its check would burden a loop's invariant.
     fn require_bool(&mut self, load: Value<'p>, byte: Operand) {
-        let address = load.operands()[0];
-        if load.attachment("range").is_some() && !is_plain_local(address) && !is_in_global(address)
-        {
-            // Uninitialised bits may still be copied.
-            let byte = self.freeze(byte);
-            let is_valid = self.binary(Op::UnsignedLess, byte, self.like(byte, 2));
-            self.require(is_valid, Fault::InvalidValue);
+        if load.attachment("range").is_none() {
+            return;
         }
+        let address = load.operands()[0];
+        let otherwise = match global_around(address) {
+            Some(global) if self.program.mentions(global).into_iter().all(holds_truths) => return,
+            // One that is not bound holds any bits, and that is no fault of the code's.
+            Some(_) => unsupported("a `_Bool` in a global that may be neither 0 nor 1"),
+            None if is_plain_local(address) => return,
+            None => Stop::Undefined(Fault::InvalidValue),
+        };
+        // Uninitialised bits may still be copied.
+        let byte = self.freeze(byte);
+        let is_valid = self.binary(Op::UnsignedLess, byte, self.like(byte, 2));
+        self.out.require(is_valid, otherwise);
     }
 
     /// A conversion uses all of an object's value. The `kept` bits carry their gaps on by themselves.

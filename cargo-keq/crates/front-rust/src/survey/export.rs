@@ -25,5 +25,6 @@ pub(super) fn abi(symbol: String, header: &[&TokenTree]) -> Abi {
         symbol,
         convention,
         expects_null: Vec::new(),
+        non_null: Vec::new(),
     }
 }
