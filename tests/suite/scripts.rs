@@ -163,3 +163,46 @@ fn c_that_is_linked_without_a_command_of_its_own_is_an_error() {
         .finds(&ERRORS)
         .prints("command was not seen");
 }
+
+#[test]
+fn the_script_of_a_member_that_is_not_linked_counts() {
+    let package = package("script-sibling", "");
+    let members = package.read("Cargo.toml") + "members = [\"low-sys\"]\n";
+    package.write("Cargo.toml", members);
+    package.write("low-sys/Cargo.toml", manifest("low-sibling", ""));
+    package.write("low-sys/src/lib.rs", "");
+    let compile = "std::process::Command::new(\"cc\").args([\"-DWIDE\", \"-c\", \"../c/low.c\"])\
+                   .args([\"-I\", &out, \"-o\", &format!(\"{out}/low.o\")]).status().unwrap();";
+    package.write("low-sys/build.rs", script(compile));
+    package.keq(&DEV).finds(&WIDE);
+    package.write("low-sys/build.rs", script(&format!("{compile} panic!();")));
+    (package.keq(&DEV).finds(&ERRORS)).prints("the build script of `low-sibling` compiles low.c");
+}
+
+#[test]
+fn a_script_that_compiles_cpp_gives_a_header_its_flags() {
+    let package = Package::new("script-cpp", &LIBRARY.replace("low.c", "low.h"));
+    package.write("c/low.h", LOW_C);
+    package.write("c/user.cpp", "#include \"low.h\"\n");
+    let line = "c++ -DWIDE -I\"$OUT_DIR\" -c c/user.cpp -o \"$OUT_DIR/user.o\"";
+    package.write("build.rs", shell(line));
+    package.keq(&DEV).finds(&WIDE);
+}
+
+#[test]
+fn shims_that_were_moved_with_the_target_directory_are_not_used() {
+    let package = Package::empty("script-moved");
+    let own = "[package]\nname = \"script-moved\"\nedition = \"2024\"\n[workspace]\n";
+    package.write("Cargo.toml", own);
+    package.write("src/lib.rs", "");
+    // Running a shim that names another folder would never end.
+    let line = "shim=$(command -v cc); grep -qF \"${shim%/cc}\" \"$shim\"; cc --version";
+    let run = |target: &str| {
+        package.write("build.rs", shell(&format!("{line} # {target}")));
+        let mut command = package.command(&DEV);
+        Run::of(command.env("CARGO_TARGET_DIR", package.root.join(target))).complains("Finished");
+    };
+    run("first");
+    fs::rename(package.root.join("first"), package.root.join("second")).unwrap();
+    run("second");
+}

@@ -14,6 +14,7 @@ use crate::graph::Graph;
 use crate::local_crates::LocalCrate;
 use crate::packages::{self, Dependencies};
 use crate::profiles::{self, DEV, Found, RELEASE, Twin};
+use crate::scripts::members;
 use crate::settings::Settings;
 use crate::survey::{Placement, Survey, Use};
 use crate::{CReference, Crate, Error, Options, Pair, Reference, Request, Script, cargo, record};
@@ -155,6 +156,14 @@ impl Run<'_> {
                 collector.add(&Graph::load(&target.metadata_file)?, &mut found)?;
             }
         }
+        let directory = self.directory.join("cargo");
+        members::add_to(
+            &mut found.pairs,
+            self.request,
+            self.workspace,
+            checked,
+            &directory,
+        );
         Ok(found)
     }
 }

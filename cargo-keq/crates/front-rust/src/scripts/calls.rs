@@ -21,6 +21,18 @@ pub struct Call {
     arguments: Vec<String>,
 }
 
+/// Whether it is the name of a file of C, or of C++, which may include a C header.
+pub fn is_source(name: &str) -> bool {
+    let extension = name.rsplit_once('.').map(|(_, it)| it);
+    matches!(extension, Some("c" | "cc" | "cpp" | "cxx" | "c++" | "C"))
+}
+
+/// The real paths of the files that a database of calls has commands for.
+pub fn files(database: &Path) -> Vec<PathBuf> {
+    let calls = files::read_json::<Vec<Call>>(database).unwrap_or_default();
+    Vec::from_iter(calls.iter().filter_map(|it| it.file.canonicalize().ok()))
+}
+
 /// When cargo last started the script that has this `OUT_DIR`.
 pub fn last_run(output: &Path) -> Option<SystemTime> {
     let stamp = output.with_file_name("invoked.timestamp");
@@ -45,8 +57,8 @@ pub fn record(line: &[OsString]) -> Result<(), Error> {
         let words = text.and_then(|text| shlex::split(&text));
         arguments.extend(words.unwrap_or_else(|| vec![word.into_owned()]));
     }
-    let is_source = |it: &&String| it.ends_with(".c") && Path::new(it).is_file();
-    let sources = Vec::from_iter(arguments.iter().filter(is_source).cloned());
+    let is_compiled = |it: &&String| is_source(it) && Path::new(it).is_file();
+    let sources = Vec::from_iter(arguments.iter().filter(is_compiled).cloned());
     let makes_no_code = arguments
         .iter()
         .any(|it| matches!(&**it, "-E" | "-M" | "-MM"));

@@ -74,7 +74,7 @@ fn objects(file: &Path) -> Vec<Object> {
         let sources = object.symbols().filter(|it| it.kind() == SymbolKind::File);
         let sources = sources.filter_map(|it| it.name().ok()?.rsplit('/').next());
         // The linker adds this to a shared library.
-        let sources = sources.filter(|it| it.ends_with(".c") && *it != "crtstuff.c");
+        let sources = sources.filter(|it| super::calls::is_source(it) && *it != "crtstuff.c");
         let functions = (object.symbols().chain(object.dynamic_symbols()))
             .filter(|it| it.kind() == SymbolKind::Text && it.is_global() && it.is_definition());
         Object {

@@ -2,6 +2,7 @@
 
 mod calls;
 mod libraries;
+pub(crate) mod members;
 mod shims;
 
 use std::collections::BTreeSet;

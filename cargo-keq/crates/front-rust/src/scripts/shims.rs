@@ -23,7 +23,10 @@ use crate::{Error, files};
 const AS_SHIM: &str = "--as-c-compiler";
 
 /// A launcher may answer from its cache, and then runs no compiler.
-const PROGRAMS: [&str; 13] = [
+const PROGRAMS: [&str; 16] = [
+    "c++",
+    "g++",
+    "clang++",
     "cc",
     "gcc",
     "clang",
@@ -101,7 +104,7 @@ fn is_compiler(name: &str) -> bool {
     (PROGRAMS.iter()).any(|it| it.trim_end_matches(|it: char| it.is_ascii_digit()) == last)
 }
 
-/// The variables that name a C compiler, as cargo hands them to build scripts.
+/// The variables that name a compiler of C or C++, as cargo hands them to build scripts.
 fn compiler_variables(configuration: &Config) -> BTreeMap<String, String> {
     let configured = configuration.env.iter();
     let configured = configured.map(|(name, it)| (name.into(), it.value.clone()));
@@ -110,6 +113,7 @@ fn compiler_variables(configuration: &Config) -> BTreeMap<String, String> {
     // `CC_ENABLE_DEBUG_OUTPUT` and its kin name no target.
     let is_for_target = |it: &str| it.starts_with(env::consts::ARCH);
     all.filter(|(name, _)| {
+        let name = name.replacen("CXX", "CC", 1);
         matches!(name.as_str(), "CC" | "HOST_CC" | "TARGET_CC")
             || name.strip_prefix("CC_").is_some_and(is_for_target)
     })
