@@ -181,3 +181,26 @@ fn a_binary_s_table_does_not_fix_its_library_s_variable() {
     package.write("src/main.rs", binary);
     assert_ne!(verdicts(&package)[0], "equivalent");
 }
+
+#[test]
+fn a_crate_with_a_name_from_the_sysroot_is_read_as_it_is_written() {
+    let library = r#"
+        #[keq::equivalent_to("legacy.c", "half")]
+        pub fn panics(x: u32) -> u32 { assert!(x % 2 == 0); x / 2 }
+        #[keq::equivalent_to("legacy.c", "half")]
+        pub fn goes_on(x: u32) -> u32 { if x % 2 == 1 { own::panicking::report() } x / 2 }"#;
+    let more = "own = { path = 'core', package = 'core' }";
+    let package = Package::with_manifest("namesake-crate", more, library);
+    let half =
+        "#include <stdlib.h>\nunsigned half(unsigned x) { if (x % 2) abort(); return x / 2; }";
+    package.write("legacy.c", half);
+    package.write(
+        "core/Cargo.toml",
+        "[package]\nname = 'core'\nedition = '2024'",
+    );
+    package.write(
+        "core/src/lib.rs",
+        "pub mod panicking { pub fn report() {} }",
+    );
+    (package.json(&[])).finds(&["panics: equivalent", "goes_on: not-equivalent abort"]);
+}

@@ -106,3 +106,31 @@ fn the_same_code_is_proven_once_unless_its_proof_needed_debug_assertions() {
     assert!(pairs[0]["details"].to_string().contains("the same code"));
     assert_eq!(pairs[1]["counterexample"]["profile"], "release");
 }
+
+#[test]
+fn each_crate_has_its_own_overflow_checks() {
+    let library = r#"
+        #[keq::equivalent_to("legacy.c", "add")]
+        pub fn there(a: u32, b: u32) -> u32 { unchecked::add(a, b) }
+        #[keq::equivalent_to("legacy.c", "add")]
+        pub fn here(a: u32, b: u32) -> u32 { a + b }"#;
+    let more = "unchecked = { path = 'unchecked' }\n\
+                [profile.dev.package.unchecked]\noverflow-checks = false";
+    let package = Package::with_manifest("mixed-checks", more, library);
+    package.write(
+        "legacy.c",
+        "unsigned add(unsigned a, unsigned b) { return a + b; }",
+    );
+    package.write(
+        "unchecked/Cargo.toml",
+        "[package]\nname = 'unchecked'\nedition = '2024'",
+    );
+    package.write(
+        "unchecked/src/lib.rs",
+        "pub fn add(a: u32, b: u32) -> u32 { a + b }",
+    );
+    for route in ["--frontend=mir", "--frontend=llvm"] {
+        let run = package.json(&["--profile=dev", route]);
+        run.finds(&["there: equivalent", "here: not-equivalent panic"]);
+    }
+}

@@ -52,6 +52,9 @@ pub fn open(compilation: &Compilation) -> Result<LlvmProgram, Error> {
             Dialect::Strict,
         ),
         standard: Archives::in_directory(&toolchain.libraries, Dialect::Optimised)?,
+        own_crates: (compilation.graph.units.iter())
+            .map(|unit| unit.invocation.crate_name().to_owned())
+            .collect(),
         sysroot: toolchain.sysroot.clone(),
         reads_errno: compilation.reads_errno()?,
     };

@@ -60,15 +60,37 @@ const UNSUPPORTED: &[(&str, &str)] = &[
 pub struct RustPolicy {
     pub dependencies: Archives,
     pub standard: Archives,
+    /// The names of the crates that cargo builds.
+    pub own_crates: Vec<String>,
     pub sysroot: PathBuf,
     /// Whether the root crate can tell what `<math.h>` does to `errno`.
     pub reads_errno: bool,
 }
 
+impl RustPolicy {
+    /// Whether a symbol, whose path starts with a name from the sysroot, is of that very crate.
+    fn is_standard(&self, symbol: &str) -> bool {
+        // We compile with v0 mangling, which gives each crate's hash.
+        let identity = |symbol: &str| {
+            let path = rustc_demangle::demangle(symbol).to_string();
+            let (name, rest) = path.trim_start_matches('<').split_once('[')?;
+            Some((name.to_owned(), rest.split_once(']')?.0.to_owned()))
+        };
+        match identity(symbol) {
+            Some(own) if self.own_crates.contains(&own.0) => {
+                let standard = self.standard.symbols(&own.0).unwrap_or_default();
+                (standard.iter()).any(|it| identity(it).as_ref() == Some(&own))
+            }
+            _ => true,
+        }
+    }
+}
+
 impl Policy for RustPolicy {
     fn model(&self, callee: &Callee<'_>) -> Option<Model> {
         if is_mangled(callee.symbol) {
-            return runtime_model(&plain_path(callee.path), callee.call);
+            let model = runtime_model(&plain_path(callee.path), callee.call);
+            return model.filter(|_| self.is_standard(callee.symbol));
         }
         if callee.is_defined || self.dependencies.may_define(callee.symbol) {
             return None;
@@ -109,7 +131,9 @@ impl Policy for RustPolicy {
     }
 
     fn is_outside(&self, symbol: &str, _: bool) -> bool {
-        symbol.contains("4exit") && format!("{:#}", rustc_demangle::demangle(symbol)) == EXIT
+        symbol.contains("4exit")
+            && format!("{:#}", rustc_demangle::demangle(symbol)) == EXIT
+            && self.is_standard(symbol)
     }
 
     fn external(&self, callee: &Callee<'_>) -> External {
