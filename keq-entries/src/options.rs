@@ -195,7 +195,7 @@ impl Options {
                     }
                     group.push(index);
                 }
-                if group.len() < 2 {
+                if group.is_empty() {
                     return Err(wrong(start));
                 }
                 self.disjoint.push(group);

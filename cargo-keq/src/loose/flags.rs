@@ -92,7 +92,7 @@ pub struct Pairing {
     /// Binds a global of C, or else of A, to one of the other side
     #[arg(long, value_name = "NAME=NAME", value_parser = assignments)]
     pub globals: Vec<Assignments>,
-    /// These pointer parameters never overlap
+    /// These pointer parameters never overlap; to the memory of a single one, nothing else leads
     #[arg(long, value_name = "NAME,NAME", value_parser = names)]
     pub disjoint: Vec<Names>,
     /// Where C, or else A, is undefined: leave those inputs out, or let no arithmetic go on
@@ -116,9 +116,9 @@ type Names = Vec<String>;
 
 fn names(text: &str) -> Result<Names, &'static str> {
     let names = Vec::from_iter(text.split(',').map(|name| name.trim().to_owned()));
-    (names.len() > 1)
+    (!names.contains(&String::new()))
         .then_some(names)
-        .ok_or("expected two names or more, as in `to,from`")
+        .ok_or("expected names, as in `to,from`")
 }
 
 fn effect(text: &str) -> Result<Effect, serde::de::value::Error> {

@@ -129,3 +129,23 @@ void transfer(struct account *from, struct account *to, uint32_t amount)
     from->balance -= amount;
     to->balance += amount;
 }
+
+struct tally { uint32_t *hits; uint32_t *misses; };
+uint32_t count_hit(const struct tally *t) { *t->hits += 1; return *t->misses; }
+
+int is_within(const uint32_t *item, const uint32_t all[4]) {
+    return (uintptr_t)item - (uintptr_t)all < 4 * sizeof *all;
+}
+
+int32_t share_of(const int32_t *bonus, int32_t sum, int32_t n) {
+    int32_t share = sum / n;
+    return bonus ? share & *bonus : 0;
+}
+
+uint32_t level_if(const uint32_t *level, int is_wanted) { return is_wanted ? *level : 0; }
+__attribute__((nonnull)) uint32_t known_level_if(const uint32_t *level, int is_wanted) {
+    return is_wanted ? *level : 0;
+}
+
+uint32_t untyped_word(const void *word) { return *(const uint32_t *)word; }
+int is_word(const void *word) { return *(const uint8_t *)word && (uintptr_t)word % 4 == 0; }

@@ -30,7 +30,10 @@ impl Context<'_> {
             all.push(format!("`{name}` has at most {most} elements"));
         }
         for group in options.disjoint.iter().filter(|_| !only_expressions) {
-            all.push(format!("{} do not overlap", joined(group)));
+            all.push(match &group[..] {
+                [only] => format!("nothing else leads to the memory of `{only}`"),
+                _ => format!("{} do not overlap", joined(group)),
+            });
         }
         if options.common_domain && !only_expressions {
             all.push("only values that both sides' types hold".into());
@@ -113,7 +116,8 @@ impl Context<'_> {
         all.retain(|text| !(self.is_alone() && text.ends_with(IS_EXPRESSIBLE)));
         let mut globals = world.mutable_globals();
         globals.retain(|(_, global, _)| global.mutability == Mutability::Mutable);
-        if !globals.is_empty() && harness.is_some_and(|harness| !harness.regions.is_empty()) {
+        let is_apart = |it: &Region| world.watch_of(it.object).is_none_or(|it| it.is_frozen);
+        if !globals.is_empty() && harness.is_some_and(|it| it.regions.iter().any(is_apart)) {
             all.push(APART_FROM_GLOBALS.into());
         }
         for (id, global, _) in globals {

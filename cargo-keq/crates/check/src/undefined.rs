@@ -46,19 +46,24 @@ impl Context<'_> {
         terms.or(may_panic, self.is_no_call(harness, outcomes.reference))
     }
 
-    /// One bit: null or overlap makes the reference undefined. Null does not make it leave a buffer.
+    /// One bit: the reference has a fault of a kind that the arrangement brings about. Any other is
+    /// judged as if the pointers had been apart.
     fn is_no_call(&self, harness: &Harness, reference: &Outcome) -> Term {
-        let (terms, arrangement) = (self.world.terms, &harness.arrangement);
-        if arrangement.is_plain() || reference.kind != Kind::Undefined {
-            return terms.truth(false);
-        }
-        let is_outside = |path: &&Path| {
-            arrangement.groups.is_empty()
-                && matches!(path.end, End::Stopped(Stop::Undefined(Fault::OutOfBounds)))
+        use Fault::{Dangling, InvalidFree, Null, OutOfBounds, Overlap, Precondition};
+        let arrangement = &harness.arrangement;
+        let is_shared = !(arrangement.groups.is_empty() && arrangement.lent.is_empty());
+        let is_its_doing = |path: &&Path| match path.end {
+            End::Stopped(Stop::Undefined(Null)) => !arrangement.null.is_empty(),
+            End::Stopped(Stop::Undefined(
+                Overlap | OutOfBounds | Dangling | InvalidFree | Precondition,
+            )) => is_shared,
+            _ => false,
         };
-        let outside = reference.paths.iter().filter(is_outside);
-        let kept = outside.map(|path| path.condition);
-        terms.not(terms.any(kept.chain(self.use_of_padding(reference))))
+        let (terms, paths) = (self.world.terms, &reference.paths);
+        match paths.iter().all(|path| is_its_doing(&path)) {
+            true => terms.truth(true),
+            false => terms.any(paths.iter().filter(is_its_doing).map(|it| it.condition)),
+        }
     }
 
     /// One bit: the candidate has recovered from a fault, and the reference has had none so far.

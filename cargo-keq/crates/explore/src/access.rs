@@ -390,7 +390,9 @@ impl Explorer<'_, '_> {
                 _ => terms.truth(false),
             };
             for (source_guard, source, _) in &sources {
-                (targets.iter()).for_each(|(_, target, _)| world.note_conflict(*source, *target));
+                for (_, target, _) in &targets {
+                    world.note_conflict(*source, *target);
+                }
                 for (target_guard, ..) in targets.iter().filter(|(_, target, _)| target == source) {
                     let is_near = terms.any(distances.map(|distance| terms.less(distance, length)));
                     self.require(

@@ -2,17 +2,19 @@
 //!
 //! An object's base is a variable, so a proof holds wherever the object lies. What is known of
 //! bases (not null, no wrap-around, no overlap) joins a query only if they occur in it. Two objects
-//! may overlap after all if one is made after the other has ended, or if they are merged constants.
+//! may overlap after all if one is made after the other has ended, if they are merged constants, or if
+//! an input that is only read may be the other.
 
 mod aliasing;
 
 use std::collections::BTreeSet;
 
+pub use aliasing::Watch;
 use keq_ir::{Mutability, Op, POINTER_BITS};
 use keq_terms::{Reading, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Memory, ObjectId, Origin, Provenance, Value, World};
+use crate::{Memory, Object, ObjectId, Origin, Provenance, Value, World};
 
 /// No bytes lie in the first page, so an address below this is null plus a field's offset.
 pub(crate) const NULL_PAGE: u64 = 4096;
@@ -154,6 +156,14 @@ impl World<'_> {
         !self.objects_under(roots).is_empty()
     }
 
+    /// Whether a pointer may be among the object's bytes, even as a number.
+    pub(crate) fn may_hold_addresses(&self, object: &Object) -> bool {
+        object.contents.may_hold_pointers()
+            || !self.audits
+                && !self.addresses.borrow().owners.is_empty()
+                && self.mentions_addresses(&[object.read(self, self.element_index(), 1).bits])
+    }
+
     /// The value as a plain number.
     pub fn address(&self, value: Value) -> Term {
         if value.provenance == Provenance::None {
@@ -255,10 +265,15 @@ impl World<'_> {
             );
             all.extend([terms.not(self.is_zero(base)), self.implies(has_bytes, fits)]);
             for &(other, other_has_bytes, other_base, other_end) in &placed {
-                if self.may_take_turns([object, other]) || self.may_be_merged([object, other]) {
+                let both = [object, other];
+                if self.may_take_turns(both)
+                    || self.may_be_merged(both)
+                    || !self.note_conflict(object, other)
+                        && !self.audits
+                        && self.may_be_read_as_one(both)
+                {
                     continue;
                 }
-                self.note_conflict(object, other);
                 let apart = terms.or(
                     terms.less_or_equal(end, other_base),
                     terms.less_or_equal(other_end, base),
@@ -300,7 +315,7 @@ impl World<'_> {
                 let guard = terms.and(left_guard, right_guard);
                 if !self.is_false(guard) {
                     match left_object.zip(right_object) {
-                        Some((left, right)) if is_cursor => self.note_conflict(left, right),
+                        Some((left, right)) if is_cursor => _ = self.note_conflict(left, right),
                         Some(both) => {
                             self.note_comparison(op, both.into(), left.bits == right.bits)
                         }

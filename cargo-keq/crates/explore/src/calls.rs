@@ -14,8 +14,26 @@ pub struct Calls {
     made: Rc<Vec<Rc<Call>>>,
     /// Tells these calls' results from those of calls made in another stretch of a run.
     epoch: usize,
-    /// If the path ends the process with a status: the function that does so, and that byte.
-    pub exit: Option<(&'static str, Term)>,
+    /// Set if the path ends the process with a status.
+    pub exit: Option<Exit>,
+}
+
+/// How a path ends the process.
+#[derive(Clone)]
+pub struct Exit {
+    /// The C library's function that does so.
+    pub function: &'static str,
+    /// The byte that a parent sees.
+    pub status: Term,
+    /// What the handlers find, if it runs any and that is known.
+    pub memory: Option<Rc<Memory>>,
+}
+
+impl PartialEq for Exit {
+    fn eq(&self, other: &Self) -> bool {
+        let parts = |it: &Self| (it.function, it.status, it.memory.as_ref().map(Rc::as_ptr));
+        parts(self) == parts(other)
+    }
 }
 
 /// One call to an external function.
@@ -124,7 +142,7 @@ impl Calls {
 
     /// Whether both are evidently the same calls.
     pub fn is_same(&self, other: &Self) -> bool {
-        (self.epoch, self.len(), self.exit) == (other.epoch, other.len(), other.exit)
+        (self.epoch, self.len(), &self.exit) == (other.epoch, other.len(), &other.exit)
             && (self.iter().zip(other.iter())).all(|(own, other)| Rc::ptr_eq(own, other))
     }
 

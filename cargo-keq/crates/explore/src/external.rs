@@ -13,7 +13,7 @@ use keq_ir::{
 use keq_terms::Reading;
 
 use crate::explorer::{Explorer, Step};
-use crate::{Argument, Call, End, ObjectId, Origin, Provenance, State, Value, Write};
+use crate::{Argument, Call, End, Exit, ObjectId, Origin, Provenance, State, Value, Write};
 
 impl Explorer<'_, '_> {
     pub fn call_external(
@@ -43,7 +43,7 @@ impl Explorer<'_, '_> {
             self.record_call(state, external, &values, &[], floats)?;
         }
         let byte = (self.world.terms).extract(self.world.address(status), 0, u8::BITS);
-        state.calls.exit = Some((function, byte));
+        state.exit(function, byte);
         self.end(state, End::Stopped(external.stop()))
     }
 
@@ -215,7 +215,11 @@ impl Explorer<'_, '_> {
         }
         let before = self.live_object(state, terms.not(is_null), object)?;
         let earlier = call.mention(object);
-        Ok(if before.contents.may_hold_pointers() {
+        let has_pointers = match call.is_contained {
+            true => before.contents.may_hold_pointers(),
+            false => world.may_hold_addresses(&before),
+        };
+        Ok(if has_pointers {
             Argument::Opaque("memory that holds pointers")
         } else if earlier.is_some() && !world.is_false(is_null) {
             Argument::Opaque("two optional pointers into one object")
@@ -241,11 +245,12 @@ impl Explorer<'_, '_> {
         let (world, terms) = (self.world, self.world.terms);
         if !call.is_contained {
             state.memory.lend_behind_globals(world, state.program);
+            world.exposed.borrow_mut().has_let_others_write = true;
         }
         call.reach = state.memory.reach(world, state.program, call.is_contained);
         for (id, loan) in call.reach.loans() {
             let object = call.reach.get(world, id).ok().flatten();
-            if object.is_some_and(|it| it.contents.may_hold_pointers()) {
+            if object.is_some_and(|it| world.may_hold_addresses(&it)) {
                 let what = "an external call that can reach memory which holds pointers";
                 return self.refuse(state, what);
             }
@@ -256,7 +261,10 @@ impl Explorer<'_, '_> {
         }
         for (id, label, guard) in written {
             if let Some(object) = state.memory.get_mut(world, id) {
-                let bytes = world.arbitrary_contents(&label, None);
+                let is_typed = world.is_given(id) && world.is_exposed(id);
+                let typed = is_typed.then(|| world.left_by(&label, id, object));
+                let bytes =
+                    (typed.flatten()).unwrap_or_else(|| world.arbitrary_contents(&label, None));
                 object.update(world, guard, |contents| *contents = bytes);
                 call.writes.push(Write {
                     object: id,
@@ -270,6 +278,18 @@ impl Explorer<'_, '_> {
             Ok(()) => Ok(()),
             Err(keq_ir::Unsupported(what)) => self.refuse(state, what),
         }
+    }
+}
+
+impl State {
+    /// Notes that the path is about to end the process by the C library's `function`.
+    pub(crate) fn exit(&mut self, function: &'static str, status: keq_terms::Term) {
+        let runs_handlers = !function.starts_with('_');
+        self.calls.exit = Some(Exit {
+            function,
+            status,
+            memory: runs_handlers.then(|| Rc::new(self.memory.clone())),
+        });
     }
 }
 

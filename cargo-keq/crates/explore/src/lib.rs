@@ -44,8 +44,9 @@ mod value;
 mod visits;
 mod world;
 
+pub use address::Watch;
 pub use audit::Breach;
-pub use calls::{Argument, Call, Calls, Write};
+pub use calls::{Argument, Call, Calls, Exit, Write};
 pub use contents::Contents;
 pub use explorer::{Exhausted, Limits, explore};
 pub use flow::Code;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use keq_ir::{Function, FunctionId, Register};
+use keq_ir::{External, Function, FunctionId, Register};
 use keq_terms::Term;
 
 use crate::explorer::{Explorer, Step};
@@ -45,6 +45,8 @@ pub struct StandIn {
     pub recovers: Option<Term>,
     /// The path ends in the first of these whose condition holds.
     pub endings: Vec<(Term, End)>,
+    /// When it ends the process instead of returning, and with which status.
+    pub exit: Option<(Term, Term)>,
     /// The objects that it changes, as they are afterwards.
     pub objects: Vec<(ObjectId, Object)>,
     /// What it returns.
@@ -100,6 +102,12 @@ impl Explorer<'_, '_> {
         }
         for (when, end) in stand_in.endings {
             self.require_or_end(state, terms.not(when), || end)?;
+        }
+        if let Some((when, status)) = stand_in.exit {
+            let exit = External::exit("exit");
+            state.exit("exit", status);
+            self.require_or_end(state, terms.not(when), || End::Stopped(exit.stop()))?;
+            state.calls.exit = None;
         }
         for (id, object) in stand_in.objects {
             state.memory.insert(world, id, object);

@@ -50,10 +50,11 @@ pub(crate) struct Exposed {
     /// Each program's, once it has been touched.
     pub errnos: Vec<ObjectId>,
     is_errno_assigned: bool,
+    pub has_let_others_write: bool,
 }
 
 impl World<'_> {
-    /// Lets external functions read and write a bound global.
+    /// Lets external functions read and write a bound global, or says what they leave in an input.
     pub fn expose(&self, global: ObjectId, written: Written) {
         self.exposed.borrow_mut().bound.insert(global, written);
     }
@@ -102,6 +103,11 @@ impl World<'_> {
     /// Whether a program's own code has set `errno` to anything but 0, on any path so far.
     pub fn is_errno_assigned(&self) -> bool {
         self.exposed.borrow().is_errno_assigned
+    }
+
+    /// Whether any path has made a call that returns, and that may use a pointer which it kept.
+    pub fn has_let_others_write(&self) -> bool {
+        self.exposed.borrow().has_let_others_write
     }
 
     pub(crate) fn note_store(&self, address: Value, value: Value) {
@@ -165,8 +171,13 @@ impl World<'_> {
         format!("{} in {}", global.name, self.tenants[home.0].realm).into()
     }
 
-    /// What a call leaves in a global that it can reach.
-    fn left_by(&self, call: &Rc<str>, id: ObjectId, before: &Object) -> Option<Contents> {
+    /// What a call leaves in a global that it can reach, or in an input that is exposed.
+    pub(crate) fn left_by(
+        &self,
+        call: &Rc<str>,
+        id: ObjectId,
+        before: &Object,
+    ) -> Option<Contents> {
         let (terms, size) = (self.terms, self.as_word(before.size));
         let any_bytes = |name: &str| self.arbitrary_contents(&format!("{name} after {call}"), size);
         let bound = self.exposed.borrow().bound.get(&id).cloned();

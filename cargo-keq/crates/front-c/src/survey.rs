@@ -11,7 +11,7 @@ use keq_ir::{Abi, BoundGlobal, Callers, Enums, GlobalPlace, Side, Span, Type, Ty
 use crate::error::near_names;
 use crate::file::CFile;
 use crate::spelling::{DebugType, declare, function_types, is_writable, parameter_list};
-use crate::{Compiler, Error, is_system_file, read_module, types, usage};
+use crate::{Compiler, Error, is_system_file, read_module, types};
 
 pub(crate) const PROBE: &str = "__keq_probe";
 
@@ -44,7 +44,6 @@ impl Signature<'_> {
         Callers {
             abi: Some(self.abi.clone()),
             give_up: Vec::new(),
-            share: Vec::new(),
             enums: Enums::Open { flags: Vec::new() },
         }
     }
@@ -408,10 +407,6 @@ pub(crate) fn signature<'c>(name: &str, function: Value<'c>) -> Signature<'c> {
             non_null: (function.parameters().into_iter().enumerate())
                 .filter(|&(index, _)| function.has_attribute(Some(index), "nonnull"))
                 .map(|(_, it)| it.name().into_owned())
-                .collect(),
-            expects_null: (function.parameters().into_iter())
-                .filter(|&it| it.is_pointer() && usage::is_compared_with_null(it))
-                .map(|it| it.name().into_owned())
                 .collect(),
         },
         function,

@@ -166,19 +166,6 @@ fn is_pointer_difference(value: Value<'_>) -> bool {
     value.opcode() == Some(Opcode::Sub) && value.name().starts_with("sub.ptr.sub")
 }
 
-/// Whether the source is seen to test a pointer for null. A sanitizer's tests have no names.
-pub(crate) fn is_compared_with_null(pointer: Value<'_>) -> bool {
-    !follow(pointer, |_, user| {
-        let has_null = || {
-            user.operands()
-                .iter()
-                .any(|it| it.kind() == ValueKind::Zero)
-        };
-        let is_test = user.predicate().is_some() && !user.name().is_empty() && has_null();
-        (!is_test).then(Vec::new)
-    })
-}
-
 /// Whether the result of a call is only ever compared with zero.
 pub(crate) fn only_sign_matters(call: Value<'_>) -> bool {
     follow(call, |_, user| {

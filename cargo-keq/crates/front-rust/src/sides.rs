@@ -74,8 +74,6 @@ impl<'a> Describer<'a, '_> {
         let parameters: Vec<_> = (record.parameters.iter().enumerate())
             .map(|(index, parameter)| self.parameter(index, parameter))
             .collect::<Result<_, _>>()?;
-        let share = (0..parameters.len()).filter(|&it| is_shared_reference(&parameters[it].ty));
-        let share = share.collect();
         let forwarded_arguments = record.c_args.as_ref().map(|texts| {
             (texts.iter().enumerate())
                 .map(|(index, text)| self.forwarded(index, text))
@@ -100,7 +98,6 @@ impl<'a> Describer<'a, '_> {
             callers: Callers {
                 abi: found.abi.clone(),
                 give_up: self.moved_parameters(),
-                share,
                 enums: Enums::Closed,
             },
         };
@@ -268,11 +265,4 @@ impl<'a> Describer<'a, '_> {
         let entry = self.record.entry(role);
         format!("the compiler's debug information does not describe the entry `{entry}`")
     }
-}
-
-/// `&T` or `Option<&T>`.
-fn is_shared_reference(ty: &Type) -> bool {
-    let name = ty.name.trim_start_matches("Option<");
-    matches!(&ty.kind, TypeKind::Pointer(it)
-        if !it.writable && it.extent != Extent::Unknown || name.starts_with('&') && !name.starts_with("&mut "))
 }

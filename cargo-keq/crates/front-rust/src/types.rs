@@ -299,7 +299,7 @@ impl<'a> Types<'a> {
             extent,
             optional: false,
             is_non_null: false,
-            is_restrict: false,
+            is_restrict: name.starts_with("&mut "),
             owned,
             address_at,
         }))

@@ -10,8 +10,6 @@ pub struct Callers {
     pub abi: Option<Abi>,
     /// The parameters whose values they give up, and cannot look at after the call.
     pub give_up: Vec<usize>,
-    /// The references for which they may pass memory that another parameter leads to as well.
-    pub share: Vec<usize>,
     /// Which values their enums hold.
     pub enums: Enums,
 }
@@ -23,8 +21,6 @@ pub struct Abi {
     pub symbol: String,
     /// [`Abi::C`], or words for another that complete "… has": "the calling convention `win64`".
     pub convention: String,
-    /// The parameters that the function compares with null, which callers may therefore pass.
-    pub expects_null: Vec<String>,
     /// The parameters that are declared never to be null.
     pub non_null: Vec<String>,
 }

@@ -118,12 +118,23 @@ pub struct PointerType {
     pub optional: bool,
     /// Whether it rules out null although it says nothing of its extent: `NonNull`.
     pub is_non_null: bool,
-    /// Whether no other parameter leads to its memory: `restrict`.
+    /// Whether nothing else leads to its memory: `restrict`, or `&mut`.
     pub is_restrict: bool,
     /// Whether it owns heap memory (`Box`, `Vec`, `String`), whose contents are then its value.
     pub owned: bool,
     /// The byte offset of the address within the value.
     pub address_at: u64,
+}
+
+impl PointerType {
+    /// Whether it says how far its memory reaches, but not that nothing else leads there.
+    pub fn is_shared_reference(&self) -> bool {
+        let is_raw = matches!(
+            self.extent,
+            Extent::Unknown | Extent::Arbitrary | Extent::Unfollowed
+        );
+        !(is_raw || self.is_restrict || self.owned)
+    }
 }
 
 /// How far the memory behind a pointer reaches. `length_at` is the byte offset, within the

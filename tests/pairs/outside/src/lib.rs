@@ -7,5 +7,6 @@ pub mod errno;
 pub mod globals;
 pub mod hooks;
 pub mod kept;
+pub mod left;
 pub mod streams;
 pub mod weak;

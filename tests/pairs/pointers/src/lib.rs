@@ -2,6 +2,7 @@
 
 pub mod arithmetic;
 pub mod extents;
+pub mod hosts;
 pub mod null;
 pub mod overlap;
 pub mod sharing;

@@ -84,3 +84,35 @@ pub unsafe fn load(p: *const u32) -> u32 {
 pub unsafe fn load_aligned(p: *const u8) -> u32 {
     *p.cast()
 }
+
+#[keq::equivalent_to("legacy.c", len(bonus = 1))]
+pub unsafe fn share_of(bonus: *const i32, sum: i32, n: i32) -> i32 {
+    let share = sum / n;
+    bonus.as_ref().map_or(0, |bonus| share & bonus)
+}
+
+/// Null is not why C divides by zero.
+#[keq::equivalent_to("legacy.c", "share_of", len(bonus = 1))]
+pub unsafe fn share_if_any(bonus: *const i32, sum: i32, n: i32) -> i32 {
+    bonus.as_ref().map_or(0, |bonus| (sum / n) & bonus)
+}
+
+#[keq::equivalent_to("legacy.c")]
+#[keq::equivalent_to("legacy.c", c_requires = "level != NULL")]
+#[keq::equivalent_to("legacy.c", "known_level_if")]
+#[no_mangle]
+pub extern "C" fn level_if(level: &u32, is_wanted: i32) -> u32 {
+    level * u32::from(is_wanted != 0)
+}
+
+#[keq::equivalent_to("legacy.c")]
+#[no_mangle]
+pub extern "C" fn untyped_word(word: &u32) -> u32 {
+    *word
+}
+
+#[keq::equivalent_to("legacy.c")]
+#[no_mangle]
+pub extern "C" fn is_word(word: &u32) -> i32 {
+    (*word as u8 != 0).into()
+}

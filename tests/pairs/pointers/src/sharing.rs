@@ -72,3 +72,27 @@ pub fn transfer_read_first(from: &Account, to: &Account, amount: u32) {
     from.balance.set(debited.wrapping_sub(amount));
     to.balance.set(credited.wrapping_add(amount));
 }
+
+#[repr(C)]
+pub struct Tally<'a> {
+    hits: &'a Cell<u32>,
+    misses: &'a Cell<u32>,
+}
+
+#[keq::equivalent_to("legacy.c")]
+#[keq::equivalent_to("legacy.c", disjoint(tally))]
+pub fn count_hit(tally: &Tally) -> u32 {
+    let misses = tally.misses.get();
+    tally.hits.set(tally.hits.get().wrapping_add(1));
+    misses
+}
+
+#[keq::equivalent_to("legacy.c")]
+pub fn is_within(item: &u32, all: &[u32; 4]) -> i32 {
+    ((&raw const *item).addr().wrapping_sub(all.as_ptr().addr()) < 16).into()
+}
+
+#[keq::equivalent_to("legacy.c", "is_within")]
+pub fn is_never_within(_item: &u32, _all: &[u32; 4]) -> i32 {
+    0
+}

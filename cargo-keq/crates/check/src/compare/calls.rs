@@ -1,6 +1,6 @@
 //! When two lists of calls to external functions differ, and two ways of stopping.
 
-use keq_explore::{Argument, Call, Calls, Object, Origin, Value};
+use keq_explore::{Argument, Call, Calls, Exit, Object, Origin, Value};
 use keq_ir::{Effect, Floats, POINTER_BITS};
 use keq_terms::{Reading, Term};
 
@@ -18,7 +18,7 @@ impl Comparer<'_, '_> {
     /// For two sides that both stop after these calls.
     pub fn compare_stops(&mut self, calls: Both<&Calls>) {
         if !self.context.options.ignores.contains(&Effect::ExitStatus) {
-            self.exits(calls.map(|own| own.exit));
+            self.exits(calls.map(|own| own.exit.as_ref()));
         }
         let mut lists = calls.map(|own| self.compared_calls(own));
         if calls.reference.exit.is_none() || calls.candidate.exit.is_none() {
@@ -41,8 +41,14 @@ impl Comparer<'_, '_> {
         self.call_lists(lists);
     }
 
-    fn exits(&mut self, exits: Both<Option<(&'static str, Term)>>) {
+    fn exits(&mut self, exits: Both<Option<&Exit>>) {
         let terms = self.context.world.terms;
+        if let Ok(left) =
+            Both::try_from_fn(|role| exits[role].and_then(|it| it.memory.as_deref()).ok_or(()))
+        {
+            self.left_to_handlers(left);
+        }
+        let exits = exits.map(|exit| exit.map(|it| (it.function, it.status)));
         let (when, shown) = match (exits.reference, exits.candidate) {
             (None, None) => return,
             (Some((one, reference)), Some((other, candidate))) if one == other => (

@@ -1,7 +1,7 @@
 //! The memory that a caller can see: behind the arguments, and in globals.
 
 use keq_explore::{Object, ObjectId, Origin};
-use keq_ir::{Global, Mutability};
+use keq_ir::{Global, Mutability, Visibility};
 
 use crate::bind::Elements;
 use crate::both::Both;
@@ -11,15 +11,17 @@ use crate::{Reason, Role};
 
 impl Comparer<'_, '_> {
     pub fn compare_memory(&mut self) {
-        let (context, harness) = (self.context, self.harness);
-        (0..harness.regions.len()).for_each(|index| self.region(index));
-        for (ids, global) in harness.globals.iter().zip(&context.binding.globals) {
-            self.objects(&global.link, *ids, Name::Root(&global.name), Reason::Memory);
-        }
+        (0..self.harness.regions.len()).for_each(|index| self.region(index));
         self.copies();
-        self.linked_globals();
         self.errno();
         self.lasting_loans();
+        self.globals();
+    }
+
+    pub(super) fn globals(&mut self) {
+        let (context, harness) = (self.context, self.harness);
+        (0..harness.globals.len()).for_each(|index| self.bound_global(index));
+        self.linked_globals();
         let earlier = self.found.mismatches.len();
         for (id, global, _) in context.world.mutable_globals() {
             if global.mutability == Mutability::Mutable
@@ -31,6 +33,29 @@ impl Comparer<'_, '_> {
         }
         for mismatch in &mut self.found.mismatches[earlier..] {
             mismatch.is_stray = true;
+        }
+    }
+
+    fn bound_global(&mut self, index: usize) {
+        let (context, world) = (self.context, &self.context.world);
+        let (ids, global) = (self.harness.globals[index], &context.binding.globals[index]);
+        let name = Name::Root(&global.name);
+        self.objects(&global.link, ids, name, Reason::Memory);
+        let types = context.sides.map(|side| &side.globals[index].ty);
+        let is_named_only = matches!(world.global(ids.reference), Ok(Some((it, _))) if it.visibility == Visibility::Private);
+        if !is_named_only
+            && types.map(|ty| ty.size).is_same()
+            && global.link.disparity(name).is_none()
+        {
+            let objects = Both::from_fn(|role| context.object(self.memory[role], ids[role]));
+            let compared = Compared {
+                places: objects.as_ref().map(|object| Place::start(world, object)),
+                name,
+                reason: Reason::Memory,
+                guard: world.terms.truth(true),
+            };
+            let before = context.object(&self.harness.memory.reference, ids.reference);
+            self.padding(types.candidate, None, &before, compared);
         }
     }
 
@@ -65,7 +90,16 @@ impl Comparer<'_, '_> {
         }
         if elements.are_laid_out_alike() {
             let before = context.object(&self.harness.memory.reference, ids.reference);
-            self.padding(index, &before, compared);
+            let (count, name) = match region.is_single {
+                true => (None, Name::Target(&compared.name)),
+                false => (Some(region.count), compared.name),
+            };
+            self.padding(
+                &region.element,
+                count,
+                &before,
+                Compared { name, ..compared },
+            );
         }
         // The reference can see a string's NUL, which the candidate has no way to change.
         let sizes =

@@ -2,6 +2,7 @@
 //! of its type, callers compare and hash it whole, or know of a field there.
 
 use keq_explore::{Object, Value};
+use keq_ir::Type;
 use keq_terms::Term;
 
 use crate::Role;
@@ -11,24 +12,31 @@ use crate::compare::{Compared, Comparer, Shown};
 use crate::place::{Name, Place};
 
 impl Comparer<'_, '_> {
-    /// `compared` is a region that both sides lay out alike, and `before` the reference's at the start.
-    pub(super) fn padding(&mut self, index: usize, before: &Object, compared: Compared) {
+    /// `compared` is one `ty`, or `count` of them, that both sides lay out alike, and `before` the
+    /// reference's at the start.
+    pub(super) fn padding(
+        &mut self,
+        ty: &Type,
+        count: Option<Term>,
+        before: &Object,
+        compared: Compared,
+    ) {
         let (world, terms) = (&self.context.world, self.context.world.terms);
-        let region = &self.harness.regions[index];
-        let bytes = padding(&region.element);
+        let (bytes, is_single, count) =
+            (padding(ty), count.is_none(), count.unwrap_or(world.word(1)));
         if bytes.is_empty() {
             return;
         }
         let earlier = self.found.mismatches.len();
-        for (number, index) in self.indices(region.count, compared.name) {
-            let owner = match region.is_single {
-                true => Name::Target(&compared.name),
+        for (number, index) in self.indices(count, compared.name) {
+            let owner = match is_single {
+                true => compared.name,
                 false => Name::Element(&compared.name, number),
             };
-            let compared = compared.when(terms, terms.less(index, region.count));
+            let compared = compared.when(terms, terms.less(index, count));
             for &at in &bytes {
                 let read = |start: Place| {
-                    let element = start.element(world, index, region.element.size);
+                    let element = start.element(world, index, ty.size);
                     element.plus(at * 8).read(world, 8)
                 };
                 let (first, last) = (read(Place::start(world, before)), compared.places.map(read));
@@ -42,8 +50,7 @@ impl Comparer<'_, '_> {
             if world.may_have_read_padding(Role::Reference.program()) {
                 let object = compared.places.reference.object;
                 let has_gaps = bytes.iter().map(|&at| {
-                    let element =
-                        (compared.places.reference).element(world, index, region.element.size);
+                    let element = (compared.places.reference).element(world, index, ty.size);
                     terms.not(world.is_initialised(element.plus(at * 8).read(world, 8)))
                 });
                 let when = terms.and(object.is_written, terms.any(has_gaps));

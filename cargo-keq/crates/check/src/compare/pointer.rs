@@ -180,7 +180,8 @@ impl Comparer<'_, '_> {
             )
         });
         let mut is_either_known = false;
-        for (ids, elements) in regions.chain(globals) {
+        let hosts = (harness.arrangement.hosts.values()).map(|&ids| (ids, Elements::unsigned(1)));
+        for (ids, elements) in regions.chain(globals).chain(hosts) {
             if targets.objects == ids.map(Some) {
                 let offsets = targets.offsets;
                 if elements.keeps_bytes() {

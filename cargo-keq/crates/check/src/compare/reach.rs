@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use keq_explore::{Argument, Call, ObjectId, Origin};
+use keq_explore::{Argument, Call, Memory, ObjectId, Origin};
 
 use crate::bind::{Link, Scalar, has_pointers};
 use crate::both::Both;
@@ -35,6 +35,25 @@ impl Comparer<'_, '_> {
             self.report(Reason::Calls, place, found.when, || found.values);
         }
         self.found.doubts.extend(inner.found.doubts);
+    }
+
+    /// What `atexit` handlers find. No run shows a difference there, since none is registered.
+    pub(super) fn left_to_handlers(&mut self, memory: Both<&Memory>) {
+        let mut inner = Comparer {
+            memory,
+            found: Comparison::default(),
+            ..*self
+        };
+        inner.globals();
+        inner.kept_pointers("an exit handler", |_| true);
+        let Comparison {
+            mismatches, doubts, ..
+        } = inner.found;
+        let why = |place| {
+            format!("`{place}` may differ when both sides exit, and an `atexit` handler could tell")
+        };
+        let differences = mismatches.into_iter().map(|it| (it.when, why(it.place)));
+        self.found.doubts.extend(differences.chain(doubts));
     }
 
     pub(super) fn errno(&mut self) {
@@ -102,14 +121,18 @@ impl Comparer<'_, '_> {
     /// External functions keep their pointers when both sides have returned.
     pub(super) fn lasting_loans(&mut self) {
         let (world, harness) = (&self.context.world, self.harness);
+        let is_compared =
+            |id| harness.binds(id) || matches!(world.origin(id), Origin::Given { .. });
+        self.kept_pointers("a later call", |id| !is_compared(id));
+    }
+
+    fn kept_pointers(&mut self, user: &str, is_wanted: impl Fn(ObjectId) -> bool) {
         if self.memory.reference.loans().next().is_some() {
             let calls = self.memory.map(|memory| Call {
                 reach: memory.clone(),
                 ..Call::default()
             });
-            let is_compared =
-                |id| harness.binds(id) || matches!(world.origin(id), Origin::Given { .. });
-            self.loans("a later call", calls.as_ref(), |id| !is_compared(id));
+            self.loans(user, calls.as_ref(), is_wanted);
         }
     }
 

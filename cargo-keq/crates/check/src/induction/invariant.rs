@@ -332,7 +332,8 @@ impl Invariant {
                 })?,
             }
         }
-        allowed.extend(terms.substitute(&self.facts, &bindings));
+        let facts = terms.substitute(&self.facts, &bindings).into_iter();
+        allowed.extend(facts.map(|fact| world.with_open_nans(fact)));
         Some((position, terms.all(allowed)))
     }
 }

@@ -53,9 +53,11 @@ pub(crate) fn same_values(world: &World, expected: Value, actual: Value) -> Term
         return terms.truth(true);
     }
     let gaps = world.gaps(expected);
+    // After a cut a float is only bits, so a NaN must have been computed alike.
+    let [own, other] = [expected, actual].map(|value| world.with_open_nans(value.bits));
     let same_bits = match expected.uninitialised {
-        None => terms.equal(expected.bits, actual.bits),
-        Some(_) => world.is_zero(terms.and(terms.xor(expected.bits, actual.bits), terms.not(gaps))),
+        None => terms.equal(own, other),
+        Some(_) => world.is_zero(terms.and(terms.xor(own, other), terms.not(gaps))),
     };
     terms.all([
         same_provenance(world, expected.provenance, actual.provenance),

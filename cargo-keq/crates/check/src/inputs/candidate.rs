@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use keq_explore::{Contents, End, Guess, Memory, Object, ObjectId, Path, Provenance, Value};
+use keq_explore::{Contents, End, Guess, Memory, Object, ObjectId, Path, Provenance, Value, Watch};
 use keq_ir::{
     BoundGlobal, Enums, Expression, Extent, Fault, GlobalPlace, POINTER_BITS, PointerType, Reach,
     Stop, Symbol, Type, TypeKind,
@@ -48,14 +48,14 @@ impl<'w> Context<'w> {
                 }
                 Some(_) => raw.push(vec![index]),
                 None => {
+                    inputs.generator.parameter = self.covers_real_calls().then_some(index);
                     self.generate(&mut inputs.generator, id, &parameter.name, ty)?;
                     self.watch(&inputs, &[index]);
                 }
             }
         }
-        for (index, global) in side.globals.iter().enumerate() {
-            let ids =
-                Both::try_from_fn(|role| self.locate(role, &self.sides[role].globals[index]))?;
+        inputs.generator.parameter = None;
+        for (index, (global, ids)) in side.globals.iter().zip(self.bound_globals()?).enumerate() {
             let is_repeated = |earlier: &Both<ObjectId>| {
                 Role::BOTH.iter().any(|&role| earlier[role] == ids[role])
             };
@@ -85,6 +85,13 @@ impl<'w> Context<'w> {
             self.bound_lengths(&mut inputs.generator);
         }
         Ok(inputs)
+    }
+
+    /// The objects of the globals that `globals(…)` binds.
+    pub fn bound_globals(&self) -> Checked<Vec<Both<ObjectId>>> {
+        let both =
+            |index| Both::try_from_fn(|role| self.locate(role, &self.sides[role].globals[index]));
+        (0..self.sides.candidate.globals.len()).map(both).collect()
     }
 
     fn bound_lengths(&self, generator: &mut Generator) {
@@ -136,7 +143,9 @@ impl<'w> Context<'w> {
     fn raw_pointers_memory<'g>(&'g self, inputs: &mut Inputs<'g, 'w>, group: &[usize]) -> Checked {
         let parameters = &self.binding.parameters.candidate;
         let (bytes, case, mut members) = (byte_type(), inputs.generator.case, Vec::new());
-        if let Some(first) = self.one_for_all(case, group) {
+        inputs.generator.parameter = self.covers_real_calls().then_some(group[0]);
+        let host = case.arrangement.host(group);
+        if let Some(first) = self.one_for_all(case, group).filter(|_| host.is_none()) {
             let (id, own) = (inputs.arguments[first], &parameters[first]);
             self.generate(&mut inputs.generator, id, &own.name, &own.ty)?;
             let memory = &mut inputs.generator.memory;
@@ -159,12 +168,16 @@ impl<'w> Context<'w> {
             };
             members.push((parameters[index].name.as_str(), sequence));
         }
+        let apart = |one: usize, other: usize| case.keeps_apart([group[one], group[other]]);
         let generator = &mut inputs.generator;
-        let addresses = match &members[..] {
-            [(name, only)] => (generator.region(only, Name::Root(name))).map(|(at, _)| vec![at]),
-            _ => generator.overlapping(&members, |one, other| {
-                case.keeps_apart([group[one], group[other]])
-            }),
+        let addresses = match (host, &members[..]) {
+            (Some(ids), _) => self
+                .host_type(&inputs.globals, ids)
+                .and_then(|ty| generator.within(ids.candidate, &ty, &members, apart)),
+            (None, [(name, only)]) => {
+                (generator.region(only, Name::Root(name))).map(|(at, _)| vec![at])
+            }
+            (None, _) => generator.overlapping(&members, apart),
         };
         for (&index, address) in group
             .iter()
@@ -172,15 +185,34 @@ impl<'w> Context<'w> {
         {
             self.set_pointer(inputs, index, address);
         }
-        self.watch(inputs, group);
+        if host.is_none() {
+            self.watch(inputs, group);
+        }
         Ok(())
     }
 
+    /// What a global that pointers lead into holds, on both sides.
+    fn host_type(
+        &self,
+        bound: &[Both<ObjectId>],
+        ids: Both<ObjectId>,
+    ) -> Result<Arc<Type>, String> {
+        let Some(index) = bound.iter().position(|&it| it == ids) else {
+            return Ok(byte_type());
+        };
+        let (global, types) = (
+            &self.binding.globals[index],
+            self.sides.map(|side| &side.globals[index].ty),
+        );
+        (global.link.keeps_bytes() && types.map(|ty| ty.size).is_same())
+            .then(|| types.candidate.clone())
+            .ok_or_else(|| format!("the sides lay out `{}` differently", global.name))
+    }
+
     fn shared_reference(&self, index: usize) -> Option<&PointerType> {
+        let is_raw = self.sides.candidate.parameters[index].reach.is_some();
         match &self.binding.parameters.candidate[index].ty.kind {
-            TypeKind::Pointer(it) if self.sides.candidate.callers.share.contains(&index) => {
-                Some(it)
-            }
+            TypeKind::Pointer(it) if !is_raw && it.is_shared_reference() => Some(it),
             _ => None,
         }
     }
@@ -227,13 +259,16 @@ impl<'w> Context<'w> {
 
     /// Has the explorer note where the region that was made last could not overlap another.
     fn watch(&self, inputs: &Inputs, group: &[usize]) {
-        let sharers = self.sharers();
         if let Some(region) = inputs.generator.regions.last()
-            && sharers.len() > 1
-            && sharers.contains(&group[0])
+            && self.sharers().contains(&group[0])
         {
-            let is_frozen = group.iter().all(|&index| self.is_frozen(index));
-            self.world.watch(region.object, group, is_frozen);
+            let watch = Watch {
+                parameters: group.to_vec(),
+                is_inner: false,
+                is_frozen: group.iter().all(|&index| self.is_frozen(index)),
+                element: region.element.clone(),
+            };
+            self.world.watch(region.object, watch);
         }
     }
 

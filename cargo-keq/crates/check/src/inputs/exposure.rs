@@ -1,11 +1,14 @@
 //! Telling the explorer what external functions may do to the inputs.
 
-use keq_explore::{Contents, ObjectId, Written};
-use keq_ir::{Mutability, TypeKind};
+use std::sync::Arc;
 
+use keq_explore::{Contents, ObjectId, Written};
+use keq_ir::{Mutability, Type, TypeKind};
+
+use crate::Role;
 use crate::bind::{Link, ScalarKind, has_pointers};
 use crate::both::Both;
-use crate::context::Context;
+use crate::context::{Checked, Context};
 use crate::inputs::generate::{Generator, Sequence, Size};
 use crate::inputs::translate::{Source, Translator};
 use crate::inputs::{Case, Harness};
@@ -34,25 +37,61 @@ impl Context<'_> {
             if (is_open(ids.reference) || is_open(ids.candidate))
                 && !world.is_exposed(ids.reference)
             {
-                let written = self.written(index).unwrap_or(Both::twice(Written::Unknown));
+                let global = &self.binding.globals[index];
+                let types = self.sides.map(|side| &side.globals[index].ty);
+                let written = (self.written(&global.name, &global.link, types))
+                    .unwrap_or(Both::twice(Written::Unknown));
                 world.expose(ids.reference, written.reference);
                 world.expose(ids.candidate, written.candidate);
             }
         }
     }
 
-    /// Any value of a bound global, as each side holds it.
-    fn written(&self, index: usize) -> Option<Both<Written>> {
-        let (world, global) = (&self.world, &self.binding.globals[index]);
-        let types = self.sides.map(|side| &side.globals[index].ty);
+    /// Gives external functions the pointers that the arrangement says they have.
+    pub(super) fn lend(&self, harness: &mut Harness) -> Checked {
+        let world = &self.world;
+        for index in harness.arrangement.lent.clone() {
+            let name = &self.sides.candidate.parameters[index].name;
+            let pointer = self.object(
+                &harness.memory.candidate,
+                harness.arguments.candidate[index],
+            );
+            for id in pointer.contents.pointees(world) {
+                let host = (harness.arrangement.hosts.values()).find(|ids| ids.candidate == id);
+                let ids = host.copied().unwrap_or(Both::twice(id));
+                if let Some(at) = harness.regions.iter().position(|it| it.object == id) {
+                    let (views, elements) = harness.views(at);
+                    let types = Both::twice(&harness.regions[at].element);
+                    let written = self.written(name, &elements.link, types);
+                    let written = written.filter(|_| views.is_same()).ok_or_else(|| {
+                        self.input_error(format!(
+                            "the sides lay out the memory of `{name}` differently"
+                        ))
+                    })?;
+                    if let typed @ Written::Element(_) = written.candidate {
+                        world.expose(id, typed);
+                    }
+                }
+                let label = format!("`{name}` before the call").into();
+                for role in Role::BOTH {
+                    harness.memory[role].lend(ids[role], &label, true);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Any value of these types, as each side holds it.
+    fn written(&self, name: &str, link: &Link, types: Both<&Arc<Type>>) -> Option<Both<Written>> {
+        let world = &self.world;
         let has_pointers = has_pointers(types.candidate);
-        let is_laid_out_alike = global.link.keeps_bytes() && types.map(|ty| ty.size).is_same();
-        if is_laid_out_alike && (has_pointers || takes_any_bytes(&global.link)) {
-            return Some(Both::twice(Written::Bytes(global.name.as_str().into())));
+        let is_laid_out_alike = link.keeps_bytes() && types.map(|ty| ty.size).is_same();
+        if is_laid_out_alike && (has_pointers || takes_any_bytes(link)) {
+            return Some(Both::twice(Written::Bytes(name.into())));
         } else if has_pointers {
             return None;
         }
-        let (case, name) = (Case::default(), format!("the values of {}", global.name));
+        let (case, name) = (Case::default(), format!("the values of {name}"));
         let mut generator = Generator::new(world, &case);
         let sequence = Sequence {
             element: types.candidate,
@@ -76,7 +115,7 @@ impl Context<'_> {
         };
         let mut translator = Translator::new(world, &case, &generator.memory, &[], false);
         let mut theirs = Contents::uninitialised();
-        translator.value(&global.link, from, &mut theirs, 0).ok()?;
+        translator.value(link, from, &mut theirs, 0).ok()?;
         let theirs = Contents::elements(types.reference.size, theirs);
         Some(Both::new(theirs, all.contents).map(Written::Element))
     }

@@ -140,7 +140,9 @@ impl Context<'_> {
         };
         let scope = self.with_values(case, &self.sides.reference.precondition, scope)?;
         for mirror in &mirrors {
-            world.watch_like(mirror.object, regions[mirror.region].object);
+            if let Some(watch) = world.watch_of(regions[mirror.region].object) {
+                world.watch(mirror.object, watch);
+            }
         }
         let allowed = self.precondition(Some("c_requires"), scope)?;
         let mut known = Bounds {
@@ -162,7 +164,7 @@ impl Context<'_> {
         }
 
         let [raw_results, results] = self.add_results(Both::new(&mut memory, &mut source));
-        let harness = Harness {
+        let mut harness = Harness {
             memory: Both::new(memory, source),
             arguments: Both::new(reference_arguments, inputs.arguments),
             raw_results,
@@ -183,6 +185,7 @@ impl Context<'_> {
             is_partial,
         };
         self.expose(&harness);
+        self.lend(&mut harness)?;
         Ok((harness, unterminated))
     }
 
@@ -367,6 +370,13 @@ impl Context<'_> {
             translator
                 .memory
                 .insert(world, ids.reference, Object::new(world, size, contents));
+        }
+        for ids in translator.case.arrangement.hosts.values() {
+            if !globals.contains(ids) {
+                let object = self.object(translator.source, ids.candidate);
+                translator.memory.remove(ids.candidate);
+                translator.memory.insert(world, ids.reference, object);
+            }
         }
         translator
             .check_aliases()

@@ -85,19 +85,27 @@ pub(crate) struct Region {
     pub spare: Option<Term>,
 }
 
-/// Which raw pointers are null, and which share memory, by their indices among the parameters.
+/// Which raw pointers are null, which share memory, and which are lent, by their indices among the parameters.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Arrangement {
     pub null: Vec<usize>,
     pub groups: Vec<Vec<usize>>,
+    /// The global that a group leads into, by the group's first member.
+    pub hosts: BTreeMap<usize, Both<ObjectId>>,
+    /// Those that external functions were given before the call.
+    pub lent: Vec<usize>,
     /// No run has asked more of two pointers than whether they are equal.
     pub is_only_equality: bool,
 }
 
 impl Arrangement {
-    /// Whether none is null, and none overlaps.
+    /// Whether none is null, overlaps or is lent.
     pub fn is_plain(&self) -> bool {
-        self.null.is_empty() && self.groups.is_empty()
+        self.null.is_empty() && self.groups.is_empty() && self.lent.is_empty()
+    }
+
+    pub fn host(&self, group: &[usize]) -> Option<Both<ObjectId>> {
+        self.hosts.get(&group[0]).copied()
     }
 
     /// Whether the inputs are left out on which an option's expression takes this path.
@@ -106,11 +114,12 @@ impl Arrangement {
     }
 }
 
-/// The memory behind a pointer that shares its [`Region`] with others.
+/// The memory behind a pointer that shares its [`Region`] with others, or leads into a global.
 #[derive(Clone)]
 pub(crate) struct Window {
     pub name: String,
-    pub region: usize,
+    /// The candidate's.
+    pub object: ObjectId,
     pub element: Arc<Type>,
     /// In bytes.
     pub offset: Term,
@@ -189,6 +198,10 @@ pub(crate) struct Case {
     alignments: BTreeMap<usize, u64>,
     /// The pairs of raw pointers that never overlap, the lesser index first.
     apart: BTreeSet<[usize; 2]>,
+    /// The parameters to whose memory nothing else leads.
+    exclusive: BTreeSet<usize>,
+    /// The memory of the references that an exported function's callers pass as `void *`.
+    overaligned: Vec<ObjectId>,
     open_ended: BTreeSet<String>,
     /// The value of each `len(…)`, which is a length even where its pointer is null or overlaps.
     given_lengths: Vec<Term>,
@@ -207,7 +220,15 @@ impl Case {
     }
 
     pub fn keeps_apart(&self, pair: [usize; 2]) -> bool {
-        self.apart.contains(&pair)
+        self.apart.contains(&pair) || pair.iter().any(|&it| self.is_exclusive(it))
+    }
+
+    pub fn is_exclusive(&self, parameter: usize) -> bool {
+        self.exclusive.contains(&parameter)
+    }
+
+    pub fn overaligned(&self) -> impl Iterator<Item = ObjectId> {
+        self.overaligned.iter().copied()
     }
 
     pub fn pin(&mut self, variable: Term, value: u128) {

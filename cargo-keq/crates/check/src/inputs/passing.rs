@@ -60,22 +60,21 @@ impl Context<'_> {
                 let align = case.alignments.entry(index).or_insert(1);
                 *align = ty.target.align.max(*align);
             }
-            let others = sharers
-                .iter()
-                .filter(|&&other| ty.is_restrict && other != index);
-            (case.apart).extend(others.map(|&other| [index.min(other), index.max(other)]));
+            case.exclusive.extend(ty.is_restrict.then_some(index));
         }
+        case.overaligned = self.overaligned(harness);
         let pointer = |name: &String| {
-            let is_it =
-                |it: &Parameter| it.name == *name && matches!(it.ty.kind, TypeKind::Pointer(_));
+            let is_it = |it: &Parameter| it.name == *name && has_pointers(&it.ty);
             parameters.iter().position(is_it).ok_or_else(|| {
                 let headline =
-                    format!("`{name}` is said not to overlap, but is no pointer parameter");
+                    format!("`{name}` is said not to overlap, but is no parameter with a pointer");
                 self.setup_error(headline, "name only pointers as disjoint")
             })
         };
         for names in &self.options.disjoint {
             let group: &Vec<_> = &names.iter().map(pointer).collect::<Checked<_>>()?;
+            case.exclusive
+                .extend(group.iter().filter(|_| group.len() == 1));
             for &one in group {
                 let later = group.iter().filter(|&&other| other > one);
                 case.apart.extend(later.map(|&other| [one, other]));
@@ -88,6 +87,27 @@ impl Context<'_> {
             self.world.expect_null();
         }
         Ok(())
+    }
+
+    /// The memory behind each reference of an exported function for which callers pass a `void *`.
+    fn overaligned(&self, harness: &Harness) -> Vec<ObjectId> {
+        let (world, raw) = (&self.world, self.raw_pointers());
+        let theirs = self.sides.reference.parameters.iter();
+        let untyped = theirs.zip(&harness.arguments.reference).filter(|(it, _)| {
+            self.is_exported()
+                && self.covers_real_calls()
+                && matches!(&it.ty.kind, TypeKind::Pointer(it) if it.target.kind == TypeKind::Void)
+        });
+        let objects = untyped.map(|(_, &id)| self.object(&harness.memory.reference, id));
+        let is_reference = |&id: &ObjectId| {
+            let is_its =
+                |&index: &usize| self.sides.candidate.parameters[index].name == world.name(id);
+            world.alignment(id) > 1 && !raw.iter().any(is_its)
+        };
+        (objects
+            .flat_map(|it| it.contents.pointees(world))
+            .filter(is_reference))
+        .collect()
     }
 
     /// The sequences for which a call with more elements, and all else the same, is an input too.

@@ -49,6 +49,7 @@ pub(super) struct Effects {
     /// They compare pointers into two of their buffers.
     pub compares: bool,
     pub aborts: bool,
+    pub exits: bool,
     pub diverges: bool,
     pub calls_external: bool,
     /// For each buffer, and then each global.
@@ -64,6 +65,7 @@ impl Effects {
             recovers: false,
             compares: false,
             aborts: false,
+            exits: false,
             diverges: false,
             calls_external: false,
             writes: vec![false; objects],
@@ -79,6 +81,7 @@ impl Effects {
             recovers: self.recovers | other.recovers,
             compares: self.compares | other.compares,
             aborts: self.aborts | other.aborts,
+            exits: self.exits | other.exits,
             diverges: self.diverges | other.diverges,
             calls_external: self.calls_external | other.calls_external,
             writes: either(&self.writes, &other.writes),
@@ -214,6 +217,9 @@ impl Lemma {
         }
         if effects.diverges {
             endings.push((ask(" never ends", 1, &[]), End::Diverges));
+        }
+        if effects.exits {
+            stand_in.exit = Some((ask(" exits", 1, &[]), ask(" exits with", u8::BITS, &[])));
         }
 
         let memory = claim.shape.units().zip(inputs.memory).enumerate();

@@ -141,7 +141,8 @@ impl<'t> Trial<'t> {
         // An external function could reach the whole of the caller's object.
         let is_lent = |argument: &Argument| matches!(*argument, Argument::Pointer { object, .. } if is_output(object));
         let mut calls = all().flat_map(|path| path.calls.iter());
-        let calls_external = all().any(|path| !path.calls.is_empty() || path.calls.exit.is_some());
+        let exits = all().any(|path| path.calls.exit.is_some());
+        let calls_external = exits || all().any(|path| !path.calls.is_empty());
         // These can use uninitialised bits without a fault.
         let is_freeze = |action: &Action| matches!(action, Action::Freeze { .. });
         let freezes = |code: &Rc<Code>| code.function.actions().any(is_freeze);
@@ -184,6 +185,7 @@ impl<'t> Trial<'t> {
             compares: world.has_compared_inputs(),
             aborts: self.possible(context, Kind::Aborts).is_some(),
             diverges: has_cuts || self.possible(context, Kind::Diverges).is_some(),
+            exits,
             calls_external,
             writes: outputs.iter().map(is_written).collect(),
             sees_address: outputs.iter().enumerate().map(is_seen).collect(),

@@ -273,8 +273,11 @@ impl Call {
             Ending::Unfinished => (End::Diverges, None),
         };
         let mut calls = self.seen(renderer, execution).unwrap_or_default();
-        calls.exit =
-            (execution.exit).map(|(function, status)| (function, terms.constant(status.into(), 8)));
+        calls.exit = execution.exit.map(|(function, status)| keq_explore::Exit {
+            function,
+            status: terms.constant(status.into(), u8::BITS),
+            memory: None,
+        });
         Path {
             condition: always,
             distinction: always,

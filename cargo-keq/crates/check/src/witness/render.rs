@@ -295,13 +295,11 @@ impl Renderer<'_, '_> {
         }
     }
 
-    /// What a pointer that shares its memory leads to, and where it lies from the first such.
+    /// What a pointer that shares its memory leads to, and where it lies in a global, or from the
+    /// first such.
     pub fn window(&self, window: &Window) -> String {
         let (world, harness) = (&self.context.world, self.harness);
-        let (memory, id) = (
-            &harness.memory.candidate,
-            harness.regions[window.region].object,
-        );
+        let (memory, id) = (&harness.memory.candidate, window.object);
         let (object, element) = (self.context.object(memory, id), &window.element);
         let (offset, count) = (
             self.number(window.offset) as u64,
@@ -319,7 +317,15 @@ impl Renderer<'_, '_> {
             Window { is_text: true, .. } => self.c_string(place, count),
             _ => self.list(memory, place, element, count, View::Input),
         };
-        let first = harness.windows.iter().find(|it| it.region == window.region);
+        let mut hosts = harness.arrangement.hosts.values();
+        if let Some(ids) = hosts.find(|ids| ids.candidate == id) {
+            let global = world.name(ids.reference);
+            return match offset {
+                0 => format!("{shown} at {global}"),
+                _ => format!("{shown} at {global} + {offset} bytes"),
+            };
+        }
+        let first = harness.windows.iter().find(|it| it.object == id);
         let Some(first) = first.filter(|first| first.name != window.name) else {
             return shown + &self.misalignment(id, offset, element);
         };

@@ -2,48 +2,61 @@
 //!
 //! Objects never share bytes. If two that really do are taken for apart, a run still goes the same
 //! way unless it uses one after it has written the other, copies between them, or depends on where
-//! one lies relative to the other. Each of those is noted here as a conflict.
+//! one lies relative to the other. Each of those is noted here as a conflict, between two watched
+//! objects or between one and a mutable global.
 //!
 //! Nothing writes a frozen object, so only a comparison of pointers brings it into conflict.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
-use keq_ir::Op;
+use keq_ir::{Mutability, Op, Type};
 
 use crate::{Memory, ObjectId, Origin, Value, World};
 
+/// An input that may be the memory of another.
+#[derive(Clone)]
+pub struct Watch {
+    /// The parameters that lead to it.
+    pub parameters: Vec<usize>,
+    /// It lies behind a pointer within such a parameter.
+    pub is_inner: bool,
+    /// Nothing may write it during the call.
+    pub is_frozen: bool,
+    /// What it is a sequence of.
+    pub element: Arc<Type>,
+}
+
 #[derive(Default)]
 pub(super) struct Aliasing {
-    /// Each with the checker's labels for it.
-    watched: Vec<(ObjectId, Vec<usize>)>,
-    frozen: BTreeSet<ObjectId>,
-    conflicts: BTreeSet<[usize; 2]>,
+    watched: BTreeMap<ObjectId, Watch>,
+    /// Those of them that are not frozen.
+    changeable: Vec<ObjectId>,
+    /// The mutable globals that have been used since there are such.
+    globals: Vec<ObjectId>,
+    conflicts: BTreeSet<[ObjectId; 2]>,
     has_compared_inputs: bool,
     has_seen_distance: bool,
     open_identity: Option<[ObjectId; 2]>,
 }
 
 impl World<'_> {
-    /// Has the object's conflicts with other watched ones noted, under each of these labels.
-    pub fn watch(&self, object: ObjectId, labels: &[usize], is_frozen: bool) {
-        let Aliasing {
-            watched, frozen, ..
-        } = &mut self.addresses.borrow_mut().aliasing;
-        frozen.extend(is_frozen.then_some(object));
-        if watched.iter().all(|(id, _)| *id != object) {
-            watched.push((object, labels.to_vec()));
+    /// Has the object's conflicts noted.
+    pub fn watch(&self, object: ObjectId, watch: Watch) {
+        let aliasing = &mut self.addresses.borrow_mut().aliasing;
+        if !watch.is_frozen && !aliasing.changeable.contains(&object) {
+            aliasing.changeable.push(object);
         }
+        aliasing.watched.insert(object, watch);
     }
 
-    /// Watches `copy` as `object` is.
-    pub fn watch_like(&self, copy: ObjectId, object: ObjectId) {
-        if let Some(labels) = self.labels(object) {
-            self.watch(copy, &labels, self.is_frozen(object));
-        }
+    /// What [`World::watch`] was told of the object.
+    pub fn watch_of(&self, object: ObjectId) -> Option<Watch> {
+        (self.addresses.borrow().aliasing.watched.get(&object)).cloned()
     }
 
-    /// The pairs of labels that have been in conflict since this was last asked, the lesser first.
-    pub fn take_conflicts(&self) -> BTreeSet<[usize; 2]> {
+    /// The pairs of objects that have been in conflict since this was last asked.
+    pub fn take_conflicts(&self) -> BTreeSet<[ObjectId; 2]> {
         std::mem::take(&mut self.addresses.borrow_mut().aliasing.conflicts)
     }
 
@@ -57,8 +70,8 @@ impl World<'_> {
         self.addresses.borrow().aliasing.has_seen_distance
     }
 
-    /// An input and another object that some path has tested for being one, as they may be in a
-    /// real call, although no conflict says so.
+    /// An input and another object whose pointers some path has compared. They may be one in a real
+    /// call, although no conflict says so.
     pub fn open_identity(&self) -> Option<[ObjectId; 2]> {
         self.addresses.borrow().aliasing.open_identity
     }
@@ -68,9 +81,13 @@ impl World<'_> {
         if first == second {
             return;
         }
-        let is_watched = self.pair_up(first, second);
+        let is_watched = |id| self.addresses.borrow().aliasing.watched.contains_key(&id);
+        let is_noted = match is_watched(first) && is_watched(second) {
+            true => self.pair_up(first, second),
+            false => self.note_conflict(first, second),
+        };
         self.addresses.borrow_mut().aliasing.has_seen_distance |=
-            is_watched && !(is_level && op == Op::Equal);
+            is_noted && !(is_level && op == Op::Equal);
         for [input, other] in [[first, second], [second, first]] {
             let Origin::Given { read_only, .. } = self.origin(input) else {
                 continue;
@@ -78,74 +95,99 @@ impl World<'_> {
             let may_be_one = match self.origin(other) {
                 Origin::Given { read_only: too, .. } => {
                     self.addresses.borrow_mut().aliasing.has_compared_inputs = true;
-                    read_only && too && !is_watched
+                    read_only && too
                 }
                 _ => matches!(self.global(other), Ok(Some((it, _))) if !it.is_mergeable),
             };
-            if may_be_one && op == Op::Equal {
+            if may_be_one && !is_noted {
                 self.addresses.borrow_mut().aliasing.open_identity = Some([input, other]);
             }
         }
     }
 
-    fn is_frozen(&self, object: ObjectId) -> bool {
-        self.addresses.borrow().aliasing.frozen.contains(&object)
+    /// Whether they may overlap in a real call without any conflict, since nothing writes them.
+    pub(super) fn may_be_read_as_one(&self, objects: [ObjectId; 2]) -> bool {
+        let is_lent = |id| matches!(self.origin(id), Origin::Given { read_only, .. } if read_only);
+        let is_global = |id| matches!(self.origin(id), Origin::Global(..));
+        let [first, second] = objects;
+        [[first, second], [second, first]]
+            .into_iter()
+            .any(|[input, other]| match self.is_changeable(input) {
+                true => self.is_constant(other),
+                false => is_lent(input) && (is_lent(other) || is_global(other)),
+            })
     }
 
-    fn labels(&self, object: ObjectId) -> Option<Vec<usize>> {
-        let watched = &self.addresses.borrow().aliasing.watched;
-        let (_, labels) = watched.iter().find(|(id, _)| *id == object)?;
-        Some(labels.clone())
+    fn is_changeable(&self, object: ObjectId) -> bool {
+        (self.addresses.borrow().aliasing.changeable).contains(&object)
     }
 
-    fn watched(&self) -> Vec<ObjectId> {
-        let watched = &self.addresses.borrow().aliasing.watched;
-        let ids = watched.iter().map(|&(id, _)| id);
-        ids.filter(|&id| !self.is_frozen(id)).collect()
+    fn is_mutable_global(&self, object: ObjectId) -> bool {
+        matches!(self.global(object), Ok(Some((it, _))) if it.mutability == Mutability::Mutable)
     }
 
-    pub(crate) fn note_conflict(&self, first: ObjectId, second: ObjectId) {
-        if !(self.is_frozen(first) || self.is_frozen(second)) {
-            self.pair_up(first, second);
-        }
-    }
-
-    /// Notes a conflict, and says whether both are watched.
-    fn pair_up(&self, first: ObjectId, second: ObjectId) -> bool {
-        let Some((first, second)) = self.labels(first).zip(self.labels(second)) else {
-            return false;
+    /// Says whether they are objects that have conflicts.
+    pub(crate) fn note_conflict(&self, first: ObjectId, second: ObjectId) -> bool {
+        let meets = |[input, other]: [ObjectId; 2]| {
+            self.is_changeable(input)
+                && (self.is_changeable(other) || self.is_mutable_global(other))
         };
-        let conflicts = &mut self.addresses.borrow_mut().aliasing.conflicts;
-        for &one in &first {
-            let others = second.iter().filter(|&&other| other != one);
-            conflicts.extend(others.map(|&other| [one.min(other), one.max(other)]));
+        (meets([first, second]) || meets([second, first])) && self.pair_up(first, second)
+    }
+
+    fn pair_up(&self, first: ObjectId, second: ObjectId) -> bool {
+        if first != second {
+            let conflicts = &mut self.addresses.borrow_mut().aliasing.conflicts;
+            conflicts.insert([first.min(second), first.max(second)]);
         }
         true
     }
 
     /// The object is read or written, on a path that has this memory.
     pub(crate) fn note_use(&self, memory: &Memory, object: ObjectId) {
-        if self.is_frozen(object) || self.labels(object).is_none() {
+        if self.addresses.borrow().aliasing.changeable.is_empty() {
             return;
         }
-        for other in self.watched().into_iter().filter(|&other| other != object) {
+        let is_input = self.is_changeable(object);
+        if !is_input && !self.is_mutable_global(object) {
+            return;
+        }
+        let mut addresses = self.addresses.borrow_mut();
+        let Aliasing {
+            changeable,
+            globals,
+            ..
+        } = &mut addresses.aliasing;
+        let mut others = changeable.clone();
+        if is_input {
+            others.extend_from_slice(globals);
+        } else if !globals.contains(&object) {
+            globals.push(object);
+        }
+        drop(addresses);
+        for other in others.into_iter().filter(|&other| other != object) {
             if matches!(memory.get(self, other), Ok(Some(it)) if !self.is_false(it.is_written)) {
-                self.note_conflict(object, other);
+                self.pair_up(object, other);
             }
         }
     }
 
-    /// A call that is not entered may use any object, and relate those that it is passed.
+    /// A call that is not entered may use any input or global, and relate those that it is passed.
     pub(crate) fn note_unseen_call(&self, memory: &Memory, arguments: &[Value]) {
-        let watched = self.watched();
+        let inputs = self.addresses.borrow().aliasing.changeable.clone();
+        if inputs.is_empty() {
+            return;
+        }
+        let globals = Vec::from_iter(self.mutable_globals().into_iter().map(|(id, ..)| id));
         let targets = arguments.iter().flat_map(|it| self.targets(it.provenance));
         let passed = Vec::from_iter(targets.filter_map(|(_, id)| id));
-        for &id in watched
-            .iter()
-            .filter(|&&id| matches!(memory.get(self, id), Ok(Some(_))))
-        {
-            self.note_use(memory, id);
-            for &other in passed.iter().filter(|_| passed.contains(&id)) {
+        for &id in globals.iter().chain(&passed).chain(&inputs) {
+            if matches!(memory.get(self, id), Ok(Some(_))) {
+                self.note_use(memory, id);
+            }
+        }
+        for &id in &passed {
+            for &other in passed.iter().chain(&globals) {
                 self.note_conflict(id, other);
             }
         }

@@ -24,7 +24,6 @@ pub(super) fn abi(symbol: String, header: &[&TokenTree]) -> Abi {
     Abi {
         symbol,
         convention,
-        expects_null: Vec::new(),
         non_null: Vec::new(),
     }
 }

@@ -32,6 +32,8 @@ pub(crate) struct Generator<'g, 'w> {
     pub is_partial: bool,
     /// Whether an enum holds any number of its type.
     pub has_open_enums: bool,
+    /// The parameter in hand, if the pointers within it are to be watched.
+    pub parameter: Option<usize>,
     /// Whether the value in hand stands for any element of a sequence.
     is_template: bool,
     /// Whether its bits may be anything, or uninitialised.
@@ -59,6 +61,7 @@ impl<'g, 'w> Generator<'g, 'w> {
             facts: Vec::new(),
             is_partial: false,
             has_open_enums: false,
+            parameter: None,
             is_template: false,
             is_raw: false,
             is_present,

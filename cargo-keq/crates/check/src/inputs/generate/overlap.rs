@@ -1,17 +1,17 @@
-//! One stretch of memory behind several pointers.
+//! One stretch of memory behind several pointers, or a global that some lead into.
 //!
 //! Each pointer starts at an offset that is an input, and is split into cases as a length is. The
 //! stretch has no gaps, so an access that misses all of the pointers' memory is still a fault.
 
 use std::sync::Arc;
 
-use keq_explore::{Provenance, Value};
-use keq_ir::{Type, TypeKind};
+use keq_explore::{ObjectId, Provenance, Value};
+use keq_ir::{Op, Type, TypeKind};
 use keq_terms::Term;
 
 use crate::bind::innermost;
 use crate::inputs::generate::{Generated, Generator, Sequence, Size};
-use crate::inputs::{Text, Window, utf8};
+use crate::inputs::{Length, Text, Window, utf8};
 use crate::place::Name;
 
 /// Whether every pattern of bits is one of its values.
@@ -53,6 +53,16 @@ fn common_element(members: &[(&str, Sequence)]) -> Generated<Arc<Type>> {
     }))
 }
 
+/// Where a pointer's memory lies in what it shares.
+struct Span {
+    /// In bytes.
+    offset: Term,
+    count: Term,
+    /// Its first element of what is shared, and the one after its last.
+    range: [Term; 2],
+    lengths: Vec<Length>,
+}
+
 impl Generator<'_, '_> {
     /// The addresses of pointers that overlap or touch, but for the pairs that stay `apart`.
     pub fn overlapping(
@@ -63,29 +73,9 @@ impl Generator<'_, '_> {
         let (world, terms) = (self.world, self.world.terms);
         let element = common_element(members)?;
         let align = members.iter().map(|(_, own)| own.align).fold(1, u64::max);
-        let (mut windows, mut ranges) = (Vec::new(), Vec::new());
-        for (name, own) in members {
-            let (length, variable) = self.length(own, Name::Root(name));
-            let is_text = own.text == Some(Text::NulTerminated);
-            let count = terms.add(length, world.word(is_text.into()));
-            let step = own.align.max(element.size);
-            let start = self.start(name, step);
-            let first = terms.mul(start.term, world.word(step / element.size));
-            let size = terms.mul(count, world.word(own.element.size / element.size));
-            ranges.push([first, terms.add(first, size)]);
-            windows.push(Window {
-                name: (*name).to_owned(),
-                region: self.regions.len(),
-                element: own.element.clone(),
-                offset: terms.mul(start.term, world.word(step)),
-                count,
-                is_single: matches!(own.size, Size::Single),
-                is_text,
-                lengths: variable.into_iter().chain([start]).collect(),
-            });
-        }
-        self.require_one_stretch(&ranges, (align / element.size).max(1), apart);
-        let ends = ranges.iter().map(|&[_, end]| end);
+        let spans = self.spans(members, element.size, apart);
+        self.require_one_stretch(&spans, (align / element.size).max(1));
+        let ends = spans.iter().map(|span| span.range[1]);
         let count = ends.fold(world.word(0), |most, end| {
             terms.select(terms.less(most, end), end, most)
         });
@@ -104,40 +94,124 @@ impl Generator<'_, '_> {
         let Provenance::Object(id) = address.provenance else {
             unreachable!("a region is one object")
         };
-        for (window, (name, own)) in windows.iter_mut().zip(members) {
-            // The regions behind the elements' own pointers come first.
-            window.region = self.regions.len() - 1;
+        self.open_windows(id, members, spans)
+    }
+
+    /// The addresses of pointers that lead anywhere into a global that holds `ty`s.
+    pub fn within(
+        &mut self,
+        global: ObjectId,
+        ty: &Type,
+        members: &[(&str, Sequence)],
+        apart: impl Fn(usize, usize) -> bool,
+    ) -> Generated<Vec<Value>> {
+        let (world, terms) = (self.world, self.world.terms);
+        let element = common_element(members)?;
+        let unit = match *element == *innermost(ty) {
+            true => element.size,
+            false if is_plain(ty) && is_plain(&element) => element.align,
+            false => {
+                let (name, global) = (members[0].0, world.name(global));
+                return Err(format!(
+                    "the bytes of `{global}` cannot be those of `{name}` too"
+                ));
+            }
+        };
+        let object = self
+            .memory
+            .get_mut(world, global)
+            .expect("a run has used it");
+        let count = terms.apply(Op::UnsignedDiv, &[object.size, world.word(unit)]);
+        let spans = self.spans(members, unit, apart);
+        let ends = spans.iter().flat_map(|span| span.range);
+        (self.facts).extend(ends.map(|end| terms.less_or_equal(end, count)));
+        self.open_windows(global, members, spans)
+    }
+
+    /// Any place for each pointer, among elements of `unit` bytes.
+    fn spans(
+        &mut self,
+        members: &[(&str, Sequence)],
+        unit: u64,
+        apart: impl Fn(usize, usize) -> bool,
+    ) -> Vec<Span> {
+        let (world, terms) = (self.world, self.world.terms);
+        let mut spans = Vec::<Span>::new();
+        for (index, (name, own)) in members.iter().enumerate() {
+            let (length, variable) = self.length(own, Name::Root(name));
+            let is_text = own.text == Some(Text::NulTerminated);
+            let count = terms.add(length, world.word(is_text.into()));
+            let step = own.align.max(unit);
+            let steps = self.start(name, step);
+            let start = terms.mul(steps.term, world.word(step / unit));
+            let end = terms.add(start, terms.mul(count, world.word(own.element.size / unit)));
+            for (_, earlier) in spans.iter().enumerate().filter(|it| apart(it.0, index)) {
+                let [other, its_end] = earlier.range;
+                self.facts.push(terms.any([
+                    terms.equal(start, end),
+                    terms.equal(other, its_end),
+                    terms.less_or_equal(end, other),
+                    terms.less_or_equal(its_end, start),
+                ]));
+            }
+            spans.push(Span {
+                offset: terms.mul(steps.term, world.word(step)),
+                count,
+                range: [start, end],
+                lengths: variable.into_iter().chain([steps]).collect(),
+            });
+        }
+        spans
+    }
+
+    fn open_windows(
+        &mut self,
+        object: ObjectId,
+        members: &[(&str, Sequence)],
+        spans: Vec<Span>,
+    ) -> Generated<Vec<Value>> {
+        let mut addresses = Vec::new();
+        for (span, (name, own)) in spans.into_iter().zip(members) {
+            let window = Window {
+                name: (*name).to_owned(),
+                object,
+                element: own.element.clone(),
+                offset: span.offset,
+                count: span.count,
+                is_single: matches!(own.size, Size::Single),
+                is_text: own.text == Some(Text::NulTerminated),
+                lengths: span.lengths,
+            };
             match own.text {
-                Some(Text::NulTerminated) => self.require_string(window),
+                Some(Text::NulTerminated) => self.require_string(&window),
                 Some(Text::Utf8 {
                     is_terminated: false,
-                }) => self.require_utf8(window),
+                }) => self.require_utf8(&window),
                 Some(_) => return Err(format!("`{name}` is a `&str` that needs a NUL after it")),
                 None => {}
             }
+            addresses.push(Value::pointer(object, window.offset));
+            self.windows.push(window);
         }
-        let addresses = windows
-            .iter()
-            .map(|it| Value::pointer(id, it.offset))
-            .collect();
-        self.windows.extend(windows);
         Ok(addresses)
     }
 
-    /// The lowest range starts before `limit`, and each other one in or at the end of a lower one.
-    fn require_one_stretch(
-        &mut self,
-        ranges: &[[Term; 2]],
-        limit: u64,
-        apart: impl Fn(usize, usize) -> bool,
-    ) {
+    /// The lowest span starts before `limit`, and each other one in or at the end of a lower one.
+    fn require_one_stretch(&mut self, spans: &[Span], limit: u64) {
         let (world, terms) = (self.world, self.world.terms);
-        for (index, &[start, end]) in ranges.iter().enumerate() {
-            let others =
-                || (ranges.iter().copied().enumerate()).filter(|&(other, _)| other != index);
-            let is_lowest =
-                terms.all(others().map(|(_, [other, _])| terms.less_or_equal(start, other)));
-            let follows = others().map(|(_, [other, its_end])| {
+        for (
+            index,
+            &Span {
+                range: [start, _], ..
+            },
+        ) in spans.iter().enumerate()
+        {
+            let others = || {
+                let others = spans.iter().enumerate().filter(|it| it.0 != index);
+                others.map(|(_, other)| other.range)
+            };
+            let is_lowest = terms.all(others().map(|[other, _]| terms.less_or_equal(start, other)));
+            let follows = others().map(|[other, its_end]| {
                 terms.and(
                     terms.less(other, start),
                     terms.less_or_equal(start, its_end),
@@ -145,16 +219,6 @@ impl Generator<'_, '_> {
             });
             let is_first = terms.and(is_lowest, terms.less(start, world.word(limit)));
             self.facts.push(terms.or(is_first, terms.any(follows)));
-            for (_, [other, its_end]) in others().filter(|&(other, _)| apart(index, other)) {
-                let is_either_empty =
-                    terms.or(terms.equal(start, end), terms.equal(other, its_end));
-                let ordered = [
-                    terms.less_or_equal(end, other),
-                    terms.less_or_equal(its_end, start),
-                ];
-                self.facts
-                    .push(terms.or(is_either_empty, terms.any(ordered)));
-            }
         }
     }
 
@@ -164,10 +228,7 @@ impl Generator<'_, '_> {
         let (start, count) = world
             .as_word(window.offset)
             .zip(world.as_word(window.count))?;
-        let object = self
-            .memory
-            .get(world, self.regions[window.region].object)
-            .ok()??;
+        let object = self.memory.get(world, window.object).ok()??;
         let read = |index| object.contents.read_at(world, start + index, 1).bits;
         self.case
             .spells_out(count)
@@ -189,8 +250,10 @@ impl Generator<'_, '_> {
     /// Its last byte is a NUL. If an earlier one is too, it is a shorter string with memory after it.
     fn require_string(&mut self, window: &Window) {
         let (world, terms) = (self.world, self.world.terms);
-        let id = self.regions[window.region].object;
-        let object = self.memory.get_mut(world, id).expect("it was just made");
+        let object = self
+            .memory
+            .get_mut(world, window.object)
+            .expect("it was just made");
         let last = terms.sub(terms.add(window.offset, window.count), world.word(1));
         let limit = object.limit(world);
         (object.contents).write(world, last, Value::number(terms.constant(0, 8)), limit);

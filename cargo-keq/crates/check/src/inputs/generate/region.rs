@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use keq_explore::{Contents, Guess, Object, Provenance, Value};
+use keq_explore::{Contents, Guess, Object, Provenance, Value, Watch};
 use keq_ir::{Extent, POINTER_BITS, PointerType, Type};
 use keq_terms::{Reading, Term};
 
@@ -106,6 +106,20 @@ impl Generator<'_, '_> {
         self.is_present = terms.and(was_present, is_some);
         let (address, length) = self.region(&sequence, name)?;
         self.is_present = was_present;
+        let is_shared = pointer.extent == Extent::Arbitrary
+            || pointer.is_shared_reference() && pointer.writable;
+        if let (Some(index), Provenance::Object(id)) = (self.parameter, address.provenance)
+            && is_shared
+            && !matches!(name, Name::Root(_))
+        {
+            let watch = Watch {
+                parameters: vec![index],
+                is_inner: true,
+                is_frozen: false,
+                element: element.clone(),
+            };
+            world.watch(id, watch);
+        }
         write_bits(
             world,
             into,

@@ -195,6 +195,13 @@ impl Translator<'_, '_> {
         from: Source,
     ) -> Translated<ObjectId> {
         let (world, name) = (self.world, from.name);
+        let mut hosts = self.case.arrangement.hosts.values();
+        if let Some(ids) = hosts.find(|ids| ids.candidate == id) {
+            let is_alike = link.elements.as_ref().is_none_or(|it| it.keeps_bytes());
+            return is_alike.then_some(ids.reference).ok_or_else(|| {
+                format!("the reference lays out the memory of `{name}` differently")
+            });
+        }
         let is_input = matches!(world.origin(id), Origin::Given { .. });
         let is_constant = matches!(world.global(id), Ok(Some((global, _))) if global.mutability == Mutability::Constant);
         let object = self

@@ -1,88 +1,30 @@
-//! The calls in which raw pointers are null, or they or shared references overlap.
+//! The calls in which raw pointers are null, they or shared references overlap or lead into a
+//! global, or external functions have them already.
 //!
 //! # Why it is sound
 //!
 //! Every set of pointers that may be null is a case. Within one, the pointers are first taken to be
 //! apart, and the explorer notes the pairs whose overlap a run could notice. Then each way to put
 //! those into groups that share memory is a case, until no new pair is noted. Any real call is one
-//! of these, up to overlaps that no run notices.
+//! of these, up to overlaps that no run notices. If an external function was called, all of that is
+//! done again with every pointer lent that could be, which covers lending only some.
+
+mod sharing;
 
 use std::collections::BTreeSet;
 
-use keq_ir::{Extent, TypeKind};
+use sharing::Sharer;
 
 use crate::assumptions::joined;
 use crate::attempt::{Checker, Progress};
 use crate::context::{Checked, Context, Purpose, obstacle};
 use crate::inputs::{Arrangement, Case};
-use crate::{Cause, Verdict, abi};
+use crate::{Cause, Verdict};
 
 /// More ways for the pointers to be null, or to overlap, will not be decided in any reasonable time.
 const MOST_ARRANGEMENTS: usize = 4096;
 
-type Conflicts = BTreeSet<[usize; 2]>;
-
 impl Context<'_> {
-    /// The candidate's parameters that meet `test`. A lemma covers only the calls that meet its own
-    /// terms, and one program's obligations say what they assume.
-    fn pointers_that(
-        &self,
-        test: impl Fn(&keq_ir::Parameter, &keq_ir::PointerType) -> bool,
-    ) -> Vec<usize> {
-        let is_pair = matches!(self.purpose, Purpose::Verdict | Purpose::Trial(None));
-        let parameters = self.sides.candidate.parameters.iter().enumerate();
-        let found = parameters.filter(|(_, parameter)| {
-            is_pair && matches!(&parameter.ty.kind, TypeKind::Pointer(it) if test(parameter, it))
-        });
-        found.map(|(index, _)| index).collect()
-    }
-
-    /// The parameters that may overlap each other.
-    pub fn sharers(&self) -> Vec<usize> {
-        let (side, mut all) = (self.sides.candidate, self.raw_pointers());
-        all.extend(
-            (self.pointers_that(|_, _| true).iter()).filter(|it| side.callers.share.contains(it)),
-        );
-        all
-    }
-
-    /// Whether the parameter is a reference to memory that nothing may write during the call.
-    pub fn is_frozen(&self, index: usize) -> bool {
-        let side = self.sides.candidate;
-        side.callers.share.contains(&index) && !self.may_write_through(index)
-    }
-
-    pub fn may_write_through(&self, index: usize) -> bool {
-        matches!(&self.sides.candidate.parameters[index].ty.kind, TypeKind::Pointer(it) if it.writable)
-    }
-
-    /// The parameters whose types promise nothing of their memory.
-    pub fn raw_pointers(&self) -> Vec<usize> {
-        self.pointers_that(|own, ty| own.reach.is_some() || ty.extent == Extent::Arbitrary)
-    }
-
-    /// The parameters that may be null, although the memory that is made for them is not optional.
-    pub fn nullable_pointers(&self) -> Vec<usize> {
-        // The callers of an exported function are bound by none of its types.
-        let is_exported = abi::is_shared(self.sides) && self.binding.forwarded.is_none();
-        let abi = self
-            .sides
-            .reference
-            .callers
-            .abi
-            .as_ref()
-            .filter(|_| is_exported);
-        let is_expected = |name: &String| {
-            let mut members = self.binding.arguments.iter().filter(|it| it.name == *name);
-            members.any(|it| abi.is_some_and(|abi| abi.expects_null.contains(&it.partner)))
-        };
-        self.pointers_that(|own, ty| match own.reach {
-            Some(_) => ty.optional || !ty.is_non_null || is_expected(&own.name),
-            None if ty.extent == Extent::Arbitrary => !ty.optional,
-            None => ty.extent == Extent::One && !ty.optional && is_expected(&own.name),
-        })
-    }
-
     /// Visits cases that cover all calls but those of `whole`, which must have been explored. Each
     /// must be explored in turn.
     pub fn each_arrangement(
@@ -90,11 +32,31 @@ impl Context<'_> {
         whole: &Case,
         mut visit: impl FnMut(&Case) -> Checked,
     ) -> Checked {
-        let (world, nullable) = (&self.world, self.nullable_pointers());
+        let mut rest = self.each_with_loans(whole, &[], &mut visit)?;
+        let lendable = self.lendable_pointers(whole);
+        if !lendable.is_empty() && self.world.has_let_others_write() {
+            rest = rest.and(self.each_with_loans(whole, &lendable, &mut visit)?);
+        }
+        rest
+    }
+
+    /// Gives why some calls are not covered, if any are not.
+    fn each_with_loans(
+        &self,
+        whole: &Case,
+        lent: &[usize],
+        visit: &mut impl FnMut(&Case) -> Checked,
+    ) -> Checked<Checked> {
+        let (nullable, mut rest) = (self.nullable_pointers(), Ok(()));
         let too_many = || {
             let headline = "the raw pointers can be null or overlap in too many ways";
             let help = "take references or `NonNull`, or name pointers that never overlap in `disjoint(…)`";
             obstacle(Cause::Timeout, headline, help)
+        };
+        let mut take_conflicts = || {
+            let (conflicts, uncovered) = self.take_conflicts(whole);
+            rest = std::mem::replace(&mut rest, Ok(())).and(uncovered);
+            conflicts
         };
         if nullable.len() > MOST_ARRANGEMENTS.ilog2() as usize {
             return Err(too_many());
@@ -104,21 +66,24 @@ impl Context<'_> {
         let mut apart = Vec::new();
         for set in sets {
             let members = (0..).zip(&nullable).filter(|(bit, _)| set >> bit & 1 == 1);
+            let null = Vec::from_iter(members.map(|(_, &index)| index));
             let arrangement = Arrangement {
-                null: members.map(|(_, &index)| index).collect(),
+                lent: (lent.iter().copied().filter(|it| !null.contains(it))).collect(),
+                null,
                 ..Arrangement::default()
             };
-            if set != 0 {
-                visit(&self.arranged(whole, &arrangement))?;
+            if arrangement.lent.is_empty() && !lent.is_empty() {
+                continue;
+            } else if !arrangement.is_plain() {
+                visit(&self.arranged(whole, arrangement.clone()))?;
             }
-            apart.push((arrangement, world.take_conflicts()));
+            apart.push((arrangement, take_conflicts()));
         }
         for (first, mut conflicts) in apart {
             let mut done = BTreeSet::new();
             loop {
-                conflicts.retain(|pair| !whole.keeps_apart(*pair));
                 let mut all = groupings(&conflicts).ok_or_else(too_many)?;
-                let is_only_equality = !world.has_seen_distance();
+                let is_only_equality = !self.world.has_seen_distance();
                 all.retain(|groups| {
                     !groups.is_empty() && done.insert((groups.clone(), is_only_equality))
                 });
@@ -126,29 +91,32 @@ impl Context<'_> {
                     break;
                 }
                 for groups in all {
-                    let null = first.null.clone();
-                    visit(&self.arranged(
-                        whole,
-                        &Arrangement {
-                            null,
-                            groups,
-                            is_only_equality,
-                        },
-                    ))?;
+                    if let Some(arrangement) = grouped(&first, &groups, is_only_equality) {
+                        visit(&self.arranged(whole, arrangement))?;
+                    }
                 }
-                conflicts.extend(world.take_conflicts());
+                conflicts.extend(take_conflicts());
             }
         }
-        Ok(())
+        Ok(rest)
     }
 
-    fn arranged(&self, whole: &Case, arrangement: &Arrangement) -> Case {
+    fn arranged(&self, whole: &Case, arrangement: Arrangement) -> Case {
         let mut case = whole.clone();
         let nulls = arrangement.null.iter();
         (case.description).extend(nulls.map(|&index| format!("{} is null", self.names(&[index]))));
-        let groups = arrangement.groups.iter();
-        (case.description).extend(groups.map(|group| format!("{} overlap", self.names(group))));
-        case.arrangement = arrangement.clone();
+        (case.description).extend(arrangement.groups.iter().map(|group| {
+            let (names, verb) = (self.names(group), ["leads", "lead"][group.len().min(2) - 1]);
+            match arrangement.host(group) {
+                Some(ids) => format!("{names} {verb} into `{}`", self.world.name(ids.reference)),
+                None => format!("{names} overlap"),
+            }
+        }));
+        if !arrangement.lent.is_empty() {
+            let names = self.names(&arrangement.lent);
+            (case.description).push(format!("external functions were given {names} earlier"));
+        }
+        case.arrangement = arrangement;
         case
     }
 
@@ -156,23 +124,11 @@ impl Context<'_> {
         joined((parameters.iter()).map(|&index| &self.sides.candidate.parameters[index].name))
     }
 
-    /// No case has an input in a global, or in the memory behind another's inner pointer.
-    fn check_identities(&self) -> Checked {
-        let Some(objects) = self.world.open_identity().filter(|_| !self.is_alone()) else {
-            return Ok(());
-        };
-        let [input, other] = objects.map(|id| self.world.name(id));
-        Err(obstacle(
-            Cause::Unsupported,
-            format!(
-                "the code tests whether `{input}` is the memory of `{other}`, and calls in which it is are not covered"
-            ),
-            "pair a small adapter that passes each in turn, by an index or a flag",
-        ))
-    }
-
     /// How to say that the arrangement's calls cannot occur.
     fn way_to_rule_out(&self, arrangement: &Arrangement) -> String {
+        if let Some(&index) = (arrangement.lent.first()).or(arrangement.hosts.keys().next()) {
+            return self.way_to_set_apart(index);
+        }
         let name = |&index: &usize| self.sides.candidate.parameters[index].name.as_str();
         match (arrangement.groups.first(), arrangement.null.first()) {
             (Some(group), _) => {
@@ -193,12 +149,36 @@ impl Context<'_> {
     }
 }
 
+/// `first` with these groups. `None` if one holds two globals, which no pointer spans.
+fn grouped(
+    first: &Arrangement,
+    groups: &[Vec<Sharer>],
+    is_only_equality: bool,
+) -> Option<Arrangement> {
+    let mut arrangement = Arrangement {
+        is_only_equality,
+        ..first.clone()
+    };
+    for group in groups {
+        let mut members = Vec::new();
+        for &sharer in group {
+            match sharer {
+                Sharer::Parameter(index) => members.push(index),
+                Sharer::Global(ids) if arrangement.hosts.insert(members[0], ids).is_none() => {}
+                Sharer::Global(_) => return None,
+            }
+        }
+        arrangement.groups.push(members);
+    }
+    Some(arrangement)
+}
+
 /// Every way to choose disjoint groups of two or more, each connected by the conflicts, the smaller
 /// ones first. `None` if there are too many.
-fn groupings(conflicts: &Conflicts) -> Option<Vec<Vec<Vec<usize>>>> {
-    let mut partitions: Vec<Vec<Vec<usize>>> = vec![Vec::new()];
+fn groupings<T: Copy + Ord>(conflicts: &BTreeSet<[T; 2]>) -> Option<Vec<Vec<Vec<T>>>> {
+    let mut partitions: Vec<Vec<Vec<T>>> = vec![Vec::new()];
     for member in BTreeSet::from_iter(conflicts.iter().flatten().copied()) {
-        let extend = |mut blocks: Vec<Vec<usize>>| {
+        let extend = |mut blocks: Vec<Vec<T>>| {
             blocks.push(Vec::new());
             (0..blocks.len()).map(move |index| {
                 let mut blocks = blocks.clone();
@@ -220,10 +200,10 @@ fn groupings(conflicts: &Conflicts) -> Option<Vec<Vec<Vec<usize>>>> {
     Some(partitions)
 }
 
-fn is_connected(block: &[usize], conflicts: &Conflicts) -> bool {
+fn is_connected<T: Copy + Ord>(block: &[T], conflicts: &BTreeSet<[T; 2]>) -> bool {
     let (mut reached, mut rest) = (vec![block[0]], block[1..].to_vec());
     while let Some(one) = reached.pop() {
-        let is_joined = |other: &mut usize| conflicts.contains(&[one.min(*other), one.max(*other)]);
+        let is_joined = |other: &mut T| conflicts.contains(&[one.min(*other), one.max(*other)]);
         reached.extend(rest.extract_if(.., is_joined));
     }
     rest.is_empty()
@@ -262,7 +242,7 @@ impl Checker<'_, '_> {
                 false => Ok(()),
             }
         });
-        visited.and(first_obstacle.map_or_else(|| context.check_identities(), Err))
+        visited.and(first_obstacle.map_or_else(|| context.check_places(whole), Err))
     }
 }
 
