@@ -62,6 +62,7 @@ fn run<const N: usize>(dialect: Dialect, body: &str, inputs: [i64; N]) -> [Resul
         declare void @release(ptr, i64, i64)
         declare i64 @lazy()
         declare i64 @missing()
+        define ptr @same(ptr %p) {{ ret ptr %p }}
         declare i32 @personality(...)
         define i64 @f(i64 %x) personality ptr @personality {{
         start:
@@ -176,11 +177,26 @@ fn the_bundles_of_an_assumption_are_checked_or_refused() {
         ("\"align\"(ptr %p, i64 8)", [16, 12]),
         ("\"align\"(ptr %p, i64 8, i64 4)", [12, 16]),
     ] {
-        assert_eq!(assumed(bundle, inputs), broken(Fault::Misaligned));
+        assert_eq!(assumed(bundle, inputs), broken(Fault::Precondition));
     }
     let refusal = Stop::Unsupported("an `llvm.assume` of `nonnull, noundef`".into());
     let [two, _] = assumed("\"nonnull\"(ptr %p), \"noundef\"(ptr %p)", [1, 1]);
     assert_eq!(two, Err(refusal));
+}
+
+#[test]
+fn foreign_code_is_held_to_its_attributes() {
+    let refusal = "a value that breaks its `range`, `nonnull` or `align`";
+    for (body, good, bad) in [
+        ("%s = alloca i64  store i64 %x, ptr %s  %v = load i64, ptr %s, !range !1", -1, 2),
+        ("%p = call ptr @allocate(i64 range(i64 0, 99) 8, i64 1)  %n = add i64 %x, 0
+          %q = call ptr @reallocate(ptr nonnull %p, i64 8, i64 range(i64 1, 2) 1, i64 range(i64 4, 9) %n)", 8, 9),
+        ("%p = inttoptr i64 %x to ptr  %v = call ptr @same(ptr nonnull %p)", 1, 0),
+        ("%p = inttoptr i64 %x to ptr  %v = call align 4 ptr @same(ptr %p)", 4, 2),
+    ] {
+        let found = run(Dialect::Foreign, &format!("{body}  %r = add i64 0, 7"), [good, bad]);
+        assert_eq!(found, [Ok(7), Err(Stop::Unsupported(refusal.into()))], "{body}");
+    }
 }
 
 #[test]

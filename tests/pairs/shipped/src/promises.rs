@@ -24,3 +24,31 @@ pub fn pick_past_the_end(items: &[i32; 4], at: u32) -> i32 {
     let last = if cfg!(debug_assertions) { 3 } else { 4 };
     read_if(unsafe { &*items.as_ptr().add(at.min(last) as usize) }, at < 4)
 }
+
+#[keq::equivalent_to("c/promises.c", c_flags = ["-O2", "-fwrapv"])]
+#[keq::equivalent_to("c/promises.c", c_flags = ["-O2"])]
+pub fn wraps(p: &u8, n: usize) -> i32 {
+    i32::from((p as *const u8 as usize).checked_add(n).is_none())
+}
+
+#[keq::equivalent_to("c/promises.c", requires = k != 0)]
+#[keq::equivalent_to("c/promises.c")]
+pub fn is_chosen(_p: &i32, k: i32) -> i32 {
+    i32::from(k != 0)
+}
+
+#[keq::equivalent_to("c/promises.c", "excess")]
+pub fn excess_of_word(_p: &u32) -> i32 {
+    0
+}
+
+#[keq::equivalent_to("c/promises.c")]
+pub fn excess(p: &u8) -> i32 {
+    (p as *const u8 as usize & 3) as i32
+}
+
+#[keq::equivalent_to("c/promises.c", "looks", c_flags = ["-O2"])]
+#[keq::equivalent_to("c/promises.c", "peeks", c_flags = ["-O2"])]
+pub fn take(p: &mut i32) -> i32 {
+    std::mem::take(p)
+}

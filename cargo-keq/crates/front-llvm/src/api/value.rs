@@ -356,6 +356,10 @@ impl<'c> Value<'c> {
             self,
             LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len())
         );
+        // This library is older than the attribute.
+        if kind == 0 {
+            return None;
+        }
         present(match self.kind() {
             ValueKind::Function => llvm!(self, LLVMGetEnumAttributeAtIndex(self.raw, index, kind)),
             _ => llvm!(self, LLVMGetCallSiteEnumAttribute(self.raw, index, kind)),
@@ -368,8 +372,8 @@ impl<'c> Value<'c> {
     }
 
     /// Of a function or a call: the number in an attribute such as `align`.
-    pub(crate) fn number_attribute(self, index: usize, name: &str) -> Option<u64> {
-        let attribute = self.attribute(Some(index), name)?;
+    pub(crate) fn number_attribute(self, index: Option<usize>, name: &str) -> Option<u64> {
+        let attribute = self.attribute(index, name)?;
         Some(llvm!(self, LLVMGetEnumAttributeValue(attribute)))
     }
 
@@ -393,6 +397,19 @@ impl<'c> Value<'c> {
     /// Of a call: whether an optimiser may take its callee for the C library's function of that name.
     pub fn may_be_built_in(self) -> bool {
         self.attribute_at(WHOLE_FUNCTION, "nobuiltin").is_none()
+    }
+
+    /// Of a function: whether its attributes let it read its caller's memory, and write that.
+    pub(crate) fn memory_effects(self) -> (bool, bool) {
+        // Two bits for each kind of memory, of which the first is what arguments point to.
+        const READS: u64 = 1;
+        const WRITES: u64 = 2;
+        let has = |name| self.attribute_at(WHOLE_FUNCTION, name);
+        match has("memory").map(|it| llvm!(self, LLVMGetEnumAttributeValue(it))) {
+            Some(bits) => (bits & READS != 0, bits & WRITES != 0),
+            None if has("readnone").is_some() => (false, false),
+            None => (true, has("readonly").is_none()),
+        }
     }
 
     /// Of a function: whether it is declared not to return.

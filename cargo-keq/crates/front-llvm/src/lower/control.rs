@@ -3,14 +3,12 @@
 //! A block is lowered once an edge leads to it, and so after all of its dominators. Unwinding
 //! edges are never taken, so landing pads are never lowered.
 
-use keq_ir::{
-    Action, BlockId, Fault, Function, Op, Operand, POINTER_BITS, Register, Stop, Terminator,
-};
+use keq_ir::{BlockId, Fault, Function, Op, Operand, POINTER_BITS, Register, Stop, Terminator};
 use rustc_hash::FxHashMap;
 
 use super::instrumented::{eager_arms, has_no_value, traps_division};
 use super::scopes::Exits;
-use super::{Lowered, Lowerer, constant_bits, size, unsupported};
+use super::{Lowered, Lowerer, constant_bits, unsupported};
 use crate::api::Block;
 use crate::{Dialect, LlvmProgram, Opcode, Value};
 
@@ -33,7 +31,7 @@ pub(crate) fn function(program: &LlvmProgram, function: Value<'_>) -> Result<Fun
     }
     body.lowerer.collect_names(function);
     body.lowerer.declare(function)?;
-    body.lowerer.require_references(function);
+    body.lowerer.require_parameters(function);
     if let Some(entry) = function.blocks().next() {
         body.lowerer.declare_slots(entry);
         body.pending.push((entry, body.lowerer.out.current_block()));
@@ -88,28 +86,6 @@ impl<'p> Lowerer<'p> {
         }
     }
 
-    /// An optimiser may read through a reference that a function is passed, even if the function
-    /// does not. The standard library's functions make no reference that their callers did not.
-    fn require_references(&mut self, function: Value<'p>) {
-        let policy = &self.program.policy;
-        let span = function.span().filter(|it| !policy.is_library(&it.file));
-        if !self.is_strict() || span.is_none() || policy.is_glue(&function.name()) {
-            return;
-        }
-        self.out.set_span(span);
-        for (index, parameter) in function.parameters().into_iter().enumerate() {
-            if let Some(bytes) = function.number_attribute(index, "dereferenceable")
-                && !function.has_attribute(Some(index), "sret")
-            {
-                self.out.push(Action::RequireAccessible {
-                    address: self.values[&parameter][0],
-                    length: size(bytes),
-                    align: function.number_attribute(index, "align").unwrap_or(1),
-                });
-            }
-        }
-    }
-
     /// Adds the function's parameters, and returns them.
     pub(super) fn declare(&mut self, function: Value<'p>) -> Result<Vec<Operand>, String> {
         let mut all = Vec::new();
@@ -120,13 +96,6 @@ impl<'p> Lowerer<'p> {
                 .collect();
             if function.has_attribute(Some(index), "noundef") {
                 self.note_initialised(&operands);
-            }
-            // An optimiser removes the function's own tests for null.
-            if let (Dialect::Instrumented, &[pointer]) = (self.dialect, &operands[..])
-                && function.has_attribute(Some(index), "nonnull")
-            {
-                let is_null = self.equals(pointer, 0);
-                self.forbid(is_null, Fault::Null);
             }
             all.extend(&operands);
             self.values.insert(parameter, operands);
@@ -186,6 +155,9 @@ impl<'p> Body<'p> {
                     Some(&value) => self.lowerer.operands(value)?,
                     None => Vec::new(),
                 };
+                if let (Some(function), &[result]) = (last.function(), &values[..]) {
+                    self.lowerer.require_attributes(function, None, result);
+                }
                 self.lowerer.out.terminate(Terminator::Return(values));
                 Ok(None)
             }

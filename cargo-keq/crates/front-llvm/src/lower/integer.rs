@@ -224,6 +224,7 @@ impl<'p> Lowerer<'p> {
                 Predicate::Greater { signed } => (less(signed), b, a, false),
                 Predicate::LessOrEqual { signed } => (less(signed), b, a, true),
             };
+            this.refuse_wrap_test(value, [a, b]);
             let holds = this.binary(op, a, b);
             Ok(if negated { this.out.not(holds) } else { holds })
         })

@@ -188,7 +188,8 @@ impl<'p> Lowerer<'p> {
                 }
                 let excess = self.binary(Op::And, address, self.like(address, align - 1));
                 let is_aligned = self.equals(excess, 0);
-                self.require(is_aligned, Fault::Misaligned);
+                // Unlike a misaligned access, compiled code does not get through this.
+                self.require(is_aligned, Fault::Precondition);
             }
             (tags, _) => return Err(unsupported(format!("an `llvm.assume` of `{tags}`"))),
         }

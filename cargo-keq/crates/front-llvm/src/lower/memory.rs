@@ -1,7 +1,8 @@
 //! Stack slots, addresses, loads and stores.
 
-use keq_ir::{Action, Fault, Op, Operand, POINTER_BITS, Region, Stop, mask};
+use keq_ir::{Action, Fault, Op, Operand, POINTER_BITS, Region, Stop};
 
+use super::promises::broken_promise;
 use super::{Lowered, Lowerer, constant_bits, size, unsupported};
 use crate::api::{Block, Leaf, Shape, Type};
 use crate::{Dialect, Opcode, Value, ValueKind};
@@ -306,6 +307,7 @@ impl<'p> Lowerer<'p> {
     }
 
     pub(super) fn load(&mut self, load: Value<'p>) -> Lowered {
+        self.refuse_hidden_access(load, load.operands()[0])?;
         let address = self.accessed(load.operands()[0])?;
         let values = self.read(address, load.ty(), load.alignment())?;
         if load.attachment("noundef").is_some() {
@@ -314,7 +316,7 @@ impl<'p> Lowerer<'p> {
         // On entry rustc loads the constants of debug variables, even invalid ones of dead code.
         let is_for_debugger =
             || matches!(address, Operand::Global(..)) && load.locations().next().is_none();
-        if let (true, &[value]) = (self.is_strict(), &values[..])
+        if let (true, &[value]) = (self.checks_promises(), &values[..])
             && !is_for_debugger()
         {
             self.require_valid(load, value);
@@ -324,27 +326,26 @@ impl<'p> Lowerer<'p> {
 
     /// Holds a loaded value to what the load's metadata says of its type.
     fn require_valid(&mut self, load: Value<'p>, value: Operand) {
-        if load.attachment("noundef").is_some() {
+        let otherwise = match self.is_strict() {
+            true => Stop::Undefined(Fault::InvalidValue),
+            false => broken_promise(),
+        };
+        if self.is_strict() && load.attachment("noundef").is_some() {
             self.out.push(Action::RequireInitialised(value));
         }
         if load.attachment("nonnull").is_some() {
             let is_null = self.equals(value, 0);
-            self.forbid(is_null, Fault::InvalidValue);
+            self.out.forbid(is_null, otherwise.clone());
         }
         if let Some(ranges) = load.attachment("range") {
-            let mut is_valid = Operand::constant(0, 1);
-            for range in ranges.integers().chunks_exact(2) {
-                let length = range[1].wrapping_sub(range[0]) & mask(self.out.width(value));
-                let above = self.binary(Op::Sub, value, self.like(value, range[0]));
-                let is_within = self.binary(Op::UnsignedLess, above, self.like(value, length));
-                is_valid = self.binary(Op::Or, is_valid, is_within);
-            }
-            self.require(is_valid, Fault::InvalidValue);
+            let is_valid = self.is_within(value, &ranges.integers());
+            self.out.require(is_valid, otherwise);
         }
     }
 
     pub(super) fn store(&mut self, store: Value<'p>) -> Lowered {
         let operands = store.operands();
+        self.refuse_hidden_access(store, operands[1])?;
         let address = self.accessed(operands[1])?;
         self.write_value(address, operands[0], store.alignment())?;
         Ok(Vec::new())

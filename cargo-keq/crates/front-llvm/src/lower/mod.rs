@@ -17,6 +17,7 @@ mod lanes;
 mod memory;
 mod model;
 mod poison;
+mod promises;
 mod scopes;
 mod variadic;
 
@@ -290,7 +291,11 @@ impl<'p> Lowerer<'p> {
             O::CmpXchg => self.compare_exchange(value),
             O::AtomicRmw => self.read_modify_write(value),
             O::Fence => Ok(Vec::new()),
-            O::Call | O::Invoke => self.call(value),
+            O::Call | O::Invoke => {
+                let results = self.call(value)?;
+                self.require_call_attributes(value, &results);
+                Ok(results)
+            }
             O::IndirectBr => Err(unsupported("a computed `goto`")),
             O::CallBr => Err(unsupported("inline assembly")),
             _ => {
