@@ -35,7 +35,7 @@ const MODE_VARIABLE: &str = "KEQ_EXPANSION";
 /// | `returns = \|r\| r.unwrap_or(-1)` | turns the result into the reference's; or `ignore` |
 /// | `len(p = n)` | how many elements a raw pointer points to |
 /// | `nul_terminated(s)` | a raw pointer points to a C string |
-/// | `disjoint(to, from)` | these raw pointers never overlap |
+/// | `disjoint(to, from)` | these raw pointers never overlap; with one name, nothing else leads to its memory |
 /// | `globals(seed = SEED)` | binds a global of the reference to a `static` |
 /// | `c_flags = ["-fwrapv"]` | flags for the C compiler |
 /// | `c_sources = ["util.c"]` | further C files that define what the function calls |

@@ -54,3 +54,14 @@ void stores_sum(float a, float b) { store(&(uint32_t){bits(a + b)}); }
 float steps(uint32_t word, uint32_t n) { return n ? -steps(word, n / 2) : word >> 31; }
 float steps_of_sum(float a, float b, uint32_t n) { return steps(bits(a + b), n); }
 double scaled_by_sum(float a, float b) { return ldexp(1, bits(a + b)); }
+
+int flips_late(float s, unsigned long n) {
+    for (unsigned long i = 0; i < n; i++)
+        if (i == 1u << 30) s = -s * 2.0f;
+    return __builtin_signbit(s) != 0;
+}
+
+float halved(float s, unsigned long n) {
+    for (unsigned long i = 0; i < n; i++) s /= 2.0f;
+    return s;
+}

@@ -107,7 +107,26 @@ impl World<'_> {
         self.terms.or(self.payload(op, operands, width), quiet)
     }
 
+    /// The float that `op` scales by a positive constant other than 1, which no compiler folds away.
+    fn scaled(&self, op: Op, operands: &[Term], width: u32) -> Option<Term> {
+        let infinity = quiet_nan(width) & (quiet_nan(width) - 1);
+        let is_factor = |term| {
+            (self.terms.as_constant(term)).is_some_and(|bits| {
+                (1..infinity).contains(&bits) && bits != infinity & infinity >> 1
+            })
+        };
+        match (op, operands) {
+            (Op::FloatMul | Op::FloatDiv, &[float, factor]) if is_factor(factor) => Some(float),
+            (Op::FloatMul, &[factor, float]) if is_factor(factor) => Some(float),
+            _ => None,
+        }
+    }
+
     fn payload(&self, op: Op, operands: &[Term], width: u32) -> Term {
+        // Scaling makes no NaN, and passes one on as doubling does.
+        if let Some(float) = self.scaled(op, operands, width) {
+            return self.payload(Op::FloatAdd, &[float; 2], width);
+        }
         let function = self.terms.function(&format!("the NaN of {op:?}"), width);
         let unknown = self.terms.call(function, operands);
         self.nans.borrow_mut().unknowns.insert(unknown);

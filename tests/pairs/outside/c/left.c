@@ -23,3 +23,9 @@ uint32_t ask(uint32_t *answer) {
     submit(&request);
     return was;
 }
+
+static uint32_t descend(uint64_t n) {
+    if (n == 1u << 30) exit(3);
+    return n ? descend(n - 1) * 3 + 1 : 0;
+}
+uint32_t search(uint64_t n) { pending += 1; return descend(n); }

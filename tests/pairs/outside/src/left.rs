@@ -48,3 +48,24 @@ pub unsafe fn ask_then_read(answer: &mut u32) -> u32 {
     submit(&(answer as usize));
     *answer
 }
+
+fn descend(n: u64) -> u32 {
+    match n {
+        0 => 0,
+        0x4000_0000 => std::process::exit(3),
+        _ => descend(n - 1).wrapping_mul(3).wrapping_add(1),
+    }
+}
+
+#[keq::equivalent_to("c/left.c", globals(pending = PENDING))]
+pub unsafe fn search(n: u64) -> u32 {
+    PENDING = PENDING.wrapping_add(1);
+    descend(n)
+}
+
+#[keq::equivalent_to("c/left.c", "search", globals(pending = PENDING), timeout = 2)]
+pub unsafe fn search_and_count(n: u64) -> u32 {
+    let found = descend(n);
+    PENDING = PENDING.wrapping_add(1);
+    found
+}

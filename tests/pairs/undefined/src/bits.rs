@@ -139,3 +139,21 @@ pub fn scaled_by_sum(a: f32, b: f32) -> f64 {
 pub fn scaled_with_one_nan(a: f32, b: f32) -> f64 {
     unsafe { ldexp(1.0, bits_of_sum_with_one_nan(a, b) as i32) }
 }
+
+#[keq::equivalent_to("bits.c")]
+pub fn flips_late(s: f32, n: u64) -> i32 {
+    let last = (0..n).fold(s, |s, i| if i == 1 << 30 { -s * 2.0 } else { s });
+    last.is_sign_negative().into()
+}
+
+/// The same number, but a NaN keeps its sign.
+#[keq::equivalent_to("bits.c", "flips_late", timeout = 2)]
+pub fn flips_the_factor(s: f32, n: u64) -> i32 {
+    let last = (0..n).fold(s, |s, i| if i == 1 << 30 { s * -2.0 } else { s });
+    last.is_sign_negative().into()
+}
+
+#[keq::equivalent_to("bits.c")]
+pub fn halved(s: f32, n: u64) -> f32 {
+    (0..n).fold(s, |s, _| s * 0.5)
+}
