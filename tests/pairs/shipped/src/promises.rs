@@ -49,6 +49,25 @@ pub fn excess(p: &u8) -> i32 {
 
 #[keq::equivalent_to("c/promises.c", "looks", c_flags = ["-O2"])]
 #[keq::equivalent_to("c/promises.c", "peeks", c_flags = ["-O2"])]
+#[keq::equivalent_to("c/promises.c", "copies", c_flags = ["-O2"])]
+#[keq::equivalent_to("c/promises.c", "grabs", c_flags = ["-O2"])]
 pub fn take(p: &mut i32) -> i32 {
     std::mem::take(p)
+}
+
+#[keq::equivalent_to("c/promises.c", requires = p.is_some())]
+#[keq::equivalent_to("c/promises.c")]
+pub fn has(p: Option<&i32>) -> i32 {
+    i32::from(p.is_some())
+}
+
+#[keq::equivalent_to("c/promises.c", c_flags = ["-O2"], requires = n <= 16)]
+#[keq::equivalent_to("c/promises.c", c_flags = ["-O2"])]
+pub fn exceeds(p: &[u8; 16], n: usize) -> i32 {
+    i32::from(p.as_ptr().wrapping_add(n) > p.as_ptr_range().end)
+}
+
+#[keq::equivalent_to("c/promises.c", c_flags = ["-O2"])]
+pub fn total(p: &[u8]) -> u32 {
+    p.iter().fold(0, |sum, &it| sum.wrapping_add(it.into()))
 }

@@ -307,7 +307,6 @@ impl<'p> Lowerer<'p> {
     }
 
     pub(super) fn load(&mut self, load: Value<'p>) -> Lowered {
-        self.refuse_hidden_access(load, load.operands()[0])?;
         let address = self.accessed(load.operands()[0])?;
         let values = self.read(address, load.ty(), load.alignment())?;
         if load.attachment("noundef").is_some() {
@@ -345,7 +344,6 @@ impl<'p> Lowerer<'p> {
 
     pub(super) fn store(&mut self, store: Value<'p>) -> Lowered {
         let operands = store.operands();
-        self.refuse_hidden_access(store, operands[1])?;
         let address = self.accessed(operands[1])?;
         self.write_value(address, operands[0], store.alignment())?;
         Ok(Vec::new())

@@ -16,6 +16,7 @@ mod intrinsic;
 mod lanes;
 mod memory;
 mod model;
+mod optimiser;
 mod poison;
 mod promises;
 mod scopes;

@@ -4,7 +4,7 @@
 use keq_ir::{Action, Fault, Op, Operand, Stop, mask};
 
 use super::{Lowerer, size, unsupported};
-use crate::{Dialect, Opcode, Predicate, Value, ValueKind};
+use crate::{Dialect, Value, ValueKind};
 
 /// The bounds in the `range` attribute of a function's or a call's parameter, or else of its
 /// result. The C API has no getter for them.
@@ -23,56 +23,6 @@ fn range(owner: Value<'_>, index: Option<usize>) -> Option<Vec<u128>> {
     Some(bounds.map(i128::cast_unsigned).collect())
 }
 
-/// What a local holds, if it is assigned once; any other value itself.
-fn assigned(mut value: Value<'_>) -> Value<'_> {
-    while value.opcode() == Some(Opcode::BitCast) {
-        value = value.operands()[0];
-    }
-    if let (Some(Opcode::Load), &[local]) = (value.opcode(), &value.operands()[..])
-        && local.opcode() == Some(Opcode::Alloca)
-    {
-        let mut stores = local
-            .users()
-            .filter(|it| it.opcode() == Some(Opcode::Store));
-        if let (Some(only), None) = (stores.next(), stores.next()) {
-            return only.operands()[0];
-        }
-    }
-    value
-}
-
-/// How far a value is followed to its origin, which ends `p = p + 1` on an unset `p`.
-const MOST_STEPS: usize = 8;
-
-/// Whether they are the same expression.
-fn is_same(a: Value<'_>, b: Value<'_>, steps: usize) -> bool {
-    let (a, b) = (assigned(a), assigned(b));
-    let (own, others) = (a.operands(), b.operands());
-    a == b
-        || steps > 0
-            && a.opcode() == b.opcode()
-            && matches!(a.opcode(), Some(Opcode::Load | Opcode::GetElementPtr))
-            && own.len() == others.len()
-            && (own.into_iter().zip(others)).all(|(a, b)| is_same(a, b, steps - 1))
-}
-
-/// Whether `moved` is `base` plus something that is no constant.
-fn is_offset_from(moved: Value<'_>, base: Value<'_>) -> bool {
-    let (mut moved, mut varies) = (assigned(moved), false);
-    for _ in 0..MOST_STEPS {
-        if moved.opcode() != Some(Opcode::GetElementPtr) || !moved.is_in_bounds() {
-            break;
-        }
-        let operands = moved.operands();
-        varies |= operands[1..].iter().any(|it| it.as_integer().is_none());
-        if varies && is_same(operands[0], base, MOST_STEPS) {
-            return true;
-        }
-        moved = assigned(operands[0]);
-    }
-    false
-}
-
 impl<'p> Lowerer<'p> {
     /// Holds the parameters of the function that is being lowered to their attributes.
     pub(super) fn require_parameters(&mut self, function: Value<'p>) {
@@ -82,6 +32,7 @@ impl<'p> Lowerer<'p> {
         let has_references =
             self.is_strict() && span.is_some() && !policy.is_glue(&function.name());
         self.out.set_span(span);
+        self.refuse_false_purity(function);
         for (index, parameter) in function.parameters().into_iter().enumerate() {
             let &[address] = &self.values[&parameter][..] else {
                 continue;
@@ -117,7 +68,11 @@ impl<'p> Lowerer<'p> {
             return;
         }
         let mut broken = Vec::new();
-        if owner.has_attribute(index, "nonnull") {
+        // The second is C's `int a[static 4]`.
+        if ["nonnull", "dereferenceable"]
+            .iter()
+            .any(|it| owner.has_attribute(index, it))
+        {
             broken.push((self.equals(value, 0), Fault::Null));
         }
         if let Some(align) = owner.number_attribute(index, "align").filter(|&it| it > 1) {
@@ -173,63 +128,6 @@ impl<'p> Lowerer<'p> {
             is_valid = self.binary(Op::Or, is_valid, is_within);
         }
         is_valid
-    }
-
-    /// An optimiser takes `p + n < p` for `n < 0`, and unoptimised code asks whether the address wraps.
-    pub(super) fn refuse_wrap_test(&mut self, comparison: Value<'p>, [a, b]: [Operand; 2]) {
-        let operands = comparison.operands();
-        if self.dialect == Dialect::Instrumented
-            && self.program.policy.is_optimised()
-            && operands[0].is_pointer()
-            && !matches!(
-                comparison.predicate(),
-                Some(Predicate::Equal | Predicate::NotEqual)
-            )
-            && (is_offset_from(operands[0], operands[1])
-                || is_offset_from(operands[1], operands[0]))
-        {
-            let distance = self.binary(Op::Sub, a, b);
-            let by_distance = self.binary(Op::SignedLess, distance, size(0));
-            let by_address = self.binary(Op::UnsignedLess, a, b);
-            let agree = self.binary(Op::Equal, by_distance, by_address);
-            let what = "a test for a pointer that has wrapped around, which an optimiser changes";
-            self.out.require(agree, unsupported(what));
-        }
-    }
-
-    /// An optimiser merges and drops the calls of a function that is declared `const` or `pure`.
-    pub(super) fn refuse_hidden_access(
-        &self,
-        access: Value<'p>,
-        address: Value<'p>,
-    ) -> Result<(), Stop> {
-        if self.dialect != Dialect::Instrumented || !self.program.policy.is_optimised() {
-            return Ok(());
-        }
-        let (may_read, may_write) = access
-            .function()
-            .map_or((true, true), Value::memory_effects);
-        if may_write || may_read && access.opcode() == Some(Opcode::Load) {
-            return Ok(());
-        }
-        let mut object = assigned(address);
-        for _ in 0..MOST_STEPS {
-            if object.opcode() == Some(Opcode::GetElementPtr) {
-                object = assigned(object.operands()[0]);
-            }
-        }
-        let is_fixed = || {
-            object.kind() == ValueKind::Variable
-                && self.program.policy.mutability(&object.name(), object)
-                    == keq_ir::Mutability::Constant
-        };
-        match object.opcode() == Some(Opcode::Alloca) || object.is_constant_variable() || is_fixed()
-        {
-            true => Ok(()),
-            false => Err(unsupported(
-                "an access that its function's attribute `const` or `pure` rules out",
-            )),
-        }
     }
 }
 
