@@ -34,3 +34,11 @@ unsigned total(const unsigned char *p, size_t n) {
     for (size_t i = 0; p + i < p + n; i++) sum += p[i];
     return sum;
 }
+
+__attribute__((assume_aligned(4))) static const void *same(const void *p) { return p; }
+int excess_of_result(const void *p) { return (size_t)same(p) & 3; }
+
+__attribute__((returns_nonnull)) void *reserve(int size);
+int reserves(int size) { return reserve(size) != 0; }
+
+int negated(int x) { return -x; }

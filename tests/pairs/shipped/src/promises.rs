@@ -38,11 +38,13 @@ pub fn is_chosen(_p: &i32, k: i32) -> i32 {
 }
 
 #[keq::equivalent_to("c/promises.c", "excess")]
+#[keq::equivalent_to("c/promises.c", "excess_of_result")]
 pub fn excess_of_word(_p: &u32) -> i32 {
     0
 }
 
 #[keq::equivalent_to("c/promises.c")]
+#[keq::equivalent_to("c/promises.c", "excess_of_result")]
 pub fn excess(p: &u8) -> i32 {
     (p as *const u8 as usize & 3) as i32
 }
@@ -70,4 +72,23 @@ pub fn exceeds(p: &[u8; 16], n: usize) -> i32 {
 #[keq::equivalent_to("c/promises.c", c_flags = ["-O2"])]
 pub fn total(p: &[u8]) -> u32 {
     p.iter().fold(0, |sum, &it| sum.wrapping_add(it.into()))
+}
+
+extern "C" {
+    fn reserve(size: i32) -> *mut u8;
+}
+
+#[keq::equivalent_to("c/promises.c")]
+pub fn reserves(size: i32) -> i32 {
+    i32::from(!unsafe { reserve(size) }.is_null())
+}
+
+#[keq::equivalent_to("c/promises.c", c_flags = ["-ftrapv"])]
+pub fn negated(x: i32) -> i32 {
+    x.checked_neg().unwrap()
+}
+
+#[keq::equivalent_to("c/promises.c", "negated", c_flags = ["-ftrapv"])]
+pub fn negated_wrapping(x: i32) -> i32 {
+    x.wrapping_neg()
 }

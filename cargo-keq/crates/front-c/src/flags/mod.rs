@@ -272,7 +272,11 @@ impl Flags {
             format!("-fsanitize={sanitizers}"),
             format!("-fsanitize-trap={sanitizers}"),
         ];
-        [self.common(clang), ours].concat()
+        // The trap of `-ftrapv` is an abort, and would look like that of a sanitizer.
+        let handler = self
+            .has("-ftrapv")
+            .then(|| "-ftrapv-handler=abort".to_owned());
+        [self.common(clang), ours, Vec::from_iter(handler)].concat()
     }
 }
 

@@ -4,7 +4,7 @@
 use keq_ir::{Action, Fault, Op, Operand, Stop, mask};
 
 use super::{Lowerer, size, unsupported};
-use crate::{Dialect, Value, ValueKind};
+use crate::{Dialect, Linkage, Value, ValueKind};
 
 /// The bounds in the `range` attribute of a function's or a call's parameter, or else of its
 /// result. The C API has no getter for them.
@@ -101,10 +101,18 @@ impl<'p> Lowerer<'p> {
         {
             return;
         }
-        // In C, what the compiler knows of `malloc` and `memcpy` is no promise of the program's.
+        // A function that we do not see keeps its promises, whatever we let it return.
+        let is_seen = |callee: Value<'p>| {
+            callee.linkage() == Some(Linkage::Internal)
+                || self
+                    .program
+                    .own_definition(&callee.name())
+                    .is_some_and(|it| !it.is_replaceable())
+        };
         let is_promised = match self.dialect {
-            Dialect::Instrumented => call.has_attribute(None, "nonnull"),
-            dialect => dialect == Dialect::Foreign,
+            Dialect::Foreign if is_intrinsic_call(call) => true,
+            Dialect::Foreign | Dialect::Instrumented => call.callee().is_some_and(is_seen),
+            Dialect::Strict | Dialect::Optimised => false,
         };
         if let (true, &[result]) = (is_promised, results) {
             self.require_attributes(call, None, result);
