@@ -125,10 +125,12 @@ impl Extras {
     /// What the finding cost, if that is wanted.
     pub fn timings(&self, finding: &Finding, replaying: Duration) -> Option<Note> {
         self.timings.then(|| {
-            let exploring = finding.elapsed.saturating_sub(finding.solving);
+            // The checker reads no clock, so its time is divided as its work was.
+            let share = finding.solving.0 as f64 / finding.work.0.max(1) as f64;
+            let solving = finding.elapsed.mul_f64(share);
             let phases = [
-                ("explore", exploring),
-                ("solve", finding.solving),
+                ("explore", finding.elapsed.saturating_sub(solving)),
+                ("solve", solving),
                 ("replay", replaying),
             ];
             let phase = |(name, time): (_, Duration)| format!("{name} {:.6} s", time.as_secs_f64());

@@ -1,5 +1,8 @@
 //! What became of a pair: the one kind of result that every format reports.
 
+use std::time::Duration;
+
+use keq_budget::Work;
 use keq_check::{Cause, Finding, Obstacle, Proof, SetupError, Verdict};
 use keq_front_rust::Route;
 use keq_ir::Span;
@@ -78,7 +81,7 @@ pub struct Outcome {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Mishap {
-    /// The machine killed it, stalled it, or had no memory or disk for it.
+    /// The machine killed it, stalled it, had no memory or disk for it, or was so slow that the backstop ended it.
     Machine,
     /// It crashed.
     Crash,
@@ -131,6 +134,12 @@ impl Outcome {
             footprint: None,
             builds: Vec::new(),
         }
+    }
+
+    /// The time and the work of this and `other` together.
+    pub fn cost_with(&self, other: &Self) -> (Duration, Work) {
+        let (own, other) = (&self.finding, &other.finding);
+        (own.elapsed + other.elapsed, own.work + other.work)
     }
 
     /// Whether the pair is proven.

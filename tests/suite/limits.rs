@@ -103,11 +103,13 @@ fn a_runaway_solver_is_inconclusive_at_the_limit() {
         "runaway: inconclusive timeout",
         "after: equivalent",
     ]);
+    run.prints("2 s of work were not enough")
+        .prints("`--timeout`");
 }
 
 #[test]
-fn a_worker_that_is_stopped_is_ended_at_its_limit() {
-    let mut watched = Watched::start("frozen", &["--timeout", "5"]);
+fn a_worker_that_stays_stopped_is_ended_at_the_backstop() {
+    let mut watched = Watched::start("frozen", &["--timeout", "1"]);
     signal(watched.worker_once_busy(), libc::SIGSTOP);
     let run = watched.finish();
     run.exits(2).prints("its worker process was stopped");

@@ -3,6 +3,7 @@
 mod action;
 mod binding;
 mod browser;
+mod budget;
 mod builds;
 mod cache;
 mod calls;

@@ -59,7 +59,9 @@ fn json() {
     for pair in document["pairs"].as_array_mut().unwrap() {
         assert!(pair["seconds"].is_f64());
         pair["seconds"] = 0.0.into();
-        // They change with the compilers.
+        // These change with the compilers.
+        assert!(pair["work"].is_u64());
+        pair["work"] = 0.into();
         if let Some(Value::Object(digests)) = pair.pointer_mut("/statement/code/digests") {
             digests.values_mut().for_each(|all| *all = json!(["0"]));
         }

@@ -1,8 +1,8 @@
 //! A case in the explorer.
 
 use std::collections::BTreeSet;
-use std::time::{Duration, Instant};
 
+use keq_budget::{Budget, Work};
 use keq_explore::{
     Contents, End, Limits, Memory, Object, ObjectId, Path, ProgramId, State, Tenant, Value, World,
     explore,
@@ -16,8 +16,8 @@ const PROGRAM: ProgramId = ProgramId(0);
 const WORD_BITS: u32 = 128;
 const ITERATIONS: u32 = 1 << 20;
 const SYMBOLIC_ITERATIONS: u32 = 40;
-const CONCRETE_TIME: Duration = Duration::from_secs(120);
-const SYMBOLIC_TIME: Duration = Duration::from_secs(3);
+const CONCRETE_WORK: Work = Work::seconds(120);
+const SYMBOLIC_WORK: Work = Work::seconds(3);
 
 /// Explores one entry, any number of times.
 pub(super) struct Explorations<'a> {
@@ -36,7 +36,11 @@ pub(super) fn with(
     work: impl FnOnce(&Explorations),
 ) {
     let (terms, realm) = (Terms::new(), "campaign");
-    let world = &World::new(&terms, vec![Tenant { program, realm }], Instant::now());
+    let world = &World::new(
+        &terms,
+        vec![Tenant { program, realm }],
+        Budget::new(Work::ZERO),
+    );
     let mut memory = Memory::default();
     for &id in globals {
         if let Ok(global) = program.global(id)
@@ -75,29 +79,29 @@ impl Explorations<'_> {
     /// Explores with constants for arguments.
     pub fn concrete(&self, input: Input) -> Answer {
         let constants = input.map(|word| self.world.terms.constant(word, WORD_BITS));
-        self.answers(constants, &[input], CONCRETE_TIME).remove(0)
+        self.answers(constants, &[input], CONCRETE_WORK).remove(0)
     }
 
     /// Explores once, with variables for arguments, and evaluates the paths at each of `points`.
     pub fn symbolic(&self, points: &[Input]) -> Vec<Answer> {
         let variable = |name| (self.world.terms).variable(name, WORD_BITS, Reading::Unsigned);
-        self.answers(["x", "y", "z"].map(variable), points, SYMBOLIC_TIME)
+        self.answers(["x", "y", "z"].map(variable), points, SYMBOLIC_WORK)
     }
 
-    fn answers(&self, arguments: [Term; 3], points: &[Input], time: Duration) -> Vec<Answer> {
+    fn answers(&self, arguments: [Term; 3], points: &[Input], work: Work) -> Vec<Answer> {
         let (world, terms) = (self.world, self.world.terms);
         let for_all = |answer| vec![answer; points.len()];
-        world.set_deadline(Instant::now() + time);
-        let paths = match self.paths(arguments) {
+        let paths = match world.with_budget(Budget::new(work), || self.paths(arguments)) {
             Ok(paths) => paths,
             Err(answer) => return for_all(answer),
         };
         let described: Vec<[Term; 3]> = paths.iter().map(|path| self.describe(path)).collect();
         let roots = described.as_flattened();
 
-        world.set_deadline(Instant::now() + time);
         let address_facts = world.with_address_facts(roots).split_off(roots.len());
-        let keq_terms::Answer::Satisfiable(placement) = world.decide(&address_facts) else {
+        let keq_terms::Answer::Satisfiable(placement) =
+            world.with_budget(Budget::new(work), || world.decide(&address_facts))
+        else {
             return for_all(Answer::Unfinished);
         };
         let answer = |point: &Input| {

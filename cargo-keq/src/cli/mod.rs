@@ -81,7 +81,7 @@ pub enum Command {
 #[derive(Args)]
 #[command(next_help_heading = "Proving")]
 pub struct Proving {
-    /// Time limit for each pair without a `timeout` of its own [default: 60]
+    /// Work for each pair, in seconds of a quiet machine, unless it has a `timeout` of its own [default: 60]
     #[arg(long, global = true, value_name = "SECS")]
     pub timeout: Option<NonZeroU32>,
     /// Memory limit for each pair

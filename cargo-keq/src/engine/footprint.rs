@@ -25,8 +25,8 @@ impl Footprint {
         Self {
             reference: pair.reference.digests(),
             candidate: match turn {
-                // Which route reads the second profile depends on the time that it takes.
-                Turn::Second | Turn::Brief => BTreeMap::new(),
+                // Which route reads the second profile depends on its `timeout`.
+                Turn::Second => BTreeMap::new(),
                 Turn::Only | Turn::First | Turn::Native => lines(pair.candidate),
             },
         }

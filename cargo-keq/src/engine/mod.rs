@@ -53,9 +53,6 @@ pub enum Turn {
     First,
     /// The second, in which the code may be the same.
     Second,
-    /// The second, with little time and another route to follow. It is not tried again on the same
-    /// code.
-    Brief,
     /// No proof is tried: the sides are only run natively.
     Native,
 }
@@ -131,13 +128,18 @@ impl Engine {
             directory,
             clock,
             spent: Duration::ZERO,
+            runs: 0,
             optimised: Vec::new(),
         };
         let hazard = source.language().hazard();
-        let (verified, _) =
+        let (verified, elapsed) =
             clock.running(|| keq_check::verify(loaded.subject(), hazard, options, &mut native));
+        let verified = verified.map_err(|error| Outcome::unchecked(Verdict::Error(error)))?;
         Ok(Audited {
-            verification: verified.map_err(|error| Outcome::unchecked(Verdict::Error(error)))?,
+            verification: Verification {
+                elapsed,
+                ..verified
+            },
             span: opened.side.span.clone(),
         })
     }
@@ -172,6 +174,7 @@ impl Engine {
             directory: &task.directory,
             clock,
             spent: Duration::ZERO,
+            runs: 0,
             optimised: Vec::new(),
         };
         let written = task.extras.write_miter(&pair);

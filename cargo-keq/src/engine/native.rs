@@ -1,10 +1,11 @@
-//! Runs counterexamples on the real code, off the clock.
+//! Runs counterexamples on the real code, off the clock and the budget.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use keq_budget::uncounted;
 use keq_check::Role;
 use keq_front_c::Clang;
 use keq_ir::{Execution, Fault, Image, interpret};
@@ -30,6 +31,8 @@ pub struct Native<'a> {
     pub directory: &'a Path,
     pub clock: &'a Clock,
     pub spent: Duration,
+    /// How many runs were asked for.
+    pub runs: usize,
     /// The sides whose runs need what an optimiser makes of them.
     pub optimised: Vec<Role>,
 }
@@ -41,6 +44,7 @@ impl keq_check::Replay for Native<'_> {
         image: &Image,
         expect_undefined: Option<Fault>,
     ) -> Result<Execution, String> {
+        self.runs += 1;
         let side = match role {
             Role::Reference => self.reference,
             Role::Candidate => self.candidate,
@@ -51,11 +55,13 @@ impl keq_check::Replay for Native<'_> {
         let optimise = self.optimised.contains(&role);
         let (started, program) = (Instant::now(), side.subject().program);
         let execution = self.clock.stopped(|| {
-            let Some(code) = side.source.native_code(expect_undefined, optimise)? else {
-                return Ok(interpret(program, image, INTERPRETER_STEPS));
-            };
-            let replayer = self.replayer(side).map_err(|error| error.to_string())?;
-            (replayer.run(&code, program, image, expect_undefined)).map_err(|it| it.to_string())
+            uncounted(|| {
+                let Some(code) = side.source.native_code(expect_undefined, optimise)? else {
+                    return Ok(interpret(program, image, INTERPRETER_STEPS));
+                };
+                let replayer = self.replayer(side).map_err(|error| error.to_string())?;
+                (replayer.run(&code, program, image, expect_undefined)).map_err(|it| it.to_string())
+            })
         });
         self.spent += started.elapsed();
         execution

@@ -1,7 +1,7 @@
 //! Deciding a pair, unless the same code has been decided before.
 
 use keq_cache::{Cache, Kept};
-use keq_check::{Cause, Finding, Options, Pair};
+use keq_check::{Cause, Finding, Options, Pair, Verdict};
 
 use super::native::Native;
 use super::{Job, Turn};
@@ -33,20 +33,43 @@ impl Recent {
         let may_recall = job.task.extras == Extras::default();
         let cache = job.cache.as_ref().filter(|_| may_recall);
         let (known, elapsed) = clock.running(|| self.recall(job.turn, cache, pair));
-        if let Some(finding) = known {
-            return (Finding { elapsed, ..finding }, true);
-        }
-        let mut check = |pair: &Pair| {
-            let (mut finding, checking) = clock.running(|| keq_check::check(pair, native));
+        let is_known = known.is_some();
+        let mut finding = match known {
+            Some(finding) => Finding { elapsed, ..finding },
+            None => {
+                let is_needed_soon = may_recall && job.turn == Turn::First;
+                let mut finding = self.check(pair, cache, is_needed_soon, native, clock);
+                finding.elapsed += elapsed;
+                finding
+            }
+        };
+        if is_undecided(&finding) {
             finding.cross_check(pair, native);
-            let elapsed = elapsed + checking;
+        }
+        (finding, is_known)
+    }
+
+    fn check(
+        &mut self,
+        pair: &Pair,
+        cache: Option<&Cache>,
+        is_needed_soon: bool,
+        native: &mut Native,
+        clock: &Clock,
+    ) -> Finding {
+        let mut check = |pair: &Pair| {
+            let (mut finding, elapsed) = clock.running(|| keq_check::check(pair, native));
+            if !is_undecided(&finding) {
+                finding.cross_check(pair, native);
+            }
             Finding { elapsed, ..finding }
         };
-        let is_needed_soon = may_recall && job.turn == Turn::First;
         if cache.is_none() && !is_needed_soon {
-            return (check(pair), false);
+            return check(pair);
         }
-        let (mut finding, kept) = Kept::record(pair, job.turn == Turn::Brief, check);
+        let (mut finding, mut kept) = Kept::record(pair, check);
+        // A native run goes through code that the checker has not read, and may fail by the machine's fault.
+        kept.take_if(|_| is_undecided(&finding) && native.runs > 0);
         if let Some(Err(cause)) = cache.zip(kept.as_ref()).map(|(cache, it)| cache.keep(it)) {
             let text = format!("the verdict could not be kept in the cache: {cause}");
             finding.details.push(text);
@@ -55,22 +78,24 @@ impl Recent {
             self.0.truncate(MOST_RECENT - 1);
             self.0.insert(0, kept);
         }
-        (finding, false)
+        finding
     }
 
     fn recall(&self, turn: Turn, cache: Option<&Cache>, pair: &Pair) -> Option<Finding> {
-        let is_second = matches!(turn, Turn::Second | Turn::Brief);
-        let mut recent = self.0.iter().filter(|_| is_second);
+        let mut recent = self.0.iter().filter(|_| turn == Turn::Second);
         let mut finding = (recent.find_map(|kept| kept.finding_for(pair)))
             .map(|finding| Finding {
                 details: vec!["the same code was decided in the first profile".to_owned()],
                 ..finding
             })
-            .or_else(|| cache?.look_up(pair))
-            .or_else(|| cache.filter(|_| turn == Turn::Brief)?.look_up_failure(pair))?;
+            .or_else(|| cache?.look_up(pair))?;
         finding.mark_cached();
         Some(finding)
     }
+}
+
+fn is_undecided(finding: &Finding) -> bool {
+    matches!(finding.verdict, Verdict::Inconclusive(_))
 }
 
 fn run_natively(pair: &Pair, native: &mut Native) -> Finding {

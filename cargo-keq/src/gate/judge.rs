@@ -3,8 +3,7 @@
 //! A function may have several attributes, even for one reference, and their order means nothing.
 //! So each entry of the baseline must find a pair of its own that upholds it.
 
-use std::time::Duration;
-
+use keq_budget::Work;
 use keq_report::Verdict;
 use keq_report::document::{Judgement, Unknown};
 
@@ -34,8 +33,8 @@ pub struct Judge<'a> {
     pub name: &'a str,
     /// Whatever is proven or undecided is accepted as it is.
     pub is_updating: bool,
-    /// The time for each question to the solver.
-    pub patience: Duration,
+    /// The work for each question to the solver.
+    pub patience: Work,
     /// Whether the package has a function of this name, and no proof reaches it.
     pub is_unproven: &'a dyn Fn(&str) -> bool,
 }
@@ -234,9 +233,10 @@ pub const TIGHTER: &str = "improved";
 fn unstated() -> Vec<Shortfall> {
     vec![Shortfall {
         kind: "unstated",
-        phrase: "is proven, but time ran out before its statement was recorded: raise `timeout`, \
+        phrase:
+            "is proven, but the work ran out before its statement was recorded: raise `timeout`, \
                  and pass `--no-cache`"
-            .to_owned(),
+                .to_owned(),
     }]
 }
 

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
-use std::time::Duration;
 
+use keq_budget::Work;
 use keq_report::document::{self, Selection, Unknown, Vanished};
 use keq_report::text::counted;
 use keq_report::{Pair, Report, Verdict};
@@ -25,7 +25,7 @@ type Function = (String, String);
 pub struct Ratchet {
     path: PathBuf,
     is_updating: bool,
-    patience: Duration,
+    patience: Work,
     /// The entries that are not yet judged.
     entries: BTreeMap<Function, Vec<Entry>>,
     /// How many pairs of each function are yet to come.
@@ -63,7 +63,7 @@ impl Ratchet {
         Ok(Some(Self {
             path,
             is_updating: keq.gate.update_baseline,
-            patience: keq.options().timeout,
+            patience: keq.options().work(),
             entries,
             awaited: HashMap::new(),
             held: Vec::new(),

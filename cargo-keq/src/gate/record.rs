@@ -1,8 +1,8 @@
 //! What a baseline keeps of one pair, and whether a later proof says as much.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::Duration;
 
+use keq_budget::Work;
 use keq_check::{Finding, Loss, Statement};
 use serde::{Deserialize, Serialize};
 
@@ -197,7 +197,7 @@ impl Proof {
     }
 
     /// The ways in which it is not shown to say all that `earlier` did, in each of its profiles.
-    pub fn shortfalls(&self, earlier: &Self, patience: Duration) -> Vec<Shortfall> {
+    pub fn shortfalls(&self, earlier: &Self, patience: Work) -> Vec<Shortfall> {
         let assumed = Vec::from_iter(earlier.builds().flat_map(|it| it.assumptions));
         let mut all = Vec::new();
         for was in earlier.builds() {
@@ -228,7 +228,7 @@ impl Proof {
 }
 
 impl Build<'_> {
-    fn shortfalls(self, earlier: Self, assumed: &[&String], patience: Duration) -> Vec<Shortfall> {
+    fn shortfalls(self, earlier: Self, assumed: &[&String], patience: Work) -> Vec<Shortfall> {
         let is_upgrade = earlier.compiled.profile.is_none() && self.compiled.profile.is_some();
         let of_kind = |kind| move |phrase| Shortfall { kind, phrase };
         let is_known =

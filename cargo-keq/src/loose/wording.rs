@@ -4,7 +4,7 @@ use keq_check::{Finding, Verdict};
 use keq_ir::{Parameter, Reach, Side};
 
 /// Each option as messages spell it, and as a flag.
-const SPELLINGS: [(&str, &str); 21] = [
+const SPELLINGS: [(&str, &str); 20] = [
     ("`requires`", "`--requires`"),
     ("`c_requires`", "`--c-requires`"),
     ("`c_requires = ", "`"),
@@ -24,7 +24,6 @@ const SPELLINGS: [(&str, &str); 21] = [
     ("`c_ub = \"exclude\"`", "`--c-ub exclude`"),
     ("`c_ub`", "`--c-ub`"),
     (", or with `timeout` in the attribute", ""),
-    ("raise `timeout`", "raise `--timeout`"),
     ("`unwind`", "`--unwind`"),
     ("`hint`", "`--hint`"),
     ("`hint = \"…\"`", "`--hint`"),

@@ -136,6 +136,8 @@ impl<'a> Attempt<'a> {
             }
             Verdict::Inconclusive(obstacle) => match (obstacle.cause, tried) {
                 (Cause::Loop, None) => LONG,
+                // The work ran out at a loop, and not in the solver.
+                (Cause::Timeout, None) if !obstacle.places.is_empty() => LONG,
                 (Cause::Loop | Cause::Timeout, _) if tried.is_none_or(|it| it > SHORT) => SHORT,
                 _ => return None,
             },

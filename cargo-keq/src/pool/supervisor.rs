@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
 use keq_check::{Cause, Verdict};
+use keq_limits::Usage;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -20,9 +21,14 @@ use crate::outcome::{Mishap, Outcome};
 
 /// How often the limits are checked.
 const TICK: Duration = Duration::from_millis(50);
-/// The checker watches the time itself and can say more than we can, so it gets a moment to.
+/// The checker ends by its count of work. A job's processor time is only held to so many times its
+/// `timeout`, and so is the time for which its worker may be stopped.
+const BACKSTOP: u32 = 10;
+/// An unoptimised build of this program takes up to this much longer over the same work.
+const SLOWNESS: u32 = if cfg!(debug_assertions) { 3 } else { 1 };
+/// How long a dead worker's output is waited for.
 const GRACE: Duration = Duration::from_secs(1);
-/// How long one stretch of compiling, loading or replaying may take. Only a hang gets near it.
+/// How long one stretch of compiling, loading, replaying or waiting may take. Only a hang gets near it.
 const LONGEST_PREPARATION: Duration = Duration::from_secs(900);
 /// How much of a dead worker's output is shown.
 const LAST_LINES: usize = 12;
@@ -37,8 +43,8 @@ pub struct Supervisor {
 /// Why a job has no outcome.
 enum Failure {
     NotStarted(io::Error),
-    OutOfTime,
-    /// It was not running when its time was over.
+    Backstop,
+    /// It was stopped, and stayed so.
     Stalled,
     OutOfMemory,
     Stuck,
@@ -57,12 +63,12 @@ impl Supervisor {
     pub fn run<Answer: DeserializeOwned>(
         &mut self,
         job: &impl Serialize,
-        limit: Duration,
+        timeout: Duration,
     ) -> Result<Answer, Box<Outcome>> {
         let mut spent = Duration::ZERO;
-        self.watch(job, limit, &mut spent).map_err(|failure| {
+        self.watch(job, timeout, &mut spent).map_err(|failure| {
             let remains = self.worker.take().map(Worker::remains);
-            let mut outcome = self.explain(failure, limit, remains.unwrap_or_default());
+            let mut outcome = self.explain(failure, timeout, remains.unwrap_or_default());
             outcome.finding.elapsed = spent;
             Box::new(outcome)
         })
@@ -71,7 +77,7 @@ impl Supervisor {
     fn watch<Answer: DeserializeOwned>(
         &mut self,
         job: &impl Serialize,
-        limit: Duration,
+        timeout: Duration,
         spent: &mut Duration,
     ) -> Result<Answer, Failure> {
         // What earlier pairs left behind must not use up this one's memory.
@@ -79,36 +85,45 @@ impl Supervisor {
             |worker: &Worker| worker.is_idle() && worker.mebibytes() <= self.max_mebibytes / 4;
         let worker = match self.worker.take().filter(fit) {
             Some(worker) => worker,
-            None => Worker::start().map_err(Failure::NotStarted)?,
+            None => Worker::command()
+                .and_then(Worker::start)
+                .map_err(Failure::NotStarted)?,
         };
         let worker = self.worker.insert(worker);
         protocol::send(&worker.socket, job).map_err(|_| Failure::Died)?;
 
-        let mut proving = false;
-        let (mut last_tick, mut last_event) = (Instant::now(), Instant::now());
+        let (mut proving, backstop) = (false, timeout.saturating_mul(BACKSTOP));
+        // The processor time of proving, and how long there has been no sign of progress.
+        let (mut used, mut quiet) = (Duration::ZERO, Duration::ZERO);
+        let (mut last_tick, mut last_usage) = (Instant::now(), worker.usage());
         loop {
             let event = worker.events.recv_timeout(TICK);
-            let now = Instant::now();
+            let (now, usage) = (Instant::now(), worker.usage());
+            // A longer gap means that the run was suspended, which is not the pair's doing.
+            let gap = (now - last_tick).min(20 * TICK);
+            let ran = (usage.processor_time).saturating_sub(last_usage.processor_time);
+            (last_tick, last_usage, quiet) = (now, usage, quiet + gap);
             if proving {
-                // A longer gap means that the run was suspended, which is not the pair's doing.
-                *spent += (now - last_tick).min(20 * TICK);
+                (*spent, used) = (*spent + gap, used + ran);
+                if !ran.is_zero() {
+                    quiet = Duration::ZERO;
+                }
             }
-            last_tick = now;
             match event {
                 Ok(Event::Done(answer)) => {
                     return protocol::parse(&answer).map_err(|_| Failure::Died);
                 }
-                Ok(event) => (proving, last_event) = (matches!(event, Event::Proving), now),
+                Ok(event) => (proving, quiet) = (matches!(event, Event::Proving), Duration::ZERO),
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => return Err(Failure::Died),
             }
-            if proving && *spent > limit + GRACE {
-                return Err(match worker.is_stalled() {
-                    true => Failure::Stalled,
-                    false => Failure::OutOfTime,
-                });
+            if used / SLOWNESS > backstop {
+                return Err(Failure::Backstop);
             }
-            if !proving && now - last_event > LONGEST_PREPARATION {
+            if proving && usage.is_stalled && quiet > backstop {
+                return Err(Failure::Stalled);
+            }
+            if quiet > LONGEST_PREPARATION {
                 return Err(Failure::Stuck);
             }
             if worker.mebibytes() > self.max_mebibytes {
@@ -118,29 +133,34 @@ impl Supervisor {
     }
 
     /// Only the user's own limits leave a pair undecided.
-    fn explain(&self, failure: Failure, limit: Duration, remains: Remains) -> Outcome {
-        let ran_out = |headline, help: &str| {
-            Outcome::undecided(Cause::Timeout, headline, vec![help.to_owned()])
-        };
+    fn explain(&self, failure: Failure, timeout: Duration, remains: Remains) -> Outcome {
         let machine = |headline: &str, help: &str| {
             Outcome::mishap(Mishap::Machine, headline.to_owned(), vec![help.to_owned()])
         };
         match failure {
-            Failure::OutOfTime => ran_out(
-                format!("the time limit of {:.0} s ran out", limit.as_secs_f64()),
-                "raise it with `--timeout`, or with `timeout` in the attribute",
+            Failure::Backstop => machine(
+                &format!(
+                    "its processor time passed the backstop, {} times the `timeout` of {} s, before its work was spent",
+                    BACKSTOP * SLOWNESS,
+                    timeout.as_secs()
+                ),
+                "this says nothing of the pair; unless the machine is very slow, keq has miscounted its work: please report it with both functions",
             ),
-            Failure::OutOfMemory => ran_out(
+            Failure::OutOfMemory => Outcome::undecided(
+                Cause::Timeout,
                 format!("the memory limit of {} MiB ran out", self.max_mebibytes),
-                "raise it with `--max-memory`",
+                vec!["raise it with `--max-memory`".to_owned()],
             ),
             Failure::Stalled => machine(
-                "its worker process was stopped, or waited for a disk, until its time was over",
+                &format!(
+                    "its worker process was stopped, or waited for a disk, for {} s",
+                    timeout.saturating_mul(BACKSTOP).as_secs()
+                ),
                 AGAIN,
             ),
             Failure::Stuck => machine(
                 &format!(
-                    "compiling or replaying made no progress for {} s",
+                    "its worker process made no progress for {} s",
                     LONGEST_PREPARATION.as_secs()
                 ),
                 AGAIN,
@@ -228,12 +248,17 @@ struct Worker {
 }
 
 impl Worker {
-    fn start() -> io::Result<Self> {
+    fn command() -> io::Result<Command> {
+        let mut command = Command::new(env::current_exe()?);
+        command.arg(WORKER);
+        Ok(command)
+    }
+
+    fn start(mut command: Command) -> io::Result<Self> {
         let (socket, theirs) = UnixStream::pair()?;
         let incoming = socket.try_clone()?;
         let (mut said, says) = io::pipe()?;
-        let process = Command::new(env::current_exe()?)
-            .arg(WORKER)
+        let process = command
             .stdin(OwnedFd::from(theirs))
             .stdout(says.try_clone()?)
             .stderr(says)
@@ -264,18 +289,18 @@ impl Worker {
     /// The memory that it occupies. A limit on address space would not do, because the sanitizers
     /// of a replay inherit it, and they reserve terabytes.
     fn mebibytes(&self) -> u64 {
-        let kibibytes = self.figure("VmRSS:").and_then(|it| it.parse::<u64>().ok());
+        let status = fs::read_to_string(format!("/proc/{}/status", self.process.id()));
+        let kibibytes = status.ok().and_then(|status| {
+            let line = status
+                .lines()
+                .find_map(|line| line.strip_prefix("VmRSS:"))?;
+            line.split_whitespace().next()?.parse::<u64>().ok()
+        });
         kibibytes.unwrap_or(0) / 1024
     }
 
-    fn is_stalled(&self) -> bool {
-        matches!(self.figure("State:").as_deref(), Some("T" | "t" | "D"))
-    }
-
-    fn figure(&self, label: &str) -> Option<String> {
-        let status = fs::read_to_string(format!("/proc/{}/status", self.process.id())).ok()?;
-        let line = status.lines().find_map(|line| line.strip_prefix(label))?;
-        line.split_whitespace().next().map(str::to_owned)
+    fn usage(&self) -> Usage {
+        Usage::of(self.process.id()).unwrap_or_default()
     }
 
     fn end(&mut self) {
@@ -299,5 +324,33 @@ impl Worker {
 impl Drop for Worker {
     fn drop(&mut self) {
         self.end();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::process::Command;
+    use std::time::Duration;
+
+    use super::{Supervisor, Worker};
+    use crate::outcome::{Mishap, Outcome};
+
+    /// What comes of a job with a `timeout` of 5 ms, whose worker is this script.
+    fn job(script: &str) -> Result<u32, Box<Outcome>> {
+        let mut command = Command::new("/bin/sh");
+        let script = format!(r#"read job; echo '"Proving"' >&0; {script}"#);
+        command.args(["-c", &script]);
+        let mut supervisor = Supervisor::new(1000);
+        supervisor.worker = Some(Worker::start(command).unwrap());
+        supervisor.run(&(), Duration::from_millis(5))
+    }
+
+    #[test]
+    fn the_backstop_is_an_error_and_counts_only_processor_time() {
+        let outcome = job("while :; do :; done").unwrap_err();
+        assert_eq!(outcome.mishap, Some(Mishap::Machine));
+        assert_eq!(outcome.verdict().name(), "error");
+        assert!(outcome.headline().unwrap().contains("backstop"));
+        assert_eq!(job(r#"sleep 0.6; echo '{"Done":"7"}' >&0"#).unwrap(), 7);
     }
 }

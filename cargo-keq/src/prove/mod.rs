@@ -131,9 +131,10 @@ fn decide(
     supervisor: &mut Supervisor,
     entry: &Entry,
 ) -> Outcome {
-    let attempt = |task: &Task, route, turn, limit| {
+    let attempt = |task: &Task, route, turn, allowance| {
         let mut task = task.clone();
-        task.options.timeout = limit;
+        task.options.allowance = Some(allowance);
+        let timeout = task.options.timeout;
         let job = Job {
             task,
             route,
@@ -141,7 +142,7 @@ fn decide(
             cache: cache.cloned(),
             wants_footprint: scrutiny >= Scrutiny::Recorded,
         };
-        let answer = supervisor.run(&Work::Pair(Box::new(job)), limit);
+        let answer = supervisor.run(&Work::Pair(Box::new(job)), timeout);
         answer.map_or_else(|outcome| *outcome, pool::blame_machine)
     };
     profiles::decide(

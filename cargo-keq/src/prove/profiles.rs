@@ -1,7 +1,6 @@
 //! One verdict for a pair that is built in two profiles.
 
-use std::time::Duration;
-
+use keq_budget::Work;
 use keq_check::{Cause, Note, Verdict};
 use keq_front_rust::Route;
 
@@ -11,7 +10,7 @@ use crate::cli::Frontend;
 use crate::engine::{Task, Turn};
 use crate::outcome::{Outcome, route_name};
 
-/// A pair that has used up its time undecided gets one in so many parts more, to be refuted in.
+/// A pair that has used up its work undecided gets one in so many parts more, to be refuted in.
 const REFUTING_PARTS: u32 = 8;
 
 /// Decides the pair in each of its profiles, unless the first settles it. With `runs_natively`,
@@ -20,7 +19,7 @@ pub fn decide(
     entry: &Entry,
     frontend: Frontend,
     runs_natively: bool,
-    mut attempt: impl FnMut(&Task, Route, Turn, Duration) -> Outcome,
+    mut attempt: impl FnMut(&Task, Route, Turn, Work) -> Outcome,
 ) -> Outcome {
     let mut builds = Vec::new();
     let mut in_profile = |build: &Build, first: Option<&Outcome>| {
@@ -30,7 +29,7 @@ pub fn decide(
                 let mut routes = Routes {
                     claim: &entry.claim,
                     frontend,
-                    limit: limit(task.options.timeout, first),
+                    limit: limit(task.options.work(), first),
                     attempt: |route, turn, limit| attempt(task, route, turn, limit),
                 };
                 let outcome = match (first, &entry.second) {
@@ -44,7 +43,7 @@ pub fn decide(
                 {
                     Some(route) => tested(
                         outcome,
-                        attempt(task, route, Turn::Native, task.options.timeout),
+                        attempt(task, route, Turn::Native, task.options.work()),
                     ),
                     None => outcome,
                 }
@@ -92,22 +91,22 @@ fn tested(mut undecided: Outcome, runs: Outcome) -> Outcome {
         undecided.finding.verdict = refuted;
     }
     undecided.finding.notes.extend(runs.finding.notes);
-    // A worker that was ended at its limit has told nothing.
+    // A worker that was ended at its memory limit has told nothing.
     undecided.footprint = runs.footprint.or(undecided.footprint);
     undecided
 }
 
-/// Each profile's proof has the whole time. An undecided pair does not get it twice.
-fn limit(whole: Duration, first: Option<&Outcome>) -> Duration {
+/// Each profile's proof has the whole budget. An undecided pair does not get it twice.
+fn limit(whole: Work, first: Option<&Outcome>) -> Work {
     match first.filter(|first| !first.is_proof()) {
-        Some(first) => (whole.saturating_sub(first.finding.elapsed)).max(whole / REFUTING_PARTS),
+        Some(first) => (whole - first.finding.work).max(whole / REFUTING_PARTS),
         None => whole,
     }
 }
 
 /// `first` is proven or undecided.
 fn join(first: Outcome, second: Outcome) -> Outcome {
-    let elapsed = first.finding.elapsed + second.finding.elapsed;
+    let (elapsed, work) = first.cost_with(&second);
     let (cached, route) = (first.cached && second.cached, first.route);
     let [one, other] = [&first, &second].map(|it| it.profiles.concat());
     let mut joined = match (first.is_proof(), &second.finding.verdict) {
@@ -127,7 +126,7 @@ fn join(first: Outcome, second: Outcome) -> Outcome {
             format!("this is in `{other}`; in `{one}` it is undecided"),
         ),
     };
-    (joined.finding.elapsed, joined.cached) = (elapsed, cached);
+    (joined.finding.elapsed, joined.finding.work, joined.cached) = (elapsed, work, cached);
     joined.route = joined.route.and(route);
     joined
 }

@@ -1,7 +1,6 @@
 //! Which way Rust is read for a pair, and what to make of two answers.
 
-use std::time::Duration;
-
+use keq_budget::Work;
 use keq_check::{Cause, Note, Role, Verdict};
 use keq_front_rust::Route;
 
@@ -21,19 +20,19 @@ impl Frontend {
     }
 }
 
-/// The route that has not proven a pair gets this long, and so many times what the other took.
-const BRIEF: (Duration, u32) = (Duration::from_secs(2), 3);
+/// The route that has not proven a pair gets this much work, and so many times what the other took.
+const BRIEF: (Work, u32) = (Work::seconds(2), 3);
 
-/// Runs one job of a pair, within a time.
-pub trait Attempt: FnMut(Route, Turn, Duration) -> Outcome {}
+/// Runs one job of a pair, with so much work.
+pub trait Attempt: FnMut(Route, Turn, Work) -> Outcome {}
 
-impl<F: FnMut(Route, Turn, Duration) -> Outcome> Attempt for F {}
+impl<F: FnMut(Route, Turn, Work) -> Outcome> Attempt for F {}
 
-/// The attempts at one build of a pair, which share a time limit.
+/// The attempts at one build of a pair, which share a limit on their work.
 pub struct Routes<'a, A> {
     pub claim: &'a Claim,
     pub frontend: Frontend,
-    pub limit: Duration,
+    pub limit: Work,
     pub attempt: A,
 }
 
@@ -64,8 +63,8 @@ impl<A: Attempt> Routes<'_, A> {
         if first.route != Some(Route::Mir) || !first.is_proof() {
             return self.with_fallback(Route::Llvm, Turn::Second);
         }
-        let brief = (BRIEF.0 + first.finding.elapsed * BRIEF.1).min(self.limit / 2);
-        let llvm = self.by(Route::Llvm, Turn::Brief, brief);
+        let brief = (BRIEF.0 + first.finding.work * BRIEF.1).min(self.limit / 2);
+        let llvm = self.by(Route::Llvm, Turn::Second, brief);
         let was_hurried = match &llvm.finding.verdict {
             Verdict::Inconclusive(it) => matches!(it.cause, Cause::Timeout | Cause::Loop),
             _ => llvm.is_proof() && llvm.finding.stated.is_none(),
@@ -73,7 +72,7 @@ impl<A: Attempt> Routes<'_, A> {
         if !was_hurried && !may_be_the_routes_fault(self.claim, &llvm) {
             return llvm;
         }
-        // The first proof may have needed nearly all of its time.
+        // The first proof may have needed nearly all of its budget.
         let mir = self.by(Route::Mir, Turn::Second, self.limit);
         let mir = after(llvm, mir);
         if was_hurried && gave_up(&mir) && self.left_after(&mir) > brief {
@@ -96,21 +95,24 @@ impl<A: Attempt> Routes<'_, A> {
         after(outcome, next)
     }
 
-    fn by(&mut self, route: Route, turn: Turn, limit: Duration) -> Outcome {
+    fn by(&mut self, route: Route, turn: Turn, limit: Work) -> Outcome {
         let mut outcome = (self.attempt)(route, turn, limit);
         let set_up = !matches!(outcome.finding.verdict, Verdict::Error(_));
         outcome.route = set_up.then_some(route);
         outcome
     }
 
-    fn left_after(&self, outcome: &Outcome) -> Duration {
-        (self.limit).saturating_sub(Duration::from_secs(outcome.finding.elapsed.as_secs()))
+    /// Only whole seconds are taken off, so a route that gives up at once leaves the other its usual course.
+    fn left_after(&self, outcome: &Outcome) -> Work {
+        let second = Work::seconds(1);
+        self.limit - second * outcome.finding.work.over(second)
     }
 }
 
 /// `next`, which the other route gave in place of `failed`.
 fn after(failed: Outcome, mut next: Outcome) -> Outcome {
-    next.finding.elapsed += failed.finding.elapsed;
+    (next.finding.elapsed, next.finding.work) = next.cost_with(&failed);
+
     let route = failed.route.map_or("Rust", route_name);
     let why = format!("{route} could not be followed: {}", describe(&failed));
     next.finding.details.insert(0, why);
@@ -136,7 +138,7 @@ fn gave_up(outcome: &Outcome) -> bool {
 }
 
 fn reconcile(mir: Outcome, llvm: Outcome) -> Outcome {
-    let elapsed = mir.finding.elapsed + llvm.finding.elapsed;
+    let (elapsed, work) = mir.cost_with(&llvm);
     let cached = mir.cached && llvm.cached;
     let says = |route: Route, outcome| format!("as {}: {}", route_name(route), describe(outcome));
     let (mir_says, llvm_says) = (says(Route::Mir, &mir), says(Route::Llvm, &llvm));
@@ -160,7 +162,11 @@ fn reconcile(mir: Outcome, llvm: Outcome) -> Outcome {
             vec![OUR_BUG.to_owned()],
         ),
     };
-    (outcome.finding.elapsed, outcome.cached) = (elapsed, cached);
+    (
+        outcome.finding.elapsed,
+        outcome.finding.work,
+        outcome.cached,
+    ) = (elapsed, work, cached);
     outcome.finding.details.extend([mir_says, llvm_says]);
     outcome
 }
@@ -179,7 +185,7 @@ fn describe(outcome: &Outcome) -> String {
 
 #[cfg(test)]
 mod tests {
-    use std::time::Duration;
+    use keq_budget::Work;
 
     use keq_front_rust::Route;
     use serde_json::{Value, json};
@@ -230,7 +236,7 @@ mod tests {
         let mut routes = Routes {
             claim: &claim(),
             frontend,
-            limit: Duration::from_secs(1),
+            limit: Work::seconds(1),
             attempt: |route, _, _| outcome(if route == Route::Mir { &mir } else { &llvm }),
         };
         routes.first(Turn::Only)
@@ -259,9 +265,9 @@ mod tests {
             let mut routes = Routes {
                 claim: &claim(),
                 frontend: Frontend::Auto,
-                limit: Duration::from_secs(60),
-                attempt: |route, _, limit: Duration| {
-                    tried.push((route, limit.as_secs()));
+                limit: Work::seconds(60),
+                attempt: |route, _, limit: Work| {
+                    tried.push((route, limit.over(Work::seconds(1))));
                     outcome(if route == Mir { &mir } else { &llvm })
                 },
             };

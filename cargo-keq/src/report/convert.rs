@@ -57,6 +57,7 @@ impl Reporter<'_> {
             help: outcome.help().to_vec(),
             cached: outcome.cached,
             seconds: finding.elapsed.as_micros() as f64 / 1e6,
+            work: finding.work.0,
             sides: Sides {
                 reference,
                 candidate,

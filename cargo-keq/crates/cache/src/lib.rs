@@ -12,6 +12,8 @@
 //!
 //! A digest leaves out only what has no meaning: source positions, the numbering of functions and
 //! globals, and names that a compiler made up. That is why an edit elsewhere in the file is no miss.
+//!
+//! The checker counts its work, so on the same budget it leaves the same code undecided again.
 
 mod canonical;
 mod digest;
@@ -24,7 +26,8 @@ use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use keq_check::{Cause, Finding, Options, Pair, Verdict};
+use keq_budget::Work;
+use keq_check::{Finding, Options, Pair, Verdict};
 use serde::{Deserialize, Serialize};
 
 use crate::canonical::Reader;
@@ -47,23 +50,16 @@ pub struct Cache {
 impl Cache {
     /// What the checker found for this very code before, with the positions that it has now.
     pub fn look_up(&self, pair: &Pair) -> Option<Finding> {
-        self.find(pair, Shelf::Verdicts)
+        let on = |shelf| {
+            recall(pair, |claim| {
+                let key = Digest::of(&(&self.version, shelf, claim));
+                store::read(&self.directory, key).find_map(|entry: Entry| entry.finding_for(pair))
+            })
+        };
+        on(Shelf::Lasting).or_else(|| on(Shelf::of_budget(pair)))
     }
 
-    /// How a brief attempt at this very code ran out before.
-    pub fn look_up_failure(&self, pair: &Pair) -> Option<Finding> {
-        self.find(pair, Shelf::Failures)
-    }
-
-    fn find(&self, pair: &Pair, shelf: Shelf) -> Option<Finding> {
-        recall(pair, |claim| {
-            let key = Digest::of(&(&self.version, shelf, claim));
-            store::read(&self.directory, key).find_map(|entry: Entry| entry.finding_for(pair))
-        })
-    }
-
-    /// Stores it, for [`Cache::look_up`] if its verdict lasts, and else for
-    /// [`Cache::look_up_failure`].
+    /// Stores it, for [`Cache::look_up`].
     pub fn keep(&self, kept: &Kept) -> io::Result<()> {
         let key = Digest::of(&(&self.version, kept.shelf, kept.claim));
         store::write(&self.directory, key, kept.entry.identity(), &kept.entry)
@@ -72,8 +68,16 @@ impl Cache {
 
 #[derive(Clone, Copy, PartialEq, Hash)]
 enum Shelf {
-    Verdicts,
-    Failures,
+    /// Findings that no further work could improve on.
+    Lasting,
+    /// The others, by their `timeout` and the part of it that they had.
+    Budget(Duration, Work),
+}
+
+impl Shelf {
+    fn of_budget(pair: &Pair) -> Self {
+        Self::Budget(pair.options.timeout, pair.options.work())
+    }
 }
 
 /// A finding, with all that it rests on.
@@ -84,23 +88,15 @@ pub struct Kept {
 }
 
 impl Kept {
-    /// Has `check` decide the pair. A lasting verdict is kept, and with `is_brief` also that the
-    /// attempt ran out.
-    pub fn record(
-        pair: &Pair,
-        is_brief: bool,
-        check: impl FnOnce(&Pair) -> Finding,
-    ) -> (Finding, Option<Self>) {
+    /// Has `check` decide the pair. An error is not kept, nor a counterexample that was not replayed.
+    pub fn record(pair: &Pair, check: impl FnOnce(&Pair) -> Finding) -> (Finding, Option<Self>) {
         let recording = Recording::of(pair);
         let finding = check(&recording.pair());
         let shelf = match &finding.verdict {
-            verdict if is_lasting(verdict) => Shelf::Verdicts,
-            Verdict::Inconclusive(it)
-                if is_brief && matches!(it.cause, Cause::Timeout | Cause::Loop) =>
-            {
-                Shelf::Failures
-            }
-            _ => return (finding, None),
+            Verdict::Equivalent(_) if finding.stated.is_some() => Shelf::Lasting,
+            Verdict::NotEquivalent(found) if found.replayed => Shelf::Lasting,
+            Verdict::Equivalent(_) | Verdict::Inconclusive(_) => Shelf::of_budget(pair),
+            Verdict::NotEquivalent(_) | Verdict::Error(_) => return (finding, None),
         };
         let entry = Entry::new(pair, &recording.questions(), &finding);
         let is_strict =
@@ -119,7 +115,8 @@ impl Kept {
     /// The verdict, if `pair` is the same claim about the same code.
     pub fn finding_for(&self, pair: &Pair) -> Option<Finding> {
         recall(pair, |claim| {
-            let is_same = self.shelf == Shelf::Verdicts && self.claim == claim;
+            let is_same = [Shelf::Lasting, Shelf::of_budget(pair)].contains(&self.shelf)
+                && self.claim == claim;
             is_same.then(|| self.entry.finding_for(pair))?
         })
     }
@@ -140,17 +137,9 @@ fn claim(pair: &Pair, debug_assertions: bool) -> Digest {
         debug_assertions,
         // A proof holds however long it was allowed to take.
         timeout: Duration::ZERO,
+        allowance: None,
         ..pair.options.clone()
     };
     let claim = (options, Reader::new(pair).sides());
     Digest::of(&serde_json::to_vec(&claim).expect("options and sides are plain data"))
-}
-
-/// Whether more time, or a machine that can replay, could not improve on the verdict.
-fn is_lasting(verdict: &Verdict) -> bool {
-    match verdict {
-        Verdict::Equivalent(_) => true,
-        Verdict::NotEquivalent(counterexample) => counterexample.replayed,
-        Verdict::Inconclusive(_) | Verdict::Error(_) => false,
-    }
 }

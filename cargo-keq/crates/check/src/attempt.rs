@@ -1,8 +1,9 @@
 //! The check of one pair, as attempts at its cases. Each explores both sides, pairs their paths,
 //! and acts on the answers.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use keq_budget::{Budget, Work};
 use keq_explore::{End, Limits, Path};
 use keq_ir::Stop;
 use keq_terms::{Answer, Effort, Model};
@@ -12,13 +13,13 @@ use crate::context::{Checked, Context, Purpose, obstacle};
 use crate::inputs::{Case, Harness};
 use crate::pairing::{Question, Topic};
 use crate::run::{Kind, Outcome};
-use crate::witness::Replayer;
+
 use crate::{Cause, Finding, Graphs, Note, Replay, Verdict};
 
 /// Checks one pair, and keeps what belongs beside its verdict.
 pub(crate) struct Checker<'c, 'w> {
     pub context: &'c Context<'w>,
-    pub replayer: Replayer<'c>,
+    pub native: &'c mut dyn Replay,
     pub notes: Vec<Note>,
     pub details: Vec<String>,
     pub graphs: Vec<Graphs>,
@@ -49,15 +50,11 @@ pub(crate) fn taken<'o>(context: &Context, outcome: &'o Outcome, model: &Model) 
 }
 
 impl Context<'_> {
-    /// Checks the context's pair, by its deadline.
+    /// Checks the context's pair, within its budget.
     pub fn conclude(&self, replay: &mut dyn Replay) -> Finding {
-        let started = Instant::now();
         let mut checker = Checker {
             context: self,
-            replayer: Replayer {
-                native: replay,
-                spent: Duration::ZERO,
-            },
+            native: replay,
             notes: Vec::new(),
             details: Vec::new(),
             graphs: Vec::new(),
@@ -78,7 +75,6 @@ impl Context<'_> {
             notes,
             mut details,
             graphs,
-            replayer,
             ..
         } = checker;
         details.push(format!(
@@ -88,7 +84,8 @@ impl Context<'_> {
         ));
         let assumptions = self.assumptions(harness.as_ref());
         Finding {
-            elapsed: started.elapsed().saturating_sub(replayer.spent),
+            elapsed: Duration::ZERO,
+            work: Work::ZERO,
             obligations: self.trace(&verdict),
             verdict,
             assumptions,
@@ -98,7 +95,7 @@ impl Context<'_> {
             details,
             graphs,
             lemmas: Vec::new(),
-            solving: self.world.terms.solving_time(),
+            solving: self.world.terms.solving(),
         }
     }
 
@@ -139,7 +136,7 @@ impl Checker<'_, '_> {
         let context = self.context;
         let unclear = match context.purpose {
             Purpose::Trial(Some(_)) | Purpose::Safety(_) => None,
-            _ => context.check_first_values(harness, &mut self.replayer)?,
+            _ => context.check_first_values(harness, self.native)?,
         };
         let mark = context.journal.mark();
         let mut verdict = self.decide(case, harness)?;
@@ -153,13 +150,13 @@ impl Checker<'_, '_> {
     }
 
     /// The error is a verdict that ends the whole check. While paths are cut off, questions about
-    /// the others get only until `patience`.
+    /// the others get only `patience`.
     pub fn attempt(
         &mut self,
         case: &Case,
         harness: &Harness,
         limits: &Limits,
-        patience: Instant,
+        patience: Budget,
     ) -> Checked<Progress> {
         let context = self.context;
         let explored = Both::try_from_fn(|role| {
@@ -190,7 +187,7 @@ impl Checker<'_, '_> {
             self.look_for_input(harness, &outcomes.reference);
             // A note is not worth a long look at each of many cases.
             let effort = match case.description[..] {
-                [] => Effort::Until(context.world.share_of_time(60)),
+                [] => Effort::Within(context.world.share(60)),
                 _ => Effort::Brief,
             };
             context.note_shared_failures(harness, &outcomes, &questions, effort, &mut self.notes);
@@ -203,7 +200,7 @@ impl Checker<'_, '_> {
         harness: &Harness,
         outcomes: &Both<Vec<Outcome>>,
         questions: &mut [Question],
-        patience: Instant,
+        patience: Budget,
     ) -> Checked<Progress> {
         let (context, world) = (self.context, &self.context.world);
         let kind_of = |question: &Question| {
@@ -218,8 +215,8 @@ impl Checker<'_, '_> {
         let is_complete = questions
             .iter()
             .all(|question| !is_cut_off(question) || question.is_settled());
-        let deadline = if is_complete {
-            world.deadline()
+        let budget = if is_complete {
+            world.budget()
         } else {
             patience
         };
@@ -227,7 +224,7 @@ impl Checker<'_, '_> {
         let mut stuck = None;
         for topic in [Topic::Difference, Topic::StrayWrite] {
             let is_wanted = |question: &Question| question.topic == topic;
-            while let Some(index) = context.answer(questions, is_wanted, deadline) {
+            while let Some(index) = context.answer(questions, is_wanted, budget) {
                 stuck = Some(self.refute(harness, outcomes, &questions[index])?);
             }
         }
@@ -235,7 +232,7 @@ impl Checker<'_, '_> {
             matches!(question.topic, Topic::Doubt(_) | Topic::Extent)
                 || kind_of(question) == Some(Kind::Unsupported)
         };
-        if let Some(index) = context.answer(questions, is_obstacle, deadline) {
+        if let Some(index) = context.answer(questions, is_obstacle, budget) {
             let verdict = context.obstacle(harness, outcomes, &questions[index]);
             return match context.purpose {
                 Purpose::Trial(_) => Err(verdict),
@@ -284,7 +281,7 @@ impl Checker<'_, '_> {
             help,
         );
         for suspect in self.context.suspects(harness, outcomes, question) {
-            match self.context.confirm(harness, &suspect, &mut self.replayer) {
+            match self.context.confirm(harness, &suspect, self.native) {
                 Ok(counterexample) => return Err(Verdict::NotEquivalent(Box::new(counterexample))),
                 Err(verdict) => failure = verdict,
             }

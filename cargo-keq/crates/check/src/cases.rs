@@ -150,7 +150,7 @@ impl Context<'_> {
         let (world, terms) = (&self.world, self.world.terms);
         let solve = |condition| {
             let heading = || self.about_lengths("the cases cover every length".into());
-            let effort = Effort::Until(world.share_of_time(20));
+            let effort = Effort::Within(world.share(20));
             self.try_to_prove(&[assumed], condition, effort, heading)
         };
         let is_within = |range: [u64; 2]| {

@@ -1,8 +1,8 @@
 //! What every step of checking one pair works with.
 
 use std::cell::Cell;
-use std::time::Instant;
 
+use keq_budget::Budget;
 use keq_explore::{Contents, Exhausted, Memory, Object, ObjectId, Tenant, World};
 use keq_ir::{Effect, Side, Span};
 use keq_terms::{Answer, Term, Terms};
@@ -13,6 +13,8 @@ use crate::lemma::Claim;
 use crate::trace::Journal;
 use crate::verify::Sites;
 use crate::{Cause, Obstacle, Options, Role, SetupError, Subject, Verdict};
+
+const NARROW: &str = "narrow the inputs with `requires`, or pair smaller functions";
 
 /// A step's result, or the verdict that ends the check early.
 pub(crate) type Checked<T = ()> = Result<T, Verdict>;
@@ -47,14 +49,14 @@ impl<'c> Context<'c> {
         subjects: Both<Subject<'c>>,
         options: &'c Options,
         purpose: Purpose<'c>,
-        deadline: Instant,
+        budget: Budget,
     ) -> Result<Self, SetupError> {
         let sides = subjects.map(|subject| subject.side);
         let tenants = Role::BOTH.map(|role| Tenant {
             program: subjects[role].program,
             realm: &sides[role].language,
         });
-        let mut world = World::new(terms, tenants.into(), deadline);
+        let mut world = World::new(terms, tenants.into(), budget);
         world.ignored = &options.ignores;
         Ok(Self {
             has_skipped_errno: Cell::new(false),
@@ -84,16 +86,9 @@ impl Context<'_> {
         is_wanted && is_assigned
     }
 
-    /// Does `work` in one of `parts` equal parts of the remaining time.
+    /// Does `work` in one of `parts` equal parts of what is left of the budget.
     pub fn within<T>(&self, parts: u32, work: impl FnOnce() -> T) -> T {
-        let world = &self.world;
-        let reserve = world
-            .deadline()
-            .saturating_duration_since(world.share_of_time(parts));
-        world.set_deadline(world.deadline() - reserve);
-        let result = work();
-        world.set_deadline(world.deadline() + reserve);
-        result
+        self.world.within(self.world.share(parts), work)
     }
 
     /// An object that the checker made. One that has died reads as uninitialised.
@@ -137,43 +132,35 @@ impl Context<'_> {
     }
 
     pub fn timed_out(&self, question: &str) -> Verdict {
-        let seconds = self.options.timeout.as_secs_f64().ceil();
-        Verdict::Inconclusive(Obstacle {
+        Verdict::Inconclusive(self.ran_out(&format!("decide {question}")))
+    }
+
+    /// The budget did not suffice for this aim. The figure is the user's, of which this check may have had a part.
+    pub fn ran_out(&self, aim: &str) -> Obstacle {
+        let seconds = self.options.timeout.as_secs();
+        Obstacle {
             cause: Cause::Timeout,
-            headline: format!("{seconds} s were not enough to decide {question}"),
+            headline: format!("{seconds} s of work were not enough to {aim}"),
             role: None,
             places: Vec::new(),
             help: vec![
-                "raise `timeout`, narrow the inputs with `requires`, or pair smaller functions"
-                    .into(),
+                "allow more with `--timeout`, or with `timeout` in the attribute".into(),
+                NARROW.into(),
             ],
-        })
+        }
     }
 
     pub fn exhausted(&self, exhausted: Exhausted) -> Verdict {
-        let (headline, span) = match exhausted {
-            Exhausted::Time(span) => (
-                format!(
-                    "{} s were not enough to explore every path",
-                    self.options.timeout.as_secs_f64().ceil()
-                ),
-                span,
-            ),
-            Exhausted::Paths(most) => (
-                format!("there are more than {most} paths that cannot be merged"),
-                None,
-            ),
-        };
-        Verdict::Inconclusive(Obstacle {
-            cause: Cause::Timeout,
-            headline,
-            role: None,
-            places: span
-                .into_iter()
-                .map(|span| (span, "time ran out here".into()))
-                .collect(),
-            help: vec!["raise `timeout`, or narrow the inputs with `requires`".into()],
-        })
+        match exhausted {
+            Exhausted::Budget(span) => Verdict::Inconclusive(Obstacle {
+                places: Vec::from_iter(span.map(|span| (span, "the work ran out here".into()))),
+                ..self.ran_out("explore every path")
+            }),
+            Exhausted::Paths(most) => {
+                let headline = format!("there are more than {most} paths that cannot be merged");
+                obstacle(Cause::Timeout, headline, NARROW)
+            }
+        }
     }
 }
 

@@ -63,7 +63,7 @@ impl Context<'_> {
             let text = format!("{other} can take every value that {own} accepts");
             Heading::new(ObligationKind::Domain, self.sides[owner].span.clone(), text)
         };
-        let effort = Effort::Until(world.deadline());
+        let effort = Effort::Within(world.budget());
         let model = match self.prove(&[harness.perhaps_before_fits], misfit, effort, heading) {
             Answer::Unsatisfiable => return Ok(()),
             Answer::Unknown(_) => {

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use keq_budget::Work;
 use keq_ir::Span;
 use serde::{Deserialize, Serialize};
 
@@ -28,10 +29,12 @@ pub struct Finding {
     pub obligations: Vec<Obligation>,
     /// The callees whose proofs stood in for their calls, each before its callers.
     pub lemmas: Vec<ProvenCallee>,
-    /// The time spent exploring and proving.
+    /// The time spent exploring and proving, for a caller with a clock to fill in.
     pub elapsed: Duration,
-    /// The part of that time that the solver took.
-    pub solving: Duration,
+    /// The work of exploring and proving, which is the same on every run.
+    pub work: Work,
+    /// The solver's part of that.
+    pub solving: Work,
 }
 
 impl Finding {
@@ -48,7 +51,8 @@ impl Finding {
             obligations: Vec::new(),
             lemmas: Vec::new(),
             elapsed: Duration::ZERO,
-            solving: Duration::ZERO,
+            work: Work::ZERO,
+            solving: Work::ZERO,
         }
     }
 

@@ -28,7 +28,7 @@ impl Context<'_> {
             .answer(
                 questions,
                 |question| question.topic != Topic::BothFail,
-                self.world.share_of_time(10),
+                self.world.share(10),
             )
             .is_some()
         {}
@@ -73,7 +73,7 @@ impl Context<'_> {
     fn may_hold(&self, condition: Term) -> bool {
         !matches!(
             self.world
-                .solve(&[condition], Effort::Until(self.world.share_of_time(30))),
+                .solve(&[condition], Effort::Within(self.world.share(30))),
             Answer::Unsatisfiable
         )
     }

@@ -10,6 +10,8 @@
 //! is taken to allow more of them, never fewer. `not-equivalent` needs an input on which both sides
 //! were run and seen to differ.
 
+#![deny(clippy::disallowed_methods, clippy::disallowed_types)]
+
 mod abi;
 mod arrangements;
 mod assumptions;
@@ -58,6 +60,11 @@ pub use verify::{Verification, verify};
 
 /// Proves or refutes the pair. It recurses deeply on deep data, so give it a large stack.
 pub fn check(pair: &Pair, replay: &mut dyn Replay) -> Finding {
+    let (finding, work) = keq_budget::measure(|| decide(pair, replay));
+    Finding { work, ..finding }
+}
+
+fn decide(pair: &Pair, replay: &mut dyn Replay) -> Finding {
     let sides = both::Both::new(pair.reference.side, pair.candidate.side);
     if let Some(fault) = abi::fault(sides, &pair.options) {
         return Finding::bare(Verdict::NotEquivalent(Box::new(fault)));

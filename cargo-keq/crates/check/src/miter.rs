@@ -7,8 +7,7 @@
 //! followed to their end. So `unsat` covers every input. Where such a path is known to be taken,
 //! `sat` would say nothing, and there is no miter.
 
-use std::time::Instant;
-
+use keq_budget::Budget;
 use keq_explore::Limits;
 use keq_terms::{Answer, Effort, Term, Terms};
 
@@ -29,8 +28,8 @@ const LEGEND: &str = "\
 /// The pair as an SMT-LIB script in which nothing is rewritten, or why there is none.
 pub fn miter(pair: &Pair) -> Result<String, String> {
     let terms = Terms::without_rewriting();
-    let deadline = Instant::now() + pair.options.timeout;
-    let built = with_calls_inlined(pair, &terms, deadline, |context| {
+    let budget = Budget::new(pair.options.work());
+    let built = with_calls_inlined(pair, &terms, budget, |context| {
         let (case, harness) = context.whole_case()?;
         let mut miter = Miter {
             context: &context,
@@ -93,17 +92,17 @@ impl Miter<'_, '_> {
     fn unroll(&mut self, harness: &Harness, depths: &[u32]) -> Checked {
         let (context, world) = (self.context, &self.context.world);
         let unwind = context.options.unwind;
-        // Once a loop was cut off, it probably has no bound, and gets only a part of the time.
-        let mut end = world.deadline();
+        // Once a loop was cut off, it probably has no bound, and gets only a part of the budget.
+        let mut end = world.budget();
         'deeper: for &depth in depths {
             let limits = Limits::unrolling(unwind, depth.min(unwind));
             let explore =
                 |role| context.outcomes(harness, role, context.start(harness, role)?, &limits);
-            let outcomes = match world.until(end, || Both::try_from_fn(explore)) {
-                Err(Verdict::Inconclusive(_)) if end < world.deadline() => break,
+            let outcomes = match world.within(end, || Both::try_from_fn(explore)) {
+                Err(Verdict::Inconclusive(_)) if end < world.budget() => break,
                 outcomes => outcomes?,
             };
-            end = end.min(world.share_of_time(20));
+            end = end.min(world.share(20));
             let mut questions = context.questions(harness, &outcomes);
             questions.retain(|question| question.topic != Topic::BothFail);
             for question in &mut questions {
@@ -112,7 +111,7 @@ impl Miter<'_, '_> {
                     Topic::Doubt(_) | Topic::Extent => false,
                     _ => continue,
                 };
-                let effort = Effort::Until(world.share_of_time(60));
+                let effort = Effort::Within(world.share(60));
                 question.answer = world.solve(&question.assertions, effort);
                 match question.answer {
                     Answer::Satisfiable(_) if is_cut_off => continue 'deeper,

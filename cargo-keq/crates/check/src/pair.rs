@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use keq_budget::Work;
 use keq_ir::{Effect, Execution, Image, OnUndefined, Program, Side};
 use keq_terms::{ExternalSolver, Terms};
 use serde::{Deserialize, Serialize};
@@ -55,8 +56,10 @@ pub struct Options {
     pub is_turned: bool,
     /// The most iterations of one loop that are unrolled.
     pub unwind: u32,
-    /// The time for exploring and proving. Replay does not count.
+    /// Buys the work of exploring and proving. Replay does not count.
     pub timeout: Duration,
+    /// The part of that work which this check gets, if others have the rest.
+    pub allowance: Option<Work>,
     /// `hint`: relations that the user expects to hold at the heads of loops. They are only guesses.
     pub hints: Vec<String>,
     /// On how many inputs a pair that is not refuted is also run natively.
@@ -85,6 +88,11 @@ pub enum Technique {
 }
 
 impl Options {
+    /// The work that a check may do.
+    pub fn work(&self) -> Work {
+        self.allowance.unwrap_or(self.timeout.into())
+    }
+
     /// `c_ub = "exclude"`.
     pub(crate) fn excludes_undefined(&self) -> bool {
         self.on_undefined == Some(OnUndefined::Exclude)
@@ -116,6 +124,7 @@ impl Default for Options {
             is_turned: false,
             unwind: 1024,
             timeout: Duration::from_secs(60),
+            allowance: None,
             hints: Vec::new(),
             cross_checks: 0,
             longest: Vec::new(),

@@ -6,8 +6,7 @@
 //! is settled only when the solver shows that no input takes it and disagrees on it. If every pair
 //! is settled, the sides agree on every input.
 
-use std::time::Instant;
-
+use keq_budget::Budget;
 use keq_terms::{Answer, Effort, Model, Term};
 
 use crate::Decider;
@@ -163,20 +162,17 @@ impl Context<'_> {
         &self,
         questions: &mut [Question],
         wanted: impl Fn(&Question) -> bool,
-        deadline: Instant,
+        budget: Budget,
     ) -> Option<usize> {
         for round in 0..4 {
             let open: Vec<_> = (0..questions.len())
                 .filter(|&index| wanted(&questions[index]) && questions[index].is_open())
                 .collect();
             for (asked, &index) in open.iter().enumerate() {
-                let now = Instant::now();
-                let share = |parts: u32| {
-                    Effort::Until(now + deadline.saturating_duration_since(now) / parts)
-                };
+                let share = |parts| Effort::Within(budget.share(parts));
                 let left = u32::try_from(open.len() - asked).unwrap_or(u32::MAX);
                 let effort = match round {
-                    _ if now >= deadline && round > 0 => return None,
+                    _ if budget.is_spent() && round > 0 => return None,
                     0 => Effort::Samples,
                     1 if open.len() > 1 => Effort::Brief,
                     2 if open.len() > 1 => share(FIRST_ROUND_PARTS.max(left)),

@@ -1,7 +1,6 @@
 //! `--solver`: a second solver is asked each query that a proof rests on.
 
-use std::time::{Duration, Instant};
-
+use keq_budget::{Budget, Work};
 use keq_terms::{Review, Terms};
 
 use crate::context::obstacle;
@@ -10,14 +9,14 @@ use crate::{Cause, Finding, Note, Options, Verdict};
 /// One query may take one in so many parts of the pair's `timeout`.
 const QUERY_PARTS: u32 = 30;
 
-/// What the second solver makes of the proof in `terms`, in the time that is `left`. The error is
+/// What the second solver makes of the proof in `terms`, within `budget`. The error is
 /// the verdict if it contradicts us.
 pub(crate) fn review(
     terms: &Terms,
     options: &Options,
-    left: Duration,
+    budget: Budget,
 ) -> Result<Option<Review>, Verdict> {
-    match terms.review(options.timeout / QUERY_PARTS, Instant::now() + left) {
+    match terms.review(Work::from(options.timeout) / QUERY_PARTS, budget) {
         Some(review) if review.contradicted > 0 => Err(obstacle(
             Cause::Unsupported,
             "the second solver contradicts ours: it satisfies a query that ours found impossible",
@@ -37,11 +36,11 @@ pub(crate) fn gap(review: Review) -> Option<String> {
 
 impl Finding {
     /// Has the second solver, if there is one, [`review`] a proof.
-    pub(crate) fn reviewed(mut self, terms: &Terms, options: &Options, left: Duration) -> Self {
+    pub(crate) fn reviewed(mut self, terms: &Terms, options: &Options, budget: Budget) -> Self {
         if !matches!(self.verdict, Verdict::Equivalent(_)) {
             return self;
         }
-        match review(terms, options, left) {
+        match review(terms, options, budget) {
             Err(verdict) => (self.verdict, self.obligations) = (verdict, Vec::new()),
             Ok(None) => {}
             Ok(Some(review)) => match gap(review) {

@@ -1,10 +1,9 @@
 //! The order in which proofs and refutations are tried: the cheap ones first.
 //!
-//! Each step gets a share of the time that is left, written as the number of equal parts of which
+//! Each step gets a share of the work that is left, written as the number of equal parts of which
 //! it gets one.
 
 use std::mem::take;
-use std::time::Instant;
 
 use keq_explore::{Limits, Path};
 
@@ -31,8 +30,10 @@ const LONGEST_WITNESS: u32 = 1 << 20;
 struct Tries {
     /// Values that may lead to a counterexample.
     values: Vec<u128>,
-    /// The last one failed so early that more time would not help.
+    /// The last one failed so early that more work would not help.
     is_hopeless: bool,
+    /// It, or one of its questions, ran out of budget.
+    ran_out: bool,
 }
 
 fn has_cause(verdict: &Verdict, cause: Cause) -> bool {
@@ -84,7 +85,7 @@ impl Checker<'_, '_> {
             "a loop or recursion was neither proven by induction nor shown to end within {} iterations",
             self.context.options.unwind
         );
-        self.loop_obstacle(paths, headline, None)
+        self.at_loops(unproven_loop(headline), paths, None)
     }
 
     /// [`Self::cover`], for a case in which pointers are null or overlap.
@@ -158,7 +159,7 @@ impl Checker<'_, '_> {
             case,
             harness,
             &Limits::unrolling(unwind, depth.min(unwind)),
-            self.context.world.share_of_time(patience),
+            self.context.world.share(patience),
         )
     }
 
@@ -208,7 +209,23 @@ impl Checker<'_, '_> {
             return Ok(Progress::Proven);
         }
         self.look_for_difference(case, harness, Reach::Deep, &tries, 6)?;
-        self.unroll_further(case, harness, u32::MAX, 1, cut_off)
+        Ok(
+            match self.unroll_further(case, harness, u32::MAX, 1, cut_off)? {
+                Progress::CutOff(paths) if self.has_run_out(&tries) => {
+                    let aim = format!(
+                        "prove a loop or recursion by induction, or to see it end within {} iterations",
+                        self.context.options.unwind
+                    );
+                    Progress::Stuck(self.at_loops(self.context.ran_out(&aim), &paths, None))
+                }
+                progress => progress,
+            },
+        )
+    }
+
+    /// Whether the last steps ended for lack of budget, and not by themselves.
+    fn has_run_out(&self, tries: &Tries) -> bool {
+        tries.ran_out || self.context.world.is_late()
     }
 
     fn over_lengths(&mut self, case: &Case, harness: &Harness) -> Checked<Progress> {
@@ -234,7 +251,7 @@ impl Checker<'_, '_> {
 
     fn over_any_lengths(&mut self, case: &Case, harness: &Harness) -> Checked<Progress> {
         let (context, world) = (self.context, &self.context.world);
-        // A wrong port's loop can seem to go on without a choice, so this first gets little time.
+        // A wrong port's loop can seem to go on without a choice, so this first gets little work.
         let (mut cut_off, mut was_hurried) = (Both::default(), false);
         let lengths: Vec<_> = harness
             .open_lengths(world)
@@ -300,11 +317,11 @@ impl Checker<'_, '_> {
                 bounds.join(" && ")
             )
         });
-        Ok(Progress::Stuck(self.loop_obstacle(
-            &cut_off,
-            "the loops could not be proven equal for every length".into(),
-            help,
-        )))
+        let obstacle = match self.has_run_out(&tries) {
+            true => context.ran_out("prove the loops equal for every length"),
+            false => unproven_loop("the loops could not be proven equal for every length".into()),
+        };
+        Ok(Progress::Stuck(self.at_loops(obstacle, &cut_off, help)))
     }
 
     /// Takes a short look for a difference, in a case that `verdict` keeps from a proof.
@@ -325,7 +342,7 @@ impl Checker<'_, '_> {
     /// Follows only the loops whose course is the same on every input.
     fn without_unrolling(&mut self, case: &Case, parts: u32) -> Checked<Progress> {
         let harness = self.context.harness(case)?;
-        // Whether such a loop was cut off is worth the same time, whatever the share.
+        // Whether such a loop was cut off is worth the same work, whatever the share.
         let patience = 600 / parts;
         self.within(parts, |checker| checker.unroll(case, &harness, 0, patience))
     }
@@ -379,7 +396,7 @@ impl Checker<'_, '_> {
         let context = self.context;
         let found = context.within(parts, || {
             context.search(case, harness, reach, &tries.values, |harness, suspect| {
-                context.confirm(harness, suspect, &mut self.replayer).ok()
+                context.confirm(harness, suspect, self.native).ok()
             })
         });
         found.map_or(Ok(()), |found| Err(Verdict::NotEquivalent(Box::new(found))))
@@ -400,13 +417,16 @@ impl Checker<'_, '_> {
         let mark = context.journal.mark();
         let case = &context.with_narrow_lengths(case, harness);
         let (harness, hints) = (context.harness(case)?, context.hints()?);
-        let early = context.world.share_of_time(parts * 30);
-        match self.within(parts, |_| context.induct(&harness, &hints)) {
+        let early = context.world.share(parts * 30);
+        let (world, turn) = (&context.world, context.world.share(parts));
+        let before = world.solver().statistics().ran_out;
+        match world.within(turn, || context.induct(&harness, &hints)) {
             Induction::Failed(values) => {
                 context.journal.rewind(mark);
                 *tries = Tries {
                     values,
-                    is_hopeless: Instant::now() < early,
+                    is_hopeless: !early.is_spent(),
+                    ran_out: turn.is_spent() || world.solver().statistics().ran_out > before,
                 };
                 Ok(false)
             }
@@ -461,7 +481,7 @@ impl Checker<'_, '_> {
         Ok(())
     }
 
-    /// Does `work` in one of `parts` equal parts of the remaining time.
+    /// Does `work` in one of `parts` equal parts of what is left of the budget.
     pub fn within<T>(&mut self, parts: u32, work: impl FnOnce(&mut Self) -> T) -> T {
         self.context.within(parts, || work(self))
     }
@@ -495,34 +515,38 @@ impl Checker<'_, '_> {
         Ok(progress)
     }
 
-    fn loop_obstacle(
+    /// `obstacle` with the places at which `paths` loop, and with a `bound` that is known to give a proof.
+    fn at_loops(
         &self,
+        mut obstacle: Obstacle,
         paths: &Both<Vec<Path>>,
-        headline: String,
-        help: Option<String>,
+        bound: Option<String>,
     ) -> Verdict {
-        let mut places = Vec::new();
         for role in [Role::Candidate, Role::Reference] {
             for span in paths[role].iter().filter_map(|path| path.span.clone()) {
                 let place = (span, format!("{} loops here", self.context.title(role)));
-                if !places.contains(&place) {
-                    places.push(place);
+                if !obstacle.places.contains(&place) {
+                    obstacle.places.push(place);
                 }
             }
         }
-        let help = vec![
-            help.unwrap_or(
-                "bound the inputs with `requires`, or raise `unwind` and `timeout`".into(),
-            ),
+        if let Some((bound, advice)) = bound.zip(obstacle.help.last_mut()) {
+            *advice = bound;
+        }
+        obstacle.help.push(
             "if you know how the two loops' variables are related, suggest it with `hint = \"…\"`"
                 .into(),
-        ];
-        Verdict::Inconclusive(Obstacle {
-            cause: Cause::Loop,
-            headline,
-            role: None,
-            places,
-            help,
-        })
+        );
+        Verdict::Inconclusive(obstacle)
+    }
+}
+
+fn unproven_loop(headline: String) -> Obstacle {
+    Obstacle {
+        cause: Cause::Loop,
+        headline,
+        role: None,
+        places: Vec::new(),
+        help: vec!["bound the inputs with `requires`, or raise `unwind`".into()],
     }
 }

@@ -5,6 +5,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use keq_budget::{Cost, charge};
 use keq_ir::{Global, POINTER_BYTES};
 use keq_terms::Term;
 
@@ -264,6 +265,8 @@ impl Contents {
         {
             self.clear(world, offset, offset + length);
         }
+        let is_shared = Rc::strong_count(&self.chunks) > 1;
+        charge(Cost::CHUNK, if is_shared { self.chunks.len() } else { 1 });
         Rc::make_mut(&mut self.chunks).insert(offset, value);
     }
 
@@ -387,6 +390,10 @@ impl Contents {
                 if_clear: if_clear.clone(),
             });
         }
+        charge(
+            Cost::CHUNK,
+            2 * (if_set.chunks.len() + if_clear.chunks.len()),
+        );
         let mut merged = if_set.clone();
         let differing = |own: &Self, other: &Self| -> Vec<(u64, Value)> {
             let chunks = own

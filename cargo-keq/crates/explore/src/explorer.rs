@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use keq_budget::{Cost, charge};
 use keq_ir::{Fault, Span, Stop, Terminator};
 use keq_terms::Term;
 use rustc_hash::FxHashSet;
@@ -11,7 +12,8 @@ use crate::{End, Location, LoopId, ObjectId, Path, Recovery, State, World};
 
 /// More paths than this, waiting at once, will not be decided in any reasonable time.
 const MOST_PENDING_PATHS: usize = 20_000;
-const STEPS_BETWEEN_CLOCK_READINGS: u32 = 256;
+/// An exploration gets so many steps even on a budget that is spent.
+const STEPS_BETWEEN_CHECKS: u32 = 256;
 
 /// How far loops and recursion are followed.
 #[derive(Clone, Debug)]
@@ -38,8 +40,8 @@ impl Limits {
 /// Why an exploration was given up.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Exhausted {
-    /// The deadline passed, while a path was here.
-    Time(Option<Span>),
+    /// The budget was spent, while a path was here.
+    Budget(Option<Span>),
     /// More than this many paths could not be merged.
     Paths(usize),
 }
@@ -141,6 +143,10 @@ impl Explorer<'_, '_> {
 
     /// Leaves the state until every path that can join it has come.
     pub fn park(&mut self, state: State) -> Step {
+        charge(
+            Cost::OBJECT,
+            state.memory.iter().count() + state.frame.registers.len(),
+        );
         self.waiting += 1;
         if self.waiting > MOST_PENDING_PATHS {
             return Err(Exhausted::Paths(MOST_PENDING_PATHS).into());
@@ -208,8 +214,9 @@ impl Explorer<'_, '_> {
     }
 
     fn tick(&mut self, state: &State) -> Step {
+        charge(Cost::INSTRUCTION, 1);
         self.steps = self.steps.wrapping_add(1);
-        if self.steps.is_multiple_of(STEPS_BETWEEN_CLOCK_READINGS) {
+        if self.steps.is_multiple_of(STEPS_BETWEEN_CHECKS) {
             self.check_clock(state)?;
         }
         Ok(())
@@ -217,7 +224,7 @@ impl Explorer<'_, '_> {
 
     pub fn check_clock(&self, state: &State) -> Step {
         if self.world.is_late() {
-            Err(Exhausted::Time(state.span()).into())
+            Err(Exhausted::Budget(state.span()).into())
         } else {
             Ok(())
         }

@@ -11,6 +11,9 @@ use crate::liveness::Liveness;
 pub struct Code {
     /// Its name in its program.
     pub id: FunctionId,
+    /// Its place among the functions of its world. The order of ids depends on the pairs that a front
+    /// end has served before, so nothing may go by that.
+    pub(crate) number: usize,
     /// With its slots promoted to registers where that is possible.
     pub function: Rc<Function>,
     pub(crate) blocks: Vec<BlockFlow>,
@@ -33,7 +36,7 @@ pub(crate) struct BlockFlow {
 }
 
 impl Code {
-    pub(crate) fn new(id: FunctionId, function: Function) -> Self {
+    pub(crate) fn new(id: FunctionId, number: usize, function: Function) -> Self {
         let successors: Vec<_> = function
             .blocks
             .iter()
@@ -69,6 +72,7 @@ impl Code {
         }
         Self {
             id,
+            number,
             function: Rc::new(function),
             blocks,
             liveness: OnceCell::new(),

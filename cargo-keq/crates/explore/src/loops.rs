@@ -171,7 +171,7 @@ impl Explorer<'_, '_> {
             return Ok(());
         }
         if state.is_doubtful && iteration >= FIRST_LONG_LOOK && iteration.is_power_of_two() {
-            let effort = Effort::Until(self.world.share_of_time(LONG_LOOK_PARTS));
+            let effort = Effort::Within(self.world.share(LONG_LOOK_PARTS));
             match self.feasibility(state, self.world.terms.truth(true), effort) {
                 Feasibility::Impossible => return Err(Halt::Done),
                 feasibility => state.is_doubtful = feasibility == Feasibility::Unknown,

@@ -32,7 +32,7 @@ impl World<'_> {
             return;
         }
         let mut log = self.visits.borrow_mut();
-        let visits = (log.0.entry((state.program, code.id.0))).or_insert_with(|| Visits {
+        let visits = (log.0.entry((state.program, code.number))).or_insert_with(|| Visits {
             code: Rc::clone(code),
             blocks: vec![Some(Vec::new()); code.function.blocks.len()],
         });

@@ -4,8 +4,8 @@ use std::cell::{Cell, RefCell, RefMut};
 use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::sync::Arc;
-use std::time::Instant;
 
+use keq_budget::Budget;
 use keq_ir::{Definition, Effect, External, FunctionId, Lending, Program, Provider, Unsupported};
 use keq_terms::{Answer, Effort, FunctionSymbol, Solver, Term, Terms};
 use rustc_hash::FxHashMap;
@@ -39,7 +39,7 @@ pub struct World<'a> {
     pub terms: &'a Terms,
     /// May replace calls, and sees all paths.
     pub overseer: Option<&'a dyn Overseer>,
-    /// Shares of time are this many times longer, as far as the deadline allows.
+    /// Shares of the budget are this many times larger, as far as it allows.
     pub stretch: u32,
     /// The programs' own obligations are the subject. Then a claim is not assumed after it, so
     /// its path overlaps others, and a path that goes wrong is yielded even if no input takes it.
@@ -64,7 +64,7 @@ pub struct World<'a> {
     pub(crate) visits: RefCell<Log>,
     callees: RefCell<FxHashMap<(ProgramId, FunctionId), Result<Callee, Unsupported>>>,
     solver: RefCell<Solver<'a>>,
-    deadline: Cell<Instant>,
+    budget: Cell<Budget>,
     last_number: Cell<usize>,
 }
 
@@ -95,8 +95,8 @@ pub(crate) enum Callee {
 }
 
 impl<'a> World<'a> {
-    /// A world in which work ends at `deadline`.
-    pub fn new(terms: &'a Terms, tenants: Vec<Tenant<'a>>, deadline: Instant) -> Self {
+    /// A world in which work ends when `budget` is spent.
+    pub fn new(terms: &'a Terms, tenants: Vec<Tenant<'a>>, budget: Budget) -> Self {
         Self {
             terms,
             overseer: None,
@@ -117,7 +117,7 @@ impl<'a> World<'a> {
             visits: RefCell::default(),
             callees: RefCell::default(),
             solver: RefCell::new(Solver::new(terms)),
-            deadline: Cell::new(deadline),
+            budget: Cell::new(budget),
             last_number: Cell::new(0),
         }
     }
@@ -128,34 +128,33 @@ impl<'a> World<'a> {
         self.last_number.get()
     }
 
-    /// When the work in hand must end.
-    pub fn deadline(&self) -> Instant {
-        self.deadline.get()
+    /// What the work in hand may still spend.
+    pub fn budget(&self) -> Budget {
+        self.budget.get()
     }
 
-    /// Moves the deadline.
-    pub fn set_deadline(&self, deadline: Instant) {
-        self.deadline.set(deadline);
-    }
-
-    /// Does `work`, which must not move the deadline, by `end` at the latest.
-    pub fn until<T>(&self, end: Instant, work: impl FnOnce() -> T) -> T {
-        let deadline = self.deadline.replace(end.min(self.deadline()));
+    /// Does `work` on `budget`, whatever is left of the world's own.
+    pub fn with_budget<T>(&self, budget: Budget, work: impl FnOnce() -> T) -> T {
+        let own = self.budget.replace(budget);
         let result = work();
-        self.set_deadline(deadline);
+        self.budget.set(own);
         result
     }
 
-    /// Whether the deadline has passed.
-    pub fn is_late(&self) -> bool {
-        Instant::now() >= self.deadline()
+    /// Does `work` until `budget` or the world's own is spent.
+    pub fn within<T>(&self, budget: Budget, work: impl FnOnce() -> T) -> T {
+        self.with_budget(budget.min(self.budget()), work)
     }
 
-    /// The moment at which one of `parts` equal parts of the remaining time has passed.
-    pub fn share_of_time(&self, parts: u32) -> Instant {
-        let now = Instant::now();
-        let left = self.deadline().saturating_duration_since(now);
-        now + (left / parts).saturating_mul(self.stretch).min(left)
+    /// Whether the budget is spent.
+    pub fn is_late(&self) -> bool {
+        self.budget().is_spent()
+    }
+
+    /// One of `parts` equal parts of what is left of the budget.
+    pub fn share(&self, parts: u32) -> Budget {
+        let budget = self.budget();
+        budget.at_most(budget.left() / parts * self.stretch)
     }
 
     /// The solver, for callers that have added [`World::with_address_facts`] themselves.
@@ -172,9 +171,9 @@ impl<'a> World<'a> {
         self.solver().solve(&assertions, effort)
     }
 
-    /// [`World::solve`] with all the time that is left.
+    /// [`World::solve`] with all the work that is left.
     pub fn decide(&self, assertions: &[Term]) -> Answer {
-        self.solve(assertions, Effort::Until(self.deadline()))
+        self.solve(assertions, Effort::Within(self.budget()))
     }
 
     /// What the paths so far have taken for granted.
@@ -182,13 +181,15 @@ impl<'a> World<'a> {
         self.reliances.borrow().clone()
     }
 
-    /// The functions that any path has entered so far, in a fixed order.
+    /// The functions that any path has entered so far, program by program, in that order.
     pub fn explored_functions(&self) -> Vec<Rc<Code>> {
         let callees = self.callees.borrow();
-        let bodies = callees.iter().filter_map(|(&key, callee)| match callee {
-            Ok(Callee::Body(code)) => Some((key, code.clone())),
-            _ => None,
-        });
+        let bodies = callees
+            .iter()
+            .filter_map(|(&(program, _), callee)| match callee {
+                Ok(Callee::Body(code)) => Some(((program, code.number), code.clone())),
+                _ => None,
+            });
         let sorted: std::collections::BTreeMap<_, _> = bodies.collect();
         sorted.into_values().collect()
     }
@@ -242,6 +243,7 @@ impl<'a> World<'a> {
     }
 
     pub(crate) fn callee(&self, program: ProgramId, id: FunctionId) -> Result<Callee, Unsupported> {
+        let number = self.callees.borrow().len();
         let prepare = || match self.program(program).function(id)? {
             Definition::External(external) => {
                 Ok(Callee::External(self.as_declared(program, external)))
@@ -249,6 +251,7 @@ impl<'a> World<'a> {
             Definition::Body(function) => match function.validate() {
                 Ok(()) => Ok(Callee::Body(Rc::new(Code::new(
                     id,
+                    number,
                     keq_ir::promote_slots(&function),
                 )))),
                 Err(error) => Err(Unsupported(

@@ -1,8 +1,7 @@
 //! Holds the explorer against the interpreter on generated programs: each input must take exactly
 //! one path, and that path must end as the interpreter does, to the last bit of memory.
 
-use std::time::{Duration, Instant};
-
+use keq_budget::{Budget, Work};
 use keq_explore::{
     Contents, End, Limits, Memory, Object, ObjectId, Path, ProgramId, State, Tenant, Value, World,
     explore,
@@ -114,7 +113,7 @@ impl<'a> Exploration<'a> {
             let bytes = image.objects[0].bytes.values.iter().zip(&self.input_bytes);
             let pins =
                 bytes.map(|(&byte, &term)| terms.equal(term, terms.constant(byte.into(), 8)));
-            let effort = Effort::Until(self.world.deadline());
+            let effort = Effort::Within(self.world.budget());
             self.model(pins.collect(), effort)
                 .expect("any bytes are an input")
         });
@@ -221,11 +220,7 @@ fn generated_programs_end_as_the_interpreter_says() {
             program: &program,
             realm: "generated",
         };
-        let world = World::new(
-            &terms,
-            vec![tenant],
-            Instant::now() + Duration::from_secs(600),
-        );
+        let world = World::new(&terms, vec![tenant], Budget::new(Work::seconds(600)));
         let exploration = Exploration::new(&world, &program, shape);
         for model in exploration.models(seed) {
             match exploration.compare(&model) {

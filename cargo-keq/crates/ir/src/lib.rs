@@ -8,6 +8,8 @@
 //! [`Action::Require`], except for faults of memory and of initialisation, which the machine finds.
 //! A mathematical integer is held as a handle, which an [`IntegerOp`] computes with.
 
+#![deny(clippy::disallowed_methods, clippy::disallowed_types)]
+
 mod builder;
 mod callers;
 mod claim;

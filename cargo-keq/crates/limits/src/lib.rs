@@ -7,7 +7,9 @@
 mod files;
 mod process;
 mod stack;
+mod usage;
 
 pub use files::{check_source, read};
-pub use process::output_within;
+pub use process::{answer_within, output_within};
 pub use stack::{deep_thread, with_deep_stack};
+pub use usage::Usage;

@@ -1,14 +1,17 @@
-//! Running a compiler that may hang or be killed.
+//! Running a compiler or a solver that may hang or be killed.
 
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, ErrorKind, Read, Write};
 use std::path::Path;
 use std::process::{Child, Command, Output, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::Duration;
 
+use crate::Usage;
+
 /// Time is counted in such steps, so that a run that is suspended loses at most one.
 const STEP: Duration = Duration::from_millis(250);
+const SHORT_STEP: Duration = Duration::from_millis(10);
 
 /// Like [`Command::output`], but running for longer than `limit` is an error, and so is being
 /// ended by a signal: neither says anything about the program's input.
@@ -37,6 +40,34 @@ pub fn output_within(command: &mut Command, limit: Duration) -> io::Result<Outpu
         stdout,
         stderr,
     })
+}
+
+/// What the program prints for `input`, if it ends within `limit`, and the time that it took. Only
+/// the time in which it runs or sleeps counts, which a busy machine does not lengthen.
+pub fn answer_within(
+    command: &mut Command,
+    input: String,
+    limit: Duration,
+) -> io::Result<(Option<Vec<u8>>, Duration)> {
+    command.stderr(Stdio::null());
+    let mut child = (command.stdin(Stdio::piped()).stdout(Stdio::piped())).spawn()?;
+    let mut stdin = child.stdin.take().expect("it is piped");
+    thread::Builder::new().spawn(move || stdin.write_all(input.as_bytes()))?;
+    let (stdout, mut slept) = (collect(child.stdout.take())?, Duration::ZERO);
+    let (printed, time) = loop {
+        let printed = stdout.recv_timeout(SHORT_STEP).ok();
+        let usage = Usage::of(child.id());
+        if usage.is_none_or(|it| it.is_waiting) {
+            slept += SHORT_STEP;
+        }
+        let time = slept + usage.unwrap_or_default().processor_time;
+        if printed.is_some() || time >= limit {
+            break (printed, time);
+        }
+    };
+    child.kill()?;
+    child.wait()?;
+    Ok((printed.transpose()?, time))
 }
 
 /// Its two streams, if both end in time.

@@ -91,7 +91,9 @@ fn rule(case: &Case) -> Value {
         ("not-equivalent", "rust-undefined") => "Only the candidate is undefined on some input",
         ("not-equivalent", "termination") => "Only one side ends on some input",
         ("not-equivalent", _) => "An input tells the two sides apart",
-        ("inconclusive", "timeout") => "Time or memory ran out before the pair was decided",
+        ("inconclusive", "timeout") => {
+            "The work or the memory allowed ran out before the pair was decided"
+        }
         ("inconclusive", "loop") => "A loop was neither unrolled to its end nor proven",
         ("inconclusive", "unsupported") => "A path reaches something that is not modelled",
         ("inconclusive", "extent") => "The reference leaves the memory that it was said to get",

@@ -16,6 +16,8 @@
 //! assert!(model.value(&terms, x) + model.value(&terms, y) > u32::MAX.into());
 //! ```
 
+#![deny(clippy::disallowed_methods, clippy::disallowed_types)]
+
 mod background;
 mod bits;
 mod bounds;

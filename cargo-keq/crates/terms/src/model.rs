@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
+use keq_budget::{Cost, charge};
 use keq_ir::Op;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -51,12 +52,14 @@ impl Model {
     pub(crate) fn with(&self, changes: impl IntoIterator<Item = (Point, u128)>) -> Self {
         let mut changed = self.clone();
         Arc::make_mut(&mut changed.points).extend(changes);
+        charge(Cost::INPUT, changed.points.len());
         changed
     }
 
     /// This model, changed so that these leaves, oldest first, have these values.
     pub(crate) fn with_leaves(&self, store: &Store, values: &[(Term, u128)]) -> Self {
         let mut changed = self.clone();
+        charge(Cost::INPUT, self.points.len() + values.len());
         for &(leaf, value) in values {
             let point = changed.point(store, leaf);
             Arc::make_mut(&mut changed.points).insert(point, value);
@@ -116,6 +119,7 @@ impl Model {
     }
 
     pub(crate) fn evaluate(&self, store: &Store, root: Term) -> u128 {
+        charge(Cost::CONSTANT, 1);
         let mut cache = self.cache.borrow_mut();
         let known = |cache: &FxHashMap<Term, u128>, term: Term| {
             store
@@ -148,6 +152,7 @@ impl Model {
             }
             if values.len() == node.operands.len() {
                 pending.pop();
+                charge(Cost::EVALUATION, 1);
                 cache.insert(term, self.evaluate_node(store, node, &values));
             }
         }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use keq_budget::{Cost, charge};
 use keq_ir::{Integers, Op};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -9,6 +10,7 @@ use smallvec::SmallVec;
 use crate::bits::mask;
 use crate::facts::Facts;
 use crate::rules::{Rewriter, Rule};
+use crate::solver::Session;
 
 /// A bit-vector of 1 to 128 bits. A truth value has one bit, a float is its bits, and a
 /// mathematical integer is its handle.
@@ -115,6 +117,7 @@ pub(crate) struct Store {
     tables_by_content: FxHashMap<(Arc<[u128]>, u32), Table>,
     pub rewriter: Rewriter,
     pub integers: Integers,
+    pub z3: Session,
     /// Until a term takes or gives a mathematical integer, nothing needs to look for one.
     pub has_integers: bool,
 }
@@ -176,7 +179,9 @@ impl Store {
     pub fn constant(&mut self, bits: u128, width: u32) -> Term {
         assert!((1..=128).contains(&width), "a term of {width} bits");
         let bits = bits & mask(width);
+        charge(Cost::CONSTANT, 1);
         *self.constants.entry((bits, width)).or_insert_with(|| {
+            charge(Cost::TERM, 1);
             let term = Term(next_index(self.entries.len()));
             self.entries.push(Entry {
                 node: Node {
@@ -223,6 +228,7 @@ impl Store {
     }
 
     pub fn table(&mut self, values: &[u128], width: u32) -> Table {
+        charge(Cost::CONSTANT, values.len());
         let values: Arc<[u128]> = values.iter().map(|value| value & mask(width)).collect();
         *self
             .tables_by_content
@@ -244,9 +250,11 @@ impl Store {
             operands: operands.into(),
             width,
         };
+        charge(Cost::APPLICATION, 1);
         if let Some(&term) = self.nodes.get(&node) {
             return term;
         }
+        charge(Cost::TERM, 1);
         let facts = Facts::of(self, &node);
         if self.rewriter.enabled && facts.min == facts.max {
             self.fired(Rule::KnownValue);

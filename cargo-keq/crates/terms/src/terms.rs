@@ -4,8 +4,8 @@ mod text;
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
-use std::time::{Duration, Instant};
 
+use keq_budget::{Budget, Work};
 use keq_ir::Op;
 
 use crate::bits::mask;
@@ -19,7 +19,7 @@ use crate::{display, smt};
 pub struct Terms {
     pub(crate) store: RefCell<Store>,
     pub(crate) may_sweep: bool,
-    pub(crate) solving_time: Cell<Duration>,
+    pub(crate) solving: Cell<Work>,
     pub(crate) external: Option<ExternalSolver>,
     /// The queries that we found unsatisfiable, if there is an external solver to review them.
     pub(crate) refuted: RefCell<BTreeSet<Vec<Term>>>,
@@ -44,7 +44,7 @@ impl Terms {
         Self {
             store: RefCell::default(),
             may_sweep: true,
-            solving_time: Cell::default(),
+            solving: Cell::default(),
             external: None,
             refuted: RefCell::default(),
         }
@@ -64,16 +64,16 @@ impl Terms {
     }
 
     /// What the external solver, if there is one, makes of each query that we found unsatisfiable.
-    /// It gets `each` for one, and all of them end by `deadline`.
-    pub fn review(&self, each: Duration, deadline: Instant) -> Option<Review> {
+    /// It gets `each` for one, and `budget` for all.
+    pub fn review(&self, each: Work, budget: Budget) -> Option<Review> {
         let (store, refuted) = (self.store.borrow(), self.refuted.borrow());
         let external = self.external.as_ref()?;
-        Some(external.review(&store, refuted.iter(), each, deadline))
+        Some(external.review(&store, refuted.iter(), each, budget))
     }
 
-    /// How long all solvers together have worked on this store.
-    pub fn solving_time(&self) -> Duration {
-        self.solving_time.get()
+    /// The work that all solvers together have done on this store.
+    pub fn solving(&self) -> Work {
+        self.solving.get()
     }
 
     /// The low `width` bits of `bits`.

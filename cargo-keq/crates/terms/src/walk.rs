@@ -1,5 +1,6 @@
 //! Walks over the graph. None of them recurses, since terms may be millions of nodes deep.
 
+use keq_budget::{Cost, charge};
 use keq_ir::Op;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -26,6 +27,7 @@ impl Store {
             }
             next += 1;
         }
+        charge(Cost::VISIT, cone.len());
         cone.sort_unstable();
         cone
     }

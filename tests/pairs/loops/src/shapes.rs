@@ -88,7 +88,7 @@ pub fn ascending(values: &[i32]) -> bool {
     values.windows(2).all(|pair| pair[0] <= pair[1])
 }
 
-#[keq::equivalent_to("c/shapes.c", timeout = 150)]
+#[keq::equivalent_to("c/shapes.c")]
 pub fn smallest_at(values: &[u32]) -> usize {
     let (mut at, mut smallest) = (0, u32::MAX);
     for (index, &value) in values.iter().enumerate() {

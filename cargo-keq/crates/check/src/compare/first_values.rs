@@ -12,15 +12,15 @@ use crate::compare::{Comparer, Comparison, Mismatch};
 use crate::context::{Checked, Context, obstacle};
 use crate::inputs::Harness;
 use crate::place::Name;
-use crate::witness::{Renderer, Replayer};
-use crate::{Cause, Counterexample, Difference, Reason, Role, SideOutcome, Verdict};
+use crate::witness::Renderer;
+use crate::{Cause, Counterexample, Difference, Reason, Replay, Role, SideOutcome, Verdict};
 
 impl Context<'_> {
     /// Fails if some differ, and gives the verdict that replaces a proof if some cannot be compared.
     pub fn check_first_values(
         &self,
         harness: &Harness,
-        replayer: &mut Replayer,
+        native: &mut dyn Replay,
     ) -> Checked<Option<Verdict>> {
         let world = &self.world;
         let mut unclear = None;
@@ -62,7 +62,7 @@ impl Context<'_> {
                 };
                 let replayed = Role::BOTH
                     .iter()
-                    .all(|&role| starts_so(replayer, role, &globals[role]));
+                    .all(|&role| starts_so(native, role, &globals[role]));
                 let found = renderer.first_value_fault(found, &globals, replayed);
                 return Err(Verdict::NotEquivalent(Box::new(found)));
             }
@@ -124,7 +124,7 @@ impl Context<'_> {
 }
 
 /// Whether the native program starts with the global's bytes, and those say all about it.
-fn starts_so(replayer: &mut Replayer, role: Role, global: &Global) -> bool {
+fn starts_so(native: &mut dyn Replay, role: Role, global: &Global) -> bool {
     let Bytes {
         values,
         uninitialised,
@@ -147,11 +147,9 @@ fn starts_so(replayer: &mut Replayer, role: Role, global: &Global) -> bool {
             .map(|(byte, gaps)| byte & !gaps);
         known.eq(values.iter().copied())
     };
-    let started = std::time::Instant::now();
-    let run = pointers
-        .is_empty()
-        .then(|| replayer.native.run(role, &image, None));
-    replayer.spent += started.elapsed();
+
+    let run = pointers.is_empty().then(|| native.run(role, &image, None));
+
     matches!(run, Some(Ok(run)) if run.objects.first().is_some_and(is_seen))
 }
 

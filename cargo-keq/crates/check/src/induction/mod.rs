@@ -9,8 +9,7 @@ mod search;
 #[cfg(test)]
 mod tests;
 
-use std::time::{Duration, Instant};
-
+use keq_budget::{Budget, Work};
 use keq_explore::{End, Limits, Path, World, explore};
 use keq_terms::Term;
 
@@ -28,7 +27,7 @@ pub(crate) const SHORT_LOOP: u32 = 17;
 /// First every loop that the inputs control is cut. Then the short ones are unrolled instead.
 const LONGEST_UNROLLED: [u32; 2] = [1, SHORT_LOOP];
 
-const SHORTEST_QUESTION: Duration = Duration::from_secs(1);
+const SHORTEST_QUESTION: Work = Work::seconds(1);
 const NARROWEST_COUNTER: u32 = 31;
 
 /// What came of looking for a proof by induction.
@@ -188,11 +187,11 @@ impl<'w> Context<'w> {
     }
 }
 
-/// The end of one question's time: one of `parts` equal parts of what is left, unless that is so
+/// One question's budget: one of `parts` equal parts of what is left, unless that is so
 /// little that a true claim would be given up for no better reason.
-fn question_deadline(world: &World, parts: u32) -> Instant {
+fn question_budget(world: &World, parts: u32) -> Budget {
     world
-        .share_of_time(parts)
-        .max(Instant::now() + SHORTEST_QUESTION)
-        .min(world.deadline())
+        .share(parts)
+        .max(Budget::new(SHORTEST_QUESTION))
+        .min(world.budget())
 }

@@ -8,7 +8,7 @@ use crate::both::Both;
 use crate::compare::{Comparer, Comparison};
 use crate::context::Context;
 use crate::induction::invariant::{Buffer, Filling, Hold, Invariant, Position, Scope};
-use crate::induction::question_deadline;
+use crate::induction::question_budget;
 use crate::induction::sameness::same_states;
 use crate::inputs::Harness;
 use crate::{ObligationKind, Role};
@@ -18,7 +18,7 @@ pub(super) const QUESTION_PARTS: u32 = 3;
 const SMALL_GOAL: usize = 200;
 
 pub(super) fn question_effort(world: &World) -> Effort {
-    Effort::Until(question_deadline(world, QUESTION_PARTS))
+    Effort::Within(question_budget(world, QUESTION_PARTS))
 }
 
 pub(super) struct Node {

@@ -33,7 +33,7 @@ use crate::context::Context;
 use crate::induction::advice::{Advisor, Move};
 use crate::induction::invariant::{Filling, Position, Scope};
 use crate::induction::node::{Node, QUESTION_PARTS, question_effort};
-use crate::induction::question_deadline;
+use crate::induction::question_budget;
 use crate::inputs::Harness;
 use crate::pairing::{Question, Topic};
 use crate::run::{Kind, Outcome};
@@ -260,11 +260,11 @@ impl<'p, 'w, A: Advisor> Prover<'p, 'w, A> {
         let mut questions =
             self.context
                 .questions_for(self.harness, Both::twice(0), sides.as_ref());
-        let deadline = question_deadline(&self.context.world, QUESTION_PARTS);
+        let budget = question_budget(&self.context.world, QUESTION_PARTS);
         let found = self.context.answer(
             &mut questions,
             |question| question.topic != Topic::BothFail,
-            deadline,
+            budget,
         );
         self.context.file_questions(&questions);
         if questions.iter().all(Question::is_settled) {

@@ -1,8 +1,8 @@
 //! The trusted checker, handed right and wrong advice by a script.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
+use keq_budget::{Budget, Work};
 use keq_explore::{Limits, World};
 use keq_ir::{
     Expression, FunctionBuilder, ListedProgram, Op, Operand, Parameter, Side, Terminator, Type,
@@ -156,8 +156,8 @@ fn is_accepted(loops: [Loop; 2], moves: &[Move], claim: Claim) -> bool {
         side: &side,
         program: &programs[role as usize],
     });
-    let deadline = Instant::now() + Duration::from_secs(600);
-    let context = Context::new(&terms, subjects, &options, Purpose::Verdict, deadline).unwrap();
+    let budget = Budget::new(Work::seconds(600));
+    let context = Context::new(&terms, subjects, &options, Purpose::Verdict, budget).unwrap();
     let (_, harness) = context.whole_case().unwrap();
     let mut script = Script {
         world: &context.world,

@@ -189,7 +189,7 @@ impl Context<'_> {
         match self.prove(
             &[],
             path.condition,
-            Effort::Until(self.world.deadline()),
+            Effort::Within(self.world.budget()),
             heading,
         ) {
             Answer::Unsatisfiable => return Ok(()),

@@ -4,8 +4,8 @@
 //! and that nothing which rests on a hypothesis outlives the proof in which that was assumed.
 
 use std::rc::Rc;
-use std::time::Instant;
 
+use keq_budget::{Budget, Work};
 use keq_explore::{Limits, Overseer, Reliances};
 use keq_ir::{FunctionId, Side};
 use keq_terms::{Term, Terms};
@@ -37,14 +37,14 @@ pub(super) struct Composer<'c> {
     pub pair: &'c Pair<'c>,
     pub terms: &'c Terms,
     pub graphs: &'c Both<CallGraph>,
-    pub deadline: Instant,
-    /// Some proof may have failed only for lack of time.
+    pub budget: Budget,
+    /// Some proof may have failed only for lack of budget.
     pub was_hurried: bool,
     /// Those that are proven, and the hypotheses of the proofs in hand.
     lemmas: Vec<Rc<Lemma>>,
     /// The functions of the proofs in hand, and the facts with which each should start over.
     open: Vec<(Both<FunctionId>, Option<Vec<Term>>)>,
-    /// With whether time ran out.
+    /// With whether the budget ran out.
     failed: Vec<(Claim, bool)>,
     numbered: usize,
 }
@@ -55,7 +55,7 @@ pub(super) struct Goal<'g> {
     /// Without one, the goal is the user's pair.
     pub claim: Option<&'g Claim>,
     pub purpose: Purpose<'g>,
-    /// It gets one in so many parts of the time that is left.
+    /// It gets one in so many parts of the work that is left.
     pub parts: u32,
 }
 
@@ -75,7 +75,7 @@ impl<'c> Composer<'c> {
             pair,
             terms,
             graphs,
-            deadline: Instant::now(),
+            budget: Budget::new(Work::ZERO),
             was_hurried: false,
             lemmas: Vec::new(),
             open: Vec::new(),
@@ -85,8 +85,8 @@ impl<'c> Composer<'c> {
     }
 
     /// Keeps the lemmas, and gives those that were late another chance.
-    pub fn resume(&mut self, deadline: Instant) {
-        (self.deadline, self.was_hurried) = (deadline, false);
+    pub fn resume(&mut self, budget: Budget) {
+        (self.budget, self.was_hurried) = (budget, false);
         self.failed.retain(|&(_, was_late)| !was_late);
     }
 
@@ -131,12 +131,10 @@ impl<'c> Composer<'c> {
         } else {
             given
         };
-        let now = Instant::now();
-        let deadline = now + self.deadline.saturating_duration_since(now) / goal.parts;
-        let mut context =
-            Context::new(self.terms, subjects, options, goal.purpose, deadline).ok()?;
+        let budget = self.budget.share(goal.parts);
+        let mut context = Context::new(self.terms, subjects, options, goal.purpose, budget).ok()?;
         context.world.overseer = overseer;
-        context.world.stretch = stretch(given, deadline);
+        context.world.stretch = stretch(given, budget);
         let done =
             (context.whole_case().ok()).and_then(|(_, harness)| work(self, &context, &harness));
         self.was_hurried |= done.is_none() && context.world.is_late();

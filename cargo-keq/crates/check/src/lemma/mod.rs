@@ -24,8 +24,7 @@ mod survey;
 mod trial;
 mod view;
 
-use std::time::{Duration, Instant};
-
+use keq_budget::{Budget, Work};
 use keq_ir::{Execution, Fault, Image};
 use keq_terms::Terms;
 
@@ -40,7 +39,7 @@ use crate::lemma::composer::Composer;
 use crate::lemma::graph::CallGraph;
 use crate::{Finding, Options, Pair, Replay, Role, SetupError, Subject, Verdict};
 
-/// A way to treat calls, which gets one in so many parts of the time that is left.
+/// A way to treat calls, which gets one in so many parts of the work that is left.
 #[derive(Clone, Copy)]
 enum Stage {
     Inline(u32),
@@ -66,44 +65,9 @@ impl Replay for NoReplay {
     }
 }
 
-/// Keeps the time of native runs out of the pair's budget.
-struct Timed<'r> {
-    native: &'r mut dyn Replay,
-    started: Instant,
-}
-
-impl Timed<'_> {
-    fn left(&self, options: &Options) -> Duration {
-        options.timeout.saturating_sub(self.started.elapsed())
-    }
-}
-
-impl Replay for Timed<'_> {
-    fn run(
-        &mut self,
-        role: Role,
-        image: &Image,
-        fault: Option<Fault>,
-    ) -> Result<Execution, String> {
-        let before = Instant::now();
-        let execution = self.native.run(role, image, fault);
-        self.started += before.elapsed();
-        execution
-    }
-
-    fn optimise(&mut self, role: Role) {
-        self.native.optimise(role);
-    }
-
-    fn may_answer_for(&self, symbol: &str) -> bool {
-        self.native.may_answer_for(symbol)
-    }
-}
-
 /// Decides the pair by inlining its calls, by composing lemmas, or by both in turn.
 pub(crate) fn decide(pair: &Pair, native: &mut dyn Replay) -> Finding {
-    let started = Instant::now();
-    let mut replay = Timed { native, started };
+    let budget = Budget::new(pair.options.work());
     let graph = |subject: Subject| CallGraph::new(subject.program, &subject.side.call.entry);
     let reference = graph(pair.reference);
     let candidate = if reference.calls() > 1 {
@@ -119,24 +83,22 @@ pub(crate) fn decide(pair: &Pair, native: &mut dyn Replay) -> Finding {
         both if both.reference.shares_a_callee_with(both.candidate) => FOR_NAMESAKES,
         _ => &[],
     };
-    let share = |replay: &Timed, parts| Instant::now() + replay.left(&pair.options) / parts;
     let terms = pair.options.terms();
     let mut composer = Composer::new(pair, &terms, &graphs);
-    let (mut decided, mut solving) = (None, Duration::ZERO);
+    let (mut decided, mut solving) = (None, Work::ZERO);
     for &stage in stages {
         decided = match stage {
             Stage::Inline(parts) => {
-                let deadline = share(&replay, parts);
-                let stretch = stretch(&pair.options, deadline);
-                let finding = inline(pair, deadline, stretch, &mut replay);
+                let turn = budget.share(parts);
+                let finding = inline(pair, turn, stretch(&pair.options, turn), budget, native);
                 solving += finding.solving;
                 Some(finding)
             }
             Stage::Compose(parts) => {
-                composer.resume(share(&replay, parts));
+                composer.resume(budget.share(parts));
                 let may_replay = blows_up && !options_make_calls(pair);
-                let finding = composer.compose(may_replay.then_some(&mut replay));
-                finding.map(|it| it.reviewed(&terms, &pair.options, replay.left(&pair.options)))
+                let finding = composer.compose(may_replay.then_some(&mut *native));
+                finding.map(|it| it.reviewed(&terms, &pair.options, budget))
             }
         };
         decided.take_if(|finding| matches!(finding.verdict, Verdict::Inconclusive(_)));
@@ -144,22 +106,14 @@ pub(crate) fn decide(pair: &Pair, native: &mut dyn Replay) -> Finding {
             break;
         }
     }
-    let last_started = replay.started.elapsed();
-    solving += terms.solving_time();
-    match decided {
-        Some(finding) => Finding {
-            elapsed: last_started,
-            solving,
-            ..finding
-        },
-        None => {
-            let finding = inline(pair, share(&replay, 1), 1, &mut replay);
-            Finding {
-                elapsed: last_started + finding.elapsed,
-                solving: solving + finding.solving,
-                ..finding
-            }
-        }
+    let finding = decided.unwrap_or_else(|| {
+        let finding = inline(pair, budget, 1, budget, native);
+        solving += finding.solving;
+        finding
+    });
+    Finding {
+        solving: solving + terms.solving(),
+        ..finding
     }
 }
 
@@ -175,26 +129,32 @@ fn options_make_calls(pair: &Pair) -> bool {
 }
 
 /// Makes a short turn go as the start of a whole check would, rather than hurry each of its steps.
-fn stretch(options: &Options, deadline: Instant) -> u32 {
-    let turn = deadline.saturating_duration_since(Instant::now());
-    (options.timeout.div_duration_f64(turn) as u32).max(1)
+fn stretch(options: &Options, turn: Budget) -> u32 {
+    options.work().over(turn.left()).max(1)
 }
 
-fn inline(pair: &Pair, deadline: Instant, stretch: u32, replay: &mut Timed) -> Finding {
+/// The proof gets the `turn`, and its review what is left of the pair's `budget`.
+fn inline(
+    pair: &Pair,
+    turn: Budget,
+    stretch: u32,
+    budget: Budget,
+    replay: &mut dyn Replay,
+) -> Finding {
     let terms = pair.options.terms();
-    let finding = with_calls_inlined(pair, &terms, deadline, |mut context| {
+    let finding = with_calls_inlined(pair, &terms, turn, |mut context| {
         context.world.stretch = stretch;
         context.conclude(replay)
     });
     let finding = finding.unwrap_or_else(|error| Finding::bare(Verdict::Error(error)));
-    finding.reviewed(&terms, &pair.options, replay.left(&pair.options))
+    finding.reviewed(&terms, &pair.options, budget)
 }
 
 /// Does `work` in a context in which no lemma stands in for a call.
 pub(crate) fn with_calls_inlined<T>(
     pair: &Pair,
     terms: &Terms,
-    deadline: Instant,
+    budget: Budget,
     work: impl FnOnce(Context) -> T,
 ) -> Result<T, SetupError> {
     let given = Both::new(pair.reference, pair.candidate);
@@ -203,5 +163,5 @@ pub(crate) fn with_calls_inlined<T>(
         program: &views[role],
         ..given[role]
     });
-    Context::new(terms, subjects, &pair.options, Purpose::Verdict, deadline).map(work)
+    Context::new(terms, subjects, &pair.options, Purpose::Verdict, budget).map(work)
 }

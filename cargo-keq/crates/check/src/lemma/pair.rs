@@ -12,9 +12,9 @@ use crate::lemma::composer::{Composer, Goal};
 use crate::lemma::stand_in::Lemma;
 use crate::lemma::survey::Survey;
 use crate::lemma::trial::Trial;
-use crate::lemma::{NoReplay, Timed, report};
+use crate::lemma::{NoReplay, report};
 use crate::run::Kind;
-use crate::{Finding, Note, Obligation, ObligationKind, Role, Verdict};
+use crate::{Finding, Note, Obligation, ObligationKind, Replay, Role, Verdict};
 
 /// How far loops and recursion are followed to find an input on which the reference is defined.
 const WITNESS_DEPTHS: [u32; 2] = [2, 70];
@@ -22,7 +22,10 @@ const WITNESS_DEPTHS: [u32; 2] = [2, 70];
 impl Composer<'_> {
     /// Proves the user's pair with lemmas. Where inlining is hopeless, `replay` gets to run the
     /// inputs that the abstraction suggests.
-    pub(super) fn compose(&mut self, mut replay: Option<&mut Timed>) -> Option<Finding> {
+    pub(super) fn compose(
+        &mut self,
+        mut replay: Option<&mut (dyn Replay + '_)>,
+    ) -> Option<Finding> {
         let mut choices = self.choose(None).unwrap_or_default();
         choices.retain(|lemmas| !lemmas.is_empty());
         if let Some(proven) = choices.iter().find_map(|lemmas| self.prove_pair(lemmas)) {

@@ -3,14 +3,13 @@
 //! No rewriting, exploring or solving has a part in the outcome of a run, so a difference that it
 //! shows stands against any proof.
 
-use std::time::{Duration, Instant};
-
+use keq_budget::Budget;
 use keq_terms::{Answer, Effort, Terms};
 
 use super::recipe::{self, Recipe};
 use crate::context::Context;
 use crate::lemma::with_calls_inlined;
-use crate::witness::{NativeTrial, Replayer};
+use crate::witness::NativeTrial;
 use crate::{Finding, Note, Pair, Replay, Verdict};
 
 /// For lengths, and for numbers that may be counts.
@@ -50,13 +49,9 @@ impl Finding {
             Verdict::Inconclusive(_) => false,
             Verdict::NotEquivalent(_) | Verdict::Error(_) => return,
         };
-        let mut replayer = Replayer {
-            native,
-            spent: Duration::ZERO,
-        };
-        let deadline = Instant::now() + pair.options.timeout;
-        let tested = with_calls_inlined(pair, &Terms::new(), deadline, |context| {
-            context.test_natively(&mut replayer)
+        let budget = Budget::new(pair.options.work());
+        let tested = with_calls_inlined(pair, &Terms::new(), budget, |context| {
+            context.test_natively(native)
         });
         let text = match tested.unwrap_or(Ok(Tally::default())) {
             Ok(tally) => tally.text(),
@@ -75,7 +70,7 @@ impl Finding {
 
 impl Context<'_> {
     /// On how many inputs the sides agreed, or the first on which they did not.
-    fn test_natively(&self, replayer: &mut Replayer) -> Result<Tally, Box<Verdict>> {
+    fn test_natively(&self, native: &mut dyn Replay) -> Result<Tally, Box<Verdict>> {
         let mut tally = Tally::default();
         let Ok((whole_case, whole)) = self.whole_case() else {
             return Ok(tally);
@@ -97,7 +92,7 @@ impl Context<'_> {
                 && let Answer::Satisfiable(model) =
                     self.world.solve(&[harness.certain], Effort::Brief)
             {
-                match self.native_trial(&harness, model, replayer) {
+                match self.native_trial(&harness, model, native) {
                     NativeTrial::Differ(verdict) => return Err(verdict),
                     NativeTrial::Agree => tally.agreed += 1,
                     NativeTrial::Unjudged => tally.unjudged += 1,

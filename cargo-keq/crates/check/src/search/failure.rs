@@ -1,7 +1,6 @@
 //! Looks for an input on which both sides fail, after a proof that never saw a whole run.
 
-use std::time::{Duration, Instant};
-
+use keq_budget::{Budget, Work};
 use keq_explore::Limits;
 use keq_terms::{Answer, Effort};
 
@@ -12,17 +11,17 @@ use crate::context::Context;
 use crate::strategy::SHALLOW;
 
 /// For each of the two ways to look. The verdict does not depend on them.
-const TIME: Duration = Duration::from_millis(100);
+const WORK: Work = Work::milliseconds(100);
 
 impl Context<'_> {
     /// Notes on such inputs: from the short paths, or else from one run.
     pub fn find_shared_failures(&self) -> Vec<Note> {
         let world = &self.world;
         let mut notes = world
-            .until(Instant::now() + TIME, || self.on_short_paths())
+            .within(Budget::new(WORK), || self.on_short_paths())
             .unwrap_or_default();
         if notes.is_empty() {
-            notes.extend(world.until(Instant::now() + TIME, || self.on_some_run()));
+            notes.extend(world.within(Budget::new(WORK), || self.on_some_run()));
         }
         notes
     }

@@ -9,8 +9,8 @@ mod plan;
 mod recipe;
 
 use std::ops::Range;
-use std::time::{Duration, Instant};
 
+use keq_budget::{Budget, Work};
 use keq_explore::Limits;
 use keq_terms::{Answer, Effort};
 use rustc_hash::FxHashSet;
@@ -22,7 +22,7 @@ use crate::inputs::{Case, Harness};
 use crate::pairing::Topic;
 use crate::witness::{Suspect, Trial};
 
-const SHRINKING_TIME: Duration = Duration::from_secs(3);
+const SHRINKING: Work = Work::seconds(3);
 /// The interpreter's budget for a size: this many steps for each element, and some to start with.
 const STEPS_PER_ELEMENT: u64 = 400;
 const SPARE_ELEMENTS: u64 = 1000;
@@ -47,7 +47,7 @@ pub(crate) enum Reach {
     Quick,
     /// Those, and a few short lengths with any contents.
     Short,
-    /// All that it knows, until the deadline.
+    /// All that it knows, until the budget is spent.
     Deep,
 }
 
@@ -60,7 +60,7 @@ enum Round {
 }
 
 impl Reach {
-    /// Its rounds, each with the most milliseconds that it may take.
+    /// Its rounds, each with the most milliseconds of work that it may take.
     fn rounds(self) -> &'static [(Round, u64)] {
         match self {
             Self::Quick => &[(Round::Concrete(QUICK_COSTS), 250)],
@@ -124,22 +124,22 @@ impl Context<'_> {
         };
         let mut false_alarms = 0;
         for (round, milliseconds) in reach.rounds() {
-            let end = Instant::now() + Duration::from_millis(*milliseconds);
+            let end = Budget::new(Work::milliseconds(*milliseconds));
             let found = match round {
                 _ if world.is_late() || false_alarms == MOST_FALSE_ALARMS => break,
                 Round::Concrete(costs) => {
                     let trials = recipe::schedule(&constants, hints, has_sequences, costs);
-                    let first = world.until(end, || {
+                    let first = world.within(end, || {
                         trials
                             .iter()
                             .find_map(|(size, recipe)| search.run(*size, recipe))
                     });
-                    let end = Instant::now() + SHRINKING_TIME;
-                    let found = first.map(|found| world.until(end, || search.shrink(found)));
+                    let end = Budget::new(SHRINKING);
+                    let found = first.map(|found| world.within(end, || search.shrink(found)));
                     found.map(|found| (found.harness, found.suspect))
                 }
                 Round::Symbolic(size) if has_sequences => {
-                    world.until(end, || search.explore(*size))
+                    world.within(end, || search.explore(*size))
                 }
                 Round::Symbolic(_) => None,
             };
@@ -166,7 +166,7 @@ impl Context<'_> {
         let index = self.answer(
             &mut questions,
             |question| question.topic == Topic::Difference,
-            self.world.deadline(),
+            self.world.budget(),
         )?;
         self.suspects(harness, &outcomes, &questions[index])
             .into_iter()

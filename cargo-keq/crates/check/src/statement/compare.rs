@@ -4,16 +4,16 @@
 //! and must reach the reference as it did. What the solver cannot show counts as lost.
 
 use std::collections::BTreeSet;
-use std::time::{Duration, Instant};
 
+use keq_budget::{Budget, Work};
 use keq_terms::{Answer, Effort, Model, Reading, Solver, Term, Terms};
 
 use super::shape::integer;
 use super::{CODE, Computed, Shape, Statement};
 use crate::bind::{Scalar, ScalarKind};
 
-/// The time for making a lost input small.
-const SHRINKING: Duration = Duration::from_millis(500);
+/// The work for making a lost input small.
+const SHRINKING: Work = Work::milliseconds(500);
 /// How many of its numbers are shown.
 const MOST_SHOWN: usize = 8;
 
@@ -61,7 +61,7 @@ impl Statement {
 
     /// The ways in which this statement is not shown to say all that `earlier` did. Each question
     /// to the solver may take `patience`. Both statements must be valid.
-    pub fn weakenings(&self, earlier: &Self, patience: Duration) -> Vec<Weakening> {
+    pub fn weakenings(&self, earlier: &Self, patience: Work) -> Vec<Weakening> {
         if self == earlier {
             return Vec::new();
         }
@@ -119,7 +119,7 @@ struct Comparison<'s> {
     terms: Terms,
     earlier: &'s Statement,
     later: &'s Statement,
-    patience: Duration,
+    patience: Work,
 }
 
 /// The integer type of the input at `path`, if that input is one variable.
@@ -277,12 +277,12 @@ impl Comparison<'_> {
     /// `None` if the assertions cannot hold. Otherwise an input on which they do, or why none is known.
     fn example(&self, assertions: &[Term]) -> Option<Result<String, String>> {
         let (terms, mut solver) = (&self.terms, Solver::new(&self.terms));
-        let model = match solver.solve(assertions, Effort::Until(Instant::now() + self.patience)) {
+        let model = match solver.solve(assertions, Effort::Within(Budget::new(self.patience))) {
             Answer::Unsatisfiable => return None,
             Answer::Unknown(why) => return Some(Err(why)),
             Answer::Satisfiable(model) => model,
         };
-        let model = solver.shrink(assertions, &model, Instant::now() + SHRINKING);
+        let model = solver.shrink(assertions, &model, Budget::new(SHRINKING));
         let mut shown = Vec::new();
         for leaf in terms.leaves(assertions) {
             let (name, arguments) = terms.as_leaf(leaf).expect("it is a leaf");

@@ -1,8 +1,8 @@
 //! Writing down what a proven pair states.
 
 use std::collections::BTreeMap;
-use std::time::Instant;
 
+use keq_budget::Budget;
 use keq_explore::{Contents, End, Object};
 use keq_ir::{Expression, Stop, Symbol};
 use keq_terms::{Reading, Term, Terms};
@@ -24,12 +24,12 @@ use crate::{Pair, Role, Subject};
 const MOST_TERMS: usize = 2000;
 /// Beside such a digest, this many of a condition's conjuncts of at most this size are kept.
 const MOST_KEPT: usize = 32;
-/// A statement gets one in so many parts of the pair's time, so that it does not cost the proof.
-const TIME_PARTS: u32 = 4;
+/// A statement gets one in so many parts of the pair's work, so that it does not cost the proof.
+const WORK_PARTS: u32 = 4;
 /// The input of `returns`. No C global has this name.
 const RESULT: &str = "$return";
 
-/// `None` if the pair's inputs cannot be built in time.
+/// `None` if the pair's inputs cannot be built within that.
 pub(crate) fn describe(pair: &Pair) -> Option<Stated> {
     let mut side = pair.candidate.side.clone();
     let parameters = side.parameters.iter_mut().enumerate();
@@ -46,14 +46,11 @@ pub(crate) fn describe(pair: &Pair) -> Option<Stated> {
             ..pair.candidate
         },
     );
-    let (terms, deadline) = (
-        Terms::new(),
-        Instant::now() + pair.options.timeout / TIME_PARTS,
-    );
+    let (terms, budget) = (Terms::new(), Budget::new(pair.options.work() / WORK_PARTS));
     // It names the parameters as they are written, and is an assumption of its own.
     let mut options = pair.options.clone();
     options.disjoint.clear();
-    let context = Context::new(&terms, subjects, &options, Purpose::Verdict, deadline).ok()?;
+    let context = Context::new(&terms, subjects, &options, Purpose::Verdict, budget).ok()?;
     let (case, harness) = context.whole_case().ok()?;
     let describer = Describer {
         context: &context,

@@ -3,8 +3,8 @@
 //! No verdict rests on any of this.
 
 use std::collections::BTreeMap;
-use std::time::{Duration, Instant};
 
+use keq_budget::{Budget, Work};
 use keq_explore::Visits;
 use keq_ir::{Side, Span};
 use keq_terms::{Answer, Effort, Term};
@@ -16,8 +16,8 @@ use crate::{Options, Proof, Role, Subject};
 
 /// A length that can reach this is not bounded.
 const LONG: u64 = 1 << 16;
-/// The time for each of the two questions. Lines that are left over count as reached.
-const PATIENCE: Duration = Duration::from_millis(500);
+/// The work for each of the two questions. Lines that are left over count as reached.
+const PATIENCE: Work = Work::milliseconds(500);
 
 impl Context<'_> {
     /// The account of a proof of `case`, which holds all inputs.
@@ -32,13 +32,10 @@ impl Context<'_> {
             return proof;
         }
         // A proof may have come at the last moment.
-        let deadline = self.world.deadline();
-        self.world.set_deadline(Instant::now() + PATIENCE);
-        self.cover_lines(&mut proof);
-        self.world
-            .set_deadline(deadline.max(Instant::now() + PATIENCE));
-        proof.bounds = self.bounds(case, harness);
-        self.world.set_deadline(deadline);
+        let world = &self.world;
+        world.with_budget(Budget::new(PATIENCE), || self.cover_lines(&mut proof));
+        let budget = world.budget().max(Budget::new(PATIENCE));
+        proof.bounds = world.with_budget(budget, || self.bounds(case, harness));
         proof
     }
 
@@ -145,7 +142,7 @@ impl Context<'_> {
         });
         let (query, effort) = (
             [harness.assumed, terms.any(within)],
-            Effort::Until(world.share_of_time(20)),
+            Effort::Within(world.share(20)),
         );
         !matches!(world.solve(&query, effort), Answer::Unsatisfiable)
     }
@@ -166,8 +163,8 @@ impl Context<'_> {
             trace: None,
             ..self.options.clone()
         };
-        let (terms, deadline) = (self.world.terms, self.world.deadline());
-        let free = Context::new(terms, subjects, &options, Purpose::Verdict, deadline).ok();
+        let (terms, budget) = (self.world.terms, self.world.budget());
+        let free = Context::new(terms, subjects, &options, Purpose::Verdict, budget).ok();
         let exceeds = free.and_then(|free| {
             Some(free.has_length(&free.harness(case).ok()?, name, [most + 1, u64::MAX]))
         });

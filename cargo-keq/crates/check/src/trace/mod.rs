@@ -319,7 +319,7 @@ impl Context<'_> {
 
     /// Asks whether some input meets both conditions, and files the question if one does.
     pub fn find_input(&self, certain: Term, condition: Term) -> Answer {
-        let effort = Effort::Until(self.world.deadline());
+        let effort = Effort::Within(self.world.budget());
         let (answer, decider) = self.ask(&[certain, condition], effort);
         if matches!(answer, Answer::Satisfiable(_)) {
             self.journal.file(|| {

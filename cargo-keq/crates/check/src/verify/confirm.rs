@@ -1,7 +1,6 @@
 //! From a model to an input on which an obligation has been seen to fail.
 
 use std::rc::Rc;
-use std::time::Instant;
 
 use keq_explore::{End, Path};
 use keq_ir::{
@@ -110,7 +109,7 @@ impl Verifier<'_, '_> {
         let call = (renderer.call(Role::Candidate, [&path.calls; 2], Entries::Call)).ok_or_else(|| {
             format!("it seems to fail, but only on inputs of more than {LARGEST_OBJECT} bytes, which are not run")
         })?;
-        if !renderer.is_real_input(self.replayer.native) {
+        if !renderer.is_real_input(self.native) {
             return Err(NO_INPUT.into());
         }
         let program = OneClaim {
@@ -143,10 +142,9 @@ impl Verifier<'_, '_> {
             Stop::Undefined(fault) => Some(fault),
             _ => None,
         };
-        let started = Instant::now();
-        let native = (self.replayer.native).run(Role::Candidate, &call.image, fault);
-        self.replayer.spent += started.elapsed();
-        world.set_deadline(world.deadline() + started.elapsed());
+
+        let native = self.native.run(Role::Candidate, &call.image, fault);
+
         let replayed = match native.map(|execution| execution.ending) {
             Ok(Ending::Stopped(Stop::Abort(_), _)) => fault.is_none(),
             Ok(Ending::Stopped(stop, _)) => stop == site.stop,

@@ -50,17 +50,17 @@ impl Verifier<'_, '_> {
         }
         let threat = |question: &Question| &threats[question.paths.candidate];
         let is_cut_off = |question: &Question| matches!(threat(question).path.end, End::CutOff(_));
-        let patience = world.share_of_time(PARTS_WHILE_CUT_OFF);
+        let patience = world.share(PARTS_WHILE_CUT_OFF);
         while context
             .answer(&mut questions, is_cut_off, patience)
             .is_some()
         {}
-        let deadline = match questions
+        let budget = match questions
             .iter()
             .any(|one| is_cut_off(one) && !one.is_settled())
         {
-            true => world.share_of_time(PARTS_WHILE_CUT_OFF),
-            false => world.deadline(),
+            true => world.share(PARTS_WHILE_CUT_OFF),
+            false => world.budget(),
         };
 
         let entry = |question: &Question, heading| {
@@ -80,14 +80,14 @@ impl Verifier<'_, '_> {
                 }
                 None => !is_cut_off(question),
             };
-            let Some(index) = context.answer(&mut questions, is_wanted, deadline) else {
+            let Some(index) = context.answer(&mut questions, is_wanted, budget) else {
                 break;
             };
             // An earlier iteration needs a shorter input.
             let found = &threats[index];
             let is_earlier =
                 |one: &Question| one.paths.candidate < index && threat(one).is_like(found);
-            let soon = world.share_of_time(PARTS_FOR_SHORTER_INPUT).min(deadline);
+            let soon = world.share(PARTS_FOR_SHORTER_INPUT).min(budget);
             let index = context
                 .answer(&mut questions, is_earlier, soon)
                 .unwrap_or(index);

@@ -16,8 +16,9 @@ mod signature;
 mod sites;
 mod strategy;
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use keq_budget::Budget;
 use keq_ir::Hazard;
 use keq_terms::{Answer, Term};
 use serde::{Deserialize, Serialize};
@@ -29,11 +30,8 @@ use crate::context::{Checked, Context, Purpose, obstacle};
 use crate::inputs::Harness;
 use crate::lemma::View;
 use crate::review::{gap, review};
-use crate::witness::Replayer;
-use crate::{Cause, Obligation, ObligationOutcome, Options, Replay, SetupError, Subject, Verdict};
 
-/// One in so many parts of the time is kept back, since a late answer loses every outcome.
-const SPARE_PARTS: u32 = 10;
+use crate::{Cause, Obligation, ObligationOutcome, Options, Replay, SetupError, Subject, Verdict};
 
 /// What came of one function's obligations.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -42,7 +40,7 @@ pub struct Verification {
     pub obligations: Vec<Obligation>,
     /// What the outcomes take for granted.
     pub assumptions: Vec<String>,
-    /// The time spent exploring and proving.
+    /// The time spent exploring and proving, for a caller with a clock to fill in.
     pub elapsed: Duration,
 }
 
@@ -66,7 +64,6 @@ pub fn verify(
     options: &Options,
     replay: &mut dyn Replay,
 ) -> Result<Verification, SetupError> {
-    let started = Instant::now();
     let options = Options {
         ignore_result: true,
         on_undefined: Some(keq_ir::OnUndefined::Deny),
@@ -86,24 +83,15 @@ pub fn verify(
         },
     );
     let (terms, sites) = (options.terms(), Sites::new(subject, hazard, pointers));
-    let deadline = started + options.timeout - options.timeout / SPARE_PARTS;
-    let mut context = Context::new(
-        &terms,
-        subjects,
-        &options,
-        Purpose::Safety(&sites),
-        deadline,
-    )?;
+    let budget = Budget::new(options.work());
+    let mut context = Context::new(&terms, subjects, &options, Purpose::Safety(&sites), budget)?;
     context.world.audits = true;
     let whole = context.whole_case();
     let mut verifier = Verifier {
         assumed: whole.as_ref().ok().map(|(_, harness)| harness.assumed),
         context: &context,
         sites: &sites,
-        replayer: Replayer {
-            native: replay,
-            spent: Duration::ZERO,
-        },
+        native: replay,
     };
     let cover = whole
         .as_ref()
@@ -114,8 +102,7 @@ pub fn verify(
         });
     let mut unreviewed = None;
     let cover = cover.and_then(|cover| {
-        let left = deadline.saturating_duration_since(Instant::now()) + verifier.replayer.spent;
-        unreviewed = review(&terms, &options, left)?.and_then(gap);
+        unreviewed = review(&terms, &options, budget)?.and_then(gap);
         Ok(cover)
     });
     let cover = cover.or_else(|verdict| match verdict {
@@ -128,21 +115,20 @@ pub fn verify(
             .filter(|code| !code.function.is_library)
             .map(|code| code.id),
     );
-    let elapsed = started.elapsed().saturating_sub(verifier.replayer.spent);
     let mut assumptions = context.assumptions(whole.as_ref().ok().map(|(_, harness)| harness));
     assumptions.extend(sites.pointers.assumptions());
     assumptions.extend(unreviewed);
     Ok(Verification {
         obligations: verifier.obligations(&cover),
         assumptions,
-        elapsed,
+        elapsed: Duration::ZERO,
     })
 }
 
 struct Verifier<'v, 'w> {
     context: &'v Context<'w>,
     sites: &'v Sites<'v>,
-    replayer: Replayer<'v>,
+    native: &'v mut dyn Replay,
     /// What holds of every input.
     assumed: Option<Term>,
 }

@@ -158,7 +158,7 @@ impl Verifier<'_, '_> {
         let (context, world) = (self.context, &self.context.world);
         let unwind = context.options.unwind;
         let limits = Limits::unrolling(iterations.min(unwind), depth.min(unwind));
-        let outcomes = world.until(world.share_of_time(2), || {
+        let outcomes = world.within(world.share(2), || {
             let start = context.start(harness, Role::Candidate)?;
             context.outcomes(harness, Role::Candidate, start, &limits)
         });

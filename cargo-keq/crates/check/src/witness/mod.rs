@@ -16,8 +16,6 @@ mod runs;
 mod script;
 mod view;
 
-use std::time::{Duration, Instant};
-
 use keq_explore::{Calls, End, Path};
 use keq_ir::{Ending, Stop, interpret};
 use keq_terms::Model;
@@ -39,12 +37,6 @@ use crate::{Cause, Counterexample, Reason, Replay, Role};
 pub(crate) const INTERPRETER_STEPS: u64 = 50_000_000;
 /// A run that was proven endless is only watched for this many.
 const ENDLESS_STEPS: u64 = 1_000_000;
-
-/// Runs the native builds, and keeps their time out of the pair's budget.
-pub(crate) struct Replayer<'r> {
-    pub native: &'r mut dyn Replay,
-    pub spent: Duration,
-}
 
 /// An input that is expected to tell the sides apart.
 pub(crate) struct Suspect {
@@ -108,27 +100,13 @@ impl Context<'_> {
         &self,
         harness: &Harness,
         suspect: &Suspect,
-        replayer: &mut Replayer,
+        native: &mut dyn Replay,
     ) -> Checked<Counterexample> {
-        let started = Instant::now();
-        let renderer = Renderer {
+        let renderer = &Renderer {
             context: self,
             harness,
             model: &suspect.model,
         };
-        let confirmed = self.run_suspect(&renderer, suspect, replayer.native);
-        replayer.spent += started.elapsed();
-        self.world
-            .set_deadline(self.world.deadline() + started.elapsed());
-        confirmed
-    }
-
-    fn run_suspect(
-        &self,
-        renderer: &Renderer,
-        suspect: &Suspect,
-        native: &mut dyn Replay,
-    ) -> Checked<Counterexample> {
         let Some(runs) = Runs::new(renderer, suspect.paths.as_ref().map(|path| &path.calls)) else {
             let headline = format!(
                 "the sides seem to differ, but only on inputs of more than {LARGEST_OBJECT} bytes, which are not run"

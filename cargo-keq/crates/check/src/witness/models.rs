@@ -1,7 +1,6 @@
 //! From the solver's answer to inputs that are real, short and easy to read.
 
-use std::time::{Duration, Instant};
-
+use keq_budget::{Budget, Work};
 use keq_explore::World;
 use keq_terms::{Answer, Effort, Model, Term};
 
@@ -14,7 +13,7 @@ use crate::run::Outcome;
 use crate::table::Entry;
 use crate::witness::{LARGEST_OBJECT, Suspect};
 
-const SHRINKING_TIME: Duration = Duration::from_millis(150);
+const SHRINKING: Work = Work::milliseconds(150);
 const LENGTH_BOUNDS: [u64; 9] = [0, 1, 2, 4, 16, 256, 1 << 12, 1 << 17, LARGEST_OBJECT];
 /// Strings up to this length are made printable, if the difference allows it.
 const LONGEST_PRINTABLE: u64 = 64;
@@ -41,7 +40,7 @@ impl Narrowing<'_, '_> {
     }
 
     fn require(&mut self, more: &[Term]) -> bool {
-        self.add(more, Effort::Until(self.world.share_of_time(4)))
+        self.add(more, Effort::Within(self.world.share(4)))
     }
 }
 
@@ -119,8 +118,8 @@ impl Context<'_> {
         {
             return Vec::new();
         }
-        let deadline = Instant::now() + SHRINKING_TIME;
-        let small = (world.solver()).shrink(&found.assertions, &found.model, deadline);
+        let budget = Budget::new(SHRINKING);
+        let small = (world.solver()).shrink(&found.assertions, &found.model, budget);
         let real = world.real_models(&found.assertions, &found.model);
         [vec![small], real, vec![found.model]].concat()
     }

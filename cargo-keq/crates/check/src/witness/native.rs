@@ -1,13 +1,12 @@
 //! Running both sides natively on an input of which nothing is expected.
 
-use std::time::Instant;
-
 use keq_explore::Calls;
 use keq_ir::{Ending, Execution, Stop};
 use keq_terms::Model;
 
 use super::runs::Runs;
-use super::{Renderer, Replayer, Suspect, Trial};
+use super::{Renderer, Suspect, Trial};
+use crate::Replay;
 use crate::both::Both;
 use crate::context::Context;
 use crate::inputs::Harness;
@@ -32,18 +31,18 @@ impl Context<'_> {
         &self,
         harness: &Harness,
         model: Model,
-        replayer: &mut Replayer,
+        native: &mut dyn Replay,
     ) -> NativeTrial {
         let suspect = match self.trial(harness, model.clone(), STEPS) {
             Trial::Differ(suspect) => *suspect,
             Trial::OneUnfinished => return NativeTrial::Unjudged,
-            Trial::Nothing | Trial::Unjudged => match self.run_natively(harness, model, replayer) {
+            Trial::Nothing | Trial::Unjudged => match self.run_natively(harness, model, native) {
                 Some(Some(suspect)) => suspect,
                 Some(None) => return NativeTrial::Agree,
                 None => return NativeTrial::Unjudged,
             },
         };
-        NativeTrial::Differ(Box::new(match self.confirm(harness, &suspect, replayer) {
+        NativeTrial::Differ(Box::new(match self.confirm(harness, &suspect, native) {
             Ok(counterexample) => Verdict::NotEquivalent(Box::new(counterexample)),
             Err(verdict) => verdict,
         }))
@@ -54,7 +53,7 @@ impl Context<'_> {
         &self,
         harness: &Harness,
         model: Model,
-        replayer: &mut Replayer,
+        native: &mut dyn Replay,
     ) -> Option<Option<Suspect>> {
         let renderer = Renderer {
             context: self,
@@ -82,11 +81,9 @@ impl Context<'_> {
         if !may_run || !all(&interpreted, |it| it.calls.is_empty()) {
             return None;
         }
-        let started = Instant::now();
-        let executions =
-            Both::try_from_fn(|role| replayer.native.run(role, runs.image(role), None));
-        (self.world).set_deadline(self.world.deadline() + started.elapsed());
-        let executions = executions.ok()?;
+
+        let executions = Both::try_from_fn(|role| native.run(role, runs.image(role), None)).ok()?;
+
         if is_blind
             && !all(&executions, |it| {
                 it.ending == Ending::Returned && it.calls.is_empty()

@@ -12,6 +12,7 @@ mod value;
 
 use std::rc::Rc;
 
+use keq_budget::{Cost, charge};
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::memory::SPACING;
@@ -119,7 +120,15 @@ impl<'a> Machine<'a> {
     }
 
     fn execute(&mut self, image: &Image) -> Execution {
-        let (ending, objects) = match self.run(image) {
+        let allowed = self.steps_left;
+        let run = self.run(image);
+        charge(Cost::RUN, 1);
+        charge(Cost::STEP, (allowed - self.steps_left) as usize);
+        charge(
+            Cost::BYTE,
+            image.objects.iter().map(|it| it.bytes.values.len()).sum(),
+        );
+        let (ending, objects) = match run {
             Ok(starts) => (Ending::Returned, self.memory.dump(&starts)),
             Err(Halt::Stopped(stop)) => (Ending::Stopped(stop, self.span()), Vec::new()),
             Err(Halt::Unfinished) => (Ending::Unfinished, Vec::new()),

@@ -13,6 +13,8 @@ mod layout;
 pub(crate) mod rename;
 mod split;
 
+use keq_budget::{Cost, charge};
+
 use crate::{Action, Function, Operand};
 
 /// Each round sees through one more level of pointers to slots that are themselves kept in slots.
@@ -21,6 +23,10 @@ const MAX_ROUNDS: usize = 8;
 /// A function of the same meaning, in which small slots that are only accessed at constant offsets
 /// are registers. It takes linear time. A malformed function is returned as it is.
 pub fn promote_slots(function: &Function) -> Function {
+    charge(
+        Cost::PREPARATION,
+        function.blocks.len() + function.actions().count(),
+    );
     let mut function = function.clone();
     if function.validate().is_err() {
         return function;

@@ -100,10 +100,13 @@ pub struct Pair {
     pub notes: Vec<String>,
     /// What to try.
     pub help: Vec<String>,
-    /// Whether an earlier run's proof was used.
+    /// Whether an earlier run's verdict was used.
     pub cached: bool,
     /// The time spent exploring and proving, without compiling or replaying.
     pub seconds: f64,
+    /// The work that the verdict took, which is the same on every run. A second of `timeout` buys 10^9.
+    #[serde(default)]
+    pub work: u64,
     /// What the sentences call the sides: their languages, if those differ.
     #[serde(default = "roles")]
     pub sides: Sides<String>,
@@ -164,6 +167,7 @@ impl Pair {
             help: Vec::new(),
             cached: false,
             seconds: 0.0,
+            work: 0,
             sides: roles(),
             sources: Sides::default(),
             statement: None,

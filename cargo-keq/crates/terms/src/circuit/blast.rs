@@ -4,12 +4,13 @@
 //! facts allow. That only adds behaviours, so "unsatisfiable" holds of the terms too, while a
 //! model may be spurious.
 
+use keq_budget::{Cost, charge};
 use keq_ir::Op;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::tables::Bases;
 use super::words::{Word, complement, constant, resized, sign, sign_extended};
-use super::{Budget, Circuit, Outcome, Wire};
+use super::{Circuit, Limits, Outcome, Wire};
 use crate::bits::{mask, wrap};
 use crate::facts::Facts;
 use crate::smt::overlapping_calls;
@@ -45,7 +46,7 @@ pub(crate) fn blast(
     store: &Store,
     assertions: &[Term],
     region: &Region<'_>,
-    budget: Budget,
+    limits: Limits,
 ) -> Blasted {
     let mut blaster = Blaster {
         store,
@@ -66,14 +67,15 @@ pub(crate) fn blast(
             true => blaster.any_value(region.implied.get(&term).unwrap_or(facts), node.width),
             false => with_known_bits(blaster.word(node), facts),
         };
+        charge(Cost::BIT, word.len() * (1 + node.operands.len()));
         blaster.words.insert(term, word);
-        if budget.is_spent_on(blaster.circuit.gates.len()) {
+        if limits.is_full_at(blaster.circuit.gates.len()) {
             return Blasted::TooLarge;
         }
     }
     for (a, b) in overlapping_calls(store, &leaves) {
         blaster.relate_calls(a, b);
-        if budget.is_spent_on(blaster.circuit.gates.len()) {
+        if limits.is_full_at(blaster.circuit.gates.len()) {
             return Blasted::TooLarge;
         }
     }
@@ -86,7 +88,7 @@ pub(crate) fn blast(
     for assertion in assertions {
         roots.extend(circuit.differences(&words[assertion], &[Wire::FALSE]));
     }
-    match circuit.decide(&roots, budget) {
+    match circuit.decide(&roots, limits) {
         Outcome::Unsatisfiable => Blasted::Unsatisfiable,
         Outcome::TooLarge => Blasted::TooLarge,
         Outcome::Unknown => Blasted::TooHard,

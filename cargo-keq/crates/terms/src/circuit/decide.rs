@@ -1,6 +1,6 @@
 //! The order in which the methods are tried on a circuit.
 
-use std::time::Instant;
+use keq_budget::Budget;
 
 use super::{Circuit, Wire, diagram, exhaust, sat, sweep};
 
@@ -22,13 +22,13 @@ const MAX_STEPS: usize = 1 << 21;
 
 /// What deciding a circuit may cost.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Budget {
+pub(crate) struct Limits {
     /// The most gates in a circuit that is searched.
     pub gates: usize,
     pub sweeping: Sweeping,
-    /// The most conflicts that the SAT solver may meet. The other methods get as much time.
+    /// The most conflicts that the SAT solver may meet. The other methods get as much work.
     pub conflicts: u32,
-    pub deadline: Instant,
+    pub budget: Budget,
 }
 
 /// How hard to look for equal gates.
@@ -49,38 +49,36 @@ pub(super) enum Outcome {
     Unknown,
 }
 
-impl Budget {
+impl Limits {
     /// Whether a circuit that has come to this many gates must not grow.
-    pub(super) fn is_spent_on(&self, gates: usize) -> bool {
+    pub(super) fn is_full_at(&self, gates: usize) -> bool {
         gates > self.gates
-            && (self.sweeping != Sweeping::Thorough
-                || gates > MAX_GATES
-                || Instant::now() >= self.deadline)
+            && (self.sweeping != Sweeping::Thorough || gates > MAX_GATES || self.budget.is_spent())
     }
 }
 
 impl Circuit {
     /// Whether all of `roots` can be set at once.
-    pub(super) fn decide(&self, roots: &[Wire], budget: Budget) -> Outcome {
+    pub(super) fn decide(&self, roots: &[Wire], limits: Limits) -> Outcome {
         if roots.contains(&Wire::FALSE) {
             return Outcome::Unsatisfiable;
         }
         let support = self.support(roots);
-        self.glance(&support, roots, budget).or_else(|| {
-            if budget.sweeping == Sweeping::Off || support.len() < SWEEP_GATES {
-                return self.search(&support, roots, budget);
+        self.glance(&support, roots, limits).or_else(|| {
+            if limits.sweeping == Sweeping::Off || support.len() < SWEEP_GATES {
+                return self.search(&support, roots, limits);
             }
-            let (swept, images) = sweep::sweep(self, &support, budget);
+            let (swept, images) = sweep::sweep(self, &support, limits);
             let roots: Vec<_> = roots.iter().map(|root| root.mapped(&images)).collect();
             if roots.contains(&Wire::FALSE) {
                 return Outcome::Unsatisfiable;
             }
             let rest = swept.support(&roots);
             let outcome = match 2 * rest.len() < support.len() {
-                true => swept.glance(&rest, &roots, budget),
+                true => swept.glance(&rest, &roots, limits),
                 false => Outcome::Unknown,
             };
-            match outcome.or_else(|| swept.search(&rest, &roots, budget)) {
+            match outcome.or_else(|| swept.search(&rest, &roots, limits)) {
                 Outcome::Satisfiable(values) => {
                     Outcome::Satisfiable(images.iter().map(|image| values[image.gate()]).collect())
                 }
@@ -90,16 +88,16 @@ impl Circuit {
     }
 
     /// The methods that cost no more than setting SAT up.
-    pub(super) fn glance(&self, support: &[usize], roots: &[Wire], budget: Budget) -> Outcome {
+    pub(super) fn glance(&self, support: &[usize], roots: &[Wire], limits: Limits) -> Outcome {
         if exhaust::cost(self, support) <= SETUP_CONFLICTS.into() {
-            return exhaust::try_all(self, support, roots, budget.deadline);
+            return exhaust::try_all(self, support, roots, limits.budget);
         }
         let steps = SETUP_STEPS * support.len();
         diagram::solve(self, support, roots, steps.min(MAX_SETUP_STEPS))
     }
 
-    fn search(&self, support: &[usize], roots: &[Wire], budget: Budget) -> Outcome {
-        if support.len() > budget.gates {
+    fn search(&self, support: &[usize], roots: &[Wire], limits: Limits) -> Outcome {
+        if support.len() > limits.gates {
             return Outcome::TooLarge;
         }
         let sat = |conflicts| {
@@ -107,26 +105,26 @@ impl Circuit {
                 self,
                 support,
                 roots,
-                Budget {
+                Limits {
                     conflicts,
-                    ..budget
+                    ..limits
                 },
             )
         };
-        // Trying every input is sure to end, so it gets more time once SAT has proved slow.
-        let favour = if budget.conflicts >= LONG_SEARCH {
+        // Trying every input is sure to end, so it gets more work once SAT has proved slow.
+        let favour = if limits.conflicts >= LONG_SEARCH {
             8
         } else {
             1
         };
         let cost = u32::try_from(exhaust::cost(self, support)).ok();
-        if let Some(cost) = cost.filter(|&cost| cost / favour <= budget.conflicts) {
+        if let Some(cost) = cost.filter(|&cost| cost / favour <= limits.conflicts) {
             return sat((cost / 4).min(LONG_SEARCH))
-                .or_else(|| exhaust::try_all(self, support, roots, budget.deadline));
+                .or_else(|| exhaust::try_all(self, support, roots, limits.budget));
         }
-        let steps = STEPS_PER_CONFLICT * budget.conflicts as usize;
-        let may_go_on = || budget.conflicts > FEW_CONFLICTS && Instant::now() < budget.deadline;
-        sat(budget.conflicts).or_else(|| match may_go_on() {
+        let steps = STEPS_PER_CONFLICT * limits.conflicts as usize;
+        let may_go_on = || limits.conflicts > FEW_CONFLICTS && !limits.budget.is_spent();
+        sat(limits.conflicts).or_else(|| match may_go_on() {
             true => diagram::solve(self, support, roots, steps.min(MAX_STEPS)),
             false => Outcome::Unknown,
         })

@@ -5,6 +5,7 @@
 
 use std::hash::BuildHasher;
 
+use keq_budget::{Cost, charge};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Circuit, Gate, Outcome, Wire};
@@ -31,6 +32,7 @@ struct Diagram {
 
 /// Gives up after `steps` operations on nodes.
 pub(super) fn solve(circuit: &Circuit, support: &[usize], roots: &[Wire], steps: usize) -> Outcome {
+    charge(Cost::WINDOW, support.len());
     let (schedule, inputs) = schedule(circuit, support, roots);
     if inputs.len() > MAX_INPUTS {
         return Outcome::Unknown;
@@ -179,6 +181,7 @@ impl Diagram {
             return Some(self.results[slot].1);
         }
         self.steps = self.steps.checked_sub(1)?;
+        charge(Cost::DIAGRAM, 1);
         let [first, second, third] = key.map(|wire| self.nodes[wire.gate()].level);
         let level = first.max(second).max(third);
         let [condition, a, b] = key.map(|wire| self.arms(wire, level));

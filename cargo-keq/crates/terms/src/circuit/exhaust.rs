@@ -1,6 +1,6 @@
 //! Decides a circuit with few inputs by evaluating it on all of them.
 
-use std::time::Instant;
+use keq_budget::{Budget, Cost, charge};
 
 use super::{Circuit, Gate, Outcome, Wire, combine};
 
@@ -33,7 +33,7 @@ pub(super) fn try_all(
     circuit: &Circuit,
     support: &[usize],
     roots: &[Wire],
-    deadline: Instant,
+    budget: Budget,
 ) -> Outcome {
     let inputs = inputs(circuit, support);
     let mut slots = vec![0; circuit.gates.len()];
@@ -49,9 +49,10 @@ pub(super) fn try_all(
         });
     }
     for block in 0..blocks(&inputs) {
-        if block % 256 == 255 && Instant::now() >= deadline {
+        if block % 256 == 255 && budget.is_spent() {
             return Outcome::Unknown;
         }
+        charge(Cost::BLOCK, support.len());
         for (bit, &input) in inputs.iter().skip(BLOCK_BITS).enumerate() {
             values[slots[input]].fill((block >> bit & 1).wrapping_neg());
         }

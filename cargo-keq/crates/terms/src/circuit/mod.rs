@@ -14,11 +14,12 @@ mod words;
 use std::collections::BTreeMap;
 use std::ops::Not;
 
+use keq_budget::{Cost, charge};
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::blast::{Blasted, Region, blast};
 use self::decide::Outcome;
-pub(crate) use self::decide::{Budget, MAX_GATES, Sweeping};
+pub(crate) use self::decide::{Limits, MAX_GATES, Sweeping};
 
 /// How many gates one search for cancelling exclusive ors may visit.
 const CANCEL_LIMIT: usize = 1 << 20;
@@ -155,6 +156,7 @@ impl Circuit {
     }
 
     fn gate(&mut self, gate: Gate) -> Wire {
+        charge(Cost::GATE, 1);
         *self
             .known
             .entry(gate)
@@ -254,6 +256,7 @@ impl Circuit {
                 _ => varying |= pairs,
             }
         }
+        charge(Cost::GATE, visits);
         let difference = |position: usize| match varying >> position & 1 {
             0 => Wire::constant(inverted >> position & 1 == 1),
             _ => self.xor(a[position], b[position]),
@@ -263,6 +266,7 @@ impl Circuit {
 
     /// The gates that `roots` depend on, in order, after the constant one.
     fn support(&self, roots: &[Wire]) -> Vec<usize> {
+        charge(Cost::SCAN, self.gates.len());
         let mut needed = vec![false; self.gates.len()];
         for root in roots.iter().chain([&Wire::FALSE]) {
             needed[root.gate()] = true;

@@ -1,14 +1,29 @@
 //! Decides a circuit with CaDiCaL.
 
-use std::time::Instant;
+use keq_budget::{Budget, Cost, charge};
 
-use super::{Budget, Circuit, Gate, Outcome, Wire};
+use super::{Circuit, Gate, Limits, Outcome, Wire};
 
-struct Deadline(Instant);
+/// Charges for what CaDiCaL reports as it goes, and stops it once the budget is spent.
+struct Meter {
+    budget: Budget,
+    /// Propagation takes longer in a larger circuit.
+    reach: usize,
+}
 
-impl cadical::Callbacks for Deadline {
+impl cadical::Callbacks for Meter {
     fn terminate(&mut self) -> bool {
-        Instant::now() >= self.0
+        charge(Cost::POLL, 1);
+        self.budget.is_spent()
+    }
+
+    fn max_length(&self) -> i32 {
+        i32::MAX
+    }
+
+    fn learn(&mut self, clause: &[i32]) {
+        charge(Cost::CONFLICT, self.reach);
+        charge(Cost::LITERAL, self.reach * clause.len());
     }
 }
 
@@ -16,7 +31,7 @@ pub(super) fn solve(
     circuit: &Circuit,
     support: &[usize],
     roots: &[Wire],
-    budget: Budget,
+    limits: Limits,
 ) -> Outcome {
     let mut variables = vec![0; circuit.gates.len()];
     for (variable, &gate) in (1..).zip(support) {
@@ -29,7 +44,9 @@ pub(super) fn solve(
             variables[wire.gate()]
         }
     };
-    let mut solver = cadical::Solver::<Deadline>::new();
+    charge(Cost::SAT, 1);
+    charge(Cost::CLAUSES, support.len());
+    let mut solver = cadical::Solver::<Meter>::new();
     solver.reserve(support.last().map_or(0, |&last| variables[last]));
     for &gate in support {
         let mut add = |clauses: &[&[i32]]| {
@@ -64,8 +81,11 @@ pub(super) fn solve(
     for &root in roots {
         solver.add_clause([literal(root)]);
     }
-    solver.set_callbacks(Some(Deadline(budget.deadline)));
-    let conflicts = i32::try_from(budget.conflicts).unwrap_or(i32::MAX);
+    solver.set_callbacks(Some(Meter {
+        budget: limits.budget,
+        reach: support.len().isqrt(),
+    }));
+    let conflicts = i32::try_from(limits.conflicts).unwrap_or(i32::MAX);
     solver
         .set_limit("conflicts", conflicts)
         .expect("CaDiCaL has a limit of this name");

@@ -1,21 +1,20 @@
 //! Each way to decide a circuit, held against plain evaluation.
 
-use std::time::{Duration, Instant};
-
 use fastrand::Rng;
+use keq_budget::{Budget, Work};
 
-use super::{Budget, Circuit, Gate, Outcome, Sweeping, Wire, diagram, exhaust, sat, sweep};
+use super::{Circuit, Gate, Limits, Outcome, Sweeping, Wire, diagram, exhaust, sat, sweep};
 use crate::tests::programs::seeds;
 
 /// More than a narrow window has, and so many that random inputs miss rare differences.
 const INPUTS: usize = 12;
 
-fn budget() -> Budget {
-    Budget {
+fn limits() -> Limits {
+    Limits {
         gates: usize::MAX,
         sweeping: Sweeping::Thorough,
         conflicts: 100_000,
-        deadline: Instant::now() + Duration::from_secs(60),
+        budget: Budget::new(Work::seconds(60)),
     }
 }
 
@@ -72,7 +71,7 @@ fn sweeping_keeps_the_function_of_every_gate() {
     for seed in seeds(20) {
         let (circuit, _) = random_circuit(&mut Rng::with_seed(seed));
         let gates = Vec::from_iter(0..circuit.gates.len());
-        let (swept, images) = sweep::sweep(&circuit, &gates, budget());
+        let (swept, images) = sweep::sweep(&circuit, &gates, limits());
         let (before, after) = (truth_tables(&circuit), truth_tables(&swept));
         for (table, image) in before.iter().zip(&images) {
             let values = after[image.gate()].iter();
@@ -100,8 +99,8 @@ fn each_method_finds_an_input_exactly_if_there_is_one() {
             let support = circuit.support(&roots);
             for outcome in [
                 diagram::solve(&circuit, &support, &roots, 1 << 18),
-                exhaust::try_all(&circuit, &support, &roots, budget().deadline),
-                sat::solve(&circuit, &support, &roots, budget()),
+                exhaust::try_all(&circuit, &support, &roots, limits().budget),
+                sat::solve(&circuit, &support, &roots, limits()),
             ] {
                 let is_right = match outcome {
                     Outcome::Satisfiable(values) => holds(

@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use keq_budget::{Cost, charge};
 use keq_ir::Op;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -32,6 +33,7 @@ struct Polynomial {
 
 impl Polynomial {
     fn collected(mut monomials: Vec<(Monomial, u128)>, constant: u128) -> Self {
+        charge(Cost::SUMMAND, monomials.len());
         monomials.sort_by_key(|&(monomial, _)| monomial);
         monomials.dedup_by(|next, kept| {
             let same = next.0 == kept.0;

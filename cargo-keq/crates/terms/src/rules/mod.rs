@@ -15,6 +15,7 @@ mod select;
 mod slices;
 mod sum;
 
+use keq_budget::{Cost, charge};
 use keq_ir::Op;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -85,6 +86,7 @@ impl Store {
     }
 
     pub fn apply(&mut self, op: Op, operands: &[Term]) -> Term {
+        charge(Cost::APPLICATION, 1);
         let mut widths = SmallVec::<[u32; 3]>::new();
         let mut values = SmallVec::<[(u128, u32); 3]>::new();
         for &operand in operands {

@@ -6,6 +6,7 @@
 
 use std::sync::Arc;
 
+use keq_budget::{Cost, charge};
 use keq_ir::Op;
 use rustc_hash::FxHashMap;
 
@@ -43,6 +44,7 @@ impl Linear {
     }
 
     fn collected(mut self, width: u32) -> Self {
+        charge(Cost::SUMMAND, self.terms.len());
         self.terms.sort_by_key(|&(term, _)| term);
         self.terms.dedup_by(|next, kept| {
             let same = next.0 == kept.0;

@@ -1,5 +1,6 @@
 //! What the conjuncts of a goal say of the terms under them.
 
+use keq_budget::{Cost, charge};
 use keq_ir::Op;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -20,6 +21,7 @@ pub(super) struct Context {
 impl Context {
     /// The bounds that `conjuncts` state, or `None` if they contradict one another.
     pub fn stated(store: &Store, conjuncts: &[Term]) -> Option<Self> {
+        charge(Cost::BOUND, conjuncts.len());
         let mut bounds = FxHashMap::<Term, Bounds>::default();
         let mut state = |term: Term, bound: Bound| {
             bounds
@@ -61,6 +63,7 @@ impl Context {
                 .iter()
                 .any(|operand| context.facts.contains_key(operand))
             {
+                charge(Cost::BOUND, 1);
                 let derived = Facts::given(store, node, |position| {
                     context.of(store, node.operands[position])
                 });

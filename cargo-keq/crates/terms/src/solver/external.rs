@@ -1,12 +1,10 @@
 //! A solver that the user names: any program that answers an SMT-LIB script.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::{self, Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::sync::mpsc;
-use std::thread;
-use std::time::{Duration, Instant};
+use std::process::Command;
 
+use keq_budget::{Budget, Cost, Work, charge};
 use serde::{Deserialize, Serialize};
 
 use super::Reply;
@@ -14,7 +12,7 @@ use crate::smt;
 use crate::store::{Store, Term};
 
 /// How long a program may take to show that it is a solver.
-const PROBE_TIME: Duration = Duration::from_secs(10);
+const PROBE_TIME: Work = Work::seconds(10);
 /// Two conditions on a byte `x`, and whether each can hold.
 const PROBES: [(&str, &str); 2] = [
     ("(bvult x #x00)", "unsat"),
@@ -56,8 +54,7 @@ impl ExternalSolver {
                 "(set-logic QF_BV)\n(declare-const x (_ BitVec 8))\n(assert {condition})\n\
                  (check-sat)\n(get-info :name)\n(get-info :version)\n"
             );
-            solver.identity =
-                (solver.run(script, Instant::now() + PROBE_TIME)).map_err(cannot_run)?;
+            solver.identity = (solver.run(script, Budget::new(PROBE_TIME))).map_err(cannot_run)?;
             let answer = first_line(&solver.identity);
             if answer != expected && answer != "unknown" {
                 return Err(format!(
@@ -69,7 +66,7 @@ impl ExternalSolver {
     }
 
     /// Decides `assertions`, which hold no mathematical integers.
-    pub(super) fn solve(&self, store: &Store, assertions: &[Term], deadline: Instant) -> Reply {
+    pub(super) fn solve(&self, store: &Store, assertions: &[Term], budget: Budget) -> Reply {
         let leaves = store.leaves(assertions);
         let names = Vec::from_iter(leaves.iter().map(|&leaf| smt::name(leaf)));
         let script = format!(
@@ -77,7 +74,7 @@ impl ExternalSolver {
             smt::script(store, assertions),
             names.join(" ")
         );
-        let output = self.run(script, deadline).unwrap_or_default();
+        let output = self.run(script, budget).unwrap_or_default();
         match first_line(&output) {
             "unsat" => Reply::Unsatisfiable,
             "sat" => Reply::Satisfiable(leaves.into_iter().zip(literals(&output)).collect()),
@@ -85,19 +82,18 @@ impl ExternalSolver {
         }
     }
 
-    /// Asks each of `queries` for at most `each`, and all of them until `deadline`.
+    /// Asks each of `queries` for at most `each`, and all of them within `budget`.
     pub(crate) fn review<'q>(
         &self,
         store: &Store,
         queries: impl Iterator<Item = &'q Vec<Term>>,
-        each: Duration,
-        deadline: Instant,
+        each: Work,
+        budget: Budget,
     ) -> Review {
         let mut review = Review::default();
         for query in queries {
-            let now = Instant::now();
-            let output = (now < deadline)
-                .then(|| self.run(smt::script(store, query), deadline.min(now + each)));
+            let output = (!budget.is_spent())
+                .then(|| self.run(smt::script(store, query), budget.at_most(each)));
             *match first_line(&output.and_then(Result::ok).unwrap_or_default()) {
                 "unsat" => &mut review.confirmed,
                 "sat" => &mut review.contradicted,
@@ -108,22 +104,13 @@ impl ExternalSolver {
     }
 
     /// Some solvers want a file's name, and others read their input. This suits both.
-    fn run(&self, script: String, deadline: Instant) -> io::Result<String> {
-        let mut child = Command::new(&self.program)
-            .arg("/dev/stdin")
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null())
-            .spawn()?;
-        let (mut input, output) = (child.stdin.take().zip(child.stdout.take()))
-            .expect("both streams were asked to be pipes");
-        let (sender, printed) = mpsc::channel();
-        thread::spawn(move || input.write_all(script.as_bytes()));
-        thread::spawn(move || sender.send(io::read_to_string(output)));
-        let printed = printed.recv_timeout(deadline.saturating_duration_since(Instant::now()));
-        child.kill()?;
-        child.wait()?;
-        printed.unwrap_or_else(|_| Err(io::ErrorKind::TimedOut.into()))
+    fn run(&self, script: String, budget: Budget) -> io::Result<String> {
+        let mut command = Command::new(&self.program);
+        let (printed, time) =
+            keq_limits::answer_within(command.arg("/dev/stdin"), script, budget.left().into())?;
+        charge(Cost::NANOSECOND, time.as_nanos() as usize);
+        let printed = printed.ok_or(io::ErrorKind::TimedOut)?;
+        Ok(String::from_utf8_lossy(&printed).into_owned())
     }
 }
 
@@ -146,7 +133,7 @@ fn literals(text: &str) -> impl Iterator<Item = u128> {
 
 #[cfg(test)]
 mod tests {
-    use std::time::{Duration, Instant};
+    use keq_budget::{Budget, Work};
 
     use super::{ExternalSolver, Reply, Review, literals};
     use crate::{Reading, Terms};
@@ -163,21 +150,21 @@ mod tests {
         let [x, y] = ["x", "y"].map(|name| terms.variable(name, 7, Reading::Unsigned));
         let is = |term, bits| terms.equal(term, terms.constant(bits, 7));
         let [possible, impossible] = [7, 8].map(|bits| vec![is(terms.mul(x, y), 35), is(x, bits)]);
-        let (store, patience) = (terms.store.borrow(), Duration::from_secs(60));
-        let solve = |query: &[_]| z3.solve(&store, query, Instant::now() + patience);
+        let (store, patience) = (terms.store.borrow(), Work::seconds(60));
+        let solve = |query: &[_]| z3.solve(&store, query, Budget::new(patience));
         assert!(matches!(solve(&possible), Reply::Satisfiable(it) if it == [(x, 7), (y, 5)]));
         assert!(matches!(solve(&impossible), Reply::Unsatisfiable));
 
-        let review = |deadline| {
+        let review = |budget| {
             let queries = [&possible, &impossible, &impossible];
             let Review {
                 confirmed,
                 contradicted,
                 unanswered,
-            } = z3.review(&store, queries.into_iter(), patience, deadline);
+            } = z3.review(&store, queries.into_iter(), patience, budget);
             [confirmed, contradicted, unanswered]
         };
-        assert_eq!(review(Instant::now() + patience), [2, 1, 0]);
-        assert_eq!(review(Instant::now()), [0, 0, 3]);
+        assert_eq!(review(Budget::new(patience)), [2, 1, 0]);
+        assert_eq!(review(Budget::new(Work::ZERO)), [0, 0, 3]);
     }
 }

@@ -4,7 +4,7 @@ use fastrand::Rng;
 use keq_ir::Op;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::tests::{budget, limit};
+use super::tests::{limit, limits};
 use super::{Reply, z3};
 use crate::bits::mask;
 use crate::circuit::{Blasted, Region, blast};
@@ -69,7 +69,7 @@ fn assert_agrees(op: Op, values: &[(u128, u32)]) {
         matches!(z3::solve(&store, &right, limit()), Reply::Satisfiable(_))
             && matches!(z3::solve(&store, &wrong, limit()), Reply::Unsatisfiable)
             && matches!(
-                blast(&store, &right, &region, budget()),
+                blast(&store, &right, &region, limits()),
                 Blasted::Satisfiable(_)
             ),
         "{op:?} of {values:x?}"

@@ -6,8 +6,8 @@
 
 use std::collections::VecDeque;
 use std::ops::ControlFlow::{self, Break, Continue};
-use std::time::{Duration, Instant};
 
+use keq_budget::{Budget, Work};
 use keq_ir::Op;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -18,7 +18,7 @@ use super::statistics::Method;
 use super::sweep::{Reach, Swept, sweep};
 use super::z3::{self, Limit};
 use super::{Effort, ExternalSolver, Reply, cut, slice, split};
-use crate::circuit::{Blasted, Budget, MAX_GATES, Region, Sweeping, blast};
+use crate::circuit::{Blasted, Limits, MAX_GATES, Region, Sweeping, blast};
 use crate::model::Model;
 use crate::smt::is_float;
 use crate::store::{Kind, Store, Term};
@@ -65,7 +65,7 @@ pub(super) struct Ladder<'a> {
     /// Gives the inputs that a method leaves open. The more of the goal it satisfies, the better.
     pub base: Model,
     pub attempts: &'a mut Attempts,
-    pub deadline: Instant,
+    pub budget: Budget,
     pub may_sweep: bool,
     pub external: Option<&'a ExternalSolver>,
 }
@@ -76,12 +76,12 @@ impl Ladder<'_> {
         let goal = &simplify(self.store, goal);
         self.brief(goal)?;
         match effort {
-            Effort::Until(_) => self.climb(goal),
+            Effort::Within(_) => self.climb(goal),
             Effort::Samples | Effort::Brief => self.brief_floats(goal),
         }
     }
 
-    /// Methods whose cost is small, and bounded whatever the machine.
+    /// Methods whose cost is small.
     pub fn brief(&mut self, goal: &[Term]) -> Step {
         let method = match self.attempts.get(goal) {
             Some(&method) => method,
@@ -132,14 +132,14 @@ impl Ladder<'_> {
         if self.store.size_at_most(goal, SMALL_ARITHMETIC) && integers::scales(self.store, goal) {
             let limit = Limit {
                 resources: BRIEF_INTEGER_RESOURCES,
-                deadline: self.deadline,
+                budget: self.budget,
             };
             self.integers(goal, &context, limit)?;
         }
         if self.store.size_at_most(goal, SMALL_GOAL) {
             self.locally(goal)?;
         }
-        let budget = self.budget(BRIEF_GATES, BRIEF_CONFLICTS);
+        let limits = self.limits(BRIEF_GATES, BRIEF_CONFLICTS);
         if let Some((claim, premises)) = goal.split_last() {
             let near = [
                 slice::confined_to(self.store, premises, &[*claim]),
@@ -147,19 +147,19 @@ impl Ladder<'_> {
             ]
             .concat();
             if 2 * near.len() <= goal.len()
-                && let Break((None, method)) = self.whole_circuit(&near, &context, budget)
+                && let Break((None, method)) = self.whole_circuit(&near, &context, limits)
             {
                 return Break((None, method));
             }
         }
-        if !self.whole_circuit(goal, &context, budget)? {
+        if !self.whole_circuit(goal, &context, limits)? {
             let youngest = &goal[goal.len().saturating_sub(1)..];
             let edge = cut::edge(self.store, youngest, 0, BRIEF_REGION);
             let region = Region {
                 edge: &edge,
                 implied: &context.facts,
             };
-            if let Blasted::Unsatisfiable = blast(self.store, youngest, &region, budget) {
+            if let Blasted::Unsatisfiable = blast(self.store, youngest, &region, limits) {
                 return Break((None, Method::Bits));
             }
         }
@@ -171,14 +171,14 @@ impl Ladder<'_> {
         if self.store.size_at_most(goal, BRIEF_REGION) && self.has_floats(goal) {
             let limit = Limit {
                 resources: BRIEF_RESOURCES,
-                deadline: self.deadline,
+                budget: self.budget,
             };
             self.reply(goal, z3::solve(self.store, goal, limit), Method::Z3)?;
         }
         Continue(())
     }
 
-    /// Every method, in rounds of growing cost, until the deadline.
+    /// Every method, in rounds of growing cost, until the budget is spent.
     pub fn climb(&mut self, goal: &[Term]) -> Step {
         let mut open = VecDeque::from([Goal {
             conjuncts: goal.to_vec(),
@@ -187,7 +187,7 @@ impl Ladder<'_> {
         }]);
         let mut dearest = Method::NormalForm;
         while let Some(goal) = open.pop_front() {
-            if Instant::now() >= self.deadline {
+            if self.budget.is_spent() {
                 return Continue(());
             }
             match self.round(goal) {
@@ -208,20 +208,18 @@ impl Ladder<'_> {
         }: Goal,
     ) -> Step<Vec<Goal>> {
         let scale = GROWTH.saturating_pow(round);
-        let deadline = self.deadline;
-        let within = move |milliseconds: u64| {
-            deadline.min(Instant::now() + Duration::from_millis(milliseconds) * scale)
-        };
-        let limit = |milliseconds: u64| Limit {
+        let budget = self.budget;
+        let within = move |milliseconds| budget.at_most(Work::milliseconds(milliseconds) * scale);
+        let z3_limit = |milliseconds: u64| Limit {
             resources: 0,
-            deadline: within(milliseconds),
+            budget: within(milliseconds),
         };
         let sweeping = self.sweeping(Sweeping::Quick);
-        let budget = |gates: usize, conflicts: u32| Budget {
+        let limits = |gates: usize, conflicts: u32| Limits {
             gates,
             sweeping,
             conflicts: conflicts.saturating_mul(scale),
-            deadline: within(2000),
+            budget: within(2000),
         };
 
         let into_goals = |split: Vec<Vec<Term>>| {
@@ -243,10 +241,10 @@ impl Ladder<'_> {
         let mut context = self.context(&goal)?;
         self.search(&goal, &context, EVALUATIONS.saturating_mul(scale as usize))?;
         self.satisfy_premises(&goal, &context);
-        let whole = Budget {
+        let whole = Limits {
             sweeping: self.sweeping(Sweeping::Thorough),
-            deadline,
-            ..budget(BRIEF_GATES, CONFLICTS)
+            budget,
+            ..limits(BRIEF_GATES, CONFLICTS)
         };
         // Sums that are associated differently have few equal gates, so there words go first.
         let mut fitted = None;
@@ -258,7 +256,7 @@ impl Ladder<'_> {
                 &mut goal,
                 &mut context,
                 Reach::Spellings,
-                budget(BRIEF_GATES, SWEEP_CONFLICTS),
+                limits(BRIEF_GATES, SWEEP_CONFLICTS),
             )?;
             fitted = fitted.filter(|_| !changed);
         }
@@ -275,7 +273,7 @@ impl Ladder<'_> {
             &context,
             Limit {
                 resources,
-                ..limit(1000)
+                ..z3_limit(1000)
             },
         )?;
         let fitted = match fitted {
@@ -284,13 +282,17 @@ impl Ladder<'_> {
         };
         let has_floats = self.has_floats(&goal);
         if has_floats {
-            self.reply(&goal, z3::solve(self.store, &goal, limit(1000)), Method::Z3)?;
+            self.reply(
+                &goal,
+                z3::solve(self.store, &goal, z3_limit(1000)),
+                Method::Z3,
+            )?;
         }
         let changed = self.sweep(
             &mut goal,
             &mut context,
             Reach::Everything,
-            budget(BRIEF_GATES, SWEEP_CONFLICTS),
+            limits(BRIEF_GATES, SWEEP_CONFLICTS),
         )?;
         if changed {
             self.brief(&goal)?;
@@ -301,7 +303,7 @@ impl Ladder<'_> {
         }
         let gates = MAX_GATES.min((4 * BRIEF_GATES).saturating_mul(scale as usize));
         if changed || !fitted {
-            self.whole_circuit(&goal, &context, budget(gates, CONFLICTS))?;
+            self.whole_circuit(&goal, &context, limits(gates, CONFLICTS))?;
         }
         if let Some(solver) = self.external {
             let reply = solver.solve(self.store, &goal, within(500));
@@ -309,7 +311,11 @@ impl Ladder<'_> {
         }
         // On plain bit-vectors Z3 is rarely the faster, so it gets a late and small share.
         if !has_floats && round >= 2 && self.store.size_at_most(&goal, BRIEF_GATES / 10) {
-            self.reply(&goal, z3::solve(self.store, &goal, limit(30)), Method::Z3)?;
+            self.reply(
+                &goal,
+                z3::solve(self.store, &goal, z3_limit(30)),
+                Method::Z3,
+            )?;
         }
         Continue(vec![Goal {
             conjuncts: goal,
@@ -324,12 +330,12 @@ impl Ladder<'_> {
         goal: &mut Vec<Term>,
         context: &mut Context,
         reach: Reach,
-        budget: Budget,
+        limits: Limits,
     ) -> Step<bool> {
         if !self.may_sweep {
             return Continue(false);
         }
-        match sweep(self.store, goal, &self.base, reach, budget) {
+        match sweep(self.store, goal, &self.base, reach, limits) {
             Swept::Satisfiable(model) => Break((Some(model), Method::Sweeping)),
             Swept::Goal { merges: 0, .. } => Continue(false),
             Swept::Goal { conjuncts, .. } => {
@@ -348,12 +354,12 @@ impl Ladder<'_> {
         }
     }
 
-    fn budget(&self, gates: usize, conflicts: u32) -> Budget {
-        Budget {
+    fn limits(&self, gates: usize, conflicts: u32) -> Limits {
+        Limits {
             gates,
             sweeping: self.sweeping(Sweeping::Quick),
             conflicts,
-            deadline: self.deadline,
+            budget: self.budget,
         }
     }
 
@@ -400,19 +406,19 @@ impl Ladder<'_> {
         let premises = &goal[..goal.len().saturating_sub(1)];
         if !self.base.satisfies(self.store, premises)
             && let Break((Some(model), _)) =
-                self.whole_circuit(premises, context, self.budget(BRIEF_GATES, BRIEF_CONFLICTS))
+                self.whole_circuit(premises, context, self.limits(BRIEF_GATES, BRIEF_CONFLICTS))
         {
             self.base = model;
         }
     }
 
     /// Continues with whether the circuit was small enough to try.
-    fn whole_circuit(&self, goal: &[Term], context: &Context, budget: Budget) -> Step<bool> {
+    fn whole_circuit(&self, goal: &[Term], context: &Context, limits: Limits) -> Step<bool> {
         let region = Region {
             edge: &FxHashSet::default(),
             implied: &context.facts,
         };
-        let reply = match blast(self.store, goal, &region, budget) {
+        let reply = match blast(self.store, goal, &region, limits) {
             Blasted::Satisfiable(values) => Reply::Satisfiable(values),
             Blasted::Unsatisfiable => Reply::Unsatisfiable,
             Blasted::TooHard => Reply::Unknown,

@@ -21,20 +21,22 @@ mod unbounded;
 mod z3;
 
 use std::ops::ControlFlow::{Break, Continue};
-use std::time::{Duration, Instant};
+
+use keq_budget::{Budget, Cost, Work, charge, measure};
 
 use self::context::Context;
 pub use self::external::{ExternalSolver, Review};
 use self::ladder::{Attempts, Decision, Ladder};
 use self::samples::Pool;
 pub use self::statistics::{Method, Statistics};
+pub(crate) use self::z3::Session;
 pub use self::z3::solver_version;
 use crate::model::Model;
 use crate::store::{FunctionSymbol, Term};
 use crate::terms::Terms;
 
-/// A brief query is bounded by counts, which do not depend on the machine. This is a backstop.
-const BRIEF_TIME: Duration = Duration::from_secs(2);
+/// Each method of a brief query has a bound of its own. This one is on them all.
+const BRIEF_WORK: Work = Work::seconds(2);
 
 /// Whether some input makes all assertions hold.
 #[derive(Clone, Debug)]
@@ -62,8 +64,8 @@ pub enum Effort {
     Samples,
     /// Also a short search.
     Brief,
-    /// Every method, until this time.
-    Until(Instant),
+    /// Every method, until this is spent.
+    Within(Budget),
 }
 
 /// Answers queries about the terms of one store, and learns from each.
@@ -87,9 +89,8 @@ impl<'a> Solver<'a> {
 
     /// Whether all of `assertions`, which are truth values, can hold at once.
     pub fn solve(&mut self, assertions: &[Term], effort: Effort) -> Answer {
-        let started = Instant::now();
-        let decision = self.decide(assertions, effort);
-        (self.terms.solving_time).update(|before| before + started.elapsed());
+        let (decision, work) = measure(|| self.decide(assertions, effort));
+        (self.terms.solving).update(|before| before + work);
         self.statistics
             .count(decision.as_ref().ok().map(|&(_, method)| method));
         match decision {
@@ -106,6 +107,7 @@ impl<'a> Solver<'a> {
     }
 
     fn decide(&mut self, assertions: &[Term], effort: Effort) -> Result<Decision, &'static str> {
+        charge(Cost::QUERY, 1);
         let store = &mut *self.terms.store.borrow_mut();
         assert!(
             assertions
@@ -126,10 +128,10 @@ impl<'a> Solver<'a> {
         if Context::stated(store, &conjuncts).is_none() {
             return Ok((None, Method::Bounds));
         }
-        let deadline = match effort {
+        let budget = match effort {
             Effort::Samples => return Err("no sample satisfies it"),
-            Effort::Brief => Instant::now() + BRIEF_TIME,
-            Effort::Until(deadline) => deadline,
+            Effort::Brief => Budget::new(BRIEF_WORK),
+            Effort::Within(budget) => budget,
         };
         let base = self.pool.closest(store, &conjuncts);
         let goal = slice::relevant(store, &conjuncts, base);
@@ -137,7 +139,7 @@ impl<'a> Solver<'a> {
             store,
             base: base.clone(),
             attempts: &mut self.attempts,
-            deadline,
+            budget,
             may_sweep: self.terms.may_sweep,
             external: self.terms.external.as_ref(),
         };
@@ -150,8 +152,11 @@ impl<'a> Solver<'a> {
             (Break((Some(found), method)), _) => (found, method),
             (Break(unsatisfiable), _) => return Ok(unsatisfiable),
             (Continue(()), Effort::Brief) => return Err("a brief search did not decide it"),
-            (Continue(()), _) if Instant::now() < deadline => return Err("the solver gave up"),
-            (Continue(()), _) => return Err("the solver ran out of time"),
+            (Continue(()), _) if !budget.is_spent() => return Err("the solver gave up"),
+            (Continue(()), _) => {
+                self.statistics.ran_out += 1;
+                return Err("the solver ran out of time");
+            }
         };
         let values = store
             .leaves(&goal)
@@ -171,10 +176,10 @@ impl<'a> Solver<'a> {
         Ok((Some(answer), method))
     }
 
-    /// A model of `assertions` like `model`, with inputs as small as can be found by `deadline`.
+    /// A model of `assertions` like `model`, with inputs as small as can be found within `budget`.
     /// Inputs that the assertions do not read are zero.
-    pub fn shrink(&mut self, assertions: &[Term], model: &Model, deadline: Instant) -> Model {
-        shrink::by_evaluation(&self.terms.store.borrow(), assertions, model, deadline)
+    pub fn shrink(&mut self, assertions: &[Term], model: &Model, budget: Budget) -> Model {
+        shrink::by_evaluation(&self.terms.store.borrow(), assertions, model, budget)
     }
 
     /// Models of `assertions` like `model`, as random inputs give them, in which each function has

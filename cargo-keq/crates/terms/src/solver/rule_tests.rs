@@ -1,6 +1,6 @@
 //! Every rule fires, and Z3 finds the result equal to the term as it was written.
 
-use std::time::{Duration, Instant};
+use keq_budget::{Budget, Work};
 
 use super::Reply;
 use super::z3::{self, Limit};
@@ -262,7 +262,7 @@ fn every_rule_fires_and_is_valid() {
             let store = terms.store.borrow();
             let limit = Limit {
                 resources: 0,
-                deadline: Instant::now() + Duration::from_secs(60),
+                budget: Budget::new(Work::seconds(60)),
             };
             if !store.rewriter.has_fired(rule) {
                 faults.push(format!("{rule:?} does not fire on {text} at {width} bits"));

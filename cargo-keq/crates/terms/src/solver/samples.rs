@@ -1,6 +1,7 @@
 //! Inputs to try before any search: a pool kept between queries, and fresh ones made for a goal.
 
 use fastrand::Rng;
+use keq_budget::{Cost, charge};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -108,6 +109,7 @@ impl Tape {
         store: &Store,
         mut value: impl FnMut(Term, &[(u128, u32)]) -> u128,
     ) -> Vec<(u128, u32)> {
+        charge(Cost::SAMPLE, self.terms.len());
         let mut values = Vec::with_capacity(self.terms.len());
         let mut positions = self.operands.iter();
         for &term in &self.terms {

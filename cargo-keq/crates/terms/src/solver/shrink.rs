@@ -1,7 +1,6 @@
 //! Makes the inputs of a model small.
 
-use std::time::Instant;
-
+use keq_budget::Budget;
 use num_bigint::{BigInt, BigUint};
 use rustc_hash::FxHashSet;
 
@@ -29,7 +28,7 @@ struct Shrinker<'a> {
     store: &'a Store,
     assertions: &'a [Term],
     model: Model,
-    deadline: Instant,
+    budget: Budget,
 }
 
 /// A model of `assertions` that is zero wherever it can be, and otherwise small.
@@ -37,7 +36,7 @@ pub(super) fn by_evaluation(
     store: &Store,
     assertions: &[Term],
     model: &Model,
-    deadline: Instant,
+    budget: Budget,
 ) -> Model {
     let leaves = store.leaves(assertions);
     let restricted =
@@ -46,7 +45,7 @@ pub(super) fn by_evaluation(
         store,
         assertions,
         model: restricted(model),
-        deadline,
+        budget,
     };
     for _ in 0..PASSES {
         let before = inputs(store, &leaves, &shrinker.model);
@@ -63,7 +62,7 @@ pub(super) fn by_evaluation(
 
 impl Shrinker<'_> {
     fn accepts(&mut self, changes: impl IntoIterator<Item = (Point, u128)>) -> bool {
-        if Instant::now() >= self.deadline {
+        if self.budget.is_spent() {
             return false;
         }
         let changed = self.model.with(changes);
@@ -84,7 +83,7 @@ impl Shrinker<'_> {
     }
 
     fn reduce_integer(&mut self, point: &Point, handle: u128) {
-        let (integers, deadline) = (&self.store.integers, self.deadline);
+        let (integers, budget) = (&self.store.integers, self.budget);
         let Some((sign, mut size)) = integers.value(handle).map(BigInt::into_parts) else {
             return;
         };
@@ -95,10 +94,7 @@ impl Shrinker<'_> {
         if smaller.any(|small| accepts(small.into()) || accepts(-BigInt::from(small))) {
             return;
         }
-        for bit in (0..size.bits())
-            .rev()
-            .take_while(|_| Instant::now() < deadline)
-        {
+        for bit in (0..size.bits()).rev().take_while(|_| !budget.is_spent()) {
             let step = BigUint::from(1u8) << bit;
             if size > step && accepts(BigInt::from_biguint(sign, &size - &step)) {
                 size -= step;

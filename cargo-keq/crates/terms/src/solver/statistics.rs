@@ -29,6 +29,8 @@ pub enum Method {
 pub struct Statistics {
     decided: BTreeMap<Method, usize>,
     undecided: usize,
+    /// How many of those had a budget, and spent it.
+    pub ran_out: usize,
     last: Option<Method>,
 }
 

@@ -6,7 +6,6 @@
 //! mostly meet by themselves.
 
 use std::hash::{Hash, Hasher};
-use std::time::Instant;
 
 use keq_ir::Op;
 use rustc_hash::{FxHashMap, FxHasher};
@@ -15,7 +14,7 @@ use super::context::Context;
 use super::samples::{Sampler, Tape};
 use super::{cut, integers, slice};
 use crate::bits::mask;
-use crate::circuit::{Blasted, Budget, Region, blast};
+use crate::circuit::{Blasted, Limits, Region, blast};
 use crate::model::Model;
 use crate::store::{Operands, Store, Term};
 
@@ -66,7 +65,7 @@ struct Sweeper<'a> {
     premises: Vec<Term>,
     context: Context,
     base: Model,
-    budget: Budget,
+    limits: Limits,
     reach: Reach,
     /// Models of the premises that told candidates apart.
     refutations: Vec<Model>,
@@ -81,7 +80,7 @@ pub(super) fn sweep(
     goal: &[Term],
     base: &Model,
     reach: Reach,
-    budget: Budget,
+    limits: Limits,
 ) -> Swept {
     let mut premises = Vec::new();
     for &conjunct in goal {
@@ -99,7 +98,7 @@ pub(super) fn sweep(
         premises,
         context,
         base: base.clone(),
-        budget,
+        limits,
         reach,
         refutations: Vec::new(),
         misses: 0,
@@ -155,7 +154,7 @@ impl Sweeper<'_> {
             store,
             &tape.terms,
             &self.context,
-            self.budget.conflicts.into(),
+            self.limits.conflicts.into(),
         );
         let (premises, constrained) = (
             Tape::new(store, &self.premises),
@@ -194,7 +193,7 @@ impl Sweeper<'_> {
                 (value ^ mask(width)).hash(&mut signature.hashes[1]);
                 signature.constant = signature.constant.filter(|&constant| constant == value);
             }
-            if Instant::now() >= self.budget.deadline {
+            if self.limits.budget.is_spent() {
                 break;
             }
         }
@@ -214,7 +213,7 @@ impl Sweeper<'_> {
         let is_word = width > 1 && signature.constant.is_none();
         if is_settled
             || (self.reach == Reach::Spellings && (!is_word || self.misses >= MAX_MISSES))
-            || Instant::now() >= self.budget.deadline
+            || self.limits.budget.is_spent()
         {
             return None;
         }
@@ -273,7 +272,7 @@ impl Sweeper<'_> {
                 edge: &edge,
                 implied: &self.context.facts,
             };
-            let blasted = blast(self.store, &[differ], &region, self.budget);
+            let blasted = blast(self.store, &[differ], &region, self.limits);
             matches!(blasted, Blasted::Unsatisfiable)
         })
     }
@@ -314,7 +313,7 @@ impl Sweeper<'_> {
             if integers::refutes(store, &[differ], &region) {
                 return true;
             }
-            match blast(store, &assertions, &region, self.budget) {
+            match blast(store, &assertions, &region, self.limits) {
                 Blasted::Unsatisfiable => return true,
                 Blasted::TooLarge | Blasted::TooHard => return false,
                 Blasted::Satisfiable(_) if attempt == 0 && self.cancels(differ, &sides) => {

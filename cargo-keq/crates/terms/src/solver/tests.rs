@@ -1,8 +1,7 @@
 //! Each method alone, held against the evaluator, since a cheaper one would hide its faults.
 
-use std::time::{Duration, Instant};
-
 use fastrand::Rng;
+use keq_budget::{Budget, Work};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Reply;
@@ -11,7 +10,7 @@ use super::integers::{self, Translation};
 use super::sweep::{Reach, Swept, sweep};
 use super::z3::{self, Limit};
 use super::{cut, split};
-use crate::circuit::{Blasted, Budget, Region, Sweeping, blast};
+use crate::circuit::{Blasted, Limits, Region, Sweeping, blast};
 use crate::tests::programs::{Program, model, seeds};
 use crate::tests::solving::Query;
 use crate::{Model, Term, Terms};
@@ -19,16 +18,16 @@ use crate::{Model, Term, Terms};
 pub(super) fn limit() -> Limit {
     Limit {
         resources: 0,
-        deadline: Instant::now() + Duration::from_secs(60),
+        budget: Budget::new(Work::seconds(60)),
     }
 }
 
-pub(super) fn budget() -> Budget {
-    Budget {
+pub(super) fn limits() -> Limits {
+    Limits {
         gates: usize::MAX,
         sweeping: Sweeping::Thorough,
         conflicts: 100_000,
-        deadline: limit().deadline,
+        budget: limit().budget,
     }
 }
 
@@ -97,7 +96,7 @@ fn sweeping_keeps_the_inputs() {
             &goal,
             &base,
             Reach::Everything,
-            budget(),
+            limits(),
         );
         match swept {
             Swept::Satisfiable(model) => assert!(
@@ -131,7 +130,7 @@ fn circuits_and_integers_refute_only_what_is_false() {
                 edge: &edge,
                 implied: &context.facts,
             };
-            match blast(&store, &goal, &region, budget()) {
+            match blast(&store, &goal, &region, limits()) {
                 Blasted::Unsatisfiable => assert!(!query.is_satisfiable(), "seed {seed}"),
                 _ => assert!(query.is_satisfiable() || !edge.is_empty(), "seed {seed}"),
             }
@@ -191,14 +190,14 @@ fn encodings_agree_with_the_evaluator() {
         };
         assert!(
             matches!(
-                blast(&store, &right, &region, budget()),
+                blast(&store, &right, &region, limits()),
                 Blasted::Satisfiable(_)
             ),
             "seed {seed}"
         );
         assert!(
             matches!(
-                blast(&store, &wrong, &region, budget()),
+                blast(&store, &wrong, &region, limits()),
                 Blasted::Unsatisfiable
             ),
             "seed {seed}"

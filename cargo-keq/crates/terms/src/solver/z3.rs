@@ -1,33 +1,81 @@
 //! The only code that calls Z3.
 
-use std::time::Instant;
+use std::cell::OnceCell;
 
+use keq_budget::{Budget, Cost, charge};
 use num_bigint::BigInt;
 use z3::ast::{BV, Int};
-use z3::{Model, Params, SatResult, Solver, Tactic};
+use z3::{Context, Model, Params, SatResult, Solver, StatisticsValue, Tactic};
 
 use super::Reply;
 use crate::smt;
 use crate::store::{Store, Term};
 
-/// How long Z3 may work.
+/// Z3's heuristics depend on all that its context has seen, so each store has one of its own.
+#[derive(Default)]
+pub(crate) struct Session(OnceCell<Context>);
+
+/// How much Z3 may work.
 #[derive(Clone, Copy)]
 pub(super) struct Limit {
-    /// In Z3's own units, which do not depend on the machine; 0 for no limit.
+    /// In Z3's own units; 0 for all that the budget allows.
     pub resources: u32,
-    pub deadline: Instant,
+    pub budget: Budget,
+}
+
+/// How a script is solved.
+#[derive(Clone, Copy)]
+struct Logic {
+    tactics: &'static [&'static str],
+    /// Of one of Z3's units.
+    cost: Cost,
+    /// `smt.arith.solver`.
+    arithmetic: u32,
+}
+
+/// Z3's older solver for arithmetic. It charges a pivot by the size of its numbers, where the newer
+/// one can spend seconds on a few thousand units.
+const SIMPLEX: u32 = 2;
+/// The newer one, which knows more of products.
+const NONLINEAR: u32 = 6;
+
+const BITS: Logic = Logic {
+    tactics: &["qfbv"],
+    cost: Cost::Z3_BITS,
+    arithmetic: SIMPLEX,
+};
+const FLOATS: Logic = Logic {
+    tactics: &["qffpbv"],
+    cost: Cost::Z3_FLOATS,
+    arithmetic: SIMPLEX,
+};
+const LINEAR: Logic = Logic {
+    tactics: &["simplify", "solve-eqs", "smt"],
+    cost: Cost::Z3_LINEAR,
+    arithmetic: SIMPLEX,
+};
+const INTEGERS: Logic = Logic {
+    cost: Cost::Z3_INTEGERS,
+    arithmetic: NONLINEAR,
+    ..LINEAR
+};
+
+/// How a script declares a leaf.
+#[derive(Clone, Copy)]
+enum Sort {
+    Bits(u32),
+    /// An integer that stands for so many bits.
+    Wrapped(u32),
+    Integer,
 }
 
 /// Decides `assertions` as bit-vectors and floats.
 pub(super) fn solve(store: &Store, assertions: &[Term], limit: Limit) -> Reply {
-    let has_floats = store
-        .cone(assertions)
-        .iter()
-        .any(|&term| smt::is_float(store, term));
-    let solver = Tactic::new(if has_floats { "qffpbv" } else { "qfbv" }).solver();
+    let has_floats = (store.cone(assertions).iter()).any(|&term| smt::is_float(store, term));
+    let logic = if has_floats { FLOATS } else { BITS };
     let script = smt::declarations_and_assertion(store, assertions);
-    let value = |model: &Model, leaf| bits_of(model, &bit_vector(store, leaf));
-    check(&solver, script, &store.leaves(assertions), value, limit)
+    let sort = |leaf| Sort::Bits(store.width(leaf));
+    check(store, logic, script, &store.leaves(assertions), sort, limit)
 }
 
 /// Decides a script in linear integer arithmetic that names `leaves`.
@@ -37,85 +85,111 @@ pub(super) fn solve_integers(
     leaves: &[Term],
     limit: Limit,
 ) -> Reply {
-    let value = |model: &Model, leaf: Term| {
-        let integer = Int::new_const(smt::name(leaf));
-        bits_of(model, &BV::from_int(&integer, store.width(leaf)))
-    };
-    check(&arithmetic_solver(), script, leaves, value, limit)
+    let sort = |leaf| Sort::Wrapped(store.width(leaf));
+    check(store, LINEAR, script, leaves, sort, limit)
 }
 
 /// Decides `assertions` that hold mathematical integers. Their arithmetic need not be linear.
 pub(super) fn solve_unbounded(store: &Store, assertions: &[Term], limit: Limit) -> Reply {
     let script = smt::declarations_and_assertion(store, assertions);
     let integers = store.integer_variables(&store.cone(assertions));
-    let value = |model: &Model, leaf: Term| {
-        if !integers.contains(&leaf) {
-            return bits_of(model, &bit_vector(store, leaf));
-        }
-        // `5`, or `(- 5)`.
-        let numeral = model.eval(&Int::new_const(smt::name(leaf)), true)?;
-        let value: BigInt = numeral
-            .to_string()
-            .replace(['(', ')', ' ', '\n'], "")
-            .parse()
-            .ok()?;
-        store.integers.handle(value)
+    let sort = |leaf| match integers.contains(&leaf) {
+        true => Sort::Integer,
+        false => Sort::Bits(store.width(leaf)),
     };
     check(
-        &arithmetic_solver(),
+        store,
+        INTEGERS,
         script,
         &store.leaves(assertions),
-        value,
+        sort,
         limit,
     )
 }
 
-fn arithmetic_solver() -> Solver {
-    Tactic::new("simplify")
-        .and_then(&Tactic::new("solve-eqs"))
-        .and_then(&Tactic::new("smt"))
-        .solver()
-}
-
-fn bit_vector(store: &Store, leaf: Term) -> BV {
-    BV::new_const(smt::name(leaf), store.width(leaf))
-}
-
-fn bits_of(model: &Model, bits: &BV) -> Option<u128> {
-    let wide = bits.zero_ext(128);
-    let half = |low: u32| model.eval(&wide.extract(low + 63, low), true)?.as_u64();
-    Some(u128::from(half(64)?) << 64 | u128::from(half(0)?))
-}
-
 fn check(
-    solver: &Solver,
+    store: &Store,
+    logic: Logic,
     script: String,
     leaves: &[Term],
-    value: impl Fn(&Model, Term) -> Option<u128>,
+    sort: impl Fn(Term) -> Sort,
     limit: Limit,
 ) -> Reply {
-    let left = limit
-        .deadline
-        .saturating_duration_since(Instant::now())
-        .as_millis();
-    if left == 0 {
+    if limit.budget.is_spent() {
         return Reply::Unknown;
     }
-    let mut params = Params::new();
-    params.set_u32("timeout", u32::try_from(left).unwrap_or(u32::MAX));
-    params.set_u32("rlimit", limit.resources);
-    solver.set_params(&params);
-    solver.from_string(script);
-    let read_model = || {
-        let model = solver.get_model()?;
-        let assignment = |&leaf: &Term| Some((leaf, value(&model, leaf)?));
-        leaves.iter().map(assignment).collect::<Option<Vec<_>>>()
+    // To Z3, 0 is no limit.
+    let affordable = limit.budget.left().over(logic.cost.times(1)).max(1);
+    let resources = match limit.resources {
+        0 => affordable,
+        wanted => wanted.min(affordable),
     };
-    match solver.check() {
-        SatResult::Unsat => Reply::Unsatisfiable,
-        SatResult::Unknown => Reply::Unknown,
-        SatResult::Sat => read_model().map_or(Reply::Unknown, Reply::Satisfiable),
+    let context = store.z3.0.get_or_init(new_context);
+    charge(Cost::SCRIPT, 1);
+    charge(Cost::TEXT, script.len());
+    let sorts = Vec::from_iter(leaves.iter().map(|&leaf| (leaf, sort(leaf))));
+    let (result, values) = z3::with_z3_context(context, || {
+        let tactics = logic.tactics.iter().map(|name| Tactic::new(name));
+        let tactic = tactics.reduce(|first, next| first.and_then(&next));
+        let solver = tactic.expect("a logic has a tactic").solver();
+        let mut params = Params::new();
+        params.set_u32("rlimit", resources);
+        params.set_u32("arith.solver", logic.arithmetic);
+        solver.set_params(&params);
+        solver.from_string(script);
+        let (before, result) = (resources_used(&solver), solver.check());
+        let used = resources_used(&solver).wrapping_sub(before);
+        charge(logic.cost, used as usize);
+        let model = (result == SatResult::Sat).then(|| solver.get_model());
+        let values = model.flatten().and_then(|model| {
+            let values = sorts.iter().map(|&(leaf, sort)| value(&model, leaf, sort));
+            values.collect::<Option<Vec<_>>>()
+        });
+        (result, values)
+    });
+    if result == SatResult::Unsat {
+        return Reply::Unsatisfiable;
     }
+    let assignment = |((leaf, sort), value)| match sort {
+        Sort::Integer => Some((leaf, store.integers.handle(value)?)),
+        Sort::Bits(_) | Sort::Wrapped(_) => Some((leaf, u128::try_from(value).ok()?)),
+    };
+    let model = values.and_then(|all| sorts.into_iter().zip(all).map(assignment).collect());
+    model.map_or(Reply::Unknown, Reply::Satisfiable)
+}
+
+fn new_context() -> Context {
+    charge(Cost::Z3, 1);
+    // SAFETY: the context counts references and has no other owner, as `from_raw` asks. It keeps
+    // nothing of the configuration.
+    unsafe {
+        let config = z3_sys::Z3_mk_config().expect("Z3 has memory");
+        let context = z3_sys::Z3_mk_context_rc(config).expect("Z3 has memory");
+        z3_sys::Z3_del_config(config);
+        z3_sys::Z3_set_error_handler(context, None);
+        Context::from_raw(context)
+    }
+}
+
+/// The context's count so far, modulo 2^32.
+fn resources_used(solver: &Solver) -> u32 {
+    match solver.get_statistics().value("rlimit count") {
+        Some(StatisticsValue::UInt(count)) => count,
+        Some(StatisticsValue::Double(count)) => count as u64 as u32,
+        None => 0,
+    }
+}
+
+fn value(model: &Model, leaf: Term, sort: Sort) -> Option<BigInt> {
+    let name = smt::name(leaf);
+    let integer = match sort {
+        Sort::Bits(width) => BV::new_const(name, width).to_int(false),
+        Sort::Wrapped(width) => BV::from_int(&Int::new_const(name), width).to_int(false),
+        Sort::Integer => Int::new_const(name),
+    };
+    // `5`, or `(- 5)`.
+    let numeral = model.eval(&integer, true)?.to_string();
+    numeral.replace(['(', ')', ' ', '\n'], "").parse().ok()
 }
 
 /// The version of the Z3 library in use, such as `4.8.12`.

@@ -1,7 +1,6 @@
 //! Goals that each need one rung of the ladder, beside twins that must be refuted.
 
-use std::time::{Duration, Instant};
-
+use keq_budget::{Budget, Work};
 use keq_ir::Op;
 
 use super::notation::parse;
@@ -278,7 +277,7 @@ fn running_out_of_time_is_no_answer() {
     for effort in [
         Effort::Samples,
         Effort::Brief,
-        Effort::Until(Instant::now() + Duration::from_millis(50)),
+        Effort::Within(Budget::new(Work::milliseconds(50))),
     ] {
         assert!(matches!(
             Solver::new(&terms).solve(&preimage, effort),
@@ -296,11 +295,7 @@ fn models_shrink_to_the_least_values() {
     let Answer::Satisfiable(model) = solver.solve(&assertions, patiently()) else {
         panic!("the assertions can hold");
     };
-    let small = solver.shrink(
-        &assertions,
-        &model,
-        Instant::now() + Duration::from_secs(60),
-    );
+    let small = solver.shrink(&assertions, &model, Budget::new(Work::seconds(60)));
     let inputs =
         ["x", "(- 0 s)", "(+ y (buf 7))", "(buf 8)", "z"].map(|text| parse(&terms, text, 32));
     assert_eq!(small.values(&terms, &inputs), [1001, 41, 1, 0, 0]);

@@ -1,15 +1,14 @@
 //! The solver's answers, held against trying every input.
 
-use std::time::{Duration, Instant};
-
 use fastrand::Rng;
+use keq_budget::{Budget, Work};
 use keq_ir::Op;
 
 use super::programs::{Program, seeds};
 use crate::{Answer, Effort, Solver, Term, Terms};
 
 pub fn patiently() -> Effort {
-    Effort::Until(Instant::now() + Duration::from_secs(60))
+    Effort::Within(Budget::new(Work::seconds(60)))
 }
 
 /// A query about a random program with few inputs, and the inputs that satisfy it.
@@ -87,11 +86,8 @@ fn answers_match_enumeration() {
         for effort in [Effort::Samples, patiently()] {
             match solver.solve(&query.assertions, effort) {
                 Answer::Satisfiable(model) => {
-                    let small = solver.shrink(
-                        &query.assertions,
-                        &model,
-                        Instant::now() + Duration::from_secs(60),
-                    );
+                    let small =
+                        solver.shrink(&query.assertions, &model, Budget::new(Work::seconds(60)));
                     for model in [model, small] {
                         let input = model.values(&query.terms, &query.variables);
                         assert!(query.truth.contains(&(input, true)), "seed {seed}");

@@ -187,10 +187,10 @@ fn no_width_bounds_a_variable() {
     let Answer::Satisfiable(model) = solver.solve(&[beyond], patiently()) else {
         panic!("there are integers below any bound");
     };
-    let Effort::Until(deadline) = patiently() else {
+    let Effort::Within(budget) = patiently() else {
         unreachable!()
     };
-    let handle = solver.shrink(&[beyond], &model, deadline).value(&terms, x);
+    let handle = solver.shrink(&[beyond], &model, budget).value(&terms, x);
     assert_eq!(terms.integers().value(handle), Some(bound - 1));
 }
 

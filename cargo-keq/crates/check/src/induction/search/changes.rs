@@ -228,7 +228,7 @@ impl Learner<'_, '_> {
                     self.entry.condition,
                     terms.not(same_bytes(world, &own, &theirs))
                 ],
-                Effort::Until(world.share_of_time(QUESTION_PARTS))
+                Effort::Within(world.share(QUESTION_PARTS))
             ),
             Answer::Unsatisfiable
         );

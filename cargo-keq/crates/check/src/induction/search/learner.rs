@@ -9,7 +9,7 @@ use keq_terms::{Answer, Effort, Model, Term};
 
 use crate::context::Context;
 use crate::induction::invariant::{Buffer, Hold, Invariant, Position, Probe, Scope, Slot};
-use crate::induction::question_deadline;
+use crate::induction::question_budget;
 use crate::induction::search::alignment::Plan;
 use crate::induction::search::{Hint, Search};
 use crate::inputs::Harness;
@@ -258,11 +258,11 @@ impl<'l, 'w> Learner<'l, 'w> {
                 model = Some(found);
                 continue;
             }
-            let deadline = match guess.equation {
-                Some(_) => question_deadline(world, QUESTION_PARTS),
-                None => world.share_of_time(QUESTION_PARTS * 4),
+            let budget = match guess.equation {
+                Some(_) => question_budget(world, QUESTION_PARTS),
+                None => world.share(QUESTION_PARTS * 4),
             };
-            match solve(instance, Effort::Until(deadline)) {
+            match solve(instance, Effort::Within(budget)) {
                 Answer::Unsatisfiable => next += 1,
                 Answer::Satisfiable(found) => model = Some(found),
                 Answer::Unknown(_) => drop(open.remove(next)),

@@ -2,6 +2,8 @@
 
 use std::collections::BinaryHeap;
 
+use keq_budget::{Cost, charge};
+
 use super::{Signature, Sweeper};
 use crate::circuit::{Gate, Wire};
 
@@ -52,6 +54,7 @@ impl Sweeper {
         sum.add(wires);
         while let Some(gate) = sum.take_youngest() {
             self.visits += 1;
+            charge(Cost::WINDOW, 1);
             match &self.circuit.gates[gate] {
                 _ if self.visits > limit => return None,
                 Gate::Xor(operands) => sum.add(operands),
@@ -80,6 +83,7 @@ impl Sweeper {
         let normal = |&gate: &usize| Wire::of(gate).inverted_if(is_flipped(gate));
         let terms: Vec<_> = terms.iter().map(normal).collect();
         self.visits += terms.len() * terms.len() / 8;
+        charge(Cost::WINDOW, terms.len() * terms.len() / 8);
         let mut basis = Vec::<(usize, u64, Row)>::new();
         for (position, &term) in terms.iter().enumerate() {
             let inversion = u64::from(term.is_inverted()).wrapping_neg();

@@ -8,13 +8,13 @@ mod linear;
 mod window;
 
 use std::hash::BuildHasher;
-use std::time::Instant;
 
 use fastrand::Rng;
+use keq_budget::{Cost, charge};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use self::window::Window;
-use super::{Budget, Circuit, Gate, Outcome, Sweeping, Wire};
+use super::{Circuit, Gate, Limits, Outcome, Sweeping, Wire};
 
 /// A gate's values on the random inputs.
 type Signature = [u64; 8];
@@ -27,7 +27,7 @@ const THOROUGH_WINDOW: usize = 6000;
 const WIDE_WINDOWS: [usize; 9] = [60, 100, 150, 200, 270, 360, 480, 640, 900];
 /// A gate in one of those takes about as long as this many visits.
 const WIDE_COST: usize = 8;
-/// Proofs that fail may visit this many gates in all, for each conflict in the budget.
+/// Proofs that fail may visit this many gates in all, for each conflict that SAT is allowed.
 const QUICK_WASTE: usize = 10;
 const THOROUGH_WASTE: usize = 100;
 /// And this many times that for each gate that is merged.
@@ -45,7 +45,7 @@ struct Sweeper {
     classes: FxHashMap<u64, [Wire; 2]>,
     /// Gates that were proved to be the exclusive or of these older wires.
     sums: FxHashMap<usize, Vec<Wire>>,
-    budget: Budget,
+    limits: Limits,
     narrow_window: usize,
     waste: usize,
     /// How many gates proofs have visited, and how many more those that fail may visit.
@@ -54,8 +54,8 @@ struct Sweeper {
 }
 
 /// A circuit that computes the same, and its wire for each gate in `support`.
-pub(super) fn sweep(circuit: &Circuit, support: &[usize], budget: Budget) -> (Circuit, Vec<Wire>) {
-    let (narrow_window, waste) = match budget.sweeping {
+pub(super) fn sweep(circuit: &Circuit, support: &[usize], limits: Limits) -> (Circuit, Vec<Wire>) {
+    let (narrow_window, waste) = match limits.sweeping {
         Sweeping::Thorough => (THOROUGH_WINDOW, THOROUGH_WASTE),
         Sweeping::Quick | Sweeping::Off => (QUICK_WINDOW, QUICK_WASTE),
     };
@@ -65,13 +65,13 @@ pub(super) fn sweep(circuit: &Circuit, support: &[usize], budget: Budget) -> (Ci
         settled: vec![Wire::FALSE],
         classes: FxHashMap::from_iter([(hash(&Signature::default()), [Wire::FALSE; 2])]),
         sums: FxHashMap::default(),
-        budget,
+        limits,
         narrow_window,
         waste,
         visits: 0,
-        allowance: waste * budget.conflicts as usize,
+        allowance: waste * limits.conflicts as usize,
     };
-    let mut rng = Rng::with_seed(budget.conflicts.into());
+    let mut rng = Rng::with_seed(limits.conflicts.into());
     let mut images = vec![Wire::FALSE; circuit.gates.len()];
     for &gate in support {
         let rebuilt = sweeper.circuit.build(circuit.gates[gate].mapped(&images));
@@ -95,6 +95,7 @@ impl Sweeper {
             Gate::Input => std::array::from_fn(|_| rng.u64(..)),
             _ => gate.evaluate(|operand| &self.signatures[operand]),
         };
+        charge(Cost::SIGNATURE, 1);
         self.signatures.push(signature);
         let flipped = signature[0] & 1 == 1;
         let signature = signature.map(|lanes| if flipped { !lanes } else { lanes });
@@ -136,7 +137,7 @@ impl Sweeper {
                 }
             };
         self.allowance = match is_proved {
-            _ if self.visits - before > TINY_WINDOW && Instant::now() >= self.budget.deadline => 0,
+            _ if self.visits - before > TINY_WINDOW && self.limits.budget.is_spent() => 0,
             true => self.allowance + WASTE_PER_MERGE * self.waste,
             false if is_rare => self.allowance,
             false => self.allowance.saturating_sub(self.visits - before),
@@ -151,7 +152,7 @@ impl Sweeper {
         let mut vanishes = false;
         while !vanishes && tried < limit && window.grow_until_narrow(limit) {
             tried += window.len();
-            vanishes = matches!(window.decide(self.budget), Outcome::Unsatisfiable);
+            vanishes = matches!(window.decide(self.limits), Outcome::Unsatisfiable);
         }
         self.visits += window.len() + tried;
         vanishes
@@ -159,11 +160,11 @@ impl Sweeper {
 
     fn vanishes_in_wide_window(&mut self, wires: &[Wire]) -> bool {
         let mut window = Window::at(&self.circuit, wires);
-        self.budget.sweeping == Sweeping::Thorough
+        self.limits.sweeping == Sweeping::Thorough
             && WIDE_WINDOWS.into_iter().any(|size| {
                 window.grow_to(size);
                 self.visits += WIDE_COST * window.len();
-                matches!(window.decide(self.budget), Outcome::Unsatisfiable)
+                matches!(window.decide(self.limits), Outcome::Unsatisfiable)
             })
     }
 }

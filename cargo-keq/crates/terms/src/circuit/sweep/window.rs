@@ -4,9 +4,10 @@
 
 use std::collections::BinaryHeap;
 
+use keq_budget::{Cost, charge};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::circuit::{Budget, Circuit, Gate, Outcome, Wire};
+use crate::circuit::{Circuit, Gate, Limits, Outcome, Wire};
 
 /// The most inputs of a narrow window. An S-box has up to eight.
 const NARROW: usize = 10;
@@ -55,6 +56,7 @@ impl<'a> Window<'a> {
         let Some(gate) = self.edge.pop() else {
             return false;
         };
+        charge(Cost::WINDOW, 1);
         self.inside.push(gate);
         self.reach(self.circuit.gates[gate].operands());
         true
@@ -86,7 +88,8 @@ impl<'a> Window<'a> {
     }
 
     /// Whether the exclusive or of its wires can be set.
-    pub fn decide(&self, budget: Budget) -> Outcome {
+    pub fn decide(&self, limits: Limits) -> Outcome {
+        charge(Cost::GATE, self.seen.len());
         let mut copy = Circuit::new();
         let mut images = FxHashMap::from_iter([(0, Wire::FALSE)]);
         images.reserve(self.seen.len());
@@ -103,6 +106,6 @@ impl<'a> Window<'a> {
         for &wire in self.wires {
             sum = Circuit::push(&mut copy.gates, Gate::Xor([sum, image(&images, wire)]));
         }
-        copy.glance(&copy.support(&[sum]), &[sum], budget)
+        copy.glance(&copy.support(&[sum]), &[sum], limits)
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use keq_budget::{Cost, charge};
 use num_bigint::{BigInt, Sign};
 use num_integer::Integer;
 use rustc_hash::FxHashMap;
@@ -23,6 +24,7 @@ pub(super) struct Polynomial(BTreeMap<Monomial, BigInt>);
 
 impl Polynomial {
     fn add(&mut self, monomial: Monomial, coefficient: BigInt) {
+        charge(Cost::MONOMIAL, 1);
         let sum = self.0.remove(&monomial).unwrap_or_default() + coefficient;
         if sum.sign() != Sign::NoSign {
             self.0.insert(monomial, sum);

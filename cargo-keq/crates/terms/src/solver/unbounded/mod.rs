@@ -7,7 +7,6 @@
 mod narrow;
 
 use std::ops::ControlFlow::Continue;
-use std::time::Instant;
 
 use keq_ir::IntegerOp;
 use rustc_hash::FxHashMap;
@@ -58,7 +57,7 @@ impl Ladder<'_> {
         // Polynomials say more of products and quotients before they wrap and round as bits do.
         if is_nonlinear(self.store, goal) {
             self.integers(goal, &context, self.limit(Effort::Brief, 2))?;
-            if let Effort::Until(_) = effort {
+            if let Effort::Within(_) = effort {
                 self.brief(&narrow)?;
                 self.integers(goal, &context, self.limit(effort, 4))?;
             }
@@ -71,15 +70,14 @@ impl Ladder<'_> {
         self.reply(goal, reply, Method::Integers)
     }
 
-    /// One of so many equal parts of the time that is left.
+    /// One of so many equal parts of the work that is left.
     fn limit(&self, effort: Effort, parts: u32) -> Limit {
-        let now = Instant::now();
         Limit {
             resources: match effort {
-                Effort::Until(_) => 0,
+                Effort::Within(_) => 0,
                 Effort::Samples | Effort::Brief => BRIEF_RESOURCES,
             },
-            deadline: now + self.deadline.saturating_duration_since(now) / parts,
+            budget: self.budget.share(parts),
         }
     }
 }
