@@ -29,3 +29,16 @@ void finish(uint32_t *p) { *p = 1; notify(); }
 
 struct lamp { bool is_on; uint8_t level; };
 uint8_t brightness(struct lamp *lamp) { notify(); return lamp->is_on ? lamp->level : 0; }
+
+uint8_t scratch[8];
+uint32_t load_and_clear(const void *p) {
+    uint32_t word;
+    __builtin_memcpy(&word, p, sizeof word);
+    scratch[0] = 0;
+    return word;
+}
+
+int clear_other(uint32_t *head, const uint32_t *other) {
+    if (other == head) return -1;
+    return *head = 0;
+}

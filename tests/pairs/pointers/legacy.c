@@ -149,3 +149,6 @@ __attribute__((nonnull)) uint32_t known_level_if(const uint32_t *level, int is_w
 
 uint32_t untyped_word(const void *word) { return *(const uint32_t *)word; }
 int is_word(const void *word) { return *(const uint8_t *)word && (uintptr_t)word % 4 == 0; }
+
+struct limited { const uint32_t *limit; uint32_t value; };
+uint32_t capped(const struct limited *l) { return l->limit && l->value > *l->limit ? *l->limit : l->value; }

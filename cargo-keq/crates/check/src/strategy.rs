@@ -225,7 +225,7 @@ impl Checker<'_, '_> {
 
     /// Whether the last steps ended for lack of budget, and not by themselves.
     fn has_run_out(&self, tries: &Tries) -> bool {
-        tries.ran_out || self.context.world.is_late()
+        tries.ran_out || self.context.world.is_spent()
     }
 
     fn over_lengths(&mut self, case: &Case, harness: &Harness) -> Checked<Progress> {
@@ -492,7 +492,7 @@ impl Checker<'_, '_> {
         let context = self.context;
         let mut progress = Progress::Proven;
         for case in cases {
-            if context.world.is_late() {
+            if context.world.is_spent() {
                 let late = Progress::Stuck(
                     context.timed_out(&format!("the case {}", case.description.join(" && "))),
                 );

@@ -1,7 +1,7 @@
 //! The outcome table: what it means when one input takes these two paths.
 
-use keq_explore::{End, Memory, Path};
-use keq_ir::{Fault, Stop};
+use keq_explore::{End, Exit, Memory, Path};
+use keq_ir::{Effect, Fault, Stop};
 use keq_terms::Term;
 
 use crate::both::Both;
@@ -42,6 +42,9 @@ impl Context<'_> {
             (Unsupported | CutOff | AtCut, _) => Entry::Open(Role::Reference),
             (_, Unsupported | CutOff | AtCut) => Entry::Open(Role::Candidate),
             (Undefined, Aborts) if is_turned => Entry::Differ(Reason::ReferenceUndefined),
+            (Undefined, Aborts) if self.may_succeed(outcomes.candidate) => {
+                Entry::Differ(Reason::ReferenceUndefined)
+            }
             (Aborts, Undefined) if is_turned && !is_lemma => Entry::BothFail,
             (Undefined, Aborts | Undefined) => Entry::BothFail,
             (Undefined, Returns | Diverges) => Entry::Differ(Reason::ReferenceUndefined),
@@ -83,6 +86,13 @@ impl Context<'_> {
             }
             (entry, _) => entry,
         }
+    }
+
+    /// Whether it exits with what may be the status of success, which is no failure.
+    fn may_succeed(&self, outcome: &Outcome) -> bool {
+        let is_zero = |exit: &Exit| self.world.terms.range(exit.status).0 == 0;
+        !self.options.ignores.contains(&Effect::ExitStatus)
+            && outcome.calls().exit.as_ref().is_some_and(is_zero)
     }
 
     /// When the reference's fault may be that it uses padding, as `memcmp` of two structs does.

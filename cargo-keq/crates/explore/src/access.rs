@@ -498,7 +498,7 @@ impl Explorer<'_, '_> {
             if world.is_false(terms.and(state.condition.whole(), is_scanning)) {
                 break;
             }
-            self.check_clock(state)?;
+            self.check_budget(state)?;
         }
         self.require_or_end(state, terms.not(is_scanning), || End::CutOff(None))?;
         let last = is_zero_at.len().saturating_sub(1);

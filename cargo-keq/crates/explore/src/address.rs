@@ -38,6 +38,7 @@ pub(crate) struct Addresses {
     recovered: FxHashSet<ObjectId>,
     /// Once null is among the inputs: the numbers that moving a null pointer has given.
     moved_nulls: Option<FxHashSet<Term>>,
+    is_one_hidden: bool,
     aliasing: aliasing::Aliasing,
 }
 
@@ -156,12 +157,21 @@ impl World<'_> {
         !self.objects_under(roots).is_empty()
     }
 
-    /// Whether a pointer may be among the object's bytes, even as a number.
-    pub(crate) fn may_hold_addresses(&self, object: &Object) -> bool {
-        object.contents.may_hold_pointers()
-            || !self.audits
-                && !self.addresses.borrow().owners.is_empty()
-                && self.mentions_addresses(&[object.read(self, self.element_index(), 1).bits])
+    /// Whether an address may be among the object's bytes as a number.
+    pub fn holds_addresses(&self, object: &Object) -> bool {
+        !self.audits
+            && !self.addresses.borrow().owners.is_empty()
+            && self.mentions_addresses(&[object.read(self, self.element_index(), 1).bits])
+    }
+
+    /// Says that a variable which mentions no address stands for a number that does.
+    pub fn note_hidden_address(&self) {
+        self.addresses.borrow_mut().is_one_hidden = true;
+    }
+
+    /// Whether an external function may have been given an address unnoticed.
+    pub fn may_have_leaked_address(&self) -> bool {
+        self.addresses.borrow().is_one_hidden && self.has_let_others_in()
     }
 
     /// The value as a plain number.

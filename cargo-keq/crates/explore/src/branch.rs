@@ -124,7 +124,7 @@ impl Explorer<'_, '_> {
             if open.is_empty() && index + 1 == arms.len() {
                 return take(self, state, arm);
             }
-            self.check_clock(state)?;
+            self.check_budget(state)?;
             match self.feasibility(state, condition, Effort::Brief) {
                 Feasibility::Impossible => {}
                 feasibility => open.push((condition, arm, feasibility)),

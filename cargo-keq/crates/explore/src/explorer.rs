@@ -217,13 +217,13 @@ impl Explorer<'_, '_> {
         charge(Cost::INSTRUCTION, 1);
         self.steps = self.steps.wrapping_add(1);
         if self.steps.is_multiple_of(STEPS_BETWEEN_CHECKS) {
-            self.check_clock(state)?;
+            self.check_budget(state)?;
         }
         Ok(())
     }
 
-    pub fn check_clock(&self, state: &State) -> Step {
-        if self.world.is_late() {
+    pub fn check_budget(&self, state: &State) -> Step {
+        if self.world.is_spent() {
             Err(Exhausted::Budget(state.span()).into())
         } else {
             Ok(())

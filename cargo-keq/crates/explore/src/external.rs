@@ -43,7 +43,7 @@ impl Explorer<'_, '_> {
             self.record_call(state, external, &values, &[], floats)?;
         }
         let byte = (self.world.terms).extract(self.world.address(status), 0, u8::BITS);
-        state.exit(function, byte);
+        state.exit(self.world, function, byte);
         self.end(state, End::Stopped(external.stop()))
     }
 
@@ -56,12 +56,19 @@ impl Explorer<'_, '_> {
         floats: Option<Floats>,
     ) -> Step {
         let (world, terms) = (self.world, self.world.terms);
+        let stream = external
+            .prints
+            .and_then(|to| self.stream(state, to, values));
+        // A `FILE` may use a buffer that it was lent, and a number may be any object's address.
+        let may_be_buffered = stream.is_none() && state.memory.loans().any(|it| it.1.is_writable);
+        let buffer = external.fills.and_then(|index| values.get(index));
+        let is_anywhere = buffer.is_some_and(|it| {
+            it.provenance == Provenance::None && world.as_word(it.bits).is_none()
+        });
         let mut call = Call {
             name: external.symbol.clone(),
-            is_contained: external.is_contained || world.audits,
-            stream: external
-                .prints
-                .and_then(|to| self.stream(state, to, values)),
+            is_contained: external.is_contained && !may_be_buffered && !is_anywhere || world.audits,
+            stream,
             is_last: external.departure == Some(Departure::Unknown),
             floats,
             span: state.span(),
@@ -215,10 +222,8 @@ impl Explorer<'_, '_> {
         }
         let before = self.live_object(state, terms.not(is_null), object)?;
         let earlier = call.mention(object);
-        let has_pointers = match call.is_contained {
-            true => before.contents.may_hold_pointers(),
-            false => world.may_hold_addresses(&before),
-        };
+        let has_pointers = before.contents.may_hold_pointers()
+            || !call.is_contained && world.holds_addresses(&before);
         Ok(if has_pointers {
             Argument::Opaque("memory that holds pointers")
         } else if earlier.is_some() && !world.is_false(is_null) {
@@ -245,12 +250,17 @@ impl Explorer<'_, '_> {
         let (world, terms) = (self.world, self.world.terms);
         if !call.is_contained {
             state.memory.lend_behind_globals(world, state.program);
-            world.exposed.borrow_mut().has_let_others_write = true;
         }
         call.reach = state.memory.reach(world, state.program, call.is_contained);
+        if (call.reach.iter()).any(|(_, it)| !call.is_contained && world.holds_addresses(it)) {
+            return self.refuse(
+                state,
+                "an external call that can reach an address as a number",
+            );
+        }
         for (id, loan) in call.reach.loans() {
             let object = call.reach.get(world, id).ok().flatten();
-            if object.is_some_and(|it| world.may_hold_addresses(&it)) {
+            if object.is_some_and(|it| it.contents.may_hold_pointers()) {
                 let what = "an external call that can reach memory which holds pointers";
                 return self.refuse(state, what);
             }
@@ -283,8 +293,14 @@ impl Explorer<'_, '_> {
 
 impl State {
     /// Notes that the path is about to end the process by the C library's `function`.
-    pub(crate) fn exit(&mut self, function: &'static str, status: keq_terms::Term) {
+    pub(crate) fn exit(
+        &mut self,
+        world: &crate::World,
+        function: &'static str,
+        status: keq_terms::Term,
+    ) {
         let runs_handlers = !function.starts_with('_');
+        world.exposed.borrow_mut().has_let_others_in |= runs_handlers;
         self.calls.exit = Some(Exit {
             function,
             status,

@@ -10,6 +10,8 @@
 //! we do not model is not dropped either: it is returned, with that as its [`End`]. So a path's
 //! condition may be unsatisfiable, but no input is missing.
 
+#![deny(clippy::disallowed_methods, clippy::disallowed_types)]
+
 mod access;
 mod address;
 mod audit;

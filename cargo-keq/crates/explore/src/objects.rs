@@ -159,7 +159,8 @@ impl World<'_> {
         }
     }
 
-    pub(crate) fn is_on_heap(&self, object: ObjectId) -> bool {
+    /// Whether it was allocated, and not on the stack.
+    pub fn is_on_heap(&self, object: ObjectId) -> bool {
         matches!(self.origin(object), Origin::Allocated { region, .. } if region != Region::Stack)
     }
 

@@ -105,7 +105,7 @@ impl Explorer<'_, '_> {
         }
         if let Some((when, status)) = stand_in.exit {
             let exit = External::exit("exit");
-            state.exit("exit", status);
+            state.exit(world, "exit", status);
             self.require_or_end(state, terms.not(when), || End::Stopped(exit.stop()))?;
             state.calls.exit = None;
         }

@@ -50,7 +50,7 @@ pub(crate) struct Exposed {
     /// Each program's, once it has been touched.
     pub errnos: Vec<ObjectId>,
     is_errno_assigned: bool,
-    pub has_let_others_write: bool,
+    pub has_let_others_in: bool,
 }
 
 impl World<'_> {
@@ -69,7 +69,8 @@ impl World<'_> {
         self.exposed.borrow_mut().promised_constant.insert(object);
     }
 
-    pub(crate) fn is_promised_constant(&self, object: ObjectId) -> bool {
+    /// Whether [`World::promise_constant`] was called for it.
+    pub fn is_promised_constant(&self, object: ObjectId) -> bool {
         self.exposed.borrow().promised_constant.contains(&object)
     }
 
@@ -105,9 +106,9 @@ impl World<'_> {
         self.exposed.borrow().is_errno_assigned
     }
 
-    /// Whether any path has made a call that returns, and that may use a pointer which it kept.
-    pub fn has_let_others_write(&self) -> bool {
-        self.exposed.borrow().has_let_others_write
+    /// Whether any path has run code outside the program that may use a pointer which it kept.
+    pub fn has_let_others_in(&self) -> bool {
+        self.exposed.borrow().has_let_others_in
     }
 
     pub(crate) fn note_store(&self, address: Value, value: Value) {
@@ -273,6 +274,7 @@ impl Memory {
 
     /// The part of it that a call of the program can reach.
     pub(crate) fn reach(&self, world: &World, program: ProgramId, is_contained: bool) -> Self {
+        world.exposed.borrow_mut().has_let_others_in |= !is_contained;
         let mut exposure = self.exposure.clone();
         exposure.loans.retain(|_, _| !is_contained);
         let ids = world.reached_globals(program, is_contained).into_iter();

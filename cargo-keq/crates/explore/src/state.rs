@@ -69,7 +69,7 @@ pub struct Variable {
 impl Frame {
     pub fn push_position(&self, position: &mut Vec<usize>) {
         let flow = &self.code.blocks[self.block.0];
-        position.push(self.code.id.0);
+        position.push(self.code.number);
         for (header, visit) in flow.loops.iter().zip(&self.visits) {
             position.extend([self.code.blocks[header.0].rank, visit.iteration as usize]);
         }

@@ -147,7 +147,7 @@ impl<'a> World<'a> {
     }
 
     /// Whether the budget is spent.
-    pub fn is_late(&self) -> bool {
+    pub fn is_spent(&self) -> bool {
         self.budget().is_spent()
     }
 

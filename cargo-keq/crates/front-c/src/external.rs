@@ -7,7 +7,7 @@ use keq_ir::{Departure, Effect, External, Lending, Stream};
 
 use crate::policy::text_argument;
 use crate::spelling::function_types;
-use crate::{is_among, types};
+use crate::{is_among, is_system_file, types};
 
 /// The functions that only print: where to, and which argument is their format.
 #[rustfmt::skip]
@@ -30,6 +30,9 @@ const COMPLAINTS: &str = "err errx verr verrx";
 const CONTAINED: &str = "read write pread pwrite open close lseek fopen fclose fread fgets fgetc \
     getc getchar fseek ftell feof ferror recv send";
 
+/// Those of them that fill a buffer, and which argument that is.
+const READERS: [(&str, usize); 2] = [("fread fgets", 0), ("read pread recv", 1)];
+
 /// The headers that declare all of these.
 const HEADERS: &str = "stdio.h err.h unistd.h fcntl.h socket.h";
 
@@ -44,6 +47,7 @@ pub fn library_function(symbol: &str) -> External {
     let printer = PRINTERS.iter().find(|(names, ..)| is_among(names, symbol));
     External {
         is_contained: printer.is_some() || is_among(CONTAINED, symbol),
+        fills: (READERS.iter().find(|it| is_among(it.0, symbol))).map(|it| it.1),
         prints: printer.map(|&(_, stream, _)| stream),
         departure: is_among(COMPLAINTS, symbol).then_some(Departure::Exit("exit")),
         ..External::named(symbol)
@@ -67,8 +71,9 @@ pub(crate) fn describe(function: Value<'_>, is_defined: bool) -> External {
 /// clang describes no declaration of a function that it knows itself.
 pub(crate) fn is_declared_in(function: Value<'_>, headers: &str) -> bool {
     function.span().is_none_or(|span| {
-        let name = Path::new(&*span.file).file_name().unwrap_or_default();
-        is_among(headers, &name.to_string_lossy())
+        let path = Path::new(&*span.file);
+        let name = path.file_name().unwrap_or_default();
+        is_among(headers, &name.to_string_lossy()) && is_system_file(path)
     })
 }
 

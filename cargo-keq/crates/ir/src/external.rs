@@ -13,6 +13,8 @@ pub struct External {
     pub parameters: Vec<Lending>,
     /// It keeps no pointer, and names no global of the program.
     pub is_contained: bool,
+    /// The argument that it writes through, if it is contained.
+    pub fills: Option<usize>,
     /// Set if it only reads its arguments, and writes to this stream.
     pub prints: Option<Stream>,
     /// Set if it does not return.
@@ -56,6 +58,7 @@ impl External {
             symbol: symbol.into(),
             parameters: Vec::new(),
             is_contained: false,
+            fills: None,
             prints: None,
             departure: None,
         }

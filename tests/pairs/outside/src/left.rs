@@ -16,7 +16,6 @@ pub unsafe fn enqueue(n: u32) {
 }
 
 #[keq::equivalent_to("c/left.c", "enqueue", globals(pending = PENDING))]
-#[keq::equivalent_to("c/left.c", "enqueue", globals(pending = PENDING), ignores(exit_status))]
 pub unsafe fn enqueue_at_once(n: u32) {
     if n > 9 {
         std::process::exit(2);

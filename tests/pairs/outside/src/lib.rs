@@ -8,5 +8,6 @@ pub mod globals;
 pub mod hooks;
 pub mod kept;
 pub mod left;
+pub mod passed;
 pub mod streams;
 pub mod weak;

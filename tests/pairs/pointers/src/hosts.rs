@@ -101,3 +101,18 @@ pub unsafe fn brightness_before(lamp: *mut Lamp) -> u8 {
     notify();
     (*lamp).level * u8::from(is_on)
 }
+
+static mut SCRATCH: [u8; 8] = [0; 8];
+
+#[keq::equivalent_to("hosts.c", len(p = 1), globals(scratch = SCRATCH))]
+pub unsafe fn load_and_clear(p: *const u32) -> u32 {
+    SCRATCH[0] = 0;
+    p.read_unaligned()
+}
+
+#[keq::equivalent_to("hosts.c", len(_other = 1))]
+#[keq::equivalent_to("hosts.c", len(_other = 1), disjoint(_other))]
+pub fn clear_other(head: &mut u32, _other: *const u32) -> i32 {
+    *head = 0;
+    0
+}

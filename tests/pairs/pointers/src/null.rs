@@ -116,3 +116,15 @@ pub extern "C" fn untyped_word(word: &u32) -> u32 {
 pub extern "C" fn is_word(word: &u32) -> i32 {
     (*word as u8 != 0).into()
 }
+
+#[repr(C)]
+pub struct Limited<'a> {
+    limit: &'a u32,
+    value: u32,
+}
+
+#[keq::equivalent_to("legacy.c")]
+#[no_mangle]
+pub extern "C" fn capped(limited: &Limited) -> u32 {
+    limited.value.min(*limited.limit)
+}

@@ -18,7 +18,7 @@ use sharing::Sharer;
 use crate::assumptions::joined;
 use crate::attempt::{Checker, Progress};
 use crate::context::{Checked, Context, Purpose, obstacle};
-use crate::inputs::{Arrangement, Case};
+use crate::inputs::{Arrangement, Case, Harness};
 use crate::{Cause, Verdict};
 
 /// More ways for the pointers to be null, or to overlap, will not be decided in any reasonable time.
@@ -26,24 +26,29 @@ const MOST_ARRANGEMENTS: usize = 4096;
 
 impl Context<'_> {
     /// Visits cases that cover all calls but those of `whole`, which must have been explored. Each
-    /// must be explored in turn.
-    pub fn each_arrangement(
+    /// must be explored in turn. Gives why some calls are not covered, if any are not.
+    fn arrangements(
         &self,
         whole: &Case,
         mut visit: impl FnMut(&Case) -> Checked,
-    ) -> Checked {
-        let mut rest = self.each_with_loans(whole, &[], &mut visit)?;
+    ) -> Checked<Checked> {
+        let harness = &self.harness(whole)?;
+        let mut rest = self.each_with_loans(whole, harness, &[], &mut visit)?;
         let lendable = self.lendable_pointers(whole);
-        if !lendable.is_empty() && self.world.has_let_others_write() {
-            rest = rest.and(self.each_with_loans(whole, &lendable, &mut visit)?);
+        if !lendable.is_empty() && self.world.has_let_others_in() {
+            rest = rest.and(self.each_with_loans(whole, harness, &lendable, &mut visit)?);
         }
-        rest
+        Ok(rest.and_then(|()| self.check_places(whole, harness)))
     }
 
-    /// Gives why some calls are not covered, if any are not.
+    pub fn each_arrangement(&self, whole: &Case, visit: impl FnMut(&Case) -> Checked) -> Checked {
+        self.arrangements(whole, visit)?
+    }
+
     fn each_with_loans(
         &self,
         whole: &Case,
+        harness: &Harness,
         lent: &[usize],
         visit: &mut impl FnMut(&Case) -> Checked,
     ) -> Checked<Checked> {
@@ -53,8 +58,8 @@ impl Context<'_> {
             let help = "take references or `NonNull`, or name pointers that never overlap in `disjoint(…)`";
             obstacle(Cause::Timeout, headline, help)
         };
-        let mut take_conflicts = || {
-            let (conflicts, uncovered) = self.take_conflicts(whole);
+        let mut conflicts_since = |epoch| {
+            let (conflicts, uncovered) = self.conflicts_since(epoch, whole, harness);
             rest = std::mem::replace(&mut rest, Ok(())).and(uncovered);
             conflicts
         };
@@ -72,12 +77,14 @@ impl Context<'_> {
                 null,
                 ..Arrangement::default()
             };
+            let mut epoch = 0;
             if arrangement.lent.is_empty() && !lent.is_empty() {
                 continue;
             } else if !arrangement.is_plain() {
+                epoch = self.world.next_epoch();
                 visit(&self.arranged(whole, arrangement.clone()))?;
             }
-            apart.push((arrangement, take_conflicts()));
+            apart.push((arrangement, conflicts_since(epoch)));
         }
         for (first, mut conflicts) in apart {
             let mut done = BTreeSet::new();
@@ -90,12 +97,13 @@ impl Context<'_> {
                 if all.is_empty() {
                     break;
                 }
+                let epoch = self.world.next_epoch();
                 for groups in all {
                     if let Some(arrangement) = grouped(&first, &groups, is_only_equality) {
                         visit(&self.arranged(whole, arrangement))?;
                     }
                 }
-                conflicts.extend(take_conflicts());
+                conflicts.extend(conflicts_since(epoch));
             }
         }
         Ok(rest)
@@ -213,7 +221,7 @@ impl Checker<'_, '_> {
     /// Goes on past an arrangement that is not decided, since a later one may yet be refuted.
     pub fn cover_arrangements(&mut self, whole: &Case) -> Checked {
         let (context, mut first_obstacle) = (self.context, None);
-        let visited = context.each_arrangement(whole, |case| {
+        let visited = context.arrangements(whole, |case| {
             let earlier = std::mem::take(&mut self.graphs);
             let covered = self.cover_arrangement(case);
             self.graphs.splice(..0, earlier);
@@ -237,12 +245,12 @@ impl Checker<'_, '_> {
                 found.help = vec![advice];
             }
             let first = first_obstacle.get_or_insert(found);
-            match context.world.is_late() || matches!(context.purpose, Purpose::Trial(_)) {
+            match context.world.is_spent() || matches!(context.purpose, Purpose::Trial(_)) {
                 true => Err(first.clone()),
                 false => Ok(()),
             }
         });
-        visited.and(first_obstacle.map_or_else(|| context.check_places(whole), Err))
+        first_obstacle.map_or(visited?, Err)
     }
 }
 

@@ -1,14 +1,16 @@
 //! Which inputs may be null, or the same memory as something else, in a real call.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use keq_explore::{ObjectId, Watch};
-use keq_ir::{Extent, Type, TypeKind, Visibility, is_in_c_library};
+use keq_explore::{ObjectId, Origin, Watch};
+use keq_ir::{Extent, Mutability, Type, TypeKind, Visibility};
 
 use crate::bind::innermost;
 use crate::both::Both;
 use crate::context::{Checked, Context, Purpose, obstacle};
-use crate::inputs::Case;
+use crate::inputs::{Case, Harness, Region};
+use crate::place::Name;
 use crate::{Cause, Role, Verdict, abi};
 
 /// One end of a conflict.
@@ -57,8 +59,11 @@ impl Context<'_> {
             if own.reach.is_none() && it.is_shared_reference() && !it.writable)
     }
 
-    pub fn may_write_through(&self, index: usize) -> bool {
-        matches!(&self.sides.candidate.parameters[index].ty.kind, TypeKind::Pointer(it) if it.writable)
+    /// The candidate's parameters and then its bound globals, with their types.
+    pub fn named_inputs(&self) -> impl Iterator<Item = (&String, &Arc<Type>)> {
+        let side = self.sides.candidate;
+        let globals = side.globals.iter().map(|it| (&it.name, &it.ty));
+        (side.parameters.iter().map(|it| (&it.name, &it.ty))).chain(globals)
     }
 
     /// The parameters whose types promise nothing of their memory.
@@ -90,21 +95,26 @@ impl Context<'_> {
         let mut all = self.sharers();
         all.retain(|&index| {
             let parameter = &self.binding.parameters.candidate[index];
-            self.may_write_through(index)
+            !self.is_frozen(index)
                 && !self.binding.is_constant_in_reference(parameter)
                 && !whole.is_exclusive(index)
         });
         all
     }
 
-    /// The conflicts that were noted since the last call. The error is one that no case can cover.
-    pub fn take_conflicts(&self, whole: &Case) -> (Conflicts, Checked) {
+    /// The conflicts since the epoch began. The error is one that no case can cover.
+    pub fn conflicts_since(
+        &self,
+        epoch: usize,
+        whole: &Case,
+        harness: &Harness,
+    ) -> (Conflicts, Checked) {
         let (world, mut all, mut rest) = (&self.world, Conflicts::new(), Ok(()));
-        for [first, second] in world.take_conflicts() {
+        for [first, second] in world.conflicts_since(epoch) {
             let found = match [first, second].map(|id| world.watch_of(id)) {
                 [Some(one), Some(other)] => self.between(whole, [first, second], [one, other]),
-                [Some(input), None] => self.with_global(whole, first, &input, second),
-                [None, Some(input)] => self.with_global(whole, second, &input, first),
+                [Some(input), None] => self.with_global(whole, harness, [first, second], &input),
+                [None, Some(input)] => self.with_global(whole, harness, [second, first], &input),
                 [None, None] => unreachable!("one of the two is watched"),
             };
             match found {
@@ -124,8 +134,7 @@ impl Context<'_> {
             let distinct = pairs.filter(|[a, b]| a != b);
             return Ok(distinct.map(|it| it.map(Sharer::Parameter)).collect());
         }
-        let are_related =
-            holds(&one.element, &other.element) || holds(&other.element, &one.element);
+        let are_related = may_lie_in(one, &other.element) || may_lie_in(other, &one.element);
         match pairs.peek() {
             Some(_) if are_related => {
                 let inner = if one.is_inner { one } else { other };
@@ -135,56 +144,105 @@ impl Context<'_> {
         }
     }
 
-    fn with_global(
-        &self,
-        whole: &Case,
-        id: ObjectId,
-        input: &Watch,
-        global: ObjectId,
-    ) -> Checked<Conflicts> {
+    /// The objects that stand for the global on both sides, if there are such.
+    fn on_both_sides(&self, harness: &Harness, global: ObjectId) -> Option<Both<ObjectId>> {
         let world = &self.world;
-        let bound = self.bound_globals()?;
-        let index = (bound.iter()).position(|it| [it.reference, it.candidate].contains(&global));
-        let linked = world.linked_twin(global).map(|twin| {
+        let is_it = |ids: &Both<ObjectId>| [ids.reference, ids.candidate].contains(&global);
+        let errnos = Both::try_from_fn(|role| world.errno(role.program()).ok_or(())).ok();
+        let twins = world.linked_twin(global).map(|twin| {
             match world.owns(Role::Reference.program(), global) {
                 true => Both::new(global, twin),
                 false => Both::new(twin, global),
             }
         });
-        let ids = index.map(|index| bound[index]).or(linked);
-        // The candidate's own statics are new, so no caller of the reference has their addresses.
-        let is_addressed = |id: ObjectId| {
-            let Ok(Some((it, _))) = world.global(id) else {
-                return false;
-            };
-            let is_known = match it.visibility {
-                Visibility::Imported => !is_in_c_library(&it.name),
-                Visibility::Referenced => world.owns(Role::Reference.program(), id),
-                other => other.is_open(),
-            };
-            let element = &input.element;
-            is_known && element.size <= it.contents.values.len() as u64 && element.align <= it.align
+        let errnos = errnos.filter(|ids| !ids.is_same());
+        (harness.globals.iter().copied().chain(errnos).chain(twins)).find(is_it)
+    }
+
+    /// Whether a caller of the reference may have the global's address.
+    fn is_addressable(&self, id: ObjectId) -> bool {
+        let Ok(Some((global, _))) = self.world.global(id) else {
+            return false;
         };
-        let may_hold = index.is_none_or(|index| {
-            let ty = &self.sides.candidate.globals[index].ty;
-            [ty, &input.element]
-                .iter()
-                .any(|it| innermost(it).size == 1)
-                || holds(ty, &input.element)
-        });
+        let is_stream = ["stdin", "stdout", "stderr"].contains(&global.name.as_str());
+        match global.visibility {
+            _ if global.mutability == Mutability::Scratch => self.compares_errno(),
+            Visibility::Imported => !is_stream,
+            Visibility::Referenced => self.world.owns(Role::Reference.program(), id),
+            other => other.is_open(),
+        }
+    }
+
+    fn with_global(
+        &self,
+        whole: &Case,
+        harness: &Harness,
+        [id, global]: [ObjectId; 2],
+        input: &Watch,
+    ) -> Checked<Conflicts> {
+        let ids = self.on_both_sides(harness, global);
         let ends = ids.unwrap_or(Both::twice(global));
+        let Ok(Some((theirs, _))) = self.world.global(ends.reference) else {
+            unreachable!("a run has used it")
+        };
+        let bound = harness.globals.iter().position(|&it| it == ends);
+        let receivers = self.receivers(harness);
+        // The reference's types say where its callers' pointers can lead.
+        let may_lead_there = |&parameter: &usize| {
+            let received = receivers
+                .iter()
+                .find(|it| it.0 == parameter && !input.is_inner);
+            let element = received.map_or(&input.element, |it| &it.1.target);
+            let input = Watch {
+                element: element.clone(),
+                ..input.clone()
+            };
+            let fits = element.size <= theirs.contents.values.len() as u64
+                && element.align <= theirs.align;
+            let holds = match bound.map(|index| &self.sides.reference.globals[index].ty) {
+                Some(ty) => innermost(ty).size == 1 || may_lie_in(&input, ty),
+                None => theirs.mutability != Mutability::Scratch || element.size == theirs.align,
+            };
+            fits && holds && !whole.is_exclusive(parameter)
+        };
         let mut parameters = input.parameters.clone();
-        parameters.retain(|&it| {
-            may_hold
-                && !whole.is_exclusive(it)
-                && (is_addressed(ends.reference) || is_addressed(ends.candidate))
-        });
+        parameters.retain(may_lead_there);
         match (parameters.first(), ids.filter(|_| !input.is_inner)) {
+            _ if !self.is_addressable(ends.reference) && !self.is_addressable(ends.candidate) => {
+                Ok(Conflicts::new())
+            }
             (Some(&first), None) => Err(self.uncovered_overlap([id, global], first)),
             _ => Ok((parameters.into_iter())
                 .map(|it| [Sharer::Parameter(it), Sharer::Global(ends)])
                 .collect()),
         }
+    }
+
+    /// A bound global that is linked with the reference's in another layout, or with another one.
+    fn mislinked_global(&self, harness: &Harness) -> Option<&String> {
+        let is_mislinked = |&index: &usize| {
+            let ids = harness.globals[index];
+            let Ok(globals) =
+                Both::try_from_fn(|role| self.world.global(ids[role]).ok().flatten().ok_or(()))
+            else {
+                return false;
+            };
+            let (own, theirs) = (&globals.candidate.0, &globals.reference.0);
+            let is_alike = globals.as_ref().map(|it| it.1.size).is_same()
+                && self.binding.globals[index]
+                    .link
+                    .disparity(Name::Root(""))
+                    .is_none();
+            match own.visibility {
+                Visibility::Imported => own.name != theirs.name || !is_alike,
+                Visibility::Exported => own.name == theirs.name && !is_alike,
+                _ => false,
+            }
+        };
+        let index = (0..harness.globals.len())
+            .find(is_mislinked)
+            .filter(|_| self.covers_real_calls())?;
+        Some(&self.sides.candidate.globals[index].name)
     }
 
     fn uncovered_overlap(&self, ids: [ObjectId; 2], parameter: usize) -> Verdict {
@@ -198,41 +256,110 @@ impl Context<'_> {
         )
     }
 
-    pub fn way_to_set_apart(&self, parameter: usize) -> String {
-        let name = &self.sides.candidate.parameters[parameter].name;
+    pub fn way_to_set_apart(&self, input: usize) -> String {
+        let (name, _) = self.named_inputs().nth(input).expect("it is an input");
         format!("if nothing else leads to the memory of `{name}`, say `disjoint({name})`")
     }
 
     /// What a proof of every arrangement still leaves open about where the inputs lie.
-    pub fn check_places(&self, whole: &Case) -> Checked {
+    pub fn check_places(&self, whole: &Case, harness: &Harness) -> Checked {
         let world = &self.world;
-        if let Some(objects) = world.open_identity().filter(|_| !self.is_alone()) {
-            let [input, other] = objects.map(|id| world.name(id));
-            return Err(obstacle(
-                Cause::Unsupported,
+        let refuse =
+            |headline: String, help: &str| Err(obstacle(Cause::Unsupported, headline, help));
+        let is_shared = |watch: &Watch| watch.parameters.iter().any(|&it| !whole.is_exclusive(it));
+        let is_open = |ids: &[ObjectId; 2]| {
+            !self.is_alone()
+                && ids
+                    .iter()
+                    .filter_map(|&id| world.watch_of(id))
+                    .all(|it| is_shared(&it))
+        };
+        if let Some(ids) = world.open_identities().into_iter().find(is_open) {
+            let [input, other] = ids.map(|id| world.name(id));
+            let help = match ids.iter().find_map(|&id| world.watch_of(id)) {
+                Some(watch) => self.way_to_set_apart(watch.parameters[0]),
+                None => {
+                    "pair a small adapter that passes each in turn, by an index or a flag".into()
+                }
+            };
+            return refuse(
                 format!(
                     "the code tests whether `{input}` is the memory of `{other}`, and calls in which it is are not covered"
                 ),
-                "pair a small adapter that passes each in turn, by an index or a flag",
-            ));
+                &help,
+            );
+        }
+        let is_writable = |id| {
+            matches!(
+                world.origin(id),
+                Origin::Given {
+                    read_only: false,
+                    ..
+                }
+            )
+        };
+        let may_be_lent = |(id, watch): &(ObjectId, Watch)| {
+            watch.is_inner && is_writable(*id) && is_shared(watch) && world.has_let_others_in()
+        };
+        if let Some((id, watch)) = world.watches().into_iter().find(may_be_lent) {
+            let headline = format!(
+                "an external function may have a pointer to `{}`, and such calls are not covered",
+                world.name(id)
+            );
+            return refuse(headline, &self.way_to_set_apart(watch.parameters[0]));
+        }
+        if world.may_have_leaked_address() && !self.is_alone() {
+            let headline =
+                "a loop keeps an address as a number, which an external function may get";
+            return refuse(headline.into(), "keep it as a pointer");
+        }
+        if let Some(name) = self.mislinked_global(harness) {
+            let headline = format!(
+                "other files know `{name}` by its symbol, and the sides do not give it the same one with the same layout"
+            );
+            return refuse(
+                headline,
+                "give it the reference's name, types and `#[repr(C)]`",
+            );
+        }
+        let parameters = &self.sides.candidate.parameters;
+        let is_expected_null = |(index, region): &(usize, &Region)| {
+            let is_inner = parameters.iter().all(|it| it.name != region.name);
+            is_inner
+                && !region.is_optional
+                && self.is_exported()
+                && world.is_tested_for_null(
+                    Role::Reference.program(),
+                    harness.views(*index).0.reference,
+                )
+        };
+        if let Some((_, region)) = harness.regions.iter().enumerate().find(is_expected_null) {
+            let headline = format!(
+                "{} tests `{}` for null, so its callers may pass that",
+                self.title(Role::Reference),
+                region.name
+            );
+            return refuse(headline, "take it as an `Option`");
         }
         // The processor gets through a small misalignment, so only a look at the address shows it.
         let shows = |id| {
             world.alignment(id) > keq_ir::Fault::LARGEST_RECOVERABLE_ALIGNMENT
                 || world.observed_base(id).is_some()
         };
-        match whole.overaligned().find(|&id| shows(id)) {
-            Some(id) => Err(obstacle(
-                Cause::Unsupported,
-                format!(
-                    "callers pass `{}` as a `void *`, at any address, but a reference must be aligned",
-                    world.name(id)
-                ),
-                "take it as a raw pointer",
-            )),
-            None => Ok(()),
+        if let Some(id) = whole.overaligned().find(|&id| shows(id)) {
+            let headline = format!(
+                "callers pass `{}` as a `void *`, at any address, but a reference must be aligned",
+                world.name(id)
+            );
+            return refuse(headline, "take it as a raw pointer");
         }
+        Ok(())
     }
+}
+
+/// Whether the input may be a part of a `whole`. A parameter that points to bytes may lead anywhere.
+fn may_lie_in(input: &Watch, whole: &Type) -> bool {
+    !input.is_inner && innermost(&input.element).size <= 1 || holds(whole, &input.element)
 }
 
 /// Whether the aliasing rules let a `part` lie within a `whole`.

@@ -17,6 +17,10 @@ impl Comparer<'_, '_> {
 
     /// For two sides that both stop after these calls.
     pub fn compare_stops(&mut self, calls: Both<&Calls>) {
+        let left = |role: Role| calls[role].exit.as_ref()?.memory.as_deref();
+        if let Some((reference, candidate)) = left(Role::Reference).zip(left(Role::Candidate)) {
+            self.left_to_handlers(Both::new(reference, candidate));
+        }
         if !self.context.options.ignores.contains(&Effect::ExitStatus) {
             self.exits(calls.map(|own| own.exit.as_ref()));
         }
@@ -43,11 +47,6 @@ impl Comparer<'_, '_> {
 
     fn exits(&mut self, exits: Both<Option<&Exit>>) {
         let terms = self.context.world.terms;
-        if let Ok(left) =
-            Both::try_from_fn(|role| exits[role].and_then(|it| it.memory.as_deref()).ok_or(()))
-        {
-            self.left_to_handlers(left);
-        }
         let exits = exits.map(|exit| exit.map(|it| (it.function, it.status)));
         let (when, shown) = match (exits.reference, exits.candidate) {
             (None, None) => return,
@@ -175,9 +174,56 @@ impl Comparer<'_, '_> {
                         format!("{name} is a pointer on one side only"),
                     ));
                 }
-                (reference, candidate) => self.pointers(&name, Both::new(reference, candidate)),
+                (reference, candidate) => {
+                    self.pointers(&name, Both::new(reference, candidate));
+                    self.storage(&name, calls.reference, Both::new(reference, candidate));
+                }
             }
         }
+    }
+
+    /// What the reference's `call` may do with its memory, and the candidate's must allow too.
+    fn storage(&mut self, name: &str, call: &Call, arguments: Both<&Argument>) {
+        /// Compilers align arrays this far unasked, so only more than this says what a callee needs.
+        const USUAL_ALIGNMENT: u64 = 16;
+        let (world, terms) = (&self.context.world, self.context.world.terms);
+        let (
+            Argument::Pointer {
+                object: own,
+                before,
+                is_null,
+                ..
+            },
+            Argument::Pointer {
+                object: other,
+                before: theirs,
+                ..
+            },
+        ) = (arguments.reference, arguments.candidate)
+        else {
+            return;
+        };
+        let (own, other, always) = (*own, *other, terms.not(*is_null));
+        let (when, lack) = if own == other {
+            (
+                terms.and(always, terms.less(theirs.size, before.size)),
+                "has no NUL after it",
+            )
+        } else if world.is_constant(other) && call.writes.iter().any(|it| it.object == own) {
+            (always, "cannot be written")
+        } else if world.is_on_heap(own)
+            && !world.is_on_heap(other)
+            && call.reach.loan(own).is_some_and(|it| it.is_writable)
+        {
+            (always, "cannot be freed")
+        } else if world.alignment(own) > world.alignment(other).max(USUAL_ALIGNMENT) {
+            (always, "is less aligned")
+        } else {
+            return;
+        };
+        let candidate = self.context.title(Role::Candidate);
+        let why = format!("the memory at {name} {lack} in {candidate}");
+        self.found.doubts.push((when, why));
     }
 
     fn pointers(&mut self, name: &str, arguments: Both<&Argument>) {

@@ -1,7 +1,7 @@
 //! The memory that a caller can see: behind the arguments, and in globals.
 
 use keq_explore::{Object, ObjectId, Origin};
-use keq_ir::{Global, Mutability, Visibility};
+use keq_ir::{Global, Mutability};
 
 use crate::bind::Elements;
 use crate::both::Both;
@@ -36,17 +36,13 @@ impl Comparer<'_, '_> {
         }
     }
 
-    fn bound_global(&mut self, index: usize) {
+    pub(super) fn bound_global(&mut self, index: usize) {
         let (context, world) = (self.context, &self.context.world);
         let (ids, global) = (self.harness.globals[index], &context.binding.globals[index]);
         let name = Name::Root(&global.name);
         self.objects(&global.link, ids, name, Reason::Memory);
         let types = context.sides.map(|side| &side.globals[index].ty);
-        let is_named_only = matches!(world.global(ids.reference), Ok(Some((it, _))) if it.visibility == Visibility::Private);
-        if !is_named_only
-            && types.map(|ty| ty.size).is_same()
-            && global.link.disparity(name).is_none()
-        {
+        if types.map(|ty| ty.size).is_same() && global.link.disparity(name).is_none() {
             let objects = Both::from_fn(|role| context.object(self.memory[role], ids[role]));
             let compared = Compared {
                 places: objects.as_ref().map(|object| Place::start(world, object)),
@@ -63,6 +59,19 @@ impl Comparer<'_, '_> {
         let (context, world) = (self.context, &self.context.world);
         let (region, (ids, elements)) = (&self.harness.regions[index], self.harness.views(index));
         let objects = Both::from_fn(|role| context.object(self.memory[role], ids[role]));
+        if world.is_promised_constant(ids.reference)
+            && self.harness.arrangement.is_plain()
+            && world.watch_of(region.object).is_some()
+        {
+            let (terms, written) = (world.terms, objects.as_ref().map(|it| it.is_written));
+            let when = terms.and(written.candidate, terms.not(written.reference));
+            let why = format!(
+                "{} writes to `{}`, for which callers may pass a constant",
+                context.title(Role::Candidate),
+                region.name
+            );
+            self.found.doubts.push((when, why));
+        }
         if ids.is_same()
             && objects
                 .reference

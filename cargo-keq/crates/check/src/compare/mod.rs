@@ -45,6 +45,8 @@ pub(crate) struct Comparison {
     pub mismatches: Vec<Mismatch>,
     /// When agreement cannot be judged, and why, as a sentence.
     pub doubts: Vec<(Term, String)>,
+    /// The reference's blocks that stand for owned memory, each with when it does.
+    pub owned: Vec<(Term, ObjectId)>,
     /// For a trace: the numbers that were compared.
     pub compared: Vec<(Reason, Both<(Term, Reading)>)>,
 }

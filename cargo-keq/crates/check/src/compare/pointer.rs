@@ -108,6 +108,23 @@ impl Comparer<'_, '_> {
             let size = self.context.object(self.memory.candidate, id).size;
             self.doubt_length(link, compared.when(terms, is_same), terms.equal(end, size));
         }
+        if let (Some(id), None) = (
+            targets
+                .objects
+                .candidate
+                .filter(|_| targets.objects.is_same()),
+            targets.counts.candidate,
+        ) {
+            let sizes = self
+                .memory
+                .map(|memory| self.context.object(memory, id).size);
+            let is_unterminated = terms.less(sizes.candidate, sizes.reference);
+            self.doubt(
+                compared,
+                is_unterminated,
+                "points into a string that has a NUL after it on one side only",
+            );
+        }
         if link.needs_terminator {
             self.contents(link, targets, compared.when(terms, is_same));
         }
@@ -250,7 +267,36 @@ impl Comparer<'_, '_> {
             offset: offsets[role],
             bit: 0,
         });
-        self.elements_at(link, counts.candidate, Compared { places, ..compared });
+        if let Ok(ids) = Both::try_from_fn(|role| targets.objects[role].ok_or(())) {
+            let are_apart = terms.truth(self.are_named_apart(ids));
+            self.doubt(
+                compared,
+                are_apart,
+                "points to globals with different symbols",
+            );
+        }
+        if let Some(id) = targets
+            .objects
+            .reference
+            .filter(|&id| link.is_owned && world.is_on_heap(id))
+        {
+            let earlier = self
+                .found
+                .owned
+                .iter()
+                .filter(|it| it.1 == id)
+                .map(|it| it.0);
+            let is_lent = Role::BOTH.map(|role| {
+                targets.objects[role].is_some_and(|id| self.memory[role].loan(id).is_some())
+            });
+            let is_shared = terms.or(terms.any(earlier), terms.truth(is_lent[0] && !is_lent[1]));
+            self.doubt(compared, is_shared, "owns memory that the reference shares");
+            self.found.owned.push((compared.guard, id));
+        }
+        // A reference to one byte of a constant stands for a string.
+        let is_text = !link.is_owned && !link.is_slice && link.candidate_stride == 1;
+        let count = counts.candidate.filter(|_| !is_text);
+        self.elements_at(link, count, Compared { places, ..compared });
     }
 
     /// Compares `count` elements, or without one, all that the objects hold from there on.
@@ -297,6 +343,10 @@ impl Comparer<'_, '_> {
                 Role::Reference => in_words("too short", "longer"),
                 Role::Candidate => in_words("longer", "too short"),
             });
+        }
+        if link.is_owned && !link.is_slice {
+            let has_more = terms.less(count, room.reference);
+            self.doubt(compared, has_more, "points to more memory in the reference");
         }
         self.doubt_length(link, compared, terms.equal(count, room.reference));
         self.sequence(elements, count, compared);

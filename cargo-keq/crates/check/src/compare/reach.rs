@@ -4,6 +4,7 @@
 use std::collections::BTreeSet;
 
 use keq_explore::{Argument, Call, Memory, ObjectId, Origin};
+use keq_ir::Visibility;
 
 use crate::bind::{Link, Scalar, has_pointers};
 use crate::both::Both;
@@ -31,6 +32,11 @@ impl Comparer<'_, '_> {
             self.loans(name, calls, |_| true);
         }
         for found in inner.found.mismatches {
+            if found.is_stray {
+                let why = format!("{} may differ at {name}", found.place);
+                self.found.doubts.push((found.when, why));
+                continue;
+            }
             let place = || format!("{} at {name}", found.place);
             self.report(Reason::Calls, place, found.when, || found.values);
         }
@@ -45,6 +51,7 @@ impl Comparer<'_, '_> {
             ..*self
         };
         inner.globals();
+        inner.errno();
         inner.kept_pointers("an exit handler", |_| true);
         let Comparison {
             mismatches, doubts, ..
@@ -75,16 +82,12 @@ impl Comparer<'_, '_> {
 
     fn exposed_globals(&mut self) {
         let (context, harness) = (self.context, self.harness);
-        let globals = context
-            .binding
-            .globals
-            .iter()
-            .zip(&context.sides.candidate.globals);
-        for (&ids, (global, declared)) in harness.globals.iter().zip(globals) {
+        let globals = harness.globals.iter().zip(&context.sides.candidate.globals);
+        for (index, (ids, declared)) in globals.enumerate() {
             // A stub sees only addresses.
             let is_unseen = self.is_concrete && has_pointers(&declared.ty);
             if context.world.is_exposed(ids.reference) && !is_unseen {
-                self.objects(&global.link, ids, Name::Root(&global.name), Reason::Memory);
+                self.bound_global(index);
             }
         }
     }
@@ -115,7 +118,20 @@ impl Comparer<'_, '_> {
     /// A callee can tell a variable from a copy of it, even after the functions have returned.
     pub(super) fn are_one_if_global(&self, ids: Both<ObjectId>) -> bool {
         let names = ids.map(|id| self.context.world.input_name(id));
-        names.is_same() || self.harness.globals.contains(&ids)
+        (names.is_same() && !self.are_named_apart(ids)) || self.harness.globals.contains(&ids)
+    }
+
+    /// Whether they are globals with different symbols, which other files can tell by their addresses.
+    pub(super) fn are_named_apart(&self, ids: Both<ObjectId>) -> bool {
+        let symbol = |role: Role| match self.context.world.global(ids[role]) {
+            Ok(Some((it, _)))
+                if matches!(it.visibility, Visibility::Exported | Visibility::Imported) =>
+            {
+                Ok(it.name.clone())
+            }
+            _ => Err(()),
+        };
+        Both::try_from_fn(symbol).is_ok_and(|names| !names.is_same())
     }
 
     /// External functions keep their pointers when both sides have returned.

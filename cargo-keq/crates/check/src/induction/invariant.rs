@@ -1,6 +1,6 @@
 //! Pairs of states, and the invariants that stand for sets of them. Part of the trusted checker.
 
-use keq_explore::{Contents, End, Memory, Object, ObjectId, State, Value, World};
+use keq_explore::{Contents, End, Memory, Object, ObjectId, Provenance, State, Value, World};
 use keq_ir::POINTER_BITS;
 use keq_terms::{Reading, Term};
 
@@ -243,6 +243,9 @@ fn numbers(
         return Some((arbitrary, terms.truth(true)));
     };
     let own = (actual.object(world, role, id)).filter(|own| !own.contents.may_hold_pointers())?;
+    if world.holds_addresses(&own) {
+        world.note_hidden_address();
+    }
     let offset = unknown(world, POINTER_BITS);
     let new_gaps = terms.and(
         world.gaps(own.read(world, offset, 1)),
@@ -270,6 +273,10 @@ impl Invariant {
         if let Filling::From(position, counter) = filling {
             bindings.push((scope.counter, counter));
             let values = actual.insert(position.values(world, slots())?);
+            let numbers = values.iter().filter(|it| it.provenance == Provenance::None);
+            if world.mentions_addresses(&Vec::from_iter(numbers.map(|it| it.bits))) {
+                world.note_hidden_address();
+            }
             for (&(slot, _), value) in self
                 .slots
                 .iter()

@@ -234,7 +234,7 @@ impl<'p, 'w, A: Advisor> Prover<'p, 'w, A> {
             return Err(failure);
         }
         for (step, memo) in self.advisor.moves(position, memo) {
-            if self.context.world.is_late() {
+            if self.context.world.is_spent() {
                 break;
             }
             let mark = self.mark();
@@ -314,7 +314,7 @@ impl<'p, 'w, A: Advisor> Prover<'p, 'w, A> {
         let progress = [&progress[..], &[Both::twice(false)]].concat();
         self.advisor.open(depth, scope, entry, memo);
         let (mark, mut widened) = (self.mark(), entry.clone());
-        while !world.is_late() {
+        while !world.is_spent() {
             let node = Node {
                 scope,
                 entry: widened.clone(),

@@ -54,7 +54,6 @@ impl<'w> Context<'w> {
                 }
             }
         }
-        inputs.generator.parameter = None;
         for (index, (global, ids)) in side.globals.iter().zip(self.bound_globals()?).enumerate() {
             let is_repeated = |earlier: &Both<ObjectId>| {
                 Role::BOTH.iter().any(|&role| earlier[role] == ids[role])
@@ -63,6 +62,8 @@ impl<'w> Context<'w> {
                 let headline = format!("`{}` is bound twice", global.name);
                 return Err(self.setup_error(headline, "name each global once in `globals(…)`"));
             }
+            let input = side.parameters.len() + index;
+            inputs.generator.parameter = self.covers_real_calls().then_some(input);
             self.generate(
                 &mut inputs.generator,
                 ids.candidate,

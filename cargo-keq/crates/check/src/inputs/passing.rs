@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use keq_explore::ObjectId;
-use keq_ir::{POINTER_BITS, Parameter, PointerType, TypeKind};
+use keq_ir::{POINTER_BITS, PointerType, TypeKind};
 use keq_terms::{Answer, Effort, Reading, Term};
 
 use crate::bind::has_pointers;
@@ -15,7 +15,7 @@ use crate::place::Place;
 impl Context<'_> {
     /// Each of the reference's parameters that may lead into one of the candidate's sharers'
     /// memory: that pointer, the parameter's type, and whether it is the same address.
-    fn receivers(&self, harness: &Harness) -> Vec<(usize, &PointerType, bool)> {
+    pub fn receivers(&self, harness: &Harness) -> Vec<(usize, &PointerType, bool)> {
         let (world, mut found) = (&self.world, Vec::new());
         let region_of = |index: usize| {
             let name = &self.sides.candidate.parameters[index].name;
@@ -49,12 +49,7 @@ impl Context<'_> {
 
     /// Completes the case of all inputs, from a first harness of it.
     pub(super) fn add_passing(&self, case: &mut Case, harness: &Harness) -> Checked {
-        let (parameters, raw) = (&self.sides.candidate.parameters, self.raw_pointers());
-        let sharers = self.sharers();
-        for &one in sharers.iter().filter(|&&it| self.is_frozen(it)) {
-            let writers = sharers.iter().filter(|&&it| self.may_write_through(it));
-            (case.apart).extend(writers.map(|&other| [one.min(other), one.max(other)]));
-        }
+        let raw = self.raw_pointers();
         for (index, ty, is_same_address) in self.receivers(harness) {
             if is_same_address && raw.contains(&index) {
                 let align = case.alignments.entry(index).or_insert(1);
@@ -64,10 +59,10 @@ impl Context<'_> {
         }
         case.overaligned = self.overaligned(harness);
         let pointer = |name: &String| {
-            let is_it = |it: &Parameter| it.name == *name && has_pointers(&it.ty);
-            parameters.iter().position(is_it).ok_or_else(|| {
+            let mut inputs = self.named_inputs();
+            (inputs.position(|(own, ty)| own == name && has_pointers(ty))).ok_or_else(|| {
                 let headline =
-                    format!("`{name}` is said not to overlap, but is no parameter with a pointer");
+                    format!("`{name}` is said not to overlap, but is no input with a pointer");
                 self.setup_error(headline, "name only pointers as disjoint")
             })
         };

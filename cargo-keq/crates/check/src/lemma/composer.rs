@@ -137,7 +137,7 @@ impl<'c> Composer<'c> {
         context.world.stretch = stretch(given, budget);
         let done =
             (context.whole_case().ok()).and_then(|(_, harness)| work(self, &context, &harness));
-        self.was_hurried |= done.is_none() && context.world.is_late();
+        self.was_hurried |= done.is_none() && context.world.is_spent();
         done
     }
 

@@ -78,7 +78,7 @@ impl Context<'_> {
         let wanted = self.options.cross_checks;
         let (mut random, mut tried) = (fastrand::Rng::with_seed(0), Vec::new());
         for &size in SIZES.iter().cycle().take(wanted as usize * ATTEMPTS) {
-            if tally.agreed == wanted || self.world.is_late() {
+            if tally.agreed == wanted || self.world.is_spent() {
                 break;
             }
             // Each run reads more of the programs, and so of their constants.

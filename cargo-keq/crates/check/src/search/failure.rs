@@ -50,7 +50,7 @@ impl Context<'_> {
         }
         trials
             .iter()
-            .take_while(|_| !world.is_late())
+            .take_while(|_| !world.is_spent())
             .find_map(|(size, recipe)| {
                 let harness = self
                     .harness(&self.constant_case(&case, &whole, *size, recipe)?)

@@ -126,7 +126,7 @@ impl Context<'_> {
         for (round, milliseconds) in reach.rounds() {
             let end = Budget::new(Work::milliseconds(*milliseconds));
             let found = match round {
-                _ if world.is_late() || false_alarms == MOST_FALSE_ALARMS => break,
+                _ if world.is_spent() || false_alarms == MOST_FALSE_ALARMS => break,
                 Round::Concrete(costs) => {
                     let trials = recipe::schedule(&constants, hints, has_sequences, costs);
                     let first = world.within(end, || {
@@ -186,7 +186,7 @@ impl Search<'_, '_> {
     }
 
     fn run(&mut self, size: u64, recipe: &Recipe) -> Option<Found> {
-        if self.context.world.is_late() {
+        if self.context.world.is_spent() {
             return None;
         }
         let case = (self.context).constant_case(self.case, self.harness, size, recipe)?;
@@ -235,7 +235,7 @@ impl Search<'_, '_> {
         let mut likely: Vec<u64> = likely.filter(|&size| size < found.size).collect();
         likely.sort_unstable();
         let mut lowest = 0;
-        while lowest < found.size && !self.context.world.is_late() {
+        while lowest < found.size && !self.context.world.is_spent() {
             likely.retain(|size| (lowest..found.size).contains(size));
             let size = likely
                 .get(likely.len() / 2)

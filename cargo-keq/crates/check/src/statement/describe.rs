@@ -120,7 +120,7 @@ fn arrangements(context: &Context, whole: &Case) -> Option<BTreeMap<String, Stri
                 _ = conditions.insert(words, Describer { context, harness }.condition()?)
             }
             // The proof has had no need to build this one.
-            Err(_) if !context.world.is_late() => _ = conditions.insert(words, "1:1".to_owned()),
+            Err(_) if !context.world.is_spent() => _ = conditions.insert(words, "1:1".to_owned()),
             Err(_) => return None,
         }
     }

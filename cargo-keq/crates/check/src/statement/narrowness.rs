@@ -46,7 +46,7 @@ impl Context<'_> {
             conditions.as_ref().is_none_or(|all| {
                 all.iter().any(|&condition| {
                     *known.entry(condition).or_insert_with(|| {
-                        world.is_late()
+                        world.is_spent()
                             || !matches!(
                                 world.solve(&[condition], Effort::Brief),
                                 Answer::Unsatisfiable

@@ -75,7 +75,7 @@ impl Verifier<'_, '_> {
             let is_final = is_exact && attempt.as_ref().is_some_and(|one| !one.is_cut_off());
             attempts.extend(attempt);
             let cover = Cover::Attempts(attempts);
-            if is_final || world.is_late() || cover.is_complete(self.sites) {
+            if is_final || world.is_spent() || cover.is_complete(self.sites) {
                 return Ok(cover);
             }
             attempts = vec![cover];
@@ -120,7 +120,7 @@ impl Verifier<'_, '_> {
                 let cases = context.split(case, harness, Some(total.div_ceil(has_lengths)))?;
                 for case in cases.iter().flatten() {
                     let harness = context.harness(case)?;
-                    if !harness.is_partial && !context.world.is_late() {
+                    if !harness.is_partial && !context.world.is_spent() {
                         self.unroll(case, &harness, u32::MAX, WORD_DEEP)?;
                     }
                 }
@@ -137,7 +137,7 @@ impl Verifier<'_, '_> {
         let context = self.context;
         let mut covers = vec![Cover::resting_on(support)];
         for case in cases {
-            if context.world.is_late() {
+            if context.world.is_spent() {
                 let question = format!("the case {}", case.description.join(" && "));
                 covers.push(Cover::blocked(&context.timed_out(&question)));
                 break;

@@ -12,12 +12,12 @@ use std::sync::Arc;
 
 use keq_ir::{Mutability, Op, Type};
 
-use crate::{Memory, ObjectId, Origin, Value, World};
+use crate::{Memory, ObjectId, Origin, ProgramId, Provenance, Value, World};
 
 /// An input that may be the memory of another.
 #[derive(Clone)]
 pub struct Watch {
-    /// The parameters that lead to it.
+    /// The parameters that lead to it. Bound globals are numbered after them.
     pub parameters: Vec<usize>,
     /// It lies behind a pointer within such a parameter.
     pub is_inner: bool,
@@ -34,10 +34,13 @@ pub(super) struct Aliasing {
     changeable: Vec<ObjectId>,
     /// The mutable globals that have been used since there are such.
     globals: Vec<ObjectId>,
-    conflicts: BTreeSet<[ObjectId; 2]>,
+    /// Each with the last epoch in which it was noted.
+    conflicts: BTreeMap<[ObjectId; 2], usize>,
+    epoch: usize,
     has_compared_inputs: bool,
     has_seen_distance: bool,
-    open_identity: Option<[ObjectId; 2]>,
+    open_identities: BTreeSet<[ObjectId; 2]>,
+    tested_for_null: BTreeSet<(ProgramId, ObjectId)>,
 }
 
 impl World<'_> {
@@ -55,9 +58,22 @@ impl World<'_> {
         (self.addresses.borrow().aliasing.watched.get(&object)).cloned()
     }
 
-    /// The pairs of objects that have been in conflict since this was last asked.
-    pub fn take_conflicts(&self) -> BTreeSet<[ObjectId; 2]> {
-        std::mem::take(&mut self.addresses.borrow_mut().aliasing.conflicts)
+    /// Every object that is watched.
+    pub fn watches(&self) -> Vec<(ObjectId, Watch)> {
+        Vec::from_iter(self.addresses.borrow().aliasing.watched.clone())
+    }
+
+    /// Begins an epoch, to tell later conflicts from earlier ones. The first is 0.
+    pub fn next_epoch(&self) -> usize {
+        let epoch = &mut self.addresses.borrow_mut().aliasing.epoch;
+        *epoch += 1;
+        *epoch
+    }
+
+    /// The pairs of objects that have been in conflict since the epoch began.
+    pub fn conflicts_since(&self, epoch: usize) -> Vec<[ObjectId; 2]> {
+        let all = &self.addresses.borrow().aliasing.conflicts;
+        Vec::from_iter(all.iter().filter(|it| *it.1 >= epoch).map(|it| *it.0))
     }
 
     /// Whether any path has compared pointers into two different inputs.
@@ -70,10 +86,29 @@ impl World<'_> {
         self.addresses.borrow().aliasing.has_seen_distance
     }
 
-    /// An input and another object whose pointers some path has compared. They may be one in a real
-    /// call, although no conflict says so.
-    pub fn open_identity(&self) -> Option<[ObjectId; 2]> {
-        self.addresses.borrow().aliasing.open_identity
+    /// Each input with another object whose pointers some path has compared. They may be one in a
+    /// real call, although no conflict says so.
+    pub fn open_identities(&self) -> BTreeSet<[ObjectId; 2]> {
+        self.addresses.borrow().aliasing.open_identities.clone()
+    }
+
+    /// Whether any path of the program has compared a pointer to the input with null.
+    pub fn is_tested_for_null(&self, program: ProgramId, object: ObjectId) -> bool {
+        (self.addresses.borrow().aliasing.tested_for_null).contains(&(program, object))
+    }
+
+    pub(crate) fn note_test(&self, program: ProgramId, operands: [Value; 2]) {
+        for [pointer, other] in [operands, [operands[1], operands[0]]] {
+            if pointer.provenance != Provenance::None && other == Value::number(self.word(0)) {
+                let objects = self
+                    .targets(pointer.provenance)
+                    .into_iter()
+                    .filter_map(|it| it.1);
+                let inputs = Vec::from_iter(objects.filter(|&id| self.is_given(id)));
+                let tested = &mut self.addresses.borrow_mut().aliasing.tested_for_null;
+                tested.extend(inputs.into_iter().map(|id| (program, id)));
+            }
+        }
     }
 
     /// Pointers into the two objects are compared by `op`, perhaps at the same offset in both.
@@ -95,12 +130,12 @@ impl World<'_> {
             let may_be_one = match self.origin(other) {
                 Origin::Given { read_only: too, .. } => {
                     self.addresses.borrow_mut().aliasing.has_compared_inputs = true;
-                    read_only && too
+                    read_only && too || self.is_changeable(input)
                 }
                 _ => matches!(self.global(other), Ok(Some((it, _))) if !it.is_mergeable),
             };
             if may_be_one && !is_noted {
-                self.addresses.borrow_mut().aliasing.open_identity = Some([input, other]);
+                (self.addresses.borrow_mut().aliasing.open_identities).insert([input, other]);
             }
         }
     }
@@ -123,7 +158,7 @@ impl World<'_> {
     }
 
     fn is_mutable_global(&self, object: ObjectId) -> bool {
-        matches!(self.global(object), Ok(Some((it, _))) if it.mutability == Mutability::Mutable)
+        matches!(self.global(object), Ok(Some((it, _))) if it.mutability != Mutability::Constant)
     }
 
     /// Says whether they are objects that have conflicts.
@@ -137,8 +172,10 @@ impl World<'_> {
 
     fn pair_up(&self, first: ObjectId, second: ObjectId) -> bool {
         if first != second {
-            let conflicts = &mut self.addresses.borrow_mut().aliasing.conflicts;
-            conflicts.insert([first.min(second), first.max(second)]);
+            let Aliasing {
+                conflicts, epoch, ..
+            } = &mut self.addresses.borrow_mut().aliasing;
+            conflicts.insert([first.min(second), first.max(second)], *epoch);
         }
         true
     }

@@ -244,7 +244,7 @@ impl<'l, 'w> Learner<'l, 'w> {
         let mut model = model;
         let mut next = 0;
         loop {
-            if world.is_late() {
+            if world.is_spent() {
                 return guesses.clear();
             }
             if let Some(model) = model.take() {

@@ -32,7 +32,8 @@ pub(crate) struct Generator<'g, 'w> {
     pub is_partial: bool,
     /// Whether an enum holds any number of its type.
     pub has_open_enums: bool,
-    /// The parameter in hand, if the pointers within it are to be watched.
+    /// The input in hand, if its shared pointers are to be watched. A parameter that is itself one is
+    /// watched anew afterwards.
     pub parameter: Option<usize>,
     /// Whether the value in hand stands for any element of a sequence.
     is_template: bool,

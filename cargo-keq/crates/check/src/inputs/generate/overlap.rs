@@ -109,7 +109,7 @@ impl Generator<'_, '_> {
         let element = common_element(members)?;
         let unit = match *element == *innermost(ty) {
             true => element.size,
-            false if is_plain(ty) && is_plain(&element) => element.align,
+            false if is_plain(&element) => element.align,
             false => {
                 let (name, global) = (members[0].0, world.name(global));
                 return Err(format!(

@@ -110,7 +110,6 @@ impl Generator<'_, '_> {
             || pointer.is_shared_reference() && pointer.writable;
         if let (Some(index), Provenance::Object(id)) = (self.parameter, address.provenance)
             && is_shared
-            && !matches!(name, Name::Root(_))
         {
             let watch = Watch {
                 parameters: vec![index],
