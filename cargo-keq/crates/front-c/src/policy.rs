@@ -225,7 +225,10 @@ impl Policy for CPolicy {
     }
 
     fn visibility(&self, name: &str, variable: Value<'_>) -> Visibility {
-        if self.is_named(name) && is_header_static(variable) || usage::is_lent_out(variable) {
+        let is_mutable = self.mutability(name, variable) == Mutability::Mutable;
+        if self.is_named(name) && is_header_static(variable)
+            || is_mutable && usage::is_lent_out(variable)
+        {
             Visibility::Leaked
         } else if usage::is_only_accessed(variable) {
             Visibility::Private

@@ -97,17 +97,40 @@ pub(crate) fn is_never_written(variable: Value<'_>) -> bool {
     variable.linkage() == Some(Linkage::Internal) && is_only_read(variable)
 }
 
-/// Whether the module hands a variable's address to a function outside it that may keep that.
+/// Whether code outside the module may get to a variable: by its address, or through a callback.
 pub(crate) fn is_lent_out(variable: Value<'_>) -> bool {
+    let (mut seen, mut pending) = (HashSet::from([variable]), vec![variable]);
+    while let Some(value) = pending.pop() {
+        if value.linkage().is_some() && may_escape(value) {
+            return true;
+        }
+        let users = value.users().map(|user| user.function().unwrap_or(user));
+        pending.extend(users.filter(|&it| seen.insert(it)));
+    }
+    false
+}
+
+/// Whether the address of a variable or a function may come to other code than the C library's.
+fn may_escape(global: Value<'_>) -> bool {
     // The declarations of the C library and of built-in functions are in no file of the user's.
-    let may_keep = |callee: Value<'_>| {
-        callee.kind() == ValueKind::Function
-            && !has_final_body(callee)
-            && (callee.span()).is_some_and(|span| !is_system_file((*span.file).as_ref()))
+    let is_library = |callee: Value<'_>| {
+        callee.linkage() == Some(Linkage::Declaration)
+            && (callee.span()).is_none_or(|span| is_system_file((*span.file).as_ref()))
     };
-    !follow(variable, |_, user| match user.opcode() {
-        Some(Opcode::GetElementPtr | Opcode::PtrToInt) => Some(vec![user]),
-        _ => (!user.callee().is_some_and(may_keep)).then(Vec::new),
+    !follow(global, |address, user| match user.opcode()? {
+        Opcode::Load | Opcode::ICmp => Some(Vec::new()),
+        Opcode::Store => (user.operands()[0] != address).then(Vec::new),
+        Opcode::AtomicRmw | Opcode::CmpXchg => {
+            (!user.operands()[1..].contains(&address)).then(Vec::new)
+        }
+        Opcode::Call if !user.arguments().contains(&address) => Some(Vec::new()),
+        // It may return a pointer into its argument.
+        Opcode::Call => {
+            is_library(user.callee()?).then(|| Vec::from_iter(user.is_pointer().then_some(user)))
+        }
+        Opcode::Ret => None,
+        _ if is_pointer_difference(user) => Some(Vec::new()),
+        _ => Some(vec![user]),
     })
 }
 

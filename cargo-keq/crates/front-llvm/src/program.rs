@@ -357,6 +357,12 @@ impl LlvmProgram {
         let is_defined = variable.initialiser().is_some();
         let visibility = match variable.linkage() {
             _ if !is_defined => Visibility::Imported,
+            // No other language's plain `extern` variable is this one.
+            Some(Linkage::External | Linkage::Weak)
+                if variable.is_thread_local() && variable.path() == variable.name() =>
+            {
+                Visibility::Leaked
+            }
             // No other language can write a mangled symbol.
             Some(Linkage::External | Linkage::Weak) if variable.path() == variable.name() => {
                 Visibility::Exported

@@ -68,7 +68,7 @@ pub struct Function {
 }
 
 /// Which of a call's values are floats, as a bit for each, the first lowest. Floats and integers
-/// of one width travel in different registers.
+/// of one width travel in different registers. With it, what else decides where the values travel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Floats {
     arguments: u128,
@@ -76,6 +76,14 @@ pub struct Floats {
     results: Option<u128>,
     /// The narrow integers among the arguments that the caller extends by their sign.
     signed: u128,
+    /// The arguments that point to a value which is passed on the stack.
+    copied: u128,
+    /// Whether a float is passed after a `...`, which the caller has to announce.
+    pub is_after_dots: bool,
+    /// Whether the result is one bit, which the callee has to extend.
+    pub is_result_bool: bool,
+    /// LLVM's number for the calling convention; 0 for the target's usual one.
+    pub convention: u32,
 }
 
 impl Floats {
@@ -87,6 +95,10 @@ impl Floats {
             arguments: bits(arguments),
             results: (!results.is_empty()).then(|| bits(results)),
             signed: 0,
+            copied: 0,
+            is_after_dots: false,
+            is_result_bool: false,
+            convention: 0,
         }
     }
 
@@ -94,6 +106,14 @@ impl Floats {
     pub fn with_signed(self, index: u32) -> Self {
         Self {
             signed: self.signed | 1_u128.unbounded_shl(index),
+            ..self
+        }
+    }
+
+    /// With what the argument at this index points to passed on the stack.
+    pub fn with_copied(self, index: u32) -> Self {
+        Self {
+            copied: self.copied | 1_u128.unbounded_shl(index),
             ..self
         }
     }
@@ -108,11 +128,13 @@ impl Floats {
         index < u128::BITS as usize && self.arguments >> index & 1 == 1
     }
 
-    /// Whether both are known, and some value is a float in only one of them.
+    /// Whether both are known, and some value does not travel alike in them.
     pub fn conflict(first: Option<Self>, second: Option<Self>) -> bool {
         first.zip(second).is_some_and(|(first, second)| {
-            first.arguments != second.arguments
-                || (first.results.zip(second.results)).is_some_and(|(a, b)| a != b)
+            let passed = |it: Self| (it.arguments, it.copied, it.is_after_dots, it.convention);
+            let returned = |it: Self| Some((it.results?, it.is_result_bool));
+            passed(first) != passed(second)
+                || (returned(first).zip(returned(second))).is_some_and(|(a, b)| a != b)
         })
     }
 }

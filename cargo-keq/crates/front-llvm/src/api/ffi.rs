@@ -119,6 +119,9 @@ functions! {
         LLVMSetLinkage(Raw, c_int);
         LLVMIsDeclaration(Raw) -> c_int;
         LLVMIsGlobalConstant(Raw) -> c_int;
+        LLVMIsThreadLocal(Raw) -> c_int;
+        LLVMGetFunctionCallConv(Raw) -> c_uint;
+        LLVMGetInstructionCallConv(Raw) -> c_uint;
         LLVMGetUnnamedAddress(Raw) -> c_int;
         LLVMGetInitializer(Raw) -> Raw;
         LLVMGlobalGetValueType(Raw) -> Raw;

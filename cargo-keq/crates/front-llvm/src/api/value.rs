@@ -316,6 +316,21 @@ impl<'c> Value<'c> {
         self.kind() == ValueKind::Variable && llvm!(self, LLVMIsGlobalConstant(self.raw)) != 0
     }
 
+    /// Of a variable.
+    pub(crate) fn is_thread_local(self) -> bool {
+        llvm!(self, LLVMIsThreadLocal(self.raw)) != 0
+    }
+
+    /// Of a function or a call: the number of its calling convention, which is 0 for C's.
+    pub(crate) fn convention(self) -> u32 {
+        const SYSTEM_V: u32 = 78;
+        let number = match self.kind() {
+            ValueKind::Function => llvm!(self, LLVMGetFunctionCallConv(self.raw)),
+            _ => llvm!(self, LLVMGetInstructionCallConv(self.raw)),
+        };
+        if number == SYSTEM_V { 0 } else { number }
+    }
+
     /// Of a global: whether its address need not be its own.
     pub(crate) fn has_unnamed_address(self) -> bool {
         const IN_ANY_MODULE: i32 = 2;

@@ -109,7 +109,14 @@ impl<'p> Lowerer<'p> {
             self.require_scalars_initialised(call, function)?;
         }
         let target = self.scalar(callee)?;
-        let mut floats = self.floats(&all[..fixed.unwrap_or(all.len())], call.ty());
+        let mut floats = self.floats(call, &all[..fixed.unwrap_or(all.len())], call.ty());
+        if let (Some(floats), None, Some(written)) =
+            (&mut floats, fixed, call.called_type().fixed_parameters())
+        {
+            let mut further = all.iter().skip(written);
+            floats.is_after_dots =
+                further.any(|it| matches!(it.ty().lane().shape(), Shape::Float(_)));
+        }
         // Each value that C can be passed is one scalar.
         for index in (0..all.len()).filter(|&index| call.has_attribute(Some(index), "signext")) {
             floats = floats.map(|floats| floats.with_signed(index as u32));
@@ -137,14 +144,26 @@ impl<'p> Lowerer<'p> {
     }
 
     /// Which scalars of a call's arguments or a function's parameters, and of its result, are floats.
-    pub(super) fn floats(&self, passed: &[Value<'p>], returned: Type<'p>) -> Option<Floats> {
+    pub(super) fn floats(
+        &self,
+        owner: Value<'p>,
+        passed: &[Value<'p>],
+        returned: Type<'p>,
+    ) -> Option<Floats> {
         let of = |ty| {
             Some(Vec::from_iter(
                 self.leaves(ty).ok()?.iter().map(|leaf| leaf.is_float),
             ))
         };
         let passed: Option<Vec<_>> = passed.iter().map(|value| of(value.ty())).collect();
-        Some(Floats::new(&passed?.concat(), &of(returned)?))
+        let passed = passed?;
+        let mut floats = Floats::new(&passed.concat(), &of(returned)?);
+        floats.convention = owner.convention();
+        floats.is_result_bool = returned.width() == Some(1);
+        for index in (0..passed.len()).filter(|&it| owner.has_attribute(Some(it), "byval")) {
+            floats = floats.with_copied(passed[..index].concat().len() as u32);
+        }
+        Some(floats)
     }
 
     /// Faults where the callee may. One with other parameters only shares the library's name.

@@ -104,7 +104,7 @@ impl<'p> Lowerer<'p> {
             self.further_arguments = Some(self.out.parameter(POINTER_BITS, None).into());
         }
         let returned = function.content_type().returned();
-        self.out.function_mut().floats = self.floats(&function.parameters(), returned);
+        self.out.function_mut().floats = self.floats(function, &function.parameters(), returned);
         Ok(all)
     }
 }

@@ -101,6 +101,28 @@ impl<'p> Lowerer<'p> {
         {
             return;
         }
+        // Rust's declaration of a C function may leave out some of the values that it returns.
+        if self.is_strict()
+            && let &[result] = results
+            && let Some(callee) = call
+                .callee()
+                .filter(|it| it.linkage() >= Some(Linkage::Declaration))
+            && !is_intrinsic_call(call)
+            && callee.path() == callee.name()
+        {
+            let narrower = unsupported(format!(
+                "a result of `{}` that is no value of its declared type",
+                callee.name()
+            ));
+            if callee.has_attribute(None, "nonnull") {
+                let is_null = self.equals(result, 0);
+                self.out.forbid(is_null, narrower.clone());
+            }
+            if let Some(bounds) = range(callee, None) {
+                let is_within = self.is_within(result, &bounds);
+                self.out.require(is_within, narrower);
+            }
+        }
         // A function that we do not see keeps its promises, whatever we let it return.
         let is_seen = |callee: Value<'p>| {
             callee.linkage() == Some(Linkage::Internal)

@@ -188,6 +188,8 @@ impl Compilation {
             parameters: vec![Ty::Pointer(PointerKind::Unique, ty.ty().clone().into())],
             result: Ty::unit(),
             is_foreign: false,
+            has_other_convention: false,
+            is_variadic: false,
         };
         let mut functions = debug.functions_named("drop").iter();
         let function = functions.find(|it| it.symbol == symbol && !ty.name.ends_with('>'));

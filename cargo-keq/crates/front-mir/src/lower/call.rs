@@ -38,7 +38,9 @@ pub fn floats<'t>(
     for ty in parameters {
         arguments.extend(parts(ty)?.unwrap_or(vec![false]));
     }
-    Ok(Floats::new(&arguments, &results.unwrap_or_default()))
+    let mut floats = Floats::new(&arguments, &results.unwrap_or_default());
+    floats.is_result_bool = *result == Ty::Bool;
+    Ok(floats)
 }
 
 /// For a call through one of the `Fn` traits, that trait.
@@ -98,6 +100,17 @@ impl Lowering<'_> {
 
     fn call_value(&mut self, callee: Typed, arguments: Vec<Typed>, result: &Ty) -> Result<Value> {
         match &callee.ty {
+            Ty::FnItem(signature, _) | Ty::FnPointer(signature)
+                if signature.has_other_convention =>
+            {
+                refuse("a calling convention that is neither Rust's nor C's")
+            }
+            Ty::FnItem(signature, _) | Ty::FnPointer(signature)
+                if signature.is_variadic
+                    && arguments.iter().any(|it| matches!(it.ty, Ty::Float(_))) =>
+            {
+                refuse("passing a float to a variadic function")
+            }
             Ty::FnItem(signature, path) => self.call_item(path, signature, arguments, result),
             Ty::FnPointer(_) => {
                 let pointer = self.scalar(&callee)?;
@@ -129,7 +142,7 @@ impl Lowering<'_> {
                 .map(|argument| argument.ty.clone())
                 .collect(),
             result: result.clone(),
-            is_foreign: signature.is_foreign,
+            ..*signature
         };
         let compilation = &self.program.compilation;
         match compilation.function(path, Some(&used), Some(self.instance))? {

@@ -87,6 +87,8 @@ impl Dialect<'_> {
             parameters,
             result: self.whole_type(cursor.take_balanced(&[" ="])),
             is_foreign: false,
+            has_other_convention: false,
+            is_variadic: false,
         })
     }
 

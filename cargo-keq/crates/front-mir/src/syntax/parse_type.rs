@@ -199,8 +199,18 @@ impl<'a> Dialect<'a> {
             cursor.expect("> ")?;
         }
         cursor.eat("unsafe ");
-        let is_foreign = cursor.eat("extern \"") && cursor.take_until("\" ")? != "rust-call";
+        let abi = match cursor.eat("extern \"") {
+            true => cursor.take_until("\" ")?.trim_end_matches("-unwind"),
+            false => "rust-call",
+        };
+        let is_foreign = abi != "rust-call";
+        let has_other_convention = is_foreign
+            && !matches!(
+                abi,
+                "C" | "system" | "cdecl" | "sysv64" | "unadjusted" | "rust-cold"
+            );
         cursor.expect("fn(")?;
+        let is_variadic = is_foreign && { *cursor }.take_balanced(&[]).ends_with("...");
         let parameters = self.types(cursor, ")")?;
         let result = if cursor.eat(" -> ") {
             self.ty_within(cursor, enclosing + 1)
@@ -211,6 +221,8 @@ impl<'a> Dialect<'a> {
             parameters,
             result,
             is_foreign,
+            has_other_convention,
+            is_variadic,
         });
         // In `fn() -> fn() {name}` the name is the outer function's.
         let (mut rest, mut names) = (*cursor, 0);

@@ -66,6 +66,9 @@ pub struct Signature {
     pub result: Ty,
     /// Whether it has an ABI that is not Rust's own.
     pub is_foreign: bool,
+    /// Whether that is not the target's usual one either.
+    pub has_other_convention: bool,
+    pub is_variadic: bool,
 }
 
 impl Signature {
