@@ -3,7 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use keq_check::SetupError;
+use keq_claim::SetupError;
 
 /// The advice that goes with a fault of ours.
 pub const OUR_BUG: &str = "this is a bug in cargo-keq, not in your code; please report it";

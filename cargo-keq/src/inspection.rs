@@ -8,7 +8,8 @@ use std::time::Duration;
 
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Args, ValueEnum};
-use keq_check::{Finding, Note, Pair, Technique};
+use keq_claim::{Pair, Technique};
+use keq_explain::{Finding, Note};
 use keq_terms::ExternalSolver;
 use serde::{Deserialize, Serialize};
 
@@ -58,7 +59,7 @@ enum Switch {
 }
 
 impl Inspection {
-    /// For [`keq_check::Options::without`].
+    /// For [`keq_claim::Options::without`].
     pub fn without(&self) -> Vec<Technique> {
         let all = [
             (Switch::NormalForms, Technique::NormalForms),
@@ -108,7 +109,7 @@ impl Extras {
     pub fn write_miter(&self, pair: &Pair) -> Option<Note> {
         let path = self.miter.as_ref()?;
         let shown = path.display();
-        let text = match keq_check::miter(pair) {
+        let text = match keq_search::miter(pair) {
             Ok(script) => match keq_cache::write_atomically(path, script.as_bytes()) {
                 Ok(()) => format!("the SMT-LIB miter is in {shown}"),
                 Err(error) => format!("the SMT-LIB miter cannot be written to {shown}: {error}"),

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use keq_budget::Work;
-use keq_check::{Cause, Finding, Obstacle, Proof, SetupError, Verdict};
+use keq_claim::{Cause, Obstacle, SetupError};
+use keq_explain::{Finding, Proven, Verdict};
 use keq_front_rust::Route;
 use keq_ir::Span;
 use serde::{Deserialize, Serialize};
@@ -148,7 +149,7 @@ impl Outcome {
     }
 
     /// Its proof, if it has one.
-    pub fn proof(&self) -> Option<&Proof> {
+    pub fn proof(&self) -> Option<&Proven> {
         match &self.finding.verdict {
             Verdict::Equivalent(proof) => Some(proof),
             _ => None,

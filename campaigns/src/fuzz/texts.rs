@@ -112,6 +112,6 @@ fn expand(options: &str, function: &str) -> Option<Outcome> {
 
 pub fn hint() -> Maker {
     maker(include_str!("samples/hint.txt"), &["hint.txt"], |files| {
-        keq_check::check_hint(&files[0].1).map_or_else(|_| refused(), |()| accepted())
+        keq_search::check_hint(&files[0].1).map_or_else(|_| refused(), |()| accepted())
     })
 }

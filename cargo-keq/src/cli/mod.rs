@@ -8,7 +8,7 @@ use std::thread;
 use std::time::Duration;
 
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
-use keq_check::{Detail, Options};
+use keq_claim::{Detail, Options};
 use keq_front_rust::Request;
 
 pub use self::cargo::{BuildFlags, CargoFlags};

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet, VecDeque};
 
-use keq_check::{Pair, Subject};
+use keq_claim::{Pair, Subject};
 use keq_ir::{Action, Definition, Operand, Symbol};
 use serde::{Deserialize, Serialize};
 
@@ -23,7 +23,7 @@ pub struct Footprint {
 impl Footprint {
     pub fn of(pair: &Pair, turn: Turn) -> Self {
         Self {
-            reference: pair.reference.digests(),
+            reference: keq_explain::digests(pair.reference),
             candidate: match turn {
                 // Which route reads the second profile depends on its `timeout`.
                 Turn::Second => BTreeMap::new(),

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::path::Path;
 use std::sync::Arc;
 
-use keq_check::Subject;
+use keq_claim::Subject;
 use keq_front_c::{Clang, Compiler, Unit};
 use keq_ir::{External, Library, Linked, Program, Unsupported};
 

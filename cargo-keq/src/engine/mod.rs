@@ -9,9 +9,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use keq_cache::Cache;
-use keq_check::{Cause, Options, Pair, Role, Verdict, Verification};
+use keq_claim::{Cause, Options, Pair, Role};
+use keq_explain::Verdict;
 use keq_front_rust::Route;
 use keq_ir::Span;
+use keq_search::Verification;
 use serde::{Deserialize, Serialize};
 
 pub use self::footprint::Footprint;
@@ -133,7 +135,7 @@ impl Engine {
         };
         let hazard = source.language().hazard();
         let (verified, elapsed) =
-            clock.running(|| keq_check::verify(loaded.subject(), hazard, options, &mut native));
+            clock.running(|| keq_search::verify(loaded.subject(), hazard, options, &mut native));
         let verified = verified.map_err(|error| Outcome::unchecked(Verdict::Error(error)))?;
         Ok(Audited {
             verification: Verification {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use keq_budget::uncounted;
-use keq_check::Role;
+use keq_claim::Role;
 use keq_front_c::Clang;
 use keq_ir::{Execution, Fault, Image, interpret};
 use keq_replay::Replayer;
@@ -37,7 +37,7 @@ pub struct Native<'a> {
     pub optimised: Vec<Role>,
 }
 
-impl keq_check::Replay for Native<'_> {
+impl keq_explain::Replay for Native<'_> {
     fn run(
         &mut self,
         role: Role,

@@ -1,7 +1,8 @@
 //! Deciding a pair, unless the same code has been decided before.
 
 use keq_cache::{Cache, Kept};
-use keq_check::{Cause, Finding, Options, Pair, Verdict};
+use keq_claim::{Cause, Options, Pair};
+use keq_explain::{Finding, Verdict};
 
 use super::native::Native;
 use super::{Job, Turn};
@@ -44,7 +45,7 @@ impl Recent {
             }
         };
         if is_undecided(&finding) {
-            finding.cross_check(pair, native);
+            keq_search::cross_check(&mut finding, pair, native);
         }
         (finding, is_known)
     }
@@ -58,9 +59,9 @@ impl Recent {
         clock: &Clock,
     ) -> Finding {
         let mut check = |pair: &Pair| {
-            let (mut finding, elapsed) = clock.running(|| keq_check::check(pair, native));
+            let (mut finding, elapsed) = clock.running(|| keq_search::check(pair, native));
             if !is_undecided(&finding) {
-                finding.cross_check(pair, native);
+                keq_search::cross_check(&mut finding, pair, native);
             }
             Finding { elapsed, ..finding }
         };
@@ -104,6 +105,6 @@ fn run_natively(pair: &Pair, native: &mut Native) -> Finding {
         ..pair.options.clone()
     };
     let mut finding = Outcome::undecided(Cause::Timeout, String::new(), Vec::new()).finding;
-    finding.cross_check(&Pair { options, ..*pair }, native);
+    keq_search::cross_check(&mut finding, &Pair { options, ..*pair }, native);
     finding
 }

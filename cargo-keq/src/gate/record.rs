@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use keq_budget::Work;
-use keq_check::{Finding, Loss, Statement};
+use keq_explain::{Finding, Loss, Statement};
 use serde::{Deserialize, Serialize};
 
 use super::upgrade;
@@ -42,7 +42,7 @@ impl std::fmt::Display for Reference {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Code {
-    /// By profile; see [`keq_check::Subject::digests`].
+    /// By profile; see [`keq_explain::digests`].
     pub digests: BTreeMap<String, Vec<String>>,
     /// Of its C files and their headers, which outlasts a new compiler.
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -2,7 +2,8 @@
 
 use std::{panic, path, thread};
 
-use keq_check::{Options, Verdict};
+use keq_claim::Options;
+use keq_explain::Verdict;
 use keq_front_rust::RELEASE;
 use keq_ir::Span;
 

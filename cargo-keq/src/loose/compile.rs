@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
 use std::{env, fs, thread};
 
-use keq_check::SetupError;
+use keq_claim::SetupError;
 use keq_front_c::{Clang, Compiler, Loose, Purpose, Request};
 use keq_front_rust::{LooseFile, LooseFunction, Pair, Profile, sysroot};
 use keq_ir::{Clauses, Side};

@@ -1,6 +1,6 @@
 //! What a comparison says of the pointers whose reach the user did not state.
 
-use keq_check::{Finding, Verdict};
+use keq_explain::{Finding, Verdict};
 use keq_ir::{Clauses, Extent, Fault, Parameter, TypeKind};
 
 use super::problem;

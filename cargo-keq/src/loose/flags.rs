@@ -4,7 +4,7 @@ use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use clap::Args;
-use keq_check::Options;
+use keq_claim::Options;
 use keq_ir::Clauses;
 use keq_ir::{Effect, OnUndefined};
 use serde::Deserialize;

@@ -17,7 +17,7 @@ pub use flags::{Comparison, Verifying};
 pub use summary::whole as summary;
 pub use verify::verify;
 
-use keq_check::SetupError;
+use keq_claim::SetupError;
 
 /// Why a loose file cannot be set up.
 fn problem(headline: impl Into<String>, help: impl IntoIterator<Item = String>) -> SetupError {

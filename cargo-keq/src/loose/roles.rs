@@ -4,7 +4,8 @@
 //! candidate, and has `--requires` and the flags about pointers and results. The other is given
 //! those inputs, and has the flags that begin with `--c-`.
 
-use keq_check::{Finding, Reason, Role, Verdict};
+use keq_claim::{Reason, Role};
+use keq_explain::{Finding, Verdict};
 use keq_front_c::Purpose;
 use keq_ir::Clauses;
 

@@ -1,6 +1,7 @@
 //! `cargo keq verify`.
 
-use keq_check::{ObligationKind, ObligationOutcome, Options, SetupError, Verdict};
+use keq_claim::{ObligationKind, ObligationOutcome, Options, SetupError};
+use keq_explain::Verdict;
 use keq_front_c::Purpose;
 use keq_front_rust::{RELEASE, Route};
 use keq_ir::{Clauses, Span};

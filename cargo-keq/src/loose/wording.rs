@@ -1,6 +1,6 @@
 //! Advice in terms of flags. The checker and the front ends speak of the attribute's options.
 
-use keq_check::{Finding, Verdict};
+use keq_explain::{Finding, Verdict};
 use keq_ir::{Parameter, Reach, Side};
 
 /// Each option as messages spell it, and as a flag.

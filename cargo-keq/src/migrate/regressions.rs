@@ -1,6 +1,7 @@
 //! `--emit-tests`: which counterexamples can be tests, and what became of each.
 
-use keq_check::{Counterexample, Reason, Verdict};
+use keq_claim::Reason;
+use keq_explain::{Counterexample, Verdict};
 use keq_front_rust::{Collection, Emitted, Pair, Regression, Workspace};
 use keq_ir::example::Example;
 

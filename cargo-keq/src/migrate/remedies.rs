@@ -2,7 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use keq_check::{Cause, Counterexample, Reason, Verdict};
+use keq_claim::{Cause, Reason};
+use keq_explain::{Counterexample, Verdict};
 use keq_front_rust::{Collection, Lengths, Pair, Reference, Twin};
 use keq_ir::Fault;
 use keq_report::document::{self, Remedy, Unknown};

@@ -9,7 +9,8 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, TryRecvError};
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
-use keq_check::{Cause, Verdict};
+use keq_claim::Cause;
+use keq_explain::Verdict;
 use keq_limits::Usage;
 use serde::Serialize;
 use serde::de::DeserializeOwned;

@@ -5,7 +5,7 @@ use std::panic::resume_unwind;
 use std::thread;
 use std::time::Duration;
 
-use keq_check::Options;
+use keq_claim::Options;
 use keq_front_c::{BuildScript, Clang, Compiled, Compiler};
 use keq_front_rust::{CReference, Collection, Pair, Reference, Script, Twin};
 

@@ -1,7 +1,8 @@
 //! One verdict for a pair that is built in two profiles.
 
 use keq_budget::Work;
-use keq_check::{Cause, Note, Verdict};
+use keq_claim::Cause;
+use keq_explain::{Note, Verdict};
 use keq_front_rust::Route;
 
 use super::plan::{Build, Entry, Second};

@@ -1,7 +1,8 @@
 //! Which way Rust is read for a pair, and what to make of two answers.
 
 use keq_budget::Work;
-use keq_check::{Cause, Note, Role, Verdict};
+use keq_claim::{Cause, Role};
+use keq_explain::{Note, Verdict};
 use keq_front_rust::Route;
 
 use crate::cli::Frontend;

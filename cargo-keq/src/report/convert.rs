@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use keq_check::{Counterexample, Graphs, PairingResult, SideGraph, SideOutcome, Verdict};
+use keq_explain::{Counterexample, Graphs, PairingResult, SideGraph, SideOutcome, Verdict};
 use keq_front_rust::Route;
 use keq_ir::Span;
 use keq_report::document::{self, Label, Location, Pair, Sides, Source, Unknown};

@@ -1,6 +1,6 @@
 //! From the checker's obligations to the report's.
 
-use keq_check::{Obligation, ObligationOutcome};
+use keq_claim::{Obligation, ObligationOutcome};
 use keq_report::document::{self, Unknown};
 
 use super::{Reporter, excerpt};

@@ -6,7 +6,7 @@
 use std::hash::Hash;
 use std::rc::Rc;
 
-use keq_check::{Pair, Role, Subject};
+use keq_claim::{Pair, Role, Subject};
 use keq_ir::{
     Definition, Function, FunctionId, Global, GlobalId, GlobalPlace, Mutability, Operand, Program,
     Reach, Side, Span, Symbol, visit_operands,

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use keq_check::{Finding, Pair, Role};
+use keq_claim::{Pair, Role};
+use keq_explain::Finding;
 use keq_ir::Span;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;

@@ -27,7 +27,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use keq_budget::Work;
-use keq_check::{Finding, Options, Pair, Verdict};
+use keq_claim::{Options, Pair};
+use keq_explain::{Finding, Verdict};
 use serde::{Deserialize, Serialize};
 
 use crate::canonical::Reader;

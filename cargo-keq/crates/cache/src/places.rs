@@ -1,6 +1,6 @@
 //! Taking the source positions out of a finding, and putting today's back in.
 
-use keq_check::Finding;
+use keq_explain::Finding;
 use keq_ir::Span;
 use serde::Deserialize;
 use serde_json::{Value, json};

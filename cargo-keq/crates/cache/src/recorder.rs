@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use keq_check::{Pair, Role, Subject};
+use keq_claim::{Pair, Role, Subject};
 use keq_ir::{Definition, FunctionId, Global, GlobalId, Program, Unsupported};
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};

@@ -3,7 +3,7 @@
 //! An object's base is a variable, so a proof holds wherever the object lies. What is known of
 //! bases (not null, no wrap-around, no overlap) joins a query only if they occur in it. Two objects
 //! may overlap after all if one is made after the other has ended, if they are merged constants, or if
-//! an input that is only read may be the other.
+//! an input may be the other without a conflict that says so.
 
 mod aliasing;
 
@@ -280,7 +280,7 @@ impl World<'_> {
                     || self.may_be_merged(both)
                     || !self.note_conflict(object, other)
                         && !self.audits
-                        && self.may_be_read_as_one(both)
+                        && self.may_overlap_unseen(both)
                 {
                     continue;
                 }

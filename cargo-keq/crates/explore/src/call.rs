@@ -197,7 +197,7 @@ impl Explorer<'_, '_> {
         let what = if !declared.eq(arguments.iter().map(|argument| terms.width(argument.bits))) {
             "with arguments that it does not declare"
         } else if Floats::conflict(floats, callee.floats) {
-            "that confuses a float with an integer"
+            "that passes a value in another way than it is declared"
         } else {
             return Ok(());
         };

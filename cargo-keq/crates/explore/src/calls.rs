@@ -51,6 +51,8 @@ pub struct Call {
     pub is_contained: bool,
     /// The standard stream that it only prints to.
     pub stream: Option<Effect>,
+    /// How many bytes of its data it uses, if it is told.
+    pub size: Option<Term>,
     /// It is declared not to return.
     pub is_last: bool,
     /// What it returned.

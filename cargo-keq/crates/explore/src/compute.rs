@@ -34,7 +34,6 @@ impl Explorer<'_, '_> {
         match op {
             Op::Select => return Ok(world.select(values[0].bits, values[1], values[2])),
             Op::Equal | Op::UnsignedLess => {
-                world.note_test(state.program, [values[0], values[1]]);
                 return Ok(Value::number(world.compare(
                     &state.memory,
                     op,

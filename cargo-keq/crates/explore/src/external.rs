@@ -60,8 +60,16 @@ impl Explorer<'_, '_> {
             .prints
             .and_then(|to| self.stream(state, to, values));
         // A `FILE` may use a buffer that it was lent, and a number may be any object's address.
-        let may_be_buffered = stream.is_none() && state.memory.loans().any(|it| it.1.is_writable);
-        let buffer = external.fills.and_then(|index| values.get(index));
+        let may_be_buffered = external.is_buffered
+            && stream.is_none()
+            && state.memory.loans().any(|it| it.1.is_writable);
+        let buffer = external.data.and_then(|(index, _)| values.get(index));
+        let size = |&index: &usize| {
+            Some(values.get(index)?.bits).filter(|&it| terms.width(it) == POINTER_BITS)
+        };
+        let sizes = external
+            .data
+            .and_then(|(_, all)| Option::<Vec<_>>::from_iter(all.iter().map(size)));
         let is_anywhere = buffer.is_some_and(|it| {
             it.provenance == Provenance::None && world.as_word(it.bits).is_none()
         });
@@ -69,6 +77,7 @@ impl Explorer<'_, '_> {
             name: external.symbol.clone(),
             is_contained: external.is_contained && !may_be_buffered && !is_anywhere || world.audits,
             stream,
+            size: sizes.and_then(|all| all.into_iter().reduce(|a, b| terms.mul(a, b))),
             is_last: external.departure == Some(Departure::Unknown),
             floats,
             span: state.span(),

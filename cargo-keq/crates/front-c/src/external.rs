@@ -26,12 +26,16 @@ const PRINTERS: &[(&str, Stream, Option<usize>)] = &[
 /// They print, and then call `exit`.
 const COMPLAINTS: &str = "err errx verr verrx";
 
-/// Further functions that are done with their arguments when they return.
-const CONTAINED: &str = "read write pread pwrite open close lseek fopen fclose fread fgets fgetc \
-    getc getchar fseek ftell feof ferror recv send";
+/// Further functions that are done with their arguments when they return: on a descriptor, and on a `FILE`.
+const UNBUFFERED: &str = "read write pread pwrite open close lseek recv send";
+const BUFFERED: &str = "fopen fclose fread fgets fgetc getc getchar fseek ftell feof ferror";
 
-/// Those of them that fill a buffer, and which argument that is.
-const READERS: [(&str, usize); 2] = [("fread fgets", 0), ("read pread recv", 1)];
+/// Which argument of such a function points to its data, and which give the size.
+const DATA: [(&str, usize, &[usize]); 3] = [
+    ("read write pread pwrite recv send", 1, &[2]),
+    ("fread fwrite fwrite_unlocked", 0, &[1, 2]),
+    ("fgets puts fputs fputs_unlocked", 0, &[]),
+];
 
 /// The headers that declare all of these.
 const HEADERS: &str = "stdio.h err.h unistd.h fcntl.h socket.h";
@@ -45,9 +49,12 @@ pub fn library_function(symbol: &str) -> External {
         _ => {}
     }
     let printer = PRINTERS.iter().find(|(names, ..)| is_among(names, symbol));
+    let is_buffered = printer.is_some() || is_among(BUFFERED, symbol);
+    let data = DATA.iter().find(|(names, ..)| is_among(names, symbol));
     External {
-        is_contained: printer.is_some() || is_among(CONTAINED, symbol),
-        fills: (READERS.iter().find(|it| is_among(it.0, symbol))).map(|it| it.1),
+        is_contained: is_buffered || is_among(UNBUFFERED, symbol),
+        is_buffered,
+        data: data.map(|&(_, pointer, sizes)| (pointer, sizes)),
         prints: printer.map(|&(_, stream, _)| stream),
         departure: is_among(COMPLAINTS, symbol).then_some(Departure::Exit("exit")),
         ..External::named(symbol)

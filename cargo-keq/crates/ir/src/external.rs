@@ -13,8 +13,10 @@ pub struct External {
     pub parameters: Vec<Lending>,
     /// It keeps no pointer, and names no global of the program.
     pub is_contained: bool,
-    /// The argument that it writes through, if it is contained.
-    pub fills: Option<usize>,
+    /// It uses a `FILE`, whose buffer may be memory that was lent.
+    pub is_buffered: bool,
+    /// If it is contained: the argument that points to its data, and those whose product is the size of that.
+    pub data: Option<(usize, &'static [usize])>,
     /// Set if it only reads its arguments, and writes to this stream.
     pub prints: Option<Stream>,
     /// Set if it does not return.
@@ -58,7 +60,8 @@ impl External {
             symbol: symbol.into(),
             parameters: Vec::new(),
             is_contained: false,
-            fills: None,
+            is_buffered: false,
+            data: None,
             prints: None,
             departure: None,
         }

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use keq_check::Verdict;
+use keq_explain::Verdict;
 use keq_front_rust::Workspace;
 
 use self::document::{Coverage, Function, Pairing, Place, State, Unreadable};

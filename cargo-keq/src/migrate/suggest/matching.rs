@@ -102,7 +102,7 @@ impl Matcher<'_> {
         let reference = function.side.as_ref().map_err(ToString::to_string)?;
         let proposals = Proposal::all(rust.side.as_ref()?, reference).into_iter();
         let attempts = proposals.map(|it| {
-            keq_check::binds(reference, &it.side)?;
+            keq_claim::bind::binds(reference, &it.side)?;
             lengths::check(&it.side, reference, &function.measures).map(|()| it)
         });
         let mut proposal = (attempts.reduce(|first, next| first.or_else(|why| next.or(Err(why)))))

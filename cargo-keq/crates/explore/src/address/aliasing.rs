@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use keq_ir::{Mutability, Op, Type};
 
-use crate::{Memory, ObjectId, Origin, ProgramId, Provenance, Value, World};
+use crate::{Memory, ObjectId, Origin, Value, World};
 
 /// An input that may be the memory of another.
 #[derive(Clone)]
@@ -40,7 +40,6 @@ pub(super) struct Aliasing {
     has_compared_inputs: bool,
     has_seen_distance: bool,
     open_identities: BTreeSet<[ObjectId; 2]>,
-    tested_for_null: BTreeSet<(ProgramId, ObjectId)>,
 }
 
 impl World<'_> {
@@ -92,25 +91,6 @@ impl World<'_> {
         self.addresses.borrow().aliasing.open_identities.clone()
     }
 
-    /// Whether any path of the program has compared a pointer to the input with null.
-    pub fn is_tested_for_null(&self, program: ProgramId, object: ObjectId) -> bool {
-        (self.addresses.borrow().aliasing.tested_for_null).contains(&(program, object))
-    }
-
-    pub(crate) fn note_test(&self, program: ProgramId, operands: [Value; 2]) {
-        for [pointer, other] in [operands, [operands[1], operands[0]]] {
-            if pointer.provenance != Provenance::None && other == Value::number(self.word(0)) {
-                let objects = self
-                    .targets(pointer.provenance)
-                    .into_iter()
-                    .filter_map(|it| it.1);
-                let inputs = Vec::from_iter(objects.filter(|&id| self.is_given(id)));
-                let tested = &mut self.addresses.borrow_mut().aliasing.tested_for_null;
-                tested.extend(inputs.into_iter().map(|id| (program, id)));
-            }
-        }
-    }
-
     /// Pointers into the two objects are compared by `op`, perhaps at the same offset in both.
     pub fn note_comparison(&self, op: Op, [first, second]: [ObjectId; 2], is_level: bool) {
         if first == second {
@@ -140,17 +120,19 @@ impl World<'_> {
         }
     }
 
-    /// Whether they may overlap in a real call without any conflict, since nothing writes them.
-    pub(super) fn may_be_read_as_one(&self, objects: [ObjectId; 2]) -> bool {
-        let is_lent = |id| matches!(self.origin(id), Origin::Given { read_only, .. } if read_only);
-        let is_global = |id| matches!(self.origin(id), Origin::Global(..));
-        let [first, second] = objects;
-        [[first, second], [second, first]]
-            .into_iter()
-            .any(|[input, other]| match self.is_changeable(input) {
-                true => self.is_constant(other),
-                false => is_lent(input) && (is_lent(other) || is_global(other)),
-            })
+    /// Whether they may overlap in a real call although they have no conflicts: an input and a global,
+    /// two inputs that are only read, or one that may be anywhere and any other.
+    pub(super) fn may_overlap_unseen(&self, [first, second]: [ObjectId; 2]) -> bool {
+        let may_overlap =
+            |[input, other]: [ObjectId; 2]| match [input, other].map(|it| self.origin(it)) {
+                [Origin::Given { .. }, Origin::Global(..)] => true,
+                [
+                    Origin::Given { read_only, .. },
+                    Origin::Given { read_only: too, .. },
+                ] => read_only && too || self.is_changeable(input),
+                _ => false,
+            };
+        may_overlap([first, second]) || may_overlap([second, first])
     }
 
     fn is_changeable(&self, object: ObjectId) -> bool {

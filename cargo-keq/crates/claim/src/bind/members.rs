@@ -1,0 +1,239 @@
+//! Binding two lists of fields or parameters.
+
+use std::sync::Arc;
+
+use keq_ir::{Field, Type, TypeKind};
+
+use crate::Role;
+use crate::bind::counters::{attach, claim, is_slice, says_length, uneven};
+use crate::bind::link::{Measure, Member};
+use crate::bind::types::{plain_name, with_data};
+use crate::bind::unify::{Setting, Unified, unify_bits};
+use crate::both::Both;
+
+/// The fields of two structs, of which the candidate may nest what the reference lists flat, as
+/// it must where the reference has anonymous members.
+pub(crate) fn unify_fields(
+    fields: Both<&[Field]>,
+    by_position: bool,
+    setting: Setting,
+) -> Unified<Vec<Member>> {
+    let unify = |reference: &[Field]| match by_position {
+        true => unify_by_position(Both::new(reference, fields.candidate), setting),
+        false => unify_by_name(Both::new(reference, fields.candidate), setting),
+    };
+    unify(fields.reference)
+        .or_else(|why| unify(&nested_alike(fields, by_position)).map_err(|_| why))
+}
+
+/// The reference's fields, with those that one of the candidate's holds made one field like it.
+fn nested_alike(fields: Both<&[Field]>, by_position: bool) -> Vec<Field> {
+    let mut all = fields.reference.to_vec();
+    for outer in fields.candidate {
+        let bits = outer.bit_offset..outer.bit_offset + outer.ty.size * 8;
+        let is_held = |field: &Field| match by_position {
+            true => bits.contains(&field.bit_offset),
+            false => names_within(outer)
+                .iter()
+                .any(|name| names_within(field).contains(name)),
+        };
+        let has_namesake = !by_position && all.iter().any(|field| are_namesakes(field, outer));
+        let Some(first) = all.iter().position(is_held).filter(|_| !has_namesake) else {
+            continue;
+        };
+        match outer.ty.kind {
+            TypeKind::Union { .. } => all[first].name.clone_from(&outer.name),
+            TypeKind::Struct { .. } => {
+                let held = all.extract_if(.., |field| is_held(field)).collect();
+                all.insert(first, as_one_field(held, outer));
+            }
+            _ => {}
+        }
+    }
+    all
+}
+
+/// The plain names of the field, and of all that it holds in itself.
+fn names_within(field: &Field) -> Vec<String> {
+    let inner = match &field.ty.kind {
+        TypeKind::Struct { fields, .. } | TypeKind::Union { fields } => &fields[..],
+        _ => &[],
+    };
+    inner
+        .iter()
+        .flat_map(names_within)
+        .chain([plain_name(&field.name)])
+        .collect()
+}
+
+/// Some fields, at least one, as a struct that goes by the name of `like`.
+fn as_one_field(mut fields: Vec<Field>, like: &Field) -> Field {
+    let name = like.name.clone();
+    if let [only] = &fields[..] {
+        return Field {
+            name,
+            ..only.clone()
+        };
+    }
+    let bit_offset = fields
+        .iter()
+        .map(|field| field.bit_offset / 8 * 8)
+        .min()
+        .unwrap_or(0);
+    fields
+        .iter_mut()
+        .for_each(|field| field.bit_offset -= bit_offset);
+    let kind = TypeKind::Struct {
+        fields,
+        by_position: false,
+    };
+    Field {
+        name,
+        bit_offset,
+        bit_width: None,
+        ty: Arc::new(Type {
+            kind,
+            ..Type::clone(&like.ty)
+        }),
+    }
+}
+
+fn are_namesakes(first: &Field, second: &Field) -> bool {
+    plain_name(&first.name) == plain_name(&second.name)
+}
+
+/// One to one if the counts are equal; otherwise each slice takes a pointer and a length.
+pub(crate) fn unify_parameters(fields: Both<&[Field]>, setting: Setting) -> Unified<Vec<Member>> {
+    let Both {
+        reference,
+        candidate,
+    } = fields.map(with_data);
+    let takes_lengths = reference.len() != candidate.len() && setting != Setting::Forwarded;
+    let takes_length = |field: &Field| takes_lengths && is_slice(field);
+    let lengths = candidate.iter().filter(|field| takes_length(field)).count();
+    if candidate.len() + lengths != reference.len() {
+        let (own, other) = (candidate.len(), reference.len());
+        return Err(format!("this side has {own} and the reference has {other}").into());
+    }
+    let mut rest = reference.into_iter();
+    let mut next = || rest.next().expect("they were counted");
+    let bind = |field: &&Field| {
+        let partner = next();
+        let mut member = unify_member(Both::new(partner, field), setting)?;
+        if takes_length(field) {
+            let length = next();
+            let is_evident = says_length(length, partner);
+            if !is_evident && candidate.iter().any(|own| are_namesakes(own, length)) {
+                let (name, slice) = (&length.name, &field.name);
+                let why = format!(
+                    "`{name}` would be the length of `{slice}`, but this side has `{name}` too"
+                );
+                return Err(why.into());
+            }
+            attach(&mut member, Measure::Length, length, !is_evident)?;
+        }
+        Ok(member)
+    };
+    candidate.iter().map(bind).collect()
+}
+
+/// In order, once the reference's lengths and capacities are set aside.
+fn unify_by_position(fields: Both<&[Field]>, setting: Setting) -> Unified<Vec<Member>> {
+    let fields = fields.map(with_data);
+    let (mut rest, mut spare) = (fields.reference.clone(), Vec::new());
+    if rest.len() > fields.candidate.len() {
+        let is_pointer = |field: &&Field| matches!(field.ty.kind, TypeKind::Pointer(_));
+        let pointers = (fields.as_ref()).map(|own| own.iter().copied().filter(is_pointer));
+        let pointers = Vec::from_iter(pairs(pointers));
+        let is_unnamed =
+            |field: &Field| !fields.candidate.iter().any(|own| are_namesakes(own, field));
+        let mut unnamed = Vec::from_iter(rest.iter().copied().filter(|field| is_unnamed(field)));
+        let counters = claim(&pointers, &mut unnamed)?.into_iter();
+        spare.extend(counters.flat_map(|it| it.length.into_iter().chain(it.capacity)));
+        rest.retain(|field| !spare.contains(field));
+    }
+    if rest.len() != fields.candidate.len() {
+        let names = Vec::from_iter(rest.iter().map(|field| field.name.as_str())).join("`, `");
+        let why = format!(
+            "the fields bind by position, and this side has {} for `{names}`",
+            fields.candidate.len()
+        );
+        return Err(uneven(why, &fields.candidate));
+    }
+    let pairs = Vec::from_iter(pairs(Both::new(rest, fields.candidate)));
+    unify_pairs(&pairs, spare, setting)
+}
+
+fn pairs<T>(lists: Both<impl IntoIterator<Item = T>>) -> impl Iterator<Item = Both<T>> {
+    std::iter::zip(lists.reference, lists.candidate).map(|(theirs, own)| Both::new(theirs, own))
+}
+
+pub(crate) fn unify_by_name(fields: Both<&[Field]>, setting: Setting) -> Unified<Vec<Member>> {
+    let Both {
+        reference,
+        candidate,
+    } = fields.map(with_data);
+    let (mut spare, mut pairs) = (reference.clone(), Vec::new());
+    for field in candidate {
+        let mut alike = Vec::from_iter(reference.iter().filter(|it| are_namesakes(it, field)));
+        if alike.len() > 1 {
+            alike.retain(|it| it.name == field.name);
+        }
+        let index = (alike.first())
+            .and_then(|&partner| spare.iter().position(|it| it == partner))
+            .ok_or_else(|| format!("no field matches `{}`", field.name))?;
+        pairs.push(Both::new(spare.remove(index), field));
+    }
+    unify_pairs(&pairs, spare, setting)
+}
+
+/// Each of the reference's `spare` fields must be the length or the capacity of one of the pairs.
+fn unify_pairs(
+    pairs: &[Both<&Field>],
+    mut spare: Vec<&Field>,
+    setting: Setting,
+) -> Unified<Vec<Member>> {
+    let counters = claim(pairs, &mut spare)?;
+    if let Some(field) = spare.first() {
+        let own = Vec::from_iter(pairs.iter().map(|pair| pair.candidate));
+        return Err(uneven(format!("no field matches `{}`", field.name), &own));
+    }
+    let members = pairs.iter().zip(counters).map(|(&pair, counters)| {
+        let mut member = unify_member(pair, setting)?;
+        let fields = [
+            (Measure::Length, counters.length),
+            (Measure::Capacity, counters.capacity),
+        ];
+        for (measure, field) in fields {
+            field.map_or(Ok(()), |field| attach(&mut member, measure, field, true))?;
+        }
+        Ok(member)
+    });
+    members.collect()
+}
+
+fn unify_member(fields: Both<&Field>, setting: Setting) -> Unified<Member> {
+    let name = &fields.candidate.name;
+    let reach =
+        |role: Role| fields[role].bit_offset % 8 + u64::from(fields[role].bit_width.unwrap_or(0));
+    if Role::BOTH
+        .into_iter()
+        .any(|role| reach(role) > keq_ir::MAX_BITS.into())
+    {
+        return Err(format!("the bit-field `{name}` spans more than 16 bytes").into());
+    }
+    let link = unify_bits(
+        fields.map(|field| &*field.ty),
+        fields.map(|field| field.bit_width),
+        setting,
+    );
+    Ok(Member {
+        name: name.clone(),
+        partner: fields.reference.name.clone(),
+        at: fields.map(|field| field.bit_offset),
+        link: link.map_err(|why| match name.is_empty() {
+            true => why,
+            false => why.after(&format!("for `{name}`, ")),
+        })?,
+    })
+}

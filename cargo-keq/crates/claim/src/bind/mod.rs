@@ -1,0 +1,287 @@
+//! Binding two signatures: which parameter, field and result goes with which.
+
+mod counters;
+mod layout;
+mod link;
+mod members;
+mod numbers;
+mod order;
+mod pointers;
+mod preview;
+mod scalar;
+mod types;
+mod unify;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use keq_ir::{BoundGlobal, Extent, Field, Side, Type, TypeKind};
+
+use crate::bind::link::Counter;
+use crate::bind::unify::{Unbound, Unified};
+use crate::both::Both;
+use crate::place::Name;
+use crate::{Options, Role, SetupError, abi};
+
+pub use layout::{Disparity, padding};
+pub use link::{Count, Elements, Link, Member, PointerLink, Tag, VariantLink};
+pub use order::check_order;
+pub use preview::binds;
+pub use scalar::{Scalar, ScalarKind, resize};
+pub use types::{
+    byte_type, bytes_of, has_pointers, is_empty, maybe_uninitialised, plain_name, pointee,
+};
+pub(crate) use types::{capacity_at, innermost, may_hold_nothing};
+pub use unify::{Setting, unify};
+
+/// How the two sides' values correspond. A list of values is laid out as one record.
+pub struct Binding {
+    pub parameters: Both<Vec<Field>>,
+    /// What `c_args` computes, if it is given.
+    pub forwarded: Option<Vec<Field>>,
+    /// From the candidate's parameters, or what it forwards, to the reference's.
+    pub arguments: Vec<Member>,
+    pub globals: Vec<GlobalLink>,
+    pub result_types: Both<Arc<Type>>,
+    pub result: Link,
+    /// Whether the reference may know of fields that the candidate's types lack.
+    pub passes_untyped_memory: bool,
+}
+
+/// A bound global.
+pub struct GlobalLink {
+    /// The candidate's name for it, which no other input has.
+    pub name: String,
+    pub link: Link,
+}
+
+/// Inputs are known by their names, so two of one name would be taken to be equal. A macro can give
+/// two parameters the same, and a parameter can hide a global.
+fn distinct(name: &str, taken: &mut BTreeSet<String>) -> String {
+    let mut name = name.to_owned();
+    while !taken.insert(name.clone()) {
+        name.push('\'');
+    }
+    name
+}
+
+fn record<'t>(values: impl Iterator<Item = (&'t String, &'t Arc<Type>)>) -> Vec<Field> {
+    let (mut next, mut names) = (0, BTreeSet::new());
+    let field = |(name, ty): (&String, &Arc<Type>)| {
+        let name = distinct(name, &mut names);
+        let bit_offset = next * 8;
+        next = (next + ty.size).next_multiple_of(16);
+        Field {
+            name,
+            bit_offset,
+            bit_width: None,
+            ty: ty.clone(),
+        }
+    };
+    values.map(field).collect()
+}
+
+impl Binding {
+    pub fn new(sides: Both<&Side>, options: &Options) -> Result<Self, SetupError> {
+        let parameters = sides.map(|side| {
+            record(
+                side.parameters
+                    .iter()
+                    .map(|parameter| (&parameter.name, &parameter.ty)),
+            )
+        });
+        let expressions = sides.candidate.forwarded_arguments.as_ref();
+        let forwarded = expressions.map(|all| {
+            record(
+                all.iter()
+                    .map(|expression| (&expression.text, &expression.ty)),
+            )
+        });
+        let (given, setting) = forwarded
+            .as_ref()
+            .map_or((&parameters.candidate, Setting::Value), |all| {
+                (all, Setting::Forwarded)
+            });
+        let mut arguments = members::unify_parameters(Both::new(&parameters.reference, given), setting).map_err(|why| {
+            let what = if forwarded.is_some() { "`c_args` and the parameters" } else { "the parameters" };
+            let help = "give the reference's arguments with `c_args = (…)`, or pair a small adapter function";
+            unbound_error(sides, what, why, help)
+        })?;
+        check_reaches(sides)?;
+        let mut globals = unify_globals(sides, &parameters.candidate)?;
+        globals.iter_mut().for_each(|it| it.link.open_enums(sides));
+        for member in &mut arguments {
+            member.link.open_enums(sides);
+            let mut theirs = parameters.reference.iter();
+            let is_byte = theirs.any(|it| {
+                it.bit_offset == member.at.reference && matches!(it.ty.kind, TypeKind::Byte { .. })
+            });
+            if is_byte && forwarded.is_none() && abi::is_shared(sides) {
+                member.link.bind_by_value();
+            }
+        }
+        let result_types =
+            sides.map(|side| side.result_map.as_ref().unwrap_or(&side.call).ty.clone());
+        let result = if options.ignore_result {
+            Ok(Link::NOTHING)
+        } else {
+            unify_results(result_types.as_ref().map(Arc::as_ref))
+        };
+        let result = result.map_err(|why| {
+            unbound_error(sides, "the results", why, "convert the result with `returns = |r| …`, or leave it out with `returns = ignore`")
+        })?;
+        let is_untyped = |link: &Link| matches!(link, Link::Pointer(pointer) if pointer.is_untyped);
+        Ok(Self {
+            passes_untyped_memory: arguments.iter().any(|it| it.link.any(is_untyped)),
+            parameters,
+            forwarded,
+            arguments,
+            globals,
+            result_types,
+            result,
+        })
+    }
+
+    /// Visits every link. A global goes by the name that `reference` has for it.
+    fn visit(&self, reference: &Side, mut visitor: impl FnMut(&Link, Name)) {
+        let arguments = self.arguments.iter().map(|it| (it.name.as_str(), &it.link));
+        let globals = reference.globals.iter().zip(&self.globals);
+        let globals = globals.map(|(declared, bound)| (declared.name.as_str(), &bound.link));
+        for (name, link) in arguments
+            .chain(globals)
+            .chain([("the result", &self.result)])
+        {
+            link.visit(Name::Root(name), &mut visitor);
+        }
+    }
+
+    /// A sentence for each integer that was bound as a length or a capacity.
+    pub fn counters(&self, reference: &Side) -> Vec<String> {
+        let mut all = Vec::new();
+        self.visit(reference, |link, owner| {
+            if let Link::Pointer(pointer) = link {
+                all.extend(pointer.counters.iter().map(|Counter { name, measure }| {
+                    format!("the reference's `{name}` is the {measure} of `{owner}`")
+                }));
+            }
+        });
+        all
+    }
+
+    /// Whether the reference gets the candidate's parameter as a pointer to constant memory.
+    pub(crate) fn is_constant_in_reference(&self, parameter: &Field) -> bool {
+        let is_own = |member: &&Member| {
+            self.forwarded.is_none() && member.at.candidate == parameter.bit_offset
+        };
+        let at = self
+            .arguments
+            .iter()
+            .find(is_own)
+            .map(|member| member.at.reference);
+        self.parameters.reference.iter().any(|field| {
+            Some(field.bit_offset) == at
+                && matches!(&field.ty.kind, TypeKind::Pointer(pointer) if !pointer.writable)
+        })
+    }
+}
+
+/// Raw pointers, and nothing else, need `len` or `nul_terminated`.
+fn check_reaches(sides: Both<&Side>) -> Result<(), SetupError> {
+    let fail = |headline: String, help: &str| signature_error(sides, headline, help);
+    for parameter in &sides.candidate.parameters {
+        let name = &parameter.name;
+        let is_raw = matches!(&parameter.ty.kind, TypeKind::Pointer(pointer) if pointer.extent == Extent::Unknown);
+        if is_raw != parameter.reach.is_some() {
+            return Err(if is_raw {
+                let help = format!("add `len({name} = …)` or `nul_terminated({name})`");
+                fail(
+                    format!("nothing says how much memory `{name}` points to"),
+                    &help,
+                )
+            } else {
+                fail(
+                    format!("`{name}` is not a raw pointer"),
+                    "`len` and `nul_terminated` are for raw pointers only",
+                )
+            });
+        }
+    }
+    Ok(())
+}
+
+fn unify_globals(sides: Both<&Side>, parameters: &[Field]) -> Result<Vec<GlobalLink>, SetupError> {
+    let fail = |headline: String, help: &str| signature_error(sides, headline, help);
+    let mut names = parameters.iter().map(|one| one.name.clone()).collect();
+    let link_global = |(reference, candidate): (&BoundGlobal, &BoundGlobal)| {
+        let link =
+            unify(Both::new(&reference.ty, &candidate.ty), Setting::Value).map_err(|why| {
+                let what = format!("the globals `{}` and `{}`", candidate.name, reference.name);
+                unbound_error(sides, &what, why, "give them matching types")
+            })?;
+        let name = distinct(&candidate.name, &mut names);
+        Ok(GlobalLink { name, link })
+    };
+    if sides.reference.globals.len() != sides.candidate.globals.len() {
+        return Err(fail(
+            "the two sides bind different numbers of globals".into(),
+            "name each global once in `globals(…)`",
+        ));
+    }
+    sides
+        .reference
+        .globals
+        .iter()
+        .zip(&sides.candidate.globals)
+        .map(link_global)
+        .collect()
+}
+
+fn unify_results(types: Both<&Type>) -> Unified {
+    let link = unify(types, Setting::Value)?;
+    if let Link::Pointer(pointer) = &link {
+        let is_string = matches!(&types.candidate.kind, TypeKind::Pointer(own) if !matches!(own.extent, Extent::Slice { .. }));
+        let drops_length = matches!(pointer.sides.candidate.count, Count::Stored { .. })
+            && pointer.sides.reference.count == Count::Unknown;
+        if pointer.is_by_value || (drops_length && !is_string) {
+            return Err(format!(
+                "`{}` has a length, and `{}` has none",
+                types.candidate.name, types.reference.name
+            )
+            .into());
+        }
+    }
+    Ok(link)
+}
+
+fn unbound_error(sides: Both<&Side>, what: &str, cause: Unbound, help: &str) -> SetupError {
+    let headline = format!("{what} do not bind: {}", cause.why);
+    signature_error(sides, headline, cause.help.as_deref().unwrap_or(help))
+}
+
+/// An error that shows both signatures.
+pub(crate) fn signature_error(sides: Both<&Side>, headline: String, help: &str) -> SetupError {
+    let is_one_language = sides.map(|side| &side.language).is_same();
+    let order = [
+        (Role::Candidate, "candidate"),
+        (Role::Reference, "reference"),
+    ]
+    .map(|(role, part)| {
+        (
+            sides[role],
+            if is_one_language {
+                part
+            } else {
+                &sides[role].language
+            },
+        )
+    });
+    let places = (order.iter())
+        .filter_map(|(side, title)| Some((side.span.clone()?, format!("the {title} function"))));
+    let signed = order.iter().filter(|(side, _)| !side.signature.is_empty());
+    let signatures = signed.map(|(side, title)| format!("{title}: {}", side.signature));
+    SetupError {
+        headline,
+        places: places.collect(),
+        help: signatures.chain([help.to_owned()]).collect(),
+    }
+}

@@ -1,0 +1,132 @@
+//! Questions about one type.
+
+use std::sync::Arc;
+
+use keq_ir::{Extent, Field, PointerType, Type, TypeKind};
+
+use crate::bind::{Count, Scalar};
+
+/// Whether the type has one value, which takes no memory.
+pub fn is_empty(ty: &Type) -> bool {
+    matches!(ty.kind, TypeKind::Void) || (ty.size == 0 && !matches!(ty.kind, TypeKind::Opaque(_)))
+}
+
+pub(crate) fn with_data(fields: &[Field]) -> Vec<&Field> {
+    fields.iter().filter(|field| !is_empty(&field.ty)).collect()
+}
+
+/// Without what naming conventions differ in.
+pub fn plain_name(name: &str) -> String {
+    (name.trim_start_matches("r#").replace('_', "")).to_lowercase()
+}
+
+pub fn byte_type() -> Arc<Type> {
+    Arc::new(Type {
+        name: "u8".into(),
+        size: 1,
+        align: 1,
+        kind: TypeKind::Integer { signed: false },
+    })
+}
+
+/// A union as an array of bytes, if it has no pointers.
+pub fn bytes_of(ty: &Type) -> Option<Type> {
+    (!has_pointers(ty)).then(|| Type {
+        kind: TypeKind::Array {
+            element: byte_type(),
+            count: ty.size,
+        },
+        ..ty.clone()
+    })
+}
+
+pub fn has_pointers(ty: &Type) -> bool {
+    let any = |fields: &[Field]| fields.iter().any(|field| has_pointers(&field.ty));
+    match &ty.kind {
+        TypeKind::Pointer(_) | TypeKind::Opaque(_) => true,
+        TypeKind::Array { element, .. } => has_pointers(element),
+        TypeKind::Struct { fields, .. } | TypeKind::Union { fields } => any(fields),
+        TypeKind::Variants { variants, .. } => variants.iter().any(|variant| any(&variant.fields)),
+        _ => false,
+    }
+}
+
+/// Where a growable buffer keeps its capacity, in bits: in the one word that its type does not describe.
+pub(crate) fn capacity_at(ty: &Type) -> Option<u64> {
+    let TypeKind::Pointer(pointer @ PointerType { owned: true, .. }) = &ty.kind else {
+        return None;
+    };
+    let (Extent::Slice { length_at } | Extent::Utf8 { length_at }) = pointer.extent else {
+        return None;
+    };
+    let mut words = (0..ty.size).step_by(keq_ir::POINTER_BYTES as usize);
+    words
+        .find(|&at| at != length_at && at != pointer.address_at)
+        .map(|at| at * 8)
+}
+
+/// Whether it leads to any number of elements, and holds that number.
+pub(crate) fn is_sequence(pointer: &PointerType) -> bool {
+    matches!(pointer.extent, Extent::Slice { .. } | Extent::Utf8 { .. })
+}
+
+/// A pointer's element type and count. A pointer to one array is one to that array's elements.
+pub fn pointee(pointer: &PointerType) -> (&Arc<Type>, Count) {
+    match (pointer.extent, &pointer.target.kind) {
+        (Extent::Unknown | Extent::Arbitrary | Extent::Unfollowed, _) => {
+            (&pointer.target, Count::Unknown)
+        }
+        (Extent::One, TypeKind::Array { element, count }) => (element, Count::Fixed(*count)),
+        (Extent::One, _) => (&pointer.target, Count::Fixed(1)),
+        (
+            Extent::Slice { length_at }
+            | Extent::Utf8 { length_at }
+            | Extent::NulTerminated { length_at },
+            _,
+        ) => (
+            &pointer.target,
+            Count::Stored {
+                at: length_at.cast_signed() * 8,
+                scalar: Scalar::length(),
+            },
+        ),
+    }
+}
+
+/// Whether a union with these fields may hold nothing. An empty array only names what follows.
+pub(crate) fn may_hold_nothing(fields: &[Field]) -> bool {
+    (fields.iter()).any(|it| is_empty(&it.ty) && !matches!(it.ty.kind, TypeKind::Array { .. }))
+}
+
+/// What a union of one field and nothing holds, if its bytes are all that there is to it. Any of
+/// them may be uninitialised, or no value of their type.
+pub fn maybe_uninitialised(ty: &Type) -> Option<&Type> {
+    let TypeKind::Union { fields } = &ty.kind else {
+        return None;
+    };
+    let [field] = with_data(fields)[..] else {
+        return None;
+    };
+    (may_hold_nothing(fields) && field.ty.size == ty.size && is_flat(&field.ty))
+        .then_some(&field.ty)
+}
+
+/// Whether it is made of numbers at fixed places.
+fn is_flat(ty: &Type) -> bool {
+    match &ty.kind {
+        TypeKind::Array { element, .. } => is_flat(element),
+        TypeKind::Struct { fields, .. } | TypeKind::Union { fields } => {
+            fields.iter().all(|field| is_flat(&field.ty))
+        }
+        _ => is_empty(ty) || Scalar::of(ty, None).is_some(),
+    }
+}
+
+/// The type without its array dimensions.
+pub(crate) fn innermost(ty: &Type) -> &Type {
+    if let TypeKind::Array { element, .. } = &ty.kind {
+        innermost(element)
+    } else {
+        ty
+    }
+}

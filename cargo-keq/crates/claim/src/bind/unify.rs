@@ -1,0 +1,296 @@
+//! Finding the [`Link`] between two types.
+
+use std::sync::Arc;
+
+use keq_ir::{Extent, Field, PointerType, Type, TypeKind, Variant};
+
+use crate::Role;
+use crate::bind::link::{Elements, Link, Member, PointerLink, Tag, VariantLink};
+use crate::bind::members::{unify_by_name, unify_fields};
+use crate::bind::pointers::unify_pointers;
+use crate::bind::types::{bytes_of, is_empty, is_sequence, maybe_uninitialised, with_data};
+use crate::bind::{Scalar, ScalarKind};
+use crate::both::Both;
+
+/// Where a value stands, which decides how it binds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Setting {
+    Value,
+    /// An element of `c_args`.
+    Forwarded,
+    BehindPointer,
+}
+
+/// Why two types do not bind.
+#[derive(Debug)]
+pub struct Unbound {
+    /// As a sentence.
+    pub why: String,
+    /// What to do, if that is particular to the cause.
+    pub help: Option<String>,
+}
+
+pub type Unified<T = Link> = Result<T, Unbound>;
+
+impl From<String> for Unbound {
+    fn from(why: String) -> Self {
+        Self { why, help: None }
+    }
+}
+
+impl Unbound {
+    /// With the words that say where.
+    pub fn after(mut self, place: &str) -> Self {
+        self.why.insert_str(0, place);
+        self
+    }
+}
+
+pub fn unify(types: Both<&Type>, setting: Setting) -> Unified {
+    unify_bits(types, Both::twice(None), setting)
+}
+
+pub fn mismatch<T>(types: Both<&Type>) -> Unified<T> {
+    Err(format!(
+        "`{}` does not bind to `{}`",
+        types.candidate.name, types.reference.name
+    )
+    .into())
+}
+
+pub(crate) fn unify_bits(
+    types: Both<&Type>,
+    bit_widths: Both<Option<u32>>,
+    setting: Setting,
+) -> Unified {
+    if let Both {
+        reference: Some(reference),
+        candidate: Some(candidate),
+    } = Both::from_fn(|role| Scalar::of(types[role], bit_widths[role]))
+    {
+        return unify_scalars(Both::new(reference, candidate), setting)
+            .map_or_else(|| mismatch(types), Ok);
+    }
+    let held = types.map(maybe_uninitialised);
+    match (&types.reference.kind, &types.candidate.kind) {
+        (TypeKind::Opaque(what), _) | (_, TypeKind::Opaque(what)) => {
+            let opaque = if matches!(types.reference.kind, TypeKind::Opaque(_)) {
+                types.reference
+            } else {
+                types.candidate
+            };
+            Err(format!("`{}` is {what}, which cannot be bound", opaque.name).into())
+        }
+        _ if is_empty(types.reference) && is_empty(types.candidate) => Ok(Link::NOTHING),
+        (
+            TypeKind::Array {
+                element: reference,
+                count,
+            },
+            TypeKind::Array {
+                element: candidate,
+                count: other,
+            },
+        ) if count == other => Ok(Link::Array {
+            count: *count,
+            elements: Box::new(unify_elements(Both::new(reference, candidate), setting)?),
+        }),
+        (
+            TypeKind::Struct {
+                fields: reference, ..
+            },
+            TypeKind::Struct {
+                fields: candidate,
+                by_position,
+            },
+        ) => {
+            let fields = Both::new(&reference[..], &candidate[..]);
+            let members = unify_fields(fields, *by_position, setting);
+            members.map(Link::Record).map_err(|why| within(types, why))
+        }
+        (TypeKind::Union { .. }, TypeKind::Union { .. })
+            if types.reference.size == types.candidate.size
+                && held.reference.and(held.candidate).is_none() =>
+        {
+            let bytes = bytes_of(types.candidate)
+                .ok_or_else(|| format!("`{}` is a union with pointers", types.candidate.name))?;
+            unify(Both::twice(&bytes), Setting::BehindPointer)
+        }
+        _ if held.reference.or(held.candidate).is_some() => {
+            let link = unify(
+                Both::from_fn(|role| held[role].unwrap_or(types[role])),
+                setting,
+            )?;
+            // What may be no value at all cannot be converted.
+            if link.keeps_bytes() {
+                Ok(link)
+            } else {
+                mismatch(types)
+            }
+        }
+        (TypeKind::Variants { .. }, TypeKind::Variants { .. }) => unify_variants(types, setting),
+        (TypeKind::Pointer(reference), TypeKind::Pointer(candidate)) => {
+            unify_pointers(types, Both::new(reference, candidate), setting)
+                .map(|pointer| Link::Pointer(Box::new(pointer)))
+        }
+        (TypeKind::Pointer(reference), TypeKind::Array { .. })
+            if setting != Setting::BehindPointer =>
+        {
+            let target = Arc::new(types.candidate.clone());
+            let candidate = PointerType {
+                target,
+                extent: Extent::One,
+                writable: true,
+                optional: false,
+                is_non_null: false,
+                is_restrict: false,
+                owned: false,
+                address_at: 0,
+            };
+            let pointer = unify_pointers(types, Both::new(reference, &candidate), setting)?;
+            Ok(Link::Pointer(Box::new(PointerLink {
+                is_by_value: true,
+                ..pointer
+            })))
+        }
+        (TypeKind::Struct { fields, .. }, TypeKind::Pointer(candidate))
+            if is_sequence(candidate) && with_data(fields).len() > 1 =>
+        {
+            let whole = [Field {
+                name: String::new(),
+                bit_offset: 0,
+                bit_width: None,
+                ty: Arc::new(types.candidate.clone()),
+            }];
+            let members = unify_fields(Both::new(fields, &whole), true, setting);
+            members.map(Link::Record).map_err(|why| within(types, why))
+        }
+        (_, TypeKind::Variants { .. }) => match zero_for_none(types.candidate) {
+            Some(number) => unify_bits(Both::new(types.reference, &number), bit_widths, setting),
+            None => unify_unwrapped(types, setting),
+        },
+        _ => unify_unwrapped(types, setting),
+    }
+}
+
+fn within(types: Both<&Type>, why: Unbound) -> Unbound {
+    let (own, other) = (&types.candidate.name, &types.reference.name);
+    why.after(&format!("in `{own}` and `{other}`, "))
+}
+
+/// An enum that is a number other than zero, or else nothing, as the integer that its bytes are.
+fn zero_for_none(ty: &Type) -> Option<Type> {
+    let TypeKind::Variants { variants, .. } = &ty.kind else {
+        return None;
+    };
+    let [
+        none @ Variant { tag: Some(0), .. },
+        some @ Variant { tag: None, .. },
+    ] = &variants[..]
+    else {
+        return None;
+    };
+    let ([], [field]) = (&none.fields[..], &some.fields[..]) else {
+        return None;
+    };
+    let TypeKind::NonZero { signed } = field.ty.kind else {
+        return None;
+    };
+    let kind = TypeKind::Integer { signed };
+    (field.ty.size == ty.size).then(|| Type { kind, ..ty.clone() })
+}
+
+/// A struct of one field stands for that field.
+fn unify_unwrapped(types: Both<&Type>, setting: Setting) -> Unified {
+    for role in [Role::Candidate, Role::Reference] {
+        if let TypeKind::Struct { fields, .. } = &types[role].kind
+            && let [field] = with_data(fields)[..]
+        {
+            let (mut inner, mut widths, mut at) = (types, Both::twice(None), Both::twice(0));
+            (inner[role], widths[role], at[role]) = (&field.ty, field.bit_width, field.bit_offset);
+            if let Ok(link) = unify_bits(inner, widths, setting) {
+                return Ok(Link::Record(vec![Member {
+                    name: String::new(),
+                    partner: String::new(),
+                    at,
+                    link,
+                }]));
+            }
+        }
+    }
+    mismatch(types)
+}
+
+fn unify_scalars(sides: Both<Scalar>, setting: Setting) -> Option<Link> {
+    let Both {
+        reference,
+        candidate,
+    } = &sides;
+    let is_float = sides.as_ref().map(|side| side.kind == ScalarKind::Float);
+    if !is_float.is_same() || (is_float.candidate && reference.width != candidate.width) {
+        return None;
+    }
+    let by_bits = binds_by_bits(&sides, setting == Setting::BehindPointer);
+    Some(Link::Scalar { sides, by_bits })
+}
+
+pub(crate) fn binds_by_bits(sides: &Both<Scalar>, is_behind_pointer: bool) -> bool {
+    let (reference, candidate) = (&sides.reference, &sides.candidate);
+    let is_byte = reference.kind == ScalarKind::Byte || candidate.kind == ScalarKind::Byte;
+    reference.is_integer()
+        && candidate.is_integer()
+        && reference.width == candidate.width
+        && (is_byte || is_behind_pointer)
+}
+
+pub(crate) fn unify_elements(types: Both<&Type>, setting: Setting) -> Unified<Elements> {
+    Ok(Elements {
+        strides: types.map(|ty| ty.size),
+        link: unify(types, setting)?,
+    })
+}
+
+fn unify_variants(types: Both<&Type>, setting: Setting) -> Unified {
+    let parts = Both::try_from_fn(|role| match &types[role].kind {
+        TypeKind::Variants {
+            tag_offset,
+            tag_size,
+            variants,
+        } => Ok((
+            Tag {
+                at: tag_offset * 8,
+                width: *tag_size as u32 * 8,
+            },
+            variants,
+        )),
+        _ => mismatch(types),
+    })?;
+    if parts.reference.1.len() != parts.candidate.1.len() {
+        return mismatch(types);
+    }
+    let link_variant = |candidate: &Variant| {
+        let Some(reference) = parts
+            .reference
+            .1
+            .iter()
+            .find(|variant| variant.name == candidate.name)
+        else {
+            return mismatch(types);
+        };
+        let members = unify_by_name(Both::new(&reference.fields, &candidate.fields), setting)?;
+        Ok(VariantLink {
+            name: candidate.name.clone(),
+            tags: Both::new(reference.tag, candidate.tag),
+            link: Link::Record(members),
+        })
+    };
+    Ok(Link::Variants {
+        tags: parts.map(|(tag, _)| tag),
+        variants: parts
+            .candidate
+            .1
+            .iter()
+            .map(link_variant)
+            .collect::<Unified<_>>()?,
+    })
+}

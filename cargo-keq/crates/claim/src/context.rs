@@ -1,0 +1,164 @@
+//! What every step of checking one pair works with.
+
+use std::cell::Cell;
+
+use keq_budget::Budget;
+use keq_explore::{Contents, Exhausted, Memory, Object, ObjectId, Tenant, World};
+use keq_ir::{Effect, Side, Span};
+use keq_terms::{Answer, Term, Terms};
+
+use crate::bind::{Binding, signature_error};
+use crate::both::Both;
+use crate::journal::Journal;
+use crate::lemma::Claim;
+use crate::{Cause, Obstacle, Options, Refusal, Role, SetupError, Subject, obstacle};
+
+const NARROW: &str = "narrow the inputs with `requires`, or pair smaller functions";
+
+pub struct Context<'c> {
+    pub world: World<'c>,
+    pub sides: Both<&'c Side>,
+    pub binding: Binding,
+    pub options: &'c Options,
+    pub purpose: Purpose<'c>,
+    pub journal: Journal,
+    /// A panic may have agreed only by [`Options::debug_assertions`].
+    pub has_excused_a_panic: Cell<bool>,
+}
+
+/// Which of a check's answers are of use.
+#[derive(Clone, Copy)]
+pub enum Purpose<'c> {
+    /// Any.
+    Verdict,
+    /// Only a proof: of this lemma, or of the pair with lemmas in place of calls.
+    Trial(Option<&'c Claim>),
+    /// Only whether the candidate goes wrong, and where. The reference does nothing.
+    Safety(&'c dyn Audit),
+}
+
+/// What is known of one program whose own obligations are the subject.
+pub trait Audit {
+    /// Whether a run that takes this path shows a failure that is not known yet.
+    fn is_news(&self, path: &keq_explore::Path) -> bool;
+
+    /// The type by which to show a global.
+    fn type_of_global(&self, name: &str) -> Option<&keq_ir::Type>;
+}
+
+impl<'c> Context<'c> {
+    pub fn new(
+        terms: &'c Terms,
+        subjects: Both<Subject<'c>>,
+        options: &'c Options,
+        purpose: Purpose<'c>,
+        budget: Budget,
+    ) -> Result<Self, SetupError> {
+        let sides = subjects.map(|subject| subject.side);
+        let tenants = Role::BOTH.map(|role| Tenant {
+            program: subjects[role].program,
+            realm: &sides[role].language,
+        });
+        let mut world = World::new(terms, tenants.into(), budget);
+        world.ignored = &options.ignores;
+        Ok(Self {
+            binding: Binding::new(sides, options)?,
+            world,
+            sides,
+            options,
+            purpose,
+            journal: Journal::new(options.trace.is_some()),
+            has_excused_a_panic: Cell::new(false),
+        })
+    }
+}
+
+impl Context<'_> {
+    /// Whether there is only the candidate, and its own obligations.
+    pub fn is_alone(&self) -> bool {
+        matches!(self.purpose, Purpose::Safety(_))
+    }
+
+    /// Whether `errno` counts, going by the paths so far.
+    pub fn compares_errno(&self) -> bool {
+        let is_wanted = !self.options.ignores.contains(&Effect::Errno) && !self.is_alone();
+        is_wanted && self.world.is_errno_assigned()
+    }
+
+    /// Does `work` in one of `parts` equal parts of what is left of the budget.
+    pub fn within<T>(&self, parts: u32, work: impl FnOnce() -> T) -> T {
+        self.world.within(self.world.share(parts), work)
+    }
+
+    /// An object that the checker made. One that has died reads as uninitialised.
+    pub fn object(&self, memory: &Memory, id: ObjectId) -> Object {
+        let world = &self.world;
+        memory
+            .get(world, id)
+            .ok()
+            .flatten()
+            .unwrap_or_else(|| Object::new(world, world.word(0), Contents::uninitialised()))
+    }
+
+    /// Whether the solver shows that `condition` never holds.
+    pub fn is_impossible(&self, condition: Term) -> bool {
+        matches!(self.world.decide(&[condition]), Answer::Unsatisfiable)
+    }
+
+    /// What messages call a side: its language, unless the other side has the same.
+    pub fn title(&self, role: Role) -> &str {
+        match role {
+            _ if self.sides.reference.language != self.sides.candidate.language => {
+                &self.sides[role].language
+            }
+            Role::Reference => "the reference",
+            Role::Candidate => "the candidate",
+        }
+    }
+
+    pub fn setup_error(&self, headline: String, help: &str) -> Refusal {
+        Refusal::Error(signature_error(self.sides, headline, help))
+    }
+
+    pub fn unsupported(&self, role: Role, what: &str, span: Option<Span>) -> Refusal {
+        Refusal::Inconclusive(Obstacle {
+            cause: Cause::Unsupported,
+            headline: format!("{} reaches {what}, which keq does not support", self.title(role)),
+            role: Some(role),
+            places: span.into_iter().map(|span| (span, "reached here".into())).collect(),
+            help: vec!["this is a limit of keq, not a fault in the code; `requires` can leave out the inputs that get there".into()],
+        })
+    }
+
+    pub fn timed_out(&self, question: &str) -> Refusal {
+        Refusal::Inconclusive(self.ran_out(&format!("decide {question}")))
+    }
+
+    /// The budget did not suffice for this aim. The figure is the user's, of which this check may have had a part.
+    pub fn ran_out(&self, aim: &str) -> Obstacle {
+        let seconds = self.options.timeout.as_secs();
+        Obstacle {
+            cause: Cause::Timeout,
+            headline: format!("{seconds} s of work were not enough to {aim}"),
+            role: None,
+            places: Vec::new(),
+            help: vec![
+                "allow more with `--timeout`, or with `timeout` in the attribute".into(),
+                NARROW.into(),
+            ],
+        }
+    }
+
+    pub(crate) fn exhausted(&self, exhausted: Exhausted) -> Refusal {
+        match exhausted {
+            Exhausted::Budget(span) => Refusal::Inconclusive(Obstacle {
+                places: Vec::from_iter(span.map(|span| (span, "the work ran out here".into()))),
+                ..self.ran_out("explore every path")
+            }),
+            Exhausted::Paths(most) => {
+                let headline = format!("there are more than {most} paths that cannot be merged");
+                obstacle(Cause::Timeout, headline, NARROW)
+            }
+        }
+    }
+}

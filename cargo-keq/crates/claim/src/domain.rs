@@ -1,0 +1,52 @@
+//! The domain check: does each side's type hold every value that the other accepts?
+
+use std::borrow::Cow;
+
+use keq_terms::Term;
+
+use crate::bind::Link;
+use crate::context::Context;
+use crate::inputs::{Case, Harness};
+use crate::{Checked, Role};
+
+impl Context<'_> {
+    /// Each side whose values the other must hold, with inputs that range over them.
+    pub fn domains<'h>(
+        &self,
+        case: &Case,
+        harness: &'h Harness,
+    ) -> Checked<Vec<(Cow<'h, Harness>, Role)>> {
+        let mut all = Vec::new();
+        if self.options.common_domain {
+            return Ok(all);
+        }
+        // Under `c_args` the inputs are the candidate's, so only bound globals can be wider.
+        let arguments = self
+            .binding
+            .arguments
+            .iter()
+            .map(|member| &member.link)
+            .filter(|_| self.binding.forwarded.is_none());
+        if arguments
+            .chain(self.binding.globals.iter().map(|global| &global.link))
+            .any(is_wider_in_reference)
+        {
+            all.push((Cow::Owned(self.widened_harness(case)?), Role::Reference));
+        }
+        all.push((Cow::Borrowed(harness), Role::Candidate));
+        Ok(all)
+    }
+
+    /// Whether some value of `owner` is one that the other side cannot take.
+    pub fn misfit(&self, harness: &Harness, owner: Role) -> Term {
+        let terms = self.world.terms;
+        let fits = harness.fits.iter().filter(|fit| fit.owner == owner);
+        terms.not(terms.all(fits.map(|fit| fit.holds)))
+    }
+}
+
+fn is_wider_in_reference(link: &Link) -> bool {
+    link.any(|link| {
+        matches!(link, Link::Scalar { sides, by_bits: false } if !sides.reference.is_within(&sides.candidate))
+    })
+}

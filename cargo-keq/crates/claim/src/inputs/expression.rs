@@ -1,0 +1,240 @@
+//! Running the user's expressions: `requires`, `c_args`, `len` and their kin.
+
+use keq_explore::{Contents, End, Limits, Memory, Object, ObjectId, Path, State, explore};
+use keq_ir::{Expression, Mutability, Stop};
+use keq_terms::{Answer, Effort, Term};
+
+use crate::context::Context;
+use crate::journal::Heading;
+use crate::{Checked, ObligationKind, Refusal, Role, SetupError};
+
+/// An expression's loops are followed this far on inputs of unknown length.
+const SYMBOLIC_ITERATIONS: u32 = 80;
+/// And this far where every input makes the same iterations.
+const FIXED_ITERATIONS: u32 = 1 << 21;
+
+/// An expression's value.
+pub struct Evaluated {
+    pub value: Object,
+    /// One bit: it was not followed to its end, and `value` means nothing.
+    pub is_unknown: Term,
+    /// The paths on which it does not simply return.
+    pub failures: Vec<Path>,
+}
+
+/// What an expression is run on.
+#[derive(Clone, Copy)]
+pub struct Scope<'s> {
+    pub role: Role,
+    pub arguments: &'s [ObjectId],
+    pub memory: &'s Memory,
+    pub assumed: Term,
+    /// The lengths of the inputs are all known.
+    pub is_bounded: bool,
+    /// Parts of the memory are missing, so a fault says nothing about the expression.
+    pub is_partial: bool,
+}
+
+impl Context<'_> {
+    /// Adds the uninitialised object that an entry writes its value to.
+    pub(crate) fn result_object(
+        &self,
+        memory: &mut Memory,
+        name: &str,
+        ty: &keq_ir::Type,
+    ) -> ObjectId {
+        let world = &self.world;
+        let id = world.given(name, ty.align, false);
+        memory.insert(
+            world,
+            id,
+            Object::new(world, world.word(ty.size), Contents::uninitialised()),
+        );
+        id
+    }
+
+    /// The value of an expression that must have one for every input in scope.
+    pub fn evaluate(
+        &self,
+        option: &str,
+        expression: &Expression,
+        scope: Scope,
+    ) -> Checked<Evaluated> {
+        let mut evaluated = self.run_expression(expression, scope)?;
+        for path in std::mem::take(&mut evaluated.failures) {
+            if scope.is_partial {
+                evaluated.is_unknown = self.world.terms.or(evaluated.is_unknown, path.condition);
+            } else {
+                self.rule_out(option, expression, scope.role, &path)?;
+            }
+        }
+        Ok(evaluated)
+    }
+
+    /// [`Self::evaluate`], for an expression that is of no use unless it is followed to its end.
+    pub(crate) fn evaluate_fully(
+        &self,
+        option: &str,
+        expression: &Expression,
+        scope: Scope,
+    ) -> Checked<Object> {
+        let evaluated = self.evaluate(option, expression, scope)?;
+        if !scope.is_partial {
+            self.require_finished(option, scope.role, &evaluated)?;
+        }
+        Ok(evaluated.value)
+    }
+
+    pub(crate) fn require_finished(
+        &self,
+        option: &str,
+        role: Role,
+        evaluated: &Evaluated,
+    ) -> Checked {
+        if self.is_impossible(evaluated.is_unknown) {
+            Ok(())
+        } else {
+            Err(self.unsupported(role, &format!("a long loop in `{option}`"), None))
+        }
+    }
+
+    /// One bit: the path has written to a global, or to memory behind an argument.
+    fn has_effects(&self, scope: Scope, after: &Memory) -> Term {
+        let world = &self.world;
+        let is_visible = |id| match world.global(id) {
+            Ok(Some((global, _))) => global.mutability == Mutability::Mutable,
+            _ => {
+                !scope.arguments.contains(&id) && matches!(scope.memory.get(world, id), Ok(Some(_)))
+            }
+        };
+        let visible = after.iter().filter(|&(id, _)| is_visible(id));
+        world
+            .terms
+            .any(visible.map(|(_, object)| object.is_written))
+    }
+
+    pub fn run_expression(&self, expression: &Expression, scope: Scope) -> Checked<Evaluated> {
+        let (world, terms) = (&self.world, self.world.terms);
+        let mut memory = scope.memory.clone();
+        let result = self.result_object(&mut memory, "an expression's value", &expression.ty);
+        let start = State::at_entry(
+            world,
+            scope.role.program(),
+            &expression.entry,
+            scope.arguments,
+            result,
+            memory,
+            scope.assumed,
+        )
+        .map_err(|what| self.unsupported(scope.role, &what.0, None))?;
+        let unwind = self.options.unwind;
+        let limits = Limits::unrolling(
+            FIXED_ITERATIONS,
+            if scope.is_bounded {
+                unwind
+            } else {
+                unwind.min(SYMBOLIC_ITERATIONS)
+            },
+        );
+        let (mut contents, mut failures) = (None, Vec::new());
+        let mut is_unknown = terms.truth(false);
+        for path in explore(world, start, &limits).map_err(|exhausted| self.exhausted(exhausted))? {
+            match &path.end {
+                End::Returned(memory) if path.calls.is_empty() => {
+                    let own = self.object(memory, result).contents;
+                    contents = Some(contents.map_or(own.clone(), |rest| {
+                        Contents::select(world, path.distinction, &own, &rest)
+                    }));
+                    let writes = self.has_effects(scope, memory);
+                    let [condition, distinction] =
+                        [path.condition, path.distinction].map(|own| terms.and(own, writes));
+                    failures.extend((!world.is_false(condition)).then_some(Path {
+                        condition,
+                        distinction,
+                        ..path
+                    }));
+                }
+                End::CutOff(_) => is_unknown = terms.or(is_unknown, path.condition),
+                _ => failures.push(path),
+            }
+        }
+        let zeros = || {
+            let mut zeros = Contents::uninitialised();
+            zeros.fill(
+                world,
+                world.word(0),
+                keq_explore::Value::number(terms.constant(0, 8)),
+                world.word(expression.ty.size),
+            );
+            zeros
+        };
+        Ok(Evaluated {
+            value: Object::new(
+                world,
+                world.word(expression.ty.size),
+                contents.unwrap_or_else(zeros),
+            ),
+            is_unknown,
+            failures,
+        })
+    }
+
+    /// Fails unless no input takes this path, on which an expression does not simply return.
+    pub(crate) fn rule_out(
+        &self,
+        option: &str,
+        expression: &Expression,
+        role: Role,
+        path: &Path,
+    ) -> Checked {
+        let heading = || {
+            let text = format!("`{option}` gives a value: {}", expression.text);
+            Heading::new(ObligationKind::Option, path.span.clone(), text)
+        };
+        match self.prove(
+            &[],
+            path.condition,
+            Effort::Within(self.world.budget()),
+            heading,
+        ) {
+            Answer::Unsatisfiable => return Ok(()),
+            Answer::Unknown(_) => {
+                return Err(self.timed_out(&format!("whether `{option}` always returns")));
+            }
+            Answer::Satisfiable(_) => {}
+        }
+        let fault = match &path.end {
+            End::Stopped(Stop::Unsupported(what)) => {
+                return Err(self.unsupported(role, what, path.span.clone()));
+            }
+            End::CutOff(_) | End::AtCut(_) => {
+                return Err(self.unsupported(
+                    role,
+                    &format!("a long loop in `{option}`"),
+                    path.span.clone(),
+                ));
+            }
+            End::Stopped(Stop::Abort(how)) => format!("on some inputs it {how}"),
+            End::Stopped(Stop::Undefined(fault)) => {
+                format!("on some inputs it is undefined: {fault}")
+            }
+            End::Diverges => "on some inputs it never ends".into(),
+            End::Returned(_) if path.calls.is_empty() => "it writes to an input or a global".into(),
+            End::Returned(_) => "it calls an external function".into(),
+        };
+        Err(Refusal::Error(SetupError {
+            headline: format!(
+                "`{option}` must give a value for every input and do nothing else, but {fault}"
+            ),
+            places: path
+                .span
+                .iter()
+                .map(|span| (span.clone(), "here".into()))
+                .collect(),
+            help: vec![format!(
+                "rewrite `{}` so that it can neither fail nor have an effect",
+                expression.text
+            )],
+        }))
+    }
+}

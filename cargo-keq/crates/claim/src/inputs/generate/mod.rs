@@ -1,0 +1,248 @@
+//! Every value of the candidate's types, as symbolic memory.
+
+mod overlap;
+mod region;
+
+use keq_explore::{Contents, Memory, Value, World};
+use keq_ir::{Field, Type, TypeKind, Variant};
+use keq_terms::{Reading, Term};
+
+use crate::bind::{
+    Scalar, ScalarKind, bytes_of, capacity_at, is_empty, may_hold_nothing, maybe_uninitialised,
+};
+use crate::inputs::fill::Position;
+use crate::inputs::{Case, Region, Window};
+use crate::place::{Name, write_bits};
+
+pub use region::{Sequence, Size};
+
+pub struct Generator<'g, 'w> {
+    pub world: &'g World<'w>,
+    pub case: &'g Case,
+    pub memory: Memory,
+    pub regions: Vec<Region>,
+    pub windows: Vec<Window>,
+    pub scalars: Vec<(Term, Reading)>,
+    /// What holds of the variables.
+    pub facts: Vec<Term>,
+    /// Set when the memory is not all that it should be, until the lengths are known.
+    pub is_partial: bool,
+    /// Whether an enum holds any number of its type.
+    pub has_open_enums: bool,
+    /// The input in hand, if its shared pointers are to be watched. A parameter that is itself one is
+    /// watched anew afterwards.
+    pub parameter: Option<usize>,
+    /// Whether the value in hand stands for any element of a sequence.
+    is_template: bool,
+    /// Whether its bits may be anything, or uninitialised.
+    is_raw: bool,
+    /// Where the value in hand stands in the innermost sequence.
+    position: Option<Position>,
+    /// One bit: the value in hand exists, being in no `None` or other variant.
+    is_present: Term,
+}
+
+/// Why a type has no inputs that we can make, as a sentence.
+type Generated<T = ()> = Result<T, String>;
+
+impl<'g, 'w> Generator<'g, 'w> {
+    pub fn new(world: &'g World<'w>, case: &'g Case) -> Self {
+        let is_present = world.terms.truth(true);
+        Self {
+            world,
+            case,
+            memory: Memory::default(),
+            regions: Vec::new(),
+            windows: Vec::new(),
+            scalars: Vec::new(),
+            position: None,
+            facts: Vec::new(),
+            is_partial: false,
+            has_open_enums: false,
+            parameter: None,
+            is_template: false,
+            is_raw: false,
+            is_present,
+        }
+    }
+
+    fn variable(&mut self, name: &str, width: u32, reading: Reading) -> Term {
+        let terms = self.world.terms;
+        if self.is_template {
+            return terms.call(
+                terms.function(&name.replace("[_]", ""), width),
+                &[self.world.element_index()],
+            );
+        }
+        let variable = terms.variable(name, width, reading);
+        if self.position.is_none() {
+            self.scalars.push((variable, reading));
+        }
+        let filled = || {
+            Some(
+                self.case
+                    .fill
+                    .as_ref()?
+                    .at(self.position?)
+                    .bits(width, reading),
+            )
+        };
+        let value = self.case.pinned(variable).or_else(filled);
+        value.map_or(variable, |value| terms.constant(value, width))
+    }
+
+    /// Makes `count` elements, each knowing its position.
+    fn elements(
+        &mut self,
+        count: u64,
+        mut make: impl FnMut(&mut Self, u64) -> Generated,
+    ) -> Generated {
+        let (outer, sequence) = (self.position, self.regions.len() as u64);
+        for index in 0..count {
+            self.position = Some(Position {
+                index,
+                count,
+                sequence,
+            });
+            make(self, index)?;
+        }
+        self.position = outer;
+        Ok(())
+    }
+
+    /// `bits` where they are valid. A template cannot state a fact about every element, so there
+    /// invalid bits become a valid value instead, which leaves out no valid one. So do a fill's.
+    fn restrict(&mut self, bits: Term, is_valid: Term, fallback: u128) -> Term {
+        let terms = self.world.terms;
+        if self.is_template || self.case.fill.is_some() {
+            return terms.select(is_valid, bits, terms.constant(fallback, terms.width(bits)));
+        }
+        self.facts.push(is_valid);
+        bits
+    }
+
+    fn scalar(&mut self, scalar: &Scalar, name: &str) -> Term {
+        let terms = self.world.terms;
+        if scalar.kind == ScalarKind::Bool {
+            return terms.zero_extend(self.variable(name, 1, Reading::Bool), scalar.width);
+        }
+        let bits = scalar.value_of(terms, self.variable(name, scalar.width, scalar.reading()));
+        if self.has_open_enums && matches!(scalar.kind, ScalarKind::Enum(_)) {
+            return bits;
+        }
+        self.restrict(bits, scalar.is_valid(terms, bits), scalar.any_value())
+    }
+
+    fn field(&mut self, field: &Field, owner: Name, into: &mut Contents, bit: u64) -> Generated {
+        let (name, bit) = (Name::Field(&owner, &field.name), bit + field.bit_offset);
+        match Scalar::of(&field.ty, field.bit_width) {
+            Some(scalar) => self.write_scalar(&scalar, name, into, bit),
+            None => self.value(&field.ty, name, into, bit)?,
+        }
+        Ok(())
+    }
+
+    fn write_scalar(&mut self, scalar: &Scalar, name: Name, into: &mut Contents, bit: u64) {
+        let value = if self.is_raw {
+            let bits = self.variable(
+                &name.to_string(),
+                scalar.width,
+                match scalar.kind {
+                    ScalarKind::Bool => Reading::Unsigned,
+                    _ => scalar.reading(),
+                },
+            );
+            let gaps = self.variable(&format!("{name}.gaps()"), scalar.width, Reading::Unsigned);
+            self.world.partly_initialised(bits, gaps)
+        } else {
+            Value::number(self.scalar(scalar, &name.to_string()))
+        };
+        write_bits(self.world, into, bit, value);
+    }
+
+    pub fn value(&mut self, ty: &Type, name: Name, into: &mut Contents, bit: u64) -> Generated {
+        if let Some(scalar) = Scalar::of(ty, None) {
+            self.write_scalar(&scalar, name, into, bit);
+            return Ok(());
+        }
+        match &ty.kind {
+            _ if is_empty(ty) => Ok(()),
+            TypeKind::Array { element, count } => self.elements(*count, |generator, index| {
+                generator.value(
+                    element,
+                    Name::Element(&name, Some(index)),
+                    into,
+                    bit + index * element.size * 8,
+                )
+            }),
+            TypeKind::Struct { fields, .. } => fields
+                .iter()
+                .try_for_each(|field| self.field(field, name, into, bit)),
+            TypeKind::Union { fields } => {
+                let bytes =
+                    bytes_of(ty).ok_or_else(|| format!("`{name}` is a union with pointers"))?;
+                let was_raw = self.is_raw;
+                self.is_raw |= may_hold_nothing(fields);
+                self.value(maybe_uninitialised(ty).unwrap_or(&bytes), name, into, bit)?;
+                self.is_raw = was_raw;
+                Ok(())
+            }
+            TypeKind::Variants {
+                tag_offset,
+                tag_size,
+                variants,
+            } => self.variants(
+                variants,
+                (tag_offset * 8, *tag_size as u32 * 8),
+                name,
+                into,
+                bit,
+            ),
+            TypeKind::Pointer(pointer) => self.pointer(pointer, capacity_at(ty), name, into, bit),
+            TypeKind::Opaque(what) => Err(format!("`{name}` is {what}, which cannot be an input")),
+            _ => Err(format!(
+                "`{name}` is a `{}`, which cannot be an input",
+                ty.name
+            )),
+        }
+    }
+
+    fn variants(
+        &mut self,
+        variants: &[Variant],
+        (tag_at, tag_width): (u64, u32),
+        name: Name,
+        into: &mut Contents,
+        bit: u64,
+    ) -> Generated {
+        let (world, terms) = (self.world, self.world.terms);
+        let width = variants.len().next_power_of_two().trailing_zeros().max(1);
+        let choice = self.variable(&format!("{name}.variant"), width, Reading::Unsigned);
+        let last = terms.constant(variants.len().saturating_sub(1) as u128, width);
+        let choice = self.restrict(choice, terms.less_or_equal(choice, last), 0);
+        let (before, was_present) = (into.clone(), self.is_present);
+        for (index, variant) in (0..).zip(variants) {
+            let is_chosen = terms.equal(choice, terms.constant(index, width));
+            self.is_present = terms.and(was_present, is_chosen);
+            let mut own = before.clone();
+            for field in &variant.fields {
+                self.field(field, Name::Field(&name, &variant.name), &mut own, bit)?;
+            }
+            if let Some(tag) = variant.tag.filter(|_| tag_width > 0) {
+                write_bits(
+                    world,
+                    &mut own,
+                    bit + tag_at,
+                    Value::number(terms.constant(tag, tag_width)),
+                );
+            }
+            *into = if index == 0 {
+                own
+            } else {
+                Contents::select(world, is_chosen, &own, into)
+            };
+        }
+        self.is_present = was_present;
+        Ok(())
+    }
+}

@@ -1,0 +1,330 @@
+//! The inputs of a pair: symbolic memory for both sides, and what is assumed of it.
+//!
+//! The candidate's types give the inputs, and the reference's are translated from them. Memory
+//! that both sides lay out alike is one object with the same bytes in both; other memory has a
+//! *mirror* on the reference's side.
+
+mod candidate;
+mod exposure;
+mod expression;
+mod fill;
+mod generate;
+mod harness;
+mod lengths;
+mod passing;
+mod translate;
+pub mod utf8;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use keq_explore::{End, Guess, Memory, ObjectId, Origin, Path, World};
+use keq_ir::{Expression, Reach, Side, Stop, Type};
+use keq_terms::{Reading, Term};
+
+use crate::Role;
+use crate::bind::{Elements, Scalar, Setting, unify};
+use crate::both::Both;
+use crate::place::MOST_SPELLED_OUT_ELEMENTS;
+
+pub use expression::Scope;
+pub use fill::{Fill, Number};
+pub use generate::Generator;
+
+/// Both sides, ready to be called.
+#[derive(Clone)]
+pub struct Harness {
+    pub memory: Both<Memory>,
+    pub arguments: Both<Vec<ObjectId>>,
+    /// What each side's function writes.
+    pub raw_results: Both<ObjectId>,
+    /// What is compared: the raw result, or what `returns` makes of it.
+    pub results: Both<ObjectId>,
+    pub globals: Vec<Both<ObjectId>>,
+    pub regions: Vec<Region>,
+    pub windows: Vec<Window>,
+    pub arrangement: Arrangement,
+    /// The regions past whose end the reference may read, since they could be longer.
+    pub open_ended: BTreeSet<String>,
+    pub mirrors: Vec<Mirror>,
+    pub copies: Vec<Copied>,
+    /// The variables that are no length and no part of a sequence.
+    pub scalars: Vec<(Term, Reading)>,
+    /// Holds for every input to compare, so a proof may assume it.
+    pub assumed: Term,
+    /// Holds only for inputs to compare, so a counterexample must meet it. Strings of unknown
+    /// length must be UTF-8 besides.
+    pub certain: Term,
+    /// Values that one side may be unable to take, unless [`Harness::before_fits`] rules that out.
+    pub fits: Vec<Fit>,
+    /// What is certain of the inputs on the side that they come from.
+    pub before_fits: Term,
+    /// What may hold of them there.
+    pub perhaps_before_fits: Term,
+    /// Until the lengths are known, the memory is good only for finding their bounds.
+    pub is_partial: bool,
+}
+
+/// The memory behind one of the candidate's pointers.
+#[derive(Clone)]
+pub struct Region {
+    pub object: ObjectId,
+    pub name: String,
+    pub element: Arc<Type>,
+    pub count: Term,
+    /// It is one value, and no sequence.
+    pub is_single: bool,
+    /// One bit: it is in no `None` or other variant.
+    pub is_present: Term,
+    /// Its pointer may be null instead.
+    pub is_optional: bool,
+    /// The edges that nobody stated.
+    pub guess: Option<Guess>,
+    /// Unless its type fixes it.
+    pub length: Option<Length>,
+    pub text: Option<Text>,
+    /// How many more elements a growable buffer has room for.
+    pub spare: Option<Term>,
+}
+
+/// Which raw pointers are null, which share memory, and which are lent, by their indices among the parameters.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Arrangement {
+    pub null: Vec<usize>,
+    pub groups: Vec<Vec<usize>>,
+    /// The global that a group leads into, by the group's first member.
+    pub hosts: BTreeMap<usize, Both<ObjectId>>,
+    /// Those that external functions were given before the call.
+    pub lent: Vec<usize>,
+    /// No run has asked more of two pointers than whether they are equal.
+    pub is_only_equality: bool,
+}
+
+impl Arrangement {
+    /// Whether none is null, overlaps or is lent.
+    pub fn is_plain(&self) -> bool {
+        self.null.is_empty() && self.groups.is_empty() && self.lent.is_empty()
+    }
+
+    pub(crate) fn host(&self, group: &[usize]) -> Option<Both<ObjectId>> {
+        self.hosts.get(&group[0]).copied()
+    }
+
+    /// Whether the inputs are left out on which an option's expression takes this path.
+    pub(crate) fn leaves_out(&self, path: &Path) -> bool {
+        !self.is_plain() && matches!(path.end, End::Stopped(Stop::Undefined(_) | Stop::Abort(_)))
+    }
+}
+
+/// The memory behind a pointer that shares its [`Region`] with others, or leads into a global.
+#[derive(Clone)]
+pub struct Window {
+    pub name: String,
+    /// The candidate's.
+    pub object: ObjectId,
+    pub element: Arc<Type>,
+    /// In bytes.
+    pub offset: Term,
+    pub count: Term,
+    pub is_single: bool,
+    /// It is a string, and its count includes the NUL.
+    pub is_text: bool,
+    /// Its length if that is an input, and its offset.
+    pub lengths: Vec<Length>,
+}
+
+/// A length that is an input.
+#[derive(Clone)]
+pub struct Length {
+    pub name: String,
+    /// The variable by which a [`Case`] pins it.
+    pub key: Term,
+    pub term: Term,
+    /// The value of `len(…)`, in its own type.
+    pub given: Option<Term>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Text {
+    Utf8 { is_terminated: bool },
+    NulTerminated,
+}
+
+impl Text {
+    fn is_terminated(self) -> bool {
+        self != Self::Utf8 {
+            is_terminated: false,
+        }
+    }
+}
+
+/// The reference's copy of a [`Region`], in its own layout.
+#[derive(Clone)]
+pub struct Mirror {
+    pub region: usize,
+    pub object: ObjectId,
+    pub elements: Elements,
+}
+
+/// The reference's copy, in its own layout, of an argument or of a part of immutable memory.
+#[derive(Clone)]
+pub struct Copied {
+    pub object: ObjectId,
+    /// The object that it was made from; itself for an array that is passed by value.
+    pub source: ObjectId,
+    pub name: String,
+    pub ty: Type,
+}
+
+/// A value of one side that the other side's type may not hold.
+#[derive(Clone)]
+pub struct Fit {
+    pub name: String,
+    pub owner: Role,
+    pub bits: Term,
+    pub types: Both<Scalar>,
+    pub holds: Term,
+}
+
+/// A part of the inputs, in which some variables have known values.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Case {
+    /// Gives a constant for every input that is not pinned.
+    fill: Option<Fill>,
+    pins: BTreeMap<Term, u128>,
+    /// The bits that some lengths are known to fit in, by their keys.
+    widths: BTreeMap<Term, u32>,
+    /// The strings that reach the reference without a length.
+    terminated: BTreeSet<String>,
+    /// What the address of a raw pointer is a multiple of, where the reference's type says.
+    alignments: BTreeMap<usize, u64>,
+    /// The pairs of raw pointers that never overlap, the lesser index first.
+    apart: BTreeSet<[usize; 2]>,
+    /// The parameters to whose memory nothing else leads.
+    exclusive: BTreeSet<usize>,
+    /// The memory of the references that an exported function's callers pass as `void *`.
+    overaligned: Vec<ObjectId>,
+    open_ended: BTreeSet<String>,
+    /// The value of each `len(…)`, which is a length even where its pointer is null or overlaps.
+    given_lengths: Vec<Term>,
+    pub arrangement: Arrangement,
+    /// `buf.len() == 3` for each pinned length, after the words for its arrangement.
+    pub description: Vec<String>,
+}
+
+impl Case {
+    pub(crate) fn pinned(&self, variable: Term) -> Option<u128> {
+        self.pins.get(&variable).copied()
+    }
+
+    pub fn has_pins(&self) -> bool {
+        !self.pins.is_empty()
+    }
+
+    pub fn keeps_apart(&self, pair: [usize; 2]) -> bool {
+        self.apart.contains(&pair) || pair.iter().any(|&it| self.is_exclusive(it))
+    }
+
+    pub(crate) fn is_exclusive(&self, parameter: usize) -> bool {
+        self.exclusive.contains(&parameter)
+    }
+
+    pub(crate) fn overaligned(&self) -> impl Iterator<Item = ObjectId> {
+        self.overaligned.iter().copied()
+    }
+
+    pub fn pin(&mut self, variable: Term, value: u128) {
+        self.pins.insert(variable, value);
+    }
+
+    /// Leaves out the lengths that need more bits than this.
+    pub fn limit_width(&mut self, length: &Length, bits: u32) {
+        self.widths.insert(length.key, bits);
+    }
+
+    pub fn filled_with(&self, fill: Fill) -> Self {
+        Self {
+            fill: Some(fill),
+            ..self.clone()
+        }
+    }
+
+    /// Whether a sequence of this length is made element by element, and not by a rule.
+    fn spells_out(&self, length: u64) -> bool {
+        length <= MOST_SPELLED_OUT_ELEMENTS || self.fill.is_some()
+    }
+
+    pub fn with_length(&self, length: &Length, value: u64) -> Self {
+        let mut case = self.clone();
+        case.pin(length.key, value.into());
+        case.description.push(format!("{} == {value}", length.name));
+        case
+    }
+}
+
+/// Each raw pointer's name, and the expression for its length.
+pub fn counts(side: &Side) -> impl Iterator<Item = (&String, &Expression)> {
+    (side.parameters.iter()).filter_map(|parameter| match &parameter.reach {
+        Some(Reach::Elements(count)) => Some((&parameter.name, count)),
+        _ => None,
+    })
+}
+
+/// What `len` and `c_args` compute.
+pub fn argument_expressions(side: &Side) -> impl Iterator<Item = &Expression> {
+    let lengths = counts(side).map(|(_, count)| count);
+    lengths.chain(side.forwarded_arguments.iter().flatten())
+}
+
+/// Whether the object is an input that is borrowed immutably.
+pub fn is_read_only(world: &World, id: ObjectId) -> bool {
+    matches!(
+        world.origin(id),
+        Origin::Given {
+            read_only: true,
+            ..
+        }
+    )
+}
+
+impl Harness {
+    /// The lengths that are not known.
+    pub fn open_lengths<'h>(&'h self, world: &'h World) -> impl Iterator<Item = &'h Length> {
+        let lengths = self
+            .regions
+            .iter()
+            .filter_map(|region| region.length.as_ref());
+        let lengths = lengths.chain(self.windows.iter().flat_map(|window| &window.lengths));
+        lengths.filter(|length| world.as_word(length.term).is_none())
+    }
+
+    /// The region that this object of the candidate's is.
+    pub fn region(&self, id: ObjectId) -> Option<&Region> {
+        self.regions.iter().find(|region| region.object == id)
+    }
+
+    /// Whether `globals(…)` binds this global.
+    pub fn binds(&self, id: ObjectId) -> bool {
+        (self.globals.iter()).any(|ids| ids.reference == id || ids.candidate == id)
+    }
+
+    /// The objects that hold a region on the two sides, and how their elements correspond.
+    pub fn views(&self, index: usize) -> (Both<ObjectId>, Elements) {
+        let region = &self.regions[index];
+        if let Some(mirror) = self.mirrors.iter().find(|mirror| mirror.region == index) {
+            return (
+                Both::new(mirror.object, region.object),
+                mirror.elements.clone(),
+            );
+        }
+        let link = unify(Both::twice(&region.element), Setting::BehindPointer);
+        let link = link.expect("a type that has inputs binds to itself");
+        (
+            Both::twice(region.object),
+            Elements {
+                strides: Both::twice(region.element.size),
+                link,
+            },
+        )
+    }
+}

@@ -1,0 +1,222 @@
+//! Exploring one side, and sorting its paths into outcomes.
+
+use keq_explore::{Calls, End, Limits, Memory, Path, State, explore};
+use keq_ir::{Fault, Stop};
+use keq_terms::Term;
+
+use crate::bind::Scalar;
+use crate::both::Both;
+use crate::context::Context;
+use crate::inputs::Harness;
+use crate::place::Place;
+use crate::{Checked, Role};
+
+/// How a path ends, as far as the outcome table cares.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Returns,
+    Aborts,
+    Undefined,
+    Diverges,
+    Unsupported,
+    CutOff,
+    AtCut,
+}
+
+/// One path that returns, or all that end in one other way after the same calls.
+#[derive(Clone)]
+pub struct Outcome {
+    pub kind: Kind,
+    pub condition: Term,
+    pub paths: Vec<Path>,
+}
+
+impl Kind {
+    pub fn of(end: &End) -> Self {
+        match end {
+            End::Returned(_) => Self::Returns,
+            End::Stopped(Stop::Abort(_)) => Self::Aborts,
+            End::Stopped(Stop::Undefined(_)) => Self::Undefined,
+            End::Stopped(Stop::Unsupported(_)) => Self::Unsupported,
+            End::Diverges => Self::Diverges,
+            End::CutOff(_) => Self::CutOff,
+            End::AtCut(_) => Self::AtCut,
+        }
+    }
+}
+
+impl Outcome {
+    /// The one of its paths that the model takes.
+    pub fn taken(&self, terms: &keq_terms::Terms, model: &keq_terms::Model) -> &Path {
+        let is_taken = |path: &&Path| model.value(terms, path.condition) == 1;
+        self.paths.iter().find(is_taken).unwrap_or(&self.paths[0])
+    }
+
+    pub fn calls(&self) -> &Calls {
+        &self.paths[0].calls
+    }
+
+    pub fn memory(&self) -> Option<&Memory> {
+        if let End::Returned(memory) = &self.paths[0].end {
+            Some(memory)
+        } else {
+            None
+        }
+    }
+}
+
+impl Context<'_> {
+    pub fn start(&self, harness: &Harness, role: Role) -> Checked<State> {
+        let (entry, memory) = (&self.sides[role].call.entry, harness.memory[role].clone());
+        memory.place(&self.world);
+        let mut start = State::at_entry(
+            &self.world,
+            role.program(),
+            entry,
+            &harness.arguments[role],
+            harness.raw_results[role],
+            memory,
+            harness.assumed,
+        )
+        .map_err(|what| self.unsupported(role, &what.0, None))?;
+        if self.recovers() {
+            start.allow_recovery(self.world.terms);
+        }
+        Ok(start)
+    }
+
+    /// Every outcome from `start` on, with `returns` applied.
+    pub fn outcomes(
+        &self,
+        harness: &Harness,
+        role: Role,
+        start: State,
+        limits: &Limits,
+    ) -> Checked<Vec<Outcome>> {
+        let mut paths = Vec::new();
+        for path in
+            explore(&self.world, start, limits).map_err(|exhausted| self.exhausted(exhausted))?
+        {
+            for mapped in self.map_result(harness, role, path)? {
+                paths.extend(self.use_result(harness, role, mapped));
+            }
+        }
+        Ok(self.group(paths))
+    }
+
+    /// Those of both sides, from their entries.
+    pub fn both_outcomes(&self, harness: &Harness, limits: &Limits) -> Checked<Both<Vec<Outcome>>> {
+        Both::try_from_fn(|role| self.outcomes(harness, role, self.start(harness, role)?, limits))
+    }
+
+    pub fn group(&self, paths: Vec<Path>) -> Vec<Outcome> {
+        let mut outcomes: Vec<Outcome> = Vec::new();
+        for path in paths {
+            let kind = Kind::of(&path.end);
+            let is_alike = |outcome: &&mut Outcome| match kind {
+                _ if outcome.kind != kind || self.is_alone() => false,
+                Kind::Returns | Kind::AtCut => false,
+                Kind::Aborts | Kind::Diverges => outcome.calls().is_same(&path.calls),
+                Kind::Undefined | Kind::Unsupported | Kind::CutOff => true,
+            };
+            match outcomes.iter_mut().find(is_alike) {
+                Some(outcome) => outcome.paths.push(path),
+                None => outcomes.push(Outcome {
+                    kind,
+                    condition: path.condition,
+                    paths: vec![path],
+                }),
+            }
+        }
+        for outcome in &mut outcomes {
+            outcome.condition = self
+                .world
+                .terms
+                .any(outcome.paths.iter().map(|path| path.condition));
+        }
+        outcomes.sort_by_key(|outcome| outcome.kind != Kind::Returns);
+        outcomes
+    }
+
+    fn map_result(&self, harness: &Harness, role: Role, path: Path) -> Checked<Vec<Path>> {
+        let (world, terms) = (&self.world, self.world.terms);
+        let (End::Returned(before), Some(map)) = (&path.end, &self.sides[role].result_map) else {
+            return Ok(vec![path]);
+        };
+        let arguments = [&[harness.raw_results[role]], &harness.arguments[role][..]].concat();
+        let start = State::at_entry(
+            world,
+            role.program(),
+            &map.entry,
+            &arguments,
+            harness.results[role],
+            before.clone(),
+            path.condition,
+        )
+        .map_err(|what| self.unsupported(role, &what.0, None))?;
+        let limits = Limits::unrolling(self.options.unwind, self.options.unwind);
+        let mut mapped = Vec::new();
+        for own in explore(world, start, &limits).map_err(|exhausted| self.exhausted(exhausted))? {
+            match own.end {
+                End::Returned(mut memory) if own.calls.is_empty() => {
+                    // Whatever `returns` writes, the function's own effects are the ones compared.
+                    let globals = world.mutable_globals().into_iter().map(|(id, ..)| id);
+                    for id in harness
+                        .regions
+                        .iter()
+                        .map(|region| region.object)
+                        .chain(globals)
+                    {
+                        if let Ok(Some(object)) = before.get(world, id) {
+                            memory.insert(world, id, object);
+                        }
+                    }
+                    let distinction = terms.and(path.distinction, own.distinction);
+                    mapped.push(Path {
+                        condition: own.condition,
+                        distinction,
+                        end: End::Returned(memory),
+                        ..path.clone()
+                    });
+                }
+                _ if harness.arrangement.leaves_out(&own) => {}
+                _ => self.rule_out("returns", map, role, &own)?,
+            }
+        }
+        Ok(mapped)
+    }
+
+    /// Comparing a result uses it, so a number that the function never gave is undefined.
+    pub fn use_result(&self, harness: &Harness, role: Role, path: Path) -> Vec<Path> {
+        let (world, terms) = (&self.world, self.world.terms);
+        let ty = &self.binding.result_types[role];
+        let width = match &ty.kind {
+            keq_ir::TypeKind::Pointer(_) if ty.size == keq_ir::POINTER_BYTES => {
+                Some(keq_ir::POINTER_BITS)
+            }
+            _ => Scalar::of(ty, None).map(|scalar| scalar.width),
+        };
+        let is_ignored = self.options.ignore_result && !self.is_alone();
+        let (End::Returned(memory), Some(width), false) = (&path.end, width, is_ignored) else {
+            return vec![path];
+        };
+        let is_given = world.is_initialised(
+            Place::start(world, &self.object(memory, harness.results[role])).read(world, width),
+        );
+        let part = |when, end| Path {
+            condition: terms.and(path.condition, when),
+            distinction: terms.and(path.distinction, when),
+            end,
+            ..path.clone()
+        };
+        let mut parts = vec![
+            part(is_given, path.end.clone()),
+            part(
+                terms.not(is_given),
+                End::Stopped(Stop::Undefined(Fault::Uninitialised)),
+            ),
+        ];
+        parts.retain(|part| !world.is_false(part.condition));
+        parts
+    }
+}

@@ -1,0 +1,66 @@
+//! A program as the checker runs it.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use keq_ir::{
+    Definition, Function, FunctionId, Global, GlobalId, Program, Unsupported, loop_tail_calls,
+};
+use rustc_hash::FxHashMap;
+
+/// The symbol of [`View::entry`]. No language allows it as a name.
+pub(crate) const ENTRY: &str = "the entry of a lemma";
+const ENTRY_ID: FunctionId = FunctionId(usize::MAX / 2);
+
+/// A program in which tail recursion is a loop.
+pub struct View<'a> {
+    program: &'a dyn Program,
+    /// The functions that stay recursive.
+    kept: Vec<FunctionId>,
+    /// One more function.
+    entry: Option<Rc<Function>>,
+    functions: RefCell<FxHashMap<FunctionId, Rc<Function>>>,
+}
+
+impl<'a> View<'a> {
+    pub fn new(program: &'a dyn Program, kept: Vec<FunctionId>, entry: Option<Function>) -> Self {
+        Self {
+            program,
+            kept,
+            entry: entry.map(Rc::new),
+            functions: RefCell::default(),
+        }
+    }
+}
+
+impl Program for View<'_> {
+    fn find_function(&self, symbol: &str) -> Option<FunctionId> {
+        match self.entry {
+            Some(_) if symbol == ENTRY => Some(ENTRY_ID),
+            _ => self.program.find_function(symbol),
+        }
+    }
+
+    fn find_global(&self, name: &str) -> Option<GlobalId> {
+        self.program.find_global(name)
+    }
+
+    fn function(&self, id: FunctionId) -> Result<Definition, Unsupported> {
+        let entry = self.entry.clone().filter(|_| id == ENTRY_ID);
+        if let Some(known) = entry.or_else(|| self.functions.borrow().get(&id).cloned()) {
+            return Ok(Definition::Body(known));
+        }
+        Ok(match self.program.function(id)? {
+            Definition::Body(function) if !self.kept.contains(&id) => {
+                let function = loop_tail_calls(id, &function).map_or(function, Rc::new);
+                self.functions.borrow_mut().insert(id, function.clone());
+                Definition::Body(function)
+            }
+            other => other,
+        })
+    }
+
+    fn global(&self, id: GlobalId) -> Result<Rc<Global>, Unsupported> {
+        self.program.global(id)
+    }
+}

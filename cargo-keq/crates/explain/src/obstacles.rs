@@ -1,0 +1,168 @@
+//! Why a search has ended without a proof.
+
+use keq_claim::inputs::{Arrangement, Case, Harness};
+use keq_claim::pairing::{Question, Topic};
+use keq_claim::run::Outcome;
+use keq_claim::{Both, Cause, Context, Obstacle, Refusal, Role, obstacle};
+use keq_explore::{End, Path};
+use keq_ir::Stop;
+use keq_kernel::Goal;
+
+use crate::Verdict;
+use crate::extent::extent_obstacle;
+
+/// How the attempts at a goal's loops have ended.
+#[derive(Clone, Copy)]
+pub struct LoopEnd {
+    /// For lack of budget, and not by themselves.
+    pub has_run_out: bool,
+    /// The sides were proven to agree on all lengths up to this.
+    pub agreed: Option<u64>,
+}
+
+/// The search has proposed a step that the kernel does not accept.
+pub fn rejected() -> Verdict {
+    let help = "this is a bug in keq; please report it with both functions";
+    obstacle(
+        Cause::Unsupported,
+        "the proof that was found does not hold",
+        help,
+    )
+    .into()
+}
+
+/// The inputs are still partial although every length is known.
+pub fn too_long_to_convert() -> Verdict {
+    let headline = "a sequence is too long to be converted element by element";
+    let help =
+        "give both sides the same element type, or bound the length more tightly with `requires`";
+    obstacle(Cause::Unsupported, headline, help).into()
+}
+
+/// The goal's loops, in which these paths were cut off, are not proven.
+pub fn unproven_loops(goal: &Goal, paths: &Both<Vec<Path>>, end: LoopEnd) -> Verdict {
+    let (context, unwind) = (goal.context(), goal.context().options.unwind);
+    let lengths = Vec::from_iter(goal.harness().open_lengths(&context.world));
+    let unproven = |headline| Obstacle {
+        cause: Cause::Loop,
+        headline,
+        role: None,
+        places: Vec::new(),
+        help: vec!["bound the inputs with `requires`, or raise `unwind`".into()],
+    };
+    let mut found = match (lengths.is_empty(), end.has_run_out) {
+        (true, true) => context.ran_out(&format!(
+            "prove a loop or recursion by induction, or to see it end within {unwind} iterations"
+        )),
+        (true, false) => unproven(format!(
+            "a loop or recursion was neither proven by induction nor shown to end within {unwind} iterations"
+        )),
+        (false, true) => context.ran_out("prove the loops equal for every length"),
+        (false, false) => unproven("the loops could not be proven equal for every length".into()),
+    };
+    for role in [Role::Candidate, Role::Reference] {
+        for span in paths[role].iter().filter_map(|path| path.span.clone()) {
+            let place = (span, format!("{} loops here", context.title(role)));
+            if !found.places.contains(&place) {
+                found.places.push(place);
+            }
+        }
+    }
+    if let Some((most, advice)) = end.agreed.zip(found.help.last_mut()) {
+        let bounds = Vec::from_iter(lengths.iter().map(|it| format!("{} <= {most}", it.name)));
+        *advice = format!(
+            "there is no difference up to length {most}, so `requires = {}` would give a proof",
+            bounds.join(" && ")
+        );
+    }
+    let hint =
+        "if you know how the two loops' variables are related, suggest it with `hint = \"…\"`";
+    found.help.push(hint.into());
+    Verdict::Inconclusive(found)
+}
+
+/// The sides agree, but on no input.
+pub fn vacuous(context: &Context, harness: &Harness) -> Verdict {
+    let headline = match context.is_impossible(harness.assumed) {
+        true => "no input meets the preconditions".into(),
+        false => format!(
+            "no input is left on which {} is defined",
+            context.title(Role::Reference)
+        ),
+    };
+    let help = "check that `requires`, `c_requires` and the parameters' types allow some input";
+    obstacle(Cause::Vacuous, headline, help).into()
+}
+
+/// Why a question that is not settled keeps the pair from a proof.
+pub fn unsettled(
+    context: &Context,
+    harness: &Harness,
+    outcomes: &Both<Vec<Outcome>>,
+    question: &Question,
+) -> Refusal {
+    if let (Topic::Extent, Some(model)) = (&question.topic, question.model()) {
+        let reference = &outcomes.reference[question.paths.reference];
+        return extent_obstacle(context, harness, reference, &question.assertions, model);
+    }
+    if let Topic::Open(role) = question.topic {
+        let outcome = &outcomes[role][question.paths[role]];
+        let taken = question
+            .model()
+            .map(|model| outcome.taken(context.world.terms, model));
+        let path = taken.unwrap_or(&outcome.paths[0]);
+        if let End::Stopped(Stop::Unsupported(what)) = &path.end {
+            return context.unsupported(role, what, path.span.clone());
+        }
+    }
+    let help = "bind or convert it, with an option or a small adapter function";
+    match &question.topic {
+        Topic::Doubt(why) => obstacle(Cause::Unsupported, why, help),
+        _ => context.timed_out("whether the two sides can differ"),
+    }
+}
+
+/// The verdict on one arrangement of the pointers, as one on the pair.
+pub fn in_arrangement(context: &Context, case: &Case, mut verdict: Verdict) -> Verdict {
+    if let Verdict::Error(error) = verdict {
+        verdict = obstacle(Cause::Unsupported, error.headline, "").into();
+    }
+    let advice = way_to_rule_out(context, &case.arrangement);
+    match &mut verdict {
+        Verdict::NotEquivalent(found) => found.help.insert(0, advice),
+        Verdict::Inconclusive(found) => {
+            found.headline = format!(
+                "where {}, {}",
+                case.description.join(" and "),
+                found.headline
+            );
+            found.help = vec![advice];
+        }
+        Verdict::Equivalent(_) | Verdict::Error(_) => {}
+    }
+    verdict
+}
+
+/// How to say that the arrangement's calls cannot occur.
+fn way_to_rule_out(context: &Context, arrangement: &Arrangement) -> String {
+    if let Some(&index) = (arrangement.lent.first()).or(arrangement.hosts.keys().next()) {
+        return context.way_to_set_apart(index);
+    }
+    let name = |&index: &usize| context.sides.candidate.parameters[index].name.as_str();
+    match (arrangement.groups.first(), arrangement.null.first()) {
+        (Some(group), _) => {
+            let names = Vec::from_iter(group.iter().map(name)).join(", ");
+            format!("if no caller lets them overlap, say `disjoint({names})`")
+        }
+        (None, Some(index)) if !context.raw_pointers().contains(index) => {
+            let name = name(index);
+            format!(
+                "its callers can pass null: take `{name}` as an `Option`, or rule that out with `c_requires`"
+            )
+        }
+        (None, null) => format!(
+            "if no caller passes null, say `requires = !{}.is_null()`",
+            null.map_or("", name)
+        ),
+    }
+}

@@ -1,0 +1,239 @@
+//! A counterexample as data: the candidate's inputs, and the reference's outcome in its terms.
+
+use keq_claim::bind::{Count, Elements, Link, PointerLink, Scalar, ScalarKind, Setting, unify};
+use keq_claim::inputs::Text;
+use keq_claim::place::Place;
+use keq_claim::{Both, Role};
+use keq_explore::{End, Memory, ObjectId};
+use keq_ir::example::{Buffer, Datum, Example, Expected};
+use keq_ir::{Mutability, POINTER_BITS, Type, example};
+
+use crate::witness::render::Renderer;
+use crate::witness::runs::Observation;
+
+/// No example is made of a longer sequence.
+const MOST_ELEMENTS: u64 = 1 << 17;
+
+/// Reads one side's values from concrete memory.
+struct Reader<'r, 'w> {
+    renderer: &'r Renderer<'r, 'w>,
+    role: Role,
+    memory: &'r Memory,
+}
+
+impl Renderer<'_, '_> {
+    /// `None` if it is too large. The harness must be the concrete one.
+    pub fn example(&self, seen: &Observation) -> Option<Example> {
+        let (context, harness) = (self.context, self.harness);
+        let side = context.sides.candidate;
+        let reader = |role, memory| Reader {
+            renderer: self,
+            role,
+            memory,
+        };
+        let before = reader(Role::Candidate, &harness.memory.candidate);
+        let input = |ty: &Type, id| match unify(Both::twice(ty), Setting::Value) {
+            Ok(link) => before.object(&link, id),
+            Err(_) => Some(Datum::Unknown),
+        };
+        let arguments = (side.parameters.iter().zip(&harness.arguments.candidate))
+            .map(|(parameter, &id)| input(&parameter.ty, id));
+        let globals = (side.globals.iter().zip(&harness.globals))
+            .map(|(global, ids)| input(&global.ty, ids.candidate));
+        let buffers = harness.regions.iter().enumerate().map(|(index, region)| {
+            let terminator = u64::from(region.text == Some(Text::NulTerminated));
+            Some(Buffer {
+                name: region.name.clone(),
+                length: self.number(region.count) as u64 - terminator,
+                elements: before.region(index)?,
+            })
+        });
+        let expected = match &seen.paths.reference.end {
+            End::Returned(memory) => Some(reader(Role::Reference, memory).outcome()?),
+            _ => None,
+        };
+        Some(Example {
+            arguments: arguments.collect::<Option<_>>()?,
+            globals: globals.collect::<Option<_>>()?,
+            buffers: buffers.collect::<Option<_>>()?,
+            expected,
+            outside: self.outside(seen),
+        })
+    }
+
+    fn outside(&self, seen: &Observation) -> Option<String> {
+        let mut calls = (Role::BOTH.iter()).flat_map(|&role| &seen.executions[role].calls);
+        if let Some(call) = calls.next() {
+            return Some(format!("the external function `{}`", call.name));
+        }
+        if !self.harness.arrangement.groups.is_empty() {
+            return Some("memory that two pointers share".into());
+        }
+        let mut globals = self.context.world.mutable_globals().into_iter();
+        let (_, global, _) = globals.find(|(id, global, _)| {
+            global.mutability == Mutability::Mutable && !self.harness.binds(*id)
+        })?;
+        let name = &global.name;
+        Some(format!(
+            "the global `{name}`, which `globals` does not bind"
+        ))
+    }
+}
+
+impl Reader<'_, '_> {
+    fn outcome(&self) -> Option<Expected> {
+        let (binding, harness) = (&self.renderer.context.binding, self.renderer.harness);
+        let globals = (binding.globals.iter().zip(&harness.globals))
+            .map(|(global, ids)| self.object(&global.link, ids[self.role]));
+        let buffers = (0..harness.regions.len()).map(|index| self.region(index));
+        Some(Expected {
+            result: self.object(&binding.result, harness.results[self.role])?,
+            globals: globals.collect::<Option<_>>()?,
+            buffers: buffers.collect::<Option<_>>()?,
+        })
+    }
+
+    fn object(&self, link: &Link, id: ObjectId) -> Option<Datum> {
+        let context = self.renderer.context;
+        let object = context.object(self.memory, id);
+        self.value(link, Place::start(&context.world, &object))
+    }
+
+    fn region(&self, index: usize) -> Option<example::Elements> {
+        let (context, harness) = (self.renderer.context, self.renderer.harness);
+        let (ids, elements) = harness.views(index);
+        let object = context.object(self.memory, ids[self.role]);
+        let count = self.renderer.number(harness.regions[index].count) as u64;
+        self.sequence(&elements, count, Place::start(&context.world, &object))
+    }
+
+    fn sequence(&self, elements: &Elements, count: u64, at: Place) -> Option<example::Elements> {
+        if count > MOST_ELEMENTS {
+            return None;
+        }
+        let mut runs = example::Elements::new();
+        for index in 0..count {
+            let place = at.plus(index * elements.strides[self.role] * 8);
+            let value = self.value(&elements.link, place)?;
+            match runs.last_mut() {
+                Some((last, times)) if *last == value => *times += 1,
+                _ => runs.push((value, 1)),
+            }
+        }
+        Some(runs)
+    }
+
+    fn value(&self, link: &Link, place: Place) -> Option<Datum> {
+        let (world, role) = (&self.renderer.context.world, self.role);
+        Some(match link {
+            Link::Scalar { sides, by_bits } => {
+                let read_as = if *by_bits { Role::Candidate } else { role };
+                self.scalar(&sides[read_as], place)
+            }
+            Link::Record(members) => match members.as_slice() {
+                [only] if only.name.is_empty() => {
+                    self.value(&only.link, place.plus(only.at[role]))?
+                }
+                _ => Datum::Record(
+                    (members.iter())
+                        .map(|member| {
+                            let value = self.value(&member.link, place.plus(member.at[role]));
+                            Some((member.name.clone(), value?))
+                        })
+                        .collect::<Option<_>>()?,
+                ),
+            },
+            Link::Array { count, elements } => {
+                Datum::Array(self.sequence(elements, *count, place)?)
+            }
+            Link::Variants { tags, variants } => {
+                let own = Vec::from_iter(variants.iter().map(|variant| variant.tags[role]));
+                let mut all = variants.iter().zip(place.variants(world, tags[role], &own));
+                match all.find(|&(_, when)| self.renderer.number(when) == 1) {
+                    Some((variant, _)) => {
+                        let fields = self.value(&variant.link, place)?;
+                        Datum::Variant(variant.name.clone(), Box::new(fields))
+                    }
+                    None => Datum::Unknown,
+                }
+            }
+            Link::Pointer(pointer) => self.pointer(pointer, place)?,
+        })
+    }
+
+    fn scalar(&self, scalar: &Scalar, place: Place) -> Datum {
+        let world = &self.renderer.context.world;
+        let value = place.read(world, scalar.width);
+        let bits = self.renderer.number(world.address(value));
+        match scalar.kind {
+            _ if self.renderer.number(world.gaps(value)) != 0 => Datum::Unknown,
+            ScalarKind::Float => Datum::Float(bits as u64),
+            _ if scalar.is_signed => Datum::Number(keq_ir::signed(bits, scalar.width).to_string()),
+            _ => Datum::Number(bits.to_string()),
+        }
+    }
+
+    fn pointer(&self, link: &PointerLink, place: Place) -> Option<Datum> {
+        let (renderer, role) = (self.renderer, self.role);
+        let (world, harness) = (&renderer.context.world, renderer.harness);
+        let own = &link.sides[role];
+        let address = place.plus(own.address_at).read(world, POINTER_BITS);
+        let count = (place.count(world, &own.count)).map(|count| renderer.number(count) as u64);
+        let (id, offset) = match renderer.target(address) {
+            (None, 0) => return Some(Datum::Null),
+            (None, _) if count == Some(0) => return Some(Datum::Contents(Vec::new())),
+            (Some(id), offset) if !link.is_by_value && !harness.binds(id) => (id, offset),
+            _ => return Some(Datum::Unknown),
+        };
+        let mut views = (0..harness.regions.len()).map(|index| (index, harness.views(index)));
+        let Some((buffer, (_, elements))) = views.find(|(_, (ids, _))| ids[role] == id) else {
+            return self.contents(link, id, offset, count);
+        };
+        let stride = elements.strides[role].max(1);
+        let offset = if elements.keeps_bytes() {
+            offset
+        } else if offset % stride == 0 {
+            (offset / stride).wrapping_mul(elements.strides.candidate)
+        } else {
+            return Some(Datum::Unknown);
+        };
+        Some(Datum::Pointer {
+            buffer,
+            offset,
+            count,
+        })
+    }
+
+    /// What a pointer leads to in memory that is no input.
+    fn contents(
+        &self,
+        link: &PointerLink,
+        id: ObjectId,
+        offset: u64,
+        count: Option<u64>,
+    ) -> Option<Datum> {
+        let context = self.renderer.context;
+        let object = context.object(self.memory, id);
+        let size = self.renderer.number(object.size) as u64;
+        let (Some(elements), Some(rest)) = (&link.elements, size.checked_sub(offset)) else {
+            return Some(Datum::Unknown);
+        };
+        let room = rest / elements.strides[self.role].max(1);
+        let start = Place::start(&context.world, &object).plus(offset * 8);
+        let read = |count: u64| self.sequence(elements, count.min(room), start);
+        Some(match (count, &link.sides.candidate.count) {
+            (Some(count), _) | (None, &Count::Fixed(count)) => Datum::Contents(read(count)?),
+            _ if link.is_slice => Datum::Contents(read(room)?),
+            _ if link.candidate_stride == 1 => {
+                let mut text = read(room)?;
+                let nul = Datum::Number("0".to_owned());
+                match text.iter().position(|(byte, _)| *byte == nul) {
+                    Some(end) => text.truncate(end),
+                    None => return Some(Datum::Unknown),
+                }
+                Datum::Contents(text)
+            }
+            _ => Datum::Unknown,
+        })
+    }
+}

@@ -1,0 +1,68 @@
+//! What the kernel is advised to do about loops.
+
+use keq_claim::inputs::Harness;
+use keq_claim::invariant::{Invariant, Position, Scope};
+use keq_claim::{Both, Context, Role};
+use keq_explore::Limits;
+use keq_kernel::{Advisor, Move};
+use keq_terms::Model;
+
+use crate::induction::Diligence;
+use crate::induction::alignment::Memo;
+use crate::induction::hints::Hint;
+use crate::induction::learner::{Learner, question_budget};
+
+/// A question of the kernel's gets at most one in this many parts of the work that is left.
+const QUESTION_PARTS: u32 = 3;
+
+pub(crate) struct Search<'s, 'w> {
+    pub context: &'s Context<'w>,
+    pub harness: &'s Harness,
+    pub hints: &'s [Hint],
+    pub limits: Both<Limits>,
+    /// Enough bits to count to the longest length.
+    pub counter_width: u32,
+    /// For a loop that one side runs alone.
+    pub diligence: Diligence,
+    /// One for each open loop.
+    pub learners: Vec<Learner<'s, 'w>>,
+    /// Each proven loop's alignment and invariant, in words, by the place of its heads.
+    pub proven: Vec<(String, String)>,
+}
+
+impl Advisor for Search<'_, '_> {
+    type Memo = Memo;
+
+    fn limits(&self, role: Role) -> Limits {
+        self.limits[role].clone()
+    }
+
+    fn question_budget(&self) -> keq_budget::Budget {
+        question_budget(&self.context.world, QUESTION_PARTS)
+    }
+
+    fn moves(&mut self, position: &Position, memo: &Memo) -> Vec<(Move, Memo)> {
+        self.align(position, memo)
+    }
+
+    fn open(&mut self, depth: usize, scope: Scope, entry: &Position, memo: &Memo) {
+        self.learners.truncate(depth);
+        self.learners
+            .push(Learner::new(self, scope, entry, memo.plan(depth)));
+    }
+
+    fn invariant(&mut self, depth: usize) -> Invariant {
+        self.learners[depth].invariant()
+    }
+
+    fn weaken(&mut self, depth: usize, arrival: &Position, model: Option<Model>) -> bool {
+        self.learners[depth].learn(arrival, model)
+    }
+
+    fn proven(&mut self, depth: usize) {
+        if let Some((heads, text)) = self.learners[depth].in_words(&self.learners[..depth]) {
+            self.proven.retain(|(seen, _)| *seen != heads);
+            self.proven.push((heads, text));
+        }
+    }
+}

@@ -1,0 +1,371 @@
+//! Which side runs next, and when a loop is opened or closed.
+
+use keq_claim::invariant::Position;
+use keq_claim::{Both, Role};
+use keq_explore::{Location, LoopId, State};
+use keq_kernel::Move;
+
+use crate::induction::Diligence;
+use crate::induction::advisor::Search;
+
+/// The most steps that a side takes alone before its loop is taken to be a long one.
+const LONGEST_LAG: u32 = 3;
+/// Likewise once the other side has ended, when it may be at the remainder after whole chunks.
+const LONGEST_REMAINDER: u32 = 17;
+const MOST_OPEN_LOOPS: usize = 8;
+/// What is tried when the plain plan fails: the iterations peeled off each side, and thoroughness.
+const VARIATIONS: [((u32, u32), bool); 6] = [
+    ((1, 0), false),
+    ((0, 1), false),
+    ((0, 0), true),
+    ((0, 1), true),
+    ((1, 0), true),
+    ((1, 1), true),
+];
+
+/// How the iterations of two loops are paired.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Plan {
+    /// The iterations that each side makes before the invariant holds.
+    pub peeled: Both<u32>,
+    /// The iterations that each side makes from one time that it holds to the next.
+    pub ratio: Both<u32>,
+    /// Whether to guess bounds from the constants in the code, which takes more rounds.
+    pub is_thorough: bool,
+}
+
+#[derive(Clone)]
+struct OpenLoop {
+    plan: Plan,
+    heads: Both<Option<(Location, LoopId)>>,
+    laps: Both<u32>,
+}
+
+/// What one branch of a proof has done so far.
+#[derive(Clone, Default)]
+pub(crate) struct Memo {
+    open: Vec<OpenLoop>,
+    advanced: Option<Role>,
+    /// The steps that a side has taken alone, with the other waiting.
+    lag: u32,
+    /// A loop that opens once these iterations have been peeled off.
+    peeling: Option<OpenLoop>,
+}
+
+/// Where a side is, as one open loop sees it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Status {
+    /// At the head, with iterations still to make.
+    Owing,
+    Done,
+    /// At the head of a loop within.
+    Inside,
+    Outside,
+}
+
+fn head(state: &State) -> Option<(Location, LoopId)> {
+    Some((state.location(), state.loops().last()?.0))
+}
+
+impl OpenLoop {
+    fn status(&self, position: &Position, role: Role, quota: u32) -> Status {
+        let (Some((location, id)), Some(state)) = (&self.heads[role], position.state(role)) else {
+            return Status::Outside;
+        };
+        if state.location() == *location {
+            if self.laps[role] >= quota {
+                Status::Done
+            } else {
+                Status::Owing
+            }
+        } else if state
+            .loops()
+            .iter()
+            .rev()
+            .skip(1)
+            .any(|(around, _)| around == id)
+        {
+            Status::Inside
+        } else {
+            Status::Outside
+        }
+    }
+
+    fn count_lap(&mut self, position: &Position, role: Role) {
+        let is_at_head = self.heads[role]
+            .as_ref()
+            .zip(position.state(role))
+            .is_some_and(|(head, state)| head.0 == state.location());
+        self.laps[role] += u32::from(is_at_head);
+    }
+}
+
+impl Memo {
+    pub(super) fn plan(&self, depth: usize) -> Plan {
+        self.open[depth].plan
+    }
+
+    fn advance(&self, role: Role) -> (Move, Self) {
+        (
+            Move::Advance(role),
+            Self {
+                advanced: Some(role),
+                ..self.clone()
+            },
+        )
+    }
+
+    /// A step that the other side does not match.
+    fn lag_behind(&self, role: Role, most: u32) -> Option<(Move, Self)> {
+        (self.lag < most).then(|| {
+            Self {
+                lag: self.lag + 1,
+                ..self.clone()
+            }
+            .advance(role)
+        })
+    }
+}
+
+impl Search<'_, '_> {
+    pub(super) fn align(&self, position: &Position, memo: &Memo) -> Vec<(Move, Memo)> {
+        let mut memo = memo.clone();
+        if let Some(role) = memo.advanced.take() {
+            memo.open
+                .iter_mut()
+                .chain(&mut memo.peeling)
+                .for_each(|open| open.count_lap(position, role));
+        }
+        if let Some(moves) = memo
+            .peeling
+            .take()
+            .and_then(|next| self.peel(position, &memo, next))
+        {
+            return moves;
+        }
+        for (depth, open) in memo.open.iter().enumerate().rev() {
+            let ratio = open.plan.ratio;
+            let status = Both::from_fn(|role| open.status(position, role, ratio[role]));
+            if let Some(role) = Role::BOTH.into_iter().find(|role| ratio[role.other()] == 0) {
+                match status[role] {
+                    Status::Owing => return vec![memo.advance(role)],
+                    Status::Done => return vec![(Move::Close(depth), memo.clone())],
+                    Status::Inside => return self.alone(position, &memo, role, LONGEST_LAG),
+                    Status::Outside => continue,
+                }
+            }
+            // The side with the longer iterations goes first: if it leaves, the other has not run ahead.
+            let order = if ratio.candidate < ratio.reference {
+                [Role::Candidate, Role::Reference]
+            } else {
+                Role::BOTH
+            };
+            return match order.map(|role| status[role]) {
+                [Status::Outside, Status::Outside] => continue,
+                [Status::Done, Status::Done] => vec![(Move::Close(depth), memo.clone())],
+                [Status::Inside, Status::Inside] => self.together(position, &memo),
+                [Status::Outside, _] => self.after_one_left(position, &memo, order[1], depth),
+                [_, Status::Outside] => self.after_one_left(position, &memo, order[0], depth),
+                [Status::Owing, _] => vec![memo.advance(order[0])],
+                [_, Status::Owing] => vec![memo.advance(order[1])],
+                [Status::Inside, Status::Done] => {
+                    self.alone(position, &memo, order[0], LONGEST_LAG)
+                }
+                [Status::Done, Status::Inside] => {
+                    self.alone(position, &memo, order[1], LONGEST_LAG)
+                }
+            };
+        }
+        match Role::BOTH
+            .into_iter()
+            .find(|role| position.state(role.other()).is_none())
+        {
+            Some(role) => self.alone(position, &memo, role, LONGEST_REMAINDER),
+            None => {
+                let one_by_one = Role::BOTH
+                    .into_iter()
+                    .flat_map(|role| self.solo(position, &memo, role));
+                self.together(position, &memo)
+                    .into_iter()
+                    .chain(one_by_one)
+                    .collect()
+            }
+        }
+    }
+
+    /// The next step towards opening `next`. `None` if a side has left the loop on the way.
+    fn peel(&self, position: &Position, memo: &Memo, next: OpenLoop) -> Option<Vec<(Move, Memo)>> {
+        let status = Both::from_fn(|role| match next.heads[role] {
+            Some(_) => next.status(position, role, next.plan.peeled[role]),
+            None => Status::Done,
+        });
+        let mut memo = memo.clone();
+        if status == Both::twice(Status::Done) {
+            let moving = next.plan.ratio.map(|laps| laps > 0);
+            memo.open.push(OpenLoop {
+                laps: Both::twice(0),
+                ..next
+            });
+            return Some(vec![(
+                Move::Open(moving, self.counter_width),
+                Memo { lag: 0, ..memo },
+            )]);
+        }
+        if let Some(left) = Role::BOTH
+            .into_iter()
+            .find(|&role| status[role] == Status::Outside)
+        {
+            let stayed = left.other();
+            if next.heads[stayed].is_none() || status[stayed] == Status::Outside {
+                return None;
+            }
+            return Some(
+                Memo {
+                    peeling: Some(next),
+                    ..memo
+                }
+                .lag_behind(stayed, LONGEST_LAG + 1)
+                .into_iter()
+                .collect(),
+            );
+        }
+        let owing = Role::BOTH
+            .into_iter()
+            .find(|&role| status[role] == Status::Owing)
+            .filter(|_| status.reference != Status::Inside && status.candidate != Status::Inside);
+        Some(
+            owing
+                .map(|role| {
+                    Memo {
+                        peeling: Some(next),
+                        ..memo
+                    }
+                    .advance(role)
+                })
+                .into_iter()
+                .collect(),
+        )
+    }
+
+    fn start(&self, position: &Position, memo: &Memo, plan: Plan) -> Vec<(Move, Memo)> {
+        if memo.open.len() >= MOST_OPEN_LOOPS {
+            return Vec::new();
+        }
+        let heads = Both::from_fn(|role| {
+            position
+                .state(role)
+                .and_then(head)
+                .filter(|_| plan.ratio[role] > 0)
+        });
+        self.peel(
+            position,
+            &Memo {
+                lag: 0,
+                ..memo.clone()
+            },
+            OpenLoop {
+                plan,
+                heads,
+                laps: Both::twice(0),
+            },
+        )
+        .unwrap_or_default()
+    }
+
+    /// The ways to pair the two loops that the sides are at.
+    fn together(&self, position: &Position, memo: &Memo) -> Vec<(Move, Memo)> {
+        let ratios = self.ratios(position);
+        let plan = |ratio, (reference, candidate), is_thorough| Plan {
+            peeled: Both::new(reference, candidate),
+            ratio,
+            is_thorough,
+        };
+        let unpeeled = ratios.iter().map(|&ratio| plan(ratio, (0, 0), false));
+        let likeliest =
+            VARIATIONS.map(|(peeled, is_thorough)| plan(ratios[0], peeled, is_thorough));
+        let others = ratios[1..].iter().flat_map(|&ratio| {
+            VARIATIONS
+                .map(|(peeled, _)| plan(ratio, peeled, true))
+                .into_iter()
+                .take(3)
+        });
+        unpeeled
+            .chain(likeliest)
+            .chain(others)
+            .flat_map(|plan| self.start(position, memo, plan))
+            .collect()
+    }
+
+    /// The ways to run one side through its loop while the other waits.
+    fn solo(&self, position: &Position, memo: &Memo, role: Role) -> Vec<(Move, Memo)> {
+        let only = |count| Both::from_fn(|own| if own == role { count } else { 0 });
+        self.start(
+            position,
+            memo,
+            Plan {
+                peeled: only((self.diligence == Diligence::Unrolling).into()),
+                ratio: only(1),
+                is_thorough: self.diligence != Diligence::Plain,
+            },
+        )
+    }
+
+    /// A few more steps may end the side's loop. If not, it needs an invariant of its own.
+    fn alone(&self, position: &Position, memo: &Memo, role: Role, most: u32) -> Vec<(Move, Memo)> {
+        if self.context.is_alone() {
+            return self.solo(position, memo, role);
+        }
+        let solo = if memo.lag == 0 {
+            self.solo(position, memo, role)
+        } else {
+            Vec::new()
+        };
+        memo.lag_behind(role, most)
+            .into_iter()
+            .chain(solo)
+            .collect()
+    }
+
+    /// One side has left the open loop at `depth`, and `stayed` has not.
+    fn after_one_left(
+        &self,
+        position: &Position,
+        memo: &Memo,
+        stayed: Role,
+        depth: usize,
+    ) -> Vec<(Move, Memo)> {
+        let quota = memo.open[depth].plan.ratio[stayed];
+        let catching_up = memo.lag_behind(stayed, 2 * quota + LONGEST_LAG - 1);
+        let is_at_new_loop = position
+            .state(stayed.other())
+            .and_then(head)
+            .is_some_and(|own| {
+                memo.open
+                    .iter()
+                    .all(|open| open.heads[stayed.other()].as_ref() != Some(&own))
+            });
+        // The rest of a loop with short iterations often goes with a second loop on the other side.
+        if is_at_new_loop
+            && quota > 1
+            && memo.lag == 0
+            && memo.open[depth].status(position, stayed, quota) != Status::Inside
+        {
+            let mut behind = Both::twice(0);
+            behind[stayed] = quota;
+            let plans = [Both::twice(0), behind].map(|peeled| Plan {
+                peeled,
+                ratio: Both::twice(1),
+                is_thorough: false,
+            });
+            let mut rest = memo.clone();
+            rest.open[depth].heads = Both::twice(None);
+            let paired = self.together(position, &rest).into_iter().take(1).chain(
+                plans
+                    .into_iter()
+                    .flat_map(|plan| self.start(position, &rest, plan)),
+            );
+            return paired.chain(catching_up).collect();
+        }
+        catching_up.into_iter().collect()
+    }
+}

@@ -1,0 +1,409 @@
+//! Noticing what a loop changes, and choosing how an invariant describes it.
+
+use keq_claim::invariant::sameness::{objects_of, same_bytes};
+use keq_claim::invariant::{Buffer, Position, Slot};
+use keq_claim::{Both, Role};
+use keq_explore::{Object, ObjectId, Origin, Provenance, Value};
+use keq_terms::{Answer, Effort, Term};
+
+use crate::induction::learner::{Changing, Learner, QUESTION_PARTS};
+
+/// An object that both sides change alike is one buffer from this size on, and not many cells.
+const SMALLEST_SHARED_BUFFER: u64 = 65;
+const LARGEST_OBJECT_IN_CELLS: u64 = 512;
+
+impl Learner<'_, '_> {
+    /// Adds what differs between the entry and the arrival. `None` if that cannot be described.
+    pub(super) fn notice_changes(&mut self, arrival: &Position) -> Option<bool> {
+        let world = self.world();
+        let size = |own: &Self| {
+            (
+                own.changing.len(),
+                own.buffers.len(),
+                own.changing
+                    .iter()
+                    .filter(|changing| changing.is_anything)
+                    .count(),
+            )
+        };
+        let before = size(self);
+        let entry = self.entry.clone();
+        for role in Role::BOTH
+            .into_iter()
+            .filter(|&role| self.plan.ratio[role] > 0)
+            .collect::<Vec<_>>()
+        {
+            let (first, now) = (entry.state(role)?, arrival.state(role)?);
+            for (index, (first, now)) in first
+                .variables(world)
+                .into_iter()
+                .zip(now.variables(world))
+                .enumerate()
+            {
+                self.notice_value(Slot::Variable(role, index), first.value, now.value);
+            }
+            for id in objects_of(first, now) {
+                self.notice_object(role, id, arrival)?;
+            }
+        }
+        Some(size(self) != before)
+    }
+
+    fn notice_value(&mut self, slot: Slot, first: Value, now: Value) {
+        let (world, terms) = (self.world(), self.world().terms);
+        let is_anything =
+            (first.provenance, first.uninitialised) != (now.provenance, now.uninitialised);
+        if let Some(known) = self.changing.iter_mut().find(|known| known.slot == slot) {
+            if is_anything && !known.is_anything {
+                known.is_anything = true;
+                let variable = known.variable;
+                self.guesses
+                    .retain(|guess| !terms.leaves(&[guess.fact]).contains(&variable));
+                self.probes
+                    .retain(|probe| !terms.leaves(&[probe.offset]).contains(&variable));
+            }
+        } else if first != now {
+            let step = terms
+                .as_constant(terms.sub(now.bits, first.bits))
+                .filter(|_| self.rounds == 1);
+            let variable = self.scope.variable(world, slot, terms.width(first.bits));
+            self.changing.push(Changing {
+                slot,
+                variable,
+                first,
+                step,
+                is_anything,
+            });
+        }
+    }
+
+    fn buffer_of(&self, role: Role, id: ObjectId) -> Option<usize> {
+        self.buffers.iter().position(|buffer| match *buffer {
+            Buffer::Shared { ids, .. } => ids[role] == id,
+            Buffer::Initialised(own, object, _) => (own, object) == (role, id),
+            Buffer::Forgotten {
+                role: own, object, ..
+            }
+            | Buffer::Patched {
+                role: own, object, ..
+            } => (own, object) == (role, id),
+        })
+    }
+
+    fn notice_object(&mut self, role: Role, id: ObjectId, arrival: &Position) -> Option<()> {
+        let world = self.world();
+        let (first, now) = (
+            self.entry.object(world, role, id)?,
+            arrival.object(world, role, id),
+        );
+        let known = self.buffer_of(role, id);
+        let Some(now) = now.filter(|now| now.is_live == first.is_live) else {
+            if !matches!(
+                known.map(|index| &self.buffers[index]),
+                Some(Buffer::Forgotten {
+                    may_be_dead: true,
+                    ..
+                })
+            ) {
+                self.changing.retain(|changing| !matches!(changing.slot, Slot::Cell { role: own, object, .. } if (own, object) == (role, id)) || changing.is_anything);
+                self.buffers.push(Buffer::Forgotten {
+                    role,
+                    object: id,
+                    may_be_dead: true,
+                });
+                known.map(|index| self.buffers.swap_remove(index));
+            }
+            return Some(());
+        };
+        if known.is_some()
+            || (first.contents.is_same(&now.contents) && first.is_written == now.is_written)
+        {
+            return Some(());
+        }
+        let size = world.as_word(first.size);
+        let has_cells = self.changing.iter().any(|changing| matches!(changing.slot, Slot::Cell { role: own, object, .. } if (own, object) == (role, id)));
+        let buffer = if has_cells || size.is_some_and(|size| size < SMALLEST_SHARED_BUFFER) {
+            None
+        } else if self.context.is_alone() {
+            self.as_lone_buffer(role, id, &first)
+        } else {
+            self.as_buffer(role, id, arrival)
+        };
+        match (buffer, size) {
+            (Some(buffer), _) => self.buffers.push(buffer),
+            (None, Some(size @ ..=LARGEST_OBJECT_IN_CELLS)) => {
+                self.notice_cells(role, id, [&first, &now], size)
+            }
+            (None, _) => self.buffers.push(Buffer::Forgotten {
+                role,
+                object: id,
+                may_be_dead: false,
+            }),
+        }
+        Some(())
+    }
+
+    /// The object as one whose values do not matter. A thorough search follows a small one's.
+    fn as_lone_buffer(&self, role: Role, object: ObjectId, first: &Object) -> Option<Buffer> {
+        let world = self.world();
+        let is_small = matches!(world.as_word(first.size), Some(..=LARGEST_OBJECT_IN_CELLS));
+        if is_small && self.plan.is_thorough {
+            return None;
+        }
+        Some(
+            match world.is_blank(first.contents.read_at(world, 0, 1))
+                || first.contents.may_hold_pointers()
+            {
+                true => Buffer::Forgotten {
+                    role,
+                    object,
+                    may_be_dead: false,
+                },
+                false => Buffer::Initialised(role, object, self.unit(object, first)),
+            },
+        )
+    }
+
+    /// The size of the pieces that an object is best read in.
+    fn unit(&self, id: ObjectId, object: &Object) -> u64 {
+        let (known, residue) = self.world().terms.residue(object.size);
+        let region = self.harness.region(id);
+        let element = region.map_or(1, |region| region.element.align);
+        element.min(1 << known.min(residue.trailing_zeros()).min(3))
+    }
+
+    /// The object as one that both sides change alike, or that one side fills as the other has.
+    fn as_buffer(&self, role: Role, id: ObjectId, arrival: &Position) -> Option<Buffer> {
+        let (world, terms) = (self.world(), self.world().terms);
+        let other = role.other();
+        let own = self.entry.object(world, role, id)?;
+        let globals = self
+            .harness
+            .globals
+            .iter()
+            .filter(|ids| ids[role] == id)
+            .map(|ids| ids[other]);
+        let is_changed = |&(partner, first): &(ObjectId, &Object)| {
+            let is_local = |id| !matches!(world.origin(id), Origin::Given { .. });
+            let is_moved = arrival
+                .object(world, other, partner)
+                .is_some_and(|now| !now.contents.is_same(&first.contents));
+            is_local(id)
+                && is_local(partner)
+                && is_moved
+                && first.size == own.size
+                && self.buffer_of(other, partner).is_none()
+        };
+        let locals = self
+            .entry
+            .memory(other)?
+            .iter()
+            .filter(is_changed)
+            .map(|(partner, _)| partner);
+        let is_input = matches!(world.origin(id), Origin::Given { .. });
+        let partner = is_input
+            .then_some(id)
+            .into_iter()
+            .chain(globals)
+            .chain(locals)
+            .next()?;
+        let theirs = self.entry.object(world, other, partner)?;
+        if self.plan.ratio[other] == 0 {
+            let (start, length) = self.filled_range(id, own.size)?;
+            return Some(Buffer::Patched {
+                role,
+                object: id,
+                source: theirs.contents,
+                start,
+                length,
+            });
+        }
+        let is_also_changed = arrival
+            .object(world, other, partner)
+            .is_some_and(|now| !now.contents.is_same(&theirs.contents));
+        let is_alike = matches!(
+            world.solve(
+                &[
+                    self.entry.condition,
+                    terms.not(same_bytes(world, &own, &theirs))
+                ],
+                Effort::Within(world.share(QUESTION_PARTS))
+            ),
+            Answer::Unsatisfiable
+        );
+        let is_initialised = !world.is_blank(own.contents.read_at(world, 0, 1));
+        let unit = self.unit(id, &own);
+        let element = self
+            .harness
+            .region(id)
+            .map_or(0, |region| region.element.size);
+        let may_have_gaps = (0..element.min(LARGEST_OBJECT_IN_CELLS))
+            .any(|at| own.contents.read_at(world, at, 1).uninitialised.is_some());
+        let ids = Both::from_fn(|own| if own == role { id } else { partner });
+        (is_alike && is_initialised && (is_also_changed || world.as_word(own.size).is_none()))
+            .then_some(Buffer::Shared {
+                ids,
+                unit,
+                may_have_gaps,
+            })
+    }
+
+    /// The part of an object that a loop has passed over, judging by a counter or a pointer into it.
+    fn filled_range(&self, id: ObjectId, size: Term) -> Option<(Term, Term)> {
+        let (world, terms) = (self.world(), self.world().terms);
+        let stride = self
+            .harness
+            .region(id)
+            .map_or(1, |region| region.element.size);
+        let counters = || {
+            self.changing
+                .iter()
+                .filter(|changing| changing.step.is_some() && !changing.is_anything)
+        };
+        let is_rising = |changing: &&Changing| {
+            changing
+                .step
+                .is_some_and(|step| keq_ir::signed(step, terms.width(changing.variable)) > 0)
+        };
+        let in_bytes = |changing: &Changing, bits| match changing.first.provenance {
+            Provenance::None => terms.mul(
+                terms.zero_extend(bits, keq_ir::POINTER_BITS),
+                world.word(stride),
+            ),
+            _ => bits,
+        };
+        let is_number = |changing: &&Changing| {
+            changing.first.provenance == Provenance::None
+                && terms.width(changing.variable) <= keq_ir::POINTER_BITS
+        };
+        let pointer =
+            counters().find(|changing| changing.first.provenance == Provenance::Object(id));
+        let guide = pointer
+            .or_else(|| counters().filter(is_number).find(is_rising))
+            .or_else(|| counters().find(is_number))?;
+        let (first, now) = (
+            in_bytes(guide, guide.first.bits),
+            in_bytes(guide, guide.variable),
+        );
+        Some(if is_rising(&guide) {
+            (first, terms.sub(now, first))
+        } else {
+            (
+                now,
+                terms.sub(terms.select(terms.less(size, first), size, first), now),
+            )
+        })
+    }
+
+    fn notice_cells(
+        &mut self,
+        role: Role,
+        object: ObjectId,
+        [first, now]: [&Object; 2],
+        size: u64,
+    ) {
+        let world = self.world();
+        let own = |changing: &Changing| match changing.slot {
+            Slot::Cell {
+                role: own,
+                object: id,
+                offset,
+                size,
+            } if (own, id) == (role, object) => Some((offset, size)),
+            _ => None,
+        };
+        let mut cells: Vec<_> = self.changing.iter().filter_map(own).collect();
+        let known = cells.clone();
+        let is_known = |at: u64| {
+            known
+                .iter()
+                .any(|&(offset, size)| (offset..offset + size).contains(&at))
+        };
+        for (offset, length) in now.contents.pieces(world, 0, size) {
+            if (offset..offset + length).any(is_known) {
+                cells.extend(
+                    (offset..offset + length)
+                        .filter(|&at| !is_known(at))
+                        .map(|at| (at, 1)),
+                );
+            } else {
+                cells.push((offset, length));
+            }
+        }
+        for &(offset, size) in &cells {
+            let [first, now] =
+                [first, now].map(|state| state.contents.read_at(world, offset, size));
+            self.notice_value(
+                Slot::Cell {
+                    role,
+                    object,
+                    offset,
+                    size,
+                },
+                first,
+                now,
+            );
+        }
+        // A write that changed nothing must still mark the object as written.
+        if let (false, Some(&(offset, size))) = (
+            self.changing.iter().any(|changing| own(changing).is_some()),
+            cells.first(),
+        ) {
+            let (slot, first) = (
+                Slot::Cell {
+                    role,
+                    object,
+                    offset,
+                    size,
+                },
+                first.contents.read_at(world, offset, size),
+            );
+            let variable = self.scope.variable(world, slot, size as u32 * 8);
+            self.changing.push(Changing {
+                slot,
+                variable,
+                first,
+                step: None,
+                is_anything: false,
+            });
+        }
+    }
+
+    /// Nothing else explains the failure, so a buffer may have gaps, or be better described by
+    /// its cells.
+    pub(super) fn give_up_a_buffer(&mut self, arrival: &Position) -> bool {
+        let world = self.world();
+        for index in 0..self.buffers.len() {
+            if let Buffer::Initialised(role, object, _) = self.buffers[index] {
+                self.buffers[index] = Buffer::Forgotten {
+                    role,
+                    object,
+                    may_be_dead: false,
+                };
+                return true;
+            }
+            let Buffer::Shared { ids, .. } = self.buffers[index] else {
+                continue;
+            };
+            let objects = Both::try_from_fn(|role| {
+                self.entry
+                    .object(world, role, ids[role])
+                    .zip(arrival.object(world, role, ids[role]))
+                    .ok_or(())
+            });
+            if let Ok(objects) = objects
+                && let Some(size @ ..=LARGEST_OBJECT_IN_CELLS) =
+                    world.as_word(objects.reference.0.size)
+            {
+                self.buffers.remove(index);
+                let known = self.changing.len();
+                for role in Role::BOTH {
+                    self.notice_cells(role, ids[role], [&objects[role].0, &objects[role].1], size);
+                }
+                self.guess_from_entry(known, arrival);
+                return true;
+            }
+        }
+        false
+    }
+}

@@ -1,0 +1,183 @@
+//! The search for proofs about loops of any length: cuts, moves and invariants for the kernel to check.
+
+mod advisor;
+mod alignment;
+mod bounds;
+mod changes;
+mod guesses;
+mod hints;
+mod learner;
+mod pace;
+mod wording;
+
+pub(crate) use self::hints::Hint;
+use keq_claim::inputs::Harness;
+use keq_claim::{Both, Checked, Context, Role};
+use keq_explore::{End, Limits, Path, explore};
+use keq_kernel::{Failure, Goal, Theorem};
+use keq_terms::Term;
+
+use self::advisor::Search;
+use self::alignment::Memo;
+use crate::schedule::Diligence;
+
+/// A loop of no more iterations than this is cheap to unroll.
+pub(crate) const SHORT_LOOP: u32 = 17;
+/// First every loop that the inputs control is cut. Then the short ones are unrolled instead.
+const LONGEST_UNROLLED: [u32; 2] = [1, SHORT_LOOP];
+
+const NARROWEST_COUNTER: u32 = 31;
+
+/// What came of looking for a proof by induction.
+pub(crate) enum Induction {
+    /// With a line for each pair of loops.
+    Proven(Theorem, Vec<String>),
+    /// With values from a state in which the last attempt failed.
+    Failed(Vec<u128>),
+}
+
+pub fn hints(context: &Context) -> Checked<Vec<Hint>> {
+    let parse = |text: &String| {
+        let help = "write a relation such as `c.sum == rust.total && c.i <= buf.len()`";
+        Hint::parse(text).map_err(|why| {
+            context.setup_error(format!("the hint `{text}` cannot be read: {why}"), help)
+        })
+    };
+    context.options.hints.iter().map(parse).collect()
+}
+
+pub fn induct(context: &Context, goal: &Goal, hints: &[Hint]) -> Induction {
+    let harness = goal.harness();
+    let mut earlier_cuts = None;
+    let mut values = Vec::new();
+    for longest in LONGEST_UNROLLED {
+        let mut search = loop_search(context, harness, hints, longest, Diligence::Plain);
+        let cuts = Some(search.limits.as_ref().map(|limits| limits.cuts.clone()));
+        if std::mem::replace(&mut earlier_cuts, cuts) == earlier_cuts {
+            break;
+        }
+        match prove_loops(context, &mut search, |search| {
+            goal.induct(search, &Memo::default())
+        }) {
+            Ok(theorem) => {
+                let lines = search.proven.iter();
+                let lines = lines.map(|(heads, text)| format!("loop of {heads}: {text}"));
+                return Induction::Proven(theorem, lines.collect());
+            }
+            Err(Failure::Stuck(Some(model))) => {
+                values = model.values(context.world.terms, &argument_words(context, harness));
+            }
+            Err(_) => {}
+        }
+    }
+    Induction::Failed(values)
+}
+
+/// See [`Goal::ends`].
+pub fn induct_alone(
+    context: &Context,
+    goal: &Goal,
+    hints: &[Hint],
+    diligence: Diligence,
+) -> Option<Vec<Path>> {
+    let longest = LONGEST_UNROLLED[usize::from(diligence == Diligence::Unrolling)];
+    let mut search = loop_search(context, goal.harness(), hints, longest, diligence);
+    prove_loops(context, &mut search, |search| {
+        goal.ends(search, &Memo::default())
+    })
+    .ok()
+}
+
+fn loop_search<'s, 'w>(
+    context: &'s Context<'w>,
+    harness: &'s Harness,
+    hints: &'s [Hint],
+    longest: u32,
+    diligence: Diligence,
+) -> Search<'s, 'w> {
+    Search {
+        context,
+        harness,
+        hints,
+        counter_width: counter_width(context, harness),
+        limits: Both::from_fn(|role| cut_long_loops(context, harness, role, longest)),
+        diligence,
+        learners: Vec::new(),
+        proven: Vec::new(),
+    }
+}
+
+/// Starts over with one more cut whenever a loop is met that has none.
+fn prove_loops<T>(
+    context: &Context,
+    search: &mut Search,
+    prove: impl Fn(&mut Search) -> Result<T, Failure>,
+) -> Result<T, Failure> {
+    let mark = context.journal.mark();
+    loop {
+        search.proven.clear();
+        let proof = prove(search);
+        if proof.is_err() {
+            context.journal.rewind(mark);
+        }
+        match proof {
+            Err(Failure::Uncut(role, Some(id))) if search.limits[role].cuts.insert(id) => {}
+            Err(Failure::Outdated) => {}
+            settled => return settled,
+        }
+    }
+}
+
+/// Limits that cut the loops which some input keeps in for more than `longest` iterations.
+/// Those that this misses are cut when the proof meets them, but then it starts over.
+fn cut_long_loops(context: &Context, harness: &Harness, role: Role, longest: u32) -> Limits {
+    // Alone, a loop that every input stays in has been given its chance to end already.
+    let iterations = match context.is_alone() {
+        true => context.options.unwind.min(SHORT_LOOP),
+        false => context.options.unwind,
+    };
+    let mut limits = Limits::unrolling(iterations, longest);
+    let paths = context
+        .start(harness, role)
+        .ok()
+        .and_then(|start| explore(&context.world, start, &limits).ok());
+    for path in paths.unwrap_or_default() {
+        if let End::CutOff(Some(id)) = path.end {
+            limits.cuts.insert(id);
+        }
+    }
+    limits
+}
+
+fn argument_words(context: &Context, harness: &Harness) -> Vec<Term> {
+    let world = &context.world;
+    let objects = harness
+        .arguments
+        .candidate
+        .iter()
+        .map(|&id| context.object(&harness.memory.candidate, id));
+    objects
+        .map(|object| {
+            object
+                .contents
+                .read_at(
+                    world,
+                    0,
+                    world.as_word(object.size).unwrap_or(1).clamp(1, 8),
+                )
+                .bits
+        })
+        .collect()
+}
+
+/// A counter no wider than the lengths need makes narrow indices and wide offsets meet.
+fn counter_width(context: &Context, harness: &Harness) -> u32 {
+    let (world, terms) = (&context.world, context.world.terms);
+    let width_of =
+        |length| (u128::BITS - terms.range(length).1.leading_zeros()).max(NARROWEST_COUNTER);
+    harness
+        .open_lengths(world)
+        .map(|length| width_of(length.term))
+        .max()
+        .unwrap_or(keq_ir::POINTER_BITS)
+}

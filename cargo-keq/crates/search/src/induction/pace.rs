@@ -1,0 +1,99 @@
+//! How many iterations of one loop go with how many of the other.
+
+use keq_claim::invariant::Position;
+use keq_claim::{Both, Role};
+use keq_explore::{End, Origin, Provenance, State, explore};
+
+use crate::induction::advisor::Search;
+
+/// The most iterations of one side that go with one of the other.
+const LARGEST_RATIO: u32 = 64;
+
+/// How far one iteration gets, by two measures. Zero where that is not evident.
+#[derive(Clone, Copy, Default)]
+struct Pace {
+    /// The input elements that it reads.
+    reads: u32,
+    /// The elements by which it moves its counters.
+    step: u32,
+}
+
+impl Search<'_, '_> {
+    /// At least one, the likeliest first.
+    pub(super) fn ratios(&self, position: &Position) -> Vec<Both<u32>> {
+        let paces = Both::from_fn(|role| self.pace(position, role).unwrap_or_default());
+        let mut ratios = Vec::new();
+        for pace in [
+            paces.map(|pace| pace.reads),
+            paces.map(|pace| pace.step),
+            Both::twice(1),
+        ] {
+            let divides_both =
+                |unit: &u32| pace.reference % unit == 0 && pace.candidate % unit == 0;
+            let unit = (1..=pace.reference.min(pace.candidate))
+                .rev()
+                .find(divides_both);
+            let ratio = unit.map(|unit| Both::new(pace.candidate / unit, pace.reference / unit));
+            ratios.extend(ratio.filter(|ratio| {
+                !ratios.contains(ratio) && ratio.reference.max(ratio.candidate) <= LARGEST_RATIO
+            }));
+        }
+        // One side may read again what the other keeps in a variable.
+        if paces.map(|pace| pace.step).is_same()
+            && paces.reference.reads.max(paces.candidate.reads) < 4
+        {
+            ratios.sort_by_key(|ratio| !ratio.is_same());
+        }
+        ratios
+    }
+
+    fn pace(&self, position: &Position, role: Role) -> Option<Pace> {
+        let (world, terms) = (&self.context.world, self.context.world.terms);
+        let mut state = position.state(role)?.clone();
+        state.assume_only(world, position.condition);
+        let paths = explore(world, state.clone(), &self.limits[role]).ok()?;
+        let next = paths.iter().find_map(|path| match &path.end {
+            End::AtCut(next) if next.location() == state.location() => Some(next),
+            _ => None,
+        })?;
+        let steps = state
+            .variables(world)
+            .into_iter()
+            .zip(next.variables(world))
+            .filter_map(|(before, after)| {
+                let width = terms.width(before.value.bits);
+                let step = terms
+                    .as_constant(terms.sub(after.value.bits, before.value.bits))
+                    .filter(|_| width >= 32 && before.value.uninitialised.is_none())?;
+                let step = keq_ir::signed(step, width).unsigned_abs();
+                let (is_pointer, unit) = match before.value.provenance {
+                    Provenance::Object(id) if matches!(world.origin(id), Origin::Given { .. }) => (
+                        true,
+                        self.harness
+                            .region(id)
+                            .map_or(1, |region| region.element.size.max(1)),
+                    ),
+                    _ => (false, 1),
+                };
+                // Pointers come first: a number that moves evenly may be data.
+                Some((!is_pointer, step / u128::from(unit)))
+                    .filter(|&(_, step)| (1..=LARGEST_RATIO.into()).contains(&step))
+            });
+        let inputs = |state: &State| {
+            let values = state
+                .variables(world)
+                .into_iter()
+                .map(|variable| variable.value.bits);
+            terms.leaves(&values.chain([state.condition()]).collect::<Vec<_>>())
+        };
+        let known = inputs(&state);
+        let reads = inputs(next)
+            .iter()
+            .filter(|leaf| !known.contains(leaf))
+            .count() as u32;
+        Some(Pace {
+            reads,
+            step: steps.min().map_or(0, |(_, step)| step as u32),
+        })
+    }
+}

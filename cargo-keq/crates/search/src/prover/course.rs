@@ -1,0 +1,273 @@
+//! Taking the steps of the schedule on one goal.
+
+use keq_claim::{Both, Cause};
+use keq_explain::{LoopEnd, Verdict};
+use keq_explore::{Limits, Path};
+use keq_kernel::{Goal, Split, Theorem};
+
+use crate::induction::{Induction, induct};
+use crate::prover::unroll::Progress;
+use crate::prover::{Prover, Searched};
+use crate::schedule;
+use crate::schedule::{Course, FEW_CASES, Reach, SHALLOW, Step};
+
+/// A theorem, or the verdict that keeps one goal from it while the search goes on.
+pub(super) type Covered = Searched<Theorem>;
+
+/// What the steps on one goal have left.
+#[derive(Default)]
+struct Tries<'t, 'w> {
+    /// Cases that cover the goal.
+    split: Option<Split<'t, 'w>>,
+    /// How many graphs there were before.
+    graphs: usize,
+    /// The paths that the last unrolling did not follow to their ends.
+    cut_off: Both<Vec<Path>>,
+    /// Whether a glance has ended before its work did.
+    has_glanced: bool,
+    /// The sides agree on all lengths up to this.
+    agreed: Option<u64>,
+    /// Values from a failed induction, which may lead to a counterexample.
+    values: Vec<u128>,
+    /// That failed so early that more work would not help.
+    is_hopeless: bool,
+    /// It, or one of its questions, ran out of budget.
+    ran_out: bool,
+}
+
+fn has_cause(verdict: &Verdict, cause: Cause) -> bool {
+    matches!(verdict, Verdict::Inconclusive(found) if found.cause == cause)
+}
+
+impl Prover<'_, '_> {
+    /// Follows the course that suits the goal.
+    pub(super) fn cover(&mut self, goal: &Goal) -> Searched<Covered> {
+        let (context, harness) = (self.context, goal.harness());
+        self.check_domains(goal)?;
+        let has_lengths = harness.open_lengths(&context.world).next().is_some();
+        let mut tries = self.begin();
+        let course = match (has_lengths, harness.is_partial) {
+            (false, true) => return Ok(Err(keq_explain::too_long_to_convert())),
+            (false, false) if goal.case().has_pins() => Course::Pinned,
+            (false, false) => Course::Scalar,
+            (true, true) => match goal.split(schedule::BY_FIRST_LENGTH)? {
+                Some(split) => return self.each_case(&split),
+                None => Course::Unbounded,
+            },
+            (true, false) => {
+                tries.split = goal.split(schedule::BY_LENGTHS)?;
+                (tries.split.as_ref()).map_or(Course::Unbounded, |_| Course::Bounded)
+            }
+        };
+        for (step, parts) in course.steps() {
+            match self.take(goal, step, parts, &mut tries)? {
+                Some(Err(verdict))
+                    if has_lengths
+                        && course == Course::Unbounded
+                        && has_cause(&verdict, Cause::Extent) =>
+                {
+                    self.refute(goal, schedule::BESIDE_EXTENT)?;
+                    return Ok(Err(verdict));
+                }
+                Some(covered) => return Ok(covered),
+                None => {}
+            }
+        }
+        let end = LoopEnd {
+            has_run_out: tries.ran_out || context.world.is_spent(),
+            agreed: tries.agreed,
+        };
+        Ok(Err(keq_explain::unproven_loops(goal, &tries.cut_off, end)))
+    }
+
+    /// The theorem, if one of these steps gives it.
+    pub(super) fn try_steps(
+        &mut self,
+        goal: &Goal,
+        steps: &[(Step, u32)],
+    ) -> Searched<Option<Theorem>> {
+        let mut tries = self.begin();
+        for &(step, parts) in steps {
+            self.check_domains(goal)?;
+            if let Some(Ok(theorem)) = self.take(goal, step, parts, &mut tries)? {
+                return Ok(Some(theorem));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Takes these steps on a goal that cannot be proven, for the sake of a counterexample.
+    pub(super) fn refute(&mut self, goal: &Goal, steps: &[(Step, u32)]) -> Searched {
+        for step in steps.chunks(1) {
+            if let Err(found @ Verdict::NotEquivalent(_)) = self.try_steps(goal, step) {
+                return Err(found);
+            }
+        }
+        Ok(())
+    }
+
+    fn begin<'t, 'w>(&self) -> Tries<'t, 'w> {
+        Tries {
+            graphs: self.graphs.len(),
+            ..Tries::default()
+        }
+    }
+
+    fn check_domains(&self, goal: &Goal) -> Searched {
+        let misfit = goal.check_domains()?;
+        misfit.map_or(Ok(()), |it| {
+            Err(keq_explain::misfit_verdict(self.context, &it))
+        })
+    }
+
+    /// Gives the step one in `parts` parts of the work that is left. `None` if it decides nothing.
+    fn take(
+        &mut self,
+        goal: &Goal,
+        step: Step,
+        parts: u32,
+        tries: &mut Tries,
+    ) -> Searched<Option<Covered>> {
+        let (context, world) = (self.context, &self.context.world);
+        let unwind = context.options.unwind;
+        let unroll = |prover: &mut Self, depth: u32, patience| {
+            let limits = Limits::unrolling(unwind, depth.min(unwind));
+            context.within(parts, || {
+                prover.unroll(goal, &limits, world.share(patience))
+            })
+        };
+        Ok(match step {
+            Step::Short(longest) => {
+                context.within(parts, || self.short_cases(goal, longest, tries))?
+            }
+            Step::Test(reach) => {
+                context.within(parts, || self.test(goal, reach, tries).map(|()| None))?
+            }
+            _ if goal.harness().is_partial => None,
+            Step::Glance if tries.has_glanced => None,
+            Step::Glance => {
+                self.graphs.truncate(tries.graphs);
+                // Whether a loop was cut off is worth the same work, whatever the share.
+                let progress = unroll(self, 0, 600 / parts)?;
+                tries.has_glanced =
+                    !matches!(&progress, Progress::Stuck(it) if has_cause(it, Cause::Timeout));
+                match progress {
+                    Progress::Stuck(verdict) if !has_cause(&verdict, Cause::Extent) => None,
+                    progress => progress.decided(&mut tries.cut_off),
+                }
+            }
+            Step::Unroll { depth, patience } => {
+                self.graphs.truncate(tries.graphs);
+                match unroll(self, depth, patience)? {
+                    Progress::Stuck(it) if depth > SHALLOW && has_cause(&it, Cause::Timeout) => {
+                        None
+                    }
+                    progress => progress.decided(&mut tries.cut_off),
+                }
+            }
+            Step::Probe { depth, patience } => {
+                let earlier = self.graphs.split_off(tries.graphs);
+                if let Progress::Proven(theorem) = unroll(self, depth, patience)? {
+                    return Ok(Some(Ok(theorem)));
+                }
+                self.graphs.splice(tries.graphs.., earlier);
+                None
+            }
+            Step::Split(most) => match tries.split.as_ref().filter(|it| it.cases().len() <= most) {
+                Some(split) => {
+                    self.graphs.truncate(tries.graphs);
+                    let count = split.cases().len();
+                    self.details
+                        .push(format!("split by length into {count} cases"));
+                    Some(self.each_case(split)?)
+                }
+                None => None,
+            },
+            Step::Induct(_) if tries.is_hopeless => None,
+            Step::Induct(_) => self.induct(goal, parts, tries)?.map(Ok),
+        })
+    }
+
+    fn each_case(&mut self, split: &Split) -> Searched<Covered> {
+        let theorems = self.first_cases(split, usize::MAX)?;
+        Ok(theorems.and_then(|all| split.join(&all).ok_or_else(keq_explain::rejected)))
+    }
+
+    /// Goes on past a case that is not decided, since a later one may yet be refuted.
+    fn first_cases(&mut self, split: &Split, most: usize) -> Searched<Searched<Vec<Theorem>>> {
+        let (context, mut goals, mut all) = (self.context, split.goals(), Ok(Vec::new()));
+        for case in split.cases().take(most) {
+            if context.world.is_spent() {
+                let question = format!("the case {}", case.description.join(" && "));
+                return Ok(all.and(Err(context.timed_out(&question).into())));
+            }
+            let Some(goal) = goals.next() else { break };
+            match (self.cover(&goal?)?, &mut all) {
+                (Ok(theorem), Ok(earlier)) => earlier.push(theorem),
+                (Err(verdict), Ok(_)) => all = Err(verdict),
+                (_, Err(_)) => {}
+            }
+        }
+        Ok(all)
+    }
+
+    /// They prove nothing, but code that they cannot follow rules out a proof.
+    fn short_cases(
+        &mut self,
+        goal: &Goal,
+        longest: [u64; 4],
+        tries: &mut Tries,
+    ) -> Searched<Option<Covered>> {
+        if let Some(split) = &tries.split {
+            return self.first_cases(split, FEW_CASES / 8).map(|_| None);
+        }
+        let open = goal.harness().open_lengths(&self.context.world).count();
+        let ceiling = schedule::ceiling(longest, open);
+        let split = goal.split(schedule::up_to(ceiling))?;
+        let Some(split) = split.filter(|it| it.cases().len() > 0) else {
+            return Ok(None);
+        };
+        Ok(match self.first_cases(&split, usize::MAX)? {
+            Err(Verdict::Inconclusive(found)) if found.role.is_some() => {
+                Some(Err(Verdict::Inconclusive(found)))
+            }
+            covered => {
+                tries.agreed = covered.map_or(tries.agreed, |_| Some(ceiling));
+                None
+            }
+        })
+    }
+
+    fn test(&mut self, goal: &Goal, reach: Reach, tries: &Tries) -> Searched {
+        let context = self.context;
+        let found =
+            crate::testing::search(context, goal, reach, &tries.values, |harness, suspect| {
+                keq_explain::witness::confirm(context, harness, suspect, self.native).ok()
+            });
+        found.map_or(Ok(()), |found| Err(Verdict::NotEquivalent(Box::new(found))))
+    }
+
+    fn induct(&mut self, goal: &Goal, parts: u32, tries: &mut Tries) -> Searched<Option<Theorem>> {
+        let (context, world) = (self.context, &self.context.world);
+        let mark = context.journal.mark();
+        let goal = goal.with_narrow_lengths(&schedule::USUAL_WIDTHS)?;
+        let hints = crate::induction::hints(context)?;
+        let (early, turn) = (world.share(parts * 30), world.share(parts));
+        let before = world.solver().statistics().ran_out;
+        match world.within(turn, || induct(context, &goal, &hints)) {
+            Induction::Failed(values) => {
+                context.journal.rewind(mark);
+                tries.values = values;
+                tries.is_hopeless = !early.is_spent();
+                tries.ran_out = turn.is_spent() || world.solver().statistics().ran_out > before;
+                Ok(None)
+            }
+            Induction::Proven(theorem, loops) => {
+                self.details.extend(loops);
+                context.journal.commit(&goal.case().description, true);
+                self.may_have_input |= super::input::look_for_input(&goal)?;
+                Ok(Some(theorem))
+            }
+        }
+    }
+}

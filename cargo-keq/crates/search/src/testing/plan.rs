@@ -1,0 +1,146 @@
+//! From a recipe and a size to the nearest case that the preconditions allow.
+
+use keq_claim::Context;
+use keq_claim::inputs::{Case, Harness, Number};
+use keq_explore::World;
+use keq_ir::mask;
+use keq_terms::{Answer, Effort, Model, Term};
+
+use crate::testing::recipe::Recipe;
+
+/// The length of a sequence that is not meant to be long. It divides no power of two.
+const SHORT: u64 = 3;
+/// A size may be exceeded by this much, to reach a multiple of a block's length.
+const SLACK: u64 = 64;
+/// A precondition may make another sequence this many times longer.
+const MOST_EXPANSION: u64 = 8;
+
+/// Wishes granted so far, in the order in which they were made.
+struct Wishes<'w, 'p> {
+    world: &'w World<'p>,
+    granted: Term,
+    model: Model,
+}
+
+impl<'w, 'p> Wishes<'w, 'p> {
+    fn new(world: &'w World<'p>, granted: Term) -> Option<Self> {
+        match world.solve(&[granted], Effort::Brief) {
+            Answer::Satisfiable(model) => Some(Self {
+                world,
+                granted,
+                model,
+            }),
+            _ => None,
+        }
+    }
+
+    fn wish_within(&mut self, term: Term, low: u128, high: u128) -> bool {
+        let terms = self.world.terms;
+        let constant = |value| terms.constant(value, terms.width(term));
+        let wish = terms.less_or_equal(terms.sub(term, constant(low)), constant(high - low));
+        let granted = Self::new(self.world, terms.and(self.granted, wish));
+        granted.map(|granted| *self = granted).is_some()
+    }
+
+    fn value(&self, term: Term) -> u128 {
+        self.model.value(self.world.terms, term)
+    }
+
+    /// Fixes the term at `size`, or else a little above it, or else as far up as it goes below.
+    fn approach(&mut self, term: Term, size: u64) {
+        let most = mask(self.world.terms.width(term));
+        let [size, beyond] = [size, size + SLACK].map(|size| most.min(size.into()));
+        if !self.wish_within(term, size, size) && !self.wish_within(term, size, beyond) {
+            let (mut low, mut high) = (0, size);
+            while high - low > 1 {
+                let middle = low.midpoint(high);
+                if self.wish_within(term, middle, size) {
+                    low = self.value(term);
+                } else {
+                    high = middle;
+                }
+                high = high.max(low);
+            }
+        }
+        self.wish_within(term, self.value(term), self.value(term));
+    }
+}
+
+fn wishes_for_lengths<'w, 'p>(
+    context: &'w Context<'p>,
+    harness: &Harness,
+    size: u64,
+    only_long: Option<usize>,
+) -> Option<Wishes<'w, 'p>> {
+    let (world, terms) = (&context.world, context.world.terms);
+    let mut lengths: Vec<_> = harness
+        .open_lengths(world)
+        .map(|length| length.term)
+        .collect();
+    let most = world.word((size + SLACK) * MOST_EXPANSION);
+    let are_bounded = terms.all(lengths.iter().map(|&length| terms.less(length, most)));
+    let mut wishes = Wishes::new(world, terms.and(harness.assumed, are_bounded))?;
+    if let Some(first) = only_long.and_then(|index| index.checked_rem(lengths.len())) {
+        lengths.swap(0, first);
+    }
+    for (index, &length) in lengths.iter().enumerate() {
+        let is_long = index == 0 || only_long.is_none();
+        wishes.approach(length, if is_long { size } else { SHORT });
+    }
+    Some(wishes)
+}
+
+/// The case in which every input is a constant.
+pub(super) fn constant_case(
+    context: &Context,
+    case: &Case,
+    harness: &Harness,
+    size: u64,
+    recipe: &Recipe,
+) -> Option<Case> {
+    let (world, terms) = (&context.world, context.world.terms);
+    let mut wishes = wishes_for_lengths(context, harness, size, recipe.only_long)?;
+    let constrained = terms.leaves(&[wishes.granted]);
+    let mut case = case.filled_with(recipe.fill.clone());
+    for (&(scalar, reading), wish) in harness.scalars.iter().zip(recipe.scalars.iter().cycle()) {
+        let width = terms.width(scalar);
+        let largest = Number::Largest.bits(width, reading);
+        let bits = match wish {
+            Some(number) => number.bits(width, reading),
+            None if u128::from(size) > largest => largest,
+            None => Number::Exactly(size.into()).bits(width, reading),
+        };
+        if !constrained.contains(&scalar) {
+            case.pin(scalar, bits);
+        } else if !wishes.wish_within(scalar, bits, bits) {
+            wishes.approach(
+                scalar,
+                u64::try_from(bits).map_or(size, |bits| bits.min(size)),
+            );
+        }
+    }
+    for leaf in constrained {
+        case.pin(leaf, wishes.value(leaf));
+    }
+    for length in harness.open_lengths(world) {
+        case = case.with_length(length, wishes.value(length.term) as u64);
+    }
+    Some(case)
+}
+
+/// The case in which the lengths are near `size`, and all else is open.
+pub(super) fn sized_case(
+    context: &Context,
+    case: &Case,
+    harness: &Harness,
+    size: u64,
+) -> Option<Case> {
+    let wishes = wishes_for_lengths(context, harness, size, None)?;
+    let narrow =
+        |case, length| context.narrow(&case, harness, length, wishes.value(length.term) as u64);
+    Some(
+        harness
+            .open_lengths(&context.world)
+            .fold(case.clone(), narrow),
+    )
+}

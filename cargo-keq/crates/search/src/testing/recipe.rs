@@ -1,0 +1,226 @@
+//! Which inputs to try, and in what order.
+
+use std::ops::Range;
+
+use keq_claim::inputs::{Fill, Number};
+use keq_explore::World;
+use keq_ir::{Action, Op, Operand, Terminator, signed};
+
+/// Each is past a size at which some narrow counter or sum gives out.
+const LADDER: [u64; 7] = [20, 70, 300, 1100, 6000, 70_000, 140_000];
+const MOST_CONSTANTS: usize = 10;
+const RECIPES: usize = 96;
+/// What setting up one trial costs, in elements.
+const TRIAL_COST: u64 = 100;
+/// A size that is tried for its exact value gets this many times fewer recipes.
+const EXACT_SIZE_PENALTY: u64 = 4;
+
+/// One input of each size.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Recipe {
+    pub fill: Fill,
+    /// For the scalars, over and over. `None` stands for the size.
+    pub scalars: Vec<Option<Number>>,
+    /// Set when one sequence alone has the size: its number, modulo how many there are.
+    pub only_long: Option<usize>,
+}
+
+impl Recipe {
+    fn new(fill: Fill, scalar: Option<Number>) -> Self {
+        Self {
+            fill,
+            scalars: vec![scalar],
+            only_long: None,
+        }
+    }
+
+    /// The same number everywhere, so that a search for it matches every element.
+    fn uniform(number: Number) -> Self {
+        Self::new(Fill::uniform(number), Some(number))
+    }
+
+    pub fn random(numbers: &[Number], random: &mut fastrand::Rng) -> Self {
+        let mut pick = || numbers[random.usize(..numbers.len())];
+        let [first, second, third] = [pick(), pick(), pick()];
+        let seed = random.u64(..);
+        let fill = match random.u8(..8) {
+            0 => Fill::uniform(first),
+            1 => Fill::Cycle(vec![first, second]),
+            2 => Fill::Needle(second, first),
+            3 => Fill::Mixed(vec![first, second, third], seed),
+            4 => Fill::Mixed(numbers.to_vec(), seed),
+            5 => Fill::Rising,
+            _ => Fill::Random(seed),
+        };
+        let scalars = (0..5).map(|_| match random.u8(..6) {
+            0 | 1 => None,
+            2 => Some(first),
+            3 => Some(Number::Random(random.u64(..))),
+            4 => Some(Number::Exactly(random.i128(1..8))),
+            _ => Some(numbers[random.usize(..numbers.len())]),
+        });
+        Self {
+            fill,
+            scalars: scalars.collect(),
+            only_long: random.bool().then(|| random.usize(..12)),
+        }
+    }
+
+    /// Recipes like it whose inputs are easier to read, the easiest first.
+    pub fn simpler(&self, scalars: usize) -> Vec<Self> {
+        let plain = [0, 1].map(Number::Exactly);
+        let fills = plain.map(Fill::uniform).into_iter().chain([Fill::Rising]);
+        let mut simpler: Vec<_> = fills
+            .take_while(|fill| *fill != self.fill)
+            .map(|fill| Self {
+                fill,
+                ..self.clone()
+            })
+            .collect();
+        let spelled_out: Vec<_> = self.scalars.iter().copied().cycle().take(scalars).collect();
+        for (index, &own) in spelled_out.iter().enumerate() {
+            for number in plain.into_iter().take_while(|&plain| Some(plain) != own) {
+                let mut scalars = spelled_out.clone();
+                scalars[index] = Some(number);
+                simpler.push(Self {
+                    scalars,
+                    ..self.clone()
+                });
+            }
+        }
+        simpler
+    }
+}
+
+/// The likeliest first: extremes overflow sums, and a program's own constants steer its branches.
+fn recipes(constants: &[i128], has_sequences: bool) -> Vec<Recipe> {
+    let [zero, one] = [0, 1].map(Number::Exactly);
+    let own = constants.iter().map(|&value| Number::Exactly(value));
+    let mut recipes = vec![Recipe::new(Fill::Random(0), None)];
+    if has_sequences {
+        recipes.extend([
+            Recipe::uniform(Number::Largest),
+            Recipe::new(
+                Fill::Needle(one, Number::Exactly(2)),
+                Some(Number::Exactly(2)),
+            ),
+            Recipe::new(Fill::uniform(one), None),
+            Recipe::uniform(Number::Lowest),
+            Recipe::new(Fill::Rising, None),
+        ]);
+        let mut uniform = own.map(Recipe::uniform);
+        recipes.splice(3..3, uniform.by_ref().take(2));
+        recipes.extend(uniform);
+        recipes
+            .extend([Fill::uniform(zero), Fill::Falling].map(|fill| Recipe::new(fill, Some(one))));
+    } else {
+        for other in [one, Number::Largest, Number::Random(1)] {
+            recipes.extend((0..3).map(|index| {
+                let mut scalars = vec![Some(other); 3];
+                scalars[index] = None;
+                Recipe {
+                    scalars,
+                    ..Recipe::new(Fill::Random(0), None)
+                }
+            }));
+        }
+    }
+    let (numbers, mut random) = (numbers(constants), fastrand::Rng::with_seed(0));
+    recipes.resize_with(RECIPES, || Recipe::random(&numbers, &mut random));
+    recipes
+}
+
+/// What random recipes are made of. The program's own constants count twice.
+pub(super) fn numbers(constants: &[i128]) -> Vec<Number> {
+    let beside = constants.iter().map(|value| value.wrapping_sub(1));
+    let exact = (constants.iter().chain(constants).copied()).chain(beside);
+    let exact = exact.chain([0, 1]).map(Number::Exactly);
+    exact.chain([Number::Largest, Number::Lowest]).collect()
+}
+
+/// Each size of the ladder, as the value of every scalar.
+pub(super) fn counts() -> [(u64, Recipe); LADDER.len()] {
+    LADDER.map(|size| (size, Recipe::new(Fill::Random(0), None)))
+}
+
+/// Sizes with recipes, by rising cost within `wanted`: a cheap size gets many recipes.
+pub(super) fn schedule(
+    constants: &[i128],
+    hints: &[u128],
+    has_sequences: bool,
+    wanted: &Range<u64>,
+) -> Vec<(u64, Recipe)> {
+    let hints = hints.iter().take(MOST_CONSTANTS);
+    let mut constants = constants.to_vec();
+    constants.extend(hints.map(|hint| hint.cast_signed()));
+    let named = constants
+        .iter()
+        .filter_map(|&value| u64::try_from(value).ok());
+    let mut exact: Vec<_> = named
+        .chain([8, 16, 32, 64, 128, 256])
+        .filter(|size| (5..LADDER[LADDER.len() - 1]).contains(size))
+        .flat_map(|size| size - 1..=size + 1)
+        .collect();
+    exact.sort_unstable();
+    exact.dedup();
+    let sizes = LADDER.map(|size| (size, 1)).into_iter();
+    let sizes = sizes.chain(exact.into_iter().map(|size| (size, EXACT_SIZE_PENALTY)));
+    let recipes = recipes(&constants, has_sequences);
+    let mut trials = Vec::new();
+    for (size, penalty) in sizes {
+        let own = recipes.iter().take(RECIPES / penalty as usize);
+        let costs = (1..).map(|rank| rank * penalty * (size + TRIAL_COST));
+        let affordable = costs.zip(own).filter(|(cost, _)| wanted.contains(cost));
+        trials.extend(affordable.map(|(cost, recipe)| (cost, size, recipe)));
+    }
+    trials.sort_by_key(|&(cost, ..)| cost);
+    let trials = trials.into_iter();
+    trials
+        .map(|(_, size, recipe)| (size, recipe.clone()))
+        .collect()
+}
+
+/// Constants of the functions explored so far: the user's, and those compared with, first.
+pub(super) fn harvest(world: &World) -> Vec<i128> {
+    let mut found = Vec::new();
+    for code in world.explored_functions() {
+        let mut add = |is_compared: bool, bits: u128, width: u32| {
+            // A byte is a character or an unsigned number more often than a negative one.
+            let value = if width > 8 {
+                signed(bits, width)
+            } else {
+                bits.cast_signed()
+            };
+            found.push(((code.function.is_library, !is_compared), value));
+        };
+        for block in &code.function.blocks {
+            if let Terminator::Switch { cases, .. } = &block.terminator {
+                cases
+                    .iter()
+                    .for_each(|&(case, _)| add(true, case, keq_ir::MAX_BITS));
+            }
+            for instruction in &block.instructions {
+                let Action::Compute { op, operands, .. } = &instruction.action else {
+                    continue;
+                };
+                let is_compared = matches!(op, Op::Equal | Op::UnsignedLess | Op::SignedLess);
+                for operand in operands {
+                    if let Operand::Constant { bits, width } = *operand {
+                        add(is_compared, bits, width);
+                    }
+                }
+            }
+        }
+    }
+    found.sort_by_key(|&(rank, _)| rank);
+    let mut constants = Vec::new();
+    for (_, value) in found {
+        if !(-1..=1).contains(&value)
+            && !constants.contains(&value)
+            && constants.len() < MOST_CONSTANTS
+        {
+            constants.push(value);
+        }
+    }
+    constants
+}
