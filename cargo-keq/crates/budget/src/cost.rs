@@ -77,11 +77,11 @@ impl Cost {
     /// A unit of Z3's `rlimit` on bit-vectors.
     pub const Z3_BITS: Self = Self(200);
     /// The same on floats.
-    pub const Z3_FLOATS: Self = Self(800);
+    pub const Z3_FLOATS: Self = Self(1000);
     /// The same in linear arithmetic.
     pub const Z3_LINEAR: Self = Self(160);
-    /// The same on mathematical integers.
-    pub const Z3_INTEGERS: Self = Self(500);
+    /// The same on products of unknowns.
+    pub const Z3_NONLINEAR: Self = Self(2000);
     /// A nanosecond of a solver that the user names, whose work we cannot count.
     pub const NANOSECOND: Self = Self(1);
 

@@ -211,7 +211,7 @@ impl Ladder<'_> {
         let budget = self.budget;
         let within = move |milliseconds| budget.at_most(Work::milliseconds(milliseconds) * scale);
         let z3_limit = |milliseconds: u64| Limit {
-            resources: 0,
+            resources: u32::MAX,
             budget: within(milliseconds),
         };
         let sweeping = self.sweeping(Sweeping::Quick);

@@ -261,7 +261,7 @@ fn every_rule_fires_and_is_valid() {
             let differ = terms.not(terms.equal(rewritten, parse(&terms, text, width)));
             let store = terms.store.borrow();
             let limit = Limit {
-                resources: 0,
+                resources: u32::MAX,
                 budget: Budget::new(Work::seconds(60)),
             };
             if !store.rewriter.has_fired(rule) {

@@ -17,7 +17,7 @@ use crate::{Model, Term, Terms};
 
 pub(super) fn limit() -> Limit {
     Limit {
-        resources: 0,
+        resources: u32::MAX,
         budget: Budget::new(Work::seconds(60)),
     }
 }

@@ -3,7 +3,9 @@
 use std::cell::OnceCell;
 
 use keq_budget::{Budget, Cost, charge};
+use keq_ir::IntegerOp;
 use num_bigint::BigInt;
+use rustc_hash::FxHashMap;
 use z3::ast::{BV, Int};
 use z3::{Context, Model, Params, SatResult, Solver, StatisticsValue, Tactic};
 
@@ -18,7 +20,7 @@ pub(crate) struct Session(OnceCell<Context>);
 /// How much Z3 may work.
 #[derive(Clone, Copy)]
 pub(super) struct Limit {
-    /// In Z3's own units; 0 for all that the budget allows.
+    /// In Z3's own units.
     pub resources: u32,
     pub budget: Budget,
 }
@@ -38,6 +40,10 @@ struct Logic {
 const SIMPLEX: u32 = 2;
 /// The newer one, which knows more of products.
 const NONLINEAR: u32 = 6;
+/// How many units it may have for squares, and for higher powers. Its numbers grow as it goes, and
+/// beyond these counts a unit has been seen to take any time.
+const MOST_FOR_SQUARES: u32 = 1_000_000;
+const MOST_FOR_CUBES: u32 = 10_000;
 
 const BITS: Logic = Logic {
     tactics: &["qfbv"],
@@ -54,8 +60,8 @@ const LINEAR: Logic = Logic {
     cost: Cost::Z3_LINEAR,
     arithmetic: SIMPLEX,
 };
-const INTEGERS: Logic = Logic {
-    cost: Cost::Z3_INTEGERS,
+const PRODUCTS: Logic = Logic {
+    cost: Cost::Z3_NONLINEAR,
     arithmetic: NONLINEAR,
     ..LINEAR
 };
@@ -92,19 +98,55 @@ pub(super) fn solve_integers(
 /// Decides `assertions` that hold mathematical integers. Their arithmetic need not be linear.
 pub(super) fn solve_unbounded(store: &Store, assertions: &[Term], limit: Limit) -> Reply {
     let script = smt::declarations_and_assertion(store, assertions);
-    let integers = store.integer_variables(&store.cone(assertions));
+    let cone = store.cone(assertions);
+    let integers = store.integer_variables(&cone);
     let sort = |leaf| match integers.contains(&leaf) {
         true => Sort::Integer,
         false => Sort::Bits(store.width(leaf)),
     };
-    check(
-        store,
-        INTEGERS,
-        script,
-        &store.leaves(assertions),
-        sort,
-        limit,
-    )
+    let leaves = store.leaves(assertions);
+    let degree = degree(store, &cone);
+    if degree > 1 {
+        let most = if degree == 2 {
+            MOST_FOR_SQUARES
+        } else {
+            MOST_FOR_CUBES
+        };
+        let resources = most.min(limit.resources);
+        match check(
+            store,
+            PRODUCTS,
+            script.clone(),
+            &leaves,
+            sort,
+            Limit { resources, ..limit },
+        ) {
+            Reply::Unknown => {}
+            decided => return decided,
+        }
+    }
+    check(store, LINEAR, script, &leaves, sort, limit)
+}
+
+/// The most unknown integers that a term of `cone` multiplies. To divide by one counts as two.
+pub(super) fn degree(store: &Store, cone: &[Term]) -> u32 {
+    let (mut degrees, mut highest) = (FxHashMap::<Term, u32>::default(), 0);
+    for &term in cone {
+        let operands = store.operands(term).iter().map(|operand| degrees[operand]);
+        let own = match store.integer_op(term) {
+            _ if store.as_integer(term).is_some() => 0,
+            Some(IntegerOp::Mul) => operands.fold(0, u32::saturating_add),
+            Some(IntegerOp::Div | IntegerOp::Mod) if degrees[&store.operands(term)[1]] > 0 => {
+                highest = highest.max(2);
+                1
+            }
+            _ if store.is_integer(term) => operands.fold(1, u32::max),
+            _ => 1,
+        };
+        degrees.insert(term, own);
+        highest = highest.max(own);
+    }
+    highest
 }
 
 fn check(
@@ -120,10 +162,7 @@ fn check(
     }
     // To Z3, 0 is no limit.
     let affordable = limit.budget.left().over(logic.cost.times(1)).max(1);
-    let resources = match limit.resources {
-        0 => affordable,
-        wanted => wanted.min(affordable),
-    };
+    let resources = limit.resources.min(affordable);
     let context = store.z3.0.get_or_init(new_context);
     charge(Cost::SCRIPT, 1);
     charge(Cost::TEXT, script.len());

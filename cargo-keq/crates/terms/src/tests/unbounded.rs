@@ -1,6 +1,7 @@
 //! Mathematical integers, held against arithmetic on big numbers.
 
 use fastrand::Rng;
+use keq_budget::{Budget, Work};
 use keq_ir::IntegerOp::{
     self, Add, Div, Equal, Less, Mod, Mul, Named, Negate, Select, Sub, ToBits,
 };
@@ -192,6 +193,33 @@ fn no_width_bounds_a_variable() {
     };
     let handle = solver.shrink(&[beyond], &model, budget).value(&terms, x);
     assert_eq!(terms.integers().value(handle), Some(bound - 1));
+}
+
+#[test]
+fn products_are_decided_or_given_up_within_the_budget() {
+    let terms = Terms::new();
+    let [x, y, z] = ["x", "y", "z"].map(|name| variable(&terms, name));
+    let op = |op, a, b| apply(&terms, op, [a, b]);
+    let positive = [x, y, z].map(|it| op(Less, literal(&terms, 0), it));
+    let solve = |claim, seconds| {
+        let effort = Effort::Within(Budget::new(Work::seconds(seconds)));
+        Solver::new(&terms).solve(&[&positive[..], &[claim]].concat(), effort)
+    };
+    let differs = |by| terms.not(op(Equal, op(Div, op(Div, x, y), z), op(Div, x, by)));
+    assert!(matches!(
+        solve(differs(op(Mul, y, z)), 60),
+        Answer::Unsatisfiable
+    ));
+    assert!(matches!(
+        solve(differs(op(Add, y, z)), 60),
+        Answer::Satisfiable(_)
+    ));
+    // Z3's own limit does not stop its default solver on this.
+    let [a, b, c] = [x, y, z].map(|it| op(Mul, op(Mul, it, it), it));
+    assert!(matches!(
+        solve(op(Equal, op(Add, a, b), c), 1),
+        Answer::Unknown(_)
+    ));
 }
 
 #[test]

@@ -55,7 +55,7 @@ impl Ladder<'_> {
         let narrow = self.store.conjuncts_in_order(&narrow);
         self.context(&narrow)?;
         // Polynomials say more of products and quotients before they wrap and round as bits do.
-        if is_nonlinear(self.store, goal) {
+        if z3::degree(self.store, &self.store.cone(goal)) > 1 {
             self.integers(goal, &context, self.limit(Effort::Brief, 2))?;
             if let Effort::Within(_) = effort {
                 self.brief(&narrow)?;
@@ -74,7 +74,7 @@ impl Ladder<'_> {
     fn limit(&self, effort: Effort, parts: u32) -> Limit {
         Limit {
             resources: match effort {
-                Effort::Within(_) => 0,
+                Effort::Within(_) => u32::MAX,
                 Effort::Samples | Effort::Brief => BRIEF_RESOURCES,
             },
             budget: self.budget.share(parts),
@@ -87,16 +87,6 @@ fn converts(store: &Store, goal: &[Term]) -> bool {
     use IntegerOp::{FromSigned, FromUnsigned, ToBits};
     let mut operators = (store.cone(goal).into_iter()).filter_map(|term| store.integer_op(term));
     operators.any(|op| matches!(op, FromSigned | FromUnsigned | ToBits(_)))
-}
-
-/// Whether an integer is multiplied or divided by one that is no literal.
-fn is_nonlinear(store: &Store, goal: &[Term]) -> bool {
-    let varies = |operand: &Term| store.as_integer(*operand).is_none();
-    (store.cone(goal).into_iter()).any(|term| match store.integer_op(term) {
-        Some(IntegerOp::Mul) => store.operands(term).iter().all(varies),
-        Some(IntegerOp::Div | IntegerOp::Mod) => varies(&store.operands(term)[1]),
-        _ => false,
-    })
 }
 
 /// Whether nothing reads a handle as bits, or computes one. No solver knows what those bits are.
