@@ -49,7 +49,7 @@ pub fn examine(console: Console) -> Result<Status, Error> {
         let problem = format!("{error}\nRust cannot be read where its MIR cannot be followed");
         show("libLLVM", false, Err(problem))?;
     }
-    show("Z3", true, Ok(keq_terms::solver_version()))?;
+    show("Z3", true, Ok(keq_solver::solver_version()))?;
 
     match Clang::find() {
         Err(error) => show("clang", true, Err(with_help(&error)))?,

@@ -10,7 +10,7 @@ use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use keq_claim::{Pair, Technique};
 use keq_explain::{Finding, Note};
-use keq_terms::ExternalSolver;
+use keq_solver::ExternalSolver;
 use serde::{Deserialize, Serialize};
 
 use crate::outcome::Claim;

@@ -8,7 +8,8 @@ use keq_explore::{
     explore,
 };
 use keq_ir::{Bytes, GlobalId, Mutability, Program, Symbol};
-use keq_terms::{Reading, Term, Terms};
+use keq_solver::Session;
+use keq_terms::{Reading, Term};
 
 use super::{Answer, Input, WORD_BYTES};
 
@@ -35,7 +36,7 @@ pub(super) fn with(
     globals: &BTreeSet<GlobalId>,
     work: impl FnOnce(&Explorations),
 ) {
-    let (terms, realm) = (Terms::new(), "campaign");
+    let (terms, realm) = (Session::default(), "campaign");
     let world = &World::new(
         &terms,
         vec![Tenant { program, realm }],
@@ -99,7 +100,7 @@ impl Explorations<'_> {
         let roots = described.as_flattened();
 
         let address_facts = world.with_address_facts(roots).split_off(roots.len());
-        let keq_terms::Answer::Satisfiable(placement) =
+        let keq_solver::Answer::Satisfiable(placement) =
             world.with_budget(Budget::new(work), || world.decide(&address_facts))
         else {
             return for_all(Answer::Unfinished);

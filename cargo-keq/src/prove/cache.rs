@@ -33,7 +33,7 @@ impl CacheFlags {
             version: format!(
                 "{} {}",
                 tool.map_err(Error::Cache)?,
-                keq_terms::solver_version()
+                keq_solver::solver_version()
             ),
         }))
     }

@@ -5,7 +5,8 @@ use std::cell::Cell;
 use keq_budget::Budget;
 use keq_explore::{Contents, Exhausted, Memory, Object, ObjectId, Tenant, World};
 use keq_ir::{Effect, Side, Span};
-use keq_terms::{Answer, Term, Terms};
+use keq_solver::{Answer, Session};
+use keq_terms::Term;
 
 use crate::bind::{Binding, signature_error};
 use crate::both::Both;
@@ -48,7 +49,7 @@ pub trait Audit {
 
 impl<'c> Context<'c> {
     pub fn new(
-        terms: &'c Terms,
+        terms: &'c Session,
         subjects: Both<Subject<'c>>,
         options: &'c Options,
         purpose: Purpose<'c>,

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use keq_budget::Work;
 use keq_ir::{Effect, OnUndefined, Program, Side};
-use keq_terms::{ExternalSolver, Terms};
+use keq_solver::{ExternalSolver, Session};
+use keq_terms::Terms;
 use serde::{Deserialize, Serialize};
 
 /// Two functions that are claimed to be equivalent.
@@ -99,12 +100,12 @@ impl Options {
     }
 
     /// An empty store that uses the other techniques.
-    pub fn terms(&self) -> Terms {
+    pub fn terms(&self) -> Session {
         let terms = match self.without.contains(&Technique::NormalForms) {
             true => Terms::without_rewriting(),
             false => Terms::new(),
         };
-        let terms = terms.with_external(self.solver.clone());
+        let terms = Session::new(terms).with_external(self.solver.clone());
         match self.without.contains(&Technique::Sweeping) {
             true => terms.without_sweeping(),
             false => terms,

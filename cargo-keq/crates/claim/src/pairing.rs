@@ -7,7 +7,8 @@
 //! is settled, the sides agree on every input.
 
 use keq_budget::Budget;
-use keq_terms::{Answer, Effort, Model, Term};
+use keq_solver::{Answer, Effort};
+use keq_terms::{Model, Term};
 
 use crate::Decider;
 use crate::both::Both;

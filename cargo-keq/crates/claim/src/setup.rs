@@ -3,7 +3,7 @@
 use keq_budget::Budget;
 use keq_explore::Overseer;
 use keq_ir::FunctionId;
-use keq_terms::Terms;
+use keq_solver::Session;
 
 use crate::both::Both;
 use crate::context::{Context, Purpose};
@@ -33,7 +33,7 @@ impl Turn {
 
 pub struct Setup<'s> {
     pub pair: &'s Pair<'s>,
-    pub terms: &'s Terms,
+    pub terms: &'s Session,
     pub purpose: Purpose<'s>,
     pub overseer: Option<&'s dyn Overseer>,
     pub turn: &'s Turn,
@@ -41,7 +41,7 @@ pub struct Setup<'s> {
 
 impl<'s> Setup<'s> {
     /// For the pair itself, with every call entered.
-    pub fn inlined(pair: &'s Pair<'s>, terms: &'s Terms, turn: &'s Turn) -> Self {
+    pub fn inlined(pair: &'s Pair<'s>, terms: &'s Session, turn: &'s Turn) -> Self {
         Self {
             pair,
             terms,

@@ -106,10 +106,10 @@ impl Context<'_> {
         if world.is_true(succeeds) {
             return Some(Ruling::Differ(Reason::ReferenceUndefined));
         }
-        let answer = world.solve(&[outcome.condition, succeeds], keq_terms::Effort::Brief);
+        let answer = world.solve(&[outcome.condition, succeeds], keq_solver::Effort::Brief);
         let [reference, candidate] = Role::BOTH.map(|role| self.title(role));
         let why = format!("{candidate} may exit with the status 0 where {reference} is undefined");
-        (!matches!(answer, keq_terms::Answer::Unsatisfiable)).then(|| {
+        (!matches!(answer, keq_solver::Answer::Unsatisfiable)).then(|| {
             Ruling::Compare(Comparison {
                 doubts: vec![(terms.truth(true), why)],
                 ..Comparison::default()

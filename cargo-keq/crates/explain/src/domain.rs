@@ -4,7 +4,7 @@ use keq_claim::bind::ScalarKind;
 use keq_claim::inputs::Fit;
 use keq_claim::{Both, Cause, Context, Reason, Role, abi, obstacle};
 use keq_kernel::Misfit;
-use keq_terms::Answer;
+use keq_solver::Answer;
 
 use crate::witness::Renderer;
 use crate::witness::realistic_models;

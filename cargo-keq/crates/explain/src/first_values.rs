@@ -6,7 +6,7 @@ use keq_claim::compare::{FirstValues, Mismatch, Shown};
 use keq_claim::inputs::Harness;
 use keq_claim::{Both, Cause, Context, Reason, Refusal, Role, obstacle};
 use keq_ir::{Bytes, Global, Image, ImageObject};
-use keq_terms::{Answer, Effort};
+use keq_solver::{Answer, Effort};
 
 use crate::witness::Renderer;
 use crate::{Counterexample, Difference, Replay, SideOutcome, Verdict};

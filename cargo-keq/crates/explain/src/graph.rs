@@ -8,7 +8,8 @@ use keq_claim::place::Place;
 use keq_claim::run::{Kind, Outcome};
 use keq_claim::{Both, Context, Role};
 use keq_explore::End;
-use keq_terms::{Answer, Effort, Term};
+use keq_solver::{Answer, Effort};
+use keq_terms::Term;
 
 use crate::witness::realistic_models;
 use crate::witness::shown_inputs;

@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use keq_kernel::Lemma;
-use keq_terms::{Answer, Effort, Reading, Solver, Term, Terms};
+use keq_solver::{Answer, Effort, Session, Solver};
+use keq_terms::{Reading, Term};
 
 use crate::ProvenCallee;
 
@@ -23,7 +24,7 @@ pub fn closure(lemmas: &[Rc<Lemma>]) -> Vec<Rc<Lemma>> {
 }
 
 /// Drops the facts that follow from the others, the longest first.
-fn without_redundancy(terms: &Terms, mut facts: Vec<Term>) -> Vec<Term> {
+fn without_redundancy(terms: &Session, mut facts: Vec<Term>) -> Vec<Term> {
     facts.sort_by_cached_key(|&fact| terms.display(fact, LONGEST_CONDITION).len());
     for index in (0..facts.len()).rev() {
         let mut others = facts.clone();
@@ -39,7 +40,7 @@ fn without_redundancy(terms: &Terms, mut facts: Vec<Term>) -> Vec<Term> {
 }
 
 /// The lemma, as a report lists it.
-pub fn proven_callee(lemma: &Lemma, terms: &Terms) -> ProvenCallee {
+pub fn proven_callee(lemma: &Lemma, terms: &Session) -> ProvenCallee {
     let claim = &lemma.summary().claim;
     let shape = &claim.shape;
     let named = (shape.numbers.iter().enumerate()).map(|(index, number)| {

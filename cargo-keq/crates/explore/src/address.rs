@@ -238,8 +238,8 @@ impl World<'_> {
             self.terms.add(offset, self.word(NULL_PAGE)),
             self.word(1 << 32),
         );
-        let answer = self.solve(&[self.terms.not(near)], keq_terms::Effort::Brief);
-        matches!(answer, keq_terms::Answer::Unsatisfiable)
+        let answer = self.solve(&[self.terms.not(near)], keq_solver::Effort::Brief);
+        matches!(answer, keq_solver::Answer::Unsatisfiable)
     }
 
     fn objects_under(&self, roots: &[Term]) -> Vec<ObjectId> {

@@ -1,7 +1,8 @@
 //! Forks.
 
 use keq_ir::{BlockId, Op, Operand};
-use keq_terms::{Answer, Effort, Term};
+use keq_solver::{Answer, Effort};
+use keq_terms::Term;
 
 use crate::explorer::{Explorer, Halt, Step};
 use crate::{State, Value};

@@ -4,7 +4,8 @@
 //! the registers that can steer the loop need to come back: a checksum may go on changing.
 
 use keq_ir::{Action, BlockId, Operand, Terminator};
-use keq_terms::{Effort, Term};
+use keq_solver::Effort;
+use keq_terms::Term;
 
 use crate::branch::Feasibility;
 use crate::explorer::{Explorer, Step};

@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use keq_ir::{Action, BlockId, Op, Operand, Terminator};
-use keq_terms::{Effort, Term};
+use keq_solver::Effort;
+use keq_terms::Term;
 
 use crate::branch::Feasibility;
 use crate::cycles::Snapshot;

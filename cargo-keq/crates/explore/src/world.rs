@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use keq_budget::Budget;
 use keq_ir::{Definition, Effect, External, FunctionId, Lending, Program, Provider, Unsupported};
-use keq_terms::{Answer, Effort, FunctionSymbol, Solver, Term, Terms};
+use keq_solver::{Answer, Effort, Session, Solver};
+use keq_terms::{FunctionSymbol, Term, Terms};
 use rustc_hash::FxHashMap;
 
 use crate::address::Addresses;
@@ -37,6 +38,8 @@ pub struct Tenant<'a> {
 pub struct World<'a> {
     /// The one store that both sides' terms live in, so that equal computations meet.
     pub terms: &'a Terms,
+    /// What the solvers on that store share.
+    pub session: &'a Session,
     /// May replace calls, and sees all paths.
     pub overseer: Option<&'a dyn Overseer>,
     /// Shares of the budget are this many times larger, as far as it allows.
@@ -96,9 +99,10 @@ pub(crate) enum Callee {
 
 impl<'a> World<'a> {
     /// A world in which work ends when `budget` is spent.
-    pub fn new(terms: &'a Terms, tenants: Vec<Tenant<'a>>, budget: Budget) -> Self {
+    pub fn new(session: &'a Session, tenants: Vec<Tenant<'a>>, budget: Budget) -> Self {
         Self {
-            terms,
+            terms: session,
+            session,
             overseer: None,
             stretch: 1,
             audits: false,
@@ -116,7 +120,7 @@ impl<'a> World<'a> {
             reliances: RefCell::default(),
             visits: RefCell::default(),
             callees: RefCell::default(),
-            solver: RefCell::new(Solver::new(terms)),
+            solver: RefCell::new(Solver::new(session)),
             budget: Cell::new(budget),
             last_number: Cell::new(0),
         }

@@ -8,7 +8,8 @@ use keq_explore::{
 };
 use keq_ir::generate::{self, ENTRY, Features, INPUT_ADDRESS, INPUT_BYTES, RESULT_BYTES};
 use keq_ir::{Bytes, Definition, Ending, ListedProgram, POINTER_BYTES, Stop, Target, interpret};
-use keq_terms::{Answer, Effort, Model, Reading, Term, Terms};
+use keq_solver::{Answer, Effort, Session};
+use keq_terms::{Model, Reading, Term};
 
 const RANDOM_INPUTS: u64 = 6;
 /// So many paths of each program are also tried on an input that the solver finds for them.
@@ -215,7 +216,7 @@ fn generated_programs_end_as_the_interpreter_says() {
             pointers_among_numbers: seed % 5 == 0,
         };
         let shape = [Shape::Words, Shape::Bytes, Shape::Slice][seed as usize % 3];
-        let (program, terms) = (generate::program(seed, features), Terms::new());
+        let (program, terms) = (generate::program(seed, features), Session::default());
         let tenant = Tenant {
             program: &program,
             realm: "generated",

@@ -7,7 +7,7 @@ use keq_claim::compare::FirstValues;
 use keq_claim::lemma::{Claim, Trial};
 use keq_claim::{Checked, Context, Pair, Purpose, Setup, SetupError, Turn, abi, bind};
 use keq_ir::{Fault, Span};
-use keq_terms::{Answer, Terms};
+use keq_solver::{Answer, Session};
 use serde::{Deserialize, Serialize};
 
 use crate::goal::{Goal, Theorem};
@@ -48,7 +48,7 @@ pub struct Input {
 /// Makes the proofs and the lemmas of one pair.
 pub struct Kernel<'k> {
     pair: &'k Pair<'k>,
-    terms: &'k Terms,
+    terms: &'k Session,
     pub(crate) identity: Rc<()>,
     numbered: Cell<usize>,
 }
@@ -67,7 +67,7 @@ pub struct Attempt<'a, 'w> {
 
 impl<'k> Kernel<'k> {
     /// All its contexts share `terms`.
-    pub fn new(pair: &'k Pair<'k>, terms: &'k Terms) -> Self {
+    pub fn new(pair: &'k Pair<'k>, terms: &'k Session) -> Self {
         Self {
             pair,
             terms,

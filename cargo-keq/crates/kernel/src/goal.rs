@@ -8,7 +8,8 @@ use keq_claim::journal::Duty;
 use keq_claim::run::{Kind, Outcome};
 use keq_claim::{Checked, Context, Role};
 use keq_explore::Limits;
-use keq_terms::{Answer, Effort, Term};
+use keq_solver::{Answer, Effort};
+use keq_terms::Term;
 
 /// What the goals that come from one whole have in common.
 #[derive(Default)]

@@ -6,7 +6,8 @@
 use keq_claim::Checked;
 use keq_claim::inputs::{Case, Harness};
 use keq_claim::journal::Duty;
-use keq_terms::{Answer, Effort, Term};
+use keq_solver::{Answer, Effort};
+use keq_terms::Term;
 
 use crate::goal::{Goal, Theorem};
 

@@ -14,7 +14,8 @@ use keq_claim::run::Kind;
 use keq_claim::{Cause, Checked, Context, Pair, Refusal, Setup, Turn, obstacle};
 use keq_explore::Limits;
 use keq_kernel::Goal;
-use keq_terms::{Answer, Effort, Term, Terms};
+use keq_solver::{Answer, Effort, Session};
+use keq_terms::{Term, Terms};
 
 use crate::schedule::{BY_FIRST_LENGTH, BY_LENGTHS, SHALLOW, WORD_DEEP};
 
@@ -25,7 +26,7 @@ const LEGEND: &str = "\
 
 /// The pair as an SMT-LIB script in which nothing is rewritten, or why there is none.
 pub fn miter(pair: &Pair) -> Result<String, String> {
-    let terms = Terms::without_rewriting();
+    let terms = Session::new(Terms::without_rewriting());
     let turn = Turn::whole(Budget::new(pair.options.work()));
     let built = Setup::inlined(pair, &terms, &turn).run(|context| {
         let (goal, failures) = (Goal::whole(context)?, Vec::new());

@@ -3,7 +3,7 @@
 use keq_budget::{Budget, Work};
 use keq_claim::{Cause, Options, obstacle};
 use keq_explain::{Finding, Note, Verdict};
-use keq_terms::{Review, Terms};
+use keq_solver::{Review, Session};
 
 /// One query may take one in so many parts of the pair's `timeout`.
 const QUERY_PARTS: u32 = 30;
@@ -11,7 +11,7 @@ const QUERY_PARTS: u32 = 30;
 /// What the second solver makes of the proof in `terms`, within `budget`. The error is
 /// the verdict if it contradicts us.
 pub(crate) fn review(
-    terms: &Terms,
+    terms: &Session,
     options: &Options,
     budget: Budget,
 ) -> keq_claim::Checked<Option<Review>> {
@@ -36,7 +36,7 @@ pub(crate) fn gap(review: Review) -> Option<String> {
 /// Has the second solver, if there is one, [`review`] a proof.
 pub(crate) fn reviewed(
     mut finding: Finding,
-    terms: &Terms,
+    terms: &Session,
     options: &Options,
     budget: Budget,
 ) -> Finding {

@@ -25,7 +25,7 @@ const SPECIAL_FLOATS: [f64; 14] = [
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Background {
+pub enum Background {
     /// Every input has the low bits of this.
     Uniform(i8),
     /// Every bit is random.
@@ -82,7 +82,7 @@ impl Background {
     }
 }
 
-pub(crate) fn interesting_integer(rng: &mut Rng, width: u32) -> u128 {
+pub fn interesting_integer(rng: &mut Rng, width: u32) -> u128 {
     let nearby = rng.i128(-2..=1).cast_unsigned();
     let bits = match rng.u8(..8) {
         0 => rng.u128(..3),
@@ -107,7 +107,7 @@ fn interesting_float(rng: &mut Rng, width: u32) -> u128 {
 }
 
 /// The bits of the float of this width that is nearest to `value`.
-pub(crate) fn float_bits(value: f64, width: u32) -> u128 {
+pub fn float_bits(value: f64, width: u32) -> u128 {
     if width == 32 {
         (value as f32).to_bits().into()
     } else {
@@ -116,7 +116,7 @@ pub(crate) fn float_bits(value: f64, width: u32) -> u128 {
 }
 
 /// The float of this width that has these bits.
-pub(crate) fn float_value(bits: u128, width: u32) -> f64 {
+pub fn float_value(bits: u128, width: u32) -> f64 {
     if width == 32 {
         f32::from_bits(bits as u32).into()
     } else {

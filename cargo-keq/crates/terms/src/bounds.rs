@@ -8,19 +8,19 @@ use crate::store::{Store, Term};
 
 /// What one conjunct says of one term.
 #[derive(Clone, Copy)]
-pub(crate) enum Bound {
+pub enum Bound {
     Within(Facts),
     Except(u128),
 }
 
 /// The term that `condition` compares with a constant, and what that says of it.
-pub(crate) fn bound(store: &Store, condition: Term) -> Option<(Term, Bound)> {
+pub fn bound(store: &Store, condition: Term) -> Option<(Term, Bound)> {
     let (atom, negated) = store.strip_not(condition);
     bound_if(store, atom, negated)
 }
 
 /// Like [`bound`], for a comparison or its negation.
-pub(crate) fn bound_if(store: &Store, atom: Term, negated: bool) -> Option<(Term, Bound)> {
+pub fn bound_if(store: &Store, atom: Term, negated: bool) -> Option<(Term, Bound)> {
     let (op, term, bits) = match (store.op(atom)?, store.operands(atom)) {
         (Op::Extract { low, .. }, &[term]) if low + 1 == store.width(term) => {
             (Op::SignedLess, term, 0)
@@ -52,7 +52,7 @@ pub(crate) fn bound_if(store: &Store, atom: Term, negated: bool) -> Option<(Term
 }
 
 /// All that some conjuncts say of one term.
-pub(crate) struct Bounds {
+pub struct Bounds {
     pub facts: Facts,
     pub excluded: Vec<u128>,
     width: u32,

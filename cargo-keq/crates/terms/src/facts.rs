@@ -8,7 +8,7 @@ use crate::store::{Kind, Node, Store, TableData, Term};
 
 /// Bounds are inclusive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Facts {
+pub struct Facts {
     pub zeros: u128,
     pub ones: u128,
     pub min: u128,
@@ -429,7 +429,7 @@ fn binary(op: Op, a: &Facts, b: &Facts, width: u32) -> Facts {
 }
 
 /// The value of a predicate on operands of `width` bits, where their facts decide it.
-pub(crate) fn predicate(op: Op, a: &Facts, b: &Facts, width: u32) -> Option<bool> {
+pub fn predicate(op: Op, a: &Facts, b: &Facts, width: u32) -> Option<bool> {
     let decide = |always: bool, never: bool| (always || never).then_some(always);
     let unsigned_overflow = |min: Option<u128>, max: Option<u128>| {
         let fits = |value: Option<u128>| value.is_some_and(|value| value <= mask(width));

@@ -1,44 +1,48 @@
-//! Terms over bit-vectors and integers in normal form, their evaluator, and the solver.
+//! Terms over bit-vectors and integers in normal form, and their evaluator.
 //!
 //! This crate is internal to `cargo keq`, and its interface may change in any release.
 //!
 //! ```
-//! use keq_terms::{Answer, Effort, Reading, Solver, Terms};
+//! use keq_terms::{Reading, Terms};
 //!
 //! let terms = Terms::new();
 //! let [x, y] = ["x", "y"].map(|name| terms.variable(name, 32, Reading::Unsigned));
 //! assert_eq!(terms.sub(terms.add(x, y), x), y);
-//!
-//! let wraps = terms.less(terms.add(x, y), x);
-//! let Answer::Satisfiable(model) = Solver::new(&terms).solve(&[wraps], Effort::Brief) else {
-//!     panic!("a sum can wrap");
-//! };
-//! assert!(model.value(&terms, x) + model.value(&terms, y) > u32::MAX.into());
 //! ```
 
 #![deny(clippy::disallowed_methods, clippy::disallowed_types)]
 
-mod background;
-mod bits;
-mod bounds;
-mod circuit;
+// The tests' helpers name this crate as the solver's tests do.
+#[cfg(test)]
+extern crate self as keq_terms;
+
 mod display;
-mod facts;
 mod formula;
-mod model;
-mod rules;
-mod smt;
-mod solver;
-mod store;
 mod terms;
 #[cfg(test)]
 mod tests;
-mod unbounded;
 mod walk;
 
+// The solver works on these directly. Other crates go through `Terms` and `Model`.
+#[doc(hidden)]
+pub mod background;
+#[doc(hidden)]
+pub mod bits;
+#[doc(hidden)]
+pub mod bounds;
+#[doc(hidden)]
+pub mod facts;
+#[doc(hidden)]
+pub mod model;
+#[doc(hidden)]
+pub mod rules;
+#[doc(hidden)]
+pub mod smt;
+#[doc(hidden)]
+pub mod store;
+#[doc(hidden)]
+pub mod unbounded;
+
 pub use model::Model;
-pub use solver::{
-    Answer, Effort, ExternalSolver, Method, Review, Solver, Statistics, solver_version,
-};
 pub use store::{FunctionSymbol, Reading, Table, Term};
 pub use terms::Terms;

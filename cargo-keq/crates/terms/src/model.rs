@@ -14,7 +14,7 @@ use crate::store::{FunctionSymbol, Kind, Node, Store, Term};
 use crate::terms::Terms;
 
 /// A function and the values of its arguments: one input.
-pub(crate) type Point = (FunctionSymbol, SmallVec<[u128; 1]>);
+pub type Point = (FunctionSymbol, SmallVec<[u128; 1]>);
 
 /// A value for every variable, and for every function at all arguments.
 #[derive(Debug)]
@@ -39,7 +39,7 @@ impl Clone for Model {
 }
 
 impl Model {
-    pub(crate) fn new(background: Background) -> Self {
+    pub fn new(background: Background) -> Self {
         Self {
             points: Arc::default(),
             background,
@@ -49,7 +49,7 @@ impl Model {
     }
 
     /// This model, changed at some inputs.
-    pub(crate) fn with(&self, changes: impl IntoIterator<Item = (Point, u128)>) -> Self {
+    pub fn with(&self, changes: impl IntoIterator<Item = (Point, u128)>) -> Self {
         let mut changed = self.clone();
         Arc::make_mut(&mut changed.points).extend(changes);
         charge(Cost::INPUT, changed.points.len());
@@ -57,7 +57,7 @@ impl Model {
     }
 
     /// This model, changed so that these leaves, oldest first, have these values.
-    pub(crate) fn with_leaves(&self, store: &Store, values: &[(Term, u128)]) -> Self {
+    pub fn with_leaves(&self, store: &Store, values: &[(Term, u128)]) -> Self {
         let mut changed = self.clone();
         charge(Cost::INPUT, self.points.len() + values.len());
         for &(leaf, value) in values {
@@ -78,7 +78,7 @@ impl Model {
         roots.iter().map(|&root| self.value(terms, root)).collect()
     }
 
-    pub(crate) fn input(&self, store: &Store, point: &Point) -> u128 {
+    pub fn input(&self, store: &Store, point: &Point) -> u128 {
         self.points
             .get(point)
             .copied()
@@ -86,7 +86,7 @@ impl Model {
     }
 
     /// The input that a leaf reads in this model.
-    pub(crate) fn point(&self, store: &Store, leaf: Term) -> Point {
+    pub fn point(&self, store: &Store, leaf: Term) -> Point {
         let Kind::Call(function) = store.node(leaf).kind else {
             unreachable!("only leaves read inputs");
         };
@@ -100,25 +100,25 @@ impl Model {
         )
     }
 
-    pub(crate) fn satisfies(&self, store: &Store, assertions: &[Term]) -> bool {
+    pub fn satisfies(&self, store: &Store, assertions: &[Term]) -> bool {
         assertions
             .iter()
             .all(|&assertion| self.evaluate(store, assertion) == 1)
             && !self.is_inexact()
     }
 
-    pub(crate) fn is_inexact(&self) -> bool {
+    pub fn is_inexact(&self) -> bool {
         self.is_inexact.get()
     }
 
     /// Drops the cached values, if there are more than `limit`.
-    pub(crate) fn trim_cache(&self, limit: usize) {
+    pub fn trim_cache(&self, limit: usize) {
         if self.cache.borrow().len() > limit {
             self.cache.take();
         }
     }
 
-    pub(crate) fn evaluate(&self, store: &Store, root: Term) -> u128 {
+    pub fn evaluate(&self, store: &Store, root: Term) -> u128 {
         charge(Cost::CONSTANT, 1);
         let mut cache = self.cache.borrow_mut();
         let known = |cache: &FxHashMap<Term, u128>, term: Term| {
@@ -159,12 +159,7 @@ impl Model {
     }
 
     /// The value of `node`, given the value and width of each operand.
-    pub(crate) fn evaluate_node(
-        &self,
-        store: &Store,
-        node: &Node,
-        operands: &[(u128, u32)],
-    ) -> u128 {
+    pub fn evaluate_node(&self, store: &Store, node: &Node, operands: &[(u128, u32)]) -> u128 {
         let values = operands.iter().map(|&(value, _)| value);
         match &node.kind {
             Kind::Constant(bits) => *bits,

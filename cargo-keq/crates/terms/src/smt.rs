@@ -9,12 +9,12 @@ use crate::bits::{mask, sign_bit};
 use crate::store::{Kind, Node, Store, Term};
 
 /// The name that a script gives to a term.
-pub(crate) fn name(term: Term) -> String {
+pub fn name(term: Term) -> String {
     format!("t{}", term.0)
 }
 
 /// The pairs of `leaves` that call one function and may have equal arguments.
-pub(crate) fn overlapping_calls(store: &Store, leaves: &[Term]) -> Vec<(Term, Term)> {
+pub fn overlapping_calls(store: &Store, leaves: &[Term]) -> Vec<(Term, Term)> {
     let mut by_function = BTreeMap::<_, Vec<Term>>::new();
     for &leaf in leaves {
         if let Kind::Call(function) = store.node(leaf).kind {
@@ -54,7 +54,7 @@ pub(crate) fn overlapping_calls(store: &Store, leaves: &[Term]) -> Vec<(Term, Te
     pairs
 }
 
-pub(crate) fn script(store: &Store, assertions: &[Term]) -> String {
+pub fn script(store: &Store, assertions: &[Term]) -> String {
     let cone = store.cone(assertions);
     let logic = if store.involves_integers(assertions) {
         "ALL"
@@ -70,7 +70,7 @@ pub(crate) fn script(store: &Store, assertions: &[Term]) -> String {
 }
 
 /// Each call is a constant, and calls with equal arguments are asserted to be equal.
-pub(crate) fn declarations_and_assertion(store: &Store, assertions: &[Term]) -> String {
+pub fn declarations_and_assertion(store: &Store, assertions: &[Term]) -> String {
     let (mut declarations, mut bindings, mut conditions) =
         (String::new(), String::new(), String::new());
     let (mut leaves, mut depth) = (Vec::new(), 0);
@@ -138,11 +138,11 @@ pub(crate) fn declarations_and_assertion(store: &Store, assertions: &[Term]) -> 
     )
 }
 
-pub(crate) fn is_float(store: &Store, term: Term) -> bool {
+pub fn is_float(store: &Store, term: Term) -> bool {
     store.op(term).is_some_and(is_float_operator)
 }
 
-pub(crate) fn is_float_operator(op: Op) -> bool {
+pub fn is_float_operator(op: Op) -> bool {
     matches!(
         op,
         Op::FloatAdd
@@ -345,7 +345,7 @@ fn operator(op: Op, operands: &[String], from: u32, width: u32) -> Meaning<'stat
     })
 }
 
-pub(crate) fn numeral(value: &BigInt) -> String {
+pub fn numeral(value: &BigInt) -> String {
     if value.sign() == Sign::Minus {
         format!("(- {})", value.magnitude())
     } else {

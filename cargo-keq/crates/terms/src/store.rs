@@ -10,7 +10,6 @@ use smallvec::SmallVec;
 use crate::bits::mask;
 use crate::facts::Facts;
 use crate::rules::{Rewriter, Rule};
-use crate::solver::Session;
 
 /// A bit-vector of 1 to 128 bits. A truth value has one bit, a float is its bits, and a
 /// mathematical integer is its handle.
@@ -20,7 +19,7 @@ use crate::solver::Session;
 pub struct Term(pub(crate) u32);
 
 impl Term {
-    pub(crate) fn index(self) -> usize {
+    pub fn index(self) -> usize {
         self.0 as usize
     }
 }
@@ -48,10 +47,10 @@ pub enum Reading {
     Integer,
 }
 
-pub(crate) type Operands = SmallVec<[Term; 4]>;
+pub type Operands = SmallVec<[Term; 4]>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Kind {
+pub enum Kind {
     Constant(u128),
     /// An uninterpreted function of the operands. A variable is one that has none.
     Call(FunctionSymbol),
@@ -63,19 +62,19 @@ pub(crate) enum Kind {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Node {
+pub struct Node {
     pub kind: Kind,
     pub operands: Operands,
     pub width: u32,
 }
 
-pub(crate) struct Symbol {
+pub struct Symbol {
     pub name: String,
     pub width: u32,
     pub reading: Reading,
 }
 
-pub(crate) struct TableData {
+pub struct TableData {
     pub values: Arc<[u128]>,
     pub width: u32,
 }
@@ -97,7 +96,7 @@ struct Entry {
 
 /// What rules ask about everything under a term, so that they need not walk it.
 #[derive(Clone, Copy)]
-pub(crate) struct Shape {
+pub struct Shape {
     /// The number of leaves, if the term is a tree of selects between constants; else `u8::MAX`.
     pub choices: u8,
     /// Whether the term is computed from constants and extended narrower terms alone.
@@ -107,7 +106,7 @@ pub(crate) struct Shape {
 }
 
 #[derive(Default)]
-pub(crate) struct Store {
+pub struct Store {
     entries: Vec<Entry>,
     constants: FxHashMap<(u128, u32), Term>,
     nodes: FxHashMap<Node, Term>,
@@ -117,7 +116,7 @@ pub(crate) struct Store {
     tables_by_content: FxHashMap<(Arc<[u128]>, u32), Table>,
     pub rewriter: Rewriter,
     pub integers: Integers,
-    pub z3: Session,
+
     /// Until a term takes or gives a mathematical integer, nothing needs to look for one.
     pub has_integers: bool,
 }
@@ -127,7 +126,7 @@ fn next_index(len: usize) -> u32 {
 }
 
 impl Store {
-    pub fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.entries.len()
     }
 

@@ -2,14 +2,12 @@
 
 mod text;
 
-use std::cell::{Cell, RefCell};
-use std::collections::BTreeSet;
+use std::cell::RefCell;
 
-use keq_budget::{Budget, Work};
 use keq_ir::Op;
 
 use crate::bits::mask;
-use crate::solver::{ExternalSolver, Review};
+
 use crate::store::{FunctionSymbol, Reading, Store, Table, Term};
 use crate::{display, smt};
 
@@ -17,12 +15,8 @@ use crate::{display, smt};
 ///
 /// Operands whose widths do not suit their operator are a bug in the caller, and panic.
 pub struct Terms {
-    pub(crate) store: RefCell<Store>,
-    pub(crate) may_sweep: bool,
-    pub(crate) solving: Cell<Work>,
-    pub(crate) external: Option<ExternalSolver>,
-    /// The queries that we found unsatisfiable, if there is an external solver to review them.
-    pub(crate) refuted: RefCell<BTreeSet<Vec<Term>>>,
+    #[doc(hidden)]
+    pub store: RefCell<Store>,
 }
 
 impl Default for Terms {
@@ -43,37 +37,7 @@ impl Terms {
     pub fn without_rewriting() -> Self {
         Self {
             store: RefCell::default(),
-            may_sweep: true,
-            solving: Cell::default(),
-            external: None,
-            refuted: RefCell::default(),
         }
-    }
-
-    /// The same store, whose solvers never merge inner terms.
-    pub fn without_sweeping(self) -> Self {
-        Self {
-            may_sweep: false,
-            ..self
-        }
-    }
-
-    /// The same store, whose solvers give to `external` what they cannot decide.
-    pub fn with_external(self, external: Option<ExternalSolver>) -> Self {
-        Self { external, ..self }
-    }
-
-    /// What the external solver, if there is one, makes of each query that we found unsatisfiable.
-    /// It gets `each` for one, and `budget` for all.
-    pub fn review(&self, each: Work, budget: Budget) -> Option<Review> {
-        let (store, refuted) = (self.store.borrow(), self.refuted.borrow());
-        let external = self.external.as_ref()?;
-        Some(external.review(&store, refuted.iter(), each, budget))
-    }
-
-    /// The work that all solvers together have done on this store.
-    pub fn solving(&self) -> Work {
-        self.solving.get()
     }
 
     /// The low `width` bits of `bits`.

@@ -14,11 +14,11 @@ use crate::store::{Kind, Operands, Store, Term};
 use crate::terms::Terms;
 
 /// An inclusive bound on an integer, and the conjunct that states it.
-pub(crate) type Limit = (BigInt, Term);
+pub type Limit = (BigInt, Term);
 
 /// The tightest bounds that some conjuncts state of one integer.
 #[derive(Default)]
-pub(crate) struct Limits {
+pub struct Limits {
     pub lower: Option<Limit>,
     pub upper: Option<Limit>,
     /// All the conjuncts that compare it with a literal.

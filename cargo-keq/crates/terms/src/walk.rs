@@ -37,6 +37,7 @@ impl Store {
         self.cone_within(roots, |_| true)
     }
 
+    /// Whether the cone of `roots` has at most `limit` terms.
     pub fn size_at_most(&self, roots: &[Term], limit: usize) -> bool {
         let mut size = 0;
         self.cone_within(roots, |_| {
@@ -46,10 +47,12 @@ impl Store {
         size <= limit
     }
 
+    /// Whether it reads an input.
     pub fn is_leaf(&self, term: Term) -> bool {
         matches!(self.node(term).kind, Kind::Call(_))
     }
 
+    /// The terms under `roots` that read inputs, oldest first.
     pub fn leaves(&self, roots: &[Term]) -> Vec<Term> {
         self.cone(roots)
             .into_iter()

@@ -2,7 +2,8 @@
 
 use keq_explore::{Contents, End, Limits, Memory, Object, ObjectId, Path, State, explore};
 use keq_ir::{Expression, Mutability, Stop};
-use keq_terms::{Answer, Effort, Term};
+use keq_solver::{Answer, Effort};
+use keq_terms::Term;
 
 use crate::context::Context;
 use crate::journal::Heading;

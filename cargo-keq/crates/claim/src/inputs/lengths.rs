@@ -1,6 +1,6 @@
 //! Pinning a length, and with it the inputs that it fixes.
 
-use keq_terms::{Answer, Effort};
+use keq_solver::{Answer, Effort};
 
 use crate::context::Context;
 use crate::inputs::{Case, Harness, Length};

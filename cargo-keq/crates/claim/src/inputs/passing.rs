@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 
 use keq_explore::ObjectId;
 use keq_ir::{POINTER_BITS, PointerType, TypeKind};
-use keq_terms::{Answer, Effort, Reading, Term};
+use keq_solver::{Answer, Effort};
+use keq_terms::{Reading, Term};
 
 use crate::Checked;
 use crate::bind::has_pointers;

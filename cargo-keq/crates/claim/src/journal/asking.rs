@@ -1,6 +1,7 @@
 //! Asking the solver, and filing what it was asked.
 
-use keq_terms::{Answer, Effort, Method, Term};
+use keq_solver::{Answer, Effort, Method};
+use keq_terms::Term;
 
 use crate::context::Context;
 use crate::inputs::Length;

@@ -2,7 +2,8 @@
 
 use keq_explore::{End, Path};
 use keq_ir::Stop;
-use keq_terms::{Answer, Model, Term};
+use keq_solver::Answer;
+use keq_terms::{Model, Term};
 
 use crate::both::Both;
 use crate::compare::Comparison;

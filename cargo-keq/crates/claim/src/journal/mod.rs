@@ -12,7 +12,8 @@ use std::sync::Arc;
 
 use keq_explore::Path;
 use keq_ir::{Claim, Span};
-use keq_terms::{Answer, Reading, Term};
+use keq_solver::Answer;
+use keq_terms::{Reading, Term};
 
 use crate::both::Both;
 use crate::{Cause, Decider, ObligationKind, ObligationOutcome, Reason};

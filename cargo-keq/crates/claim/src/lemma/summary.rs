@@ -8,7 +8,8 @@ use std::cell::RefCell;
 
 use keq_explore::{CallSite, Contents, End, StandIn, Value, World};
 use keq_ir::{Fault, MAX_BITS, Op, Span, Stop};
-use keq_terms::{Answer, Effort, Reading, Term};
+use keq_solver::{Answer, Effort};
+use keq_terms::{Reading, Term};
 
 use crate::lemma::claim::Claim;
 use crate::lemma::shape::{Inputs, Stretch, any_offset};

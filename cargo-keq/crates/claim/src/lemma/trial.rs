@@ -8,7 +8,8 @@ use keq_explore::{
     Argument, CallSite, Code, End, Memory, ObjectId, Overseer, Path, ProgramId, StandIn, World,
 };
 use keq_ir::{Action, Fault, Stop};
-use keq_terms::{Answer, Effort, Term};
+use keq_solver::{Answer, Effort};
+use keq_terms::Term;
 
 use crate::both::Both;
 use crate::context::Context;

@@ -7,7 +7,8 @@ use std::collections::BTreeSet;
 
 use keq_budget::{Budget, Work};
 use keq_claim::bind::{Scalar, ScalarKind};
-use keq_terms::{Answer, Effort, Model, Reading, Solver, Term, Terms};
+use keq_solver::{Answer, Effort, Session, Solver};
+use keq_terms::{Model, Reading, Term, Terms};
 
 use crate::statement::shape::integer;
 use crate::statement::{CODE, Computed, Shape, Statement};
@@ -66,7 +67,7 @@ impl Statement {
             return Vec::new();
         }
         let comparison = Comparison {
-            terms: Terms::new(),
+            terms: Session::default(),
             earlier,
             later: self,
             patience,
@@ -116,7 +117,7 @@ impl Statement {
 }
 
 struct Comparison<'s> {
-    terms: Terms,
+    terms: Session,
     earlier: &'s Statement,
     later: &'s Statement,
     patience: Work,

@@ -11,7 +11,8 @@ use keq_claim::place::{Name, Place};
 use keq_claim::{Both, Context, Pair, Purpose, Role, Subject};
 use keq_explore::{Contents, End, Object};
 use keq_ir::{Expression, Stop, Symbol};
-use keq_terms::{Reading, Term, Terms};
+use keq_solver::Session;
+use keq_terms::{Reading, Term};
 
 use crate::statement::digest::Digest;
 use crate::statement::shape::Shaper;
@@ -44,7 +45,10 @@ pub fn describe(pair: &Pair) -> Option<Stated> {
             ..pair.candidate
         },
     );
-    let (terms, budget) = (Terms::new(), Budget::new(pair.options.work() / WORK_PARTS));
+    let (terms, budget) = (
+        Session::default(),
+        Budget::new(pair.options.work() / WORK_PARTS),
+    );
     // It names the parameters as they are written, and is an assumption of its own.
     let mut options = pair.options.clone();
     options.disjoint.clear();

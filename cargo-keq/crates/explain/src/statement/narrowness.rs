@@ -9,7 +9,8 @@ use keq_claim::inputs::{Case, Harness};
 use keq_claim::{Both, Context, Options, Purpose, Role, Subject};
 use keq_explore::Visits;
 use keq_ir::{Side, Span};
-use keq_terms::{Answer, Effort, Term};
+use keq_solver::{Answer, Effort};
+use keq_terms::Term;
 
 use crate::Proven;
 
@@ -165,7 +166,7 @@ fn could_exceed(context: &Context, case: &Case, name: &str, most: u64) -> bool {
         trace: None,
         ..context.options.clone()
     };
-    let (terms, budget) = (context.world.terms, context.world.budget());
+    let (terms, budget) = (context.world.session, context.world.budget());
     let free = Context::new(terms, subjects, &options, Purpose::Verdict, budget).ok();
     let exceeds = free.and_then(|free| {
         Some(has_length(

@@ -7,7 +7,8 @@ use keq_claim::run::Outcome;
 use keq_claim::table::Ruling;
 use keq_claim::{Both, Context};
 use keq_explore::World;
-use keq_terms::{Answer, Effort, Model, Term};
+use keq_solver::{Answer, Effort};
+use keq_terms::{Model, Term};
 
 use crate::witness::{LARGEST_OBJECT, Suspect};
 

@@ -6,7 +6,8 @@ use keq_claim::pairing::{Question, Topic};
 use keq_claim::run::Outcome;
 use keq_claim::{Both, Context, Role};
 use keq_explore::{Calls, Path, Recovery};
-use keq_terms::{Answer, Effort, Model};
+use keq_solver::{Answer, Effort};
+use keq_terms::Model;
 
 use crate::Note;
 use crate::witness::describe::shown_inputs;

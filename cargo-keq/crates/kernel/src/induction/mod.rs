@@ -36,7 +36,8 @@ use keq_claim::run::{Kind, Outcome};
 use keq_claim::{Both, Context, Role};
 use keq_explore::{Argument, Call, Calls, End, LoopId, Path, State};
 use keq_ir::POINTER_BITS;
-use keq_terms::{Answer, Effort, Model, Term};
+use keq_solver::{Answer, Effort};
+use keq_terms::{Model, Term};
 
 use crate::goal::{Goal, Theorem};
 use crate::induction::node::Node;

@@ -9,7 +9,7 @@ use keq_ir::{
     Expression, Extent, FunctionBuilder, ListedProgram, Op, Operand, Parameter, PointerType, Reach,
     Side, Terminator, Type, TypeKind,
 };
-use keq_terms::Terms;
+use keq_solver::Session;
 
 use crate::{Attempt, Goal, Kernel, Theorem};
 
@@ -132,7 +132,7 @@ impl Fixture {
             candidate,
             options: self.options.clone(),
         };
-        work(&Kernel::new(&pair, &Terms::new()))
+        work(&Kernel::new(&pair, &Session::default()))
     }
 
     /// Does `work` on the pair, without lemmas.

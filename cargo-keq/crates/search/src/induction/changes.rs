@@ -4,7 +4,8 @@ use keq_claim::invariant::sameness::{objects_of, same_bytes};
 use keq_claim::invariant::{Buffer, Position, Slot};
 use keq_claim::{Both, Role};
 use keq_explore::{Object, ObjectId, Origin, Provenance, Value};
-use keq_terms::{Answer, Effort, Term};
+use keq_solver::{Answer, Effort};
+use keq_terms::Term;
 
 use crate::induction::learner::{Changing, Learner, QUESTION_PARTS};
 

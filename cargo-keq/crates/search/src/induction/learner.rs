@@ -9,7 +9,8 @@ use keq_claim::Context;
 use keq_claim::inputs::Harness;
 use keq_claim::invariant::{Buffer, Hold, Invariant, Position, Probe, Scope, Slot};
 use keq_explore::{Object, Value, World};
-use keq_terms::{Answer, Effort, Model, Term};
+use keq_solver::{Answer, Effort};
+use keq_terms::{Model, Term};
 
 use crate::induction::advisor::Search;
 use crate::induction::alignment::Plan;

@@ -10,7 +10,8 @@ use keq_explain::{Replay, Verdict};
 use keq_explore::{Limits, Overseer};
 use keq_ir::{Execution, Fault, FunctionId, Image};
 use keq_kernel::{Attempt, Gap, Goal, Kernel, Lemma};
-use keq_terms::{Term, Terms};
+use keq_solver::Session;
+use keq_terms::Term;
 use rustc_hash::FxHashMap;
 
 use crate::lemma::graph::{CallGraph, plain_name};
@@ -31,7 +32,7 @@ const LIGHT_WEIGHT: u64 = 4;
 
 pub(crate) struct Composer<'c> {
     pub pair: &'c Pair<'c>,
-    pub terms: &'c Terms,
+    pub terms: &'c Session,
     kernel: &'c Kernel<'c>,
     pub graphs: &'c Both<CallGraph>,
     pub budget: Budget,
@@ -65,7 +66,7 @@ impl Replay for NoReplay {
 impl<'c> Composer<'c> {
     pub fn new(
         pair: &'c Pair<'c>,
-        terms: &'c Terms,
+        terms: &'c Session,
         kernel: &'c Kernel<'c>,
         graphs: &'c Both<CallGraph>,
     ) -> Self {

@@ -6,7 +6,8 @@ use keq_claim::lemma::{Buffer, Claim, Inputs, Number, Shape, Shared, Stretch};
 use keq_claim::{Both, Role};
 use keq_explore::{ObjectId, Origin, Provenance, World};
 use keq_ir::{POINTER_BITS, mask};
-use keq_terms::{Answer, Effort, Term};
+use keq_solver::{Answer, Effort};
+use keq_terms::Term;
 
 use crate::lemma::graph::{CallGraph, plain_name};
 use crate::lemma::survey::{Callee, Sighting};

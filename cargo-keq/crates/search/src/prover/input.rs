@@ -3,7 +3,7 @@
 use keq_claim::Checked;
 use keq_explore::Limits;
 use keq_kernel::Goal;
-use keq_terms::Answer;
+use keq_solver::Answer;
 
 use crate::schedule::{SHALLOW, WORD_DEEP};
 

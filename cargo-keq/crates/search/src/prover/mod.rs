@@ -140,7 +140,7 @@ impl<'p, 'w> Prover<'p, 'w> {
             notes: self.notes,
             details: self.details,
             graphs: self.graphs,
-            solving: world.terms.solving(),
+            solving: world.session.solving(),
             ..Finding::bare(verdict)
         }
     }

@@ -7,7 +7,7 @@ use keq_claim::{Both, Purpose, Refusal};
 use keq_explain::{Verdict, witness};
 use keq_explore::{Limits, Path};
 use keq_kernel::{Goal, Run, Theorem};
-use keq_terms::Effort;
+use keq_solver::Effort;
 
 use crate::prover::course::Covered;
 use crate::prover::{Prover, Searched, abstract_difference};

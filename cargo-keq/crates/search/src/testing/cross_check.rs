@@ -7,7 +7,7 @@ use keq_budget::Budget;
 use keq_claim::{Context, Pair};
 use keq_explain::witness::{NativeTrial, native_trial};
 use keq_explain::{Finding, Note, Replay, Verdict};
-use keq_terms::{Answer, Effort, Terms};
+use keq_solver::{Answer, Effort, Session};
 
 use crate::testing::plan::constant_case;
 use crate::testing::recipe;
@@ -50,7 +50,7 @@ pub fn cross_check(finding: &mut Finding, pair: &Pair, native: &mut dyn Replay) 
         Verdict::NotEquivalent(_) | Verdict::Error(_) => return,
     };
     let (terms, turn) = (
-        Terms::new(),
+        Session::default(),
         keq_claim::Turn::whole(Budget::new(pair.options.work())),
     );
     let tested = keq_claim::Setup::inlined(pair, &terms, &turn)

@@ -6,7 +6,7 @@ use keq_explain::Note;
 use keq_explain::witness::{note_on_run, note_shared_failures};
 use keq_explore::Limits;
 use keq_kernel::Goal;
-use keq_terms::{Answer, Effort};
+use keq_solver::{Answer, Effort};
 
 use crate::schedule::SHALLOW;
 use crate::testing::plan::constant_case;

@@ -19,7 +19,7 @@ use keq_claim::{Context, Purpose};
 use keq_explain::witness::{Suspect, Trial, suspects, trial};
 use keq_explore::Limits;
 use keq_kernel::Goal;
-use keq_terms::{Answer, Effort};
+use keq_solver::{Answer, Effort};
 use rustc_hash::FxHashSet;
 
 use crate::schedule::Reach;

@@ -4,7 +4,8 @@ use keq_claim::Context;
 use keq_claim::inputs::{Case, Harness, Number};
 use keq_explore::World;
 use keq_ir::mask;
-use keq_terms::{Answer, Effort, Model, Term};
+use keq_solver::{Answer, Effort};
+use keq_terms::{Model, Term};
 
 use crate::testing::recipe::Recipe;
 

@@ -6,7 +6,8 @@ use keq_claim::pairing::{Question, Topic};
 use keq_claim::{Both, ObligationOutcome, Role};
 use keq_explore::{End, Path};
 use keq_ir::{Fault, Stop};
-use keq_terms::{Answer, Term};
+use keq_solver::Answer;
+use keq_terms::Term;
 
 use crate::verify::Verifier;
 use crate::verify::confirm::Trust;

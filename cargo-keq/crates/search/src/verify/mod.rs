@@ -27,7 +27,8 @@ use keq_claim::{
 };
 use keq_explain::Replay;
 use keq_ir::Hazard;
-use keq_terms::{Answer, Term};
+use keq_solver::Answer;
+use keq_terms::Term;
 use serde::{Deserialize, Serialize};
 
 use self::sites::Sites;

@@ -6,11 +6,10 @@
 macro_rules! rules {
     ($($(#[$doc:meta])+ $name:ident,)+) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        pub(crate) enum Rule {
+        pub enum Rule {
             $($(#[$doc])+ $name,)+
         }
 
-        #[cfg(test)]
         impl Rule {
             pub const ALL: &[Self] = &[$(Self::$name),+];
         }

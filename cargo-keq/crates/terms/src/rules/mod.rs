@@ -21,7 +21,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use self::bitwise::Polynomials;
-pub(crate) use self::catalogue::Rule;
+pub use self::catalogue::Rule;
 use self::sum::Sums;
 use crate::facts::predicate;
 use crate::smt::is_float_operator;
@@ -37,7 +37,7 @@ const EXPANSION_BUDGET: usize = 1 << 21;
 const SHORT_EXPANSION: usize = 12;
 
 #[derive(Default)]
-pub(crate) struct Rewriter {
+pub struct Rewriter {
     pub enabled: bool,
     nesting: u32,
     results: FxHashMap<(Op, Operands), Term>,
@@ -57,7 +57,6 @@ impl Rewriter {
         admitted
     }
 
-    #[cfg(test)]
     pub fn has_fired(&self, rule: Rule) -> bool {
         self.fired >> rule as u32 & 1 == 1
     }

@@ -175,7 +175,7 @@ impl Store {
     }
 
     /// `term` as a linear combination.
-    pub fn expand(&mut self, term: Term) -> Arc<Linear> {
+    pub(crate) fn expand(&mut self, term: Term) -> Arc<Linear> {
         if let Some(constant) = self.as_constant(term) {
             return Arc::new(Linear {
                 terms: Vec::new(),

@@ -1,7 +1,5 @@
 mod forms;
-mod ladder;
-pub mod notation;
-pub mod programs;
+// The solver's tests use these two as well.
+mod notation;
+mod programs;
 mod rewriting;
-pub mod solving;
-mod unbounded;

@@ -8,8 +8,7 @@
 use std::iter::Peekable;
 
 use keq_ir::Op;
-
-use crate::{Reading, Term, Terms};
+use keq_terms::{Reading, Term, Terms};
 
 enum Item {
     Term(Term),

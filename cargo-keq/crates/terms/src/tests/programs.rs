@@ -2,10 +2,9 @@
 
 use fastrand::Rng;
 use keq_ir::{Op, Rounding};
-
-use crate::background::Background;
-use crate::bits::mask;
-use crate::{Model, Reading, Term, Terms};
+use keq_terms::background::Background;
+use keq_terms::bits::mask;
+use keq_terms::{Model, Reading, Term, Terms};
 
 /// The seeds for a property: `cases` of them, or as many times more as `KEQ_FUZZ_FACTOR` says.
 pub fn seeds(cases: u64) -> std::ops::Range<u64> {

@@ -3,12 +3,11 @@
 use std::collections::BTreeMap;
 
 use keq_budget::{Cost, charge};
+use keq_terms::smt::numeral;
 use num_bigint::{BigInt, Sign};
 use num_integer::Integer;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-
-use crate::smt::numeral;
 
 /// The most monomials in a polynomial.
 pub(super) const MAX_MONOMIALS: usize = 400;

@@ -2,18 +2,19 @@
 
 use fastrand::Rng;
 use keq_budget::{Budget, Work};
+use keq_terms::{Model, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Reply;
-use super::context::{Context, simplify};
-use super::integers::{self, Translation};
-use super::sweep::{Reach, Swept, sweep};
-use super::z3::{self, Limit};
-use super::{cut, split};
+use super::programs::{Program, model, seeds};
+use super::solving::Query;
+use crate::Reply;
+use crate::Session;
 use crate::circuit::{Blasted, Limits, Region, Sweeping, blast};
-use crate::tests::programs::{Program, model, seeds};
-use crate::tests::solving::Query;
-use crate::{Model, Term, Terms};
+use crate::context::{Context, simplify};
+use crate::integers::{self, Translation};
+use crate::sweep::{Reach, Swept, sweep};
+use crate::z3::Limit;
+use crate::{cut, split};
 
 pub(super) fn limit() -> Limit {
     Limit {
@@ -142,7 +143,7 @@ fn circuits_and_integers_refute_only_what_is_false() {
                         ..limit()
                     };
                     matches!(
-                        z3::solve_integers(&store, text, &leaves, limit),
+                        query.terms.z3.solve_integers(&store, text, &leaves, limit),
                         Reply::Unsatisfiable
                     )
                 }
@@ -155,14 +156,14 @@ fn circuits_and_integers_refute_only_what_is_false() {
 }
 
 /// Assertions that fix the inputs of a wide random program, and that its steps have their values.
-fn pinned_program(seed: u64) -> (Terms, Vec<Term>, Term) {
+fn pinned_program(seed: u64) -> (Session, Vec<Term>, Term) {
     let mut rng = Rng::with_seed(seed);
     let widths: &[u32] = [&[1, 5, 8][..], &[16, 32], &[32, 64], &[24, 128]][rng.usize(..4)];
     let program = Program::random(&mut rng, widths, widths, 12);
     let terms = if rng.bool() {
-        Terms::without_rewriting()
+        Session::new(keq_terms::Terms::without_rewriting())
     } else {
-        Terms::new()
+        Session::default()
     };
     let (built, values) = (
         program.build(&terms),
@@ -203,17 +204,23 @@ fn encodings_agree_with_the_evaluator() {
             "seed {seed}"
         );
         assert!(
-            matches!(z3::solve(&store, &right, limit()), Reply::Satisfiable(_)),
+            matches!(
+                terms.z3.solve(&store, &right, limit()),
+                Reply::Satisfiable(_)
+            ),
             "seed {seed}"
         );
         assert!(
-            matches!(z3::solve(&store, &wrong, limit()), Reply::Unsatisfiable),
+            matches!(
+                terms.z3.solve(&store, &wrong, limit()),
+                Reply::Unsatisfiable
+            ),
             "seed {seed}"
         );
         match integers::translate(&store, &right, &region) {
             Some(Translation::Unsatisfiable) => panic!("seed {seed}"),
             Some(Translation::Script { text, leaves }) => {
-                let reply = z3::solve_integers(
+                let reply = terms.z3.solve_integers(
                     &store,
                     text,
                     &leaves,

@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 
 use keq_ir::Op;
+use keq_terms::store::{Kind, Store, Term};
 use rustc_hash::FxHashSet;
-
-use crate::store::{Kind, Store, Term};
 
 /// Whether `term` only rearranges or complements the bits of its operands.
 fn is_wiring(store: &Store, term: Term) -> bool {

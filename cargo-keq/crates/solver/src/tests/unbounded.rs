@@ -6,23 +6,24 @@ use keq_ir::IntegerOp::{
     self, Add, Div, Equal, Less, Mod, Mul, Named, Negate, Select, Sub, ToBits,
 };
 use keq_ir::{HANDLE_BITS, MOST_INTEGER_BITS, mask, signed};
+use keq_terms::background::interesting_integer;
+use keq_terms::{Reading, Term};
 use num_bigint::BigInt;
 
 use super::programs::seeds;
 use super::solving::patiently;
-use crate::background::interesting_integer;
-use crate::{Answer, Effort, Reading, Solver, Term, Terms};
+use crate::{Answer, Effort, Session, Solver};
 
-fn apply<const N: usize>(terms: &Terms, op: IntegerOp, operands: [Term; N]) -> Term {
+fn apply<const N: usize>(terms: &Session, op: IntegerOp, operands: [Term; N]) -> Term {
     terms.apply(op.into(), &operands)
 }
 
-fn literal(terms: &Terms, value: impl Into<BigInt>) -> Term {
+fn literal(terms: &Session, value: impl Into<BigInt>) -> Term {
     let handle = terms.integers().handle(value.into()).unwrap();
     apply(terms, Named, [terms.constant(handle, HANDLE_BITS)])
 }
 
-fn variable(terms: &Terms, name: &str) -> Term {
+fn variable(terms: &Session, name: &str) -> Term {
     apply(
         terms,
         Named,
@@ -41,7 +42,7 @@ fn remainder(a: &BigInt, b: &BigInt) -> BigInt {
 
 /// A random computation, with the value that each of its terms has on one input.
 struct Computation {
-    terms: Terms,
+    terms: Session,
     rng: Rng,
     /// They hold on that input alone.
     pins: Vec<Term>,
@@ -52,7 +53,7 @@ impl Computation {
     /// Its inputs are bit-vectors, integers with bounds, or integers without, as the seed has it.
     fn random(seed: u64) -> Self {
         let mut computation = Self {
-            terms: Terms::new(),
+            terms: Session::default(),
             rng: Rng::with_seed(seed),
             pins: Vec::new(),
             values: Vec::new(),
@@ -167,7 +168,7 @@ fn the_solver_and_the_evaluator_give_the_true_value_and_no_other() {
 
 #[test]
 fn no_width_bounds_a_variable() {
-    let terms = Terms::new();
+    let terms = Session::default();
     let (x, mut solver) = (variable(&terms, "x"), Solver::new(&terms));
     let successor = apply(&terms, Add, [x, literal(&terms, 1)]);
     let wraps = terms.not(apply(&terms, Less, [x, successor]));
@@ -197,7 +198,7 @@ fn no_width_bounds_a_variable() {
 
 #[test]
 fn products_are_decided_or_given_up_within_the_budget() {
-    let terms = Terms::new();
+    let terms = Session::default();
     let [x, y, z] = ["x", "y", "z"].map(|name| variable(&terms, name));
     let op = |op, a, b| apply(&terms, op, [a, b]);
     let positive = [x, y, z].map(|it| op(Less, literal(&terms, 0), it));
@@ -224,7 +225,7 @@ fn products_are_decided_or_given_up_within_the_budget() {
 
 #[test]
 fn the_bits_of_a_handle_decide_nothing() {
-    let terms = Terms::new();
+    let terms = Session::default();
     let x = variable(&terms, "x");
     let is_huge = apply(&terms, Less, [literal(&terms, mask(128)), x]);
     let answer = Solver::new(&terms).solve(&[is_huge, terms.extract(x, 0, 1)], patiently());
@@ -233,7 +234,7 @@ fn the_bits_of_a_handle_decide_nothing() {
 
 #[test]
 fn a_value_too_large_to_compute_satisfies_nothing() {
-    let terms = Terms::new();
+    let terms = Session::default();
     let x = variable(&terms, "x");
     let squarings = 0..=MOST_INTEGER_BITS.ilog2();
     let power = squarings.fold(x, |base, _| apply(&terms, Mul, [base, base]));
@@ -247,7 +248,7 @@ fn a_value_too_large_to_compute_satisfies_nothing() {
 
 #[test]
 fn only_the_tightest_bounds_are_shown() {
-    let terms = Terms::new();
+    let terms = Session::default();
     let x = variable(&terms, "x");
     let below = |bound: i32| apply(&terms, Less, [x, literal(&terms, bound)]);
     let shown = |conjuncts: [Term; 3]| terms.display(terms.all(conjuncts), 99);

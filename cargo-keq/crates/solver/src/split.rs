@@ -1,11 +1,11 @@
 //! Splits a goal into cases, one of which holds when it does.
 
 use keq_ir::Op;
+use keq_terms::store::{Store, Term};
 use rustc_hash::FxHashMap;
 
 use super::context::Context;
 use super::slice::confined_to;
-use crate::store::{Store, Term};
 
 /// The most values of a leaf that are tried one by one.
 const MAX_VALUES: usize = 80;

@@ -1,7 +1,8 @@
 //! Arithmetic on words of wires, lowest bit first.
 
+use keq_terms::bits::{mask, signed};
+
 use super::{Circuit, Wire};
-use crate::bits::{mask, signed};
 
 pub(super) type Word = Vec<Wire>;
 

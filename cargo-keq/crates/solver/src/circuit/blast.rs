@@ -6,15 +6,15 @@
 
 use keq_budget::{Cost, charge};
 use keq_ir::Op;
+use keq_terms::bits::{mask, wrap};
+use keq_terms::facts::Facts;
+use keq_terms::smt::overlapping_calls;
+use keq_terms::store::{Kind, Node, Store, TableData, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::tables::Bases;
 use super::words::{Word, complement, constant, resized, sign, sign_extended};
 use super::{Circuit, Limits, Outcome, Wire};
-use crate::bits::{mask, wrap};
-use crate::facts::Facts;
-use crate::smt::overlapping_calls;
-use crate::store::{Kind, Node, Store, TableData, Term};
 
 /// The part of the graph to look at.
 pub(crate) struct Region<'a> {

@@ -8,15 +8,15 @@
 use std::hash::{Hash, Hasher};
 
 use keq_ir::Op;
+use keq_terms::bits::mask;
+use keq_terms::model::Model;
+use keq_terms::store::{Operands, Store, Term};
 use rustc_hash::{FxHashMap, FxHasher};
 
 use super::context::Context;
 use super::samples::{Sampler, Tape};
 use super::{cut, integers, slice};
-use crate::bits::mask;
 use crate::circuit::{Blasted, Limits, Region, blast};
-use crate::model::Model;
-use crate::store::{Operands, Store, Term};
 
 /// About how many terms are evaluated on samples, within these bounds on their number.
 const EVALUATIONS: usize = 50_000;

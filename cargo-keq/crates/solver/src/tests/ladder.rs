@@ -2,13 +2,14 @@
 
 use keq_budget::{Budget, Work};
 use keq_ir::Op;
+use keq_terms::{Reading, Term};
 
 use super::notation::parse;
 use super::solving::patiently;
-use crate::{Answer, Effort, Method, Reading, Solver, Term, Terms};
+use crate::{Answer, Effort, Method, Session, Solver};
 
 /// Checks that `a` equals `b` given `premises`, by `method`, and that it may differ from `wrong`.
-fn assert_proves(terms: &Terms, premises: &[Term], [a, b, wrong]: [Term; 3], method: Method) {
+fn assert_proves(terms: &Session, premises: &[Term], [a, b, wrong]: [Term; 3], method: Method) {
     let differ = |other: Term| [premises, &[terms.not(terms.equal(a, other))]].concat();
     let mut solver = Solver::new(terms);
     let answer = solver.solve(&differ(b), patiently());
@@ -24,14 +25,14 @@ fn assert_proves(terms: &Terms, premises: &[Term], [a, b, wrong]: [Term; 3], met
 }
 
 /// `rounds` applications of `step` to `x`, which also reads `y` and `z`.
-fn iterate(terms: &Terms, step: &str, rounds: usize) -> Term {
+fn iterate(terms: &Session, step: &str, rounds: usize) -> Term {
     let [step, x] = [step, "x"].map(|text| parse(terms, text, 32));
     (0..rounds).fold(x, |state, _| terms.substitute(&[step], &[(x, state)])[0])
 }
 
 #[test]
 fn rounds_meet_however_they_are_spelled() {
-    let terms = Terms::new();
+    let terms = Session::default();
     let steps = [
         "(* (rotl (+ x y) 13) 0x9e3779b1)",
         "(* (rotl (+ (^ x y) (<< (& x y) 1)) 13) 0x9e3779b1)",
@@ -47,7 +48,7 @@ fn rounds_meet_however_they_are_spelled() {
 
 #[test]
 fn rounds_meet_under_a_premise() {
-    let terms = Terms::new();
+    let terms = Session::default();
     let steps = [
         "(- y z)",
         "(? (< y z) 0 (- y z))",
@@ -76,7 +77,7 @@ fn a_table_meets_the_linear_function_that_it_holds() {
         .collect();
     let mut wrong = right.clone();
     wrong[201] ^= 4;
-    let terms = Terms::new();
+    let terms = Session::default();
     let by_table = |entries: &[u128]| {
         (0..4).fold(parse(&terms, "x", 32), |crc, _| {
             let entry = terms.lookup(terms.table(entries, 32), terms.extract(crc, 0, 8));
@@ -98,7 +99,7 @@ fn a_table_meets_the_linear_function_that_it_holds() {
 
 #[test]
 fn words_meet_their_halves() {
-    let terms = Terms::new();
+    let terms = Session::default();
     let whole = iterate(&terms, "(^ (rotl x 1) (& (! (rotl x 5)) (rotl x 9)) y)", 40);
     let in_halves = |rare_fault: &str| {
         let mut halves = ["(low x)", "(high x)"].map(|text| parse(&terms, text, 32));
@@ -127,7 +128,7 @@ fn words_meet_their_halves() {
 
 #[test]
 fn bits_are_counted_in_any_order() {
-    let terms = Terms::new();
+    let terms = Session::default();
     let bits =
         |last: u32| Vec::from_iter((0..last).map(|bit| format!("(& (>> x {}) 1)", bit * 5 % 64)));
     let texts = [
@@ -141,7 +142,7 @@ fn bits_are_counted_in_any_order() {
 
 #[test]
 fn sums_of_bitwise_functions_meet_only_if_they_are_equal() {
-    let terms = Terms::new();
+    let terms = Session::default();
     let texts = [
         "(+ (| (& x y) (& x z) (& y z)) u)",
         "(+ (& x y) u (& z (^ x y)))",
@@ -153,7 +154,7 @@ fn sums_of_bitwise_functions_meet_only_if_they_are_equal() {
 
 #[test]
 fn branches_meet_arithmetic_without_a_search() {
-    let terms = Terms::new();
+    let terms = Session::default();
     let steps = [
         "(? (< y 1000) (+ x y) (+ x 1000))",
         "(+ x (? (< y 1000) y 1000))",
@@ -207,7 +208,7 @@ fn arithmetic_is_proved_on_the_integers() {
         ),
     ];
     for (width, texts) in cases {
-        let terms = Terms::new();
+        let terms = Session::default();
         assert_proves(
             &terms,
             &[],
@@ -219,7 +220,7 @@ fn arithmetic_is_proved_on_the_integers() {
 
 #[test]
 fn quotients_by_variables_are_unique() {
-    let terms = Terms::new();
+    let terms = Session::default();
     let steps = [
         "(% (+ x 1) y)",
         "(? (== (+ x 1) y) 0 (+ x 1))",
@@ -236,7 +237,7 @@ fn quotients_by_variables_are_unique() {
 
 #[test]
 fn calls_with_equal_arguments_are_equal() {
-    let terms = Terms::new();
+    let terms = Session::default();
     let results =
         ["(buf x)", "(? (== x 0) (buf 0) (buf 1))", "(buf 0)"].map(|text| parse(&terms, text, 32));
     assert_proves(
@@ -249,7 +250,7 @@ fn calls_with_equal_arguments_are_equal() {
 
 #[test]
 fn floats_are_exact() {
-    let terms = Terms::new();
+    let terms = Session::default();
     let x = terms.variable("x", 32, Reading::Float);
     let with =
         |op: Op, value: f32| terms.apply(op, &[x, terms.constant(value.to_bits().into(), 32)]);
@@ -264,7 +265,7 @@ fn floats_are_exact() {
 
 #[test]
 fn running_out_of_time_is_no_answer() {
-    let terms = Terms::new();
+    let terms = Session::default();
     let hash = iterate(
         &terms,
         "(* (^ (rotl x 13) (>> x 7) y) (| x 0x9e3779b1))",
@@ -288,7 +289,7 @@ fn running_out_of_time_is_no_answer() {
 
 #[test]
 fn models_shrink_to_the_least_values() {
-    let terms = Terms::new();
+    let terms = Session::default();
     let assertions = ["(< 1000 x)", "(<s s -40)", "(! (== (+ y (buf 7)) 0))"]
         .map(|text| parse(&terms, text, 32));
     let mut solver = Solver::new(&terms);
@@ -309,7 +310,7 @@ fn the_version_is_three_numbers() {
 
 #[test]
 fn a_conditional_subtraction_is_below_its_modulus() {
-    let terms = Terms::new();
+    let terms = Session::default();
     let sum = "(+ (& x 0xffff) (& y 0xff))";
     let range = |step: u32| {
         let text = format!("(? (< {sum} 65521) {sum} (- {sum} {step}))");
@@ -322,7 +323,7 @@ fn a_conditional_subtraction_is_below_its_modulus() {
 
 #[test]
 fn a_test_of_each_element_is_decided_element_by_element() {
-    let terms = Terms::new();
+    let terms = Session::default();
     let item = |at: usize| terms.variable(&format!("x{at}"), 32, Reading::Unsigned);
     let by_bytes = |a, b, lowest| {
         (lowest..4).fold(terms.truth(true), |below, byte| {

@@ -3,9 +3,10 @@
 use fastrand::Rng;
 use keq_budget::{Budget, Work};
 use keq_ir::Op;
+use keq_terms::Term;
 
 use super::programs::{Program, seeds};
-use crate::{Answer, Effort, Solver, Term, Terms};
+use crate::{Answer, Effort, Session, Solver};
 
 pub fn patiently() -> Effort {
     Effort::Within(Budget::new(Work::seconds(60)))
@@ -13,7 +14,7 @@ pub fn patiently() -> Effort {
 
 /// A query about a random program with few inputs, and the inputs that satisfy it.
 pub struct Query {
-    pub terms: Terms,
+    pub terms: Session,
     pub variables: Vec<Term>,
     pub assertions: Vec<Term>,
     /// Every input, and whether it satisfies the assertions.
@@ -42,9 +43,9 @@ impl Query {
             })
             .collect();
         let terms = if seed.is_multiple_of(3) {
-            Terms::without_rewriting()
+            Session::new(keq_terms::Terms::without_rewriting())
         } else {
-            Terms::new()
+            Session::default()
         };
         let built = program.build(&terms);
         let all_inputs = inputs.iter().fold(vec![Vec::new()], |prefixes, &width| {

@@ -1,10 +1,9 @@
 //! Leaves out the conjuncts that have no bearing on those that a model fails.
 
+use keq_terms::model::Model;
+use keq_terms::smt::overlapping_calls;
+use keq_terms::store::{Store, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
-
-use crate::model::Model;
-use crate::smt::overlapping_calls;
-use crate::store::{Store, Term};
 
 /// The conjuncts that `model` fails, and all that share an input with them, however indirectly.
 pub(super) fn relevant(store: &Store, conjuncts: &[Term], model: &Model) -> Vec<Term> {

@@ -9,6 +9,8 @@ mod narrow;
 use std::ops::ControlFlow::Continue;
 
 use keq_ir::IntegerOp;
+use keq_terms::store::{Kind, Reading, Store, Term};
+use keq_terms::unbounded::Limits;
 use rustc_hash::FxHashMap;
 
 use self::narrow::{Range, narrowed};
@@ -16,8 +18,6 @@ use super::Effort;
 use super::ladder::{BRIEF_RESOURCES, Ladder, Step};
 use super::statistics::Method;
 use super::z3::{self, Limit};
-use crate::store::{Kind, Reading, Store, Term};
-use crate::unbounded::Limits;
 
 impl Ladder<'_> {
     pub fn unbounded(&mut self, goal: &[Term], effort: Effort) -> Step {
@@ -66,7 +66,7 @@ impl Ladder<'_> {
     }
 
     fn with_z3(&self, goal: &[Term], limit: Limit) -> Step {
-        let reply = z3::solve_unbounded(self.store, goal, limit);
+        let reply = self.z3.solve_unbounded(self.store, goal, limit);
         self.reply(goal, reply, Method::Integers)
     }
 

@@ -2,15 +2,15 @@
 
 use fastrand::Rng;
 use keq_budget::{Cost, charge};
+use keq_terms::background::{Background, float_bits, interesting_integer};
+use keq_terms::bits::mask;
+use keq_terms::facts::Facts;
+use keq_terms::model::Model;
+use keq_terms::store::{FunctionSymbol, Kind, Reading, Store, Term};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::context::Context;
-use crate::background::{Background, float_bits, interesting_integer};
-use crate::bits::mask;
-use crate::facts::Facts;
-use crate::model::Model;
-use crate::store::{FunctionSymbol, Kind, Reading, Store, Term};
 
 const SEEDED_MODELS: u64 = 16;
 const LEARNED_MODELS: usize = 16;

@@ -1,15 +1,30 @@
 //! Decides whether truth values can hold together, going from cheap methods to dear ones.
+//!
+//! This crate is internal to `cargo keq`, and its interface may change in any release.
+//!
+//! ```
+//! use keq_solver::{Answer, Effort, Session, Solver};
+//! use keq_terms::Reading;
+//!
+//! let terms = Session::default();
+//! let [x, y] = ["x", "y"].map(|name| terms.variable(name, 32, Reading::Unsigned));
+//! let wraps = terms.less(terms.add(x, y), x);
+//! let Answer::Satisfiable(model) = Solver::new(&terms).solve(&[wraps], Effort::Brief) else {
+//!     panic!("a sum can wrap");
+//! };
+//! assert!(model.value(&terms, x) + model.value(&terms, y) > u32::MAX.into());
+//! ```
 
+#![deny(clippy::disallowed_methods, clippy::disallowed_types)]
+
+mod circuit;
 mod context;
 mod cut;
 mod external;
-#[cfg(test)]
-mod float_tests;
 mod integers;
 mod ladder;
-#[cfg(test)]
-mod rule_tests;
 mod samples;
+mod session;
 mod shrink;
 mod slice;
 mod split;
@@ -23,17 +38,16 @@ mod z3;
 use std::ops::ControlFlow::{Break, Continue};
 
 use keq_budget::{Budget, Cost, Work, charge, measure};
+use keq_terms::model::Model;
+use keq_terms::store::{FunctionSymbol, Term};
 
 use self::context::Context;
 pub use self::external::{ExternalSolver, Review};
 use self::ladder::{Attempts, Decision, Ladder};
 use self::samples::Pool;
+pub use self::session::Session;
 pub use self::statistics::{Method, Statistics};
-pub(crate) use self::z3::Session;
 pub use self::z3::solver_version;
-use crate::model::Model;
-use crate::store::{FunctionSymbol, Term};
-use crate::terms::Terms;
 
 /// Each method of a brief query has a bound of its own. This one is on them all.
 const BRIEF_WORK: Work = Work::seconds(2);
@@ -70,17 +84,17 @@ pub enum Effort {
 
 /// Answers queries about the terms of one store, and learns from each.
 pub struct Solver<'a> {
-    terms: &'a Terms,
+    session: &'a Session,
     pool: Pool,
     attempts: Attempts,
     statistics: Statistics,
 }
 
 impl<'a> Solver<'a> {
-    /// A solver for `terms`.
-    pub fn new(terms: &'a Terms) -> Self {
+    /// A solver for the session's terms.
+    pub fn new(session: &'a Session) -> Self {
         Self {
-            terms,
+            session,
             pool: Pool::new(),
             attempts: Attempts::default(),
             statistics: Statistics::default(),
@@ -90,15 +104,15 @@ impl<'a> Solver<'a> {
     /// Whether all of `assertions`, which are truth values, can hold at once.
     pub fn solve(&mut self, assertions: &[Term], effort: Effort) -> Answer {
         let (decision, work) = measure(|| self.decide(assertions, effort));
-        (self.terms.solving).update(|before| before + work);
+        (self.session.solving).update(|before| before + work);
         self.statistics
             .count(decision.as_ref().ok().map(|&(_, method)| method));
         match decision {
             Ok((Some(model), _)) => Answer::Satisfiable(model),
             Ok((None, method)) => {
                 let is_ours = !matches!(method, Method::NormalForm | Method::External);
-                if is_ours && self.terms.external.is_some() {
-                    (self.terms.refuted.borrow_mut()).insert(assertions.to_vec());
+                if is_ours && self.session.external.is_some() {
+                    (self.session.refuted.borrow_mut()).insert(assertions.to_vec());
                 }
                 Answer::Unsatisfiable
             }
@@ -108,7 +122,7 @@ impl<'a> Solver<'a> {
 
     fn decide(&mut self, assertions: &[Term], effort: Effort) -> Result<Decision, &'static str> {
         charge(Cost::QUERY, 1);
-        let store = &mut *self.terms.store.borrow_mut();
+        let store = &mut *self.session.store.borrow_mut();
         assert!(
             assertions
                 .iter()
@@ -140,8 +154,9 @@ impl<'a> Solver<'a> {
             base: base.clone(),
             attempts: &mut self.attempts,
             budget,
-            may_sweep: self.terms.may_sweep,
-            external: self.terms.external.as_ref(),
+            may_sweep: !self.session.never_sweeps,
+            z3: &self.session.z3,
+            external: self.session.external.as_ref(),
         };
         let step = if ladder.store.involves_integers(&goal) {
             ladder.unbounded(&goal, effort)
@@ -179,7 +194,7 @@ impl<'a> Solver<'a> {
     /// A model of `assertions` like `model`, with inputs as small as can be found within `budget`.
     /// Inputs that the assertions do not read are zero.
     pub fn shrink(&mut self, assertions: &[Term], model: &Model, budget: Budget) -> Model {
-        shrink::by_evaluation(&self.terms.store.borrow(), assertions, model, budget)
+        shrink::by_evaluation(&self.session.store.borrow(), assertions, model, budget)
     }
 
     /// Models of `assertions` like `model`, as random inputs give them, in which each function has
@@ -190,7 +205,7 @@ impl<'a> Solver<'a> {
         model: &Model,
         known: impl Fn(FunctionSymbol, &[(u128, u32)]) -> Option<u128>,
     ) -> Vec<Model> {
-        samples::with_known_functions(&self.terms.store.borrow(), assertions, model, known)
+        samples::with_known_functions(&self.session.store.borrow(), assertions, model, known)
     }
 
     /// How the queries so far were decided.

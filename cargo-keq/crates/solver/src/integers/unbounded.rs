@@ -1,11 +1,11 @@
 //! Mathematical integers that are computed from bit-vectors. They are read exactly.
 
 use keq_ir::IntegerOp;
+use keq_terms::store::Term;
 use num_bigint::{BigInt, Sign};
 
 use super::Reader;
 use super::algebra::Value;
-use crate::store::Term;
 
 impl Reader<'_> {
     /// `term`, which applies `op` to these `values`. `None` for a variable, which has no bounds.

@@ -5,11 +5,11 @@ use std::path::{self, Path, PathBuf};
 use std::process::Command;
 
 use keq_budget::{Budget, Cost, Work, charge};
+use keq_terms::smt;
+use keq_terms::store::{Store, Term};
 use serde::{Deserialize, Serialize};
 
 use super::Reply;
-use crate::smt;
-use crate::store::{Store, Term};
 
 /// How long a program may take to show that it is a solver.
 const PROBE_TIME: Work = Work::seconds(10);
@@ -136,7 +136,8 @@ mod tests {
     use keq_budget::{Budget, Work};
 
     use super::{ExternalSolver, Reply, Review, literals};
-    use crate::{Reading, Terms};
+    use crate::Session;
+    use keq_terms::Reading;
 
     #[test]
     fn a_model_is_read_in_every_spelling() {
@@ -146,7 +147,10 @@ mod tests {
 
     #[test]
     fn z3_solves_and_reviews() {
-        let (terms, z3) = (Terms::new(), ExternalSolver::open("z3".as_ref()).unwrap());
+        let (terms, z3) = (
+            Session::default(),
+            ExternalSolver::open("z3".as_ref()).unwrap(),
+        );
         let [x, y] = ["x", "y"].map(|name| terms.variable(name, 7, Reading::Unsigned));
         let is = |term, bits| terms.equal(term, terms.constant(bits, 7));
         let [possible, impossible] = [7, 8].map(|bits| vec![is(terms.mul(x, y), 35), is(x, bits)]);

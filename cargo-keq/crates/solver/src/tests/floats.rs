@@ -2,14 +2,15 @@
 
 use fastrand::Rng;
 use keq_ir::Op;
+use keq_terms::Reading;
+use keq_terms::bits::mask;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::tests::{limit, limits};
-use super::{Reply, z3};
-use crate::bits::mask;
+use super::methods::{limit, limits};
+use super::programs::{float_operators, seeds};
+use crate::Reply;
+use crate::Session;
 use crate::circuit::{Blasted, Region, blast};
-use crate::tests::programs::{float_operators, seeds};
-use crate::{Reading, Terms};
 
 /// So many bits, in a few runs. Such numbers give ties, and miss them by a single bit.
 fn runs(rng: &mut Rng, width: u32) -> u128 {
@@ -50,7 +51,7 @@ fn float(rng: &mut Rng, width: u32) -> u128 {
 }
 
 fn assert_agrees(op: Op, values: &[(u128, u32)]) {
-    let terms = Terms::without_rewriting();
+    let terms = Session::new(keq_terms::Terms::without_rewriting());
     let (mut variables, mut pins) = (Vec::new(), Vec::new());
     for &(bits, width) in values {
         variables.push(terms.variable(&format!("x{}", pins.len()), width, Reading::Float));
@@ -66,12 +67,16 @@ fn assert_agrees(op: Op, values: &[(u128, u32)]) {
         implied: &FxHashMap::default(),
     };
     assert!(
-        matches!(z3::solve(&store, &right, limit()), Reply::Satisfiable(_))
-            && matches!(z3::solve(&store, &wrong, limit()), Reply::Unsatisfiable)
-            && matches!(
-                blast(&store, &right, &region, limits()),
-                Blasted::Satisfiable(_)
-            ),
+        matches!(
+            terms.z3.solve(&store, &right, limit()),
+            Reply::Satisfiable(_)
+        ) && matches!(
+            terms.z3.solve(&store, &wrong, limit()),
+            Reply::Unsatisfiable
+        ) && matches!(
+            blast(&store, &right, &region, limits()),
+            Blasted::Satisfiable(_)
+        ),
         "{op:?} of {values:x?}"
     );
 }

@@ -1,13 +1,12 @@
 //! Makes the inputs of a model small.
 
 use keq_budget::Budget;
+use keq_terms::background::{Background, float_bits, float_value};
+use keq_terms::bits::{length, mask, signed};
+use keq_terms::model::{Model, Point};
+use keq_terms::store::{Reading, Store, Term};
 use num_bigint::{BigInt, BigUint};
 use rustc_hash::FxHashSet;
-
-use crate::background::{Background, float_bits, float_value};
-use crate::bits::{length, mask, signed};
-use crate::model::{Model, Point};
-use crate::store::{Reading, Store, Term};
 
 /// Shrinking one input may free another, so all are visited this many times at most.
 const PASSES: usize = 3;

@@ -2,12 +2,11 @@
 
 use keq_budget::{Cost, charge};
 use keq_ir::Op;
+use keq_terms::bits::mask;
+use keq_terms::bounds::{Bound, Bounds, bound};
+use keq_terms::facts::Facts;
+use keq_terms::store::{Kind, Operands, Store, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
-
-use crate::bits::mask;
-use crate::bounds::{Bound, Bounds, bound};
-use crate::facts::Facts;
-use crate::store::{Kind, Operands, Store, Term};
 
 /// Simplifying may uncover more conjuncts, so it is repeated, at most this often.
 const PASSES: usize = 6;

@@ -5,12 +5,12 @@
 //! that exclusive or. So a linear table, such as a CRC's, has no other gates, and a table that
 //! folds a linear map into an S-box shares its gates with the plain S-box.
 
+use keq_terms::bits::length;
+use keq_terms::store::TableData;
 use rustc_hash::FxHashMap;
 
 use super::words::{Word, significant};
 use super::{Circuit, Wire};
-use crate::bits::length;
-use crate::store::TableData;
 
 /// A function of the index wires: its value at each of their values, and its wire.
 struct Column {

@@ -4,10 +4,9 @@
 //! wraps at a width which holds the result's range gives that result, so nothing is approximated.
 
 use keq_ir::{IntegerOp, MAX_BITS, Op, mask};
+use keq_terms::store::{Operands, Store, Term};
 use num_bigint::BigInt;
 use rustc_hash::FxHashMap;
-
-use crate::store::{Operands, Store, Term};
 
 /// Those of machine types, so that the terms meet the ones that the other side computes.
 const WIDTHS: [u32; 5] = [8, 16, 32, 64, MAX_BITS];

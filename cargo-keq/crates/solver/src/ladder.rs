@@ -9,6 +9,9 @@ use std::ops::ControlFlow::{self, Break, Continue};
 
 use keq_budget::{Budget, Work};
 use keq_ir::Op;
+use keq_terms::model::Model;
+use keq_terms::smt::is_float;
+use keq_terms::store::{Kind, Store, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::context::{Context, simplify, without_loose_bounds};
@@ -16,12 +19,9 @@ use super::integers::{self, Translation};
 use super::samples::{Sampler, Tape};
 use super::statistics::Method;
 use super::sweep::{Reach, Swept, sweep};
-use super::z3::{self, Limit};
+use super::z3::{Limit, Z3};
 use super::{Effort, ExternalSolver, Reply, cut, slice, split};
 use crate::circuit::{Blasted, Limits, MAX_GATES, Region, Sweeping, blast};
-use crate::model::Model;
-use crate::smt::is_float;
-use crate::store::{Kind, Store, Term};
 
 const BRIEF_GATES: usize = 40_000;
 const BRIEF_CONFLICTS: u32 = 500;
@@ -67,6 +67,7 @@ pub(super) struct Ladder<'a> {
     pub attempts: &'a mut Attempts,
     pub budget: Budget,
     pub may_sweep: bool,
+    pub z3: &'a Z3,
     pub external: Option<&'a ExternalSolver>,
 }
 
@@ -173,7 +174,7 @@ impl Ladder<'_> {
                 resources: BRIEF_RESOURCES,
                 budget: self.budget,
             };
-            self.reply(goal, z3::solve(self.store, goal, limit), Method::Z3)?;
+            self.reply(goal, self.z3.solve(self.store, goal, limit), Method::Z3)?;
         }
         Continue(())
     }
@@ -284,7 +285,7 @@ impl Ladder<'_> {
         if has_floats {
             self.reply(
                 &goal,
-                z3::solve(self.store, &goal, z3_limit(1000)),
+                self.z3.solve(self.store, &goal, z3_limit(1000)),
                 Method::Z3,
             )?;
         }
@@ -313,7 +314,7 @@ impl Ladder<'_> {
         if !has_floats && round >= 2 && self.store.size_at_most(&goal, BRIEF_GATES / 10) {
             self.reply(
                 &goal,
-                z3::solve(self.store, &goal, z3_limit(30)),
+                self.z3.solve(self.store, &goal, z3_limit(30)),
                 Method::Z3,
             )?;
         }
@@ -436,7 +437,7 @@ impl Ladder<'_> {
         let reply = match integers::translate(self.store, goal, &region) {
             Some(Translation::Unsatisfiable) => Reply::Unsatisfiable,
             Some(Translation::Script { text, leaves }) => {
-                z3::solve_integers(self.store, text, &leaves, limit)
+                self.z3.solve_integers(self.store, text, &leaves, limit)
             }
             None => Reply::Unknown,
         };

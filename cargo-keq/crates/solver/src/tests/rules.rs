@@ -1,12 +1,12 @@
 //! Every rule fires, and Z3 finds the result equal to the term as it was written.
 
 use keq_budget::{Budget, Work};
+use keq_terms::rules::Rule;
 
-use super::Reply;
-use super::z3::{self, Limit};
-use crate::Terms;
-use crate::rules::Rule;
-use crate::tests::notation::parse;
+use super::notation::parse;
+use crate::Reply;
+use crate::Session;
+use crate::z3::Limit;
 
 const BIT: &[u32] = &[1];
 const ALL: &[u32] = &[1, 8, 32, 64, 128];
@@ -255,7 +255,7 @@ fn every_rule_fires_and_is_valid() {
             .iter()
             .flat_map(|width| texts.iter().map(move |text| (width, text)))
         {
-            let terms = Terms::new();
+            let terms = Session::default();
             let rewritten = parse(&terms, text, width);
             terms.store.borrow_mut().rewriter.enabled = false;
             let differ = terms.not(terms.equal(rewritten, parse(&terms, text, width)));
@@ -266,7 +266,10 @@ fn every_rule_fires_and_is_valid() {
             };
             if !store.rewriter.has_fired(rule) {
                 faults.push(format!("{rule:?} does not fire on {text} at {width} bits"));
-            } else if !matches!(z3::solve(&store, &[differ], limit), Reply::Unsatisfiable) {
+            } else if !matches!(
+                terms.z3.solve(&store, &[differ], limit),
+                Reply::Unsatisfiable
+            ) {
                 faults.push(format!("{rule:?} is not proved on {text} at {width} bits"));
             }
         }

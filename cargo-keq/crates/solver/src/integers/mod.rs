@@ -10,16 +10,16 @@ mod algebra;
 mod unbounded;
 
 use keq_ir::Op;
+use keq_terms::bits::signed;
+use keq_terms::bounds::{Bound, bound_if};
+use keq_terms::facts::Facts;
+use keq_terms::smt;
+use keq_terms::store::{Kind, Reading, Store, Term};
 use num_bigint::BigInt;
 use rustc_hash::FxHashMap;
 
 use self::algebra::{Algebra, MAX_MONOMIALS, Polynomial, Value};
-use crate::bits::signed;
-use crate::bounds::{Bound, bound_if};
 use crate::circuit::Region;
-use crate::facts::Facts;
-use crate::smt;
-use crate::store::{Kind, Reading, Store, Term};
 
 /// The most terms that are read.
 const MAX_TERMS: usize = 5000;
