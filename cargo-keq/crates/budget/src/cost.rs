@@ -30,6 +30,8 @@ impl Cost {
     pub const TERM: Self = Self(1200);
     /// A part of a sum or of a bitwise polynomial that is collected.
     pub const SUMMAND: Self = Self(10);
+    /// A node of a conjunction that is searched for a conjunct.
+    pub const CONJUNCT: Self = Self(5);
     /// A term that a walk reaches.
     pub const VISIT: Self = Self(60);
     /// A term whose bounds are worked out for a goal.

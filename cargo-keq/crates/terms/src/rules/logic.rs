@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use keq_budget::{Cost, charge};
 use keq_ir::Op;
 
 use super::Rule;
@@ -45,6 +46,7 @@ impl Store {
         let mut pending = Operands::from_slice(&[whole]);
         for _ in 0..SEARCH_LIMIT {
             let next = pending.pop()?;
+            charge(Cost::CONJUNCT, 1);
             let (inner, complemented) = self.strip_not(next);
             if inner == atom {
                 return Some(complemented == flipped);
