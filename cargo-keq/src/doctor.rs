@@ -116,7 +116,9 @@ fn library(clang: Clang, sysroot: Option<&Path>) -> Found {
 }
 
 fn with_help(error: &keq_front_c::Error) -> String {
-    let lines = [error.to_string()].into_iter().chain(error.help());
+    let lines = [error.to_string()]
+        .into_iter()
+        .chain(error.help(keq_ir::Spelling::Attribute));
     lines.collect::<Vec<_>>().join("\n")
 }
 

@@ -46,7 +46,7 @@ impl Error {
     /// What to try.
     pub fn help(&self) -> Option<String> {
         match self {
-            Self::C(error) => error.help(),
+            Self::C(error) => error.help(keq_ir::Spelling::Attribute),
             Self::Gate(error) => error.help().map(str::to_owned),
             Self::Setup(error) => (!error.help.is_empty()).then(|| error.help.join("\n")),
             Self::Migrate(problem) => problem.help().map(str::to_owned),

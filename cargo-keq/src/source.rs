@@ -9,7 +9,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use keq_front_rust::{Build, Checks, Route};
-use keq_ir::{BoundGlobal, Fault, Hazard, Program, Runtime, Side};
+use keq_ir::{BoundGlobal, Fault, Program, Runtime, Side};
 use keq_replay::Code;
 use serde::{Deserialize, Serialize};
 
@@ -45,15 +45,6 @@ impl Language {
     /// `.c, .h, …`.
     pub fn extensions() -> String {
         EXTENSIONS.map(|(it, _)| format!(".{it}")).join(", ")
-    }
-
-    /// Tells what has gone wrong from the words with which its front end aborts.
-    pub fn hazard(self) -> fn(&str) -> Hazard {
-        match self {
-            Self::C | Self::Llvm => keq_front_c::hazard,
-            Self::Rust => keq_front_rust::hazard,
-            Self::Frml => |_| Hazard::Abort,
-        }
     }
 
     /// Whether it has native code. Otherwise the interpreter runs its counterexamples.

@@ -133,9 +133,8 @@ impl Engine {
             runs: 0,
             optimised: Vec::new(),
         };
-        let hazard = source.language().hazard();
         let (verified, elapsed) =
-            clock.running(|| keq_search::verify(loaded.subject(), hazard, options, &mut native));
+            clock.running(|| keq_search::verify(loaded.subject(), options, &mut native));
         let verified = verified.map_err(|error| Outcome::unchecked(Verdict::Error(error)))?;
         Ok(Audited {
             verification: Verification {

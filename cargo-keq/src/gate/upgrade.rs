@@ -7,7 +7,8 @@ const REWORDED: [(&str, &str); 1] = [(
 )];
 
 /// What every such proof took for granted, without saying so.
-const UNSPOKEN: [&str; 3] = [
+const UNSPOKEN: [&str; 4] = [
+    "nothing else leads to the memory of `{}`",
     "{} do not overlap",
     "`errno` is not compared",
     "the exit status is not compared",

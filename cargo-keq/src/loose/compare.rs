@@ -9,7 +9,7 @@ use keq_ir::Span;
 
 use super::compile::{LEFT_OUT, SetUp, Wanted, Workshop, c_problem};
 use super::flags::Comparison;
-use super::{extents, problem, roles, wording};
+use super::{extents, problem, roles};
 use crate::cli::Keq;
 use crate::console::Console;
 use crate::engine::Task;
@@ -54,14 +54,10 @@ pub fn compare(keq: &Keq, asked: &Comparison, console: Console) -> Result<Status
     };
     let sides = asked.sides([reference, candidate]);
     let prepared = prepare(keq, &workshop, &sides);
-    let leader = (prepared.as_ref().ok()).and_then(|it| it.sources[1].compiled());
-    let lengths = leader.map_or(Vec::new(), |c| wording::c_lengths(&c.side));
-    let mut outcome = match prepared {
+    let outcome = match prepared {
         Ok(prepared) => decide(keq, asked, &workshop, &claim, &sides, prepared)?,
         Err(error) => Outcome::unchecked(Verdict::Error(error)),
     };
-    let has_rust = claim.languages.contains(&Language::Rust);
-    wording::reword(&mut outcome.finding, has_rust, &lengths);
     claim.span = outcome.candidate.clone().unwrap_or(claim.span);
 
     let mut reporter = Reporter::new(&keq.output, console, &workshop.root);
@@ -168,6 +164,8 @@ fn decide(
                 disjoint: pairing.disjoint.clone(),
                 is_turned: asked.is_turned(),
                 guessed: guessed.clone(),
+                has_panics: claim.languages.contains(&Language::Rust),
+                written_lengths: extents::written_lengths(&candidate),
                 ..asked.shared.options(keq)
             },
             reference,

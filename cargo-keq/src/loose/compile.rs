@@ -62,7 +62,7 @@ pub fn is_unfit(error: &keq_front_c::Error) -> bool {
 }
 
 pub fn c_problem(error: keq_front_c::Error) -> SetupError {
-    problem(error.to_string(), error.help())
+    problem(error.to_string(), error.help(keq_ir::Spelling::Flags))
 }
 
 fn rust_problem(file: &str, error: keq_front_rust::Error) -> SetupError {

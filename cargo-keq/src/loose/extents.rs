@@ -1,7 +1,7 @@
 //! What a comparison says of the pointers whose reach the user did not state.
 
 use keq_explain::{Finding, Verdict};
-use keq_ir::{Clauses, Extent, Fault, Parameter, TypeKind};
+use keq_ir::{Clauses, Extent, Fault, Parameter, Reach, Spelling, TypeKind};
 
 use super::problem;
 use crate::source::Source;
@@ -29,8 +29,22 @@ pub fn guessed_pointers(source: &Source, stated: &Clauses) -> Vec<String> {
     })
 }
 
+/// How C writes each length that the checker calls `p.len()`.
+pub fn written_lengths(source: &Source) -> Vec<(String, String)> {
+    let written = |Parameter { name, reach, .. }: &Parameter| {
+        let text = match reach.as_ref()? {
+            Reach::Elements(count) => count.text.clone(),
+            Reach::NulTerminated => format!("__builtin_strlen({name})"),
+            Reach::Fixed(_) => return None,
+        };
+        Some((format!("{name}.len()"), text))
+    };
+    let all = (source.compiled().into_iter()).flat_map(|c| &c.side.parameters);
+    all.filter_map(written).collect()
+}
+
 fn how_to_state(name: &str) -> String {
-    format!("say so with `--len {name}=…` or `--nul-terminated {name}`")
+    format!("say so with {}", Spelling::Flags.reach(name))
 }
 
 /// Names the flag that replaces a guess, since the guess may be what stopped the proof.
@@ -56,12 +70,11 @@ pub fn ask_for_lengths(finding: &mut Finding, open: &[String]) {
     let names = format!("`{}`", open.join("`, `"));
     let help = how_to_state(first);
     let unsaid = format!("nothing says how much memory {names} points to");
-    let overrun = Fault::OutOfBounds.to_string();
     match &mut finding.verdict {
         Verdict::NotEquivalent(found)
             if [&found.reference, &found.candidate]
                 .iter()
-                .any(|side| side.phrase.ends_with(&overrun)) =>
+                .any(|side| side.fault == Some(Fault::OutOfBounds)) =>
         {
             let headline = format!("{unsaid}, and with too little only one side runs off its end");
             finding.verdict = Verdict::Error(problem(headline, Some(help)));

@@ -183,6 +183,7 @@ impl Shared {
         Options {
             unwind: self.unwind.map_or(default.unwind, NonZeroU32::get),
             hints: self.hint.clone(),
+            spelling: keq_ir::Spelling::Flags,
             ..default
         }
     }

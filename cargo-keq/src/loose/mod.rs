@@ -10,7 +10,6 @@ mod roles;
 mod selection;
 mod summary;
 mod verify;
-mod wording;
 
 pub use compare::compare;
 pub use flags::{Comparison, Verifying};

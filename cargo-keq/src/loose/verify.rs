@@ -10,7 +10,7 @@ use keq_report::document::{self, Excerpt, Unknown};
 use super::compile::{BAD_ENTRIES, LEFT_OUT, SetUp, Wanted, Workshop, c_problem, is_unfit};
 use super::flags::{Verifying, conjunction};
 use super::operand::Operand;
-use super::{enums, problem, selection, summary, wording};
+use super::{enums, problem, selection, summary};
 use crate::cli::{Format, Frontend, Keq};
 use crate::console::Console;
 use crate::engine::{Audit, Audited, Work};
@@ -82,7 +82,7 @@ pub fn verify(keq: &Keq, asked: &Verifying, console: Console) -> Result<Status, 
 
 /// The error that ends the run, with the line that it is about.
 fn abandon(error: &SetupError, reporter: &Reporter) -> Error {
-    let mut headline = wording::with_flags(&error.headline);
+    let mut headline = error.headline.clone();
     let label = (error.places.first()).map(|(span, _)| reporter.label(span, String::new()));
     if let Some(Excerpt {
         before,
@@ -94,11 +94,7 @@ fn abandon(error: &SetupError, reporter: &Reporter) -> Error {
         let indent = before.replace(|it| it != '\t', " ");
         headline += &format!("\n{before}{marked}{after}\n{indent}^");
     }
-    problem(
-        headline,
-        error.help.iter().map(|line| wording::with_flags(line)),
-    )
-    .into()
+    problem(headline, error.help.clone()).into()
 }
 
 /// The functions of the first profile, and then those that only the `second` has.
@@ -304,7 +300,7 @@ fn is_verified(answer: &Answer) -> bool {
 }
 
 fn describe(reporter: &Reporter, subject: &Subject, answer: Answer) -> document::Verification {
-    let (span, message, mut obligations, assumptions, elapsed) = match answer {
+    let (span, message, obligations, assumptions, elapsed) = match answer {
         Ok(Audited { span, verification }) => {
             let obligations = reporter.obligations(&verification.obligations);
             (
@@ -320,7 +316,7 @@ fn describe(reporter: &Reporter, subject: &Subject, answer: Answer) -> document:
                 .headline()
                 .into_iter()
                 .chain(outcome.help().last().map(|it| &**it));
-            let message = wording::with_flags(&Vec::from_iter(lines).join("; "));
+            let message = Vec::from_iter(lines).join("; ");
             let elapsed = outcome.finding.elapsed;
             (
                 subject.span.clone(),
@@ -331,9 +327,6 @@ fn describe(reporter: &Reporter, subject: &Subject, answer: Answer) -> document:
             )
         }
     };
-    for why in obligations.iter_mut().filter_map(|one| one.why.as_mut()) {
-        *why = wording::with_flags(why);
-    }
     let gathered = match message {
         Some(_) => document::ObligationOutcome::Unknown,
         None => document::ObligationOutcome::Verified,
@@ -347,7 +340,7 @@ fn describe(reporter: &Reporter, subject: &Subject, answer: Answer) -> document:
         outcome: (obligations.iter().map(|one| one.outcome)).fold(gathered, Ord::max),
         message,
         obligations,
-        assumptions: assumptions.map(|text| wording::with_flags(text)).collect(),
+        assumptions: assumptions.cloned().collect(),
         seconds: elapsed.as_micros() as f64 / 1e6,
         unknown: Unknown::new(),
     }

@@ -151,10 +151,9 @@ impl<'a> Attempt<'a> {
     }
 
     fn overflows_in_c(&self, found: &Counterexample) -> bool {
-        let is_it = |fault: &Fault| found.reference.phrase.contains(&fault.to_string());
         found.reason == Reason::ReferenceUndefined
             && matches!(&self.pair.reference, Reference::C(c) if !c.flags.contains(&WRAP.into()))
-            && [Fault::Overflow, Fault::Shift].iter().any(is_it)
+            && matches!(found.reference.fault, Some(Fault::Overflow | Fault::Shift))
     }
 
     fn altered(&self) -> Pair {

@@ -84,7 +84,7 @@ pub fn prepare(keq: &Keq, collection: &Collection, jobs: usize) -> Result<Vec<En
             (Some(problem), _) => Err(Outcome::error(problem.clone(), Vec::new())),
             (None, Err(error)) => Err(Outcome::error(
                 error.to_string(),
-                Vec::from_iter(error.help()),
+                Vec::from_iter(error.help(keq_ir::Spelling::Attribute)),
             )),
             (None, Ok(c)) => Ok(Task {
                 reference: match c {

@@ -1,207 +1,183 @@
 //! What a verdict takes for granted.
 
+use std::sync::Arc;
+
 use keq_ir::{Effect, Mutability, Reach};
 
 use crate::Role;
+use crate::both::Both;
 use crate::context::Context;
 use crate::inputs::{Harness, Region, Text};
 
-const IS_EXPRESSIBLE: &str = "is a length that both sides can express";
+#[derive(Clone, PartialEq)]
+pub enum Assumption {
+    /// The side's precondition, as it is written.
+    Precondition(Role, String),
+    /// The most elements behind this pointer.
+    Longest(String, u64),
+    Disjoint(Vec<String>),
+    CommonDomain,
+    /// The reference is defined.
+    Defined,
+    /// What `c_args` passes.
+    Forwarded(Vec<String>),
+    Ignored(Effect),
+    IgnoredResult,
+    /// What `returns` makes of the result.
+    MappedResult(String),
+    /// How many elements the pointer leads to, or the expression that says so.
+    Elements(String, Result<u64, String>),
+    /// A field of the reference is the length or the capacity of a sequence.
+    Counter {
+        field: String,
+        measure: crate::bind::Measure,
+        owner: String,
+    },
+    BoundGlobal(Both<String>),
+    Placement(Placement),
+    Text(String, Text),
+    /// Both sides can express this length.
+    Expressible(String),
+    ApartFromGlobals,
+    FreeGlobal(String),
+    /// The function is pure, and the same on both sides.
+    Shared(Arc<str>),
+    External(Arc<str>),
+    Allocation,
+    Floats,
+}
 
-const APART_FROM_GLOBALS: &str = "no pointer among the inputs leads into a mutable global";
+/// What holds of the memory behind the pointers.
+#[derive(Clone, PartialEq)]
+pub struct Placement {
+    pub regions: Vec<String>,
+    /// Those of them that may be null.
+    pub optional: Vec<String>,
+    /// How many are behind raw pointers.
+    pub raw: usize,
+}
+
+impl Assumption {
+    /// Whether it only says what a proof's statement holds by its meaning.
+    pub fn is_about_inputs(&self) -> bool {
+        matches!(
+            self,
+            Self::Precondition(..)
+                | Self::Longest(..)
+                | Self::Forwarded(_)
+                | Self::MappedResult(_)
+                | Self::Elements(..)
+                | Self::Counter { .. }
+                | Self::Placement(_)
+                | Self::Text(..)
+                | Self::Expressible(_)
+                | Self::ApartFromGlobals
+        )
+    }
+}
 
 impl Context<'_> {
-    /// What the user's options say. With `only_expressions`, just those that compute something.
-    fn stated_assumptions(&self, only_expressions: bool) -> Vec<String> {
-        let (options, candidate) = (self.options, self.sides.candidate);
+    /// What the user's options say.
+    fn stated_assumptions(&self) -> Vec<Assumption> {
+        let (options, candidate, is_pair) = (self.options, self.sides.candidate, !self.is_alone());
         let mut all = Vec::new();
-        for (role, option) in [
-            (Role::Candidate, "requires"),
-            (Role::Reference, "c_requires"),
-        ] {
-            all.extend(
-                self.sides[role]
-                    .precondition
-                    .iter()
-                    .map(|test| format!("only inputs that meet `{option}`: {}", test.text)),
-            );
-        }
-        for (name, most) in &options.longest {
-            all.push(format!("`{name}` has at most {most} elements"));
-        }
-        for group in options.disjoint.iter().filter(|_| !only_expressions) {
-            all.push(match &group[..] {
-                [only] => format!("nothing else leads to the memory of `{only}`"),
-                _ => format!("{} do not overlap", joined(group)),
-            });
-        }
-        if options.common_domain && !only_expressions {
-            all.push("only values that both sides' types hold".into());
-        }
-        if options.excludes_undefined() && !only_expressions {
-            all.push(format!(
-                "only inputs on which {} is defined",
-                self.title(Role::Reference)
-            ));
-        }
-        if let (Some(arguments), false) = (&candidate.forwarded_arguments, self.is_alone()) {
-            let texts: Vec<_> = arguments
-                .iter()
-                .map(|argument| argument.text.as_str())
-                .collect();
-            all.push(format!(
-                "{} is called with ({})",
-                self.title(Role::Reference),
-                texts.join(", ")
-            ));
-        }
-        let ignored = options.ignores.iter().filter(|_| !only_expressions);
-        all.extend(ignored.map(|effect| match effect {
-            Effect::Errno => "`errno` is not compared".to_owned(),
-            Effect::ExitStatus => "the exit status is not compared".to_owned(),
-            Effect::Stdout | Effect::Stderr => format!("{effect} is not compared"),
-        }));
-        if options.ignore_result && !only_expressions && !self.is_alone() {
-            all.push("the result is not compared".into());
+        for role in [Role::Candidate, Role::Reference] {
+            let test = self.sides[role].precondition.iter();
+            all.extend(test.map(|it| Assumption::Precondition(role, it.text.clone())));
         }
         all.extend(
-            candidate
-                .result_map
-                .iter()
-                .map(|map| format!("the result is compared after `returns`: {}", map.text)),
+            (options.longest.iter().cloned()).map(|(name, most)| Assumption::Longest(name, most)),
+        );
+        all.extend(options.disjoint.iter().cloned().map(Assumption::Disjoint));
+        all.extend(options.common_domain.then_some(Assumption::CommonDomain));
+        all.extend(options.excludes_undefined().then_some(Assumption::Defined));
+        if let Some(arguments) = candidate.forwarded_arguments.as_ref().filter(|_| is_pair) {
+            all.push(Assumption::Forwarded(
+                arguments.iter().map(|it| it.text.clone()).collect(),
+            ));
+        }
+        all.extend(options.ignores.iter().copied().map(Assumption::Ignored));
+        all.extend((options.ignore_result && is_pair).then_some(Assumption::IgnoredResult));
+        all.extend(
+            (candidate.result_map.iter()).map(|it| Assumption::MappedResult(it.text.clone())),
         );
         for parameter in &candidate.parameters {
-            let elements = match &parameter.reach {
-                Some(Reach::Elements(count)) => format!("`{}` elements", count.text),
-                Some(Reach::Fixed(1)) => "one element".to_owned(),
-                Some(Reach::Fixed(count)) => format!("{count} elements"),
+            let count = match &parameter.reach {
+                Some(Reach::Elements(count)) => Err(count.text.clone()),
+                Some(Reach::Fixed(count)) => Ok(*count),
                 Some(Reach::NulTerminated) | None => continue,
             };
-            all.push(format!("`{}` points to {elements}", parameter.name));
+            all.push(Assumption::Elements(parameter.name.clone(), count));
         }
-        all.extend(self.binding.counters(self.sides.reference));
-        let globals = self.sides.reference.globals.iter().zip(&candidate.globals);
-        for (reference, candidate) in globals.filter(|_| !only_expressions) {
-            all.push(match (&reference.name, &candidate.name) {
-                (one, other) if one == other => {
-                    format!("the global `{one}` is equal on both sides before the call")
-                }
-                (one, other) => {
-                    format!("the globals `{one}` and `{other}` are equal before the call")
-                }
-            });
-        }
+        let counters = self.binding.counters(self.sides.reference).into_iter();
+        all.extend(counters.map(|(field, measure, owner)| Assumption::Counter {
+            field,
+            measure,
+            owner,
+        }));
+        let bound = |index| {
+            self.sides.map(|side| {
+                side.globals
+                    .get(index)
+                    .map(|it: &keq_ir::BoundGlobal| it.name.clone())
+            })
+        };
+        let bound = (0..).map_while(|index: usize| {
+            let Both {
+                reference,
+                candidate,
+            } = bound(index);
+            Some(Assumption::BoundGlobal(Both::new(reference?, candidate?)))
+        });
+        all.extend(bound);
         all
     }
 
-    /// The assumptions whose meaning a [`Statement`](keq_explain::Statement) holds. Baselines store the
-    /// others by their wording, which must therefore stay.
-    pub fn assumptions_about_inputs(&self, harness: &Harness) -> Vec<String> {
-        let apart = vec![APART_FROM_GLOBALS.to_owned()];
-        [
-            self.stated_assumptions(true),
-            self.memory_assumptions(harness),
-            apart,
-        ]
-        .concat()
-    }
-
-    pub fn assumptions(&self, harness: Option<&Harness>) -> Vec<String> {
-        let (world, mut all) = (&self.world, self.stated_assumptions(false));
-        all.extend(
-            harness
-                .into_iter()
-                .flat_map(|it| self.memory_assumptions(it)),
-        );
-        all.retain(|text| !(self.is_alone() && text.ends_with(IS_EXPRESSIBLE)));
+    /// Going by the paths so far.
+    pub fn assumptions(&self, harness: Option<&Harness>) -> Vec<Assumption> {
+        let (world, is_pair, mut all) = (&self.world, !self.is_alone(), self.stated_assumptions());
+        let regions = harness.map_or(&[][..], |it| &it.regions);
+        all.extend(self.placement(regions).map(Assumption::Placement));
+        for region in regions {
+            all.extend(
+                region
+                    .text
+                    .map(|text| Assumption::Text(region.name.clone(), text)),
+            );
+            let length = region.length.iter().filter(|_| is_pair);
+            all.extend(length.map(|it| Assumption::Expressible(it.name.clone())));
+        }
         let mut globals = world.mutable_globals();
         globals.retain(|(_, global, _)| global.mutability == Mutability::Mutable);
         let is_apart = |it: &Region| world.watch_of(it.object).is_none_or(|it| it.is_frozen);
-        if !globals.is_empty() && harness.is_some_and(|it| it.regions.iter().any(is_apart)) {
-            all.push(APART_FROM_GLOBALS.into());
+        if !globals.is_empty() && regions.iter().any(is_apart) {
+            all.push(Assumption::ApartFromGlobals);
         }
-        for (id, global, _) in globals {
-            if !harness.is_some_and(|harness| harness.binds(id)) {
-                all.push(format!(
-                    "the global `{}` is one more input, and may hold anything",
-                    global.name
-                ));
-            }
-        }
+        globals.retain(|&(id, ..)| !harness.is_some_and(|harness| harness.binds(id)));
+        all.extend((globals.iter()).map(|(_, it, _)| Assumption::FreeGlobal(it.name.clone())));
         let reliances = world.reliances();
-        let pure = reliances.uninterpreted.iter().filter(|_| !self.is_alone());
-        all.extend(pure.map(|name| format!("`{name}` is the same function on both sides")));
-        all.extend(reliances.external.iter().map(|name| match self.is_alone() {
-            true => format!("calls to `{name}` return, with any value, and touch only the memory that they are passed"),
-            false => format!("matching calls to `{name}` do the same on both sides"),
-        }));
-        if reliances.allocates {
-            all.push("allocation succeeds".into());
-        }
-        if reliances.computes_floats {
-            all.push("floats round to nearest, and the sign and payload of a computed NaN are not observed".into());
-        }
+        let pure = reliances.uninterpreted.into_iter().filter(|_| is_pair);
+        all.extend(pure.map(Assumption::Shared));
+        all.extend(reliances.external.into_iter().map(Assumption::External));
+        all.extend(reliances.allocates.then_some(Assumption::Allocation));
+        all.extend(reliances.computes_floats.then_some(Assumption::Floats));
         all.dedup();
         all
     }
 
-    fn memory_assumptions(&self, harness: &Harness) -> Vec<String> {
-        let mut all = Vec::from_iter(self.placement(&harness.regions));
-        for region in &harness.regions {
-            let name = &region.name;
-            all.extend(region.text.map(|text| match text {
-                Text::NulTerminated => format!("`{name}` ends in its only NUL"),
-                Text::Utf8 {
-                    is_terminated: true,
-                } => format!(
-                    "`{name}` is valid UTF-8 without NUL, and is passed with a NUL after it"
-                ),
-                Text::Utf8 {
-                    is_terminated: false,
-                } => format!("`{name}` is valid UTF-8"),
-            }));
-            all.extend(
-                region
-                    .length
+    fn placement(&self, regions: &[Region]) -> Option<Placement> {
+        let (parameters, nullable) = (&self.sides.candidate.parameters, self.nullable_pointers());
+        let is_optional = |it: &&Region| {
+            it.is_optional
+                || nullable
                     .iter()
-                    .map(|length| format!("`{}` {IS_EXPRESSIBLE}", length.name)),
-            );
-        }
-        all
-    }
-
-    /// What holds of the memory behind every pointer, if there is one.
-    fn placement(&self, regions: &[Region]) -> Option<String> {
-        let is_among = |indices: &[usize], region: &Region| {
-            (indices.iter())
-                .any(|&index| self.sides.candidate.parameters[index].name == region.name)
+                    .any(|&index| parameters[index].name == it.name)
         };
-        let (raw, nullable) = (self.raw_pointers(), self.nullable_pointers());
-        let quoted = |region: &Region| format!("`{}`", region.name);
-        let all = Vec::from_iter(regions.iter().map(quoted));
-        let optional = regions
-            .iter()
-            .filter(|one| one.is_optional || is_among(&nullable, one));
-        let optional = Vec::from_iter(optional.map(quoted));
-        let disjoint = match (all.len(), raw.len()) {
-            (0, _) => return None,
-            (1, _) => "",
-            (_, 0 | 1) => "disjoint, ",
-            (count, shared) if count == shared => "",
-            _ => "disjoint except between raw pointers, ",
-        };
-        let rest = match optional.len() {
-            0 => ", aligned and not null".to_owned(),
-            count if count == all.len() => " and aligned, unless it is null".to_owned(),
-            _ => format!(
-                ", aligned and, except for {}, not null",
-                optional.join(", ")
-            ),
-        };
-        Some(format!(
-            "the memory behind {} is {disjoint}initialised{rest}",
-            all.join(", ")
-        ))
+        (!regions.is_empty()).then(|| Placement {
+            regions: regions.iter().map(|it| it.name.clone()).collect(),
+            optional: (regions.iter().filter(is_optional).map(|it| it.name.clone())).collect(),
+            raw: self.raw_pointers().len(),
+        })
     }
 }
 

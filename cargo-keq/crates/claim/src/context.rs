@@ -14,8 +14,6 @@ use crate::journal::Journal;
 use crate::lemma::Claim;
 use crate::{Cause, Obstacle, Options, Refusal, Role, SetupError, Subject, obstacle};
 
-const NARROW: &str = "narrow the inputs with `requires`, or pair smaller functions";
-
 pub struct Context<'c> {
     pub world: World<'c>,
     pub sides: Both<&'c Side>,
@@ -117,17 +115,38 @@ impl Context<'_> {
         }
     }
 
-    pub fn setup_error(&self, headline: String, help: &str) -> Refusal {
-        Refusal::Error(signature_error(self.sides, headline, help))
+    /// How messages name the options.
+    pub fn words(&self) -> &'static keq_ir::Words {
+        self.options.spelling.words()
+    }
+
+    fn way_to_narrow(&self) -> String {
+        format!(
+            "narrow the inputs with {}, or pair smaller functions",
+            self.words().requires
+        )
+    }
+
+    pub fn setup_error(&self, headline: String, help: impl AsRef<str>) -> Refusal {
+        Refusal::Error(signature_error(self.sides, headline, help.as_ref()))
     }
 
     pub fn unsupported(&self, role: Role, what: &str, span: Option<Span>) -> Refusal {
         Refusal::Inconclusive(Obstacle {
             cause: Cause::Unsupported,
-            headline: format!("{} reaches {what}, which keq does not support", self.title(role)),
+            headline: format!(
+                "{} reaches {what}, which keq does not support",
+                self.title(role)
+            ),
             role: Some(role),
-            places: span.into_iter().map(|span| (span, "reached here".into())).collect(),
-            help: vec!["this is a limit of keq, not a fault in the code; `requires` can leave out the inputs that get there".into()],
+            places: span
+                .into_iter()
+                .map(|span| (span, "reached here".into()))
+                .collect(),
+            help: vec![format!(
+                "this is a limit of keq, not a fault in the code; {} can leave out the inputs that get there",
+                self.words().requires
+            )],
         })
     }
 
@@ -144,8 +163,8 @@ impl Context<'_> {
             role: None,
             places: Vec::new(),
             help: vec![
-                "allow more with `--timeout`, or with `timeout` in the attribute".into(),
-                NARROW.into(),
+                format!("allow more with {}", self.words().timeout),
+                self.way_to_narrow(),
             ],
         }
     }
@@ -158,7 +177,7 @@ impl Context<'_> {
             }),
             Exhausted::Paths(most) => {
                 let headline = format!("there are more than {most} paths that cannot be merged");
-                obstacle(Cause::Timeout, headline, NARROW)
+                obstacle(Cause::Timeout, headline, self.way_to_narrow())
             }
         }
     }

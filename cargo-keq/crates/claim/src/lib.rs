@@ -14,7 +14,7 @@
 
 pub mod abi;
 mod arrangements;
-mod assumptions;
+pub mod assumptions;
 pub mod bind;
 mod both;
 pub mod compare;

@@ -73,6 +73,12 @@ pub struct Options {
     pub graph: bool,
     /// Whether to fill in the obligations, and how fully.
     pub trace: Option<crate::Detail>,
+    /// How messages name these options.
+    pub spelling: keq_ir::Spelling,
+    /// Whether the candidate stops by panicking, as far as messages go.
+    pub has_panics: bool,
+    /// How the user writes a length that the checker calls `p.len()`, where that differs.
+    pub written_lengths: Vec<(String, String)>,
     /// The techniques to do without. That can cost a verdict, and never changes one.
     pub without: Vec<Technique>,
     /// A second solver, which reviews a proof and is asked what ours leaves open.
@@ -132,6 +138,9 @@ impl Default for Options {
             guessed: Vec::new(),
             graph: false,
             trace: None,
+            spelling: keq_ir::Spelling::Attribute,
+            has_panics: true,
+            written_lengths: Vec::new(),
             without: Vec::new(),
             solver: None,
         }

@@ -55,8 +55,8 @@ pub struct SetupError {
 }
 
 /// An `inconclusive` that belongs to neither side's code.
-pub fn obstacle(cause: Cause, headline: impl Into<String>, help: &str) -> Refusal {
-    let help = vec![help.to_owned()];
+pub fn obstacle(cause: Cause, headline: impl Into<String>, help: impl Into<String>) -> Refusal {
+    let help = vec![help.into()];
     Refusal::Inconclusive(Obstacle {
         cause,
         headline: headline.into(),

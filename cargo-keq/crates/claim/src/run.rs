@@ -180,7 +180,7 @@ impl Context<'_> {
                     });
                 }
                 _ if harness.arrangement.leaves_out(&own) => {}
-                _ => self.rule_out("returns", map, role, &own)?,
+                _ => self.rule_out(self.words().returns, map, role, &own)?,
             }
         }
         Ok(mapped)

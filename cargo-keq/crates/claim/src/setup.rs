@@ -82,6 +82,7 @@ impl<'s> Setup<'s> {
             is_turned: options.is_turned,
             unwind: options.unwind,
             trace: options.trace,
+            spelling: options.spelling,
             ..Options::default()
         });
         let options = shared.as_ref().unwrap_or(options);

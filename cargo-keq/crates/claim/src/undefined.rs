@@ -53,7 +53,7 @@ impl Context<'_> {
         let arrangement = &harness.arrangement;
         let is_shared = !(arrangement.groups.is_empty() && arrangement.lent.is_empty());
         let is_its_doing = |path: &&Path| match path.end {
-            End::Stopped(Stop::Undefined(Null)) => !arrangement.null.is_empty(),
+            End::Stopped(Stop::Undefined(Null)) => arrangement.has_null(),
             End::Stopped(Stop::Undefined(
                 Overlap | OutOfBounds | Dangling | InvalidFree | Precondition,
             )) => is_shared,

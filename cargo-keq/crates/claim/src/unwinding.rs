@@ -15,7 +15,7 @@ use crate::run::Outcome;
 
 /// `abort` and `exit` unwind nothing.
 fn may_panic(path: &Path) -> bool {
-    matches!(&path.end, End::Stopped(Stop::Abort(how)) if !how.starts_with("calls "))
+    matches!(&path.end, End::Stopped(Stop::Abort(how)) if how.hazard != keq_ir::Hazard::Abort)
 }
 
 /// Something that these functions or their callees may do, and that may be seen from outside.

@@ -14,6 +14,7 @@ pub fn abi_fault(sides: Both<&Side>, options: &Options) -> Option<Counterexample
             value: phrase.clone(),
             phrase,
             span: sides[role].span.clone(),
+            fault: None,
             lines: Vec::new(),
         }
     };

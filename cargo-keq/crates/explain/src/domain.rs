@@ -40,7 +40,10 @@ pub fn misfit_verdict(context: &Context, misfit: &Misfit) -> Verdict {
         }
     }
     let headline = "it is not clear whether both sides accept the same values";
-    let help = "bound the lengths first in the precondition, or set `domain = \"common\"`";
+    let help = format!(
+        "bound the lengths first in the precondition, or set {common_domain}",
+        common_domain = context.words().common_domain
+    );
     obstacle(Cause::Unsupported, headline, help).into()
 }
 
@@ -73,13 +76,14 @@ fn domain_fault(context: &Context, renderer: &Renderer, fit: &Fit) -> Counterexa
             value: phrase.clone(),
             phrase,
             span: context.sides[role].span.clone(),
+            fault: None,
             lines: Vec::new(),
         }
     };
     let option = if owner == Role::Reference {
-        "c_requires"
+        context.words().c_requires
     } else {
-        "requires"
+        context.words().requires
     };
     let Both {
         reference,
@@ -119,7 +123,8 @@ fn domain_fault(context: &Context, renderer: &Renderer, fit: &Fit) -> Counterexa
         example: None,
         off_by_one: Vec::new(),
         help: vec![format!(
-            "{remedy}, leave such values out with `{option}`, or set `domain = \"common\"`"
+            "{remedy}, leave such values out with {option}, or set {common_domain}",
+            common_domain = context.words().common_domain
         )],
     }
 }

@@ -48,10 +48,18 @@ pub(crate) fn extent_obstacle(
     let widening = match region.and_then(|it| it.length.as_ref()) {
         _ if way_out.is_none() => "declare the array with its true size".into(),
         _ if is_before => {
-            "take the whole object, and pass its part with `c_args = (&whole.part,)`".into()
+            format!(
+                "take the whole object, and pass its part with {}",
+                context.options.spelling.passing("&whole.part,")
+            )
         }
-        Some(length) if length.given.is_some() => format!("raise the `len` of {name}"),
-        Some(_) => format!("pass {side} the length that it expects, with `c_args`"),
+        Some(length) if length.given.is_some() => {
+            format!("raise the {len} of {name}", len = context.words().len)
+        }
+        Some(_) => format!(
+            "pass {side} the length that it expects, with {c_args}",
+            c_args = context.words().c_args
+        ),
         None => format!("give {name} a type that holds all of it"),
     };
     let violation = path.breach.iter().map(|it| it.violation);
@@ -80,7 +88,10 @@ pub(crate) fn extent_obstacle(
             .collect(),
         help: vec![
             format!("if callers have that memory, {widening}"),
-            format!("if they never get there, leave out {inputs} by `requires`"),
+            format!(
+                "if they never get there, leave out {inputs} by {requires}",
+                requires = context.words().requires
+            ),
         ],
     })
 }

@@ -160,6 +160,8 @@ pub struct SideOutcome {
     pub value: String,
     /// As a verb phrase: "returns 0".
     pub phrase: String,
+    /// Set if it is undefined.
+    pub fault: Option<keq_ir::Fault>,
     /// Where it returns or stops.
     pub span: Option<Span>,
     /// The lines that it runs, each where it is first reached.

@@ -83,6 +83,7 @@ impl Renderer<'_, '_> {
             value: format!("{} = {}", found.place, shown[role]),
             phrase: format!("starts with {} = {}", found.place, shown[role]),
             span: (globals[role].span.clone()).or(self.context.sides[role].span.clone()),
+            fault: None,
             lines: Vec::new(),
         };
         let is_unset =

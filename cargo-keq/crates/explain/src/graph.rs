@@ -156,7 +156,7 @@ fn pairing_result(
                 words(Role::Candidate)
             )),
             (Kind::Undefined, _) if context.options.excludes_undefined() => {
-                PairingResult::Agree("left out by `c_ub`".into())
+                PairingResult::Agree(format!("left out by {c_ub}", c_ub = context.words().c_ub))
             }
             _ => PairingResult::Agree("neither returns".into()),
         };

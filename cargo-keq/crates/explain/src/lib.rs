@@ -6,6 +6,7 @@
 #![deny(clippy::disallowed_methods, clippy::disallowed_types)]
 
 mod abi;
+mod assumptions;
 mod domain;
 mod extent;
 mod finding;
@@ -19,6 +20,7 @@ mod trace;
 pub mod witness;
 
 pub use abi::abi_fault;
+pub use assumptions::assumptions;
 pub use domain::misfit_verdict;
 pub use finding::{
     Counterexample, Difference, Finding, Graphs, Note, Pairing, PairingResult, PathLine, Proven,

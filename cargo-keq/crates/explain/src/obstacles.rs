@@ -32,10 +32,12 @@ pub fn rejected() -> Verdict {
 }
 
 /// The inputs are still partial although every length is known.
-pub fn too_long_to_convert() -> Verdict {
+pub fn too_long_to_convert(context: &Context) -> Verdict {
     let headline = "a sequence is too long to be converted element by element";
-    let help =
-        "give both sides the same element type, or bound the length more tightly with `requires`";
+    let help = format!(
+        "give both sides the same element type, or bound the length more tightly with {requires}",
+        requires = context.words().requires
+    );
     obstacle(Cause::Unsupported, headline, help).into()
 }
 
@@ -48,7 +50,11 @@ pub fn unproven_loops(goal: &Goal, paths: &Both<Vec<Path>>, end: LoopEnd) -> Ver
         headline,
         role: None,
         places: Vec::new(),
-        help: vec!["bound the inputs with `requires`, or raise `unwind`".into()],
+        help: vec![format!(
+            "bound the inputs with {requires}, or raise {unwind}",
+            requires = context.words().requires,
+            unwind = context.words().unwind
+        )],
     };
     let mut found = match (lengths.is_empty(), end.has_run_out) {
         (true, true) => context.ran_out(&format!(
@@ -69,15 +75,24 @@ pub fn unproven_loops(goal: &Goal, paths: &Both<Vec<Path>>, end: LoopEnd) -> Ver
         }
     }
     if let Some((most, advice)) = end.agreed.zip(found.help.last_mut()) {
-        let bounds = Vec::from_iter(lengths.iter().map(|it| format!("{} <= {most}", it.name)));
+        let bounds = Vec::from_iter(lengths.iter().map(|it| {
+            let written = context
+                .options
+                .written_lengths
+                .iter()
+                .find(|own| own.0 == it.name);
+            format!("{} <= {most}", written.map_or(&it.name, |own| &own.1))
+        }));
         *advice = format!(
-            "there is no difference up to length {most}, so `requires = {}` would give a proof",
-            bounds.join(" && ")
+            "there is no difference up to length {most}, so {} would give a proof",
+            context.options.spelling.requiring(&bounds.join(" && "))
         );
     }
-    let hint =
-        "if you know how the two loops' variables are related, suggest it with `hint = \"…\"`";
-    found.help.push(hint.into());
+    let hint = format!(
+        "if you know how the two loops' variables are related, suggest it with {hint}",
+        hint = context.words().hint
+    );
+    found.help.push(hint);
     Verdict::Inconclusive(found)
 }
 
@@ -90,7 +105,11 @@ pub fn vacuous(context: &Context, harness: &Harness) -> Verdict {
             context.title(Role::Reference)
         ),
     };
-    let help = "check that `requires`, `c_requires` and the parameters' types allow some input";
+    let help = format!(
+        "check that {requires}, {c_requires} and the parameters' types allow some input",
+        requires = context.words().requires,
+        c_requires = context.words().c_requires
+    );
     obstacle(Cause::Vacuous, headline, help).into()
 }
 
@@ -148,21 +167,34 @@ fn way_to_rule_out(context: &Context, arrangement: &Arrangement) -> String {
     if let Some(&index) = (arrangement.lent.first()).or(arrangement.hosts.keys().next()) {
         return context.way_to_set_apart(index);
     }
+    if let Some(name) = arrangement.null_within.first() {
+        return format!(
+            "other files can make it null: take `{name}` as an `Option`, or rule that out with {}",
+            context.words().c_requires
+        );
+    }
     let name = |&index: &usize| context.sides.candidate.parameters[index].name.as_str();
     match (arrangement.groups.first(), arrangement.null.first()) {
         (Some(group), _) => {
             let names = Vec::from_iter(group.iter().map(name)).join(", ");
-            format!("if no caller lets them overlap, say `disjoint({names})`")
+            format!(
+                "if no caller lets them overlap, say {}",
+                context.options.spelling.disjoint(&names)
+            )
         }
         (None, Some(index)) if !context.raw_pointers().contains(index) => {
             let name = name(index);
             format!(
-                "its callers can pass null: take `{name}` as an `Option`, or rule that out with `c_requires`"
+                "its callers can pass null: take `{name}` as an `Option`, or rule that out with {c_requires}",
+                c_requires = context.words().c_requires
             )
         }
         (None, null) => format!(
-            "if no caller passes null, say `requires = !{}.is_null()`",
-            null.map_or("", name)
+            "if no caller passes null, say {}",
+            context
+                .options
+                .spelling
+                .requiring(&format!("!{}.is_null()", null.map_or("", name)))
         ),
     }
 }

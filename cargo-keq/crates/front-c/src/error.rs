@@ -107,7 +107,9 @@ pub enum Error {
     AmbiguousGlobal { name: String, file: PathBuf },
     #[error("the first value of `{name}` is not known, because a constructor uses it")]
     Constructed { name: String },
-    #[error("`c_requires = {text:?}` is not a condition on the parameters of `{name}`\n{message}")]
+    #[error(
+        "the precondition {text:?} is not a condition on the parameters of `{name}`\n{message}"
+    )]
     Requires {
         text: String,
         name: String,
@@ -149,7 +151,7 @@ impl Error {
     }
 
     /// What to try next.
-    pub fn help(&self) -> Option<String> {
+    pub fn help(&self, spelling: keq_ir::Spelling) -> Option<String> {
         let suggestion = |near: &[String]| {
             (!near.is_empty()).then(|| format!("did you mean `{}`?", near.join("` or `")))
         };
@@ -168,8 +170,8 @@ impl Error {
             } => suggestion(near)
                 .unwrap_or_else(|| format!("the path starts at {}", directory.display())),
             Self::Flag { flag, .. } => format!(
-                "if it changes nothing in this code, drop it with `c_flags = [{:?}]`",
-                format!("!{flag}")
+                "if it changes nothing in this code, drop it with {}",
+                spelling.c_flag(&format!("!{flag}"))
             ),
             Self::NoEntry {
                 elsewhere: Some(path),
@@ -179,32 +181,42 @@ impl Error {
                 path.display()
             ),
             Self::NoEntry { .. } => format!(
-                "generate it again; or, for a file that is not built, start `c_flags` with \
-                 \"{DROP_ALL}\" and give all its flags there"
+                "generate it again; or, for a file that is not built, start {c_flags} with \
+                 \"{DROP_ALL}\" and give all its flags there",
+                c_flags = spelling.words().c_flags
             ),
             Self::Unseen { .. } => format!(
                 "have the script take its compiler from `CC` or `PATH`, or set `compile_commands`, \
-                 or start `c_flags` with \"{DROP_ALL}\" and give all the flags there"
+                 or start {c_flags} with \"{DROP_ALL}\" and give all the flags there",
+                c_flags = spelling.words().c_flags
             ),
             Self::Disagreement { .. } => {
-                "choose one: drop a flag with `c_flags = [\"!-DNAME\"]`, add one there, or name the \
-                 file that includes this one"
-                    .to_owned()
+                format!(
+                    "choose one: drop a flag with {}, add one there, or name the \
+                 file that includes this one",
+                    spelling.c_flag("!-DNAME")
+                )
             }
             Self::NeedsIncluder { .. } => "name one of those files in its place".to_owned(),
             Self::Rival { .. } | Self::Preamble { .. } => format!(
-                "choose one: name the file that includes this one, or start `c_flags` with \
-                 \"{DROP_ALL}\" and give all the flags there"
+                "choose one: name the file that includes this one, or start {c_flags} with \
+                 \"{DROP_ALL}\" and give all the flags there",
+                c_flags = spelling.words().c_flags
             ),
             Self::Tentative { .. } => {
                 "give it an initialiser, or name the file that includes this one".to_owned()
             }
             Self::Compile { .. } => {
-                "give the include paths and definitions that it needs with `c_flags`".to_owned()
+                format!(
+                    "give the include paths and definitions that it needs with {c_flags}",
+                    c_flags = spelling.words().c_flags
+                )
             }
             Self::NoFunction { near, .. } => suggestion(near).unwrap_or_else(|| {
-                "if an `#if` leaves it out, give the definitions that it needs with `c_flags`"
-                    .to_owned()
+                format!(
+                    "if an `#if` leaves it out, give the definitions that it needs with {c_flags}",
+                    c_flags = spelling.words().c_flags
+                )
             }),
             Self::NotDefined { .. } => "name the file that has the function's body".to_owned(),
             Self::Macro { .. } => {

@@ -50,7 +50,6 @@ pub use loose::{DefinedFunction, Loose, Purpose, relate};
 pub use meanings::{BuildScript, Meanings};
 pub use measure::Measure;
 pub use outline::{Function, Outline};
-pub use policy::hazard;
 
 /// One C function, and the options that say what it means.
 #[derive(Clone, Debug, Default)]

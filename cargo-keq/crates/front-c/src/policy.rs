@@ -79,15 +79,15 @@ impl CPolicy {
 
     fn library_function(&self, callee: &Callee<'_>) -> Option<Model> {
         let name = callee.symbol;
-        let abort = |what: String| Some(Model::Stop(Stop::Abort(what.into())));
+        let fails = |what: String| Some(Model::Stop(Stop::abort(Hazard::Assert, what)));
         if name == "__assert_fail" {
-            return abort(match callee.call.and_then(|call| text_argument(call, 0)) {
+            return fails(match callee.call.and_then(|call| text_argument(call, 0)) {
                 Some(text) => format!("fails `assert({text})`"),
                 None => "fails an `assert`".to_owned(),
             });
         }
         if name == "abort" {
-            return abort(format!("calls `{name}`"));
+            return Some(Model::Stop(Stop::by_call(name)));
         }
         if (callee.call).is_some_and(|call| external::may_store_count(callee.function, call)) {
             let what = format!("a call to `{name}` whose format may hold `%n`");
@@ -122,14 +122,6 @@ impl CPolicy {
             return Some(variant("errno"));
         }
         libc_model(name)
-    }
-}
-
-/// What has gone wrong where C ends with this [`Stop::Abort`].
-pub fn hazard(abort: &str) -> Hazard {
-    match abort.contains("`assert") {
-        true => Hazard::Assert,
-        false => Hazard::Abort,
     }
 }
 

@@ -110,7 +110,11 @@ pub(crate) fn is_lent_out(variable: Value<'_>) -> bool {
     false
 }
 
-/// Whether the address of a variable or a function may come to other code than the C library's.
+/// Further functions that keep no pointer, and store none that they are given.
+const FORGETFUL: &str = "llvm.* __ubsan_handle_* memset explicit_bzero bzero qsort bsearch sprintf \
+    snprintf vsprintf vsnprintf sscanf strdup strndup";
+
+/// Whether the address of a variable or a function may come to code that keeps it.
 fn may_escape(global: Value<'_>) -> bool {
     // The declarations of the C library and of built-in functions are in no file of the user's.
     let is_library = |callee: Value<'_>| {
@@ -126,7 +130,11 @@ fn may_escape(global: Value<'_>) -> bool {
         Opcode::Call if !user.arguments().contains(&address) => Some(Vec::new()),
         // It may return a pointer into its argument.
         Opcode::Call => {
-            is_library(user.callee()?).then(|| Vec::from_iter(user.is_pointer().then_some(user)))
+            let callee = user.callee().filter(|&it| is_library(it))?;
+            let lists = [libc::READERS, libc::FINDERS, libc::COPIERS, FORGETFUL];
+            let keeps_nothing = lists.iter().any(|names| calls_one_of(user, names))
+                || crate::external::library_function(&callee.name()).is_contained;
+            keeps_nothing.then(|| Vec::from_iter(user.is_pointer().then_some(user)))
         }
         Opcode::Ret => None,
         _ if is_pointer_difference(user) => Some(Vec::new()),

@@ -12,7 +12,7 @@ struct TestPolicy;
 impl Policy for TestPolicy {
     fn model(&self, callee: &Callee<'_>) -> Option<Model> {
         match callee.path {
-            "std::panic" => Some(Model::Stop(Stop::Abort("panics".into()))),
+            "std::panic" => Some(Model::Stop(Stop::abort(keq_ir::Hazard::Panic, "panics"))),
             "allocate" => Some(Model::Allocate { zeroed: true }),
             "reallocate" => Some(Model::Reallocate),
             "release" => Some(Model::Free),
@@ -383,7 +383,7 @@ fn calls_are_linked_modelled_or_refused_only_when_they_are_reached() {
         done: %ours = load i64, ptr @own  %r = add i64 %theirs, %ours";
     let expected = [
         Ok(42),
-        Err(Stop::Abort("panics".into())),
+        Err(Stop::abort(keq_ir::Hazard::Panic, "panics")),
         Err(Stop::Unsupported("missing".into())),
         Err(Stop::Unsupported(
             "the intrinsic `llvm.readcyclecounter`".into(),

@@ -16,6 +16,7 @@ mod items;
 mod layout;
 mod lower;
 mod names;
+mod panics;
 mod program;
 mod syntax;
 
@@ -24,6 +25,7 @@ use std::fmt::Display;
 pub use build::{Build, Crate, Ensure, FLAGS, RESOLVE_FLAGS, ROOT_FLAGS, Requirement};
 use keq_ir::Unsupported;
 pub use lower::is_standard_file;
+pub use panics::panics;
 pub use program::MirProgram;
 
 type Result<T> = std::result::Result<T, Unsupported>;

@@ -122,7 +122,7 @@ impl<'a> Describer<'a, '_> {
             None => None,
             Some(_) if !matches!(&ty.kind, TypeKind::Pointer(p) if p.extent == Extent::Unknown) => {
                 return Err(format!(
-                    "`len` and `nul_terminated` are for raw pointers, but `{name}` is `{}`",
+                    "only a raw pointer can be given a length or a NUL, but `{name}` is `{}`",
                     ty.name
                 ));
             }
@@ -131,7 +131,7 @@ impl<'a> Describer<'a, '_> {
                 let count = self.expression(&format!("len_{index}"), text)?;
                 if !matches!(count.ty.kind, TypeKind::Integer { .. }) {
                     return Err(format!(
-                        "`len({name} = {text})` must be an integer, not `{}`",
+                        "the length `{text}` of `{name}` must be an integer, not `{}`",
                         count.ty.name
                     ));
                 }

@@ -81,6 +81,9 @@ impl External {
             Some(Departure::Exit(_)) => "",
             _ => ", which does not return",
         };
-        Stop::Abort(format!("calls `{}`{remark}", self.symbol).into())
+        Stop::abort(
+            crate::Hazard::Abort,
+            format!("calls `{}`{remark}", self.symbol),
+        )
     }
 }

@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Hazard;
+
 /// Why a path ends before its function returns.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Stop {
-    /// A defined way of stopping: a panic, a failed `assert`, `abort`, `exit`. The text says which,
-    /// as a verb phrase: "panics: attempt to add with overflow", "calls `abort`".
-    Abort(Arc<str>),
+    /// A defined way of stopping: a panic, a failed `assert`, `abort`, `exit`.
+    Abort(Abort),
     /// The language gives the program no meaning from here on.
     ///
     /// Undefined behaviour agrees with a panic and can be excluded by the user, so claiming it
@@ -20,7 +21,40 @@ pub enum Stop {
     Unsupported(Arc<str>),
 }
 
+/// How a program stops of its own accord. It displays as its phrase.
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Abort {
+    /// What has gone wrong. With [`Hazard::Abort`], the process ends without unwinding.
+    pub hazard: Hazard,
+    /// A verb phrase: "panics: attempt to add with overflow", "calls `abort`".
+    pub phrase: Arc<str>,
+}
+
+impl fmt::Display for Abort {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.phrase)
+    }
+}
+
+/// Baselines store digests of this text, so it is the phrase alone.
+impl fmt::Debug for Abort {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}", self.phrase)
+    }
+}
+
 impl Stop {
+    /// An [`Abort`].
+    pub fn abort(hazard: Hazard, phrase: impl Into<Arc<str>>) -> Self {
+        let phrase = phrase.into();
+        Self::Abort(Abort { hazard, phrase })
+    }
+
+    /// One by a function that ends the process.
+    pub fn by_call(function: &str) -> Self {
+        Self::abort(Hazard::Abort, format!("calls `{function}`"))
+    }
+
     /// Whether the source spells out the operation that is checked, so that it is an obligation
     /// even where it cannot fail. Nearly every instruction could have one of the other faults.
     pub fn is_spelled_out(&self) -> bool {

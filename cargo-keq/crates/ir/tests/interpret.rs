@@ -268,7 +268,7 @@ fn a_stop_in_a_library_is_placed_at_the_users_call() {
         line,
         column: 1,
     };
-    let stop = Stop::Abort("calls `abort`".into());
+    let stop = Stop::by_call("abort");
     let ending = ending_of(|e| {
         let mut library = FunctionBuilder::new("abort");
         library.function_mut().is_library = true;

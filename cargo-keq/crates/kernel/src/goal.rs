@@ -30,7 +30,7 @@ pub struct Goal<'g, 'w> {
 /// That the sides agree on the inputs of a [`Goal`].
 pub struct Theorem {
     origin: Rc<Origin>,
-    case: Case,
+    case: Box<Case>,
     /// `errno` is compared only once a path has assigned it, which may be after this was shown.
     pub(crate) compares_errno: bool,
     /// It holds in every arrangement of the pointers, and not only in its case's.
@@ -168,7 +168,7 @@ impl<'g, 'w> Goal<'g, 'w> {
     pub(crate) fn theorem(&self, compares_errno: bool) -> Theorem {
         Theorem {
             origin: self.origin.clone(),
-            case: self.case.clone(),
+            case: Box::new(self.case.clone()),
             compares_errno,
             covers_calls: false,
         }
@@ -176,7 +176,7 @@ impl<'g, 'w> Goal<'g, 'w> {
 
     /// Whether the theorem is about this goal's pair, in this context, and about `case`.
     pub(crate) fn accepts(&self, theorem: &Theorem, case: &Case) -> bool {
-        Rc::ptr_eq(&self.origin, &theorem.origin) && theorem.case == *case
+        Rc::ptr_eq(&self.origin, &theorem.origin) && *theorem.case == *case
     }
 
     /// Whether any goal of the same whole was seen to hold an input on which the reference is defined.

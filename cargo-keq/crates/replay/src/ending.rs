@@ -50,7 +50,7 @@ pub fn of_panic(message: &str, expected: Option<Fault>) -> Stop {
         .find(|(start, _)| message.starts_with(start))
     {
         Some(&(_, fault)) => Stop::Undefined(fault),
-        None => Stop::Abort(format!("panics: {message}").into()),
+        None => Stop::abort(keq_ir::Hazard::Panic, format!("panics: {message}")),
     }
 }
 
@@ -79,7 +79,7 @@ impl Signal {
                 Some(check) => faults_of_check(check),
                 // Compilers put the trap that means "abort" also where control cannot get to.
                 None if expected == Some(Fault::Unreachable) => &[Fault::Unreachable],
-                None => return Ok(Stop::Abort("traps".into())),
+                None => return Ok(Stop::abort(keq_ir::Hazard::Abort, "traps")),
             },
             libc::SIGFPE => &[
                 Fault::DivisionByZero,

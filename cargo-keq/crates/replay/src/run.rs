@@ -100,7 +100,7 @@ impl Run<'_> {
 
 fn abort_by_last_call(execution: &Execution) -> Option<(Ending, Option<&'static str>)> {
     let call = format!("calls `{}`", execution.calls.last()?.name);
-    matches!(&execution.ending, Ending::Stopped(Stop::Abort(how), _) if how.starts_with(&call))
+    matches!(&execution.ending, Ending::Stopped(Stop::Abort(how), _) if how.phrase.starts_with(&call))
         .then(|| (execution.ending.clone(), execution.exit.map(|it| it.0)))
 }
 
@@ -229,9 +229,7 @@ impl<'a> Running<'a> {
         let stop = signal.stop(&mut self.process, self.run.expected)?;
         Ok(match (stop, self.stubs.calls.last(), self.run.expected) {
             // A stub returns even from a function that is declared not to.
-            (Stop::Undefined(Fault::Unreachable), Some(call), None) => {
-                Stop::Abort(format!("calls `{}`", call.name).into())
-            }
+            (Stop::Undefined(Fault::Unreachable), Some(call), None) => Stop::by_call(&call.name),
             (stop, ..) => stop,
         })
     }
@@ -257,13 +255,13 @@ impl<'a> Running<'a> {
             (ASSERT_FAIL, [text, file, line, ..]) => {
                 let how = format!("fails the assertion `{}`", process.read_c_string(text)?);
                 let span = span(process.read_c_string(file)?, line, 0);
-                (Stop::Abort(how.into()), Some(span))
+                (Stop::abort(keq_ir::Hazard::Assert, how), Some(span))
             }
             (_, [status, ..]) if exit.is_some() => {
                 self.exit = exit
                     .and_then(|it| it.1)
                     .map(|function| (function, status as u8));
-                (Stop::Abort(format!("calls `{name}`").into()), None)
+                (Stop::by_call(name), None)
             }
             _ => {
                 let most = self.run.image.replies.len() + MAX_UNANSWERED_CALLS;

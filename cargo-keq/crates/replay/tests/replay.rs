@@ -256,14 +256,14 @@ fn float_arguments_are_found_where_the_interpreter_predicts_them() {
 #[test]
 fn aborts_say_how() {
     for (entry, how) in [
-        ("asserts", "fails the assertion `n > 0`"),
-        ("exits", "calls `exit`"),
-        ("gives_up", "calls `fatal`"),
+        (
+            "asserts",
+            Stop::abort(keq_ir::Hazard::Assert, "fails the assertion `n > 0`"),
+        ),
+        ("exits", Stop::by_call("exit")),
+        ("gives_up", Stop::by_call("fatal")),
     ] {
-        assert_eq!(
-            stop(Case::new(entry, 0).run(None)),
-            Some(Stop::Abort(how.into()))
-        );
+        assert_eq!(stop(Case::new(entry, 0).run(None)), Some(how));
     }
 }
 
@@ -322,7 +322,10 @@ fn a_rust_library_has_statics_calls_panics_and_preconditions() {
     let execution = run("counts", 2, None);
     assert_eq!((result(&execution), execution.objects[4].values[0]), (7, 3));
     assert_eq!(execution.calls[0].arguments[0], CallArgument::Bits(3));
-    let overflow = Stop::Abort("panics: attempt to add with overflow".into());
+    let overflow = Stop::abort(
+        keq_ir::Hazard::Panic,
+        "panics: attempt to add with overflow",
+    );
     assert_eq!(stop(run("counts", i32::MAX, None)), Some(overflow));
     assert_eq!(
         stop(run("peeks", 2, None)),

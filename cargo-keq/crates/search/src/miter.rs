@@ -35,7 +35,7 @@ pub fn miter(pair: &Pair) -> Result<String, String> {
         context.each_arrangement(goal.case(), goal.harness(), |case| {
             miter.cover(&goal.beside(case.clone())?)
         })??;
-        let assumptions = context.assumptions(Some(goal.harness()));
+        let assumptions = keq_explain::assumptions(context, Some(goal.harness()));
         let comment = |text: &String| format!("; assumed: {}\n", text.replace(['\r', '\n'], " "));
         let assumed: String = assumptions.iter().map(comment).collect();
         let script = terms.to_smt2(&[terms.any(miter.failures)]);
@@ -71,6 +71,7 @@ impl Miter<'_, '_> {
         match split {
             Some(split) => split.goals().try_for_each(|goal| self.cover(&goal?)),
             None if harness.is_partial => Err(too_long(
+                context,
                 "a sequence of unbounded length is converted element by element",
             )),
             // A loop over a sequence of any length is likely to be as long.
@@ -118,6 +119,7 @@ impl Miter<'_, '_> {
             return Ok(());
         }
         Err(too_long(
+            context,
             "a loop or recursion was not shown to end within a bound, so no single formula covers it",
         ))
     }
@@ -131,6 +133,13 @@ impl Miter<'_, '_> {
     }
 }
 
-fn too_long(headline: &str) -> Refusal {
-    obstacle(Cause::Loop, headline, "bound the inputs with `requires`")
+fn too_long(context: &Context, headline: &str) -> Refusal {
+    obstacle(
+        Cause::Loop,
+        headline,
+        format!(
+            "bound the inputs with {requires}",
+            requires = context.words().requires
+        ),
+    )
 }

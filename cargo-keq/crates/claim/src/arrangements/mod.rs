@@ -50,7 +50,10 @@ impl Context<'_> {
         let (nullable, mut rest) = (self.nullable_pointers(), Ok(()));
         let too_many = || {
             let headline = "the raw pointers can be null or overlap in too many ways";
-            let help = "take references or `NonNull`, or name pointers that never overlap in `disjoint(…)`";
+            let help = format!(
+                "take references or `NonNull`, or name pointers that never overlap in {}",
+                self.options.spelling.disjoint("…")
+            );
             obstacle(Cause::Timeout, headline, help)
         };
         let mut conflicts_since = |epoch| {
@@ -58,18 +61,24 @@ impl Context<'_> {
             rest = std::mem::replace(&mut rest, Ok(())).and(uncovered);
             conflicts
         };
-        if nullable.len() > MOST_ARRANGEMENTS.ilog2() as usize {
+        let within = self.nullable_within(harness);
+        let count = nullable.len() + within.len();
+        if count > MOST_ARRANGEMENTS.ilog2() as usize {
             return Err(too_many().into());
         }
-        let mut sets = Vec::from_iter(0..1_usize << nullable.len());
+        let mut sets = Vec::from_iter(0..1_usize << count);
         sets.sort_by_key(|set| set.count_ones());
         let mut apart = Vec::new();
         for set in sets {
             let members = (0..).zip(&nullable).filter(|(bit, _)| set >> bit & 1 == 1);
+            let inner = (nullable.len()..)
+                .zip(&within)
+                .filter(|(bit, _)| set >> bit & 1 == 1);
             let null = Vec::from_iter(members.map(|(_, &index)| index));
             let arrangement = Arrangement {
                 lent: (lent.iter().copied().filter(|it| !null.contains(it))).collect(),
                 null,
+                null_within: inner.map(|(_, name)| name.clone()).collect(),
                 ..Arrangement::default()
             };
             let mut epoch = 0;
@@ -108,6 +117,12 @@ impl Context<'_> {
         let mut case = whole.clone();
         let nulls = arrangement.null.iter();
         (case.description).extend(nulls.map(|&index| format!("{} is null", self.names(&[index]))));
+        (case.description).extend(
+            arrangement
+                .null_within
+                .iter()
+                .map(|it| format!("`{it}` is null")),
+        );
         (case.description).extend(arrangement.groups.iter().map(|group| {
             let (names, verb) = (self.names(group), ["leads", "lead"][group.len().min(2) - 1]);
             match arrangement.host(group) {

@@ -90,6 +90,30 @@ impl Context<'_> {
         })
     }
 
+    /// Whether code that is bound by none of the candidate's types makes the values that it gets.
+    fn is_set_by_others(&self, harness: &Harness) -> bool {
+        let mut globals = harness.globals.iter().zip(&self.sides.candidate.globals);
+        let is_open =
+            |id| matches!(self.world.global(id), Ok(Some((it, _))) if it.visibility.is_open());
+        self.covers_real_calls()
+            && (self.is_exported()
+                || globals
+                    .any(|(ids, own)| crate::bind::has_pointers(&own.ty) && is_open(ids.candidate)))
+    }
+
+    /// The references within arguments and globals that such code may have left null.
+    pub(crate) fn nullable_within(&self, harness: &Harness) -> Vec<String> {
+        let parameters = &self.sides.candidate.parameters;
+        let is_inner = |it: &&Region| {
+            it.is_single && !it.is_optional && parameters.iter().all(|own| own.name != it.name)
+        };
+        let regions = harness
+            .regions
+            .iter()
+            .filter(|_| self.is_set_by_others(harness));
+        regions.filter(is_inner).map(|it| it.name.clone()).collect()
+    }
+
     /// The parameters to whose memory an external function may have had a pointer before the call.
     pub(crate) fn lendable_pointers(&self, whole: &Case) -> Vec<usize> {
         let mut all = self.sharers();
@@ -252,13 +276,16 @@ impl Context<'_> {
             format!(
                 "`{one}` may be the memory of `{other}`, which a run could notice, and such calls are not covered"
             ),
-            &self.way_to_set_apart(parameter),
+            self.way_to_set_apart(parameter),
         )
     }
 
     pub fn way_to_set_apart(&self, input: usize) -> String {
         let (name, _) = self.named_inputs().nth(input).expect("it is an input");
-        format!("if nothing else leads to the memory of `{name}`, say `disjoint({name})`")
+        format!(
+            "if nothing else leads to the memory of `{name}`, say {}",
+            self.options.spelling.disjoint(name)
+        )
     }
 
     /// What a proof of every arrangement still leaves open about where the inputs lie.
@@ -322,20 +349,9 @@ impl Context<'_> {
                 "give it the reference's name, types and `#[repr(C)]`",
             );
         }
-        let parameters = &self.sides.candidate.parameters;
-        let is_inner =
-            |it: &&Region| !it.is_optional && parameters.iter().all(|own| own.name != it.name);
-        if let Some(region) = harness
-            .regions
-            .iter()
-            .find(is_inner)
-            .filter(|_| self.is_exported())
-        {
-            let headline = format!(
-                "it is exported, and its callers may pass null for `{}`",
-                region.name
-            );
-            return refuse(headline, "take it as an `Option`");
+        if harness.is_partial && self.is_set_by_others(harness) {
+            let headline = "other files may make the references within a sequence null";
+            return refuse(headline.into(), "take them as `Option`s");
         }
         // The processor gets through a small misalignment, so only a look at the address shows it.
         let shows = |id| {

@@ -24,7 +24,7 @@ use crate::place::Name;
 use crate::{Options, Role, SetupError, abi};
 
 pub use layout::{Disparity, padding};
-pub use link::{Count, Elements, Link, Member, PointerLink, Tag, VariantLink};
+pub use link::{Count, Elements, Link, Measure, Member, PointerLink, Tag, VariantLink};
 pub use order::check_order;
 pub use preview::binds;
 pub use scalar::{Scalar, ScalarKind, resize};
@@ -102,13 +102,27 @@ impl Binding {
             .map_or((&parameters.candidate, Setting::Value), |all| {
                 (all, Setting::Forwarded)
             });
-        let mut arguments = members::unify_parameters(Both::new(&parameters.reference, given), setting).map_err(|why| {
-            let what = if forwarded.is_some() { "`c_args` and the parameters" } else { "the parameters" };
-            let help = "give the reference's arguments with `c_args = (…)`, or pair a small adapter function";
-            unbound_error(sides, what, why, help)
+        let mut arguments = members::unify_parameters(
+            Both::new(&parameters.reference, given),
+            setting,
+        )
+        .map_err(|why| {
+            let what = if forwarded.is_some() {
+                format!(
+                    "{c_args} and the parameters",
+                    c_args = options.spelling.words().c_args
+                )
+            } else {
+                "the parameters".into()
+            };
+            let help = format!(
+                "give the reference's arguments with {c_args}, or pair a small adapter function",
+                c_args = options.spelling.words().c_args
+            );
+            unbound_error(sides, &what, why, &help)
         })?;
-        check_reaches(sides)?;
-        let mut globals = unify_globals(sides, &parameters.candidate)?;
+        check_reaches(sides, options)?;
+        let mut globals = unify_globals(sides, options, &parameters.candidate)?;
         globals.iter_mut().for_each(|it| it.link.open_enums(sides));
         for member in &mut arguments {
             member.link.open_enums(sides);
@@ -128,7 +142,16 @@ impl Binding {
             unify_results(result_types.as_ref().map(Arc::as_ref))
         };
         let result = result.map_err(|why| {
-            unbound_error(sides, "the results", why, "convert the result with `returns = |r| …`, or leave it out with `returns = ignore`")
+            unbound_error(
+                sides,
+                "the results",
+                why,
+                &format!(
+                    "convert the result with {returns}, or leave it out with {ignore_result}",
+                    returns = options.spelling.words().returns,
+                    ignore_result = options.spelling.words().ignore_result
+                ),
+            )
         })?;
         let is_untyped = |link: &Link| matches!(link, Link::Pointer(pointer) if pointer.is_untyped);
         Ok(Self {
@@ -155,14 +178,16 @@ impl Binding {
         }
     }
 
-    /// A sentence for each integer that was bound as a length or a capacity.
-    pub fn counters(&self, reference: &Side) -> Vec<String> {
+    /// Each integer that was bound as a length or a capacity, with its sequence.
+    pub fn counters(&self, reference: &Side) -> Vec<(String, Measure, String)> {
         let mut all = Vec::new();
         self.visit(reference, |link, owner| {
             if let Link::Pointer(pointer) = link {
-                all.extend(pointer.counters.iter().map(|Counter { name, measure }| {
-                    format!("the reference's `{name}` is the {measure} of `{owner}`")
-                }));
+                all.extend(
+                    pointer.counters.iter().map(|Counter { name, measure }| {
+                        (name.clone(), *measure, owner.to_string())
+                    }),
+                );
             }
         });
         all
@@ -186,14 +211,14 @@ impl Binding {
 }
 
 /// Raw pointers, and nothing else, need `len` or `nul_terminated`.
-fn check_reaches(sides: Both<&Side>) -> Result<(), SetupError> {
+fn check_reaches(sides: Both<&Side>, options: &Options) -> Result<(), SetupError> {
     let fail = |headline: String, help: &str| signature_error(sides, headline, help);
     for parameter in &sides.candidate.parameters {
         let name = &parameter.name;
         let is_raw = matches!(&parameter.ty.kind, TypeKind::Pointer(pointer) if pointer.extent == Extent::Unknown);
         if is_raw != parameter.reach.is_some() {
             return Err(if is_raw {
-                let help = format!("add `len({name} = …)` or `nul_terminated({name})`");
+                let help = format!("add {}", options.spelling.reach(name));
                 fail(
                     format!("nothing says how much memory `{name}` points to"),
                     &help,
@@ -201,7 +226,11 @@ fn check_reaches(sides: Both<&Side>) -> Result<(), SetupError> {
             } else {
                 fail(
                     format!("`{name}` is not a raw pointer"),
-                    "`len` and `nul_terminated` are for raw pointers only",
+                    &format!(
+                        "{len} and {nul_terminated} are for raw pointers only",
+                        len = options.spelling.words().len,
+                        nul_terminated = options.spelling.words().nul_terminated
+                    ),
                 )
             });
         }
@@ -209,7 +238,11 @@ fn check_reaches(sides: Both<&Side>) -> Result<(), SetupError> {
     Ok(())
 }
 
-fn unify_globals(sides: Both<&Side>, parameters: &[Field]) -> Result<Vec<GlobalLink>, SetupError> {
+fn unify_globals(
+    sides: Both<&Side>,
+    options: &Options,
+    parameters: &[Field],
+) -> Result<Vec<GlobalLink>, SetupError> {
     let fail = |headline: String, help: &str| signature_error(sides, headline, help);
     let mut names = parameters.iter().map(|one| one.name.clone()).collect();
     let link_global = |(reference, candidate): (&BoundGlobal, &BoundGlobal)| {
@@ -224,7 +257,10 @@ fn unify_globals(sides: Both<&Side>, parameters: &[Field]) -> Result<Vec<GlobalL
     if sides.reference.globals.len() != sides.candidate.globals.len() {
         return Err(fail(
             "the two sides bind different numbers of globals".into(),
-            "name each global once in `globals(…)`",
+            &format!(
+                "name each global once in {globals}",
+                globals = options.spelling.words().globals
+            ),
         ));
     }
     sides

@@ -141,9 +141,10 @@ impl Comparer<'_, '_> {
         objects[role] = &after;
         self.untyped(&global.name, objects);
         let why = format!(
-            "{} writes to the global `{}`, which `globals(…)` does not bind",
+            "{} writes to the global `{}`, which {globals} does not bind",
             context.title(role),
-            global.name
+            global.name,
+            globals = context.words().globals
         );
         self.found.doubts.push((after.is_written, why));
     }

@@ -60,7 +60,13 @@ impl<'w> Context<'w> {
             };
             if inputs.globals.iter().any(is_repeated) {
                 let headline = format!("`{}` is bound twice", global.name);
-                return Err(self.setup_error(headline, "name each global once in `globals(…)`"));
+                return Err(self.setup_error(
+                    headline,
+                    format!(
+                        "name each global once in {globals}",
+                        globals = self.words().globals
+                    ),
+                ));
             }
             let input = side.parameters.len() + index;
             inputs.generator.parameter = self.covers_real_calls().then_some(input);
@@ -76,8 +82,11 @@ impl<'w> Context<'w> {
             let is_early = |&index: &usize| self.needs_other_pointer(&inputs, index);
             let ready = raw.iter().position(|group| !group.iter().any(is_early));
             if ready.is_none() && !groups.is_empty() {
-                let why = "a `len` that is read from memory which overlaps is not supported";
-                return Err(self.input_error(why.into()));
+                let why = format!(
+                    "a {len} that is read from memory which overlaps is not supported",
+                    len = self.words().len
+                );
+                return Err(self.input_error(why));
             }
             self.raw_pointers_memory(&mut inputs, &raw.remove(ready.unwrap_or(0)))?;
         }
@@ -333,7 +342,7 @@ impl<'w> Context<'w> {
             )));
         };
         let evaluated = self.run_length(inputs, expression)?;
-        self.require_finished("len", Role::Candidate, &evaluated)?;
+        self.require_finished(self.words().len, Role::Candidate, &evaluated)?;
         let as_written = Place::start(world, &evaluated.value).number(world, scalar.width);
         // A count that is negative or fails describes no memory, but is an input all the same.
         let fails = terms.any(evaluated.failures.iter().map(|path| path.distinction));
@@ -378,8 +387,11 @@ impl<'w> Context<'w> {
                     is_bounded: true,
                     is_partial: false,
                 };
-                match Place::start(world, &self.evaluate_fully("globals", &expression, scope)?)
-                    .read(world, POINTER_BITS)
+                match Place::start(
+                    world,
+                    &self.evaluate_fully(self.words().globals, &expression, scope)?,
+                )
+                .read(world, POINTER_BITS)
                 {
                     Value {
                         provenance: Provenance::Object(id),

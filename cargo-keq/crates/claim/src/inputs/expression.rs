@@ -95,7 +95,7 @@ impl Context<'_> {
         if self.is_impossible(evaluated.is_unknown) {
             Ok(())
         } else {
-            Err(self.unsupported(role, &format!("a long loop in `{option}`"), None))
+            Err(self.unsupported(role, &format!("a long loop in {option}"), None))
         }
     }
 
@@ -189,7 +189,7 @@ impl Context<'_> {
         path: &Path,
     ) -> Checked {
         let heading = || {
-            let text = format!("`{option}` gives a value: {}", expression.text);
+            let text = format!("{option} gives a value: {}", expression.text);
             Heading::new(ObligationKind::Option, path.span.clone(), text)
         };
         match self.prove(
@@ -200,7 +200,7 @@ impl Context<'_> {
         ) {
             Answer::Unsatisfiable => return Ok(()),
             Answer::Unknown(_) => {
-                return Err(self.timed_out(&format!("whether `{option}` always returns")));
+                return Err(self.timed_out(&format!("whether {option} always returns")));
             }
             Answer::Satisfiable(_) => {}
         }
@@ -211,7 +211,7 @@ impl Context<'_> {
             End::CutOff(_) | End::AtCut(_) => {
                 return Err(self.unsupported(
                     role,
-                    &format!("a long loop in `{option}`"),
+                    &format!("a long loop in {option}"),
                     path.span.clone(),
                 ));
             }
@@ -225,7 +225,7 @@ impl Context<'_> {
         };
         Err(Refusal::Error(SetupError {
             headline: format!(
-                "`{option}` must give a value for every input and do nothing else, but {fault}"
+                "{option} must give a value for every input and do nothing else, but {fault}"
             ),
             places: path
                 .span

@@ -92,7 +92,8 @@ impl Context<'_> {
         let scope = self.without(case, unmeasured, scope);
         let scope = self.with_values(case, &self.sides.candidate.precondition, scope)?;
         let skips_requires = widens && self.binding.forwarded.is_none();
-        let mut required = self.precondition((!skips_requires).then_some("requires"), scope)?;
+        let mut required =
+            self.precondition((!skips_requires).then_some(self.words().requires), scope)?;
         let forwarded = self.sides.candidate.forwarded_arguments.iter().flatten();
         let assumed = required.perhaps;
         let passable = self.with_values(case, forwarded, Scope { assumed, ..scope })?;
@@ -144,7 +145,7 @@ impl Context<'_> {
                 world.watch(mirror.object, watch);
             }
         }
-        let allowed = self.precondition(Some("c_requires"), scope)?;
+        let allowed = self.precondition(Some(self.words().c_requires), scope)?;
         let mut known = Bounds {
             certain: terms.and(passed.certain, allowed.certain),
             ..allowed
@@ -160,7 +161,7 @@ impl Context<'_> {
         }
         for (expression, mut path) in inputs.failed_lengths.into_iter().filter(|_| !widens) {
             path.condition = terms.and(path.condition, known.perhaps);
-            self.rule_out("len", expression, Role::Candidate, &path)?;
+            self.rule_out(self.words().len, expression, Role::Candidate, &path)?;
         }
 
         let [raw_results, results] = self.add_results(Both::new(&mut memory, &mut source));
@@ -279,7 +280,7 @@ impl Context<'_> {
                 fields,
                 expressions
                     .iter()
-                    .map(|expression| self.evaluate_fully("c_args", expression, scope))
+                    .map(|expression| self.evaluate_fully(self.words().c_args, expression, scope))
                     .collect::<Checked<_>>()?,
             ),
             _ => (

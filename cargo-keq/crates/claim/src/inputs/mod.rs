@@ -91,6 +91,8 @@ pub struct Region {
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Arrangement {
     pub null: Vec<usize>,
+    /// The references within arguments and globals that are null too, by name.
+    pub null_within: Vec<String>,
     pub groups: Vec<Vec<usize>>,
     /// The global that a group leads into, by the group's first member.
     pub hosts: BTreeMap<usize, Both<ObjectId>>,
@@ -103,7 +105,11 @@ pub struct Arrangement {
 impl Arrangement {
     /// Whether none is null, overlaps or is lent.
     pub fn is_plain(&self) -> bool {
-        self.null.is_empty() && self.groups.is_empty() && self.lent.is_empty()
+        !self.has_null() && self.groups.is_empty() && self.lent.is_empty()
+    }
+
+    pub fn has_null(&self) -> bool {
+        !(self.null.is_empty() && self.null_within.is_empty())
     }
 
     pub(crate) fn host(&self, group: &[usize]) -> Option<Both<ObjectId>> {

@@ -184,7 +184,10 @@ impl Summary {
             if role == Role::Candidate && options.debug_assertions {
                 let why = format!("panics in `{}`", claim.names[role]);
                 let panics = terms.and(recovers, ask(" panics instead", 1, &[]));
-                endings.push((panics, End::Stopped(Stop::Abort(why.into()))));
+                endings.push((
+                    panics,
+                    End::Stopped(Stop::abort(keq_ir::Hazard::Panic, why)),
+                ));
             }
         }
         if let Some((fault, _)) = effects.undefined {
@@ -199,7 +202,10 @@ impl Summary {
         }
         if effects.aborts {
             let why = format!("stops in `{}`", claim.names[role]);
-            endings.push((ask(" stops", 1, &[]), End::Stopped(Stop::Abort(why.into()))));
+            endings.push((
+                ask(" stops", 1, &[]),
+                End::Stopped(Stop::abort(keq_ir::Hazard::Panic, why)),
+            ));
         }
         if effects.diverges {
             endings.push((ask(" never ends", 1, &[]), End::Diverges));

@@ -75,8 +75,12 @@ pub fn describe(pair: &Pair) -> Option<Stated> {
             .as_ref()
             .map(|map| describer.result_map(map)),
     };
-    let assumptions = context.assumptions_about_inputs(&harness);
-    let assumptions = assumptions.iter().map(|text| statement.with_names(text));
+    let mut assumptions = context.assumptions(Some(&harness));
+    assumptions.retain(keq_claim::assumptions::Assumption::is_about_inputs);
+    // No path has touched a global yet.
+    assumptions.push(keq_claim::assumptions::Assumption::ApartFromGlobals);
+    let assumptions = (assumptions.iter())
+        .map(|it| statement.with_names(&crate::assumptions::sentence(&context, it)));
     Some(Stated {
         assumptions: assumptions.collect(),
         statement,
@@ -275,7 +279,9 @@ impl<'c> Describer<'_, 'c> {
             .enumerate()
             .try_for_each(|(index, expression)| {
                 (!self.harness.is_partial).then_some(())?;
-                let evaluated = context.evaluate("c_args", expression, self.scope()).ok()?;
+                let evaluated = context
+                    .evaluate(self.context.words().c_args, expression, self.scope())
+                    .ok()?;
                 context.is_impossible(evaluated.is_unknown).then_some(())?;
                 let place = Place::start(&context.world, &evaluated.value);
                 values.add(index.to_string(), &expression.ty, place)

@@ -155,6 +155,10 @@ pub fn describe(
         SideOutcome {
             value,
             phrase,
+            fault: match path.end {
+                End::Stopped(keq_ir::Stop::Undefined(fault)) => Some(fault),
+                _ => None,
+            },
             span,
             lines: Vec::new(),
         }
@@ -174,11 +178,17 @@ pub fn describe(
     let (headline, help) = match (seen.reason, &seen.mismatch) {
         (Reason::Abort, Some(_)) => (
             "they stop in different ways".into(),
-            "end with `process::exit` and the same status, or leave that out with `ignores(exit_status)`",
+            format!(
+                "end with `process::exit` and the same status, or leave that out with {}",
+                context.options.spelling.ignoring("exit_status")
+            ),
         ),
         (Reason::Memory, Some(found)) if found.place == "errno" => (
             "they leave different values in `errno`".into(),
-            "set `errno` on both sides, or leave it out with `ignores(errno)`",
+            format!(
+                "set `errno` on both sides, or leave it out with {}",
+                context.options.spelling.ignoring("errno")
+            ),
         ),
         _ => headline_and_help(context, seen.reason),
     };
@@ -193,45 +203,57 @@ pub fn describe(
         replayed,
         example: renderer.example(seen),
         off_by_one: Vec::new(),
-        help: vec![help.into()],
+        help: vec![help],
     }
 }
 
-fn headline_and_help(context: &Context, reason: Reason) -> (String, &'static str) {
+fn headline_and_help(context: &Context, reason: Reason) -> (String, String) {
     let [reference, candidate] = Role::BOTH.map(|role| context.title(role));
-    let (headline, help) = match reason {
-        Reason::Result => ("the results differ".into(), None),
-        Reason::Memory => ("they leave different values in memory".into(), None),
-        Reason::Calls => ("their calls to external functions differ".into(), None),
+    let keq_ir::Words {
+        requires,
+        c_requires,
+        exclude_ub,
+        ..
+    } = context.words();
+    let (stops, operation, wrapping) = match context.options.has_panics {
+        true => (
+            "panics",
+            "`unsafe` operation",
+            "; if arithmetic is meant to wrap, use the `wrapping_` methods",
+        ),
+        false => ("aborts", "operation", ""),
+    };
+    let fix =
+        || format!("fix the function, or if the input cannot occur, leave it out with {requires}");
+    match reason {
+        Reason::Result => ("the results differ".into(), fix()),
+        Reason::Memory => ("they leave different values in memory".into(), fix()),
+        Reason::Calls => ("their calls to external functions differ".into(), fix()),
         Reason::Panic => (
-            format!("{candidate} panics where {reference} returns"),
-            Some(
-                "if the input cannot occur, leave it out with `requires`; if arithmetic is meant to wrap, use the `wrapping_` methods",
-            ),
+            format!("{candidate} {stops} where {reference} returns"),
+            format!("if the input cannot occur, leave it out with {requires}{wrapping}"),
         ),
         Reason::Abort => (
             format!("{reference} aborts where {candidate} returns"),
-            Some("make the same check on both sides, or leave the input out with `requires`"),
+            format!("make the same check on both sides, or leave the input out with {requires}"),
         ),
         Reason::ReferenceUndefined => (
             format!("{reference} is undefined where {candidate} is not"),
-            Some(
-                "state the function's contract with `c_requires`, define signed overflow with `c_flags = [\"-fwrapv\"]`, or leave such inputs out with `c_ub = \"exclude\"`",
+            format!(
+                "state the function's contract with {c_requires}, define signed overflow with {}, or leave such inputs out with {exclude_ub}",
+                context.options.spelling.c_flag("-fwrapv")
             ),
         ),
         Reason::CandidateUndefined => (
             format!("{candidate} is undefined where {reference} is not"),
-            Some("guard the `unsafe` operation, or state its contract with `requires`"),
+            format!("guard the {operation}, or state its contract with {requires}"),
         ),
         Reason::Termination => (
             "only one side ends".into(),
-            Some("compare the conditions of the two loops"),
+            "compare the conditions of the two loops".into(),
         ),
         Reason::Domain | Reason::Abi => unreachable!("a run shows no fault of a signature"),
-    };
-    let help = help
-        .unwrap_or("fix the function, or if the input cannot occur, leave it out with `requires`");
-    (headline, help)
+    }
 }
 
 fn outcome_words(

@@ -75,7 +75,8 @@ impl Renderer<'_, '_> {
         })?;
         let name = &global.name;
         Some(format!(
-            "the global `{name}`, which `globals` does not bind"
+            "the global `{name}`, which {globals} does not bind",
+            globals = self.context.words().globals
         ))
     }
 }

@@ -117,8 +117,10 @@ pub fn confirm(
         let headline = format!(
             "the sides seem to differ, but only on inputs of more than {LARGEST_OBJECT} bytes, which are not run"
         );
-        let help =
-            "look for a length or an index that is narrowed, or bound the lengths with `requires`";
+        let help = format!(
+            "look for a length or an index that is narrowed, or bound the lengths with {requires}",
+            requires = context.words().requires
+        );
         return Err(obstacle(Cause::Unsupported, headline, help));
     };
     let mut calls = (Role::BOTH.iter()).flat_map(|&role| suspect.paths[role].calls.iter());
@@ -195,7 +197,10 @@ pub fn refute(
     let mut failure = obstacle(
         Cause::Unsupported,
         "the sides may differ, but no input was found that meets every precondition",
-        "bound the lengths with `requires`, before any other condition on the same input",
+        format!(
+            "bound the lengths with {requires}, before any other condition on the same input",
+            requires = context.words().requires
+        ),
     );
     for suspect in suspects(context, harness, outcomes, question) {
         match confirm(context, harness, &suspect, native) {
@@ -216,7 +221,10 @@ fn unconfirmed(
     let unshared = Vec::from_iter(context.world.reliances().unshared);
     if !unshared.is_empty() {
         let headline = format!("the sides may differ, because {}", unshared.join(", and "));
-        let help = "write the operation alike on both sides without that call, or leave such inputs out with `requires`";
+        let help = format!(
+            "write the operation alike on both sides without that call, or leave such inputs out with {requires}",
+            requires = context.words().requires
+        );
         return obstacle(Cause::Unsupported, headline, help);
     }
     let unknown: Vec<_> = context
@@ -248,8 +256,10 @@ fn unconfirmed(
     if context.world.mentions_nan_bits(&grounds) {
         let headline =
             format!("the sides may differ on {input}, by the sign or payload of a computed NaN");
-        let help =
-            "no language fixes those bits: test for NaN first, or leave it out with `requires`";
+        let help = format!(
+            "no language fixes those bits: test for NaN first, or leave it out with {requires}",
+            requires = context.words().requires
+        );
         return obstacle(Cause::Unsupported, headline, help);
     }
     if context.world.mentions_addresses(&grounds) {

@@ -35,7 +35,7 @@ const RUST_PANICS: &str = "core::panicking::* core::option::unwrap_failed core::
 /// What a call does to a function of Rust's that the module does not define.
 pub(crate) fn rust_stop(path: &str) -> Stop {
     match is_among(RUST_PANICS, path) {
-        true => Stop::Abort("panics".into()),
+        true => Stop::abort(keq_ir::Hazard::Panic, "panics"),
         false => Stop::Unsupported(format!("`{path}`, which the module does not define").into()),
     }
 }

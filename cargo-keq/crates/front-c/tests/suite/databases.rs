@@ -45,7 +45,12 @@ fn result(project: &Project, name: &str, commands: &[&str], flags: &[&str]) -> R
         compile_commands: Some("commands.json".into()),
         ..project.request(file, function, flags)
     });
-    let compiled = compiled.map_err(|it| format!("{it}; {}", it.help().unwrap_or_default()))?;
+    let compiled = compiled.map_err(|it| {
+        format!(
+            "{it}; {}",
+            it.help(keq_ir::Spelling::Attribute).unwrap_or_default()
+        )
+    })?;
     Ok(call(&compiled, &[]).unwrap())
 }
 

@@ -88,7 +88,10 @@ fn each_failure_names_its_cause_and_spares_the_other_requests() {
     let good = answers.pop().unwrap().unwrap();
     for (answer, expected) in answers.into_iter().zip(expected) {
         let error = answer.expect_err(expected);
-        let message = format!("{error}; {}", error.help().unwrap_or_default());
+        let message = format!(
+            "{error}; {}",
+            error.help(keq_ir::Spelling::Attribute).unwrap_or_default()
+        );
         assert!(message.contains(expected), "{message}");
     }
     let (program, precondition) = (good.unit.open().unwrap(), good.side.precondition.as_ref());
@@ -100,5 +103,10 @@ fn each_failure_names_its_cause_and_spares_the_other_requests() {
 #[test]
 fn a_missing_clang_says_how_to_get_one() {
     let error = Clang::at("no-such-clang".as_ref()).unwrap_err();
-    assert!(error.help().unwrap().contains("apt-get install clang"));
+    assert!(
+        error
+            .help(keq_ir::Spelling::Attribute)
+            .unwrap()
+            .contains("apt-get install clang")
+    );
 }

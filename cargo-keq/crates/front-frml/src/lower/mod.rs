@@ -148,7 +148,7 @@ impl Lowering {
 
     fn assert(&mut self, condition: &Expression, span: &Span) {
         let description = format!("assert {condition}");
-        let otherwise = Stop::Abort(format!("fails `{description}`").into());
+        let otherwise = Stop::abort(Hazard::Assert, format!("fails `{description}`"));
         let goal = self.value(condition);
         self.claim(Hazard::Assert, description, otherwise, goal, span);
     }

@@ -106,7 +106,13 @@ fn statements_and_precedence_are_as_documented() {
         assert_eq!(run(&body, 7, 0), Ok(expected.into()), "{body}");
     }
     let failed = run("assert a < b; return 0;", 7, 0);
-    assert_eq!(failed, Err(Stop::Abort("fails `assert (a < b)`".into())));
+    assert_eq!(
+        failed,
+        Err(Stop::abort(
+            keq_ir::Hazard::Assert,
+            "fails `assert (a < b)`"
+        ))
+    );
     let unguarded = run(&holds("b == 0 && a / b > 1"), 7, 0);
     assert_eq!(unguarded, Err(Stop::Undefined(Fault::DivisionByZero)));
 }

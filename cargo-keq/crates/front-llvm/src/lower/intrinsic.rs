@@ -79,7 +79,10 @@ impl<'p> Lowerer<'p> {
                 )]);
             }
             ("trap" | "ubsantrap", _) => {
-                return Err(Stop::Abort("executes a trap instruction".into()));
+                return Err(Stop::abort(
+                    keq_ir::Hazard::Abort,
+                    "executes a trap instruction",
+                ));
             }
             ("assume", &[condition]) => {
                 if self.dialect != Dialect::Optimised {

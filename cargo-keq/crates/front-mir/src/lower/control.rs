@@ -351,7 +351,7 @@ impl Lowering<'_> {
         let stop = match self.overflow_checks() {
             Some(false) if is_optional => return Ok(()),
             None if is_optional => Stop::Unsupported(MIXED_OVERFLOW_CHECKS.into()),
-            _ => Stop::Abort(format!("panics: {text}").into()),
+            _ => crate::panics(Some(text)),
         };
         let condition = self.scalar_operand(condition)?;
         if expected {

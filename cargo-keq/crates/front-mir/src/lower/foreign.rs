@@ -173,12 +173,10 @@ impl Lowering<'_> {
             .collect();
         Some(Value::scalar(match (name, operands, &widths[..]) {
             ("abort" | "__assert_fail", ..) => {
-                let what = if name == "__assert_fail" {
-                    "fails an `assert`".into()
-                } else {
-                    format!("calls `{name}`")
-                };
-                code.stop(Stop::Abort(what.into()));
+                code.stop(match name {
+                    "abort" => Stop::by_call(name),
+                    _ => Stop::abort(keq_ir::Hazard::Assert, "fails an `assert`"),
+                });
                 return Some(Value::EMPTY);
             }
             ("memcpy" | "memmove", &[destination, source, length], [64, 64, 64]) => {

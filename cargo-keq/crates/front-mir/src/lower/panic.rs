@@ -47,7 +47,7 @@ fn ending(path: &Path, name: &str, message: Option<String>) -> Option<Stop> {
         }
         // Its status counts, so it is a call.
         "process::exit" => return None,
-        "process::abort" | "intrinsics::abort" => Stop::Abort("calls `abort`".into()),
+        "process::abort" | "intrinsics::abort" => Stop::by_call("abort"),
         _ if is_generic && !is_panic => return None,
         // Another of these may be undefined rather than a panic.
         _ if ["intrinsics::", "hint::", "unchecked"]
@@ -69,7 +69,7 @@ fn ending(path: &Path, name: &str, message: Option<String>) -> Option<Stop> {
                 "panicking::assert_failed" => Some("assertion failed".into()),
                 _ => message,
             };
-            Stop::Abort(message.map_or("panics".into(), |text| format!("panics: {text}").into()))
+            crate::panics(message.as_deref())
         }
     })
 }

@@ -181,7 +181,7 @@ fn runtime_model(path: &str, call: Option<Value>) -> Option<Model> {
         // Its own code subtracts addresses, which only the solver could follow.
         "core::ub_checks::maybe_is_nonoverlapping::runtime" => Model::AreApart,
         "std::process::abort" | "alloc::alloc::handle_alloc_error" => {
-            Model::Stop(Stop::Abort(format!("calls `{path}`").into()))
+            Model::Stop(Stop::by_call(path))
         }
         _ => return None,
     })
@@ -212,7 +212,7 @@ fn panic_entry(name: &str, call: Option<Value>) -> Stop {
         ("assert_failed" | "assert_matches_failed", _) => panics("assertion failed"),
         _ => match name.strip_prefix("panic_const::panic_const_") {
             Some(check) => panics(&arithmetic_message(check)),
-            None => Stop::Abort("panics".into()),
+            None => keq_front_mir::panics(None),
         },
     }
 }
@@ -235,7 +235,7 @@ fn arithmetic_message(check: &str) -> String {
 }
 
 fn panics(message: &str) -> Stop {
-    Stop::Abort(format!("panics: {message}").into())
+    keq_front_mir::panics(Some(message))
 }
 
 fn unsupported(what: String) -> Model {

@@ -61,7 +61,7 @@ impl Generator {
         let (first, second) = (self.condition(), self.condition());
         let condition = self.code.compute(Op::And, &[first, second]);
         match self.random.u32(..3) {
-            0 => self.code.forbid(condition, Stop::Abort("aborts".into())),
+            0 => self.code.forbid(condition, Stop::by_call("abort")),
             1 => (self.code).forbid(condition, Stop::Undefined(Fault::Overflow)),
             _ => {
                 let (exit, rest) = (self.code.block(), self.code.block());

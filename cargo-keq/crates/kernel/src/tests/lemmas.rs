@@ -187,7 +187,7 @@ fn only_its_own_claim_discharges_a_hypothesis() {
 
 #[test]
 fn a_hypothesis_must_allow_what_the_functions_do() {
-    recursion([1, 1], Some(&Stop::Abort("stops".into()))).with_kernel(|kernel| {
+    recursion([1, 1], Some(&Stop::by_call("abort"))).with_kernel(|kernel| {
         let assumed = hypothesis(kernel);
         let gap = step(kernel, &claim("x"), &assumed, Some(&assumed))
             .unwrap()

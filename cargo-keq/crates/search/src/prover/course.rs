@@ -47,7 +47,7 @@ impl Prover<'_, '_> {
         let has_lengths = harness.open_lengths(&context.world).next().is_some();
         let mut tries = self.begin();
         let course = match (has_lengths, harness.is_partial) {
-            (false, true) => return Ok(Err(keq_explain::too_long_to_convert())),
+            (false, true) => return Ok(Err(keq_explain::too_long_to_convert(context))),
             (false, false) if goal.case().has_pins() => Course::Pinned,
             (false, false) => Course::Scalar,
             (true, true) => match goal.split(schedule::BY_FIRST_LENGTH)? {

@@ -90,7 +90,7 @@ impl<'p, 'w> Prover<'p, 'w> {
     fn prove_arrangement(&mut self, case: &Case, goal: Checked<Goal>) -> Searched<Theorem> {
         let covered = goal.map_err(Verdict::from).and_then(|goal| {
             let mut lengths = goal.harness().open_lengths(&self.context.world);
-            let is_quick = lengths.next().is_some() && !case.arrangement.null.is_empty();
+            let is_quick = lengths.next().is_some() && case.arrangement.has_null();
             let steps = if is_quick { schedule::WITH_NULL } else { &[] };
             match self.try_steps(&goal, steps)? {
                 Some(theorem) => Ok(theorem),
@@ -134,7 +134,7 @@ impl<'p, 'w> Prover<'p, 'w> {
         );
         self.details.push(statistics);
         Finding {
-            assumptions: context.assumptions(whole.map(Goal::harness)),
+            assumptions: keq_explain::assumptions(context, whole.map(Goal::harness)),
             obligations: keq_explain::trace(context, Some(&verdict)),
             needs_debug_assertions: context.has_excused_a_panic.get(),
             notes: self.notes,

@@ -26,7 +26,6 @@ use keq_claim::{
     SetupError, Subject, obstacle,
 };
 use keq_explain::Replay;
-use keq_ir::Hazard;
 use keq_solver::Answer;
 use keq_terms::Term;
 use serde::{Deserialize, Serialize};
@@ -57,12 +56,10 @@ impl Verification {
 
 /// Decides the obligations of a function and of all that it calls.
 ///
-/// `hazard` is the front end's reading of its own [`Stop::Abort`](keq_ir::Stop::Abort) texts.
-/// The side's `globals` only say how to show their values. `replay` is asked for runs of the candidate. It recurses deeply on deep data, so give it a
-/// large stack.
+/// The side's `globals` only say how to show their values. `replay` is asked for runs of the
+/// candidate. It recurses deeply on deep data, so give it a large stack.
 pub fn verify(
     subject: Subject,
-    hazard: fn(&str) -> Hazard,
     options: &Options,
     replay: &mut dyn Replay,
 ) -> Result<Verification, SetupError> {
@@ -84,7 +81,7 @@ pub fn verify(
             program: &program,
         },
     );
-    let (terms, sites) = (options.terms(), Sites::new(subject, hazard, pointers));
+    let (terms, sites) = (options.terms(), Sites::new(subject, pointers));
     let budget = Budget::new(options.work());
     let mut context = Context::new(&terms, subjects, &options, Purpose::Safety(&sites), budget)?;
     context.world.audits = true;
@@ -114,7 +111,8 @@ pub fn verify(
             .filter(|code| !code.function.is_library)
             .map(|code| code.id),
     );
-    let mut assumptions = context.assumptions(whole.as_ref().ok().map(keq_kernel::Goal::harness));
+    let mut assumptions =
+        keq_explain::assumptions(&context, whole.as_ref().ok().map(keq_kernel::Goal::harness));
     assumptions.extend(sites.pointers.assumptions());
     assumptions.extend(unreviewed);
     Ok(Verification {

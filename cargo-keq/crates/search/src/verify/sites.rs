@@ -41,7 +41,6 @@ impl Site {
 
 pub(crate) struct Sites<'s> {
     subject: Subject<'s>,
-    hazard: fn(&str) -> Hazard,
     pub pointers: Pointers,
     listing: RefCell<Listing>,
     failures: RefCell<FxHashMap<Site, Entry>>,
@@ -101,14 +100,9 @@ fn check(action: &Action) -> Option<(Stop, Option<Arc<Claim>>)> {
 }
 
 impl<'s> Sites<'s> {
-    pub(super) fn new(
-        subject: Subject<'s>,
-        hazard: fn(&str) -> Hazard,
-        pointers: Pointers,
-    ) -> Self {
+    pub(super) fn new(subject: Subject<'s>, pointers: Pointers) -> Self {
         let sites = Self {
             subject,
-            hazard,
             pointers,
             listing: RefCell::default(),
             failures: RefCell::default(),
@@ -172,9 +166,8 @@ impl<'s> Sites<'s> {
         let (hazard, description) = match (self.claim(site), &site.stop) {
             (Some(claim), _) => (claim.hazard, claim.description.clone()),
             (None, &Stop::Undefined(fault)) => (Hazard::from(fault), format!("no {fault}")),
-            (None, Stop::Abort(how) | Stop::Unsupported(how)) => {
-                ((self.hazard)(how), format!("never {how}"))
-            }
+            (None, Stop::Abort(how)) => (how.hazard, format!("never {how}")),
+            (None, Stop::Unsupported(_)) => unreachable!("no site is made of it"),
         };
         Heading::new(ObligationKind::Own(hazard), site.span.clone(), description)
     }

@@ -96,6 +96,12 @@ impl Generator<'_, '_> {
             self.write_scalar(&Scalar::length(), name, into, bit + pointer.address_at * 8);
             return Ok(());
         }
+        let nulls = &self.case.arrangement.null_within;
+        if !nulls.is_empty() && nulls.contains(&name.to_string()) {
+            let null = Value::number(world.word(0));
+            write_bits(world, into, bit + pointer.address_at * 8, null);
+            return Ok(());
+        }
         let sequence = self.sequence(pointer, name)?;
         let was_present = self.is_present;
         let is_some = if pointer.optional {

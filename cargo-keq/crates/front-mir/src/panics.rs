@@ -1,6 +1,6 @@
-//! What Rust's ways of stopping guard against.
+//! What Rust's panics guard against, for both routes.
 
-use keq_ir::Hazard;
+use keq_ir::{Hazard, Stop};
 
 /// By how the standard library and the compiler begin their messages. The first that fits counts.
 const PANICS: &[(&str, Hazard)] = &[
@@ -16,12 +16,14 @@ const PANICS: &[(&str, Hazard)] = &[
     ("slice index", Hazard::Bounds),
 ];
 
-/// What has gone wrong where Rust ends with this [`Stop::Abort`](keq_ir::Stop::Abort).
-pub fn hazard(abort: &str) -> Hazard {
-    let Some(message) = abort.strip_prefix("panics") else {
-        return Hazard::Abort;
+/// A panic, with its message if that is known.
+pub fn panics(message: Option<&str>) -> Stop {
+    let Some(message) = message else {
+        return Stop::abort(Hazard::Panic, "panics");
     };
-    let message = message.trim_start_matches(": ");
     let known = PANICS.iter().find(|(start, _)| message.starts_with(start));
-    known.map_or(Hazard::Panic, |&(_, hazard)| hazard)
+    Stop::abort(
+        known.map_or(Hazard::Panic, |it| it.1),
+        format!("panics: {message}"),
+    )
 }
