@@ -5,22 +5,15 @@
 
 use keq_ir::{Extent, POINTER_BYTES, Side, Type, TypeKind};
 
+use crate::Options;
 use crate::bind::{Disparity, Setting, is_empty, unify};
 use crate::both::Both;
-use crate::place::Name;
-use crate::{Options, Role};
+use crate::name::Name;
 
 /// A larger value is passed in memory, and a larger result through a hidden parameter.
 const MOST_IN_REGISTERS: u64 = 16;
 /// A caller extends a narrower integer to this size, and the callee relies on that.
 const EXTENDED_SIZE: u64 = 4;
-
-/// Whether the reference's callers call the candidate.
-pub fn is_shared(sides: Both<&Side>) -> bool {
-    Role::BOTH
-        .iter()
-        .all(|&role| sides[role].callers.abi.is_some())
-}
 
 /// The first way in which the two sides are not called alike.
 pub fn disparity(sides: Both<&Side>, options: &Options) -> Option<Disparity> {

@@ -14,6 +14,7 @@
 
 pub mod abi;
 mod arrangements;
+mod asking;
 pub mod assumptions;
 pub mod bind;
 mod both;
@@ -25,6 +26,7 @@ pub mod inputs;
 pub mod invariant;
 pub mod journal;
 pub mod lemma;
+pub mod name;
 mod obligation;
 mod pair;
 pub mod pairing;
@@ -34,10 +36,12 @@ mod refusal;
 pub mod run;
 mod setup;
 pub mod table;
+mod trial;
 mod undefined;
 mod unwinding;
 pub mod view;
 
+pub use asking::Duty;
 pub use both::Both;
 pub use context::{Audit, Context, Purpose};
 pub use obligation::{
@@ -47,3 +51,4 @@ pub use pair::{Options, Pair, Role, Subject, Technique};
 pub use reason::Reason;
 pub use refusal::{Cause, Checked, Obstacle, Refusal, SetupError, obstacle};
 pub use setup::{Setup, Turn};
+pub use trial::Trial;

@@ -1,14 +1,12 @@
 //! A value that one side accepts and the other cannot take.
 
-use keq_claim::bind::ScalarKind;
+use keq_claim::bind::{ScalarKind, shares_callers};
 use keq_claim::inputs::Fit;
-use keq_claim::{Both, Cause, Context, Reason, Role, abi, obstacle};
+use keq_claim::{Both, Cause, Context, Reason, Role, obstacle};
 use keq_kernel::Misfit;
 use keq_solver::Answer;
 
-use crate::witness::Renderer;
-use crate::witness::realistic_models;
-use crate::witness::shown_inputs;
+use crate::witness::{Renderer, realistic_models, shown_inputs};
 use crate::{Counterexample, SideOutcome, Verdict};
 
 /// The verdict where the domains were not shown to agree.
@@ -102,7 +100,7 @@ fn domain_fault(context: &Context, renderer: &Renderer, fit: &Fit) -> Counterexa
                 reference.name
             ),
         ),
-        _ if is_sign && abi::is_shared(context.sides) => {
+        _ if is_sign && shares_callers(context.sides) => {
             (Reason::Abi, "give them the same sign".into())
         }
         _ => (Reason::Domain, "make the types match".into()),

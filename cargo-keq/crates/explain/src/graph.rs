@@ -2,8 +2,7 @@
 
 use keq_claim::bind::{Scalar, is_empty};
 use keq_claim::inputs::Harness;
-use keq_claim::journal::stop_phrase;
-use keq_claim::pairing::{Question, Topic};
+use keq_claim::pairing::{Question, Topic, stop_phrase};
 use keq_claim::place::Place;
 use keq_claim::run::{Kind, Outcome};
 use keq_claim::{Both, Context, Role};
@@ -11,9 +10,7 @@ use keq_explore::End;
 use keq_solver::{Answer, Effort};
 use keq_terms::Term;
 
-use crate::witness::realistic_models;
-use crate::witness::shown_inputs;
-use crate::witness::{Renderer, listed};
+use crate::witness::{Renderer, listed, realistic_models, shown_inputs};
 use crate::{Graphs, Pairing, PairingResult, PathLine, SideGraph, Verdict};
 
 const LONGEST_TERM: usize = 100;

@@ -13,6 +13,7 @@ mod finding;
 mod first_values;
 mod graph;
 mod lemmas;
+mod narrowness;
 mod obstacles;
 mod replay;
 mod statement;
@@ -29,9 +30,10 @@ pub use finding::{
 pub use first_values::first_values;
 pub use graph::graphs;
 pub use lemmas::{closure, proven_callee};
+pub use narrowness::proven;
 pub use obstacles::{
     LoopEnd, in_arrangement, rejected, too_long_to_convert, unproven_loops, unsettled, vacuous,
 };
 pub use replay::Replay;
-pub use statement::{Loss, Stated, Statement, Weakening, describe, digests, proven};
+pub use statement::{Loss, Stated, Statement, Weakening, describe, digests};
 pub use trace::{is_closed, obligations, trace};

@@ -4,8 +4,8 @@ use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
 use keq_claim::compare::FirstValues;
-use keq_claim::lemma::{Claim, Trial};
-use keq_claim::{Checked, Context, Pair, Purpose, Setup, SetupError, Turn, abi, bind};
+use keq_claim::lemma::Claim;
+use keq_claim::{Checked, Context, Pair, Purpose, Setup, SetupError, Trial, Turn, abi, bind};
 use keq_ir::{Fault, Span};
 use keq_solver::{Answer, Session};
 use serde::{Deserialize, Serialize};

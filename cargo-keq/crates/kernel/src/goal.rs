@@ -4,9 +4,8 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use keq_claim::inputs::{Case, Harness};
-use keq_claim::journal::Duty;
 use keq_claim::run::{Kind, Outcome};
-use keq_claim::{Checked, Context, Role};
+use keq_claim::{Checked, Context, Duty, Role};
 use keq_explore::Limits;
 use keq_solver::{Answer, Effort};
 use keq_terms::Term;
@@ -119,7 +118,7 @@ impl<'g, 'w> Goal<'g, 'w> {
             let fits = |&bits: &u32| {
                 let most = world.word(keq_ir::mask(bits) as u64);
                 let is_longer = world.terms.less(most, length.term);
-                let duty = || context.heading(Duty::Fits(length, bits));
+                let duty = || context.heading(Duty::Fits(&length.name, bits));
                 let assumed = [self.harness.assumed];
                 let answer = context.try_to_prove(&assumed, is_longer, Effort::Brief, duty);
                 matches!(answer, Answer::Unsatisfiable)

@@ -1,32 +1,20 @@
-//! Lemmas, and the hypotheses that they rest on.
-//!
-//! A lemma is a pair of its own, over generated entries, and the same rules prove it. Its summary
-//! allows all that the two callees can do, and ends the path as unsupported wherever a call is not
-//! among the lemma's inputs. So the real runs are among the abstract ones, and a theorem about those
-//! is one about these.
-//!
-//! A recursive pair is proven by induction on the depth of calls. Cut off at depth 0, neither side
-//! ever ends, which agrees. A hypothesis lets inner calls never end, so the step covers termination
-//! too; and a run that ends has a finite depth.
+//! What has been shown of two callees.
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use keq_claim::lemma::{Claim, Effects, Summary};
+use keq_claim::lemma::Summary;
 use keq_explore::Reliances;
-
-use crate::attempt::{Attempt, Gap, Kernel};
-use crate::goal::Theorem;
 
 /// That two functions agree, if the hypotheses that it rests on hold.
 pub struct Lemma {
     pub(crate) maker: Rc<()>,
-    summary: Summary,
+    pub(crate) summary: Summary,
     /// Those that stood in for calls in its proof.
-    used: Vec<Rc<Lemma>>,
+    pub(crate) used: Vec<Rc<Lemma>>,
     /// The numbers of the open hypotheses that it rests on, or is.
     pub(crate) hypotheses: BTreeSet<usize>,
-    is_by_induction: bool,
+    pub(crate) is_by_induction: bool,
     pub(crate) reliances: Reliances,
 }
 
@@ -54,61 +42,5 @@ impl Lemma {
     /// Whether its proof assumed it for the inner calls.
     pub fn is_by_induction(&self) -> bool {
         self.is_by_induction
-    }
-}
-
-impl Kernel<'_> {
-    /// The hypothesis that inner calls meet the claim, and have these effects or never end.
-    pub fn assume(&self, claim: Claim, effects: Effects) -> Lemma {
-        let summary = Summary {
-            number: self.next_number(),
-            claim,
-            effects: Effects {
-                diverges: true,
-                ..effects
-            },
-        };
-        Lemma {
-            maker: self.identity.clone(),
-            hypotheses: [summary.number].into(),
-            summary,
-            used: Vec::new(),
-            is_by_induction: true,
-            reliances: Reliances::default(),
-        }
-    }
-}
-
-impl Attempt<'_, '_> {
-    /// The lemma that the attempt is about. This alone discharges a hypothesis: its own.
-    pub fn establish(&self, theorem: &Theorem, hypothesis: Option<&Lemma>) -> Result<Lemma, Gap> {
-        let goal = self.proven_goal(theorem)?;
-        let (claim, trial) = self.claim.zip(self.trial).ok_or(Gap::OtherGoal)?;
-        let effects = trial.effects(goal.context(), goal.harness());
-        let mut effects = effects.ok_or(Gap::Unconfined)?;
-        let all = self.lemmas.iter().flat_map(|it| &it.hypotheses);
-        let mut hypotheses = BTreeSet::from_iter(all.copied());
-        let assumed = hypothesis.filter(|it| hypotheses.remove(&it.summary.number));
-        if let Some(Lemma { maker, summary, .. }) = assumed {
-            if summary.claim != *claim || !Rc::ptr_eq(maker, &self.kernel.identity) {
-                return Err(Gap::Hypothesis);
-            }
-            effects = summary.effects.and(&effects);
-            if effects != summary.effects {
-                return Err(Gap::Effects(effects));
-            }
-        }
-        Ok(Lemma {
-            maker: self.kernel.identity.clone(),
-            summary: Summary {
-                number: self.kernel.next_number(),
-                claim: claim.clone(),
-                effects,
-            },
-            used: self.lemmas.to_vec(),
-            hypotheses,
-            is_by_induction: assumed.is_some(),
-            reliances: goal.context().world.reliances(),
-        })
     }
 }

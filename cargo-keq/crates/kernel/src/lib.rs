@@ -29,6 +29,7 @@
 
 mod attempt;
 mod calls;
+mod composition;
 mod goal;
 mod induction;
 mod lemma;

@@ -3,9 +3,8 @@
 //! The values of a length are found by the solver, range by range, until it shows that no other is
 //! left. So the cases cover the goal, unless a ceiling has left out the longer ones.
 
-use keq_claim::Checked;
 use keq_claim::inputs::{Case, Harness};
-use keq_claim::journal::Duty;
+use keq_claim::{Checked, Duty};
 use keq_solver::{Answer, Effort};
 use keq_terms::Term;
 

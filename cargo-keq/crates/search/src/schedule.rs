@@ -143,7 +143,7 @@ const TABLE: &[(Step, [u32; 6])] = &[
 /// Most loops meet a null pointer in their first round, whatever the lengths.
 pub(crate) const WITH_NULL: &[(Step, u32)] = &[(probe(1, 20), 20)];
 /// Where the reference leaves its caller's memory there is no proof, but may be a counterexample.
-pub(crate) const BESIDE_EXTENT: &[(Step, u32)] = &[(SHORT, 60), (Step::Test(Reach::Quick), 20)];
+pub(crate) const BESIDE_DOUBT: &[(Step, u32)] = &[(SHORT, 60), (Step::Test(Reach::Quick), 20)];
 /// So it is where one path of the reference is unsupported. The second step is for known lengths.
 pub(crate) const BESIDE_UNSUPPORTED: &[(Step, u32)] =
     &[(Step::Test(Reach::Short), 10), (probe(WORD_DEEP, 3), 30)];

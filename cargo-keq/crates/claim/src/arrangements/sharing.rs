@@ -6,12 +6,12 @@ use std::sync::Arc;
 use keq_explore::{ObjectId, Origin, Watch};
 use keq_ir::{Extent, Mutability, Type, TypeKind, Visibility};
 
-use crate::bind::innermost;
+use crate::bind::{innermost, shares_callers};
 use crate::both::Both;
 use crate::context::{Context, Purpose};
 use crate::inputs::{Case, Harness, Region};
-use crate::place::Name;
-use crate::{Cause, Checked, Refusal, Role, abi, obstacle};
+use crate::name::Name;
+use crate::{Cause, Checked, Refusal, Role, obstacle};
 
 /// One end of a conflict.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -73,7 +73,7 @@ impl Context<'_> {
 
     /// Whether the reference's callers call the candidate, and so are bound by none of its types.
     pub(crate) fn is_exported(&self) -> bool {
-        abi::is_shared(self.sides) && self.binding.forwarded.is_none()
+        shares_callers(self.sides) && self.binding.forwarded.is_none()
     }
 
     /// The parameters that may be null, although the memory that is made for them is not optional.

@@ -6,7 +6,7 @@ use keq_ir::{Field, Type, TypeKind};
 
 use crate::bind::{Count, Elements, Link, PointerLink};
 use crate::both::Both;
-use crate::place::Name;
+use crate::name::Name;
 
 /// What each side has where they differ, as a noun phrase: "`e.size` at byte 4".
 pub type Disparity = Both<String>;

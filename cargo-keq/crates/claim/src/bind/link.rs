@@ -7,7 +7,7 @@ use keq_ir::Type;
 
 use crate::bind::Scalar;
 use crate::both::Both;
-use crate::place::Name;
+use crate::name::Name;
 
 /// A correspondence between two types, part by part. Positions count bits.
 #[derive(Clone, Debug, PartialEq, Eq)]

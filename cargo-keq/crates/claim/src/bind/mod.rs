@@ -20,8 +20,8 @@ use keq_ir::{BoundGlobal, Extent, Field, Side, Type, TypeKind};
 use crate::bind::link::Counter;
 use crate::bind::unify::{Unbound, Unified};
 use crate::both::Both;
-use crate::place::Name;
-use crate::{Options, Role, SetupError, abi};
+use crate::name::Name;
+use crate::{Options, Role, SetupError};
 
 pub use layout::{Disparity, padding};
 pub use link::{Count, Elements, Link, Measure, Member, PointerLink, Tag, VariantLink};
@@ -130,7 +130,7 @@ impl Binding {
             let is_byte = theirs.any(|it| {
                 it.bit_offset == member.at.reference && matches!(it.ty.kind, TypeKind::Byte { .. })
             });
-            if is_byte && forwarded.is_none() && abi::is_shared(sides) {
+            if is_byte && forwarded.is_none() && shares_callers(sides) {
                 member.link.bind_by_value();
             }
         }
@@ -208,6 +208,13 @@ impl Binding {
                 && matches!(&field.ty.kind, TypeKind::Pointer(pointer) if !pointer.writable)
         })
     }
+}
+
+/// Whether the reference's callers call the candidate.
+pub fn shares_callers(sides: Both<&Side>) -> bool {
+    Role::BOTH
+        .iter()
+        .all(|&role| sides[role].callers.abi.is_some())
 }
 
 /// Raw pointers, and nothing else, need `len` or `nul_terminated`.

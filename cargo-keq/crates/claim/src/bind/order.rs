@@ -5,10 +5,12 @@
 
 use keq_ir::Side;
 
-use crate::bind::{Binding, Link, Member, Scalar, ScalarKind, plain_name, signature_error};
+use crate::bind::{
+    Binding, Link, Member, Scalar, ScalarKind, plain_name, shares_callers, signature_error,
+};
 use crate::both::Both;
-use crate::place::Name;
-use crate::{Options, SetupError, abi};
+use crate::name::Name;
+use crate::{Options, SetupError};
 
 pub fn check_order(sides: Both<&Side>, options: &Options) -> Result<(), SetupError> {
     let mut crossed = None;
@@ -19,7 +21,7 @@ pub fn check_order(sides: Both<&Side>, options: &Options) -> Result<(), SetupErr
             _ => None,
         });
     });
-    match crossed.filter(|_| !abi::is_shared(sides)) {
+    match crossed.filter(|_| !shares_callers(sides)) {
         Some(headline) => {
             let help = "declare them in the reference's order, or pair a small adapter function";
             Err(signature_error(sides, headline, help))

@@ -8,7 +8,8 @@ use crate::Reason;
 use crate::bind::Scalar;
 use crate::both::Both;
 use crate::compare::{Compared, Comparer};
-use crate::place::{Name, Place};
+use crate::name::Name;
+use crate::place::Place;
 
 impl Comparer<'_, '_> {
     pub(crate) fn copies(&mut self) {

@@ -10,7 +10,7 @@ use crate::both::Both;
 use crate::compare::{Comparer, Comparison, Mismatch};
 use crate::context::Context;
 use crate::inputs::Harness;
-use crate::place::Name;
+use crate::name::Name;
 use crate::{Reason, Role};
 
 /// How the first values of a pair's bound globals compare.

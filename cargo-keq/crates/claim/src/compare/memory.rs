@@ -6,7 +6,8 @@ use keq_ir::{Global, Mutability};
 use crate::bind::Elements;
 use crate::both::Both;
 use crate::compare::{Compared, Comparer};
-use crate::place::{Name, Place};
+use crate::name::Name;
+use crate::place::Place;
 use crate::{Reason, Role};
 
 impl Comparer<'_, '_> {

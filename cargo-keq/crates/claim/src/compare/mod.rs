@@ -17,7 +17,8 @@ use crate::bind::{Elements, Link, Scalar, ScalarKind, Tag, VariantLink};
 use crate::both::Both;
 use crate::context::{Context, Purpose};
 use crate::inputs::Harness;
-use crate::place::{MOST_SPELLED_OUT_ELEMENTS, Name, Place};
+use crate::name::Name;
+use crate::place::{MOST_SPELLED_OUT_ELEMENTS, Place};
 use crate::{Reason, Role};
 
 /// One way in which the sides may differ.

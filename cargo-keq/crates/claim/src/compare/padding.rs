@@ -9,7 +9,8 @@ use crate::Role;
 use crate::bind::{Scalar, padding};
 use crate::both::Both;
 use crate::compare::{Compared, Comparer, Shown};
-use crate::place::{Name, Place};
+use crate::name::Name;
+use crate::place::Place;
 
 impl Comparer<'_, '_> {
     /// `compared` is one `ty`, or `count` of them, that both sides lay out alike, and `before` the

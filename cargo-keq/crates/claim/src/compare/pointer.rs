@@ -9,7 +9,8 @@ use crate::Role;
 use crate::bind::{Count, Elements, Link, PointerLink, Scalar};
 use crate::both::Both;
 use crate::compare::{Compared, Comparer, Shown};
-use crate::place::{Name, Place};
+use crate::name::Name;
+use crate::place::Place;
 
 const UNKNOWN_MEMORY: &str = "points to memory that is no argument, constant or bound global";
 

@@ -9,7 +9,7 @@ use keq_ir::Visibility;
 use crate::bind::{Link, Scalar, has_pointers};
 use crate::both::Both;
 use crate::compare::{Comparer, Comparison};
-use crate::place::Name;
+use crate::name::Name;
 use crate::{Reason, Role};
 
 impl Comparer<'_, '_> {

@@ -14,7 +14,8 @@ use crate::context::{Context, Purpose};
 use crate::inputs::expression::{Evaluated, Scope};
 use crate::inputs::generate::{Generator, Sequence, Size};
 use crate::inputs::{Arrangement, Case, Text};
-use crate::place::{Name, Place};
+use crate::name::Name;
+use crate::place::Place;
 use crate::{Checked, Role};
 
 pub struct Inputs<'g, 'w> {

@@ -11,7 +11,8 @@ use crate::context::Context;
 use crate::inputs::generate::{Generator, Sequence, Size};
 use crate::inputs::translate::{Source, Translator};
 use crate::inputs::{Case, Harness};
-use crate::place::{Name, Place};
+use crate::name::Name;
+use crate::place::Place;
 use crate::{Checked, Role};
 
 impl Context<'_> {

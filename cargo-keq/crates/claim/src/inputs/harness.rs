@@ -10,7 +10,8 @@ use crate::context::{Context, Purpose};
 use crate::inputs::expression::Scope;
 use crate::inputs::translate::{Source, Translator};
 use crate::inputs::{Case, Harness, Region};
-use crate::place::{Name, Place};
+use crate::name::Name;
+use crate::place::Place;
 use crate::{Cause, Checked, Refusal, Role, obstacle};
 
 /// A condition that is known only within bounds.

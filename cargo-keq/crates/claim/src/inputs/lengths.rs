@@ -2,9 +2,9 @@
 
 use keq_solver::{Answer, Effort};
 
+use crate::Duty;
 use crate::context::Context;
 use crate::inputs::{Case, Harness, Length};
-use crate::journal::Duty;
 
 impl Context<'_> {
     /// The case in which the length has this value, and so have the inputs that it fixes.
@@ -24,7 +24,7 @@ impl Context<'_> {
                 let value = model.value(terms, leaf);
                 let is_other =
                     terms.not(terms.equal(leaf, terms.constant(value, terms.width(leaf))));
-                let heading = || self.heading(Duty::Fixes(length));
+                let heading = || self.heading(Duty::Fixes(&length.name));
                 let answer = self.try_to_prove(&known, is_other, Effort::Brief, heading);
                 if matches!(answer, Answer::Unsatisfiable) {
                     narrowed.pin(leaf, value);

@@ -107,6 +107,11 @@ pub enum Filling<'f> {
 }
 
 impl Position {
+    /// The side that is at the head of a loop, the candidate if both are.
+    pub fn head(&self) -> Option<&State> {
+        self.state(Role::Candidate).or(self.state(Role::Reference))
+    }
+
     pub fn state(&self, role: Role) -> Option<&State> {
         if let End::AtCut(state) = &self.sides[role].paths[0].end {
             Some(state)

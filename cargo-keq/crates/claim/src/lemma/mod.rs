@@ -3,10 +3,8 @@
 mod claim;
 mod shape;
 mod summary;
-mod trial;
 
 pub use claim::Claim;
 pub use shape::{Buffer, Inputs, Number, Shape, Shared, Stretch};
-pub(crate) use summary::UNCOVERED;
 pub use summary::{Effects, Summary};
-pub use trial::Trial;
+pub(crate) use summary::{Fingerprints, UNCOVERED};

@@ -7,7 +7,8 @@ use keq_claim::bind::has_pointers;
 use keq_claim::inputs::{
     Arrangement, Case, Generator, Harness, Scope, Text, argument_expressions, counts,
 };
-use keq_claim::place::{Name, Place};
+use keq_claim::name::Name;
+use keq_claim::place::Place;
 use keq_claim::{Both, Context, Pair, Purpose, Role, Subject};
 use keq_explore::{Contents, End, Object};
 use keq_ir::{Expression, Stop, Symbol};

@@ -10,7 +10,6 @@
 mod compare;
 mod describe;
 mod digest;
-mod narrowness;
 mod shape;
 mod values;
 
@@ -21,7 +20,6 @@ use serde::{Deserialize, Serialize};
 pub use compare::{Loss, Weakening};
 pub use describe::describe;
 pub use digest::digests;
-pub use narrowness::proven;
 
 /// How the name of a variable that stands for code begins.
 const CODE: &str = "code ";

@@ -1,7 +1,7 @@
 //! The form of the inputs, as far as their formulas do not give it.
 
 use keq_claim::bind::{Count, Scalar, ScalarKind, is_empty, maybe_uninitialised, pointee};
-use keq_claim::place::Name;
+use keq_claim::name::Name;
 use keq_ir::{Extent, Field, PointerType, Type, TypeKind};
 
 use crate::statement::Shape;

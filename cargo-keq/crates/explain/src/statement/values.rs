@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use keq_claim::Context;
 use keq_claim::bind::{Scalar, is_empty, pointee};
-use keq_claim::place::{Name, Place};
+use keq_claim::name::Name;
+use keq_claim::place::Place;
 use keq_explore::{Memory, ObjectId, Origin};
 use keq_ir::{MAX_BITS, POINTER_BITS, PointerType, Symbol, Type, TypeKind};
 use keq_terms::Term;

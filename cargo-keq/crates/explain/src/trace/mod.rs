@@ -3,7 +3,8 @@
 mod text;
 
 pub use self::text::is_closed;
-use keq_claim::journal::{Conclusion, Entry, Heading, agreement};
+use keq_claim::journal::{Conclusion, Entry, Heading};
+use keq_claim::pairing::agreement;
 use keq_claim::{
     Context, Decider, Detail, Failure, Obligation, ObligationKind, ObligationOutcome, Sequent,
 };

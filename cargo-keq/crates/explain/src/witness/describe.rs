@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use keq_claim::bind::{Elements, is_empty};
 use keq_claim::compare::Shown;
-use keq_claim::journal::stop_phrase;
+use keq_claim::pairing::stop_phrase;
 use keq_claim::{Context, Purpose, Reason, Role};
 use keq_explore::{Call, Calls, End, Memory, Origin, Path};
 use keq_ir::{CallArgument, ERRNO, ExternalCall, Mutability, Stop};

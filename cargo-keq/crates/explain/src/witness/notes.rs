@@ -1,8 +1,7 @@
 //! Notes on the inputs on which the reference is undefined, and the sides agree all the same.
 
 use keq_claim::inputs::Harness;
-use keq_claim::journal::stop_phrase;
-use keq_claim::pairing::{Question, Topic};
+use keq_claim::pairing::{Question, Topic, stop_phrase};
 use keq_claim::run::Outcome;
 use keq_claim::{Both, Context, Role};
 use keq_explore::{Calls, Path, Recovery};

@@ -30,10 +30,10 @@ mod node;
 pub use self::advice::{Advisor, Move};
 use keq_claim::inputs::Harness;
 use keq_claim::invariant::{Filling, Position, Scope};
-use keq_claim::journal::{Duty, Mark};
+use keq_claim::journal::Mark;
 use keq_claim::pairing::{Question, Topic};
 use keq_claim::run::{Kind, Outcome};
-use keq_claim::{Both, Context, Role};
+use keq_claim::{Both, Context, Duty, Role};
 use keq_explore::{Argument, Call, Calls, End, LoopId, Path, State};
 use keq_ir::POINTER_BITS;
 use keq_solver::{Answer, Effort};
@@ -253,7 +253,7 @@ impl<'p, 'w, A: Advisor> Prover<'p, 'w, A> {
             true => Effort::Brief,
             false => self.effort(),
         };
-        let heading = || self.context.heading(Duty::Unreachable(position));
+        let heading = || self.context.heading(Duty::Unreachable(position.head()));
         let answer = (self.context).try_to_prove(&[], position.condition, effort, heading);
         let mut failure = match answer {
             Answer::Unsatisfiable => return Ok(()),
@@ -353,7 +353,7 @@ impl<'p, 'w, A: Advisor> Prover<'p, 'w, A> {
             };
             let start = terms.constant(0, counter_width);
             self.forgets_a_pointer |= node.forgets_a_pointer(world, entry);
-            self.covers(&node, entry, start, Duty::Initiation(entry))
+            self.covers(&node, entry, start, Duty::Initiation(entry.head()))
                 .map_err(Failure::Stuck)?;
             let (mut general, facts) = node
                 .invariant
@@ -402,7 +402,7 @@ impl<'p, 'w, A: Advisor> Prover<'p, 'w, A> {
             terms.constant(1, terms.width(node.scope.counter)),
         );
         self.forgets_a_pointer |= node.forgets_a_pointer(&self.context.world, arrival);
-        let is_kept = self.covers(node, arrival, next, Duty::Consecution(arrival));
+        let is_kept = self.covers(node, arrival, next, Duty::Consecution(arrival.head()));
         if let Err(model) = is_kept {
             let can_retry = self.advisor.weaken(depth, arrival, model.clone());
             return Err(if can_retry {
@@ -415,7 +415,7 @@ impl<'p, 'w, A: Advisor> Prover<'p, 'w, A> {
             return Ok(());
         }
         let (context, wraps) = (self.context, self.context.world.is_zero(next));
-        let heading = || context.heading(Duty::Termination(arrival));
+        let heading = || context.heading(Duty::Termination(arrival.head()));
         match context.prove(&[arrival.condition], wraps, self.effort(), heading) {
             Answer::Unsatisfiable => Ok(()),
             Answer::Satisfiable(_) | Answer::Unknown(_) => Err(Failure::Stuck(None)),

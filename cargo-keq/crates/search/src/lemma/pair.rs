@@ -2,8 +2,7 @@
 
 use std::rc::Rc;
 
-use keq_claim::lemma::Trial;
-use keq_claim::{Obligation, ObligationKind, Purpose};
+use keq_claim::{Obligation, ObligationKind, Purpose, Trial};
 use keq_explain::{Finding, Note, Replay, Verdict};
 use keq_explore::Limits;
 use keq_ir::{Fault, Span};

@@ -39,6 +39,12 @@ fn has_cause(verdict: &Verdict, cause: Cause) -> bool {
     matches!(verdict, Verdict::Inconclusive(found) if found.cause == cause)
 }
 
+/// The code can be followed, so that a counterexample may yet be found, but a proof is ruled out.
+fn is_doubt(verdict: &Verdict) -> bool {
+    matches!(verdict, Verdict::Inconclusive(found) if found.cause == Cause::Extent
+        || (found.cause == Cause::Unsupported && found.role.is_none()))
+}
+
 impl Prover<'_, '_> {
     /// Follows the course that suits the goal.
     pub(super) fn cover(&mut self, goal: &Goal) -> Searched<Covered> {
@@ -62,11 +68,9 @@ impl Prover<'_, '_> {
         for (step, parts) in course.steps() {
             match self.take(goal, step, parts, &mut tries)? {
                 Some(Err(verdict))
-                    if has_lengths
-                        && course == Course::Unbounded
-                        && has_cause(&verdict, Cause::Extent) =>
+                    if has_lengths && course == Course::Unbounded && is_doubt(&verdict) =>
                 {
-                    self.refute(goal, schedule::BESIDE_EXTENT)?;
+                    self.refute(goal, schedule::BESIDE_DOUBT)?;
                     return Ok(Err(verdict));
                 }
                 Some(covered) => return Ok(covered),
@@ -228,7 +232,9 @@ impl Prover<'_, '_> {
             return Ok(None);
         };
         Ok(match self.first_cases(&split, usize::MAX)? {
-            Err(Verdict::Inconclusive(found)) if found.role.is_some() => {
+            Err(Verdict::Inconclusive(found))
+                if found.role.is_some() || found.cause == Cause::Unsupported =>
+            {
                 Some(Err(Verdict::Inconclusive(found)))
             }
             covered => {

@@ -12,7 +12,8 @@ use crate::bind::{
 };
 use crate::inputs::fill::Position;
 use crate::inputs::{Case, Region, Window};
-use crate::place::{Name, write_bits};
+use crate::name::Name;
+use crate::place::write_bits;
 
 pub use region::{Sequence, Size};
 

@@ -12,7 +12,7 @@ use keq_terms::Term;
 use crate::bind::innermost;
 use crate::inputs::generate::{Generated, Generator, Sequence, Size};
 use crate::inputs::{Length, Text, Window, utf8};
-use crate::place::Name;
+use crate::name::Name;
 
 /// Whether every pattern of bits is one of its values.
 fn is_plain(ty: &Type) -> bool {

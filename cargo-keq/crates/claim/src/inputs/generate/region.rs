@@ -10,7 +10,8 @@ use crate::Role;
 use crate::bind::{Count, Scalar, has_pointers, padding, pointee};
 use crate::inputs::generate::{Generated, Generator};
 use crate::inputs::{Length, Region, Text, utf8};
-use crate::place::{Name, write_bits};
+use crate::name::Name;
+use crate::place::write_bits;
 
 /// In a case of constants, the length of a sequence that lies within another.
 const INNER_LENGTH: u128 = 2;

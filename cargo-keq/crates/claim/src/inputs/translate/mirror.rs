@@ -7,7 +7,8 @@ use keq_terms::{Reading, Term};
 use crate::bind::{Elements, has_pointers};
 use crate::inputs::translate::{Source, Translated, Translator};
 use crate::inputs::{Mirror, is_read_only};
-use crate::place::{Name, Place};
+use crate::name::Name;
+use crate::place::Place;
 
 impl Translator<'_, '_> {
     pub fn mirror(

@@ -10,7 +10,8 @@ use keq_terms::Term;
 use crate::bind::{Elements, Link, Member, Tag, VariantLink};
 use crate::both::Both;
 use crate::inputs::{Case, Copied, Fit, Mirror, Region};
-use crate::place::{Name, Place, write_bits};
+use crate::name::Name;
+use crate::place::{Place, write_bits};
 
 pub struct Translator<'t, 'w> {
     pub world: &'t World<'w>,

@@ -8,7 +8,8 @@ use crate::Role;
 use crate::bind::{Count, PointerLink, Scalar};
 use crate::inputs::translate::{Source, Translated, Translator};
 use crate::inputs::{Copied, Text};
-use crate::place::{Name, Place, write_bits};
+use crate::name::Name;
+use crate::place::{Place, write_bits};
 
 impl Translator<'_, '_> {
     pub fn pointer(

@@ -7,7 +7,7 @@ use crate::bind::Scalar;
 use crate::both::Both;
 use crate::inputs::Fit;
 use crate::inputs::translate::{Source, Translator};
-use crate::place::Name;
+use crate::name::Name;
 
 impl Translator<'_, '_> {
     pub fn scalar(&mut self, sides: &Both<Scalar>, bits: Term, from: Source) -> Term {

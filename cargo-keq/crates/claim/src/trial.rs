@@ -14,9 +14,9 @@ use keq_terms::Term;
 use crate::both::Both;
 use crate::context::Context;
 use crate::inputs::Harness;
-use crate::lemma::claim::Claim;
-use crate::lemma::shape::Stretch;
-use crate::lemma::summary::{Effects, Fingerprints, Summary};
+use crate::lemma::Claim;
+use crate::lemma::Stretch;
+use crate::lemma::{Effects, Fingerprints, Summary};
 use crate::run::Kind;
 use crate::{Options, Role};
 

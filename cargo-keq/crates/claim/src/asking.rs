@@ -1,11 +1,10 @@
 //! Asking the solver, and filing what it was asked.
 
+use keq_explore::State;
 use keq_solver::{Answer, Effort, Method};
 use keq_terms::Term;
 
 use crate::context::Context;
-use crate::inputs::Length;
-use crate::invariant::Position;
 use crate::journal::{Conclusion, Entry, Heading, Query};
 use crate::{Cause, Decider, ObligationKind, ObligationOutcome, Role};
 
@@ -16,12 +15,12 @@ pub enum Duty<'d> {
     Domain(Role),
     Cases,
     /// The length needs no more bits.
-    Fits(&'d Length, u32),
-    Fixes(&'d Length),
-    Unreachable(&'d Position),
-    Initiation(&'d Position),
-    Consecution(&'d Position),
-    Termination(&'d Position),
+    Fits(&'d str, u32),
+    Fixes(&'d str),
+    Unreachable(Option<&'d State>),
+    Initiation(Option<&'d State>),
+    Consecution(Option<&'d State>),
+    Termination(Option<&'d State>),
 }
 
 /// A goal of more terms is asked together with the other large ones.
@@ -31,10 +30,8 @@ impl Context<'_> {
     pub fn heading(&self, duty: Duty) -> Heading {
         use ObligationKind::{Domain, Invariant, Lengths, Loop, Progress};
         let of_lengths = |text| Heading::new(Lengths, self.sides.candidate.span.clone(), text);
-        let at_loop = |position: &Position, kind, text| {
-            let state = (position.state(Role::Candidate)).or(position.state(Role::Reference));
-            Heading::new(kind, state.and_then(keq_explore::State::span), text)
-        };
+        let at_loop =
+            |head: Option<&State>, kind, text| Heading::new(kind, head.and_then(State::span), text);
         match duty {
             Duty::Domain(owner) => {
                 let (own, other) = (self.title(owner), self.title(owner.other()));
@@ -42,10 +39,8 @@ impl Context<'_> {
                 Heading::new(Domain, self.sides[owner].span.clone(), text)
             }
             Duty::Cases => of_lengths("the cases cover every length".into()),
-            Duty::Fits(length, bits) => {
-                of_lengths(format!("`{}` fits in {bits} bits", length.name))
-            }
-            Duty::Fixes(length) => of_lengths(format!("`{}` fixes an input", length.name)),
+            Duty::Fits(length, bits) => of_lengths(format!("`{length}` fits in {bits} bits")),
+            Duty::Fixes(length) => of_lengths(format!("`{length}` fixes an input")),
             Duty::Unreachable(at) => at_loop(at, Loop, "no input takes these paths together"),
             Duty::Initiation(at) => at_loop(at, Invariant, "the invariant holds at the start"),
             Duty::Consecution(at) => at_loop(at, Invariant, "an iteration keeps the invariant"),

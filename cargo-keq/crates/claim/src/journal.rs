@@ -1,11 +1,8 @@
 //! The journal of the questions that a verdict rests on.
 //!
-//! Trusted code asks through [`Context::prove`], or files what it has asked. What belongs to a
+//! Trusted code asks through [`Context::prove`](crate::Context::prove), or files what it has asked. What belongs to a
 //! guess that came to nothing is rewound. The journal builds no terms and asks nothing itself, so
 //! a trace cannot change a verdict, and while it is off nothing is put into words.
-
-mod asking;
-mod facets;
 
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -17,9 +14,6 @@ use keq_terms::{Reading, Term};
 
 use crate::both::Both;
 use crate::{Cause, Decider, ObligationKind, ObligationOutcome, Reason};
-
-pub use self::asking::Duty;
-pub use self::facets::{agreement, stop_phrase};
 
 /// What an obligation is known by.
 #[derive(Clone, PartialEq, Eq, Hash)]

@@ -6,6 +6,9 @@
 //! is settled only when the solver shows that no input takes it and disagrees on it. If every pair
 //! is settled, the sides agree on every input.
 
+mod facets;
+
+pub use self::facets::{agreement, stop_phrase};
 use keq_budget::Budget;
 use keq_solver::{Answer, Effort};
 use keq_terms::{Model, Term};
