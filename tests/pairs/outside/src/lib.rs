@@ -5,6 +5,7 @@
 pub mod endings;
 pub mod errno;
 pub mod globals;
+pub mod handed;
 pub mod hooks;
 pub mod kept;
 pub mod left;
