@@ -61,8 +61,8 @@ pub fn short_hash(data: &[u8]) -> u32 {
     hash
 }
 
-/// Both sides stall on a zero.
-#[keq::equivalent_to("legacy.c", requires = links.len() <= 3)]
+/// Both sides stall on a zero. The LLVM route does not see the cycle, and uses up its work.
+#[keq::equivalent_to("legacy.c", requires = links.len() <= 3, timeout = 2)]
 pub fn hops(links: &[u8]) -> u32 {
     let (mut at, mut count) = (0, 0u32);
     while at < links.len() {

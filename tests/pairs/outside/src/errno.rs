@@ -74,7 +74,7 @@ pub fn count(bytes: &[u8]) -> usize {
     found
 }
 
-#[keq::equivalent_to("c/errno.c", "count", timeout = 3)]
+#[keq::equivalent_to("c/errno.c", "count", timeout = 1)]
 pub fn silent_count(bytes: &[u8]) -> usize {
     let mut found = 0usize;
     for &byte in bytes {

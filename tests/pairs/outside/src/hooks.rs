@@ -102,7 +102,7 @@ pub unsafe fn busy_rounds(n: u32) {
 }
 
 /// Only induction could prove this, and it must not.
-#[keq::equivalent_to("c/hooks.c", "busy_rounds", globals(busy = BUSY), timeout = 3)]
+#[keq::equivalent_to("c/hooks.c", "busy_rounds", globals(busy = BUSY), timeout = 1)]
 pub unsafe fn busy_in_early_rounds(n: u32) {
     for i in 0..n {
         BUSY = i.min(1_000_000);

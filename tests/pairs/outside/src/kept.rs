@@ -106,7 +106,7 @@ pub unsafe fn poll_rounds(n: u32) -> u32 {
 }
 
 /// Induction must remember a pointer that only one far iteration gives away.
-#[keq::equivalent_to("c/kept.c", "started_late", timeout = 3)]
+#[keq::equivalent_to("c/kept.c", "started_late", timeout = 1)]
 pub unsafe fn read_before_finishing(n: u32) -> u32 {
     let mut status = 0;
     for i in 0..n {

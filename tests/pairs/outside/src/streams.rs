@@ -25,7 +25,7 @@ pub fn prints(x: i32) -> i32 {
 
 /// An external function may change `stderr` or `retries`, but the C must not.
 #[keq::equivalent_to("c/streams.c", ignores(stderr))]
-#[keq::equivalent_to("c/streams.c", "drains_and_counts", timeout = 3)]
+#[keq::equivalent_to("c/streams.c", "drains_and_counts", timeout = 1)]
 pub unsafe fn drains(n: i32) -> i32 {
     for _ in 0..n {
         if next() < 0 {

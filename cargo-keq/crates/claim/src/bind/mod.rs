@@ -117,7 +117,7 @@ impl Binding {
             };
             let help = format!(
                 "give the reference's arguments with {c_args}, or pair a small adapter function",
-                c_args = options.spelling.words().c_args
+                c_args = options.spelling.passing("…")
             );
             unbound_error(sides, &what, why, &help)
         })?;

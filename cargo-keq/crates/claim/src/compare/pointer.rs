@@ -348,8 +348,12 @@ impl Comparer<'_, '_> {
             });
         }
         if link.is_owned && !link.is_slice {
+            // A string ends at its NUL, whatever room its block has.
             let has_more = terms.or(
-                terms.less(count, room.reference),
+                terms.and(
+                    terms.truth(!link.needs_terminator),
+                    terms.less(count, room.reference),
+                ),
                 terms.not(world.is_zero(offsets.reference)),
             );
             self.doubt(compared, has_more, "points to more memory in the reference");

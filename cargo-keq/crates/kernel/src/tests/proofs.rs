@@ -106,7 +106,10 @@ fn what_was_shown_before_errno_mattered_is_shown_again() {
         let is_null = code.compute(Op::Equal, &[address, Operand::constant(0, 64)]);
         code.branch(is_null, set, end);
         code.switch_to(set);
-        code.store(Operand::Global(GlobalId(0), 0), number(22), 4);
+        // Only a model of the C library stores to it by name, and that does not count.
+        let errno = code.register(64);
+        code.copy(errno, Operand::Global(GlobalId(0), 0));
+        code.store(errno.into(), number(22), 4);
         code.jump(end);
         code.switch_to(end);
         number(0)

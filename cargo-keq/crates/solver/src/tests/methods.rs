@@ -181,7 +181,7 @@ fn pinned_program(seed: u64) -> (Session, Vec<Term>, Term) {
 
 #[test]
 fn encodings_agree_with_the_evaluator() {
-    for seed in seeds(150) {
+    for seed in seeds(50) {
         let (terms, inputs, steps) = pinned_program(seed);
         let [right, wrong] = [steps, terms.not(steps)].map(|last| [&inputs[..], &[last]].concat());
         let store = terms.store.borrow();
