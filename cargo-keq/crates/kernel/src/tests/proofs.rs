@@ -107,9 +107,8 @@ fn what_was_shown_before_errno_mattered_is_shown_again() {
         code.branch(is_null, set, end);
         code.switch_to(set);
         // Only a model of the C library stores to it by name, and that does not count.
-        let errno = code.register(64);
-        code.copy(errno, Operand::Global(GlobalId(0), 0));
-        code.store(errno.into(), number(22), 4);
+        let errno = code.offset(Operand::Global(GlobalId(0), 0), address, false);
+        code.store(errno, number(22), 4);
         code.jump(end);
         code.switch_to(end);
         number(0)
