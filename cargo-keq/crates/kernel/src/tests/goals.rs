@@ -97,6 +97,23 @@ fn a_split_has_a_case_for_every_length() {
 }
 
 #[test]
+fn a_split_finds_each_length_once_in_whatever_order_the_solver_gives_them() {
+    differing_at(9, Some(90)).attempt(|_, goal| {
+        let expected = Vec::from_iter((0..=90).map(|length| format!("x.len() == {length}")));
+        assert_eq!(
+            lengths(
+                goal,
+                Splitting {
+                    most_cases: 91,
+                    ..ALL
+                }
+            ),
+            Some(expected)
+        );
+    });
+}
+
+#[test]
 fn a_split_needs_the_theorem_of_each_case() {
     differing_at(9, Some(3)).attempt(|_, goal| {
         let split = goal.split(ALL).unwrap().unwrap();

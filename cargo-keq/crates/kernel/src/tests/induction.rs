@@ -4,7 +4,7 @@ use keq_budget::Budget;
 use keq_claim::invariant::{Hold, Invariant, Position, Scope, Slot};
 use keq_claim::{Both, Role};
 use keq_explore::{Limits, World};
-use keq_ir::{FunctionBuilder, Op, Operand};
+use keq_ir::{Fault, FunctionBuilder, OnUndefined, Op, Operand, Stop};
 use keq_terms::{Model, Term, Terms};
 
 use super::fixture::{Fixture, WIDTH, integer, turn};
@@ -20,12 +20,15 @@ struct Loop {
     start: u128,
     stride: u128,
     step: u128,
+    /// It is undefined in the iteration with this `i`.
+    fault: Option<u128>,
 }
 
 const PLAIN: Loop = Loop {
     start: 0,
     stride: 1,
     step: 3,
+    fault: None,
 };
 
 impl Loop {
@@ -40,6 +43,10 @@ impl Loop {
         let is_done = code.compute(Op::Equal, &[index.into(), limit]);
         code.branch(is_done, exit, body);
         code.switch_to(body);
+        if let Some(at) = self.fault {
+            let is_there = code.compute(Op::Equal, &[index.into(), Operand::constant(at, WIDTH)]);
+            code.forbid(is_there, Stop::Undefined(Fault::DivisionByZero));
+        }
         for (register, by) in [(index, self.stride), (sum, self.step)] {
             let next = code.compute(Op::Add, &[register.into(), Operand::constant(by, WIDTH)]);
             code.copy(register, next);
@@ -59,6 +66,8 @@ struct Script<'s, 'w> {
     limits: Both<Limits>,
     moves: &'s [Move],
     claim: Claim,
+    /// What it claims once that is not kept.
+    weaker: Option<Claim>,
     scope: Option<Scope>,
 }
 
@@ -98,21 +107,36 @@ impl Advisor for Script<'_, '_> {
     }
 
     fn weaken(&mut self, _: usize, _: &Position, _: Option<Model>) -> bool {
-        false
+        self.weaker
+            .take()
+            .map(|weaker| self.claim = weaker)
+            .is_some()
     }
 
     fn proven(&mut self, _: usize) {}
 }
 
 fn is_accepted(loops: [Loop; 2], moves: &[Move], claim: Claim) -> bool {
+    is_accepted_with(loops, moves, (claim, None), None)
+}
+
+fn is_accepted_with(
+    loops: [Loop; 2],
+    moves: &[Move],
+    (claim, weaker): (Claim, Option<Claim>),
+    on_undefined: Option<OnUndefined>,
+) -> bool {
     let [first, second] = loops.map(|own| move |code: &mut FunctionBuilder, at| own.body(code, at));
-    Fixture::new(&integer(4, false), [&first, &second]).attempt(|_, goal| {
+    let mut fixture = Fixture::new(&integer(4, false), [&first, &second]);
+    fixture.options.on_undefined = on_undefined;
+    fixture.attempt(|_, goal| {
         goal.check_domains().unwrap();
         let mut script = Script {
             world: &goal.context().world,
             limits: Both::twice(Limits::unrolling(8, 1)),
             moves,
             claim,
+            weaker,
             scope: None,
         };
         loop {
@@ -191,14 +215,38 @@ fn a_contradiction_is_refused() {
     }));
 }
 
+fn below_a_million(terms: &Terms, variables: [Term; 2]) -> Invariant {
+    Invariant {
+        facts: vec![terms.less(variables[0], terms.constant(1_000_000, WIDTH))],
+        ..all_equal(terms, variables)
+    }
+}
+
 #[test]
 fn a_bound_that_holds_for_a_million_iterations_is_refused() {
-    assert!(!is_accepted([PLAIN; 2], IN_STEP, |terms, variables| {
-        Invariant {
-            facts: vec![terms.less(variables[0], terms.constant(1_000_000, WIDTH))],
-            ..all_equal(terms, variables)
-        }
-    }));
+    assert!(!is_accepted([PLAIN; 2], IN_STEP, below_a_million));
+}
+
+#[test]
+fn a_weakened_invariant_is_checked_from_the_start() {
+    let claims = (below_a_million as Claim, Some(all_equal as Claim));
+    let accepts = |other| is_accepted_with([PLAIN, other], IN_STEP, claims, None);
+    assert!(accepts(PLAIN));
+    assert!(!accepts(Loop { step: 4, ..PLAIN }));
+}
+
+#[test]
+fn only_the_references_faults_are_left_out_and_only_when_asked() {
+    let faulty = Loop {
+        fault: Some(1000),
+        ..PLAIN
+    };
+    let accepts = |loops, how| is_accepted_with(loops, IN_STEP, (all_equal, None), how);
+    let excluding = Some(OnUndefined::Exclude);
+    assert!(accepts([faulty, PLAIN], excluding));
+    assert!(!accepts([faulty, PLAIN], None));
+    assert!(!accepts([PLAIN, faulty], excluding));
+    assert!(!accepts([faulty, Loop { step: 4, ..PLAIN }], excluding));
 }
 
 #[test]
@@ -250,6 +298,7 @@ fn a_side_that_stutters_for_ever_is_refused() {
             start: 0,
             stride: 0,
             step: 0,
+            fault: None,
         },
         Loop { step: 0, ..PLAIN },
     ];
