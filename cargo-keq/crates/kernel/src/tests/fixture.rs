@@ -102,6 +102,38 @@ pub fn zero(_: &mut FunctionBuilder, _: Operand) -> Operand {
     number(0)
 }
 
+/// `for (i = 0; i != n; i += stride) each(i);`, where `argument` points to `n`.
+pub fn counting(
+    code: &mut FunctionBuilder,
+    argument: Operand,
+    stride: u128,
+    each: &dyn Fn(&mut FunctionBuilder, Operand),
+) {
+    let [index, limit] = ["i", "n"].map(|name| code.named_register(WIDTH, Some(name.into())));
+    let given = code.load(argument, WIDTH, 4);
+    code.copy(limit, given);
+    code.copy(index, number(0));
+    let [head, body, exit] = [(); 3].map(|()| code.block());
+    code.jump(head);
+    code.switch_to(head);
+    let is_done = code.compute(Op::Equal, &[index.into(), limit.into()]);
+    code.branch(is_done, exit, body);
+    code.switch_to(body);
+    each(code, index.into());
+    let next = code.compute(Op::Add, &[index.into(), number(stride)]);
+    code.copy(index, next);
+    code.jump(head);
+    code.switch_to(exit);
+}
+
+/// How many obligations `work` leaves in the trace.
+pub fn filed(goal: &Goal, work: impl FnOnce()) -> usize {
+    let journal = &goal.context().journal;
+    let mark = journal.mark();
+    work();
+    journal.rewind(mark).len()
+}
+
 pub fn turn() -> Turn {
     Turn::whole(Budget::new(Work::seconds(600)))
 }
@@ -122,17 +154,20 @@ impl Fixture {
         }
     }
 
-    pub fn with_kernel<T>(&self, work: impl FnOnce(&Kernel) -> T) -> T {
+    pub fn pair(&self) -> Pair<'_> {
         let [reference, candidate] = [0, 1].map(|at| Subject {
             side: &self.sides[at],
             program: &self.programs[at],
         });
-        let pair = Pair {
+        Pair {
             reference,
             candidate,
             options: self.options.clone(),
-        };
-        work(&Kernel::new(&pair, &Session::default()))
+        }
+    }
+
+    pub fn with_kernel<T>(&self, work: impl FnOnce(&Kernel) -> T) -> T {
+        work(&Kernel::new(&self.pair(), &Session::default()))
     }
 
     /// Does `work` on the pair, without lemmas.

@@ -1,9 +1,14 @@
 //! Running, splitting and narrowing.
 
-use keq_explore::Limits;
-use keq_ir::Extent;
+use std::sync::Arc;
 
-use super::fixture::{Body, Fixture, by_running, integer, is_word, pointer, side, turn, zero};
+use keq_claim::Detail;
+use keq_explore::Limits;
+use keq_ir::{Expression, Extent, FunctionBuilder, Operand, Terminator, Type, TypeKind};
+
+use super::fixture::{
+    Body, Fixture, by_running, filed, integer, is_word, pointer, side, turn, zero,
+};
 use crate::{Goal, Split, Splitting, Theorem};
 
 const ALL: Splitting = Splitting {
@@ -167,4 +172,117 @@ fn a_length_is_narrowed_only_to_a_width_that_it_fits() {
         })
     };
     assert_eq!([255, 256, 1 << 16].map(width), [8, 16, 63]);
+}
+
+/// A slice of slices, whose inputs are partial until its length is known.
+fn rows() -> Arc<Type> {
+    let row = pointer(Extent::Slice { length_at: 8 });
+    let mut rows = Type::clone(&row);
+    if let TypeKind::Pointer(outer) = &mut rows.kind {
+        outer.target = row;
+    }
+    rows.into()
+}
+
+#[test]
+fn partial_inputs_give_no_theorem() {
+    Fixture::new(&rows(), [&zero, &zero]).attempt(|_, goal| {
+        assert!(goal.harness().is_partial && by_running(goal).is_none());
+        assert!(by_running(&goal.with_lengths(&[1]).unwrap()).is_some());
+    });
+}
+
+#[test]
+fn a_split_pins_the_lengths_that_others_bring_to_light() {
+    let short = Splitting {
+        ceiling: 1,
+        is_cut_short: true,
+        ..ALL
+    };
+    Fixture::new(&rows(), [&zero, &zero]).attempt(|_, goal| {
+        let count = |how| lengths(goal, how).map(|cases| cases.len());
+        let is_shallow = true;
+        assert_eq!(count(short), Some(3));
+        assert_eq!(
+            count(Splitting {
+                is_shallow,
+                ..short
+            }),
+            Some(2)
+        );
+        assert_eq!(
+            count(Splitting {
+                most_cases: 2,
+                ..short
+            }),
+            None
+        );
+    });
+}
+
+#[test]
+fn a_split_of_two_lengths_starts_with_the_least_sums() {
+    let mut fixture = differing_at(9, Some(2));
+    for side in &mut fixture.sides {
+        side.parameters.push(side.parameters[0].clone());
+        side.parameters[1].name = "y".into();
+    }
+    fixture.options.longest.push(("y".into(), 2));
+    fixture.attempt(|_, goal| {
+        let cases = lengths(
+            goal,
+            Splitting {
+                most_cases: 9,
+                ..ALL
+            },
+        )
+        .unwrap();
+        let sum = |case: &String| case.chars().filter_map(|it| it.to_digit(10)).sum::<u32>();
+        assert_eq!(
+            Vec::from_iter(cases.iter().map(sum)),
+            [0, 1, 1, 2, 2, 2, 3, 3, 4]
+        );
+    });
+}
+
+#[test]
+fn a_split_without_cases_needs_the_domains_if_they_can_be_checked() {
+    let without_inputs = |ty| {
+        let mut fixture = Fixture::new(&ty, [&zero, &zero]);
+        let mut code = FunctionBuilder::new("never");
+        let [_, result] = [(); 2].map(|()| code.parameter(64, None));
+        code.store(result.into(), Operand::constant(0, 8), 1);
+        code.terminate(Terminator::Return(Vec::new()));
+        fixture.programs[1].add_function(code.finish());
+        fixture.sides[1].precondition = Some(Expression {
+            entry: "never".into(),
+            text: "false".into(),
+            ty: integer(1, false),
+        });
+        fixture
+    };
+    let joins = |goal: &Goal| goal.split(ALL).unwrap().unwrap().join(&[]).is_some();
+    without_inputs(pointer(Extent::Slice { length_at: 8 })).attempt(|_, goal| {
+        assert!(!joins(goal));
+        assert!(goal.check_domains().unwrap().is_none() && joins(goal));
+    });
+    assert!(without_inputs(rows()).attempt(|_, goal| joins(goal)));
+}
+
+#[test]
+fn only_a_split_that_covers_its_goal_is_traced() {
+    let mut fixture = differing_at(9, Some(3));
+    fixture.options.trace = Some(Detail::Brief);
+    fixture.attempt(|_, goal| {
+        let traced = |how| filed(goal, || _ = goal.split(how)) > 0;
+        assert!(traced(ALL));
+        assert!(!traced(Splitting {
+            most_cases: 3,
+            ..ALL
+        }));
+        assert!(!traced(Splitting {
+            is_cut_short: true,
+            ..ALL
+        }));
+    });
 }

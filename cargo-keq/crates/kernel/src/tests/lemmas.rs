@@ -17,6 +17,7 @@ const RECURSIVE: FunctionId = FunctionId(0);
 /// `g(x) = x == 0 ? 0 : g(x - 1) * 3 + step`, which stops in this way at 1000, and an entry that calls it.
 fn program(step: u128, stop: Option<Stop>) -> ListedProgram {
     let (mut program, mut code) = (ListedProgram::default(), FunctionBuilder::new("g"));
+    code.function_mut().is_recoverable = true;
     let x = Operand::from(code.parameter(WIDTH, None));
     if let Some(stop) = stop {
         let is_there = code.compute(Op::Equal, &[x, number(1000)]);
@@ -228,4 +229,21 @@ fn a_reference_that_may_be_undefined_needs_a_real_run() {
             Some(Ok(_))
         ));
     });
+}
+
+#[test]
+fn a_fault_that_a_lemma_gets_through_is_known_to_its_user() {
+    let recovers = |stop: Option<&Stop>| {
+        recursion([1, 1], stop).with_kernel(|kernel| {
+            let done = kernel.attempt(None, &[lemma(kernel)], &turn(), |attempt| {
+                for_every_call(attempt.goal().unwrap()).map(|_| attempt.recovers())
+            });
+            done.unwrap()
+        })
+    };
+    assert_eq!(
+        recovers(Some(&Stop::Undefined(Fault::Overflow))),
+        Some(true)
+    );
+    assert_eq!(recovers(None), Some(false));
 }
