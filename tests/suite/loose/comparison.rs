@@ -215,12 +215,14 @@ fn globals_of_one_name_are_bound() {
 fn what_lies_outside_two_c_functions_is_compared() {
     let folder = Package::empty("loose-outside");
     let both = "#include <errno.h>\n#include <math.h>\n#include <stdio.h>\n#include <stdlib.h>
-        void hook(void), note(long); unsigned busy; const char *name = \"a\";
+        struct text { char *bytes; int used; }; void hook(void), note(long); unsigned busy; const char *name = \"a\";
         int named(void) { hook(); return name != 0; }
         void report(int x) { fprintf(stderr, \"%d\", x); hook(); fflush(stderr); }\n";
     let old = "unsigned limit = 10; void send_word(unsigned *);
         int over(unsigned n) { return n > limit; }
         void work(void) { busy = 1; hook(); busy = 0; }
+        void put(struct text *t) { t->bytes[0] = 1; t->used = 1; }
+        void get(struct text *t, float *out) { *out = 0; *out = t->bytes[0]; }
         unsigned sent(unsigned x) { send_word(&x); return x; }
         void quit(int x) { if (x) { fputs(\"bye\", stderr); exit(1); } }
         double root(double x) { return sqrt(x); }
@@ -228,6 +230,8 @@ fn what_lies_outside_two_c_functions_is_compared() {
     let new = "unsigned limit = 20; void send_word(const unsigned *);
         int over(unsigned n) { return n > limit; }
         void work(void) { hook(); busy = 0; }
+        void put(struct text *t) { t->bytes[0] = 1; t->used = 1; }
+        void get(struct text *t, float *out) { *out = t->bytes[0]; }
         unsigned sent(unsigned x) { unsigned y = x; send_word(&y); return x; }
         void quit(int x) { if (x) exit(2); }
         double root(double x) { int old = errno; x = sqrt(x); errno = old; return x; }
@@ -240,6 +244,9 @@ fn what_lies_outside_two_c_functions_is_compared() {
          a.c:named b.c                               => equivalent
          a.c:report b.c                              => equivalent
          a.c:work b.c                                => not-equivalent calls
+         a.c:put b.c                                 => equivalent
+         a.c:get b.c --c-ub exclude                  => inconclusive unsupported
+         a.c:get b.c --disjoint out --c-ub exclude   => equivalent
          a.c:sent b.c                                => equivalent
          a.c:quit b.c --ignores stderr               => not-equivalent abort
          a.c:quit b.c --ignores exit_status          => not-equivalent calls

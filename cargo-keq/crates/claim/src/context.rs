@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use keq_budget::Budget;
-use keq_explore::{Contents, Exhausted, Memory, Object, ObjectId, Tenant, World};
+use keq_explore::{Contents, Devices, Exhausted, Memory, Object, ObjectId, Tenant, World};
 use keq_ir::{Effect, Side, Span};
 use keq_solver::{Answer, Session};
 use keq_terms::Term;
@@ -60,6 +60,19 @@ impl<'c> Context<'c> {
         });
         let mut world = World::new(terms, tenants.into(), budget);
         world.ignored = &options.ignores;
+        world.devices = match purpose {
+            Purpose::Safety(_) => Devices::Nowhere,
+            // A lemma's buffers may be any of its caller's.
+            Purpose::Trial(Some(_)) => Devices::Unknown,
+            Purpose::Verdict | Purpose::Trial(None) => {
+                let parameters = (0..).zip(&sides.candidate.parameters);
+                let alone =
+                    parameters.filter(|(_, it)| options.disjoint.contains(&vec![it.name.clone()]));
+                Devices::Outside {
+                    except: alone.map(|it| it.0).collect(),
+                }
+            }
+        };
         Ok(Self {
             binding: Binding::new(sides, options)?,
             world,

@@ -107,6 +107,9 @@ impl Frame {
                 slot.align,
                 slot.name.clone(),
             );
+            if slot.asked_align != slot.align {
+                world.note_asked_alignment(id, slot.asked_align);
+            }
             memory.insert(
                 world,
                 id,

@@ -6,12 +6,13 @@ use std::sync::Arc;
 use keq_ir::{Effect, Floats, Span};
 use keq_terms::Term;
 
-use crate::{Memory, Object, ObjectId, World};
+use crate::{DeviceAccess, Memory, Object, ObjectId, Read, World};
 
 /// A path's calls, in order. Cloning is cheap.
 #[derive(Clone, Default)]
 pub struct Calls {
     made: Rc<Vec<Rc<Call>>>,
+    accesses: Rc<Vec<DeviceAccess>>,
     /// Tells these calls' results from those of calls made in another stretch of a run.
     epoch: usize,
     /// Set if the path ends the process with a status.
@@ -53,6 +54,8 @@ pub struct Call {
     pub stream: Option<Effect>,
     /// How many bytes of its data it uses, if it is told.
     pub size: Option<Term>,
+    /// What it reads, if it only prints and that is evident.
+    pub reads: Option<Vec<Read>>,
     /// It is declared not to return.
     pub is_last: bool,
     /// What it returned.
@@ -130,11 +133,27 @@ impl Calls {
 
     /// Names the next call that is compared, if it is to `name`, among those of all epochs.
     pub fn next_label(&self, world: &World, name: &str) -> String {
-        let earlier = self.iter().filter(|call| !call.is_ignored(world));
-        match (self.epoch, earlier.count() + 1) {
+        match (self.epoch, self.compared(world).count() + 1) {
             (0, number) => format!("call {number} to {name}"),
             (epoch, number) => format!("call {epoch}.{number} to {name}"),
         }
+    }
+
+    /// Those that are not left out.
+    pub fn compared(&self, world: &World) -> impl Iterator<Item = &Call> {
+        let all = self.iter().map(|call| &**call);
+        all.filter(|call| !call.is_ignored(world))
+    }
+
+    /// What a device may have seen among them, in order.
+    pub fn accesses(&self) -> &[DeviceAccess] {
+        &self.accesses
+    }
+
+    /// Adds an access, and names it among those of all epochs.
+    pub(crate) fn push_access(&mut self, access: DeviceAccess) -> String {
+        Rc::make_mut(&mut self.accesses).push(access);
+        format!("volatile access {}.{}", self.epoch, self.accesses.len())
     }
 
     /// Adds a call.
@@ -145,6 +164,7 @@ impl Calls {
     /// Whether both are evidently the same calls.
     pub fn is_same(&self, other: &Self) -> bool {
         (self.epoch, self.len(), &self.exit) == (other.epoch, other.len(), &other.exit)
+            && self.accesses == other.accesses
             && (self.iter().zip(other.iter())).all(|(own, other)| Rc::ptr_eq(own, other))
     }
 
@@ -159,11 +179,14 @@ impl Calls {
         let is_alike = |own: &Call, other: &Call| {
             (&own.label, &own.results, own.floats) == (&other.label, &other.results, other.floats)
                 && own.stream == other.stream
+                && own.reads == other.reads
                 && own.reach.has_same_loans(&other.reach)
                 && widths(own).is_some()
                 && widths(own) == widths(other)
         };
-        self.len() == other.len()
+        let mut accesses = self.accesses.iter().zip(other.accesses());
+        (self.len(), self.accesses.len()) == (other.len(), other.accesses.len())
+            && accesses.all(|(own, other)| own.object == other.object && own.is_like(other))
             && (self.iter().zip(other.iter()))
                 .all(|(own, other)| Rc::ptr_eq(own, other) || is_alike(own, other))
     }
@@ -189,7 +212,10 @@ impl Calls {
                 ..Call::clone(own)
             })
         };
+        let accesses = self.accesses.iter().zip(other.accesses());
+        let accesses = accesses.map(|(own, other)| own.select(world, condition, other));
         Self {
+            accesses: Rc::new(accesses.collect()),
             made: Rc::new(self.iter().zip(other.iter()).map(select_call).collect()),
             ..self.clone()
         }

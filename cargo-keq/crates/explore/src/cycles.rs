@@ -30,7 +30,7 @@ impl Snapshot {
         Self {
             registers: live.map(|register| frame.registers[register.0]).collect(),
             memory: state.memory.clone(),
-            calls: state.calls.len(),
+            calls: state.calls.len() + state.calls.accesses().len(),
             partial_computations: world.partial_computations.get(),
         }
     }
@@ -38,7 +38,7 @@ impl Snapshot {
     /// One bit: the state goes on just as it did from here.
     fn recurs(&self, world: &World, state: &State) -> Term {
         let (terms, frame) = (world.terms, &state.frame);
-        if self.calls != state.calls.len() {
+        if self.calls != state.calls.len() + state.calls.accesses().len() {
             return terms.truth(false);
         }
         // Whether an operator faults on uninitialised bits can depend on any value.

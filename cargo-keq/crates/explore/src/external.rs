@@ -70,14 +70,22 @@ impl Explorer<'_, '_> {
         let sizes = external
             .data
             .and_then(|(_, all)| Option::<Vec<_>>::from_iter(all.iter().map(size)));
-        let is_anywhere = buffer.is_some_and(|it| {
-            it.provenance == Provenance::None && world.as_word(it.bits).is_none()
-        });
+        let size = sizes.and_then(|all| all.into_iter().reduce(|a, b| terms.mul(a, b)));
+        let reads =
+            (external.prints).and_then(|_| world.reads(state, external, values, floats, size));
+        let printed = reads
+            .iter()
+            .flatten()
+            .filter_map(|it| values.get(it.argument));
+        let is_anywhere = printed
+            .chain(buffer)
+            .any(|it| it.provenance == Provenance::None && world.as_word(it.bits).is_none());
         let mut call = Call {
             name: external.symbol.clone(),
             is_contained: external.is_contained && !may_be_buffered && !is_anywhere || world.audits,
             stream,
-            size: sizes.and_then(|all| all.into_iter().reduce(|a, b| terms.mul(a, b))),
+            size,
+            reads,
             is_last: external.departure == Some(Departure::Unknown),
             floats,
             span: state.span(),
@@ -157,7 +165,7 @@ impl Explorer<'_, '_> {
             let lending = external.parameters.get(index).copied();
             let is_writable = external.prints.is_none() && self.is_writable(object, lending);
             let label: Rc<str> = format!("{}, argument {}", call.label, first_mention + 1).into();
-            if !call.is_contained && lending != Some(Lending::Transient) {
+            if !external.is_contained && lending != Some(Lending::Transient) {
                 state.memory.lend(object, &label, is_writable);
             }
             let was_writable = (state.memory.loan(object)).is_some_and(|it| it.is_writable);

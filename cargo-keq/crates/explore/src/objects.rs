@@ -68,6 +68,8 @@ pub(crate) struct Objects {
     /// The objects that have room after their end, in the programs of this one's realm.
     roomy: FxHashSet<(ObjectId, ProgramId)>,
     guessed: FxHashMap<ObjectId, Guess>,
+    /// The slots that are aligned further than their sources ask, with what those do.
+    asked_alignments: FxHashMap<ObjectId, u64>,
     pristine: FxHashMap<ObjectId, (Rc<Global>, Object)>,
     input_names: FxHashMap<ObjectId, Rc<str>>,
 }
@@ -186,6 +188,19 @@ impl World<'_> {
             Ok(Some((global, _))) => global.align,
             _ => self.objects.borrow().identities[object.0 as usize].align,
         }
+    }
+
+    pub(crate) fn note_asked_alignment(&self, object: ObjectId, asked: u64) {
+        (self.objects.borrow_mut().asked_alignments).insert(object, asked);
+    }
+
+    /// The alignment that a variable's source asks for, which others may count on.
+    pub fn asked_alignment(&self, object: ObjectId) -> u64 {
+        let asked = match self.global(object) {
+            Ok(Some((global, _))) => global.asked_align,
+            _ => self.objects.borrow().asked_alignments.get(&object).copied(),
+        };
+        asked.unwrap_or_else(|| self.alignment(object))
     }
 
     /// The mutable globals that any path has touched so far.

@@ -7,11 +7,11 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use keq_ir::{Global, Mutability, Symbol, Unsupported, Visibility};
+use keq_ir::{Global, Mutability, Operand, Symbol, Unsupported, Visibility};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::interner::Interner;
-use crate::{Contents, Memory, Object, ObjectId, Origin, ProgramId, Value, World};
+use crate::{Contents, Memory, Object, ObjectId, Origin, ProgramId, State, Value, World};
 
 /// That external functions have a pointer to an object.
 #[derive(Clone, PartialEq, Eq)]
@@ -111,10 +111,16 @@ impl World<'_> {
         self.exposed.borrow().has_let_others_in
     }
 
-    pub(crate) fn note_store(&self, address: Value, value: Value) {
+    /// `value`, or bytes that are not known, have been written at `address`.
+    pub(crate) fn note_write(&self, state: &State, address: Operand, value: Option<Value>) {
+        // The models of the C library name `errno`, and a program has only its address.
+        if !matches!(address, Operand::Register(_)) || self.exposed.borrow().errnos.is_empty() {
+            return;
+        }
+        let address = self.with_evident_provenance(state.value(self, address));
         let leads_there = |&id: &ObjectId| self.may_lead_to(address.provenance, id);
         let is_errno = self.exposed.borrow().errnos.iter().any(leads_there);
-        if is_errno && self.terms.as_constant(value.bits) != Some(0) {
+        if is_errno && value.and_then(|it| self.terms.as_constant(it.bits)) != Some(0) {
             self.exposed.borrow_mut().is_errno_assigned = true;
         }
     }
@@ -138,7 +144,11 @@ impl World<'_> {
         (self.input_name(object)? == self.input_name(twin)?).then_some(twin)
     }
 
-    fn namesake(&self, own: ProgramId, global: &Global) -> Option<(ProgramId, keq_ir::GlobalId)> {
+    pub(crate) fn namesake(
+        &self,
+        own: ProgramId,
+        global: &Global,
+    ) -> Option<(ProgramId, keq_ir::GlobalId)> {
         let is_linked = |it: &Global| {
             it.mutability == Mutability::Mutable
                 && matches!(it.visibility, Visibility::Exported | Visibility::Imported)

@@ -78,11 +78,17 @@ impl Explorer<'_, '_> {
             } => {
                 let value = state.value(world, value);
                 self.store(state, address, value, align)?;
-                // The models of the C library name `errno`, and a program has only its address.
-                if let Operand::Register(_) = address {
-                    world.note_store(state.value(world, address), value);
-                }
+                world.note_write(state, address, Some(value));
                 return Ok(());
+            }
+            Action::Volatile {
+                to,
+                address,
+                value,
+                is_write,
+            } => {
+                let [address, value] = [address, value].map(|it| state.value(world, it));
+                (to, self.volatile(state, address, value, is_write)?)
             }
             Action::CopyBytes {
                 destination,
@@ -91,7 +97,9 @@ impl Explorer<'_, '_> {
                 overlap,
             } => {
                 let length = self.number(state, length)?;
-                return self.copy(state, destination, source, length, overlap);
+                self.copy(state, destination, source, length, overlap)?;
+                world.note_write(state, destination, None);
+                return Ok(());
             }
             Action::FillBytes {
                 destination,
@@ -99,7 +107,10 @@ impl Explorer<'_, '_> {
                 length,
             } => {
                 let length = self.number(state, length)?;
-                return self.fill(state, destination, state.value(world, byte), length);
+                let byte = state.value(world, byte);
+                self.fill(state, destination, byte, length)?;
+                world.note_write(state, destination, Some(byte));
+                return Ok(());
             }
             Action::BeginLifetime(slot) | Action::Redeclare(slot) => {
                 self.begin_lifetime(state, slot, matches!(action, Action::Redeclare(_)));

@@ -49,6 +49,8 @@ pub struct World<'a> {
     pub audits: bool,
     /// The calls that only print to one of these streams are not compared.
     pub ignored: &'a [Effect],
+    /// Where volatile accesses count.
+    pub devices: crate::Devices,
     pub(crate) exposed: RefCell<Exposed>,
     pub(crate) tenants: Vec<Tenant<'a>>,
     pub(crate) objects: RefCell<Objects>,
@@ -107,6 +109,7 @@ impl<'a> World<'a> {
             stretch: 1,
             audits: false,
             ignored: &[],
+            devices: crate::Devices::Nowhere,
             exposed: RefCell::default(),
             tenants,
             objects: RefCell::default(),

@@ -34,7 +34,7 @@ const BUFFERED: &str = "fopen fclose fread fgets fgetc getc getchar fseek ftell 
 const DATA: [(&str, usize, &[usize]); 3] = [
     ("read write pread pwrite recv send", 1, &[2]),
     ("fread fwrite fwrite_unlocked", 0, &[1, 2]),
-    ("fgets puts fputs fputs_unlocked", 0, &[]),
+    ("fgets puts fputs fputs_unlocked perror open fopen", 0, &[]),
 ];
 
 /// The headers that declare all of these.
@@ -56,6 +56,7 @@ pub fn library_function(symbol: &str) -> External {
         is_buffered,
         data: data.map(|&(_, pointer, sizes)| (pointer, sizes)),
         prints: printer.map(|&(_, stream, _)| stream),
+        format: printer.and_then(|&(_, _, format)| format),
         departure: is_among(COMPLAINTS, symbol).then_some(Departure::Exit("exit")),
         ..External::named(symbol)
     }

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use keq_ir::{
     Bytes, Definition, Ending, Function, FunctionId, Global, GlobalId, Image, ImageObject,
-    Mutability, Pointer, Program, Step, Stop, Symbol, Target, Unsupported, Visibility, interpret,
+    Mutability, Pointer, Program, Step, Stop, Symbol, Target, Visibility, interpret,
 };
 
 use crate::items::Instance;
@@ -38,6 +38,7 @@ fn read_only(name: String, align: u64, contents: Bytes<Symbol>) -> Global {
         name,
         span: None,
         align,
+        asked_align: None,
         contents,
         mutability: Mutability::Constant,
         visibility: Visibility::Private,
@@ -279,7 +280,7 @@ impl MirProgram {
         let execution = interpret(&program, &image, MAX_CONSTANT_STEPS);
         match execution.ending {
             Ending::Returned if execution.objects.len() == layouts.len() => Ok(execution.objects),
-            Ending::Stopped(Stop::Unsupported(what), _) => Err(Unsupported(what)),
+            Ending::Stopped(Stop::Unsupported(what), _) => refuse(what),
             _ => refuse(format_args!(
                 "the value of the constant `{}`",
                 program.entry.name

@@ -78,7 +78,12 @@ impl FunctionBuilder {
 
     /// Adds a stack object.
     pub fn slot(&mut self, size: u64, align: u64, name: Option<Arc<str>>) -> SlotId {
-        self.function.slots.push(Slot { size, align, name });
+        self.function.slots.push(Slot {
+            size,
+            align,
+            asked_align: align,
+            name,
+        });
         SlotId(self.function.slots.len() - 1)
     }
 
@@ -129,6 +134,26 @@ impl FunctionBuilder {
         let to = self.register(width);
         self.push(make(to));
         to.into()
+    }
+
+    /// Marks the access just made at `address` as volatile, and gives its `value`. That is `None` for
+    /// an access of several parts.
+    pub fn volatile(
+        &mut self,
+        address: Operand,
+        value: Option<Operand>,
+        is_write: bool,
+    ) -> Operand {
+        let value = value.unwrap_or(Operand::Uninitialised(8));
+        if let Operand::Slot(..) = address {
+            return value;
+        }
+        self.define(self.width(value), |to| Action::Volatile {
+            to,
+            address,
+            value,
+            is_write,
+        })
     }
 
     /// Sets how the current block ends. It stays the current block.

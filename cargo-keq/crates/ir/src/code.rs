@@ -155,6 +155,8 @@ pub struct Slot {
     pub size: u64,
     /// A power of two.
     pub align: u64,
+    /// What its source asks for. A compiler may align an array further.
+    pub asked_align: u64,
     /// The source variable.
     pub name: Option<Arc<str>>,
 }
@@ -275,6 +277,14 @@ pub enum Action {
         address: Operand,
         value: Operand,
         align: u64,
+    },
+    /// Says that the access just made, of `value` at `address`, is volatile. `to = value`, unless a
+    /// device gives another. An uninitialised `value` stands for an access of several parts.
+    Volatile {
+        to: Register,
+        address: Operand,
+        value: Operand,
+        is_write: bool,
     },
     /// `memmove` or `memcpy`. Nothing happens when `length` is zero.
     CopyBytes {
@@ -461,6 +471,11 @@ impl Action {
                 value: second,
                 ..
             }
+            | Self::Volatile {
+                address: first,
+                value: second,
+                ..
+            }
             | Self::RequireAccessible {
                 address: first,
                 length: second,
@@ -494,6 +509,7 @@ impl Action {
             | Self::Offset { to, .. }
             | Self::FromAddress { to, .. }
             | Self::Load { to, .. }
+            | Self::Volatile { to, .. }
             | Self::StringLength { to, .. }
             | Self::Allocate { to, .. }
             | Self::AllocationSize { to, .. }

@@ -19,6 +19,8 @@ pub struct External {
     pub data: Option<(usize, &'static [usize])>,
     /// Set if it only reads its arguments, and writes to this stream.
     pub prints: Option<Stream>,
+    /// If it prints: the argument that is its format.
+    pub format: Option<usize>,
     /// Set if it does not return.
     pub departure: Option<Departure>,
 }
@@ -63,6 +65,7 @@ impl External {
             is_buffered: false,
             data: None,
             prints: None,
+            format: None,
             departure: None,
         }
     }

@@ -18,6 +18,7 @@ mod contract;
 mod evaluate;
 pub mod example;
 mod external;
+mod format;
 pub mod generate;
 mod host;
 mod idioms;
@@ -50,6 +51,7 @@ pub use code::{
 pub use contract::{Effect, OnUndefined};
 pub use evaluate::quiet_nan;
 pub use external::{Departure, External, Lending, Stream};
+pub use format::{Conversion, Precision, conversions};
 pub use host::{is_in_c_library, real_value};
 pub use image::{
     CallArgument, CallReply, Ending, Execution, ExternalCall, Image, ImageObject, Spot, Step,
@@ -80,6 +82,9 @@ pub use validate::Malformed;
 pub const POINTER_BITS: u32 = 64;
 /// The size of a pointer in memory.
 pub const POINTER_BYTES: u64 = 8;
+
+/// What `malloc` aligns a block to, and a compiler an array of at least that size.
+pub const USUAL_ALIGNMENT: u64 = 16;
 /// The widest value.
 pub const MAX_BITS: u32 = 128;
 

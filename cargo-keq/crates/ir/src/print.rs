@@ -96,6 +96,8 @@ impl Function {
         match action {
             Action::Copy { .. } => operands,
             Action::Freeze { .. } => format!("freeze {operands}"),
+            Action::Volatile { is_write: true, .. } => format!("volatile write {operands}"),
+            Action::Volatile { .. } => format!("volatile read {operands}"),
             Action::Compute { op, .. } => format!("{op:?} {operands}"),
             Action::Uninterpreted { name, .. } => format!("uninterpreted {name} {operands}"),
             Action::Offset {

@@ -54,6 +54,8 @@ pub struct Global {
     pub span: Option<Span>,
     /// A power of two.
     pub align: u64,
+    /// What its source asks for, if a compiler has aligned it further.
+    pub asked_align: Option<u64>,
     /// What it holds when the program starts; this gives its size too.
     pub contents: Bytes<Symbol>,
     /// What it holds when a function is called.

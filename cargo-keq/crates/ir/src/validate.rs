@@ -94,9 +94,11 @@ impl Function {
             )
         };
         match *action {
-            Action::Copy { to, from } | Action::Freeze { to, from } => {
-                ensure(width(to.into()) == width(from), "a copy between widths")
-            }
+            Action::Copy { to, from }
+            | Action::Freeze { to, from }
+            | Action::Volatile {
+                to, value: from, ..
+            } => ensure(width(to.into()) == width(from), "a copy between widths"),
             Action::Compute { to, op, .. } => {
                 let widths: Vec<u32> = operands.into_iter().map(width).collect();
                 let fits = op.result_width(&widths) == Some(width(to.into()));

@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 int probe(void);
 
@@ -41,3 +42,6 @@ size_t count(const uint8_t *bytes, size_t n) {
     }
     return found;
 }
+
+void copies_code(int code) { memcpy(&errno, &code, sizeof code); }
+void fills_code(int code) { memset(&errno, 1, sizeof code); }

@@ -82,3 +82,12 @@ pub fn silent_count(bytes: &[u8]) -> usize {
     }
     found
 }
+
+#[keq::equivalent_to("c/errno.c")]
+pub fn copies_code(code: i32) {
+    set_errno(code);
+}
+
+#[keq::equivalent_to("c/errno.c", "copies_code")]
+#[keq::equivalent_to("c/errno.c", "fills_code")]
+pub fn drops_code(_code: i32) {}

@@ -2,6 +2,7 @@
 
 #![allow(clippy::missing_safety_doc, static_mut_refs)]
 
+pub mod devices;
 pub mod endings;
 pub mod errno;
 pub mod globals;
@@ -10,5 +11,6 @@ pub mod hooks;
 pub mod kept;
 pub mod left;
 pub mod passed;
+pub mod placed;
 pub mod streams;
 pub mod weak;

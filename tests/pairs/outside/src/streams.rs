@@ -2,6 +2,7 @@
 
 extern "C" {
     fn next() -> i32;
+    fn printf(format: *const core::ffi::c_char, ...) -> i32;
 }
 
 #[keq::equivalent_to("c/streams.c", ignores(stderr))]
@@ -33,4 +34,22 @@ pub unsafe fn drains(n: i32) -> i32 {
         }
     }
     0
+}
+
+#[keq::equivalent_to("c/streams.c", "prints", ignores(stdout))]
+pub unsafe fn prints_more(x: i32) -> i32 {
+    printf(c"%s %.*s %d".as_ptr(), c"x".as_ptr(), 2, b"is".as_ptr(), x);
+    x
+}
+
+#[keq::equivalent_to("c/streams.c", "prints", ignores(stdout))]
+pub unsafe fn prints_unterminated(x: i32) -> i32 {
+    printf(c"%s %d".as_ptr(), "x".as_ptr(), x);
+    x
+}
+
+#[keq::equivalent_to("c/streams.c", "prints", ignores(stdout))]
+pub unsafe fn prints_number_as_string(x: i32) -> i32 {
+    printf(c"%s".as_ptr(), x);
+    x
 }

@@ -158,7 +158,14 @@ impl Context<'_> {
             let distinct = pairs.filter(|[a, b]| a != b);
             return Ok(distinct.map(|it| it.map(Sharer::Parameter)).collect());
         }
-        let are_related = may_lie_in(one, &other.element) || may_lie_in(other, &one.element);
+        // A struct's own buffer is apart from its fields of other types.
+        let is_own = one.is_inner != other.is_inner && one.parameters == other.parameters;
+        let are_related = [[one, other], [other, one]].iter().any(|[part, whole]| {
+            match part.is_inner && is_own {
+                true => holds(&whole.element, &part.element),
+                false => may_lie_in(part, &whole.element),
+            }
+        });
         match pairs.peek() {
             Some(_) if are_related => {
                 let inner = if one.is_inner { one } else { other };
@@ -223,7 +230,10 @@ impl Context<'_> {
             };
             let fits = element.size <= theirs.contents.values.len() as u64
                 && element.align <= theirs.align;
+            let count = self.sides.candidate.parameters.len();
+            let is_own = bound.is_some_and(|index| count + index == parameter);
             let holds = match bound.map(|index| &self.sides.reference.globals[index].ty) {
+                Some(ty) if is_own => holds(ty, element),
                 Some(ty) => may_lie_in(&input, ty),
                 None => theirs.mutability != Mutability::Scratch || element.size == theirs.align,
             };
@@ -369,9 +379,9 @@ impl Context<'_> {
     }
 }
 
-/// Whether the input may be a part of a `whole`. A parameter that points to bytes may lead anywhere.
+/// Whether the input may be a part of a `whole`. A pointer to bytes may lead anywhere.
 fn may_lie_in(input: &Watch, whole: &Type) -> bool {
-    !input.is_inner && innermost(&input.element).size <= 1 || holds(whole, &input.element)
+    innermost(&input.element).size <= 1 || holds(whole, &input.element)
 }
 
 /// Whether the aliasing rules let a `part` lie within a `whole`.

@@ -1,7 +1,9 @@
 //! When two lists of calls to external functions differ, and two ways of stopping.
 
-use keq_explore::{Argument, Call, Calls, Exit, Object, Origin, Value};
-use keq_ir::{Effect, Floats, POINTER_BITS};
+mod unmatched;
+
+use keq_explore::{Argument, Call, Calls, Exit, Object, ObjectId, Origin, Value};
+use keq_ir::{Effect, Floats, POINTER_BITS, USUAL_ALIGNMENT};
 use keq_terms::{Reading, Term};
 
 use crate::bind::Scalar;
@@ -12,6 +14,8 @@ use crate::{Reason, Role};
 
 impl Comparer<'_, '_> {
     pub fn compare_calls(&mut self, calls: Both<&Calls>) {
+        self.device_accesses(calls);
+        self.ignored_calls(calls.candidate);
         self.call_lists(calls.map(|own| self.compared_calls(own)));
     }
 
@@ -24,6 +28,8 @@ impl Comparer<'_, '_> {
         if !self.context.options.ignores.contains(&Effect::ExitStatus) {
             self.exits(calls.map(|own| own.exit.as_ref()));
         }
+        self.device_accesses(calls);
+        self.ignored_calls(calls.candidate);
         let mut lists = calls.map(|own| self.compared_calls(own));
         if calls.reference.exit.is_none() || calls.candidate.exit.is_none() {
             // A panic's message is not compared, and so neither is what stands for it.
@@ -66,8 +72,7 @@ impl Comparer<'_, '_> {
     }
 
     fn compared_calls<'a>(&self, calls: &'a Calls) -> Vec<&'a Call> {
-        let all = calls.iter().map(|call| &**call);
-        Vec::from_iter(all.filter(|call| !call.is_ignored(&self.context.world)))
+        calls.compared(&self.context.world).collect()
     }
 
     fn call_lists(&mut self, calls: Both<Vec<&Call>>) {
@@ -184,8 +189,6 @@ impl Comparer<'_, '_> {
 
     /// What the reference's `call` may do with its memory, and the candidate's must allow too.
     fn storage(&mut self, name: &str, call: &Call, arguments: Both<&Argument>) {
-        /// Compilers align arrays this far unasked, so only more than this says what a callee needs.
-        const USUAL_ALIGNMENT: u64 = 16;
         let (world, terms) = (&self.context.world, self.context.world.terms);
         let (
             Argument::Pointer {
@@ -213,7 +216,7 @@ impl Comparer<'_, '_> {
             (terms.and(always, terms.all(lacks)), "has no NUL after it")
         } else if world.is_constant(other) && call.writes.iter().any(|it| it.object == own) {
             (always, "cannot be written")
-        } else if world.alignment(own) > world.alignment(other).max(USUAL_ALIGNMENT) {
+        } else if call.reach.loan(own).is_some() && self.is_less_aligned(other, own) {
             (always, "is less aligned")
         } else {
             return;
@@ -221,6 +224,20 @@ impl Comparer<'_, '_> {
         let candidate = self.context.title(Role::Candidate);
         let why = format!("the memory at {name} {lack} in {candidate}");
         self.found.doubts.push((when, why));
+    }
+
+    /// Whether a callee that is written for the memory of `wanted` may find that of `given` misaligned.
+    fn is_less_aligned(&self, given: ObjectId, wanted: ObjectId) -> bool {
+        let world = &self.context.world;
+        let has = match world.is_on_heap(given) {
+            true => world.alignment(given).max(USUAL_ALIGNMENT),
+            false => world.alignment(given),
+        };
+        match (world.origin(wanted), world.asked_alignment(wanted)) {
+            // Such a block does not say what it holds, and bytes stand for no other type.
+            (Origin::Allocated { .. }, USUAL_ALIGNMENT) => has == 1,
+            (_, asked) => has < asked,
+        }
     }
 
     fn pointers(&mut self, name: &str, arguments: Both<&Argument>) {

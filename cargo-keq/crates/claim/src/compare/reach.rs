@@ -131,7 +131,17 @@ impl Comparer<'_, '_> {
             }
             _ => Err(()),
         };
-        Both::try_from_fn(symbol).is_ok_and(|names| !names.is_same())
+        match Both::from_fn(symbol) {
+            Both {
+                reference: Ok(own),
+                candidate: Ok(other),
+            } => own != other,
+            // The reference's callers still know its constant by that symbol.
+            Both {
+                reference: Ok(_), ..
+            } => self.context.is_exported() && self.context.world.is_constant(ids.reference),
+            _ => false,
+        }
     }
 
     /// External functions keep their pointers when both sides have returned.

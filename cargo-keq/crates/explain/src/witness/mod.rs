@@ -262,6 +262,18 @@ fn unconfirmed(
         );
         return obstacle(Cause::Unsupported, headline, help);
     }
+    let mut accesses = (Role::BOTH.iter()).flat_map(|&role| suspect.paths[role].calls.accesses());
+    if let Some(access) = accesses.find(|it| it.written.is_none()) {
+        let name = context.world.name(access.object);
+        let headline = format!(
+            "the sides may differ on {input}, if a device answers the volatile reads of `{name}`"
+        );
+        let help = format!(
+            "make the same volatile accesses in the same order; for ordinary memory behind a parameter, say {}",
+            context.options.spelling.disjoint("…")
+        );
+        return obstacle(Cause::Unsupported, headline, help);
+    }
     if context.world.mentions_addresses(&grounds) {
         let headline = format!(
             "the sides seem to differ on {input}, but only at addresses that a run does not reproduce"

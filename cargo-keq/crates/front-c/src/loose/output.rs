@@ -1,6 +1,7 @@
 //! Which arguments of `printf` and its kin are strings.
 
 use keq_front_llvm::Value;
+use keq_ir::{Conversion, Precision, conversions};
 
 use crate::policy::text_argument;
 use crate::usage::calls_one_of;
@@ -20,38 +21,8 @@ pub(crate) fn strings_read(call: Value<'_>) -> Vec<usize> {
         return Vec::new();
     };
     let format = text_argument(call, first).filter(|_| is_format);
-    let further = format.map_or(Vec::new(), |format| string_conversions(&format));
-    let further = further.into_iter().map(|index| first + 1 + index);
-    [first].into_iter().chain(further).collect()
-}
-
-/// Which of the arguments after `format` a plain `%s` prints. With a precision it need not reach
-/// a NUL.
-fn string_conversions(format: &str) -> Vec<usize> {
-    let (mut strings, mut next, mut rest) = (Vec::new(), 0, format);
-    while let Some((_, after)) = rest.split_once('%') {
-        let is_modifier = |one: char| one.is_ascii_digit() || "-+ #'*.hlLqjztI".contains(one);
-        let (modifiers, after) =
-            after.split_at(after.len() - after.trim_start_matches(is_modifier).len());
-        next += modifiers.matches('*').count();
-        let mut characters = after.chars();
-        match characters.next() {
-            Some('%' | 'm') => {}
-            Some('s') if !modifiers.contains(['.', 'l']) => {
-                strings.push(next);
-                next += 1;
-            }
-            Some(other) if "diouxXeEfFgGaAcspn".contains(other) => next += 1,
-            // Such as `%2$s`, after which the order says nothing.
-            _ => break,
-        }
-        rest = characters.as_str();
-    }
-    strings
-}
-
-#[test]
-fn only_whole_strings_are_found() {
-    assert_eq!(string_conversions("%d%% %s %*s %.3s %p %-8s"), [1, 3, 6]);
-    assert!(string_conversions("%2$s %1$d %s").is_empty());
+    let further = format.and_then(|format| conversions(&format));
+    let further = (first + 1..).zip(further.unwrap_or_default());
+    let whole = further.filter(|&(_, it)| it == Conversion::String(Precision::None));
+    [first].into_iter().chain(whole.map(|it| it.0)).collect()
 }

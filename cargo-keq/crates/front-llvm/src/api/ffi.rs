@@ -153,6 +153,7 @@ functions! {
         LLVMGetFCmpPredicate(Raw) -> c_int;
         LLVMGetAllocatedType(Raw) -> Raw;
         LLVMGetGEPSourceElementType(Raw) -> Raw;
+        LLVMGetVolatile(Raw) -> c_int;
         LLVMIsInBounds(Raw) -> c_int;
         LLVMGetNumIndices(Raw) -> c_uint;
         LLVMGetIndices(Raw) -> *const c_uint;

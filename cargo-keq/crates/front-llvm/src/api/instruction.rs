@@ -285,6 +285,11 @@ impl<'c> Value<'c> {
         self.sibling_type(llvm!(self, LLVMGetGEPSourceElementType(self.raw)))
     }
 
+    /// Of a load or a store.
+    pub(crate) fn is_volatile(self) -> bool {
+        llvm!(self, LLVMGetVolatile(self.raw)) != 0
+    }
+
     /// Of a `getelementptr`.
     pub(crate) fn is_in_bounds(self) -> bool {
         llvm!(self, LLVMIsInBounds(self.raw)) != 0

@@ -215,10 +215,9 @@ impl<'c> Value<'c> {
         functions.LLVMDbgVariableRecordGetValue.is_some()
     }
 
-    /// Of an instruction: the values that the debug records before it give a variable's name.
-    pub(crate) fn described_variables(self) -> Option<Vec<(Self, String)>> {
+    /// Of an instruction: the values that the debug records before it describe, with their variables.
+    fn records(self) -> Option<Vec<(Self, Node<'c>)>> {
         const LABEL: i32 = 0;
-        const NAME_OPERAND: usize = 1;
         let functions = &self.context.functions;
         let value_of = functions.LLVMDbgVariableRecordGetValue?;
         let variable_of = functions.LLVMDbgVariableRecordGetVariable?;
@@ -227,21 +226,42 @@ impl<'c> Value<'c> {
             functions.LLVMGetFirstDbgRecord?,
             functions.LLVMGetNextDbgRecord?,
         );
-        // SAFETY: each record but a label's describes a variable, whose node owns its name.
+        // SAFETY: each record but a label's describes a variable.
         let describe = |record| unsafe {
             if kind_of(record) == LABEL {
                 return None;
             }
             let value = self.sibling(present(value_of(record, 0))?);
-            let operands = self.node(variable_of(record)).operand_values();
-            let name = (*operands.get(NAME_OPERAND)?)?;
-            let mut length = 0;
-            let text = (functions.LLVMGetMDString)(name.raw, &raw mut length);
-            let name = String::from_utf8_lossy(bytes(text, length as usize));
-            Some((value, name.into_owned()))
+            Some((value, self.node(variable_of(record))))
         };
         // SAFETY: it is an instruction.
         let records = unsafe { list(first(self.raw), |record| next(record)) };
         Some(records.filter_map(describe).collect())
+    }
+
+    /// Of an instruction: the values that the debug records before it give a variable's name.
+    pub(crate) fn described_variables(self) -> Option<Vec<(Self, String)>> {
+        const NAME_OPERAND: usize = 1;
+        let named = |(value, variable): (Self, Node<'c>)| {
+            let name = (*variable.operand_values().get(NAME_OPERAND)?)?;
+            let mut length = 0;
+            let text = llvm!(self, LLVMGetMDString(name.raw, &raw mut length));
+            // SAFETY: the node owns its name.
+            let name = String::from_utf8_lossy(unsafe { bytes(text, length as usize) });
+            Some((value, name.into_owned()))
+        };
+        Some(self.records()?.into_iter().filter_map(named).collect())
+    }
+
+    /// Of an `alloca`: its `DILocalVariable`, if the library can tell.
+    pub(crate) fn local_variable(self) -> Option<Node<'c>> {
+        let declared = |call: Self| {
+            call.callee().filter(|it| it.name() == "llvm.dbg.declare")?;
+            let value = (*Node(call.argument(0)?).operand_values().first()?)?;
+            Some((value, Node(call.argument(1)?)))
+        };
+        let described = |it: Self| it.records().into_iter().flatten().chain(declared(it));
+        let mut all = self.function()?.instructions().flat_map(described);
+        Some(all.find(|it| it.0 == self)?.1)
     }
 }

@@ -53,6 +53,7 @@ pub(crate) fn global(
             0 => lowerer.layout.align(ty),
             stated => stated,
         },
+        asked_align: lowerer.asked_alignment(variable, ty),
         contents,
         mutability,
         visibility,

@@ -103,7 +103,7 @@ impl<'p> Lowerer<'p> {
                     });
                 }
             }
-            ("memcpy" | "memcpy.inline", &[destination, source, length, _]) => {
+            ("memcpy" | "memcpy.inline", &[destination, source, length, is_volatile]) => {
                 // LLVM allows a copy onto itself, which C's assignment of structs needs.
                 let overlap = match self.dialect {
                     Dialect::Strict => Overlap::None,
@@ -111,15 +111,18 @@ impl<'p> Lowerer<'p> {
                     Dialect::Optimised => Overlap::Any,
                 };
                 self.on_bytes(&Model::CopyBytes { overlap }, [destination, source, length])?;
+                self.note_volatile(is_volatile, &[(source, false), (destination, true)])?;
             }
-            ("memmove", &[destination, source, length, _]) => {
+            ("memmove", &[destination, source, length, is_volatile]) => {
                 let model = Model::CopyBytes {
                     overlap: Overlap::Any,
                 };
                 self.on_bytes(&model, [destination, source, length])?;
+                self.note_volatile(is_volatile, &[(source, false), (destination, true)])?;
             }
-            ("memset" | "memset.inline", &[destination, byte, length, _]) => {
+            ("memset" | "memset.inline", &[destination, byte, length, is_volatile]) => {
                 self.on_bytes(&Model::FillBytes, [destination, byte, length])?;
+                self.note_volatile(is_volatile, &[(destination, true)])?;
             }
             ("va_start", &[list]) => {
                 let list = self.scalar(list)?;

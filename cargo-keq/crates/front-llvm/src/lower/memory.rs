@@ -54,6 +54,9 @@ impl<'p> Lowerer<'p> {
             if let Some(bytes) = count.and_then(|count| each.checked_mul(count.try_into().ok()?)) {
                 let name = self.names.get(&alloca).cloned();
                 let slot = self.out.slot(bytes, alloca.alignment(), name);
+                if let Some(asked) = self.asked_alignment(alloca, alloca.allocated_type()) {
+                    self.out.function_mut().slots[slot.0].asked_align = asked;
+                }
                 self.values.insert(alloca, vec![Operand::Slot(slot, 0)]);
             }
         }
@@ -308,7 +311,13 @@ impl<'p> Lowerer<'p> {
 
     pub(super) fn load(&mut self, load: Value<'p>) -> Lowered {
         let address = self.accessed(load.operands()[0])?;
-        let values = self.read(address, load.ty(), load.alignment())?;
+        let mut values = self.read(address, load.ty(), load.alignment())?;
+        if load.is_volatile() {
+            match &mut values[..] {
+                [only] => *only = self.out.volatile(address, Some(*only), false),
+                _ => _ = self.out.volatile(address, None, false),
+            }
+        }
         if load.attachment("noundef").is_some() {
             self.note_initialised(&values);
         }
@@ -346,7 +355,24 @@ impl<'p> Lowerer<'p> {
         let operands = store.operands();
         let address = self.accessed(operands[1])?;
         self.write_value(address, operands[0], store.alignment())?;
+        if store.is_volatile() {
+            let value = self.scalar(operands[0]).ok();
+            self.out.volatile(address, value, true);
+        }
         Ok(Vec::new())
+    }
+
+    /// Marks the ranges that an intrinsic has read or written, if its flag makes it volatile.
+    pub(super) fn note_volatile(
+        &mut self,
+        flag: Value<'p>,
+        ranges: &[(Value<'p>, bool)],
+    ) -> Lowered<()> {
+        for &(address, is_write) in ranges.iter().filter(|_| flag.as_integer() != Some(0)) {
+            let address = self.scalar(address)?;
+            self.out.volatile(address, None, is_write);
+        }
+        Ok(())
     }
 
     /// A weak exchange is taken to succeed whenever a strong one does, as it does on x86-64.

@@ -4,6 +4,7 @@
 //! that ends the path there: a construct that we do not model, or a call that never returns.
 
 mod aggregate;
+mod alignment;
 mod bit_field;
 mod call;
 mod cleanups;

@@ -5,6 +5,7 @@ use keq_ir::{Action, Fault, Op, Operand, Overlap, POINTER_BITS, Stop};
 use super::arithmetic::is_zero;
 use super::value::{Address, Typed, Value};
 use super::{Lowering, word};
+use crate::layout::Shape;
 use crate::syntax::ty::Ty;
 use crate::{Result, refuse};
 
@@ -41,9 +42,13 @@ impl Lowering<'_> {
                 });
                 Value::EMPTY
             }
-            ("volatile_load", [pointer]) => self.load_through(pointer)?.value,
+            ("volatile_load", [pointer]) => {
+                let loaded = self.load_through(pointer)?;
+                self.volatile(pointer, loaded, false)?
+            }
             ("volatile_store", [pointer, value]) => {
                 self.store_through(pointer, value.value.clone())?;
+                self.volatile(pointer, value.clone(), true)?;
                 Value::EMPTY
             }
             ("typed_swap_nonoverlapping", [left, right]) => {
@@ -85,6 +90,20 @@ impl Lowering<'_> {
             }
             _ => return Ok(None),
         }))
+    }
+
+    /// Marks the access just made as volatile, and gives its value.
+    fn volatile(&mut self, pointer: &Typed, accessed: Typed, is_write: bool) -> Result<Value> {
+        let (address, layout) = (self.scalar(pointer)?, self.layout(&accessed.ty)?);
+        let mut value = self.loaded(accessed.value, &layout);
+        let is_scalar = matches!(layout.shape, Shape::Scalar(_));
+        match &mut value {
+            Value::Parts(parts) if is_scalar && parts.len() == 1 => {
+                parts[0].bits = self.code.volatile(address, Some(parts[0].bits), is_write);
+            }
+            _ => _ = self.code.volatile(address, None, is_write),
+        }
+        Ok(value)
     }
 
     /// The size of what the pointer points to.

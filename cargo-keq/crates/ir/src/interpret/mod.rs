@@ -241,7 +241,10 @@ impl<'a> Machine<'a> {
 
     fn perform(&mut self, action: &Action) -> Result<(), Stop> {
         let (to, value) = match *action {
-            Action::Copy { to, from } => (to, self.value(from)?),
+            Action::Copy { to, from }
+            | Action::Volatile {
+                to, value: from, ..
+            } => (to, self.value(from)?),
             Action::Freeze { to, from } => (to, self.value(from)?.frozen()),
             Action::Compute {
                 to,

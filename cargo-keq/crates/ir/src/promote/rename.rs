@@ -31,6 +31,9 @@ impl Action {
             Self::Offset {
                 to, pointer, bytes, ..
             } => both(Some(to), &mut [pointer, bytes]),
+            Self::Volatile {
+                to, address, value, ..
+            } => both(Some(to), &mut [address, value]),
             Self::Store { address, value, .. } => both(None, &mut [address, value]),
             Self::CopyBytes {
                 destination,
