@@ -16,7 +16,7 @@ pub type Error = Box<dyn std::error::Error>;
 
 /// The offset of a [`Node`] in `.debug_info`. Within one unit, rustc describes each type once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct NodeId(usize);
+pub struct NodeId(pub usize);
 
 /// A debugging information entry, with the attributes that rustc gives types and functions.
 pub struct Node {

@@ -158,12 +158,7 @@ impl Entries {
             side.precondition = Some(Expression {
                 entry,
                 text: text.to_owned(),
-                ty: Arc::new(Type {
-                    name: "_Bool".to_owned(),
-                    size: 1,
-                    align: 1,
-                    kind: TypeKind::Bool,
-                }),
+                ty: Arc::new(Type::new("_Bool", 1, 1, TypeKind::Bool)),
             });
         }
         let anchors = |is_declaration: bool| {

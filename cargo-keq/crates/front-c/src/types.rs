@@ -1,9 +1,10 @@
 //! Types and their layouts, from the debug information.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
 use keq_front_llvm::{Fields, Node};
-use keq_ir::{Extent, Field, POINTER_BYTES, PointerType, Type, TypeKind};
+use keq_ir::{Extent, Field, POINTER_BYTES, PointerType, Recursion, Type, TypeKind};
 
 use crate::spelling::{DebugType, declare, dimensions};
 
@@ -21,8 +22,9 @@ pub(crate) fn describe(ty: DebugType<'_>) -> Arc<Type> {
 
 #[derive(Default)]
 struct Describer<'c> {
-    /// The structs and unions that are being described, outermost first.
-    enclosing: Vec<Node<'c>>,
+    /// The structs and unions that are being described, outermost first, and whether each has
+    /// turned up within itself.
+    enclosing: Vec<(Node<'c>, bool)>,
     pointer_depth: usize,
     described: usize,
     nesting: usize,
@@ -31,12 +33,7 @@ struct Describer<'c> {
 }
 
 fn layout(size: u64, align: u64, kind: TypeKind) -> Type {
-    Type {
-        name: String::new(),
-        size,
-        align: align.max(1),
-        kind,
-    }
+    Type::new(String::new(), size, align.max(1), kind)
 }
 
 fn opaque(size: u64, what: &str) -> Type {
@@ -158,14 +155,8 @@ impl<'c> Describer<'c> {
         };
         self.pointer_depth -= 1;
         let kind = TypeKind::Pointer(PointerType {
-            target,
-            extent: Extent::Unknown,
             writable: !is_const,
-            optional: false,
-            is_non_null: false,
-            is_restrict: false,
-            owned: false,
-            address_at: 0,
+            ..PointerType::new(target, Extent::Unknown)
         });
         layout(POINTER_BYTES, POINTER_BYTES, kind)
     }
@@ -218,11 +209,12 @@ impl<'c> Describer<'c> {
 
     fn record(&mut self, node: Node<'c>, record: &Fields<'c>) -> Type {
         let size = bytes(record, "size");
-        if self.enclosing.contains(&node) {
-            return opaque(size, "a recursive type");
+        if let Some((_, is_recursive)) = self.enclosing.iter_mut().find(|it| it.0 == node) {
+            *is_recursive = true;
+            return recursive(opaque(size, "a recursive type"), Recursion::Folded, record);
         }
         let is_union = record.get("tag") == Some("DW_TAG_union_type");
-        self.enclosing.push(node);
+        self.enclosing.push((node, false));
         let (mut fields, mut align, mut is_packed) = (Vec::new(), 1, false);
         for member in items(record).filter(|one| one.get("tag") == Some("DW_TAG_member")) {
             let ty = self.describe(member.node("baseType"));
@@ -258,7 +250,7 @@ impl<'c> Describer<'c> {
                 ty,
             });
         }
-        self.enclosing.pop();
+        let is_recursive = self.enclosing.pop().is_some_and(|it| it.1);
         let kind = if is_union {
             TypeKind::Union { fields }
         } else {
@@ -269,8 +261,20 @@ impl<'c> Describer<'c> {
         };
         // The debug information does not say `packed`; it shows only in the offsets and the size.
         let is_packed = is_packed || !size.is_multiple_of(align);
-        layout(size, if is_packed { 1 } else { align }, kind)
+        let whole = layout(size, if is_packed { 1 } else { align }, kind);
+        match is_recursive {
+            true => recursive(whole, Recursion::Whole, record),
+            false => whole,
+        }
     }
+}
+
+/// Only a tag lets a struct refer to itself, and a tag means one type wherever a parameter can name it.
+fn recursive(mut ty: Type, recursion: Recursion, record: &Fields<'_>) -> Type {
+    let tag = record.string("name").unwrap_or_default();
+    let number = BuildHasherDefault::<DefaultHasher>::default().hash_one(tag);
+    ty.declaration.recursion = Some((recursion, number));
+    ty
 }
 
 fn basic(fields: &Fields<'_>) -> Type {

@@ -70,14 +70,14 @@ fn stored_bits(ty: Type) -> u32 {
 
 /// How a value, or the lack of one, lies in memory.
 fn layout(ty: Option<Type>) -> Arc<keq_ir::Type> {
-    Arc::new(keq_ir::Type {
-        name: ty.map_or("()".into(), |ty| ty.to_string()),
-        size: ty.map_or(0, |ty| (stored_bits(ty) / u8::BITS).into()),
-        align: 1,
-        kind: match ty {
+    Arc::new(keq_ir::Type::new(
+        ty.map_or("()".into(), |ty| ty.to_string()),
+        ty.map_or(0, |ty| (stored_bits(ty) / u8::BITS).into()),
+        1,
+        match ty {
             Some(Type::Int) => TypeKind::Unbounded,
             Some(Type::Bool) => TypeKind::Bool,
             None => TypeKind::Void,
         },
-    })
+    ))
 }

@@ -72,14 +72,7 @@ pub(crate) fn describe(layout: Layout<'_>, ty: api::Type<'_>, signed: Option<boo
         true => (layout.size(ty), layout.align(ty)),
         false => (0, 1),
     };
-    let named = |name: String, kind| {
-        Arc::new(Type {
-            name,
-            size,
-            align,
-            kind,
-        })
-    };
+    let named = |name: String, kind| Arc::new(Type::new(name, size, align, kind));
     let integer = match signed {
         Some(signed) => TypeKind::Integer { signed },
         None => TypeKind::Byte { signed: true },
@@ -102,12 +95,7 @@ pub(crate) fn describe(layout: Layout<'_>, ty: api::Type<'_>, signed: Option<boo
         Shape::Float(_) => TypeKind::Float,
         Shape::Pointer => {
             let pointer = PointerType {
-                target: Arc::new(Type {
-                    name: "void".to_owned(),
-                    size: 0,
-                    align: 1,
-                    kind: TypeKind::Void,
-                }),
+                target: Arc::new(Type::new("void", 0, 1, TypeKind::Void)),
                 extent: Extent::Unknown,
                 writable: true,
                 optional: false,

@@ -11,7 +11,7 @@ mod standard;
 use std::sync::Arc;
 
 use keq_dwarf::{DebugInfo, Node, NodeId};
-use keq_ir::{Extent, Field, POINTER_BYTES, PointerType, Type, TypeKind, Variant};
+use keq_ir::{Extent, Field, POINTER_BYTES, PointerType, Recursion, Type, TypeKind, Variant};
 use rustc_hash::FxHashMap;
 
 use self::representation::Representations;
@@ -38,11 +38,19 @@ struct Described {
     parts: usize,
 }
 
+impl Described {
+    fn with_recursion(mut self, recursion: Recursion, node: &Node) -> Self {
+        Arc::make_mut(&mut self.ty).declaration.recursion = Some((recursion, node.id.0 as u64));
+        self
+    }
+}
+
 struct Open {
     id: NodeId,
     parts: usize,
     /// Whether its description stops at a type around it, and so holds only there.
     is_cut: bool,
+    is_recursive: bool,
 }
 
 impl<'a> Types<'a> {
@@ -58,11 +66,15 @@ impl<'a> Types<'a> {
     pub fn describe(&mut self, node: &'a Node) -> Result<Arc<Type>, String> {
         let described = if let Some(known) = self.described.get(&node.id) {
             known.clone()
-        } else if let Some(at) = self.open.iter().position(|open| open.id == node.id) {
+        } else if let Some(at) = self.open.iter().position(|open| open.id == node.id)
+            && self.is_declared(node)
+        {
+            self.open[at].is_recursive = true;
             self.open[at + 1..]
                 .iter_mut()
                 .for_each(|open| open.is_cut = true);
-            self.with_kind(node, opaque("a recursive type"), 1)?
+            let folded = self.with_kind(node, opaque("a recursive type"), 1)?;
+            folded.with_recursion(Recursion::Folded, node)
         } else if self.open.len() > MOST_NESTING
             || self.open.iter().map(|open| open.parts).sum::<usize>() > MOST_PARTS
         {
@@ -82,24 +94,32 @@ impl<'a> Types<'a> {
             id: node.id,
             parts: 1,
             is_cut: false,
+            is_recursive: false,
         });
         let kind = self.kind(node);
         let open = self.open.pop().expect("it was just pushed");
-        let described = self.with_kind(node, kind?, open.parts)?;
+        let mut described = self.with_kind(node, kind?, open.parts)?;
+        if open.is_recursive {
+            described = described.with_recursion(Recursion::Whole, node);
+        }
         if !open.is_cut {
             self.described.insert(node.id, described.clone());
         }
         Ok(described)
     }
 
+    /// Whether it is a struct or an enum of the user's. Each cycle of types passes through one.
+    fn is_declared(&self, node: &Node) -> bool {
+        let is_built_in = node.tag == gimli::DW_TAG_pointer_type
+            || node.tag == gimli::DW_TAG_array_type
+            || node.name.starts_with('(')
+            || is_pointer_name(&node.name);
+        !is_built_in && !matches!(self.info.path(node)[..], ["core" | "alloc" | "std", ..])
+    }
+
     fn with_kind(&self, node: &Node, kind: TypeKind, parts: usize) -> Result<Described, String> {
         let (size, align) = self.layout(node)?;
-        let ty = Arc::new(Type {
-            name: names::of(self.info, node),
-            size,
-            align,
-            kind,
-        });
+        let ty = Arc::new(Type::new(names::of(self.info, node), size, align, kind));
         Ok(Described { ty, parts })
     }
 

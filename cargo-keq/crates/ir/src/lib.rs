@@ -32,6 +32,7 @@ mod op;
 mod print;
 mod program;
 mod promote;
+mod representation;
 mod side;
 mod span;
 mod spelling;
@@ -69,13 +70,14 @@ pub use program::{
 };
 pub use promote::promote_slots;
 pub use promote::rename::visit_operands;
+pub use representation::{Counterpart, Representation, Storage};
 pub use side::{BoundGlobal, Clauses, Expression, GlobalPlace, Parameter, Reach, Side};
 pub use span::Span;
 pub use spelling::{Spelling, Words};
 pub use stop::{Abort, Fault, Stop};
 pub use stubs::{Host, Stubs};
 pub use tail_calls::loop_tail_calls;
-pub use types::{Extent, Field, PointerType, Type, TypeKind, Variant};
+pub use types::{Declaration, Extent, Field, PointerType, Recursion, Type, TypeKind, Variant};
 pub use validate::Malformed;
 
 /// The width of a pointer. Front ends refuse targets with another.

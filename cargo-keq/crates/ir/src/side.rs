@@ -64,7 +64,7 @@ pub enum Reach {
 }
 
 /// An entry and what it computes.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Expression {
     /// The entry's linker symbol.
     pub entry: String,

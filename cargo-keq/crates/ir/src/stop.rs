@@ -28,6 +28,8 @@ pub struct Abort {
     pub hazard: Hazard,
     /// A verb phrase: "panics: attempt to add with overflow", "calls `abort`".
     pub phrase: Arc<str>,
+    /// It has asked for more memory than there can be.
+    pub is_out_of_memory: bool,
 }
 
 impl fmt::Display for Abort {
@@ -46,8 +48,20 @@ impl fmt::Debug for Abort {
 impl Stop {
     /// An [`Abort`].
     pub fn abort(hazard: Hazard, phrase: impl Into<Arc<str>>) -> Self {
-        let phrase = phrase.into();
-        Self::Abort(Abort { hazard, phrase })
+        Self::Abort(Abort {
+            hazard,
+            phrase: phrase.into(),
+            is_out_of_memory: false,
+        })
+    }
+
+    /// One for the sake of an allocation that cannot succeed.
+    pub fn out_of_memory(phrase: impl Into<Arc<str>>) -> Self {
+        Self::Abort(Abort {
+            hazard: Hazard::Panic,
+            phrase: phrase.into(),
+            is_out_of_memory: true,
+        })
     }
 
     /// One by a function that ends the process.

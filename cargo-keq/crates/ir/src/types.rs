@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::{Counterpart, Representation};
+
 /// The type of a parameter, a result, a global or a part of one.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Type {
@@ -15,9 +17,85 @@ pub struct Type {
     pub align: u64,
     /// What its values are.
     pub kind: TypeKind,
+    /// What its layout does not show.
+    pub declaration: Declaration,
+}
+
+/// What is known of a declared type besides its layout.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Declaration {
+    /// Set if it holds itself, with a number that no other such type of its side has.
+    pub recursion: Option<(Recursion, u64)>,
+    /// How it stands for a type of the reference's.
+    pub representation: Option<Arc<Representation>>,
+    /// One for each type of the candidate's that stands for it.
+    pub counterparts: Vec<Arc<Counterpart>>,
+}
+
+/// A recursive type is a finite tree that refers back to itself, and is [unfolded](Type::unfolded) as
+/// far as a reader follows it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Recursion {
+    /// The type as a whole.
+    Whole,
+    /// A place within it where it occurs again. Its kind is [`TypeKind::Opaque`].
+    Folded,
+    /// Such a place, with the whole put in.
+    Repeated,
 }
 
 impl Type {
+    /// One of which there is no more to say.
+    pub fn new(name: impl Into<String>, size: u64, align: u64, kind: TypeKind) -> Self {
+        Self {
+            name: name.into(),
+            size,
+            align,
+            kind,
+            declaration: Declaration::default(),
+        }
+    }
+
+    /// Whether it stands within itself, and has been put in.
+    pub fn is_repeated(&self) -> bool {
+        matches!(self.declaration.recursion, Some((Recursion::Repeated, _)))
+    }
+
+    /// If it is recursive: the same type, with itself put in wherever it occurs.
+    pub fn unfolded(&self) -> Option<Self> {
+        let (Recursion::Whole | Recursion::Repeated, number) = self.declaration.recursion? else {
+            return None;
+        };
+        let (mut again, mut whole) = (self.clone(), self.clone());
+        again.declaration.recursion = Some((Recursion::Repeated, number));
+        whole.declaration.recursion = None;
+        whole.put_in(number, &Arc::new(again));
+        Some(whole)
+    }
+
+    fn put_in(&mut self, number: u64, again: &Arc<Self>) {
+        let parts: Vec<&mut Arc<Self>> = match &mut self.kind {
+            TypeKind::Array { element, .. } => vec![element],
+            TypeKind::Pointer(pointer) => vec![&mut pointer.target],
+            TypeKind::Struct { fields, .. } | TypeKind::Union { fields } => {
+                fields.iter_mut().map(|field| &mut field.ty).collect()
+            }
+            TypeKind::Variants { variants, .. } => (variants.iter_mut())
+                .flat_map(|variant| &mut variant.fields)
+                .map(|field| &mut field.ty)
+                .collect(),
+            _ => Vec::new(),
+        };
+        for part in parts {
+            match part.declaration.recursion {
+                Some((Recursion::Folded, own)) if own == number => *part = again.clone(),
+                // What has been put in before has no open place for any other.
+                Some((Recursion::Folded | Recursion::Repeated, _)) => {}
+                _ => Arc::make_mut(part).put_in(number, again),
+            }
+        }
+    }
+
     /// Whether it is a struct or a union that ends in an array which may run on.
     pub fn is_flexible(&self) -> bool {
         let last_fields = match &self.kind {
@@ -127,6 +205,20 @@ pub struct PointerType {
 }
 
 impl PointerType {
+    /// An address alone, which may be written through and promises nothing more.
+    pub fn new(target: Arc<Type>, extent: Extent) -> Self {
+        Self {
+            target,
+            extent,
+            writable: true,
+            optional: false,
+            is_non_null: false,
+            is_restrict: false,
+            owned: false,
+            address_at: 0,
+        }
+    }
+
     /// Whether it says how far its memory reaches, but not that nothing else leads there.
     pub fn is_shared_reference(&self) -> bool {
         let is_raw = matches!(
@@ -152,6 +244,8 @@ pub enum Extent {
     One,
     /// Any number of elements.
     Slice { length_at: u64 },
+    /// Any number of elements, from the index at `start_at` on, that wrap around at the capacity.
+    Ring { length_at: u64, start_at: u64 },
     /// Bytes that are valid UTF-8.
     Utf8 { length_at: u64 },
     /// Bytes of which the last, and no other, is zero. The count includes it.

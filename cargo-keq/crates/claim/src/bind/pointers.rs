@@ -108,13 +108,13 @@ fn arrays_of(leaf: &Type, shape: &Type) -> Type {
         return leaf.clone();
     };
     let element = Arc::new(arrays_of(leaf, element));
-    Type {
-        name: leaf.name.clone(),
-        size: element.size * count,
-        align: leaf.align,
-        kind: TypeKind::Array {
+    Type::new(
+        leaf.name.clone(),
+        element.size * count,
+        leaf.align,
+        TypeKind::Array {
             element,
             count: *count,
         },
-    }
+    )
 }

@@ -21,12 +21,7 @@ pub fn plain_name(name: &str) -> String {
 }
 
 pub fn byte_type() -> Arc<Type> {
-    Arc::new(Type {
-        name: "u8".into(),
-        size: 1,
-        align: 1,
-        kind: TypeKind::Integer { signed: false },
-    })
+    Arc::new(Type::new("u8", 1, 1, TypeKind::Integer { signed: false }))
 }
 
 /// A union as an array of bytes, if it has no pointers.
@@ -80,6 +75,7 @@ pub fn pointee(pointer: &PointerType) -> (&Arc<Type>, Count) {
         (Extent::One, _) => (&pointer.target, Count::Fixed(1)),
         (
             Extent::Slice { length_at }
+            | Extent::Ring { length_at, .. }
             | Extent::Utf8 { length_at }
             | Extent::NulTerminated { length_at },
             _,

@@ -368,12 +368,7 @@ impl<'w> Context<'w> {
                 .find_global(name)
                 .map(|id| world.symbol(role.program(), Symbol::Global(id))),
             GlobalPlace::Entry(entry) => {
-                let ty = Type {
-                    name: "an address".into(),
-                    size: 8,
-                    align: 8,
-                    kind: TypeKind::Integer { signed: false },
-                };
+                let ty = Type::new("an address", 8, 8, TypeKind::Integer { signed: false });
                 let expression = Expression {
                     entry: entry.clone(),
                     text: global.name.clone(),

@@ -187,12 +187,7 @@ fn bytes_for(width: u32) -> u64 {
 }
 
 fn typed_as(size: u64, align: u64, kind: TypeKind) -> Arc<Type> {
-    Arc::new(Type {
-        name: format!("[u8; {size}]"),
-        size,
-        align,
-        kind,
-    })
+    Arc::new(Type::new(format!("[u8; {size}]"), size, align, kind))
 }
 
 fn unsigned(width: u32) -> Arc<Type> {

@@ -54,12 +54,7 @@ pub(super) fn retargeted(ty: &Type, extent: Extent, target: Option<Arc<Type>>) -
 }
 
 pub(super) fn simple(name: &str, size: u64, kind: TypeKind) -> Arc<Type> {
-    Arc::new(Type {
-        name: name.to_owned(),
-        size,
-        align: size.max(1),
-        kind,
-    })
+    Arc::new(Type::new(name.to_owned(), size, size.max(1), kind))
 }
 
 fn byte() -> Arc<Type> {

@@ -318,12 +318,12 @@ fn type_pointers(side: &mut Side, values: &[Option<Value<'_>>]) -> Vec<String> {
         );
         if size > word {
             let count = size / word;
-            element = Arc::new(Type {
-                name: format!("[{count} x {}]", element.name),
+            element = Arc::new(Type::new(
+                format!("[{count} x {}]", element.name),
                 size,
-                align: word,
-                kind: TypeKind::Array { element, count },
-            });
+                word,
+                TypeKind::Array { element, count },
+            ));
         }
         let (name, each) = (&parameter.name, &element.name);
         assumptions.push(format!("each element behind `{name}` is an `{each}`"));

@@ -122,12 +122,7 @@ fn side<'a>(
 ) -> Result<Side, String> {
     let mut type_of = |node| match info.type_of(node) {
         Some(ty) => types.describe(ty),
-        None => Ok(Arc::new(Type {
-            name: "()".to_owned(),
-            size: 0,
-            align: 1,
-            kind: TypeKind::Void,
-        })),
+        None => Ok(Arc::new(Type::new("()", 0, 1, TypeKind::Void))),
     };
     let mut parameters = Vec::new();
     for node in info.children(definition, gimli::DW_TAG_formal_parameter) {

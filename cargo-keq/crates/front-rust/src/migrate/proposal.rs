@@ -190,10 +190,10 @@ fn pointer(parameter: &Parameter) -> Option<&PointerType> {
 }
 
 fn usize_type() -> Arc<Type> {
-    Arc::new(Type {
-        name: "usize".to_owned(),
-        size: keq_ir::POINTER_BYTES,
-        align: keq_ir::POINTER_BYTES,
-        kind: TypeKind::Integer { signed: false },
-    })
+    Arc::new(Type::new(
+        "usize",
+        keq_ir::POINTER_BYTES,
+        keq_ir::POINTER_BYTES,
+        TypeKind::Integer { signed: false },
+    ))
 }

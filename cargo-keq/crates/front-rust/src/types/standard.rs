@@ -60,6 +60,15 @@ impl<'a> Types<'a> {
                     length_at,
                 })?
             }
+            (["collections", "vec_deque"], "VecDeque") => {
+                let element = self.describe(self.parameter(node)?)?;
+                let start_at = self.offset_of(node, &|member| member.name == "head");
+                let start_at = start_at.ok_or_else(|| unknown(node))?;
+                self.buffer(node, element, "len", |length_at| Extent::Ring {
+                    length_at,
+                    start_at,
+                })?
+            }
             (["string"], "String") => {
                 self.buffer(node, byte(), "len", |length_at| Extent::Utf8 { length_at })?
             }
@@ -93,7 +102,7 @@ impl<'a> Types<'a> {
         node: &'a Node,
         target: Arc<Type>,
         length: &str,
-        extent: fn(u64) -> Extent,
+        extent: impl Fn(u64) -> Extent,
     ) -> Result<TypeKind, String> {
         let is_address = |member: &Node| {
             (self.info.type_of(member)).is_some_and(|ty| ty.tag == gimli::DW_TAG_pointer_type)
@@ -102,14 +111,9 @@ impl<'a> Types<'a> {
         let length_at = self.offset_of(node, &|member| member.name == length);
         let (address_at, length_at) = address_at.zip(length_at).ok_or_else(|| unknown(node))?;
         Ok(TypeKind::Pointer(PointerType {
-            target,
-            extent: extent(length_at),
-            writable: true,
-            optional: false,
-            is_non_null: false,
-            is_restrict: false,
             owned: true,
             address_at,
+            ..PointerType::new(target, extent(length_at))
         }))
     }
 
@@ -157,10 +161,5 @@ pub fn is_marker(path: &[&str]) -> bool {
 }
 
 pub fn byte() -> Arc<Type> {
-    Arc::new(Type {
-        name: "u8".to_owned(),
-        size: 1,
-        align: 1,
-        kind: TypeKind::Integer { signed: false },
-    })
+    Arc::new(Type::new("u8", 1, 1, TypeKind::Integer { signed: false }))
 }

@@ -72,6 +72,7 @@ fn outline(ty: &Type) -> String {
             ];
             let traits = String::from_iter(traits.iter().filter(|t| t.0).map(|t| t.1));
             let extent = match pointer.extent {
+                Extent::Ring { length_at, .. } => format!("count @{length_at} of a ring of"),
                 Extent::Unknown => "some".to_owned(),
                 Extent::One => "one".to_owned(),
                 Extent::Slice { length_at } => format!("count @{length_at} of"),

@@ -141,12 +141,7 @@ pub(super) fn idle() -> (Side, ListedProgram) {
         call: Expression {
             entry: IDLE.into(),
             text: String::new(),
-            ty: Arc::new(Type {
-                name: IDLE.into(),
-                size: 0,
-                align: 1,
-                kind: TypeKind::Void,
-            }),
+            ty: Arc::new(Type::new(IDLE, 0, 1, TypeKind::Void)),
         },
         precondition: None,
         result_map: None,

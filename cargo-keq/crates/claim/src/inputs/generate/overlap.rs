@@ -45,12 +45,12 @@ fn common_element(members: &[(&str, Sequence)]) -> Generated<Arc<Type>> {
         .iter()
         .map(|(_, own)| own.align.min(own.element.align));
     let size = aligns.fold(8, u64::min);
-    Ok(Arc::new(Type {
-        name: format!("{size} bytes"),
+    Ok(Arc::new(Type::new(
+        format!("{size} bytes"),
         size,
-        align: size,
-        kind: TypeKind::Integer { signed: false },
-    }))
+        size,
+        TypeKind::Integer { signed: false },
+    )))
 }
 
 /// Where a pointer's memory lies in what it shares.
