@@ -11,8 +11,8 @@ use crate::cli::{BuildFlags, Keq};
 use crate::console::Console;
 use crate::error::Error;
 use crate::gate::Gate;
-use crate::migrate::{c_files, regressions, remedies};
-use crate::prove::plan;
+use crate::migrate::Run;
+use crate::prove::{plan, remedies};
 use crate::report::Reporter;
 use crate::status::Status;
 
@@ -28,9 +28,10 @@ pub fn prove(keq: &Keq, filters: &[String], console: Console) -> Result<Status, 
     let mut gate = Gate::open(keq)?;
     let (mut collection, filter) = collect(keq, filters).map_err(|error| gate.explain(error))?;
     let mut reporter = Reporter::new(&keq.output, console, &collection.workspace_root);
+    let run = Run { keq, console };
     reporter.report.filter = filter;
     if keq.output.html.is_some() {
-        reporter.report.files = c_files(keq, &collection, console);
+        reporter.report.files = keq_migrate::c_files(&run, &collection);
     }
     gate.begin(keq, filters, &mut collection, &mut reporter.report)?;
     let deliver = |claim: &_, outcome: &_, remedy| {
@@ -42,7 +43,7 @@ pub fn prove(keq: &Keq, filters: &[String], console: Console) -> Result<Status, 
     let outcomes = remedies::decide_all(keq, &collection, console, deliver)?;
     gate.end(&mut reporter.report, console)?;
     let status = reporter.finish()?;
-    Ok(status.max(regressions::emit(keq, &collection, &outcomes, console)))
+    Ok(status.max(run.emit_tests(&collection, &outcomes)))
 }
 
 /// Returns only if nothing is built: otherwise this process becomes cargo.

@@ -19,7 +19,9 @@ pub enum Error {
     #[error("{}", .0.headline)]
     Setup(SetupError),
     #[error(transparent)]
-    Migrate(#[from] crate::migrate::Problem),
+    Migrate(#[from] keq_migrate::Error),
+    #[error("this command writes no tests")]
+    NoTests,
     #[error("no pairs found")]
     NoPairs,
     #[error("no pair's name contains {}", .0.iter().map(|it| format!("`{it}`")).collect::<Vec<_>>().join(" or "))]
@@ -49,7 +51,8 @@ impl Error {
             Self::C(error) => error.help(keq_ir::Spelling::Attribute),
             Self::Gate(error) => error.help().map(str::to_owned),
             Self::Setup(error) => (!error.help.is_empty()).then(|| error.help.join("\n")),
-            Self::Migrate(problem) => problem.help().map(str::to_owned),
+            Self::Migrate(error) => error.help(),
+            Self::NoTests => Some("give `--emit-tests` to `cargo keq` itself".to_owned()),
             Self::NoPairs => Some(
                 "put `#[keq::equivalent_to(\"file.c\", \"function\")]` on a function, \
                  or pass `--allow-empty`; tests, examples and what `cfg` leaves out have no pairs"

@@ -1,6 +1,7 @@
 //! The command line.
 
 mod cargo;
+pub mod completions;
 
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;

@@ -7,7 +7,8 @@ use keq_explain::Verdict;
 use keq_front_rust::RELEASE;
 use keq_ir::Span;
 
-use super::compile::{LEFT_OUT, SetUp, Wanted, Workshop, c_problem};
+use super::Hindrance;
+use super::compile::{SetUp, Wanted, Workshop, c_problem};
 use super::flags::Comparison;
 use super::{extents, problem, roles};
 use crate::cli::Keq;
@@ -56,7 +57,7 @@ pub fn compare(keq: &Keq, asked: &Comparison, console: Console) -> Result<Status
     let prepared = prepare(keq, &workshop, &sides);
     let outcome = match prepared {
         Ok(prepared) => decide(keq, asked, &workshop, &claim, &sides, prepared)?,
-        Err(error) => Outcome::unchecked(Verdict::Error(error)),
+        Err(problem) => Outcome::unchecked(Verdict::Error(problem.error)),
     };
     claim.span = outcome.candidate.clone().unwrap_or(claim.span);
 
@@ -179,10 +180,10 @@ fn decide(
     let second = match (release.as_ref()).map(|it| rebuild(it, sides, prepared.sources)) {
         None => Second::None,
         Some(Ok(sources)) => Second::Build(Box::new(build(sources, &claim.in_profile(RELEASE)))),
-        Some(Err(error)) if error.help == [LEFT_OUT] => Second::Absent(RELEASE),
-        Some(Err(error)) => Second::Build(Box::new(Build {
+        Some(Err(error)) if error.is(Hindrance::LeftOut) => Second::Absent(RELEASE),
+        Some(Err(problem)) => Second::Build(Box::new(Build {
             profile: Some(RELEASE.to_owned()),
-            task: Err(Outcome::unchecked(Verdict::Error(error))),
+            task: Err(Outcome::unchecked(Verdict::Error(problem.error))),
         })),
     };
     let entries = [Entry {

@@ -12,14 +12,11 @@ use keq_ir::{Clauses, Side};
 use tempfile::TempDir;
 
 use super::flags::Shared;
-use super::problem;
+use super::{Hindrance, Problem, problem};
 use crate::cli::Keq;
 use crate::source::{FrmlFunction, Language, Source};
 
-/// How the error starts when a Rust file compiles, and the code that calls its function does not.
-pub const BAD_ENTRIES: &str = "an option does not compile";
-
-pub type SetUp<T> = Result<T, SetupError>;
+pub type SetUp<T> = Result<T, Problem>;
 
 /// A function to compile.
 pub struct Wanted<'a> {
@@ -30,9 +27,6 @@ pub struct Wanted<'a> {
     /// Without one, the other side's types give the inputs.
     pub purpose: Option<Purpose>,
 }
-
-/// The help on a function that its file has, and this build of it has not.
-pub const LEFT_OUT: &str = "a `cfg` leaves it out";
 
 /// A function that a file defines.
 pub struct Defined {
@@ -61,15 +55,16 @@ pub fn is_unfit(error: &keq_front_c::Error) -> bool {
     matches!(error, UnnamedType { .. } | Variadic { .. })
 }
 
-pub fn c_problem(error: keq_front_c::Error) -> SetupError {
+pub fn c_problem(error: keq_front_c::Error) -> Problem {
     problem(error.to_string(), error.help(keq_ir::Spelling::Flags))
 }
 
-fn rust_problem(file: &str, error: keq_front_rust::Error) -> SetupError {
+fn rust_problem(file: &str, error: keq_front_rust::Error) -> Problem {
     use keq_front_rust::Error::{Attribute, Compile};
     let headline = match error {
         Attribute(output) | Compile { output, .. } if output.contains("--> options-") => {
-            format!("{BAD_ENTRIES} for {file}\n{output}")
+            let headline = format!("an option does not compile for {file}\n{output}");
+            return problem(headline, None).because(Hindrance::Entries);
         }
         Attribute(output) | Compile { output, .. } => format!("{file} does not compile\n{output}"),
         other => other.to_string(),
@@ -310,7 +305,7 @@ impl<'a> Workshop<'a> {
         let mut pairs =
             Vec::from_iter(self.rust(wanted.file, &file, &named)?.into_iter().flatten());
         match pairs.len() {
-            0 => Err(missing(Some(LEFT_OUT.to_owned()))),
+            0 => Err(missing(Some("a `cfg` leaves it out".to_owned())).because(Hindrance::LeftOut)),
             1 => Ok(pairs.remove(0)),
             _ => Err(problem(
                 format!("several functions in {} are called `{name}`", wanted.file),
@@ -334,7 +329,7 @@ fn frml_problem(error: keq_front_frml::Error) -> SetupError {
     let place = Some(error.span.clone()).filter(|span| Path::new(&*span.file).is_file());
     SetupError {
         places: Vec::from_iter(place.map(|span| (span, String::new()))),
-        ..problem(error.to_string(), None)
+        ..problem(error.to_string(), None).error
     }
 }
 

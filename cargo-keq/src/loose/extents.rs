@@ -47,17 +47,14 @@ fn how_to_state(name: &str) -> String {
     format!("say so with {}", Spelling::Flags.reach(name))
 }
 
-/// Names the flag that replaces a guess, since the guess may be what stopped the proof.
+/// Names the flag that replaces each guess, since any may be what stopped the proof.
 pub fn doubt_guesses(finding: &mut Finding, guessed: &[String]) {
     let Verdict::Inconclusive(obstacle) = &mut finding.verdict else {
         return;
     };
-    let is_named = |name: &&String| obstacle.headline.contains(&format!("`{name}`"));
-    if let Some(name) = guessed.iter().find(is_named).or(guessed.first()) {
+    for name in guessed {
         let help = how_to_state(name);
-        obstacle
-            .help
-            .push(format!("how far `{name}` reaches is a guess; {help}"));
+        (obstacle.help).push(format!("how far `{name}` reaches is a guess; {help}"));
     }
 }
 
@@ -77,7 +74,7 @@ pub fn ask_for_lengths(finding: &mut Finding, open: &[String]) {
                 .any(|side| side.fault == Some(Fault::OutOfBounds)) =>
         {
             let headline = format!("{unsaid}, and with too little only one side runs off its end");
-            finding.verdict = Verdict::Error(problem(headline, Some(help)));
+            finding.verdict = Verdict::Error(problem(headline, Some(help)).error);
         }
         Verdict::Inconclusive(obstacle) => obstacle.help.push(format!("{unsaid}; {help}")),
         _ => (finding.assumptions).push(format!(

@@ -7,7 +7,8 @@ use keq_front_rust::{RELEASE, Route};
 use keq_ir::{Clauses, Span};
 use keq_report::document::{self, Excerpt, Unknown};
 
-use super::compile::{BAD_ENTRIES, LEFT_OUT, SetUp, Wanted, Workshop, c_problem, is_unfit};
+use super::Hindrance;
+use super::compile::{SetUp, Wanted, Workshop, c_problem, is_unfit};
 use super::flags::{Verifying, conjunction};
 use super::operand::Operand;
 use super::{enums, problem, selection, summary};
@@ -42,7 +43,7 @@ pub fn verify(keq: &Keq, asked: &Verifying, console: Console) -> Result<Status, 
     let mut reporter = Reporter::new(&keq.output, console, &workshop.root);
     let release = workshop.second(&[asked.operand.language])?;
     let subjects = in_each_profile(keq, &workshop, release.as_ref(), asked);
-    let subjects = subjects.map_err(|error| abandon(&error, &reporter))?;
+    let subjects = subjects.map_err(|problem| abandon(&problem.error, &reporter))?;
     let progress = Progress::new(subjects.len(), !keq.output.quiet);
     let is_human = keq.output.format == Format::Human;
     let say = |lines: Vec<String>| lines.iter().try_for_each(|line| console.result(line));
@@ -106,7 +107,7 @@ fn in_each_profile(
 ) -> SetUp<Vec<Subject>> {
     let mut all = subjects(keq, first, asked)?;
     let others = match second.map(|workshop| subjects(keq, workshop, asked)) {
-        Some(Err(error)) if error.help != [LEFT_OUT] => return Err(error),
+        Some(Err(error)) if !error.is(Hindrance::LeftOut) => return Err(error),
         others => others.and_then(Result::ok).unwrap_or_default(),
     };
     let count = all.len();
@@ -243,7 +244,7 @@ fn rust_subjects(workshop: &Workshop, name: &str, all: &[Wanted]) -> SetUp<Vec<S
                     sources[at] = pair.map(|pair| Ok(Source::Rust(Box::new(pair))));
                 }
             }
-            (Err(error), _) if !error.headline.starts_with(BAD_ENTRIES) => return Err(error),
+            (Err(error), _) if !error.is(Hindrance::Entries) => return Err(error),
             (Err(_), &[at]) if all[at].clauses == Clauses::default() => {
                 sources[at] = Some(Err(format!(
                     "a call to it does not compile; `cargo keq verify {name}:{}` shows why",

@@ -4,6 +4,7 @@ mod cache;
 mod durations;
 pub mod plan;
 mod profiles;
+pub mod remedies;
 mod routes;
 
 use std::path::Path;

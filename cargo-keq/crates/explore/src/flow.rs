@@ -4,6 +4,11 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use keq_ir::{Action, BlockId, Function, FunctionId, Span, Terminator};
+use petgraph::adj::UnweightedList;
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::DiGraph;
+use petgraph::visit::{DfsPostOrder, Walker};
+use rustc_hash::FxHashMap;
 
 use crate::liveness::Liveness;
 
@@ -46,10 +51,9 @@ impl Code {
             successors: &successors,
             blocks: vec![BlockFlow::default(); successors.len()],
             order: Vec::new(),
-            marks: vec![0; successors.len()],
-            last_mark: 0,
         };
-        let reachable = ranking.reverse_postorder(&[BlockId(0)], 0);
+        let reachable =
+            ranking.reverse_postorder(&Vec::from_iter((0..successors.len()).map(BlockId)), 1);
         for &block in &reachable {
             for successor in &successors[block.0] {
                 ranking.blocks[successor.0].predecessors.push(block);
@@ -125,69 +129,49 @@ struct Ranking<'f> {
     successors: &'f [Vec<BlockId>],
     blocks: Vec<BlockFlow>,
     order: Vec<BlockId>,
-    /// A search visits the blocks with one mark, and gives them another.
-    marks: Vec<usize>,
-    last_mark: usize,
 }
 
 impl Ranking<'_> {
-    fn new_mark(&mut self) -> usize {
-        self.last_mark += 1;
-        self.last_mark
+    /// For each block of the region, the positions of its successors in there.
+    fn edges(&self, region: &[BlockId]) -> Vec<Vec<usize>> {
+        let positions = FxHashMap::from_iter(region.iter().zip(0..));
+        let within = |block: &BlockId| {
+            let successors = self.successors[block.0].iter();
+            Vec::from_iter(successors.filter_map(|next| positions.get(next).copied()))
+        };
+        region.iter().map(within).collect()
     }
 
-    /// Visits the blocks marked `wanted`, and leaves them with the newest mark.
-    fn reverse_postorder(&mut self, roots: &[BlockId], wanted: usize) -> Vec<BlockId> {
-        let seen = self.new_mark();
-        let mut finished = Vec::new();
-        for &root in roots {
-            if self.marks[root.0] != wanted {
-                continue;
-            }
-            self.marks[root.0] = seen;
-            let mut stack = vec![(root, self.successors[root.0].iter().rev())];
-            while let Some((block, rest)) = stack.last_mut() {
-                match rest.find(|next| self.marks[next.0] == wanted) {
-                    Some(&next) => {
-                        self.marks[next.0] = seen;
-                        stack.push((next, self.successors[next.0].iter().rev()));
-                    }
-                    None => {
-                        finished.push(*block);
-                        stack.pop();
-                    }
-                }
-            }
+    /// What the first so many blocks of the region lead to within it. A block's last successor is
+    /// searched first, which fixes the order in which paths merge.
+    fn reverse_postorder(&self, region: &[BlockId], roots: usize) -> Vec<BlockId> {
+        let mut graph = UnweightedList::<usize>::new();
+        for targets in self.edges(region) {
+            graph.add_node_from_edges(targets.into_iter().map(|target| (target, ())));
+        }
+        let (mut search, mut finished) = (DfsPostOrder::empty(&graph), Vec::new());
+        for root in 0..roots {
+            search.move_to(root);
+            finished.extend((&mut search).iter(&graph).map(|at| region[at]));
         }
         finished.reverse();
         finished
     }
 
-    /// Kosaraju's algorithm. Components come in topological order, each led by its first block.
-    fn components(&mut self, region: &[BlockId]) -> Vec<Vec<BlockId>> {
-        let inside = self.new_mark();
-        for block in region {
-            self.marks[block.0] = inside;
+    /// In topological order, and each in reverse postorder.
+    fn components(&self, region: &[BlockId]) -> Vec<Vec<BlockId>> {
+        let order = self.reverse_postorder(region, region.len());
+        let mut graph = DiGraph::<(), (), usize>::default();
+        let nodes = Vec::from_iter(order.iter().map(|_| graph.add_node(())));
+        for (&from, targets) in nodes.iter().zip(self.edges(&order)) {
+            graph.extend_with_edges(targets.into_iter().map(|to| (from, nodes[to])));
         }
-        let order = self.reverse_postorder(region, inside);
-        let unassigned = self.last_mark;
-        let mut components: Vec<Vec<BlockId>> = Vec::new();
-        for &leader in &order {
-            if self.marks[leader.0] != unassigned {
-                components[self.marks[leader.0] - unassigned - 1].push(leader);
-                continue;
-            }
-            let mark = self.new_mark();
-            components.push(vec![leader]);
-            let mut pending = vec![leader];
-            while let Some(block) = pending.pop() {
-                if self.marks[block.0] == unassigned {
-                    self.marks[block.0] = mark;
-                    pending.extend(&self.blocks[block.0].predecessors);
-                }
-            }
-        }
-        components
+        let mut components = kosaraju_scc(&graph);
+        components.iter_mut().for_each(|it| it.sort_unstable());
+        components.sort_unstable_by_key(|it| it[0]);
+        (components.iter())
+            .map(|nodes| nodes.iter().map(|node| order[node.index()]).collect())
+            .collect()
     }
 
     fn rank(&mut self, region: &[BlockId], loops: &[BlockId]) {
@@ -199,7 +183,9 @@ impl Ranking<'_> {
             }
             self.blocks[leader.0].rank = self.order.len();
             self.order.push(leader);
-            self.rank(&component[1..], &loops);
+            if component.len() > 1 {
+                self.rank(&component[1..], &loops);
+            }
             self.blocks[leader.0].loops = loops;
         }
     }

@@ -16,8 +16,8 @@ mod items;
 mod layout;
 mod lower;
 mod names;
-mod panics;
 mod program;
+mod runtime;
 mod syntax;
 
 use std::fmt::Display;
@@ -25,8 +25,8 @@ use std::fmt::Display;
 pub use build::{Build, Crate, Ensure, FLAGS, RESOLVE_FLAGS, ROOT_FLAGS, Requirement};
 use keq_ir::Unsupported;
 pub use lower::is_standard_file;
-pub use panics::panics;
 pub use program::MirProgram;
+pub use runtime::{panics, runtime_stop};
 
 type Result<T> = std::result::Result<T, Unsupported>;
 

@@ -1,6 +1,8 @@
 //! The order of a body's blocks, and which of them dominate which.
 
 use keq_ir::BlockId;
+use petgraph::adj::UnweightedList;
+use petgraph::visit::{DfsPostOrder, IntoNeighbors, Walker};
 
 use crate::syntax::body::{Body, Constant, Operand, Terminator};
 use crate::{Result, refuse};
@@ -40,20 +42,15 @@ pub fn successors(terminator: &Terminator) -> Vec<usize> {
 impl Flow {
     pub fn new(body: &Body) -> Self {
         let count = body.blocks.len();
+        let mut graph = UnweightedList::<usize>::new();
+        for block in &body.blocks {
+            let targets = successors(&block.terminator.what).into_iter();
+            graph.add_node_from_edges(targets.map(|target| (target, ())));
+        }
+        let mut order = Vec::from_iter(DfsPostOrder::new(&graph, 0).iter(&graph));
         let mut predecessors = vec![0; count];
-        predecessors[0] = 1;
-        let next = |block: usize| (block, successors(&body.blocks[block].terminator.what));
-        let (mut order, mut stack) = (Vec::new(), vec![next(0)]);
-        while let Some((block, pending)) = stack.last_mut() {
-            if let Some(target) = pending.pop() {
-                predecessors[target] += 1;
-                if predecessors[target] == 1 {
-                    stack.push(next(target));
-                }
-            } else {
-                order.push(*block);
-                stack.pop();
-            }
+        for target in order.iter().flat_map(|&it| graph.neighbors(it)).chain([0]) {
+            predecessors[target] += 1;
         }
         order.reverse();
         let mut rank = vec![0; count];

@@ -47,7 +47,7 @@ fn ending(path: &Path, name: &str, message: Option<String>) -> Option<Stop> {
         }
         // Its status counts, so it is a call.
         "process::exit" => return None,
-        "process::abort" | "intrinsics::abort" => Stop::by_call("abort"),
+        "intrinsics::abort" => Stop::by_call("abort"),
         _ if is_generic && !is_panic => return None,
         // Another of these may be undefined rather than a panic.
         _ if ["intrinsics::", "hint::", "unchecked"]
@@ -56,21 +56,8 @@ fn ending(path: &Path, name: &str, message: Option<String>) -> Option<Stop> {
         {
             return None;
         }
-        _ => {
-            let message = match name {
-                "option::unwrap_failed" => {
-                    Some("called `Option::unwrap()` on a `None` value".into())
-                }
-                _ if name.ends_with("slice_index_fail") => Some("slice index out of range".into()),
-                _ if name.ends_with("len_mismatch_fail") => {
-                    Some("slices of different lengths".into())
-                }
-                _ if name.ends_with("slice_error_fail") => Some("bad index into a string".into()),
-                "panicking::assert_failed" => Some("assertion failed".into()),
-                _ => message,
-            };
-            crate::panics(message.as_deref())
-        }
+        _ => crate::runtime_stop(None, name, message.as_deref())
+            .unwrap_or_else(|| crate::panics(message.as_deref())),
     })
 }
 

@@ -5,32 +5,13 @@ use std::path::{Path, PathBuf};
 use keq_front_llvm::{
     Callee, ERRNO_ACCESSOR, Model, Policy, Source, Value, libc_model, sets_errno,
 };
-use keq_front_mir::is_standard_file;
+use keq_front_mir::{is_standard_file, runtime_stop};
 use keq_ir::{External, Fault, Math, Stop};
 
 use super::archives::Archives;
 use crate::record::ENTRY_PREFIX;
 
 const EXIT: &str = "std::process::exit";
-
-/// The functions that only panic, and their messages. `core::panicking` is dealt with apart.
-#[rustfmt::skip]
-const PANICS: &[(&str, &str)] = &[
-    ("core::option::unwrap_failed", "called `Option::unwrap()` on a `None` value"),
-    ("core::option::expect_failed", "called `Option::expect()` on a `None` value"),
-    ("core::result::unwrap_failed", "unwrapped the wrong variant of a `Result`"),
-    ("core::slice::index::slice_index_fail", "slice range out of bounds"),
-    ("core::slice::copy_from_slice_impl::len_mismatch_fail", "slices of different lengths"),
-    ("core::str::slice_error_fail", "string range out of bounds, or inside a character"),
-    ("core::cell::panic_already_borrowed", "`RefCell` already borrowed"),
-    ("core::cell::panic_already_mutably_borrowed", "`RefCell` already mutably borrowed"),
-    ("alloc::raw_vec::capacity_overflow", "capacity overflow"),
-    // Allocation succeeds, which leaves one error.
-    ("alloc::raw_vec::handle_error", "capacity overflow"),
-    ("std::panicking::begin_panic", "explicit panic"),
-    ("std::panic::resume_unwind", "resumed unwinding"),
-    ("__rustc::rust_begin_unwind", "explicit panic"),
-];
 
 /// How the paths of what is not modelled begin, and what to call it.
 #[rustfmt::skip]
@@ -157,11 +138,12 @@ impl Policy for RustPolicy {
 }
 
 fn runtime_model(path: &str, call: Option<Value>) -> Option<Model> {
+    let (home, within) = path.split_once("::")?;
+    if let Some(stop) = runtime_stop(Some(home), within, None) {
+        return Some(Model::Stop(stop));
+    }
     if let Some(name) = path.strip_prefix("core::panicking::") {
         return Some(Model::Stop(panic_entry(name, call)));
-    }
-    if let Some((_, message)) = PANICS.iter().find(|(entry, _)| *entry == path) {
-        return Some(Model::Stop(panics(message)));
     }
     if let Some((_, what)) = UNSUPPORTED
         .iter()
@@ -180,9 +162,6 @@ fn runtime_model(path: &str, call: Option<Value>) -> Option<Model> {
         | "core::slice::raw::from_raw_parts_mut::precondition_check" => Model::RequireElements,
         // Its own code subtracts addresses, which only the solver could follow.
         "core::ub_checks::maybe_is_nonoverlapping::runtime" => Model::AreApart,
-        "std::process::abort" | "alloc::alloc::handle_alloc_error" => {
-            Model::Stop(Stop::by_call(path))
-        }
         _ => return None,
     })
 }
@@ -193,9 +172,6 @@ fn panic_entry(name: &str, call: Option<Value>) -> Stop {
     let message = call.and_then(|call| call.argument(0)?.constant_bytes());
     let message = message.as_deref().map(String::from_utf8_lossy);
     match (name, message) {
-        ("panic_misaligned_pointer_dereference", _) => Stop::Undefined(Fault::Misaligned),
-        ("panic_null_pointer_dereference", _) => Stop::Undefined(Fault::Null),
-        ("panic_invalid_enum_construction", _) => Stop::Undefined(Fault::InvalidValue),
         ("panic_nounwind" | "panic_nounwind_fmt", Some(message))
             if message.starts_with("unsafe precondition(s) violated") =>
         {
@@ -208,8 +184,6 @@ fn panic_entry(name: &str, call: Option<Value>) -> Stop {
         // Without the message, one of those checks cannot be told from a panic.
         ("panic_nounwind_fmt", None) => Stop::Unsupported("a panic that cannot unwind".into()),
         ("panic" | "panic_nounwind", Some(message)) => panics(&message),
-        ("panic_bounds_check", _) => panics("index out of bounds"),
-        ("assert_failed" | "assert_matches_failed", _) => panics("assertion failed"),
         _ => match name.strip_prefix("panic_const::panic_const_") {
             Some(check) => panics(&arithmetic_message(check)),
             None => keq_front_mir::panics(None),

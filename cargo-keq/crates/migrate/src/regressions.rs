@@ -4,39 +4,15 @@ use keq_claim::Reason;
 use keq_explain::{Counterexample, Verdict};
 use keq_front_rust::{Collection, Emitted, Pair, Regression, Workspace};
 use keq_ir::example::Example;
+use keq_report::text::printable;
 
-use super::shown;
-use crate::cli::Keq;
-use crate::console::{Console, printable};
-use crate::error::Error;
-use crate::outcome::{Claim, Outcome};
-use crate::status::Status;
+use crate::{Decided, Error, Host, shown};
 
-/// Does nothing unless it is asked for. `outcomes` are those of the collection's pairs, and their
-/// report is out by now, so a failure is only shown.
-pub fn emit(
-    keq: &Keq,
-    collection: &Collection,
-    outcomes: &[(Claim, Outcome)],
-    console: Console,
-) -> Status {
-    let written = (keq.failures.emit_tests).then(|| write(keq, collection, outcomes, console));
-    if let Some(Err(error)) = written {
-        console.error(&error);
-        return Status::Error;
-    }
-    Status::Success
-}
-
-fn write(
-    keq: &Keq,
-    collection: &Collection,
-    outcomes: &[(Claim, Outcome)],
-    console: Console,
-) -> Result<(), Error> {
-    let refuse = |name: &str, why: &str| console.warning(&format!("no test for `{name}`: {why}"));
+/// Writes a test for each of the collection's pairs that is refuted.
+pub fn emit(host: &dyn Host, collection: &Collection, outcomes: &[Decided]) -> Result<(), Error> {
+    let refuse = |name: &str, why: &str| host.warning(&format!("no test for `{name}`: {why}"));
     let mut regressions = Vec::new();
-    for (pair, (_, outcome)) in collection.pairs.iter().zip(outcomes) {
+    for (pair, outcome) in collection.pairs.iter().zip(outcomes) {
         let (Verdict::NotEquivalent(found), Some(route)) =
             (&outcome.finding.verdict, outcome.route)
         else {
@@ -53,12 +29,12 @@ fn write(
             Err(why) => refuse(&pair.name, &why),
         }
     }
-    let workspace = Workspace::load(&keq.request())?;
+    let workspace = Workspace::load(&host.request())?;
     for (regression, emitted) in regressions.iter().zip(workspace.emit_tests(&regressions)?) {
         match emitted {
             Emitted::Test { name, file, is_old } => {
                 let text = format!("test `{name}` in {}", shown(file, workspace.root()));
-                console.progress(if is_old { "Kept" } else { "Added" }, printable(&text));
+                host.progress(if is_old { "Kept" } else { "Added" }, &printable(&text));
             }
             Emitted::Refused(why) => refuse(&regression.pair.name, &why),
         }

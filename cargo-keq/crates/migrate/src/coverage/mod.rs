@@ -7,19 +7,16 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use keq_explain::Verdict;
-use keq_front_rust::Workspace;
+use keq_explain::{Finding, Verdict};
+use keq_front_rust::{Collection, Pair, Workspace};
+use petgraph::visit::IntoNeighbors;
 
-use self::document::{Coverage, Function, Pairing, Place, State, Unreadable};
+pub use self::document::Coverage;
+use self::document::{Function, Pairing, Place, State, Unreadable};
 use super::inventory::{Inventory, Search, c_reference};
-use super::{Problem, real, shown};
-use crate::cli::{Format, Keq};
-use crate::console::Console;
-use crate::error::Error;
-use crate::outcome::{Claim, Outcome};
-use crate::prove;
-use crate::status::Status;
+use crate::{Decided, Error, Host, real, shown};
 
+/// The command's own flags.
 #[derive(Args)]
 #[group(skip)]
 pub struct Flags {
@@ -36,63 +33,71 @@ fn percentage(text: &str) -> Result<f64, &'static str> {
     (number.filter(|it| (0.0..=100.0).contains(it))).ok_or("it must be a number from 0 to 100")
 }
 
-pub fn run(keq: &Keq, flags: &Flags, console: Console) -> Result<Status, Error> {
-    let workspace = Workspace::load(&keq.request())?;
-    let mut collection = keq_front_rust::collect(&keq.request())?;
-    let members = workspace.members()?;
-    let inventory = Search::with_pairs(&workspace, &members, &collection, &flags.paths).run(keq)?;
-    for error in inventory.unreadable.values() {
-        console.error(&error.clone().into());
+impl Flags {
+    /// What to say, if too little is proven.
+    pub fn shortfall(&self, coverage: &Coverage) -> Option<String> {
+        let (tally, least) = (coverage.tally, self.fail_under?);
+        let is_short = (tally.proven as f64) * 100.0 < least * tally.total as f64;
+        is_short.then(|| format!("{}% is proven, which is under {least}%", tally.percent))
     }
-    if inventory.items.is_empty() && inventory.unreadable.is_empty() {
-        return Err(Problem::NoFunctions.into());
-    }
-
-    let is_wanted = |c| flags.paths.is_empty() || inventory.has_read(c);
-    let pairs = collection.pairs.iter();
-    let pairs = pairs.filter(|pair| c_reference(pair).is_some_and(is_wanted));
-    collection.pairs = pairs.cloned().collect();
-    let outcomes = prove::decide_all(keq, &collection, Some(console), |_, _| Ok(()))?;
-    let mut pairings = Vec::from_iter(inventory.items.iter().map(|_| Vec::new()));
-    let mut through = Vec::from_iter(inventory.items.iter().map(|_| Vec::new()));
-    for (pair, (claim, outcome)) in collection.pairs.iter().zip(&outcomes) {
-        let own = c_reference(pair).and_then(|c| inventory.find(c, Some(outcome)));
-        for index in run_through(&inventory, own, outcome)
-            .into_iter()
-            .filter(|&index| Some(index) != own)
-        {
-            through[index].push(pairing(claim, outcome));
-        }
-        match own {
-            Some(index) => pairings[index].push(pairing(claim, outcome)),
-            None => console.warning(&format!(
-                "`{}` counts for nothing, because `{}` was not found",
-                claim.name, claim.function
-            )),
-        }
-    }
-
-    let coverage = coverage(&inventory, pairings, through, workspace.root());
-    match keq.output.format {
-        Format::Json => console.json(&coverage)?,
-        _ => console.result(coverage.human(keq.output.quiet))?,
-    }
-    let tally = coverage.tally;
-    Ok(match flags.fail_under {
-        _ if !inventory.unreadable.is_empty() => Status::Error,
-        Some(least) if (tally.proven as f64) * 100.0 < least * tally.total as f64 => {
-            let text = format!("{}% is proven, which is under {least}%", tally.percent);
-            console.warning(&text);
-            Status::NotEquivalent
-        }
-        _ => Status::Success,
-    })
 }
 
-/// The items that the outcome has run through, if it is a proof of the item `own`.
-fn run_through(inventory: &Inventory, own: Option<usize>, outcome: &Outcome) -> BTreeSet<usize> {
-    let (items, finding) = (&inventory.items, &outcome.finding);
-    let Some(proof) = outcome.proof() else {
+/// The C functions, and the pairs that name them.
+pub struct Survey {
+    /// The pairs to decide.
+    pub collection: Collection,
+    inventory: Inventory,
+    root: PathBuf,
+}
+
+impl Survey {
+    /// Reads the C.
+    pub fn new(host: &dyn Host, flags: &Flags) -> Result<Self, Error> {
+        let workspace = Workspace::load(&host.request())?;
+        let mut collection = keq_front_rust::collect(&host.request())?;
+        let members = workspace.members()?;
+        let search = Search::with_pairs(&workspace, &members, &collection, &flags.paths);
+        let inventory = search.run(host)?;
+        (inventory.unreadable.values()).for_each(|error| host.error(error));
+        if inventory.items.is_empty() && inventory.unreadable.is_empty() {
+            return Err(Error::NoFunctions);
+        }
+        let is_wanted = |c: &_| flags.paths.is_empty() || inventory.has_read(c);
+        (collection.pairs).retain(|pair| c_reference(pair).is_some_and(is_wanted));
+        Ok(Self {
+            collection,
+            inventory,
+            root: workspace.root().to_owned(),
+        })
+    }
+
+    /// How each function stands, given what became of the pairs.
+    pub fn coverage(&self, host: &dyn Host, outcomes: &[Decided]) -> Coverage {
+        let inventory = &self.inventory;
+        let mut pairings = Vec::from_iter(inventory.items.iter().map(|_| Vec::new()));
+        let mut through = Vec::from_iter(inventory.items.iter().map(|_| Vec::new()));
+        for (pair, outcome) in self.collection.pairs.iter().zip(outcomes) {
+            let c = c_reference(pair).expect("only such pairs are kept");
+            let own = inventory.find(c, outcome.reference);
+            for index in run_through(inventory, own, outcome.finding) {
+                through[index].extend((Some(index) != own).then(|| pairing(pair, outcome)));
+            }
+            match own {
+                Some(index) => pairings[index].push(pairing(pair, outcome)),
+                None => host.warning(&format!(
+                    "`{}` counts for nothing, because `{}` was not found",
+                    pair.name, c.function
+                )),
+            }
+        }
+        coverage(inventory, pairings, through, &self.root)
+    }
+}
+
+/// The items that the finding has run through, if it is a proof of the item `own`.
+fn run_through(inventory: &Inventory, own: Option<usize>, finding: &Finding) -> BTreeSet<usize> {
+    let items = &inventory.items;
+    let Verdict::Equivalent(proof) = &finding.verdict else {
         return BTreeSet::new();
     };
     let places = Vec::from_iter(proof.entered.iter().map(|it| (real(&*it.file), it.line)));
@@ -105,7 +110,7 @@ fn run_through(inventory: &Inventory, own: Option<usize>, outcome: &Outcome) -> 
     let mut pending = Vec::from_iter(found.iter().copied().chain(own).map(|it| (it, false)));
     let mut seen = BTreeSet::new();
     while let Some((index, is_whole)) = pending.pop() {
-        for &callee in &items[index].uses {
+        for callee in inventory.uses.neighbors(index) {
             let name = &items[callee].function.name;
             let lemma = finding.lemmas.iter().find(|it| it.reference == *name);
             let next = (
@@ -121,7 +126,7 @@ fn run_through(inventory: &Inventory, own: Option<usize>, outcome: &Outcome) -> 
     found
 }
 
-fn pairing(claim: &Claim, outcome: &Outcome) -> Pairing {
+fn pairing(pair: &Pair, outcome: &Decided) -> Pairing {
     Pairing {
         state: match &outcome.finding.verdict {
             Verdict::Equivalent(proof) if proof.bounds.is_empty() => State::Proven,
@@ -129,10 +134,10 @@ fn pairing(claim: &Claim, outcome: &Outcome) -> Pairing {
             Verdict::Inconclusive(_) => State::Undecided,
             Verdict::NotEquivalent(_) | Verdict::Error(_) => State::Failing,
         },
-        name: claim.name.clone(),
-        package: claim.package.clone(),
-        verdict: outcome.verdict().name(),
-        reason: outcome.reason_name(),
+        name: pair.name.clone(),
+        package: pair.package.clone(),
+        verdict: outcome.verdict.name(),
+        reason: outcome.reason.clone(),
         assumptions: outcome.finding.assumptions.clone(),
     }
 }
@@ -161,14 +166,13 @@ fn coverage(
         line: items[index].function.span.line,
         status: states[index],
     };
-    let uses = Vec::from_iter(items.iter().map(|item| item.uses.clone()));
-    let functions = order::leaves_first(&uses, &files).into_iter();
+    let functions = order::leaves_first(&inventory.uses, &files).into_iter();
     let functions = functions.map(|index| Function {
         place: place(index),
         signature: items[index].function.signature.clone(),
         pairs: std::mem::take(&mut pairings[index]),
         through: std::mem::take(&mut through[index]),
-        uses: uses[index].iter().copied().map(place).collect(),
+        uses: inventory.uses.neighbors(index).map(place).collect(),
     });
     let unreadable = inventory.unreadable.iter().map(|(file, error)| Unreadable {
         file: shown(file, root),

@@ -5,7 +5,7 @@ use std::{env, fs};
 
 use toml_edit::DocumentMut;
 
-use crate::migrate::{Problem, real, relative};
+use crate::{Error, real, relative};
 
 /// The source of a dependency.
 #[derive(Debug, PartialEq)]
@@ -20,13 +20,13 @@ pub enum Origin {
 
 impl Origin {
     /// Where this program came from. Cargo has that source on disk, so it works offline.
-    pub fn of_this_program() -> Result<Self, Problem> {
+    pub fn of_this_program() -> Result<Self, Error> {
         let root = env::current_exe().ok();
         let root = root.as_deref().and_then(|it| it.parent()?.parent());
         let record = root.and_then(|it| fs::read_to_string(it.join(".crates.toml")).ok());
         match record.as_deref().and_then(Self::installed) {
             Some(origin) => Ok(origin),
-            None => Self::checkout(&Path::new(env!("CARGO_MANIFEST_DIR")).join("..")),
+            None => Self::checkout(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../../..")),
         }
     }
 
@@ -34,7 +34,7 @@ impl Origin {
     fn installed(record: &str) -> Option<Self> {
         let record: DocumentMut = record.parse().ok()?;
         let mut packages = record.get("v1")?.as_table()?.iter().map(|(id, _)| id);
-        let own = concat!(env!("CARGO_PKG_NAME"), " ", env!("CARGO_PKG_VERSION"), " (");
+        let own = concat!("cargo-keq ", env!("CARGO_PKG_VERSION"), " (");
         let source = packages.find_map(|id| id.strip_prefix(own)?.strip_suffix(')'))?;
         match source.split_once('+')? {
             ("git", place) => {
@@ -48,7 +48,7 @@ impl Origin {
     }
 
     /// The package in `folder`, or in the checkout that `folder` is.
-    pub fn checkout(folder: &Path) -> Result<Self, Problem> {
+    pub fn checkout(folder: &Path) -> Result<Self, Error> {
         let is_keq = |package: &PathBuf| {
             let text = fs::read_to_string(package.join("Cargo.toml")).unwrap_or_default();
             let manifest: DocumentMut = text.parse().unwrap_or_default();
@@ -56,7 +56,7 @@ impl Origin {
             name.and_then(|it| it.as_str()) == Some("keq")
         };
         let mut packages = [folder.join("keq-runtime"), folder.to_owned()].into_iter();
-        let missing = || Problem::NoOrigin(format!("it is not in {}", folder.display()));
+        let missing = || Error::NoOrigin(format!("it is not in {}", folder.display()));
         Ok(Self::Path(real(packages.find(is_keq).ok_or_else(missing)?)))
     }
 

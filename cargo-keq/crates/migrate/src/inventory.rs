@@ -5,15 +5,29 @@ use std::path::{Path, PathBuf};
 
 use keq_front_c::{Clang, Compiler, Function, Outline, Request};
 use keq_front_rust::{CReference, Collection, Pair, Reference, Selected, Workspace};
+use keq_ir::Span;
 use keq_report::document::{File, Unknown};
+use petgraph::visit::{Dfs, Walker};
 use walkdir::{DirEntry, WalkDir};
 
-use super::{Problem, real, shown};
-use crate::cli::Keq;
-use crate::console::Console;
-use crate::error::Error;
-use crate::outcome::Outcome;
-use crate::prove::plan;
+use crate::{Error, Host, real, shown};
+
+/// Its nodes are numbered from 0.
+pub type Graph = petgraph::adj::UnweightedList<usize>;
+
+/// The graph in which each node has these successors.
+pub fn graph(successors: Vec<Vec<usize>>) -> Graph {
+    let mut graph = Graph::new();
+    for targets in successors {
+        graph.add_node_from_edges(targets.into_iter().map(|target| (target, ())));
+    }
+    graph
+}
+
+/// The node, and all that it leads to.
+pub fn reach(graph: &Graph, start: usize) -> BTreeSet<usize> {
+    Dfs::new(graph, start).iter(graph).collect()
+}
 
 /// Where to look for C.
 pub struct Search<'a> {
@@ -30,6 +44,8 @@ pub struct Search<'a> {
 #[derive(Default)]
 pub struct Inventory {
     pub items: Vec<Item>,
+    /// From each item to the others that it calls or takes the address of.
+    pub uses: Graph,
     /// The files that could not be compiled, and why.
     pub unreadable: BTreeMap<PathBuf, keq_front_c::Error>,
     /// Each compiled file, and all that it includes.
@@ -40,8 +56,6 @@ pub struct Item {
     pub function: Function,
     /// The compiled file that defines it or includes its definition.
     pub unit: PathBuf,
-    /// The other items that it calls or takes the address of.
-    pub uses: Vec<usize>,
 }
 
 impl Item {
@@ -52,9 +66,9 @@ impl Item {
 
 /// The C files of the selected packages and their functions, for a report. It lacks those that
 /// cannot be read, and a warning says so.
-pub fn c_files(keq: &Keq, collection: &Collection, console: Console) -> Vec<File> {
-    let mut files = list_files(keq, collection, console).unwrap_or_else(|error| {
-        console.warning(&format!(
+pub fn c_files(host: &dyn Host, collection: &Collection) -> Vec<File> {
+    let mut files = list_files(host, collection).unwrap_or_else(|error| {
+        host.warning(&format!(
             "the unpaired C functions are not counted: {error}"
         ));
         Vec::new()
@@ -63,13 +77,13 @@ pub fn c_files(keq: &Keq, collection: &Collection, console: Console) -> Vec<File
     files
 }
 
-fn list_files(keq: &Keq, collection: &Collection, console: Console) -> Result<Vec<File>, Error> {
-    let workspace = Workspace::load(&keq.request())?;
+fn list_files(host: &dyn Host, collection: &Collection) -> Result<Vec<File>, Error> {
+    let workspace = Workspace::load(&host.request())?;
     let members = workspace.members()?;
-    let inventory = Search::with_pairs(&workspace, &members, collection, &[]).run(keq)?;
+    let inventory = Search::with_pairs(&workspace, &members, collection, &[]).run(host)?;
     for file in inventory.unreadable.keys() {
         let file = shown(file, workspace.root());
-        console.warning(&format!(
+        host.warning(&format!(
             "{file} does not compile, so its functions are not counted"
         ));
     }
@@ -107,9 +121,9 @@ impl<'a> Search<'a> {
         }
     }
 
-    pub fn run(&self, keq: &Keq) -> Result<Inventory, Error> {
+    pub fn run(&self, host: &dyn Host) -> Result<Inventory, Error> {
         let (mut units, mut headers) = (Vec::new(), Vec::new());
-        for (request, is_named) in self.requests()? {
+        for (request, is_named) in self.requests(host)? {
             let is_unit = is_named || has_extension(&request.file, "c");
             (if is_unit { &mut units } else { &mut headers }).push(request);
         }
@@ -123,7 +137,7 @@ impl<'a> Search<'a> {
         );
         let compiler = Compiler::new(Clang::find()?, sysroot.as_deref(), &output)?;
         let outline = |requests: Vec<Request>| {
-            let outlines = compiler.outline(&requests, keq.proving.jobs());
+            let outlines = compiler.outline(&requests, host.jobs());
             requests.into_iter().map(|it| real(it.file)).zip(outlines)
         };
         let mut outlines = Vec::new();
@@ -143,12 +157,12 @@ impl<'a> Search<'a> {
     }
 
     /// Each way in which a file is compiled, and whether the user has named that file.
-    fn requests(&self) -> Result<Vec<(Request, bool)>, Error> {
+    fn requests(&self, host: &dyn Host) -> Result<Vec<(Request, bool)>, Error> {
         let defaults = self.members.iter().map(|it| it.c_defaults(self.collection));
         let defaults: Vec<_> = defaults.collect::<Result<_, _>>()?;
         let mut files = BTreeMap::new();
         for path in self.paths {
-            let metadata = path.metadata().map_err(Problem::unreadable(path))?;
+            let metadata = path.metadata().map_err(Error::unreadable(path))?;
             match metadata.is_dir() {
                 true => files.extend(self.walk(path).map(|file| (file, false))),
                 false => drop(files.insert(real(path), true)),
@@ -194,7 +208,7 @@ impl<'a> Search<'a> {
                 let request = Request {
                     file: file.clone(),
                     sources: Vec::new(),
-                    ..plan::c_request(c)
+                    ..host.c_request(c)
                 };
                 requests.push((request, is_named));
             }
@@ -252,7 +266,6 @@ impl Inventory {
         let items = distinct.into_values().map(|(unit, function)| Item {
             function: function.clone(),
             unit: unit.clone(),
-            uses: Vec::new(),
         });
         self.items = items.collect();
 
@@ -268,10 +281,7 @@ impl Inventory {
             });
             Vec::from_iter(resolved.filter(|&other| other != own))
         });
-        let uses = Vec::from_iter(uses);
-        for (item, uses) in self.items.iter_mut().zip(uses) {
-            item.uses = uses;
-        }
+        self.uses = graph(uses.collect());
     }
 
     /// Whether compiling `file` defines the item.
@@ -289,15 +299,15 @@ impl Inventory {
         self.includes.values().any(|all| all.contains(&file))
     }
 
-    /// The item that `c` names. Only an outcome shows the function behind a macro's name.
-    pub fn find(&self, c: &CReference, outcome: Option<&Outcome>) -> Option<usize> {
+    /// The item that `c` names. Only a compiled pair shows the `definition` behind a macro's name.
+    pub fn find(&self, c: &CReference, definition: Option<&Span>) -> Option<usize> {
         let (file, mut all) = (real(&c.path), 0..self.items.len());
         let is_named = |&it: &usize| self.items[it].function.name == c.function;
         let by_name = all
             .clone()
             .find(|it| is_named(it) && self.is_in(&file, *it));
         by_name.or_else(|| {
-            let span = outcome?.reference.as_ref()?;
+            let span = definition?;
             let file = real(&*span.file);
             let is_there =
                 |item: &Item| item.file() == file && item.function.span.line == span.line;

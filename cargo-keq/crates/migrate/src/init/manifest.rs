@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 use keq_front_rust::line_ending;
 use toml_edit::{DocumentMut, InlineTable, Item, Table, TableLike, Value};
 
-use crate::error::Error;
-use crate::migrate::Problem;
+use crate::Error;
 
 /// The keys that say where a dependency comes from.
 const SOURCE_KEYS: &str = "git rev tag branch path version registry workspace";
@@ -22,15 +21,15 @@ pub struct Manifest {
 }
 
 impl Manifest {
-    pub fn read(folder: &Path) -> Result<Self, Problem> {
+    pub fn read(folder: &Path) -> Result<Self, Error> {
         let path = folder.join("Cargo.toml");
-        let text = fs::read_to_string(&path).map_err(Problem::unreadable(&path))?;
+        let text = fs::read_to_string(&path).map_err(Error::unreadable(&path))?;
         Self::parse(path, text)
     }
 
-    fn parse(path: PathBuf, text: String) -> Result<Self, Problem> {
+    fn parse(path: PathBuf, text: String) -> Result<Self, Error> {
         Ok(Self {
-            document: text.parse().map_err(Problem::unreadable(&path))?,
+            document: text.parse().map_err(Error::unreadable(&path))?,
             path,
             text,
             changes: Vec::new(),
@@ -47,7 +46,7 @@ impl Manifest {
         table: &[&str],
         name: &str,
         source: Vec<(&str, Value)>,
-    ) -> Result<(), Problem> {
+    ) -> Result<(), Error> {
         let old = self.get(&[table, &[name]].concat());
         let old = old.and_then(|it| it.clone().into_value().ok());
         let old = old.as_ref().and_then(Value::as_inline_table);
@@ -65,7 +64,7 @@ impl Manifest {
     }
 
     /// Sets `key` in `table`, which is made if need be.
-    pub fn set(&mut self, table: &[&str], key: &str, mut value: Value) -> Result<(), Problem> {
+    pub fn set(&mut self, table: &[&str], key: &str, mut value: Value) -> Result<(), Error> {
         let name = table.join(".");
         self.changes.push(format!("`{key} = {value}` in [{name}]"));
         let mut inner: &mut dyn TableLike = self.document.as_table_mut();
@@ -77,8 +76,8 @@ impl Manifest {
                 inner.insert(part, Item::Table(new));
             }
             let next = inner.get_mut(part).and_then(Item::as_table_like_mut);
-            inner = next
-                .ok_or_else(|| Problem::unreadable(&self.path)(format!("`{name}` is no table")))?;
+            inner =
+                next.ok_or_else(|| Error::unreadable(&self.path)(format!("`{name}` is no table")))?;
         }
         match inner.get_mut(key).and_then(Item::as_value_mut) {
             Some(old) => {

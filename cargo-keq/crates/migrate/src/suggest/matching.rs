@@ -10,8 +10,8 @@ use keq_front_rust::{Function, Pair, Proposal};
 
 use super::lengths;
 use super::names::{Index, Likeness, RustName, plain};
-use crate::migrate::inventory::{Inventory, c_reference};
-use crate::migrate::relative;
+use crate::inventory::{Inventory, c_reference, reach};
+use crate::relative;
 
 /// A Rust function that is named after a C function.
 pub struct Match<'a> {
@@ -117,13 +117,10 @@ impl Matcher<'_> {
     /// The other files that define what the function calls, directly or not.
     fn further_sources(&self, c: usize) -> Vec<String> {
         let items = &self.inventory.items;
-        let (mut seen, mut pending) = (HashSet::from([c]), vec![c]);
-        let mut files = BTreeSet::new();
-        while let Some(index) = pending.pop() {
-            let item = &items[index];
-            files.extend((!item.function.is_static).then_some(&item.unit));
-            pending.extend(item.uses.iter().filter(|&&used| seen.insert(used)));
-        }
+        let reached = reach(&self.inventory.uses, c).into_iter();
+        let reached = reached.map(|index| &items[index]);
+        let shared = reached.filter(|item| !item.function.is_static);
+        let mut files = BTreeSet::from_iter(shared.map(|item| &item.unit));
         files.retain(|&file| *file != items[c].unit && !self.sources.contains(file));
         files.iter().map(|file| relative(file, self.root)).collect()
     }

@@ -2,17 +2,17 @@
 
 use std::path::Path;
 
-use keq_report::human::FAINT;
+use keq_report::human::{BAD, FAINT, GOOD, UNSURE};
+use keq_report::text::{counted, printable};
 use serde::Serialize;
 
-use crate::console::{BAD, GOOD, UNSURE, counted, printable};
-
+/// How each C function stands.
 #[derive(Serialize)]
 pub struct Coverage {
     schema: u32,
     workspace_root: String,
     #[serde(flatten)]
-    pub tally: Tally,
+    pub(super) tally: Tally,
     /// In the order of the plan.
     functions: Vec<Function>,
     files: Vec<File>,
@@ -107,7 +107,12 @@ impl Tally {
 }
 
 impl Coverage {
-    pub fn new(root: &Path, functions: Vec<Function>, unreadable: Vec<Unreadable>) -> Self {
+    /// Whether some C file could not be read.
+    pub fn is_partial(&self) -> bool {
+        !self.unreadable.is_empty()
+    }
+
+    pub(super) fn new(root: &Path, functions: Vec<Function>, unreadable: Vec<Unreadable>) -> Self {
         let mut files: Vec<File> = Vec::new();
         for file in functions.iter().map(|it| &it.place.file) {
             if files.iter().all(|known| known.file != *file) {
@@ -127,6 +132,7 @@ impl Coverage {
         }
     }
 
+    /// As text for people.
     pub fn human(&self, without_proven: bool) -> String {
         let mut lines = Vec::new();
         let mut unmet = Vec::from_iter(&self.files);

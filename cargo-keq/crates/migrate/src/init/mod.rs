@@ -8,20 +8,19 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use keq_front_rust::{Selected, Workspace};
+use keq_report::human::GOOD;
+use keq_report::text::printable;
 use toml_edit::Value;
 
 use self::manifest::Manifest;
 use self::origin::Origin;
 use super::inventory::{has_extension, own_files};
-use super::{Problem, real, relative, shown};
-use crate::cli::Keq;
-use crate::console::{Console, GOOD, printable};
-use crate::error::Error;
-use crate::status::Status;
+use crate::{Error, Host, real, relative, shown};
 
 const SHARED: [&str; 2] = ["workspace", "dependencies"];
 const OWN: [&str; 1] = ["dependencies"];
 
+/// The command's own flags.
 #[derive(Args)]
 #[group(skip)]
 pub struct Flags {
@@ -46,7 +45,7 @@ pub struct Flags {
 }
 
 impl Flags {
-    fn origin(&self) -> Result<Option<Origin>, Problem> {
+    fn origin(&self) -> Result<Option<Origin>, Error> {
         let commits = [
             ("rev", &self.rev),
             ("tag", &self.tag),
@@ -71,8 +70,9 @@ struct Setup<'a> {
     is_local: bool,
 }
 
-pub fn run(keq: &Keq, flags: &Flags, console: Console) -> Result<Status, Error> {
-    let workspace = Workspace::load(&keq.request())?;
+/// Changes the manifests, and says what it has done.
+pub fn run(host: &dyn Host, flags: &Flags) -> Result<String, Error> {
+    let workspace = Workspace::load(&host.request())?;
     let mut setup = Setup {
         workspace: &workspace,
         manifests: vec![Manifest::read(workspace.root())?],
@@ -107,8 +107,7 @@ pub fn run(keq: &Keq, flags: &Flags, console: Console) -> Result<Status, Error> 
     if setup.is_local {
         text += "note: only this machine has that source; for CI, run `cargo keq init --git URL`\n";
     }
-    console.result(text + NEXT)?;
-    Ok(Status::Success)
+    Ok(text + NEXT)
 }
 
 const NEXT: &str = "

@@ -9,16 +9,15 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use keq_front_rust::{CReference, Collection, Function, Selected, Slot, Source, Workspace};
+use keq_report::human::{GOOD, UNSURE};
+use keq_report::text::{counted, printable};
 use serde::Serialize;
 
 use self::matching::{Match, Matcher};
 use super::inventory::{Search, c_reference};
-use super::{Problem, real, relative, shown};
-use crate::cli::{Format, Keq};
-use crate::console::{Console, GOOD, UNSURE, counted, printable};
-use crate::error::Error;
-use crate::status::Status;
+use crate::{Error, Host, real, relative, shown};
 
+/// The command's own flags.
 #[derive(Args)]
 #[group(skip)]
 pub struct Flags {
@@ -30,12 +29,16 @@ pub struct Flags {
     write: bool,
 }
 
+/// What the command prints.
 #[derive(Default, Serialize)]
-struct Suggestions {
+pub struct Suggestions {
     schema: u32,
     written: bool,
     suggestions: Vec<Suggestion>,
     left_out: Vec<Suggestion>,
+    /// Whether some C file could not be read.
+    #[serde(skip)]
+    pub is_partial: bool,
     /// The Rust files that were read, by their real paths.
     #[serde(skip)]
     sources: BTreeMap<PathBuf, Source>,
@@ -66,16 +69,17 @@ struct Reference {
     function: String,
 }
 
-pub fn run(keq: &Keq, flags: &Flags, console: Console) -> Result<Status, Error> {
-    let workspace = Workspace::load(&keq.request())?;
-    let collection = keq_front_rust::collect(&keq.request())?;
+/// Finds the attributes, and writes them if that is asked for.
+pub fn run(host: &dyn Host, flags: &Flags) -> Result<Suggestions, Error> {
+    let workspace = Workspace::load(&host.request())?;
+    let collection = keq_front_rust::collect(&host.request())?;
     let functions = workspace.functions()?;
     let mut found = Suggestions {
         schema: 1,
         written: flags.write,
         ..Suggestions::default()
     };
-    let (mut has_c, mut status) = (false, Status::Success);
+    let mut has_c = false;
     for member in workspace.members()? {
         let defaults = member.c_defaults(&collection)?;
         let search = Search {
@@ -85,11 +89,11 @@ pub fn run(keq: &Keq, flags: &Flags, console: Console) -> Result<Status, Error> 
             references: named_files(&collection, &defaults),
             paths: &flags.paths,
         };
-        let inventory = search.run(keq)?;
+        let inventory = search.run(host)?;
         has_c |= !inventory.items.is_empty();
         for error in inventory.unreadable.values() {
-            console.error(&error.clone().into());
-            status = Status::Error;
+            host.error(error);
+            found.is_partial = true;
         }
         let matcher = Matcher {
             inventory: &inventory,
@@ -102,24 +106,20 @@ pub fn run(keq: &Keq, flags: &Flags, console: Console) -> Result<Status, Error> 
             found.add(matched, &matcher, member, &workspace)?;
         }
         if member.keq().is_none() && found.suggestions.len() > before {
-            let problem = Problem::NoDependency(member.name().to_owned());
+            let problem = Error::NoDependency(member.name().to_owned());
             if flags.write {
-                return Err(problem.into());
+                return Err(problem);
             }
-            console.warning(&format!("{problem}; run `cargo keq init` first"));
+            host.warning(&format!("{problem}; run `cargo keq init` first"));
         }
     }
-    if !has_c && status == Status::Success {
-        return Err(Problem::NoFunctions.into());
+    if !has_c && !found.is_partial {
+        return Err(Error::NoFunctions);
     }
     if flags.write {
         found.write()?;
     }
-    match keq.output.format {
-        Format::Json => console.json(&found)?,
-        _ => console.result(found.human())?,
-    }
-    Ok(status)
+    Ok(found)
 }
 
 /// The files that the package's pairs name, as a pair without options would compile them.
@@ -214,7 +214,8 @@ impl Suggestions {
         Ok(())
     }
 
-    fn human(&self) -> String {
+    /// As text for people.
+    pub fn human(&self) -> String {
         let mut text = String::new();
         let verb = if self.written { "added" } else { "suggested" };
         for it in self.suggestions.iter().chain(&self.left_out) {
