@@ -43,6 +43,7 @@ fn read_only(name: String, align: u64, contents: Bytes<Symbol>) -> Global {
         mutability: Mutability::Constant,
         visibility: Visibility::Private,
         is_mergeable: true,
+        is_sentinel: false,
     }
 }
 

@@ -64,6 +64,8 @@ pub struct Global {
     pub visibility: Visibility,
     /// It is a literal or the like, which may lie within another constant that ends in its bytes.
     pub is_mergeable: bool,
+    /// It is a constant that the program tells from others by its address, and not by its contents.
+    pub is_sentinel: bool,
 }
 
 /// Whether a global's contents can be relied on.

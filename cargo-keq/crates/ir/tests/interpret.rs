@@ -79,6 +79,7 @@ impl Entry {
             contents,
             mutability,
             is_mergeable: false,
+            is_sentinel: false,
             asked_align: None,
             visibility: keq_ir::Visibility::Private,
         });

@@ -125,6 +125,7 @@ fn results_are_followed_into_the_heap_and_to_constants() {
             contents: Bytes::plain(predicted_text.to_vec()),
             mutability: Mutability::Constant,
             is_mergeable: false,
+            is_sentinel: false,
             asked_align: None,
             visibility: keq_ir::Visibility::Private,
         });

@@ -14,3 +14,8 @@ void wipe(void *p, size_t n) {
     volatile unsigned char *bytes = p;
     for (size_t i = 0; i < n; i++) bytes[i] = 0;
 }
+
+static volatile uint32_t port __attribute__((section(".ports"))), ticks;
+
+void strobe_port(void) { port = 1; port = 0; }
+void strobe(void) { ticks = 1; ticks = 0; }

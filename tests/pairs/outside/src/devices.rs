@@ -68,3 +68,11 @@ pub unsafe fn wipe(p: *mut u8, n: usize) {
 pub fn wipe_slice(bytes: &mut [u8]) {
     bytes.fill(0);
 }
+
+static mut LEVEL: u32 = 0;
+
+#[keq::equivalent_to("c/devices.c", globals(ticks = LEVEL))]
+#[keq::equivalent_to("c/devices.c", "strobe_port", globals(port = LEVEL))]
+pub unsafe fn strobe() {
+    LEVEL = 0;
+}

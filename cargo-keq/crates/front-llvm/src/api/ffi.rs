@@ -125,6 +125,7 @@ functions! {
         LLVMGetUnnamedAddress(Raw) -> c_int;
         LLVMGetInitializer(Raw) -> Raw;
         LLVMGlobalGetValueType(Raw) -> Raw;
+        LLVMGetSection(Raw) -> *const c_char;
         LLVMGetAlignment(Raw) -> c_uint;
         LLVMCountParams(Raw) -> c_uint;
         LLVMGetParam(Raw, c_uint) -> Raw;

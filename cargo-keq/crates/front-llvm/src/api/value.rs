@@ -311,6 +311,11 @@ impl<'c> Value<'c> {
         llvm!(self, LLVMGetAlignment(self.raw)).into()
     }
 
+    /// Of a variable: whether it names its section.
+    pub(crate) fn has_section(self) -> bool {
+        !llvm!(self, LLVMGetSection(self.raw)).is_null()
+    }
+
     /// Whether it is a variable that is marked `constant`.
     pub fn is_constant_variable(self) -> bool {
         self.kind() == ValueKind::Variable && llvm!(self, LLVMIsGlobalConstant(self.raw)) != 0

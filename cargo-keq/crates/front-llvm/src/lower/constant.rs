@@ -5,7 +5,7 @@ use keq_ir::{Bytes, Global, Mutability, Operand, Pointer, Stop, Symbol, Visibili
 use super::{Lowered, Lowerer, unsupported};
 use crate::api::{Shape, Type};
 use crate::program::{is_function, without_aliases};
-use crate::{Dialect, Linkage, LlvmProgram, Value, ValueKind};
+use crate::{Dialect, Linkage, LlvmProgram, Opcode, Predicate, Value, ValueKind};
 
 const MAX_GLOBAL_BYTES: u64 = 1 << 26;
 
@@ -15,6 +15,37 @@ fn has_flexible_array(ty: Type<'_>) -> bool {
         Shape::Struct(fields) => fields.into_iter().any(has_flexible_array),
         shape => matches!(shape, Shape::Array(_, 0)),
     }
+}
+
+/// Whether the module tests pointers against the variable's address, or has another struct or
+/// number of the same value.
+fn is_sentinel(variable: Value<'_>) -> bool {
+    let is_twin = |other: Value<'_>| {
+        other != variable
+            && other.is_constant_variable()
+            && !other.has_unnamed_address()
+            && other.initialiser() == variable.initialiser()
+    };
+    let is_table = matches!(variable.content_type().shape(), Shape::Array(..));
+    !variable.has_unnamed_address()
+        && (is_tested(variable) || !is_table && variable.module().variables().any(is_twin))
+}
+
+fn is_tested(address: Value<'_>) -> bool {
+    address.users().any(|user| match user.opcode() {
+        Some(Opcode::ICmp) => matches!(
+            user.predicate(),
+            Some(Predicate::Equal | Predicate::NotEqual)
+        ),
+        Some(Opcode::BitCast) => is_tested(user),
+        Some(Opcode::GetElementPtr) => {
+            user.operands()[1..]
+                .iter()
+                .all(|it| it.as_integer() == Some(0))
+                && is_tested(user)
+        }
+        _ => false,
+    })
 }
 
 /// Lowers a variable, which may be only declared.
@@ -57,6 +88,9 @@ pub(crate) fn global(
         contents,
         mutability,
         visibility,
+        is_sentinel: mutability == Mutability::Constant
+            && lowerer.dialect == Dialect::Instrumented
+            && is_sentinel(variable),
         is_mergeable: mutability == Mutability::Constant && variable.has_unnamed_address(),
     })
 }

@@ -44,6 +44,19 @@ pub(super) fn align_at(align: u64, offset: u64) -> u64 {
     1 << (align | offset).trailing_zeros()
 }
 
+/// For a volatile access: a linker script may put a variable that names its section on a device.
+fn refuse_mapped(mut address: Value<'_>) -> Lowered<()> {
+    while let Some(Opcode::GetElementPtr | Opcode::BitCast) = address.opcode() {
+        address = address.operands()[0];
+    }
+    match address.kind() == ValueKind::Variable && address.has_section() {
+        true => Err(unsupported(
+            "a volatile access to a variable with a section of its own",
+        )),
+        false => Ok(()),
+    }
+}
+
 impl<'p> Lowerer<'p> {
     /// Makes slots of the entry block's `alloca`s of constant size.
     pub(super) fn declare_slots(&mut self, entry: Block<'p>) {
@@ -313,6 +326,7 @@ impl<'p> Lowerer<'p> {
         let address = self.accessed(load.operands()[0])?;
         let mut values = self.read(address, load.ty(), load.alignment())?;
         if load.is_volatile() {
+            refuse_mapped(load.operands()[0])?;
             match &mut values[..] {
                 [only] => *only = self.out.volatile(address, Some(*only), false),
                 _ => _ = self.out.volatile(address, None, false),
@@ -356,6 +370,7 @@ impl<'p> Lowerer<'p> {
         let address = self.accessed(operands[1])?;
         self.write_value(address, operands[0], store.alignment())?;
         if store.is_volatile() {
+            refuse_mapped(operands[1])?;
             let value = self.scalar(operands[0]).ok();
             self.out.volatile(address, value, true);
         }

@@ -55,6 +55,7 @@ pub fn program(seed: u64, features: Features) -> ListedProgram {
         contents: Bytes::plain(table),
         mutability: Mutability::Constant,
         is_mergeable: false,
+        is_sentinel: false,
         asked_align: None,
         visibility: crate::Visibility::Private,
     });

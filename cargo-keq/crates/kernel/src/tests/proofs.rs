@@ -28,6 +28,7 @@ fn with_global(name: &str, mutability: Mutability, first: u8, body: Body) -> Lis
         mutability,
         visibility: Visibility::Private,
         is_mergeable: false,
+        is_sentinel: false,
         asked_align: None,
     });
     with_entry(program, body)
