@@ -46,6 +46,8 @@ pub struct Call {
     pub label: Rc<str>,
     /// What it was passed.
     pub arguments: Vec<Argument>,
+    /// The arguments that it declares as pointers to more than a byte.
+    pub typed: Vec<usize>,
     /// What else it can reach, as that was before the call.
     pub reach: Memory,
     /// Only `errno` is within its reach.

@@ -82,6 +82,7 @@ impl Explorer<'_, '_> {
             .any(|it| it.provenance == Provenance::None && world.as_word(it.bits).is_none());
         let mut call = Call {
             name: external.symbol.clone(),
+            typed: external.typed.clone(),
             is_contained: external.is_contained && !may_be_buffered && !is_anywhere || world.audits,
             stream,
             size,

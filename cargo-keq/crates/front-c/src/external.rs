@@ -70,8 +70,11 @@ pub(crate) fn describe(function: Value<'_>, is_defined: bool) -> External {
         true => known,
         false => External::named(&function.name()),
     };
+    let declared = parameters(function).unwrap_or_default();
+    let typed = (0..declared.len()).filter(|&index| declared[index].1);
     External {
-        parameters: parameters(function).unwrap_or_default(),
+        typed: typed.collect(),
+        parameters: declared.iter().map(|it| it.0).collect(),
         ..own
     }
 }
@@ -85,18 +88,23 @@ pub(crate) fn is_declared_in(function: Value<'_>, headers: &str) -> bool {
     })
 }
 
+/// Each with whether it is [typed](External::typed).
+///
 /// A struct that is passed in registers may add pointers, and then none can be told from them.
-fn parameters(function: Value<'_>) -> Option<Vec<Lending>> {
+fn parameters(function: Value<'_>) -> Option<Vec<(Lending, bool)>> {
     let ty = function.debug_info()?.fields().node("type")?;
     let (declared, _) = function_types(&ty.fields());
     let mut pointers = declared
         .into_iter()
         .skip(1)
-        .filter_map(types::points_to_constant);
+        .filter_map(|ty| Some((types::points_to_constant(ty)?, !types::points_to_bytes(ty))));
     let each = |passing| match passing {
-        Some(Passing::Direct) if pointers.next()? => Some(Lending::Constant),
-        Some(Passing::Direct) | None => Some(Lending::Writable),
-        Some(Passing::Copy | Passing::Result) => Some(Lending::Transient),
+        Some(Passing::Direct) => Some(match pointers.next()? {
+            (true, is_typed) => (Lending::Constant, is_typed),
+            (false, is_typed) => (Lending::Writable, is_typed),
+        }),
+        None => Some((Lending::Writable, false)),
+        Some(Passing::Copy | Passing::Result) => Some((Lending::Transient, false)),
     };
     function
         .pointer_parameters()?

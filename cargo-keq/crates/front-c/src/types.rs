@@ -76,6 +76,12 @@ pub(crate) fn points_to_constant(ty: DebugType<'_>) -> Option<bool> {
     Some(is_constant(pointer.node("baseType")))
 }
 
+/// Of a pointer: whether it points to `void` or to a type of one byte.
+pub(crate) fn points_to_bytes(ty: DebugType<'_>) -> bool {
+    let pointer = layers(ty).find(|fields| fields.get("tag") == Some("DW_TAG_pointer_type"));
+    layers(pointer.and_then(|it| it.node("baseType"))).all(|it| bytes(&it, "size") <= 1)
+}
+
 fn is_constant(ty: DebugType<'_>) -> bool {
     layers(ty).any(|one| one.get("tag") == Some("DW_TAG_const_type"))
 }

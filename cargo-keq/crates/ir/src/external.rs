@@ -11,6 +11,8 @@ pub struct External {
     pub symbol: Arc<str>,
     /// What its declaration says of the first values that it takes.
     pub parameters: Vec<Lending>,
+    /// Those of them that it declares as pointers to more than a byte, which it may take for aligned.
+    pub typed: Vec<usize>,
     /// It keeps no pointer, and names no global of the program.
     pub is_contained: bool,
     /// It uses a `FILE`, whose buffer may be memory that was lent.
@@ -61,6 +63,7 @@ impl External {
         Self {
             symbol: symbol.into(),
             parameters: Vec::new(),
+            typed: Vec::new(),
             is_contained: false,
             is_buffered: false,
             data: None,
