@@ -33,6 +33,10 @@ pub enum Assumption {
         measure: crate::bind::Measure,
         owner: String,
     },
+    /// What holds of each value of one side's type.
+    Invariant(String, String),
+    /// The reference's field of a type is not compared.
+    IgnoredField(String, String),
     BoundGlobal(Both<String>),
     Placement(Placement),
     Text(String, Text),
@@ -115,6 +119,26 @@ impl Context<'_> {
             measure,
             owner,
         }));
+        for link in self.binding.represented(self.sides.reference) {
+            let names = link.types.as_ref().map(|ty| &ty.name);
+            for role in [Role::Candidate, Role::Reference] {
+                let invariant = link.invariants[role].iter();
+                all.extend(
+                    invariant
+                        .map(|it| Assumption::Invariant(names.candidate.clone(), it.text.clone())),
+                );
+            }
+            let ignored = link
+                .types
+                .candidate
+                .declaration
+                .representation
+                .iter()
+                .flat_map(|it| &it.ignored);
+            all.extend(
+                ignored.map(|it| Assumption::IgnoredField(names.candidate.clone(), it.clone())),
+            );
+        }
         let bound = |index| {
             self.sides.map(|side| {
                 side.globals

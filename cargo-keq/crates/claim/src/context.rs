@@ -1,14 +1,16 @@
 //! What every step of checking one pair works with.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::sync::Arc;
 
 use keq_budget::Budget;
 use keq_explore::{Contents, Devices, Exhausted, Memory, Object, ObjectId, Tenant, World};
-use keq_ir::{Effect, Side, Span};
+use keq_ir::{Effect, Side, Span, Type};
 use keq_solver::{Answer, Session};
 use keq_terms::Term;
 
-use crate::bind::{Binding, signature_error};
+use crate::bind::{Binding, Link, Unbound, signature_error};
 use crate::both::Both;
 use crate::journal::Journal;
 use crate::lemma::Claim;
@@ -23,6 +25,10 @@ pub struct Context<'c> {
     pub journal: Journal,
     /// A panic may have agreed only by [`Options::debug_assertions`].
     pub has_excused_a_panic: Cell<bool>,
+    /// The fields that no function may touch, by what their seals call them.
+    unbound: RefCell<Vec<(Arc<str>, Unbound)>>,
+    /// The links of recursive types.
+    unfolded: RefCell<Vec<(Both<Arc<Type>>, Rc<Link>)>>,
 }
 
 /// Which of a check's answers are of use.
@@ -81,6 +87,8 @@ impl<'c> Context<'c> {
             purpose,
             journal: Journal::new(options.trace.is_some()),
             has_excused_a_panic: Cell::new(false),
+            unbound: RefCell::default(),
+            unfolded: RefCell::default(),
         })
     }
 }
@@ -144,7 +152,51 @@ impl Context<'_> {
         Refusal::Error(signature_error(self.sides, headline, help.as_ref()))
     }
 
+    /// What a [`Link::Recursive`] with these types stands for.
+    pub fn unfolded(&self, types: &Both<Arc<Type>>) -> Result<Rc<Link>, Unbound> {
+        if let Some((_, link)) = self.unfolded.borrow().iter().find(|it| it.0 == *types) {
+            return Ok(link.clone());
+        }
+        let mut link = Link::unfolded(types)?;
+        link.open_enums(self.sides);
+        let link = Rc::new(link);
+        (self.unfolded.borrow_mut()).push((types.clone(), link.clone()));
+        Ok(link)
+    }
+
+    /// What a seal is to call this field.
+    pub(crate) fn note_unbound(&self, field: crate::name::Name, why: &Unbound) -> Arc<str> {
+        let what = Arc::<str>::from(format!("`{field}`"));
+        self.note_unmade(what.clone(), why.clone());
+        what
+    }
+
+    pub(crate) fn note_unmade(&self, what: Arc<str>, why: impl Into<Unbound>) {
+        let mut known = self.unbound.borrow_mut();
+        if known.iter().all(|it| it.0 != what) {
+            known.push((what, why.into()));
+        }
+    }
+
     pub fn unsupported(&self, role: Role, what: &str, span: Option<Span>) -> Refusal {
+        if let Some((_, Unbound { why, help })) =
+            self.unbound.borrow().iter().find(|it| *it.0 == *what)
+        {
+            if self.is_alone() {
+                return self.input_error(why.clone());
+            }
+            let headline = format!(
+                "{} touches {what}, which does not bind: {why}",
+                self.title(role)
+            );
+            let help = (help.as_deref())
+                .unwrap_or("say how the types correspond with `#[keq::represents]`");
+            let mut error = signature_error(self.sides, headline, help);
+            error
+                .places
+                .extend(span.map(|span| (span, "touched here".into())));
+            return Refusal::Error(error);
+        }
         Refusal::Inconclusive(Obstacle {
             cause: Cause::Unsupported,
             headline: format!(

@@ -234,7 +234,7 @@ impl From<Reason> for ObligationKind {
         match reason {
             Reason::Domain | Reason::Abi => Self::Domain,
             Reason::Result => Self::Result,
-            Reason::Memory => Self::Memory,
+            Reason::Memory | Reason::Invariant => Self::Memory,
             Reason::Calls => Self::Calls,
             Reason::Panic
             | Reason::Abort

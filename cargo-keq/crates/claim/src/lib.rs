@@ -19,6 +19,7 @@ pub mod assumptions;
 pub mod bind;
 mod both;
 pub mod compare;
+pub mod contained;
 mod context;
 mod domain;
 pub mod extent;

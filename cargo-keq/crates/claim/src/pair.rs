@@ -52,6 +52,8 @@ pub struct Options {
     pub disjoint: Vec<Vec<String>>,
     /// `returns = ignore`.
     pub ignore_result: bool,
+    /// The reference must free all that its one argument owns.
+    pub is_destructor: bool,
     /// The user's reference is [`Pair::candidate`], because only its types can give the inputs.
     /// Where one side aborts and the other is undefined, the table is read the user's way round.
     pub is_turned: bool,
@@ -128,6 +130,7 @@ impl Default for Options {
             ignores: Vec::new(),
             disjoint: Vec::new(),
             ignore_result: false,
+            is_destructor: false,
             is_turned: false,
             unwind: 1024,
             timeout: Duration::from_secs(60),

@@ -68,9 +68,9 @@ impl<'o> Place<'o> {
 
     pub(crate) fn count_with_gaps(self, world: &World, count: &Count) -> Option<Value> {
         match count {
-            Count::Unknown => None,
+            Count::Unknown | Count::End { .. } | Count::Computed { .. } => None,
             Count::Fixed(count) => Some(Value::number(world.word(*count))),
-            Count::Stored { at, scalar } => {
+            Count::Stored { at, scalar } | Count::Shared { at, scalar } => {
                 let stored = self.plus(at.cast_unsigned()).read(world, scalar.width);
                 let widened = |bits| scalar.resize(world.terms, bits, POINTER_BITS);
                 Some(world.partly_initialised(

@@ -14,6 +14,8 @@ pub enum Reason {
     Result,
     /// Argument memory or a global ends up different.
     Memory,
+    /// A type's invariant no longer holds.
+    Invariant,
     /// The calls to external functions differ.
     Calls,
     /// Only the candidate stops.

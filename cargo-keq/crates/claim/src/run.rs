@@ -1,13 +1,13 @@
 //! Exploring one side, and sorting its paths into outcomes.
 
-use keq_explore::{Calls, End, Limits, Memory, Path, State, explore};
+use keq_explore::{Calls, End, Limits, Memory, Path, Reliances, State, explore};
 use keq_ir::{Fault, Stop};
 use keq_terms::Term;
 
-use crate::bind::Scalar;
+use crate::bind::{Scalar, owns_memory};
 use crate::both::Both;
 use crate::context::Context;
-use crate::inputs::Harness;
+use crate::inputs::{Harness, LARGEST_BLOCK};
 use crate::place::Place;
 use crate::{Checked, Role};
 
@@ -16,6 +16,7 @@ use crate::{Checked, Role};
 pub enum Kind {
     Returns,
     Aborts,
+    OutOfMemory,
     Undefined,
     Diverges,
     Unsupported,
@@ -35,6 +36,7 @@ impl Kind {
     pub fn of(end: &End) -> Self {
         match end {
             End::Returned(_) => Self::Returns,
+            End::Stopped(Stop::Abort(how)) if how.is_out_of_memory => Self::OutOfMemory,
             End::Stopped(Stop::Abort(_)) => Self::Aborts,
             End::Stopped(Stop::Undefined(_)) => Self::Undefined,
             End::Stopped(Stop::Unsupported(_)) => Self::Unsupported,
@@ -97,11 +99,37 @@ impl Context<'_> {
         for path in
             explore(&self.world, start, limits).map_err(|exhausted| self.exhausted(exhausted))?
         {
+            let Some(path) = self.unless_failed_allocation(harness, role, path) else {
+                continue;
+            };
             for mapped in self.map_result(harness, role, path)? {
                 paths.extend(self.use_result(harness, role, mapped));
             }
         }
         Ok(self.group(paths))
+    }
+
+    /// The inputs on which an allocation fails are left out. Where only the candidate's does, on
+    /// inputs that a machine can hold, the outcome table has the last word.
+    fn unless_failed_allocation(
+        &self,
+        harness: &Harness,
+        role: Role,
+        mut path: Path,
+    ) -> Option<Path> {
+        let (world, terms) = (&self.world, self.world.terms);
+        if Kind::of(&path.end) != Kind::OutOfMemory || self.is_alone() {
+            return Some(path);
+        }
+        world.rely_on(&Reliances {
+            allocates: true,
+            ..Reliances::default()
+        });
+        let is_small = harness.regions.iter().map(|it| {
+            terms.less_or_equal(it.count, world.word(LARGEST_BLOCK / it.element.size.max(1)))
+        });
+        path.condition = terms.and(path.condition, terms.all(is_small));
+        (role == Role::Candidate).then_some(path)
     }
 
     /// Those of both sides, from their entries.
@@ -117,7 +145,7 @@ impl Context<'_> {
                 _ if outcome.kind != kind || self.is_alone() => false,
                 Kind::Returns | Kind::AtCut => false,
                 Kind::Aborts | Kind::Diverges => outcome.calls().is_same(&path.calls),
-                Kind::Undefined | Kind::Unsupported | Kind::CutOff => true,
+                Kind::OutOfMemory | Kind::Undefined | Kind::Unsupported | Kind::CutOff => true,
             };
             match outcomes.iter_mut().find(is_alike) {
                 Some(outcome) => outcome.paths.push(path),
@@ -167,7 +195,10 @@ impl Context<'_> {
                         .map(|region| region.object)
                         .chain(globals)
                     {
-                        if let Ok(Some(object)) = before.get(world, id) {
+                        // A block that the result owned is the mapped result's to keep or to free.
+                        let is_block = harness.region(id).is_some_and(|it| it.owned.is_some())
+                            && owns_memory(&self.sides[role].call.ty);
+                        if let (Ok(Some(object)), false) = (before.get(world, id), is_block) {
                             memory.insert(world, id, object);
                         }
                     }

@@ -1,6 +1,6 @@
 //! The outcome table: what it means when one input takes these two paths.
 
-use keq_explore::{End, Memory, Path};
+use keq_explore::{End, Memory, Origin, Path};
 use keq_ir::{Effect, Fault, Stop};
 use keq_terms::Term;
 
@@ -32,7 +32,7 @@ impl Context<'_> {
         outcomes: Both<&Outcome>,
         is_concrete: bool,
     ) -> Ruling {
-        use Kind::{Aborts, AtCut, CutOff, Diverges, Returns, Undefined, Unsupported};
+        use Kind::{Aborts, AtCut, CutOff, Diverges, OutOfMemory, Returns, Undefined, Unsupported};
         if let Purpose::Safety(sites) = self.purpose {
             return match sites.is_news(&outcomes.candidate.paths[0]) {
                 true => Ruling::Differ(Reason::Panic),
@@ -44,8 +44,11 @@ impl Context<'_> {
         let is_lemma = matches!(self.purpose, Purpose::Trial(Some(_)));
         let entry = match (outcomes.reference.kind, outcomes.candidate.kind) {
             (Undefined, _) if self.options.excludes_undefined() => Ruling::Excluded,
+            (OutOfMemory, _) => Ruling::Excluded,
             (Unsupported | CutOff | AtCut, _) => Ruling::Open(Role::Reference),
             (_, Unsupported | CutOff | AtCut) => Ruling::Open(Role::Candidate),
+            (Returns, OutOfMemory) => self.out_of_memory(outcomes.reference),
+            (_, OutOfMemory) => Ruling::Excluded,
             (Undefined, Aborts) if is_turned => Ruling::Differ(Reason::ReferenceUndefined),
             (Undefined, Aborts) => self.success(outcomes.candidate).unwrap_or(Ruling::BothFail),
             (Aborts, Undefined) if is_turned && !is_lemma => Ruling::BothFail,
@@ -89,6 +92,22 @@ impl Context<'_> {
             }
             (entry, _) => entry,
         }
+    }
+
+    /// A failing allocation is left out. But one that the reference has nothing like may be a slip.
+    fn out_of_memory(&self, reference: &Outcome) -> Ruling {
+        let (world, terms) = (&self.world, self.world.terms);
+        let objects = reference.memory().into_iter().flat_map(Memory::iter);
+        let is_new = |id| matches!(world.origin(id), Origin::Allocated { .. });
+        let allocates = terms.any(objects.filter(|it| is_new(it.0)).map(|it| it.1.is_live));
+        let [reference, candidate] = Role::BOTH.map(|role| self.title(role));
+        let why = format!(
+            "{candidate} may ask for more than `isize::MAX` bytes where {reference} keeps no new memory"
+        );
+        Ruling::Compare(Comparison {
+            doubts: vec![(terms.not(allocates), why)],
+            ..Comparison::default()
+        })
     }
 
     /// The ruling against an undefined reference, if the outcome may exit with the status of success.

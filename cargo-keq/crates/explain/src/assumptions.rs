@@ -42,6 +42,10 @@ pub(crate) fn sentence(context: &Context, assumption: &Assumption) -> String {
             measure,
             owner,
         } => format!("the reference's `{field}` is the {measure} of `{owner}`"),
+        Assumption::Invariant(ty, test) => format!("each `{ty}` meets its invariant: {test}"),
+        Assumption::IgnoredField(ty, field) => {
+            format!("the reference's `{field}` of each `{ty}` is not compared")
+        }
         Assumption::BoundGlobal(Both {
             reference,
             candidate,

@@ -131,6 +131,7 @@ impl Explorer<'_, '_> {
                 continue;
             }
             world.note_use(&state.memory, id);
+            self.respect_seals(state, (guard, id), Some((pointer.bits, length)))?;
             let is_inside = match [pointer.bits, length, object.size]
                 .map(|term| terms.as_constant(term))
             {

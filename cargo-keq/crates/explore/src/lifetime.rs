@@ -6,12 +6,12 @@
 
 use std::rc::Rc;
 
-use keq_ir::{Fault, Operand, POINTER_BITS, Region, Register, SlotId};
+use keq_ir::{Fault, Operand, POINTER_BITS, Region, Register, SlotId, Stop};
 use keq_terms::Term;
 
 use crate::explorer::{Explorer, Halt, Step};
 use crate::state::Frame;
-use crate::{Contents, Object, ObjectId, Origin, Provenance, State, Targets, Value, World};
+use crate::{Contents, End, Object, ObjectId, Origin, Provenance, State, Targets, Value, World};
 
 impl World<'_> {
     /// Whether a pointer with this provenance may lead to the object.
@@ -113,7 +113,13 @@ impl Explorer<'_, '_> {
         let world = self.world;
         let size = self.number(state, size)?;
         let is_huge = world.terms.extract(size, POINTER_BITS - 1, 1);
-        self.refuse_when(state, is_huge, "allocating more than `isize::MAX` bytes")?;
+        let what = "allocating more than `isize::MAX` bytes";
+        self.require_or_end(state, world.terms.not(is_huge), || {
+            End::Stopped(match world.audits || region != Region::Heap {
+                true => Stop::Unsupported(what.into()),
+                false => Stop::out_of_memory(format!("fails in {what}")),
+            })
+        })?;
         let name = state.frame.code.function.registers[to.0].name.clone();
         let context = state.moment(world);
         let id = world.object(Origin::Allocated { context, region }, align, name);
@@ -185,6 +191,7 @@ impl Explorer<'_, '_> {
         for (guard, id) in self.objects_behind(state, pointer, terms.truth(true))? {
             match state.memory.get(world, id) {
                 Ok(Some(object)) if world.is_on_heap(id) => {
+                    self.respect_seals(state, (guard, id), None)?;
                     let is_live = world.implies(guard, object.is_live);
                     self.require_live(state, id, is_live, Fault::InvalidFree)?;
                     let is_start = world.is_zero(pointer.bits);
@@ -192,7 +199,7 @@ impl Explorer<'_, '_> {
                     found.push((guard, id, object));
                 }
                 // The caller may well have allocated it, so this is no evident fault.
-                _ if world.is_given(id) => {
+                _ if world.is_given(id) && !world.is_on_heap(id) => {
                     self.refuse_when(state, guard, "freeing or resizing an argument's memory")?
                 }
                 _ => self.require_live(state, id, terms.not(guard), Fault::InvalidFree)?,

@@ -68,6 +68,10 @@ pub(crate) struct Objects {
     /// The objects that have room after their end, in the programs of this one's realm.
     roomy: FxHashSet<(ObjectId, ProgramId)>,
     guessed: FxHashMap<ObjectId, Guess>,
+    /// The caller's objects that a run may free.
+    heap: FxHashSet<ObjectId>,
+    pub(crate) seals: FxHashMap<ObjectId, Vec<crate::Seal>>,
+    pub(crate) frontier_visits: usize,
     /// The slots that are aligned further than their sources ask, with what those do.
     asked_alignments: FxHashMap<ObjectId, u64>,
     pristine: FxHashMap<ObjectId, (Rc<Global>, Object)>,
@@ -164,6 +168,12 @@ impl World<'_> {
     /// Whether it was allocated, and not on the stack.
     pub fn is_on_heap(&self, object: ObjectId) -> bool {
         matches!(self.origin(object), Origin::Allocated { region, .. } if region != Region::Stack)
+            || self.objects.borrow().heap.contains(&object)
+    }
+
+    /// Says that the caller has allocated the object, and that a run may free it.
+    pub fn put_on_heap(&self, object: ObjectId) {
+        self.objects.borrow_mut().heap.insert(object);
     }
 
     /// The object's name in the source, or else a number.

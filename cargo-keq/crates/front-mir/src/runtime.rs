@@ -51,7 +51,7 @@ pub fn runtime_stop(home: Option<&str>, path: &str, message: Option<&str>) -> Op
             Repeats(unknown) => panics(message.or(Some(unknown))),
             Undefined(fault) => Stop::Undefined(fault),
             OutOfMemory => Stop::out_of_memory("panics: capacity overflow"),
-        Aborts => Stop::by_call("abort"),
+            Aborts => Stop::by_call("abort"),
         },
     )
 }

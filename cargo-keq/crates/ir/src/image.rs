@@ -8,6 +8,8 @@ use crate::{Bytes, Fault, Integers, Span, Stop, Symbol};
 pub struct Image {
     /// Disjoint objects. Their pointers lead to [`Target::Object`]s only.
     pub objects: Vec<ImageObject>,
+    /// The objects that the caller has allocated, and a run may free. The residue of each is its alignment.
+    pub heap: Vec<usize>,
     /// Run in order, until one does not return.
     pub steps: Vec<Step>,
     /// What the n-th call to an external function does. From the first call that is not the
@@ -97,6 +99,9 @@ pub struct Execution {
     /// live heap objects that they lead to. A native run takes any aligned word that holds an
     /// address within, or just past, an object for a pointer, and sees no uninitialised bits.
     pub objects: Vec<Bytes<Target>>,
+    /// The objects of [`Image::heap`] that it has freed, which have no bytes. A native run has
+    /// this from the interpreter.
+    pub freed: Vec<usize>,
     /// Its calls to external functions, in order.
     pub calls: Vec<ExternalCall>,
     /// If it ended the process with a status: by which function, and that status.

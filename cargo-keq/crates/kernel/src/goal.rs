@@ -133,6 +133,19 @@ impl<'g, 'w> Goal<'g, 'w> {
         })
     }
 
+    /// The same inputs, with their linked structures unfolded so many times.
+    pub fn unfolded(&self, depth: u32) -> Checked<Self> {
+        let mut case = self.case.clone();
+        case.depth = depth;
+        self.kin(case)
+    }
+
+    /// This goal's theorem, from one about it [unfolded](Self::unfolded) to any depth.
+    pub fn fold(&self, mut theorem: Theorem) -> Option<Theorem> {
+        theorem.case.depth = self.case.depth;
+        self.accepts(&theorem, &self.case).then_some(theorem)
+    }
+
     /// Shows that each side takes every value of the other's, unless that is known already or the
     /// inputs are still partial. Gives why it could not.
     pub fn check_domains(&self) -> Checked<Option<Misfit>> {

@@ -84,7 +84,8 @@ fn known_target(found: &[Found], address: u64) -> Option<(Target, u64)> {
     let within = found
         .iter()
         .position(|one| one.addresses.contains(&address));
-    let index = within.or_else(|| found.iter().position(|one| one.addresses.end == address))?;
+    let is_past = |one: &Found| one.addresses.end == address && address != u64::MAX;
+    let index = within.or_else(|| found.iter().position(is_past))?;
     Some((
         Target::Object(index),
         address - found[index].addresses.start,

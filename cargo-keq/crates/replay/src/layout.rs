@@ -36,7 +36,7 @@ impl Layout {
     ) -> Result<Self, Error> {
         let sanitizer = Sanitizer::needed_by(library);
         let mut ranges = Vec::new();
-        for object in &image.objects {
+        for (index, object) in image.objects.iter().enumerate() {
             let size = object.bytes.values.len() as u64;
             let variable = object
                 .global
@@ -56,6 +56,11 @@ impl Layout {
                         "a global that the build has left out".into(),
                     ));
                 }
+                // The standard library's allocator is the C library's.
+                None if image.heap.contains(&index) => match object.address_residue {
+                    ..=16 => process.call_by_name("malloc", &[size])?,
+                    align => process.call_by_name("aligned_alloc", &[align, size])?,
+                },
                 None => allocate(process, object, placement, sanitizer)?,
             };
             ranges.push(start..start + size);
@@ -110,7 +115,10 @@ impl Layout {
     ) -> Result<bool, Error> {
         for (index, (range, object)) in self.0.iter().zip(&image.objects).enumerate() {
             let is_result = image.steps.iter().any(|step| step.result == index);
-            if is_result || object.bytes.uninitialised.iter().all(|&bits| bits == 0) {
+            if is_result
+                || !image.heap.contains(&index)
+                    && object.bytes.uninitialised.iter().all(|&bits| bits == 0)
+            {
                 let arguments = [range.start, range.end - range.start];
                 if process.call_by_name("__msan_test_shadow", &arguments)? != u64::MAX {
                     return Ok(true);

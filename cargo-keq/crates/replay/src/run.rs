@@ -79,17 +79,26 @@ impl Run<'_> {
         {
             ending = Ending::Stopped(Stop::Undefined(Fault::Uninitialised), None);
         }
+        let freed = match self.image.heap[..] {
+            [] => Vec::new(),
+            _ if ending == Ending::Returned && prediction.ending != ending => {
+                return Err(Error::Unsupported(
+                    "a run that does not show what it has freed".into(),
+                ));
+            }
+            _ => prediction.freed.clone(),
+        };
+        let mut ranges = running.layout.ranges().to_vec();
+        freed
+            .iter()
+            .for_each(|&index| ranges[index] = u64::MAX..u64::MAX);
         let objects = match ending {
-            Ending::Returned => dump(
-                &mut running.process,
-                self.program,
-                running.layout.ranges(),
-                &prediction,
-            )?,
+            Ending::Returned => dump(&mut running.process, self.program, &ranges, &prediction)?,
             _ => Vec::new(),
         };
         Ok(Execution {
             recovery: None,
+            freed,
             ending,
             objects,
             calls: running.stubs.calls,

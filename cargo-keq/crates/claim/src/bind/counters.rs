@@ -4,7 +4,9 @@
 use keq_ir::{Field, TypeKind};
 
 use crate::bind::Scalar;
-use crate::bind::link::{Count, Counter, Link, Measure, Member};
+use crate::bind::link::{Count, Counter, Link, Measure, Member, Surplus};
+use crate::bind::owners::Optional;
+use crate::bind::store::{Home, OwnerLink, Store};
 use crate::bind::types::{capacity_at, is_sequence, plain_name};
 use crate::bind::unify::{Unbound, Unified};
 use crate::both::Both;
@@ -34,7 +36,18 @@ pub(crate) fn says_length(field: &Field, pointer: &Field) -> bool {
 
 /// Whether the field is a slice, whose length the reference may keep in an integer of its own.
 pub fn is_slice(field: &Field) -> bool {
-    matches!(&field.ty.kind, TypeKind::Pointer(pointer) if is_sequence(pointer))
+    let optional = Optional::of(&field.ty);
+    let ty = optional.as_ref().map_or(&field.ty, |it| &it.payload);
+    matches!(&ty.kind, TypeKind::Pointer(pointer) if is_sequence(pointer))
+}
+
+/// Whether it is a reference to something that owns a sequence.
+pub(super) fn lends_sequence(field: &Field) -> bool {
+    let TypeKind::Pointer(outer) = &field.ty.kind else {
+        return false;
+    };
+    matches!(&outer.target.kind, TypeKind::Pointer(it) if it.owned && is_sequence(it))
+        && outer.extent == keq_ir::Extent::One
 }
 
 fn integer(field: &Field) -> Option<Scalar> {
@@ -48,25 +61,51 @@ pub struct Counters<'f> {
     pub capacity: Option<&'f Field>,
 }
 
-/// The counters of each of the `pairs` of fields, which are taken out of `spare`.
-pub fn claim<'f>(pairs: &[Both<&Field>], spare: &mut Vec<&'f Field>) -> Unified<Vec<Counters<'f>>> {
-    let is_counted = |pair: &Both<&Field>| is_slice(pair.candidate) && !is_slice(pair.reference);
-    let mut wants = Vec::from_iter(pairs.iter().map(is_counted));
-    let lengths = claim_all(Measure::Length, pairs, &wants, spare)?;
-    // Without a length, a capacity is all that a growable buffer's other side would know of it.
-    for ((wants, pair), length) in wants.iter_mut().zip(pairs).zip(&lengths) {
-        *wants &= length.is_some() || capacity_at(&pair.candidate.ty).is_none();
+impl Counters<'_> {
+    pub(super) fn attach(self, member: &mut Member) -> Unified<()> {
+        let fields = [
+            (Measure::Length, self.length),
+            (Measure::Capacity, self.capacity),
+        ];
+        (fields.into_iter()).try_for_each(|(measure, field)| {
+            field.map_or(Ok(()), |field| attach(member, measure, field, true))
+        })
     }
-    let capacities = claim_all(Measure::Capacity, pairs, &wants, spare)?;
-    let counters = |(length, capacity)| match length {
-        Some(_) => Counters { length, capacity },
+}
+
+/// The counters of each of the `pairs` of fields, which are taken out of `spare`. The user may have
+/// `stated` a pair's length, and its capacity.
+pub fn claim<'f>(
+    pairs: &[Both<&Field>],
+    stated: &[[bool; 2]],
+    spare: &mut Vec<&'f Field>,
+) -> Unified<Vec<Counters<'f>>> {
+    let stated = |index: usize| stated.get(index).copied().unwrap_or_default();
+    let is_counted = |pair: &Both<&Field>| is_slice(pair.candidate) && !is_slice(pair.reference);
+    let wants = |wanted: &dyn Fn(usize) -> bool| {
+        Vec::from_iter((0..pairs.len()).map(|index| is_counted(&pairs[index]) && wanted(index)))
+    };
+    let lengths = claim_all(Measure::Length, pairs, &wants(&|it| !stated(it)[0]), spare)?;
+    let has_length = |index: usize| lengths[index].is_some() || stated(index)[0];
+    // Without a length, a capacity is all that a growable buffer's other side would know of it.
+    let can_grow = |index: usize| {
+        let ty = &pairs[index].candidate.ty;
+        capacity_at(Optional::of(ty).as_ref().map_or(ty, |it| &it.payload)).is_some()
+    };
+    let wanted = wants(&|it| !stated(it)[1] && (has_length(it) || !can_grow(it)));
+    let capacities = claim_all(Measure::Capacity, pairs, &wanted, spare)?;
+    let counters = |(index, capacity)| match has_length(index) {
+        true => Counters {
+            length: lengths[index],
+            capacity,
+        },
         // A block that cannot grow holds as many elements as it has room for.
-        None => Counters {
+        false => Counters {
             length: capacity,
             capacity: None,
         },
     };
-    Ok(lengths.into_iter().zip(capacities).map(counters).collect())
+    Ok(capacities.into_iter().enumerate().map(counters).collect())
 }
 
 /// A name that mentions its pointer goes first. A bare word is for the one pointer that is left.
@@ -79,7 +118,7 @@ fn claim_all<'f>(
     let ambiguous = |why: String| Unbound {
         why,
         help: Some(format!(
-            "give the {measure} the pointer's name, as in `data_{}`, and the candidate a field for each other one; or pair a small adapter function",
+            "say which it is: put `#[keq::represents]` on the type, and `#[keq({} = \"…\")]` on the field",
             measure.words()[0]
         )),
     };
@@ -117,32 +156,64 @@ pub(crate) fn attach(
     field: &Field,
     is_printed: bool,
 ) -> Unified<()> {
-    let (Link::Pointer(pointer), Some(scalar)) = (&mut member.link, integer(field)) else {
-        let (own, other) = (&field.name, &member.name);
-        return Err(format!("`{own}` cannot be the {measure} of `{other}`").into());
+    let (own, other) = (&field.name, member.name.clone());
+    let refusal = || Unbound::from(format!("`{own}` cannot be the {measure} of `{other}`"));
+    let scalar = integer(field).ok_or_else(refusal)?;
+    let at = field.bit_offset.cast_signed() - member.at.reference.cast_signed();
+    let name = own.clone();
+    let counter = is_printed.then_some(Counter { name, measure });
+    if let Some((nothing, _)) = member.link.optional_mut() {
+        let mut zero = Member::surplus(field, Surplus::Zero(scalar.clone()));
+        zero.at.reference = at.cast_unsigned();
+        nothing.push(zero);
+    }
+    let count = Count::Stored { at, scalar };
+    let Link::Pointer(pointer) = &mut member.link else {
+        let is_open = |it: &&mut OwnerLink| {
+            let Store {
+                length, capacity, ..
+            } = &it.stores.reference;
+            !it.is_single && *[length, capacity][measure as usize] == Count::Unknown
+        };
+        let owner = member
+            .link
+            .field_owner_mut()
+            .filter(is_open)
+            .ok_or_else(refusal)?;
+        owner.stores.reference.set(measure, count);
+        owner.counters.extend(counter);
+        return Ok(());
     };
+    if let Some(Link::Owner(owner)) = pointer.elements.as_mut().map(|it| &mut it.link)
+        && pointer.sides.candidate.count == Count::Fixed(1)
+    {
+        let store = &mut owner.stores.reference;
+        (store.has_nul, store.length) = (false, Count::Unknown);
+        (store.home == Home::Inline(None))
+            .then_some(())
+            .ok_or_else(refusal)?;
+    }
     let name = plain_name(&field.name);
     let is_count = name == "n" || name.starts_with("count") || name.ends_with("count");
     if pointer.is_untyped && pointer.candidate_stride > 1 && measure == Measure::Length && !is_count
     {
-        let (own, other) = (&field.name, &member.name);
         return Err(format!("`{own}` could count the bytes of `{other}` or its elements").into());
     }
-    let at = field.bit_offset.cast_signed() - member.at.reference.cast_signed();
     let side = &mut pointer.sides.reference;
     *match measure {
         Measure::Length => &mut side.count,
         Measure::Capacity => &mut side.capacity,
-    } = Count::Stored { at, scalar };
+    } = count;
     pointer.needs_terminator = false;
-    let name = field.name.clone();
-    (pointer.counters).extend(is_printed.then_some(Counter { name, measure }));
+    pointer.counters.extend(counter);
     Ok(())
 }
 
 /// Says what to do about a struct whose `fields` do not match the reference's one to one.
 pub(crate) fn uneven(why: String, fields: &[&Field]) -> Unbound {
-    let mut help = "give both structs the same fields, or pair a small adapter function".to_owned();
+    let mut help =
+        "give both structs the same fields, or say how they correspond with `#[keq::represents]`"
+            .to_owned();
     if fields.iter().any(|field| is_slice(field)) {
         let [lengths, capacities] =
             [Measure::Length, Measure::Capacity].map(|measure| measure.words().join("`, `"));

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use keq_ir::{Field, Type, TypeKind};
 
-use crate::bind::{Count, Elements, Link, PointerLink};
+use crate::bind::{Count, Elements, Home, Link, OwnerLink, PointerLink, Surplus};
 use crate::both::Both;
 use crate::name::Name;
 
@@ -45,6 +45,10 @@ impl Link {
             Self::Variants { tags, .. } => (!tags.is_same())
                 .then(|| tags.map(|tag| format!("the tag of `{name}` at {}", position(tag.at)))),
             Self::Pointer(pointer) => pointer.own_disparity(name),
+            Self::Owner(owner) => owner.own_disparity(name),
+            Self::Represented(_) | Self::Recursive(_) => None,
+            Self::Surplus(surplus) => (!matches!(**surplus, Surplus::Unbound { .. }))
+                .then(|| Both::new(format!("`{name}`"), "no such field".into())),
         }
     }
 }
@@ -55,24 +59,43 @@ impl PointerLink {
             let forms = Both::new("a pointer", "an array");
             return Some(forms.map(|form| format!("`{name}` as {form}")));
         }
-        let words = self.sides.as_ref().map(|side| {
-            let counts = [("length", &side.count), ("capacity", &side.capacity)];
-            let stored = counts.into_iter().filter_map(|(what, count)| match count {
-                Count::Stored { at, scalar } => Some(format!(
-                    ", and a {what} of {} bits at byte {}",
-                    scalar.width,
-                    at / 8
-                )),
-                _ => None,
-            });
-            let (address, rest) = (position(side.address_at), String::from_iter(stored));
-            format!("`{name}` as an address at {address}{rest}")
-        });
+        let words = (self.sides.as_ref())
+            .map(|side| as_words(name, side.address_at, &side.count, &side.capacity));
         match words.is_same() {
             true => self.elements.as_ref()?.uneven_strides(name),
             false => Some(words),
         }
     }
+}
+
+impl OwnerLink {
+    fn own_disparity(&self, name: Name) -> Option<Disparity> {
+        let words = self.stores.as_ref().map(|store| match store.home {
+            Home::Block { address_at, .. } => {
+                as_words(name, address_at, &store.length, &store.capacity)
+            }
+            Home::Inline(_) => format!("`{name}` in place"),
+            Home::List(_) => format!("`{name}` as a list"),
+        });
+        match words.is_same() {
+            true => self.elements.uneven_strides(name),
+            false => Some(words),
+        }
+    }
+}
+
+fn as_words(name: Name, address_at: u64, length: &Count, capacity: &Count) -> String {
+    let counts = [("length", length), ("capacity", capacity)];
+    let stored = counts.into_iter().filter_map(|(what, count)| match count {
+        Count::Stored { at, scalar } => Some(format!(
+            ", and a {what} of {} bits at byte {}",
+            scalar.width,
+            at / 8
+        )),
+        _ => None,
+    });
+    let (address, rest) = (position(address_at), String::from_iter(stored));
+    format!("`{name}` as an address at {address}{rest}")
 }
 
 impl Elements {

@@ -3,9 +3,11 @@
 use std::fmt;
 use std::sync::Arc;
 
-use keq_ir::Type;
+use keq_ir::{Expression, Field, Recursion, Type};
 
-use crate::bind::Scalar;
+use crate::bind::store::{OwnerLink, Store};
+use crate::bind::unify::{Unbound, Unified};
+use crate::bind::{Scalar, Setting, unify};
 use crate::both::Both;
 use crate::name::Name;
 
@@ -25,7 +27,38 @@ pub enum Link {
         tags: Both<Tag>,
         variants: Vec<VariantLink>,
     },
+    /// Both borrow memory, and are compared by where they point.
     Pointer(Box<PointerLink>),
+    Owner(Box<OwnerLink>),
+    Represented(Box<RepresentedLink>),
+    Surplus(Box<Surplus>),
+    /// That of a recursive type within itself, which is [worked out](Link::unfolded) when it is reached.
+    Recursive(Both<Arc<Type>>),
+}
+
+/// A link, and what holds of each side's value besides.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RepresentedLink {
+    pub link: Link,
+    pub types: Both<Arc<Type>>,
+    pub invariants: Both<Option<Expression>>,
+}
+
+/// A field that has no counterpart.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Surplus {
+    /// So many bits of the reference's, which may hold anything.
+    Ignored(u64),
+    /// A number of the reference's that is zero.
+    Zero(Scalar),
+    /// One that follows from the candidate's value, which has the type `owner`.
+    Derived {
+        scalars: Both<Scalar>,
+        expression: Expression,
+        owner: Arc<Type>,
+    },
+    /// So many bits of each side, which no function may touch.
+    Unbound { bits: Both<u64>, why: Unbound },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -76,8 +109,6 @@ pub struct PointerLink {
     pub needs_terminator: bool,
     /// The candidate's length is part of its value, and does not follow from its elements.
     pub is_slice: bool,
-    /// The candidate's value is the contents of its memory, not the place.
-    pub is_owned: bool,
     /// The reference's struct ends in an array that may run on, of which the candidate's says nothing.
     pub has_unseen_tail: bool,
     /// The memory is passed as it is, and the reference may know of other fields in it.
@@ -125,17 +156,128 @@ pub enum Count {
         at: i64,
         scalar: Scalar,
     },
+    /// Likewise, in a field that is bound to something else too.
+    Shared {
+        at: i64,
+        scalar: Scalar,
+    },
+    /// A pointer at this distance leads past the last.
+    End {
+        at: i64,
+    },
+    /// The expression gives it for the value of this type at this distance.
+    Computed {
+        at: i64,
+        ty: Arc<Type>,
+        expression: Expression,
+    },
+}
+
+impl Store {
+    pub(super) fn set(&mut self, measure: Measure, count: Count) {
+        match measure {
+            Measure::Length => (self.length, self.has_nul) = (count, false),
+            Measure::Capacity => self.capacity = count,
+        }
+    }
+}
+
+impl Member {
+    pub(super) fn of(fields: Both<&Field>, link: Link) -> Self {
+        Self {
+            name: fields.candidate.name.clone(),
+            partner: fields.reference.name.clone(),
+            at: fields.map(|field| field.bit_offset),
+            link,
+        }
+    }
+
+    /// One that is all of both values.
+    pub(super) fn whole(link: Link) -> Self {
+        Self {
+            name: String::new(),
+            partner: String::new(),
+            at: Both::twice(0),
+            link,
+        }
+    }
+
+    /// For a field of the reference's.
+    pub(super) fn surplus(field: &Field, surplus: Surplus) -> Self {
+        Self {
+            at: Both::new(field.bit_offset, 0),
+            ..Self::of(Both::twice(field), Link::Surplus(Box::new(surplus)))
+        }
+    }
+
+    /// For one field, or for two that do not bind.
+    pub(super) fn unbound(fields: Both<Option<&Field>>, why: Unbound) -> Self {
+        let width = |field: &Field| field.bit_width.map_or(field.ty.size * 8, u64::from);
+        let bits = fields.map(|field| field.map_or(0, width));
+        let either = |role: crate::Role| fields[role].or(fields[role.other()]);
+        let fields = Both::from_fn(|role| either(role).expect("one side has it"));
+        Self::of(
+            fields,
+            Link::Surplus(Box::new(Surplus::Unbound { bits, why })),
+        )
+    }
+
+    pub(super) fn why_unbound(&self) -> Option<&Unbound> {
+        self.link.why_unbound()
+    }
 }
 
 impl Link {
     pub(crate) const NOTHING: Self = Self::Record(Vec::new());
+
+    /// What a [`Link::Recursive`] with these types stands for.
+    pub fn unfolded(types: &Both<Arc<Type>>) -> Unified {
+        let mut own = Type::clone(&types.candidate);
+        if let Some((recursion, _)) = &mut own.declaration.recursion {
+            *recursion = Recursion::Whole;
+        }
+        let link = unify(Both::new(&types.reference, &own), Setting::BehindPointer)?;
+        link.require_whole().map(|()| link)
+    }
+
+    pub(super) fn why_unbound(&self) -> Option<&Unbound> {
+        match self {
+            Self::Surplus(surplus) => match &**surplus {
+                Surplus::Unbound { why, .. } => Some(why),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    /// Fails if a field of the value itself does not bind. Only borrowed memory can have such a
+    /// one, since it stays where it is.
+    pub(super) fn require_whole(&self) -> Unified<()> {
+        match self {
+            Self::Record(members) => members.iter().try_for_each(|it| it.link.require_whole()),
+            Self::Represented(inner) => inner.link.require_whole(),
+            _ => self.why_unbound().cloned().map_or(Ok(()), Err),
+        }
+    }
+
+    pub(super) fn has_computed_count(&self) -> bool {
+        let is_computed = |count: &Count| matches!(count, Count::Computed { .. });
+        self.any(|link| {
+            matches!(link, Self::Owner(it) if is_computed(&it.stores.reference.length) || is_computed(&it.stores.reference.capacity))
+        })
+    }
 
     /// Shows `visitor` this link, and then each within it, with the candidate's name for its value.
     pub(crate) fn visit(&self, name: Name, visitor: &mut impl FnMut(&Self, Name)) {
         visitor(self, name);
         let element = Name::Element(&name, None);
         match self {
-            Self::Scalar { .. } => {}
+            Self::Scalar { .. } | Self::Surplus(_) | Self::Recursive(_) => {}
+            Self::Represented(inner) => inner.link.visit(name, visitor),
+            Self::Owner(owner) => {
+                let inner = if owner.is_single { name } else { element };
+                owner.elements.link.visit(inner, visitor);
+            }
             Self::Record(members) => {
                 (members.iter()).for_each(|it| it.link.visit(Name::Field(&name, &it.name), visitor))
             }
@@ -180,6 +322,9 @@ impl Link {
                 .iter()
                 .all(|member| member.at.is_same() && member.link.keeps_bytes()),
             Self::Array { elements, .. } => elements.keeps_bytes(),
+            Self::Owner(owner) => owner.keeps_bytes(),
+            Self::Recursive(types) => types.is_same(),
+            Self::Represented(_) | Self::Surplus(_) => false,
             Self::Variants { tags, variants } => {
                 tags.is_same()
                     && variants

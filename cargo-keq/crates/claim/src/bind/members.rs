@@ -5,7 +5,7 @@ use std::sync::Arc;
 use keq_ir::{Field, Type, TypeKind};
 
 use crate::Role;
-use crate::bind::counters::{attach, claim, is_slice, says_length, uneven};
+use crate::bind::counters::{attach, claim, is_slice, lends_sequence, says_length, uneven};
 use crate::bind::link::{Measure, Member};
 use crate::bind::types::{plain_name, with_data};
 use crate::bind::unify::{Setting, Unified, unify_bits};
@@ -22,8 +22,22 @@ pub(crate) fn unify_fields(
         true => unify_by_position(Both::new(reference, fields.candidate), setting),
         false => unify_by_name(Both::new(reference, fields.candidate), setting),
     };
-    unify(fields.reference)
-        .or_else(|why| unify(&nested_alike(fields, by_position)).map_err(|_| why))
+    let first_unbound = |members: &[Member]| members.iter().find_map(Member::why_unbound).cloned();
+    let flat = unify(fields.reference);
+    let Some(why) = flat
+        .as_ref()
+        .map_or_else(|why| Some(why.clone()), |it| first_unbound(it))
+    else {
+        return flat;
+    };
+    let nested = unify(&nested_alike(fields, by_position));
+    // A field that does not bind matters only where it is touched, which can be seen in memory.
+    let is_partly_bound = |members: &Vec<Member>| {
+        setting == Setting::BehindPointer && members.iter().any(|it| it.why_unbound().is_none())
+    };
+    (nested.ok().filter(|it| first_unbound(it).is_none()))
+        .or(flat.ok().filter(is_partly_bound))
+        .ok_or(why)
 }
 
 /// The reference's fields, with those that one of the candidate's holds made one field like it.
@@ -98,7 +112,7 @@ fn as_one_field(mut fields: Vec<Field>, like: &Field) -> Field {
     }
 }
 
-fn are_namesakes(first: &Field, second: &Field) -> bool {
+pub(super) fn are_namesakes(first: &Field, second: &Field) -> bool {
     plain_name(&first.name) == plain_name(&second.name)
 }
 
@@ -109,7 +123,7 @@ pub(crate) fn unify_parameters(fields: Both<&[Field]>, setting: Setting) -> Unif
         candidate,
     } = fields.map(with_data);
     let takes_lengths = reference.len() != candidate.len() && setting != Setting::Forwarded;
-    let takes_length = |field: &Field| takes_lengths && is_slice(field);
+    let takes_length = |field: &Field| takes_lengths && (is_slice(field) || lends_sequence(field));
     let lengths = candidate.iter().filter(|field| takes_length(field)).count();
     if candidate.len() + lengths != reference.len() {
         let (own, other) = (candidate.len(), reference.len());
@@ -142,13 +156,16 @@ fn unify_by_position(fields: Both<&[Field]>, setting: Setting) -> Unified<Vec<Me
     let fields = fields.map(with_data);
     let (mut rest, mut spare) = (fields.reference.clone(), Vec::new());
     if rest.len() > fields.candidate.len() {
-        let is_pointer = |field: &&Field| matches!(field.ty.kind, TypeKind::Pointer(_));
+        let is_pointer = |field: &&Field| {
+            matches!(field.ty.kind, TypeKind::Pointer(_) | TypeKind::Array { .. })
+                || is_slice(field)
+        };
         let pointers = (fields.as_ref()).map(|own| own.iter().copied().filter(is_pointer));
         let pointers = Vec::from_iter(pairs(pointers));
         let is_unnamed =
             |field: &Field| !fields.candidate.iter().any(|own| are_namesakes(own, field));
         let mut unnamed = Vec::from_iter(rest.iter().copied().filter(|field| is_unnamed(field)));
-        let counters = claim(&pointers, &mut unnamed)?.into_iter();
+        let counters = claim(&pointers, &[], &mut unnamed)?.into_iter();
         spare.extend(counters.flat_map(|it| it.length.into_iter().chain(it.capacity)));
         rest.retain(|field| !spare.contains(field));
     }
@@ -173,46 +190,58 @@ pub(crate) fn unify_by_name(fields: Both<&[Field]>, setting: Setting) -> Unified
         reference,
         candidate,
     } = fields.map(with_data);
-    let (mut spare, mut pairs) = (reference.clone(), Vec::new());
+    let (mut spare, mut pairs, mut unbound) = (reference.clone(), Vec::new(), Vec::new());
     for field in candidate {
         let mut alike = Vec::from_iter(reference.iter().filter(|it| are_namesakes(it, field)));
         if alike.len() > 1 {
             alike.retain(|it| it.name == field.name);
         }
-        let index = (alike.first())
-            .and_then(|&partner| spare.iter().position(|it| it == partner))
-            .ok_or_else(|| format!("no field matches `{}`", field.name))?;
-        pairs.push(Both::new(spare.remove(index), field));
+        match (alike.first()).and_then(|&partner| spare.iter().position(|it| it == partner)) {
+            Some(index) => pairs.push(Both::new(spare.remove(index), field)),
+            None => {
+                let why = format!("no field matches `{}`", field.name);
+                unbound.push(Member::unbound(Both::new(None, Some(field)), why.into()));
+            }
+        }
     }
-    unify_pairs(&pairs, spare, setting)
+    Ok([unbound, unify_pairs(&pairs, spare, setting)?].concat())
 }
 
-/// Each of the reference's `spare` fields must be the length or the capacity of one of the pairs.
+/// Each of the reference's `spare` fields should be the length or the capacity of one of the pairs.
 fn unify_pairs(
     pairs: &[Both<&Field>],
     mut spare: Vec<&Field>,
     setting: Setting,
 ) -> Unified<Vec<Member>> {
-    let counters = claim(pairs, &mut spare)?;
-    if let Some(field) = spare.first() {
-        let own = Vec::from_iter(pairs.iter().map(|pair| pair.candidate));
-        return Err(uneven(format!("no field matches `{}`", field.name), &own));
-    }
-    let members = pairs.iter().zip(counters).map(|(&pair, counters)| {
-        let mut member = unify_member(pair, setting)?;
-        let fields = [
-            (Measure::Length, counters.length),
-            (Measure::Capacity, counters.capacity),
-        ];
-        for (measure, field) in fields {
-            field.map_or(Ok(()), |field| attach(&mut member, measure, field, true))?;
+    let counters = claim(pairs, &[], &mut spare)?;
+    let own = Vec::from_iter(pairs.iter().map(|pair| pair.candidate.clone()));
+    let mut members = Vec::from_iter(spare.iter().map(|field| leftover(field, &own)));
+    for (&pair, counters) in pairs.iter().zip(counters) {
+        let bound = unify_member(pair, setting)
+            .and_then(|mut member| counters.attach(&mut member).map(|()| member));
+        match bound {
+            Ok(member) => members.push(member),
+            Err(why) => {
+                members.push(Member::unbound(pair.map(Some), why.clone()));
+                let lost = counters.length.into_iter().chain(counters.capacity);
+                members
+                    .extend(lost.map(|it| Member::unbound(Both::new(Some(it), None), why.clone())));
+            }
         }
-        Ok(member)
-    });
-    members.collect()
+    }
+    Ok(members)
 }
 
-fn unify_member(fields: Both<&Field>, setting: Setting) -> Unified<Member> {
+/// For a field of the reference's that is none of the candidate's `own`.
+pub(super) fn leftover(field: &Field, own: &[Field]) -> Member {
+    let why = format!("no field matches `{}`", field.name);
+    Member::unbound(
+        Both::new(Some(field), None),
+        uneven(why, &Vec::from_iter(own)),
+    )
+}
+
+pub(super) fn unify_member(fields: Both<&Field>, setting: Setting) -> Unified<Member> {
     let name = &fields.candidate.name;
     let reach =
         |role: Role| fields[role].bit_offset % 8 + u64::from(fields[role].bit_width.unwrap_or(0));
@@ -227,13 +256,9 @@ fn unify_member(fields: Both<&Field>, setting: Setting) -> Unified<Member> {
         fields.map(|field| field.bit_width),
         setting,
     );
-    Ok(Member {
-        name: name.clone(),
-        partner: fields.reference.name.clone(),
-        at: fields.map(|field| field.bit_offset),
-        link: link.map_err(|why| match name.is_empty() {
-            true => why,
-            false => why.after(&format!("for `{name}`, ")),
-        })?,
-    })
+    let link = link.map_err(|why| match name.is_empty() {
+        true => why,
+        false => why.after(&format!("for `{name}`, ")),
+    });
+    Ok(Member::of(fields, link?))
 }

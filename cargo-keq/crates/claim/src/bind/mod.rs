@@ -6,9 +6,12 @@ mod link;
 mod members;
 mod numbers;
 mod order;
+mod owners;
 mod pointers;
 mod preview;
+mod represents;
 mod scalar;
+mod store;
 mod types;
 mod unify;
 
@@ -18,21 +21,26 @@ use std::sync::Arc;
 use keq_ir::{BoundGlobal, Extent, Field, Side, Type, TypeKind};
 
 use crate::bind::link::Counter;
-use crate::bind::unify::{Unbound, Unified};
+use crate::bind::unify::Unified;
 use crate::both::Both;
 use crate::name::Name;
 use crate::{Options, Role, SetupError};
 
 pub use layout::{Disparity, padding};
-pub use link::{Count, Elements, Link, Measure, Member, PointerLink, Tag, VariantLink};
+pub use link::{
+    Count, Elements, Link, Measure, Member, PointerLink, RepresentedLink, Surplus, Tag, VariantLink,
+};
 pub use order::check_order;
+pub use owners::store_of;
 pub use preview::binds;
 pub use scalar::{Scalar, ScalarKind, resize};
+pub use store::{Home, List, OwnerLink, Store, Tenure};
 pub use types::{
-    byte_type, bytes_of, has_pointers, is_empty, maybe_uninitialised, plain_name, pointee,
+    byte_type, bytes_of, has_pointers, is_empty, maybe_uninitialised, owns_memory, plain_name,
+    pointee,
 };
-pub(crate) use types::{capacity_at, innermost, may_hold_nothing};
-pub use unify::{Setting, unify};
+pub(crate) use types::{innermost, may_hold_nothing};
+pub use unify::{Setting, Unbound, unify};
 
 /// How the two sides' values correspond. A list of values is laid out as one record.
 pub struct Binding {
@@ -182,12 +190,27 @@ impl Binding {
     pub fn counters(&self, reference: &Side) -> Vec<(String, Measure, String)> {
         let mut all = Vec::new();
         self.visit(reference, |link, owner| {
-            if let Link::Pointer(pointer) = link {
-                all.extend(
-                    pointer.counters.iter().map(|Counter { name, measure }| {
-                        (name.clone(), *measure, owner.to_string())
-                    }),
-                );
+            let counters = match link {
+                Link::Pointer(it) => &it.counters[..],
+                Link::Owner(it) => &it.counters,
+                _ => &[],
+            };
+            let named = |Counter { name, measure }: &_| (name.clone(), *measure, owner.to_string());
+            all.extend(counters.iter().map(named));
+        });
+        all
+    }
+
+    /// Each type that is bound by a representation, once.
+    pub fn represented(&self, reference: &Side) -> Vec<RepresentedLink> {
+        let mut all = Vec::<RepresentedLink>::new();
+        self.visit(reference, |link, _| {
+            if let Link::Represented(it) = link
+                && all
+                    .iter()
+                    .all(|seen| seen.types.candidate.name != it.types.candidate.name)
+            {
+                all.push(RepresentedLink::clone(it));
             }
         });
         all
@@ -280,7 +303,26 @@ fn unify_globals(
 }
 
 fn unify_results(types: Both<&Type>) -> Unified {
-    let link = unify(types, Setting::Value)?;
+    let mut link = unify(types, Setting::Value)?;
+    let mut unbound = None;
+    link.visit(Name::Root(""), &mut |it, _| {
+        let is_lent = matches!(it, Link::Owner(it) if it.stores.reference.home == Home::Inline(None)
+            || matches!(it.stores.candidate.home, Home::Block { tenure: Tenure::Borrowed, .. }));
+        let lent = || unify::mismatch::<()>(types).err().filter(|_| is_lent);
+        unbound = unbound.take().or(it.why_unbound().cloned()).or_else(lent);
+    });
+    unbound.map_or(Ok(()), Err)?;
+    if let (Some(owner), TypeKind::Pointer(theirs)) =
+        (link.field_owner_mut(), &types.reference.kind)
+    {
+        owner.is_result = true;
+        let store = &mut owner.stores.reference;
+        let is_char = matches!(theirs.target.kind, TypeKind::Byte { .. });
+        store.has_nul |= is_char && store.length == Count::Unknown;
+        if let (Home::Block { tenure, .. }, false) = (&mut store.home, theirs.writable) {
+            *tenure = Tenure::Borrowed;
+        }
+    }
     if let Link::Pointer(pointer) = &link {
         let is_string = matches!(&types.candidate.kind, TypeKind::Pointer(own) if !matches!(own.extent, Extent::Slice { .. }));
         let drops_length = matches!(pointer.sides.candidate.count, Count::Stored { .. })

@@ -50,6 +50,9 @@ impl Link {
             Self::Array { elements, .. } => elements.link.change_scalars(is_behind_pointer, change),
             Self::Variants { variants, .. } => (variants.iter_mut())
                 .for_each(|it| it.link.change_scalars(is_behind_pointer, change)),
+            Self::Owner(owner) => owner.elements.link.change_scalars(true, change),
+            Self::Represented(inner) => inner.link.change_scalars(is_behind_pointer, change),
+            Self::Surplus(_) | Self::Recursive(_) => {}
             Self::Pointer(pointer) => {
                 (pointer.elements.iter_mut()).for_each(|it| it.link.change_scalars(true, change));
             }

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use keq_ir::{Extent, PointerType, Type, TypeKind};
 
-use crate::bind::Scalar;
-use crate::bind::link::{Count, PointerLink, PointerSide};
+use crate::bind::link::{Count, Elements, PointerLink, PointerSide};
+use crate::bind::owners::unify_in_place;
 use crate::bind::types::{capacity_at, innermost, maybe_uninitialised, pointee};
-use crate::bind::unify::{Setting, Unified, mismatch, unify_elements};
+use crate::bind::unify::{Setting, Unbound, Unified, mismatch, unify_elements};
 use crate::both::Both;
 
 pub(crate) fn unify_pointers(
@@ -28,7 +28,10 @@ pub(crate) fn unify_pointers(
         (Extent::One, Extent::One) => reference_count == candidate_count,
         _ => false,
     };
-    if !is_typed_alike || (!is_bare && pointers.reference.optional != pointers.candidate.optional) {
+    if !is_typed_alike
+        || pointers.reference.owned && capacity_at(types.reference).is_some()
+        || (!is_bare && pointers.reference.optional != pointers.candidate.optional)
+    {
         return mismatch(types);
     }
     let is_untyped =
@@ -41,7 +44,14 @@ pub(crate) fn unify_pointers(
         Both::new(&reference_element, candidate),
         Setting::BehindPointer,
     );
-    let is_typed = typed.is_ok();
+    let typed = typed.or_else(|why| {
+        let types = Both::new(&*reference_element, &**candidate);
+        let is_one = is_bare && candidate_count == Count::Fixed(1);
+        let link = unify_in_place(types).filter(|_| is_one).ok_or(why)?;
+        let strides = types.map(|ty| ty.size);
+        Ok::<_, Unbound>(Elements { strides, link })
+    });
+    let is_typed = (typed.as_ref()).is_ok_and(|it| it.link.require_whole().is_ok());
     let elements = if is_bare
         && (is_untyped || setting == Setting::Forwarded)
         && has_fixed_layout(candidate)
@@ -55,10 +65,7 @@ pub(crate) fn unify_pointers(
         sides: Both::from_fn(|role| PointerSide {
             address_at: pointers[role].address_at * 8,
             count: counts[role].clone(),
-            capacity: capacity_at(types[role]).map_or(Count::Unknown, |at| Count::Stored {
-                at: at.cast_signed(),
-                scalar: Scalar::length(),
-            }),
+            capacity: Count::Unknown,
         }),
         copy_align: if elements.is_some() {
             reference.align
@@ -76,7 +83,6 @@ pub(crate) fn unify_pointers(
         is_by_value: false,
         needs_terminator: is_bare && matches!(pointers.candidate.extent, Extent::Utf8 { .. }),
         is_slice: matches!(pointers.candidate.extent, Extent::Slice { .. }),
-        is_owned: pointers.candidate.owned,
         has_unseen_tail: reference.is_flexible()
             && !candidate.is_flexible()
             && matches!(candidate.kind, TypeKind::Struct { .. })
@@ -85,8 +91,9 @@ pub(crate) fn unify_pointers(
 }
 
 /// Whether its bytes mean the same to any language.
-fn has_fixed_layout(ty: &Type) -> bool {
+pub(super) fn has_fixed_layout(ty: &Type) -> bool {
     match &ty.kind {
+        _ if ty.declaration.representation.is_some() => false,
         TypeKind::Array { element, .. } => has_fixed_layout(element),
         TypeKind::Struct {
             fields,
@@ -102,7 +109,7 @@ fn has_fixed_layout(ty: &Type) -> bool {
 }
 
 /// `shape` with its innermost elements replaced by `leaf`.
-fn arrays_of(leaf: &Type, shape: &Type) -> Type {
+pub(super) fn arrays_of(leaf: &Type, shape: &Type) -> Type {
     let shape = maybe_uninitialised(shape).unwrap_or(shape);
     let TypeKind::Array { element, count } = &shape.kind else {
         return leaf.clone();

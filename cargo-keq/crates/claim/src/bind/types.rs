@@ -11,6 +11,16 @@ pub fn is_empty(ty: &Type) -> bool {
     matches!(ty.kind, TypeKind::Void) || (ty.size == 0 && !matches!(ty.kind, TypeKind::Opaque(_)))
 }
 
+/// A field without a name that is all of a value.
+pub(crate) fn as_field(ty: &Arc<Type>) -> Field {
+    Field {
+        name: String::new(),
+        bit_offset: 0,
+        bit_width: None,
+        ty: ty.clone(),
+    }
+}
+
 pub(crate) fn with_data(fields: &[Field]) -> Vec<&Field> {
     fields.iter().filter(|field| !is_empty(&field.ty)).collect()
 }
@@ -35,15 +45,28 @@ pub fn bytes_of(ty: &Type) -> Option<Type> {
     })
 }
 
-pub fn has_pointers(ty: &Type) -> bool {
-    let any = |fields: &[Field]| fields.iter().any(|field| has_pointers(&field.ty));
+/// Whether the value itself has a part that is such, and is made of no others.
+fn has_part(ty: &Type, is_such: fn(&TypeKind) -> bool) -> bool {
+    let any = |fields: &[Field]| fields.iter().any(|field| has_part(&field.ty, is_such));
     match &ty.kind {
-        TypeKind::Pointer(_) | TypeKind::Opaque(_) => true,
-        TypeKind::Array { element, .. } => has_pointers(element),
+        TypeKind::Array { element, .. } => has_part(element, is_such),
         TypeKind::Struct { fields, .. } | TypeKind::Union { fields } => any(fields),
         TypeKind::Variants { variants, .. } => variants.iter().any(|variant| any(&variant.fields)),
-        _ => false,
+        other => is_such(other),
     }
+}
+
+pub fn has_pointers(ty: &Type) -> bool {
+    has_part(ty, |it| {
+        matches!(it, TypeKind::Pointer(_) | TypeKind::Opaque(_))
+    })
+}
+
+pub fn owns_memory(ty: &Type) -> bool {
+    has_part(
+        ty,
+        |it| matches!(it, TypeKind::Pointer(pointer) if pointer.owned),
+    )
 }
 
 /// Where a growable buffer keeps its capacity, in bits: in the one word that its type does not describe.
@@ -51,18 +74,26 @@ pub(crate) fn capacity_at(ty: &Type) -> Option<u64> {
     let TypeKind::Pointer(pointer @ PointerType { owned: true, .. }) = &ty.kind else {
         return None;
     };
-    let (Extent::Slice { length_at } | Extent::Utf8 { length_at }) = pointer.extent else {
-        return None;
+    let counts = match pointer.extent {
+        Extent::Slice { length_at } | Extent::Utf8 { length_at } => [length_at; 2],
+        Extent::Ring {
+            length_at,
+            start_at,
+        } => [length_at, start_at],
+        _ => return None,
     };
     let mut words = (0..ty.size).step_by(keq_ir::POINTER_BYTES as usize);
     words
-        .find(|&at| at != length_at && at != pointer.address_at)
+        .find(|&at| !counts.contains(&at) && at != pointer.address_at)
         .map(|at| at * 8)
 }
 
 /// Whether it leads to any number of elements, and holds that number.
 pub(crate) fn is_sequence(pointer: &PointerType) -> bool {
-    matches!(pointer.extent, Extent::Slice { .. } | Extent::Utf8 { .. })
+    matches!(
+        pointer.extent,
+        Extent::Slice { .. } | Extent::Ring { .. } | Extent::Utf8 { .. }
+    )
 }
 
 /// A pointer's element type and count. A pointer to one array is one to that array's elements.

@@ -7,8 +7,14 @@ use keq_ir::{Extent, Field, PointerType, Type, TypeKind, Variant};
 use crate::Role;
 use crate::bind::link::{Elements, Link, Member, PointerLink, Tag, VariantLink};
 use crate::bind::members::{unify_by_name, unify_fields};
+use crate::bind::owners::{
+    Optional, unify_optional, unify_owner, unify_with_block, unify_with_value,
+};
 use crate::bind::pointers::unify_pointers;
-use crate::bind::types::{bytes_of, is_empty, is_sequence, maybe_uninitialised, with_data};
+use crate::bind::represents::unify_represented;
+use crate::bind::types::{
+    as_field, bytes_of, is_empty, is_sequence, maybe_uninitialised, with_data,
+};
 use crate::bind::{Scalar, ScalarKind};
 use crate::both::Both;
 
@@ -22,7 +28,7 @@ pub enum Setting {
 }
 
 /// Why two types do not bind.
-#[derive(Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Unbound {
     /// As a sentence.
     pub why: String,
@@ -63,6 +69,17 @@ pub(crate) fn unify_bits(
     bit_widths: Both<Option<u32>>,
     setting: Setting,
 ) -> Unified {
+    let is_record = |ty: &Type| !matches!(ty.kind, TypeKind::Pointer(_));
+    if types.candidate.is_repeated() && is_record(types.reference) {
+        return Ok(Link::Recursive(types.map(|ty| Arc::new(ty.clone()))));
+    }
+    // One that is repeated stays as it is until it meets its counterpart.
+    let own = Some(types.candidate).filter(|ty| !ty.is_repeated());
+    let unfolded = Both::new(Some(types.reference), own).map(|ty| ty?.unfolded());
+    let types = Both::from_fn(|role| unfolded[role].as_ref().unwrap_or(types[role]));
+    if let Some(link) = unify_represented(types, setting) {
+        return link;
+    }
     if let Both {
         reference: Some(reference),
         candidate: Some(candidate),
@@ -91,10 +108,12 @@ pub(crate) fn unify_bits(
                 element: candidate,
                 count: other,
             },
-        ) if count == other => Ok(Link::Array {
-            count: *count,
-            elements: Box::new(unify_elements(Both::new(reference, candidate), setting)?),
-        }),
+        ) if count == other => {
+            let elements = Box::new(unify_elements(Both::new(reference, candidate), setting)?);
+            elements.link.require_whole()?;
+            let count = *count;
+            Ok(Link::Array { count, elements })
+        }
         (
             TypeKind::Struct {
                 fields: reference, ..
@@ -129,6 +148,22 @@ pub(crate) fn unify_bits(
             }
         }
         (TypeKind::Variants { .. }, TypeKind::Variants { .. }) => unify_variants(types, setting),
+        (_, TypeKind::Pointer(candidate)) if candidate.owned => {
+            if let Some(own) = Optional::of(types.candidate) {
+                return unify_optional(types, &own, setting);
+            }
+            let wrapped = || match &types.reference.kind {
+                TypeKind::Pointer(theirs) => unify_with_block(types, theirs),
+                TypeKind::Struct { fields, .. } if is_sequence(candidate) => {
+                    unify_with_whole_struct(types, fields, setting)
+                }
+                _ => unify_unwrapped(types, setting),
+            };
+            unify_owner(types, candidate).or_else(|why| match types.reference.kind {
+                TypeKind::Struct { .. } if is_sequence(candidate) => wrapped(),
+                _ => wrapped().map_err(|_| why),
+            })
+        }
         (TypeKind::Pointer(reference), TypeKind::Pointer(candidate)) => {
             unify_pointers(types, Both::new(reference, candidate), setting)
                 .map(|pointer| Link::Pointer(Box::new(pointer)))
@@ -137,16 +172,7 @@ pub(crate) fn unify_bits(
             if setting != Setting::BehindPointer =>
         {
             let target = Arc::new(types.candidate.clone());
-            let candidate = PointerType {
-                target,
-                extent: Extent::One,
-                writable: true,
-                optional: false,
-                is_non_null: false,
-                is_restrict: false,
-                owned: false,
-                address_at: 0,
-            };
+            let candidate = PointerType::new(target, Extent::One);
             let pointer = unify_pointers(types, Both::new(reference, &candidate), setting)?;
             Ok(Link::Pointer(Box::new(PointerLink {
                 is_by_value: true,
@@ -156,21 +182,40 @@ pub(crate) fn unify_bits(
         (TypeKind::Struct { fields, .. }, TypeKind::Pointer(candidate))
             if is_sequence(candidate) && with_data(fields).len() > 1 =>
         {
-            let whole = [Field {
-                name: String::new(),
-                bit_offset: 0,
-                bit_width: None,
-                ty: Arc::new(types.candidate.clone()),
-            }];
-            let members = unify_fields(Both::new(fields, &whole), true, setting);
-            members.map(Link::Record).map_err(|why| within(types, why))
+            unify_with_whole_struct(types, fields, setting)
         }
-        (_, TypeKind::Variants { .. }) => match zero_for_none(types.candidate) {
-            Some(number) => unify_bits(Both::new(types.reference, &number), bit_widths, setting),
-            None => unify_unwrapped(types, setting),
-        },
-        _ => unify_unwrapped(types, setting),
+        (TypeKind::Struct { .. }, TypeKind::Pointer(candidate))
+            if setting != Setting::BehindPointer && !candidate.writable =>
+        {
+            unify_unwrapped(types, setting).or_else(|_| unify_with_value(types, candidate))
+        }
+        (theirs, own) => {
+            if let Some(number) = zero_for_none(types.candidate) {
+                return unify_bits(Both::new(types.reference, &number), bit_widths, setting);
+            }
+            let is_record = matches!(own, TypeKind::Struct { .. } | TypeKind::Variants { .. });
+            match (theirs, Optional::of(types.candidate)) {
+                (TypeKind::Pointer(_) | TypeKind::Struct { .. }, Some(own)) if is_record => {
+                    unify_unwrapped(types, setting)
+                        .or_else(|_| unify_optional(types, &own, setting))
+                }
+                (TypeKind::Pointer(theirs), _) if is_record => {
+                    let is_represented = types.candidate.declaration.representation.is_some();
+                    let unwrapped = (!is_represented).then(|| unify_unwrapped(types, setting).ok());
+                    (unwrapped.flatten()).map_or_else(|| unify_with_block(types, theirs), Ok)
+                }
+                _ => unify_unwrapped(types, setting),
+            }
+        }
     }
+}
+
+/// A sequence against a struct of its memory and its counts.
+fn unify_with_whole_struct(types: Both<&Type>, fields: &[Field], setting: Setting) -> Unified {
+    let whole = [as_field(&Arc::new(types.candidate.clone()))];
+    let members = unify_fields(Both::new(fields, &whole), true, setting);
+    let link = members.map(Link::Record);
+    (link.and_then(|link| link.require_whole().map(|()| link))).map_err(|why| within(types, why))
 }
 
 fn within(types: Both<&Type>, why: Unbound) -> Unbound {
@@ -204,16 +249,15 @@ fn zero_for_none(ty: &Type) -> Option<Type> {
 fn unify_unwrapped(types: Both<&Type>, setting: Setting) -> Unified {
     for role in [Role::Candidate, Role::Reference] {
         if let TypeKind::Struct { fields, .. } = &types[role].kind
+            && types[role].declaration.representation.is_none()
             && let [field] = with_data(fields)[..]
         {
             let (mut inner, mut widths, mut at) = (types, Both::twice(None), Both::twice(0));
             (inner[role], widths[role], at[role]) = (&field.ty, field.bit_width, field.bit_offset);
             if let Ok(link) = unify_bits(inner, widths, setting) {
                 return Ok(Link::Record(vec![Member {
-                    name: String::new(),
-                    partner: String::new(),
                     at,
-                    link,
+                    ..Member::whole(link)
                 }]));
             }
         }
@@ -278,10 +322,12 @@ fn unify_variants(types: Both<&Type>, setting: Setting) -> Unified {
             return mismatch(types);
         };
         let members = unify_by_name(Both::new(&reference.fields, &candidate.fields), setting)?;
+        let link = Link::Record(members);
+        link.require_whole()?;
         Ok(VariantLink {
             name: candidate.name.clone(),
             tags: Both::new(reference.tag, candidate.tag),
-            link: Link::Record(members),
+            link,
         })
     };
     Ok(Link::Variants {

@@ -212,7 +212,16 @@ impl Comparer<'_, '_> {
             let used = call
                 .size
                 .map_or(before.size, |size| terms.add(*offset, size));
-            let lacks = [before.size, used].map(|end| terms.less(theirs.size, end));
+            // Of a block that both own, each has its own spare capacity.
+            let region = self.harness.region(own).filter(|it| it.spare.is_some());
+            let wanted = match region {
+                Some(it) if it.text.is_none_or(|text| !text.is_terminated()) => world.word(0),
+                _ => before.size,
+            };
+            let has = region.map_or(theirs.size, |it| {
+                terms.mul(it.count, world.word(it.element.size))
+            });
+            let lacks = [wanted, used].map(|end| terms.less(has, end));
             (terms.and(always, terms.all(lacks)), "has no NUL after it")
         } else if world.is_constant(other) && call.writes.iter().any(|it| it.object == own) {
             (always, "cannot be written")

@@ -36,12 +36,15 @@ impl Comparer<'_, '_> {
         let (context, world) = (self.context, &self.context.world);
         let objects = Both::new(self.memory.reference, &self.harness.memory.reference)
             .map(|memory| context.object(memory, id));
+        let Ok(Some(own)) = self.memory.reference.get(world, id) else {
+            return;
+        };
         if !(objects.reference.contents).is_same(&objects.candidate.contents) {
             let compared = Compared {
                 places: objects.as_ref().map(|object| Place::start(world, object)),
                 name: Name::Root(name),
                 reason: Reason::Memory,
-                guard: world.terms.truth(true),
+                guard: own.is_live,
             };
             self.of_one_type(ty, None, compared);
         }

@@ -12,7 +12,25 @@ use crate::{Reason, Role};
 
 impl Comparer<'_, '_> {
     pub(crate) fn compare_memory(&mut self) {
-        (0..self.harness.regions.len()).for_each(|index| self.region(index));
+        let (context, harness) = (self.context, self.harness);
+        let is_unchanged = |role: Role| {
+            let mut inputs = harness.memory[role]
+                .iter()
+                .filter(|&(id, _)| id != harness.raw_results[role] && id != harness.results[role]);
+            inputs.all(|(id, before)| {
+                let after = self.memory[role].get(&context.world, id).ok().flatten();
+                after.is_some_and(|it| {
+                    it.is_live == before.is_live && it.contents.is_same(&before.contents)
+                })
+            })
+        };
+        self.found.walk.is_unchanged = Role::BOTH.into_iter().all(is_unchanged);
+        self.found.walk.is_in_place = true;
+        (0..harness.regions.len()).for_each(|index| self.region(index));
+        (self.found.walk.is_in_place, self.found.walk.is_unchanged) = (false, false);
+        if context.options.is_destructor {
+            self.freed();
+        }
         self.copies();
         self.errno();
         self.lasting_loans();
@@ -63,8 +81,43 @@ impl Comparer<'_, '_> {
 
     fn region(&mut self, index: usize) {
         let (context, world) = (self.context, &self.context.world);
-        let (region, (ids, elements)) = (&self.harness.regions[index], self.harness.views(index));
+        let region = &self.harness.regions[index];
+        if region.owned.is_some() && !self.harness.lent.contains(&region.object) {
+            return;
+        }
+        let (ids, elements) = self.harness.views(index);
         let objects = Both::from_fn(|role| context.object(self.memory[role], ids[role]));
+        let mut guard = region.is_present;
+        if region.owned.is_some() {
+            let own = self
+                .memory
+                .candidate
+                .get(world, ids.candidate)
+                .ok()
+                .flatten();
+            let is_kept = own.map_or(world.terms.truth(false), |it| it.is_live);
+            let theirs = self
+                .memory
+                .reference
+                .get(world, ids.reference)
+                .ok()
+                .flatten();
+            let is_used = theirs.map_or(world.terms.truth(true), |it| {
+                let is_freed = world.terms.not(it.is_live);
+                world.terms.or(
+                    is_freed,
+                    world.terms.and(it.is_written, world.terms.not(is_kept)),
+                )
+            });
+            let why = format!(
+                "the reference only borrows `{}`, and one side frees it",
+                region.name
+            );
+            self.found
+                .doubts
+                .push((world.terms.and(guard, is_used), why));
+            guard = world.terms.and(guard, is_kept);
+        }
         if world.is_promised_constant(ids.reference)
             && self.harness.arrangement.is_plain()
             && world.watch_of(region.object).is_some()
@@ -79,6 +132,7 @@ impl Comparer<'_, '_> {
             self.found.doubts.push((when, why));
         }
         if ids.is_same()
+            && !elements.link.owns()
             && objects
                 .reference
                 .contents
@@ -90,7 +144,7 @@ impl Comparer<'_, '_> {
             places: objects.as_ref().map(|object| Place::start(world, object)),
             name: Name::Root(&region.name),
             reason: Reason::Memory,
-            guard: region.is_present,
+            guard,
         };
         if region.is_single {
             self.value(
@@ -120,7 +174,7 @@ impl Comparer<'_, '_> {
         let sizes =
             Both::from_fn(|role| context.object(&self.harness.memory[role], ids[role]).size);
         if ids.is_same() && !sizes.is_same() {
-            self.terminator(compared, sizes.candidate);
+            self.terminator(compared, region.count);
         }
     }
 

@@ -3,10 +3,13 @@
 mod calls;
 mod copies;
 mod first_values;
+mod list;
 mod memory;
+mod owners;
 mod padding;
 mod pointer;
 mod reach;
+mod represented;
 
 pub use self::first_values::FirstValues;
 use keq_explore::{Memory, ObjectId, Value};
@@ -39,6 +42,8 @@ pub enum Shown {
     Pointer(Value),
     Variant(Vec<(Term, String)>),
     Text(String),
+    /// Whether a block has been freed.
+    Freed(bool),
 }
 
 /// Every way in which two outcomes may differ.
@@ -47,8 +52,7 @@ pub struct Comparison {
     pub mismatches: Vec<Mismatch>,
     /// When agreement cannot be judged, and why, as a sentence.
     pub doubts: Vec<(Term, String)>,
-    /// The reference's blocks that stand for owned memory, each with when it does.
-    pub owned: Vec<(Term, ObjectId)>,
+    pub(crate) walk: owners::Walk,
     /// For a trace: the numbers that were compared.
     pub compared: Vec<(Reason, Both<(Term, Reading)>)>,
 }
@@ -84,6 +88,18 @@ impl Compared<'_> {
 
 impl Comparer<'_, '_> {
     pub(crate) fn compare_results(&mut self) {
+        let borrows = |link: &Link| matches!(link, Link::Pointer(_));
+        if self.context.binding.result.any(borrows)
+            && self.harness.regions.iter().any(|it| it.owned.is_some())
+        {
+            // It may point into a block, and only the owners say which of those correspond.
+            let mut owners = Comparer {
+                found: Comparison::default(),
+                ..*self
+            };
+            owners.compare_memory();
+            self.found.walk.blocks = owners.found.walk.blocks;
+        }
         self.objects(
             &self.context.binding.result,
             self.harness.results,
@@ -157,6 +173,17 @@ impl Comparer<'_, '_> {
             }
             Link::Variants { tags, variants } => self.variants(*tags, variants, compared),
             Link::Pointer(pointer) => self.pointer(pointer, compared),
+            Link::Owner(owner) => self.owner(owner, compared),
+            Link::Represented(inner) => self.represented(inner, compared),
+            Link::Surplus(surplus) => self.surplus(surplus, compared),
+            Link::Recursive(_) if world.is_false(compared.guard) => {}
+            Link::Recursive(types) => match self.context.unfolded(types) {
+                Ok(link) => self.value(&link, compared),
+                Err(unbound) => {
+                    let why = format!("does not bind: {}", unbound.why);
+                    self.doubt(compared, world.terms.truth(true), &why);
+                }
+            },
         }
     }
 
@@ -251,15 +278,15 @@ impl Comparer<'_, '_> {
                 .map(|index| (Some(index), world.word(index)))
                 .collect()
         } else {
-            let width = u128::BITS - most.leading_zeros();
-            vec![(
-                None,
-                terms.zero_extend(
-                    terms.variable(&format!("an index into {name}"), width, Reading::Unsigned),
-                    POINTER_BITS,
-                ),
-            )]
+            vec![(None, self.any_index(count, name))]
         }
+    }
+
+    fn any_index(&self, count: Term, name: Name) -> Term {
+        let terms = self.context.world.terms;
+        let width = (u128::BITS - terms.range(count).1.leading_zeros()).max(1);
+        let index = terms.variable(&format!("an index into {name}"), width, Reading::Unsigned);
+        terms.zero_extend(index, POINTER_BITS)
     }
 
     fn sequence(&mut self, elements: &Elements, count: Term, compared: Compared) {
@@ -272,6 +299,9 @@ impl Comparer<'_, '_> {
                 compared.places[role].element(world, index, elements.strides[role])
             });
             let guard = terms.and(compared.guard, terms.less(index, count));
+            if number.is_none() && elements.link.owns() {
+                return self.doubt(compared, guard, "holds any number of owners");
+            }
             self.value(
                 &elements.link,
                 Compared {

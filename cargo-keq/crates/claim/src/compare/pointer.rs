@@ -1,5 +1,5 @@
 //! Pointers. Those into arguments and bound globals are compared by where they point; those into
-//! constants, and those that own their memory, by what they lead to.
+//! constants by what they lead to.
 
 use keq_explore::{Contents, Object, ObjectId, Origin, Value, World};
 use keq_ir::{Mutability, Op, POINTER_BITS};
@@ -39,6 +39,14 @@ impl Comparer<'_, '_> {
         let counts =
             Both::from_fn(|role| compared.places[role].count(world, &link.sides[role].count));
         let are_whole = terms.all(Role::BOTH.map(|role| world.is_initialised(pointers[role])));
+        if self.found.walk.is_in_place
+            && Role::BOTH
+                .iter()
+                .all(|&role| world.is_blank(pointers[role]))
+        {
+            // Its field is left out of the inputs.
+            return;
+        }
         self.doubt(compared, terms.not(are_whole), "may be left uninitialised");
         for (first_guard, first) in world.targets(pointers.reference.provenance) {
             for (second_guard, second) in world.targets(pointers.candidate.provenance) {
@@ -90,17 +98,13 @@ impl Comparer<'_, '_> {
         let is_empty =
             (targets.counts.reference).map_or(terms.truth(false), |count| world.is_zero(count));
         let is_elsewhere = terms.not(terms.or(is_same, is_empty));
-        if link.is_owned {
-            self.contents(link, targets, compared.when(terms, is_elsewhere));
-        } else {
-            self.differ(compared.when(terms, is_evident), is_elsewhere, shown);
-            let why = "points into memory that the sides lay out differently";
-            self.doubt(
-                compared.when(terms, terms.not(is_evident)),
-                is_elsewhere,
-                why,
-            );
-        }
+        self.differ(compared.when(terms, is_evident), is_elsewhere, shown);
+        let why = "points into memory that the sides lay out differently";
+        self.doubt(
+            compared.when(terms, terms.not(is_evident)),
+            is_elsewhere,
+            why,
+        );
         if let (Some(id), Some(count)) = (targets.objects.candidate, targets.counts.candidate) {
             let end = terms.add(
                 targets.offsets.candidate,
@@ -186,7 +190,13 @@ impl Comparer<'_, '_> {
     fn is_same_place(&self, link: &PointerLink, targets: Targets) -> Option<(Term, Term)> {
         let (world, terms) = (&self.context.world, self.context.world.terms);
         let (context, harness) = (self.context, self.harness);
-        let regions = (0..harness.regions.len()).map(|index| harness.views(index));
+        let is_borrowed = |&index: &usize| {
+            let region = &harness.regions[index];
+            region.owned.is_none() || harness.lent.contains(&region.object)
+        };
+        let regions = (0..harness.regions.len())
+            .filter(is_borrowed)
+            .map(|index| harness.views(index));
         let globals = harness.globals.iter().enumerate().map(|(index, &ids)| {
             let strides = context.sides.map(|side| side.globals[index].ty.size);
             (
@@ -197,34 +207,50 @@ impl Comparer<'_, '_> {
                 },
             )
         });
-        let mut is_either_known = false;
         let hosts = (harness.arrangement.hosts.values()).map(|&ids| (ids, Elements::unsigned(1)));
+        let is_same = |elements: &Elements| {
+            let offsets = targets.offsets;
+            if elements.keeps_bytes() {
+                return (
+                    terms.equal(offsets.reference, offsets.candidate),
+                    terms.truth(true),
+                );
+            }
+            let wanted = link.elements.as_ref().map(|own| &own.link);
+            let holds_on = |roles| among_elements(world, elements, wanted, offsets, roles);
+            let is_evident = terms.and(holds_on(&[Role::Reference]), holds_on(&[Role::Candidate]));
+            (holds_on(&Role::BOTH), is_evident)
+        };
+        let mut is_either_known = false;
         for (ids, elements) in regions.chain(globals).chain(hosts) {
             if targets.objects == ids.map(Some) {
-                let offsets = targets.offsets;
-                if elements.keeps_bytes() {
-                    return Some((
-                        terms.equal(offsets.reference, offsets.candidate),
-                        terms.truth(true),
-                    ));
-                }
-                let wanted = link.elements.as_ref().map(|own| &own.link);
-                let holds_on = |roles| among_elements(world, &elements, wanted, offsets, roles);
-                let is_evident =
-                    terms.and(holds_on(&[Role::Reference]), holds_on(&[Role::Candidate]));
-                return Some((holds_on(&Role::BOTH), is_evident));
+                return Some(is_same(&elements));
             }
             is_either_known |=
                 (Role::BOTH.iter()).any(|&role| targets.objects[role] == Some(ids[role]));
         }
-        is_either_known.then(|| (terms.truth(false), terms.truth(true)))
+        let blocks = self.found.walk.blocks.iter();
+        let blocks = blocks.filter(|(_, ids, _)| targets.objects == ids.map(Some));
+        let each = blocks.map(|(when, _, elements)| {
+            let (is_same, is_evident) = is_same(elements);
+            (terms.and(*when, is_same), terms.and(*when, is_evident))
+        });
+        let owned = each.reduce(|one, other| (terms.or(one.0, other.0), terms.or(one.1, other.1)));
+        // What a block holds, the other side may keep in a struct.
+        let is_in_block = targets
+            .objects
+            .candidate
+            .is_some_and(|id| world.is_on_heap(id));
+        owned.or((is_either_known && !is_in_block).then(|| (terms.truth(false), terms.truth(true))))
     }
 
     /// The object, if what it holds is the pointer's value.
     fn readable(&self, link: &PointerLink, role: Role, id: Option<ObjectId>) -> Option<Object> {
         let (world, id) = (&self.context.world, id?);
         let is_value = match world.origin(id) {
-            Origin::Allocated { .. } => link.is_owned,
+            Origin::Allocated { .. } => {
+                link.needs_terminator && self.found.walk.blocks.iter().any(|it| it.1[role] == id)
+            }
             Origin::Given { .. } => link.needs_terminator,
             _ => {
                 matches!(world.global(id), Ok(Some((global, _))) if global.mutability == Mutability::Constant)
@@ -276,29 +302,10 @@ impl Comparer<'_, '_> {
                 "points to globals with different symbols",
             );
         }
-        if let Some(id) = targets
-            .objects
-            .reference
-            .filter(|&id| link.is_owned && world.is_on_heap(id))
-        {
-            let earlier = self
-                .found
-                .owned
-                .iter()
-                .filter(|it| it.1 == id)
-                .map(|it| it.0);
-            let is_lent = Role::BOTH.map(|role| {
-                targets.objects[role].is_some_and(|id| self.memory[role].loan(id).is_some())
-            });
-            let is_shared = terms.or(terms.any(earlier), terms.truth(is_lent[0] && !is_lent[1]));
-            self.doubt(compared, is_shared, "owns memory that the reference shares");
-            self.found.owned.push((compared.guard, id));
-        }
         // A reference to one byte of a constant stands for a string.
         let is_one_byte =
             link.sides.candidate.count == Count::Fixed(1) && link.candidate_stride == 1;
-        let is_text = is_one_byte && !link.is_owned;
-        let count = counts.candidate.filter(|_| !is_text);
+        let count = counts.candidate.filter(|_| !is_one_byte);
         self.elements_at(link, count, Compared { places, ..compared });
     }
 
@@ -346,17 +353,6 @@ impl Comparer<'_, '_> {
                 Role::Reference => in_words("too short", "longer"),
                 Role::Candidate => in_words("longer", "too short"),
             });
-        }
-        if link.is_owned && !link.is_slice {
-            // A string ends at its NUL, whatever room its block has.
-            let has_more = terms.or(
-                terms.and(
-                    terms.truth(!link.needs_terminator),
-                    terms.less(count, room.reference),
-                ),
-                terms.not(world.is_zero(offsets.reference)),
-            );
-            self.doubt(compared, has_more, "points to more memory in the reference");
         }
         self.doubt_length(link, compared, terms.equal(count, room.reference));
         self.sequence(elements, count, compared);
@@ -434,6 +430,6 @@ fn within_value(
     }
 }
 /// What each side does, in words.
-fn in_words(reference: &str, candidate: &str) -> Both<Shown> {
+pub(super) fn in_words(reference: &str, candidate: &str) -> Both<Shown> {
     Both::new(reference, candidate).map(|text| Shown::Text(text.into()))
 }

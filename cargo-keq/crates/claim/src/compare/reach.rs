@@ -20,6 +20,17 @@ impl Comparer<'_, '_> {
             ..*self
         };
         inner.errno();
+        let world = &self.context.world;
+        let mut reached = Role::BOTH
+            .into_iter()
+            .flat_map(|role| calls[role].reach.iter());
+        if let Some((id, _)) = reached.find(|&(id, _)| world.is_sealed(id)) {
+            let why = format!(
+                "{name} may touch a part of `{}` that is not compared",
+                world.name(id)
+            );
+            inner.found.doubts.push((world.terms.truth(true), why));
+        }
         if calls.reference.is_contained != calls.candidate.is_contained {
             let why = format!("only one side's {name} is to the C library");
             inner

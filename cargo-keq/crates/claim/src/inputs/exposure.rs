@@ -89,7 +89,9 @@ impl Context<'_> {
         let is_laid_out_alike = link.keeps_bytes() && types.map(|ty| ty.size).is_same();
         if is_laid_out_alike && (has_pointers || takes_any_bytes(link)) {
             return Some(Both::twice(Written::Bytes(name.into())));
-        } else if has_pointers {
+        } else if has_pointers
+            || link.any(|it| matches!(it, Link::Represented(_) | Link::Surplus(_)))
+        {
             return None;
         }
         let (case, name) = (Case::default(), format!("the values of {name}"));
@@ -113,8 +115,9 @@ impl Context<'_> {
             ),
             name: Name::Root(&name),
             guard: world.terms.truth(true),
+            is_argument: false,
         };
-        let mut translator = Translator::new(world, &case, &generator.memory, &[], false);
+        let mut translator = Translator::new(self, &case, &generator.memory, &[], false);
         let mut theirs = Contents::uninitialised();
         translator.value(link, from, &mut theirs, 0).ok()?;
         let theirs = Contents::elements(types.reference.size, theirs);

@@ -1,12 +1,14 @@
 //! Running the user's expressions: `requires`, `c_args`, `len` and their kin.
 
 use keq_explore::{Contents, End, Limits, Memory, Object, ObjectId, Path, State, explore};
-use keq_ir::{Expression, Mutability, Stop};
+use keq_ir::{Expression, Mutability, Stop, Type};
 use keq_solver::{Answer, Effort};
-use keq_terms::Term;
+use keq_terms::{Term, Terms};
 
+use crate::bind::Scalar;
 use crate::context::Context;
 use crate::journal::Heading;
+use crate::place::Place;
 use crate::{Checked, ObligationKind, Refusal, Role, SetupError};
 
 /// An expression's loops are followed this far on inputs of unknown length.
@@ -21,6 +23,30 @@ pub struct Evaluated {
     pub is_unknown: Term,
     /// The paths on which it does not simply return.
     pub failures: Vec<Path>,
+}
+
+/// The number that an expression makes of one value.
+pub struct Applied {
+    pub bits: Term,
+    scalar: Scalar,
+    /// One bit: it gives none.
+    pub fails: Term,
+    /// One bit: it was not followed to its end.
+    pub is_unknown: Term,
+}
+
+impl Applied {
+    /// One bit: it gives "true".
+    pub(crate) fn holds(&self, terms: &Terms) -> Term {
+        let is_zero = terms.equal(self.bits, terms.constant(0, self.scalar.width));
+        terms.not(terms.or(is_zero, self.fails))
+    }
+
+    /// The number as a count, and one bit: it is none.
+    pub(crate) fn as_count(&self, terms: &Terms) -> (Term, Term) {
+        let (count, fits) = self.scalar.convert(terms, self.bits, &Scalar::length());
+        (count, terms.or(self.fails, terms.not(fits)))
+    }
 }
 
 /// What an expression is run on.
@@ -52,6 +78,63 @@ impl Context<'_> {
             Object::new(world, world.word(ty.size), Contents::uninitialised()),
         );
         id
+    }
+
+    /// Runs an expression of a representation on a copy of the value, wherever `assumed` holds.
+    pub(crate) fn apply(
+        &self,
+        role: Role,
+        expression: &Expression,
+        memory: &Memory,
+        (place, ty): (Place, &Type),
+        assumed: Term,
+    ) -> Applied {
+        let (world, terms) = (&self.world, self.world.terms);
+        let (mut memory, mut contents) = (memory.clone(), Contents::uninitialised());
+        let (start, size) = (
+            terms.add(place.offset, world.word(place.bit / 8)),
+            world.word(ty.size),
+        );
+        contents.copy(world, world.word(0), &place.object.contents, start, size);
+        let id = world.given("a represented value", ty.align, false);
+        memory.insert(world, id, Object::new(world, size, contents));
+        // Only what the expression itself writes is an effect.
+        for id in Vec::from_iter(memory.iter().map(|(id, _)| id)) {
+            memory.get_mut(world, id).expect("it was listed").is_written = terms.truth(false);
+        }
+        let scope = Scope {
+            role,
+            arguments: &[id],
+            memory: &memory,
+            assumed,
+            is_bounded: false,
+            is_partial: false,
+        };
+        let scalar = Scalar::of(&expression.ty, None);
+        let (Ok(mut evaluated), Some(scalar)) = (self.run_expression(expression, scope), scalar)
+        else {
+            return Applied {
+                bits: terms.constant(0, Scalar::of(&expression.ty, None).map_or(8, |it| it.width)),
+                scalar: Scalar::of(&expression.ty, None).unwrap_or(Scalar::unsigned(8)),
+                fails: terms.truth(false),
+                is_unknown: terms.truth(true),
+            };
+        };
+        let is_refused = |path: &mut Path| {
+            !matches!(path.end, End::Stopped(Stop::Abort(_) | Stop::Undefined(_)))
+        };
+        let refused = Vec::from_iter(evaluated.failures.extract_if(.., is_refused));
+        let value = Place::start(world, &evaluated.value).read(world, scalar.width);
+        let fails = evaluated.failures.iter().map(|path| path.condition);
+        Applied {
+            bits: world.address(value),
+            scalar,
+            fails: terms.or(terms.any(fails), terms.not(world.is_initialised(value))),
+            is_unknown: terms.or(
+                evaluated.is_unknown,
+                terms.any(refused.iter().map(|it| it.condition)),
+            ),
+        }
     }
 
     /// The value of an expression that must have one for every input in scope.

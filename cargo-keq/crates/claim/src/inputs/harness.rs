@@ -9,7 +9,7 @@ use crate::both::Both;
 use crate::context::{Context, Purpose};
 use crate::inputs::expression::Scope;
 use crate::inputs::translate::{Source, Translator};
-use crate::inputs::{Case, Harness, Region};
+use crate::inputs::{Case, Condition, Harness, Region};
 use crate::name::Name;
 use crate::place::Place;
 use crate::{Cause, Checked, Refusal, Role, obstacle};
@@ -81,11 +81,17 @@ impl Context<'_> {
         let (world, terms) = (&self.world, self.world.terms);
         let inputs = self.candidate_inputs(case)?;
         let (mut source, regions) = (inputs.generator.memory, inputs.generator.regions);
+        for (what, why) in inputs.generator.unmade {
+            self.note_unmade(what, why);
+        }
+        let generated = terms.all(inputs.generator.facts);
+        let conditions = &inputs.generator.conditions;
+        let (assumed, mut is_unsure) = self.meet(Role::Candidate, conditions, &source, generated);
         let scope = Scope {
             role: Role::Candidate,
             arguments: &inputs.arguments,
             memory: &source,
-            assumed: terms.all(inputs.generator.facts),
+            assumed,
             is_bounded: (regions.iter()).all(|region| world.as_word(region.count).is_some()),
             is_partial: inputs.generator.is_partial,
         };
@@ -105,9 +111,9 @@ impl Context<'_> {
             assumed: required.perhaps,
             ..scope
         })?;
-        self.share_spare_capacity(&regions, &given);
 
-        let mut translator = Translator::new(world, case, &source, &regions, widens);
+        let mut translator = Translator::new(self, case, &source, &regions, widens);
+        translator.assumed = required.perhaps;
         let reference_arguments = self.translate_all(&mut translator, &given, &inputs.globals)?;
         // Only while no length is pinned can one be seen among the arguments.
         let needs_nul = |&&(index, is_inner): &&(usize, bool)| {
@@ -124,13 +130,33 @@ impl Context<'_> {
             copies,
             fits,
             facts,
+            blocks,
+            segments,
+            lent,
             ..
         } = translator;
         let is_partial = scope.is_partial || translator.is_partial;
 
         let before_fits = required.and(terms, terms.all(facts));
+        let frontier = terms.or(inputs.generator.frontier, translator.frontier);
+        let slack = [inputs.generator.slack, translator.slack].concat();
         let own_fits = fits.iter().filter(|fit| fit.owner == Role::Candidate);
         let passed = before_fits.and(terms, terms.all(own_fits.map(|fit| fit.holds)));
+        let (valid, is_theirs_unsure) = self.meet(
+            Role::Reference,
+            &translator.conditions,
+            &memory,
+            passed.perhaps,
+        );
+        is_unsure = terms.any([is_unsure, is_theirs_unsure, frontier]);
+        let passed = Bounds {
+            certain: terms.all([passed.certain, valid, terms.not(is_unsure)]),
+            perhaps: valid,
+        };
+        let before_fits = Bounds {
+            certain: terms.and(before_fits.certain, terms.not(is_unsure)),
+            ..before_fits
+        };
         let scope = Scope {
             role: Role::Reference,
             arguments: &reference_arguments,
@@ -178,6 +204,11 @@ impl Context<'_> {
             open_ended: case.open_ended.clone(),
             mirrors,
             copies,
+            blocks,
+            segments,
+            lent,
+            slack,
+            frontier,
             scalars: inputs.generator.scalars,
             assumed: known.perhaps,
             certain: known.certain,
@@ -189,6 +220,42 @@ impl Context<'_> {
         self.expose(&harness);
         self.lend(&mut harness)?;
         Ok((harness, unterminated))
+    }
+
+    /// Two bits: `known` holds and no condition is seen to fail; and one was not followed to its end.
+    fn meet(
+        &self,
+        role: Role,
+        conditions: &[Condition],
+        memory: &Memory,
+        mut known: Term,
+    ) -> (Term, Term) {
+        let (world, terms) = (&self.world, self.world.terms);
+        let mut is_unsure = terms.truth(false);
+        for Condition {
+            expression,
+            value,
+            count,
+            guard,
+        } in conditions
+        {
+            let Some(expression) = expression else {
+                is_unsure = terms.or(is_unsure, *guard);
+                continue;
+            };
+            let value = (Place::start(world, &value.0).plus(value.1), &*value.2);
+            let applied = self.apply(role, expression, memory, value, terms.and(known, *guard));
+            let holds = count.map_or(applied.holds(terms), |count| {
+                let (computed, fails) = applied.as_count(terms);
+                terms.and(terms.equal(computed, count), terms.not(fails))
+            });
+            known = terms.and(
+                known,
+                world.implies(*guard, terms.or(holds, applied.is_unknown)),
+            );
+            is_unsure = terms.or(is_unsure, terms.and(*guard, applied.is_unknown));
+        }
+        (known, is_unsure)
     }
 
     /// Where pointers are null or overlap, the inputs on which an option fails are left out.
@@ -309,22 +376,6 @@ impl Context<'_> {
         Ok(Object::new(world, world.word(size), contents))
     }
 
-    /// A reference that `c_args` tells of a buffer's capacity may use it.
-    fn share_spare_capacity(&self, regions: &[Region], given: &Object) {
-        let (world, terms) = (&self.world, self.world.terms);
-        let (Some(_), Some(size)) = (&self.binding.forwarded, world.as_word(given.size)) else {
-            return;
-        };
-        let pieces = given.contents.pieces(world, 0, size).into_iter();
-        let bits = pieces.map(|(at, length)| given.contents.read_at(world, at, length).bits);
-        let told = terms.leaves(&Vec::from_iter(bits));
-        for region in regions {
-            if region.spare.is_some_and(|spare| told.contains(&spare)) {
-                world.leave_room_after(region.object, Role::Reference.program());
-            }
-        }
-    }
-
     /// Whether one of the integers in `c_args` is computed from the region's length.
     fn is_length_passed(&self, region: &Region, given: &Object) -> bool {
         let world = &self.world;
@@ -354,6 +405,7 @@ impl Context<'_> {
             place: Place::start(world, given),
             name: Name::Root(""),
             guard,
+            is_argument: true,
         };
         let widens = translator.widens;
         translator.widens &= self.binding.forwarded.is_none();
@@ -371,6 +423,7 @@ impl Context<'_> {
                 place: Place::start(world, &object),
                 name: Name::Root(&global.name),
                 guard,
+                is_argument: false,
             };
             translator
                 .value(&global.link, from, &mut contents, 0)

@@ -18,18 +18,21 @@ pub mod utf8;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use keq_explore::{End, Guess, Memory, ObjectId, Origin, Path, World};
-use keq_ir::{Expression, Reach, Side, Stop, Type};
+use keq_explore::{Contents, End, Guess, Memory, Object, ObjectId, Origin, Path, Value, World};
+use keq_ir::{Expression, POINTER_BITS, Reach, Side, Stop, Type};
 use keq_terms::{Reading, Term};
 
 use crate::Role;
-use crate::bind::{Elements, Scalar, Setting, unify};
+use crate::bind::{Elements, List, Scalar, Setting, unify};
 use crate::both::Both;
 use crate::place::MOST_SPELLED_OUT_ELEMENTS;
 
-pub use expression::Scope;
+pub use expression::{Applied, Scope};
 pub use fill::{Fill, Number};
 pub use generate::Generator;
+
+/// No machine has addresses for a larger block, so its allocation would have failed.
+pub const LARGEST_BLOCK: u64 = 1 << 56;
 
 /// Both sides, ready to be called.
 #[derive(Clone)]
@@ -48,6 +51,15 @@ pub struct Harness {
     pub open_ended: BTreeSet<String>,
     pub mirrors: Vec<Mirror>,
     pub copies: Vec<Copied>,
+    /// What the reference's inputs own, each block after those within it.
+    pub blocks: Vec<Block>,
+    pub segments: Vec<Segment>,
+    /// The blocks that the candidate owns and the reference only borrows.
+    pub lent: Vec<ObjectId>,
+    /// How many more elements each growable block has room for.
+    pub slack: Vec<Term>,
+    /// One bit: the input goes on beyond what is unfolded of it.
+    pub frontier: Term,
     /// The variables that are no length and no part of a sequence.
     pub scalars: Vec<(Term, Reading)>,
     /// Holds for every input to compare, so a proof may assume it.
@@ -85,6 +97,62 @@ pub struct Region {
     pub text: Option<Text>,
     /// How many more elements a growable buffer has room for.
     pub spare: Option<Term>,
+    /// Set for a block that is compared by way of its owner.
+    pub owned: Option<Owned>,
+}
+
+#[derive(Clone)]
+pub struct Owned {
+    /// In a row, wherever the block has them.
+    pub elements: Contents,
+    /// It has none, and stands for any that no run touches.
+    pub is_frontier: bool,
+}
+
+impl Region {
+    pub fn is_frontier(&self) -> bool {
+        self.owned.as_ref().is_some_and(|it| it.is_frontier)
+    }
+}
+
+/// A block of the reference's inputs that it may free.
+#[derive(Clone)]
+pub struct Block {
+    pub object: ObjectId,
+    pub name: String,
+    pub is_present: Term,
+    /// That of its elements.
+    pub ty: Arc<Type>,
+    /// It holds a value that the candidate has in no block.
+    pub is_shell: bool,
+}
+
+/// The inner nodes of a list, which no run touches.
+#[derive(Clone)]
+pub struct Segment {
+    /// Its first node.
+    pub object: ObjectId,
+    pub list: List,
+    /// All that the candidate had of the list, in a row, and their number; unless they are owners.
+    pub elements: Option<(Object, Term)>,
+    /// How many nodes came before it.
+    pub position: Term,
+    pub count: Term,
+    /// Pointers to its last node, and to those on either side.
+    pub last: Value,
+    pub before: Value,
+    pub after: Value,
+}
+
+/// What an expression must say of a value among the inputs.
+pub struct Condition {
+    /// Without one, the value stands for any element of a sequence, and nothing can be assumed.
+    expression: Option<Expression>,
+    /// The memory that it is in, its position there, and its type.
+    value: (Object, u64, Arc<Type>),
+    /// Without one, it says "true".
+    count: Option<Term>,
+    guard: Term,
 }
 
 /// Which raw pointers are null, which share memory, and which are lent, by their indices among the parameters.
@@ -157,7 +225,7 @@ pub enum Text {
 }
 
 impl Text {
-    fn is_terminated(self) -> bool {
+    pub(crate) fn is_terminated(self) -> bool {
         self != Self::Utf8 {
             is_terminated: false,
         }
@@ -214,6 +282,8 @@ pub struct Case {
     /// The value of each `len(…)`, which is a length even where its pointer is null or overlaps.
     given_lengths: Vec<Term>,
     pub arrangement: Arrangement,
+    /// How many times a recursive type is unfolded within itself. It leaves out no input.
+    pub depth: u32,
     /// `buf.len() == 3` for each pinned length, after the words for its arrangement.
     pub description: Vec<String>,
 }
@@ -252,6 +322,21 @@ impl Case {
         Self {
             fill: Some(fill),
             ..self.clone()
+        }
+    }
+
+    /// Any number of elements that a block may have room for besides its own. A case of constants has none.
+    fn spare(&self, world: &World, name: &str, stride: u64) -> Term {
+        let width = (LARGEST_BLOCK / stride.max(1))
+            .next_power_of_two()
+            .ilog2()
+            .max(1);
+        match self.fill {
+            Some(_) => world.word(0),
+            None => (world.terms).zero_extend(
+                world.terms.variable(name, width, Reading::Unsigned),
+                POINTER_BITS,
+            ),
         }
     }
 

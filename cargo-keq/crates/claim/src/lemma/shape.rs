@@ -90,7 +90,7 @@ impl Stretch {
         let object = memory.get(world, id).ok()??;
         let is_constant = (world.global(id).ok()?)
             .is_some_and(|(global, _)| global.mutability == Mutability::Constant);
-        (!is_constant).then(|| Self {
+        (!is_constant && !world.is_sealed(id)).then(|| Self {
             id,
             offset: pointer.bits,
             size: world.terms.sub(object.size, pointer.bits),

@@ -121,9 +121,10 @@ impl Shaper {
         let mut form = match (pointer.extent, count) {
             (Extent::Utf8 { .. }, _) => "str".to_owned(),
             (Extent::NulTerminated { .. }, _) => "C string".to_owned(),
-            (_, Count::Stored { .. }) => "slice".to_owned(),
+            (Extent::Ring { .. }, _) => "ring".to_owned(),
             (_, Count::Fixed(count)) => format!("reference to {count}"),
             (_, Count::Unknown) => "pointer".to_owned(),
+            _ => "slice".to_owned(),
         };
         let marks = [
             (pointer.writable, "mutable"),

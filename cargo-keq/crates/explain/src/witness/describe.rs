@@ -228,6 +228,10 @@ fn headline_and_help(context: &Context, reason: Reason) -> (String, String) {
     match reason {
         Reason::Result => ("the results differ".into(), fix()),
         Reason::Memory => ("they leave different values in memory".into(), fix()),
+        Reason::Invariant => (
+            "an invariant no longer holds".into(),
+            "fix the function, or weaken the invariant in `#[keq::represents]`".into(),
+        ),
         Reason::Calls => ("their calls to external functions differ".into(), fix()),
         Reason::Panic => (
             format!("{candidate} {stops} where {reference} returns"),
@@ -285,13 +289,23 @@ fn outcome_words(
                 (list.clone(), format!("calls {list}"))
             }
         }
+        (End::Returned(memory), _) if seen.reason == Reason::Invariant => {
+            let state = renderer.borrowed_arguments(role, memory);
+            (state.clone(), format!("leaves {state}"))
+        }
         (End::Returned(memory), _) if seen.reason == Reason::Memory => {
             let state = changed_memory(renderer, role, memory, seen);
             (state.clone(), format!("leaves {state}"))
         }
         (End::Returned(memory), _) => {
             let ty = &context.binding.result_types[role];
-            let value = renderer.object(memory, renderer.harness.results[role], ty, false);
+            let (id, link) = (renderer.harness.results[role], &context.binding.result);
+            let value = match role {
+                Role::Reference if link.owns() && !keq_claim::bind::owns_memory(ty) => {
+                    renderer.as_reference(memory, id, ty, link)
+                }
+                _ => renderer.object(memory, id, ty, false),
+            };
             let phrase = if is_empty(ty) || context.options.ignore_result {
                 "returns".into()
             } else {
@@ -322,9 +336,20 @@ fn changed_memory(renderer: &Renderer, role: Role, memory: &Memory, seen: &Obser
             .place
             .strip_prefix(&region.name)
             .is_some_and(|rest| rest.starts_with('['));
-        is_element && elements.keeps_bytes() && matches!(mismatch.values[role], Shown::Scalar(..))
+        is_element
+            && region.owned.is_none()
+            && elements.keeps_bytes()
+            && matches!(mismatch.values[role], Shown::Scalar(..))
     };
     match (0..harness.regions.len()).find(holds_it) {
+        None if harness
+            .regions
+            .iter()
+            .any(|it| it.owned.is_some() && mismatch.place.starts_with(&it.name))
+            && !renderer.context.options.is_destructor =>
+        {
+            renderer.borrowed_arguments(role, memory)
+        }
         Some(index) => format!(
             "{} = {}",
             harness.regions[index].name,

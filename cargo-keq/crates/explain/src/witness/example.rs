@@ -1,6 +1,9 @@
 //! A counterexample as data: the candidate's inputs, and the reference's outcome in its terms.
 
-use keq_claim::bind::{Count, Elements, Link, PointerLink, Scalar, ScalarKind, Setting, unify};
+use keq_claim::bind::{
+    Count, Elements, Home, Link, OwnerLink, PointerLink, Scalar, ScalarKind, Setting, unify,
+};
+use keq_claim::contained::Pointee;
 use keq_claim::inputs::Text;
 use keq_claim::place::Place;
 use keq_claim::{Both, Role};
@@ -13,6 +16,14 @@ use crate::witness::runs::Observation;
 
 /// No example is made of a longer sequence.
 const MOST_ELEMENTS: u64 = 1 << 17;
+
+/// Nor of a longer list, which may run in a circle.
+const MOST_NODES: usize = 1 << 12;
+
+fn runs(values: Vec<Datum>) -> example::Elements {
+    let runs = values.chunk_by(|one, other| one == other);
+    runs.map(|run| (run[0].clone(), run.len() as u64)).collect()
+}
 
 /// Reads one side's values from concrete memory.
 struct Reader<'r, 'w> {
@@ -102,6 +113,10 @@ impl Reader<'_, '_> {
 
     fn region(&self, index: usize) -> Option<example::Elements> {
         let (context, harness) = (self.renderer.context, self.renderer.harness);
+        if harness.regions[index].owned.is_some() {
+            // Its owner has its contents.
+            return Some(Vec::new());
+        }
         let (ids, elements) = harness.views(index);
         let object = context.object(self.memory, ids[self.role]);
         let count = self.renderer.number(harness.regions[index].count) as u64;
@@ -112,16 +127,13 @@ impl Reader<'_, '_> {
         if count > MOST_ELEMENTS {
             return None;
         }
-        let mut runs = example::Elements::new();
-        for index in 0..count {
-            let place = at.plus(index * elements.strides[self.role] * 8);
-            let value = self.value(&elements.link, place)?;
-            match runs.last_mut() {
-                Some((last, times)) if *last == value => *times += 1,
-                _ => runs.push((value, 1)),
-            }
-        }
-        Some(runs)
+        let value = |index| {
+            self.value(
+                &elements.link,
+                at.plus(index * elements.strides[self.role] * 8),
+            )
+        };
+        (0..count).map(value).collect::<Option<_>>().map(runs)
     }
 
     fn value(&self, link: &Link, place: Place) -> Option<Datum> {
@@ -137,6 +149,7 @@ impl Reader<'_, '_> {
                 }
                 _ => Datum::Record(
                     (members.iter())
+                        .filter(|member| !matches!(member.link, Link::Surplus(_)))
                         .map(|member| {
                             let value = self.value(&member.link, place.plus(member.at[role]));
                             Some((member.name.clone(), value?))
@@ -159,6 +172,62 @@ impl Reader<'_, '_> {
                 }
             }
             Link::Pointer(pointer) => self.pointer(pointer, place)?,
+            Link::Owner(owner) => self.owner(owner, place)?,
+            Link::Represented(inner) => self.value(&inner.link, place)?,
+            Link::Recursive(types) => {
+                self.value(&*self.renderer.context.unfolded(types).ok()?, place)?
+            }
+            Link::Surplus(_) => Datum::Unknown,
+        })
+    }
+
+    fn owner(&self, link: &OwnerLink, place: Place) -> Option<Datum> {
+        let (renderer, role) = (self.renderer, self.role);
+        let (context, world) = (renderer.context, &renderer.context.world);
+        let (store, stride) = (&link.stores[role], link.elements.strides[role]);
+        let own = context.contained(
+            role,
+            (store, stride),
+            self.memory,
+            place,
+            world.terms.truth(true),
+        );
+        let number = |term| renderer.number(term) as u64;
+        let mut values = Vec::new();
+        if let Home::List(list) = &store.home {
+            let mut node = own.memory;
+            while number(node.object.is_live) == 1 {
+                (values.len() < MOST_NODES).then_some(())?;
+                values.push(self.value(&link.elements.link, node.place())?);
+                let next = node.place().plus(list.next_at).read(world, POINTER_BITS);
+                node = Pointee::of(world, self.memory, next);
+            }
+            if list.is_reversed {
+                values.reverse();
+            }
+        } else {
+            let rest =
+                number(own.memory.object.size).saturating_sub(number(own.memory.address.bits));
+            let room = match store.home {
+                Home::Inline(Some(room)) => room,
+                _ if stride == 0 => u64::MAX,
+                _ => rest / stride,
+            };
+            let length = own.length.map_or(room, number);
+            if length > room || number(own.is_broken) == 1 {
+                return Some(Datum::Unknown);
+            }
+            for index in 0..Some(length).filter(|&it| it <= MOST_ELEMENTS)? {
+                let element = own.element(world, world.word(index), stride);
+                if store.ends_at_nul() && number(element.number(world, 8)) == 0 {
+                    break;
+                }
+                values.push(self.value(&link.elements.link, element)?);
+            }
+        }
+        Some(match link.stores.candidate.home {
+            Home::Inline(_) => values.pop()?,
+            _ => Datum::Contents(runs(values)),
         })
     }
 
@@ -187,7 +256,9 @@ impl Reader<'_, '_> {
             _ => return Some(Datum::Unknown),
         };
         let mut views = (0..harness.regions.len()).map(|index| (index, harness.views(index)));
-        let Some((buffer, (_, elements))) = views.find(|(_, (ids, _))| ids[role] == id) else {
+        let Some((buffer, (_, elements))) =
+            views.find(|(_, (ids, _))| ids[role] == id && !world.is_on_heap(id))
+        else {
             return self.contents(link, id, offset, count);
         };
         let stride = elements.strides[role].max(1);

@@ -34,7 +34,13 @@ impl Renderer<'_, '_> {
         let own_globals = world.mutable_globals().into_iter().filter(|(id, global, _)| {
             global.mutability == Mutability::Mutable && matches!(world.origin(*id), Origin::Global(program, _) if program == role.program())
         });
-        let views = (0..harness.regions.len()).map(|index| harness.views(index).0[role]);
+        let is_there = |&index: &usize| {
+            let region = &harness.regions[index];
+            region.owned.is_none() || self.number(region.is_present) == 1
+        };
+        let views = (0..harness.regions.len())
+            .filter(is_there)
+            .map(|index| harness.views(index).0[role]);
         let roots = [harness.raw_results[role], harness.results[role]]
             .into_iter()
             .chain(harness.globals.iter().map(|ids| ids[role]))
@@ -45,9 +51,10 @@ impl Renderer<'_, '_> {
         let mut objects = Vec::new();
         while let Some(&id) = ids.get(objects.len()) {
             let bytes = self.concrete(&context.object(&harness.memory[role], id), &mut ids)?;
-            let address_residue = world
-                .observed_base(id)
-                .map_or(0, |base| self.number(base) as u64 % ImageObject::PLACEMENT);
+            let address_residue = match world.observed_base(id) {
+                _ if world.is_on_heap(id) => world.alignment(id),
+                base => base.map_or(0, |base| self.number(base) as u64 % ImageObject::PLACEMENT),
+            };
             let is_own =
                 matches!(world.origin(id), Origin::Global(program, _) if program == role.program());
             objects.push(ImageObject {
@@ -96,6 +103,9 @@ impl Renderer<'_, '_> {
         Some(Call {
             image: Image {
                 objects,
+                heap: (0..ids.len())
+                    .filter(|&index| world.is_on_heap(ids[index]))
+                    .collect(),
                 steps,
                 replies,
                 keeps_globals: false,
@@ -147,6 +157,10 @@ impl Renderer<'_, '_> {
             region.count = world.word(self.number(region.count) as u64);
             region.is_present = terms.truth(self.number(region.is_present) == 1);
         }
+        for block in &mut harness.blocks {
+            block.is_present = terms.truth(self.number(block.is_present) == 1);
+        }
+        harness.assumed = terms.truth(true);
         for role in Role::BOTH {
             harness.memory[role] = calls[role].memory(
                 self,
@@ -265,10 +279,11 @@ impl Call {
             span,
         });
         let (end, span) = match &execution.ending {
-            Ending::Returned => (
-                End::Returned(self.memory(renderer, role, execution.objects.iter())),
-                None,
-            ),
+            Ending::Returned => {
+                let mut memory = self.memory(renderer, role, execution.objects.iter());
+                (execution.freed.iter()).for_each(|&index| memory.remove(self.ids[index]));
+                (End::Returned(memory), None)
+            }
             Ending::Stopped(stop, span) => (End::Stopped(stop.clone()), span.clone()),
             Ending::Unfinished => (End::Diverges, None),
         };

@@ -6,6 +6,7 @@
 mod describe;
 mod example;
 mod image;
+mod linked;
 mod locate;
 mod models;
 mod native;
@@ -148,7 +149,10 @@ pub fn confirm(
         _ => None,
     };
     let is_endless = suspect.reason == Reason::Termination;
-    let natively = (!is_endless)
+    // A native run does not show what is left allocated.
+    let is_leak =
+        (suspect.mismatch.iter()).any(|it| matches!(it.values.reference, Shown::Freed(_)));
+    let natively = (!is_endless && !is_leak)
         .then(|| Both::try_from_fn(|role| native.run(role, runs.image(role), fault(role))));
     let (shown, failure) = match natively.transpose() {
         Ok(executions) => (
@@ -175,7 +179,9 @@ pub fn confirm(
     let both_return =
         suspect.paths.as_ref().map(|path| Kind::of(&path.end)) == Both::twice(Kind::Returns);
     match (interpreted, shown) {
-        (Some(seen), _) if is_endless || failure.is_some() || is_beyond_native_runs(&seen) => {
+        (Some(seen), _)
+            if is_endless || is_leak || failure.is_some() || is_beyond_native_runs(&seen) =>
+        {
             let mut counterexample = describe(&seen, false);
             let note = failure.map(|why| format!("the input could not be run natively: {why}"));
             counterexample.help.extend(note);

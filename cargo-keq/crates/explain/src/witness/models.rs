@@ -108,8 +108,9 @@ pub fn realistic_models(
     if !found.require(&world.with_address_facts(&[&[certain], assertions].concat())) {
         return Vec::new();
     }
-    for length in harness.open_lengths(world) {
-        let bounds = LENGTH_BOUNDS.map(|most| terms.less_or_equal(length.term, world.word(most)));
+    let lengths = harness.open_lengths(world).map(|length| length.term);
+    for length in lengths.chain(harness.slack.iter().copied()) {
+        let bounds = LENGTH_BOUNDS.map(|most| terms.less_or_equal(length, world.word(most)));
         bounds.into_iter().any(|bound| found.require(&[bound]));
     }
     let strings = harness
@@ -140,8 +141,12 @@ fn make_text(context: &Context, harness: &Harness, region: &Region, found: &mut 
         return true;
     }
     let object = context.object(&harness.memory.candidate, region.object);
+    let contents = region
+        .owned
+        .as_ref()
+        .map_or(&object.contents, |it| &it.elements);
     let bytes: Vec<_> = (0..count)
-        .map(|index| object.contents.read_at(world, index, 1).bits)
+        .map(|index| contents.read_at(world, index, 1).bits)
         .collect();
     let is_utf8 = matches!(region.text, Some(Text::Utf8 { .. }));
     let is_valid = is_utf8.then(|| utf8::is_valid(terms, &bytes));

@@ -70,7 +70,7 @@ fn run_natively(
             harness
                 .regions
                 .iter()
-                .all(|it| it.guess.is_none() && it.spare.is_none())
+                .all(|it| it.guess.is_none() && it.owned.is_none())
                 && all(&interpreted, |it| {
                     is_lost(it) || it.ending == Ending::Returned
                 })

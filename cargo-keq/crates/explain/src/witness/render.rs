@@ -12,7 +12,7 @@ use keq_terms::{Model, Term};
 /// Longer sequences are shown by their runs of equal elements, and then cut short.
 const MOST_ELEMENTS_SHOWN: usize = 32;
 const SHORTEST_RUN_FOLDED: usize = 8;
-const MOST_ELEMENTS_READ: u64 = 1 << 20;
+pub(super) const MOST_ELEMENTS_READ: u64 = 1 << 20;
 
 /// Whose value is shown, which decides what its pointers show.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,8 +21,6 @@ pub enum View {
     Output,
     /// The candidate's memory behind them.
     Input,
-    /// That memory, read by the reference's types.
-    ReferenceInput,
 }
 
 /// One input of a pair, with the means to show and to run it.
@@ -59,10 +57,12 @@ impl Renderer<'_, '_> {
                 .find(|(when, _)| self.number(*when) == 1)
                 .map_or("no variant".into(), |(_, name)| name.clone()),
             Shown::Text(text) => text.clone(),
+            Shown::Freed(true) => "freed".into(),
+            Shown::Freed(false) => "not freed".into(),
         }
     }
 
-    fn scalar(&self, scalar: &Scalar, value: Value) -> String {
+    pub(super) fn scalar(&self, scalar: &Scalar, value: Value) -> String {
         let world = &self.context.world;
         if self.number(world.gaps(value)) != 0 {
             "uninitialised".into()
@@ -115,8 +115,9 @@ impl Renderer<'_, '_> {
         self.value(memory, Place::start(&self.context.world, &object), ty, view)
     }
 
-    fn value(&self, memory: &Memory, place: Place, ty: &Type, view: View) -> String {
-        let world = &self.context.world;
+    pub(super) fn value(&self, memory: &Memory, place: Place, ty: &Type, view: View) -> String {
+        let (world, unfolded) = (&self.context.world, ty.unfolded());
+        let ty = unfolded.as_ref().unwrap_or(ty);
         let ty = maybe_uninitialised(ty).unwrap_or(ty);
         if let Some(scalar) = Scalar::of(ty, None) {
             return self.scalar(&scalar, place.read(world, scalar.width));
@@ -153,6 +154,7 @@ impl Renderer<'_, '_> {
                     None => "no variant".into(),
                 }
             }
+            TypeKind::Pointer(pointer) if pointer.owned => self.owned(memory, place, ty, view),
             TypeKind::Pointer(pointer) => self.pointer(memory, place, pointer, view),
             _ => bytes_of(ty).map_or("?".into(), |bytes| self.value(memory, place, &bytes, view)),
         }
@@ -229,32 +231,24 @@ impl Renderer<'_, '_> {
             bit: 0,
         };
         let shown = match (region, count) {
-            _ if view == View::ReferenceInput && element.size > 0 => {
-                let room = (self.number(object.size) as u64).saturating_sub(offset) / element.size;
-                let is_single =
-                    self.harness.regions.iter().enumerate().any(|(index, it)| {
-                        it.is_single && self.harness.views(index).0.reference == id
-                    });
-                match is_single {
-                    true => self.value(memory, start, element, view),
-                    false => self.list(memory, start, element, count.unwrap_or(room), view),
-                }
+            (Some(index), _)
+                if view != View::Output && self.harness.regions[index].owned.is_none() =>
+            {
+                self.region(memory, index)
             }
-            (Some(index), _) if view != View::Output => self.region(memory, index),
-            (Some(_), _) => self.address(address),
-            (None, _) if is_mirror => self.address(address),
-            (None, Some(count)) if is_text => quoted(&self.bytes(start, count), false),
-            (None, _)
-                if element.size == 1
-                    && !matches!(pointer.extent, Extent::Slice { .. } | Extent::One) =>
+            (Some(_), _) if !world.is_on_heap(id) => self.address(address),
+            (None, _) if is_mirror && !world.is_on_heap(id) => self.address(address),
+            (_, Some(count)) if is_text => quoted(&self.bytes(start, count), false),
+            _ if element.size == 1
+                && !matches!(pointer.extent, Extent::Slice { .. } | Extent::One) =>
             {
                 self.c_string(
                     start,
                     (self.number(object.size) as u64).saturating_sub(offset),
                 )
             }
-            (None, Some(count)) => self.list(memory, start, element, count, View::Output),
-            (None, None) => self.address(address),
+            (_, Some(count)) => self.list(memory, start, element, count, View::Output),
+            (_, None) => self.address(address),
         };
         wrap(shown)
     }
@@ -400,7 +394,7 @@ impl Renderer<'_, '_> {
 }
 
 /// A list in brackets, with long runs folded.
-fn folded(items: &[String]) -> String {
+pub(super) fn folded(items: &[String]) -> String {
     let count = items.len();
     let mut shown = Vec::new();
     for run in items.chunk_by(|first, second| first == second) {
@@ -425,7 +419,7 @@ fn folded(items: &[String]) -> String {
 }
 
 /// A string literal, or the two ends of a long one.
-fn quoted(bytes: &[u8], is_c_string: bool) -> String {
+pub(super) fn quoted(bytes: &[u8], is_c_string: bool) -> String {
     let literal = |bytes: &[u8]| match is_c_string {
         true => format!("c\"{}\"", bytes.escape_ascii()),
         false => format!("{:?}", String::from_utf8_lossy(bytes)),

@@ -103,11 +103,10 @@ impl<'r, 'w> Runs<'r, 'w> {
     /// can tell such a use from a fault.
     fn knows_spare_capacity(&self, role: Role) -> bool {
         let binding = &self.symbolic.context.binding;
-        let has_spare = self.harness.regions.iter().any(|it| it.spare.is_some());
         let is_told = |link: &Link| matches!(link, Link::Pointer(it) if it.sides[role].capacity != Count::Unknown);
         let arguments = binding.arguments.iter().map(|it| &it.link);
         let mut links = arguments.chain(binding.globals.iter().map(|it| &it.link));
-        (has_spare && binding.forwarded.is_some()) || links.any(|link| link.any(is_told))
+        links.any(|link| link.any(is_told))
     }
 
     /// A run that did not finish shows nothing, unless `expected` has it that it never does.

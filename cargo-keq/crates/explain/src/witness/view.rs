@@ -3,7 +3,7 @@
 use keq_claim::Role;
 use keq_claim::bind::{Link, ScalarKind, plain_name};
 
-use crate::witness::render::{Renderer, View};
+use crate::witness::render::Renderer;
 
 impl Renderer<'_, '_> {
     /// Further inputs for a counterexample, beside the candidate's `own`.
@@ -21,8 +21,8 @@ impl Renderer<'_, '_> {
         let globals = (globals.zip(&harness.globals))
             .map(|((it, bound), ids)| (&it.name, &it.ty, ids.reference, &bound.name, &bound.link));
         let reshaped = (parameters.chain(globals)).filter(|(.., link)| is_reshaped(link));
-        let views = reshaped.filter_map(|(name, ty, id, partner, _)| {
-            let value = self.view(&harness.memory.reference, id, ty, View::ReferenceInput);
+        let views = reshaped.filter_map(|(name, ty, id, partner, link)| {
+            let value = self.as_reference(&harness.memory.reference, id, ty, link);
             let is_news = !own.iter().any(|it| (&it.0, &it.1) == (partner, &value));
             is_news.then(|| {
                 (
@@ -47,6 +47,8 @@ fn is_reshaped(link: &Link) -> bool {
             plain_name(&member.name) != plain_name(&member.partner)
                 || matches!(&member.link, Link::Pointer(it) if !it.counters.is_empty())
         }),
+        Link::Owner(owner) => !owner.counters.is_empty(),
+        Link::Represented(_) => true,
         _ => false,
     })
 }

@@ -102,10 +102,14 @@ impl<'a> Memory<'a> {
     /// Creates the image's objects, and gives a pointer to each.
     pub fn load_image(&mut self, image: &Image) -> Result<Vec<Value>, Stop> {
         let mut starts = Vec::new();
-        for object in &image.objects {
-            let residue = object.address_residue % ImageObject::PLACEMENT;
-            let name = object.global.as_deref();
-            let kind = name.map_or(Kind::Given, |_| Kind::Variable);
+        let heap = rustc_hash::FxHashSet::from_iter(&image.heap);
+        for (index, object) in image.objects.iter().enumerate() {
+            let (residue, name) = (object.address_residue, object.global.as_deref());
+            let (kind, residue) = match name {
+                _ if heap.contains(&index) => (Kind::Heap, residue),
+                Some(_) => (Kind::Variable, residue % ImageObject::PLACEMENT),
+                None => (Kind::Given, residue % ImageObject::PLACEMENT),
+            };
             let start = self.allocate(kind, 0, residue)?;
             if let Some(global) = name.and_then(|name| self.program.find_global(name)) {
                 let object = self.provenance(start)?;
@@ -137,7 +141,10 @@ impl<'a> Memory<'a> {
             .collect();
         let mut dumped = Vec::new();
         while let Some(id) = queue.get(dumped.len()) {
-            let object = &self.objects[id];
+            let Some(object) = self.objects.get(id) else {
+                dumped.push(Bytes::plain(Vec::new()));
+                continue;
+            };
             let mut bytes = Bytes {
                 values: object.values.clone(),
                 uninitialised: object.initialised.iter().map(|bits| !bits).collect(),
@@ -164,6 +171,11 @@ impl<'a> Memory<'a> {
             dumped.push(bytes);
         }
         dumped
+    }
+
+    /// Whether the object that `start` points to has ended.
+    pub fn is_freed(&self, start: Value) -> bool {
+        (start.provenance).is_some_and(|id| !self.objects.contains_key(&id))
     }
 
     /// A pointer to `size` new uninitialised bytes, whose address has `residue` for its low bits.

@@ -133,7 +133,13 @@ impl<'a> Machine<'a> {
             Err(Halt::Stopped(stop)) => (Ending::Stopped(stop, self.span()), Vec::new()),
             Err(Halt::Unfinished) => (Ending::Unfinished, Vec::new()),
         };
+        let is_freed = |&index: &usize| {
+            self.objects
+                .get(index)
+                .is_some_and(|&it| self.memory.is_freed(it))
+        };
         Execution {
+            freed: image.heap.iter().copied().filter(is_freed).collect(),
             ending,
             objects,
             calls: std::mem::take(&mut self.stubs.calls),

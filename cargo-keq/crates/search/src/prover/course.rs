@@ -46,8 +46,25 @@ fn is_doubt(verdict: &Verdict) -> bool {
 }
 
 impl Prover<'_, '_> {
-    /// Follows the course that suits the goal.
+    /// Unfolds the goal's linked structures as far as the runs go, and then follows its course.
     pub(super) fn cover(&mut self, goal: &Goal) -> Searched<Covered> {
+        let world = &self.context.world;
+        if world.is_false(goal.harness().frontier) {
+            return self.follow_course(goal);
+        }
+        let fold = |theorem| goal.fold(theorem).ok_or_else(keq_explain::rejected);
+        for depth in schedule::DEPTHS {
+            let (deeper, visits) = (goal.unfolded(depth)?, world.frontier_visits());
+            if let Some(theorem) = self.try_steps(&deeper, schedule::WHILE_UNFOLDING)? {
+                return Ok(fold(theorem));
+            } else if depth > 1 && visits == world.frontier_visits() {
+                return Ok(self.follow_course(&deeper)?.and_then(fold));
+            }
+        }
+        self.follow_course(goal)
+    }
+
+    fn follow_course(&mut self, goal: &Goal) -> Searched<Covered> {
         let (context, harness) = (self.context, goal.harness());
         self.check_domains(goal)?;
         let has_lengths = harness.open_lengths(&context.world).next().is_some();
@@ -237,6 +254,7 @@ impl Prover<'_, '_> {
             {
                 Some(Err(Verdict::Inconclusive(found)))
             }
+            Err(error @ Verdict::Error(_)) => Some(Err(error)),
             covered => {
                 tries.agreed = covered.map_or(tries.agreed, |_| Some(ceiling));
                 None

@@ -1,17 +1,18 @@
 //! Every value of the candidate's types, as symbolic memory.
 
 mod overlap;
+mod owner;
 mod region;
 
-use keq_explore::{Contents, Memory, Value, World};
+use keq_explore::{Contents, Memory, Object, Seal, Value, World};
 use keq_ir::{Field, Type, TypeKind, Variant};
 use keq_terms::{Reading, Term};
 
 use crate::bind::{
-    Scalar, ScalarKind, bytes_of, capacity_at, is_empty, may_hold_nothing, maybe_uninitialised,
+    Scalar, ScalarKind, bytes_of, has_pointers, is_empty, may_hold_nothing, maybe_uninitialised,
 };
 use crate::inputs::fill::Position;
-use crate::inputs::{Case, Region, Window};
+use crate::inputs::{Case, Condition, Region, Window};
 use crate::name::Name;
 use crate::place::write_bits;
 
@@ -26,6 +27,17 @@ pub struct Generator<'g, 'w> {
     pub scalars: Vec<(Term, Reading)>,
     /// What holds of the variables.
     pub facts: Vec<Term>,
+    /// What holds of the values that are represented.
+    pub conditions: Vec<Condition>,
+    /// See [`Harness`](crate::inputs::Harness) for these two.
+    pub slack: Vec<Term>,
+    pub frontier: Term,
+    /// The fields that could not be made, each with why, by what its seal calls it.
+    pub unmade: Vec<(std::sync::Arc<str>, String)>,
+    /// Set within borrowed memory, where a field may be left out: those that have been.
+    seals: Option<Vec<Seal>>,
+    /// How many times recursive types have occurred again on the way here.
+    depth: u32,
     /// Set when the memory is not all that it should be, until the lengths are known.
     pub is_partial: bool,
     /// Whether an enum holds any number of its type.
@@ -58,6 +70,12 @@ impl<'g, 'w> Generator<'g, 'w> {
             scalars: Vec::new(),
             position: None,
             facts: Vec::new(),
+            conditions: Vec::new(),
+            slack: Vec::new(),
+            frontier: world.terms.truth(false),
+            unmade: Vec::new(),
+            seals: None,
+            depth: 0,
             is_partial: false,
             has_open_enums: false,
             parameter: None,
@@ -161,7 +179,58 @@ impl<'g, 'w> Generator<'g, 'w> {
         write_bits(self.world, into, bit, value);
     }
 
+    /// A field of a struct. In borrowed memory, one that cannot be made matters only if it is touched.
+    fn member(&mut self, field: &Field, owner: Name, into: &mut Contents, bit: u64) -> Generated {
+        let before = (
+            self.regions.len(),
+            self.is_present,
+            self.depth,
+            self.is_template,
+            self.position,
+        );
+        let (mut own, seals) = (into.clone(), self.seals.clone());
+        let why = match (self.field(field, owner, &mut own, bit), seals) {
+            (Err(why), Some(seals)) => (self.seals.insert(seals), why),
+            (made, _) => return made.map(|()| *into = own),
+        };
+        let what = std::sync::Arc::<str>::from(format!("`{}`", Name::Field(&owner, &field.name)));
+        let start = (bit + field.bit_offset) / 8;
+        why.0
+            .push(Seal::field(start..start + field.ty.size, what.clone()));
+        self.unmade.push((what, why.1));
+        self.regions.truncate(before.0);
+        (
+            _,
+            self.is_present,
+            self.depth,
+            self.is_template,
+            self.position,
+        ) = before;
+        Ok(())
+    }
+
     pub fn value(&mut self, ty: &Type, name: Name, into: &mut Contents, bit: u64) -> Generated {
+        let (world, unfolded, depth) = (self.world, ty.unfolded(), self.depth);
+        self.depth += u32::from(ty.is_repeated());
+        let ty = unfolded.as_ref().unwrap_or(ty);
+        let is_struct = matches!(ty.kind, TypeKind::Struct { .. });
+        let seals = if is_struct { None } else { self.seals.take() };
+        let made = self.parts(ty, name, into, bit);
+        (self.depth, self.seals) = (depth, seals.or(self.seals.take()));
+        let representation = ty.declaration.representation.as_ref();
+        if let Some(invariant) = representation.and_then(|it| it.invariant.as_ref()) {
+            let object = Object::new(world, world.word(bit / 8 + ty.size), into.clone());
+            self.conditions.push(Condition {
+                expression: (!self.is_template).then(|| invariant.clone()),
+                value: (object, bit, std::sync::Arc::new(ty.clone())),
+                count: None,
+                guard: self.is_present,
+            });
+        }
+        made
+    }
+
+    fn parts(&mut self, ty: &Type, name: Name, into: &mut Contents, bit: u64) -> Generated {
         if let Some(scalar) = Scalar::of(ty, None) {
             self.write_scalar(&scalar, name, into, bit);
             return Ok(());
@@ -176,9 +245,12 @@ impl<'g, 'w> Generator<'g, 'w> {
                     bit + index * element.size * 8,
                 )
             }),
-            TypeKind::Struct { fields, .. } => fields
-                .iter()
-                .try_for_each(|field| self.field(field, name, into, bit)),
+            TypeKind::Struct { fields, .. } => fields.iter().try_for_each(|field| {
+                match self.seals.is_some() && has_pointers(&field.ty) {
+                    true => self.member(field, name, into, bit),
+                    false => self.field(field, name, into, bit),
+                }
+            }),
             TypeKind::Union { fields } => {
                 let bytes =
                     bytes_of(ty).ok_or_else(|| format!("`{name}` is a union with pointers"))?;
@@ -199,7 +271,7 @@ impl<'g, 'w> Generator<'g, 'w> {
                 into,
                 bit,
             ),
-            TypeKind::Pointer(pointer) => self.pointer(pointer, capacity_at(ty), name, into, bit),
+            TypeKind::Pointer(pointer) => self.pointer(ty, pointer, name, into, bit),
             TypeKind::Opaque(what) => Err(format!("`{name}` is {what}, which cannot be an input")),
             _ => Err(format!(
                 "`{name}` is a `{}`, which cannot be an input",

@@ -6,8 +6,8 @@ use keq_explore::{Contents, Guess, Object, Provenance, Value, Watch};
 use keq_ir::{Extent, POINTER_BITS, PointerType, Type};
 use keq_terms::{Reading, Term};
 
-use crate::Role;
-use crate::bind::{Count, Scalar, has_pointers, padding, pointee};
+use crate::bind::{Count, Scalar, has_pointers, padding, pointee, store_of};
+use crate::inputs::generate::owner::repeats;
 use crate::inputs::generate::{Generated, Generator};
 use crate::inputs::{Length, Region, Text, utf8};
 use crate::name::Name;
@@ -63,7 +63,7 @@ impl Generator<'_, '_> {
             }
             Count::Fixed(_) if Arc::ptr_eq(element, &pointer.target) => Size::Single,
             Count::Fixed(count) => Size::Fixed(count),
-            Count::Stored { .. } => Size::Any,
+            _ => Size::Any,
         };
         let text = match pointer.extent {
             Extent::Utf8 { .. } => Some(Text::Utf8 {
@@ -85,8 +85,8 @@ impl Generator<'_, '_> {
 
     pub fn pointer(
         &mut self,
+        ty: &Type,
         pointer: &PointerType,
-        capacity_at: Option<u64>,
         name: Name,
         into: &mut Contents,
         bit: u64,
@@ -111,7 +111,17 @@ impl Generator<'_, '_> {
             terms.truth(true)
         };
         self.is_present = terms.and(was_present, is_some);
-        let (address, length) = self.region(&sequence, name)?;
+        let address = match store_of(ty) {
+            Some((store, _)) => self.block((pointer, &store), name, into, bit)?,
+            None if repeats(element) => return Err(format!("`{name}` borrows a recursive type")),
+            None => {
+                let (address, length) = self.region(&sequence, name)?;
+                if let Count::Stored { at, .. } = count {
+                    write_bits(world, into, bit + at.cast_unsigned(), Value::number(length));
+                }
+                address
+            }
+        };
         self.is_present = was_present;
         let is_shared = pointer.extent == Extent::Arbitrary
             || pointer.is_shared_reference() && pointer.writable;
@@ -132,33 +142,30 @@ impl Generator<'_, '_> {
             bit + pointer.address_at * 8,
             world.select(is_some, address, Value::number(world.word(0))),
         );
-        if let Count::Stored { at, .. } = count {
-            write_bits(world, into, bit + at.cast_unsigned(), Value::number(length));
-        }
-        if let (Some(at), Provenance::Object(id)) = (capacity_at, address.provenance) {
-            world.leave_room_after(id, Role::Candidate.program());
-            let spare = self.spare_capacity(length, element, name);
-            write_bits(
-                world,
-                into,
-                bit + at,
-                Value::number(terms.add(length, spare)),
-            );
-            self.regions.last_mut().expect("it was just made").spare = Some(spare);
-        }
         Ok(())
     }
 
-    /// Any number of elements that fit after `length` others.
-    fn spare_capacity(&mut self, length: Term, element: &Type, name: Name) -> Term {
-        let (world, terms) = (self.world, self.world.terms);
-        let spare = self.variable(
-            &format!("{name}.spare_capacity()"),
-            POINTER_BITS,
-            Reading::Unsigned,
-        );
-        let most_spare = terms.sub(world.word(MOST_BYTES / element.size.max(1)), length);
-        self.restrict(spare, terms.less_or_equal(spare, most_spare), 0)
+    /// So many elements in a row, and the NUL of a string that has one.
+    pub(super) fn contents(
+        &mut self,
+        sequence: &Sequence,
+        length: Term,
+        name: Name,
+    ) -> Generated<Contents> {
+        let Sequence { element, text, .. } = *sequence;
+        match self.world.as_word(length) {
+            Some(length) if self.case.spells_out(length) || has_pointers(element) => {
+                self.spelled_out(sequence, length, name)
+            }
+            _ if has_pointers(element) => {
+                self.is_partial = true;
+                Ok(Contents::uninitialised())
+            }
+            _ => {
+                let is_terminated = text.is_some_and(Text::is_terminated);
+                self.by_rule(element, is_terminated.then_some(length), name)
+            }
+        }
     }
 
     /// Makes an object of its own, and gives its address and its number of elements.
@@ -171,18 +178,12 @@ impl Generator<'_, '_> {
         } else {
             length
         };
-        let is_terminated = text.is_some_and(Text::is_terminated);
-        let contents = match world.as_word(length) {
-            Some(length) if self.case.spells_out(length) || has_pointers(element) => {
-                self.spelled_out(sequence, length, name)?
-            }
-            _ if has_pointers(element) => {
-                self.is_partial = true;
-                Contents::uninitialised()
-            }
-            _ => self.by_rule(element, is_terminated.then_some(length), name)?,
-        };
+        let outer = self.seals.replace(Vec::new());
+        let contents = self.contents(sequence, length, name);
+        let seals = std::mem::replace(&mut self.seals, outer);
         let id = world.given(&name.to_string(), sequence.align, !sequence.is_writable);
+        let contents = contents?;
+        (seals.into_iter().flatten()).for_each(|seal| world.seal(id, seal.within(element.size)));
         let guess = sequence.guess();
         if let Some(guess) = guess {
             world.guess_edges(id, guess);
@@ -209,6 +210,7 @@ impl Generator<'_, '_> {
             length: variable_length,
             text,
             spare: None,
+            owned: None,
         });
         Ok((Value::pointer(id, world.word(0)), count))
     }

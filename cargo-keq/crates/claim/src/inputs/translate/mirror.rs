@@ -5,6 +5,7 @@ use keq_ir::POINTER_BITS;
 use keq_terms::{Reading, Term};
 
 use crate::bind::{Elements, has_pointers};
+use crate::both::Both;
 use crate::inputs::translate::{Source, Translated, Translator};
 use crate::inputs::{Mirror, is_read_only};
 use crate::name::Name;
@@ -26,23 +27,28 @@ impl Translator<'_, '_> {
             place: Place::start(world, object),
             name: root,
             guard,
+            is_argument: false,
         };
         // The padding stays, where it is in the same places.
-        let mut contents = match elements.are_laid_out_alike() {
+        let under = match elements.are_laid_out_alike() {
             true => object.contents.clone(),
             false => Contents::uninitialised(),
         };
-        match world.as_word(region.count) {
-            _ if region.is_single => {
-                let name = Name::Target(&root);
-                self.value(&elements.link, Source { name, ..from }, &mut contents, 0)?;
-            }
-            Some(count) if self.case.spells_out(count) => {
-                self.elements(elements, count, from, &mut contents, 0)?
-            }
-            _ if has_pointers(&region.element) => self.is_partial = true,
-            _ => contents = self.by_rule(elements, region.count, from)?,
-        }
+        let (outer, target) = (std::mem::take(&mut self.seals), Name::Target(&root));
+        let (count, name) = match region.is_single {
+            true => (None, target),
+            false => (Some(region.count), root),
+        };
+        let has_pointers = has_pointers(&region.element);
+        let contents = self.row_of(
+            elements,
+            count,
+            has_pointers,
+            Source { name, ..from },
+            under,
+        )?;
+        let size = terms.mul(region.count, world.word(stride));
+        let (size, terminator) = self.open_end.map_or((size, None), |it| (it.1, it.2));
         self.facts
             .push(terms.less_or_equal(region.count, world.word(i64::MAX as u64 / stride.max(1))));
         let name = format!("{} in the reference", region.name);
@@ -50,17 +56,45 @@ impl Translator<'_, '_> {
         if let Some(guess) = region.guess {
             world.guess_edges(id, guess);
         }
-        self.memory.insert(
-            world,
-            id,
-            Object::new(world, terms.mul(region.count, world.word(stride)), contents),
-        );
+        for (role, seal) in std::mem::replace(&mut self.seals, outer) {
+            let ids = Both::new(id, region.object);
+            world.seal(ids[role], seal.within(elements.strides[role]));
+        }
+        let object = Object {
+            terminator,
+            ..Object::new(world, size, contents)
+        };
+        self.memory.insert(world, id, object);
         self.mirrors.push(Mirror {
             region: index,
             object: id,
             elements: elements.clone(),
         });
         Ok(id)
+    }
+
+    /// So many elements in the reference's layout, or without a count one value, over `contents`.
+    pub(super) fn row_of(
+        &mut self,
+        elements: &Elements,
+        count: Option<Term>,
+        has_pointers: bool,
+        from: Source,
+        mut contents: Contents,
+    ) -> Translated<Contents> {
+        let from = Source {
+            is_argument: false,
+            ..from
+        };
+        match count.map(|count| (count, self.world.as_word(count))) {
+            None => self.value(&elements.link, from, &mut contents, 0)?,
+            Some((_, Some(count))) if self.case.spells_out(count) => {
+                self.elements(elements, count, from, &mut contents, 0)?;
+            }
+            _ if has_pointers => self.is_partial = true,
+            Some((count, _)) => contents = self.by_rule(elements, count, from)?,
+        }
+        Ok(contents)
     }
 
     /// Translates an unknown number of elements, by translating one whose index is a placeholder.
@@ -71,6 +105,7 @@ impl Translator<'_, '_> {
             place: from.place.element(world, index, elements.strides.candidate),
             name: Name::Element(&from.name, None),
             guard: terms.and(from.guard, terms.less(index, count)),
+            is_argument: false,
         };
         let (mut template, earlier) = (Contents::uninitialised(), self.fits.len());
         self.is_template = true;

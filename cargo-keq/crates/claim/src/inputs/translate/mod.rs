@@ -1,20 +1,28 @@
 //! The reference's inputs, made from the candidate's.
 
+mod list;
 mod mirror;
+mod owner;
 mod pointer;
+mod represented;
 mod scalar;
 
-use keq_explore::{Contents, Memory, ObjectId, Value, World};
+use keq_explore::{Contents, Memory, ObjectId, Seal, Value, World};
 use keq_terms::Term;
 
-use crate::bind::{Elements, Link, Member, Tag, VariantLink};
+use crate::Role;
+use crate::bind::{Count, Elements, Link, Member, Tag, VariantLink};
 use crate::both::Both;
-use crate::inputs::{Case, Copied, Fit, Mirror, Region};
+use crate::context::Context;
+use crate::inputs::{Block, Case, Condition, Copied, Fit, Mirror, Region, Segment};
 use crate::name::Name;
 use crate::place::{Place, write_bits};
 
 pub struct Translator<'t, 'w> {
+    context: &'t Context<'w>,
     pub world: &'t World<'w>,
+    /// What holds of the candidate's inputs.
+    pub assumed: Term,
     pub case: &'t Case,
     pub source: &'t Memory,
     pub regions: &'t [Region],
@@ -25,6 +33,23 @@ pub struct Translator<'t, 'w> {
     /// The objects that both sides see as they are.
     shared: Vec<ObjectId>,
     pub copies: Vec<Copied>,
+    /// See [`Harness`](crate::inputs::Harness) for these five.
+    pub blocks: Vec<Block>,
+    pub segments: Vec<Segment>,
+    pub lent: Vec<ObjectId>,
+    pub slack: Vec<Term>,
+    pub frontier: Term,
+    /// The regions that the reference has come to own.
+    given_away: Vec<usize>,
+    /// What holds of the reference's values that are represented.
+    pub conditions: Vec<Condition>,
+    /// The counts that can be read only once their value is whole: each with its store's position,
+    /// its number, and when it exists.
+    pending: Vec<(Count, u64, Term, Term)>,
+    /// The fields of the memory in hand that do not bind.
+    seals: Vec<(Role, Seal)>,
+    /// Set when the memory in hand is just a sequence: its length, its size, and where its NUL is.
+    open_end: Option<(Term, Term, Option<Term>)>,
     pub fits: Vec<Fit>,
     pub facts: Vec<Term>,
     /// The strings that were passed without a length, and were not made to end in a NUL.
@@ -45,18 +70,33 @@ pub struct Source<'s> {
     pub name: Name<'s>,
     /// One bit: it exists.
     pub guard: Term,
+    /// It lies in an argument itself.
+    pub is_argument: bool,
 }
 
 impl<'t, 'w> Translator<'t, 'w> {
     pub fn new(
-        world: &'t World<'w>,
+        context: &'t Context<'w>,
         case: &'t Case,
         source: &'t Memory,
         regions: &'t [Region],
         widens: bool,
     ) -> Self {
+        let world = &context.world;
         Self {
+            context,
             world,
+            assumed: world.terms.truth(true),
+            blocks: Vec::new(),
+            segments: Vec::new(),
+            lent: Vec::new(),
+            slack: Vec::new(),
+            frontier: world.terms.truth(false),
+            given_away: Vec::new(),
+            conditions: Vec::new(),
+            pending: Vec::new(),
+            seals: Vec::new(),
+            open_end: None,
             case,
             source,
             regions,
@@ -86,7 +126,12 @@ impl<'t, 'w> Translator<'t, 'w> {
                 name: Name::Field(&from.name, &member.name),
                 ..from
             };
-            self.value(&member.link, inner, into, bit + member.at.reference)
+            self.value(
+                &member.link,
+                inner,
+                into,
+                bit.wrapping_add(member.at.reference),
+            )
         })
     }
 
@@ -112,6 +157,13 @@ impl<'t, 'w> Translator<'t, 'w> {
             Link::Array { count, elements } => self.elements(elements, *count, from, into, bit),
             Link::Variants { tags, variants } => self.variants(*tags, variants, from, into, bit),
             Link::Pointer(pointer) => self.pointer(pointer, from, into, bit),
+            Link::Owner(owner) => self.owner(owner, from, into, bit),
+            Link::Represented(inner) => self.represented(inner, from, into, bit),
+            Link::Surplus(surplus) => self.surplus(surplus, from, into, bit),
+            Link::Recursive(types) => {
+                let link = self.context.unfolded(types).map_err(|it| it.why)?;
+                self.value(&link, from, into, bit)
+            }
         }
     }
 
@@ -159,12 +211,30 @@ impl<'t, 'w> Translator<'t, 'w> {
             .enumerate()
         {
             let mut own = before.clone();
+            self.is_partial |=
+                self.is_template && variant.tags.reference.is_none() && !tags.is_same();
             let inner = Source {
                 name: Name::Field(&from.name, &variant.name),
                 guard: terms.and(from.guard, is_chosen),
                 ..from
             };
-            self.value(&variant.link, inner, &mut own, bit)?;
+            if !world.is_false(inner.guard) {
+                self.value(&variant.link, inner, &mut own, bit)?;
+            }
+            if variant.tags.reference.is_none() && tags.reference.width > 0 && !self.is_template {
+                // A payload that looks like another variant stands for nothing.
+                let object =
+                    keq_explore::Object::new(world, world.word(u64::MAX >> 1), own.clone());
+                let theirs = Vec::from_iter(variants.iter().map(|it| it.tags.reference));
+                let place = Place::start(world, &object).plus(bit);
+                let others = place
+                    .variants(world, tags.reference, &theirs)
+                    .into_iter()
+                    .enumerate();
+                let is_other = terms.any(others.filter(|it| it.0 != index).map(|it| it.1));
+                self.facts
+                    .push(world.implies(inner.guard, terms.not(is_other)));
+            }
             if let Some(tag) = variant.tags.reference.filter(|_| tags.reference.width > 0) {
                 write_bits(
                     world,

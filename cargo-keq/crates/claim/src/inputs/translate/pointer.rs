@@ -1,11 +1,11 @@
 //! Passing a pointer to the reference: to the same memory, to a copy, or to a mirror.
 
-use keq_explore::{Contents, Guess, Object, ObjectId, Origin, Provenance, Targets, Value};
+use keq_explore::{Contents, Guess, Object, ObjectId, Origin, Provenance, Seal, Targets, Value};
 use keq_ir::{Mutability, POINTER_BITS, Type, TypeKind};
 use keq_terms::{Reading, Term};
 
 use crate::Role;
-use crate::bind::{Count, PointerLink, Scalar};
+use crate::bind::{Count, PointerLink};
 use crate::inputs::translate::{Source, Translated, Translator};
 use crate::inputs::{Copied, Text};
 use crate::name::Name;
@@ -25,6 +25,14 @@ impl Translator<'_, '_> {
             .place
             .plus(link.sides.candidate.address_at)
             .read(world, POINTER_BITS);
+        if world.is_blank(address) && !link.is_by_value && !world.is_false(from.guard) {
+            // The candidate's types say too little of it, so its field is left out on both sides.
+            let what = format!("`{}`", from.name).into();
+            let start = (bit + link.sides.reference.address_at) / 8;
+            let seal = Seal::field(start..start + keq_ir::POINTER_BYTES, what);
+            self.seals.push((Role::Reference, seal));
+            return Ok(());
+        }
         let mut is_null = terms.truth(false);
         if link.is_by_value {
             address = self.copy(link, None, from)?;
@@ -63,7 +71,9 @@ impl Translator<'_, '_> {
             }
         }
         write_bits(world, into, bit + link.sides.reference.address_at, address);
-        let Some(count) = count else { return Ok(()) };
+        let Some(count) = self.open_end.take().map(|it| it.0).or(count) else {
+            return Ok(());
+        };
         let mut counts = vec![(&link.sides.reference.count, count)];
         if link.sides.reference.capacity != Count::Unknown {
             counts.push((
@@ -76,29 +86,15 @@ impl Translator<'_, '_> {
             }
         }
         for (place, number) in counts {
-            if let Count::Stored { at, scalar } = place {
-                let number = terms.select(is_null, world.word(0), number);
-                let (stored, fits) = Scalar::length().convert(terms, number, scalar);
-                self.facts.push(world.implies(from.guard, fits));
-                write_bits(
-                    world,
-                    into,
-                    bit.wrapping_add_signed(*at),
-                    Value::number(stored),
-                );
-            }
+            let number = terms.select(is_null, world.word(0), number);
+            self.record(place, number, from, (into, bit))?;
         }
         Ok(())
     }
 
-    /// The candidate's capacity. Where it keeps none, the reference may have any that is enough.
+    /// The reference may have any capacity that is enough.
     fn capacity(&mut self, link: &PointerLink, count: Term, from: Source) -> Translated<Term> {
         let (world, terms) = (self.world, self.world.terms);
-        if let Some(own) = from.place.count(world, &link.sides.candidate.capacity) {
-            return Ok(own);
-        } else if link.counters.is_empty() {
-            return Err(format!("only the reference can grow `{}`", from.name));
-        }
         let name = format!("{}.spare_capacity()", from.name);
         let spare = terms.variable(&name, POINTER_BITS, Reading::Unsigned);
         let most = world.word(i64::MAX as u64 / link.element.size.max(1));
@@ -223,6 +219,9 @@ impl Translator<'_, '_> {
                 && count.is_none_or(|count| count == region.count)
         };
         let whole_region = region.filter(is_whole);
+        if region.is_some_and(|index| self.regions[index].owned.is_some()) {
+            self.lent.push(id);
+        }
         if link.needs_terminator && is_input {
             self.terminate(whole_region, id, &object);
         }
@@ -257,13 +256,15 @@ impl Translator<'_, '_> {
             .mirrors
             .iter()
             .map(|mirror| &self.regions[mirror.region]);
-        match mirrored.find(|region| self.shared.contains(&region.object)) {
+        let mut given_away = self.given_away.iter().map(|&index| &self.regions[index]);
+        let twice = mirrored.find(|region| self.shared.contains(&region.object));
+        match twice.or_else(|| given_away.find(|region| self.lent.contains(&region.object))) {
             Some(region) => Err(passed_twice(Name::Root(&region.name))),
             None => Ok(()),
         }
     }
 
-    fn share(&mut self, id: ObjectId) {
+    pub(super) fn share(&mut self, id: ObjectId) {
         if !self.shared.contains(&id) {
             self.shared.push(id);
             let object = self.source.get(self.world, id).ok().flatten();
@@ -279,16 +280,18 @@ impl Translator<'_, '_> {
             Some(Text::Utf8 {
                 is_terminated: true,
             }) => {
-                let size = self.world.terms.add(object.size, self.world.word(1));
-                self.memory.insert(
-                    self.world,
-                    id,
-                    Object {
-                        size,
-                        terminator: Some(object.size),
-                        ..object.clone()
-                    },
-                );
+                let (world, region) = (self.world, &self.regions[index]);
+                let mut object = object.clone();
+                if let Some(owned) = &region.owned {
+                    let (zero, size) =
+                        (world.word(0), world.terms.add(region.count, world.word(1)));
+                    object
+                        .contents
+                        .copy(world, zero, &owned.elements, zero, size);
+                }
+                object.size = world.terms.add(object.size, world.word(1));
+                object.terminator = Some(region.count);
+                self.memory.insert(world, id, object);
             }
             Some(Text::Utf8 {
                 is_terminated: false,

@@ -1,0 +1,111 @@
+//! Memory of the caller's that a run may point to, and must not touch.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use keq_ir::{Op, Stop};
+use keq_terms::Term;
+
+use crate::explorer::{Explorer, Step};
+use crate::{End, ObjectId, State, World};
+
+/// Why an object, or a part of it, is out of a run's reach.
+#[derive(Clone, PartialEq, Eq)]
+pub enum Seal {
+    /// It stands for all that lies beyond what is unfolded of a linked structure. A path that goes
+    /// there is cut off.
+    Frontier,
+    /// A path that touches these bytes of any element is refused.
+    Field {
+        /// Within an element.
+        bytes: Range<u64>,
+        /// The size of one.
+        stride: u64,
+        /// What the refusal calls it.
+        what: Arc<str>,
+    },
+}
+
+impl Seal {
+    /// One for a field, until it is known [what it is in](Seal::within).
+    pub fn field(bytes: Range<u64>, what: Arc<str>) -> Self {
+        let stride = bytes.end;
+        Self::Field {
+            bytes,
+            stride,
+            what,
+        }
+    }
+
+    /// The same field of each element of this size.
+    pub fn within(mut self, size: u64) -> Self {
+        if let Self::Field { bytes, stride, .. } = &mut self {
+            let start = bytes.start % size.max(1);
+            (*bytes, *stride) = (start..start + (bytes.end - bytes.start), size.max(1));
+        }
+        self
+    }
+}
+
+impl World<'_> {
+    /// Puts the object, or a part of it, out of reach.
+    pub fn seal(&self, object: ObjectId, seal: Seal) {
+        let mut objects = self.objects.borrow_mut();
+        let seals = objects.seals.entry(object).or_default();
+        if !seals.contains(&seal) {
+            seals.push(seal);
+        }
+    }
+
+    /// Whether any of it is.
+    pub fn is_sealed(&self, object: ObjectId) -> bool {
+        self.objects.borrow().seals.contains_key(&object)
+    }
+
+    /// Whether it has a [`Seal::Frontier`].
+    pub fn is_frontier(&self, object: ObjectId) -> bool {
+        (self.objects.borrow().seals.get(&object)).is_some_and(|it| it.contains(&Seal::Frontier))
+    }
+
+    /// How many paths have been cut off at a frontier.
+    pub fn frontier_visits(&self) -> usize {
+        self.objects.borrow().frontier_visits
+    }
+}
+
+impl Explorer<'_, '_> {
+    /// Ends the paths on which an access, or without one the end of the object, breaks a seal.
+    pub(crate) fn respect_seals(
+        &mut self,
+        state: &mut State,
+        (guard, id): (Term, ObjectId),
+        access: Option<(Term, Term)>,
+    ) -> Step {
+        let (world, terms) = (self.world, self.world.terms);
+        let seals = world.objects.borrow().seals.get(&id).cloned();
+        for seal in seals.into_iter().flatten() {
+            let Seal::Field {
+                bytes,
+                stride,
+                what,
+            } = seal
+            else {
+                world.objects.borrow_mut().frontier_visits += 1;
+                return self.require_or_end(state, terms.not(guard), || End::CutOff(None));
+            };
+            let touches = access.map_or(terms.truth(true), |(offset, length)| {
+                let within = terms.apply(Op::UnsignedRem, &[offset, world.word(stride)]);
+                let is_past = terms.less_or_equal(world.word(bytes.end), within);
+                let [own, next] = [0, stride].map(|more| world.word(bytes.start + more));
+                let start = terms.select(is_past, next, own);
+                terms.or(
+                    terms.less_or_equal(start, within),
+                    terms.less(terms.sub(start, within), length),
+                )
+            });
+            let is_apart = terms.not(terms.and(guard, touches));
+            self.require_or_end(state, is_apart, || End::Stopped(Stop::Unsupported(what)))?;
+        }
+        Ok(())
+    }
+}
