@@ -23,3 +23,16 @@ const uint32_t default_mode = 3;
 
 const uint32_t *own_mode(void) { return &default_mode; }
 const uint32_t *copied_mode(void) { return &default_mode; }
+
+static const uint32_t vacant = 0, deleted = 0, unset = 7, fallback = 9;
+
+int is_unset(const uint32_t *p) { return p == &unset; }
+const uint32_t *marker(int was_used) { return was_used ? &deleted : &vacant; }
+const uint32_t *initial(void) { return &unset; }
+const uint32_t *usual(void) { return &fallback; }
+
+static _Alignas(16) uint8_t arena[32];
+static uint8_t plain_arena[32];
+
+uint8_t *allot(void) { return arena; }
+uint8_t *allot_plain(void) { return plain_arena; }

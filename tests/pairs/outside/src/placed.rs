@@ -63,3 +63,27 @@ pub unsafe extern "C" fn own_mode() -> &'static u32 {
 pub extern "C" fn copied_mode() -> &'static u32 {
     &3
 }
+
+/// Only their addresses tell C's two markers apart.
+#[keq::equivalent_to("c/placed.c")]
+pub fn marker(_was_used: i32) -> &'static u32 {
+    &0
+}
+
+#[keq::equivalent_to("c/placed.c")]
+pub fn initial() -> &'static u32 {
+    &7
+}
+
+#[keq::equivalent_to("c/placed.c")]
+pub fn usual() -> &'static u32 {
+    &9
+}
+
+static mut ARENA: [u8; 32] = [0; 32];
+
+#[keq::equivalent_to("c/placed.c", "allot_plain", globals(plain_arena = ARENA))]
+#[keq::equivalent_to("c/placed.c", globals(arena = ARENA))]
+pub fn allot() -> *mut u8 {
+    (&raw mut ARENA).cast()
+}

@@ -91,6 +91,16 @@ impl Comparer<'_, '_> {
         self.doubt_length_of_null(link, compared.when(terms, terms.all(is_null)));
         let compared = compared.when(terms, terms.not(terms.any(is_null)));
         self.lengths(link, compared);
+        if let Ok(ids) = Both::try_from_fn(|role| targets.objects[role].ok_or(()))
+            && matches!(world.origin(ids.reference), Origin::Global(..))
+        {
+            // A type that binds has its own alignment on each side.
+            let asked = world.asked_alignment(ids.reference);
+            let is_promised = link.elements.is_none() || asked >= keq_ir::USUAL_ALIGNMENT;
+            let lacks = is_promised && world.alignment(ids.candidate) < asked;
+            let why = "points to memory that is less aligned than the reference's";
+            self.doubt(compared, terms.truth(lacks), why);
+        }
         let Some((is_same, is_evident)) = self.is_same_place(link, targets) else {
             return self.contents(link, targets, compared);
         };

@@ -142,6 +142,12 @@ impl Comparer<'_, '_> {
             }
             _ => Err(()),
         };
+        let sentinel = |id| match self.context.world.global(id) {
+            Ok(Some((it, _))) if it.is_sentinel => Some(it.name.clone()),
+            _ => None,
+        };
+        let sentinels = ids.map(sentinel);
+        let is_sentinel_lost = sentinels.reference.is_some() && !sentinels.is_same();
         match Both::from_fn(symbol) {
             Both {
                 reference: Ok(own),
@@ -150,8 +156,10 @@ impl Comparer<'_, '_> {
             // The reference's callers still know its constant by that symbol.
             Both {
                 reference: Ok(_), ..
-            } => self.context.is_exported() && self.context.world.is_constant(ids.reference),
-            _ => false,
+            } if self.context.is_exported() && self.context.world.is_constant(ids.reference) => {
+                true
+            }
+            _ => is_sentinel_lost,
         }
     }
 
