@@ -38,3 +38,6 @@ uint32_t transfer(uint32_t *status) {
 
 struct extent { uint32_t first, last; } window;
 void open_window(void) { window.first = 1; window.last = 2; }
+
+void send_words(const unsigned *);
+void send_words_of(unsigned x) { send_words(&x); }

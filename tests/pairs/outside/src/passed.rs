@@ -114,3 +114,17 @@ static mut WINDOW: Extent = Extent { first: 0, last: 0 };
 pub unsafe fn open_window() {
     WINDOW = Extent { first: 1, last: 2 };
 }
+
+extern "C" {
+    fn send_words(words: *const u32);
+}
+
+#[keq::equivalent_to("c/passed.c")]
+pub unsafe fn send_words_of(x: u32) {
+    send_words(&x);
+}
+
+#[keq::equivalent_to("c/passed.c", "send_words_of")]
+pub unsafe fn send_bytes_as_words(x: u32) {
+    send_words(x.to_ne_bytes().as_ptr().cast());
+}

@@ -225,7 +225,7 @@ impl Comparer<'_, '_> {
             (terms.and(always, terms.all(lacks)), "has no NUL after it")
         } else if world.is_constant(other) && call.writes.iter().any(|it| it.object == own) {
             (always, "cannot be written")
-        } else if call.reach.loan(own).is_some() && self.is_less_aligned(other, own) {
+        } else if call.reach.loan(own).is_some() && self.is_less_aligned(call, other, own) {
             (always, "is less aligned")
         } else {
             return;
@@ -236,16 +236,21 @@ impl Comparer<'_, '_> {
     }
 
     /// Whether a callee that is written for the memory of `wanted` may find that of `given` misaligned.
-    fn is_less_aligned(&self, given: ObjectId, wanted: ObjectId) -> bool {
+    fn is_less_aligned(&self, call: &Call, given: ObjectId, wanted: ObjectId) -> bool {
         let world = &self.context.world;
         let has = match world.is_on_heap(given) {
             true => world.alignment(given).max(USUAL_ALIGNMENT),
             false => world.alignment(given),
         };
+        let leads_there =
+            |it: &Argument| matches!(*it, Argument::Pointer { object, .. } if object == wanted);
+        let is_typed =
+            (call.typed.iter().filter_map(|&at| call.arguments.get(at))).any(leads_there);
         match (world.origin(wanted), world.asked_alignment(wanted)) {
             // Such a block does not say what it holds, and bytes stand for no other type.
-            (Origin::Allocated { .. }, USUAL_ALIGNMENT) => has == 1,
-            (_, asked) => has < asked,
+            (Origin::Allocated { .. }, USUAL_ALIGNMENT) => is_typed && has == 1,
+            // The processor gets through the rest, should a callee cast its bytes back.
+            (_, asked) => has < asked && (is_typed || asked >= USUAL_ALIGNMENT),
         }
     }
 
