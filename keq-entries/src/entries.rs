@@ -12,31 +12,44 @@ use syn::{Expr, ExprPath};
 use crate::expression::{self, Scope, argument, is_untyped_integer, widest_type};
 use crate::function::Function;
 use crate::options::{Options, Reach, Reference, Returns};
+use crate::output::{self, Output};
 use crate::plan::Plan;
 
+/// Points to what the function has returned.
+const RETURNED: &str = "keq_returned";
+
 /// The function `own` with its entries.
-pub fn add(own: &TokenStream, function: &Function, options: &Options, plan: &Plan) -> TokenStream {
-    let entries = item(function, options, plan);
+pub fn add(
+    own: &TokenStream,
+    function: &Function,
+    options: &Options,
+    plan: &Plan,
+) -> syn::Result<TokenStream> {
+    let entries = item(function, options, plan)?;
     if plan.owner.is_none() {
-        return quote!(#own #entries);
+        return Ok(quote!(#own #entries));
     }
     // A trait's `impl` takes no further items. The old body keeps its own block, so that the items
     // in it cannot shadow what the options name.
     let Function { head, body, .. } = function;
-    quote!(#head { #entries #body })
+    Ok(quote!(#head { #entries #body }))
 }
 
 /// The entries, as one item. They call the function itself, so what is proven is what ships.
-pub fn item(function: &Function, options: &Options, plan: &Plan) -> TokenStream {
-    let name = &function.signature.ident;
+pub fn item(function: &Function, options: &Options, plan: &Plan) -> syn::Result<TokenStream> {
+    let (signature, instance) = (&function.signature, &options.instance);
+    let (name, turbofish) = (&signature.ident, instance.turbofish(&signature.generics));
+    let generics = plan.owner.iter().map(|owner| &owner.generics);
+    let declarations =
+        instance.declarations(&Vec::from_iter(generics.chain([&signature.generics])))?;
     let writer = Writer {
         prefix: &plan.prefix,
         callee: match &plan.owner {
             Some(owner) => {
                 let qualifier = &owner.qualifier;
-                quote!(#qualifier::#name)
+                quote!(#qualifier::#name #turbofish)
             }
-            None => quote!(#name),
+            None => quote!(#name #turbofish),
         },
         scope: Scope {
             function,
@@ -44,7 +57,7 @@ pub fn item(function: &Function, options: &Options, plan: &Plan) -> TokenStream 
         },
     };
     let entries = writer.all(options, plan.reference_arity);
-    quote!(const _: () = { #entries };)
+    Ok(quote!(const _: () = { #(#declarations)* #entries };))
 }
 
 struct Writer<'a> {
@@ -62,6 +75,17 @@ impl Writer<'_> {
         }
         if let Some(Returns::Map(map)) = &options.returns {
             entries.push(self.result_map(map));
+        }
+        for (index, output) in options.outputs.iter().enumerate() {
+            entries.push(self.output(&format!("out_{index}"), output));
+            if let Some(count) = &output.capacity {
+                let capacity = output::capacity(count, self.scope.function);
+                entries.push(self.over_parameters(
+                    &format!("out_len_{index}"),
+                    &capacity,
+                    &quote!(_),
+                ));
+            }
         }
         for (index, element) in options.c_args.iter().flatten().enumerate() {
             entries.push(self.forwarded(&format!("argument_{index}"), element));
@@ -180,7 +204,6 @@ impl Writer<'_> {
         )
     }
 
-    /// Its arguments are the function's result and then, if it uses any, the function's own.
     fn result_map(&self, map: &Expr) -> TokenStream {
         let ty = match expression::ungrouped(map) {
             Expr::Closure(closure) if is_untyped_integer(&closure.body) => {
@@ -188,10 +211,7 @@ impl Writer<'_> {
             }
             _ => quote!(_),
         };
-        let (returned, call) = (
-            local("keq_returned"),
-            invocation(&self.callee, self.arity()),
-        );
+        let returned = local(RETURNED);
         let evaluation = self.scope.evaluate(map, |map| {
             write(&ty, &quote!(keq_apply(::core::ptr::read(#returned), #map)))
         });
@@ -200,20 +220,29 @@ impl Writer<'_> {
             fn keq_apply<R, T>(result: R, map: impl ::core::ops::FnOnce(R) -> T) -> T {
                 map(result)
             }
-            if false {
-                ::core::ptr::write(#returned, #call);
-            }
             #evaluation
         };
-        let own = arguments(self.arity());
-        if self.scope.is_mentioned_in(map) {
-            return self.entry("returns", &[vec![returned], own].concat(), body);
+        self.over_result("returns", Some(map), &body)
+    }
+
+    fn output(&self, role: &str, output: &Output) -> TokenStream {
+        let returned = local(RETURNED);
+        let body = match &output.map {
+            Some(map) => (self.scope).evaluate(map, |map| output.value(&returned, Some(map))),
+            None => output.value(&returned, None),
+        };
+        self.over_result(role, output.map.as_ref(), &body)
+    }
+
+    /// Its arguments are the function's result and then, if `map` uses any, the function's own.
+    fn over_result(&self, role: &str, map: Option<&Expr>, body: &TokenStream) -> TokenStream {
+        let (returned, own) = (local(RETURNED), arguments(self.arity()));
+        let call = invocation(&self.callee, self.arity());
+        let body = quote!(if false { ::core::ptr::write(#returned, #call); } #body);
+        if map.is_some_and(|map| self.scope.is_mentioned_in(map)) {
+            return self.entry(role, &[vec![returned], own].concat(), body);
         }
-        self.entry(
-            "returns",
-            &[returned],
-            quote!(#(let #own = 0 as *mut _;)* #body),
-        )
+        self.entry(role, &[returned], quote!(#(let #own = 0 as *mut _;)* #body))
     }
 
     fn address(&self, role: &str, global: &ExprPath) -> TokenStream {
@@ -224,7 +253,7 @@ impl Writer<'_> {
 }
 
 /// A variable that the user's expressions cannot name.
-fn local(name: &str) -> Ident {
+pub fn local(name: &str) -> Ident {
     Ident::new(name, Span::mixed_site())
 }
 

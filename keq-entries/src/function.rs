@@ -2,7 +2,7 @@
 
 use proc_macro2::{Delimiter, Ident, Span, TokenStream, TokenTree};
 use syn::ext::IdentExt;
-use syn::{Error, FnArg, GenericParam, Pat, Signature, Type};
+use syn::{Error, FnArg, Pat, Signature, Type};
 
 use crate::{size, text};
 
@@ -52,7 +52,7 @@ impl Function {
         size::limit(written.clone(), "the signature")?;
         let signature: Signature = syn::parse2(written)?;
         let head = TokenStream::from_iter(tokens);
-        require_one_instance(&signature)?;
+        require_plain_call(&signature)?;
         let parameters = signature
             .inputs
             .iter()
@@ -96,7 +96,9 @@ impl Parameter {
             ));
         }
         if let Some(keyword) = find_keyword(quote::ToTokens::to_token_stream(&typed.ty), "impl") {
-            return Err(Error::new(keyword, GENERIC));
+            let message = "an `impl Trait` has no name for `with` to give a type; \
+                           use a type parameter, or choose a function that calls it";
+            return Err(Error::new(keyword, message));
         }
         let binding = match &*typed.pat {
             Pat::Ident(plain) if plain.by_ref.is_none() && plain.subpat.is_none() => {
@@ -120,8 +122,8 @@ impl Parameter {
     }
 }
 
-const GENERIC: &str =
-    "a generic function cannot be proven; annotate a function that calls it with concrete types";
+pub const GENERIC: &str =
+    "a generic function cannot be proven; choose a function that calls it with concrete types";
 
 /// The tokens of `item`, without the invisible group that a macro's `$item` has around it.
 fn top_level_tokens(item: TokenStream) -> Vec<TokenTree> {
@@ -134,25 +136,21 @@ fn top_level_tokens(item: TokenStream) -> Vec<TokenTree> {
     }
 }
 
-/// Refuses what is not one piece of machine code that runs when it is called.
-fn require_one_instance(signature: &Signature) -> syn::Result<()> {
+/// Refuses what does not simply run when it is called with its parameters.
+fn require_plain_call(signature: &Signature) -> syn::Result<()> {
     if let Some(keyword) = &signature.asyncness {
         return Err(Error::new_spanned(
             keyword,
-            "an `async` function cannot be proven; annotate the synchronous function that it calls",
+            "an `async` function cannot be proven; choose the synchronous function that it calls",
         ));
     }
     if let Some(dots) = &signature.variadic {
         return Err(Error::new_spanned(
             dots,
-            "a variadic function cannot be proven; annotate a function that calls it",
+            "a variadic function cannot be proven; choose a function that calls it",
         ));
     }
-    let mut generics = signature.generics.params.iter();
-    match generics.find(|parameter| !matches!(parameter, GenericParam::Lifetime(_))) {
-        Some(parameter) => Err(Error::new_spanned(parameter, GENERIC)),
-        None => Ok(()),
-    }
+    Ok(())
 }
 
 fn find_keyword(tokens: TokenStream, keyword: &str) -> Option<Span> {

@@ -8,7 +8,9 @@
 mod entries;
 mod expression;
 mod function;
+mod instance;
 mod options;
+mod output;
 mod plan;
 mod record;
 mod size;
@@ -19,6 +21,7 @@ use std::path::Path;
 use proc_macro2::TokenStream;
 
 use crate::function::Function;
+pub use crate::instance::Instance;
 use crate::options::Options;
 pub use crate::plan::Owner;
 use crate::plan::Plan;
@@ -43,6 +46,15 @@ impl Use {
         })
     }
 
+    /// Why the function cannot be proven without options, if it cannot.
+    pub fn refusal(item: &TokenStream) -> Option<String> {
+        match Function::parse(item) {
+            Ok(it) => (instance::parameters(&it.signature.generics).next())
+                .map(|_| function::GENERIC.to_owned()),
+            Err(why) => Some(why.to_string()),
+        }
+    }
+
     /// What a survey finds on the function. The `number` tells the uses in a crate apart.
     pub fn record(&self, number: usize) -> String {
         Record::new(number, &self.function, &self.options).text
@@ -52,14 +64,14 @@ impl Use {
     pub fn follow_plan(&self, number: usize, plan: &Path) -> syn::Result<TokenStream> {
         let record = Record::new(number, &self.function, &self.options);
         Ok(match Plan::read(plan, &record, &self.function)? {
-            Some(plan) => entries::add(&self.item, &self.function, &self.options, &plan),
+            Some(plan) => entries::add(&self.item, &self.function, &self.options, &plan)?,
             None => self.item.clone(),
         })
     }
 
     /// An item with the entries, for the module that the function or its `impl` is in. Their
     /// symbols begin with `prefix`.
-    pub fn entries(&self, prefix: String, owner: Option<Owner>) -> TokenStream {
+    pub fn entries(&self, prefix: String, owner: Option<Owner>) -> syn::Result<TokenStream> {
         let plan = Plan {
             prefix,
             reference_arity: None,

@@ -7,15 +7,19 @@ use syn::punctuated::Punctuated;
 use syn::{Error, Expr, ExprPath, LitInt, LitStr, Token, Type, bracketed, parenthesized, token};
 
 use crate::function::{Binding, Function};
+use crate::instance::Instance;
+use crate::output::Output;
 use crate::size;
 
 /// Each option, and an example of it for messages.
-const OPTIONS: [(&str, &str); 17] = [
+const OPTIONS: [(&str, &str); 19] = [
     ("requires", "requires = n <= 16"),
     ("c_requires", "c_requires = \"n >= 0\""),
     ("domain", "domain = \"common\""),
     ("c_args", "c_args = (buf, buf.len())"),
     ("returns", "returns = |r| r.unwrap_or(-1)"),
+    ("out", "out(q)"),
+    ("with", "with(T = u32, N = 4)"),
     ("len", "len(p = n)"),
     ("nul_terminated", "nul_terminated(s)"),
     ("disjoint", "disjoint(to, from)"),
@@ -31,7 +35,7 @@ const OPTIONS: [(&str, &str); 17] = [
 ];
 
 /// The options that make no sense without a C file.
-const C_ONLY: [&str; 4] = ["c_requires", "c_flags", "c_sources", "c_package"];
+const C_ONLY: [&str; 5] = ["c_requires", "c_flags", "c_sources", "c_package", "out"];
 
 /// What `ignores` can leave out.
 const EFFECTS: [&str; 4] = ["errno", "stdout", "stderr", "exit_status"];
@@ -41,6 +45,10 @@ pub struct Options {
     pub requires: Option<Expr>,
     pub c_args: Option<Vec<Expr>>,
     pub returns: Option<Returns>,
+    pub outputs: Vec<Output>,
+    pub instance: Instance,
+    /// Where `with` is written.
+    with: Option<Span>,
     /// By the index of the parameter.
     pub reaches: Vec<(usize, Reach)>,
     /// For each `disjoint`, the indices of its parameters.
@@ -81,6 +89,9 @@ impl Options {
                 requires: None,
                 c_args: None,
                 returns: None,
+                outputs: Vec::new(),
+                instance: Instance::default(),
+                with: None,
                 reaches: Vec::new(),
                 disjoint: Vec::new(),
                 globals: Vec::new(),
@@ -95,6 +106,7 @@ impl Options {
                 let (name, example) = options.option_name(input, &mut seen)?;
                 options.option_value(name, example, input, function)?;
             }
+            (options.instance).check(&function.signature.generics, options.with)?;
             Ok(options)
         };
         parser.parse2(arguments)
@@ -122,6 +134,7 @@ impl Options {
             let remedy = match name {
                 "requires" | "c_requires" => "join the conditions with `&&`",
                 "c_flags" | "c_sources" => "join the lists",
+                "with" => "for another instance, repeat the attribute",
                 "hint" => "give a list: `hint = [\"…\", \"…\"]`",
                 _ if takes_list => "join the lists",
                 _ => "keep one",
@@ -175,6 +188,22 @@ impl Options {
                     map => Returns::Map(map.into()),
                 });
             }
+            "out" => {
+                for output in list(input, Output::parse)? {
+                    self.add_output(output, function)?;
+                }
+                if self.outputs.is_empty() {
+                    return Err(wrong(start));
+                }
+            }
+            "with" => {
+                let content;
+                parenthesized!(content in input);
+                if content.is_empty() {
+                    return Err(wrong(start));
+                }
+                (self.instance, self.with) = (content.parse()?, Some(start));
+            }
             "len" => {
                 for (pointer, count) in list(input, assignment::<Ident, Expr>).map_err(reworded)? {
                     self.add_reach(&pointer, Reach::Elements(count.into()), function)?;
@@ -219,6 +248,19 @@ impl Options {
                 self.settings.push((name, setting));
             }
         }
+        Ok(())
+    }
+
+    fn add_output(&mut self, output: Output, function: &Function) -> syn::Result<()> {
+        let name = output.name.unraw();
+        let fail = |message: String| Err(Error::new(output.name.span(), message));
+        if self.outputs.iter().any(|it| it.name.unraw() == name) {
+            return fail(format!("`{name}` is given twice"));
+        }
+        if output.map.is_none() && matches!(function.signature.output, syn::ReturnType::Default) {
+            return fail(format!("the function has no result for `{name}` to equal"));
+        }
+        self.outputs.push(output);
         Ok(())
     }
 
@@ -343,7 +385,7 @@ fn ends_after_one_token(input: ParseStream) -> bool {
 }
 
 /// Says that `written` is none of `known`, and which of them may have been meant.
-fn unknown(kind: &str, written: &Ident, known: &[String]) -> String {
+pub fn unknown(kind: &str, written: &Ident, known: &[String]) -> String {
     let written = written.unraw().to_string();
     let nearest = known
         .iter()

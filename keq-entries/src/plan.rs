@@ -9,7 +9,7 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use proc_macro2::{Group, Span, TokenStream, TokenTree};
-use syn::Error;
+use syn::{Error, Generics};
 
 use crate::function::Function;
 use crate::record::Record;
@@ -29,6 +29,8 @@ pub struct Owner {
     pub qualifier: TokenStream,
     /// What `Self` stands for, in a form that expressions and patterns accept.
     pub self_path: TokenStream,
+    /// The types and constants of the `impl`.
+    pub generics: Generics,
 }
 
 impl Plan {
@@ -41,7 +43,8 @@ impl Plan {
         let Some(line) = lines.get(&record.number.to_string()) else {
             return Ok(None);
         };
-        let [digest, prefix, arity, qualifier, self_path] = Vec::from_iter(line.split('\t'))[..]
+        let [digest, prefix, arity, qualifier, self_path, generics] =
+            Vec::from_iter(line.split('\t'))[..]
         else {
             return Err(fail(&"it has another form"));
         };
@@ -58,6 +61,7 @@ impl Plan {
             _ => Some(Owner {
                 qualifier: tokens(qualifier)?,
                 self_path: tokens(self_path)?,
+                generics: syn::parse2(tokens(generics)?)?,
             }),
         };
         Ok(Some(Self {

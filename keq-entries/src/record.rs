@@ -4,13 +4,14 @@ use std::fmt::Write;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use proc_macro2::Span;
+use syn::ext::IdentExt;
 
 use crate::function::Function;
 use crate::options::{Options, Reach, Reference, Returns, Setting};
 use crate::text::{self, written};
 
 /// The number changes whenever records, plans or entries change their form.
-const MARKER: &str = "keq-record 1 ";
+const MARKER: &str = "keq-record 2 ";
 
 pub struct Record {
     pub number: usize,
@@ -61,6 +62,17 @@ fn fields(function: &Function, options: &Options) -> Vec<(&'static str, String)>
         (options.c_args.as_ref()).map(|all| array(all.iter().map(|e| string(&written(e)))));
     let globals = (options.globals.iter())
         .map(|(theirs, own)| array([string(&written(theirs)), string(&written(own))]));
+    let outputs = options.outputs.iter().map(|output| {
+        let text =
+            |given: &Option<syn::Expr>| optional(given.as_ref().map(|e| string(&written(e))));
+        object([
+            ("name", string(&output.name.unraw().to_string())),
+            ("capacity", text(&output.capacity)),
+            ("map", text(&output.map)),
+        ])
+    });
+    let with = options.instance.texts();
+    let with = with.map(|(name, value)| array([string(&name), string(&value)]));
     let name = |&index: &usize| string(&function.parameters[index].name(index));
     let names = |group: &Vec<usize>| array(group.iter().map(name));
     let settings = options.settings.iter().map(|(name, setting)| {
@@ -81,6 +93,8 @@ fn fields(function: &Function, options: &Options) -> Vec<(&'static str, String)>
         ("requires", optional(requires)),
         ("returns", optional(returns)),
         ("c_args", optional(c_args)),
+        ("outputs", array(outputs)),
+        ("with", array(with)),
         ("disjoint", array(options.disjoint.iter().map(names))),
         ("globals", array(globals)),
         ("settings", object(settings)),

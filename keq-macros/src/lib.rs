@@ -33,6 +33,9 @@ const MODE_VARIABLE: &str = "KEQ_EXPANSION";
 /// | `domain = "common"` | compare only on values that both sides' parameter types hold |
 /// | `c_args = (buf.len(), buf, 1)` | the reference's arguments; `None` is null |
 /// | `returns = \|r\| r.unwrap_or(-1)` | turns the result into the reference's; or `ignore` |
+/// | `out(q)` | C writes the result, or its `Some` or `Ok` payload, through its parameter `q` |
+/// | `out(dst[16], n = \|r\| Some(r.len()))` | a buffer that begins with the result; a value that a closure picks |
+/// | `with(T = u32, N = 4)` | the instance of a generic function or `impl` |
 /// | `len(p = n)` | how many elements a raw pointer points to |
 /// | `nul_terminated(s)` | a raw pointer points to a C string |
 /// | `disjoint(to, from)` | these raw pointers never overlap; with one name, nothing else leads to its memory |

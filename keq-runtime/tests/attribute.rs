@@ -28,6 +28,7 @@ doubled!(six, 1 + 2);
     domain = "common",
     c_args = (n, None, -1),
     returns = |r| r + ABSENT,
+    out(absent, buffer[n + ABSENT] = |r| absent(r)),
     len(p = n, q = 1),
     nul_terminated(s),
     globals(seed = ABSENT),

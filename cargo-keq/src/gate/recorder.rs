@@ -99,7 +99,7 @@ impl Recorder {
                 functions.extend(self.outlines.functions_at(member, file, lines));
             }
         }
-        functions.remove(&pair.name);
+        functions.remove(&pair.path);
         functions
     }
 }

@@ -136,6 +136,7 @@ pub fn c_request(c: &CReference) -> keq_front_c::Request {
         flags: c.flags.clone(),
         sources: c.sources.clone(),
         requires: c.requires.clone(),
+        outputs: c.outputs.clone(),
         globals: c.globals.clone(),
         scripts: c.scripts.iter().map(build_script).collect(),
         compile_commands: c.compile_commands.clone(),
@@ -197,6 +198,7 @@ fn options(pair: &Pair, keq: &Keq) -> Options {
         ignore_result: given.ignore_result,
         unwind: given.unwind.unwrap_or(default.unwind),
         timeout: given.timeout.map_or(default.timeout, Duration::from_secs),
+        instance: given.instance.clone(),
         hints: given.hints.clone(),
         ..default
     }

@@ -218,10 +218,13 @@ fn entries_of(side: &mut Side) -> impl Iterator<Item = &mut String> {
         Some(Reach::Elements(count)) => Some(count),
         _ => None,
     });
+    let outputs = side.outputs.values.iter_mut();
+    let outputs = outputs.flat_map(|it| it.capacity.iter_mut().chain([&mut it.value]));
     let expressions = (std::iter::once(&mut side.call))
         .chain(&mut side.precondition)
         .chain(&mut side.result_map)
         .chain(side.forwarded_arguments.iter_mut().flatten())
+        .chain(outputs.map(|it| &mut it.expression))
         .chain(counts);
     let addresses = (side.globals.iter_mut()).filter_map(|global| match &mut global.place {
         GlobalPlace::Entry(entry) => Some(entry),

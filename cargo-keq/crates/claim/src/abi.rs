@@ -19,10 +19,16 @@ const EXTENDED_SIZE: u64 = 4;
 pub fn disparity(sides: Both<&Side>, options: &Options) -> Option<Disparity> {
     let abis = Both::try_from_fn(|role| sides[role].callers.abi.as_ref().ok_or(())).ok()?;
     let candidate = sides.candidate;
-    // Under another symbol, `c_args` and `returns` describe a new function, which has new callers.
+    // Under another symbol, `c_args`, `out` and `returns` describe a new function, which has new callers.
     let is_replacement = abis.map(|abi| &abi.symbol).is_same();
-    let keeps_parameters = is_replacement || candidate.forwarded_arguments.is_none();
-    let keeps_result = is_replacement || candidate.result_map.is_none();
+    let has_outputs = !candidate.outputs.values.is_empty();
+    if is_replacement && has_outputs {
+        let words = Both::new("a pointer to write a result to", "no such pointer");
+        return Some(words.map(str::to_owned));
+    }
+    let keeps_parameters =
+        is_replacement || candidate.forwarded_arguments.is_none() && !has_outputs;
+    let keeps_result = is_replacement || candidate.result_map.is_none() && !has_outputs;
     let conventions = abis.map(|abi| abi.convention.clone());
     let found = (keeps_parameters && !conventions.is_same()).then_some(conventions);
     found

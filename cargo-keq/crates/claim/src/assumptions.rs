@@ -25,6 +25,10 @@ pub enum Assumption {
     IgnoredResult,
     /// What `returns` makes of the result.
     MappedResult(String),
+    /// A parameter of the reference's, and what `out` says of it.
+    Output(String, String),
+    /// What `with` says.
+    Instance(String),
     /// How many elements the pointer leads to, or the expression that says so.
     Elements(String, Result<u64, String>),
     /// A field of the reference is the length or the capacity of a sequence.
@@ -70,6 +74,7 @@ impl Assumption {
                 | Self::Longest(..)
                 | Self::Forwarded(_)
                 | Self::MappedResult(_)
+                | Self::Output(..)
                 | Self::Elements(..)
                 | Self::Counter { .. }
                 | Self::Placement(_)
@@ -105,6 +110,11 @@ impl Context<'_> {
         all.extend(
             (candidate.result_map.iter()).map(|it| Assumption::MappedResult(it.text.clone())),
         );
+        let outputs = self.binding.outputs.iter().zip(&candidate.outputs.values);
+        all.extend(
+            outputs.map(|(link, it)| Assumption::Output(link.name.clone(), it.text.clone())),
+        );
+        all.extend(options.instance.clone().map(Assumption::Instance));
         for parameter in &candidate.parameters {
             let count = match &parameter.reach {
                 Some(Reach::Elements(count)) => Err(count.text.clone()),

@@ -29,6 +29,7 @@ pub mod journal;
 pub mod lemma;
 pub mod name;
 mod obligation;
+pub mod outputs;
 mod pair;
 pub mod pairing;
 pub mod place;

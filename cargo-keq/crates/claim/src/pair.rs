@@ -63,6 +63,8 @@ pub struct Options {
     pub timeout: Duration,
     /// The part of that work which this check gets, if others have the rest.
     pub allowance: Option<Work>,
+    /// `with`: which instance of generic code the candidate is.
+    pub instance: Option<String>,
     /// `hint`: relations that the user expects to hold at the heads of loops. They are only guesses.
     pub hints: Vec<String>,
     /// On how many inputs a pair that is not refuted is also run natively.
@@ -135,6 +137,7 @@ impl Default for Options {
             unwind: 1024,
             timeout: Duration::from_secs(60),
             allowance: None,
+            instance: None,
             hints: Vec::new(),
             cross_checks: 0,
             longest: Vec::new(),

@@ -1,13 +1,14 @@
 //! Exploring one side, and sorting its paths into outcomes.
 
-use keq_explore::{Calls, End, Limits, Memory, Path, Reliances, State, explore};
-use keq_ir::{Fault, Stop};
+use keq_explore::{Calls, End, Limits, Memory, ObjectId, Path, Reliances, State, explore};
+use keq_ir::{Expression, Fault, Stop};
 use keq_terms::Term;
 
-use crate::bind::{Scalar, owns_memory};
+use crate::bind::{Scalar, has_pointers, owns_memory};
 use crate::both::Both;
 use crate::context::Context;
 use crate::inputs::{Harness, LARGEST_BLOCK};
+use crate::outputs::OUT;
 use crate::place::Place;
 use crate::{Checked, Role};
 
@@ -87,7 +88,7 @@ impl Context<'_> {
         Ok(start)
     }
 
-    /// Every outcome from `start` on, with `returns` applied.
+    /// Every outcome from `start` on, with `out` and `returns` applied.
     pub fn outcomes(
         &self,
         harness: &Harness,
@@ -166,9 +167,35 @@ impl Context<'_> {
         outcomes
     }
 
+    /// The entries that follow the side's call, in order: the option, and where its entry writes.
+    pub fn result_maps(&self, harness: &Harness, role: Role) -> Vec<(&str, &Expression, ObjectId)> {
+        let side = self.sides[role];
+        let outputs = side.outputs.values.iter().zip(&harness.outputs);
+        let outputs = outputs.map(|(it, ids)| (OUT, &it.value.expression, ids[role]));
+        let returns =
+            (side.result_map.iter()).map(|map| (self.words().returns, map, harness.results[role]));
+        outputs.chain(returns).collect()
+    }
+
     fn map_result(&self, harness: &Harness, role: Role, path: Path) -> Checked<Vec<Path>> {
+        let mut paths = vec![path];
+        for map in self.result_maps(harness, role) {
+            for path in std::mem::take(&mut paths) {
+                paths.extend(self.map_by(harness, role, map, path)?);
+            }
+        }
+        Ok(paths)
+    }
+
+    fn map_by(
+        &self,
+        harness: &Harness,
+        role: Role,
+        (option, map, result): (&str, &Expression, ObjectId),
+        path: Path,
+    ) -> Checked<Vec<Path>> {
         let (world, terms) = (&self.world, self.world.terms);
-        let (End::Returned(before), Some(map)) = (&path.end, &self.sides[role].result_map) else {
+        let End::Returned(before) = &path.end else {
             return Ok(vec![path]);
         };
         let arguments = [&[harness.raw_results[role]], &harness.arguments[role][..]].concat();
@@ -177,7 +204,7 @@ impl Context<'_> {
             role.program(),
             &map.entry,
             &arguments,
-            harness.results[role],
+            result,
             before.clone(),
             path.condition,
         )
@@ -202,6 +229,20 @@ impl Context<'_> {
                             memory.insert(world, id, object);
                         }
                     }
+                    // `returns` consumes the result, whose memory the outputs may lead into.
+                    let is_output = |id| harness.outputs.iter().any(|it| it.candidate == id);
+                    let is_kept = |id| id != result && (world.is_on_heap(id) || is_output(id));
+                    let kept = before.iter().filter(|it| is_kept(it.0));
+                    for (id, object) in kept.filter(|_| !harness.outputs.is_empty()) {
+                        let after = memory.get(world, id).ok().flatten();
+                        if has_pointers(&map.ty)
+                            && after.is_some_and(|it| !it.contents.is_same(&object.contents))
+                        {
+                            let what = format!("a change to the result in {option}, beside {OUT}");
+                            return Err(self.unsupported(role, &what, None));
+                        }
+                        memory.insert(world, id, object.clone());
+                    }
                     let distinction = terms.and(path.distinction, own.distinction);
                     mapped.push(Path {
                         condition: own.condition,
@@ -211,7 +252,7 @@ impl Context<'_> {
                     });
                 }
                 _ if harness.arrangement.leaves_out(&own) => {}
-                _ => self.rule_out(self.words().returns, map, role, &own)?,
+                _ => self.rule_out(option, map, role, &own)?,
             }
         }
         Ok(mapped)

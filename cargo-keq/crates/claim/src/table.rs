@@ -76,6 +76,7 @@ impl Context<'_> {
                 }
                 if outcomes.reference.kind == Returns {
                     comparer.compare_results();
+                    comparer.compare_outputs();
                     comparer.compare_memory();
                 }
                 (comparer.found.doubts).extend(self.doubts_of_unwinding(outcomes));

@@ -34,6 +34,10 @@ pub(crate) fn sentence(context: &Context, assumption: &Assumption) -> String {
         Assumption::MappedResult(map) => {
             format!("the result is compared after {}: {map}", words.returns)
         }
+        Assumption::Output(name, text) => {
+            format!("`{name}` points to uninitialised memory of its own, for `out({text})`")
+        }
+        Assumption::Instance(instance) => format!("only the instance with `{instance}`"),
         Assumption::Elements(name, Ok(1)) => format!("`{name}` points to one element"),
         Assumption::Elements(name, Ok(count)) => format!("`{name}` points to {count} elements"),
         Assumption::Elements(name, Err(count)) => format!("`{name}` points to `{count}` elements"),

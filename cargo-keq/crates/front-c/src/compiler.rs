@@ -8,7 +8,7 @@ use keq_front_llvm::Context;
 use keq_ir::Enums;
 
 use crate::bitcode::Included;
-use crate::entries::{Entries, bad_precondition, emit_inline_function};
+use crate::entries::{Entries, argument_order, bad_precondition, emit_inline_function};
 use crate::file::{CFile, write_atomically};
 use crate::flag_enums::input_enums;
 use crate::includers::{Includers, Referee};
@@ -322,8 +322,14 @@ fn write_entries(
     let globals: Vec<_> = (job.request.globals.iter())
         .map(|name| survey.variable(name, &signature.name, &sources))
         .collect::<Result<_, _>>()?;
-    let mut entries = Entries::new(&signature, job.request.requires.as_deref(), &globals)?;
+    let (requires, outputs) = (job.request.requires.as_deref(), &job.request.outputs);
+    let order = argument_order(&signature, outputs)?;
+    let mut entries = Entries::new(&signature, requires, &globals, &order)?;
     survey.align_targets(&signature, &mut entries.side)?;
+    let declared = std::mem::take(&mut entries.side.parameters);
+    entries.side.parameters = order.iter().map(|&at| declared[at].clone()).collect();
+    entries.side.outputs.parameters =
+        (entries.side.parameters).split_off(order.len() - outputs.len());
     if let Some(loose) = &job.request.loose {
         loose.complete(&mut entries, &signature, survey, &sources)?;
     }

@@ -105,11 +105,33 @@ pub(crate) fn emit_inline_function(name: &str) -> String {
     without_macros([name], &code)
 }
 
+/// The position of the parameter for each of an entry's arguments: the `outputs` come last.
+pub(crate) fn argument_order(
+    signature: &Signature<'_>,
+    outputs: &[String],
+) -> Result<Vec<usize>, Error> {
+    let names = || signature.parameters.iter().map(|(name, _)| name);
+    let position = |output: &String| {
+        (names().position(|name| name == output)).ok_or_else(|| Error::NoOutput {
+            name: signature.name.clone(),
+            parameter: output.clone(),
+            signature: signature.text(),
+        })
+    };
+    let inputs = names().enumerate().filter(|it| !outputs.contains(it.1));
+    (inputs
+        .map(|(at, _)| Ok(at))
+        .chain(outputs.iter().map(position)))
+    .collect()
+}
+
 impl Entries {
+    /// The entries take their arguments in this [`order`](argument_order).
     pub fn new(
         signature: &Signature<'_>,
         requires: Option<&str>,
         globals: &[Variable],
+        order: &[usize],
     ) -> Result<Self, Error> {
         let name = &signature.name;
         let parameters: Vec<Parameter> = (signature.parameters.iter())
@@ -127,6 +149,15 @@ impl Entries {
                 })
             })
             .collect::<Result<_, _>>()?;
+        // One function may have entries for several orders.
+        let suffix = match order.is_sorted() {
+            true => String::new(),
+            false => order
+                .iter()
+                .map(|at| format!("_{at}"))
+                .chain(["_".into()])
+                .collect(),
+        };
         let mut side = Side {
             language: "C".to_owned(),
             name: name.clone(),
@@ -134,17 +165,18 @@ impl Entries {
             span: signature.span.clone(),
             parameters,
             call: Expression {
-                entry: format!("__keq_call_{name}"),
+                entry: format!("__keq_call_{suffix}{name}"),
                 text: name.clone(),
                 ty: types::describe(signature.result),
             },
             precondition: None,
             result_map: None,
             forwarded_arguments: None,
+            outputs: keq_ir::Outputs::default(),
             callers: signature.callers(),
             globals: globals.iter().map(Variable::bound).collect(),
         };
-        let named = side.parameters.iter().zip(&written);
+        let named = (order.iter()).map(|&at| (&side.parameters[at], &written[at]));
         let locals =
             Vec::from_iter(named.map(|(one, ty)| Local::Named(one.name.clone(), ty.clone())));
         let mut precondition = None;
@@ -153,7 +185,7 @@ impl Entries {
                 return Err(bad_precondition(&side, text, hazard));
             }
             let hash = blake3::hash(text.as_bytes()).to_hex();
-            let entry = format!("__keq_requires_{name}_{}", &hash[..16]);
+            let entry = format!("__keq_requires_{suffix}{name}_{}", &hash[..16]);
             precondition = Some(precondition_source(&locals, &entry, text));
             side.precondition = Some(Expression {
                 entry,
@@ -166,7 +198,7 @@ impl Entries {
                 .filter(move |global| global.is_declaration == is_declaration)
                 .filter_map(|global| global.anchor.as_deref().map(keep))
         };
-        let call = call_source(&side, signature, &written);
+        let call = call_source(&side, signature, &written, order);
         let weak = Some(signature.function).filter(|function| function.is_replaceable());
         let implied = shared_with_includers(signature.function)
             .into_iter()
@@ -187,9 +219,15 @@ impl Entries {
     }
 }
 
-fn call_source(side: &Side, signature: &Signature<'_>, written: &[String]) -> String {
+fn call_source(
+    side: &Side,
+    signature: &Signature<'_>,
+    written: &[String],
+    order: &[usize],
+) -> String {
     let arguments: Vec<String> = (signature.parameters.iter().zip(written).enumerate())
-        .map(|(index, ((_, ty), written))| {
+        .map(|(position, ((_, ty), written))| {
+            let index = order.iter().take_while(|&&at| at != position).count();
             let ty = if types::is_pointer(*ty) {
                 "void *"
             } else {

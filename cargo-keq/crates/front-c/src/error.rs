@@ -128,6 +128,12 @@ pub enum Error {
     AmbiguousFunction { name: String, symbols: Vec<String> },
     #[error("`{name}` takes a variable number of arguments")]
     Variadic { name: String },
+    #[error("`out` names `{parameter}`, and `{name}` has no such parameter")]
+    NoOutput {
+        name: String,
+        parameter: String,
+        signature: String,
+    },
 }
 
 impl Error {
@@ -229,6 +235,7 @@ impl Error {
             Self::AmbiguousGlobal { .. } => "rename all but one of them".to_owned(),
             Self::Requires { signature, .. }
             | Self::Expression { signature, .. }
+            | Self::NoOutput { signature, .. }
             | Self::NoPointer { signature, .. } => format!("the function is `{signature}`"),
             Self::AmbiguousFunction { symbols, .. } => {
                 format!("name one of `{}`", symbols.join("`, `"))

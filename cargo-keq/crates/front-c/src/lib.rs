@@ -66,6 +66,8 @@ pub struct Request {
     pub sources: Vec<PathBuf>,
     /// `c_requires`.
     pub requires: Option<String>,
+    /// The parameters that `out` names.
+    pub outputs: Vec<String>,
     /// The C names in `globals`.
     pub globals: Vec<String>,
     /// The flags with which one of these compiles a file come before [`Request::flags`].

@@ -79,7 +79,8 @@ impl Compiler {
                 span.file = path.to_string_lossy().into();
             }
             let signature = survey.function(name)?;
-            let side = Entries::new(&signature, None, &[]).map(|entries| entries.side);
+            let order = Vec::from_iter(0..signature.parameters.len());
+            let side = Entries::new(&signature, None, &[], &order).map(|entries| entries.side);
             functions.push(Function {
                 name: name.clone(),
                 span,

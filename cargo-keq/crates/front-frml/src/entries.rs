@@ -27,6 +27,7 @@ pub fn side(program: &mut ListedProgram, function: &Function) -> Side {
         precondition: None,
         result_map: None,
         forwarded_arguments: None,
+        outputs: keq_ir::Outputs::default(),
         callers: keq_ir::Callers::default(),
         globals: Vec::new(),
     }

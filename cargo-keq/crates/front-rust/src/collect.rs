@@ -218,6 +218,8 @@ impl Collector<'_, '_> {
             pair.problem = problem.clone().or(pair.problem);
             pair
         });
+        let mut pairs = Vec::from_iter(pairs);
+        name_instances(&mut pairs);
         found.pairs.extend(pairs);
         Ok(())
     }
@@ -250,7 +252,8 @@ impl Collector<'_, '_> {
             }
         };
         Pair {
-            name: found.name,
+            name: found.name.clone(),
+            path: found.name,
             package: self.package.name.to_string(),
             span: record.place.span(rustc_directory),
             attribute: record.attribute.span(rustc_directory),
@@ -262,6 +265,21 @@ impl Collector<'_, '_> {
             profile: self.profile.to_owned(),
             twin: Twin::None,
             number: record.number,
+        }
+    }
+}
+
+/// Tells apart the pairs that prove one function at several instances.
+fn name_instances(pairs: &mut [Pair]) {
+    for own in pairs.chunk_by_mut(|a, b| a.path == b.path) {
+        if own
+            .iter()
+            .any(|it| it.options.instance != own[0].options.instance)
+        {
+            for pair in own {
+                let instance = pair.options.instance.iter();
+                pair.name.extend(instance.map(|it| format!("<{it}>")));
+            }
         }
     }
 }

@@ -299,6 +299,7 @@ fn plan(uses: &[Use], arities: &Arities) -> String {
             Placement::Associated {
                 qualifier,
                 self_path,
+                ..
             } => (qualifier.as_str(), self_path.as_str()),
             Placement::Refused(_) => continue,
         };
@@ -308,7 +309,8 @@ fn plan(uses: &[Use], arities: &Arities) -> String {
             .map_or_else(String::new, usize::to_string);
         let _ = writeln!(
             plan,
-            "{number}\t{digest}\t{prefix}\t{arity}\t{qualifier}\t{self_path}"
+            "{number}\t{digest}\t{prefix}\t{arity}\t{qualifier}\t{self_path}\t{}",
+            placement.generics()
         );
     }
     plan

@@ -17,8 +17,10 @@ use crate::{Crate, Error, Script, Twin};
 /// One use of the attribute.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Pair {
-    /// The function's path inside its crate: `hash::Crc::update`.
+    /// Its `path`, and then its instance if the function is proven at several: `max<T = u8>`.
     pub name: String,
+    /// The function's path inside its crate: `hash::Crc::update`.
+    pub path: String,
     /// The package's name.
     pub package: String,
     /// Where the function's name stands.
@@ -88,6 +90,8 @@ pub struct CReference {
     pub sources: Vec<PathBuf>,
     /// `c_requires`.
     pub requires: Option<String>,
+    /// The parameters that `out` names.
+    pub outputs: Vec<String>,
     /// The C half of each of `globals`.
     pub globals: Vec<String>,
     /// The build scripts that may compile one of its files.
@@ -109,6 +113,8 @@ pub struct Options {
     pub disjoint: Vec<Vec<String>>,
     /// `returns = ignore`.
     pub ignore_result: bool,
+    /// `with`, as it is written.
+    pub instance: Option<String>,
     /// Each `hint`.
     pub hints: Vec<String>,
     /// The most iterations of one loop that are unrolled.
@@ -125,6 +131,7 @@ impl Options {
             ignores: settings.ignores.clone(),
             disjoint: record.disjoint.clone(),
             ignore_result: record.returns == Some(Returns::Ignore),
+            instance: record.instance(),
             hints: record.settings.hint.clone(),
             unwind: settings.unwind.map(u32::from),
             timeout: settings.timeout,
@@ -165,6 +172,7 @@ impl CReference {
             }
         }
         self.requires.clone_from(&record.settings.c_requires);
+        self.outputs = record.outputs.iter().map(|it| it.name.clone()).collect();
         self.globals = record.globals.iter().map(|(c, _)| c.clone()).collect();
         self.compile_commands.clone_from(&settings.compile_commands);
         Ok(())

@@ -46,7 +46,7 @@ impl Pair {
 
     fn function(&self) -> Function {
         let binary = self.krate.binary.clone();
-        (self.package.clone(), binary, self.name.clone())
+        (self.package.clone(), binary, self.path.clone())
     }
 
     fn has_reference_of(&self, other: &Self) -> bool {
@@ -80,6 +80,7 @@ pub fn join(mut dev: Found, mut release: Found) -> Found {
             let others = left.entry(pair.function()).or_default();
             let fits = |(_, other): &(usize, Pair)| {
                 pair.has_reference_of(other)
+                    && pair.options.instance == other.options.instance
                     && (!needs_same_place || pair.attribute == other.attribute)
             };
             match others.iter().position(fits) {

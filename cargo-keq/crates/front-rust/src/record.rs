@@ -10,7 +10,7 @@ use crate::settings::Settings;
 /// How every version's records begin.
 pub const MARKER: &str = "keq-record ";
 /// What follows the marker in the records that this version reads.
-pub const FORMAT: &str = "1 ";
+pub const FORMAT: &str = "2 ";
 
 /// Expressions are kept as the user wrote them.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -29,6 +29,9 @@ pub struct Record {
     pub requires: Option<String>,
     pub returns: Option<Returns>,
     pub c_args: Option<Vec<String>>,
+    pub outputs: Vec<Output>,
+    /// Each generic parameter, and what it is.
+    pub with: Vec<(String, String)>,
     /// For each `disjoint`, the names of its parameters.
     #[serde(default)]
     pub disjoint: Vec<Vec<String>>,
@@ -50,6 +53,13 @@ pub struct Place {
 pub struct Parameter {
     pub name: String,
     pub reach: Option<Reach>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Output {
+    pub name: String,
+    pub capacity: Option<String>,
+    pub map: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -94,6 +104,12 @@ impl Record {
             Some(json) => serde_json::from_str(json).map_err(|cause| cause.to_string()),
             None => Err(OTHER_FORMAT.to_owned()),
         })
+    }
+
+    /// `T = u32, N = 4`.
+    pub fn instance(&self) -> Option<String> {
+        let each = (self.with.iter()).map(|(name, value)| format!("{name} = {value}"));
+        (!self.with.is_empty()).then(|| Vec::from_iter(each).join(", "))
     }
 
     /// The symbol of the entry with this role.

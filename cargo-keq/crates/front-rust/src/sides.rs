@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use keq_dwarf::{DebugInfo, Node};
 use keq_ir::{
-    BoundGlobal, Callers, Enums, Expression, Extent, GlobalPlace, Parameter, Reach, Side, Type,
-    TypeKind,
+    BoundGlobal, Callers, Enums, Expression, Extent, GlobalPlace, Optional, Output, Outputs,
+    Parameter, Reach, Side, Type, TypeKind,
 };
 use serde::{Deserialize, Serialize};
 
@@ -94,6 +94,12 @@ impl<'a> Describer<'a, '_> {
                 _ => None,
             },
             forwarded_arguments: forwarded_arguments.transpose()?,
+            outputs: Outputs {
+                parameters: Vec::new(),
+                values: (record.outputs.iter().enumerate())
+                    .map(|(index, output)| self.output(index, output))
+                    .collect::<Result<_, _>>()?,
+            },
             globals: self.globals("global", |(_, own)| own)?,
             callers: Callers {
                 abi: found.abi.clone(),
@@ -139,6 +145,54 @@ impl<'a> Describer<'a, '_> {
             }
         };
         Ok(Parameter { name, ty, reach })
+    }
+
+    fn output(&mut self, index: usize, written: &record::Output) -> Result<Output, String> {
+        let record::Output {
+            name,
+            capacity,
+            map,
+        } = written;
+        let mut text = name.clone();
+        text.extend(capacity.iter().map(|count| format!("[{count}]")));
+        text.extend(map.iter().map(|map| format!(" = {map}")));
+        let role = format!("out_len_{index}");
+        let capacity = (capacity
+            .as_ref()
+            .map(|count| self.optional(&role, count, 1)))
+        .transpose()?;
+        if let Some(Optional { expression, ty, .. }) = &capacity
+            && !(matches!(ty.kind, TypeKind::Integer { .. }) && ty.size <= keq_ir::POINTER_BYTES)
+        {
+            return Err(format!(
+                "the size `{}` of `{name}` must be an integer of at most 64 bits, not `{}`",
+                expression.text, ty.name
+            ));
+        }
+        let field = usize::from(capacity.is_none());
+        Ok(Output {
+            value: self.optional(&format!("out_{index}"), map.as_deref().unwrap_or(""), field)?,
+            capacity,
+            text,
+        })
+    }
+
+    /// An entry that writes three fields, of which this `field` is the value, and the last says if it is set.
+    fn optional(&mut self, role: &str, text: &str, field: usize) -> Result<Optional, String> {
+        let expression = self.expression(role, text)?;
+        let find = |at: usize| {
+            let TypeKind::Struct { fields, .. } = &expression.ty.kind else {
+                return None;
+            };
+            fields.iter().find(|it| it.name == at.to_string())
+        };
+        let value = find(field).filter(|it| it.bit_offset == 0);
+        let (value, flag) = (value.zip(find(2))).ok_or_else(|| self.missing(role))?;
+        Ok(Optional {
+            ty: value.ty.clone(),
+            presence_at: flag.bit_offset,
+            expression,
+        })
     }
 
     /// Those whose types are not `Copy`. Only a pair with `c_args` has the entry that tells.
@@ -221,6 +275,7 @@ impl<'a> Describer<'a, '_> {
             precondition: None,
             result_map: None,
             forwarded_arguments: None,
+            outputs: Outputs::default(),
             callers: Callers::default(),
             globals: self.globals("reference_global", |(theirs, _)| theirs)?,
         })

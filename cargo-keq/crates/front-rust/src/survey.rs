@@ -63,6 +63,8 @@ pub enum Placement {
     Associated {
         qualifier: String,
         self_path: String,
+        /// Each type and constant of the `impl`: its name, and its declaration without bounds.
+        generics: Vec<(String, String)>,
     },
     /// Somewhere that has no entries, for this reason.
     Refused(String),
@@ -75,7 +77,7 @@ pub struct Struct {
     pub is_repr_c: bool,
 }
 
-const ADVICE: &str = "annotate a function that calls it with concrete types";
+const ADVICE: &str = "choose a function that calls it with concrete types";
 const DROPPED: &str =
     "another attribute removes the function or its attributes; put `equivalent_to` after it";
 
@@ -197,7 +199,7 @@ impl Survey {
         for record in texts.filter_map(|text| Record::read(&text)) {
             let record = record?;
             let placement = if record.function == name {
-                scope.placement.clone().unwrap_or(Placement::Free)
+                (scope.placement.clone()).map_or(Placement::Free, |it| it.given(&record))
             } else {
                 Placement::Refused(format!(
                     "another attribute turns `{}` into `{name}`; put `equivalent_to` after it",

@@ -33,6 +33,9 @@ pub struct Buffer {
 pub struct Expected {
     /// To be compared with the candidate's result after `returns`.
     pub result: Datum,
+    /// For each parameter of `out`: what it writes, which for a buffer is an array.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub outputs: Vec<Datum>,
     /// One for each bound global.
     pub globals: Vec<Datum>,
     /// One for each of [`Example::buffers`].

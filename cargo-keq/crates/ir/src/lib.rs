@@ -29,6 +29,7 @@ mod linked;
 mod listed;
 mod math;
 mod op;
+mod output;
 mod print;
 mod program;
 mod promote;
@@ -64,6 +65,7 @@ pub use linked::{Library, Linked, Runtime};
 pub use listed::ListedProgram;
 pub use math::{Math, Number, Provider};
 pub use op::{Op, Rounding};
+pub use output::{Optional, Output, Outputs};
 pub use program::{
     Bytes, Definition, ERRNO, FunctionId, Global, GlobalId, Mutability, Pointer, Program, Symbol,
     Unsupported, Visibility,

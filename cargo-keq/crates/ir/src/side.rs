@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Callers, Span, Type};
+use crate::{Callers, Outputs, Span, Type};
 
 /// A function, and the user's options that are written in its language.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -35,6 +35,8 @@ pub struct Side {
     /// into an argument, memory behind an argument, or a constant. `None` is a null pointer of
     /// [`Extent::Unknown`](crate::Extent::Unknown).
     pub forwarded_arguments: Option<Vec<Expression>>,
+    /// `out`.
+    pub outputs: Outputs,
     /// `globals`: the i-th here is bound to the i-th of the other side.
     pub globals: Vec<BoundGlobal>,
     /// What its types do not say of its callers.

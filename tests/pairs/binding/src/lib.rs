@@ -3,5 +3,7 @@
 pub mod abi;
 pub mod copies;
 pub mod enums;
+pub mod generics;
 pub mod lengths;
+pub mod outputs;
 pub mod padding;

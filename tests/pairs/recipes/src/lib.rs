@@ -25,15 +25,12 @@ pub fn reserve(stock: &mut u32, count: u32) -> Result<(), Refusal> {
     Ok(())
 }
 
+#[keq::equivalent_to("recipes.c", out(quotient), returns = |r| r.is_some())]
 pub fn divide(a: u32, b: u32) -> Option<u32> {
     a.checked_div(b)
 }
 
-#[keq::equivalent_to("recipes.c", "divide")]
-pub fn divide_like_c(a: u32, b: u32, quotient: &mut u32) -> bool {
-    divide(a, b).map(|value| *quotient = value).is_some()
-}
-
+#[keq::equivalent_to("recipes.c", out(out[2 * text.len()]), returns = |r| r.len(), requires = text.len() <= 4)]
 pub fn escape(text: &[u8]) -> Vec<u8> {
     let mut escaped = Vec::new();
     for &byte in text {
@@ -43,13 +40,6 @@ pub fn escape(text: &[u8]) -> Vec<u8> {
         escaped.push(byte);
     }
     escaped
-}
-
-#[keq::equivalent_to("recipes.c", "escape", requires = text.len() <= 4)]
-pub fn escape_like_c(text: &[u8], out: &mut [u8; 8]) -> usize {
-    let escaped = escape(text);
-    out[..escaped.len()].copy_from_slice(&escaped);
-    escaped.len()
 }
 
 #[keq::equivalent_to("recipes.c", c_args = (bytes.len(), bytes, 0), requires = bytes.len() <= 16)]

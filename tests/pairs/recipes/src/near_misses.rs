@@ -20,18 +20,16 @@ pub fn reserve(stock: &mut u32, count: u32) -> Result<(), Refusal> {
     crate::reserve(stock, count).map_err(|_| Refusal::NoSpace)
 }
 
-#[keq::equivalent_to("recipes.c")]
-pub fn divide(a: u32, b: u32, quotient: &mut u32) -> bool {
-    *quotient = crate::divide(a, b).unwrap_or(0);
-    b != 0
+#[keq::equivalent_to("recipes.c", out(quotient), returns = |r| r.is_some())]
+pub fn divide(a: u32, b: u32) -> Option<u32> {
+    (b != 0).then(|| a.div_ceil(b))
 }
 
-#[keq::equivalent_to("recipes.c", requires = text.len() <= 4)]
-pub fn escape(text: &[u8], out: &mut [u8; 8]) -> usize {
+#[keq::equivalent_to("recipes.c", out(out[2 * text.len()]), returns = |r| r.len(), requires = text.len() <= 4)]
+pub fn escape(text: &[u8]) -> Vec<u8> {
     let mut escaped = crate::escape(text);
     escaped.dedup();
-    out[..escaped.len()].copy_from_slice(&escaped);
-    escaped.len()
+    escaped
 }
 
 #[keq::equivalent_to("recipes.c", c_args = (bytes.len(), bytes, 1), requires = bytes.len() <= 16)]

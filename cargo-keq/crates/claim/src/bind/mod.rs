@@ -52,6 +52,7 @@ pub struct Binding {
     pub globals: Vec<GlobalLink>,
     pub result_types: Both<Arc<Type>>,
     pub result: Link,
+    pub outputs: Vec<crate::outputs::OutputLink>,
     /// Whether the reference may know of fields that the candidate's types lack.
     pub passes_untyped_memory: bool,
 }
@@ -144,7 +145,15 @@ impl Binding {
         }
         let result_types =
             sides.map(|side| side.result_map.as_ref().unwrap_or(&side.call).ty.clone());
-        let result = if options.ignore_result {
+        let outputs = crate::outputs::bind(sides).map_err(|why| {
+            signature_error(
+                sides,
+                why,
+                "a closure gives the value, as in `out(q = |r| Some(r.0))`",
+            )
+        })?;
+        let is_all_output = !outputs.is_empty() && is_empty(&result_types.reference);
+        let result = if options.ignore_result || is_all_output {
             Ok(Link::NOTHING)
         } else {
             unify_results(result_types.as_ref().map(Arc::as_ref))
@@ -170,6 +179,7 @@ impl Binding {
             globals,
             result_types,
             result,
+            outputs,
         })
     }
 

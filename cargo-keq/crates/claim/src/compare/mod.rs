@@ -5,6 +5,7 @@ mod copies;
 mod first_values;
 mod list;
 mod memory;
+mod outputs;
 mod owners;
 mod padding;
 mod pointer;

@@ -114,7 +114,7 @@ impl Context<'_> {
 
         let mut translator = Translator::new(self, case, &source, &regions, widens);
         translator.assumed = required.perhaps;
-        let reference_arguments = self.translate_all(&mut translator, &given, &inputs.globals)?;
+        let mut reference_arguments = self.translate_all(&mut translator, &given, &inputs.globals)?;
         // Only while no length is pinned can one be seen among the arguments.
         let needs_nul = |&&(index, is_inner): &&(usize, bool)| {
             is_inner
@@ -137,9 +137,17 @@ impl Context<'_> {
         } = translator;
         let is_partial = scope.is_partial || translator.is_partial;
 
-        let before_fits = required.and(terms, terms.all(facts));
         let frontier = terms.or(inputs.generator.frontier, translator.frontier);
         let slack = [inputs.generator.slack, translator.slack].concat();
+        let for_sizes = Scope {
+            assumed: required.perhaps,
+            is_partial: scope.is_partial || skips_requires,
+            ..scope
+        };
+        let outputs = self.pass_outputs(case, for_sizes, &mut memory)?;
+        reference_arguments.extend(outputs.arguments);
+
+        let before_fits = required.and(terms, terms.and(terms.all(facts), outputs.exist));
         let own_fits = fits.iter().filter(|fit| fit.owner == Role::Candidate);
         let passed = before_fits.and(terms, terms.all(own_fits.map(|fit| fit.holds)));
         let (valid, is_theirs_unsure) = self.meet(
@@ -192,11 +200,13 @@ impl Context<'_> {
         }
 
         let [raw_results, results] = self.add_results(Both::new(&mut memory, &mut source));
+        let outputs = self.add_output_values(&outputs.targets, &mut source);
         let mut harness = Harness {
             memory: Both::new(memory, source),
             arguments: Both::new(reference_arguments, inputs.arguments),
             raw_results,
             results,
+            outputs,
             globals: inputs.globals,
             regions,
             windows: inputs.generator.windows,
@@ -273,7 +283,7 @@ impl Context<'_> {
     }
 
     /// [`Self::without`] the failures of these expressions.
-    fn with_values<'s, 'e>(
+    pub(crate) fn with_values<'s, 'e>(
         &self,
         case: &Case,
         expressions: impl IntoIterator<Item = &'e Expression>,

@@ -43,6 +43,8 @@ pub struct Harness {
     pub raw_results: Both<ObjectId>,
     /// What is compared: the raw result, or what `returns` makes of it.
     pub results: Both<ObjectId>,
+    /// For each of `out`: the memory that the reference writes, and what the candidate's entry does.
+    pub outputs: Vec<Both<ObjectId>>,
     pub globals: Vec<Both<ObjectId>>,
     pub regions: Vec<Region>,
     pub windows: Vec<Window>,

@@ -124,6 +124,7 @@ impl Claim {
             precondition: None,
             result_map: None,
             forwarded_arguments: None,
+            outputs: keq_ir::Outputs::default(),
             callers: keq_ir::Callers::default(),
             globals: (shape.globals.iter())
                 .map(|global| BoundGlobal {

@@ -44,7 +44,7 @@ impl Statement {
             let term = terms.parse_text(text, |_, _| None);
             term.map_err(|token| format!("a formula makes no sense at `{token}`"))
         };
-        for computed in [&self.len, &self.c_args, &self.returns]
+        for computed in [&self.len, &self.c_args, &self.returns, &self.out]
             .into_iter()
             .flatten()
         {
@@ -83,6 +83,7 @@ impl Statement {
             ("len", &earlier.len, &self.len),
             ("c_args", &earlier.c_args, &self.c_args),
             ("returns", &earlier.returns, &self.returns),
+            ("out", &earlier.out, &self.out),
         ];
         let options = options.into_iter().filter_map(|(option, earlier, later)| {
             let phrase = comparison.changed_option(option, earlier.as_ref(), later.as_ref())?;
@@ -102,7 +103,7 @@ impl Statement {
     /// Whether the two would read the same to a person.
     pub fn is_written_like(&self, other: &Self) -> bool {
         let written = |own: &Self| {
-            let options = [&own.len, &own.c_args, &own.returns];
+            let options = [&own.len, &own.c_args, &own.returns, &own.out];
             let options = options.map(|option| option.as_ref().map(|it| it.text.clone()));
             (
                 own.parameters.clone(),

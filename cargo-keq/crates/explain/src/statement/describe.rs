@@ -75,6 +75,7 @@ pub fn describe(pair: &Pair) -> Option<Stated> {
             .result_map
             .as_ref()
             .map(|map| describer.result_map(map)),
+        out: describer.outputs(),
     };
     let mut assumptions = context.assumptions(Some(&harness));
     assumptions.retain(keq_claim::assumptions::Assumption::is_about_inputs);
@@ -293,6 +294,33 @@ impl<'c> Describer<'_, 'c> {
             inputs: Shape::new(),
             values: self.formulas(added.map(|()| values.terms), expressions),
         }
+    }
+
+    /// The size of each parameter's memory, and the code of the closures.
+    fn outputs(&self) -> Option<Computed> {
+        let (context, harness) = (self.context, self.harness);
+        let all = &context.sides.candidate.outputs.values;
+        let sizes = (context.binding.outputs.iter().zip(&harness.outputs)).map(|(link, ids)| {
+            let size = context
+                .object(&harness.memory.reference, ids.reference)
+                .size;
+            (!harness.is_partial).then(|| (link.name.clone(), size))
+        });
+        let capacities = all.iter().flat_map(|it| &it.capacity);
+        let mut values = self.formulas(sizes.collect(), capacities.map(|it| &it.expression));
+        for (index, map) in all.iter().map(|it| &it.value.expression).enumerate() {
+            let code = (!map.text.is_empty()).then(|| self.formulas(None, [map]));
+            values.extend(
+                code.into_iter()
+                    .flatten()
+                    .map(|(_, text)| (index.to_string(), text)),
+            );
+        }
+        (!all.is_empty()).then(|| Computed {
+            text: Vec::from_iter(all.iter().map(|it| it.text.as_str())).join(", "),
+            inputs: Shape::new(),
+            values,
+        })
     }
 
     fn result_map(&self, map: &Expression) -> Computed {

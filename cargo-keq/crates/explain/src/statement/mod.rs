@@ -49,6 +49,8 @@ pub struct Statement {
     c_args: Option<Computed>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     returns: Option<Computed>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    out: Option<Computed>,
 }
 
 /// What an option computes.
@@ -83,7 +85,7 @@ impl Statement {
     /// Whether it has the same options over the same inputs as `earlier`, which name none of the user's
     /// functions, constants or types. It then means the same, whatever a digest of their code says.
     pub fn repeats(&self, earlier: &Self) -> bool {
-        let options = [&self.len, &self.c_args, &self.returns]
+        let options = [&self.len, &self.c_args, &self.returns, &self.out]
             .into_iter()
             .flatten();
         let conditions = self
@@ -126,7 +128,7 @@ impl Statement {
 
     /// Whether a digest of code stands for a part of it. Each front end gives that another.
     pub fn has_code(&self) -> bool {
-        let options = [&self.len, &self.c_args, &self.returns]
+        let options = [&self.len, &self.c_args, &self.returns, &self.out]
             .into_iter()
             .flatten();
         let mut formulas = options

@@ -306,6 +306,18 @@ fn outcome_words(
                 }
                 _ => renderer.object(memory, id, ty, false),
             };
+            let outputs = renderer.outputs(role, memory).join(", ");
+            let is_unused =
+                is_empty(&context.binding.result_types.reference) || context.options.ignore_result;
+            if !outputs.is_empty() {
+                return match is_unused {
+                    true => (outputs.clone(), format!("gives {outputs}")),
+                    false => (
+                        format!("{value}, {outputs}"),
+                        format!("returns {value} with {outputs}"),
+                    ),
+                };
+            }
             let phrase = if is_empty(ty) || context.options.ignore_result {
                 "returns".into()
             } else {

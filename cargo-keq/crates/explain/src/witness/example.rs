@@ -98,7 +98,25 @@ impl Reader<'_, '_> {
         let globals = (binding.globals.iter().zip(&harness.globals))
             .map(|(global, ids)| self.object(&global.link, ids[self.role]));
         let buffers = (0..harness.regions.len()).map(|index| self.region(index));
+        let outputs = binding
+            .outputs
+            .iter()
+            .zip(&harness.outputs)
+            .map(|(link, ids)| {
+                let (context, id) = (self.renderer.context, ids[self.role]);
+                let buffer = context.object(self.memory, id);
+                let count = self.renderer.written_elements(link, &buffer);
+                if link.count.is_none() {
+                    return match count {
+                        0 => Some(Datum::Unknown),
+                        _ => self.object(&link.elements.link, id),
+                    };
+                }
+                (self.sequence(&link.elements, count, Place::start(&context.world, &buffer)))
+                    .map(Datum::Array)
+            });
         Some(Expected {
+            outputs: outputs.collect::<Option<_>>()?,
             result: self.object(&binding.result, harness.results[self.role])?,
             globals: globals.collect::<Option<_>>()?,
             buffers: buffers.collect::<Option<_>>()?,

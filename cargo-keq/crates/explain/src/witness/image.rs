@@ -44,6 +44,7 @@ impl Renderer<'_, '_> {
         let roots = [harness.raw_results[role], harness.results[role]]
             .into_iter()
             .chain(harness.globals.iter().map(|ids| ids[role]))
+            .chain(harness.outputs.iter().map(|ids| ids[role]))
             .chain(errno);
         for id in roots.chain(own_globals.map(|(id, ..)| id)).chain(views) {
             index_of(&mut ids, id);
@@ -67,14 +68,14 @@ impl Renderer<'_, '_> {
             });
         }
         let arguments: Vec<_> = (0..harness.arguments[role].len()).collect();
-        let [raw, mapped] =
-            [harness.raw_results[role], harness.results[role]].map(|id| index_of(&mut ids, id));
+        let raw = index_of(&mut ids, harness.raw_results[role]);
         let steps = match entries {
             Entries::Call => {
-                let map = side.result_map.iter().map(|map| Step {
+                let maps = context.result_maps(harness, role).into_iter();
+                let map = maps.map(|(_, map, result)| Step {
                     entry: map.entry.clone(),
                     arguments: [&[raw], &arguments[..]].concat(),
-                    result: mapped,
+                    result: index_of(&mut ids, result),
                 });
                 [Step {
                     entry: side.call.entry.clone(),
@@ -175,7 +176,7 @@ impl Renderer<'_, '_> {
 /// What a [`Call`] runs.
 #[derive(Clone, Copy)]
 pub enum Entries<'e> {
-    /// The function, and then `returns`.
+    /// The function, and then `out` and `returns`.
     Call,
     /// One of the user's expressions. Its value is the image's last object.
     Option(&'e Expression),
@@ -262,6 +263,11 @@ impl Call {
             );
         }
         memory
+    }
+
+    /// Which of the image's objects this is.
+    pub fn index(&self, id: ObjectId) -> Option<usize> {
+        self.ids.iter().position(|&it| it == id)
     }
 
     /// The run's calls, if they are the expected ones.

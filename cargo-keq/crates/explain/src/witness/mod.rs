@@ -12,6 +12,7 @@ mod models;
 mod native;
 mod notes;
 mod options;
+mod outputs;
 mod render;
 mod runs;
 mod script;
@@ -153,7 +154,7 @@ pub fn confirm(
     let is_leak =
         (suspect.mismatch.iter()).any(|it| matches!(it.values.reference, Shown::Freed(_)));
     let natively = (!is_endless && !is_leak)
-        .then(|| Both::try_from_fn(|role| native.run(role, runs.image(role), fault(role))));
+        .then(|| Both::try_from_fn(|role| runs.replay(role, native, fault(role))));
     let (shown, failure) = match natively.transpose() {
         Ok(executions) => (
             executions.and_then(|both| runs.observe(both, Some(suspect))),
@@ -169,11 +170,8 @@ pub fn confirm(
             End::Diverges => ENDLESS_STEPS,
             _ => INTERPRETER_STEPS,
         };
-        interpret(
-            context.world.program(role.program()),
-            runs.image(role),
-            steps,
-        )
+        let program = context.world.program(role.program());
+        runs.simulate(role, |image| interpret(program, image, steps))
     });
     let interpreted = runs.observe(executions, Some(suspect));
     let both_return =

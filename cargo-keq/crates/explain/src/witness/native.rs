@@ -81,7 +81,7 @@ fn run_natively(
         return None;
     }
 
-    let executions = Both::try_from_fn(|role| native.run(role, runs.image(role), None)).ok()?;
+    let executions = Both::try_from_fn(|role| runs.replay(role, native, None)).ok()?;
 
     if is_blind
         && !all(&executions, |it| {

@@ -115,7 +115,7 @@ impl Renderer<'_, '_> {
         self.value(memory, Place::start(&self.context.world, &object), ty, view)
     }
 
-    pub(super) fn value(&self, memory: &Memory, place: Place, ty: &Type, view: View) -> String {
+    pub(crate) fn value(&self, memory: &Memory, place: Place, ty: &Type, view: View) -> String {
         let (world, unfolded) = (&self.context.world, ty.unfolded());
         let ty = unfolded.as_ref().unwrap_or(ty);
         let ty = maybe_uninitialised(ty).unwrap_or(ty);
@@ -375,7 +375,7 @@ impl Renderer<'_, '_> {
         )
     }
 
-    fn list(
+    pub(crate) fn list(
         &self,
         memory: &Memory,
         place: Place,

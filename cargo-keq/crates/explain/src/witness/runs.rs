@@ -1,15 +1,22 @@
 //! Judging two concrete runs, by the same table and comparison as symbolic paths.
 
-use keq_claim::bind::{Count, Link};
+use std::convert::Infallible;
+
+use keq_claim::bind::{Count, Link, has_pointers};
 use keq_claim::compare::Mismatch;
 use keq_claim::inputs::Harness;
 use keq_claim::table::Ruling;
 use keq_claim::{Both, Reason, Role};
 use keq_explore::{Calls, End, Path};
-use keq_ir::{Ending, Execution, Fault, Image, Stop};
+use keq_ir::{Ending, Execution, Fault, Image, Stop, interpret};
 
+use crate::Replay;
 use crate::witness::image::Call;
-use crate::witness::{Entries, Renderer, Suspect};
+use crate::witness::outputs::with_result_of;
+use crate::witness::{Entries, INTERPRETER_STEPS, Renderer, Suspect};
+
+/// What a native run finds in memory that it is to write.
+const UNWRITTEN: u8 = 0xa5;
 
 /// One input, ready to be run on both sides.
 pub struct Runs<'r, 'w> {
@@ -57,7 +64,72 @@ impl<'r, 'w> Runs<'r, 'w> {
     /// Each side gets at most so many steps, and no more time than is left.
     pub fn interpret(&self, steps: u64) -> Both<Execution> {
         let world = &self.symbolic.context.world;
-        Both::from_fn(|role| world.interpret(role.program(), self.image(role), steps))
+        Both::from_fn(|role| {
+            self.simulate(role, |image| world.interpret(role.program(), image, steps))
+        })
+    }
+
+    /// What `run` makes of the side's call. `returns` consumes the result, so where outputs may
+    /// lead into that, they come from a second run that stops before it.
+    fn execute<E>(
+        &self,
+        role: Role,
+        mut run: impl FnMut(&Image) -> Result<Execution, E>,
+    ) -> Result<Execution, E> {
+        let (side, image) = (self.symbolic.context.sides[role], self.image(role));
+        let whole = run(image)?;
+        let is_consumed = side.result_map.is_some() && has_pointers(&side.call.ty);
+        if !is_consumed || side.outputs.values.is_empty() || whole.ending != Ending::Returned {
+            return Ok(whole);
+        }
+        let mut shorter = image.clone();
+        let last = shorter.steps.pop().expect("it has `returns`");
+        let before = run(&shorter)?;
+        Ok(match before.ending {
+            Ending::Returned => with_result_of(before, whole, image.objects.len(), last.result),
+            _ => before,
+        })
+    }
+
+    /// [`Self::execute`], natively. Such a run cannot tell what is uninitialised, so the memory of
+    /// `out` starts with a pattern, which counts as unwritten where the interpreter agrees.
+    pub fn replay(
+        &self,
+        role: Role,
+        native: &mut dyn Replay,
+        expected: Option<Fault>,
+    ) -> Result<Execution, String> {
+        let outputs = self
+            .harness
+            .outputs
+            .iter()
+            .filter(|_| role == Role::Reference);
+        let outputs = Vec::from_iter(outputs.filter_map(|ids| self.calls[role].index(ids[role])));
+        if outputs.is_empty() {
+            return self.execute(role, |image| native.run(role, image, expected));
+        }
+        let mut image = self.image(role).clone();
+        (outputs.iter()).for_each(|&at| image.objects[at].bytes.values.fill(UNWRITTEN));
+        let mut run = native.run(role, &image, expected)?;
+        let program = self.symbolic.context.world.program(role.program());
+        let known = interpret(program, self.image(role), INTERPRETER_STEPS).objects;
+        for at in outputs {
+            if let (Some(bytes), Some(known)) = (run.objects.get_mut(at), known.get(at)) {
+                let each = bytes.values.iter_mut().zip(&mut bytes.uninitialised);
+                for ((value, gaps), &unset) in each.zip(&known.uninitialised) {
+                    if *value & unset == UNWRITTEN & unset {
+                        (*value, *gaps) = (*value & !unset, unset);
+                    }
+                }
+            }
+        }
+        Ok(run)
+    }
+
+    /// [`Self::execute`], for a machine that always answers.
+    pub fn simulate(&self, role: Role, run: impl Fn(&Image) -> Execution) -> Execution {
+        let Ok(execution) = self.execute(role, |image| Ok::<_, Infallible>(run(image)));
+        execution
     }
 
     /// The runs as paths, and what the outcome table says of those.

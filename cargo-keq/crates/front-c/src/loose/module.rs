@@ -278,6 +278,7 @@ fn describe(function: Value<'_>, fitted: &Fitted, span: Span) -> Side {
         precondition: None,
         result_map: None,
         forwarded_arguments: None,
+        outputs: keq_ir::Outputs::default(),
         callers: Callers {
             enums: Enums::Open { flags: Vec::new() },
             ..Callers::default()

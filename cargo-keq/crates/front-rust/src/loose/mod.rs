@@ -87,6 +87,7 @@ impl LooseFile {
             let (name, span) = (function.name.clone(), function.span.clone());
             pairs[number] = Some(Pair {
                 reference: Reference::Rust { path: name.clone() },
+                path: name.clone(),
                 name,
                 package: CRATE_NAME.to_owned(),
                 attribute: span.clone(),
@@ -151,9 +152,11 @@ fn entries(
         Placement::Associated {
             qualifier,
             self_path,
+            ..
         } => Some(Owner {
             qualifier: tokens(qualifier)?,
             self_path: tokens(self_path)?,
+            generics: syn::Generics::default(),
         }),
         _ => None,
     };
@@ -182,7 +185,8 @@ fn entries(
     // On the function itself the record would move the code, so it is on a declaration.
     let (name, entries) = (
         &function.identifier,
-        found.entries(format!("{ENTRY_PREFIX}{number}"), owner),
+        (found.entries(format!("{ENTRY_PREFIX}{number}"), owner))
+            .map_err(|error| refusal(&error))?,
     );
     let carrier = quote!(unsafe extern "C" { #[doc = #text] fn #name(); });
     let carrier = match &function.owner {

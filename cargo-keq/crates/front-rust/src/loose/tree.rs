@@ -292,12 +292,7 @@ impl LooseFile {
             return;
         }
         let item = quote!(#signature {});
-        let refusal = match &scope.placement {
-            Placement::Refused(why) => Some(why.clone()),
-            _ => Use::parse(quote!(""), &item)
-                .err()
-                .map(|why| why.to_string()),
-        };
+        let refusal = scope.placement.refusal().or_else(|| Use::refusal(&item));
         let parameters = signature.inputs.iter().filter_map(|input| match input {
             FnArg::Receiver(_) => Some("self".to_owned()),
             FnArg::Typed(typed) => match &*typed.pat {
@@ -318,7 +313,7 @@ impl LooseFile {
             span: scope.span(identifier.span()),
             parameters: parameters.collect(),
             is_in_root: *file == self.root,
-            refusal: refusal.map(|why| why.replace("annotate", "name")),
+            refusal,
             identifier,
             owner: owner.and_then(|name| syn::parse_str(name).ok()),
             item,

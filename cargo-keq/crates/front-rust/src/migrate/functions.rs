@@ -152,6 +152,7 @@ fn side<'a>(
         precondition: None,
         result_map: None,
         forwarded_arguments: None,
+        outputs: keq_ir::Outputs::default(),
         callers: keq_ir::Callers::default(),
         globals: Vec::new(),
     })

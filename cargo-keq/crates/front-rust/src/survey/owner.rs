@@ -6,6 +6,7 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{GenericArgument, GenericParam, ItemImpl, Lifetime, PathArguments, Type};
 
 use super::{ADVICE, Placement, unraw};
+use crate::record::Record;
 
 /// The name of an empty `impl`'s type, and the placement of the functions in it.
 pub fn implementation(tokens: TokenStream) -> (String, Placement) {
@@ -14,10 +15,14 @@ pub fn implementation(tokens: TokenStream) -> (String, Placement) {
         return ("impl".to_owned(), Placement::Refused(reason));
     };
     let name = type_name(&item.self_ty);
-    if (item.generics.params.iter()).any(|p| !matches!(p, GenericParam::Lifetime(_))) {
-        let reason = format!("a function in a generic `impl` cannot be proven; {ADVICE}");
-        return (name, Placement::Refused(reason));
-    }
+    let generics = item.generics.params.iter().filter_map(|own| match own {
+        GenericParam::Type(ty) => Some((ty.ident.to_string(), ty.ident.to_string())),
+        GenericParam::Const(syn::ConstParam { ident, ty, .. }) => {
+            Some((ident.to_string(), quote!(const #ident: #ty).to_string()))
+        }
+        GenericParam::Lifetime(_) => None,
+    });
+    let generics = generics.collect();
     let is_drop = |path: &syn::Path| path.segments.last().is_some_and(|it| it.ident == "Drop");
     if (item.trait_.as_ref()).is_some_and(|(_, path, _)| is_drop(path)) {
         let reason =
@@ -38,8 +43,44 @@ pub fn implementation(tokens: TokenStream) -> (String, Placement) {
     let placement = Placement::Associated {
         qualifier: qualifier.to_string(),
         self_path: self_path.to_string(),
+        generics,
     };
     (name, placement)
+}
+
+impl Placement {
+    fn parameters(&self) -> &[(String, String)] {
+        match self {
+            Self::Associated { generics, .. } => generics,
+            Self::Free | Self::Refused(_) => &[],
+        }
+    }
+
+    /// Those of its `impl`, as `<T, const N: usize>`.
+    pub fn generics(&self) -> String {
+        let each = Vec::from_iter(self.parameters().iter().map(|it| it.1.as_str()));
+        format!("<{}>", each.join(", "))
+    }
+
+    /// The same, if the attribute says what each of those is.
+    pub(super) fn given(self, record: &Record) -> Self {
+        let is_given = |name: &String| record.with.iter().any(|it| it.0 == *name);
+        match self.parameters().iter().find(|it| !is_given(&it.0)) {
+            Some((name, _)) => Self::Refused(format!(
+                "its `impl` is generic; say what `{name}` is, as in `with({name} = …)`"
+            )),
+            None => self,
+        }
+    }
+
+    /// Why a function that stands here cannot be proven without options, if it cannot.
+    pub fn refusal(&self) -> Option<String> {
+        match self {
+            Self::Refused(why) => Some(why.clone()),
+            _ => (self.parameters().first())
+                .map(|_| format!("a function in a generic `impl` cannot be proven; {ADVICE}")),
+        }
+    }
 }
 
 fn type_name(ty: &Type) -> String {

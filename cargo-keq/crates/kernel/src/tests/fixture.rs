@@ -71,6 +71,7 @@ pub fn side(ty: Arc<Type>, reach: Option<Reach>) -> Side {
         precondition: None,
         result_map: None,
         forwarded_arguments: None,
+        outputs: keq_ir::Outputs::default(),
         callers: keq_ir::Callers::default(),
         globals: Vec::new(),
     }

@@ -52,7 +52,7 @@ impl Matcher<'_> {
             .filter_map(|c| self.inventory.find(c, None))
             .collect();
         let has_pair = |rust: &Function| {
-            let is_it = |pair: &Pair| pair.package == rust.package && pair.name == rust.path();
+            let is_it = |pair: &Pair| pair.package == rust.package && pair.path == rust.path();
             pairs
                 .iter()
                 .any(|pair| c_reference(pair).is_some() && is_it(pair))

@@ -146,6 +146,7 @@ pub(super) fn idle() -> (Side, ListedProgram) {
         precondition: None,
         result_map: None,
         forwarded_arguments: None,
+        outputs: keq_ir::Outputs::default(),
         callers: keq_ir::Callers::default(),
         globals: Vec::new(),
     };

@@ -6,6 +6,7 @@
 
 mod assertions;
 mod names;
+mod outputs;
 mod test;
 mod trial;
 mod values;

@@ -6,11 +6,13 @@ use keq_ir::Side;
 use keq_ir::example::Example;
 
 use super::names::{self, Declarations, Names, ORDER};
+use super::outputs::payload;
 use super::values::{Writer, Written, is_primitive, snake_case};
 use super::{Emitted, Form, HOME, Regression};
 use crate::compile::Compilation;
 use crate::invocation::Invocation;
 use crate::migrate::source::{ModuleRoute, Source, identifier, indented};
+use crate::record::Record;
 use crate::survey::Placement;
 use crate::{Error, Pair, Reference, files};
 
@@ -29,6 +31,7 @@ pub struct Test<'a> {
     example: &'a Example,
     side: Side,
     placement: Placement,
+    record: Record,
     declarations: Declarations,
 }
 
@@ -46,7 +49,10 @@ impl<'a> Test<'a> {
 
         let info = compilation.debug_info()?;
         let globals = (0..side.globals.len()).map(|index| format!("global_{index}"));
-        let results = globals.chain(["call".into(), "returns".into()]);
+        let outputs = (0..side.outputs.values.len()).map(|index| format!("out_{index}"));
+        let results = globals
+            .chain(outputs)
+            .chain(["call".into(), "returns".into()]);
         let results = results.map(|role| (role, "keq_result".to_owned()));
         let arguments = 0..side.parameters.len();
         let arguments = arguments.map(|index| ("call".into(), format!("keq_argument_{index}")));
@@ -69,6 +75,7 @@ impl<'a> Test<'a> {
             side,
             declarations: names::declarations(&info, types.collect()),
             placement: found.placement,
+            record: found.record,
         })
     }
 
@@ -140,7 +147,7 @@ impl<'a> Test<'a> {
 
     fn body(&self, form: Form) -> Written {
         let (side, example) = (&self.side, self.example);
-        let path = Vec::from_iter(self.pair.name.split("::").map(str::to_owned));
+        let path = Vec::from_iter(self.pair.path.split("::").map(str::to_owned));
         let is_free = self.placement == Placement::Free;
         let names = Names {
             form,
@@ -149,9 +156,13 @@ impl<'a> Test<'a> {
             declarations: &self.declarations,
         };
         let mut writer = Writer::new(names, example);
-        if !(is_free && form.has_paths && side.result_map.is_none() && side.globals.is_empty()) {
+        let has_expressions = side.result_map.is_some()
+            || self.record.outputs.iter().any(|it| it.map.is_some())
+            || !(side.globals.is_empty() && self.record.with.is_empty());
+        if !(is_free && form.has_paths) || has_expressions {
             writer.lines = writer.names.imports();
         }
+        let turbofish = self.instantiate(&mut writer).map_err(|it| it.to_string())?;
 
         let mut arguments = Vec::new();
         for (parameter, datum) in side.parameters.iter().zip(&example.arguments) {
@@ -181,6 +192,7 @@ impl<'a> Test<'a> {
             Placement::Associated {
                 qualifier,
                 self_path,
+                ..
             } => {
                 let is_plain = qualifier.split_whitespace().all(|word| word != "as");
                 let owner = self.translate(&writer, if is_plain { self_path } else { qualifier });
@@ -188,13 +200,32 @@ impl<'a> Test<'a> {
             }
             _ => writer.names.item(&path),
         };
-        let call = self.guarded(format!("{callee}({})", arguments.join(", ")));
+        let call = self.guarded(format!("{callee}{turbofish}({})", arguments.join(", ")));
         let result = writer.fresh("result");
         writer.lines.push(format!("let {result} = {call};"));
 
         if let Some(expected) = &example.expected {
             let before = writer.lines.len();
-            self.map_result(&mut writer, &result, &arguments);
+            let outputs = self.record.outputs.iter().zip(&side.outputs.values);
+            for ((written, output), datum) in outputs.zip(&expected.outputs) {
+                let value = match &written.map {
+                    Some(map) => {
+                        let chosen = |function| format!("Some(&{result}).and_then({function})");
+                        format!(
+                            "({}).as_ref()",
+                            self.applied(&writer, map, &arguments, chosen)
+                        )
+                    }
+                    None => payload(&result, &side.call.ty),
+                };
+                writer.assert_output(&written.name, &value, output, datum)?;
+            }
+            if let Some(map) = &side.result_map {
+                let mapped = |function| format!("Some({result}).map({function}).unwrap()");
+                let value = self.applied(&writer, &map.text, &arguments, mapped);
+                let line = format!("let {result}{} = {value};", annotation(&map.ty));
+                writer.lines.push(line);
+            }
             let ty = &side.result_map.as_ref().unwrap_or(&side.call).ty;
             writer.assert(&result, ty, &expected.result)?;
             writer.assert_buffers(&expected.buffers)?;
@@ -215,13 +246,32 @@ impl<'a> Test<'a> {
         Ok(writer.lines.join("\n") + "\n")
     }
 
-    /// Applies `returns`, which sees the parameters under their own names.
-    fn map_result(&self, writer: &mut Writer, result: &str, arguments: &[String]) {
-        let Some(map) = &self.side.result_map else {
-            return;
+    /// Declares what `with` gives. Returns what follows the function's name in a call.
+    fn instantiate(&self, writer: &mut Writer) -> syn::Result<String> {
+        let Some(instance) = self.record.instance() else {
+            return Ok(String::new());
         };
+        let instance: keq_entries::Instance = syn::parse_str(&instance)?;
+        let own = syn::parse_str::<syn::Signature>(&self.record.signature)?.generics;
+        for item in instance.declarations(&[&syn::parse_str(&self.placement.generics())?, &own])? {
+            let line = self.translate(writer, &item.to_string());
+            writer
+                .lines
+                .push(line.replace(" ;", ";").replace(" : ", ": "));
+        }
+        Ok(instance.turbofish(&own).to_string().replace(' ', ""))
+    }
+
+    /// What `apply` makes of an option's closure, which sees the parameters under their own names.
+    fn applied(
+        &self,
+        writer: &Writer,
+        text: &str,
+        arguments: &[String],
+        apply: impl Fn(String) -> String,
+    ) -> String {
         let mut mentioned = Vec::new();
-        let function = writer.names.translate(&map.text, &mut |word| {
+        let function = writer.names.translate(text, &mut |word| {
             let mut parameters = self.side.parameters.iter().zip(arguments);
             let name = if word == "self" { "this" } else { word };
             match parameters.find(|(it, _)| identifier(&it.name) == word) {
@@ -237,12 +287,11 @@ impl<'a> Test<'a> {
         });
         let bindings = mentioned.iter();
         let bindings = bindings.map(|(name, value)| format!("let {name} = {value}; "));
-        let mut value = self.guarded(format!("Some({result}).map({function}).unwrap()"));
+        let mut value = self.guarded(apply(function));
         if !mentioned.is_empty() {
             value = format!("{{ {}{value} }}", String::from_iter(bindings));
         }
-        let line = format!("let {result}{} = {value};", annotation(&map.ty));
-        writer.lines.push(line);
+        value
     }
 
     fn translate(&self, writer: &Writer, text: &str) -> String {
