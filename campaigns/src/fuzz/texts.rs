@@ -95,6 +95,7 @@ fn expand(options: &str, function: &str) -> Option<Outcome> {
     let tokens = |text: &str| text.parse::<TokenStream>().ok();
     let found = Use::parse(tokens(options)?, &tokens(function)?).ok()?;
     let owner = Owner {
+        generics: Default::default(),
         qualifier: tokens("<Crc as Hasher>")?,
         self_path: tokens("Crc")?,
     };
