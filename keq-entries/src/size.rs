@@ -80,7 +80,7 @@ mod tests {
             let options = format!("\"a.c\", requires = {condition}").parse().unwrap();
             let function = format!("fn f(x: {ty}) {{}}").parse().unwrap();
             let found = Use::parse(options, &function).map_err(|error| error.to_string())?;
-            assert!(!found.entries("entry".into(), None).is_empty());
+            assert!(!found.entries("entry".into(), None).unwrap().is_empty());
             Ok(())
         };
         let thread = std::thread::Builder::new().stack_size(8 << 20);
