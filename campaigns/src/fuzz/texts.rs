@@ -99,10 +99,12 @@ fn expand(options: &str, function: &str) -> Option<Outcome> {
         qualifier: tokens("<Crc as Hasher>")?,
         self_path: tokens("Crc")?,
     };
-    found.entries(
-        "entry".to_owned(),
-        function.contains("self").then_some(owner),
-    );
+    found
+        .entries(
+            "entry".to_owned(),
+            function.contains("self").then_some(owner),
+        )
+        .ok()?;
     let record = found.record(0);
     let json = &record[record.find('{').unwrap_or(0)..];
     Some(match serde_json::from_str::<serde_json::Value>(json) {

@@ -114,7 +114,8 @@ impl Context<'_> {
 
         let mut translator = Translator::new(self, case, &source, &regions, widens);
         translator.assumed = required.perhaps;
-        let mut reference_arguments = self.translate_all(&mut translator, &given, &inputs.globals)?;
+        let mut reference_arguments =
+            self.translate_all(&mut translator, &given, &inputs.globals)?;
         // Only while no length is pinned can one be seen among the arguments.
         let needs_nul = |&&(index, is_inner): &&(usize, bool)| {
             is_inner

@@ -24,6 +24,7 @@ pub fn number(value: u128) -> Operand {
 
 pub fn integer(size: u64, signed: bool) -> Arc<Type> {
     Arc::new(Type {
+        declaration: Default::default(),
         name: "an integer".into(),
         size,
         align: size,
@@ -44,6 +45,7 @@ pub fn pointer(extent: Extent) -> Arc<Type> {
         address_at: 0,
     });
     Arc::new(Type {
+        declaration: Default::default(),
         name: "a pointer".into(),
         size: if extent == Extent::Unknown { 8 } else { 16 },
         align: 8,
