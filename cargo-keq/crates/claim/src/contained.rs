@@ -25,10 +25,7 @@ impl Pointee {
         let (terms, address) = (world.terms, world.with_evident_provenance(address));
         let mut found = Self {
             address,
-            object: Object {
-                is_live: terms.truth(false),
-                ..Object::new(world, world.word(0), Contents::uninitialised())
-            },
+            object: Object::dead(world),
             targets: Vec::new(),
             is_null: terms.truth(false),
         };
@@ -116,34 +113,6 @@ pub(crate) fn ring_start(world: &World, store: &Store, start: Term, capacity: Te
     let wrapped = terms.apply(Op::UnsignedRem, &[start, capacity]);
     let wrapped = terms.select(world.is_zero(capacity), capacity, wrapped);
     terms.select(terms.less(start, capacity), start, wrapped)
-}
-
-/// A block of `capacity` elements, of which `length` from `start` on are the first of `elements`.
-pub(crate) fn laid_out(
-    world: &World,
-    elements: &Contents,
-    stride: u64,
-    length: Term,
-    ring: Option<(Term, Term)>,
-    mut block: Contents,
-) -> Contents {
-    let (terms, zero) = (world.terms, world.word(0));
-    let bytes = |count| terms.mul(count, world.word(stride));
-    let Some((start, capacity)) = ring else {
-        block.copy(world, zero, elements, zero, bytes(length));
-        return block;
-    };
-    let room = terms.sub(capacity, start);
-    let first = terms.select(terms.less(length, room), length, room);
-    block.copy(world, bytes(start), elements, zero, bytes(first));
-    block.copy(
-        world,
-        zero,
-        elements,
-        bytes(first),
-        bytes(terms.sub(length, first)),
-    );
-    block
 }
 
 impl Context<'_> {

@@ -35,6 +35,7 @@ pub mod pairing;
 pub mod place;
 mod reason;
 mod refusal;
+mod row;
 pub mod run;
 mod setup;
 pub mod table;

@@ -7,10 +7,13 @@ use keq_terms::Term;
 use crate::bind::{Scalar, has_pointers, owns_memory};
 use crate::both::Both;
 use crate::context::Context;
-use crate::inputs::{Harness, LARGEST_BLOCK};
+use crate::inputs::Harness;
 use crate::outputs::OUT;
 use crate::place::Place;
 use crate::{Checked, Role};
+
+/// In bytes. What grows from a larger one may well be too large to allocate.
+const LARGEST_REAL_INPUT: u64 = 1 << 47;
 
 /// How a path ends, as far as the outcome table cares.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -127,7 +130,10 @@ impl Context<'_> {
             ..Reliances::default()
         });
         let is_small = harness.regions.iter().map(|it| {
-            terms.less_or_equal(it.count, world.word(LARGEST_BLOCK / it.element.size.max(1)))
+            terms.less_or_equal(
+                it.count,
+                world.word(LARGEST_REAL_INPUT / it.element.size.max(1)),
+            )
         });
         path.condition = terms.and(path.condition, terms.all(is_small));
         (role == Role::Candidate).then_some(path)

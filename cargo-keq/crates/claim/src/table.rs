@@ -103,7 +103,7 @@ impl Context<'_> {
         let allocates = terms.any(objects.filter(|it| is_new(it.0)).map(|it| it.1.is_live));
         let [reference, candidate] = Role::BOTH.map(|role| self.title(role));
         let why = format!(
-            "{candidate} may ask for more than `isize::MAX` bytes where {reference} keeps no new memory"
+            "{candidate} may ask for more memory than there can be where {reference} keeps no new memory"
         );
         Ruling::Compare(Comparison {
             doubts: vec![(terms.not(allocates), why)],

@@ -83,11 +83,8 @@ impl Explorer<'_, '_> {
 
     /// The object, which must be live where `guard` holds.
     pub fn live_object(&mut self, state: &mut State, guard: Term, id: ObjectId) -> Step<Object> {
-        let (world, terms) = (self.world, self.world.terms);
-        let dead = || Object {
-            is_live: terms.truth(false),
-            ..Object::new(world, world.word(0), Contents::uninitialised())
-        };
+        let world = self.world;
+        let dead = || Object::dead(world);
         let object = match state.memory.get(world, id) {
             Ok(Some(object)) => object,
             Ok(None) if matches!(world.origin(id), Origin::Function(..)) => {

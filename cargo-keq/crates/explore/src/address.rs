@@ -130,7 +130,7 @@ impl World<'_> {
             matches!(
                 self.origin(id),
                 Origin::Slot { .. } | Origin::Allocated { .. }
-            )
+            ) || self.is_on_heap(id)
         };
         (objects.iter()).any(|id| self.addresses.borrow().reused.contains(id))
             && objects.into_iter().all(is_passing)
@@ -242,7 +242,8 @@ impl World<'_> {
         matches!(answer, keq_solver::Answer::Unsatisfiable)
     }
 
-    fn objects_under(&self, roots: &[Term]) -> Vec<ObjectId> {
+    /// Those on whose addresses the terms depend.
+    pub fn objects_under(&self, roots: &[Term]) -> Vec<ObjectId> {
         let addresses = self.addresses.borrow();
         if addresses.owners.is_empty() {
             return Vec::new();

@@ -151,6 +151,16 @@ impl Contents {
         self.below = (self.below.take()).map(|layer| Layer::outdated(layer, world, object));
     }
 
+    /// See [`Memory::redirect`](crate::Memory::redirect).
+    pub(crate) fn redirect(&mut self, change: &impl Fn(Provenance) -> Provenance) -> Option<()> {
+        if self.provenances().any(|it| change(it) != it) {
+            let chunks = Rc::make_mut(&mut self.chunks).values_mut();
+            chunks.for_each(|it| it.provenance = change(it.provenance));
+        }
+        let mut below = self.below.iter().flat_map(|layer| &layer.provenances);
+        below.all(|&it| change(it) == it).then_some(())
+    }
+
     /// Whether some bit of the range may be uninitialised. For one that is long or not constant,
     /// any between the first byte and the last value counts.
     pub(crate) fn has_gaps(&self, world: &World, offset: Term, length: Term) -> bool {

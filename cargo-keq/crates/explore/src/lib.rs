@@ -34,6 +34,7 @@ mod liveness;
 mod loops;
 mod memory;
 mod merge;
+mod moving;
 mod nan;
 mod objects;
 mod overseer;

@@ -6,7 +6,7 @@
 
 use std::rc::Rc;
 
-use keq_ir::{Fault, Operand, POINTER_BITS, Region, Register, SlotId, Stop};
+use keq_ir::{Fault, LARGEST_BLOCK, Operand, Region, Register, SlotId, Stop};
 use keq_terms::Term;
 
 use crate::explorer::{Explorer, Halt, Step};
@@ -112,12 +112,21 @@ impl Explorer<'_, '_> {
     ) -> Step<Value> {
         let world = self.world;
         let size = self.number(state, size)?;
-        let is_huge = world.terms.extract(size, POINTER_BITS - 1, 1);
-        let what = "allocating more than `isize::MAX` bytes";
-        self.require_or_end(state, world.terms.not(is_huge), || {
-            End::Stopped(match world.audits || region != Region::Heap {
-                true => Stop::Unsupported(what.into()),
-                false => Stop::out_of_memory(format!("fails in {what}")),
+        let (most, what) = match world.audits || region != Region::Heap {
+            true => (
+                i64::MAX.cast_unsigned(),
+                "allocating more than `isize::MAX` bytes",
+            ),
+            false => (
+                LARGEST_BLOCK,
+                "allocating more than a machine has addresses for",
+            ),
+        };
+        let fits = world.terms.less_or_equal(size, world.word(most));
+        self.require_or_end(state, fits, || {
+            End::Stopped(match most {
+                LARGEST_BLOCK => Stop::out_of_memory(format!("fails in {what}")),
+                _ => Stop::Unsupported(what.into()),
             })
         })?;
         let name = state.frame.code.function.registers[to.0].name.clone();

@@ -10,7 +10,7 @@ use keq_ir::Unsupported;
 use keq_terms::Term;
 
 use crate::reach::Exposure;
-use crate::{Contents, ObjectId, World};
+use crate::{Contents, ObjectId, Provenance, World};
 
 /// An object's state.
 #[derive(Clone)]
@@ -37,6 +37,14 @@ impl Object {
             is_written,
             contents,
             terminator: None,
+        }
+    }
+
+    /// One that is not there.
+    pub fn dead(world: &World) -> Self {
+        Self {
+            is_live: world.terms.truth(false),
+            ..Self::new(world, world.word(0), Contents::uninitialised())
         }
     }
 
@@ -138,6 +146,11 @@ impl Memory {
         for object in self.objects.values_mut() {
             object.contents.outdate(world, id);
         }
+    }
+
+    /// `None` if a pointer that would change lies at no constant offset.
+    pub(crate) fn redirect(&mut self, change: &impl Fn(Provenance) -> Provenance) -> Option<()> {
+        (self.objects.values_mut()).try_for_each(|object| object.contents.redirect(change))
     }
 
     pub(crate) fn is_same(&self, other: &Self) -> bool {

@@ -86,6 +86,8 @@ pub use validate::Malformed;
 pub const POINTER_BITS: u32 = 64;
 /// The size of a pointer in memory.
 pub const POINTER_BYTES: u64 = 8;
+/// No machine has addresses for a larger block, so its allocation fails.
+pub const LARGEST_BLOCK: u64 = 1 << 56;
 
 /// What `malloc` aligns a block to, and a compiler an array of at least that size.
 pub const USUAL_ALIGNMENT: u64 = 16;

@@ -85,6 +85,10 @@ impl Store {
         }
     }
 
+    pub(crate) fn is_borrowed(&self) -> bool {
+        matches!(self.home, Home::Block { tenure, .. } if tenure == Tenure::Borrowed)
+    }
+
     /// Whether only its NUL says where it ends.
     pub fn ends_at_nul(&self) -> bool {
         self.has_nul && self.length == Count::Unknown

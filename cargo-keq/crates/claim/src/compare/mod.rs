@@ -215,6 +215,11 @@ impl Comparer<'_, '_> {
         self.differ(compared, terms.not(agree), || {
             Both::from_fn(|role| Shown::Scalar(types[role].clone(), values[role]))
         });
+        if self.found.walk.depth > 0 {
+            // The next call is proven only for owners whose elements are all there.
+            let has_gaps = terms.not(world.is_initialised(values.candidate));
+            self.doubt(compared, has_gaps, "is left uninitialised");
+        }
     }
 
     /// A string of the reference's has its NUL after `length` bytes, where the candidate's ends.

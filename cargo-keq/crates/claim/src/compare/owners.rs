@@ -23,7 +23,7 @@ pub(crate) struct Walk {
     pub blocks: Vec<(Term, Both<ObjectId>, Elements)>,
     followed: usize,
     /// How many blocks lie between the root and here.
-    depth: usize,
+    pub depth: usize,
     /// The values in hand lie where the inputs had them, in memory that was borrowed.
     pub is_in_place: bool,
     /// Neither side has changed any input, and the values in hand are inputs.
@@ -402,6 +402,11 @@ impl Comparer<'_, '_> {
         {
             blocks = inner;
         }
+        // An invariant or a lemma may have given a block another identity.
+        let is_new = |id| matches!(context.world.origin(id), Origin::Allocated { .. });
+        let new = self.memory.reference.iter().filter(|it| is_new(it.0));
+        let why = "the destructor keeps memory that it has allocated or moved";
+        (self.found.doubts).extend(new.map(|it| (it.1.is_live, why.to_owned())));
         for block in blocks {
             let object = self.memory.reference.get(&context.world, block.object);
             let is_live = object

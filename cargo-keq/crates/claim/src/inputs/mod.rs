@@ -19,7 +19,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use keq_explore::{Contents, End, Guess, Memory, Object, ObjectId, Origin, Path, Value, World};
-use keq_ir::{Expression, POINTER_BITS, Reach, Side, Stop, Type};
+use keq_ir::{Expression, LARGEST_BLOCK, POINTER_BITS, Reach, Side, Stop, Type};
 use keq_terms::{Reading, Term};
 
 use crate::Role;
@@ -30,9 +30,6 @@ use crate::place::MOST_SPELLED_OUT_ELEMENTS;
 pub use expression::{Applied, Scope};
 pub use fill::{Fill, Number};
 pub use generate::Generator;
-
-/// No machine has addresses for a larger block, so its allocation would have failed.
-pub const LARGEST_BLOCK: u64 = 1 << 56;
 
 /// Both sides, ready to be called.
 #[derive(Clone)]
@@ -329,10 +326,7 @@ impl Case {
 
     /// Any number of elements that a block may have room for besides its own. A case of constants has none.
     fn spare(&self, world: &World, name: &str, stride: u64) -> Term {
-        let width = (LARGEST_BLOCK / stride.max(1))
-            .next_power_of_two()
-            .ilog2()
-            .max(1);
+        let width = (LARGEST_BLOCK / stride.max(1)).max(1).ilog2() + 1;
         match self.fill {
             Some(_) => world.word(0),
             None => (world.terms).zero_extend(

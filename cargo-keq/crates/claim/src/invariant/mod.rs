@@ -1,8 +1,10 @@
 //! Pairs of states, and the invariants that stand for sets of them.
 
+mod buffer;
 pub mod sameness;
 
-use keq_explore::{Contents, End, Memory, Object, ObjectId, Provenance, State, Value, World};
+pub use self::buffer::{Buffer, Related};
+use keq_explore::{End, Memory, Object, ObjectId, Provenance, State, Value, World};
 use keq_ir::POINTER_BITS;
 use keq_terms::{Reading, Term};
 
@@ -29,6 +31,10 @@ pub enum Slot {
         offset: u64,
         size: u64,
     },
+    /// That of a [`House`], in bytes.
+    Size(Role, ObjectId),
+    /// One bit: a house is live.
+    Life(Role, ObjectId),
 }
 
 /// How an invariant describes a slot that the loop changes.
@@ -43,32 +49,14 @@ pub enum Hold {
     Anything,
 }
 
-/// How an invariant describes an object that the loop changes.
+/// A block that the loop allocates or moves, under one identity.
 #[derive(Clone)]
-pub enum Buffer {
-    /// Both sides hold the same bytes, read in units of this size.
-    Shared {
-        ids: Both<ObjectId>,
-        unit: u64,
-        /// Whether what is uninitialised on entry, such as padding, may still be.
-        may_have_gaps: bool,
-    },
-    /// Any initialised bytes, read in units of this size.
-    Initialised(Role, ObjectId, u64),
-    /// Any bytes, and if `may_be_dead`, perhaps none.
-    Forgotten {
-        role: Role,
-        object: ObjectId,
-        may_be_dead: bool,
-    },
-    /// As at the entry, but for the `length` bytes at `start`, which are those of `source`.
-    Patched {
-        role: Role,
-        object: ObjectId,
-        source: Contents,
-        start: Term,
-        length: Term,
-    },
+pub struct House {
+    pub role: Role,
+    /// From [`World::new_block`].
+    pub object: ObjectId,
+    /// The slots that lead into it while it is live, and are numbers otherwise. The first says which it is.
+    pub pointers: Vec<Slot>,
 }
 
 /// A variable that stands for what a side's object holds at an offset over the free variables.
@@ -83,6 +71,7 @@ pub struct Probe {
 /// A set of positions: the one at a loop's entry, with what the loop changes made general.
 #[derive(Clone, Default)]
 pub struct Invariant {
+    pub houses: Vec<House>,
     pub slots: Vec<(Slot, Hold)>,
     pub buffers: Vec<Buffer>,
     pub probes: Vec<Probe>,
@@ -104,6 +93,16 @@ pub enum Filling<'f> {
     Arbitrary,
     /// What they are in this position, with this value of the counter.
     From(&'f Position, Term),
+}
+
+impl Slot {
+    pub fn role(self) -> Role {
+        let (Self::Variable(role, _)
+        | Self::Cell { role, .. }
+        | Self::Size(role, _)
+        | Self::Life(role, _)) = self;
+        role
+    }
 }
 
 impl Position {
@@ -158,8 +157,21 @@ impl Position {
                     .contents
                     .read_at(world, offset, size),
             ),
+            Slot::Size(role, id) => Some(Value::number(self.object(world, role, id)?.size)),
+            Slot::Life(role, id) => Some(Value::number(self.object(world, role, id)?.is_live)),
         };
         slots.map(value).collect()
+    }
+
+    /// The same position with each block in its house, and one bit: nothing else was in those.
+    pub fn settled(&self, world: &World, houses: &[House]) -> Option<(Self, Term)> {
+        let (mut position, mut all) = (self.clone(), Vec::new());
+        for house in houses {
+            let root = position.values(world, house.pointers.iter().copied().take(1))?;
+            let (pointer, state) = (root.first()?.provenance, position.state_mut(house.role)?);
+            all.push(state.rehouse(world, pointer, house.object, self.condition)?);
+        }
+        Some((position, world.terms.all(all)))
     }
 
     fn set_object(
@@ -209,55 +221,43 @@ fn unknown(world: &World, width: u32) -> Term {
     )
 }
 
-/// Bytes that no invariant can have mentioned. Of each `unit`, the bits in `gaps` may be
-/// uninitialised.
-fn unknown_contents(world: &World, unit: u64, gaps: Term) -> Contents {
-    let (terms, number) = (world.terms, world.fresh_number());
-    let element = |part| {
-        terms.call(
-            terms.function(&format!("#{number} {part}"), unit as u32 * 8),
-            &[world.element_index()],
-        )
-    };
-    let value = world.partly_initialised(element("buffer"), terms.and(element("gaps"), gaps));
-    Contents::elements(unit, Contents::holding(value))
-}
-
-/// The bytes of an object that may hold any numbers, and one bit: they are such. They are
-/// initialised, unless `with_gaps_of` is not at the same offset.
-fn numbers(
-    world: &World,
-    filling: Filling,
-    (role, id): (Role, ObjectId),
-    unit: u64,
-    with_gaps_of: Option<&Object>,
-) -> Option<(Contents, Term)> {
-    let terms = world.terms;
-    let gaps = |offset, length| match with_gaps_of {
-        Some(object) => world.gaps(object.contents.read(world, offset, length, u64::MAX >> 1)),
-        None => terms.constant(0, length as u32 * 8),
-    };
-    let Filling::From(actual, _) = filling else {
-        let offset = terms.mul(world.element_index(), world.word(unit));
-        let arbitrary = unknown_contents(world, unit, gaps(offset, unit));
-        return Some((arbitrary, terms.truth(true)));
-    };
-    let own = (actual.object(world, role, id)).filter(|own| !own.contents.may_hold_pointers())?;
-    if world.holds_addresses(&own) {
-        world.note_hidden_address();
+impl House {
+    /// That of its pointers.
+    pub fn provenance(&self, world: &World, position: &Position) -> Option<Provenance> {
+        let is_live = position.object(world, self.role, self.object)?.is_live;
+        let targets = [
+            (is_live, Some(self.object)),
+            (world.terms.not(is_live), None),
+        ];
+        Some(world.provenance(targets.into_iter().collect()))
     }
-    let offset = unknown(world, POINTER_BITS);
-    let new_gaps = terms.and(
-        world.gaps(own.read(world, offset, 1)),
-        terms.not(gaps(offset, 1)),
-    );
-    let is_whole = world.implies(terms.less(offset, own.size), world.is_zero(new_gaps));
-    Some((own.contents, is_whole))
 }
 
 impl Invariant {
+    /// All that it says of its variables.
+    fn terms(&self) -> Vec<Term> {
+        let defined = self.slots.iter().filter_map(|(_, hold)| match hold {
+            Hold::Defined(term) => Some(*term),
+            _ => None,
+        });
+        let ranges = self.buffers.iter().filter_map(|buffer| match buffer {
+            Buffer::Related(it) => Some([it.start, it.length]),
+            _ => None,
+        });
+        let offsets = self.probes.iter().map(|it| it.offset);
+        (self
+            .facts
+            .iter()
+            .copied()
+            .chain(defined)
+            .chain(offsets)
+            .chain(ranges.flatten()))
+        .collect()
+    }
+
     /// The position that the invariant describes for this filling of its variables, and one bit:
-    /// the filling is one that it allows. `None` if it does not fit the states.
+    /// the filling is one that it allows. `None` if it does not fit the states. All positions must be
+    /// [settled](Position::settled).
     pub fn fill(
         &self,
         world: &World,
@@ -291,6 +291,48 @@ impl Invariant {
         }
         let mut position = entry.clone();
         let mut allowed = Vec::new();
+        let bound = |bindings: &[_], slot, hold, width| match hold {
+            Hold::Free => {
+                Some(terms.substitute(&[scope.variable(world, slot, width)], bindings)[0])
+            }
+            Hold::Defined(term) if terms.width(term) == width => {
+                Some(terms.substitute(&[term], bindings)[0])
+            }
+            _ => None,
+        };
+        // A house has another address in each round, and a probe's value is not yet known here.
+        let houses = || self.houses.iter().map(|it| it.object);
+        let probes = || self.probes.iter().map(|it| it.variable);
+        if world
+            .objects_under(&self.terms())
+            .iter()
+            .any(|id| houses().any(|it| it == *id))
+        {
+            return None;
+        }
+        for &(slot, hold) in &self.slots {
+            let (Slot::Size(role, id) | Slot::Life(role, id)) = slot else {
+                continue;
+            };
+            let is_size = matches!(slot, Slot::Size(..));
+            let value = bound(
+                &bindings,
+                slot,
+                hold,
+                if is_size { POINTER_BITS } else { 1 },
+            )?;
+            if terms
+                .leaves(&[value])
+                .iter()
+                .any(|leaf| probes().any(|it| it == *leaf))
+            {
+                return None;
+            }
+            position.set_object(world, role, id, |object| match is_size {
+                true => object.size = value,
+                false => object.is_live = value,
+            })?;
+        }
         for buffer in &self.buffers {
             allowed.push(buffer.fill(world, &mut position, filling, &bindings)?);
         }
@@ -311,15 +353,15 @@ impl Invariant {
         });
         for (index, (&(slot, hold), first)) in self.slots.iter().zip(at_entry).enumerate() {
             let width = terms.width(first.bits);
-            let bound = |term| Value {
-                bits: terms.substitute(&[term], &bindings)[0],
-                ..first
-            };
             let value = match (hold, &actual) {
-                (Hold::Free, _) => bound(scope.variable(world, slot, width)),
-                (Hold::Defined(term), _) => {
-                    bound(Some(term).filter(|&term| terms.width(term) == width)?)
-                }
+                (Hold::Free | Hold::Defined(_), _) => Value {
+                    bits: bound(&bindings, slot, hold, width)?,
+                    provenance: match self.houses.iter().find(|it| it.pointers.contains(&slot)) {
+                        Some(house) => house.provenance(world, &position)?,
+                        None => first.provenance,
+                    },
+                    ..first
+                },
                 (Hold::Anything, Some(values)) => values[index],
                 (Hold::Anything, None) => {
                     world.partly_initialised(unknown(world, width), unknown(world, width))
@@ -337,108 +379,11 @@ impl Invariant {
                 } => position.set_object(world, role, object, |object| {
                     object.contents.write_at(world, offset, value)
                 })?,
+                Slot::Size(..) | Slot::Life(..) => {}
             }
         }
         let facts = terms.substitute(&self.facts, &bindings).into_iter();
         allowed.extend(facts.map(|fact| world.with_open_nans(fact)));
         Some((position, terms.all(allowed)))
-    }
-}
-
-impl Buffer {
-    fn fill(
-        &self,
-        world: &World,
-        position: &mut Position,
-        filling: Filling,
-        bindings: &[(Term, Term)],
-    ) -> Option<Term> {
-        let terms = world.terms;
-        let mut allowed = terms.truth(true);
-        match (self, filling) {
-            (
-                &Self::Shared {
-                    ids,
-                    unit,
-                    may_have_gaps,
-                },
-                _,
-            ) => {
-                let at_entry = position.object(world, Role::Reference, ids.reference)?;
-                let contents;
-                (contents, allowed) = numbers(
-                    world,
-                    filling,
-                    (Role::Reference, ids.reference),
-                    unit,
-                    may_have_gaps.then_some(&at_entry),
-                )?;
-                if let Filling::From(actual, _) = filling {
-                    let own = actual.object(world, Role::Reference, ids.reference)?;
-                    let other = position.object(world, Role::Candidate, ids.candidate)?;
-                    allowed = terms.and(allowed, terms.equal(own.size, other.size));
-                }
-                for role in Role::BOTH {
-                    position.set_object(world, role, ids[role], |object| {
-                        object.contents = contents.clone()
-                    })?;
-                }
-            }
-            (&Self::Initialised(role, id, unit), _) => {
-                let contents;
-                (contents, allowed) = numbers(world, filling, (role, id), unit, None)?;
-                position.set_object(world, role, id, |object| object.contents = contents)?;
-            }
-            (
-                &Self::Forgotten {
-                    role,
-                    object,
-                    may_be_dead,
-                },
-                Filling::Arbitrary,
-            ) => position.set_object(world, role, object, |object| {
-                object.contents = unknown_contents(world, 1, terms.constant(0xff, 8));
-                if may_be_dead {
-                    object.is_live = unknown(world, 1);
-                }
-            })?,
-            (
-                &Self::Forgotten {
-                    role,
-                    object,
-                    may_be_dead,
-                },
-                Filling::From(actual, _),
-            ) => match actual.object(world, role, object) {
-                Some(own) => position.set_object(world, role, object, |object| {
-                    object.contents = own.contents;
-                    object.is_live = if may_be_dead {
-                        own.is_live
-                    } else {
-                        object.is_live
-                    };
-                })?,
-                None if may_be_dead => position.state_mut(role)?.memory.remove(object),
-                None => return None,
-            },
-            (
-                Self::Patched {
-                    role,
-                    object,
-                    source,
-                    start,
-                    length,
-                },
-                _,
-            ) => {
-                let range = terms.substitute(&[*start, *length], bindings);
-                position.set_object(world, *role, *object, |object| {
-                    object
-                        .contents
-                        .copy(world, range[0], source, range[0], range[1])
-                })?;
-            }
-        }
-        Some(allowed)
     }
 }

@@ -27,6 +27,9 @@ pub fn same_states(world: &World, expected: &State, actual: &State) -> Vec<Term>
         all.push(
             match [expected, actual].map(|state| state.memory.get(world, id)) {
                 [Ok(Some(expected)), Ok(Some(actual))] => same_objects(world, &expected, &actual),
+                [Ok(Some(only)), Ok(None)] | [Ok(None), Ok(Some(only))] => {
+                    world.terms.not(only.is_live)
+                }
                 _ => world.terms.truth(false),
             },
         );
@@ -66,7 +69,7 @@ pub(crate) fn same_values(world: &World, expected: Value, actual: Value) -> Term
     ])
 }
 
-fn same_provenance(world: &World, expected: Provenance, actual: Provenance) -> Term {
+pub fn same_provenance(world: &World, expected: Provenance, actual: Provenance) -> Term {
     let (terms, theirs) = (world.terms, world.targets(actual));
     if expected == actual {
         return terms.truth(true);

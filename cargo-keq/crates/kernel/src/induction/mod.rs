@@ -356,8 +356,7 @@ impl<'p, 'w, A: Advisor> Prover<'p, 'w, A> {
             self.covers(&node, entry, start, Duty::Initiation(entry.head()))
                 .map_err(Failure::Stuck)?;
             let (mut general, facts) = node
-                .invariant
-                .fill(world, scope, &widened, Filling::Arbitrary)
+                .fill(world, Filling::Arbitrary)
                 .ok_or(Failure::Stuck(None))?;
             general.condition = terms.and(entry.condition, facts);
             if moving == Both::twice(true) || self.context.is_alone() {

@@ -26,13 +26,10 @@ impl Node {
         counter: Term,
     ) -> Option<Vec<Term>> {
         let world = &context.world;
-        let (expected, facts) = self.invariant.fill(
-            world,
-            self.scope,
-            &self.entry,
-            Filling::From(actual, counter),
-        )?;
-        let mut obligations = vec![facts];
+        let calls_match = self.calls_match(context, harness, actual)?;
+        let (actual, is_kept) = &actual.settled(world, &self.invariant.houses)?;
+        let (expected, facts) = self.fill(world, Filling::From(actual, counter))?;
+        let mut obligations = vec![facts, *is_kept];
         for role in Role::BOTH {
             match (expected.state(role), actual.state(role)) {
                 (Some(expected), Some(actual)) => {
@@ -47,8 +44,14 @@ impl Node {
         let was_known = context.has_recovered(&self.entry.sides.candidate);
         let is_alone = context.recovers_alone(actual.sides.as_ref());
         obligations.push(world.implies(is_alone, was_known));
-        obligations.push(self.calls_match(context, harness, actual)?);
+        obligations.push(calls_match);
         Some(obligations)
+    }
+
+    /// See [`Invariant::fill`].
+    pub fn fill(&self, world: &World, filling: Filling) -> Option<(Position, Term)> {
+        let (entry, _) = self.entry.settled(world, &self.invariant.houses)?;
+        self.invariant.fill(world, self.scope, &entry, filling)
     }
 
     /// Takes what an iteration lends to external functions for lent from the start, which only

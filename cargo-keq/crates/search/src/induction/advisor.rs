@@ -47,8 +47,9 @@ impl Advisor for Search<'_, '_> {
 
     fn open(&mut self, depth: usize, scope: Scope, entry: &Position, memo: &Memo) {
         self.learners.truncate(depth);
-        self.learners
-            .push(Learner::new(self, scope, entry, memo.plan(depth)));
+        let (entry, plan) = (entry.clone(), memo.plan(depth));
+        let learner = Learner::new(self.context, self.harness, self.hints, scope, entry, plan);
+        self.learners.push(learner);
     }
 
     fn invariant(&mut self, depth: usize) -> Invariant {

@@ -1,7 +1,7 @@
 //! Noticing what a loop changes, and choosing how an invariant describes it.
 
 use keq_claim::invariant::sameness::{objects_of, same_bytes};
-use keq_claim::invariant::{Buffer, Position, Slot};
+use keq_claim::invariant::{Buffer, Position, Related, Slot};
 use keq_claim::{Both, Role};
 use keq_explore::{Object, ObjectId, Origin, Provenance, Value};
 use keq_solver::{Answer, Effort};
@@ -11,7 +11,7 @@ use crate::induction::learner::{Changing, Learner, QUESTION_PARTS};
 
 /// An object that both sides change alike is one buffer from this size on, and not many cells.
 const SMALLEST_SHARED_BUFFER: u64 = 65;
-const LARGEST_OBJECT_IN_CELLS: u64 = 512;
+pub(super) const LARGEST_OBJECT_IN_CELLS: u64 = 512;
 
 impl Learner<'_, '_> {
     /// Adds what differs between the entry and the arrival. `None` if that cannot be described.
@@ -28,12 +28,10 @@ impl Learner<'_, '_> {
             )
         };
         let before = size(self);
-        let entry = self.entry.clone();
-        for role in Role::BOTH
-            .into_iter()
-            .filter(|&role| self.plan.ratio[role] > 0)
-            .collect::<Vec<_>>()
-        {
+        let (entry, mut undescribed) = (self.entry.clone(), Vec::new());
+        let pointers = |own: &Self| own.houses.iter().map(|it| it.pointers.len()).sum::<usize>();
+        let followed = pointers(self);
+        for role in self.moving() {
             let (first, now) = (entry.state(role)?, arrival.state(role)?);
             for (index, (first, now)) in first
                 .variables(world)
@@ -41,19 +39,26 @@ impl Learner<'_, '_> {
                 .zip(now.variables(world))
                 .enumerate()
             {
-                self.notice_value(Slot::Variable(role, index), first.value, now.value);
+                self.notice_value(
+                    Slot::Variable(role, index),
+                    [first.value, now.value],
+                    arrival,
+                );
             }
             for id in objects_of(first, now) {
-                self.notice_object(role, id, arrival)?;
+                undescribed.extend(self.notice_object(role, id, arrival)?.then_some((role, id)));
             }
         }
-        Some(size(self) != before)
+        let is_revised = self.revise_prefixes(arrival);
+        self.relate(undescribed, arrival);
+        Some(is_revised || size(self) != before || pointers(self) != followed)
     }
 
-    fn notice_value(&mut self, slot: Slot, first: Value, now: Value) {
+    fn notice_value(&mut self, slot: Slot, [first, now]: [Value; 2], arrival: &Position) {
         let (world, terms) = (self.world(), self.world().terms);
-        let is_anything =
-            (first.provenance, first.uninitialised) != (now.provenance, now.uninitialised);
+        let is_anything = first.uninitialised != now.uninitialised
+            || first.provenance != now.provenance
+                && !self.follows_house(slot, [first, now], arrival);
         if let Some(known) = self.changing.iter_mut().find(|known| known.slot == slot) {
             if is_anything && !known.is_anything {
                 known.is_anything = true;
@@ -79,24 +84,31 @@ impl Learner<'_, '_> {
     }
 
     fn buffer_of(&self, role: Role, id: ObjectId) -> Option<usize> {
-        self.buffers.iter().position(|buffer| match *buffer {
-            Buffer::Shared { ids, .. } => ids[role] == id,
-            Buffer::Initialised(own, object, _) => (own, object) == (role, id),
-            Buffer::Forgotten {
-                role: own, object, ..
-            }
-            | Buffer::Patched {
-                role: own, object, ..
-            } => (own, object) == (role, id),
-        })
+        self.buffers.iter().position(|it| it.is_of(role, id))
     }
 
-    fn notice_object(&mut self, role: Role, id: ObjectId, arrival: &Position) -> Option<()> {
+    fn has_cells(&self, role: Role, id: ObjectId) -> bool {
+        let is_own = |slot| matches!(slot, Slot::Cell { role: own, object, .. } if (own, object) == (role, id));
+        self.changing.iter().any(|it| is_own(it.slot))
+    }
+
+    pub(super) fn is_described(&self, role: Role, id: ObjectId) -> bool {
+        self.buffer_of(role, id).is_some() || self.has_cells(role, id)
+    }
+
+    /// Says whether the object has changed and is yet to be described.
+    fn notice_object(&mut self, role: Role, id: ObjectId, arrival: &Position) -> Option<bool> {
         let world = self.world();
         let (first, now) = (
             self.entry.object(world, role, id)?,
             arrival.object(world, role, id),
         );
+        if let (true, Some(now)) = (self.is_house(id), &now) {
+            let [size, life] = [[first.size, now.size], [first.is_live, now.is_live]];
+            self.notice_value(Slot::Size(role, id), size.map(Value::number), arrival);
+            self.notice_value(Slot::Life(role, id), life.map(Value::number), arrival);
+            return Some(!self.is_described(role, id) && !first.contents.is_same(&now.contents));
+        }
         let known = self.buffer_of(role, id);
         let Some(now) = now.filter(|now| now.is_live == first.is_live) else {
             if !matches!(
@@ -114,34 +126,32 @@ impl Learner<'_, '_> {
                 });
                 known.map(|index| self.buffers.swap_remove(index));
             }
-            return Some(());
+            return Some(false);
         };
         if known.is_some()
             || (first.contents.is_same(&now.contents) && first.is_written == now.is_written)
         {
-            return Some(());
+            return Some(false);
         }
         let size = world.as_word(first.size);
-        let has_cells = self.changing.iter().any(|changing| matches!(changing.slot, Slot::Cell { role: own, object, .. } if (own, object) == (role, id)));
-        let buffer = if has_cells || size.is_some_and(|size| size < SMALLEST_SHARED_BUFFER) {
+        let is_small = size.is_some_and(|size| size < SMALLEST_SHARED_BUFFER);
+        let buffer = if self.has_cells(role, id) || is_small {
             None
         } else if self.context.is_alone() {
             self.as_lone_buffer(role, id, &first)
+        } else if self.harness.region(id).is_some_and(|it| it.spare.is_some()) {
+            None
         } else {
             self.as_buffer(role, id, arrival)
         };
         match (buffer, size) {
             (Some(buffer), _) => self.buffers.push(buffer),
             (None, Some(size @ ..=LARGEST_OBJECT_IN_CELLS)) => {
-                self.notice_cells(role, id, [&first, &now], size)
+                self.notice_cells(role, id, [&first, &now], size, arrival)
             }
-            (None, _) => self.buffers.push(Buffer::Forgotten {
-                role,
-                object: id,
-                may_be_dead: false,
-            }),
+            (None, _) => return Some(true),
         }
-        Some(())
+        Some(false)
     }
 
     /// The object as one whose values do not matter. A thorough search follows a small one's.
@@ -209,15 +219,22 @@ impl Learner<'_, '_> {
             .chain(locals)
             .next()?;
         let theirs = self.entry.object(world, other, partner)?;
+        let whole = Related {
+            ids: Both::from_fn(|own| if own == role { id } else { partner }),
+            changes: self.plan.ratio.map(|laps| laps > 0),
+            start: world.word(0),
+            length: own.size,
+            unit: self.unit(id, &own),
+            may_have_gaps: false,
+            has_nul: Both::twice(false),
+        };
         if self.plan.ratio[other] == 0 {
             let (start, length) = self.filled_range(id, own.size)?;
-            return Some(Buffer::Patched {
-                role,
-                object: id,
-                source: theirs.contents,
+            return Some(Buffer::Related(Related {
                 start,
                 length,
-            });
+                ..whole
+            }));
         }
         let is_also_changed = arrival
             .object(world, other, partner)
@@ -233,20 +250,17 @@ impl Learner<'_, '_> {
             Answer::Unsatisfiable
         );
         let is_initialised = !world.is_blank(own.contents.read_at(world, 0, 1));
-        let unit = self.unit(id, &own);
         let element = self
             .harness
             .region(id)
             .map_or(0, |region| region.element.size);
         let may_have_gaps = (0..element.min(LARGEST_OBJECT_IN_CELLS))
             .any(|at| own.contents.read_at(world, at, 1).uninitialised.is_some());
-        let ids = Both::from_fn(|own| if own == role { id } else { partner });
         (is_alike && is_initialised && (is_also_changed || world.as_word(own.size).is_none()))
-            .then_some(Buffer::Shared {
-                ids,
-                unit,
+            .then_some(Buffer::Related(Related {
                 may_have_gaps,
-            })
+                ..whole
+            }))
     }
 
     /// The part of an object that a loop has passed over, judging by a counter or a pointer into it.
@@ -302,6 +316,7 @@ impl Learner<'_, '_> {
         object: ObjectId,
         [first, now]: [&Object; 2],
         size: u64,
+        arrival: &Position,
     ) {
         let world = self.world();
         let own = |changing: &Changing| match changing.slot {
@@ -341,8 +356,8 @@ impl Learner<'_, '_> {
                     offset,
                     size,
                 },
-                first,
-                now,
+                [first, now],
+                arrival,
             );
         }
         // A write that changed nothing must still mark the object as written.
@@ -383,8 +398,13 @@ impl Learner<'_, '_> {
                 };
                 return true;
             }
-            let Buffer::Shared { ids, .. } = self.buffers[index] else {
-                continue;
+            let ids = match self.buffers[index] {
+                Buffer::Related(it)
+                    if it.changes.is_same() && self.prefixes.iter().all(|ways| ways[0] != it) =>
+                {
+                    it.ids
+                }
+                _ => continue,
             };
             let objects = Both::try_from_fn(|role| {
                 self.entry
@@ -399,7 +419,13 @@ impl Learner<'_, '_> {
                 self.buffers.remove(index);
                 let known = self.changing.len();
                 for role in Role::BOTH {
-                    self.notice_cells(role, ids[role], [&objects[role].0, &objects[role].1], size);
+                    self.notice_cells(
+                        role,
+                        ids[role],
+                        [&objects[role].0, &objects[role].1],
+                        size,
+                        arrival,
+                    );
                 }
                 self.guess_from_entry(known, arrival);
                 return true;

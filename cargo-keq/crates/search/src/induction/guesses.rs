@@ -20,7 +20,7 @@ impl Learner<'_, '_> {
     /// Adds guesses about the slots from `known` on. Earlier equations make better definitions.
     pub(super) fn guess(&mut self, known: usize, arrival: &Position) {
         let terms = self.world().terms;
-        let all: Vec<_> = self
+        let mut all: Vec<_> = self
             .changing
             .iter()
             .cloned()
@@ -43,6 +43,12 @@ impl Learner<'_, '_> {
                 self.equate(changing.variable, terms.add(changing.first.bits, counted));
             }
         }
+        let has_new = !new.is_empty();
+        if has_new {
+            self.guess_houses(&Vec::from_iter(all.iter().map(|it| it.1.clone())));
+        }
+        let is_root = |slot| self.houses.iter().any(|it| it.pointers[0] == slot);
+        all.retain(|(_, it)| !it.is_of_a_house() && !is_root(it.slot));
         let mut pairs = Vec::new();
         for (position, (first_index, first)) in all.iter().enumerate() {
             for (second_index, second) in &all[..position] {
@@ -73,7 +79,7 @@ impl Learner<'_, '_> {
             .map(|(_, changing)| changing)
             .filter(|changing| changing.step.is_some() || data <= MOST_BOUNDED_DATA)
             .collect();
-        if !new.is_empty() {
+        if has_new {
             self.guess_bounds(&bounded);
             self.guess_hinted();
             if self.plan.is_thorough && data <= MOST_BOUNDED_DATA {
@@ -92,7 +98,7 @@ impl Learner<'_, '_> {
         }
     }
 
-    fn equate(&mut self, variable: Term, term: Term) {
+    pub(super) fn equate(&mut self, variable: Term, term: Term) {
         self.add(
             self.world().terms.equal(variable, term),
             Some((variable, term)),

@@ -5,14 +5,13 @@
 //! are left keep each other true.
 
 use keq_budget::{Budget, Work};
-use keq_claim::Context;
 use keq_claim::inputs::Harness;
-use keq_claim::invariant::{Buffer, Hold, Invariant, Position, Probe, Scope, Slot};
+use keq_claim::invariant::{Buffer, Hold, House, Invariant, Position, Probe, Related, Scope, Slot};
+use keq_claim::{Context, Role};
 use keq_explore::{Object, Value, World};
 use keq_solver::{Answer, Effort};
 use keq_terms::{Model, Term};
 
-use crate::induction::advisor::Search;
 use crate::induction::alignment::Plan;
 use crate::induction::hints::Hint;
 
@@ -32,6 +31,12 @@ pub(super) struct Changing {
     pub is_anything: bool,
 }
 
+impl Changing {
+    pub fn is_of_a_house(&self) -> bool {
+        matches!(self.slot, Slot::Size(..) | Slot::Life(..))
+    }
+}
+
 /// Something that may hold whenever the head is reached.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Guess {
@@ -47,8 +52,11 @@ pub(crate) struct Learner<'l, 'w> {
     pub(super) scope: Scope,
     pub(super) entry: Position,
     pub(super) plan: Plan,
+    pub(super) houses: Vec<House>,
     pub(super) changing: Vec<Changing>,
     pub(super) buffers: Vec<Buffer>,
+    /// For some of the buffers: itself, and what may take its place.
+    pub(super) prefixes: Vec<Vec<Related>>,
     pub(super) probes: Vec<Probe>,
     pub(super) guesses: Vec<Guess>,
     /// Every fact that was ever guessed, so that none comes back.
@@ -57,24 +65,46 @@ pub(crate) struct Learner<'l, 'w> {
 }
 
 impl<'l, 'w> Learner<'l, 'w> {
-    pub(super) fn new(search: &Search<'l, 'w>, scope: Scope, entry: &Position, plan: Plan) -> Self {
+    pub(super) fn new(
+        context: &'l Context<'w>,
+        harness: &'l Harness,
+        hints: &'l [Hint],
+        scope: Scope,
+        entry: Position,
+        plan: Plan,
+    ) -> Self {
         Self {
-            context: search.context,
-            harness: search.harness,
-            hints: search.hints,
+            context,
+            harness,
+            hints,
             scope,
-            entry: entry.clone(),
+            entry,
             plan,
+            houses: Vec::new(),
             changing: Vec::new(),
             buffers: Vec::new(),
+            prefixes: Vec::new(),
             probes: Vec::new(),
             guesses: vec![Guess {
-                fact: search.context.world.is_zero(scope.counter),
+                fact: context.world.is_zero(scope.counter),
                 equation: None,
             }],
             tried: rustc_hash::FxHashSet::default(),
             rounds: 0,
         }
+    }
+
+    /// The sides that run the loop.
+    pub(super) fn moving(&self) -> impl Iterator<Item = Role> + use<> {
+        let ratio = self.plan.ratio;
+        (Role::BOTH.into_iter()).filter(move |&role| ratio[role] > 0)
+    }
+
+    /// The counter at the entry, and at an arrival.
+    pub(super) fn counters(&self) -> [Term; 2] {
+        let (terms, counter) = (self.world().terms, self.scope.counter);
+        let constant = |value| terms.constant(value, terms.width(counter));
+        [constant(0), terms.add(counter, constant(1))]
     }
 
     pub(super) fn world(&self) -> &'l World<'w> {
@@ -115,23 +145,16 @@ impl<'l, 'w> Learner<'l, 'w> {
         let facts: Vec<_> = self.guesses.iter().map(|guess| guess.fact).collect();
         let mut facts = terms.substitute(&facts, &definitions);
         facts.retain(|&fact| !self.world().is_true(fact));
-        let buffer = |buffer: &Buffer| match buffer.clone() {
-            Buffer::Patched {
-                role,
-                object,
-                source,
-                start,
-                length,
-            } => Buffer::Patched {
-                role,
-                object,
-                source,
-                start: resolve(start),
-                length: resolve(length),
-            },
+        let buffer = |buffer: &Buffer| match *buffer {
+            Buffer::Related(it) => Buffer::Related(Related {
+                start: resolve(it.start),
+                length: resolve(it.length),
+                ..it
+            }),
             other => other,
         };
         Invariant {
+            houses: self.houses.clone(),
             slots: self
                 .changing
                 .iter()
@@ -152,7 +175,28 @@ impl<'l, 'w> Learner<'l, 'w> {
 
     /// Makes the invariant cover the arrival, and says whether that changed it.
     pub(super) fn learn(&mut self, arrival: &Position, model: Option<Model>) -> bool {
-        let terms = self.world().terms;
+        let (world, terms) = (self.world(), self.world().terms);
+        let Some((arrival, _)) = &arrival.settled(world, &self.houses) else {
+            return false;
+        };
+        if let Some(house) = self.new_house(arrival) {
+            // What is known so far speaks of the block under its old identity.
+            let Some((entry, _)) = self.entry.settled(world, std::slice::from_ref(&house)) else {
+                return false;
+            };
+            *self = Self {
+                houses: [&self.houses[..], &[house]].concat(),
+                ..Self::new(
+                    self.context,
+                    self.harness,
+                    self.hints,
+                    self.scope,
+                    entry,
+                    self.plan,
+                )
+            };
+            return true;
+        }
         self.rounds += 1;
         let known = self.changing.len();
         let Some(has_grown) = self.notice_changes(arrival) else {
@@ -162,11 +206,7 @@ impl<'l, 'w> Learner<'l, 'w> {
         self.guess_from_entry(known, arrival);
         let mut guesses = std::mem::take(&mut self.guesses);
         let before: Vec<_> = guesses[..kept].to_vec();
-        let next = terms.add(
-            self.scope.counter,
-            terms.constant(1, terms.width(self.scope.counter)),
-        );
-        self.drop_broken(&mut guesses, arrival, next, model);
+        self.drop_broken(&mut guesses, arrival, self.counters()[1], model);
         let has_changed = has_grown || guesses != before;
         self.guesses = guesses;
         let used = terms.leaves(
@@ -182,36 +222,22 @@ impl<'l, 'w> Learner<'l, 'w> {
 
     /// Adds the guesses about the slots from `known` on that hold at the entry.
     pub(super) fn guess_from_entry(&mut self, known: usize, arrival: &Position) {
-        let terms = self.world().terms;
         let kept = self.guesses.len();
         self.guess(known, arrival);
         let mut new = self.guesses.split_off(kept);
-        self.drop_broken(
-            &mut new,
-            &self.entry,
-            terms.constant(0, terms.width(self.scope.counter)),
-            None,
-        );
+        self.drop_broken(&mut new, &self.entry, self.counters()[0], None);
         self.guesses.extend(new);
     }
 
-    /// Keeps the guesses that hold in the position.
-    fn drop_broken(
-        &self,
-        guesses: &mut Vec<Guess>,
-        position: &Position,
-        counter: Term,
-        model: Option<Model>,
-    ) {
+    /// What the invariant's variables are in the position.
+    pub(super) fn bindings(&self, position: &Position, counter: Term) -> Option<Vec<(Term, Term)>> {
         let (world, terms) = (self.world(), self.world().terms);
         let numbers = || {
             self.changing
                 .iter()
                 .filter(|changing| !changing.is_anything)
         };
-        let Some(values) = position.values(world, numbers().map(|changing| changing.slot)) else {
-            return guesses.clear();
-        };
+        let values = position.values(world, numbers().map(|changing| changing.slot))?;
         let mut bindings: Vec<_> = numbers()
             .zip(values)
             .map(|(changing, value)| (changing.variable, value.bits))
@@ -233,6 +259,21 @@ impl<'l, 'w> Learner<'l, 'w> {
                     .map(|object| (probe.variable, world.address(read(object)))),
             );
         }
+        Some(bindings)
+    }
+
+    /// Keeps the guesses that hold in the position.
+    fn drop_broken(
+        &self,
+        guesses: &mut Vec<Guess>,
+        position: &Position,
+        counter: Term,
+        model: Option<Model>,
+    ) {
+        let (world, terms) = (self.world(), self.world().terms);
+        let Some(bindings) = self.bindings(position, counter) else {
+            return guesses.clear();
+        };
         let instances = terms.substitute(
             &guesses.iter().map(|guess| guess.fact).collect::<Vec<_>>(),
             &bindings,

@@ -53,6 +53,8 @@ impl Learner<'_, '_> {
                     world.name(object)
                 ))
             }
+            Slot::Size(role, id) => Some(format!("size({}.{})", self.prefix(role), world.name(id))),
+            Slot::Life(role, id) => Some(format!("live({}.{})", self.prefix(role), world.name(id))),
         }
     }
 
@@ -89,11 +91,7 @@ impl Learner<'_, '_> {
     /// The loops' places, and what was proven of them. `None` if they never came round.
     pub(super) fn in_words(&self, outer: &[Self]) -> Option<(String, String)> {
         let (world, terms) = (self.world(), self.world().terms);
-        let moving = || {
-            Role::BOTH
-                .into_iter()
-                .filter(|&role| self.plan.ratio[role] > 0)
-        };
+        let moving = || self.moving();
         let place = |role| {
             let span = self.entry.state(role)?.span()?;
             Some(format!("{}:{}", span.file.rsplit('/').next()?, span.line))
@@ -135,21 +133,21 @@ impl Learner<'_, '_> {
             .map(|(variable, term)| format!("{} == {}", show(variable), show(term)))
             .collect();
         facts.extend(self.buffers.iter().filter_map(|buffer| match buffer {
-            Buffer::Shared { ids, .. } => Some(format!(
-                "`{}` is the same on both sides",
-                world.name(ids.candidate)
-            )),
-            Buffer::Patched {
-                object,
-                start,
-                length,
-                ..
-            } => Some(format!(
-                "{} bytes of `{}` from {} are as on the other side",
-                show(*length),
-                world.name(*object),
-                show(*start)
-            )),
+            Buffer::Related(it) => {
+                let name = world.name(it.ids[moving().last()?]);
+                let whole = self
+                    .entry
+                    .object(world, Role::Candidate, it.ids.candidate)?
+                    .size;
+                Some(match it.length == whole {
+                    true => format!("`{name}` is the same on both sides"),
+                    false => format!(
+                        "{} bytes of `{name}` from {} are as on the other side",
+                        show(it.length),
+                        show(it.start)
+                    ),
+                })
+            }
             Buffer::Initialised(..) | Buffer::Forgotten { .. } => None,
         }));
         let mut bounds: Vec<_> = self.invariant().facts.into_iter().map(show).collect();

@@ -1,15 +1,14 @@
 //! The blocks that the candidate's inputs own.
 
-use keq_explore::{Contents, Object, Seal, Value};
+use keq_explore::{Contents, Seal, Value};
 use keq_ir::{POINTER_BITS, PointerType, Type, TypeKind};
 use keq_terms::{Reading, Term};
 
 use crate::bind::{Count, Store, has_pointers};
-use crate::contained::laid_out;
 use crate::inputs::generate::{Generated, Generator, Size};
-use crate::inputs::{LARGEST_BLOCK, Owned, Region};
+use crate::inputs::{Owned, Region};
 use crate::name::Name;
-use crate::place::write_bits;
+use crate::row::{Freedom, Row};
 
 /// Whether a recursive type occurs again in the value itself.
 pub(super) fn repeats(ty: &Type) -> bool {
@@ -37,7 +36,6 @@ impl Generator<'_, '_> {
         let (stride, is_single) = (sequence.element.size, matches!(sequence.size, Size::Single));
         let is_deep = repeats(sequence.element) && self.depth >= self.case.depth;
         let (length, mut variable) = self.length(&sequence, name);
-        let most = world.word(LARGEST_BLOCK / stride.max(1));
         let is_long = has_pointers(sequence.element) && world.as_word(length).is_none();
         let is_frontier = is_deep || is_long;
         let elements = match is_frontier {
@@ -45,26 +43,8 @@ impl Generator<'_, '_> {
             false => self.contents(&sequence, length, name)?,
         };
         let count = terms.add(length, world.word(store.counts_nul.into()));
-        let (mut capacity, mut spare, mut ring) = (count, None, None);
-        let mut write = |count: &Count, number| {
-            if let Count::Stored { at, .. } = count {
-                write_bits(world, into, bit + at.cast_unsigned(), Value::number(number));
-            }
-        };
-        write(&store.length, count);
-        if stride > 0 {
-            self.facts.push(terms.less_or_equal(count, most));
-        }
-        if store.capacity != Count::Unknown {
-            let more = *spare.insert(self.spare(&format!("{name}.spare_capacity()"), stride));
-            capacity = terms.add(count, more);
-            write(&store.capacity, capacity);
-        }
-        if store.start != Count::Unknown {
-            let start = self.ring_start(name, count, capacity);
-            ring = Some((start, capacity));
-            write(&store.start, start);
-        }
+        let has_spare = store.capacity != Count::Unknown;
+        let spare = has_spare.then(|| self.spare(&format!("{name}.spare_capacity()"), stride));
         let id = match is_frontier {
             true => world.given(&format!("what lies behind {name}"), sequence.align, false),
             false => world.given(&name.to_string(), sequence.align, false),
@@ -77,22 +57,21 @@ impl Generator<'_, '_> {
             // Pinning its length would only bring more lengths to light.
             variable = variable.filter(|_| !is_deep);
         }
-        let contents = match store.capacity {
-            Count::Unknown => elements.clone(),
-            _ => laid_out(
-                world,
-                &elements,
-                stride,
-                count,
-                ring,
-                Contents::uninitialised(),
-            ),
+        let row = Row {
+            elements: &elements,
+            stride,
+            length,
+            has_nul: store.has_nul,
         };
-        let object = Object {
-            terminator: store.has_nul.then_some(length),
-            ..Object::new(world, terms.mul(capacity, world.word(stride)), contents)
+        let open = Freedom {
+            spare: spare.unwrap_or(world.word(0)),
+            start: self.ring_start(store, name, count),
+            prefers_null: terms.truth(false),
+            rest: Contents::uninitialised(),
         };
-        self.memory.insert(world, id, object);
+        let assumed = store.assume(world, row, open, id, (into, bit));
+        self.facts.push(assumed.fits);
+        self.memory.insert(world, id, assumed.object);
         self.regions.push(Region {
             object: id,
             name: name.to_string(),
@@ -120,13 +99,14 @@ impl Generator<'_, '_> {
     }
 
     /// In a case of constants, the elements wrap around in their midst.
-    fn ring_start(&mut self, name: Name, length: Term, capacity: Term) -> Term {
-        let (world, terms) = (self.world, self.world.terms);
-        if let (Some(_), Some(length)) = (&self.case.fill, world.as_word(length)) {
-            return world.word(length / 2);
+    fn ring_start(&self, store: &Store, name: Name, length: Term) -> Term {
+        let world = self.world;
+        match (&store.start, &self.case.fill, world.as_word(length)) {
+            (Count::Unknown, ..) => world.word(0),
+            (_, Some(_), Some(length)) => world.word(length / 2),
+            _ => {
+                (world.terms).variable(&format!("{name}.start()"), POINTER_BITS, Reading::Unsigned)
+            }
         }
-        let start = terms.variable(&format!("{name}.start()"), POINTER_BITS, Reading::Unsigned);
-        (self.facts).push(terms.or(terms.less(start, capacity), world.is_zero(start)));
-        start
     }
 }

@@ -7,7 +7,7 @@ use keq_explore::{Contents, Object, ObjectId, Seal, Value};
 use keq_terms::Term;
 
 use crate::bind::{List, OwnerLink};
-use crate::inputs::translate::owner::Row;
+use crate::inputs::translate::owner::Owned;
 use crate::inputs::translate::{Source, Translated, Translator};
 use crate::inputs::{Block, Segment};
 use crate::name::Name;
@@ -28,7 +28,7 @@ impl Translator<'_, '_> {
         &mut self,
         link: &OwnerLink,
         list: &List,
-        row: &Row,
+        row: &Owned,
         from: Source,
         (into, bit): (&mut Contents, u64),
     ) -> Translated {

@@ -1,20 +1,20 @@
 //! Giving the reference its own store of what the candidate owns.
 
-use keq_explore::{Contents, Object, ObjectId, Value};
+use keq_explore::{Contents, Object, ObjectId};
 use keq_ir::{POINTER_BITS, Type};
 use keq_solver::{Answer, Effort};
 use keq_terms::{Reading, Term};
 
 use crate::Role;
-use crate::bind::{Count, Home, OwnerLink, Scalar, Tenure, has_pointers};
-use crate::contained::{laid_out, ring_start};
+use crate::bind::{Count, Home, OwnerLink, Tenure, has_pointers};
 use crate::inputs::translate::{Source, Translated, Translator};
 use crate::inputs::{Block, Copied, Mirror, Region, Text};
 use crate::name::Name;
 use crate::place::{Place, write_bits};
+use crate::row::{Freedom, Row};
 
 /// The candidate's elements, in a row.
-pub(super) struct Row {
+pub(super) struct Owned {
     pub object: Object,
     offset: Term,
     /// Without a NUL.
@@ -23,7 +23,7 @@ pub(super) struct Row {
     pub region: Option<usize>,
 }
 
-impl Row {
+impl Owned {
     pub fn place(&self) -> Place<'_> {
         Place {
             object: &self.object,
@@ -51,88 +51,57 @@ impl<'t> Translator<'t, '_> {
             return self.copy_counts(link, from, into, bit);
         } else if let Home::List(list) = &store.home {
             self.list(link, list, &row, from, (into, bit))?;
-            return self.record(&store.length, row.length, from, (into, bit));
+            self.record(&store.length, row.length, from, (into, bit));
+            return Ok(());
         }
-        let elements = self.owned_elements(link, &row, from)?;
-        let needed = terms.add(row.length, world.word(store.has_nul.into()));
-        let held = match (&store.capacity, &store.home) {
-            (Count::Unknown, Home::Inline(Some(room))) => world.word(*room),
-            (Count::Unknown, _) => needed,
-            _ => {
-                let name = format!("{}.spare_capacity() in the reference", from.name);
-                self.slack.push(self.case.spare(world, &name, stride));
-                terms.add(needed, self.slack[self.slack.len() - 1])
-            }
+        let (elements, has_nul) = self.owned_elements(link, &row, from)?;
+        let mut spare = world.word(0);
+        if store.capacity != Count::Unknown {
+            let name = format!("{}.spare_capacity() in the reference", from.name);
+            spare = self.case.spare(world, &name, stride);
+            self.slack.push(spare);
+        }
+        let open = Freedom {
+            spare,
+            start: self.any_start(&store.start, &row, from),
+            prefers_null: self.choice(from.name),
+            rest: match store.home {
+                Home::Inline(_) => self.any_bytes(&format!("what follows {}", from.name)),
+                _ => Contents::uninitialised(),
+            },
         };
-        let mut ring = None;
-        if let Count::Stored { scalar, .. } = &store.start {
-            let start = self.any_start(scalar, &row, from);
-            self.record(&store.start, start, from, (into, bit))?;
-            ring = Some((ring_start(world, store, start, held), held));
-        }
-        let recorded = terms.add(row.length, world.word(store.counts_nul.into()));
-        self.record(&store.length, recorded, from, (into, bit))?;
-        self.record(&store.capacity, held, from, (into, bit))?;
-        let bytes = |count| terms.mul(count, world.word(stride));
-        let terminator = store.ends_at_nul().then_some(row.length);
-        let lay_out = |under| laid_out(world, &elements, stride, needed, ring, under);
+        let theirs = Row {
+            elements: &elements,
+            stride,
+            length: row.length,
+            has_nul,
+        };
+        let id = self.block_id(link, &row, from);
+        let assumed = store.assume(world, theirs, open, id, (into, bit));
+        self.facts.push(world.implies(from.guard, assumed.fits));
+        let unwritten = assumed.unwritten.into_iter();
+        (self.pending).extend(unwritten.map(|(count, number)| (count, bit, number, from.guard)));
+        let object = assumed.object;
         match store.home {
-            Home::Block { address_at, tenure } => {
-                let contents = match store.capacity {
-                    Count::Unknown => elements.clone(),
-                    _ => lay_out(Contents::uninitialised()),
-                };
-                let object = Object {
-                    terminator: terminator.filter(|_| held == needed),
-                    ..Object::new(world, bytes(held), contents)
-                };
-                let may_be_null = tenure == Tenure::Loose { may_be_null: true };
-                let is_null = match may_be_null && !store.has_nul && !link.is_single {
-                    true => terms.and(world.is_zero(held), self.choice(from.name)),
-                    false => terms.truth(false),
-                };
-                let id = self.block(link, &row, object, is_null, from);
-                let at = |offset| {
-                    let null = Value::number(world.word(0));
-                    world.select(is_null, null, Value::pointer(id, offset))
-                };
-                write_bits(world, into, bit + address_at, at(world.word(0)));
-                if let Count::End { at: end } = store.length {
-                    write_bits(
-                        world,
-                        into,
-                        bit.wrapping_add_signed(end),
-                        at(bytes(row.length)),
-                    );
-                }
+            Home::Block { .. } => {
+                self.memory.insert(world, id, object);
+                self.note_block(link, &row, id, terms.not(assumed.is_null), from);
             }
-            Home::Inline(Some(room)) => {
-                let fits = match store.length {
-                    Count::Unknown if !store.has_nul => terms.equal(needed, world.word(room)),
-                    _ => terms.and(
-                        terms.less_or_equal(needed, held),
-                        terms.less_or_equal(held, world.word(room)),
-                    ),
-                };
-                self.facts.push(world.implies(from.guard, fits));
-                let array = match link.is_single {
-                    true => elements.clone(),
-                    false => lay_out(self.any_bytes(&format!("what follows {}", from.name))),
-                };
-                let (start, size) = (world.word(bit / 8), world.word(room * stride));
-                into.copy(world, start, &array, world.word(0), size);
+            Home::Inline(None) => {
+                self.open_end = Some((row.length, object.size, object.terminator));
+                *into = object.contents;
             }
-            _ => (*into, self.open_end) = (elements, Some((row.length, bytes(needed), terminator))),
+            _ => {}
         }
         Ok(())
     }
 
-    pub(super) fn region_of(&self, row: &Row) -> Option<&'t Region> {
+    pub(super) fn region_of(&self, row: &Owned) -> Option<&'t Region> {
         Some(&self.regions[row.region?])
     }
 
     /// `None` if no input has the value.
-    fn row(&mut self, link: &OwnerLink, from: Source) -> Translated<Option<Row>> {
+    fn row(&mut self, link: &OwnerLink, from: Source) -> Translated<Option<Owned>> {
         let (world, terms, store) = (self.world, self.world.terms, &link.stores.candidate);
         let kept = (store, link.elements.strides.candidate);
         let own =
@@ -144,7 +113,7 @@ impl<'t> Translator<'t, '_> {
                 ..
             }
         ) {
-            return Ok(Some(Row {
+            return Ok(Some(Owned {
                 offset: own.memory.address.bits,
                 object: own.memory.object,
                 length: own.length.unwrap_or(world.word(1)),
@@ -177,7 +146,7 @@ impl<'t> Translator<'t, '_> {
             .elements
             .clone();
         let size = terms.mul(region.count, world.word(region.element.size));
-        Ok(Some(Row {
+        Ok(Some(Owned {
             object: Object::new(world, size, elements),
             offset: world.word(0),
             length: terms.sub(region.count, world.word(store.counts_nul.into())),
@@ -209,23 +178,22 @@ impl<'t> Translator<'t, '_> {
         Ok(())
     }
 
-    /// The elements in the reference's layout, in a row, with the NUL that it wants.
+    /// The elements in the reference's layout, in a row, and whether a NUL follows them.
     fn owned_elements(
         &mut self,
         link: &OwnerLink,
-        row: &Row,
+        row: &Owned,
         from: Source,
-    ) -> Translated<Contents> {
+    ) -> Translated<(Contents, bool)> {
         let (world, store, region) = (self.world, &link.stores.reference, self.region_of(row));
         let source = Source {
             place: row.place(),
             ..from
         };
-        let mut elements = match region {
-            Some(region) if region.is_frontier() => return Ok(Contents::uninitialised()),
-            Some(region) if link.elements.keeps_bytes() => {
+        let elements = match region {
+            Some(region) if region.is_frontier() => return Ok((Contents::uninitialised(), true)),
+            Some(_) if link.elements.keeps_bytes() => {
                 (row.object.contents.pointees(world).into_iter()).for_each(|id| self.share(id));
-                debug_assert!(region.owned.is_some());
                 row.object.contents.clone()
             }
             _ => {
@@ -251,50 +219,37 @@ impl<'t> Translator<'t, '_> {
                     "`{name}` may hold a NUL, and the reference has no length for it"
                 ));
             }
-            _ if store.has_nul => {
-                let nul = Value::number(world.terms.constant(0, 8));
-                elements.write(world, row.length, nul, u64::MAX >> 1);
-            }
-            _ => {}
+            _ => return Ok((elements, false)),
         }
-        Ok(elements)
+        Ok((elements, true))
     }
 
-    /// Makes the reference's block exist, unless its pointer `is_null`.
-    fn block(
+    /// The reference has the candidate's own block where it can, so that their terms meet.
+    fn block_id(&self, link: &OwnerLink, row: &Owned, from: Source) -> ObjectId {
+        let (world, align) = (self.world, link.types.reference.align);
+        let is_alike = link.elements.keeps_bytes() && !link.stores.reference.is_borrowed();
+        match self.region_of(row) {
+            Some(it) if it.is_frontier() || is_alike && it.element.align == align => it.object,
+            Some(it) => world.given(&format!("{} in the reference", it.name), align, false),
+            None => world.given(&format!("the block of {}", from.name), align, false),
+        }
+    }
+
+    fn note_block(
         &mut self,
         link: &OwnerLink,
-        row: &Row,
-        object: Object,
-        is_null: Term,
+        row: &Owned,
+        id: ObjectId,
+        is_there: Term,
         from: Source,
-    ) -> ObjectId {
-        let (world, terms, region) = (self.world, self.world.terms, self.region_of(row));
-        let ty = &link.types.reference;
-        let is_borrowed = matches!(
-            link.stores.reference.home,
-            Home::Block {
-                tenure: Tenure::Borrowed,
-                ..
-            }
-        );
-        let id = match region {
-            Some(it) if it.is_frontier() => it.object,
-            Some(it)
-                if link.elements.keeps_bytes() && it.element.align == ty.align && !is_borrowed =>
-            {
-                it.object
-            }
-            Some(it) => world.given(&format!("{} in the reference", it.name), ty.align, false),
-            None => world.given(&format!("the block of {}", from.name), ty.align, false),
-        };
-        self.memory.insert(world, id, object);
-        if !is_borrowed {
+    ) {
+        let (world, region, ty) = (self.world, self.region_of(row), &link.types.reference);
+        if !link.stores.reference.is_borrowed() {
             world.put_on_heap(id);
             self.blocks.push(Block {
                 object: id,
                 name: from.name.to_string(),
-                is_present: terms.and(from.guard, terms.not(is_null)),
+                is_present: world.terms.and(from.guard, is_there),
                 ty: ty.clone(),
                 is_shell: region.is_none(),
             });
@@ -320,7 +275,6 @@ impl<'t> Translator<'t, '_> {
             }
             _ => {}
         }
-        id
     }
 
     /// One bit that may be either.
@@ -332,8 +286,11 @@ impl<'t> Translator<'t, '_> {
         }
     }
 
-    fn any_start(&mut self, scalar: &Scalar, row: &Row, from: Source) -> Term {
+    fn any_start(&mut self, start: &Count, row: &Owned, from: Source) -> Term {
         let (world, terms) = (self.world, self.world.terms);
+        let Count::Stored { scalar, .. } = start else {
+            return world.word(0);
+        };
         if let (Some(_), Some(length)) = (&self.case.fill, world.as_word(row.length)) {
             return world.word(length / 3);
         }
@@ -350,24 +307,11 @@ impl<'t> Translator<'t, '_> {
         number: Term,
         from: Source,
         (into, bit): (&mut Contents, u64),
-    ) -> Translated {
-        let world = self.world;
-        match count {
-            Count::Stored { at, scalar } => {
-                let (stored, fits) = Scalar::length().convert(world.terms, number, scalar);
-                self.facts.push(world.implies(from.guard, fits));
-                write_bits(
-                    world,
-                    into,
-                    bit.wrapping_add_signed(*at),
-                    Value::number(stored),
-                );
-            }
-            Count::Shared { .. } | Count::Computed { .. } => {
-                self.pending.push((count.clone(), bit, number, from.guard));
-            }
-            Count::Unknown | Count::Fixed(_) | Count::End { .. } => {}
+    ) {
+        let fits = count.write(self.world, number, into, bit);
+        self.facts.push(self.world.implies(from.guard, fits));
+        if count.is_elsewhere() {
+            self.pending.push((count.clone(), bit, number, from.guard));
         }
-        Ok(())
     }
 }

@@ -87,7 +87,7 @@ impl Translator<'_, '_> {
         }
         for (place, number) in counts {
             let number = terms.select(is_null, world.word(0), number);
-            self.record(place, number, from, (into, bit))?;
+            self.record(place, number, from, (into, bit));
         }
         Ok(())
     }

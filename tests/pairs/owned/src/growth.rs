@@ -1,0 +1,77 @@
+//! Loops over blocks that grow, and over blocks of different capacities.
+
+#[keq::equivalent_to("c/growth.c")]
+pub fn add_even(v: &mut Vec<i32>, from: &[i32]) {
+    for &x in from {
+        if x % 2 == 0 {
+            v.push(x);
+        }
+    }
+}
+
+#[keq::equivalent_to("c/growth.c", "add_even")]
+pub fn add_even_up_to_64(v: &mut Vec<i32>, from: &[i32]) {
+    for &x in from {
+        if x % 2 == 0 && v.len() != 64 {
+            v.push(x);
+        }
+    }
+}
+
+#[keq::equivalent_to("c/growth.c")]
+pub fn doubled(from: &[i32]) -> Vec<i32> {
+    let mut all = Vec::new();
+    for &x in from {
+        all.push(x.wrapping_mul(2));
+    }
+    all
+}
+
+#[keq::equivalent_to("c/growth.c", "doubled")]
+pub fn doubled_by_collect(from: &[i32]) -> Vec<i32> {
+    from.iter().map(|x| x.wrapping_mul(2)).collect()
+}
+
+#[keq::equivalent_to("c/growth.c", "doubled")]
+pub fn doubled_with_a_slip(from: &[i32]) -> Vec<i32> {
+    let mut all = Vec::new();
+    for &x in from {
+        all.push(x.wrapping_mul(2));
+        if all.len() == 40 {
+            all[3] ^= 1;
+        }
+    }
+    all
+}
+
+#[keq::equivalent_to("c/growth.c", out(dst[text.len()]), returns = |r| r.len())]
+pub fn copy_digits(text: &[u8]) -> Vec<u8> {
+    let mut digits = Vec::new();
+    for &byte in text {
+        if byte.is_ascii_digit() {
+            digits.push(byte);
+        }
+    }
+    digits
+}
+
+#[keq::equivalent_to("c/growth.c")]
+pub fn append_all(v: &mut Vec<i32>, from: &[i32]) {
+    for &x in from {
+        v.push(x);
+    }
+}
+
+#[keq::equivalent_to("c/growth.c")]
+pub fn negate_all(v: &mut Vec<i32>) {
+    for x in v {
+        *x = x.wrapping_neg();
+    }
+}
+
+#[keq::equivalent_to("c/growth.c")]
+pub fn drop_first(v: &mut Vec<i32>) {
+    if !v.is_empty() {
+        v.remove(0);
+    }
+}

@@ -1,0 +1,3 @@
+//! Ports that own memory, against C that allocates it.
+
+pub mod growth;
