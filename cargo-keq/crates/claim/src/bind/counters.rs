@@ -8,7 +8,7 @@ use crate::bind::link::{Count, Counter, Link, Measure, Member, Surplus};
 use crate::bind::owners::Optional;
 use crate::bind::store::{Home, OwnerLink, Store};
 use crate::bind::types::{capacity_at, is_sequence, plain_name};
-use crate::bind::unify::{Unbound, Unified};
+use crate::bind::unify::{Setting, Unbound, Unified, unify};
 use crate::both::Both;
 
 impl Measure {
@@ -41,13 +41,14 @@ pub fn is_slice(field: &Field) -> bool {
     matches!(&ty.kind, TypeKind::Pointer(pointer) if is_sequence(pointer))
 }
 
-/// Whether it is a reference to something that owns a sequence.
-pub(super) fn lends_sequence(field: &Field) -> bool {
-    let TypeKind::Pointer(outer) = &field.ty.kind else {
+/// Whether the candidate lends something that owns a sequence, and the reference gets just its elements.
+pub(super) fn lends_bare_sequence(fields: Both<&Field>) -> bool {
+    let link = unify(fields.map(|it| &*it.ty), Setting::Value);
+    let Ok(Link::Pointer(pointer)) = link else {
         return false;
     };
-    matches!(&outer.target.kind, TypeKind::Pointer(it) if it.owned && is_sequence(it))
-        && outer.extent == keq_ir::Extent::One
+    let inner = pointer.elements.as_ref().map(|it| &it.link);
+    matches!(inner, Some(Link::Owner(it)) if it.stores.reference.home == Home::Inline(None))
 }
 
 fn integer(field: &Field) -> Option<Scalar> {

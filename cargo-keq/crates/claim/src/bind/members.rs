@@ -5,7 +5,7 @@ use std::sync::Arc;
 use keq_ir::{Field, Type, TypeKind};
 
 use crate::Role;
-use crate::bind::counters::{attach, claim, is_slice, lends_sequence, says_length, uneven};
+use crate::bind::counters::{attach, claim, is_slice, lends_bare_sequence, says_length, uneven};
 use crate::bind::link::{Measure, Member};
 use crate::bind::types::{plain_name, with_data};
 use crate::bind::unify::{Setting, Unified, unify_bits};
@@ -123,9 +123,13 @@ pub(crate) fn unify_parameters(fields: Both<&[Field]>, setting: Setting) -> Unif
         candidate,
     } = fields.map(with_data);
     let takes_lengths = reference.len() != candidate.len() && setting != Setting::Forwarded;
-    let takes_length = |field: &Field| takes_lengths && (is_slice(field) || lends_sequence(field));
-    let lengths = candidate.iter().filter(|field| takes_length(field)).count();
-    if candidate.len() + lengths != reference.len() {
+    let takes_length = |field: &Field, partner: &Field| {
+        takes_lengths && (is_slice(field) || lends_bare_sequence(Both::new(partner, field)))
+    };
+    let wanted = candidate.iter().fold(0, |at, field| {
+        at + 1 + usize::from(reference.get(at).is_some_and(|it| takes_length(field, it)))
+    });
+    if wanted != reference.len() {
         let (own, other) = (candidate.len(), reference.len());
         return Err(format!("this side has {own} and the reference has {other}").into());
     }
@@ -134,7 +138,7 @@ pub(crate) fn unify_parameters(fields: Both<&[Field]>, setting: Setting) -> Unif
     let bind = |field: &&Field| {
         let partner = next();
         let mut member = unify_member(Both::new(partner, field), setting)?;
-        if takes_length(field) {
+        if takes_length(field, partner) {
             let length = next();
             let is_evident = says_length(length, partner);
             if !is_evident && candidate.iter().any(|own| are_namesakes(own, length)) {
