@@ -13,7 +13,7 @@ use crate::expression::{self, Scope, argument, is_untyped_integer, widest_type};
 use crate::function::Function;
 use crate::options::{Options, Reach, Reference, Returns};
 use crate::output::{self, Output};
-use crate::plan::Plan;
+use crate::plan::{Owner, Plan};
 
 /// Points to what the function has returned.
 const RETURNED: &str = "keq_returned";
@@ -60,13 +60,68 @@ pub fn item(function: &Function, options: &Options, plan: &Plan) -> syn::Result<
     Ok(quote!(const _: () = { #(#declarations)* #entries };))
 }
 
+/// The entries of a type with `represents`. Each takes one value, which is `self` by reference.
+pub fn of_type<'e>(
+    prefix: &str,
+    owner: &Owner,
+    invariant: Option<&Expr>,
+    derived: impl Iterator<Item = &'e Expr>,
+) -> syn::Result<TokenStream> {
+    let function = Function::parse(&quote!(
+        fn borrow(self: &Self) {}
+    ))?;
+    let writer = Writer::of_type(prefix, owner, &function, TokenStream::new());
+    let (own, value, borrowed) = (&owner.self_path, local("keq_own"), argument(0));
+    let over_value = |role: &str, expression: &Expr, ty: TokenStream| {
+        let evaluation = (writer.scope).evaluate(expression, |value| write(&ty, &value));
+        let body = quote!(let #value: *mut #own = #value; let #borrowed = &&*#value; #evaluation);
+        writer.entry(role, std::slice::from_ref(&value), body)
+    };
+    // Its result tells the command which type this is. An entry that does nothing has no variables.
+    let moved = write(own, &quote!(::core::ptr::read(#value)));
+    let mut entries = writer.entry("type", std::slice::from_ref(&value), moved);
+    entries
+        .extend(invariant.map(|it| over_value("invariant", it, quote!(::core::primitive::bool))));
+    entries.extend(derived.enumerate().map(|(index, expression)| {
+        let ty = match is_untyped_integer(expression) {
+            true => widest_type(expression),
+            false => quote!(_),
+        };
+        over_value(&format!("field_{index}"), expression, ty)
+    }));
+    Ok(entries)
+}
+
+/// The entry of the pair that `drop` makes, whose function only takes a value.
+pub fn of_destructor(prefix: &str, owner: &Owner, function: &Function) -> TokenStream {
+    let (own, name) = (&owner.self_path, &function.signature.ident);
+    let writer = Writer::of_type(prefix, owner, function, name.to_token_stream());
+    let definition = quote_spanned!(name.span()=> fn #name(_value: #own) {});
+    let entry = writer.call("call", &writer.callee, 1);
+    quote!(const _: () = { #definition #entry };)
+}
+
 struct Writer<'a> {
     prefix: &'a str,
     callee: TokenStream,
     scope: Scope<'a>,
 }
 
-impl Writer<'_> {
+impl<'a> Writer<'a> {
+    fn of_type(
+        prefix: &'a str,
+        owner: &'a Owner,
+        function: &'a Function,
+        callee: TokenStream,
+    ) -> Self {
+        let owner = Some(owner);
+        Self {
+            prefix,
+            callee,
+            scope: Scope { function, owner },
+        }
+    }
+
     fn all(&self, options: &Options, reference_arity: Option<usize>) -> TokenStream {
         let mut entries = vec![self.call("call", &self.callee, self.arity())];
         if let Some(condition) = &options.requires {

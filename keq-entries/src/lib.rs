@@ -1,4 +1,4 @@
-//! Reads the options of `equivalent_to`, and writes the record and the entries of a function.
+//! Reads the options of the attributes, and writes the record and the entries of a function or a type.
 //!
 //! This crate is internal to `cargo keq`: its interface may change in any release.
 //!
@@ -13,6 +13,7 @@ mod options;
 mod output;
 mod plan;
 mod record;
+mod represents;
 mod size;
 mod text;
 
@@ -26,6 +27,7 @@ use crate::options::Options;
 pub use crate::plan::Owner;
 use crate::plan::Plan;
 use crate::record::Record;
+pub use crate::represents::Represents;
 pub use crate::size::limit_digits;
 
 /// A function, and the attribute's arguments.

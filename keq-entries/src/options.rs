@@ -12,7 +12,7 @@ use crate::output::Output;
 use crate::size;
 
 /// Each option, and an example of it for messages.
-const OPTIONS: [(&str, &str); 19] = [
+pub const OPTIONS: [(&str, &str); 19] = [
     ("requires", "requires = n <= 16"),
     ("c_requires", "c_requires = \"n >= 0\""),
     ("domain", "domain = \"common\""),
@@ -48,7 +48,7 @@ pub struct Options {
     pub outputs: Vec<Output>,
     pub instance: Instance,
     /// Where `with` is written.
-    with: Option<Span>,
+    pub with: Option<Span>,
     /// By the index of the parameter.
     pub reaches: Vec<(usize, Reach)>,
     /// For each `disjoint`, the indices of its parameters.
@@ -81,84 +81,41 @@ pub enum Setting {
 }
 
 impl Options {
+    pub fn new(reference: Reference) -> Self {
+        Self {
+            reference,
+            requires: None,
+            c_args: None,
+            returns: None,
+            outputs: Vec::new(),
+            instance: Instance::default(),
+            with: None,
+            reaches: Vec::new(),
+            disjoint: Vec::new(),
+            globals: Vec::new(),
+            settings: Vec::new(),
+        }
+    }
+
     pub fn parse(arguments: TokenStream, function: &Function) -> syn::Result<Self> {
         size::limit(arguments.clone(), "the attribute")?;
         let parser = |input: ParseStream| {
-            let mut options = Self {
-                reference: reference(input, function)?,
-                requires: None,
-                c_args: None,
-                returns: None,
-                outputs: Vec::new(),
-                instance: Instance::default(),
-                with: None,
-                reaches: Vec::new(),
-                disjoint: Vec::new(),
-                globals: Vec::new(),
-                settings: Vec::new(),
-            };
-            let mut seen = Vec::new();
-            while !input.is_empty() {
-                input.parse::<Token![,]>()?;
-                if input.is_empty() {
-                    break;
+            let mut options = Self::new(reference(input, function)?);
+            each(input, &OPTIONS, |name, example, at| {
+                if matches!(options.reference, Reference::Rust(_)) && C_ONLY.contains(&name) {
+                    let message =
+                        format!("`{name}` needs a C reference, and this one is a Rust function");
+                    return Err(Error::new(at, message));
                 }
-                let (name, example) = options.option_name(input, &mut seen)?;
-                options.option_value(name, example, input, function)?;
-            }
+                options.option_value(name, example, input, function)
+            })?;
             (options.instance).check(&function.signature.generics, options.with)?;
             Ok(options)
         };
         parser.parse2(arguments)
     }
 
-    /// Reads an option's name, and its `=` if it takes one.
-    fn option_name(
-        &self,
-        input: ParseStream,
-        seen: &mut Vec<&'static str>,
-    ) -> syn::Result<(&'static str, &'static str)> {
-        let written = input.call(Ident::parse_any).map_err(|error| {
-            Error::new(
-                error.span(),
-                "expected an option, such as `requires = n <= 16`",
-            )
-        })?;
-        let fail = |message: String| Err(Error::new(written.span(), message));
-        let Some(&(name, example)) = OPTIONS.iter().find(|(name, _)| written == name) else {
-            let names = OPTIONS.map(|(name, _)| name.to_owned());
-            return fail(unknown("option", &written, &names));
-        };
-        let takes_list = example.starts_with(&format!("{name}("));
-        if seen.contains(&name) && name != "disjoint" {
-            let remedy = match name {
-                "requires" | "c_requires" => "join the conditions with `&&`",
-                "c_flags" | "c_sources" => "join the lists",
-                "with" => "for another instance, repeat the attribute",
-                "hint" => "give a list: `hint = [\"…\", \"…\"]`",
-                _ if takes_list => "join the lists",
-                _ => "keep one",
-            };
-            return fail(format!("`{name}` is given twice; {remedy}"));
-        }
-        seen.push(name);
-        if matches!(self.reference, Reference::Rust(_)) && C_ONLY.contains(&name) {
-            return fail(format!(
-                "`{name}` needs a C reference, and this one is a Rust function"
-            ));
-        }
-        let well_formed = if takes_list {
-            input.peek(token::Paren)
-        } else {
-            input.parse::<Token![=]>().is_ok() && !input.is_empty() && !input.peek(Token![,])
-        };
-        if !well_formed {
-            return fail(format!("`{name}` is written like `{example}`"));
-        }
-        Ok((name, example))
-    }
-
-    fn option_value(
+    pub fn option_value(
         &mut self,
         name: &'static str,
         example: &str,
@@ -166,7 +123,7 @@ impl Options {
         function: &Function,
     ) -> syn::Result<()> {
         let start = input.span();
-        let wrong = |at: Span| Error::new(at, format!("`{name}` is written like `{example}`"));
+        let wrong = |at: Span| miswritten(name, example, at);
         let reworded = |error: Error| wrong(error.span());
         match name {
             "requires" if input.peek(LitStr) && ends_after_one_token(input) => {
@@ -299,6 +256,70 @@ impl Options {
     }
 }
 
+/// Has `read_value` read each option that follows a comma, given its [`name`].
+pub fn each(
+    input: ParseStream,
+    known: &[(&'static str, &'static str)],
+    mut read_value: impl FnMut(&'static str, &'static str, Span) -> syn::Result<()>,
+) -> syn::Result<()> {
+    let mut seen = Vec::new();
+    while !input.is_empty() {
+        input.parse::<Token![,]>()?;
+        if input.is_empty() {
+            break;
+        }
+        let (name, example, at) = name(input, known, &seen)?;
+        seen.push(name);
+        read_value(name, example, at)?;
+    }
+    Ok(())
+}
+
+/// Reads an option's name, and its `=` if it takes one. Returns the name, its example and its place.
+pub fn name(
+    input: ParseStream,
+    known: &[(&'static str, &'static str)],
+    seen: &[&str],
+) -> syn::Result<(&'static str, &'static str, Span)> {
+    let written = input.call(Ident::parse_any).map_err(|error| {
+        let message = format!("expected an option, such as `{}`", known[0].1);
+        Error::new(error.span(), message)
+    })?;
+    let fail = |message: String| Err(Error::new(written.span(), message));
+    let Some(&(name, example)) = known.iter().find(|(name, _)| written == name) else {
+        let names = Vec::from_iter(known.iter().map(|&(name, _)| name.to_owned()));
+        return fail(unknown("option", &written, &names));
+    };
+    let takes_list = example.starts_with(&format!("{name}("));
+    if seen.contains(&name) && name != "disjoint" {
+        let remedy = match name {
+            "requires" | "c_requires" | "invariant" | "c_invariant" => {
+                "join the conditions with `&&`"
+            }
+            "c_flags" | "c_sources" => "join the lists",
+            "with" => "for another instance, repeat the attribute",
+            "hint" => "give a list: `hint = [\"…\", \"…\"]`",
+            _ if takes_list => "join the lists",
+            _ => "keep one",
+        };
+        return fail(format!("`{name}` is given twice; {remedy}"));
+    }
+    let has_ended = || input.is_empty() || input.peek(Token![,]);
+    let well_formed = match example {
+        _ if takes_list => input.peek(token::Paren),
+        _ if example == name => has_ended(),
+        _ => input.parse::<Token![=]>().is_ok() && !has_ended(),
+    };
+    match well_formed {
+        true => Ok((name, example, written.span())),
+        false => Err(miswritten(name, example, written.span())),
+    }
+}
+
+pub fn miswritten(name: &str, example: &str, at: Span) -> Error {
+    Error::new(at, format!("`{name}` is written like `{example}`"))
+}
+
 fn position(name: &Ident, function: &Function) -> syn::Result<usize> {
     function.position(name).ok_or_else(|| {
         let names: Vec<String> = (function.parameters.iter().enumerate())
@@ -367,7 +388,7 @@ fn setting(name: &str, input: ParseStream) -> syn::Result<Setting> {
     }
 }
 
-fn list<T>(input: ParseStream, item: fn(ParseStream) -> syn::Result<T>) -> syn::Result<Vec<T>> {
+pub fn list<T>(input: ParseStream, item: fn(ParseStream) -> syn::Result<T>) -> syn::Result<Vec<T>> {
     let content;
     parenthesized!(content in input);
     Ok(Vec::from_iter(content.parse_terminated(item, Token![,])?))
@@ -379,7 +400,7 @@ fn assignment<L: Parse, R: Parse>(input: ParseStream) -> syn::Result<(L, R)> {
     Ok((left, input.parse()?))
 }
 
-fn ends_after_one_token(input: ParseStream) -> bool {
+pub fn ends_after_one_token(input: ParseStream) -> bool {
     let rest = input.cursor().token_tree();
     rest.is_some_and(|(_, rest)| rest.eof()) || input.peek2(Token![,])
 }

@@ -1,4 +1,4 @@
-//! The record that a survey leaves on a function: a marker, then JSON.
+//! The record that a survey leaves on a function or a type: a marker, then JSON.
 
 use std::fmt::Write;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -12,6 +12,7 @@ use crate::text::{self, written};
 
 /// The number changes whenever records, plans or entries change their form.
 const MARKER: &str = "keq-record 2 ";
+const TYPE_MARKER: &str = "keq-type 2 ";
 
 pub struct Record {
     pub number: usize,
@@ -22,7 +23,24 @@ pub struct Record {
 
 impl Record {
     pub fn new(number: usize, function: &Function, options: &Options) -> Self {
+        Self::of(MARKER, number, fields(function, options))
+    }
+
+    /// That of the pair which `drop` makes.
+    pub fn of_destructor(number: usize, function: &Function, options: &Options) -> Self {
         let mut fields = fields(function, options);
+        // Its tokens were never written, so their places say nothing of the spaces between them.
+        fields.retain(|it| it.0 != "signature");
+        fields.push(("signature", string("fn drop(self)")));
+        fields.push(("is_destructor", true.to_string()));
+        Self::of(MARKER, number, fields)
+    }
+
+    pub fn of_type(number: usize, fields: Vec<(&'static str, String)>) -> Self {
+        Self::of(TYPE_MARKER, number, fields)
+    }
+
+    fn of(marker: &str, number: usize, mut fields: Vec<(&'static str, String)>) -> Self {
         let digest = BuildHasherDefault::<DefaultHasher>::default().hash_one(&fields);
         fields.extend([
             ("number", number.to_string()),
@@ -31,7 +49,7 @@ impl Record {
         Self {
             number,
             digest,
-            text: format!("{MARKER}{}", object(fields)),
+            text: format!("{marker}{}", object(fields)),
         }
     }
 }
@@ -71,18 +89,8 @@ fn fields(function: &Function, options: &Options) -> Vec<(&'static str, String)>
             ("map", text(&output.map)),
         ])
     });
-    let with = options.instance.texts();
-    let with = with.map(|(name, value)| array([string(&name), string(&value)]));
     let name = |&index: &usize| string(&function.parameters[index].name(index));
     let names = |group: &Vec<usize>| array(group.iter().map(name));
-    let settings = options.settings.iter().map(|(name, setting)| {
-        let value = match setting {
-            Setting::Text(text) => string(text),
-            Setting::List(items) => array(items.iter().map(|item| string(item))),
-            Setting::Number(number) => number.to_string(),
-        };
-        (*name, value)
-    });
     vec![
         ("function", string(&function.name())),
         ("signature", string(&written(&function.signature))),
@@ -94,14 +102,30 @@ fn fields(function: &Function, options: &Options) -> Vec<(&'static str, String)>
         ("returns", optional(returns)),
         ("c_args", optional(c_args)),
         ("outputs", array(outputs)),
-        ("with", array(with)),
+        ("with", instance(options)),
         ("disjoint", array(options.disjoint.iter().map(names))),
         ("globals", array(globals)),
-        ("settings", object(settings)),
+        ("settings", settings(options)),
     ]
 }
 
-fn place(span: Span) -> String {
+pub fn instance(options: &Options) -> String {
+    let with = options.instance.texts();
+    array(with.map(|(name, value)| array([string(&name), string(&value)])))
+}
+
+pub fn settings(options: &Options) -> String {
+    object(options.settings.iter().map(|(name, setting)| {
+        let value = match setting {
+            Setting::Text(text) => string(text),
+            Setting::List(items) => array(items.iter().map(|item| string(item))),
+            Setting::Number(number) => number.to_string(),
+        };
+        (*name, value)
+    }))
+}
+
+pub fn place(span: Span) -> String {
     let (line, column) = text::start(span);
     object([
         ("file", string(&text::file(span))),
@@ -113,7 +137,7 @@ fn place(span: Span) -> String {
 
 // Every user's build compiles this crate, which is why it has no JSON library.
 
-fn string(text: &str) -> String {
+pub fn string(text: &str) -> String {
     let mut json = String::from('"');
     for character in text.chars() {
         if character < ' ' || character == '"' || character == '\\' {
@@ -125,15 +149,15 @@ fn string(text: &str) -> String {
     json + "\""
 }
 
-fn optional(value: Option<String>) -> String {
+pub fn optional(value: Option<String>) -> String {
     value.unwrap_or_else(|| "null".to_owned())
 }
 
-fn array(items: impl IntoIterator<Item = String>) -> String {
+pub fn array(items: impl IntoIterator<Item = String>) -> String {
     format!("[{}]", Vec::from_iter(items).join(","))
 }
 
-fn object<'a>(fields: impl IntoIterator<Item = (&'a str, String)>) -> String {
+pub fn object<'a>(fields: impl IntoIterator<Item = (&'a str, String)>) -> String {
     let fields = fields.into_iter();
     let fields = fields.map(|(name, value)| format!("{}:{value}", string(name)));
     format!("{{{}}}", Vec::from_iter(fields).join(","))

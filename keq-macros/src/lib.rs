@@ -1,4 +1,4 @@
-//! The attribute of `cargo keq`. Use it through the `keq` package.
+//! The attributes of `cargo keq`. Use them through the `keq` package.
 //!
 //! An ordinary build only checks the attribute's options. `cargo keq` runs the compiler twice more
 //! and says why in an environment variable, which unlike a `cfg` cannot select other code:
@@ -9,7 +9,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use keq_entries::Use;
+use keq_entries::{Represents, Use};
 use proc_macro2::TokenStream;
 use quote::quote;
 
@@ -79,7 +79,65 @@ fn expand(arguments: TokenStream, item: &TokenStream) -> syn::Result<TokenStream
     }
 }
 
-/// Tells the uses of the attribute apart. Tokens and spans cannot, since a macro may repeat both,
+/// Says how this struct or enum stands for a C type, for each pair whose functions take or return it.
+///
+/// ```text
+/// #[keq::represents("ring.c", "struct ring", drop = "ring_free")]
+/// struct Ring {
+///     #[keq(c = "slot", start = "head", len = "count", cap = "size")]
+///     jobs: VecDeque<u32>,
+/// }
+/// ```
+///
+/// | on the type | meaning |
+/// | --- | --- |
+/// | `invariant = self.at < self.slots.len()` | assumed of each value that goes in, and proven of each that comes out |
+/// | `c_invariant = "self->at < self->size"` | the same in C |
+/// | `c_fields(mask = self.slots.len() - 1)` | a C field that follows from the Rust value |
+/// | `c_ignores(calls)` | a C field that may hold anything |
+/// | `drop = "ring_free"` | the pair `Type::drop`: this C function frees what the value owns |
+/// | `tag = "kind"` | for an enum, the C field that says which variant it is |
+/// | `with(T = i32)`, `c_flags`, `c_sources`, `c_package`, `timeout`, … | as on a function |
+///
+/// | in `#[keq(…)]` on a field or variant | meaning |
+/// | --- | --- |
+/// | `c = "as.pair"` | the C member, if its name differs |
+/// | `len = "fill"`, `cap = "room"` | a C member, or a C expression over `self`: the elements in use, and in the block |
+/// | `end = "finish"` | in place of `len`: a pointer past the last element |
+/// | `nul` | C keeps a NUL after the last element |
+/// | `start = "head"` | a ring: element `i` is at `(start + i) % cap` |
+/// | `next`, `item`, `prev`, `last`, `reversed` | a linked list: the members of a node, and the pointer to the last |
+/// | `none = -1` | the C number that stands for `None` |
+/// | `tag = "V_INT"` | the C constant that stands for the variant |
+/// | `skip` | only Rust has it |
+#[proc_macro_attribute]
+pub fn represents(
+    arguments: proc_macro::TokenStream,
+    item: proc_macro::TokenStream,
+) -> proc_macro::TokenStream {
+    let item = TokenStream::from(item);
+    let expanded = expand_type(arguments.into(), &item).unwrap_or_else(|error| {
+        TokenStream::from_iter([error.into_compile_error(), Represents::plain(&item)])
+    });
+    expanded.into()
+}
+
+fn expand_type(arguments: TokenStream, item: &TokenStream) -> syn::Result<TokenStream> {
+    let found = Represents::parse(arguments, item)?;
+    // The second is for its destructor.
+    let (number, _) = (next_number(), next_number());
+    match std::env::var_os(MODE_VARIABLE) {
+        None => Ok(Represents::plain(item)),
+        Some(mode) if mode == "survey" => {
+            let (texts, item) = (found.records(number), Represents::plain(item));
+            texts.iter().for_each(|text| eprintln!("{text}"));
+            Ok(quote!(#(#[doc = #texts])* #item))
+        }
+        Some(plan) => found.follow_plan(number, plan.as_ref()),
+    }
+}
+
+/// Tells the uses of the attributes apart. Tokens and spans cannot, since a macro may repeat both,
 /// but the compiler expands a crate in the same order each time.
 fn next_number() -> usize {
     static USES: AtomicUsize = AtomicUsize::new(0);

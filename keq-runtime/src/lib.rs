@@ -14,4 +14,4 @@
 #![no_std]
 #![forbid(unsafe_code)]
 
-pub use keq_macros::equivalent_to;
+pub use keq_macros::{equivalent_to, represents};

@@ -23,6 +23,7 @@ use self::recall::Recent;
 use crate::inspection::Extras;
 use crate::outcome::Outcome;
 use crate::pool::Clock;
+use crate::prove::types::BrokenType;
 use crate::source::{Programs, Source, Unopened};
 
 /// Two functions to compare.
@@ -31,6 +32,7 @@ pub struct Task {
     pub reference: Source,
     pub candidate: Source,
     pub options: Options,
+    pub broken_types: Vec<BrokenType>,
     pub extras: Extras,
     /// `target/keq`.
     pub directory: PathBuf,
@@ -153,6 +155,12 @@ impl Engine {
         };
         let mut candidate = open(&task.candidate, Role::Candidate)?;
         let mut reference = open(&task.reference, Role::Reference)?;
+        let types = candidate.side.declared_types();
+        let mut used = types.iter().flat_map(|it| &it.declaration.representation);
+        let broken = used.find_map(|own| task.broken_types.iter().find(|it| it.id == own.id));
+        if let Some(BrokenType { problem, help, .. }) = broken.cloned() {
+            return Err(Box::new(Outcome::error(problem, help)));
+        }
         let (programs, a, b) = (&mut self.programs, &task.reference, &task.candidate);
         (programs.share_errno((a, &mut reference), (b, &candidate)))
             .map_err(|why| unopened(why, Role::Reference))?;

@@ -153,6 +153,7 @@ fn decide(
     let mut build = |[reference, candidate]: [Source; 2], claim: &Claim| Build {
         profile: (reference.rust().or(candidate.rust())).map(|it| it.profile.clone()),
         task: Ok(Task {
+            broken_types: Vec::new(),
             options: Options {
                 debug_assertions: candidate
                     .rust()

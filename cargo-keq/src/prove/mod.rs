@@ -6,6 +6,7 @@ pub mod plan;
 mod profiles;
 pub mod remedies;
 mod routes;
+pub mod types;
 
 use std::path::Path;
 use std::time::Instant;

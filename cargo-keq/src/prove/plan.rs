@@ -9,6 +9,7 @@ use keq_claim::Options;
 use keq_front_c::{BuildScript, Clang, Compiled, Compiler};
 use keq_front_rust::{CReference, Collection, Pair, Reference, Script, Twin};
 
+use super::types::AllTypes;
 use crate::cli::{Frontend, Keq};
 use crate::engine::Task;
 use crate::error::Error;
@@ -74,7 +75,8 @@ pub fn prepare(keq: &Keq, collection: &Collection, jobs: usize) -> Result<Vec<En
         let built = beside.map(|it| it.join().unwrap_or_else(|panic| resume_unwind(panic)));
         (compiled, built)
     });
-    let mut compiled = compiled?.into_iter();
+    let (compiled, types) = compiled?;
+    let mut compiled = compiled.into_iter();
     built.unwrap_or_else(rust)?;
 
     let mut extras = keq.inspection.extras(&collection.directory);
@@ -93,6 +95,7 @@ pub fn prepare(keq: &Keq, collection: &Collection, jobs: usize) -> Result<Vec<En
                 },
                 candidate: Source::Rust(Box::new(pair.clone())),
                 options: options(pair, keq),
+                broken_types: types.beside(pair).broken,
                 extras: extras(claim),
                 directory: collection.directory.clone(),
             }),
@@ -140,7 +143,7 @@ pub fn c_request(c: &CReference) -> keq_front_c::Request {
         globals: c.globals.clone(),
         scripts: c.scripts.iter().map(build_script).collect(),
         compile_commands: c.compile_commands.clone(),
-        loose: None,
+        ..keq_front_c::Request::default()
     }
 }
 
@@ -159,16 +162,20 @@ fn build_script(script: &Script) -> BuildScript {
 fn compile_c(
     collection: &Collection,
     jobs: usize,
-) -> Result<Vec<Result<Compiled, keq_front_c::Error>>, Error> {
+) -> Result<(Vec<Result<Compiled, keq_front_c::Error>>, AllTypes), Error> {
     let builds = collection.pairs.iter().flat_map(Pair::builds);
-    let references = builds.filter_map(c_reference);
-    let requests: Vec<_> = references.map(c_request).collect();
-    if requests.is_empty() {
-        return Ok(Vec::new());
-    }
-    let sysroot = collection.pairs.first().map(|pair| pair.krate.sysroot());
-    let compiler = Compiler::new(Clang::find()?, sysroot, &collection.directory.join("c"))?;
-    Ok(compiler.compile(&requests, jobs))
+    let references = Vec::from_iter(builds.filter_map(|pair| Some((pair, c_reference(pair)?))));
+    let Some((first, _)) = references.first() else {
+        return Ok(Default::default());
+    };
+    let directory = collection.directory.join("c");
+    let compiler = Compiler::new(Clang::find()?, Some(first.krate.sysroot()), &directory)?;
+    let types = AllTypes::find(&compiler, &collection.types, jobs);
+    let requests = references.iter().map(|(pair, c)| keq_front_c::Request {
+        types: types.beside(pair).found,
+        ..c_request(c)
+    });
+    Ok((compiler.compile(&Vec::from_iter(requests), jobs), types))
 }
 
 /// Builds each crate for the profile and the route that are tried first, so that a mistake in an
@@ -198,6 +205,7 @@ fn options(pair: &Pair, keq: &Keq) -> Options {
         ignore_result: given.ignore_result,
         unwind: given.unwind.unwrap_or(default.unwind),
         timeout: given.timeout.map_or(default.timeout, Duration::from_secs),
+        is_destructor: given.is_destructor,
         instance: given.instance.clone(),
         hints: given.hints.clone(),
         ..default

@@ -15,7 +15,7 @@ use crate::includers::{Includers, Referee};
 use crate::meanings::{self, Key};
 use crate::shipped::Shipped;
 use crate::survey::Survey;
-use crate::{Clang, Compiled, Error, Meanings, Request, Unit, libc};
+use crate::{Clang, Compiled, Error, Meanings, Represented, Request, Unit, libc};
 
 /// Headers that stand in front of the system's.
 const WRAPPING_HEADERS: [(&str, &str); 2] = [
@@ -173,6 +173,21 @@ impl Compiler {
         answers.into_iter().map(|(_, answer)| answer).collect()
     }
 
+    /// How the request's file of this `name` is compiled.
+    pub(crate) fn known<'k>(
+        &self,
+        request: &Request,
+        name: &Path,
+        meanings: &mut Meanings,
+        known: &'k mut Known,
+        jobs: usize,
+    ) -> Result<&'k Shipped, Error> {
+        let shipped = (known.entry(meanings::key(request, name))).or_insert_with(|| {
+            self.shipped(request, name, &meanings.sources(request, name)?, jobs)
+        });
+        shipped.as_ref().map_err(Error::clone)
+    }
+
     fn prepare<'r>(
         &self,
         index: usize,
@@ -182,12 +197,7 @@ impl Compiler {
         jobs: usize,
     ) -> Result<Job<'r>, Error> {
         let mut unit = |name: &Path, function| {
-            let shipped = known
-                .entry(meanings::key(request, name))
-                .or_insert_with(|| {
-                    self.shipped(request, name, &meanings.sources(request, name)?, jobs)
-                });
-            shipped.as_ref().map_err(Error::clone)?.unit(self, function)
+            (self.known(request, name, meanings, known, jobs)?).unit(self, function)
         };
         let (file, own) = unit(&request.file, Some(&request.function))?;
         let sources = request.sources.iter().map(|name| unit(name, None));
@@ -296,6 +306,7 @@ impl Compiler {
 
     /// Finds out whether these entries are why those of a whole file do not compile.
     fn try_alone(&self, file: &CFile, entries: Entries) -> Result<Entries, Error> {
+        (entries.types.iter()).try_for_each(|it| it.check(self, file))?;
         let (Some(source), Some(expression)) = (&entries.precondition, &entries.side.precondition)
         else {
             return Ok(entries);
@@ -320,11 +331,11 @@ fn write_entries(
         .map(|source| plain[source].as_deref().map_err(Error::clone))
         .collect::<Result<_, _>>()?;
     let globals: Vec<_> = (job.request.globals.iter())
-        .map(|name| survey.variable(name, &signature.name, &sources))
+        .map(|name| survey.variable(name, &signature.name, &sources, &job.request.types))
         .collect::<Result<_, _>>()?;
     let (requires, outputs) = (job.request.requires.as_deref(), &job.request.outputs);
     let order = argument_order(&signature, outputs)?;
-    let mut entries = Entries::new(&signature, requires, &globals, &order)?;
+    let mut entries = Entries::new(&signature, requires, &globals, &order, &job.request.types)?;
     survey.align_targets(&signature, &mut entries.side)?;
     let declared = std::mem::take(&mut entries.side.parameters);
     entries.side.parameters = order.iter().map(|&at| declared[at].clone()).collect();
@@ -355,6 +366,7 @@ fn source(entries: &[Result<Entries, Error>], is_native: bool) -> String {
             one.definitions
                 .iter()
                 .chain(&one.precondition)
+                .chain(one.types.iter().flat_map(Represented::definitions))
                 .chain(native)
         })
         .collect();

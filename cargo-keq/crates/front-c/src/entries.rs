@@ -8,7 +8,7 @@ use keq_ir::{Expression, Parameter, Side, Type, TypeKind};
 use crate::file::GENERATED;
 use crate::spelling::{DebugType, declare, is_writable};
 use crate::survey::{Signature, Variable, shared_with_includers};
-use crate::{Error, loose, types};
+use crate::{Error, Represented, loose, types};
 
 /// The name that `#line` gives to the text of `c_requires`.
 pub(crate) const REQUIRES: &str = "c_requires";
@@ -22,6 +22,8 @@ pub(crate) struct Entries {
     pub definitions: Vec<String>,
     /// The definition of the entry for `c_requires`, which may not compile.
     pub precondition: Option<String>,
+    /// The types within the side's whose entries it needs, which may not compile in every file.
+    pub types: Vec<Represented>,
     /// Definitions that only a native build needs. In the proof they would leak an address.
     pub native: Vec<String>,
     /// See [`Unit`](crate::Unit).
@@ -132,12 +134,13 @@ impl Entries {
         requires: Option<&str>,
         globals: &[Variable],
         order: &[usize],
+        represented: &[Represented],
     ) -> Result<Self, Error> {
         let name = &signature.name;
         let parameters: Vec<Parameter> = (signature.parameters.iter())
             .map(|(name, ty)| Parameter {
                 name: name.clone(),
-                ty: types::describe(*ty),
+                ty: types::describe_among(*ty, represented),
                 reach: None,
             })
             .collect();
@@ -167,7 +170,7 @@ impl Entries {
             call: Expression {
                 entry: format!("__keq_call_{suffix}{name}"),
                 text: name.clone(),
-                ty: types::describe(signature.result),
+                ty: types::describe_among(signature.result, represented),
             },
             precondition: None,
             result_map: None,
@@ -205,6 +208,7 @@ impl Entries {
             .chain(weak);
         let implied = implied.map(|global| global.name().into_owned());
         Ok(Self {
+            types: Vec::from_iter(represented.iter().filter(|it| it.is_in(&side)).cloned()),
             side,
             definitions: anchors(true).chain([call]).collect(),
             precondition,

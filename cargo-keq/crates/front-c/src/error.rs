@@ -122,6 +122,14 @@ pub enum Error {
         signature: String,
         message: String,
     },
+    #[error("{} does not define the type `{name}`", file.display())]
+    NoType { name: String, file: PathBuf },
+    #[error("the option {text:?} for `{name}` does not compile\n{message}")]
+    TypeOption {
+        name: String,
+        text: String,
+        message: String,
+    },
     #[error("`{name}` is not a pointer parameter")]
     NoPointer { name: String, signature: String },
     #[error("several functions are called `{name}`")]
@@ -224,6 +232,13 @@ impl Error {
                     c_flags = spelling.words().c_flags
                 )
             }),
+            Self::NoType { .. } => {
+                "name the file that has its members, and give a tag with its keyword: `struct ring`"
+                    .to_owned()
+            }
+            Self::TypeOption { .. } => "`c_invariant`, `len` and `cap` are C over the pointer \
+                 `self`, or a member's name; `tag` and `none` are integer constants"
+                .to_owned(),
             Self::NotDefined { .. } => "name the file that has the function's body".to_owned(),
             Self::Macro { .. } => {
                 "write a small C function that uses the macro, and name that".to_owned()

@@ -12,6 +12,7 @@ mod bitcode;
 mod clang;
 mod command;
 mod compiler;
+mod counterparts;
 mod database;
 mod entries;
 mod error;
@@ -35,6 +36,7 @@ mod types;
 mod usage;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use keq_front_llvm::{Dialect, LlvmProgram, Source};
 use keq_ir::Side;
@@ -42,6 +44,7 @@ use serde::{Deserialize, Serialize};
 
 pub use clang::Clang;
 pub use compiler::Compiler;
+pub use counterparts::{Represented, TypeRequest};
 pub use database::listed_files;
 pub use error::Error;
 pub use external::library_function;
@@ -74,6 +77,8 @@ pub struct Request {
     pub scripts: Vec<BuildScript>,
     /// A `compile_commands.json`, which must have the flags of each file that no script compiles.
     pub compile_commands: Option<PathBuf>,
+    /// The types that the other side may represent.
+    pub types: Arc<[Represented]>,
     /// Set when no Rust gives the function its inputs.
     pub loose: Option<Loose>,
 }

@@ -80,7 +80,7 @@ impl Compiler {
             }
             let signature = survey.function(name)?;
             let order = Vec::from_iter(0..signature.parameters.len());
-            let side = Entries::new(&signature, None, &[], &order).map(|entries| entries.side);
+            let side = Entries::new(&signature, None, &[], &order, &[]).map(|entries| entries.side);
             functions.push(Function {
                 name: name.clone(),
                 span,

@@ -11,7 +11,7 @@ use keq_ir::{Abi, BoundGlobal, Callers, Enums, GlobalPlace, Side, Span, Type, Ty
 use crate::error::near_names;
 use crate::file::CFile;
 use crate::spelling::{DebugType, declare, function_types, is_writable, parameter_list};
-use crate::{Compiler, Error, is_system_file, read_module, types};
+use crate::{Compiler, Error, Represented, is_system_file, read_module, types};
 
 pub(crate) const PROBE: &str = "__keq_probe";
 
@@ -142,7 +142,7 @@ fn require_identifier(name: &str) -> Result<(), Error> {
     Err(Error::BadName { name })
 }
 
-fn parse<'c>(context: &'c Context, bitcode: &Path) -> Result<Module<'c>, Error> {
+pub(crate) fn parse<'c>(context: &'c Context, bitcode: &Path) -> Result<Module<'c>, Error> {
     let source = read_module(bitcode)?;
     Ok(context.parse(&source.name, &source.bytes)?)
 }
@@ -295,14 +295,16 @@ impl<'c> Survey<'c> {
         name: &str,
         function: &str,
         sources: &[&Path],
+        among: &[Represented],
     ) -> Result<Variable, Error> {
         require_identifier(name)?;
-        if let Some(found) = self.defined_variable(self.module, name, function)? {
+        if let Some(found) = self.defined_variable(self.module, name, function, among)? {
             return Ok(found);
         }
         let mut elsewhere = None;
         for source in sources.iter().rev() {
-            let found = self.defined_variable(parse(self.context, source)?, name, function)?;
+            let found =
+                self.defined_variable(parse(self.context, source)?, name, function, among)?;
             elsewhere = found.or(elsewhere);
         }
         if let Some(found) = elsewhere {
@@ -313,7 +315,7 @@ impl<'c> Survey<'c> {
             Some(ty) if !self.functions.contains_key(name) => Ok(Variable {
                 name: name.to_owned(),
                 symbol: name.to_owned(),
-                ty: types::describe(ty),
+                ty: types::describe_among(ty, among),
                 anchor: Some(name.to_owned()),
                 is_declaration: true,
             }),
@@ -330,6 +332,7 @@ impl<'c> Survey<'c> {
         module: Module<'c>,
         name: &str,
         function: &str,
+        among: &[Represented],
     ) -> Result<Option<Variable>, Error> {
         let remoteness = |variable: Value<'c>| match owner(variable) {
             Some(owner) if owner == function => 0,
@@ -353,7 +356,7 @@ impl<'c> Survey<'c> {
             _ => Ok(named.first().map(|&variable| Variable {
                 name: name.to_owned(),
                 symbol: variable.name().into_owned(),
-                ty: types::describe(variable_type(variable)),
+                ty: types::describe_among(variable_type(variable), among),
                 anchor: Some(owner(variable).unwrap_or_else(|| name.to_owned())),
                 is_declaration: false,
             })),

@@ -1,11 +1,13 @@
 //! Types and their layouts, from the debug information.
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use keq_front_llvm::{Fields, Node};
 use keq_ir::{Extent, Field, POINTER_BYTES, PointerType, Recursion, Type, TypeKind};
 
+use crate::Represented;
 use crate::spelling::{DebugType, declare, dimensions};
 
 /// A program's structs may all point to each other. After so many types, no further pointer within
@@ -17,11 +19,76 @@ const MOST_NESTING: usize = 100;
 
 /// The type with its layout.
 pub(crate) fn describe(ty: DebugType<'_>) -> Arc<Type> {
-    Describer::default().whole(ty)
+    describe_among(ty, &[])
 }
 
+/// The same, with a counterpart wherever it has one of these types.
+pub(crate) fn describe_among(ty: DebugType<'_>, represented: &[Represented]) -> Arc<Type> {
+    let mut describer = Describer {
+        represented,
+        ..Describer::default()
+    };
+    describer.whole(ty)
+}
+
+/// What makes a declared type the same in two files. By C's rule, that is its tag and its members.
+/// Two without a tag differ even so, unless one place declares both.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Identity {
+    name: Option<String>,
+    kind: String,
+    place: Option<(PathBuf, Option<u32>)>,
+    /// Each member's name, type and place, or each enumerator's name and value; or what it renames.
+    members: Vec<String>,
+}
+
+impl Identity {
+    pub fn of(declaration: Node<'_>) -> Self {
+        let fields = declaration.fields();
+        let (name, file) = (fields.string("name"), fields.node("file"));
+        let file = file.filter(|_| name.is_none()).map(Node::fields);
+        let steps = |it: Fields<'_>| ["directory", "filename"].map(|step| it.string(step));
+        let file = file.map(|it| PathBuf::from_iter(steps(it).into_iter().flatten()));
+        let member = |it: Fields<'_>| {
+            let numbers = ["offset", "size", "value"].map(|name| it.get(name));
+            let name = it.string("name").unwrap_or_default();
+            format!("{} {numbers:?}", declare(it.node("baseType"), &name))
+        };
+        let base = declare(fields.node("baseType"), "");
+        Self {
+            name,
+            kind: fields.get("tag").unwrap_or_default().to_owned(),
+            place: file.map(|it| (it.canonicalize().unwrap_or(it), fields.number("line"))),
+            members: items(&fields).map(member).chain([base]).collect(),
+        }
+    }
+}
+
+/// What the name of a type means: the struct, union or enum that it leads to, or else its typedef.
+/// And whether it leads there as a pointer. `None` if that has no members.
+pub(crate) fn declaration(named: DebugType<'_>) -> Option<(Node<'_>, bool)> {
+    let is =
+        |node: &Node<'_>, tags: &[&str]| tags.contains(&node.fields().get("tag").unwrap_or(""));
+    let chain = std::iter::successors(named, |node| node.fields().node("baseType"));
+    let mut pointers = 0;
+    for node in chain.take_while(|it| !is(it, &["DW_TAG_array_type"])) {
+        pointers += usize::from(is(&node, &["DW_TAG_pointer_type"]));
+        if pointers < 2 && is(&node, &DECLARED) {
+            return (!has_flag(&node.fields(), "DIFlagFwdDecl")).then_some((node, pointers == 1));
+        }
+    }
+    Some((named.filter(|it| is(it, &["DW_TAG_typedef"]))?, false))
+}
+
+const DECLARED: [&str; 3] = [
+    "DW_TAG_structure_type",
+    "DW_TAG_union_type",
+    "DW_TAG_enumeration_type",
+];
+
 #[derive(Default)]
-struct Describer<'c> {
+struct Describer<'c, 'r> {
+    represented: &'r [Represented],
     /// The structs and unions that are being described, outermost first, and whether each has
     /// turned up within itself.
     enclosing: Vec<(Node<'c>, bool)>,
@@ -86,7 +153,7 @@ fn is_constant(ty: DebugType<'_>) -> bool {
     layers(ty).any(|one| one.get("tag") == Some("DW_TAG_const_type"))
 }
 
-impl<'c> Describer<'c> {
+impl<'c> Describer<'c, '_> {
     /// A type that is no part of another's layout: a parameter's, or a pointee's.
     fn whole(&mut self, ty: DebugType<'c>) -> Arc<Type> {
         let was_cut = std::mem::take(&mut self.is_cut);
@@ -141,6 +208,17 @@ impl<'c> Describer<'c> {
             pointer.is_restrict |= fields.get("tag") == Some("DW_TAG_restrict_type");
         }
         self.nesting -= 1;
+        if !self.represented.is_empty() && !matches!(described.kind, TypeKind::Opaque(_)) {
+            let (name, identity) = (
+                fields.string("name"),
+                std::cell::LazyCell::new(|| Identity::of(node)),
+            );
+            let same = (self.represented.iter()).filter(|it| {
+                let own = &it.identity;
+                own.name == name && fields.get("tag") == Some(&own.kind) && *own == *identity
+            });
+            (described.declaration.counterparts).extend(same.map(|it| it.counterpart.clone()));
+        }
         described.align = described.align.max(bytes(&fields, "align"));
         described
     }

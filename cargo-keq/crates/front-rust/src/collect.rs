@@ -14,16 +14,22 @@ use crate::graph::Graph;
 use crate::local_crates::LocalCrate;
 use crate::packages::{self, Dependencies};
 use crate::profiles::{self, DEV, Found, RELEASE, Twin};
+use crate::record::TypeRecord;
 use crate::scripts::members;
 use crate::settings::Settings;
 use crate::survey::{Placement, Survey, Use};
-use crate::{CReference, Crate, Error, Options, Pair, Reference, Request, Script, cargo, record};
+use crate::{
+    CReference, Crate, Error, Options, Pair, Reference, RepresentedType, Request, Script, cargo,
+    record,
+};
 
 /// The pairs of a run.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Collection {
     /// By package, then the library before the binaries, then in source order.
     pub pairs: Vec<Pair>,
+    /// Those with `represents`, in the same order: of the first profile, and then of the second.
+    pub types: Vec<RepresentedType>,
     /// `target/keq`.
     pub directory: PathBuf,
     /// The folder of the workspace's manifest.
@@ -68,7 +74,11 @@ pub fn collect(request: &Request) -> Result<Collection, Error> {
     let (checked, mut local_crates) = first.check()?;
     let dependencies = Dependencies::new(request);
     let scripts = Script::all(&checked, None);
-    let Found { pairs, functions } = if request.profile.is_some() {
+    let Found {
+        pairs,
+        types,
+        functions,
+    } = if request.profile.is_some() {
         first.find(&checked, &dependencies)?
     } else {
         let again = Request {
@@ -105,6 +115,7 @@ pub fn collect(request: &Request) -> Result<Collection, Error> {
     members.sort_by(|a, b| a.name.cmp(&b.name));
     Ok(Collection {
         pairs,
+        types,
         members,
         local_crates,
         scripts,
@@ -158,7 +169,7 @@ impl Run<'_> {
         }
         let directory = self.directory.join("cargo");
         members::add_to(
-            &mut found.pairs,
+            &mut found,
             self.request,
             self.workspace,
             checked,
@@ -186,13 +197,16 @@ impl Collector<'_, '_> {
         }
         let root = graph.root();
         let Survey {
-            uses, functions, ..
+            uses,
+            types,
+            functions,
+            ..
         } = root.survey(self.directory)?;
         found.functions.extend(functions.iter().map(|body| {
             let binary = root.invocation.binary().map(str::to_owned);
             (self.package.name.to_string(), binary, body.path.join("::"))
         }));
-        if uses.is_empty() {
+        if uses.is_empty() && types.is_empty() {
             return Ok(());
         }
         let problem = if root.invocation.is_macro() {
@@ -207,13 +221,27 @@ impl Collector<'_, '_> {
         };
         let krate = Arc::new(Crate::new(graph, self.directory, self.request.jobs)?);
         let scripts = Script::all(self.checked, Some(graph));
+        let add_scripts = |c: &mut CReference| {
+            let files = || c.sources.iter().chain([&c.path]);
+            let own =
+                (scripts.iter()).filter(|script| files().any(|file| script.may_compile(file)));
+            c.scripts = own.cloned().collect();
+        };
+        for (path, record) in &types {
+            let mut own = self.represented(path, record, &krate, &root.invocation.directory);
+            add_scripts(&mut own.file);
+            if types
+                .iter()
+                .any(|it| it.0 == *path && it.1.with != record.with)
+            {
+                (own.name).extend(record::instance(&record.with).map(|it| format!("<{it}>")));
+            }
+            found.types.push(own);
+        }
         let pairs = uses.into_iter().map(|found| {
             let mut pair = self.pair(found, &krate, &root.invocation.directory);
             if let Reference::C(c) = &mut pair.reference {
-                let files = || c.sources.iter().chain([&c.path]);
-                let scripts = scripts.iter();
-                let own = scripts.filter(|script| files().any(|file| script.may_compile(file)));
-                c.scripts = own.cloned().collect();
+                add_scripts(c);
             }
             pair.problem = problem.clone().or(pair.problem);
             pair
@@ -222,6 +250,38 @@ impl Collector<'_, '_> {
         name_instances(&mut pairs);
         found.pairs.extend(pairs);
         Ok(())
+    }
+
+    fn represented(
+        &self,
+        path: &str,
+        record: &TypeRecord,
+        krate: &Arc<Crate>,
+        rustc_directory: &Path,
+    ) -> RepresentedType {
+        let (mut file, mut roots) = (CReference::default(), BTreeMap::new());
+        file.file.clone_from(&record.file);
+        let resolved = file.resolve(
+            record.settings.c_package.as_deref(),
+            &self.settings.then(record.settings.shared.clone()),
+            self.package,
+            self.dependencies,
+            &mut roots,
+        );
+        RepresentedType {
+            name: path.to_owned(),
+            package: self.package.name.to_string(),
+            attribute: record.attribute.span(rustc_directory),
+            id: record.number,
+            file,
+            roots,
+            c_type: record.c_type.clone(),
+            c_invariant: record.c_invariant.clone(),
+            parts: record.parts.iter().map(|it| it.1.clone()).collect(),
+            problem: resolved.err(),
+            krate: Arc::clone(krate),
+            profile: self.profile.to_owned(),
+        }
     }
 
     fn pair(&self, found: Use, krate: &Arc<Crate>, rustc_directory: &Path) -> Pair {
@@ -238,10 +298,13 @@ impl Collector<'_, '_> {
                 let mut reference = CReference {
                     file,
                     function,
+                    requires: record.settings.c_requires.clone(),
+                    outputs: record.outputs.iter().map(|it| it.name.clone()).collect(),
+                    globals: record.globals.iter().map(|(c, _)| c.clone()).collect(),
                     ..CReference::default()
                 };
                 let resolved = reference.resolve(
-                    record,
+                    record.settings.c_package.as_deref(),
                     &settings,
                     self.package,
                     self.dependencies,

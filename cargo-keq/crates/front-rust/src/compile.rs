@@ -17,8 +17,8 @@ use object::Object;
 use crate::graph::{Graph, Unit};
 use crate::invocation::EXPANSION_VARIABLE;
 use crate::mir::{mir_crate, request_mir_dump};
-use crate::record::{ENTRY_PREFIX, Reference};
-use crate::survey::{Placement, Use};
+use crate::record::{ENTRY_PREFIX, Reference, entry_prefix};
+use crate::survey::{Placement, Survey, Use};
 use crate::{Crate, Error, files};
 
 /// How long one run of rustc may take.
@@ -121,9 +121,9 @@ impl<'a> Compilation<'a> {
     pub fn run(&self) -> Result<(), Error> {
         files::cached(&self.root_file("stamp"), &self.key(), || {
             self.compile_dependencies()?;
-            let uses = self.graph.root().survey(&self.krate.directory)?.uses;
-            let arities = self.arities(&uses)?;
-            let output = self.compile_root(&uses, &arities, &self.flavour.root_flags)?;
+            let survey = self.graph.root().survey(&self.krate.directory)?;
+            let arities = self.arities(&survey.uses)?;
+            let output = self.compile_root(&survey, &arities, &self.flavour.root_flags)?;
             files::write(&self.root_file("stdout"), output.stdout)
         })
     }
@@ -229,7 +229,8 @@ impl<'a> Compilation<'a> {
             &root.id,
             || {
                 let flags = ["--emit=obj", "-Cdebuginfo=2", "-Ccodegen-units=1"];
-                self.compile_root(&uses, &Arities::new(), &flags)?;
+                let survey = Survey::of_uses(uses.clone());
+                self.compile_root(&survey, &Arities::new(), &flags)?;
                 let info = self.debug_info()?;
                 let arity = |found: &Use| {
                     let function = info.pointee(&found.record.entry("reference"), "keq_result");
@@ -247,13 +248,13 @@ impl<'a> Compilation<'a> {
 
     fn compile_root(
         &self,
-        uses: &[Use],
+        survey: &Survey,
         arities: &Arities,
         flags: &[&str],
     ) -> Result<Output, Error> {
         let root = self.graph.root();
         let plan_file = self.root_file("plan");
-        files::write(&plan_file, plan(uses, arities))?;
+        files::write(&plan_file, plan(survey, arities))?;
         files::remove(&self.root_file("o"))?;
         let with_entries = |mut rustc: Command, flags: &[&str]| {
             rustc
@@ -282,17 +283,21 @@ impl<'a> Compilation<'a> {
                 _ => failure,
             }
         })?;
-        refuse_wrapped_literals(&output, uses)?;
+        refuse_wrapped_literals(&output, survey)?;
         Ok(output)
     }
 }
 
 /// The text that `keq-entries` reads as its plan.
-fn plan(uses: &[Use], arities: &Arities) -> String {
+fn plan(survey: &Survey, arities: &Arities) -> String {
     let mut plan = String::new();
+    for (_, record) in &survey.types {
+        let (number, digest) = (record.number, record.digest);
+        let _ = writeln!(plan, "{number}\t{digest}\t{}\t\t\t\t", entry_prefix(number));
+    }
     for Use {
         record, placement, ..
-    } in uses
+    } in &survey.uses
     {
         let (qualifier, self_path) = match placement {
             Placement::Free => ("", ""),
@@ -303,7 +308,7 @@ fn plan(uses: &[Use], arities: &Arities) -> String {
             } => (qualifier.as_str(), self_path.as_str()),
             Placement::Refused(_) => continue,
         };
-        let (number, digest, prefix) = (record.number, record.digest, record.entry_prefix());
+        let (number, digest, prefix) = (record.number, record.digest, entry_prefix(record.number));
         let arity = arities
             .get(&number)
             .map_or_else(String::new, usize::to_string);
@@ -318,11 +323,13 @@ fn plan(uses: &[Use], arities: &Arities) -> String {
 
 /// Lints are off, so that a crate's own `deny` cannot reject the entries. But a literal that does
 /// not fit its type would silently change what an option says.
-fn refuse_wrapped_literals(output: &Output, uses: &[Use]) -> Result<(), Error> {
+fn refuse_wrapped_literals(output: &Output, survey: &Survey) -> Result<(), Error> {
+    let of_types = survey.types.iter().map(|it| &it.1.attribute);
+    let attributes = of_types.chain(survey.uses.iter().map(|it| &it.record.attribute));
     let in_attribute = |diagnostic: &Diagnostic| {
         let mut spans = diagnostic.spans.iter().filter(|span| span.is_primary);
         spans.any(|span| {
-            uses.iter().map(|u| &u.record.attribute).any(|attribute| {
+            attributes.clone().any(|attribute| {
                 let lines = attribute.line as usize..=attribute.last_line as usize;
                 attribute.file == Path::new(&span.file_name) && lines.contains(&span.line_start)
             })

@@ -113,6 +113,8 @@ pub struct Options {
     pub disjoint: Vec<Vec<String>>,
     /// `returns = ignore`.
     pub ignore_result: bool,
+    /// Whether it is the pair that `drop` makes.
+    pub is_destructor: bool,
     /// `with`, as it is written.
     pub instance: Option<String>,
     /// Each `hint`.
@@ -131,6 +133,7 @@ impl Options {
             ignores: settings.ignores.clone(),
             disjoint: record.disjoint.clone(),
             ignore_result: record.returns == Some(Returns::Ignore),
+            is_destructor: record.is_destructor,
             instance: record.instance(),
             hints: record.settings.hint.clone(),
             unwind: settings.unwind.map(u32::from),
@@ -140,10 +143,10 @@ impl Options {
 }
 
 impl CReference {
-    /// Fills in all but `file` and `function`, and notes the dependencies' `roots`.
+    /// Fills in how `file` is found and compiled, and notes the dependencies' `roots`.
     pub(crate) fn resolve(
         &mut self,
-        record: &Record,
+        c_package: Option<&str>,
         settings: &Settings,
         package: &Package,
         dependencies: &Dependencies,
@@ -154,7 +157,7 @@ impl CReference {
             roots.insert(name.to_owned(), root.clone());
             Ok::<_, String>(root)
         };
-        self.directory = match &record.settings.c_package {
+        self.directory = match c_package {
             Some(name) => root_of(name)?,
             None => packages::root(package).to_owned(),
         };
@@ -171,9 +174,6 @@ impl CReference {
                 self.sources.push(source);
             }
         }
-        self.requires.clone_from(&record.settings.c_requires);
-        self.outputs = record.outputs.iter().map(|it| it.name.clone()).collect();
-        self.globals = record.globals.iter().map(|(c, _)| c.clone()).collect();
         self.compile_commands.clone_from(&settings.compile_commands);
         Ok(())
     }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::mem::take;
 
-use crate::{Pair, Reference};
+use crate::{Pair, Reference, RepresentedType};
 
 /// The profile that is proven first.
 pub const DEV: &str = "dev";
@@ -31,6 +31,7 @@ pub type Function = (String, Option<String>, String);
 #[derive(Default)]
 pub struct Found {
     pub pairs: Vec<Pair>,
+    pub types: Vec<RepresentedType>,
     pub functions: BTreeSet<Function>,
 }
 
@@ -97,5 +98,6 @@ pub fn join(mut dev: Found, mut release: Found) -> Found {
         ..pair
     }));
     pairs.sort_by(|a, b| a.package.cmp(&b.package));
+    dev.types.append(&mut release.types);
     Found { pairs, ..dev }
 }

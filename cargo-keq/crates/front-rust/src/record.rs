@@ -2,13 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use keq_ir::Span;
+use keq_ir::{Span, Storage};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::settings::Settings;
 
 /// How every version's records begin.
 pub const MARKER: &str = "keq-record ";
+/// The same for a type.
+const TYPE_MARKER: &str = "keq-type ";
 /// What follows the marker in the records that this version reads.
 pub const FORMAT: &str = "2 ";
 
@@ -37,6 +40,31 @@ pub struct Record {
     pub disjoint: Vec<Vec<String>>,
     /// The reference's global, then the function's own.
     pub globals: Vec<(String, String)>,
+    pub settings: AttributeSettings,
+    /// Whether `drop` makes it, so that it stands on a type.
+    #[serde(default)]
+    pub is_destructor: bool,
+}
+
+/// What `represents` records.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TypeRecord {
+    /// Counted with those of functions.
+    pub number: usize,
+    pub digest: u64,
+    pub name: String,
+    pub attribute: Place,
+    pub file: String,
+    pub c_type: String,
+    pub invariant: Option<String>,
+    pub c_invariant: Option<String>,
+    /// `c_fields`.
+    pub derived: Vec<(String, String)>,
+    /// `c_ignores`.
+    pub ignored: Vec<String>,
+    pub tag: Option<String>,
+    pub parts: Vec<(String, Storage)>,
+    pub with: Vec<(String, String)>,
     pub settings: AttributeSettings,
 }
 
@@ -98,29 +126,50 @@ pub struct AttributeSettings {
 impl Record {
     /// `None` if `text` is no record.
     pub fn read(text: &str) -> Option<Result<Self, String>> {
-        const OTHER_FORMAT: &str = "its `keq` dependency and this `cargo keq` are of different \
-                                    releases; update the older";
-        Some(match text.strip_prefix(MARKER)?.strip_prefix(FORMAT) {
-            Some(json) => serde_json::from_str(json).map_err(|cause| cause.to_string()),
-            None => Err(OTHER_FORMAT.to_owned()),
-        })
+        read(text, MARKER)
     }
 
     /// `T = u32, N = 4`.
     pub fn instance(&self) -> Option<String> {
-        let each = (self.with.iter()).map(|(name, value)| format!("{name} = {value}"));
-        (!self.with.is_empty()).then(|| Vec::from_iter(each).join(", "))
+        instance(&self.with)
     }
 
     /// The symbol of the entry with this role.
     pub fn entry(&self, role: &str) -> String {
-        format!("{}_{role}", self.entry_prefix())
+        entry(self.number, role)
     }
+}
 
-    /// A program holds the entries of one crate only, so the number tells them apart.
-    pub fn entry_prefix(&self) -> String {
-        format!("{ENTRY_PREFIX}{}", self.number)
+impl TypeRecord {
+    /// `None` if `text` is no type's record.
+    pub fn read(text: &str) -> Option<Result<Self, String>> {
+        read(text, TYPE_MARKER)
     }
+}
+
+fn read<T: DeserializeOwned>(text: &str, marker: &str) -> Option<Result<T, String>> {
+    const OTHER_FORMAT: &str = "its `keq` dependency and this `cargo keq` are of different \
+                                releases; update the older";
+    Some(match text.strip_prefix(marker)?.strip_prefix(FORMAT) {
+        Some(json) => serde_json::from_str(json).map_err(|cause| cause.to_string()),
+        None => Err(OTHER_FORMAT.to_owned()),
+    })
+}
+
+/// `T = u32, N = 4`.
+pub fn instance(with: &[(String, String)]) -> Option<String> {
+    let each = (with.iter()).map(|(name, value)| format!("{name} = {value}"));
+    (!with.is_empty()).then(|| Vec::from_iter(each).join(", "))
+}
+
+/// The symbol of the entry with this role, for the record with this number.
+pub fn entry(number: usize, role: &str) -> String {
+    format!("{}_{role}", entry_prefix(number))
+}
+
+/// A program holds the entries of one crate only, so the number tells them apart.
+pub fn entry_prefix(number: usize) -> String {
+    format!("{ENTRY_PREFIX}{number}")
 }
 
 /// How the symbol of every entry begins.

@@ -32,8 +32,9 @@ pub fn describe(compilation: &Compilation) -> Result<Vec<(usize, Described)>, Er
     let root = compilation.graph.root();
     let info = compilation.debug_info()?;
     let mut types = Types::new(&info, compilation);
-    let uses = root.survey(&compilation.krate.directory)?.uses;
-    let described = uses.iter().map(|found| {
+    let survey = root.survey(&compilation.krate.directory)?;
+    types.represent(&survey.types).map_err(Error::Package)?;
+    let described = survey.uses.iter().map(|found| {
         let mut describer = Describer {
             info: &info,
             types: &mut types,

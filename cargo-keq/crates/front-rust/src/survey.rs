@@ -18,12 +18,14 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 pub use self::owner::implementation;
-use crate::record::Record;
+use crate::record::{Record, TypeRecord};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Survey {
     /// In source order.
     pub uses: Vec<Use>,
+    /// Each use of `represents`, with the type's path as in [`Use::name`].
+    pub types: Vec<(String, TypeRecord)>,
     pub structs: Vec<Struct>,
     pub functions: Vec<Body>,
     pub has_static_mut: bool,
@@ -82,6 +84,14 @@ const DROPPED: &str =
     "another attribute removes the function or its attributes; put `equivalent_to` after it";
 
 impl Survey {
+    /// One that has found nothing else.
+    pub fn of_uses(uses: Vec<Use>) -> Self {
+        Self {
+            uses,
+            ..Self::default()
+        }
+    }
+
     /// `log` is what the compiler wrote to its standard error, where the attribute repeats each record.
     pub fn of(expanded: &str, log: &str) -> Result<Self, String> {
         let tokens = expanded.parse::<TokenStream>().map_err(|e| e.to_string())?;
@@ -97,6 +107,16 @@ impl Survey {
                     abi: None,
                     record,
                 });
+            }
+        }
+        for record in log.lines().filter_map(TypeRecord::read) {
+            let record = record?;
+            if (survey.types.iter()).all(|it| it.1.number != record.number) {
+                return Err(format!(
+                    "another attribute removes or renames the type `{}`, or its attributes; \
+                     put `represents` after it",
+                    record.name
+                ));
             }
         }
         Ok(survey)
@@ -133,6 +153,11 @@ impl Survey {
                         path: [scope.items.as_slice(), &[unraw(name)]].concat(),
                         is_repr_c: attributes.iter().any(|group| is_repr_c(group)),
                     });
+                    self.add_type(&unraw(name), &attributes, scope)?;
+                    header.push(token);
+                }
+                TokenTree::Ident(name) if is_word(last, "enum") => {
+                    self.add_type(&unraw(name), &attributes, scope)?;
                     header.push(token);
                 }
                 TokenTree::Ident(word) if word == "mut" && is_word(last, "static") => {
@@ -186,6 +211,28 @@ impl Survey {
         }
     }
 
+    fn add_type(&mut self, name: &str, attributes: &[&Group], scope: &Scope) -> Result<(), String> {
+        let texts = Vec::from_iter(comments(attributes));
+        let records = texts.iter().filter_map(|text| TypeRecord::read(text));
+        let mut records: Vec<_> = records.collect::<Result<_, _>>()?;
+        // A derive may copy them to a type of its own.
+        records.retain(|it| it.name == name && self.types.iter().all(|t| t.1.number != it.number));
+        records.sort_by_key(|it| it.number);
+        let destructors = texts.iter().filter_map(|text| Record::read(text));
+        let destructors: Vec<_> = destructors.collect::<Result<_, _>>()?;
+        for record in records {
+            let own = destructors.iter().find(|it| it.number == record.number + 1);
+            self.uses.extend(own.map(|destructor| Use {
+                name: format!("{}::{}", scope.path(name), destructor.function),
+                record: destructor.clone(),
+                placement: Placement::Free,
+                abi: None,
+            }));
+            self.types.push((scope.path(name), record));
+        }
+        Ok(())
+    }
+
     fn add_uses(
         &mut self,
         name: &str,
@@ -194,9 +241,7 @@ impl Survey {
         scope: &Scope,
     ) -> Result<(), String> {
         let mut uses = Vec::new();
-        let texts = attributes.iter().filter_map(|group| name_and_text(group));
-        let texts = texts.filter_map(|(name, text)| text.filter(|_| name == "doc"));
-        for record in texts.filter_map(|text| Record::read(&text)) {
+        for record in comments(attributes).filter_map(|text| Record::read(&text)) {
             let record = record?;
             let placement = if record.function == name {
                 (scope.placement.clone()).map_or(Placement::Free, |it| it.given(&record))
@@ -283,6 +328,12 @@ impl Scope {
         }
         Some(inner)
     }
+}
+
+/// The texts of the doc comments, where records are.
+fn comments(attributes: &[&Group]) -> impl Iterator<Item = String> {
+    let texts = attributes.iter().filter_map(|group| name_and_text(group));
+    texts.filter_map(|(name, text)| text.filter(|_| name == "doc"))
 }
 
 /// The parts of `name = "text"`, which may be inside `unsafe(…)`.

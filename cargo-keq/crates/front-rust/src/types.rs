@@ -6,12 +6,15 @@
 
 mod names;
 mod representation;
+mod represents;
 mod standard;
 
 use std::sync::Arc;
 
 use keq_dwarf::{DebugInfo, Node, NodeId};
-use keq_ir::{Extent, Field, POINTER_BYTES, PointerType, Recursion, Type, TypeKind, Variant};
+use keq_ir::{
+    Extent, Field, POINTER_BYTES, PointerType, Recursion, Representation, Type, TypeKind, Variant,
+};
 use rustc_hash::FxHashMap;
 
 use self::representation::Representations;
@@ -27,6 +30,8 @@ const MOST_NESTING: usize = 100;
 pub struct Types<'a> {
     info: &'a DebugInfo,
     representations: Representations<'a>,
+    /// What `represents` says of these types.
+    represented: FxHashMap<NodeId, Arc<Representation>>,
     described: FxHashMap<NodeId, Described>,
     /// The types that are being described, outermost first.
     open: Vec<Open>,
@@ -58,6 +63,7 @@ impl<'a> Types<'a> {
         Self {
             info,
             representations: Representations::new(&compilation.graph, &compilation.krate.directory),
+            represented: FxHashMap::default(),
             described: FxHashMap::default(),
             open: Vec::new(),
         }
@@ -99,6 +105,9 @@ impl<'a> Types<'a> {
         let kind = self.kind(node);
         let open = self.open.pop().expect("it was just pushed");
         let mut described = self.with_kind(node, kind?, open.parts)?;
+        if let Some(own) = self.represented.get(&node.id) {
+            Arc::make_mut(&mut described.ty).declaration.representation = Some(own.clone());
+        }
         if open.is_recursive {
             described = described.with_recursion(Recursion::Whole, node);
         }

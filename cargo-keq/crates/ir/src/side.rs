@@ -43,6 +43,24 @@ pub struct Side {
     pub callers: Callers,
 }
 
+impl Side {
+    /// The types within its inputs and results that have a representation or a counterpart, each
+    /// as often as it occurs.
+    pub fn declared_types(&self) -> Vec<&Type> {
+        let parameters = self.parameters.iter().chain(&self.outputs.parameters);
+        let expressions = (self.forwarded_arguments.iter().flatten())
+            .chain([&self.call])
+            .chain(&self.result_map);
+        let types = (parameters.map(|it| &it.ty))
+            .chain(expressions.map(|it| &it.ty))
+            .chain(self.outputs.values.iter().map(|it| &it.value.ty))
+            .chain(self.globals.iter().map(|it| &it.ty));
+        let mut all = Vec::new();
+        types.for_each(|ty| ty.add_declared(&mut all));
+        all
+    }
+}
+
 /// A parameter of a [`Side`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Parameter {

@@ -73,8 +73,25 @@ impl Type {
         Some(whole)
     }
 
-    fn put_in(&mut self, number: u64, again: &Arc<Self>) {
-        let parts: Vec<&mut Arc<Self>> = match &mut self.kind {
+    /// The types that it holds or points to.
+    pub fn parts(&self) -> Vec<&Arc<Self>> {
+        match &self.kind {
+            TypeKind::Array { element, .. } => vec![element],
+            TypeKind::Pointer(pointer) => vec![&pointer.target],
+            TypeKind::Struct { fields, .. } | TypeKind::Union { fields } => {
+                fields.iter().map(|field| &field.ty).collect()
+            }
+            TypeKind::Variants { variants, .. } => (variants.iter())
+                .flat_map(|variant| &variant.fields)
+                .map(|field| &field.ty)
+                .collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The same, to be changed.
+    pub fn parts_mut(&mut self) -> Vec<&mut Arc<Self>> {
+        match &mut self.kind {
             TypeKind::Array { element, .. } => vec![element],
             TypeKind::Pointer(pointer) => vec![&mut pointer.target],
             TypeKind::Struct { fields, .. } | TypeKind::Union { fields } => {
@@ -85,8 +102,20 @@ impl Type {
                 .map(|field| &mut field.ty)
                 .collect(),
             _ => Vec::new(),
-        };
-        for part in parts {
+        }
+    }
+
+    /// Adds those within it, itself included, that have a representation or a counterpart.
+    pub fn add_declared<'t>(&'t self, all: &mut Vec<&'t Self>) {
+        let own = &self.declaration;
+        if own.representation.is_some() || !own.counterparts.is_empty() {
+            all.push(self);
+        }
+        (self.parts().into_iter()).for_each(|part| part.add_declared(all));
+    }
+
+    fn put_in(&mut self, number: u64, again: &Arc<Self>) {
+        for part in self.parts_mut() {
             match part.declaration.recursion {
                 Some((Recursion::Folded, own)) if own == number => *part = again.clone(),
                 // What has been put in before has no open place for any other.

@@ -8,12 +8,13 @@ use cargo_metadata::{Metadata, Package};
 
 use super::{Script, calls};
 use crate::cargo::{self, Checked};
-use crate::{CReference, Error, Pair, Reference, Request, packages};
+use crate::profiles::Found;
+use crate::{CReference, Error, Reference, Request, packages};
 
-/// Has cargo check into `directory` each member whose script may compile a file of the `pairs`
-/// that has no flags so far, and gives those pairs that script.
+/// Has cargo check into `directory` each member whose script may compile a file of a pair or a type
+/// that has no flags so far, and gives them that script.
 pub fn add_to(
-    pairs: &mut [Pair],
+    found: &mut Found,
     request: &Request,
     workspace: &Metadata,
     checked: &[Checked],
@@ -31,17 +32,22 @@ pub fn add_to(
                 || owner(file, workspace).is_some_and(|it| it.id == member.id)
         };
         let mut outcome = None;
-        for pair in &mut *pairs {
-            let Reference::C(c) = &mut pair.reference else {
-                continue;
-            };
+        let pairs = found
+            .pairs
+            .iter_mut()
+            .filter_map(|pair| match &mut pair.reference {
+                Reference::C(c) => Some((c, &mut pair.problem)),
+                Reference::Rust { .. } => None,
+            });
+        let types = (found.types.iter_mut()).map(|it| (&mut it.file, &mut it.problem));
+        for (c, problem) in pairs.chain(types) {
             let Some(file) = files_without_flags(c).into_iter().find(is_near) else {
                 continue;
             };
             match outcome.get_or_insert_with(|| run(member, request, workspace, directory)) {
                 Ok(scripts) => c.scripts.extend(scripts.iter().cloned()),
                 Err(error) => {
-                    pair.problem.get_or_insert(format!(
+                    problem.get_or_insert(format!(
                         "cannot tell how the build script of `{}` compiles {}: {error}",
                         member.name,
                         file.file_name().unwrap_or_default().display()

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use keq_dwarf::Node;
-use keq_ir::{Extent, PointerType, Type, TypeKind, Variant};
+use keq_ir::{Extent, Field, PointerType, Type, TypeKind, Variant};
 
 use super::{Types, opaque, unknown};
 
@@ -44,7 +44,7 @@ impl<'a> Types<'a> {
             | (["num", "saturating"], "Saturating")
             | (["cmp"], "Reverse") => self.content(node)?,
             (["mem", "manually_drop"], "ManuallyDrop") => {
-                self.describe(self.parameter(node)?)?.kind.clone()
+                unwrapped(&self.describe(self.parameter(node)?)?)
             }
             (["ptr", "non_null"], "NonNull") => match self.content(node)? {
                 TypeKind::Pointer(pointer) => TypeKind::Pointer(PointerType {
@@ -83,7 +83,7 @@ impl<'a> Types<'a> {
     /// What a wrapper's one field is.
     fn content(&mut self, node: &'a Node) -> Result<TypeKind, String> {
         match self.fields(node)?.as_slice() {
-            [only] if only.bit_offset == 0 => Ok(only.ty.kind.clone()),
+            [only] if only.bit_offset == 0 => Ok(unwrapped(&only.ty)),
             _ => Err(unknown(node)),
         }
     }
@@ -127,6 +127,22 @@ impl<'a> Types<'a> {
                 }
                 Some(member.offset + self.offset_of(self.info.type_of(member)?, wanted)?)
             })
+    }
+}
+
+/// The kind of a wrapper that adds nothing to `content`. A kind alone would lose a representation.
+fn unwrapped(content: &Arc<Type>) -> TypeKind {
+    if content.declaration.representation.is_none() {
+        return content.kind.clone();
+    }
+    TypeKind::Struct {
+        fields: vec![Field {
+            name: "0".to_owned(),
+            bit_offset: 0,
+            bit_width: None,
+            ty: content.clone(),
+        }],
+        by_position: true,
     }
 }
 
