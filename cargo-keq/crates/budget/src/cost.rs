@@ -46,6 +46,12 @@ impl Cost {
     pub const QUERY: Self = Self(3000);
     /// A monomial of integer arithmetic.
     pub const MONOMIAL: Self = Self(280);
+    /// A term that is read as a linear form.
+    pub const FORM: Self = Self(600);
+    /// An entry of a simplex tableau.
+    pub const ENTRY: Self = Self(3);
+    /// A literal that is assigned in the search over linear forms.
+    pub const ASSIGNMENT: Self = Self(150);
     /// A bit of a term that becomes a circuit.
     pub const BIT: Self = Self(12);
     /// A gate that is built.

@@ -136,7 +136,7 @@ pub fn unsettled(
     }
     let help = "bind or convert it, with an option or a small adapter function";
     match &question.topic {
-        Topic::Doubt(why) => obstacle(Cause::Unsupported, why, help),
+        Topic::Doubt(why) if question.model().is_some() => obstacle(Cause::Unsupported, why, help),
         _ => context.timed_out("whether the two sides can differ"),
     }
 }

@@ -20,9 +20,10 @@ use super::samples::{Sampler, Tape};
 use super::statistics::Method;
 use super::sweep::{Reach, Swept, sweep};
 use super::z3::{Limit, Z3};
-use super::{Effort, ExternalSolver, Reply, cut, slice, split};
+use super::{Effort, ExternalSolver, Reply, cut, linear, slice, split};
 use crate::circuit::{Blasted, Limits, MAX_GATES, Region, Sweeping, blast};
 
+const BRIEF_LINEAR: Work = Work::milliseconds(15);
 const BRIEF_GATES: usize = 40_000;
 const BRIEF_CONFLICTS: u32 = 500;
 pub(super) const BRIEF_RESOURCES: u32 = 300_000;
@@ -130,6 +131,7 @@ impl Ladder<'_> {
         if integers::refutes(self.store, goal, &region) {
             return Break((None, Method::Integers));
         }
+        self.linear(goal, &context, self.budget.at_most(BRIEF_LINEAR))?;
         if self.store.size_at_most(goal, SMALL_ARITHMETIC) && integers::scales(self.store, goal) {
             let limit = Limit {
                 resources: BRIEF_INTEGER_RESOURCES,
@@ -240,6 +242,7 @@ impl Ladder<'_> {
         let is_case = cases < MAX_CASES;
         self.brief(&goal)?;
         let mut context = self.context(&goal)?;
+        self.linear(&goal, &context, within(100))?;
         self.search(&goal, &context, EVALUATIONS.saturating_mul(scale as usize))?;
         self.satisfy_premises(&goal, &context);
         let whole = Limits {
@@ -427,6 +430,14 @@ impl Ladder<'_> {
         };
         self.reply(goal, reply, Method::Bits)?;
         Continue(true)
+    }
+
+    fn linear(&self, goal: &[Term], context: &Context, budget: Budget) -> Step {
+        if !linear::suits(self.store, goal) {
+            return Continue(());
+        }
+        let reply = linear::solve(self.store, goal, context, &self.base, budget);
+        self.reply(goal, reply, Method::Linear)
     }
 
     pub fn integers(&self, goal: &[Term], context: &Context, limit: Limit) -> Step {

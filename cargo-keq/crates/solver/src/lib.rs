@@ -23,6 +23,7 @@ mod cut;
 mod external;
 mod integers;
 mod ladder;
+mod linear;
 mod samples;
 mod session;
 mod shrink;

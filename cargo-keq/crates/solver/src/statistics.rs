@@ -12,6 +12,8 @@ pub enum Method {
     Samples,
     /// Its comparisons with constants contradict each other or the rest.
     Bounds,
+    /// As linear arithmetic with functions.
+    Linear,
     /// As a circuit: by trying every input, or by SAT.
     Bits,
     /// By merging inner terms that are proved equal.
@@ -60,6 +62,7 @@ impl fmt::Display for Statistics {
                 Method::NormalForm => "normal form",
                 Method::Samples => "samples",
                 Method::Bounds => "bounds",
+                Method::Linear => "linear arithmetic",
                 Method::Bits => "circuits",
                 Method::Sweeping => "sweeping",
                 Method::Integers => "integer arithmetic",

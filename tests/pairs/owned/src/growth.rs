@@ -18,8 +18,8 @@ pub fn add_even_up_to_64(v: &mut Vec<i32>, from: &[i32]) {
     }
 }
 
-#[keq::equivalent_to("c/growth.c")]
-pub fn doubled(from: &[i32]) -> Vec<i32> {
+#[keq::equivalent_to("c/growth.c", "doubled")]
+pub fn doubled_by_push(from: &[i32]) -> Vec<i32> {
     let mut all = Vec::new();
     for &x in from {
         all.push(x.wrapping_mul(2));

@@ -1,12 +1,12 @@
 //! What an invariant says of the bytes of an object that its loop changes.
 
-use keq_explore::{Contents, Object, ObjectId, World};
+use keq_explore::{Contents, Object, ObjectId, Value, World};
 use keq_ir::POINTER_BITS;
 use keq_terms::Term;
 
 use crate::Role;
 use crate::both::Both;
-use crate::invariant::sameness::same_bytes;
+use crate::invariant::sameness::{any_offset, same_bytes, same_values};
 use crate::invariant::{Filling, Position, unknown};
 use crate::row::Row;
 
@@ -37,6 +37,8 @@ pub struct Related {
     pub may_have_gaps: bool,
     /// Whether each has a NUL after them.
     pub has_nul: Both<bool>,
+    /// What follows may be anything instead, as in a block that grows. They start at 0, and are whole.
+    pub is_open_ended: bool,
 }
 
 /// Bytes that no invariant can have mentioned. Of each `unit`, the bits in `gaps` may be
@@ -99,6 +101,9 @@ impl Related {
             unreachable!("each term gives one")
         };
         let still = Role::BOTH.into_iter().find(|&role| !self.changes[role]);
+        if self.is_open_ended {
+            return self.fill_prefix(world, position, filling, length);
+        }
         let at_entry = position.object(
             world,
             still.unwrap_or(Role::Reference),
@@ -133,6 +138,73 @@ impl Related {
             })?;
         }
         Some(allowed)
+    }
+
+    fn fill_prefix(
+        &self,
+        world: &World,
+        position: &mut Position,
+        filling: Filling,
+        length: Term,
+    ) -> Option<Term> {
+        let (terms, unit) = (
+            world.terms,
+            Some(self.unit).filter(|it| it.is_power_of_two())?,
+        );
+        let contents = |at: &Position, role| {
+            let own = at.object(world, role, self.ids[role])?.contents;
+            (!own.may_hold_pointers()).then_some(own)
+        };
+        let mut sides = Both::try_from_fn(|role| contents(position, role).ok_or(())).ok()?;
+        let still = Role::BOTH.into_iter().find(|&role| !self.changes[role]);
+        let none = terms.constant(0, unit as u32 * 8);
+        let elements = still.map_or_else(
+            || unknown_contents(world, unit, none),
+            |it| sides[it].clone(),
+        );
+        let row = Row {
+            elements: &elements,
+            stride: 1,
+            length,
+            has_nul: false,
+        };
+        let mut all = Vec::new();
+        for role in Role::BOTH.into_iter().filter(|&role| self.changes[role]) {
+            sides[role] = match filling {
+                Filling::Arbitrary => {
+                    let rest = unknown_contents(world, unit, terms.not(none));
+                    row.lay_out(world, self.has_nul[role], None, Some(rest))
+                }
+                Filling::From(actual, _) => {
+                    if world.holds_addresses(&actual.object(world, role, self.ids[role])?) {
+                        world.note_hidden_address();
+                    }
+                    contents(actual, role)?
+                }
+            };
+            if self.has_nul[role] {
+                let nul = Value::number(terms.constant(0, 8));
+                all.push(same_values(
+                    world,
+                    nul,
+                    sides[role].read(world, length, 1, u64::MAX >> 1),
+                ));
+            }
+            let own = sides[role].clone();
+            position.set_object(world, role, self.ids[role], |object| object.contents = own)?;
+        }
+        if matches!(filling, Filling::Arbitrary) {
+            return Some(terms.truth(true));
+        }
+        let offset = any_offset(world, unit);
+        let pieces = sides.map(|it| it.read(world, offset, unit, u64::MAX >> 1));
+        let is_same = terms.and(
+            world.is_initialised(pieces.reference),
+            same_values(world, pieces.reference, pieces.candidate),
+        );
+        all.push(world.implies(terms.less(offset, length), is_same));
+        all.push(terms.less_or_equal(length, world.word(u64::MAX >> 1)));
+        Some(terms.all(all))
     }
 
     /// One bit, which may mention an arbitrary offset: it is true of `actual`, where its variables have these values.

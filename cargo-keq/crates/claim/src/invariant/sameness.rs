@@ -118,14 +118,21 @@ pub fn same_bytes(world: &World, expected: &Object, actual: &Object) -> Term {
     // Comparing whole words where the size allows it keeps them from being cut into bytes.
     let (known, residue) = terms.residue(expected.size);
     let zeros = known.min(residue.trailing_zeros()).min(3);
-    let index = terms.variable("#any offset", POINTER_BITS - 1 - zeros, Reading::Unsigned);
-    let offset = terms.mul(
-        terms.zero_extend(index, POINTER_BITS),
-        world.word(1 << zeros),
-    );
+    let offset = any_offset(world, 1 << zeros);
     let [own, other] = [expected, actual].map(|object| object.read(world, offset, 1 << zeros));
     world.implies(
         terms.less(offset, expected.size),
         same_values(world, own, other),
     )
+}
+
+/// One that stands for each multiple of `unit`, a power of two, in any object.
+pub(super) fn any_offset(world: &World, unit: u64) -> Term {
+    let terms = world.terms;
+    let index = terms.variable(
+        "#any offset",
+        POINTER_BITS - 1 - unit.ilog2(),
+        Reading::Unsigned,
+    );
+    terms.mul(terms.zero_extend(index, POINTER_BITS), world.word(unit))
 }

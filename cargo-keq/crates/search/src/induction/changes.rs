@@ -227,6 +227,7 @@ impl Learner<'_, '_> {
             unit: self.unit(id, &own),
             may_have_gaps: false,
             has_nul: Both::twice(false),
+            is_open_ended: false,
         };
         if self.plan.ratio[other] == 0 {
             let (start, length) = self.filled_range(id, own.size)?;

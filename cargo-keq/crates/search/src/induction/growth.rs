@@ -143,15 +143,18 @@ impl Learner<'_, '_> {
                     life.into_iter()
                         .for_each(|life| self.equate(life, terms.not(world.is_zero(count))));
                     self.add(terms.or(is_live, world.is_zero(count)), None);
-                    for stride in self.strides(id).into_iter().chain(USUAL_STRIDES) {
-                        let bytes = terms.mul(count, world.word(stride));
-                        size.into_iter().for_each(|size| self.equate(size, bytes));
-                        self.add(
-                            terms.less_or_equal(count, world.word(LARGEST_BLOCK / stride)),
-                            None,
-                        );
-                        self.add(terms.less_or_equal(bytes, size.unwrap_or(first.size)), None);
+                    let strides = self.strides(id);
+                    let bytes = |stride| terms.mul(count, world.word(stride));
+                    let fits =
+                        |stride| terms.less_or_equal(count, world.word(LARGEST_BLOCK / stride));
+                    let all = strides.iter().copied().chain(USUAL_STRIDES);
+                    for (size, stride) in all.filter_map(|stride| Some((size?, stride))) {
+                        let fact = terms.and(terms.equal(size, bytes(stride)), fits(stride));
+                        self.add(fact, Some((size, bytes(stride))));
                     }
+                    let has_room =
+                        terms.less_or_equal(bytes(strides[0]), size.unwrap_or(first.size));
+                    self.add(terms.and(fits(strides[0]), has_room), None);
                 }
             }
         }
@@ -189,6 +192,10 @@ impl Learner<'_, '_> {
             let ids = Both::from_fn(|own| if own == role { id } else { partner });
             let strides = self.strides(ids.candidate);
             let (stride, unit) = (world.word(strides[0]), strides[strides.len() - 1]);
+            // One that the caller passed has more to it, which is compared.
+            let grows = |role: Role| self.is_house(ids[role]);
+            let is_open_ended =
+                self.moving().any(grows) && self.moving().all(|it| world.is_on_heap(ids[it]));
             let mut lengths = Vec::new();
             for own in self
                 .changing
@@ -226,6 +233,7 @@ impl Learner<'_, '_> {
                     unit,
                     may_have_gaps: false,
                     has_nul: Both::new(has_nul, false),
+                    is_open_ended,
                 }));
             }
         }

@@ -1,5 +1,6 @@
 mod floats;
 mod ladder;
+mod linear;
 mod methods;
 #[path = "../../../terms/src/tests/notation.rs"]
 mod notation;

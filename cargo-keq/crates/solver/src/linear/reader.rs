@@ -1,0 +1,315 @@
+//! Reads each term as a literal or a linear form, or says less of it.
+
+use std::ops::RangeInclusive;
+
+use batsat::Lit;
+use keq_ir::Op;
+use keq_terms::bits::signed;
+use keq_terms::store::{Kind, Store, Term};
+use rustc_hash::FxHashMap;
+
+use super::formula::Formula;
+use super::number::{Number, Parts};
+use crate::context::Context;
+
+/// Wider terms are not read.
+const WIDEST: u32 = 64;
+/// A quotient with no more values than this is told by cases, which keeps coefficients small.
+const MOST_CASES: i128 = 5;
+/// Beyond this divisor, only the cases in which it is near zero are told.
+const LARGEST_DIVISOR: i128 = 1 << 20;
+
+pub(super) struct Reader<'a> {
+    pub store: &'a Store,
+    pub context: &'a Context,
+    pub formula: Formula,
+    /// The terms of one bit.
+    pub truths: FxHashMap<Term, Lit>,
+    /// The others, as unsigned numbers.
+    pub numbers: FxHashMap<Term, Number>,
+    /// Quotients and remainders, by their dividend and their divisor.
+    pub divisions: FxHashMap<(Parts, i128, i128, Op), Number>,
+}
+
+impl Reader<'_> {
+    /// Its operands must have been read.
+    pub fn read(&mut self, term: Term) {
+        let (width, facts) = (self.store.width(term), self.context.of(self.store, term));
+        if width == 1 {
+            let truth = self.truth(term).unwrap_or_else(|| self.formula.truth());
+            self.truths.insert(term, truth);
+        } else if width <= WIDEST {
+            let (min, max) = (facts.min as i128, facts.max as i128);
+            let number = self.number(term, width, (min, max)).unwrap_or_else(|| {
+                let unknown = self.formula.unknown(min, max);
+                self.constrain(term, &unknown);
+                unknown
+            });
+            self.numbers.insert(term, number.within(min, max));
+        }
+    }
+
+    pub fn unsigned(&mut self, term: Term) -> Option<Number> {
+        if let (None, Some(&truth)) = (self.numbers.get(&term), self.truths.get(&term)) {
+            let bit = self.select(truth, &Number::constant(1), &Number::constant(0), (0, 1))?;
+            self.numbers.insert(term, bit);
+        }
+        self.numbers.get(&term).cloned()
+    }
+
+    fn signed(&mut self, term: Term) -> Option<Number> {
+        let (number, facts) = (self.unsigned(term)?, self.context.of(self.store, term));
+        let half = 1 << (self.store.width(term) - 1);
+        let wrapped = self
+            .remainder(&number.offset(half)?, 2 * half)?
+            .offset(-half)?;
+        Some(wrapped.within(facts.signed_min, facts.signed_max))
+    }
+
+    fn truth(&mut self, term: Term) -> Option<Lit> {
+        let node = self.store.node(term);
+        let (operands, formula) = (&node.operands[..], &mut self.formula);
+        let truths =
+            Option::<Vec<_>>::from_iter(operands.iter().map(|it| self.truths.get(it).copied()));
+        let op = match node.kind {
+            Kind::Constant(bit) => return Some(formula.constant(bit == 1)),
+            Kind::Op(op) => op,
+            _ => return None,
+        };
+        Some(match (op, truths.as_deref(), operands) {
+            (Op::Not, Some(&[a]), _) => !a,
+            (Op::And, Some(&[a, b]), _) => formula.and(a, b),
+            (Op::Or, Some(&[a, b]), _) => !formula.and(!a, !b),
+            (Op::Xor, Some(&[a, b]), _) => formula.choose(a, !b, b),
+            (Op::Select, Some(&[condition, a, b]), _) => formula.choose(condition, a, b),
+            (Op::Extract { .. }, ..) => {
+                let bit = self.number(term, 1, (0, 1))?;
+                !self.formula.at_most(&bit, 0)?
+            }
+            (_, _, &[a, b]) => self.predicate(op, a, b)?,
+            _ => return None,
+        })
+    }
+
+    fn predicate(&mut self, op: Op, a: Term, b: Term) -> Option<Lit> {
+        let is_signed = matches!(
+            op,
+            Op::SignedLess
+                | Op::SignedAddOverflows
+                | Op::SignedSubOverflows
+                | Op::SignedMulOverflows
+        );
+        let read = if is_signed {
+            Self::signed
+        } else {
+            Self::unsigned
+        };
+        let (left, right) = (read(self, a)?, read(self, b)?);
+        let exact = match op {
+            Op::Equal => return self.formula.equal(&left, &right),
+            Op::UnsignedLess | Op::SignedLess => {
+                return self.formula.at_most(&left.minus(&right)?, -1);
+            }
+            Op::UnsignedAddOverflows | Op::SignedAddOverflows => left.plus(1, &right)?,
+            Op::SignedSubOverflows => left.minus(&right)?,
+            Op::UnsignedMulOverflows | Op::SignedMulOverflows => product(&left, &right)?,
+            _ => return None,
+        };
+        let count = 1_i128 << self.store.width(a);
+        let min = if is_signed { -count / 2 } else { 0 };
+        Some(!self.formula.is_between(&exact, min, min + count - 1)?)
+    }
+
+    fn number(&mut self, term: Term, width: u32, bounds: (i128, i128)) -> Option<Number> {
+        let (store, node) = (self.store, self.store.node(term));
+        let operands = &node.operands[..];
+        let congruent = match (&node.kind, operands) {
+            (&Kind::Constant(bits), _) => Number::constant(bits as i128),
+            (Kind::Sum(weights), _) => {
+                let start = Number::constant(signed(weights[operands.len()], width));
+                (operands.iter().zip(weights.iter())).try_fold(start, |sum, (&part, &weight)| {
+                    sum.plus(signed(weight, width), &self.unsigned(part)?)
+                })?
+            }
+            (Kind::Op(Op::Add), &[a, b]) => self.unsigned(a)?.plus(1, &self.unsigned(b)?)?,
+            (Kind::Op(Op::Sub), &[a, b]) => self.unsigned(a)?.minus(&self.unsigned(b)?)?,
+            (Kind::Op(Op::Not), &[a]) => Number::constant(-1).minus(&self.unsigned(a)?)?,
+            (Kind::Op(Op::ZeroExtend(_)), &[a]) => self.unsigned(a)?,
+            (Kind::Op(Op::SignExtend(_)), &[a]) => self.signed(a)?,
+            (&Kind::Op(Op::Extract { low, .. }), &[a]) => {
+                let whole = self.unsigned(a)?;
+                self.quotient(&whole, 1 << low)?
+            }
+            (Kind::Op(Op::Concat), _) => {
+                let (high, rest) = match store.sign_copies(operands) {
+                    0 => (self.unsigned(operands[0])?, &operands[1..]),
+                    _ => (self.signed(operands[1])?, &operands[2..]),
+                };
+                rest.iter().try_fold(high, |high, &low| {
+                    self.unsigned(low)?.plus(1 << store.width(low), &high)
+                })?
+            }
+            (Kind::Op(Op::Select), &[condition, a, b]) => {
+                let (a, b) = (self.unsigned(a)?, self.unsigned(b)?);
+                self.select(self.truths[&condition], &a, &b, bounds)?
+            }
+            (&Kind::Op(op @ (Op::UnsignedDiv | Op::UnsignedRem)), &[a, b]) => {
+                let (a, divisor) = (
+                    self.unsigned(a)?,
+                    store.as_constant(b).filter(|&it| it > 0)?,
+                );
+                match op {
+                    Op::UnsignedDiv => self.quotient(&a, divisor as i128)?,
+                    _ => self.remainder(&a, divisor as i128)?,
+                }
+            }
+            _ => return None,
+        };
+        self.remainder(&congruent, 1 << width)
+    }
+
+    /// What is linear of an operator that is not.
+    fn constrain(&mut self, term: Term, result: &Number) -> Option<()> {
+        let (Some(op), &[a, b]) = (self.store.op(term), self.store.operands(term)) else {
+            return None;
+        };
+        let (a, b, always) = (self.unsigned(a)?, self.unsigned(b)?, self.formula.always);
+        let formula = &mut self.formula;
+        match op {
+            Op::And => [a, b]
+                .iter()
+                .try_for_each(|it| formula.order(always, result, it)),
+            Op::Or => [a, b]
+                .iter()
+                .try_for_each(|it| formula.order(always, it, result)),
+            Op::UnsignedShiftRight => formula.order(always, result, &a),
+            Op::UnsignedRem => {
+                let rest = a.minus(&b)?;
+                let (is_zero, is_below) = (formula.at_most(&b, 0)?, formula.at_most(&rest, -1)?);
+                let is_near = formula.at_most(&rest.minus(&b)?, -1)?;
+                let wraps_once = formula.and(!is_below, is_near);
+                formula.order(always, result, &a)?;
+                formula.order(!is_zero, &result.offset(1)?, &b)?;
+                formula.equate(is_below, result, &a)?;
+                formula.equate(wraps_once, result, &rest)
+            }
+            _ => None,
+        }
+    }
+
+    fn select(
+        &mut self,
+        condition: Lit,
+        a: &Number,
+        b: &Number,
+        (min, max): (i128, i128),
+    ) -> Option<Number> {
+        // A common factor is kept in sight, since the simplex knows nothing of divisibility.
+        let common = [a, b].iter().fold(0, |common, it| {
+            it.content(num_integer::gcd(common, it.constant))
+        });
+        let common = if (1..=LARGEST_DIVISOR).contains(&common) {
+            common
+        } else {
+            1
+        };
+        let (a, b) = (a.shrunk(common), b.shrunk(common));
+        let either = Number {
+            min: a.min.min(b.min),
+            max: a.max.max(b.max),
+            ..Number::constant(0)
+        };
+        let either = either.within(min / common, max / common);
+        let chosen = self.formula.unknown(either.min, either.max);
+        self.formula.equate(condition, &chosen, &a)?;
+        self.formula.equate(!condition, &chosen, &b)?;
+        Number::constant(0).plus(common, &chosen)
+    }
+
+    /// Rounded down, by a positive divisor.
+    fn quotient(&mut self, number: &Number, divisor: i128) -> Option<Number> {
+        let common = number.content(divisor);
+        let (number, divisor) = (number.shrunk(common), divisor / common);
+        let (min, max) = (
+            number.min.div_euclid(divisor),
+            number.max.div_euclid(divisor),
+        );
+        if divisor == 1 {
+            return Some(number);
+        } else if min == max {
+            return Some(Number::constant(min));
+        }
+        self.once(&number, divisor, Op::UnsignedDiv, |own| {
+            let (always, formula) = (own.formula.always, &mut own.formula);
+            let quotient = formula.unknown(min, max);
+            let Some(cases) = cases(min, max, divisor) else {
+                let whole = Number::constant(0).plus(divisor, &quotient)?;
+                formula.order(always, &whole, &number)?;
+                formula.order(always, &number, &whole.offset(divisor - 1)?)?;
+                return Some(quotient);
+            };
+            for case in cases {
+                let is_less = formula.at_most(&number, case * divisor - 1)?;
+                formula.order(is_less, &quotient, &Number::constant(case - 1))?;
+                formula.order(!is_less, &Number::constant(case), &quotient)?;
+            }
+            Some(quotient)
+        })
+    }
+
+    /// Not negative, by a positive divisor.
+    fn remainder(&mut self, whole: &Number, modulus: i128) -> Option<Number> {
+        let (min, max) = (whole.min.div_euclid(modulus), whole.max.div_euclid(modulus));
+        if min == max {
+            return whole.offset(-min * modulus);
+        }
+        let common = whole.content(modulus);
+        let (number, divisor) = (whole.shrunk(common), modulus / common);
+        let reduced = self.once(&number, divisor, Op::UnsignedRem, |own| {
+            let Some(cases) = cases(min, max, divisor) else {
+                return number.plus(-divisor, &own.quotient(&number, divisor)?);
+            };
+            let remainder = own.formula.unknown(0, divisor - 1);
+            for start in cases.map(|case| case * divisor) {
+                let is_case = own
+                    .formula
+                    .is_between(&number, start, start + divisor - 1)?;
+                own.formula
+                    .equate(is_case, &remainder, &number.offset(-start)?)?;
+            }
+            Some(remainder)
+        })?;
+        Number::constant(whole.constant.rem_euclid(common))
+            .plus(common, &reduced.within(0, divisor - 1))
+    }
+
+    fn once(
+        &mut self,
+        number: &Number,
+        divisor: i128,
+        op: Op,
+        make: impl FnOnce(&mut Self) -> Option<Number>,
+    ) -> Option<Number> {
+        let key = (number.parts.clone(), number.constant, divisor, op);
+        if let Some(known) = self.divisions.get(&key) {
+            return Some(known.clone());
+        }
+        let made = make(self)?;
+        Some(self.divisions.entry(key).or_insert(made).clone())
+    }
+}
+
+/// Which of a quotient's values are told one by one, if any.
+fn cases(min: i128, max: i128, divisor: i128) -> Option<RangeInclusive<i128>> {
+    match max - min < MOST_CASES {
+        true => Some(min..=max),
+        false => (divisor > LARGEST_DIVISOR).then(|| min.max(-1)..=max.min(1)),
+    }
+}
+
+fn product(a: &Number, b: &Number) -> Option<Number> {
+    let (factor, other) = [(a, b), (b, a)]
+        .into_iter()
+        .find(|it| it.0.parts.is_empty())?;
+    Number::constant(0).plus(factor.constant, other)
+}

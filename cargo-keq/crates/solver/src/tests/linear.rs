@@ -1,0 +1,138 @@
+//! The linear method, held against the evaluator.
+
+use fastrand::Rng;
+use keq_ir::Op;
+use keq_terms::{Reading, Term, Terms};
+
+use super::methods::limit;
+use super::programs::{Program, Step, model, seeds, value};
+use super::solving::Query;
+use crate::context::Context;
+use crate::{Reply, Session, linear};
+
+fn is_refuted(terms: &Session, assertions: &[Term]) -> bool {
+    let (base, store) = (model(terms, &[], &[]), terms.store.borrow());
+    let goal = store.conjuncts(assertions);
+    Context::propagated(&store, &goal).is_none_or(|context| {
+        let reply = linear::solve(&store, &goal, &context, &base, limit().budget);
+        matches!(reply, Reply::Unsatisfiable)
+    })
+}
+
+#[test]
+fn it_refutes_no_query_that_some_input_satisfies() {
+    let mut refuted = 0;
+    for seed in seeds(600) {
+        let query = Query::random(seed);
+        if is_refuted(&query.terms, &query.assertions) {
+            assert!(!query.is_satisfiable(), "seed {seed}");
+            refuted += 1;
+        }
+    }
+    assert!(refuted > 100, "only {refuted} refutations were checked");
+}
+
+/// Mostly sums, slices and choices, of numbers that are wide enough to wrap in few ways.
+fn linear_program(rng: &mut Rng, widths: &[u32]) -> Program {
+    let mut program = Program::random(rng, widths, widths, 3);
+    for _ in 0..14 {
+        let width = widths[rng.usize(..widths.len())];
+        let [a, b] = [(); 2].map(|()| program.operand(rng, width));
+        let small = program.push(Step::Constant(rng.u128(1..9)), width);
+        let any = program.push(Step::Constant(value(rng, width)), width);
+        let test = [
+            Op::UnsignedLess,
+            Op::SignedLess,
+            Op::SignedAddOverflows,
+            Op::SignedSubOverflows,
+            Op::UnsignedAddOverflows,
+        ];
+        match rng.u8(..6) {
+            0 | 1 => program.apply([Op::Add, Op::Sub][rng.usize(..2)], &[a, b]),
+            2 => {
+                let ops = [
+                    Op::Mul,
+                    Op::ShiftLeft,
+                    Op::UnsignedShiftRight,
+                    Op::SignedShiftRight,
+                    Op::UnsignedMulOverflows,
+                    Op::SignedMulOverflows,
+                ];
+                program.apply(ops[rng.usize(..ops.len())], &[a, small])
+            }
+            3 => {
+                let ops = [Op::UnsignedRem, Op::UnsignedDiv, Op::And, Op::Or];
+                program.apply(
+                    ops[rng.usize(..ops.len())],
+                    &[a, [small, any, b][rng.usize(..3)]],
+                )
+            }
+            _ => {
+                let condition = program.apply(test[rng.usize(..test.len())], &[a, b]);
+                program.apply(Op::Select, &[condition, b, [a, any][rng.usize(..2)]])
+            }
+        };
+    }
+    program
+}
+
+#[test]
+fn it_refutes_nothing_that_holds_in_a_run() {
+    for seed in seeds(1500) {
+        let mut rng = Rng::with_seed(seed);
+        let widths: &[u32] = [
+            &[64, 64, 64][..],
+            &[32, 64, 64],
+            &[8, 32, 32],
+            &[24, 64, 128],
+        ][rng.usize(..4)];
+        let program = linear_program(&mut rng, widths);
+        let terms = match seed.is_multiple_of(3) {
+            true => Session::new(Terms::without_rewriting()),
+            false => Session::default(),
+        };
+        let (built, values) = (
+            program.build(&terms),
+            program.run(&program.random_inputs(&mut rng)),
+        );
+        let mut facts = Vec::new();
+        for _ in 0..rng.usize(1..30) {
+            let [a, b] = [(); 2].map(|()| rng.usize(..built.len()));
+            let width = program.width(a);
+            let (other, its) = match program.width(b) == width {
+                true => (built[b], values[b]),
+                false => (terms.constant(values[a], width), values[a]),
+            };
+            let op = [Op::Equal, Op::UnsignedLess, Op::SignedLess][rng.usize(..3)];
+            let holds = op.evaluate(&[(values[a], width), (its, width)]);
+            facts.push(terms.equal(
+                terms.apply(op, &[built[a], other]),
+                terms.constant(holds, 1),
+            ));
+        }
+        assert!(!is_refuted(&terms, &facts), "seed {seed}");
+    }
+}
+
+#[test]
+fn an_append_keeps_a_prefix_unless_it_skips_a_place() {
+    let terms = Session::default();
+    let [index, length] = ["index", "length"].map(|it| terms.variable(it, 64, Reading::Unsigned));
+    let word = |value| terms.constant(value, 64);
+    let element = |at| terms.call(terms.function("element", 32), &[at]);
+    let offset = |at| terms.mul(at, word(4));
+    let stored = terms.select(
+        terms.less(offset(index), offset(length)),
+        element(index),
+        element(length),
+    );
+    let differs = |added| {
+        [
+            terms.less(length, word(1 << 56)),
+            terms.less(index, terms.add(length, word(added))),
+            terms.not(terms.equal(stored, element(index))),
+        ]
+    };
+    assert!(is_refuted(&terms, &differs(1)));
+    assert!(!is_refuted(&terms, &differs(2)));
+}
