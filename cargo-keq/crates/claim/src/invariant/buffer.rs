@@ -198,10 +198,12 @@ impl Related {
         }
         let offset = any_offset(world, unit);
         let pieces = sides.map(|it| it.read(world, offset, unit, u64::MAX >> 1));
-        let is_same = terms.and(
+        let bits = pieces.map(|it| world.with_open_nans(it.bits));
+        let is_same = terms.all([
             world.is_initialised(pieces.reference),
-            same_values(world, pieces.reference, pieces.candidate),
-        );
+            world.is_initialised(pieces.candidate),
+            terms.equal(bits.reference, bits.candidate),
+        ]);
         all.push(world.implies(terms.less(offset, length), is_same));
         all.push(terms.less_or_equal(length, world.word(u64::MAX >> 1)));
         Some(terms.all(all))

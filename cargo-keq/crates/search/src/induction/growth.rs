@@ -9,7 +9,7 @@ use keq_solver::{Answer, Effort};
 use keq_terms::Term;
 
 use crate::induction::changes::LARGEST_OBJECT_IN_CELLS;
-use crate::induction::learner::{Changing, Learner, QUESTION_PARTS};
+use crate::induction::learner::{Changing, Learner, QUESTION_PARTS, question_budget};
 
 const MOST_HOUSES: usize = 6;
 const USUAL_STRIDES: [u64; 5] = [1, 2, 4, 8, 16];
@@ -17,7 +17,7 @@ const USUAL_STRIDES: [u64; 5] = [1, 2, 4, 8, 16];
 impl Learner<'_, '_> {
     fn is_certain(&self, position: &Position, claim: Term) -> bool {
         let world = self.world();
-        let effort = Effort::Within(world.share(QUESTION_PARTS));
+        let effort = Effort::Within(question_budget(world, QUESTION_PARTS));
         let answer = world.solve(&[position.condition, world.terms.not(claim)], effort);
         matches!(answer, Answer::Unsatisfiable)
     }
@@ -204,6 +204,11 @@ impl Learner<'_, '_> {
             {
                 lengths.extend(match own.first.provenance {
                     Provenance::Object(id) if id == ids[own.slot.role()] => Some(own.variable),
+                    Provenance::None
+                        if self.houses.iter().any(|it| it.pointers.contains(&own.slot)) =>
+                    {
+                        None
+                    }
                     Provenance::None
                         if (16..=POINTER_BITS).contains(&terms.width(own.variable)) =>
                     {

@@ -45,8 +45,21 @@ impl Reader<'_> {
                 self.constrain(term, &unknown);
                 unknown
             });
-            self.numbers.insert(term, number.within(min, max));
+            let number = self.confine(number, min, max);
+            self.numbers.insert(term, number);
         }
+    }
+
+    /// The bounds spare cases later on, so a solution that left them would be of no use.
+    fn confine(&mut self, number: Number, min: i128, max: i128) -> Number {
+        let always = self.formula.always;
+        if number.min < min {
+            self.formula.order(always, &Number::constant(min), &number);
+        }
+        if max < number.max {
+            self.formula.order(always, &number, &Number::constant(max));
+        }
+        number.within(min, max)
     }
 
     pub fn unsigned(&mut self, term: Term) -> Option<Number> {
@@ -63,7 +76,7 @@ impl Reader<'_> {
         let wrapped = self
             .remainder(&number.offset(half)?, 2 * half)?
             .offset(-half)?;
-        Some(wrapped.within(facts.signed_min, facts.signed_max))
+        Some(self.confine(wrapped, facts.signed_min, facts.signed_max))
     }
 
     fn truth(&mut self, term: Term) -> Option<Lit> {
@@ -176,12 +189,29 @@ impl Reader<'_> {
         let (a, b, always) = (self.unsigned(a)?, self.unsigned(b)?, self.formula.always);
         let formula = &mut self.formula;
         match op {
-            Op::And => [a, b]
-                .iter()
-                .try_for_each(|it| formula.order(always, result, it)),
-            Op::Or => [a, b]
-                .iter()
-                .try_for_each(|it| formula.order(always, it, result)),
+            Op::And | Op::Or | Op::Xor => {
+                // Each operand is often a mask of all bits or none.
+                let neutral = if op == Op::And {
+                    keq_ir::mask(self.store.width(term)) as i128
+                } else {
+                    0
+                };
+                for (own, other) in [(&a, &b), (&b, &a)] {
+                    let is_neutral = formula.is_between(own, neutral, neutral)?;
+                    formula.equate(is_neutral, result, other)?;
+                    match op {
+                        Op::And => formula.order(always, result, own)?,
+                        Op::Or => formula.order(always, own, result)?,
+                        _ => {}
+                    }
+                }
+                if op == Op::Xor {
+                    let are_equal = formula.equal(&a, &b)?;
+                    formula.order(are_equal, result, &Number::constant(0))?;
+                    formula.order(!are_equal, &Number::constant(1), result)?;
+                }
+                Some(())
+            }
             Op::UnsignedShiftRight => formula.order(always, result, &a),
             Op::UnsignedRem => {
                 let rest = a.minus(&b)?;
@@ -204,6 +234,16 @@ impl Reader<'_> {
         b: &Number,
         (min, max): (i128, i128),
     ) -> Option<Number> {
+        if condition.var() == self.formula.always.var() {
+            return Some(
+                if condition == self.formula.always {
+                    a
+                } else {
+                    b
+                }
+                .clone(),
+            );
+        }
         // A common factor is kept in sight, since the simplex knows nothing of divisibility.
         let common = [a, b].iter().fold(0, |common, it| {
             it.content(num_integer::gcd(common, it.constant))
