@@ -51,6 +51,12 @@ pub enum Assumption {
     /// The function is pure, and the same on both sides.
     Shared(Arc<str>),
     External(Arc<str>),
+    /// Matching calls of callbacks do the same.
+    Callbacks,
+    /// A callback, and the reference's `void *` for it.
+    UserData(String, String),
+    /// A callback, and an argument that it is taken not to write through.
+    Unwritten(String, String),
     Allocation,
     Floats,
 }
@@ -77,6 +83,7 @@ impl Assumption {
                 | Self::Output(..)
                 | Self::Elements(..)
                 | Self::Counter { .. }
+                | Self::UserData(..)
                 | Self::Placement(_)
                 | Self::Text(..)
                 | Self::Expressible(_)
@@ -193,6 +200,13 @@ impl Context<'_> {
         let pure = reliances.uninterpreted.into_iter().filter(|_| is_pair);
         all.extend(pure.map(Assumption::Shared));
         all.extend(reliances.external.into_iter().map(Assumption::External));
+        all.extend(reliances.calls_back.then_some(Assumption::Callbacks));
+        for (name, link) in self.binding.callbacks(self.sides.reference) {
+            let holder = link.context.iter().flat_map(|it| &it.holder);
+            all.extend(holder.map(|it| Assumption::UserData(name.clone(), it.name.clone())));
+            let trusted = link.trusted().filter(|_| reliances.calls_back);
+            all.extend(trusted.map(|it| Assumption::Unwritten(name.clone(), it.name.clone())));
+        }
         all.extend(reliances.allocates.then_some(Assumption::Allocation));
         all.extend(reliances.computes_floats.then_some(Assumption::Floats));
         all.dedup();

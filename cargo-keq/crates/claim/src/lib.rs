@@ -18,6 +18,7 @@ mod asking;
 pub mod assumptions;
 pub mod bind;
 mod both;
+pub mod callback;
 pub mod compare;
 pub mod contained;
 mod context;

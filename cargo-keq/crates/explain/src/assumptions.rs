@@ -83,6 +83,13 @@ pub(crate) fn sentence(context: &Context, assumption: &Assumption) -> String {
         Assumption::External(name) => {
             format!("matching calls to `{name}` do the same on both sides")
         }
+        Assumption::Callbacks => "matching calls of a callback do the same on both sides".into(),
+        Assumption::UserData(name, field) => {
+            format!("the reference's `{field}` is the user data of `{name}`")
+        }
+        Assumption::Unwritten(name, argument) => {
+            format!("`{name}` does not write through its {argument}")
+        }
         Assumption::Allocation => "allocation succeeds".into(),
         Assumption::Floats => {
             "floats round to nearest, and the sign and payload of a computed NaN are not observed"

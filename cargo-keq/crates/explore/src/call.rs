@@ -2,7 +2,9 @@
 
 use std::rc::Rc;
 
-use keq_ir::{BlockId, Floats, Function, Operand, POINTER_BYTES, Register, Unsupported};
+use keq_ir::{
+    BlockId, Floats, Function, FunctionId, Operand, POINTER_BYTES, Register, Unsupported,
+};
 use keq_terms::Term;
 
 use crate::condition::Condition;
@@ -17,6 +19,14 @@ use crate::{
 
 /// Stands for the caller of an entry in a context or site.
 const NO_CALLER: usize = usize::MAX;
+
+/// What a call may go to.
+#[derive(Clone, Copy)]
+enum Target {
+    Function(FunctionId),
+    /// One of this kind.
+    Callback(usize),
+}
 
 impl State {
     /// The start of a call to an entry, on the inputs for which `assumed` holds.
@@ -144,8 +154,11 @@ impl Explorer<'_, '_> {
     ) -> Step {
         let world = self.world;
         let pointer = self.pointer(state, callee)?;
-        let mut functions = Vec::new();
-        for (guard, object) in self.objects_behind(state, pointer, world.terms.truth(true))? {
+        let callbacks = world.callbacks_at(state.program, pointer);
+        let is_own = (world.terms).not(world.terms.any(callbacks.iter().map(|it| it.0)));
+        let callbacks = callbacks.into_iter();
+        let mut functions = Vec::from_iter(callbacks.map(|it| (it.0, Target::Callback(it.1))));
+        for (guard, object) in self.objects_behind(state, pointer, is_own)? {
             let is_function = matches!(world.origin(object), Origin::Function(program, _) if program == state.program);
             let is_start = world
                 .terms
@@ -156,7 +169,7 @@ impl Explorer<'_, '_> {
                 "a call through a pointer to data",
             )?;
             if let Origin::Function(_, id) = world.origin(object) {
-                functions.push((guard, id));
+                functions.push((guard, Target::Function(id)));
             }
         }
         let arguments: Vec<_> = arguments
@@ -164,19 +177,24 @@ impl Explorer<'_, '_> {
             .map(|&argument| state.value(world, argument))
             .collect();
         let is_forking = functions.len() > 1;
-        self.fork(state, functions, |explorer, state, id| {
-            match world.callee(state.program, id) {
-                Err(Unsupported(what)) => return explorer.refuse(state, what),
-                Ok(Callee::Body(code)) => {
-                    explorer.require_declared(state, &code.function, &arguments, floats)?;
-                    match explorer.find_stand_in(state, &code, &arguments) {
-                        Some(stand_in) => explorer.apply_stand_in(state, stand_in, results)?,
-                        None => return explorer.enter(state, code, &arguments),
+        self.fork(state, functions, |explorer, state, target| {
+            match target {
+                Target::Callback(kind) => {
+                    explorer.call_back(state, (kind, pointer.bits), &arguments, results, floats)?;
+                }
+                Target::Function(id) => match world.callee(state.program, id) {
+                    Err(Unsupported(what)) => return explorer.refuse(state, what),
+                    Ok(Callee::Body(code)) => {
+                        explorer.require_declared(state, &code.function, &arguments, floats)?;
+                        match explorer.find_stand_in(state, &code, &arguments) {
+                            Some(stand_in) => explorer.apply_stand_in(state, stand_in, results)?,
+                            None => return explorer.enter(state, code, &arguments),
+                        }
                     }
-                }
-                Ok(Callee::External(external)) => {
-                    explorer.call_external(state, &external, &arguments, results, floats)?;
-                }
+                    Ok(Callee::External(external)) => {
+                        explorer.call_external(state, &external, &arguments, results, floats)?;
+                    }
+                },
             }
             world.note_unseen_call(&state.memory, &arguments);
             if is_forking {

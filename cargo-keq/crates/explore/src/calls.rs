@@ -6,7 +6,7 @@ use std::sync::Arc;
 use keq_ir::{Effect, Floats, Span};
 use keq_terms::Term;
 
-use crate::{DeviceAccess, Memory, Object, ObjectId, Read, World};
+use crate::{Contents, DeviceAccess, Memory, Object, ObjectId, Read, Value, World};
 
 /// A path's calls, in order. Cloning is cheap.
 #[derive(Clone, Default)]
@@ -48,6 +48,10 @@ pub struct Call {
     pub arguments: Vec<Argument>,
     /// The arguments that it declares as pointers to more than a byte.
     pub typed: Vec<usize>,
+    /// The kind of a callback, whose address is the first argument.
+    pub callback: Option<usize>,
+    /// All memory before the call, if an argument is [borrowed](Argument::Borrowed).
+    pub borrowed: Memory,
     /// What else it can reach, as that was before the call.
     pub reach: Memory,
     /// Only `errno` is within its reach.
@@ -87,6 +91,15 @@ pub enum Argument {
         before: Object,
         /// The first argument that points into the same object.
         first_mention: usize,
+    },
+    /// A pointer of which a callback sees only what it leads to, and only until it returns.
+    Borrowed {
+        /// It may be null.
+        pointer: Value,
+        /// In bytes; more than there are if that is all the rest.
+        length: Term,
+        /// What the callback leaves there, if it may write.
+        after: Option<Contents>,
     },
     /// Something that cannot be compared, as a noun phrase. The call may yet not be.
     Opaque(&'static str),
@@ -180,7 +193,7 @@ impl Calls {
         };
         let is_alike = |own: &Call, other: &Call| {
             (&own.label, &own.results, own.floats) == (&other.label, &other.results, other.floats)
-                && own.stream == other.stream
+                && (own.stream, own.callback) == (other.stream, other.callback)
                 && own.reads == other.reads
                 && own.reach.has_same_loans(&other.reach)
                 && widths(own).is_some()

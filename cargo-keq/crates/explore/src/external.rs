@@ -150,7 +150,12 @@ impl Explorer<'_, '_> {
     }
 
     /// Gives the call what it can reach, and has it change what it may.
-    fn let_write(&mut self, state: &mut State, external: &External, call: &mut Call) -> Step {
+    pub(crate) fn let_write(
+        &mut self,
+        state: &mut State,
+        external: &External,
+        call: &mut Call,
+    ) -> Step {
         let (world, terms) = (self.world, self.world.terms);
         let mut written = Vec::new();
         for (index, argument) in call.arguments.iter().enumerate() {
@@ -197,7 +202,7 @@ impl Explorer<'_, '_> {
         }
     }
 
-    fn pass(
+    pub(crate) fn pass(
         &mut self,
         state: &mut State,
         value: Value,

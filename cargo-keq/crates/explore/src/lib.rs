@@ -17,6 +17,7 @@ mod address;
 mod audit;
 mod branch;
 mod call;
+mod callback;
 mod calls;
 mod compute;
 mod condition;
@@ -52,6 +53,7 @@ mod world;
 
 pub use address::Watch;
 pub use audit::Breach;
+pub use callback::{Convention, Counted, Passing};
 pub use calls::{Argument, Call, Calls, Exit, Write};
 pub use contents::Contents;
 pub use device::{DeviceAccess, Devices};

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use keq_ir::{Global, Mutability, Operand, Symbol, Unsupported, Visibility};
+use keq_terms::Term;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::interner::Interner;
@@ -190,25 +191,40 @@ impl World<'_> {
         before: &Object,
     ) -> Option<Contents> {
         let (terms, size) = (self.terms, self.as_word(before.size));
-        let any_bytes = |name: &str| self.arbitrary_contents(&format!("{name} after {call}"), size);
         let bound = self.exposed.borrow().bound.get(&id).cloned();
         Some(match bound {
-            Some(Written::Unknown) => return None,
-            Some(Written::Bytes(name)) => any_bytes(&name),
-            Some(Written::Element(all)) => {
-                let index = self.exposed.borrow_mut().labels.intern(call.clone());
-                let from = terms.mul(self.word(index as u64), before.size);
-                let mut one = Contents::uninitialised();
-                one.copy(self, self.word(0), &all, from, before.size);
-                one
-            }
+            Some(written) => self.contents_of(&written, call, before.size, size)?,
             // It may change `errno` or leave it, so the new value is some function of the old.
             None if self.is_errno(id) => {
                 let old = self.address(before.read(self, self.word(0), size?));
                 let change = terms.function(&format!("errno after {call}"), terms.width(old));
                 Contents::holding(Value::number(terms.call(change, &[old])))
             }
-            None => any_bytes(&self.input_name(id)?),
+            None => {
+                let written = Written::Bytes(self.input_name(id)?);
+                self.contents_of(&written, call, before.size, size)?
+            }
+        })
+    }
+
+    /// What a call leaves in so many bytes, which both programs may know to be `size`.
+    pub(crate) fn contents_of(
+        &self,
+        written: &Written,
+        call: &Rc<str>,
+        length: Term,
+        size: Option<u64>,
+    ) -> Option<Contents> {
+        Some(match written {
+            Written::Unknown => return None,
+            Written::Bytes(name) => self.arbitrary_contents(&format!("{name} after {call}"), size),
+            Written::Element(all) => {
+                let index = self.exposed.borrow_mut().labels.intern(call.clone());
+                let from = self.terms.mul(self.word(index as u64), length);
+                let mut one = Contents::uninitialised();
+                one.copy(self, self.word(0), all, from, length);
+                one
+            }
         })
     }
 

@@ -52,6 +52,7 @@ pub struct World<'a> {
     /// Where volatile accesses count.
     pub devices: crate::Devices,
     pub(crate) exposed: RefCell<Exposed>,
+    pub(crate) callbacks: RefCell<crate::callback::Callbacks>,
     pub(crate) tenants: Vec<Tenant<'a>>,
     pub(crate) objects: RefCell<Objects>,
     /// How often an operator was given a value that may not be initialised.
@@ -86,6 +87,8 @@ pub struct Reliances {
     pub depends_on_constants: bool,
     /// The external functions that were called.
     pub external: BTreeSet<Arc<str>>,
+    /// A callback was called.
+    pub calls_back: bool,
     /// Heap memory was allocated.
     pub allocates: bool,
     /// An operator gave a float, which may be a NaN.
@@ -111,6 +114,7 @@ impl<'a> World<'a> {
             ignored: &[],
             devices: crate::Devices::Nowhere,
             exposed: RefCell::default(),
+            callbacks: RefCell::default(),
             tenants,
             objects: RefCell::default(),
             partial_computations: Cell::new(0),
@@ -206,6 +210,7 @@ impl<'a> World<'a> {
         let mut own = self.reliances.borrow_mut();
         own.uninterpreted.extend(other.uninterpreted.clone());
         own.external.extend(other.external.clone());
+        own.calls_back |= other.calls_back;
         own.allocates |= other.allocates;
         own.computes_floats |= other.computes_floats;
     }

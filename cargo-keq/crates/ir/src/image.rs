@@ -17,6 +17,8 @@ pub struct Image {
     pub replies: Vec<CallReply>,
     /// A native run leaves the globals among the objects as the program starts with them.
     pub keeps_globals: bool,
+    /// The objects may hold the addresses of [callbacks](crate::Callback).
+    pub has_callbacks: bool,
     /// What the handles in the objects name, before the run and after it.
     pub integers: Integers,
     /// The run goes on after the faults that its functions can
@@ -88,6 +90,13 @@ pub enum Spot {
     },
     /// The start of one of the image's objects.
     Object(usize),
+    /// Where a pointer leads that lies in memory which the same reply watches earlier.
+    Behind {
+        /// An index into [`CallReply::watched`].
+        watched: usize,
+        /// The pointer's offset in that memory.
+        at: u64,
+    },
 }
 
 /// What running an [`Image`] did.

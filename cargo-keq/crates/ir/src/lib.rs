@@ -11,6 +11,7 @@
 #![deny(clippy::disallowed_methods, clippy::disallowed_types)]
 
 mod builder;
+mod callback;
 mod callers;
 mod claim;
 mod code;
@@ -44,6 +45,7 @@ mod types;
 mod validate;
 
 pub use builder::FunctionBuilder;
+pub use callback::{Callback, Dispatch, Prototype};
 pub use callers::{Abi, Callers, Enums};
 pub use claim::{Claim, Formula, Hazard};
 pub use code::{

@@ -14,6 +14,8 @@ pub trait Host {
     fn object(&self, index: usize) -> Self::Value;
     /// The object of the image that a pointer leads into, and how far.
     fn place(&self, pointer: Self::Value) -> Option<(usize, u64)>;
+    /// The pointer that lies so many bytes further on.
+    fn follow(&mut self, pointer: Self::Value, at: u64) -> Result<Self::Value, Self::Error>;
     /// So many bytes there.
     fn read(&mut self, pointer: Self::Value, length: u64) -> Result<Vec<u8>, Self::Error>;
     /// Puts the bytes there.
@@ -69,15 +71,20 @@ impl<'a, Value: Copy> Stubs<'a, Value> {
                     _ => CallArgument::Bits(host.bits(value) & mask(width)),
                 });
             }
-            let find = |host: &H, spot| match spot {
-                Spot::Argument { call, index } => self.passed[call][index],
-                Spot::Object(index) => host.object(index),
+            let find = |host: &mut H, earlier: &[Value], spot| match spot {
+                Spot::Argument { call, index } => Ok(self.passed[call][index]),
+                Spot::Object(index) => Ok(host.object(index)),
+                Spot::Behind { watched, at } => host.follow(earlier[watched], at),
             };
+            let mut found = Vec::new();
             for &(spot, length) in &reply.watched {
-                call.watched.push(host.read(find(host, spot), length)?);
+                let pointer = find(host, &found, spot)?;
+                call.watched.push(host.read(pointer, length)?);
+                found.push(pointer);
             }
             for (spot, bytes) in &reply.writes {
-                host.write(find(host, *spot), bytes)?;
+                let pointer = find(host, &found, *spot)?;
+                host.write(pointer, bytes)?;
             }
         }
         self.calls.push(call);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Counterpart, Representation};
+use crate::{Callback, Counterpart, Representation};
 
 /// The type of a parameter, a result, a global or a part of one.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -183,7 +183,9 @@ pub enum TypeKind {
     },
     /// A pointer or reference, an optional one included.
     Pointer(PointerType),
-    /// A type that cannot be bound, as a noun phrase: "a function pointer", "a recursive type".
+    /// A function pointer or a closure, an optional one included.
+    Callback(Callback),
+    /// A type that cannot be bound, as a noun phrase: "a vector", "a recursive type".
     Opaque(String),
 }
 

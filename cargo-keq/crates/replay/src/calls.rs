@@ -1,8 +1,9 @@
 //! The arguments, the memory and the results of a call to an external function.
 
-use keq_ir::{CallArgument, CallReply, Host, mask};
+use keq_ir::{CallArgument, CallReply, Host, POINTER_BYTES, mask};
 
 use crate::Error;
+use crate::callbacks::Callbacks;
 use crate::layout::Layout;
 use crate::process::{Arguments, Process};
 
@@ -35,7 +36,14 @@ impl Host for Caller<'_> {
     }
 
     fn read(&mut self, pointer: u128, length: u64) -> Result<Vec<u8>, Error> {
-        self.process.read(pointer as u64, length)
+        let mut bytes = self.process.read(pointer as u64, length)?;
+        self.layout.callbacks.translate(&mut bytes, Callbacks::own);
+        Ok(bytes)
+    }
+
+    fn follow(&mut self, pointer: u128, at: u64) -> Result<u128, Error> {
+        let bytes = self.process.read(pointer as u64 + at, POINTER_BYTES)?;
+        Ok((bytes.iter().rev()).fold(0, |high, &byte| high << 8 | u128::from(byte)))
     }
 
     fn write(&mut self, pointer: u128, bytes: &[u8]) -> Result<(), Error> {
@@ -43,13 +51,18 @@ impl Host for Caller<'_> {
     }
 }
 
-/// The values that the reply expects. `predicted` is what the interpreter passed.
+/// The values that the reply expects, of which the address of a `callee` is the first. `predicted` is
+/// what the interpreter passed.
 pub fn values(
     arguments: &Arguments,
     reply: &CallReply,
     predicted: &[CallArgument],
+    callbacks: &Callbacks,
+    callee: Option<u64>,
 ) -> Result<Vec<u128>, Error> {
-    let (integers, floats) = (&arguments.integers[..], &arguments.floats[..]);
+    let passed = arguments.integers.iter().map(|&word| callbacks.own(word));
+    let integers = Vec::from_iter(callee.into_iter().chain(passed));
+    let (integers, floats) = (&integers[..], &arguments.floats[..]);
     locate(&reply.expected, predicted, integers, floats)
         .or_else(|| locate(&reply.expected, &[], integers, floats))
         .ok_or_else(|| Error::Unsupported("an external call with so many arguments".into()))

@@ -6,6 +6,7 @@ use keq_ir::{Bytes, ERRNO, Image, ImageObject, Target};
 
 use crate::Error;
 use crate::build::Sanitizer;
+use crate::callbacks::Callbacks;
 use crate::library::Library;
 use crate::process::{PAGE, Process};
 
@@ -23,8 +24,11 @@ pub enum Placement {
     AfterGuard,
 }
 
-/// The addresses of each of the image's objects.
-pub struct Layout(Vec<Range<u64>>);
+/// The addresses of each of the image's objects, and of its callbacks.
+pub struct Layout {
+    ranges: Vec<Range<u64>>,
+    pub callbacks: Callbacks,
+}
 
 impl Layout {
     /// Gives the objects their places and their contents.
@@ -65,7 +69,8 @@ impl Layout {
             };
             ranges.push(start..start + size);
         }
-        let layout = Self(ranges);
+        let callbacks = Callbacks::new(image, &process.stubs)?;
+        let layout = Self { ranges, callbacks };
         if image.keeps_globals {
             return Ok(layout);
         }
@@ -81,11 +86,12 @@ impl Layout {
     }
 
     pub fn start(&self, object: usize) -> u64 {
-        self.0[object].start
+        self.ranges[object].start
     }
 
     fn contents(&self, bytes: &Bytes<Target>) -> Result<Vec<u8>, Error> {
         let mut values = bytes.values.clone();
+        self.callbacks.translate(&mut values, Callbacks::native);
         for pointer in &bytes.pointers {
             let Target::Object(target) = pointer.target else {
                 return Err(Error::Unsupported(
@@ -103,7 +109,7 @@ impl Layout {
 
     /// The addresses of each object.
     pub fn ranges(&self) -> &[Range<u64>] {
-        &self.0
+        &self.ranges
     }
 
     /// Whether MemorySanitizer holds a byte of a result, or of an object that started initialised,
@@ -113,7 +119,7 @@ impl Layout {
         process: &mut Process,
         image: &Image,
     ) -> Result<bool, Error> {
-        for (index, (range, object)) in self.0.iter().zip(&image.objects).enumerate() {
+        for (index, (range, object)) in self.ranges.iter().zip(&image.objects).enumerate() {
             let is_result = image.steps.iter().any(|step| step.result == index);
             if is_result
                 || !image.heap.contains(&index)

@@ -7,6 +7,7 @@
 //! for a pair. Calls to external functions come back to us, and never reach the real ones.
 
 mod build;
+mod callbacks;
 mod calls;
 mod dump;
 mod ending;

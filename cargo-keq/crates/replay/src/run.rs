@@ -5,11 +5,12 @@ use std::path::Path;
 use std::time::Duration;
 
 use keq_ir::{
-    Definition, Ending, Execution, ExternalCall, Fault, Image, POINTER_BYTES, Program, Span, Step,
-    Stop, Stubs, interpret,
+    Callback, Definition, Ending, Execution, ExternalCall, Fault, Image, POINTER_BYTES, Program,
+    Span, Step, Stop, Stubs, interpret,
 };
 
 use crate::build::Sanitizer;
+use crate::callbacks::{Callbacks, FIRST_STUB};
 use crate::dump::dump;
 use crate::ending::{self, Signal};
 use crate::layout::{self, Layout, Placement};
@@ -54,11 +55,13 @@ impl Run<'_> {
         let mut process =
             Process::start(self.driver, self.library, self.directory, self.time_limit)?;
         let layout = Layout::new(&mut process, self.library, self.image, placement)?;
+        let mut stubbed = vec![PANIC_HOOK];
+        stubbed.resize(FIRST_STUB + layout.callbacks.count(), Callback::NAME);
         let mut running = Running {
             run: self,
             process,
             layout,
-            stubbed: vec![PANIC_HOOK],
+            stubbed,
             predicted,
             final_abort,
             stubs: Stubs::new(&self.image.replies),
@@ -92,10 +95,13 @@ impl Run<'_> {
         freed
             .iter()
             .for_each(|&index| ranges[index] = u64::MAX..u64::MAX);
-        let objects = match ending {
+        let mut objects = match ending {
             Ending::Returned => dump(&mut running.process, self.program, &ranges, &prediction)?,
             _ => Vec::new(),
         };
+        for bytes in &mut objects {
+            (running.layout.callbacks).translate(&mut bytes.values, Callbacks::own);
+        }
         Ok(Execution {
             recovery: None,
             freed,
@@ -212,7 +218,7 @@ impl<'a> Running<'a> {
                     if let Some(ending) = self.ending_by_call(name, &arguments)? {
                         return Ok(ending);
                     }
-                    let results = self.answer(name, &arguments)?;
+                    let results = self.answer((name, index), &arguments)?;
                     // No code follows a call that cannot return.
                     if self.stubs.calls.len() == self.predicted.len()
                         && self.predicted.last().is_some_and(|last| last.name == name)
@@ -281,11 +287,24 @@ impl<'a> Running<'a> {
     }
 
     /// Records the call, makes its writes, and gives the words that it returns.
-    fn answer(&mut self, name: &str, arguments: &Arguments) -> Result<[u64; 2], Error> {
+    fn answer(
+        &mut self,
+        (name, stub): (&str, usize),
+        arguments: &Arguments,
+    ) -> Result<[u64; 2], Error> {
         let predicted = self.predicted.get(self.stubs.calls.len());
         let predicted = predicted.map_or(&[][..], |call| &call.arguments);
         let values = match self.stubs.reply(name) {
-            Some(reply) => calls::values(arguments, reply, predicted)?,
+            Some(reply) => {
+                let callbacks = &self.layout.callbacks;
+                calls::values(
+                    arguments,
+                    reply,
+                    predicted,
+                    callbacks,
+                    callbacks.address(stub),
+                )?
+            }
             None => Vec::new(),
         };
         let mut caller = calls::Caller {

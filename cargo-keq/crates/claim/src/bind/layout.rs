@@ -46,6 +46,7 @@ impl Link {
                 .then(|| tags.map(|tag| format!("the tag of `{name}` at {}", position(tag.at)))),
             Self::Pointer(pointer) => pointer.own_disparity(name),
             Self::Owner(owner) => owner.own_disparity(name),
+            Self::Callback(callback) => callback.own_disparity(name),
             Self::Represented(_) | Self::Recursive(_) => None,
             Self::Surplus(surplus) => (!matches!(**surplus, Surplus::Unbound { .. }))
                 .then(|| Both::new(format!("`{name}`"), "no such field".into())),

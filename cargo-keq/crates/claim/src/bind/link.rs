@@ -7,7 +7,7 @@ use keq_ir::{Expression, Field, Recursion, Type};
 
 use crate::bind::store::{OwnerLink, Store};
 use crate::bind::unify::{Unbound, Unified};
-use crate::bind::{Scalar, Setting, unify};
+use crate::bind::{CallbackLink, Scalar, Setting, unify};
 use crate::both::Both;
 use crate::name::Name;
 
@@ -30,6 +30,7 @@ pub enum Link {
     /// Both borrow memory, and are compared by where they point.
     Pointer(Box<PointerLink>),
     Owner(Box<OwnerLink>),
+    Callback(Box<CallbackLink>),
     Represented(Box<RepresentedLink>),
     Surplus(Box<Surplus>),
     /// That of a recursive type within itself, which is [worked out](Link::unfolded) when it is reached.
@@ -109,6 +110,8 @@ pub struct PointerLink {
     pub needs_terminator: bool,
     /// The candidate's length is part of its value, and does not follow from its elements.
     pub is_slice: bool,
+    /// The candidate's may be `None`.
+    pub is_optional: bool,
     /// The reference's struct ends in an array that may run on, of which the candidate's says nothing.
     pub has_unseen_tail: bool,
     /// The memory is passed as it is, and the reference may know of other fields in it.
@@ -272,7 +275,7 @@ impl Link {
         visitor(self, name);
         let element = Name::Element(&name, None);
         match self {
-            Self::Scalar { .. } | Self::Surplus(_) | Self::Recursive(_) => {}
+            Self::Scalar { .. } | Self::Callback(_) | Self::Surplus(_) | Self::Recursive(_) => {}
             Self::Represented(inner) => inner.link.visit(name, visitor),
             Self::Owner(owner) => {
                 let inner = if owner.is_single { name } else { element };
@@ -323,6 +326,7 @@ impl Link {
                 .all(|member| member.at.is_same() && member.link.keeps_bytes()),
             Self::Array { elements, .. } => elements.keeps_bytes(),
             Self::Owner(owner) => owner.keeps_bytes(),
+            Self::Callback(callback) => callback.keeps_bytes(),
             Self::Recursive(types) => types.is_same(),
             Self::Represented(_) | Self::Surplus(_) => false,
             Self::Variants { tags, variants } => {

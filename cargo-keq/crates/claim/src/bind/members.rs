@@ -5,6 +5,7 @@ use std::sync::Arc;
 use keq_ir::{Field, Type, TypeKind};
 
 use crate::Role;
+use crate::bind::callbacks::{Holders, is_callback};
 use crate::bind::counters::{attach, claim, is_slice, lends_bare_sequence, says_length, uneven};
 use crate::bind::link::{Measure, Member};
 use crate::bind::types::{plain_name, with_data};
@@ -118,10 +119,13 @@ pub(super) fn are_namesakes(first: &Field, second: &Field) -> bool {
 
 /// One to one if the counts are equal; otherwise each slice takes a pointer and a length.
 pub(crate) fn unify_parameters(fields: Both<&[Field]>, setting: Setting) -> Unified<Vec<Member>> {
+    let fields = fields.map(with_data);
+    let holders = Holders::in_order(&fields);
     let Both {
-        reference,
+        mut reference,
         candidate,
-    } = fields.map(with_data);
+    } = fields;
+    reference.retain(|field| !holders.contains(field));
     let takes_lengths = reference.len() != candidate.len() && setting != Setting::Forwarded;
     let takes_length = |field: &Field, partner: &Field| {
         takes_lengths && (is_slice(field) || lends_bare_sequence(Both::new(partner, field)))
@@ -130,6 +134,12 @@ pub(crate) fn unify_parameters(fields: Both<&[Field]>, setting: Setting) -> Unif
         at + 1 + usize::from(reference.get(at).is_some_and(|it| takes_length(field, it)))
     });
     if wanted != reference.len() {
+        // A callback that does not bind is why its user data is left over.
+        let callbacks = [&reference, &candidate].map(|own| own.iter().filter(|it| is_callback(it)));
+        let [theirs, own] = callbacks;
+        for (theirs, own) in theirs.zip(own) {
+            unify_member(Both::new(theirs, own), setting)?;
+        }
         let (own, other) = (candidate.len(), reference.len());
         return Err(format!("this side has {own} and the reference has {other}").into());
     }
@@ -152,13 +162,17 @@ pub(crate) fn unify_parameters(fields: Both<&[Field]>, setting: Setting) -> Unif
         }
         Ok(member)
     };
-    candidate.iter().map(bind).collect()
+    let mut members = candidate.iter().map(bind).collect::<Unified<_>>()?;
+    holders.attach(&mut members);
+    Ok(members)
 }
 
-/// In order, once the reference's lengths and capacities are set aside.
+/// In order, once the reference's lengths, capacities and user data are set aside.
 fn unify_by_position(fields: Both<&[Field]>, setting: Setting) -> Unified<Vec<Member>> {
     let fields = fields.map(with_data);
     let (mut rest, mut spare) = (fields.reference.clone(), Vec::new());
+    let holders = Holders::in_order(&fields);
+    spare.extend(rest.extract_if(.., |field| holders.contains(field)));
     if rest.len() > fields.candidate.len() {
         let is_pointer = |field: &&Field| {
             matches!(field.ty.kind, TypeKind::Pointer(_) | TypeKind::Array { .. })
@@ -217,6 +231,9 @@ fn unify_pairs(
     mut spare: Vec<&Field>,
     setting: Setting,
 ) -> Unified<Vec<Member>> {
+    let all = Vec::from_iter(pairs.iter().map(|it| it.reference).chain(spare.clone()));
+    let holders = Holders::find(pairs, &all, &spare);
+    spare.retain(|field| !holders.contains(field));
     let counters = claim(pairs, &[], &mut spare)?;
     let own = Vec::from_iter(pairs.iter().map(|pair| pair.candidate.clone()));
     let mut members = Vec::from_iter(spare.iter().map(|field| leftover(field, &own)));
@@ -233,6 +250,7 @@ fn unify_pairs(
             }
         }
     }
+    holders.attach(&mut members);
     Ok(members)
 }
 

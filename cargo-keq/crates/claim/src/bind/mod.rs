@@ -1,5 +1,6 @@
 //! Binding two signatures: which parameter, field and result goes with which.
 
+mod callbacks;
 mod counters;
 mod layout;
 mod link;
@@ -26,6 +27,8 @@ use crate::both::Both;
 use crate::name::Name;
 use crate::{Options, Role, SetupError};
 
+pub use callbacks::{Answer, CallbackLink, Holder, UserData};
+pub(crate) use callbacks::{borrowed, scalar_in};
 pub use layout::{Disparity, padding};
 pub use link::{
     Count, Elements, Link, Measure, Member, PointerLink, RepresentedLink, Surplus, Tag, VariantLink,
@@ -207,6 +210,17 @@ impl Binding {
             };
             let named = |Counter { name, measure }: &_| (name.clone(), *measure, owner.to_string());
             all.extend(counters.iter().map(named));
+        });
+        all
+    }
+
+    /// Each callback among the inputs, with its name.
+    pub fn callbacks(&self, reference: &Side) -> Vec<(String, CallbackLink)> {
+        let mut all = Vec::new();
+        self.visit(reference, |link, name| {
+            if let Link::Callback(it) = link {
+                all.push((name.to_string(), CallbackLink::clone(it)));
+            }
         });
         all
     }

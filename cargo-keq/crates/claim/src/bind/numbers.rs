@@ -52,6 +52,9 @@ impl Link {
                 .for_each(|it| it.link.change_scalars(is_behind_pointer, change)),
             Self::Owner(owner) => owner.elements.link.change_scalars(true, change),
             Self::Represented(inner) => inner.link.change_scalars(is_behind_pointer, change),
+            Self::Callback(callback) => (callback.arguments.iter_mut().map(|it| &mut it.link))
+                .chain([&mut callback.result])
+                .for_each(|it| it.change_scalars(false, change)),
             Self::Surplus(_) | Self::Recursive(_) => {}
             Self::Pointer(pointer) => {
                 (pointer.elements.iter_mut()).for_each(|it| it.link.change_scalars(true, change));

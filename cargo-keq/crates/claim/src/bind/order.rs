@@ -14,13 +14,19 @@ use crate::{Options, SetupError};
 
 pub fn check_order(sides: Both<&Side>, options: &Options) -> Result<(), SetupError> {
     let mut crossed = None;
-    Binding::new(sides, options)?.visit(sides.reference, |link, name| {
+    let binding = Binding::new(sides, options)?;
+    let mut check = |link: &Link, name: Name| {
         crossed = crossed.take().or_else(|| match link {
             Link::Record(members) => crossed_field(members, name),
             Link::Scalar { sides, .. } => crossed_enumerator(sides),
             _ => None,
         });
-    });
+    };
+    binding.visit(sides.reference, &mut check);
+    for (name, callback) in binding.callbacks(sides.reference) {
+        let parts = callback.arguments.iter().map(|it| &it.link);
+        (parts.chain([&callback.result])).for_each(|it| it.visit(Name::Root(&name), &mut check));
+    }
     match crossed.filter(|_| !shares_callers(sides)) {
         Some(headline) => {
             let help = "declare them in the reference's order, or pair a small adapter function";

@@ -83,6 +83,7 @@ pub(crate) fn unify_pointers(
         is_by_value: false,
         needs_terminator: is_bare && matches!(pointers.candidate.extent, Extent::Utf8 { .. }),
         is_slice: matches!(pointers.candidate.extent, Extent::Slice { .. }),
+        is_optional: pointers.candidate.optional,
         has_unseen_tail: reference.is_flexible()
             && !candidate.is_flexible()
             && matches!(candidate.kind, TypeKind::Struct { .. })
@@ -103,7 +104,7 @@ pub(super) fn has_fixed_layout(ty: &Type) -> bool {
             !matches!(pointee(pointer).1, Count::Stored { .. }) && has_fixed_layout(&pointer.target)
         }
         TypeKind::Union { .. } => maybe_uninitialised(ty).is_none_or(has_fixed_layout),
-        TypeKind::Variants { .. } | TypeKind::Opaque(_) => false,
+        TypeKind::Variants { .. } | TypeKind::Callback(_) | TypeKind::Opaque(_) => false,
         _ => true,
     }
 }

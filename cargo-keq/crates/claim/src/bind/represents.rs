@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use keq_ir::{Counterpart, Field, Representation, Storage, Type, TypeKind, Variant, mask};
 
+use crate::bind::callbacks::Holders;
 use crate::bind::counters::{attach, claim};
 use crate::bind::link::{Count, Elements, Link, Measure, Member, Surplus, Tag, VariantLink};
 use crate::bind::members::{are_namesakes, leftover, unify_fields, unify_member};
@@ -337,6 +338,9 @@ impl Binder<'_> {
         }
         let free = members.free.clone();
         let mut spare = Vec::from_iter(&free);
+        let all = Vec::from_iter(free.iter().chain(&members.taken));
+        let holders = Holders::find(&pairs, &all, &spare);
+        spare.retain(|field| !holders.contains(field));
         let counters = claim(&pairs, &stated, &mut spare)?;
         members.free.retain(|field| spare.contains(&field));
         for ((member, storage), counters) in bound.iter_mut().zip(counters) {
@@ -348,7 +352,9 @@ impl Binder<'_> {
                     .map_err(|why| format!("for `{}`, {why}", member.name))?;
             }
         }
-        Ok(bound.into_iter().map(|it| it.0).chain(unbound).collect())
+        let mut all = bound.into_iter().map(|it| it.0).chain(unbound).collect();
+        holders.attach(&mut all);
+        Ok(all)
     }
 
     fn member(

@@ -58,7 +58,10 @@ fn has_part(ty: &Type, is_such: fn(&TypeKind) -> bool) -> bool {
 
 pub fn has_pointers(ty: &Type) -> bool {
     has_part(ty, |it| {
-        matches!(it, TypeKind::Pointer(_) | TypeKind::Opaque(_))
+        matches!(
+            it,
+            TypeKind::Pointer(_) | TypeKind::Callback(_) | TypeKind::Opaque(_)
+        )
     })
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use keq_ir::{Extent, Field, PointerType, Type, TypeKind, Variant};
 
 use crate::Role;
+use crate::bind::callbacks::unify_callbacks;
 use crate::bind::link::{Elements, Link, Member, PointerLink, Tag, VariantLink};
 use crate::bind::members::{unify_by_name, unify_fields};
 use crate::bind::owners::{
@@ -87,6 +88,9 @@ pub(crate) fn unify_bits(
     {
         return unify_scalars(Both::new(reference, candidate), setting)
             .map_or_else(|| mismatch(types), Ok);
+    }
+    if let Some(link) = unify_callbacks(types, setting) {
+        return link;
     }
     let held = types.map(maybe_uninitialised);
     match (&types.reference.kind, &types.candidate.kind) {
@@ -184,6 +188,9 @@ pub(crate) fn unify_bits(
         {
             unify_with_whole_struct(types, fields, setting)
         }
+        (TypeKind::Struct { fields, .. }, TypeKind::Callback(_)) if with_data(fields).len() > 1 => {
+            unify_with_whole_struct(types, fields, setting)
+        }
         (TypeKind::Struct { .. }, TypeKind::Pointer(candidate))
             if setting != Setting::BehindPointer && !candidate.writable =>
         {
@@ -210,7 +217,7 @@ pub(crate) fn unify_bits(
     }
 }
 
-/// A sequence against a struct of its memory and its counts.
+/// A sequence against a struct of its memory and its counts, or a callback against one with its user data.
 fn unify_with_whole_struct(types: Both<&Type>, fields: &[Field], setting: Setting) -> Unified {
     let whole = [as_field(&Arc::new(types.candidate.clone()))];
     let members = unify_fields(Both::new(fields, &whole), true, setting);

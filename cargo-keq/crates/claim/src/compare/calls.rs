@@ -81,15 +81,20 @@ impl Comparer<'_, '_> {
             let made = calls.as_ref().map(|calls| calls.get(index).copied());
             match (made.reference, made.candidate) {
                 (Some(reference), Some(candidate)) if reference.name == candidate.name => {
-                    let name = format!("call {} to `{}`", index + 1, reference.name);
+                    let name = match reference.callback {
+                        Some(_) => format!("call {}", index + 1),
+                        None => format!("call {} to `{}`", index + 1, reference.name),
+                    };
                     self.call(&name, Both::new(reference, candidate));
                     self.reach(&name, Both::new(reference, candidate));
                 }
                 _ => {
-                    let names = made.map(|call| {
-                        Shown::Text(
-                            call.map_or("no call".into(), |call| format!("`{}`", call.name)),
-                        )
+                    let names = Both::from_fn(|role| match made[role] {
+                        None => Shown::Text("no call".into()),
+                        Some(call) => match self.context.callee(role, call) {
+                            Some((_, address)) => Shown::Callback(role, address),
+                            None => Shown::Text(format!("`{}`", call.name)),
+                        },
                     });
                     return self.report(
                         Reason::Calls,
@@ -103,7 +108,10 @@ impl Comparer<'_, '_> {
     }
 
     fn call(&mut self, name: &str, calls: Both<&Call>) {
-        let (world, terms) = (&self.context.world, self.context.world.terms);
+        let terms = self.context.world.terms;
+        if calls.reference.callback.is_some() {
+            return self.callback_calls(name, calls);
+        }
         if calls.reference.arguments.len() != calls.candidate.arguments.len() {
             return self.found.doubts.push((
                 terms.truth(true),
@@ -114,75 +122,84 @@ impl Comparer<'_, '_> {
             let why = format!("the sides' declarations pass a value in different ways, in {name}");
             return self.found.doubts.push((terms.truth(true), why));
         }
-        for (index, arguments) in calls
-            .reference
-            .arguments
-            .iter()
-            .zip(&calls.candidate.arguments)
-            .enumerate()
-        {
+        for index in 0..calls.reference.arguments.len() {
             let name = format!("argument {} of {name}", index + 1);
-            match arguments {
-                (Argument::Opaque(what), _) | (_, Argument::Opaque(what)) => {
-                    let why = format!("{name} is {what}, which keq cannot compare");
-                    self.found.doubts.push((terms.truth(true), why));
+            self.argument(&name, calls, Both::twice(index));
+        }
+    }
+
+    pub(super) fn argument(&mut self, name: &str, calls: Both<&Call>, indices: Both<usize>) {
+        let (world, terms) = (&self.context.world, self.context.world.terms);
+        let arguments = (
+            &calls.reference.arguments[indices.reference],
+            &calls.candidate.arguments[indices.candidate],
+        );
+        match arguments {
+            (Argument::Opaque(what), _) | (_, Argument::Opaque(what)) => {
+                let why = format!("{name} is {what}, which keq cannot compare");
+                self.found.doubts.push((terms.truth(true), why));
+            }
+            (Argument::Borrowed { .. }, _) | (_, Argument::Borrowed { .. }) => {
+                unreachable!("its link says how it is compared")
+            }
+            (&Argument::Number(reference), &Argument::Number(candidate))
+                if terms.width(reference) == terms.width(candidate) =>
+            {
+                let scalar = Scalar {
+                    width: terms.width(reference),
+                    ..Scalar::length()
+                };
+                let is_signed = Both::from_fn(|role| {
+                    calls[role]
+                        .floats
+                        .is_some_and(|it| it.is_signed(indices[role]))
+                });
+                if !is_signed.is_same() {
+                    let is_negative = terms.extract(reference, scalar.width - 1, 1);
+                    let why = format!("only one side declares {name} as signed");
+                    self.found.doubts.push((is_negative, why));
                 }
-                (&Argument::Number(reference), &Argument::Number(candidate))
-                    if terms.width(reference) == terms.width(candidate) =>
-                {
-                    let scalar = Scalar {
-                        width: terms.width(reference),
-                        ..Scalar::length()
-                    };
-                    let is_signed =
-                        calls.map(|call| call.floats.is_some_and(|it| it.is_signed(index)));
-                    if !is_signed.is_same() {
-                        let is_negative = terms.extract(reference, scalar.width - 1, 1);
-                        let why = format!("only one side declares {name} as signed");
-                        self.found.doubts.push((is_negative, why));
+                let shown = || {
+                    Both::new(reference, candidate)
+                        .map(|bits| Shown::Scalar(scalar.clone(), Value::number(bits)))
+                };
+                self.report(
+                    Reason::Calls,
+                    || name.into(),
+                    terms.not(terms.equal(reference, candidate)),
+                    shown,
+                );
+            }
+            (Argument::Number(_), Argument::Number(_)) => {
+                self.found.doubts.push((
+                    terms.truth(true),
+                    format!("the sides declare different types for {name}"),
+                ));
+            }
+            (&Argument::Number(bits), &Argument::Pointer { is_null, .. })
+            | (&Argument::Pointer { is_null, .. }, &Argument::Number(bits)) => {
+                let shown = Both::new(arguments.0, arguments.1).map(|argument| {
+                    if matches!(argument, Argument::Number(_)) {
+                        "null"
+                    } else {
+                        "a pointer"
                     }
-                    let shown = || {
-                        Both::new(reference, candidate)
-                            .map(|bits| Shown::Scalar(scalar.clone(), Value::number(bits)))
-                    };
-                    self.report(
-                        Reason::Calls,
-                        || name,
-                        terms.not(terms.equal(reference, candidate)),
-                        shown,
-                    );
-                }
-                (Argument::Number(_), Argument::Number(_)) => {
-                    self.found.doubts.push((
-                        terms.truth(true),
-                        format!("the sides declare different types for {name}"),
-                    ));
-                }
-                (&Argument::Number(bits), &Argument::Pointer { is_null, .. })
-                | (&Argument::Pointer { is_null, .. }, &Argument::Number(bits)) => {
-                    let shown = Both::new(arguments.0, arguments.1).map(|argument| {
-                        if matches!(argument, Argument::Number(_)) {
-                            "null"
-                        } else {
-                            "a pointer"
-                        }
-                    });
-                    let differs = terms.and(world.is_zero(bits), terms.not(is_null));
-                    self.report(
-                        Reason::Calls,
-                        || name.clone(),
-                        differs,
-                        || shown.map(|text| Shown::Text(text.into())),
-                    );
-                    self.found.doubts.push((
-                        terms.not(world.is_zero(bits)),
-                        format!("{name} is a pointer on one side only"),
-                    ));
-                }
-                (reference, candidate) => {
-                    self.pointers(&name, Both::new(reference, candidate));
-                    self.storage(&name, calls.reference, Both::new(reference, candidate));
-                }
+                });
+                let differs = terms.and(world.is_zero(bits), terms.not(is_null));
+                self.report(
+                    Reason::Calls,
+                    || name.into(),
+                    differs,
+                    || shown.map(|text| Shown::Text(text.into())),
+                );
+                self.found.doubts.push((
+                    terms.not(world.is_zero(bits)),
+                    format!("{name} is a pointer on one side only"),
+                ));
+            }
+            (reference, candidate) => {
+                self.pointers(name, Both::new(reference, candidate));
+                self.storage(name, calls.reference, Both::new(reference, candidate));
             }
         }
     }

@@ -1,5 +1,6 @@
 //! When two sides that end alike differ: in their calls, their results, or the memory that they leave.
 
+mod callback;
 mod calls;
 mod copies;
 mod first_values;
@@ -41,6 +42,8 @@ pub struct Mismatch {
 pub enum Shown {
     Scalar(Scalar, Value),
     Pointer(Value),
+    /// The side's callback with this address, or none.
+    Callback(Role, Term),
     Variant(Vec<(Term, String)>),
     Text(String),
     /// Whether a block has been freed.
@@ -175,6 +178,7 @@ impl Comparer<'_, '_> {
             Link::Variants { tags, variants } => self.variants(*tags, variants, compared),
             Link::Pointer(pointer) => self.pointer(pointer, compared),
             Link::Owner(owner) => self.owner(owner, compared),
+            Link::Callback(callback) => self.callback(callback, compared),
             Link::Represented(inner) => self.represented(inner, compared),
             Link::Surplus(surplus) => self.surplus(surplus, compared),
             Link::Recursive(_) if world.is_false(compared.guard) => {}
@@ -211,7 +215,13 @@ impl Comparer<'_, '_> {
                 .reference
                 .equals(terms, bits.reference, &types.candidate, bits.candidate)
         };
-        let agree = self.agree_with_gaps(values, is_equal);
+        let mut agree = self.agree_with_gaps(values, is_equal);
+        if self.found.walk.is_to_be_filled {
+            agree = terms.or(
+                agree,
+                world.is_zero(terms.not(world.gaps(values.reference))),
+            );
+        }
         self.differ(compared, terms.not(agree), || {
             Both::from_fn(|role| Shown::Scalar(types[role].clone(), values[role]))
         });

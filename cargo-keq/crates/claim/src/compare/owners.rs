@@ -28,6 +28,8 @@ pub(crate) struct Walk {
     pub is_in_place: bool,
     /// Neither side has changed any input, and the values in hand are inputs.
     pub is_unchanged: bool,
+    /// A callback may write the values in hand, so where the reference has none yet, any will do.
+    pub is_to_be_filled: bool,
 }
 
 impl Comparer<'_, '_> {

@@ -146,7 +146,7 @@ impl Comparer<'_, '_> {
     }
 
     /// The numbers of elements, if both sides record theirs.
-    fn lengths(&mut self, link: &PointerLink, compared: Compared) {
+    pub(super) fn lengths(&mut self, link: &PointerLink, compared: Compared) {
         let (world, terms) = (&self.context.world, self.context.world.terms);
         let count = |role: Role| {
             compared.places[role]
@@ -320,24 +320,19 @@ impl Comparer<'_, '_> {
     }
 
     /// Compares `count` elements, or without one, all that the objects hold from there on.
-    fn elements_at(&mut self, link: &PointerLink, count: Option<Term>, compared: Compared) {
+    pub(super) fn elements_at(
+        &mut self,
+        link: &PointerLink,
+        count: Option<Term>,
+        compared: Compared,
+    ) {
         let (world, terms) = (&self.context.world, self.context.world.terms);
         let places = compared.places;
-        let (objects, offsets) = (
-            places.map(|place| place.object),
-            places.map(|place| place.offset),
-        );
         let bytes = (link.candidate_stride == 1).then(|| Elements::unsigned(1));
         let Some(elements) = link.elements.as_ref().or(bytes.as_ref()) else {
             return self.doubt(compared, terms.truth(true), UNKNOWN_MEMORY);
         };
-        let room = Both::from_fn(|role| {
-            let rest = terms.sub(objects[role].size, offsets[role]);
-            terms.apply(
-                Op::UnsignedDiv,
-                &[rest, world.word(elements.strides[role].max(1))],
-            )
-        });
+        let room = room_for(world, elements, places);
         // A bare pointer into a constant gives access to all that follows.
         let count = count.unwrap_or_else(|| {
             let is_uneven = terms.not(terms.equal(room.reference, room.candidate));
@@ -352,18 +347,7 @@ impl Comparer<'_, '_> {
                 room.candidate,
             )
         });
-        for role in Role::BOTH {
-            let terminator = u64::from(link.needs_terminator && role == Role::Reference);
-            let is_held = terms.all([
-                objects[role].is_live,
-                terms.less_or_equal(offsets[role], objects[role].size),
-                terms.less_or_equal(terms.add(count, world.word(terminator)), room[role]),
-            ]);
-            self.differ(compared, terms.not(is_held), || match role {
-                Role::Reference => in_words("too short", "longer"),
-                Role::Candidate => in_words("longer", "too short"),
-            });
-        }
+        self.require_room(link, elements, count, compared);
         self.doubt_length(link, compared, terms.equal(count, room.reference));
         self.sequence(elements, count, compared);
         if link.needs_terminator {
@@ -379,6 +363,40 @@ impl Comparer<'_, '_> {
             self.terminator(compared, count);
         }
     }
+
+    /// Each side has so many elements there, and its NUL.
+    pub(super) fn require_room(
+        &mut self,
+        link: &PointerLink,
+        elements: &Elements,
+        count: Term,
+        compared: Compared,
+    ) {
+        let (world, terms) = (&self.context.world, self.context.world.terms);
+        let room = room_for(world, elements, compared.places);
+        for role in Role::BOTH {
+            let Place { object, offset, .. } = compared.places[role];
+            let terminator = u64::from(link.needs_terminator && role == Role::Reference);
+            let is_held = terms.all([
+                object.is_live,
+                terms.less_or_equal(offset, object.size),
+                terms.less_or_equal(terms.add(count, world.word(terminator)), room[role]),
+            ]);
+            self.differ(compared, terms.not(is_held), || match role {
+                Role::Reference => in_words("too short", "longer"),
+                Role::Candidate => in_words("longer", "too short"),
+            });
+        }
+    }
+}
+
+/// How many elements fit between each place and the end of its object.
+fn room_for(world: &World, elements: &Elements, places: Both<Place>) -> Both<Term> {
+    Both::from_fn(|role| {
+        let rest = (world.terms).sub(places[role].object.size, places[role].offset);
+        let stride = world.word(elements.strides[role].max(1));
+        world.terms.apply(Op::UnsignedDiv, &[rest, stride])
+    })
 }
 
 /// One bit: on these sides, the offsets lead to one `wanted` value in one element of a sequence.

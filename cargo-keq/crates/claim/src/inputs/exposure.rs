@@ -18,6 +18,7 @@ use crate::{Checked, Role};
 impl Context<'_> {
     pub(crate) fn expose(&self, harness: &Harness) {
         let world = &self.world;
+        self.declare_callbacks();
         let parameters = self.sides.reference.parameters.iter();
         for (parameter, &id) in parameters.zip(&harness.arguments.reference) {
             if matches!(&parameter.ty.kind, TypeKind::Pointer(pointer) if !pointer.writable) {
@@ -83,7 +84,12 @@ impl Context<'_> {
     }
 
     /// Any value of these types, as each side holds it.
-    fn written(&self, name: &str, link: &Link, types: Both<&Arc<Type>>) -> Option<Both<Written>> {
+    pub(crate) fn written(
+        &self,
+        name: &str,
+        link: &Link,
+        types: Both<&Arc<Type>>,
+    ) -> Option<Both<Written>> {
         let world = &self.world;
         let has_pointers = has_pointers(types.candidate);
         let is_laid_out_alike = link.keeps_bytes() && types.map(|ty| ty.size).is_same();

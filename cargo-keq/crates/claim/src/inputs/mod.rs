@@ -50,6 +50,10 @@ pub struct Harness {
     pub open_ended: BTreeSet<String>,
     pub mirrors: Vec<Mirror>,
     pub copies: Vec<Copied>,
+    /// Each callback's name, and its address on each side.
+    pub callbacks: Vec<(String, Both<Term>)>,
+    /// Where all inputs are constants: the value of each of their [`parts_of`](crate::callback::parts_of).
+    pub callback_parts: Vec<(Term, Term)>,
     /// What the reference's inputs own, each block after those within it.
     pub blocks: Vec<Block>,
     pub segments: Vec<Segment>,

@@ -64,6 +64,8 @@ impl Shaper {
                 Vec::from_iter(forms).join(" or ")
             }
             (_, TypeKind::Pointer(pointer)) => self.pointer(pointer, name),
+            (_, TypeKind::Callback(callback)) if callback.optional => "optional callback".into(),
+            (_, TypeKind::Callback(_)) => "callback".into(),
             _ => format!("{} bytes", ty.size),
         };
         self.shape.insert(name.to_string(), form);

@@ -30,15 +30,14 @@ pub fn listed(inputs: &[(String, String)]) -> String {
 impl Renderer<'_, '_> {
     /// What the external functions return, as further inputs.
     pub fn replies(&self, calls: &Calls) -> Vec<(String, String)> {
-        let with_result = calls
-            .iter()
-            .zip(1..)
-            .filter(|(call, _)| call.results.len() == 1);
-        let reply = |(call, number): (&Rc<Call>, usize)| {
-            let name = format!("the result of call {number} to {}", call.name);
-            (name, self.number(call.results[0]).to_string())
+        let reply = |(call, number): (&Rc<Call>, usize)| match call.results[..] {
+            [result] if call.callback.is_none() => {
+                let name = format!("the result of call {number} to {}", call.name);
+                vec![(name, self.number(result).to_string())]
+            }
+            _ => self.answers(call, number),
         };
-        with_result.map(reply).collect()
+        calls.iter().zip(1..).flat_map(reply).collect()
     }
 
     /// Likewise what they change in small objects of the reference's.
@@ -190,6 +189,10 @@ pub fn describe(
                 context.options.spelling.ignoring("errno")
             ),
         ),
+        (Reason::Calls, _) if context.world.reliances().external.is_empty() => (
+            "they call their callbacks differently".into(),
+            headline_and_help(context, seen.reason).1,
+        ),
         _ => headline_and_help(context, seen.reason),
     };
     let (reference, candidate) = (outcome(Role::Reference), outcome(Role::Candidate));
@@ -282,7 +285,11 @@ fn outcome_words(
         stop_phrase(if is_same_fault { &expected.end } else { end }),
     ) {
         _ if seen.reason == Reason::Calls => {
-            let list = calls.iter().map(call_text).collect::<Vec<_>>().join(", ");
+            let text = |(index, call)| {
+                let both = [&expected.calls, &seen.paths[role].calls];
+                (renderer.callback_text(role, both, index)).unwrap_or_else(|| call_text(call))
+            };
+            let list = Vec::from_iter(calls.iter().enumerate().map(text)).join(", ");
             if calls.is_empty() {
                 ("no calls".into(), "makes no calls".into())
             } else {

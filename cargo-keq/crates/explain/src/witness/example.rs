@@ -73,6 +73,9 @@ impl Renderer<'_, '_> {
     }
 
     fn outside(&self, seen: &Observation) -> Option<String> {
+        if let Some((name, _)) = self.harness.callbacks.first() {
+            return Some(format!("the callback `{name}`"));
+        }
         let mut calls = (Role::BOTH.iter()).flat_map(|&role| &seen.executions[role].calls);
         if let Some(call) = calls.next() {
             return Some(format!("the external function `{}`", call.name));
@@ -195,7 +198,7 @@ impl Reader<'_, '_> {
             Link::Recursive(types) => {
                 self.value(&*self.renderer.context.unfolded(types).ok()?, place)?
             }
-            Link::Surplus(_) => Datum::Unknown,
+            Link::Callback(_) | Link::Surplus(_) => Datum::Unknown,
         })
     }
 

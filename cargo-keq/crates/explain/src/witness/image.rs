@@ -1,6 +1,7 @@
 //! From a model to concrete calls, and from concrete runs back to outcomes.
 
 use keq_claim::Role;
+use keq_claim::callback::parts_of;
 use keq_claim::inputs::Harness;
 use keq_explore::{
     Calls, Contents, End, Memory, Object, ObjectId, Origin, Path, Recovery, Value, World,
@@ -110,6 +111,7 @@ impl Renderer<'_, '_> {
                 steps,
                 replies,
                 keeps_globals: false,
+                has_callbacks: !harness.callbacks.is_empty(),
                 integers: world.terms.integers(),
                 recovers: context.recovers(),
             },
@@ -160,6 +162,11 @@ impl Renderer<'_, '_> {
         }
         for block in &mut harness.blocks {
             block.is_present = terms.truth(self.number(block.is_present) == 1);
+        }
+        for (_, addresses) in &self.harness.callbacks {
+            let address = world.word(self.number(addresses.candidate) as u64);
+            let known = |part| (part, terms.constant(self.number(part), terms.width(part)));
+            (harness.callback_parts).extend(parts_of(world, address).map(known));
         }
         harness.assumed = terms.truth(true);
         for role in Role::BOTH {

@@ -3,6 +3,8 @@
 //! A model only suggests an input. Both sides are run on it, natively where that can show the
 //! difference and in the interpreter otherwise, and the report is made from those runs.
 
+mod borrowed;
+mod callbacks;
 mod describe;
 mod example;
 mod image;

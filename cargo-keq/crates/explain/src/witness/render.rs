@@ -52,6 +52,7 @@ impl Renderer<'_, '_> {
         match shown {
             Shown::Scalar(scalar, value) => self.scalar(scalar, *value),
             Shown::Pointer(pointer) => self.address(*pointer),
+            Shown::Callback(role, address) => self.callback_name(*role, *address),
             Shown::Variant(names) => names
                 .iter()
                 .find(|(when, _)| self.number(*when) == 1)
@@ -71,7 +72,7 @@ impl Renderer<'_, '_> {
         }
     }
 
-    fn address(&self, pointer: Value) -> String {
+    pub(super) fn address(&self, pointer: Value) -> String {
         let (id, offset) = match self.target(pointer) {
             (None, 0) => return "null".into(),
             (None, address) => return format!("address {address:#x}"),
@@ -156,6 +157,7 @@ impl Renderer<'_, '_> {
             }
             TypeKind::Pointer(pointer) if pointer.owned => self.owned(memory, place, ty, view),
             TypeKind::Pointer(pointer) => self.pointer(memory, place, pointer, view),
+            TypeKind::Callback(callback) => self.callback(place, callback, view),
             _ => bytes_of(ty).map_or("?".into(), |bytes| self.value(memory, place, &bytes, view)),
         }
     }
@@ -362,12 +364,12 @@ impl Renderer<'_, '_> {
         }
     }
 
-    fn bytes(&self, place: Place, count: u64) -> Vec<u8> {
+    pub(super) fn bytes(&self, place: Place, count: u64) -> Vec<u8> {
         let byte = |index| self.number(place.plus(index * 8).number(&self.context.world, 8)) as u8;
         (0..count.min(MOST_ELEMENTS_READ)).map(byte).collect()
     }
 
-    fn c_string(&self, place: Place, most: u64) -> String {
+    pub(super) fn c_string(&self, place: Place, most: u64) -> String {
         let bytes = self.bytes(place, most);
         quoted(
             bytes.split(|&byte| byte == 0).next().unwrap_or_default(),

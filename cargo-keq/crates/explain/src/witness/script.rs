@@ -3,9 +3,10 @@
 use std::rc::Rc;
 
 use keq_claim::Role;
-use keq_explore::{Argument, Call, Calls, Contents, Object, ObjectId, Origin};
+use keq_explore::{Argument, Call, Calls, Contents, Object, ObjectId, Origin, Value};
 use keq_ir::{Bytes, CallArgument, CallReply, Execution, ExternalCall, POINTER_BITS, Region, Spot};
 
+use crate::witness::borrowed::Borrowed;
 use crate::witness::image::write_bytes;
 use crate::witness::render::Renderer;
 
@@ -15,6 +16,7 @@ pub struct Script {
     calls: Calls,
     /// For each call, the objects that its reply watches, and from which offset on.
     watched: Vec<Vec<(ObjectId, u64)>>,
+    borrowed: Vec<Borrowed>,
 }
 
 impl Renderer<'_, '_> {
@@ -27,11 +29,15 @@ impl Renderer<'_, '_> {
         ids: &[ObjectId],
     ) -> Option<(Script, Vec<CallReply>)> {
         let world = &self.context.world;
-        let (mut replies, mut all_watched) = (Vec::new(), Vec::new());
+        let (mut replies, mut all_watched, mut borrowed) = (Vec::new(), Vec::new(), Vec::new());
         for (index, call) in calls.iter().enumerate() {
             let mut reply = CallReply {
                 name: call.name.to_string(),
-                expected: call.arguments.iter().map(|it| self.expected(it)).collect(),
+                expected: call
+                    .arguments
+                    .iter()
+                    .map(|it| self.expected(call, it))
+                    .collect(),
                 results: call.results.iter().map(|&it| self.number(it)).collect(),
                 ..CallReply::default()
             };
@@ -58,6 +64,8 @@ impl Renderer<'_, '_> {
                     watched.push((id, offset));
                 }
             }
+
+            borrowed.push(self.borrow(call, index, &mut reply)?);
 
             // One function makes these calls, so it writes nothing that only one side lets it.
             let partner = others.iter().find(|it| it.label == call.label);
@@ -90,11 +98,12 @@ impl Renderer<'_, '_> {
             role,
             calls: calls.clone(),
             watched: all_watched,
+            borrowed,
         };
         Some((script, replies))
     }
 
-    fn expected(&self, argument: &Argument) -> (u32, Option<u64>) {
+    fn expected(&self, call: &Call, argument: &Argument) -> (u32, Option<u64>) {
         match argument {
             Argument::Number(bits) => (self.context.world.terms.width(*bits), None),
             Argument::Pointer {
@@ -107,6 +116,10 @@ impl Renderer<'_, '_> {
                     .number(before.size)
                     .saturating_sub(self.number(*offset));
                 (POINTER_BITS, Some(length as u64))
+            }
+            // Its contents are watched.
+            Argument::Borrowed { pointer, .. } if self.extent(call, *pointer, 0).is_some() => {
+                (POINTER_BITS, Some(0))
             }
             _ => (POINTER_BITS, None),
         }
@@ -145,6 +158,7 @@ impl Script {
             let expected = self.calls.get(index).filter(|_| made.was_expected)?;
             let mut call = Call::clone(expected);
             call.arguments = self.arguments(renderer, ids, expected, made)?;
+            call.borrowed = self.borrowed[index].memory(renderer, expected, &made.watched);
             // What was not watched is not known, and so differs from nothing.
             for (id, _) in expected.reach.loans().filter(|it| !world.is_constant(it.0)) {
                 let object = Object::new(world, world.word(0), Contents::uninitialised());
@@ -202,6 +216,21 @@ impl Script {
                     offset: world.word(offset),
                     before: self.object(renderer, before, offset, bytes)?,
                     first_mention,
+                })
+            }
+            (Argument::Borrowed { pointer, .. }, seen) => {
+                let pointer = match (renderer.target(*pointer), seen) {
+                    (_, CallArgument::Bits(0)) => Value::number(world.word(0)),
+                    ((Some(id), offset), _) => Value::pointer(id, world.word(offset)),
+                    ((None, _), &CallArgument::Bits(bits)) => {
+                        Value::number(world.word(bits as u64))
+                    }
+                    _ => return None,
+                };
+                Some(Argument::Borrowed {
+                    pointer,
+                    length: world.word(0),
+                    after: None,
                 })
             }
             (Argument::Opaque(_), _) => Some(both.0.clone()),

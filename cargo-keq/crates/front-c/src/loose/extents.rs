@@ -73,7 +73,7 @@ fn aligned_byte(footprint: Option<Footprint>) -> Arc<Type> {
 
 pub(super) fn is_plain(ty: &Type) -> bool {
     match &ty.kind {
-        TypeKind::Pointer(_) | TypeKind::Opaque(_) => false,
+        TypeKind::Pointer(_) | TypeKind::Callback(_) | TypeKind::Opaque(_) => false,
         TypeKind::Array { element, .. } => is_plain(element),
         TypeKind::Struct { fields, .. } | TypeKind::Union { fields } => {
             fields.iter().all(|field| is_plain(&field.ty))
@@ -117,8 +117,9 @@ pub(super) fn closed(ty: &Arc<Type>) -> Arc<Type> {
                 by_position: *by_position,
             }
         }
-        // Such as a pointer to a function.
-        TypeKind::Opaque(_) if ty.size == POINTER_BYTES => return unfollowed(),
+        TypeKind::Callback(_) | TypeKind::Opaque(_) if ty.size == POINTER_BYTES => {
+            return unfollowed();
+        }
         TypeKind::Union { .. } if ty.size.is_multiple_of(POINTER_BYTES) => {
             filled_with(unfollowed())
         }

@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use super::{Frame, Machine, Memory, Value};
 use crate::{
-    BlockId, Definition, Departure, External, Floats, Function, FunctionId, Host, Operand,
-    Register, Stop, mask,
+    BlockId, Callback, Definition, Departure, External, Floats, Function, FunctionId, Host,
+    Operand, POINTER_BITS, Register, Stop, mask,
 };
 
 impl Machine<'_> {
@@ -30,6 +30,10 @@ impl Machine<'_> {
         floats: Option<Floats>,
     ) -> Result<(), Stop> {
         let (callee, arguments) = (self.value(callee)?, self.values(arguments)?);
+        if callee.provenance.is_none() && Callback::is_at(callee.bits) {
+            let arguments = [&[callee], &arguments[..]].concat();
+            return self.call_external(&External::named(Callback::NAME), &arguments, results);
+        }
         match self.definition(self.memory.function_at(callee)?)? {
             Definition::Body(body) if Floats::conflict(floats, body.floats) => {
                 Err(mismatch(&body.name))
@@ -134,6 +138,11 @@ impl Host for (&mut Memory<'_>, &[Value]) {
         let provenance = self.0.pointer_at(pointer).ok()?.provenance;
         let index = (self.1.iter()).position(|start| start.provenance == provenance)?;
         Some((index, pointer.bits.wrapping_sub(self.1[index].bits) as u64))
+    }
+
+    fn follow(&mut self, pointer: Value, at: u64) -> Result<Value, Stop> {
+        let address = self.0.offset(pointer, at, false)?;
+        self.0.load(address, POINTER_BITS, 1)
     }
 
     fn read(&mut self, pointer: Value, length: u64) -> Result<Vec<u8>, Stop> {

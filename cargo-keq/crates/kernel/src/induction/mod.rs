@@ -211,7 +211,7 @@ impl<'p, 'w, A: Advisor> Prover<'p, 'w, A> {
             Argument::Number(bits) => {
                 terms.width(bits) >= POINTER_BITS && terms.as_constant(bits).is_none()
             }
-            Argument::Opaque(_) => true,
+            Argument::Opaque(_) | Argument::Borrowed { .. } => true,
             Argument::Pointer { ref before, .. } => !self.context.world.is_false(before.is_written),
         })
     }

@@ -5,12 +5,15 @@ mod owner;
 mod region;
 
 use keq_explore::{Contents, Memory, Object, Seal, Value, World};
-use keq_ir::{Field, Type, TypeKind, Variant};
+use keq_ir::{Callback, Field, Type, TypeKind, Variant};
 use keq_terms::{Reading, Term};
 
 use crate::bind::{
-    Scalar, ScalarKind, bytes_of, has_pointers, is_empty, may_hold_nothing, maybe_uninitialised,
+    Scalar, ScalarKind, Setting, bytes_of, has_pointers, is_empty, may_hold_nothing,
+    maybe_uninitialised, unify,
 };
+use crate::both::Both;
+use crate::callback::Kind;
 use crate::inputs::fill::Position;
 use crate::inputs::{Case, Condition, Region, Window};
 use crate::name::Name;
@@ -272,12 +275,38 @@ impl<'g, 'w> Generator<'g, 'w> {
                 bit,
             ),
             TypeKind::Pointer(pointer) => self.pointer(ty, pointer, name, into, bit),
+            TypeKind::Callback(callback) => self.callback(ty, callback, name, (into, bit)),
             TypeKind::Opaque(what) => Err(format!("`{name}` is {what}, which cannot be an input")),
             _ => Err(format!(
                 "`{name}` is a `{}`, which cannot be an input",
                 ty.name
             )),
         }
+    }
+
+    fn callback(
+        &mut self,
+        ty: &Type,
+        callback: &Callback,
+        name: Name,
+        at: (&mut Contents, u64),
+    ) -> Generated {
+        let (world, terms) = (self.world, self.world.terms);
+        unify(Both::twice(ty), Setting::Value)
+            .map_err(|it| format!("`{name}` cannot be an input: {}", it.why))?;
+        let kind = Kind::of(world, callback);
+        let identity = self.variable(
+            &format!("&{name}"),
+            Callback::IDENTITY_BITS,
+            Reading::Unsigned,
+        );
+        let mut address = kind.address(world, identity);
+        if callback.optional {
+            let is_some = self.variable(&format!("{name}.is_some()"), 1, Reading::Bool);
+            address = terms.select(is_some, address, world.word(0));
+        }
+        kind.write(world, address, &mut self.memory, at);
+        Ok(())
     }
 
     fn variants(

@@ -1,5 +1,6 @@
 //! The reference's inputs, made from the candidate's.
 
+mod callback;
 mod list;
 mod mirror;
 mod owner;
@@ -39,6 +40,8 @@ pub struct Translator<'t, 'w> {
     pub lent: Vec<ObjectId>,
     pub slack: Vec<Term>,
     pub frontier: Term,
+    /// See [`Harness::callbacks`](crate::inputs::Harness::callbacks).
+    pub callbacks: Vec<(String, Both<Term>)>,
     /// The regions that the reference has come to own.
     given_away: Vec<usize>,
     /// What holds of the reference's values that are represented.
@@ -92,6 +95,7 @@ impl<'t, 'w> Translator<'t, 'w> {
             lent: Vec::new(),
             slack: Vec::new(),
             frontier: world.terms.truth(false),
+            callbacks: Vec::new(),
             given_away: Vec::new(),
             conditions: Vec::new(),
             pending: Vec::new(),
@@ -158,6 +162,7 @@ impl<'t, 'w> Translator<'t, 'w> {
             Link::Variants { tags, variants } => self.variants(*tags, variants, from, into, bit),
             Link::Pointer(pointer) => self.pointer(pointer, from, into, bit),
             Link::Owner(owner) => self.owner(owner, from, into, bit),
+            Link::Callback(callback) => self.callback(callback, from, into, bit),
             Link::Represented(inner) => self.represented(inner, from, into, bit),
             Link::Surplus(surplus) => self.surplus(surplus, from, into, bit),
             Link::Recursive(types) => {

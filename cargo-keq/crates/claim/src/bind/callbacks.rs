@@ -1,0 +1,436 @@
+//! Binding two callbacks, and finding the `void *` that the reference hands back to its own.
+
+use std::sync::Arc;
+
+use keq_ir::{Callback, Dispatch, Extent, Field, POINTER_BITS, Type, TypeKind};
+
+use crate::Role;
+use crate::bind::link::{Count, Link, Member, PointerLink, Surplus};
+use crate::bind::members::unify_parameters;
+use crate::bind::pointers::has_fixed_layout;
+use crate::bind::types::{is_empty, pointee, with_data};
+use crate::bind::unify::{Setting, Unbound, Unified, mismatch, unify, unify_elements};
+use crate::bind::{Disparity, Scalar, ScalarKind, has_pointers, record};
+use crate::both::Both;
+use crate::name::Name;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CallbackLink {
+    pub types: Both<Callback>,
+    /// What the types are called.
+    pub names: Both<String>,
+    /// The candidate's value points to its callback, and may be null if this is set.
+    pub indirection: Option<bool>,
+    /// The parameters of each, as one record.
+    pub parameters: Both<Vec<Field>>,
+    pub arguments: Vec<Member>,
+    /// A [`Link::Scalar`], or nothing.
+    pub result: Link,
+    pub context: Option<UserData>,
+}
+
+/// The `void *` that only the reference's callback takes, and that the candidate's has within it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct UserData {
+    /// Which parameter it is.
+    pub parameter: usize,
+    /// Another could be it as well.
+    pub is_guess: bool,
+    pub holder: Option<Holder>,
+}
+
+/// Where the reference keeps a [`UserData`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Holder {
+    pub name: String,
+    /// In bits from the function pointer.
+    pub at: i64,
+    /// It serves other callbacks too.
+    pub is_shared: bool,
+}
+
+/// How the candidate's answer follows from the reference's.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Answer {
+    Value,
+    /// Whether it is other than zero.
+    Truth,
+    /// -1, 0 or 1.
+    Sign,
+}
+
+impl Answer {
+    /// `None` unless each of the reference's has a counterpart.
+    pub fn of(sides: &Both<Scalar>, by_bits: bool) -> Option<Self> {
+        let (theirs, own) = (&sides.reference, &sides.candidate);
+        let is_sign = |values: &[(String, i128)]| {
+            values.len() == 3 && (-1..=1).all(|value| values.iter().any(|it| it.1 == value))
+        };
+        match &own.kind {
+            _ if by_bits || theirs.is_within(own) => Some(Self::Value),
+            ScalarKind::Bool if theirs.is_integer() => Some(Self::Truth),
+            ScalarKind::Enum(values)
+                if theirs.is_integer() && theirs.is_signed && is_sign(values) =>
+            {
+                Some(Self::Sign)
+            }
+            _ => None,
+        }
+    }
+}
+
+/// The callback that a value is or points to, and whether it points there.
+fn callback_in(ty: &Type) -> Option<(&Callback, Option<bool>)> {
+    match &ty.kind {
+        TypeKind::Callback(own) => Some((own, None)),
+        TypeKind::Pointer(pointer) if pointer.extent == Extent::One && !pointer.owned => {
+            match &pointer.target.kind {
+                TypeKind::Callback(own) if !own.optional => Some((own, Some(pointer.optional))),
+                _ => None,
+            }
+        }
+        _ => None,
+    }
+}
+
+fn is_untyped_pointer(ty: &Type) -> bool {
+    matches!(&ty.kind, TypeKind::Pointer(it) if it.target.kind == TypeKind::Void)
+}
+
+/// `None` unless both are callbacks.
+pub(super) fn unify_callbacks(types: Both<&Type>, setting: Setting) -> Option<Unified> {
+    let TypeKind::Callback(theirs) = &types.reference.kind else {
+        return None;
+    };
+    // What `c_args` makes of `None`.
+    if setting == Setting::Forwarded
+        && matches!(&types.candidate.kind, TypeKind::Pointer(it) if it.optional && it.extent == Extent::Unknown)
+    {
+        return Some(Ok(Link::Surplus(Box::new(Surplus::Zero(Scalar::length())))));
+    }
+    let (own, indirection) = callback_in(types.candidate)?;
+    let callbacks = Both::new(theirs, own);
+    let link = || {
+        let parameters = Both::new("parameter", "argument");
+        let parameters = Both::from_fn(|role| {
+            let types = &callbacks[role].prototype.parameters;
+            let names = (1..=types.len()).map(|at| format!("{} {at}", parameters[role]));
+            record(Vec::from_iter(names).iter().zip(types))
+        });
+        let (arguments, context) = unify_arguments(&parameters)?;
+        Ok(Link::Callback(Box::new(CallbackLink {
+            result: unify_answers(callbacks.map(|it| &*it.prototype.result))?,
+            types: callbacks.map(Clone::clone),
+            names: types.map(|ty| ty.name.clone()),
+            indirection,
+            parameters,
+            arguments,
+            context,
+        })))
+    };
+    let place = format!(
+        "in `{}` and `{}`, ",
+        types.candidate.name, types.reference.name
+    );
+    Some(link().map_err(|why: Unbound| why.after(&place)))
+}
+
+/// As they are if that binds. Else a `void *` at either end is the reference's own.
+fn unify_arguments(parameters: &Both<Vec<Field>>) -> Unified<(Vec<Member>, Option<UserData>)> {
+    let without = |skipped: Option<usize>| {
+        let mut theirs = parameters.reference.clone();
+        skipped.map(|at| theirs.remove(at));
+        let mut members =
+            unify_parameters(Both::new(&theirs, &parameters.candidate), Setting::Value)?;
+        for member in &mut members {
+            check_argument(member, parameters)?;
+        }
+        Ok(members)
+    };
+    let plain = without(None);
+    let theirs = &parameters.reference;
+    let mut ends = Vec::from_iter((0..theirs.len()).filter(|&at| {
+        (at == 0 || at + 1 == theirs.len()) && is_untyped_pointer(&theirs[at].ty) && plain.is_err()
+    }));
+    let is_writable =
+        |&at: &usize| matches!(&theirs[at].ty.kind, TypeKind::Pointer(it) if it.writable);
+    if ends.iter().any(is_writable) {
+        ends.retain(is_writable);
+    }
+    let (mut bound, mut failure) = (Vec::new(), plain);
+    for parameter in ends {
+        match without(Some(parameter)) {
+            Ok(members) => bound.push((members, parameter)),
+            why => failure = why,
+        }
+    }
+    let Some((members, parameter)) = bound.pop() else {
+        return failure.map(|members| (members, None));
+    };
+    let context = UserData {
+        parameter,
+        is_guess: !bound.is_empty(),
+        holder: None,
+    };
+    Ok((members, Some(context)))
+}
+
+/// Whether it is passed as a number is, since it is one or holds nothing else.
+pub(crate) fn scalar_in(ty: &Type) -> Option<Scalar> {
+    match &ty.kind {
+        TypeKind::Struct { fields, .. } => match with_data(fields)[..] {
+            [only] if only.ty.size == ty.size && only.bit_width.is_none() => scalar_in(&only.ty),
+            _ => None,
+        },
+        _ => Scalar::of(ty, None).filter(|it| it.width <= POINTER_BITS),
+    }
+}
+
+/// Only numbers and pointers travel in a way that their types tell.
+fn check_argument(member: &mut Member, parameters: &Both<Vec<Field>>) -> Unified<()> {
+    let types = Both::from_fn(|role| {
+        let mut own = parameters[role].iter();
+        let field = own.find(|it| it.bit_offset == member.at[role] && !is_empty(&it.ty));
+        &*field.expect("each member is of two parameters").ty
+    });
+    let refusal = |what: &str| Unbound {
+        why: format!("`{}` {what}", types.candidate.name),
+        help: Some("pass the callback numbers, references, slices and strings".into()),
+    };
+    let (Link::Pointer(link), TypeKind::Pointer(theirs), TypeKind::Pointer(own)) = (
+        &mut member.link,
+        &types.reference.kind,
+        &types.candidate.kind,
+    ) else {
+        let are_numbers = scalar_in(types.reference).and(scalar_in(types.candidate));
+        return (are_numbers.map(drop))
+            .ok_or_else(|| refusal("cannot be passed to a callback by value"));
+    };
+    if link.sides.candidate.count == Count::Unknown {
+        let is_shared = link.elements.as_ref().is_none_or(|it| it.keeps_bytes());
+        return is_shared.then_some(()).map_or_else(|| mismatch(types), Ok);
+    }
+    let element = pointee(own).0;
+    if link.elements.is_none() && has_fixed_layout(element) {
+        link.elements = Some(unify_elements(
+            Both::twice(element),
+            Setting::BehindPointer,
+        )?);
+    }
+    let elements = link
+        .elements
+        .as_ref()
+        .ok_or_else(|| refusal("has no layout"))?;
+    elements.link.require_whole()?;
+    if matches!(element.kind, TypeKind::Pointer(_)) && elements.link.owns() {
+        Err(refusal("points to an owner, and not to its contents"))
+    } else if link.is_slice && link.sides.reference.count == Count::Unknown {
+        Err(refusal("has a length, which the reference does not pass"))
+    } else if own.writable && !theirs.writable {
+        Err(refusal(
+            "lets the callback write, and the reference's pointer does not",
+        ))
+    } else if own.writable && has_pointers(element) {
+        Err(refusal("lets the callback change pointers"))
+    } else {
+        Ok(())
+    }
+}
+
+fn unify_answers(types: Both<&Type>) -> Unified {
+    let link = unify(types, Setting::Value).map_err(|why| why.after("for the result, "))?;
+    let is_answerable = match &link {
+        Link::Scalar { sides, by_bits } => {
+            scalar_in(types.reference)
+                .and(scalar_in(types.candidate))
+                .is_some()
+                && Answer::of(sides, *by_bits).is_some()
+        }
+        _ => is_empty(types.reference) && is_empty(types.candidate),
+    };
+    is_answerable.then_some(link).ok_or_else(|| Unbound {
+        why: format!(
+            "the result `{}` cannot stand for every `{}`",
+            types.candidate.name, types.reference.name
+        ),
+        help: Some(
+            "let the callback return a number that holds the reference's, a `bool` for zero or not, \
+             or an `Ordering` for its sign"
+                .into(),
+        ),
+    })
+}
+
+impl CallbackLink {
+    /// Whether each side can call what the other is given.
+    pub fn keeps_bytes(&self) -> bool {
+        self.types.as_ref().map(|it| &it.dispatch).is_same()
+            && self.indirection.is_none()
+            && self.context.is_none()
+            && self.result.keeps_bytes()
+            && (self.arguments.iter()).all(|it| it.at.is_same() && it.link.keeps_bytes())
+    }
+
+    pub(super) fn own_disparity(&self, name: Name) -> Option<Disparity> {
+        let parts = self.arguments.iter().map(|it| &it.link);
+        let is_alike = self.types.as_ref().map(|it| &it.dispatch).is_same()
+            && self.indirection.is_none()
+            && self.parameters.as_ref().map(Vec::len).is_same()
+            && (parts.chain([&self.result])).all(|it| it.disparity(name).is_none());
+        (!is_alike).then(|| self.names.as_ref().map(|ty| format!("`{name}` as `{ty}`")))
+    }
+
+    /// Whether the side's callback is passed its state first.
+    pub fn has_table(&self, role: Role) -> bool {
+        matches!(self.types[role].dispatch, Dispatch::Table(_))
+    }
+
+    /// The member that a parameter of the side is the start of.
+    pub fn member(&self, role: Role, parameter: &Field) -> Option<&Member> {
+        (self.arguments.iter()).find(|it| it.at[role] == parameter.bit_offset)
+    }
+
+    /// Whether the reference's type lets the callback write through this argument.
+    pub fn is_writable(&self, member: &Member) -> bool {
+        self.parameters.reference.iter().any(|it| {
+            it.bit_offset == member.at.reference
+                && matches!(&it.ty.kind, TypeKind::Pointer(it) if it.writable)
+        })
+    }
+
+    /// The candidate's type for what an argument points to.
+    pub fn element(&self, member: &Member) -> Option<&Arc<Type>> {
+        self.parameters
+            .candidate
+            .iter()
+            .find_map(|it| match &it.ty.kind {
+                TypeKind::Pointer(own) if it.bit_offset == member.at.candidate => {
+                    Some(pointee(own).0)
+                }
+                _ => None,
+            })
+    }
+
+    /// The arguments that the reference's type lets it write, and that it is taken to leave alone:
+    /// the candidate's type forbids that, and no values can be made for them.
+    pub fn trusted(&self) -> impl Iterator<Item = &Member> {
+        self.arguments.iter().filter(|member| {
+            let Some(link) = borrowed(&member.link).filter(|_| self.is_writable(member)) else {
+                return false;
+            };
+            let is_represented = |it: &Link| matches!(it, Link::Represented(_) | Link::Surplus(_));
+            let is_frozen = self.parameters.candidate.iter().any(|it| {
+                it.bit_offset == member.at.candidate
+                    && matches!(&it.ty.kind, TypeKind::Pointer(it) if !it.writable)
+            });
+            let is_text = !link.is_slice && !matches!(link.sides.candidate.count, Count::Fixed(_));
+            is_frozen
+                && (is_text
+                    || member.link.any(is_represented)
+                    || self.element(member).is_some_and(|it| has_pointers(it)))
+        })
+    }
+}
+
+/// The link of an argument whose extent is known.
+pub(crate) fn borrowed(link: &Link) -> Option<&PointerLink> {
+    match link {
+        Link::Pointer(it) if it.sides.candidate.count != Count::Unknown => Some(it),
+        _ => None,
+    }
+}
+
+impl Link {
+    /// The user data that is still to be found, if this is a callback or holds one alone.
+    fn open_context(&mut self) -> Option<&mut UserData> {
+        match self {
+            Self::Callback(link) => link.context.as_mut().filter(|it| it.holder.is_none()),
+            Self::Record(members) => match &mut members[..] {
+                [only] if only.at.reference == 0 => only.link.open_context(),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+}
+
+/// Whether the field is a callback, or holds one alone.
+pub(super) fn is_callback(field: &Field) -> bool {
+    match &field.ty.kind {
+        TypeKind::Struct { fields, .. } => {
+            matches!(with_data(fields)[..], [only] if is_callback(only))
+        }
+        _ => callback_in(&field.ty).is_some(),
+    }
+}
+
+/// The reference's fields that hold the user data of its callbacks.
+#[derive(Default)]
+pub(super) struct Holders(Vec<[Field; 2]>);
+
+impl Holders {
+    /// For those of the `pairs` that need one, among the `spare` of `all` the reference's fields.
+    /// Each comes after its callback or a run of them; or else before; or there is only one.
+    pub fn find(pairs: &[Both<&Field>], all: &[&Field], spare: &[&Field]) -> Self {
+        let is_wanting = |pair: &&Both<&Field>| {
+            is_callback(pair.candidate)
+                && unify(pair.map(|it| &*it.ty), Setting::Value)
+                    .is_ok_and(|mut link| link.open_context().is_some())
+        };
+        let wanting = Vec::from_iter(pairs.iter().filter(is_wanting).map(|it| it.reference));
+        let is_free = |it: &&Field| spare.contains(it) && is_untyped_pointer(&it.ty);
+        let mut after = all.to_vec();
+        after.sort_by_key(|it| it.bit_offset);
+        let before = Vec::from_iter(after.iter().copied().rev());
+        let next = |order: &[&Field], own: &Field| {
+            let mut rest = order.iter().copied().skip_while(|&it| it != own);
+            rest.find(|it| !is_callback(it)).filter(is_free).cloned()
+        };
+        let only = match Vec::from_iter(all.iter().copied().filter(is_free))[..] {
+            [only] => Some(only),
+            _ => None,
+        };
+        let by = |rule: &dyn Fn(&Field) -> Option<Field>| {
+            Option::from_iter(wanting.iter().map(|&own| Some([own.clone(), rule(own)?])))
+        };
+        let found = by(&|own| next(&after, own))
+            .or_else(|| by(&|own| next(&before, own)))
+            .or_else(|| by(&|_| only.cloned()));
+        Self(found.unwrap_or_default())
+    }
+
+    /// Likewise where fields bind in order.
+    pub fn in_order(fields: &Both<Vec<&Field>>) -> Self {
+        let callbacks = fields
+            .as_ref()
+            .map(|own| own.iter().copied().filter(|it| is_callback(it)));
+        let pairs = std::iter::zip(callbacks.reference, callbacks.candidate);
+        let pairs = Vec::from_iter(pairs.map(|(theirs, own)| Both::new(theirs, own)));
+        Self::find(&pairs, &fields.reference, &fields.reference)
+    }
+
+    pub fn contains(&self, field: &Field) -> bool {
+        self.0.iter().any(|[_, holder]| holder == field)
+    }
+
+    /// Gives each callback among the members its own. One that is shared becomes a first member.
+    pub fn attach(&self, members: &mut Vec<Member>) {
+        let mut shared = Vec::new();
+        for [callback, holder] in &self.0 {
+            let is_shared = self.0.iter().filter(|it| it[1] == *holder).count() > 1;
+            let mut own = members
+                .iter_mut()
+                .filter(|it| it.at.reference == callback.bit_offset);
+            if let Some(context) = own.find_map(|it| it.link.open_context()) {
+                context.holder = Some(Holder {
+                    name: holder.name.clone(),
+                    at: holder.bit_offset.cast_signed() - callback.bit_offset.cast_signed(),
+                    is_shared,
+                });
+            }
+            let member = Member::surplus(holder, Surplus::Ignored(POINTER_BITS.into()));
+            shared.extend((is_shared && !shared.contains(&member)).then_some(member));
+        }
+        members.splice(..0, shared);
+    }
+}

@@ -1,0 +1,313 @@
+//! The callbacks among the inputs: how each side holds one, and how it calls it.
+//!
+//! The candidate's is known by an address, which is an input. The reference's function and user data
+//! are unknown functions of that address, so they may be anything, and are the same wherever it goes.
+
+use std::sync::Arc;
+
+use keq_explore::{
+    Contents, Convention, Counted, Memory, Object, ObjectId, Passing, Value, World, Written,
+};
+use keq_ir::{
+    Callback, Dispatch, Field, Lending, POINTER_BITS, POINTER_BYTES, TypeKind, Unsupported, mask,
+};
+use keq_terms::Term;
+
+use crate::Role;
+use crate::bind::{
+    Answer, CallbackLink, Count, Link, Member, Scalar, ScalarKind, borrowed, is_empty, scalar_in,
+};
+use crate::both::Both;
+use crate::contained::Pointee;
+use crate::context::Context;
+use crate::place::{Place, write_bits};
+
+/// The callbacks of one type on one side.
+#[derive(Clone, Copy)]
+pub(crate) struct Kind<'k> {
+    ty: &'k Callback,
+    pub number: usize,
+}
+
+/// A callback, as a side holds it.
+pub struct Held {
+    /// That of its function, or of its state.
+    pub address: Term,
+    /// One bit each: there is none; and it is one that a caller has passed in.
+    pub is_null: Term,
+    pub is_callers: Term,
+}
+
+impl<'k> Kind<'k> {
+    /// That of the candidate's inputs.
+    pub fn of(world: &World, ty: &'k Callback) -> Self {
+        let has_table = matches!(ty.dispatch, Dispatch::Table(_));
+        let number = world.callback_kind(&[&ty.prototype], has_table);
+        Self { ty, number }
+    }
+
+    pub fn address(self, world: &World, identity: Term) -> Term {
+        (world.terms).concat(self.prefix(world), identity)
+    }
+
+    fn prefix(self, world: &World) -> Term {
+        let mark = match self.ty.dispatch {
+            Dispatch::Direct { .. } => Callback::CODE,
+            Dispatch::Table(_) => Callback::STATE,
+        };
+        world.callback_prefix(mark, self.number)
+    }
+
+    fn table(self, world: &World) -> ObjectId {
+        let name = format!("the methods of closures of kind {}", self.number);
+        world.given(&name, POINTER_BYTES, true)
+    }
+
+    /// Writes the one with this address, and makes its table.
+    pub fn write(
+        self,
+        world: &World,
+        address: Term,
+        memory: &mut Memory,
+        (into, bit): (&mut Contents, u64),
+    ) {
+        write_bits(world, into, bit, Value::number(address));
+        let Dispatch::Table(words) = &self.ty.dispatch else {
+            return;
+        };
+        let (terms, id) = (world.terms, self.table(world));
+        let code = terms.concat(
+            world.callback_prefix(Callback::CODE, self.number),
+            terms.constant(0, Callback::IDENTITY_BITS),
+        );
+        let mut table = Contents::uninitialised();
+        for (index, word) in (0..).zip(words) {
+            let word = Value::number(word.map_or(code, |it| world.word(it)));
+            table.write_at(world, index * POINTER_BYTES, word);
+        }
+        let size = world.word(words.len() as u64 * POINTER_BYTES);
+        memory.insert(world, id, Object::new(world, size, table));
+        let pointer = Value::pointer(id, world.word(0));
+        write_bits(world, into, bit + u64::from(POINTER_BITS), pointer);
+    }
+
+    fn read(self, world: &World, memory: &Memory, place: Place) -> Held {
+        let (terms, prefix) = (world.terms, self.prefix(world));
+        let own = Pointee::of(world, memory, place.read(world, POINTER_BITS));
+        let address = own.address.bits;
+        let high = terms.extract(address, Callback::IDENTITY_BITS, terms.width(prefix));
+        let mut is_callers = terms.all([
+            world.is_initialised(own.address),
+            terms.not(own.leads_to(world, |_| true)),
+            terms.equal(high, prefix),
+        ]);
+        if let Dispatch::Table(_) = self.ty.dispatch {
+            let table = place.plus(POINTER_BITS.into()).read(world, POINTER_BITS);
+            let is_own =
+                Pointee::of(world, memory, table).leads_to(world, |it| it == self.table(world));
+            is_callers = terms.all([is_callers, is_own, world.is_zero(table.bits)]);
+        }
+        Held {
+            address,
+            is_null: own.is_null,
+            is_callers,
+        }
+    }
+}
+
+impl CallbackLink {
+    pub(crate) fn kinds(&self, world: &World) -> Both<Kind<'_>> {
+        let (own, ty) = (
+            Kind::of(world, &self.types.candidate),
+            &self.types.reference,
+        );
+        let prototypes = [&ty.prototype, &own.ty.prototype];
+        let number = match self.keeps_bytes() {
+            true => own.number,
+            false => world.callback_kind(&prototypes, self.has_table(Role::Reference)),
+        };
+        Both::new(Kind { ty, number }, own)
+    }
+
+    /// Whether the calls that the sides make of these kinds are of such callbacks.
+    pub fn is_of(&self, world: &World, role: Role, kind: Option<usize>) -> bool {
+        Some(self.kinds(world)[role].number) == kind
+    }
+
+    /// The side's callback, whose value is here.
+    pub fn held(&self, world: &World, role: Role, memory: &Memory, place: Place) -> Held {
+        let (terms, kind) = (world.terms, self.kinds(world)[role]);
+        if role == Role::Reference || self.indirection.is_none() {
+            return kind.read(world, memory, place);
+        }
+        let cell = Pointee::of(world, memory, place.read(world, POINTER_BITS));
+        let held = kind.read(world, memory, cell.place());
+        Held {
+            is_null: cell.is_null,
+            is_callers: terms.and(held.is_callers, cell.object.is_live),
+            ..held
+        }
+    }
+
+    /// The reference's address and user data for the candidate's address. `known` gives a value to
+    /// the unknown functions of a constant.
+    pub(crate) fn counterpart(
+        &self,
+        world: &World,
+        address: Term,
+        known: &[(Term, Term)],
+    ) -> (Term, Option<Term>) {
+        let terms = world.terms;
+        let value = |part: Term| known.iter().find(|it| it.0 == part).map_or(part, |it| it.1);
+        let parts = (self.context.as_ref()).map(|_| parts_of(world, address).map(value));
+        let own = || terms.extract(address, 0, Callback::IDENTITY_BITS);
+        let identity = parts.map_or_else(own, |it| it[0]);
+        let kind = self.kinds(world).reference;
+        (kind.address(world, identity), parts.map(|it| it[1]))
+    }
+
+    /// The side's parameters that are passed, each with the index of its first argument in a call.
+    pub fn passed(&self, role: Role) -> impl Iterator<Item = (&Field, usize)> {
+        let fields = self.parameters[role].iter().filter(|it| !is_empty(&it.ty));
+        fields.scan(1 + usize::from(self.has_table(role)), |next, field| {
+            let first = *next;
+            *next += field.ty.size.div_ceil(POINTER_BYTES) as usize;
+            Some((field, first))
+        })
+    }
+
+    /// Whether the parameter is the user data.
+    pub fn is_context(&self, role: Role, field: &Field) -> bool {
+        let own = self.context.as_ref().filter(|_| role == Role::Reference);
+        own.is_some_and(|it| self.parameters.reference[it.parameter] == *field)
+    }
+
+    /// What each side gets for [`World::any_answer`].
+    fn answers(&self, world: &World) -> Result<Option<Both<Term>>, Unsupported> {
+        let (terms, Link::Scalar { sides, by_bits }) = (world.terms, &self.result) else {
+            return Ok(None);
+        };
+        let (theirs, own) = (&sides.reference, &sides.candidate);
+        let bits = terms.extract(world.any_answer(), 0, theirs.width);
+        let fallback = terms.constant(theirs.any_value() & mask(theirs.width), theirs.width);
+        let value = terms.select(theirs.is_valid(terms, bits), bits, fallback);
+        let is_set = || terms.zero_extend(terms.not(world.is_zero(value)), own.width);
+        let converted = match Answer::of(sides, *by_bits) {
+            Some(Answer::Value) => theirs.resize(terms, value, own.width),
+            Some(Answer::Truth) => is_set(),
+            Some(Answer::Sign) => {
+                let minus_one = terms.constant(mask(own.width), own.width);
+                terms.select(theirs.is_negative(terms, value), minus_one, is_set())
+            }
+            None => {
+                let what = format!("a callback whose `{}` cannot hold every answer", own.name);
+                return Err(Unsupported(what.into()));
+            }
+        };
+        Ok(Some(Both::new(value, converted)))
+    }
+
+    /// Whether it writes through the argument.
+    fn writes(&self, member: &Member) -> bool {
+        self.is_writable(member) && self.trusted().all(|it| it != member)
+    }
+
+    /// Whether a side that cannot tell the two apart calls them alike.
+    fn is_called_like(&self, other: &Self) -> bool {
+        let is_alike = |(own, theirs): (&Member, &Member)| match self.writes(own) {
+            true => other.writes(theirs) && own.link == theirs.link,
+            false => !other.writes(theirs),
+        };
+        self.result == other.result && self.arguments.iter().zip(&other.arguments).all(is_alike)
+    }
+}
+
+/// The unknown function and user data that stand for the candidate's address.
+pub fn parts_of(world: &World, address: Term) -> [Term; 2] {
+    let parts = [
+        ("the function of a callback", Callback::IDENTITY_BITS),
+        ("the user data of a callback", POINTER_BITS),
+    ];
+    parts.map(|(name, width)| (world.terms).call(world.terms.function(name, width), &[address]))
+}
+
+impl Context<'_> {
+    /// Tells the explorer how each side calls its callbacks.
+    pub(crate) fn declare_callbacks(&self) {
+        let (world, all) = (&self.world, self.binding.callbacks(self.sides.reference));
+        for (name, link) in &all {
+            let kinds = link.kinds(world);
+            let rival = all.iter().find(|(_, other)| {
+                other.is_of(world, Role::Candidate, Some(kinds.candidate.number))
+                    && !link.is_called_like(other)
+            });
+            for role in Role::BOTH {
+                world.declare_callback((role.program(), kinds[role].number), || match rival {
+                    Some((other, _)) => Err(Unsupported(
+                        format!(
+                            "a call of `{name}` or `{other}`, whose types differ on one side only"
+                        )
+                        .into(),
+                    )),
+                    None => self.convention(link, role),
+                });
+            }
+        }
+    }
+
+    fn convention(&self, link: &CallbackLink, role: Role) -> Result<Convention, Unsupported> {
+        let number = |scalar: Scalar| Passing::Number {
+            width: scalar.width,
+            is_float: scalar.kind == ScalarKind::Float,
+        };
+        let mut parameters = Vec::from_iter(link.has_table(role).then_some(Passing::Address));
+        for (field, _) in link.passed(role) {
+            let member = link.member(role, field);
+            match (scalar_in(&field.ty), member) {
+                (Some(scalar), _) => parameters.push(number(scalar)),
+                (None, None) => parameters.push(Passing::Address),
+                (None, Some(member)) => parameters.push(self.pointer_passing(link, member, role)),
+            }
+            if matches!(field.ty.kind, TypeKind::Pointer(_)) && field.ty.size > POINTER_BYTES {
+                parameters.push(number(Scalar::length()));
+            }
+        }
+        let answer = link.answers(&self.world)?.map(|both| both[role]);
+        Ok(Convention { parameters, answer })
+    }
+
+    fn pointer_passing(&self, link: &CallbackLink, member: &Member, role: Role) -> Passing {
+        let pointer = borrowed(&member.link);
+        let elements = pointer.and_then(|it| it.elements.as_ref());
+        let Some(((pointer, elements), own)) = pointer.zip(elements).zip(link.element(member))
+        else {
+            return Passing::Raw(match link.is_writable(member) {
+                true => Lending::Writable,
+                false => Lending::Constant,
+            });
+        };
+        let count = match (&pointer.sides[role].count, &pointer.sides.candidate.count) {
+            (_, &Count::Fixed(count)) => Counted::Fixed(count),
+            (Count::Unknown, _) => Counted::Rest,
+            _ => Counted::Next,
+        };
+        let written = link.writes(member).then(|| {
+            let name = format!("a `{}`", own.name);
+            let types: Both<&Arc<_>> = Both::new(&pointer.element, own);
+            match (
+                self.written(&name, &elements.link, types)
+                    .map(|it| it[role].clone()),
+                count,
+            ) {
+                (Some(any @ Written::Bytes(_)), _) if pointer.is_slice => any,
+                (Some(one), Counted::Fixed(_)) => one,
+                _ => Written::Unknown,
+            }
+        });
+        Passing::Borrowed {
+            count,
+            stride: elements.strides[role],
+            written,
+        }
+    }
+}
