@@ -9,6 +9,7 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Expr, ExprPath};
 
+use crate::closure;
 use crate::expression::{self, Scope, argument, is_untyped_integer, widest_type};
 use crate::function::Function;
 use crate::options::{Options, Reach, Reference, Returns};
@@ -42,8 +43,9 @@ pub fn item(function: &Function, options: &Options, plan: &Plan) -> syn::Result<
     let generics = plan.owner.iter().map(|owner| &owner.generics);
     let declarations =
         instance.declarations(&Vec::from_iter(generics.chain([&signature.generics])))?;
-    let writer = Writer {
+    let mut writer = Writer {
         prefix: &plan.prefix,
+        types: Vec::new(),
         callee: match &plan.owner {
             Some(owner) => {
                 let qualifier = &owner.qualifier;
@@ -56,7 +58,18 @@ pub fn item(function: &Function, options: &Options, plan: &Plan) -> syn::Result<
             owner: plan.owner.as_ref(),
         },
     };
-    let entries = writer.all(options, plan.reference_arity);
+    let mut prototypes = Vec::new();
+    for parameter in &function.parameters {
+        let is_given = |name: &Ident| instance.gives(name);
+        let found =
+            (parameter.ty.as_ref()).map(|ty| closure::in_type(ty, &signature.generics, &is_given));
+        let (own, objects) = found.transpose()?.unwrap_or_default();
+        let outside = |ty: syn::Type| writer.scope.replace_self(ty.into_token_stream());
+        prototypes.extend(objects.into_iter().map(outside));
+        writer.types.push(own.map_or(quote!(_), outside));
+    }
+    let mut entries = writer.all(options, plan.reference_arity);
+    entries.extend((!prototypes.is_empty()).then(|| writer.prototypes(&prototypes)));
     Ok(quote!(const _: () = { #(#declarations)* #entries };))
 }
 
@@ -104,6 +117,8 @@ pub fn of_destructor(prefix: &str, owner: &Owner, function: &Function) -> TokenS
 struct Writer<'a> {
     prefix: &'a str,
     callee: TokenStream,
+    /// That of each parameter, or `_` where the compiler infers it.
+    types: Vec<TokenStream>,
     scope: Scope<'a>,
 }
 
@@ -118,6 +133,7 @@ impl<'a> Writer<'a> {
         Self {
             prefix,
             callee,
+            types: Vec::new(),
             scope: Scope { function, owner },
         }
     }
@@ -210,12 +226,12 @@ impl<'a> Writer<'a> {
         self.entry(
             role,
             &arguments(arity),
-            write(&quote!(_), &invocation(callee, arity)),
+            write(&quote!(_), &self.invocation(callee, arity)),
         )
     }
 
     fn over_parameters(&self, role: &str, expression: &Expr, ty: &TokenStream) -> TokenStream {
-        let call = invocation(&self.callee, self.arity());
+        let call = self.invocation(&self.callee, self.arity());
         let evaluation = self.scope.evaluate(expression, |value| write(ty, &value));
         let body = quote!(if false { #call; } #evaluation);
         self.entry(role, &arguments(self.arity()), body)
@@ -236,7 +252,7 @@ impl<'a> Writer<'a> {
     /// `bool`: a method of the type itself goes before a trait's, where its bounds hold.
     fn copies(&self) -> TokenStream {
         let (call, pointers) = (
-            invocation(&self.callee, self.arity()),
+            self.invocation(&self.callee, self.arity()),
             arguments(self.arity()),
         );
         let answers = (0..self.arity()).map(|index| local(&format!("keq_copy_{index}")));
@@ -257,6 +273,31 @@ impl<'a> Writer<'a> {
             &pointers,
             quote!(if false { #call; } #probes #unit),
         )
+    }
+
+    /// Is never run. Debug information only names what a `dyn Fn` takes, unless a variable has that.
+    fn prototypes(&self, all: &[TokenStream]) -> TokenStream {
+        let is_whole = |ty: &&TokenStream| {
+            !ty.to_string()
+                .split([' ', '(', ')', ',', '&', '[', ']'])
+                .any(|it| it == "_")
+        };
+        let (all, name) = (all.iter().filter(is_whole), local("keq_prototype"));
+        let unit = write(&quote!(_), &quote!(()));
+        self.entry(
+            "prototypes",
+            &[],
+            quote!(#(let #name = 0 as *mut #all;)* #unit),
+        )
+    }
+
+    /// A call of the function, or of a Rust reference, on the entry's arguments.
+    fn invocation(&self, callee: &TokenStream, arity: usize) -> TokenStream {
+        let own = self.types.iter().filter(|_| arity == self.arity()).cloned();
+        let types = own.chain(std::iter::repeat(quote!(_)));
+        let each = arguments(arity).into_iter().zip(types);
+        let values = each.map(|(pointer, ty)| quote!(::core::ptr::read::<#ty>(#pointer)));
+        quote!(#callee(#(#values),*))
     }
 
     fn result_map(&self, map: &Expr) -> TokenStream {
@@ -292,7 +333,7 @@ impl<'a> Writer<'a> {
     /// Its arguments are the function's result and then, if `map` uses any, the function's own.
     fn over_result(&self, role: &str, map: Option<&Expr>, body: &TokenStream) -> TokenStream {
         let (returned, own) = (local(RETURNED), arguments(self.arity()));
-        let call = invocation(&self.callee, self.arity());
+        let call = self.invocation(&self.callee, self.arity());
         let body = quote!(if false { ::core::ptr::write(#returned, #call); } #body);
         if map.is_some_and(|map| self.scope.is_mentioned_in(map)) {
             return self.entry(role, &[vec![returned], own].concat(), body);
@@ -314,11 +355,6 @@ pub fn local(name: &str) -> Ident {
 
 fn arguments(arity: usize) -> Vec<Ident> {
     (0..arity).map(argument).collect()
-}
-
-fn invocation(callee: &TokenStream, arity: usize) -> TokenStream {
-    let pointers = arguments(arity);
-    quote!(#callee(#(::core::ptr::read(#pointers)),*))
 }
 
 /// Statements that store `value`, of type `ty`, as the entry's result.

@@ -110,7 +110,7 @@ impl Scope<'_> {
         self.replace_self(expression.into_token_stream())
     }
 
-    fn replace_self(&self, tokens: TokenStream) -> TokenStream {
+    pub fn replace_self(&self, tokens: TokenStream) -> TokenStream {
         let Some(owner) = self.owner else {
             return tokens;
         };

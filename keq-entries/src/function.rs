@@ -4,7 +4,7 @@ use proc_macro2::{Delimiter, Ident, Span, TokenStream, TokenTree};
 use syn::ext::IdentExt;
 use syn::{Error, FnArg, Pat, Signature, Type};
 
-use crate::{size, text};
+use crate::{closure, size, text};
 
 /// A function that can be one side of a pair. Its body is never parsed or rebuilt, so it stays
 /// exactly as it is written.
@@ -56,7 +56,7 @@ impl Function {
         let parameters = signature
             .inputs
             .iter()
-            .map(Parameter::new)
+            .map(|input| Parameter::new(input, &signature.generics))
             .collect::<syn::Result<_>>()?;
         Ok(Self {
             head,
@@ -79,7 +79,7 @@ impl Function {
 }
 
 impl Parameter {
-    fn new(input: &FnArg) -> syn::Result<Self> {
+    fn new(input: &FnArg, generics: &syn::Generics) -> syn::Result<Self> {
         let typed = match input {
             FnArg::Receiver(receiver) => {
                 return Ok(Self {
@@ -95,11 +95,7 @@ impl Parameter {
                 "a parameter under `cfg` cannot be bound; put the `cfg` on the whole function",
             ));
         }
-        if let Some(keyword) = find_keyword(quote::ToTokens::to_token_stream(&typed.ty), "impl") {
-            let message = "an `impl Trait` has no name for `with` to give a type; \
-                           use a type parameter, or choose a function that calls it";
-            return Err(Error::new(keyword, message));
-        }
+        closure::in_type(&typed.ty, generics, &|_| true)?;
         let binding = match &*typed.pat {
             Pat::Ident(plain) if plain.by_ref.is_none() && plain.subpat.is_none() => {
                 Binding::Name(plain.ident.clone())
@@ -151,12 +147,4 @@ fn require_plain_call(signature: &Signature) -> syn::Result<()> {
         ));
     }
     Ok(())
-}
-
-fn find_keyword(tokens: TokenStream, keyword: &str) -> Option<Span> {
-    tokens.into_iter().find_map(|token| match token {
-        TokenTree::Ident(word) if word == keyword => Some(word.span()),
-        TokenTree::Group(group) => find_keyword(group.stream(), keyword),
-        _ => None,
-    })
 }

@@ -10,6 +10,7 @@ use syn::parse::{Parse, ParseStream};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Error, Expr, GenericParam, Generics, Lifetime, Token, Type, TypeReference};
 
+use crate::closure;
 use crate::options::unknown;
 use crate::text::written;
 
@@ -64,6 +65,10 @@ impl Instance {
         (self.arguments.iter()).find(|(own, _)| own.unraw() == name.unraw())
     }
 
+    pub(crate) fn gives(&self, name: &Ident) -> bool {
+        self.value(name).is_some()
+    }
+
     pub(crate) fn texts(&self) -> impl Iterator<Item = (String, String)> {
         (self.arguments.iter()).map(|(name, value)| (name.to_string(), written(value)))
     }
@@ -71,7 +76,9 @@ impl Instance {
     /// Fails unless it has a fitting value for each of the generics. `option` is where it is written.
     pub(crate) fn check(&self, generics: &Generics, option: Option<Span>) -> syn::Result<()> {
         for (name, parameter) in parameters(generics) {
-            if self.declaration(name, parameter)?.is_none() {
+            if self.declaration(name, parameter)?.is_none()
+                && closure::of_generic(name, generics).is_none()
+            {
                 let message = format!(
                     "a proof is about one instance; say what `{name}` is, as in `with({name} = …)`"
                 );
@@ -118,8 +125,11 @@ impl Instance {
 
     /// What follows the name of an item with these generics, once they are declared.
     pub fn turbofish(&self, generics: &Generics) -> TokenStream {
-        let given = parameters(generics).filter_map(|(name, _)| self.value(name));
-        match &Vec::from_iter(given.map(|(name, _)| name))[..] {
+        let given = |name| {
+            self.value(name)
+                .map_or(quote!(_), |it| it.0.to_token_stream())
+        };
+        match &Vec::from_iter(parameters(generics).map(|(name, _)| given(name)))[..] {
             [] => TokenStream::new(),
             names => quote!(::<#(#names),*>),
         }

@@ -5,6 +5,7 @@
 //! The attribute calls it while a package is compiled. For a loose file, which has no attribute,
 //! the command calls it itself.
 
+mod closure;
 mod entries;
 mod expression;
 mod function;
@@ -51,8 +52,10 @@ impl Use {
     /// Why the function cannot be proven without options, if it cannot.
     pub fn refusal(item: &TokenStream) -> Option<String> {
         match Function::parse(item) {
-            Ok(it) => (instance::parameters(&it.signature.generics).next())
-                .map(|_| function::GENERIC.to_owned()),
+            Ok(it) => (Instance::default()
+                .check(&it.signature.generics, None)
+                .err())
+            .map(|_| function::GENERIC.to_owned()),
             Err(why) => Some(why.to_string()),
         }
     }

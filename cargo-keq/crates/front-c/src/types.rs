@@ -5,14 +5,19 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use keq_front_llvm::{Fields, Node};
-use keq_ir::{Extent, Field, POINTER_BYTES, PointerType, Recursion, Type, TypeKind};
+use keq_ir::{
+    Callback, Dispatch, Extent, Field, POINTER_BYTES, PointerType, Prototype, Recursion, Type,
+    TypeKind,
+};
 
 use crate::Represented;
-use crate::spelling::{DebugType, declare, dimensions};
+use crate::spelling::{DebugType, declare, dimensions, function_types};
 
 /// A program's structs may all point to each other. After so many types, no further pointer within
 /// a pointee is followed.
 const TYPE_BUDGET: usize = 2000;
+/// Likewise within the type of a function, of which a struct may have dozens.
+const PROTOTYPE_BUDGET: usize = 200;
 /// A type with more parts, or with parts that lie deeper, is opaque as a whole.
 const MOST_PARTS: usize = 20_000;
 const MOST_NESTING: usize = 100;
@@ -97,6 +102,7 @@ struct Describer<'c, 'r> {
     nesting: usize,
     /// Whether a part of the current [`Self::whole`] was left out, so that its layout is in doubt.
     is_cut: bool,
+    is_in_prototype: bool,
 }
 
 fn layout(size: u64, align: u64, kind: TypeKind) -> Type {
@@ -224,8 +230,8 @@ impl<'c> Describer<'c, '_> {
     }
 
     fn pointer(&mut self, target: DebugType<'c>) -> Type {
-        if layers(target).any(|fields| fields.get("types").is_some()) {
-            return opaque(POINTER_BYTES, "a function pointer");
+        if let Some(function) = layers(target).find(|fields| fields.get("types").is_some()) {
+            return self.callback(&function);
         }
         let is_const = is_constant(target);
         self.pointer_depth += 1;
@@ -243,6 +249,34 @@ impl<'c> Describer<'c, '_> {
             ..PointerType::new(target, Extent::Unknown)
         });
         layout(POINTER_BYTES, POINTER_BYTES, kind)
+    }
+
+    fn callback(&self, function: &Fields<'c>) -> Type {
+        let (types, is_variadic) = function_types(function);
+        if self.is_in_prototype {
+            return opaque(
+                POINTER_BYTES,
+                "a function pointer that a callback is passed",
+            );
+        } else if is_variadic || function.get("cc").is_some() {
+            let what = "a pointer to a function with `...`, no prototype or another convention";
+            return opaque(POINTER_BYTES, what);
+        }
+        // A struct that its own callback takes does not hold itself.
+        let mut inner = Describer {
+            represented: self.represented,
+            described: TYPE_BUDGET - PROTOTYPE_BUDGET,
+            is_in_prototype: true,
+            ..Describer::default()
+        };
+        let mut parameters = Vec::from_iter(types.into_iter().map(|ty| inner.whole(ty)));
+        let result = parameters.remove(0);
+        let callback = Callback {
+            prototype: Arc::new(Prototype { parameters, result }),
+            dispatch: Dispatch::Direct { is_c: true },
+            optional: false,
+        };
+        layout(POINTER_BYTES, POINTER_BYTES, TypeKind::Callback(callback))
     }
 
     fn array(&mut self, innermost: DebugType<'c>, counts: &[Option<u64>]) -> Type {

@@ -13,7 +13,7 @@ use crate::Error;
 use crate::compile::Compilation;
 use crate::record::{self, Record, Returns};
 use crate::survey::{Placement, Use};
-use crate::types::Types;
+use crate::types::{Types, mark_user_data};
 
 /// The Rust half of a pair.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -72,9 +72,11 @@ impl<'a> Describer<'a, '_> {
             return Err(reason.clone());
         }
         let record = self.record;
-        let parameters: Vec<_> = (record.parameters.iter().enumerate())
+        let mut parameters: Vec<_> = (record.parameters.iter().enumerate())
             .map(|(index, parameter)| self.parameter(index, parameter))
             .collect::<Result<_, _>>()?;
+        let bare = parameters.iter_mut().filter(|it| it.reach.is_none());
+        mark_user_data(bare.map(|it| &mut it.ty));
         let forwarded_arguments = record.c_args.as_ref().map(|texts| {
             (texts.iter().enumerate())
                 .map(|(index, text)| self.forwarded(index, text))

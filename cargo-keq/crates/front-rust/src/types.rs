@@ -4,6 +4,7 @@
 //! does not show invariants, such as `Duration`'s, so a struct of the standard library is opaque
 //! unless it is listed in [`standard`].
 
+mod callbacks;
 mod names;
 mod representation;
 mod represents;
@@ -20,6 +21,7 @@ use rustc_hash::FxHashMap;
 use self::representation::Representations;
 use crate::compile::Compilation;
 
+pub use callbacks::mark_user_data;
 pub use names::of as name_of;
 pub use standard::{byte, is_marker};
 
@@ -35,6 +37,8 @@ pub struct Types<'a> {
     described: FxHashMap<NodeId, Described>,
     /// The types that are being described, outermost first.
     open: Vec<Open>,
+    /// Whether they are what a callback takes or gives.
+    is_in_prototype: bool,
 }
 
 #[derive(Clone)]
@@ -66,6 +70,7 @@ impl<'a> Types<'a> {
             represented: FxHashMap::default(),
             described: FxHashMap::default(),
             open: Vec::new(),
+            is_in_prototype: false,
         }
     }
 
@@ -214,6 +219,7 @@ impl<'a> Types<'a> {
                 ty: self.describe(ty)?,
             });
         }
+        mark_user_data(fields.iter_mut().map(|field| &mut field.ty));
         Ok(fields)
     }
 
@@ -277,7 +283,7 @@ impl<'a> Types<'a> {
     fn thin_pointer(&mut self, node: &'a Node) -> Result<TypeKind, String> {
         let target = self.inner(node)?;
         if target.tag == gimli::DW_TAG_subroutine_type {
-            return Ok(opaque("a function pointer"));
+            return self.function_pointer(node, target);
         }
         if !is_pointer_name(&node.name) {
             return Err(unknown(node));
@@ -295,7 +301,7 @@ impl<'a> Types<'a> {
         let (Some(address), Some(length)) =
             (self.member(node, "data_ptr"), self.member(node, "length"))
         else {
-            return Ok(opaque("a pointer to a trait object"));
+            return self.trait_object(node);
         };
         let element = self.inner(self.inner(address)?)?;
         let length_at = length.offset;

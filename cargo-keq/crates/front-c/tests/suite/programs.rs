@@ -73,7 +73,7 @@ fn types_have_their_names_and_layouts() {
             values
         }
     );
-    assert_eq!(kinds[2], &TypeKind::Opaque("a function pointer".to_owned()));
+    assert!(matches!(kinds[2], TypeKind::Callback(_)));
     assert_eq!(kinds[4], &TypeKind::Bool);
     let TypeKind::Pointer(pointer) = kinds[0] else {
         panic!("{:?}", kinds[0]);

@@ -30,7 +30,7 @@ pub fn pointee(pointer: &str) -> &str {
     .unwrap_or(pointer)
 }
 
-fn without_paths(name: &str) -> String {
+pub fn without_paths(name: &str) -> String {
     let in_segment = |c: char| c.is_alphanumeric() || "_{}#".contains(c);
     let mut pieces = Vec::from_iter(name.split("::"));
     let last = pieces.pop().unwrap_or_default();

@@ -158,15 +158,17 @@ fn optional_pointer(option: TypeKind) -> TypeKind {
             some @ Variant { tag: None, .. },
         ] = variants.as_slice()
         && let [field] = some.fields.as_slice()
-        && let TypeKind::Pointer(pointer) = &field.ty.kind
         && field.bit_offset == 0
-        && pointer.address_at == *tag_offset
-        && !pointer.optional
     {
-        return TypeKind::Pointer(PointerType {
-            optional: true,
-            ..pointer.clone()
-        });
+        let mut own = field.ty.kind.clone();
+        let optional = match &mut own {
+            TypeKind::Pointer(it) if it.address_at == *tag_offset => &mut it.optional,
+            TypeKind::Callback(it) if *tag_offset == 0 => &mut it.optional,
+            _ => return option,
+        };
+        if !std::mem::replace(optional, true) {
+            return own;
+        }
     }
     option
 }

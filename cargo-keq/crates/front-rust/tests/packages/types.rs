@@ -86,6 +86,7 @@ fn outline(ty: &Type) -> String {
                 pointer.address_at
             )
         }
+        TypeKind::Callback(_) => format!("callback{bits}"),
         TypeKind::Opaque(_) => format!("opaque{bits}"),
         other => format!("{other:?}{bits}"),
     }
