@@ -24,6 +24,7 @@ packages! {
     basics,
     binding,
     c,
+    callbacks,
     calls,
     deep,
     edition2015,
