@@ -6,10 +6,11 @@
 use std::sync::Arc;
 
 use keq_explore::{
-    Contents, Convention, Counted, Memory, Object, ObjectId, Passing, Value, World, Written,
+    Contents, Convention, Counted, Memory, Object, ObjectId, Origin, Passing, Value, World, Written,
 };
 use keq_ir::{
-    Callback, Dispatch, Field, Lending, POINTER_BITS, POINTER_BYTES, TypeKind, Unsupported, mask,
+    Callback, Definition, Dispatch, Field, Lending, POINTER_BITS, POINTER_BYTES, TypeKind,
+    Unsupported, mask,
 };
 use keq_terms::Term;
 
@@ -94,25 +95,62 @@ impl<'k> Kind<'k> {
     fn read(self, world: &World, memory: &Memory, place: Place) -> Held {
         let (terms, prefix) = (world.terms, self.prefix(world));
         let own = Pointee::of(world, memory, place.read(world, POINTER_BITS));
-        let address = own.address.bits;
-        let high = terms.extract(address, Callback::IDENTITY_BITS, terms.width(prefix));
-        let mut is_callers = terms.all([
-            world.is_initialised(own.address),
-            terms.not(own.leads_to(world, |_| true)),
-            terms.equal(high, prefix),
-        ]);
-        if let Dispatch::Table(_) = self.ty.dispatch {
-            let table = place.plus(POINTER_BITS.into()).read(world, POINTER_BITS);
-            let is_own =
-                Pointee::of(world, memory, table).leads_to(world, |it| it == self.table(world));
-            is_callers = terms.all([is_callers, is_own, world.is_zero(table.bits)]);
-        }
-        Held {
-            address,
+        let high = terms.extract(
+            own.address.bits,
+            Callback::IDENTITY_BITS,
+            terms.width(prefix),
+        );
+        let plain = Held {
+            address: own.address.bits,
             is_null: own.is_null,
-            is_callers,
+            is_callers: terms.all([
+                world.is_initialised(own.address),
+                terms.not(own.leads_to(world, |_| true)),
+                terms.equal(high, prefix),
+            ]),
+        };
+        let Dispatch::Table(words) = &self.ty.dispatch else {
+            return plain;
+        };
+        let table = place.plus(POINTER_BITS.into()).read(world, POINTER_BITS);
+        let table = Pointee::of(world, memory, table);
+        let is_given = table.leads_to(world, |it| it == self.table(world));
+        let is_given = terms.all([
+            plain.is_callers,
+            is_given,
+            world.is_zero(table.address.bits),
+        ]);
+        // A function pointer that has been made a closure is still that function.
+        let last = (words.len() as u64 - 1) * u64::from(POINTER_BITS);
+        let method = Pointee::of(
+            world,
+            memory,
+            table.place().plus(last).read(world, POINTER_BITS),
+        );
+        let is_made = method.leads_to(world, |id| is_thunk(world, id));
+        if world.is_false(is_made) {
+            return Held {
+                is_callers: is_given,
+                ..plain
+            };
+        }
+        let direct = Callback {
+            dispatch: Dispatch::Direct { is_c: false },
+            ..self.ty.clone()
+        };
+        let inner = Kind::of(world, &direct).read(world, memory, own.place());
+        let is_made = terms.all([is_made, own.object.is_live, inner.is_callers]);
+        Held {
+            address: terms.select(is_made, inner.address, plain.address),
+            is_callers: terms.or(is_given, is_made),
+            ..plain
         }
     }
+}
+
+fn is_thunk(world: &World, id: ObjectId) -> bool {
+    matches!(world.origin(id), Origin::Function(program, id)
+        if matches!(world.program(program).function(id), Ok(Definition::Body(it)) if it.is_thunk))
 }
 
 impl CallbackLink {

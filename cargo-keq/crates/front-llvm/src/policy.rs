@@ -72,6 +72,11 @@ pub trait Policy {
         false
     }
 
+    /// Whether the library's function with this symbol is a [thunk](keq_ir::Function::is_thunk).
+    fn is_thunk(&self, _symbol: &str) -> bool {
+        false
+    }
+
     /// Whether a variable's first contents can be relied on. It is asked about those that LLVM
     /// does not know to be constant; `name` is the [`Global::name`](keq_ir::Global::name).
     fn mutability(&self, _name: &str, _variable: Value<'_>) -> Mutability {

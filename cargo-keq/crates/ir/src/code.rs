@@ -48,6 +48,8 @@ pub struct Function {
     pub span: Option<Span>,
     /// Part of a standard library, a model or generated glue: reports point at its caller.
     pub is_library: bool,
+    /// All that it does is call the function pointer that its first argument points to, with the others.
+    pub is_thunk: bool,
     /// It may compute with uninitialised bits and then discard the result.
     pub speculates: bool,
     /// Its compiled form gets through the faults that [`Function::recovers_from`] names.

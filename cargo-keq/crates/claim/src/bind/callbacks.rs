@@ -102,10 +102,7 @@ pub(super) fn unify_callbacks(types: Both<&Type>, setting: Setting) -> Option<Un
     let TypeKind::Callback(theirs) = &types.reference.kind else {
         return None;
     };
-    // What `c_args` makes of `None`.
-    if setting == Setting::Forwarded
-        && matches!(&types.candidate.kind, TypeKind::Pointer(it) if it.optional && it.extent == Extent::Unknown)
-    {
+    if setting == Setting::Forwarded && is_null(types.candidate) {
         return Some(Ok(Link::Surplus(Box::new(Surplus::Zero(Scalar::length())))));
     }
     let (own, indirection) = callback_in(types.candidate)?;
@@ -261,6 +258,11 @@ fn unify_answers(types: Both<&Type>) -> Unified {
     })
 }
 
+/// Whether it is what `c_args` makes of `None`.
+fn is_null(ty: &Type) -> bool {
+    matches!(&ty.kind, TypeKind::Pointer(it) if it.optional && it.extent == Extent::Unknown)
+}
+
 impl CallbackLink {
     /// Whether each side can call what the other is given.
     pub fn keeps_bytes(&self) -> bool {
@@ -401,9 +403,14 @@ impl Holders {
 
     /// Likewise where fields bind in order.
     pub fn in_order(fields: &Both<Vec<&Field>>) -> Self {
-        let callbacks = fields
-            .as_ref()
-            .map(|own| own.iter().copied().filter(|it| is_callback(it)));
+        let those = |role: Role, is_one: &dyn Fn(&Field) -> bool| {
+            Vec::from_iter(fields[role].iter().copied().filter(|it| is_one(it)))
+        };
+        let mut callbacks = Both::from_fn(|role| those(role, &is_callback));
+        let with_nulls = those(Role::Candidate, &|it| is_callback(it) || is_null(&it.ty));
+        if with_nulls.len() == callbacks.reference.len() {
+            callbacks.candidate = with_nulls;
+        }
         let pairs = std::iter::zip(callbacks.reference, callbacks.candidate);
         let pairs = Vec::from_iter(pairs.map(|(theirs, own)| Both::new(theirs, own)));
         Self::find(&pairs, &fields.reference, &fields.reference)

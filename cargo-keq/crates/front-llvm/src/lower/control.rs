@@ -47,6 +47,7 @@ pub(crate) fn function(program: &LlvmProgram, function: Value<'_>) -> Result<Fun
     lowered.is_recoverable = body.lowerer.dialect == Dialect::Instrumented;
     lowered.is_library = program.policy.is_glue(&function.name())
         || (lowered.span.as_ref()).is_some_and(|at| program.policy.is_library(&at.file));
+    lowered.is_thunk = lowered.is_library && program.policy.is_thunk(&function.name());
     if body.lowerer.dialect == Dialect::Strict && !lowered.is_library {
         move_return_to_definition(&mut lowered);
     }

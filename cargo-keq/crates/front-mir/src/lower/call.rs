@@ -3,7 +3,9 @@
 //! A small value is passed and returned as its chunks, and a `bool` as one bit. A large one is
 //! passed as a pointer to a copy, and returned through a pointer that comes first.
 
-use keq_ir::{Action, External, Floats, FunctionId, Operand, POINTER_BYTES};
+use keq_ir::{
+    Action, External, Floats, FunctionBuilder, FunctionId, Operand, POINTER_BITS, POINTER_BYTES,
+};
 
 use super::Lowering;
 use super::value::{Part, Typed, Value, bit_width};
@@ -50,6 +52,19 @@ fn fn_trait(path: &Path) -> Option<&Path> {
     };
     let name = implemented.in_standard_library()?;
     matches!(&*name, "ops::Fn" | "ops::FnMut" | "ops::FnOnce").then_some(implemented)
+}
+
+/// What a trait object's table holds, in order.
+pub enum Word {
+    Destructor,
+    Size,
+    Alignment,
+    FirstMethod,
+}
+
+pub fn table_word(code: &mut FunctionBuilder, table: Operand, word: Word) -> Operand {
+    let address = code.offset_by(table, word as u64 * POINTER_BYTES);
+    code.load(address, POINTER_BITS, POINTER_BYTES)
 }
 
 impl Lowering<'_> {
@@ -178,13 +193,15 @@ impl Lowering<'_> {
         while callee
             .ty
             .pointee()
-            .is_some_and(|ty| !matches!(ty, Ty::Closure(..)))
+            .is_some_and(|ty| !matches!(ty, Ty::Closure(..) | Ty::Dyn))
         {
             let found = self.pointee(&callee)?;
             callee = self.read_found(found)?;
         }
         let closure = callee.ty.pointee().unwrap_or(&callee.ty).clone();
-        if !matches!(closure, Ty::Closure(..)) {
+        if closure == Ty::Dyn && callee.ty.pointee().is_some() {
+            return self.call_object(&callee, arguments, result);
+        } else if !matches!(closure, Ty::Closure(..)) {
             return self.call_value(callee, arguments, result);
         }
         let compilation = &self.program.compilation;
@@ -208,6 +225,24 @@ impl Lowering<'_> {
             },
         );
         self.call_instance(instance, arguments, result)
+    }
+
+    /// No trait object is made here, so this one is a caller's closure, whose methods are all one.
+    fn call_object(
+        &mut self,
+        callee: &Typed,
+        mut arguments: Vec<Typed>,
+        result: &Ty,
+    ) -> Result<Value> {
+        let [state, table] =
+            [0, POINTER_BYTES].map(|at| self.bits_at(&callee.value, at, POINTER_BYTES));
+        let method = table_word(&mut self.code, table, Word::FirstMethod);
+        let state = Typed {
+            value: Value::scalar(state),
+            ty: Ty::USIZE,
+        };
+        arguments.insert(0, state);
+        self.emit_call(method, arguments, result)
     }
 
     pub(super) fn call_instance(

@@ -136,6 +136,13 @@ impl Lowering<'_> {
                 let start = self.bits_at(&operand.value, 0, POINTER_BYTES);
                 Ok(Value::pair(start, POINTER_BYTES, word(length)))
             }
+            // A closure's table begins with that of each trait which it can be taken for.
+            _ if [&operand.ty, to]
+                .iter()
+                .all(|it| it.pointee().or(it.boxed()) == Some(&Ty::Dyn)) =>
+            {
+                Ok(operand.value.clone())
+            }
             _ => refuse("a trait object"),
         }
     }

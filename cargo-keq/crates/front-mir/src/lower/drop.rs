@@ -3,6 +3,7 @@
 use keq_ir::{Function, FunctionBuilder, Op, Operand, POINTER_BITS, POINTER_BYTES, Terminator};
 
 use super::arithmetic::is_zero;
+use super::call::{Word, table_word};
 use super::foreign::deallocate;
 use super::value::{Typed, bit_width};
 use super::{Lowering, word};
@@ -76,6 +77,26 @@ pub fn drop_glue(program: &MirProgram, id: TypeId) -> Result<Function> {
     glue.value(value, id, ty)?;
     glue.code.terminate(Terminator::Return(Vec::new()));
     Ok(glue.code.finish())
+}
+
+/// Whether a `Box` with this name holds a trait object itself.
+fn is_object(name: &str) -> bool {
+    (name.strip_prefix("alloc::boxed::Box<"))
+        .is_some_and(|it| it.trim_start_matches('(').starts_with("dyn "))
+}
+
+fn unless_zero(
+    code: &mut FunctionBuilder,
+    value: Operand,
+    then: impl FnOnce(&mut FunctionBuilder),
+) {
+    let (other, done) = (code.block(), code.block());
+    let is_none = is_zero(code, value);
+    code.branch(is_none, done, other);
+    code.switch_to(other);
+    then(code);
+    code.jump(done);
+    code.switch_to(done);
 }
 
 struct Glue<'a> {
@@ -184,14 +205,21 @@ impl Glue<'_> {
         let layout = self.compilation.debug_layout(element)?;
         let code = &mut self.code;
         let size = code.compute(Op::Mul, &[count, word(layout.size)]);
-        let (free, done) = (code.block(), code.block());
-        let is_empty = is_zero(code, size);
-        code.branch(is_empty, done, free);
-        code.switch_to(free);
-        deallocate(code, start, size, word(layout.align));
-        code.jump(done);
-        code.switch_to(done);
+        unless_zero(code, size, |code| {
+            deallocate(code, start, size, word(layout.align))
+        });
         Ok(())
+    }
+
+    /// Drops and frees a trait object, as its table says.
+    fn object(&mut self, state: Operand, table: Operand) {
+        let code = &mut self.code;
+        let [destructor, size, align] =
+            [Word::Destructor, Word::Size, Word::Alignment].map(|it| table_word(code, table, it));
+        unless_zero(code, destructor, |code| {
+            _ = code.call(destructor, &[state], &[])
+        });
+        unless_zero(code, size, |code| deallocate(code, state, size, align));
     }
 
     /// Drops a `Box`, a `Vec` or its iterator, whose destructors' MIR is not at hand.
@@ -219,6 +247,11 @@ impl Glue<'_> {
                 };
                 let length = field(&["length"])?;
                 (element, field(&["data_ptr"])?, length, length)
+            }
+            (Some("alloc::boxed::Box"), _) if is_object(&ty.name) => {
+                let (state, table) = (field(&["pointer"])?, field(&["vtable"])?);
+                self.object(state, table);
+                return Ok(true);
             }
             (Some("alloc::boxed::Box"), _) => {
                 return refuse(format_args!("dropping a `{}`", ty.name));

@@ -2,6 +2,7 @@
 
 use keq_ir::{Action, Fault, Op, Operand, POINTER_BYTES};
 
+use super::call::{Word, table_word};
 use super::locals::{Need, Storage};
 use super::value::{Address, Typed, Value};
 use super::{Lowering, word};
@@ -328,7 +329,11 @@ impl Lowering<'_> {
         if self.is_unchecked(&found) && !raw {
             // The reference needs the alignment of its own type, whatever it was found in.
             let pointer = self.pointer_to(address);
-            address = Address::new(pointer, self.layout(&found.ty)?.align);
+            let align = match found.ty {
+                Ty::Dyn => 1,
+                _ => self.layout(&found.ty)?.align,
+            };
+            address = Address::new(pointer, align);
             let size = self.size_of_value(&found, false)?;
             self.require_accessible(address, size);
         }
@@ -343,6 +348,7 @@ impl Lowering<'_> {
     /// How many bytes the value there takes. Unless `exact`, a struct's slice may be left out.
     pub(super) fn size_of_value(&mut self, found: &Found, exact: bool) -> Result<Operand> {
         let stride = match &found.ty {
+            Ty::Dyn => return Ok(table_word(&mut self.code, found.length()?, Word::Size)),
             Ty::Str => 1,
             Ty::Slice(element) => self.layout(element)?.size,
             ty if exact && self.program.compilation.is_unsized(ty)? => {

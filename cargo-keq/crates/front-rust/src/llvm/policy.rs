@@ -124,6 +124,18 @@ impl Policy for RustPolicy {
         }
     }
 
+    /// The compiler's own `Fn` and its kin for a function pointer.
+    fn is_thunk(&self, symbol: &str) -> bool {
+        let path = format!("{:#}", rustc_demangle::demangle(symbol));
+        let Some((own, method)) = path.rsplit_once(" as core::ops::function::Fn") else {
+            return false;
+        };
+        let unbound = own.strip_prefix("<for<").and_then(|it| it.split_once("> "));
+        let own = unbound.map_or(own.strip_prefix('<'), |it| Some(it.1));
+        let methods = [">::call", ">::call_mut", ">::call_once::{shim:vtable#0}"];
+        own.is_some_and(|it| it.starts_with("fn(")) && methods.iter().any(|it| method.ends_with(it))
+    }
+
     fn is_glue(&self, symbol: &str) -> bool {
         symbol.starts_with(ENTRY_PREFIX) && symbol.ends_with("_call")
     }
