@@ -41,6 +41,7 @@ pub fn prove(keq: &Keq, filters: &[String], console: Console) -> Result<Status, 
         ready.into_iter().try_for_each(|pair| reporter.add(pair))
     };
     let outcomes = remedies::decide_all(keq, &collection, console, deliver)?;
+    reporter.add_types(&collection, keq.proving.jobs())?;
     gate.end(&mut reporter.report, console)?;
     let status = reporter.finish()?;
     Ok(status.max(run.emit_tests(&collection, &outcomes)))

@@ -9,6 +9,7 @@ use crate::console::Console;
 use crate::error::Error;
 use crate::outcome::{Claim, Outcome};
 use crate::prove;
+use crate::report::Reporter;
 use crate::status::Status;
 
 #[derive(Subcommand)]
@@ -81,7 +82,14 @@ impl Run<'_> {
     fn coverage(&self, flags: &coverage::Flags) -> Result<Status, Error> {
         let (Self { keq, console }, survey) = (self, coverage::Survey::new(self, flags)?);
         let outcomes = prove::decide_all(keq, &survey.collection, Some(*console), |_, _| Ok(()))?;
-        let coverage = survey.coverage(self, &decided(&outcomes));
+        let mut coverage = survey.coverage(self, &decided(&outcomes));
+        let mut reporter = Reporter::new(&keq.output, *console, &survey.collection.workspace_root);
+        let upholders = outcomes.iter().filter(|it| it.1.shared.is_some());
+        reporter.report.pairs = upholders
+            .map(|it| reporter.describe(&it.0, &it.1))
+            .collect();
+        reporter.add_types(&survey.collection, keq.proving.jobs())?;
+        coverage.types = reporter.report.types;
         match keq.output.format {
             Format::Json => console.json(&coverage)?,
             _ => console.result(coverage.human(keq.output.quiet))?,

@@ -9,7 +9,7 @@ use keq_front_rust::Route;
 use keq_ir::Span;
 use serde::{Deserialize, Serialize};
 
-use crate::engine::Footprint;
+use crate::engine::{Footprint, SharedTypes};
 use crate::source::Language;
 
 /// What one attribute, or one `cargo keq compare`, claims.
@@ -71,6 +71,8 @@ pub struct Outcome {
     pub candidate: Option<Span>,
     /// Why the error says nothing of the pair, if it does not.
     pub mishap: Option<Mishap>,
+    /// The types with `represents` that both sides have.
+    pub shared: Option<SharedTypes>,
     /// The code that the sides reach, if that was asked for.
     pub footprint: Option<Footprint>,
     /// What became of the pair in each profile that was tried.
@@ -132,6 +134,7 @@ impl Outcome {
             reference: None,
             candidate: None,
             mishap: None,
+            shared: None,
             footprint: None,
             builds: Vec::new(),
         }

@@ -4,6 +4,7 @@ mod footprint;
 mod foreign;
 mod native;
 mod recall;
+mod shared;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -20,6 +21,7 @@ pub use self::footprint::Footprint;
 use self::foreign::{ForeignCode, Loaded};
 use self::native::{Native, Replayers};
 use self::recall::Recent;
+pub use self::shared::SharedTypes;
 use crate::inspection::Extras;
 use crate::outcome::Outcome;
 use crate::pool::Clock;
@@ -199,6 +201,7 @@ impl Engine {
             // Only now, since it reads code that the proof may not have.
             footprint: job.wants_footprint.then(|| Footprint::of(&pair, job.turn)),
             cached,
+            shared: SharedTypes::of(&pair),
             reference: pair.reference.side.span.clone(),
             candidate: pair.candidate.side.span.clone(),
             ..Outcome::of(finding)

@@ -1,5 +1,6 @@
 //! The baseline's file. Users store it, so every later release reads each version whole.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
@@ -10,8 +11,8 @@ use serde::{Deserialize, Serialize};
 use super::Error;
 use super::record::{Code, Proof, Reference};
 
-/// Version 2 adds a proof's features, and version 3 its profiles and the code that it reaches. An
-/// entry keeps the form that it was recorded in until it is updated.
+/// Version 2 adds a proof's features, and version 3 its profiles, the code that it reaches, and the
+/// closed types. An entry keeps the form that it was recorded in until it is updated.
 const VERSION: u32 = 3;
 
 #[derive(Serialize, Deserialize)]
@@ -20,6 +21,23 @@ struct Document {
     #[serde(rename = "keq-baseline")]
     version: u32,
     pairs: Vec<Entry>,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    closed: BTreeSet<Closed>,
+}
+
+/// What the file holds.
+#[derive(Clone, Default)]
+pub struct Baseline {
+    pub pairs: Vec<Entry>,
+    pub closed: BTreeSet<Closed>,
+}
+
+/// A type that is closed.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Closed {
+    pub package: String,
+    pub name: String,
 }
 
 /// What every version has.
@@ -63,20 +81,20 @@ impl Entry {
     }
 }
 
-/// The entries at `path`. If the file is about to be written, it may be missing or empty.
-pub fn read(path: &Path, is_updated: bool) -> Result<Vec<Entry>, Error> {
+/// The baseline at `path`. If the file is about to be written, it may be missing or empty.
+pub fn read(path: &Path, is_updated: bool) -> Result<Baseline, Error> {
     match super::read_text(path) {
-        Ok(text) if is_updated && text.trim().is_empty() => Ok(Vec::new()),
+        Ok(text) if is_updated && text.trim().is_empty() => Ok(Baseline::default()),
         Ok(text) => parse(&text, path),
         Err(cause) if cause.kind() != io::ErrorKind::NotFound => {
             Err(Error::io("read", path)(cause))
         }
-        Err(_) if is_updated => Ok(Vec::new()),
+        Err(_) if is_updated => Ok(Baseline::default()),
         Err(_) => Err(Error::NoBaseline(path.to_owned())),
     }
 }
 
-fn parse(text: &str, path: &Path) -> Result<Vec<Entry>, Error> {
+fn parse(text: &str, path: &Path) -> Result<Baseline, Error> {
     let damaged = |cause: String| Error::DamagedBaseline {
         path: path.to_owned(),
         cause,
@@ -96,15 +114,15 @@ fn parse(text: &str, path: &Path) -> Result<Vec<Entry>, Error> {
         }
         _ => {}
     }
-    let Document { pairs, .. } = serde_json::from_str(text).map_err(unreadable)?;
+    let Document { pairs, closed, .. } = serde_json::from_str(text).map_err(unreadable)?;
     for entry in &pairs {
         (entry.validate()).map_err(|why| damaged(format!("in `{}`, {why}", entry.name)))?;
     }
-    Ok(pairs)
+    Ok(Baseline { pairs, closed })
 }
 
 /// The file's text, which does not depend on the order of `pairs`.
-pub fn text(mut pairs: Vec<Entry>) -> String {
+pub fn text(Baseline { mut pairs, closed }: Baseline) -> String {
     pairs.sort_by_cached_key(|entry| {
         let whole = serde_json::json!(entry).to_string();
         (
@@ -115,15 +133,18 @@ pub fn text(mut pairs: Vec<Entry>) -> String {
         )
     });
     let version = VERSION;
-    format!("{:#}\n", serde_json::json!(Document { version, pairs }))
+    format!(
+        "{:#}\n",
+        serde_json::json!(Document {
+            version,
+            pairs,
+            closed
+        })
+    )
 }
 
-/// Puts `fresh` in place of the entries that `is_replaced` picks, and says whether that changed any.
-pub fn update(
-    path: &Path,
-    is_replaced: impl Fn(&Entry) -> bool,
-    fresh: Vec<Entry>,
-) -> Result<bool, Error> {
+/// Makes this change to the file as it is now, and says whether it is then another.
+pub fn update(path: &Path, change: impl FnOnce(&mut Baseline)) -> Result<bool, Error> {
     // A link keeps leading to the file.
     let real = fs::canonicalize(path).or_else(|_| std::path::absolute(path));
     let real = real.map_err(Error::io("find", path))?;
@@ -134,11 +155,10 @@ pub fn update(
         .and_then(|file| file.lock().map(|()| file))
         .map_err(Error::io("write", path))?;
 
-    let mut entries = read(path, true)?;
-    let before = (!entries.is_empty()).then(|| text(entries.clone()));
-    entries.retain(|entry| !is_replaced(entry));
-    entries.extend(fresh);
-    let after = text(entries);
+    let mut baseline = read(path, true)?;
+    let before = (!baseline.pairs.is_empty()).then(|| text(baseline.clone()));
+    change(&mut baseline);
+    let after = text(baseline);
     if before.as_ref() == Some(&after) {
         return Ok(false);
     }

@@ -54,8 +54,9 @@ pub fn merge(
         };
         ready.into_iter().try_for_each(|pair| reporter.add(pair))?;
     }
-    if let Some((ratchet, asked)) = ratchet.zip(reporter.report.selection.as_ref()) {
-        reporter.report.vanished = ratchet.finish(asked, None, console)?;
+    reporter.report.settle_types();
+    if let Some(ratchet) = ratchet {
+        ratchet.finish(&mut reporter.report, None, console)?;
     }
     let functions = &reporter.report.functions;
     if keq.output.format == Format::Human && !functions.is_empty() {

@@ -122,10 +122,7 @@ impl Gate {
 
     /// Adds the pairs that have vanished to `report`, and writes the baseline if that is asked.
     pub fn end(self, report: &mut Report, console: Console) -> Result<(), Error> {
-        if let Some((ratchet, asked)) = self.ratchet.zip(report.selection.as_ref()) {
-            report.vanished = ratchet.finish(asked, self.part, console)?;
-        }
-        Ok(())
+        (self.ratchet).map_or(Ok(()), |it| it.finish(report, self.part, console))
     }
 }
 

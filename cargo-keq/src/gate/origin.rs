@@ -26,6 +26,9 @@ pub fn revision(
             meanings.add_sources(&plan::c_request(c), &mut files);
         }
     }
+    for own in &collection.types {
+        meanings.add_sources(&plan::c_request(&own.file), &mut files);
+    }
     // What build scripts write may name the machine or the hour.
     let built = collection.directory.canonicalize();
     files.retain(|file| !built.as_ref().is_ok_and(|it| file.starts_with(it)));

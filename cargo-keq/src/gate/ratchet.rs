@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use keq_budget::Work;
-use keq_report::document::{self, Selection, Unknown, Vanished};
+use keq_report::document::{self, Unknown, Vanished};
 use keq_report::text::counted;
 use keq_report::{Pair, Report, Verdict};
 
-use super::baseline::{self, Entry};
+use super::baseline::{self, Baseline, Closed, Entry};
 use super::judge::{Found, Judge, TIGHTER};
 use super::part::Part;
 use super::{Error, selection};
@@ -28,6 +28,7 @@ pub struct Ratchet {
     patience: Work,
     /// The entries that are not yet judged.
     entries: BTreeMap<Function, Vec<Entry>>,
+    closed: BTreeSet<Closed>,
     /// How many pairs of each function are yet to come.
     awaited: HashMap<Function, usize>,
     /// Pairs that wait for the others of their function, and those behind them.
@@ -56,7 +57,8 @@ impl Ratchet {
             return Ok(None);
         };
         let mut entries = BTreeMap::<_, Vec<_>>::new();
-        for entry in baseline::read(&path, keq.gate.update_baseline)? {
+        let Baseline { pairs, closed } = baseline::read(&path, keq.gate.update_baseline)?;
+        for entry in pairs {
             let function = (entry.package.clone(), entry.name.clone());
             entries.entry(function).or_default().push(entry);
         }
@@ -65,6 +67,7 @@ impl Ratchet {
             is_updating: keq.gate.update_baseline,
             patience: keq.options().work(),
             entries,
+            closed,
             awaited: HashMap::new(),
             held: Vec::new(),
             orphans: Vec::new(),
@@ -80,8 +83,10 @@ impl Ratchet {
         if self.is_updating {
             return "being updated".to_owned();
         }
-        let entries = self.entries.values().flatten().cloned().collect();
-        blake3::hash(baseline::text(entries).as_bytes()).to_hex()[..16].to_owned()
+        let pairs = self.entries.values().flatten().cloned().collect();
+        let closed = self.closed.clone();
+        blake3::hash(baseline::text(Baseline { pairs, closed }).as_bytes()).to_hex()[..16]
+            .to_owned()
     }
 
     /// The name of one of the proven pairs.
@@ -200,13 +205,30 @@ impl Ratchet {
         }
     }
 
-    /// The entries that the run should have had a pair for. Writes the baseline, if that is asked.
+    /// Marks the types that must be closed, and returns those that are.
+    fn mark_types(&self, report: &mut Report) -> BTreeSet<Closed> {
+        let mut closed = BTreeSet::new();
+        for own in &mut report.types {
+            let (package, name) = (own.package.clone(), own.name.clone());
+            let entry = Closed { package, name };
+            own.was_closed = !self.is_updating && self.closed.contains(&entry);
+            closed.extend(own.closed.then_some(entry));
+        }
+        closed
+    }
+
+    /// Adds to `report` the entries that the run should have had a pair for, and marks its types.
+    /// Writes the baseline, if that is asked.
     pub fn finish(
         mut self,
-        asked: &Selection,
+        report: &mut Report,
         part: Option<Part>,
         console: Console,
-    ) -> Result<Vec<Vanished>, Error> {
+    ) -> Result<(), Error> {
+        let closed = self.mark_types(report);
+        let Some(asked) = &report.selection else {
+            return Ok(());
+        };
         let is_unbuilt = |entry: &Entry| asked.unbuilt.contains(&entry.package);
         let is_in_run = |entry: &Entry| {
             selection::includes(asked, &entry.package, &entry.name)
@@ -239,17 +261,32 @@ impl Ratchet {
             ));
         } else if self.is_updating {
             let pairs = counted(self.fresh.len(), "pair");
-            let has_changed = baseline::update(&self.path, is_in_run, self.fresh)?;
+            // A part of the pairs can show that a type is closed, but not that it is not.
+            let stays = |it: &Closed| {
+                report.partial().is_some()
+                    || asked.excluded.contains(&it.package)
+                    || asked.unbuilt.contains(&it.package)
+            };
+            let has_changed = baseline::update(&self.path, |baseline| {
+                baseline.pairs.retain(|entry| !is_in_run(entry));
+                baseline.pairs.extend(self.fresh);
+                baseline.closed.retain(stays);
+                baseline.closed.extend(closed);
+            })?;
             let status = if has_changed { "Updated" } else { "Unchanged" };
             console.progress(status, format!("{path}, with {pairs} of this run"));
-        } else if improved > 0 {
-            let pairs = counted(improved, "pair");
+        } else if improved > 0 || !closed.is_subset(&self.closed) {
+            let pairs = match improved {
+                0 => counted(closed.difference(&self.closed).count(), "closed type"),
+                _ => counted(improved, "pair"),
+            };
             console.progress(
                 "Baseline",
                 format!("{path} can be tightened for {pairs}: run with `--update-baseline`"),
             );
         }
-        Ok(vanished)
+        report.vanished = vanished;
+        Ok(())
     }
 }
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use keq_claim::Options;
 use keq_front_c::{BuildScript, Clang, Compiled, Compiler};
-use keq_front_rust::{CReference, Collection, Pair, Reference, Script, Twin};
+use keq_front_rust::{CReference, Collection, Crate, Pair, Reference, Script, Twin};
 
 use super::types::AllTypes;
 use crate::cli::{Frontend, Keq};
@@ -158,6 +158,15 @@ fn build_script(script: &Script) -> BuildScript {
     }
 }
 
+pub fn c_compiler(collection: &Collection, krate: &Crate) -> Result<Compiler, Error> {
+    let directory = collection.directory.join("c");
+    Ok(Compiler::new(
+        Clang::find()?,
+        Some(krate.sysroot()),
+        &directory,
+    )?)
+}
+
 /// A result for each build of a pair that has a [`c_reference`]. Without any, clang need not be there.
 fn compile_c(
     collection: &Collection,
@@ -168,8 +177,7 @@ fn compile_c(
     let Some((first, _)) = references.first() else {
         return Ok(Default::default());
     };
-    let directory = collection.directory.join("c");
-    let compiler = Compiler::new(Clang::find()?, Some(first.krate.sysroot()), &directory)?;
+    let compiler = c_compiler(collection, &first.krate)?;
     let types = AllTypes::find(&compiler, &collection.types, jobs);
     let requests = references.iter().map(|(pair, c)| keq_front_c::Request {
         types: types.beside(pair).found,

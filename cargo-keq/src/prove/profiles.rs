@@ -141,6 +141,11 @@ fn both_proofs(mut first: Outcome, second: Outcome) -> Outcome {
         own.unreached
             .retain(|line| other.unreached.iter().any(|it| it.line == line.line));
         own.entered.extend(other.entered);
+        let further = other
+            .provisos
+            .into_iter()
+            .filter(|it| !own.provisos.contains(it));
+        own.provisos.extend(Vec::from_iter(further));
         if own.bounds.is_empty() {
             own.bounds = other.bounds;
         }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use keq_front_c::{Compiler, Represented, TypeRequest};
+use keq_front_c::{Compiler, Handler, Represented, Request, TypeRequest};
 use keq_front_rust::{Pair, RepresentedType};
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +15,24 @@ pub struct BrokenType {
     pub id: usize,
     pub problem: String,
     pub help: Vec<String>,
+}
+
+impl BrokenType {
+    fn new(own: &RepresentedType, why: &str, help: Option<String>) -> Self {
+        Self {
+            id: own.id,
+            problem: format!("in `{}`, {why}", own.name),
+            help: Vec::from_iter(help),
+        }
+    }
+
+    fn by(own: &RepresentedType, error: &keq_front_c::Error) -> Self {
+        Self::new(
+            own,
+            &error.to_string(),
+            error.help(keq_ir::Spelling::Attribute),
+        )
+    }
 }
 
 /// The types of one crate in one profile.
@@ -54,26 +72,55 @@ impl AllTypes {
 }
 
 /// An answer for each type, in order.
-pub fn look_up(
+fn look_up(
     compiler: &Compiler,
     types: &[RepresentedType],
     jobs: usize,
 ) -> Vec<Result<Represented, BrokenType>> {
     let answers = compiler.find_types(&Vec::from_iter(types.iter().map(request)), jobs);
-    let answers = types.iter().zip(answers).map(|(own, answer)| {
-        let broken = |why: &str, help: Option<String>| BrokenType {
-            id: own.id,
-            problem: format!("for `{}`, {why}", own.name),
-            help: Vec::from_iter(help),
-        };
-        match &own.problem {
-            Some(problem) => Err(broken(problem, None)),
-            None => {
-                answer.map_err(|it| broken(&it.to_string(), it.help(keq_ir::Spelling::Attribute)))
-            }
-        }
-    });
+    let answers = types
+        .iter()
+        .zip(answers)
+        .map(|(own, answer)| match &own.problem {
+            Some(problem) => Err(BrokenType::new(own, problem, None)),
+            None => answer.map_err(|error| BrokenType::by(own, &error)),
+        });
     answers.collect()
+}
+
+/// For each type, in order, the functions that take or return it: in its own files, and in those
+/// of its crate's pairs that include its declaration.
+pub fn survey(
+    compiler: &Compiler,
+    types: &[RepresentedType],
+    jobs: usize,
+) -> Vec<Result<Vec<Handler>, BrokenType>> {
+    let mut answers = look_up(compiler, types, jobs).into_iter();
+    let mut all = Vec::new();
+    for own in types.chunk_by(|a, b| a.krate.id() == b.krate.id() && a.profile == b.profile) {
+        let answers = Vec::from_iter(answers.by_ref().take(own.len()));
+        let found = Arc::<[_]>::from_iter(answers.iter().flatten().cloned());
+        let files = own
+            .iter()
+            .map(|it| &it.file)
+            .chain(own[0].neighbours.iter());
+        let requests = Vec::from_iter(files.map(|file| Request {
+            types: found.clone(),
+            ..c_request(file)
+        }));
+        let handlers = compiler.handlers(&requests, jobs);
+        // A pair's file that cannot be read is that pair's error.
+        let neighbours = handlers[own.len()..].iter().flatten().flatten();
+        for ((own, answer), at_home) in own.iter().zip(answers).zip(&handlers) {
+            all.push(answer.and_then(|_| {
+                let at_home = at_home.as_ref().map_err(|it| BrokenType::by(own, it))?;
+                let at_home = at_home.iter().filter(|it| it.types.contains(&own.id));
+                let others = (neighbours.clone()).filter(|it| it.included_types.contains(&own.id));
+                Ok(at_home.chain(others).cloned().collect())
+            }));
+        }
+    }
+    all
 }
 
 fn request(own: &RepresentedType) -> TypeRequest {

@@ -6,6 +6,7 @@ mod files;
 mod history;
 mod obligations;
 mod sources;
+mod types;
 
 use std::cell::LazyCell;
 use std::env;

@@ -1,15 +1,16 @@
 //! A pair's code in a form that edits elsewhere do not change.
 //!
-//! Functions, globals, entries and source positions are numbered in the order in which they are
+//! Functions, globals, entries, types and source positions are numbered in the order in which they are
 //! first met.
 
 use std::hash::Hash;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use keq_claim::{Pair, Role, Subject};
 use keq_ir::{
     Definition, Function, FunctionId, Global, GlobalId, GlobalPlace, Mutability, Operand, Program,
-    Reach, Side, Span, Symbol, visit_operands,
+    Reach, Side, Span, Symbol, Type, visit_operands,
 };
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -77,12 +78,19 @@ impl<'a> Reader<'a> {
     pub fn new(pair: &Pair<'a>) -> Self {
         let subjects = [pair.reference, pair.candidate];
         let (mut entries, mut places) = (Numbering::default(), Numbering::default());
+        let mut representations = Numbering::default();
         let sides = subjects.map(|Subject { side, .. }| {
             let mut side = side.clone();
             renumber_place(&mut side.span, &mut places);
             for entry in entries_of(&mut side) {
                 *entry = entries.meet(entry.clone()).to_string();
             }
+            let mut numbers = TypeNumbers {
+                entries: &mut entries,
+                representations: &mut representations,
+                recursive: Numbering::default(),
+            };
+            types_of(&mut side).for_each(|ty| numbers.renumber(ty));
             side
         });
         Self {
@@ -231,4 +239,48 @@ fn entries_of(side: &mut Side) -> impl Iterator<Item = &mut String> {
         GlobalPlace::Named(_) => None,
     });
     expressions.map(|one| &mut one.entry).chain(addresses)
+}
+
+/// The types of the side's values.
+fn types_of(side: &mut Side) -> impl Iterator<Item = &mut Arc<Type>> {
+    let parameters = (side.parameters.iter_mut()).chain(&mut side.outputs.parameters);
+    let expressions = (side.forwarded_arguments.iter_mut().flatten())
+        .chain([&mut side.call])
+        .chain(&mut side.result_map);
+    let outputs = side.outputs.values.iter_mut().map(|it| &mut it.value);
+    (parameters.map(|it| &mut it.ty))
+        .chain(expressions.map(|it| &mut it.ty))
+        .chain(outputs.flat_map(|it| [&mut it.ty, &mut it.expression.ty]))
+        .chain(side.globals.iter_mut().map(|it| &mut it.ty))
+}
+
+/// Numbers what the declarations of one side's types hold.
+struct TypeNumbers<'n> {
+    entries: &'n mut Numbering<String>,
+    /// Of both sides, which must still agree on them.
+    representations: &'n mut Numbering<usize>,
+    recursive: Numbering<u64>,
+}
+
+impl TypeNumbers<'_> {
+    fn renumber(&mut self, ty: &mut Arc<Type>) {
+        let ty = Arc::make_mut(ty);
+        let (declaration, mut expressions) = (&mut ty.declaration, Vec::new());
+        if let Some((_, number)) = &mut declaration.recursion {
+            *number = self.recursive.meet(*number) as u64;
+        }
+        if let Some(own) = declaration.representation.as_mut().map(Arc::make_mut) {
+            own.id = self.representations.meet(own.id);
+            let derived = own.derived.iter_mut().map(|it| &mut it.1);
+            expressions.extend(derived.chain(&mut own.invariant));
+        }
+        for own in declaration.counterparts.iter_mut().map(Arc::make_mut) {
+            own.id = self.representations.meet(own.id);
+            expressions.extend(own.counts.iter_mut().chain(&mut own.invariant));
+        }
+        for expression in expressions {
+            expression.entry = self.entries.meet(expression.entry.clone()).to_string();
+        }
+        ty.parts_mut().into_iter().for_each(|it| self.renumber(it));
+    }
 }

@@ -12,6 +12,30 @@ pub fn assumptions(context: &Context, harness: Option<&Harness>) -> Vec<String> 
     all.iter().map(|it| sentence(context, it)).collect()
 }
 
+/// See [`Proven::provisos`](crate::Proven::provisos).
+pub(crate) fn provisos(context: &Context) -> Vec<String> {
+    let is_proviso = |it: &&Assumption| {
+        matches!(
+            it,
+            Assumption::Precondition(..)
+                | Assumption::Longest(..)
+                | Assumption::Disjoint(_)
+                | Assumption::CommonDomain
+                | Assumption::Defined
+                | Assumption::Forwarded(_)
+                | Assumption::Ignored(_)
+                | Assumption::IgnoredResult
+                | Assumption::External(_)
+        )
+    };
+    let all = context.assumptions(None);
+    Vec::from_iter(
+        all.iter()
+            .filter(is_proviso)
+            .map(|it| sentence(context, it)),
+    )
+}
+
 pub(crate) fn sentence(context: &Context, assumption: &Assumption) -> String {
     let (words, reference) = (context.words(), context.title(Role::Reference));
     match assumption {

@@ -126,6 +126,8 @@ pub struct Proven {
     pub unreached: Vec<Span>,
     /// Where the reference's functions that it runs through are defined, lemmas apart.
     pub entered: Vec<Span>,
+    /// Those of its assumptions that leave out calls or effects, or are about other code.
+    pub provisos: Vec<String>,
 }
 
 /// An input on which the sides differ.

@@ -33,6 +33,7 @@ pub fn proven(
         bounds: Vec::new(),
         unreached: Vec::new(),
         entered: Vec::new(),
+        provisos: crate::assumptions::provisos(context),
     };
     // A proof may have come at the last moment.
     let world = &context.world;

@@ -4,6 +4,7 @@
 //! wherever a type is the same by C's rule for two files: see [`Identity`].
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use keq_front_llvm::Context;
@@ -39,6 +40,8 @@ pub struct TypeRequest {
 pub struct Represented {
     pub(crate) identity: Identity,
     pub(crate) counterpart: Arc<Counterpart>,
+    /// The real path of the file that has its members.
+    pub(crate) declared_in: Option<PathBuf>,
     name: String,
     /// The source of its entries, each with the text that it is made from.
     entries: Vec<(String, String)>,
@@ -96,6 +99,7 @@ impl Compiler {
         let values = constants.iter().enumerate().map(value);
         let mut own = Represented {
             identity: Identity::of(declared),
+            declared_in: types::declaring_file(declared),
             counterpart: Arc::new(Counterpart {
                 id: request.id,
                 constants: values.flatten().collect(),

@@ -101,7 +101,7 @@ fn is_constructed(variable: Value<'_>) -> bool {
         .is_some_and(|all| crate::loose::mentioned(all, &[module]).any(|one| one == variable))
 }
 
-fn is_in_header(global: Value<'_>) -> bool {
+pub(crate) fn is_in_header(global: Value<'_>) -> bool {
     let is_source = |file: &Path| {
         file.extension()
             .is_some_and(|it| it.eq_ignore_ascii_case("c"))

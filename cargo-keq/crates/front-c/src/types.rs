@@ -50,10 +50,8 @@ pub(crate) struct Identity {
 impl Identity {
     pub fn of(declaration: Node<'_>) -> Self {
         let fields = declaration.fields();
-        let (name, file) = (fields.string("name"), fields.node("file"));
-        let file = file.filter(|_| name.is_none()).map(Node::fields);
-        let steps = |it: Fields<'_>| ["directory", "filename"].map(|step| it.string(step));
-        let file = file.map(|it| PathBuf::from_iter(steps(it).into_iter().flatten()));
+        let name = fields.string("name");
+        let file = declaring_file(declaration).filter(|_| name.is_none());
         let member = |it: Fields<'_>| {
             let numbers = ["offset", "size", "value"].map(|name| it.get(name));
             let name = it.string("name").unwrap_or_default();
@@ -63,10 +61,18 @@ impl Identity {
         Self {
             name,
             kind: fields.get("tag").unwrap_or_default().to_owned(),
-            place: file.map(|it| (it.canonicalize().unwrap_or(it), fields.number("line"))),
+            place: file.map(|it| (it, fields.number("line"))),
             members: items(&fields).map(member).chain([base]).collect(),
         }
     }
+}
+
+/// Its real path.
+pub(crate) fn declaring_file(declaration: Node<'_>) -> Option<PathBuf> {
+    let file = declaration.fields().node("file")?.fields();
+    let steps = ["directory", "filename"].map(|step| file.string(step));
+    let path = PathBuf::from_iter(steps.into_iter().flatten());
+    Some(path.canonicalize().unwrap_or(path))
 }
 
 /// What the name of a type means: the struct, union or enum that it leads to, or else its typedef.

@@ -15,6 +15,7 @@ use crate::local_crates::LocalCrate;
 use crate::packages::{self, Dependencies};
 use crate::profiles::{self, DEV, Found, RELEASE, Twin};
 use crate::record::TypeRecord;
+use crate::represented;
 use crate::scripts::members;
 use crate::settings::Settings;
 use crate::survey::{Placement, Survey, Use};
@@ -175,6 +176,7 @@ impl Run<'_> {
             checked,
             &directory,
         );
+        represented::add_neighbours(&mut found.types, &found.pairs);
         Ok(found)
     }
 }
@@ -230,12 +232,6 @@ impl Collector<'_, '_> {
         for (path, record) in &types {
             let mut own = self.represented(path, record, &krate, &root.invocation.directory);
             add_scripts(&mut own.file);
-            if types
-                .iter()
-                .any(|it| it.0 == *path && it.1.with != record.with)
-            {
-                (own.name).extend(record::instance(&record.with).map(|it| format!("<{it}>")));
-            }
             found.types.push(own);
         }
         let pairs = uses.into_iter().map(|found| {
@@ -259,14 +255,14 @@ impl Collector<'_, '_> {
         krate: &Arc<Crate>,
         rustc_directory: &Path,
     ) -> RepresentedType {
-        let (mut file, mut roots) = (CReference::default(), BTreeMap::new());
+        let mut file = CReference::default();
         file.file.clone_from(&record.file);
         let resolved = file.resolve(
             record.settings.c_package.as_deref(),
             &self.settings.then(record.settings.shared.clone()),
             self.package,
             self.dependencies,
-            &mut roots,
+            &mut BTreeMap::new(),
         );
         RepresentedType {
             name: path.to_owned(),
@@ -274,7 +270,7 @@ impl Collector<'_, '_> {
             attribute: record.attribute.span(rustc_directory),
             id: record.number,
             file,
-            roots,
+            neighbours: Arc::default(),
             c_type: record.c_type.clone(),
             c_invariant: record.c_invariant.clone(),
             parts: record.parts.iter().map(|it| it.1.clone()).collect(),

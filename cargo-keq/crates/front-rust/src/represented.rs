@@ -1,13 +1,12 @@
 //! A type with `represents`.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use keq_ir::{Span, Storage};
 use serde::{Deserialize, Serialize};
 
-use crate::{CReference, Crate, Pair};
+use crate::{CReference, Crate, Pair, Reference};
 
 /// One use of `represents`, in one profile.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -22,8 +21,8 @@ pub struct RepresentedType {
     pub id: usize,
     /// The C file, and how to compile it. It has no function.
     pub file: CReference,
-    /// The folder of each dependency that `c_package` or `{pkg:NAME}` names.
-    pub roots: BTreeMap<String, PathBuf>,
+    /// Each way in which a pair of its crate compiles a file, whatever a run leaves out.
+    pub neighbours: Arc<[CReference]>,
     /// `struct ring`, or a typedef.
     pub c_type: String,
     /// `c_invariant`.
@@ -38,9 +37,17 @@ pub struct RepresentedType {
     pub profile: String,
 }
 
-impl RepresentedType {
-    /// Whether it is in the same build as the pair.
-    pub fn is_beside(&self, pair: &Pair) -> bool {
-        self.krate.id() == pair.krate.id() && self.profile == pair.profile
+/// Gives the types of one profile their [neighbours](RepresentedType::neighbours).
+pub(crate) fn add_neighbours(types: &mut [RepresentedType], pairs: &[Pair]) {
+    for own in types.chunk_by_mut(|a, b| a.krate.id() == b.krate.id()) {
+        let mut seen = HashSet::new();
+        let files = pairs.iter().filter_map(|pair| match &pair.reference {
+            Reference::C(c) if pair.problem.is_none() && pair.krate.id() == own[0].krate.id() => {
+                seen.insert((&c.path, &c.flags, &c.sources)).then_some(c)
+            }
+            _ => None,
+        });
+        let files = Arc::<[_]>::from_iter(files.cloned());
+        own.iter_mut().for_each(|it| it.neighbours = files.clone());
     }
 }

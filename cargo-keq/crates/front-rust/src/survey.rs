@@ -18,13 +18,13 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 pub use self::owner::implementation;
-use crate::record::{Record, TypeRecord};
+use crate::record::{self, Record, TypeRecord};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Survey {
     /// In source order.
     pub uses: Vec<Use>,
-    /// Each use of `represents`, with the type's path as in [`Use::name`].
+    /// Each use of `represents`, with its [name](crate::RepresentedType::name).
     pub types: Vec<(String, TypeRecord)>,
     pub structs: Vec<Struct>,
     pub functions: Vec<Body>,
@@ -220,6 +220,7 @@ impl Survey {
         records.sort_by_key(|it| it.number);
         let destructors = texts.iter().filter_map(|text| Record::read(text));
         let destructors: Vec<_> = destructors.collect::<Result<_, _>>()?;
+        let has_instances = records.iter().any(|it| it.with != records[0].with);
         for record in records {
             let own = destructors.iter().find(|it| it.number == record.number + 1);
             self.uses.extend(own.map(|destructor| Use {
@@ -228,7 +229,9 @@ impl Survey {
                 placement: Placement::Free,
                 abi: None,
             }));
-            self.types.push((scope.path(name), record));
+            let instance = record::instance(&record.with).filter(|_| has_instances);
+            let suffix = instance.map_or(String::new(), |it| format!("<{it}>"));
+            self.types.push((scope.path(name) + &suffix, record));
         }
         Ok(())
     }

@@ -10,6 +10,8 @@ use crate::Expression;
 pub struct Representation {
     /// That of its [`Counterpart`].
     pub id: usize,
+    /// What reports call the type.
+    pub name: String,
     /// The reference's type, as the user names it.
     pub reference: String,
     /// Writes one byte, which is 1 for the values that can occur.

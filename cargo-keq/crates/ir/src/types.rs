@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Callback, Counterpart, Representation};
 
 /// The type of a parameter, a result, a global or a part of one.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Type {
     /// As a user of its language would write it: `const uint8_t *`, `&mut [u32; 8]`.
     pub name: String,
@@ -19,6 +19,17 @@ pub struct Type {
     pub kind: TypeKind,
     /// What its layout does not show.
     pub declaration: Declaration,
+}
+
+/// Baselines hold digests of this text, so it stays as it is, without the declaration.
+impl std::fmt::Debug for Type {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        (f.debug_struct("Type").field("name", &self.name))
+            .field("size", &self.size)
+            .field("align", &self.align)
+            .field("kind", &self.kind)
+            .finish()
+    }
 }
 
 /// What is known of a declared type besides its layout.

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use crate::document::{
     Claim, Counterexample, Judgement, Label, Location, Obligation, ObligationOutcome, Pair, Report,
-    Root, Vanished, Verdict, Verification,
+    Root, Type, Vanished, Verdict, Verification,
 };
 use crate::standing::Standing;
 use crate::text::one_line;
@@ -15,7 +15,7 @@ use crate::text::one_line;
 /// Inputs that take more room than this get a line each.
 const LONGEST_INPUTS: usize = 72;
 
-/// One result: a pair, a pair that vanished, or an obligation of one program.
+/// One result: a pair, a pair that vanished, a type that fails, or an obligation of one program.
 pub(crate) struct Case<'a> {
     /// The package, or without one the file.
     pub group: &'a str,
@@ -52,7 +52,12 @@ impl Report {
         let pairs = self.pairs.iter().map(Case::of_pair);
         let vanished = self.vanished.iter().map(Case::of_vanished);
         let obligations = self.functions.iter().flat_map(Case::of_function);
-        let mut cases: Vec<_> = pairs.chain(vanished).chain(obligations).collect();
+        let types = self.failing_types().map(Case::of_type);
+        let mut cases: Vec<_> = pairs
+            .chain(vanished)
+            .chain(types)
+            .chain(obligations)
+            .collect();
 
         let mut seen = HashMap::new();
         for case in &mut cases {
@@ -166,6 +171,35 @@ impl<'a> Case<'a> {
             code: Some(kind),
             remarks: headed("help", &vanished.baseline.help).collect(),
             ..Self::of_claim(&vanished.claim, vanished.standing(), relation, &why)
+        }
+    }
+
+    fn of_type((own, standing): (&'a Type, Standing)) -> Self {
+        let case = Self {
+            group: &own.package,
+            ..Self::new(own.title(), Some(&own.location), standing)
+        };
+        let Some(message) = &own.message else {
+            let help = "pair and prove what it lacks; if it is meant to stay open, run with \
+                        `--update-baseline` and have the baseline's diff reviewed";
+            let why = own.sentence();
+            return Self {
+                verdict: "reopened",
+                category: "baseline",
+                code: Some("reopened"),
+                headline: one_line(&format!("`{}` was closed, and now {why}", own.name)),
+                remarks: vec![("help", help.to_owned())],
+                ..case
+            };
+        };
+        let (first, rest) = message.split_once('\n').unwrap_or((message, ""));
+        let note = (!rest.is_empty()).then(|| ("note", rest.to_owned()));
+        Self {
+            verdict: Verdict::Error.words(),
+            category: Verdict::Error.name(),
+            headline: one_line(first),
+            remarks: note.into_iter().chain(headed("help", &own.help)).collect(),
+            ..case
         }
     }
 

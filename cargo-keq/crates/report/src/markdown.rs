@@ -11,8 +11,8 @@ use crate::standing::Standing;
 use crate::text::{counted, entity, markup, one_line};
 use crate::{Abandoned, TOOL};
 
-/// GitHub drops a job summary of more than 1 MiB. Four sections of this size fit.
-const LONGEST_SECTION: usize = 240_000;
+/// GitHub drops a job summary of more than 1 MiB. Five sections of this size fit.
+const LONGEST_SECTION: usize = 200_000;
 
 /// The conclusion, a table of what is not proven, each explanation, and the proofs folded away.
 pub fn render(report: &Report) -> String {
@@ -41,6 +41,20 @@ pub fn render(report: &Report) -> String {
         let explanations = open.iter().enumerate();
         let explanations = explanations.map(|(index, it)| explanation(it, index == 0, report));
         blocks.push(bounded(explanations, "\n\n"));
+    }
+    if !report.types.is_empty() && report.partial().is_none() {
+        let rows = report.types.iter().map(|own| {
+            let provisos = own.provisos.iter().filter(|_| own.closed);
+            let remarks = [own.sentence()].into_iter().chain(provisos.cloned());
+            let remarks = Vec::from_iter(remarks.map(|it| code(&it))).join("<br>");
+            [own.verdict().to_owned(), code(&own.title()), remarks]
+        });
+        let summary = counted(report.types.len(), "type");
+        blocks.push(folded(
+            &summary,
+            &table(["", "type", "remarks"], rows),
+            false,
+        ));
     }
     let (short, whole): (Vec<_>, Vec<_>) = proven.iter().partition(|case| case.is_bounded());
     for (proven, words) in [(short, "bounded"), (whole, "proven")] {

@@ -1,6 +1,6 @@
 //! What a verdict comes to once the baseline has judged it.
 
-use crate::document::{ObligationOutcome, Pair, Report, Vanished, Verdict};
+use crate::document::{ObligationOutcome, Pair, Report, Type, Vanished, Verdict};
 
 /// How a result counts towards its run. Each variant outranks those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -80,12 +80,23 @@ impl ObligationOutcome {
 }
 
 impl Report {
+    /// The types that cannot be set up, or that the baseline has as closed and are not. Only a
+    /// whole run tells.
+    pub(crate) fn failing_types(&self) -> impl Iterator<Item = (&Type, Standing)> {
+        let is_whole = self.partial().is_none();
+        (self.types.iter().filter(move |_| is_whole)).filter_map(|own| match own.message {
+            Some(_) => Some((own, Standing::Broken)),
+            None => (own.was_closed && !own.closed).then_some((own, Standing::Failed)),
+        })
+    }
+
     /// That of its worst result.
     pub fn standing(&self) -> Standing {
         let pairs = self.pairs.iter().map(Pair::standing);
         let vanished = self.vanished.iter().map(Vanished::standing);
         let functions = self.functions.iter().map(|it| it.outcome.standing());
-        let worst = pairs.chain(vanished).chain(functions).max();
+        let types = self.failing_types().map(|it| it.1);
+        let worst = pairs.chain(vanished).chain(types).chain(functions).max();
         worst.unwrap_or(Standing::Proven)
     }
 }

@@ -25,13 +25,17 @@ impl Report {
             count => (counted(count, "function"), self.outcome_counts()),
         };
         line.extend(listed(counts).map(|text| format!(": {text}")));
+        let closed = self.types.iter().filter(|it| it.closed).count();
+        if closed > 0 || !self.types.is_empty() && self.partial().is_none() {
+            line += &format!("; {closed} of {} closed", counted(self.types.len(), "type"));
+        }
         line.extend(listed(self.baseline_counts()).map(|text| format!("; baseline: {text}")));
         line.extend(self.partial().map(|text| format!(" ({text})")));
         line
     }
 
     /// Says so if the run was not of all pairs.
-    pub(crate) fn partial(&self) -> Option<String> {
+    pub fn partial(&self) -> Option<String> {
         let shard = (self.shard.iter()).map(|it| format!("shard {}/{}", it.index, it.count));
         let filter = self.filter.iter().map(|filter| {
             let patterns = one_line(&filter.patterns.join(" "));
@@ -98,9 +102,11 @@ impl Report {
         let failing = judgements.filter(|it| !it.passes).count();
         let gone = self.vanished.iter().filter(|it| !it.baseline.passes);
         let tolerated = (self.pairs.iter()).filter(|it| it.standing() == Standing::Tolerated);
+        let reopened = self.failing_types().filter(|it| it.1 == Standing::Failed);
         vec![
             (failing, Standing::Failed, "failing"),
             (gone.count(), Standing::Failed, "vanished"),
+            (reopened.count(), Standing::Failed, "reopened"),
             (tolerated.count(), Standing::Tolerated, "let pass"),
         ]
     }

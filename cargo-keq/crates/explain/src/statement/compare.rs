@@ -11,7 +11,7 @@ use keq_solver::{Answer, Effort, Session, Solver};
 use keq_terms::{Model, Reading, Term, Terms};
 
 use crate::statement::shape::integer;
-use crate::statement::{CODE, Computed, Shape, Statement};
+use crate::statement::{CODE, Computed, Shape, Statement, representations};
 
 /// The work for making a lost input small.
 const SHRINKING: Work = Work::milliseconds(500);
@@ -86,11 +86,12 @@ impl Statement {
             ("out", &earlier.out, &self.out),
         ];
         let options = options.into_iter().filter_map(|(option, earlier, later)| {
-            let phrase = comparison.changed_option(option, earlier.as_ref(), later.as_ref())?;
-            Some(Weakening {
-                loss: Loss::Option,
-                phrase,
-            })
+            comparison.changed_option(option, earlier.as_ref(), later.as_ref())
+        });
+        let types = representations::changes(&earlier.represents, &self.represents);
+        let options = options.chain(types).map(|phrase| Weakening {
+            loss: Loss::Option,
+            phrase,
         });
         comparison
             .lost_input()
@@ -111,6 +112,7 @@ impl Statement {
                 own.inputs.clone(),
                 Vec::from_iter(own.arrangements.keys().cloned()),
                 options,
+                own.represents.clone(),
             )
         };
         written(self) == written(other)

@@ -18,7 +18,7 @@ use keq_terms::{Reading, Term};
 use crate::statement::digest::Digest;
 use crate::statement::shape::Shaper;
 use crate::statement::values::Values;
-use crate::statement::{CODE, Computed, Shape, Stated, Statement};
+use crate::statement::{CODE, Computed, Shape, Stated, Statement, representations};
 
 /// A larger formula is replaced by the digest of its code.
 const MOST_TERMS: usize = 2000;
@@ -76,6 +76,7 @@ pub fn describe(pair: &Pair) -> Option<Stated> {
             .as_ref()
             .map(|map| describer.result_map(map)),
         out: describer.outputs(),
+        represents: representations::describe(&context.binding.represented(pair.reference.side)),
     };
     let mut assumptions = context.assumptions(Some(&harness));
     assumptions.retain(keq_claim::assumptions::Assumption::is_about_inputs);
@@ -213,7 +214,12 @@ impl<'c> Describer<'_, 'c> {
             let preconditions = Role::BOTH
                 .into_iter()
                 .filter_map(|role| Some((role, context.sides[role].precondition.as_ref()?)));
-            let code = self.code(own.map(|own| (Role::Candidate, own)).chain(preconditions));
+            let links = context.binding.represented(context.sides.reference);
+            let invariants = links.iter().flat_map(|link| {
+                Role::BOTH.map(|role| Some((role, link.invariants[role].as_ref()?)))
+            });
+            let own = own.map(|own| (Role::Candidate, own));
+            let code = self.code(own.chain(preconditions).chain(invariants.flatten()));
             // They follow from the code, and let a later condition without any code cover this one.
             let conjuncts = terms.conjuncts(assumed).into_iter();
             let small = conjuncts.filter(|&conjunct| terms.size_at_most(&[conjunct], MOST_KEPT));

@@ -10,6 +10,7 @@
 mod compare;
 mod describe;
 mod digest;
+mod representations;
 mod shape;
 mod values;
 
@@ -51,6 +52,10 @@ pub struct Statement {
     returns: Option<Computed>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     out: Option<Computed>,
+    /// For each of the reference's types, the options of `represents` but for the invariants, which
+    /// are in the condition.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    represents: BTreeMap<String, String>,
 }
 
 /// What an option computes.

@@ -14,7 +14,7 @@ impl<'a> Types<'a> {
         for (name, record) in types {
             let (node, own) = (
                 self.result_of(record, "type")?,
-                self.representation(record)?,
+                self.representation(name, record)?,
             );
             if self.represented.insert(node.id, Arc::new(own)).is_some() {
                 return Err(format!(
@@ -26,7 +26,11 @@ impl<'a> Types<'a> {
         Ok(())
     }
 
-    fn representation(&mut self, record: &TypeRecord) -> Result<Representation, String> {
+    fn representation(
+        &mut self,
+        name: &str,
+        record: &TypeRecord,
+    ) -> Result<Representation, String> {
         let mut expression = |role: &str, text: &String| {
             Ok::<_, String>(Expression {
                 entry: record::entry(record.number, role),
@@ -41,6 +45,7 @@ impl<'a> Types<'a> {
         });
         Ok(Representation {
             id: record.number,
+            name: name.to_owned(),
             reference: record.c_type.clone(),
             invariant: invariant.transpose()?,
             derived: derived.collect::<Result<_, String>>()?,

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use keq_report::human::{BAD, FAINT, GOOD, UNSURE};
+use keq_report::document::Type;
+use keq_report::human::{self, BAD, FAINT, GOOD, UNSURE};
 use keq_report::text::{counted, printable};
 use serde::Serialize;
 
@@ -17,6 +18,8 @@ pub struct Coverage {
     functions: Vec<Function>,
     files: Vec<File>,
     unreadable: Vec<Unreadable>,
+    /// Those with `represents`.
+    pub types: Vec<Type>,
 }
 
 /// How a function stands. Among its pairs, each state outranks those before it.
@@ -129,6 +132,7 @@ impl Coverage {
             functions,
             files,
             unreadable,
+            types: Vec::new(),
         }
     }
 
@@ -150,6 +154,12 @@ impl Coverage {
             lines.extend(section.iter().filter(is_shown).map(|it| it.line(width)));
             lines.push(String::new());
         }
+        let types = self
+            .types
+            .iter()
+            .filter(|it| !(without_proven && it.closed));
+        let types = Vec::from_iter(types.flat_map(human::closure));
+        lines.extend((!types.is_empty()).then(|| types.join("\n") + "\n"));
         let tally = self.tally;
         let some = |count, words| match count {
             0 => String::new(),

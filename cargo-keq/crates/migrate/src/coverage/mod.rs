@@ -64,6 +64,7 @@ impl Survey {
         }
         let is_wanted = |c: &_| flags.paths.is_empty() || inventory.has_read(c);
         (collection.pairs).retain(|pair| c_reference(pair).is_some_and(is_wanted));
+        (collection.types).retain(|it| is_wanted(&it.file));
         Ok(Self {
             collection,
             inventory,

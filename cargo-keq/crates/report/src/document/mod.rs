@@ -13,6 +13,7 @@ mod remedy;
 #[cfg(test)]
 mod schema;
 mod source;
+mod types;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -25,6 +26,7 @@ pub use obligation::{Obligation, ObligationOutcome, Question, Verification};
 pub use pair::{Claim, Counterexample, Difference, Lemma, Pair, Reference, Sides, Verdict};
 pub use remedy::Remedy;
 pub use source::{Excerpt, Label, Location, Source};
+pub use types::{Type, TypeFunction, Upheld};
 
 /// The version of the document. Adding a field does not change it.
 pub const SCHEMA: u32 = 1;
@@ -52,6 +54,9 @@ pub struct Report {
     pub shard: Option<Shard>,
     /// An entry for each attribute.
     pub pairs: Vec<Pair>,
+    /// An entry for each use of `represents`.
+    #[serde(default)]
+    pub types: Vec<Type>,
     /// The pairs that the baseline has, and this run has not.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub vanished: Vec<Vanished>,
@@ -79,12 +84,18 @@ impl Report {
             filter: None,
             shard: None,
             pairs,
+            types: Vec::new(),
             vanished: Vec::new(),
             defined: BTreeMap::new(),
             functions: Vec::new(),
             files: Vec::new(),
             unknown: Unknown::new(),
         }
+    }
+
+    /// [Settles](Type::settle) its types by its pairs.
+    pub fn settle_types(&mut self) {
+        self.types.iter_mut().for_each(|it| it.settle(&self.pairs));
     }
 }
 

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Graphs, Judgement, Label, Location, Obligation, Remedy, Source, Unknown};
+use super::{Graphs, Judgement, Label, Location, Obligation, Remedy, Source, Unknown, Upheld};
 
 /// Two functions that are said to be equivalent.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -92,6 +92,9 @@ pub struct Pair {
     /// For a proof: the lines of the reference function that no compared input runs.
     #[serde(default)]
     pub unreached: Vec<u32>,
+    /// What it does towards closing types.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub upholds: Option<Upheld>,
     /// What the verdict takes for granted.
     pub assumptions: Vec<String>,
     /// The callees whose proofs stood in for their calls, each before its callers.
@@ -161,6 +164,7 @@ impl Pair {
             bounded: false,
             bounds: Vec::new(),
             unreached: Vec::new(),
+            upholds: None,
             assumptions: Vec::new(),
             rests_on: Vec::new(),
             notes: Vec::new(),

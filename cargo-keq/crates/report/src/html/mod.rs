@@ -3,6 +3,7 @@
 mod graph;
 mod progress;
 mod source;
+mod types;
 
 use std::cmp::Reverse;
 
@@ -34,6 +35,7 @@ pub fn render(report: &Report) -> String {
         }
         main {
             (progress::render(report, &cases))
+            (types::render(report, &cases))
             section aria-labelledby="results" {
                 h2 #results { "Results" }
                 (filters(&cases))

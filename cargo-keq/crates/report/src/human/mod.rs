@@ -9,7 +9,7 @@ pub mod trace;
 use anstyle::{AnsiColor, Style};
 
 use crate::case::Case;
-use crate::document::{Listing, Pair, Report, Verdict};
+use crate::document::{Listing, Pair, Report, Type, Verdict};
 use crate::standing::Standing;
 use crate::text::{one_line, printable};
 
@@ -45,6 +45,21 @@ pub fn list(listing: &Listing) -> Vec<String> {
         format!("{title}{FAINT}{place}{FAINT:#}")
     });
     lines.collect()
+}
+
+/// Whether the type is closed, and with which provisos.
+pub fn closure(own: &Type) -> Vec<String> {
+    let (style, verdict) = (if own.closed { GOOD } else { FAINT }, own.verdict());
+    let text = one_line(&format!("{}: {}", own.title(), own.sentence()));
+    let provisos = own.provisos.iter().filter(|_| own.closed).map(|text| {
+        format!(
+            "{:MARGIN$} {FAINT}= proviso: {}{FAINT:#}",
+            "",
+            printable(text)
+        )
+    });
+    let first = format!("{style}{verdict:>MARGIN$}{style:#} {text}");
+    [first].into_iter().chain(provisos).collect()
 }
 
 impl Human {
@@ -90,7 +105,9 @@ impl Human {
 
     /// The lines that end a run: the diagnostics, and the tally.
     pub fn ending(self, report: &Report) -> Vec<String> {
-        let mut lines = Vec::new();
+        // A part of the pairs leaves most types open, which says nothing of them.
+        let is_shown = |it: &&Type| !self.quiet && (it.closed || report.partial().is_none());
+        let mut lines = Vec::from_iter(report.types.iter().filter(is_shown).flat_map(closure));
         let silent = self.quiet && report.standing().passes();
         if !(self.graph || silent || report.pairs.is_empty()) {
             lines.push(String::new());
