@@ -50,3 +50,21 @@ fn functions_stay_as_they_are_written() {
     assert_eq!(const { six() }, 6);
     assert_eq!(non_null(&1, &mut 2, std::ptr::null(), 10), 12);
 }
+
+#[keq::represents("absent.c", "struct absent", with(T = u8), drop = "absent",
+    invariant = absent(self), c_fields(a.b = ABSENT), c_ignores(type), c_flags = ["-DA"])]
+#[keq::represents("absent.c", "absent_t", with(T = u16))]
+#[derive(Debug, Default)]
+struct Represented<T> {
+    #[keq(c = "head", next = "next", reversed)]
+    items: Vec<T>,
+    #[keq(none = usize::MAX)]
+    at: Option<usize>,
+}
+
+#[test]
+fn types_lose_only_their_options() {
+    let value = Represented::<u8>::default();
+    assert_eq!((value.items.len(), value.at), (0, None));
+    assert_eq!(format!("{value:?}"), "Represented { items: [], at: None }");
+}

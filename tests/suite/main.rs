@@ -8,6 +8,7 @@ mod builds;
 mod cache;
 mod calls;
 mod campaigns;
+mod closed;
 mod documents;
 mod errors;
 mod examples;

@@ -41,6 +41,7 @@ packages! {
     profiles,
     recipes,
     replay,
+    represents,
     scalar,
     sha256,
     shipped,
