@@ -110,7 +110,7 @@ pub fn of_destructor(prefix: &str, owner: &Owner, function: &Function) -> TokenS
     let (own, name) = (&owner.self_path, &function.signature.ident);
     let writer = Writer::of_type(prefix, owner, function, name.to_token_stream());
     let definition = quote_spanned!(name.span()=> fn #name(_value: #own) {});
-    let entry = writer.call("call", &writer.callee, 1);
+    let entry = writer.call("call", &writer.callee, &[quote!(_)]);
     quote!(const _: () = { #definition #entry };)
 }
 
@@ -139,7 +139,7 @@ impl<'a> Writer<'a> {
     }
 
     fn all(&self, options: &Options, reference_arity: Option<usize>) -> TokenStream {
-        let mut entries = vec![self.call("call", &self.callee, self.arity())];
+        let mut entries = vec![self.call("call", &self.callee, &self.types)];
         if let Some(condition) = &options.requires {
             let ty = quote!(::core::primitive::bool);
             entries.push(self.over_parameters("requires", condition, &ty));
@@ -181,7 +181,7 @@ impl<'a> Writer<'a> {
         if let Reference::Rust(path) = &options.reference {
             let callee = self.scope.translate(&Expr::Path(path.clone()));
             entries.push(match reference_arity {
-                Some(arity) => self.call("reference", &callee, arity),
+                Some(arity) => self.call("reference", &callee, &vec![quote!(_); arity]),
                 // The type of the function itself tells the command how many parameters it has.
                 None => self.entry("reference", &[], write(&quote!(_), &callee)),
             });
@@ -222,16 +222,13 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn call(&self, role: &str, callee: &TokenStream, arity: usize) -> TokenStream {
-        self.entry(
-            role,
-            &arguments(arity),
-            write(&quote!(_), &self.invocation(callee, arity)),
-        )
+    fn call(&self, role: &str, callee: &TokenStream, types: &[TokenStream]) -> TokenStream {
+        let body = write(&quote!(_), &invocation(callee, types));
+        self.entry(role, &arguments(types.len()), body)
     }
 
     fn over_parameters(&self, role: &str, expression: &Expr, ty: &TokenStream) -> TokenStream {
-        let call = self.invocation(&self.callee, self.arity());
+        let call = invocation(&self.callee, &self.types);
         let evaluation = self.scope.evaluate(expression, |value| write(ty, &value));
         let body = quote!(if false { #call; } #evaluation);
         self.entry(role, &arguments(self.arity()), body)
@@ -252,7 +249,7 @@ impl<'a> Writer<'a> {
     /// `bool`: a method of the type itself goes before a trait's, where its bounds hold.
     fn copies(&self) -> TokenStream {
         let (call, pointers) = (
-            self.invocation(&self.callee, self.arity()),
+            invocation(&self.callee, &self.types),
             arguments(self.arity()),
         );
         let answers = (0..self.arity()).map(|index| local(&format!("keq_copy_{index}")));
@@ -291,15 +288,6 @@ impl<'a> Writer<'a> {
         )
     }
 
-    /// A call of the function, or of a Rust reference, on the entry's arguments.
-    fn invocation(&self, callee: &TokenStream, arity: usize) -> TokenStream {
-        let own = self.types.iter().filter(|_| arity == self.arity()).cloned();
-        let types = own.chain(std::iter::repeat(quote!(_)));
-        let each = arguments(arity).into_iter().zip(types);
-        let values = each.map(|(pointer, ty)| quote!(::core::ptr::read::<#ty>(#pointer)));
-        quote!(#callee(#(#values),*))
-    }
-
     fn result_map(&self, map: &Expr) -> TokenStream {
         let ty = match expression::ungrouped(map) {
             Expr::Closure(closure) if is_untyped_integer(&closure.body) => {
@@ -333,7 +321,7 @@ impl<'a> Writer<'a> {
     /// Its arguments are the function's result and then, if `map` uses any, the function's own.
     fn over_result(&self, role: &str, map: Option<&Expr>, body: &TokenStream) -> TokenStream {
         let (returned, own) = (local(RETURNED), arguments(self.arity()));
-        let call = self.invocation(&self.callee, self.arity());
+        let call = invocation(&self.callee, &self.types);
         let body = quote!(if false { ::core::ptr::write(#returned, #call); } #body);
         if map.is_some_and(|map| self.scope.is_mentioned_in(map)) {
             return self.entry(role, &[vec![returned], own].concat(), body);
@@ -355,6 +343,11 @@ pub fn local(name: &str) -> Ident {
 
 fn arguments(arity: usize) -> Vec<Ident> {
     (0..arity).map(argument).collect()
+}
+
+fn invocation(callee: &TokenStream, types: &[TokenStream]) -> TokenStream {
+    let pointers = arguments(types.len());
+    quote!(#callee(#(::core::ptr::read::<#types>(#pointers)),*))
 }
 
 /// Statements that store `value`, of type `ty`, as the entry's result.

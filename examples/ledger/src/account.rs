@@ -16,6 +16,16 @@ pub enum Refusal {
     Overflow,
 }
 
+/// The code that C returns for a result.
+pub fn status(result: Result<(), Refusal>) -> i32 {
+    match result {
+        Ok(()) => 0,
+        Err(Refusal::Frozen) => -1,
+        Err(Refusal::NoFunds) => -2,
+        Err(Refusal::Overflow) => -3,
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Account {
     pub kind: Kind,
@@ -26,7 +36,7 @@ pub struct Account {
 }
 
 impl Account {
-    /// Proven through [`crate::adapters::account_open`].
+    #[keq::equivalent_to("c/ledger.c", "account_open", out(a))]
     pub fn open(kind: Kind, today: Date) -> Self {
         Self {
             kind,
@@ -53,7 +63,7 @@ impl Account {
         self.balance.saturating_add(self.overdraft_limit.into()) >= amount.into()
     }
 
-    #[keq::equivalent_to("c/ledger.c", "account_deposit", returns = crate::adapters::status)]
+    #[keq::equivalent_to("c/ledger.c", "account_deposit", returns = status)]
     pub fn deposit(&mut self, amount: u32) -> Result<(), Refusal> {
         self.check_active()?;
         let balance = self.balance.checked_add(amount.into());
@@ -61,7 +71,7 @@ impl Account {
         Ok(())
     }
 
-    #[keq::equivalent_to("c/ledger.c", "account_withdraw", returns = crate::adapters::status)]
+    #[keq::equivalent_to("c/ledger.c", "account_withdraw", returns = status)]
     pub fn withdraw(&mut self, amount: u32) -> Result<(), Refusal> {
         self.check_active()?;
         if !self.covers(amount) {
@@ -72,7 +82,7 @@ impl Account {
     }
 
     /// Changes both accounts or neither.
-    #[keq::equivalent_to("c/ledger.c", "account_transfer", returns = crate::adapters::status)]
+    #[keq::equivalent_to("c/ledger.c", "account_transfer", returns = status)]
     pub fn transfer(&mut self, to: &mut Self, amount: u32) -> Result<(), Refusal> {
         let mut debited = self.clone();
         debited.withdraw(amount)?;

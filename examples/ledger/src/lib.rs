@@ -5,8 +5,6 @@
 #![forbid(unsafe_code)]
 
 pub mod account;
-#[doc(hidden)]
-pub mod adapters;
 pub mod date;
 pub mod entry;
 pub mod text;

@@ -20,7 +20,8 @@ pub fn mask_number(text: &mut [u8]) {
     }
 }
 
-/// Reads four digits. Proven through [`crate::adapters::parse_pin`].
+/// Reads four digits.
+#[keq::equivalent_to("c/ledger.c", out(pin), returns = |r| r.map_or(-1, |_| 0), requires = text.len() <= 8)]
 pub fn parse_pin(text: &str) -> Option<u16> {
     let digits: &[u8; 4] = text.as_bytes().try_into().ok()?;
     digits.iter().try_fold(0, |pin, &digit| {
@@ -29,7 +30,7 @@ pub fn parse_pin(text: &str) -> Option<u16> {
     })
 }
 
-/// Proven through [`crate::adapters::strip_spaces`].
+#[keq::equivalent_to("c/ledger.c", out(out[text.len()]), returns = |r| r.len(), requires = text.len() <= 6)]
 pub fn strip_spaces(text: &[u8]) -> Vec<u8> {
     text.iter().copied().filter(|&byte| byte != b' ').collect()
 }

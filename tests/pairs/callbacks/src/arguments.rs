@@ -130,9 +130,9 @@ pub fn show(a: &mut Entry, b: &mut Entry, visit: impl Fn(&Entry)) {
     visit(if a.value != 0 { a } else { b });
 }
 
-#[keq::equivalent_to("c/arguments.c", "show", requires = a.value == b.value)]
+#[keq::equivalent_to("c/arguments.c", "show")]
 pub fn show_first(a: &mut Entry, b: &mut Entry, visit: impl Fn(&Entry)) {
-    visit(a);
+    visit(if a.value == b.value { a } else { b });
 }
 
 #[keq::equivalent_to("c/arguments.c")]

@@ -93,7 +93,7 @@ fn callback_in(ty: &Type) -> Option<(&Callback, Option<bool>)> {
     }
 }
 
-fn is_untyped_pointer(ty: &Type) -> bool {
+pub(super) fn is_untyped_pointer(ty: &Type) -> bool {
     matches!(&ty.kind, TypeKind::Pointer(it) if it.target.kind == TypeKind::Void)
 }
 
@@ -320,7 +320,9 @@ impl CallbackLink {
             let Some(link) = borrowed(&member.link).filter(|_| self.is_writable(member)) else {
                 return false;
             };
-            let is_represented = |it: &Link| matches!(it, Link::Represented(_) | Link::Surplus(_));
+            let is_represented = |it: &Link| {
+                matches!(it, Link::Represented(_) | Link::Surplus(_)) && !it.is_padding()
+            };
             let is_frozen = self.parameters.candidate.iter().any(|it| {
                 it.bit_offset == member.at.candidate
                     && matches!(&it.ty.kind, TypeKind::Pointer(it) if !it.writable)

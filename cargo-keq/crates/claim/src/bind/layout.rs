@@ -48,8 +48,10 @@ impl Link {
             Self::Owner(owner) => owner.own_disparity(name),
             Self::Callback(callback) => callback.own_disparity(name),
             Self::Represented(_) | Self::Recursive(_) => None,
-            Self::Surplus(surplus) => (!matches!(**surplus, Surplus::Unbound { .. }))
-                .then(|| Both::new(format!("`{name}`"), "no such field".into())),
+            Self::Surplus(surplus) => {
+                (!matches!(**surplus, Surplus::Unbound { .. } | Surplus::Padding(_)))
+                    .then(|| Both::new(format!("`{name}`"), "no such field".into()))
+            }
         }
     }
 }

@@ -50,6 +50,8 @@ pub struct RepresentedLink {
 pub enum Surplus {
     /// So many bits of the reference's, which may hold anything.
     Ignored(u64),
+    /// So many bits that are padding in the reference, and part of a field in the candidate.
+    Padding(u32),
     /// A number of the reference's that is zero.
     Zero(Scalar),
     /// One that follows from the candidate's value, which has the type `owner`.
@@ -328,7 +330,7 @@ impl Link {
             Self::Owner(owner) => owner.keeps_bytes(),
             Self::Callback(callback) => callback.keeps_bytes(),
             Self::Recursive(types) => types.is_same(),
-            Self::Represented(_) | Self::Surplus(_) => false,
+            Self::Represented(_) | Self::Surplus(_) => self.is_padding(),
             Self::Variants { tags, variants } => {
                 tags.is_same()
                     && variants

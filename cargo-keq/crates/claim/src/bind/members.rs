@@ -5,7 +5,7 @@ use std::sync::Arc;
 use keq_ir::{Field, Type, TypeKind};
 
 use crate::Role;
-use crate::bind::callbacks::{Holders, is_callback};
+use crate::bind::callbacks::{Holders, is_callback, is_untyped_pointer};
 use crate::bind::counters::{attach, claim, is_slice, lends_bare_sequence, says_length, uneven};
 use crate::bind::link::{Measure, Member};
 use crate::bind::types::{plain_name, with_data};
@@ -117,7 +117,7 @@ pub(super) fn are_namesakes(first: &Field, second: &Field) -> bool {
     plain_name(&first.name) == plain_name(&second.name)
 }
 
-/// One to one if the counts are equal; otherwise each slice takes a pointer and a length.
+/// One to one if the counts are equal; otherwise each slice takes a pointer and a length, in either order.
 pub(crate) fn unify_parameters(fields: Both<&[Field]>, setting: Setting) -> Unified<Vec<Member>> {
     let fields = fields.map(with_data);
     let holders = Holders::in_order(&fields);
@@ -146,10 +146,16 @@ pub(crate) fn unify_parameters(fields: Both<&[Field]>, setting: Setting) -> Unif
     let mut rest = reference.into_iter();
     let mut next = || rest.next().expect("they were counted");
     let bind = |field: &&Field| {
-        let partner = next();
+        let mut partner = next();
+        let mut length = takes_length(field, partner).then(&mut next);
+        // As in `(argc, argv)`. No slice binds to an integer, so this hides no other reading.
+        if let (TypeKind::Integer { .. }, Some(pointer)) = (&partner.ty.kind, &mut length)
+            && !is_untyped_pointer(&pointer.ty)
+        {
+            std::mem::swap(&mut partner, pointer);
+        }
         let mut member = unify_member(Both::new(partner, field), setting)?;
-        if takes_length(field, partner) {
-            let length = next();
+        if let Some(length) = length {
             let is_evident = says_length(length, partner);
             if !is_evident && candidate.iter().any(|own| are_namesakes(own, length)) {
                 let (name, slice) = (&length.name, &field.name);

@@ -7,6 +7,7 @@ mod link;
 mod members;
 mod numbers;
 mod order;
+mod overlay;
 mod owners;
 mod pointers;
 mod preview;

@@ -8,6 +8,7 @@ use crate::Role;
 use crate::bind::callbacks::unify_callbacks;
 use crate::bind::link::{Elements, Link, Member, PointerLink, Tag, VariantLink};
 use crate::bind::members::{unify_by_name, unify_fields};
+use crate::bind::overlay::unify_by_offset;
 use crate::bind::owners::{
     Optional, unify_optional, unify_owner, unify_with_block, unify_with_value,
 };
@@ -129,7 +130,11 @@ pub(crate) fn unify_bits(
         ) => {
             let fields = Both::new(&reference[..], &candidate[..]);
             let members = unify_fields(fields, *by_position, setting);
-            members.map(Link::Record).map_err(|why| within(types, why))
+            let link = members.map(Link::Record).map_err(|why| within(types, why));
+            let is_whole = link.as_ref().is_ok_and(|it| it.require_whole().is_ok());
+            let overlaid =
+                (*by_position && !is_whole).then(|| unify_by_offset(types, fields, setting));
+            overlaid.flatten().map_or(link, Ok)
         }
         (TypeKind::Union { .. }, TypeKind::Union { .. })
             if types.reference.size == types.candidate.size
@@ -195,6 +200,13 @@ pub(crate) fn unify_bits(
             if setting != Setting::BehindPointer && !candidate.writable =>
         {
             unify_unwrapped(types, setting).or_else(|_| unify_with_value(types, candidate))
+        }
+        (_, TypeKind::Pointer(candidate))
+            if setting != Setting::BehindPointer
+                && !candidate.writable
+                && Scalar::of(types.reference, None).is_some() =>
+        {
+            unify_with_value(types, candidate)
         }
         (theirs, own) => {
             if let Some(number) = zero_for_none(types.candidate) {

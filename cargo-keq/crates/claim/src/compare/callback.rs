@@ -4,7 +4,7 @@ use keq_explore::{Argument, Call, Contents, Object, Value};
 use keq_ir::{Field, POINTER_BITS, POINTER_BYTES};
 use keq_terms::Term;
 
-use crate::bind::{CallbackLink, Count, PointerLink, borrowed};
+use crate::bind::{CallbackLink, Count, Link, PointerLink, borrowed};
 use crate::both::Both;
 use crate::compare::pointer::in_words;
 use crate::compare::{Compared, Comparer, Comparison, Shown};
@@ -122,7 +122,7 @@ impl Comparer<'_, '_> {
             let name = format!("the user data of {}", compared.name);
             let name = Name::Root(&name);
             self.differ(Compared { name, ..compared }, terms.not(is_own), || {
-                in_words("another pointer", "the callback's own")
+                Both::new(theirs, Value::number(own)).map(Shown::UserData)
             });
         }
     }
@@ -170,10 +170,10 @@ impl Comparer<'_, '_> {
         }
         inner.same_callback(link, addresses, data.map(Value::number), compared);
         for member in &link.arguments {
-            let name = format!("{} of {name}", member.name);
+            let earlier = inner.found.mismatches.len();
             let compared = Compared {
                 places: Both::from_fn(|role| compared.places[role].plus(member.at[role])),
-                name: Name::Root(&name),
+                name: Name::Root(&member.name),
                 ..compared
             };
             match (&member.link, borrowed(&member.link)) {
@@ -183,13 +183,15 @@ impl Comparer<'_, '_> {
                     inner.borrowed(pointer, compared);
                     inner.found.walk.is_to_be_filled = false;
                 }
-                (crate::bind::Link::Pointer(_), None) => {
+                (Link::Pointer(_), None) => {
                     let at = |role| index(role, &|it| it.bit_offset == member.at[role]);
                     let indices = Both::from_fn(|role| at(role).expect("it is passed"));
-                    inner.argument(&name, calls, indices);
+                    inner.argument(&member.name, calls, indices);
                 }
                 (link, None) => inner.value(link, compared),
             }
+            (inner.found.mismatches[earlier..].iter_mut())
+                .for_each(|it| it.place += &format!(" of {name}"));
         }
         for found in inner.found.mismatches {
             self.report(Reason::Calls, || found.place, found.when, || found.values);

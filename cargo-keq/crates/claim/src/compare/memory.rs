@@ -75,7 +75,7 @@ impl Comparer<'_, '_> {
                 guard: world.terms.truth(true),
             };
             let before = context.object(&self.harness.memory.reference, ids.reference);
-            self.padding(types.candidate, None, &before, compared);
+            self.padding((types.candidate, &global.link), None, &before, compared);
         }
     }
 
@@ -164,7 +164,7 @@ impl Comparer<'_, '_> {
                 false => (Some(region.count), compared.name),
             };
             self.padding(
-                &region.element,
+                (&region.element, &elements.link),
                 count,
                 &before,
                 Compared { name, ..compared },

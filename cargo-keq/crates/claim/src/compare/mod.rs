@@ -44,6 +44,8 @@ pub enum Shown {
     Pointer(Value),
     /// The side's callback with this address, or none.
     Callback(Role, Term),
+    /// What a callback is handed back.
+    UserData(Value),
     Variant(Vec<(Term, String)>),
     Text(String),
     /// Whether a block has been freed.

@@ -6,7 +6,7 @@ use keq_ir::Type;
 use keq_terms::Term;
 
 use crate::Role;
-use crate::bind::{Scalar, padding};
+use crate::bind::{Link, Scalar, padding};
 use crate::both::Both;
 use crate::compare::{Compared, Comparer, Shown};
 use crate::name::Name;
@@ -17,14 +17,15 @@ impl Comparer<'_, '_> {
     /// reference's at the start.
     pub(super) fn padding(
         &mut self,
-        ty: &Type,
+        (ty, link): (&Type, &Link),
         count: Option<Term>,
         before: &Object,
         compared: Compared,
     ) {
         let (world, terms) = (&self.context.world, self.context.world.terms);
-        let (bytes, is_single, count) =
-            (padding(ty), count.is_none(), count.unwrap_or(world.word(1)));
+        let (is_single, count) = (count.is_none(), count.unwrap_or(world.word(1)));
+        let mut bytes = link.spelled_padding(0);
+        bytes.extend(padding(ty).into_iter().map(|at| (at, u8::MAX)));
         if bytes.is_empty() {
             return;
         }
@@ -35,10 +36,16 @@ impl Comparer<'_, '_> {
                 false => Name::Element(&compared.name, number),
             };
             let compared = compared.when(terms, terms.less(index, count));
-            for &at in &bytes {
+            for &(at, mask) in &bytes {
                 let read = |start: Place| {
                     let element = start.element(world, index, ty.size);
-                    element.plus(at * 8).read(world, 8)
+                    let (byte, mask) = (
+                        element.plus(at * 8).read(world, 8),
+                        terms.constant(mask.into(), 8),
+                    );
+                    let [bits, gaps] =
+                        [world.address(byte), world.gaps(byte)].map(|it| terms.and(it, mask));
+                    world.partly_initialised(bits, gaps)
                 };
                 let (first, last) = (read(Place::start(world, before)), compared.places.map(read));
                 if last.reference != first || last.candidate != first {
@@ -50,7 +57,7 @@ impl Comparer<'_, '_> {
             // A sequence of unknown length has no values in its padding, so a copy of them shows none.
             if world.may_have_read_padding(Role::Reference.program()) {
                 let object = compared.places.reference.object;
-                let has_gaps = bytes.iter().map(|&at| {
+                let has_gaps = bytes.iter().map(|&(at, _)| {
                     let element = (compared.places.reference).element(world, index, ty.size);
                     terms.not(world.is_initialised(element.plus(at * 8).read(world, 8)))
                 });

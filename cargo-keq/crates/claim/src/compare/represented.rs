@@ -49,7 +49,7 @@ impl Comparer<'_, '_> {
     pub(super) fn surplus(&mut self, surplus: &Surplus, compared: Compared) {
         let (context, terms) = (self.context, self.context.world.terms);
         match surplus {
-            Surplus::Ignored(_) => {}
+            Surplus::Ignored(_) | Surplus::Padding(_) => {}
             Surplus::Zero(scalar) => {
                 self.against_number(
                     &Both::twice(scalar.clone()),

@@ -139,6 +139,6 @@ fn takes_any_bytes(link: &Link) -> bool {
         ),
         Link::Record(members) => members.iter().all(|member| takes_any_bytes(&member.link)),
         Link::Array { elements, .. } => takes_any_bytes(&elements.link),
-        _ => false,
+        _ => link.is_padding(),
     }
 }

@@ -2,10 +2,11 @@
 
 use keq_claim::Role;
 use keq_claim::bind::{Count, Link, Member};
+use keq_claim::callback::parts_of;
 use keq_claim::contained::Pointee;
 use keq_claim::place::Place;
-use keq_explore::{Argument, Call, Calls, Memory, Object, Value};
-use keq_ir::{Callback, POINTER_BITS, Type};
+use keq_explore::{Argument, Call, Calls, Memory, Object, Path, Value};
+use keq_ir::{Callback, POINTER_BITS, Type, mask};
 use keq_terms::Term;
 
 use crate::witness::render::{Renderer, View, quoted};
@@ -22,6 +23,46 @@ impl Renderer<'_, '_> {
             Some((name, _)) => name.clone(),
             None => "a function".into(),
         }
+    }
+
+    /// Whose it is, if any's.
+    pub(crate) fn user_data(&self, pointer: Value) -> String {
+        let (world, mut all) = (&self.context.world, self.harness.callbacks.iter());
+        let is_it =
+            |own: Term| self.target(pointer) == (None, self.number(parts_of(world, own)[1]) as u64);
+        match all.find(|it| self.number(it.1.candidate) != 0 && is_it(it.1.candidate)) {
+            Some((name, _)) => format!("that of {name}"),
+            None => self.address(pointer),
+        }
+    }
+
+    /// The reference's function and user data for each callback, where its path depends on them.
+    pub(crate) fn inspected_callbacks(&self, path: &Path) -> Vec<(String, String)> {
+        let (context, terms) = (self.context, self.context.world.terms);
+        let inspected = terms.leaves(&[path.distinction]);
+        let each = self
+            .harness
+            .callbacks
+            .iter()
+            .filter_map(|(name, addresses)| {
+                let mut own = terms.leaves(&[addresses.candidate]).into_iter();
+                own.any(|it| terms.width(it) == Callback::IDENTITY_BITS && inspected.contains(&it))
+                    .then_some(())?;
+                let function = self.number(addresses.reference) & mask(Callback::IDENTITY_BITS);
+                let data = self.address(Value::number(
+                    parts_of(&context.world, addresses.candidate)[1],
+                ));
+                let links = context.binding.callbacks(context.sides.reference);
+                let has_data = links
+                    .iter()
+                    .any(|it| it.0 == *name && it.1.context.is_some());
+                let data = has_data
+                    .then(|| format!(" with the user data {data}"))
+                    .unwrap_or_default();
+                let name = format!("{name} in {}", context.title(Role::Reference));
+                Some((name, format!("function {function}{data}")))
+            });
+        each.collect()
     }
 
     /// The value of a callback's type that is here.

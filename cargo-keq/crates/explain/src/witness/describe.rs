@@ -139,6 +139,7 @@ pub fn describe(
 ) -> Counterexample {
     let mut inputs = shown_inputs(context, renderer);
     inputs.extend(renderer.reference_inputs(&inputs));
+    inputs.extend(renderer.inspected_callbacks(&suspect.paths.reference));
     inputs.extend(renderer.replies(&suspect.paths.reference.calls));
     if seen.reason != Reason::Calls {
         inputs.extend(renderer.stored(&suspect.paths.reference.calls));

@@ -53,6 +53,7 @@ impl Renderer<'_, '_> {
             Shown::Scalar(scalar, value) => self.scalar(scalar, *value),
             Shown::Pointer(pointer) => self.address(*pointer),
             Shown::Callback(role, address) => self.callback_name(*role, *address),
+            Shown::UserData(pointer) => self.user_data(*pointer),
             Shown::Variant(names) => names
                 .iter()
                 .find(|(when, _)| self.number(*when) == 1)

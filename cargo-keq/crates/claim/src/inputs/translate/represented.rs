@@ -75,6 +75,7 @@ impl Translator<'_, '_> {
                     write_bits(world, into, bit + low, world.part(word, 0, width));
                 }
             }
+            &Surplus::Padding(width) => write_bits(world, into, bit, from.place.read(world, width)),
             Surplus::Zero(scalar) => {
                 write_bits(
                     world,
