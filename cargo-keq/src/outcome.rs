@@ -71,6 +71,8 @@ pub struct Outcome {
     pub candidate: Option<Span>,
     /// Why the error says nothing of the pair, if it does not.
     pub mishap: Option<Mishap>,
+    /// The type that the error is about.
+    pub faulty_type: Option<String>,
     /// The types with `represents` that both sides have.
     pub shared: Option<SharedTypes>,
     /// The code that the sides reach, if that was asked for.
@@ -134,6 +136,7 @@ impl Outcome {
             reference: None,
             candidate: None,
             mishap: None,
+            faulty_type: None,
             shared: None,
             footprint: None,
             builds: Vec::new(),

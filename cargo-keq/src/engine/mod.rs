@@ -157,11 +157,8 @@ impl Engine {
         };
         let mut candidate = open(&task.candidate, Role::Candidate)?;
         let mut reference = open(&task.reference, Role::Reference)?;
-        let types = candidate.side.declared_types();
-        let mut used = types.iter().flat_map(|it| &it.declaration.representation);
-        let broken = used.find_map(|own| task.broken_types.iter().find(|it| it.id == own.id));
-        if let Some(BrokenType { problem, help, .. }) = broken.cloned() {
-            return Err(Box::new(Outcome::error(problem, help)));
+        if let Some(error) = shared::broken(&candidate.side, &task.broken_types) {
+            return Err(Box::new(error));
         }
         let (programs, a, b) = (&mut self.programs, &task.reference, &task.candidate);
         (programs.share_errno((a, &mut reference), (b, &candidate)))
@@ -201,6 +198,7 @@ impl Engine {
             // Only now, since it reads code that the proof may not have.
             footprint: job.wants_footprint.then(|| Footprint::of(&pair, job.turn)),
             cached,
+            faulty_type: shared::blame(&mut finding, &pair, &task.candidate),
             shared: SharedTypes::of(&pair),
             reference: pair.reference.side.span.clone(),
             candidate: pair.candidate.side.span.clone(),

@@ -1,8 +1,45 @@
-//! The types with `represents` that both sides of a pair have.
+//! What a pair has to do with the types that have `represents`, or need it.
 
-use keq_claim::Pair;
+use keq_claim::{Both, Pair};
+use keq_explain::{Finding, Verdict};
+use keq_front_rust::Reference;
+use keq_ir::{Side, Spelling};
+use keq_migrate::Fault;
 use serde::{Deserialize, Serialize};
 
+use crate::outcome::Outcome;
+use crate::prove::types::BrokenType;
+use crate::source::Source;
+
+/// The error for a candidate that has one of these types.
+pub fn broken(candidate: &Side, all: &[BrokenType]) -> Option<Outcome> {
+    let types = candidate.declared_types();
+    let mut used = types.iter().flat_map(|it| &it.declaration.representation);
+    used.find_map(|own| {
+        let BrokenType { problem, help, .. } = all.iter().find(|it| it.id == own.id)?.clone();
+        Some(Outcome {
+            faulty_type: Some(own.name.clone()),
+            ..Outcome::error(problem, help)
+        })
+    })
+}
+
+/// The type that the finding's error is about. Its advice gains the attribute that would mend that.
+pub fn blame(finding: &mut Finding, pair: &Pair, candidate: &Source) -> Option<String> {
+    let (Verdict::Error(error), Reference::C(c), Spelling::Attribute) = (
+        &mut finding.verdict,
+        &candidate.rust()?.reference,
+        pair.options.spelling,
+    ) else {
+        return None;
+    };
+    let sides = Both::new(pair.reference.side, pair.candidate.side);
+    let Fault { name, help } = Fault::find(sides, &error.headline, &c.file)?;
+    error.help.extend(help);
+    Some(name)
+}
+
+/// The types with `represents` that both sides of a pair have.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SharedTypes {
     /// Their names.

@@ -51,6 +51,7 @@ impl Reporter<'_> {
             bounded: proof.is_some_and(|it| !it.bounds.is_empty()),
             bounds: proof.map(|it| it.bounds.clone()).unwrap_or_default(),
             unreached: Vec::from_iter(proof.iter().flat_map(|it| &it.unreached).map(|it| it.line)),
+            faulty_type: outcome.faulty_type.clone(),
             upholds: self.upheld(outcome),
             assumptions: finding.assumptions.clone(),
             rests_on: lemmas.collect(),

@@ -32,6 +32,7 @@ mod outline;
 mod policy;
 mod shipped;
 mod spelling;
+mod statuses;
 mod survey;
 mod types;
 mod usage;

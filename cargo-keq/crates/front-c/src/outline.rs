@@ -4,13 +4,13 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use keq_front_llvm::{Context, Linkage, Value, ValueKind};
-use keq_ir::{Side, Span};
+use keq_ir::{Side, Span, Statuses};
 
 use crate::compiler::in_parallel;
 use crate::entries::Entries;
 use crate::file::CFile;
 use crate::survey::Survey;
-use crate::{Compiler, Error, Meanings, Measure, Request, measure};
+use crate::{Compiler, Error, Meanings, Measure, Request, measure, statuses};
 
 /// What a file defines, itself or in the files that it includes. System headers are left out.
 #[derive(Clone, Debug)]
@@ -38,6 +38,8 @@ pub struct Function {
     pub side: Result<Side, Error>,
     /// For each of that side's parameters.
     pub measures: Vec<Measure>,
+    /// What that side returns.
+    pub statuses: Statuses,
 }
 
 impl Compiler {
@@ -90,6 +92,7 @@ impl Compiler {
                 measures: side
                     .as_ref()
                     .map_or(Vec::new(), |it| measure::of(it, value)),
+                statuses: (side.as_ref().map(|it| statuses::of(it, value))).unwrap_or_default(),
                 side,
             });
         }

@@ -67,7 +67,7 @@ pub use linked::{Library, Linked, Runtime};
 pub use listed::ListedProgram;
 pub use math::{Math, Number, Provider};
 pub use op::{Op, Rounding};
-pub use output::{Optional, Output, Outputs};
+pub use output::{Optional, Output, Outputs, Statuses};
 pub use program::{
     Bytes, Definition, ERRNO, FunctionId, Global, GlobalId, Mutability, Pointer, Program, Symbol,
     Unsupported, Visibility,

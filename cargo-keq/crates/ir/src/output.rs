@@ -1,5 +1,6 @@
 //! `out`: results that the reference hands back through pointers.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -37,4 +38,15 @@ pub struct Optional {
     pub ty: Arc<Type>,
     /// The offset in bits of a byte that is 0 if there is no value.
     pub presence_at: u64,
+}
+
+/// What a function's code shows of the numbers that it returns, from which `returns` is proposed.
+#[derive(Clone, Debug, Default)]
+pub struct Statuses {
+    /// The constants among them.
+    pub constants: BTreeSet<i128>,
+    /// Whether it may return any other number.
+    pub computes: bool,
+    /// The constant that follows its last write to memory, which mostly means success.
+    pub after_writing: Option<i128>,
 }

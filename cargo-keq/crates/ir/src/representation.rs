@@ -82,3 +82,30 @@ impl Representation {
         parts.find_map(|(own, storage)| (own == name).then_some(storage))
     }
 }
+
+impl Storage {
+    /// The name of each option that it has, as a user writes it, with its text if it takes one.
+    pub fn options(&self) -> Vec<(&'static str, Option<&str>)> {
+        let texts = [
+            ("tag", &self.tag),
+            ("c", &self.member),
+            ("next", &self.next),
+            ("prev", &self.previous),
+            ("item", &self.item),
+            ("last", &self.last),
+            ("start", &self.start),
+            ("len", &self.length),
+            ("cap", &self.capacity),
+            ("end", &self.end),
+            ("none", &self.none),
+        ];
+        let flags = [
+            ("nul", self.has_nul),
+            ("reversed", self.is_reversed),
+            ("skip", self.is_skipped),
+        ];
+        let texts = (texts.into_iter()).filter_map(|(name, it)| Some((name, Some(it.as_deref()?))));
+        let flags = flags.into_iter().filter(|it| it.1).map(|it| (it.0, None));
+        texts.chain(flags).collect()
+    }
+}

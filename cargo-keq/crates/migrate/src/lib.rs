@@ -10,6 +10,7 @@ pub mod init;
 mod inventory;
 pub mod regressions;
 pub mod suggest;
+mod types;
 
 use std::path::{Path, PathBuf};
 
@@ -18,6 +19,7 @@ use keq_front_rust::{CReference, Request, Route};
 use keq_ir::Span;
 
 pub use self::inventory::c_files;
+pub use self::types::Fault;
 
 /// The command that runs these.
 pub trait Host {

@@ -20,7 +20,7 @@ pub fn emit(host: &dyn Host, collection: &Collection, outcomes: &[Decided]) -> R
         };
         let is_refuted = |it: &&Pair| outcome.profiles.contains(&it.profile);
         let pair = pair.builds().find(is_refuted).unwrap_or(pair);
-        match example(found) {
+        match example(found, pair) {
             Ok(example) => regressions.push(Regression {
                 pair,
                 route,
@@ -43,12 +43,14 @@ pub fn emit(host: &dyn Host, collection: &Collection, outcomes: &[Decided]) -> R
 }
 
 /// The error says why no test can show it.
-fn example(found: &Counterexample) -> Result<&Example, String> {
+fn example<'f>(found: &'f Counterexample, pair: &Pair) -> Result<&'f Example, String> {
     let why = match (found.reason, &found.example) {
         (Reason::Domain, _) => "a `domain` fault is an input that one of the sides cannot be given",
         (Reason::Abi, _) => "an `abi` fault shows only to a caller in C",
         (Reason::ReferenceUndefined, _) => "the reference is undefined, so no outcome is right",
         (Reason::Termination, _) => "a test cannot tell whether a call ends",
+        (Reason::Invariant, _) => "both sides do the same, and break the invariant",
+        _ if pair.options.is_destructor => "a test cannot tell what a destructor frees",
         (_, None) => "the input is too large to write down",
         (_, Some(example)) => match &example.outside {
             Some(outside) => return Err(format!("the outcome depends on {outside}")),

@@ -42,6 +42,8 @@ pub(crate) struct Case<'a> {
     pub remarks: Vec<Remark>,
     pub seconds: f64,
     pub pair: Option<&'a Pair>,
+    /// The type that its error is about.
+    pub faulty_type: Option<&'a str>,
 }
 
 /// A heading, and its text.
@@ -71,6 +73,32 @@ impl Report {
     }
 }
 
+/// The `cases`, with one for all the errors that are about one type: its own, or else the first.
+pub(crate) fn once_for_each_type(mut cases: Vec<Case<'_>>) -> Vec<Case<'_>> {
+    let mut at = 0;
+    while let Some(first) = cases.get(at) {
+        if let (group, about @ Some(_)) = (first.group, first.faulty_type) {
+            let mut all = Vec::from_iter(
+                cases.extract_if(at.., |it| (it.group, it.faulty_type) == (group, about)),
+            );
+            let mut kept = all.remove(all.iter().position(|it| it.pair.is_none()).unwrap_or(0));
+            let names = Vec::from_iter(
+                all.iter()
+                    .filter_map(|it| Some(it.pair?.claim.name.as_str())),
+            );
+            let text = format!(
+                "the type is also why these cannot be set up: `{}`",
+                names.join("`, `")
+            );
+            kept.remarks
+                .extend((!names.is_empty()).then_some(("note", text)));
+            cases.insert(at, kept);
+        }
+        at += 1;
+    }
+    cases
+}
+
 impl<'a> Case<'a> {
     fn new(name: String, home: Option<&'a Location>, standing: Standing) -> Self {
         Self {
@@ -88,6 +116,7 @@ impl<'a> Case<'a> {
             remarks: Vec::new(),
             seconds: 0.0,
             pair: None,
+            faulty_type: None,
         }
     }
 
@@ -158,6 +187,7 @@ impl<'a> Case<'a> {
             remarks,
             seconds: pair.seconds,
             pair: Some(pair),
+            faulty_type: pair.faulty_type.as_deref(),
             ..case
         }
     }
@@ -198,6 +228,7 @@ impl<'a> Case<'a> {
             verdict: Verdict::Error.words(),
             category: Verdict::Error.name(),
             headline: one_line(first),
+            faulty_type: Some(&own.name),
             remarks: note.into_iter().chain(headed("help", &own.help)).collect(),
             ..case
         }

@@ -36,34 +36,15 @@ fn options(own: &Representation, theirs: &Counterpart) -> String {
 }
 
 fn part(storage: &Storage, theirs: &Counterpart) -> String {
-    let value = |text: &Option<String>| {
-        let found = theirs
-            .constants
-            .iter()
-            .find(|it| Some(&it.0) == text.as_ref());
-        found.map(|it| it.1.to_string())
-    };
-    let texts = [
-        ("c", &storage.member),
-        ("len", &storage.length),
-        ("cap", &storage.capacity),
-        ("end", &storage.end),
-        ("start", &storage.start),
-        ("next", &storage.next),
-        ("item", &storage.item),
-        ("prev", &storage.previous),
-        ("last", &storage.last),
-        ("none", &value(&storage.none)),
-        ("tag", &value(&storage.tag)),
-    ];
-    let texts = (texts.iter()).filter_map(|(name, it)| Some(format!("{name} = {}", it.as_ref()?)));
-    let flags = [
-        ("nul", storage.has_nul),
-        ("reversed", storage.is_reversed),
-        ("skip", storage.is_skipped),
-    ];
-    let flags = flags.iter().filter(|it| it.1).map(|it| it.0.to_owned());
-    Vec::from_iter(texts.chain(flags)).join(", ")
+    let options = storage.options().into_iter().map(|(name, text)| {
+        let constant = theirs.constants.iter().find(|it| Some(&*it.0) == text);
+        match (constant.filter(|_| name == "tag" || name == "none"), text) {
+            (Some((_, value)), _) => format!("{name} = {value}"),
+            (None, Some(text)) => format!("{name} = {text}"),
+            (None, None) => name.to_owned(),
+        }
+    });
+    Vec::from_iter(options).join(", ")
 }
 
 /// A phrase for each type that is tied in another way than it was.

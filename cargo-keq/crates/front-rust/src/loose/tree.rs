@@ -108,6 +108,10 @@ fn text_of(attribute: &Attribute, name: &str) -> Option<String> {
     pair.path.is_ident(name).then(|| text.value())
 }
 
+fn is_named(attribute: &Attribute, name: &str) -> bool {
+    (attribute.path().segments.last()).is_some_and(|last| last.ident == name)
+}
+
 fn is_derived(attributes: &[Attribute]) -> bool {
     (attributes.iter()).any(|one| one.path().is_ident("automatically_derived"))
 }
@@ -200,6 +204,21 @@ impl LooseFile {
                 Item::Mod(module) if !is_for_tests(&module.attrs) => {
                     self.add_module(module, scope)?
                 }
+                Item::Struct(it) => {
+                    self.blank_represents(&it.attrs, it.fields.iter().map(|it| &it.attrs), scope)
+                }
+                Item::Enum(it) => {
+                    let fields = it
+                        .variants
+                        .iter()
+                        .flat_map(|it| &it.fields)
+                        .map(|it| &it.attrs);
+                    self.blank_represents(
+                        &it.attrs,
+                        it.variants.iter().map(|it| &it.attrs).chain(fields),
+                        scope,
+                    );
+                }
                 Item::Macro(call) if call.ident.is_none() => self.add_call(&call.mac, scope),
                 Item::Impl(block) if !(self.is_expanded && is_derived(&block.attrs)) => {
                     let mut header = block.clone();
@@ -282,10 +301,7 @@ impl LooseFile {
         scope: &Scope,
     ) {
         let file = &scope.end.0;
-        let is_ours = |one: &&Attribute| {
-            (one.path().segments.last()).is_some_and(|last| last.ident == "equivalent_to")
-        };
-        for attribute in attributes.iter().filter(is_ours) {
+        for attribute in attributes.iter().filter(|it| is_named(it, "equivalent_to")) {
             self.blank(file, attribute.span().byte_range());
         }
         if is_for_tests(attributes) {
@@ -331,7 +347,19 @@ impl LooseFile {
         });
     }
 
-    /// Removes text without moving what follows. A package's file may use our attribute.
+    fn blank_represents<'a>(
+        &mut self,
+        own: &'a [Attribute],
+        parts: impl Iterator<Item = &'a Vec<Attribute>>,
+        scope: &Scope,
+    ) {
+        let own = own.iter().filter(|it| is_named(it, "represents"));
+        for attribute in own.chain(parts.flatten().filter(|it| is_named(it, "keq"))) {
+            self.blank(&scope.end.0, attribute.span().byte_range());
+        }
+    }
+
+    /// Removes text without moving what follows. A package's file may use our attributes.
     fn blank(&mut self, file: &Path, range: Range<usize>) {
         if let Some(text) = self.texts.get_mut(file) {
             let space = |byte| if byte == b'\n' { '\n' } else { ' ' };

@@ -54,6 +54,9 @@ pub fn of(krate: &Crate, package: &str) -> Result<Vec<Function>, Error> {
     let info = compilation.debug_info()?;
     let mut types = Types::new(&info, &compilation);
 
+    let survey = graph.root().survey(&krate.directory)?;
+    types.represent(&survey.types).map_err(Error::Package)?;
+
     let mut functions = Vec::new();
     for (declaration, definition) in info.definitions() {
         let path = info.path(declaration);
@@ -90,7 +93,7 @@ pub fn of(krate: &Crate, package: &str) -> Result<Vec<Function>, Error> {
     let place = |it: &Function| it.span.as_ref().map(|span| (span.file.clone(), span.line));
     functions.sort_by_key(|it| (place(it), it.path()));
 
-    for written in graph.root().survey(&krate.directory)?.functions {
+    for written in survey.functions {
         let Some((name, around)) = written.path.split_last() else {
             continue;
         };

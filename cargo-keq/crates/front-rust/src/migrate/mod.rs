@@ -4,4 +4,6 @@ pub mod functions;
 pub mod lengths;
 pub mod proposal;
 pub mod regression;
+pub mod represents;
+mod results;
 pub mod source;

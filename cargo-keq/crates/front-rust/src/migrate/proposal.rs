@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use keq_ir::{Expression, Extent, Parameter, PointerType, Reach, Side, Type, TypeKind};
+use keq_ir::{Expression, Extent, Parameter, PointerType, Reach, Side, Statuses, Type, TypeKind};
 
 use crate::migrate::source::identifier;
 
@@ -13,12 +13,27 @@ pub struct Proposal {
     pub options: Vec<String>,
     /// Its parameters are what the reference would get. It is good only for binding.
     pub side: Side,
+    /// The reference, with the parameters of `out` apart.
+    pub reference: Side,
 }
 
 impl Proposal {
     /// The ways to pair `candidate` with `reference`, the likeliest first. None need bind.
-    pub fn all(candidate: &Side, reference: &Side) -> Vec<Self> {
-        let in_order = Self::with_reaches(candidate);
+    pub fn all(candidate: &Side, reference: &Side, statuses: &Statuses) -> Vec<Self> {
+        let results = Self::with_results(candidate, reference, statuses).into_iter();
+        let all = results.flat_map(|mut own| {
+            let last = std::mem::take(&mut own.options);
+            let mut all = own.with_parameters();
+            all.iter_mut()
+                .for_each(|it| it.options.extend_from_slice(&last));
+            all
+        });
+        all.collect()
+    }
+
+    fn with_parameters(&self) -> Vec<Self> {
+        let (candidate, reference) = (&self.side, &self.reference);
+        let in_order = self.with_reaches();
         let by_name = in_order.clone().with_arguments(reference);
         let position = |side: &Side, name| side.parameters.iter().position(|it| it.name == name);
         let shared = candidate.parameters.iter();
@@ -41,8 +56,8 @@ impl Proposal {
         format!("#[{keq}::equivalent_to({})]", arguments.join(", "))
     }
 
-    fn with_reaches(candidate: &Side) -> Self {
-        let mut side = candidate.clone();
+    fn with_reaches(&self) -> Self {
+        let (candidate, mut side) = (&self.side, self.side.clone());
         let (mut lengths, mut strings) = (Vec::new(), Vec::new());
         for (index, parameter) in side.parameters.iter_mut().enumerate() {
             parameter.reach = reach(&candidate.parameters, index);
@@ -60,6 +75,7 @@ impl Proposal {
         Self {
             options: options.collect(),
             side,
+            reference: self.reference.clone(),
         }
     }
 

@@ -4,7 +4,9 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::{fs, iter};
 
-use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
+pub use proc_macro2::LineColumn as Position;
+use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
+use syn::spanned::Spanned;
 
 use crate::Error;
 use crate::survey::{is_punct, is_word, unraw};
@@ -68,8 +70,6 @@ impl Source {
 
     /// `tokens` end with a function's `fn`.
     fn slot_before(&self, tokens: &[TokenTree], line: usize) -> Option<Slot> {
-        let ends_an_item =
-            |token: &TokenTree| is_punct(Some(token), ';') || block(Some(token)).is_some();
         let item = tokens.rsplit(ends_an_item).next()?;
         let on_line = |token: &TokenTree| token.span().start().line == line;
         let first = item.iter().position(on_line)?;
@@ -83,18 +83,35 @@ impl Source {
         })
     }
 
-    /// The text with each of `additions` on a line of its own, above the line with that number and
-    /// indented like it.
-    pub fn with_lines(&self, additions: &[(usize, &str)]) -> String {
+    /// Where an attribute can go on the type `name`, under the name `""`, and on each of its fields or
+    /// variants. There is a list for each such type.
+    pub fn type_slots(&self, name: &str) -> Vec<Vec<(String, Position)>> {
+        let mut all = Vec::new();
+        add_type_slots(&self.tokens, name, &mut all);
+        all
+    }
+
+    /// The text with each of `additions` before its position: on a line of its own, indented like the
+    /// next, unless other code is before it.
+    pub fn with_attributes(&self, additions: &[(Position, &str)]) -> String {
         let body = self.text.trim_start_matches(BOM);
         let mut text = self.text[..self.text.len() - body.len()].to_owned();
         for (line, number) in body.split_inclusive('\n').zip(1..) {
             let indent = &line[..line.len() - line.trim_start_matches([' ', '\t']).len()];
             let ending = line_ending(if line.ends_with('\n') { line } else { body });
-            for (_, addition) in additions.iter().filter(|(above, _)| *above == number) {
+            let own = Vec::from_iter(additions.iter().filter(|(at, _)| at.line == number));
+            // The lexer counts the mark as a character.
+            let first = usize::from(number == 1 && body.len() < self.text.len());
+            for (_, addition) in own.iter().filter(|it| it.0.column <= first + indent.len()) {
                 text.extend([indent, addition, ending]);
             }
-            text += line;
+            for (column, character) in (first..).zip(line.chars()) {
+                let here = own
+                    .iter()
+                    .filter(|it| it.0.column == column && column > first + indent.len());
+                text.extend(here.flat_map(|it| [it.1, " "]));
+                text.push(character);
+            }
         }
         text
     }
@@ -145,6 +162,69 @@ impl Source {
         let end = parent.map_or(self.text.len(), |it| it.span_close().byte_range().start);
         inserted(&self.text, end, &indented(&addition, depth))
     }
+}
+
+fn add_type_slots(tokens: &[TokenTree], name: &str, all: &mut Vec<Vec<(String, Position)>>) {
+    for (at, token) in tokens.iter().enumerate() {
+        let back = |steps| at.checked_sub(steps).map(|at| &tokens[at]);
+        match token {
+            TokenTree::Group(group) if !is_word(back(3), "macro_rules") => {
+                add_type_slots(&Vec::from_iter(group.stream()), name, all);
+            }
+            TokenTree::Ident(own)
+                if unraw(own) == name
+                    && ["struct", "enum"].iter().any(|it| is_word(back(1), it)) =>
+            {
+                let start = tokens[..at]
+                    .iter()
+                    .rposition(ends_an_item)
+                    .map_or(0, |it| it + 1);
+                // It may be the first item after an inner attribute.
+                let inner = tokens[start..at]
+                    .iter()
+                    .rposition(|it| is_punct(Some(it), '!'));
+                let start = start + inner.map_or(0, |it| it + 2);
+                let rest = tokens[at..].iter().position(ends_an_item).unwrap_or(0);
+                let item = tokens[start..=at + rest].iter().cloned().collect();
+                all.extend(syn::parse2(item).ok().map(|it| type_slots(&it)));
+            }
+            _ => {}
+        }
+    }
+}
+
+fn type_slots(item: &syn::DeriveInput) -> Vec<(String, Position)> {
+    // After the attributes that it has.
+    let start = |visibility: &syn::Visibility, next: Span| match visibility {
+        syn::Visibility::Inherited => next.start(),
+        written => written.span().start(),
+    };
+    let field = |(index, own): (usize, &syn::Field)| match &own.ident {
+        Some(name) => (unraw(name), start(&own.vis, name.span())),
+        None => (index.to_string(), start(&own.vis, own.ty.span())),
+    };
+    let (keyword, mut parts) = match &item.data {
+        syn::Data::Struct(own) => (
+            own.struct_token.span,
+            Vec::from_iter(own.fields.iter().enumerate().map(field)),
+        ),
+        syn::Data::Enum(own) => {
+            let variants = own.variants.iter();
+            (
+                own.enum_token.span,
+                variants
+                    .map(|it| (unraw(&it.ident), it.ident.span().start()))
+                    .collect(),
+            )
+        }
+        syn::Data::Union(own) => (own.union_token.span, Vec::new()),
+    };
+    parts.insert(0, (String::new(), start(&item.vis, keyword)));
+    parts
+}
+
+fn ends_an_item(token: &TokenTree) -> bool {
+    is_punct(Some(token), ';') || block(Some(token)).is_some()
 }
 
 const BOM: char = '\u{feff}';
@@ -233,7 +313,7 @@ pub fn overwrite(path: &Path, text: &str) -> Result<(), Error> {
 
 #[cfg(test)]
 mod tests {
-    use super::{Slot, Source};
+    use super::{Position, Slot, Source};
 
     #[test]
     fn a_slot_is_above_the_signature_and_below_what_precedes_it() {
@@ -255,7 +335,24 @@ mod tests {
         let expected = text
             .replace("fn first", "#[a]\r\nfn first")
             .replace("\t#[no", "\t#[b]\r\n\t#[no");
-        assert_eq!(source.with_lines(&[(4, "#[b]"), (1, "#[a]")]), expected);
+        let above = |line| Position { line, column: 0 };
+        let additions = [(above(4), "#[b]"), (above(1), "#[a]")];
+        assert_eq!(source.with_attributes(&additions), expected);
+    }
+
+    #[test]
+    fn a_type_and_its_parts_get_attributes_after_those_that_they_have() {
+        let text = "\u{feff}#![no_std] struct A(u8, pub(crate) u8);\n\
+            mod m {\n  /// É.\n  pub enum A {\n    X, /* é */ Y\n  }\n}";
+        let source = Source::parse(text.into()).unwrap();
+        let slots = source.type_slots("A").concat();
+        let texts = Vec::from_iter(slots.iter().map(|it| format!("#[a{}]", it.0)));
+        let additions = Vec::from_iter(slots.iter().zip(&texts).map(|(it, text)| (it.1, &**text)));
+        assert_eq!(
+            source.with_attributes(&additions),
+            "\u{feff}#![no_std] #[a] struct A(#[a0] u8, #[a1] pub(crate) u8);\n\
+             mod m {\n  /// É.\n  #[a]\n  pub enum A {\n    #[aX]\n    X, /* é */ #[aY] Y\n  }\n}"
+        );
     }
 
     #[test]

@@ -6,10 +6,12 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use keq_claim::Both;
 use keq_front_rust::{Function, Pair, Proposal};
 
 use super::lengths;
 use super::names::{Index, Likeness, RustName, plain};
+use super::types::{self, TypeMatch};
 use crate::inventory::{Inventory, c_reference, reach};
 use crate::relative;
 
@@ -23,6 +25,13 @@ pub struct Match<'a> {
     pub proposal: Result<Proposal, String>,
 }
 
+/// What is to get an attribute.
+pub struct Matches<'a> {
+    pub functions: Vec<Match<'a>>,
+    /// Each with its destructor, as an index into the inventory.
+    pub types: Vec<(TypeMatch<'a>, Option<usize>)>,
+}
+
 pub struct Matcher<'a> {
     pub inventory: &'a Inventory,
     /// Where the attributes' paths start.
@@ -31,15 +40,16 @@ pub struct Matcher<'a> {
     pub sources: Vec<PathBuf>,
 }
 
-impl Matcher<'_> {
-    pub fn matches<'f>(&self, functions: &[&'f Function], pairs: &[Pair]) -> Vec<Match<'f>> {
+impl<'a> Matcher<'a> {
+    pub fn matches(&self, functions: &[&'a Function], pairs: &[Pair]) -> Matches<'a> {
         let items = &self.inventory.items;
         let names = items
             .iter()
             .map(|it| (it.function.name.as_str(), it.file()));
         let index = Index::new(&Vec::from_iter(names));
+        let types = types::matches(functions, self.inventory, &index);
         let functions = functions.iter().filter(|it| it.path() != "main");
-        let mut matches = Vec::from_iter(functions.flat_map(|it| self.closest(it, &index)));
+        let mut matches = Vec::from_iter(functions.flat_map(|it| self.closest(it, &index, &types)));
 
         let rank = |it: &Match| (it.proposal.is_err(), it.likeness);
         let mut best = HashMap::new();
@@ -57,27 +67,41 @@ impl Matcher<'_> {
                 .iter()
                 .any(|pair| c_reference(pair).is_some() && is_it(pair))
         };
+        let is_free = |c| !paired.contains(&c) && best.get(&c).is_none_or(|it| it.0);
+        let types = types.into_iter().filter_map(|own| {
+            let destructor = own.destructor(self.inventory, is_free);
+            let is_needed = destructor.is_some() || !own.guess.as_ref()?.parts.is_empty();
+            (is_needed && own.guess.is_some()).then_some((own, destructor))
+        });
+        let types = Vec::from_iter(types);
         matches
             .retain(|it| rank(it) == best[&it.c] && !paired.contains(&it.c) && !has_pair(it.rust));
-        matches
+        Matches {
+            functions: matches,
+            types,
+        }
     }
 
-    fn closest<'f>(&self, rust: &'f Function, index: &Index) -> Vec<Match<'f>> {
-        let name = RustName {
-            package: &rust.package,
-            module: rust.modules.last().map(String::as_str),
-            owner: rust.owner.as_deref(),
-            name: &rust.name,
-        };
-        let Some((likeness, namesakes)) = index.closest(&name) else {
-            return Vec::new();
-        };
-        let mut matches = Vec::from_iter(namesakes.into_iter().map(|c| Match {
+    fn closest(&self, rust: &'a Function, index: &Index, types: &[TypeMatch]) -> Vec<Match<'a>> {
+        let name = RustName::of(rust);
+        let with = |likeness, c| Match {
             rust,
             c,
             likeness,
-            proposal: self.propose(rust, c),
-        }));
+            proposal: self.propose(rust, c, types),
+        };
+        let close = index.closest(&name).into_iter();
+        let close = close.flat_map(|(likeness, all)| all.into_iter().map(move |c| (likeness, c)));
+        let mut matches = Vec::from_iter(close.map(|(likeness, c)| with(likeness, c)));
+        if matches.iter().all(|it| it.proposal.is_err()) {
+            let mut methods = index.by_last_words(&name);
+            methods.retain(|&c| types.iter().any(|it| it.joins(rust, self.inventory, c)));
+            let methods = methods.into_iter().map(|c| with(Likeness::Method, c));
+            let best = methods.min_by_key(|it| it.proposal.is_err());
+            if let Some(found) = best.filter(|it| it.proposal.is_ok() || matches.is_empty()) {
+                matches = vec![found];
+            }
+        }
         let is_in_modules_file = |found: &Match| {
             let stem = self.inventory.items[found.c].file().file_stem();
             name.module.map(plain) == stem.map(|it| plain(&it.to_string_lossy()))
@@ -97,13 +121,20 @@ impl Matcher<'_> {
         matches
     }
 
-    fn propose(&self, rust: &Function, c: usize) -> Result<Proposal, String> {
+    fn propose(&self, rust: &Function, c: usize, types: &[TypeMatch]) -> Result<Proposal, String> {
         let function = &self.inventory.items[c].function;
-        let reference = function.side.as_ref().map_err(ToString::to_string)?;
-        let proposals = Proposal::all(rust.side.as_ref()?, reference).into_iter();
+        let mut reference = function.side.clone().map_err(|it| it.to_string())?;
+        let mut candidate = rust.side.clone()?;
+        types::apply(types, Both::new(&mut reference, &mut candidate));
+        let proposals = Proposal::all(&candidate, &reference, &function.statuses).into_iter();
         let attempts = proposals.map(|it| {
-            keq_claim::bind::binds(reference, &it.side)?;
-            lengths::check(&it.side, reference, &function.measures).map(|()| it)
+            keq_claim::bind::binds(&it.reference, &it.side)?;
+            let is_input = |name| it.reference.parameters.iter().any(|own| own.name == name);
+            let measures = reference.parameters.iter().zip(&function.measures);
+            let measures = measures
+                .filter(|own| is_input(own.0.name.as_str()))
+                .map(|own| own.1.clone());
+            lengths::check(&it.side, &it.reference, &Vec::from_iter(measures)).map(|()| it)
         });
         let mut proposal = (attempts.reduce(|first, next| first.or_else(|why| next.or(Err(why)))))
             .expect("there is always one")?;
@@ -115,7 +146,7 @@ impl Matcher<'_> {
     }
 
     /// The other files that define what the function calls, directly or not.
-    fn further_sources(&self, c: usize) -> Vec<String> {
+    pub fn further_sources(&self, c: usize) -> Vec<String> {
         let items = &self.inventory.items;
         let reached = reach(&self.inventory.uses, c).into_iter();
         let reached = reached.map(|index| &items[index]);

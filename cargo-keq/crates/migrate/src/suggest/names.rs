@@ -4,6 +4,16 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use heck::ToSnakeCase;
+use keq_front_rust::Function;
+
+/// What C calls the methods for which Rust has names of its own.
+const SYNONYMS: [(&str, &str); 5] = [
+    ("new", "create init alloc make open"),
+    ("default", "new create init"),
+    ("len", "length count size"),
+    ("isempty", "empty"),
+    ("clone", "copy dup"),
+];
 
 /// How two names are alike, the closest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,6 +28,8 @@ pub enum Likeness {
     Prefix,
     /// A method's type comes last in the C name, or not at all.
     Loose,
+    /// The C name ends in a method's, and the function has the C type of the method's type.
+    Method,
 }
 
 /// A Rust function's name, and those around it.
@@ -26,6 +38,17 @@ pub struct RustName<'a> {
     pub module: Option<&'a str>,
     pub owner: Option<&'a str>,
     pub name: &'a str,
+}
+
+impl<'a> RustName<'a> {
+    pub fn of(function: &'a Function) -> Self {
+        Self {
+            package: &function.package,
+            module: function.modules.last().map(String::as_str),
+            owner: function.owner.as_deref(),
+            name: &function.name,
+        }
+    }
 }
 
 /// The C functions, by their names.
@@ -70,6 +93,23 @@ impl<'a> Index<'a> {
             }
         }
         index
+    }
+
+    /// The C functions whose names end in that of `rust`, if it is a method, or in C's word for that.
+    /// Those with the shortest prefix come first.
+    pub fn by_last_words(&self, rust: &RustName) -> Vec<usize> {
+        let name = plain(rust.name);
+        let synonyms = SYNONYMS
+            .iter()
+            .filter(|it| it.0 == name)
+            .flat_map(|it| it.1.split(' '));
+        let names = [&*name].into_iter().chain(synonyms);
+        // A destructor cannot be paired as a function.
+        let names = names.filter(|_| rust.owner.is_some() && name != "drop");
+        let mut all = Vec::from_iter(names.flat_map(|it| self.tails.get(it)).flatten());
+        all.retain(|(.., is_prefix)| *is_prefix);
+        all.sort_by_key(|(_, head, _)| head.len());
+        all.into_iter().map(|it| it.0).collect()
     }
 
     /// The C functions that are most like `rust`, if any is.

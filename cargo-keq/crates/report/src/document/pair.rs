@@ -79,6 +79,9 @@ pub struct Pair {
     pub profiles: Vec<String>,
     /// Why the pair is not proven.
     pub message: Option<String>,
+    /// The type that an error is about, which other pairs may share.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub faulty_type: Option<String>,
     /// The places that the message is about. The first matters most.
     pub labels: Vec<Label>,
     /// An input that tells the sides apart.
@@ -159,6 +162,7 @@ impl Pair {
             frontend: None,
             profiles: Vec::new(),
             message: None,
+            faulty_type: None,
             labels: Vec::new(),
             counterexample: None,
             bounded: false,

@@ -8,7 +8,7 @@ pub mod trace;
 
 use anstyle::{AnsiColor, Style};
 
-use crate::case::Case;
+use crate::case::{Case, once_for_each_type};
 use crate::document::{Listing, Pair, Report, Type, Verdict};
 use crate::standing::Standing;
 use crate::text::{one_line, printable};
@@ -112,7 +112,7 @@ impl Human {
         if !(self.graph || silent || report.pairs.is_empty()) {
             lines.push(String::new());
         }
-        let cases = report.cases();
+        let cases = once_for_each_type(report.cases());
         let failures = cases.iter().filter(|case| !case.standing.passes());
         lines.extend(failures.map(|case| diagnostic::styled(case) + "\n"));
 

@@ -5,8 +5,8 @@ use keq_ir::example::{Datum, Elements};
 use keq_ir::{Extent, Field, PointerType, Type, TypeKind};
 
 use super::values::{
-    Variable, Writer, Written, byte_string, bytes, compound, each, element_type, is_primitive,
-    is_single, length, required_name,
+    Variable, Writer, Written, as_pointer, byte_string, bytes, compound, each, element_type,
+    is_primitive, is_single, length, required_name,
 };
 use crate::migrate::source::identifier;
 
@@ -15,6 +15,9 @@ impl Writer<'_> {
     pub fn assert(&mut self, place: &str, ty: &Type, expected: &Datum) -> Written<()> {
         if *expected == Datum::Unknown || *expected == Datum::Record(Vec::new()) {
             return Ok(());
+        }
+        if let Some(unfolded) = ty.unfolded() {
+            return self.assert(place, &unfolded, expected);
         }
         if let Some(wrapper) = self.names.wrapper(ty) {
             let (before, after) = wrapper.read;
@@ -44,7 +47,9 @@ impl Writer<'_> {
                     }
                 }
             }
-            (TypeKind::Pointer(pointer), _) => self.assert_pointer(place, ty, pointer, expected)?,
+            (TypeKind::Pointer(pointer), _) => {
+                self.assert_pointer(place, ty, pointer, as_pointer(ty, expected))?
+            }
             (_, Datum::Number(_) | Datum::Float(_)) => self.assert_scalar(place, ty, expected),
             _ => return Err(format!("a test cannot compare a value of `{}`", ty.name)),
         }
@@ -92,6 +97,10 @@ impl Writer<'_> {
             self.lines.push(format!("assert_eq!({place}[..], {list});"));
             return Ok(());
         }
+        self.assert_each(place, element, items)
+    }
+
+    fn assert_each(&mut self, place: &str, element: &Type, items: &Elements) -> Written<()> {
         let mut all = each(items).enumerate();
         all.try_for_each(|(index, item)| self.assert(&format!("{place}[{index}]"), element, item))
     }
@@ -161,9 +170,12 @@ impl Writer<'_> {
                 ]);
             }
             Datum::Contents(ref items) => {
-                if let Extent::Slice { .. } = pointer.extent {
+                if let Extent::Slice { .. } | Extent::Ring { .. } = pointer.extent {
                     self.lines
                         .push(format!("assert_eq!({place}.len(), {});", length(items)));
+                }
+                if let Extent::Ring { .. } = pointer.extent {
+                    return self.assert_each(&place, &pointer.target, items);
                 }
                 self.assert_target(&format!("(*{place})"), pointer, items)?;
             }

@@ -63,12 +63,15 @@ impl<'a> Writer<'a> {
     }
 
     pub fn value(&mut self, ty: &Type, datum: &Datum) -> Written {
+        if let Some(unfolded) = ty.unfolded() {
+            return self.value(&unfolded, datum);
+        }
         if let Some(wrapper) = self.names.wrapper(ty) {
             let inner = self.value(&wrapper.inner, datum)?;
             return Ok(format!("{}({inner})", wrapper.make));
         }
         let unwritable = || format!("a test cannot make a value of `{}`", ty.name);
-        Ok(match (&ty.kind, datum) {
+        Ok(match (&ty.kind, as_pointer(ty, datum)) {
             (TypeKind::Void, _) => "()".to_owned(),
             (_, Datum::Number(_) | Datum::Float(_)) => {
                 self.scalar(ty, datum).ok_or_else(unwritable)?
@@ -98,8 +101,14 @@ impl<'a> Writer<'a> {
                 compound(&self.names.variant(ty, name), &parts)
             }
             (TypeKind::Pointer(pointer), Datum::Null) if pointer.optional => "None".to_owned(),
-            (TypeKind::Pointer(pointer), &Datum::Pointer { buffer, .. }) => {
-                let value = self.pointer(required_name(ty, pointer), pointer, buffer)?;
+            (TypeKind::Pointer(pointer), target) => {
+                let value = match target {
+                    &Datum::Pointer { buffer, .. } => {
+                        self.pointer(required_name(ty, pointer), pointer, buffer)?
+                    }
+                    Datum::Contents(elements) if pointer.owned => self.owner(pointer, elements)?,
+                    _ => return Err(unwritable()),
+                };
                 match pointer.optional {
                     true => format!("Some({value})"),
                     false => value,
@@ -181,29 +190,41 @@ impl<'a> Writer<'a> {
         Ok(format!("[{}]", rows.join(",\n    ")))
     }
 
-    /// A pointer of the type `name` to the buffer, which gets a variable unless the pointer owns it.
-    fn pointer(&mut self, name: &str, pointer: &PointerType, buffer: usize) -> Written {
-        let elements = &self.example.buffers[buffer].elements;
+    /// What a pointer to these elements leads to.
+    fn contents(&mut self, pointer: &PointerType, elements: &Elements) -> Written {
         let element = element_type(pointer);
-        let contents = match (pointer.extent, elements.first()) {
+        Ok(match (pointer.extent, elements.first()) {
             (Extent::Utf8 { .. }, _) => {
                 let text = String::from_utf8(bytes(elements)).map_err(|it| it.to_string())?;
                 format!("std::string::String::from({text:?})")
             }
             (Extent::NulTerminated { .. }, _) => {
-                let text = byte_string(&bytes(elements));
+                let mut text = bytes(elements);
+                text.extend((text.last() != Some(&0)).then_some(0));
+                let text = byte_string(&text);
                 format!("std::ffi::CString::from_vec_with_nul({text}.to_vec()).unwrap()")
             }
             (_, Some((only, _))) if is_single(pointer) => self.value(&element, only)?,
             _ => self.list(&element, elements)?,
-        };
-        if pointer.owned {
-            return Ok(match pointer.extent {
-                Extent::One => format!("std::boxed::Box::new({contents})"),
-                _ => format!("{contents}.into()"),
-            });
-        }
+        })
+    }
 
+    /// A `Box`, a `Vec` or their kin.
+    fn owner(&mut self, pointer: &PointerType, elements: &Elements) -> Written {
+        let contents = self.contents(pointer, elements)?;
+        Ok(match pointer.extent {
+            Extent::One => format!("std::boxed::Box::new({contents})"),
+            _ => format!("{contents}.into()"),
+        })
+    }
+
+    /// A pointer of the type `name` to the buffer, which gets a variable unless the pointer owns it.
+    fn pointer(&mut self, name: &str, pointer: &PointerType, buffer: usize) -> Written {
+        let elements = &self.example.buffers[buffer].elements;
+        if pointer.owned {
+            return self.owner(pointer, elements);
+        }
+        let (element, contents) = (element_type(pointer), self.contents(pointer, elements)?);
         let variable = self.fresh(&self.example.buffers[buffer].name);
         let ty = match pointer.extent {
             Extent::Utf8 { .. } | Extent::NulTerminated { .. } => String::new(),
@@ -234,6 +255,17 @@ impl<'a> Writer<'a> {
             Extent::One => format!("&{mutable}{variable}"),
             _ => format!("&{mutable}{variable}[..]"),
         })
+    }
+}
+
+/// `datum`, without the `None` or `Some` that the type has only as a null pointer or another.
+pub fn as_pointer<'d>(ty: &Type, datum: &'d Datum) -> &'d Datum {
+    match (&ty.kind, datum) {
+        (TypeKind::Pointer(_), Datum::Variant(_, fields)) => match &**fields {
+            Datum::Record(all) => all.first().map_or(&Datum::Null, |it| &it.1),
+            only => only,
+        },
+        _ => datum,
     }
 }
 
