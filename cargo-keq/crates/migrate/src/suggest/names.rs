@@ -7,9 +7,8 @@ use heck::ToSnakeCase;
 use keq_front_rust::Function;
 
 /// What C calls the methods for which Rust has names of its own.
-const SYNONYMS: [(&str, &str); 5] = [
+const SYNONYMS: [(&str, &str); 4] = [
     ("new", "create init alloc make open"),
-    ("default", "new create init"),
     ("len", "length count size"),
     ("isempty", "empty"),
     ("clone", "copy dup"),
