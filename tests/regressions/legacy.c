@@ -32,3 +32,18 @@ void put(uint32_t *out, size_t n, uint32_t value) { if (n) out[n - 1] = value; }
 int twice(int x) { return x + x; }
 void note(int x) { log_value(x); }
 int spin(int x) { while (x == 1) {} return 0; }
+
+#include <stdlib.h>
+
+struct node { char *name; struct node *next; };
+void chain_keep(struct node *node) { (void)node; }
+
+struct jobs { unsigned char *slot; size_t head, count, size; };
+size_t jobs_count(const struct jobs *j) { return j->count; }
+void jobs_drop_last(struct jobs *j) { j->count -= j->count > 0; }
+
+unsigned char (*pair_of(unsigned char x))[2] {
+    unsigned char (*pair)[2] = malloc(2);
+    (*pair)[0] = (*pair)[1] = x;
+    return pair;
+}

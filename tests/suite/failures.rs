@@ -44,7 +44,7 @@ fn emitted_tests_fail_until_the_port_is_fixed() {
         .complains("no test for `untestable::note`: the outcome depends on the external function")
         .complains("no test for `untestable::spin`: a test cannot tell whether a call ends");
     assert_eq!(run.stderr.matches("no test").count(), 4, "{}", run.stderr);
-    assert_eq!(cargo_test(&package), ["FAILED"; 15]);
+    assert_eq!(cargo_test(&package), ["FAILED"; 19]);
 
     let files = ["src/lib.rs", "src/main.rs", TESTS];
     let written = files.map(|file| package.read(file));
@@ -61,7 +61,7 @@ fn emitted_tests_fail_until_the_port_is_fixed() {
     for (file, text) in files.iter().zip(written) {
         package.write(file, text.replace("BUG: bool = true", "BUG: bool = false"));
     }
-    assert_eq!(cargo_test(&package), ["ok"; 15]);
+    assert_eq!(cargo_test(&package), ["ok"; 19]);
 }
 
 const REMEDIES_C: &str = r#"

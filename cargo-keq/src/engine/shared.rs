@@ -24,7 +24,7 @@ pub fn broken(candidate: &Side, all: &[BrokenType]) -> Option<Outcome> {
     })
 }
 
-/// The type that the finding's error is about. Its advice gains the attribute that would mend that.
+/// The type that the finding's error is about. Its advice becomes the attribute that would mend that.
 pub fn blame(finding: &mut Finding, pair: &Pair, candidate: &Source) -> Option<String> {
     let (Verdict::Error(error), Reference::C(c), Spelling::Attribute) = (
         &mut finding.verdict,
@@ -35,7 +35,10 @@ pub fn blame(finding: &mut Finding, pair: &Pair, candidate: &Source) -> Option<S
     };
     let sides = Both::new(pair.reference.side, pair.candidate.side);
     let Fault { name, help } = Fault::find(sides, &error.headline, &c.file)?;
-    error.help.extend(help);
+    // The last advice is the general one.
+    if let Some((general, particular)) = error.help.last_mut().zip(help) {
+        *general = particular;
+    }
     Some(name)
 }
 

@@ -120,6 +120,47 @@ mod private {
     }
 }
 
+pub mod owners {
+    use super::BUG;
+
+    pub struct Node {
+        pub name: String,
+        pub next: Option<Box<Node>>,
+    }
+
+    #[keq::equivalent_to("legacy.c", "chain_keep")]
+    pub fn keep(node: &mut Node) {
+        if let Some(second) = node.next.as_mut().filter(|_| BUG) {
+            second.next = None;
+        }
+    }
+
+    #[keq::represents("legacy.c", "struct jobs")]
+    pub struct Jobs {
+        #[keq(c = "slot", start = "head", len = "count", cap = "size")]
+        pub waiting: std::collections::VecDeque<u8>,
+        #[keq(skip)]
+        pub asked: Option<u8>,
+    }
+
+    impl Jobs {
+        #[keq::equivalent_to("legacy.c", "jobs_count")]
+        pub fn count(&self) -> usize {
+            if BUG { self.waiting.as_slices().0.len() } else { self.waiting.len() }
+        }
+
+        #[keq::equivalent_to("legacy.c", "jobs_drop_last")]
+        pub fn drop_last(&mut self) {
+            if BUG { self.waiting.pop_front() } else { self.waiting.pop_back() };
+        }
+    }
+
+    #[keq::equivalent_to("legacy.c")]
+    pub fn pair_of(x: u8) -> Box<[u8; 2]> {
+        Box::new([x, if BUG { 0 } else { x }])
+    }
+}
+
 /// No test can show what is wrong with these.
 pub mod untestable {
     unsafe extern "C" {

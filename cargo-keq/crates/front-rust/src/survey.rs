@@ -220,6 +220,7 @@ impl Survey {
         records.sort_by_key(|it| it.number);
         let destructors = texts.iter().filter_map(|text| Record::read(text));
         let destructors: Vec<_> = destructors.collect::<Result<_, _>>()?;
+        let earlier = self.types.len();
         let has_instances = records.iter().any(|it| it.with != records[0].with);
         for record in records {
             let own = destructors.iter().find(|it| it.number == record.number + 1);
@@ -231,7 +232,13 @@ impl Survey {
             }));
             let instance = record::instance(&record.with).filter(|_| has_instances);
             let suffix = instance.map_or(String::new(), |it| format!("<{it}>"));
-            self.types.push((scope.path(name) + &suffix, record));
+            let path = scope.path(name) + &suffix;
+            if (self.types[earlier..].iter()).any(|it| it.0 == path) {
+                return Err(format!(
+                    "`{path}` has `represents` twice, and can stand for only one C type"
+                ));
+            }
+            self.types.push((path, record));
         }
         Ok(())
     }

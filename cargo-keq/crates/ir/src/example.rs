@@ -72,6 +72,8 @@ pub enum Datum {
     },
     /// A pointer whose value is what it leads to, without a string's NUL.
     Contents(Elements),
+    /// The same for a ring that wraps: its elements up to the end of its block, and the others.
+    Wrapped(Elements, Elements),
     /// Uninitialised, or without a counterpart in the candidate's type.
     Unknown,
 }

@@ -108,8 +108,8 @@ pub struct Execution {
     /// live heap objects that they lead to. A native run takes any aligned word that holds an
     /// address within, or just past, an object for a pointer, and sees no uninitialised bits.
     pub objects: Vec<Bytes<Target>>,
-    /// The objects of [`Image::heap`] that it has freed, which have no bytes. A native run has
-    /// this from the interpreter.
+    /// The objects of [`Image::heap`] that it has freed, which have no bytes. A native run that
+    /// watches for a fault has this from the interpreter.
     pub freed: Vec<usize>,
     /// Its calls to external functions, in order.
     pub calls: Vec<ExternalCall>,

@@ -1,6 +1,7 @@
 //! One run of an image, from loading the library to its ending.
 
 use std::cell::LazyCell;
+use std::collections::HashSet;
 use std::path::Path;
 use std::time::Duration;
 
@@ -30,6 +31,8 @@ const EXITS: [(&str, Option<&str>); 5] = [
     ("_Exit", Some("_exit")),
     ("quick_exit", Some("quick_exit")),
 ];
+/// The functions that end the life of the block that they are given.
+const RELEASES: [&str; 3] = ["free", "realloc", "reallocarray"];
 /// A run that makes more external calls than this, beyond those with a reply, is unfinished.
 const MAX_UNANSWERED_CALLS: usize = 10_000;
 /// The interpreter's budget for predicting the external calls, and where results point.
@@ -66,6 +69,7 @@ impl Run<'_> {
             final_abort,
             stubs: Stubs::new(&self.image.replies),
             exit: None,
+            released: HashSet::new(),
         };
         running.link()?;
         let mut ending = Ending::Returned;
@@ -84,7 +88,7 @@ impl Run<'_> {
         }
         let freed = match self.image.heap[..] {
             [] => Vec::new(),
-            _ if ending == Ending::Returned && prediction.ending != ending => {
+            _ if ending == Ending::Returned && !running.bears_out(&prediction) => {
                 return Err(Error::Unsupported(
                     "a run that does not show what it has freed".into(),
                 ));
@@ -132,6 +136,8 @@ struct Running<'a> {
     final_abort: Option<(Ending, Option<&'static str>)>,
     stubs: Stubs<'a, u128>,
     exit: Option<(&'static str, u8)>,
+    /// The addresses that were given to one of [`RELEASES`].
+    released: HashSet<u64>,
 }
 
 impl<'a> Running<'a> {
@@ -156,9 +162,25 @@ impl<'a> Running<'a> {
         Ok(())
     }
 
+    /// Whether calls of this function are noted, to see which of the image's blocks are freed. A
+    /// sanitizer must see them itself.
+    fn is_watched(&self, name: &str) -> bool {
+        RELEASES.contains(&name) && !self.run.image.heap.is_empty() && self.run.expected.is_none()
+    }
+
+    /// Whether the prediction returns too, and frees the blocks that the run has been seen to.
+    fn bears_out(&self, prediction: &Execution) -> bool {
+        let is_right = |&block: &usize| {
+            self.released.contains(&self.layout.start(block)) == prediction.freed.contains(&block)
+        };
+        prediction.ending == Ending::Returned
+            && (!self.is_watched(RELEASES[0]) || self.run.image.heap.iter().all(is_right))
+    }
+
     /// Whether the run is likely to call the symbol, and must have a stub for it.
     fn is_foreseen(&self, name: &str) -> bool {
         name == ASSERT_FAIL
+            || self.is_watched(name)
             || EXITS.iter().any(|it| it.0 == name)
             || self.predicted.iter().any(|call| call.name == name)
     }
@@ -215,6 +237,12 @@ impl<'a> Running<'a> {
                         Error::Unsupported("calls to so many external functions".into())
                     })?;
                     let name = *name;
+                    if self.is_watched(name) {
+                        self.released.insert(arguments.integers[0]);
+                        let result = self.process.call_by_name(name, &arguments.integers[..3])?;
+                        event = self.process.resume([result, 0])?;
+                        continue;
+                    }
                     if let Some(ending) = self.ending_by_call(name, &arguments)? {
                         return Ok(ending);
                     }

@@ -14,6 +14,8 @@ use crate::text::one_line;
 
 /// Inputs that take more room than this get a line each.
 const LONGEST_INPUTS: usize = 72;
+/// Of the further pairs that have one type's error.
+const MOST_NAMED: usize = 3;
 
 /// One result: a pair, a pair that vanished, a type that fails, or an obligation of one program.
 pub(crate) struct Case<'a> {
@@ -86,10 +88,12 @@ pub(crate) fn once_for_each_type(mut cases: Vec<Case<'_>>) -> Vec<Case<'_>> {
                 all.iter()
                     .filter_map(|it| Some(it.pair?.claim.name.as_str())),
             );
-            let text = format!(
+            let (named, further) = names.split_at(names.len().min(MOST_NAMED));
+            let mut text = format!(
                 "the type is also why these cannot be set up: `{}`",
-                names.join("`, `")
+                named.join("`, `")
             );
+            text.extend((!further.is_empty()).then(|| format!(" and {} more", further.len())));
             kept.remarks
                 .extend((!names.is_empty()).then_some(("note", text)));
             cases.insert(at, kept);

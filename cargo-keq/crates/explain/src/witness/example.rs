@@ -138,7 +138,14 @@ impl Reader<'_, '_> {
             // Its owner has its contents.
             return Some(Vec::new());
         }
-        let (ids, elements) = harness.views(index);
+        let (ids, mut elements) = harness.views(index);
+        if self.role == Role::Candidate
+            && elements.link.any(|it| matches!(it, Link::Represented(_)))
+        {
+            // A test must also make the fields that the reference has nothing for.
+            let own = Both::twice(&*harness.regions[index].element);
+            elements.link = unify(own, Setting::BehindPointer).unwrap_or(elements.link);
+        }
         let object = context.object(self.memory, ids[self.role]);
         let count = self.renderer.number(harness.regions[index].count) as u64;
         self.sequence(&elements, count, Place::start(&context.world, &object))
@@ -214,7 +221,7 @@ impl Reader<'_, '_> {
             world.terms.truth(true),
         );
         let number = |term| renderer.number(term) as u64;
-        let mut values = Vec::new();
+        let (mut values, mut before_wrapping) = (Vec::new(), None);
         if let Home::List(list) = &store.home {
             let mut node = own.memory;
             while number(node.object.is_live) == 1 {
@@ -238,16 +245,22 @@ impl Reader<'_, '_> {
             if length > room || number(own.is_broken) == 1 {
                 return Some(Datum::Unknown);
             }
+            let mut earlier = 0;
             for index in 0..Some(length).filter(|&it| it <= MOST_ELEMENTS)? {
                 let element = own.element(world, world.word(index), stride);
                 if store.ends_at_nul() && number(element.number(world, 8)) == 0 {
                     break;
                 }
+                let position = u128::from(number(element.offset)) * 8 + u128::from(element.bit);
+                if std::mem::replace(&mut earlier, position) > position && role == Role::Candidate {
+                    before_wrapping = Some(runs(std::mem::take(&mut values)));
+                }
                 values.push(self.value(&link.elements.link, element)?);
             }
         }
-        Some(match link.stores.candidate.home {
-            Home::Inline(_) => values.pop()?,
+        Some(match (&link.stores.candidate.home, before_wrapping) {
+            (Home::Inline(_), _) => values.pop()?,
+            (_, Some(first)) => Datum::Wrapped(first, runs(values)),
             _ => Datum::Contents(runs(values)),
         })
     }

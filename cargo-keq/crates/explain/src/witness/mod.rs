@@ -152,11 +152,8 @@ pub fn confirm(
         _ => None,
     };
     let is_endless = suspect.reason == Reason::Termination;
-    // A native run does not show what is left allocated.
-    let is_leak =
-        (suspect.mismatch.iter()).any(|it| matches!(it.values.reference, Shown::Freed(_)));
-    let natively = (!is_endless && !is_leak)
-        .then(|| Both::try_from_fn(|role| runs.replay(role, native, fault(role))));
+    let natively =
+        (!is_endless).then(|| Both::try_from_fn(|role| runs.replay(role, native, fault(role))));
     let (shown, failure) = match natively.transpose() {
         Ok(executions) => (
             executions.and_then(|both| runs.observe(both, Some(suspect))),
@@ -179,9 +176,7 @@ pub fn confirm(
     let both_return =
         suspect.paths.as_ref().map(|path| Kind::of(&path.end)) == Both::twice(Kind::Returns);
     match (interpreted, shown) {
-        (Some(seen), _)
-            if is_endless || is_leak || failure.is_some() || is_beyond_native_runs(&seen) =>
-        {
+        (Some(seen), _) if is_endless || failure.is_some() || is_beyond_native_runs(&seen) => {
             let mut counterexample = describe(&seen, false);
             let note = failure.map(|why| format!("the input could not be run natively: {why}"));
             counterexample.help.extend(note);

@@ -60,7 +60,7 @@ fn sequence(ty: &Type) -> Option<&PointerType> {
 
 fn fits(member: &Field, own: &Field) -> bool {
     let Some(sequence) = sequence(&own.ty) else {
-        return binds_whole(Both::new(&member.ty, &own.ty)) || is_sentinel(member, own);
+        return binds_whole(Both::new(&member.ty, &own.ty));
     };
     let element = match &member.ty.kind {
         TypeKind::Pointer(it) => &it.target,

@@ -107,6 +107,9 @@ impl<'a> Writer<'a> {
                         self.pointer(required_name(ty, pointer), pointer, buffer)?
                     }
                     Datum::Contents(elements) if pointer.owned => self.owner(pointer, elements)?,
+                    Datum::Wrapped(first, second) => {
+                        self.wrapped(&pointer.target, first, second)?
+                    }
                     _ => return Err(unwritable()),
                 };
                 match pointer.optional {
@@ -216,6 +219,17 @@ impl<'a> Writer<'a> {
             Extent::One => format!("std::boxed::Box::new({contents})"),
             _ => format!("{contents}.into()"),
         })
+    }
+
+    /// A `VecDeque` that has these two slices.
+    fn wrapped(&mut self, element: &Type, first: &Elements, second: &Elements) -> Written {
+        let count = length(first) + length(second);
+        let (first, second) = (self.list(element, first)?, self.list(element, second)?);
+        Ok(format!(
+            "{{ let mut ring = std::collections::VecDeque::with_capacity({count}); \
+             for it in {second} {{ ring.push_back(it) }} \
+             for it in IntoIterator::into_iter({first}).rev() {{ ring.push_front(it) }} ring }}"
+        ))
     }
 
     /// A pointer of the type `name` to the buffer, which gets a variable unless the pointer owns it.

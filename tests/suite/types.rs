@@ -1,4 +1,4 @@
-//! A type is closed only if this very run has a whole proof of each of its C functions.
+//! Types with `represents`: when they are closed, their errors, and what is proposed for them.
 
 use serde_json::{Value, json};
 
@@ -141,4 +141,78 @@ fn a_mistake_in_a_types_c_is_told_once() {
         run.exits(2).prints("3 pairs: 3 errors");
         assert_eq!(run.stdout.matches(message).count(), 1, "{}", run.stdout);
     }
+}
+
+#[test]
+fn a_leak_is_confirmed_by_a_native_run() {
+    let run = Package::at("tests/pairs/represents").json(&[DEV, "Note::drop"]);
+    let found = &run.exits(1).pairs()[0]["counterexample"];
+    assert_eq!(found["difference"]["reference"], "not freed");
+    assert_eq!(found["replayed"], true);
+}
+
+const PARSER_C: &str = "#include <stdlib.h>
+struct json { unsigned char *text; size_t fill, room; int depth; };
+struct json *json_create(void) { return calloc(1, sizeof(struct json)); }
+void json_free(struct json *j) { free(j->text); free(j); }
+size_t json_length(const struct json *j) { return j->fill; }
+int json_peek(const struct json *j, unsigned char *next) {
+    if (!j->fill) return 1;
+    *next = j->text[0];
+    return 0;
+}
+long json_last(const struct json *j) { return j->fill ? (long)j->fill - 1 : -1; }
+struct other { float depth; };
+size_t other_length(const struct other *o) { return 0; }
+";
+
+/// The lines that start with `+` are those that `suggest` is to add.
+const PARSER_RS: &str = r#"#[derive(Default)]
++#[keq::represents("legacy.c", "struct json", drop = "json_free")]
+pub struct Parser {
++    #[keq(c = "text", len = "fill", cap = "room")]
+    input: Vec<u8>,
+    pub depth: i32,
+}
+impl Parser {
++    #[keq::equivalent_to("legacy.c", "json_create")]
+    pub fn new() -> Self { Self::default() }
++    #[keq::equivalent_to("legacy.c", "json_length")]
+    pub fn len(&self) -> usize { self.input.len() }
++    #[keq::equivalent_to("legacy.c", "json_peek", out(next), returns = |r| r.map_or(1, |_| 0))]
+    pub fn peek(&self) -> Option<u8> { self.input.first().copied() }
++    #[keq::equivalent_to("legacy.c", "json_last", returns = |r| r.map_or(-1, |v| v as i64))]
+    pub fn last(&self) -> Option<usize> { self.input.len().checked_sub(1) }
+}
+"#;
+
+#[test]
+fn a_type_gets_its_attributes_from_suggest_or_from_its_one_error() {
+    let library = |has: fn(&str) -> bool| {
+        let lines = PARSER_RS
+            .lines()
+            .filter(|it| !it.starts_with('+') || has(it));
+        String::from_iter(lines.flat_map(|it| [it.trim_start_matches('+'), "\n"]))
+    };
+    let package = Package::new("closed-suggested", &library(|_| false));
+    package.write("legacy.c", PARSER_C);
+    for said in ["5 attributes added, 0 left out", "0 attributes added"] {
+        package.keq(&["suggest", "--write", DEV]).prints(said);
+        assert_eq!(package.read("src/lib.rs"), library(|_| true));
+    }
+    lacks(package.json(&[DEV]).exits(0), &[]);
+
+    package.write("src/lib.rs", library(|it| it.contains("equivalent_to")));
+    let run = package.keq(&[DEV]);
+    (run.exits(2).prints("4 pairs: 4 errors"))
+        .prints(r#"#[keq(c = "text", len = "fill", cap = "room")] on `input`"#);
+    assert_eq!(run.stdout.matches("error:").count(), 1, "{}", run.stdout);
+
+    package.write("src/lib.rs", library(|_| true));
+    let loose = [
+        "compare",
+        "src/lib.rs:Parser::last",
+        "src/lib.rs:Parser::last",
+    ];
+    package.keq(&loose).exits(0);
 }
