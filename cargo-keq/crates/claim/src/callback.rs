@@ -247,7 +247,7 @@ impl CallbackLink {
 
     /// Whether it writes through the argument.
     fn writes(&self, member: &Member) -> bool {
-        self.is_writable(member) && self.trusted().all(|it| it != member)
+        self.lets_write(Role::Reference, member) && self.trusted().all(|it| it != member)
     }
 
     /// Whether a side that cannot tell the two apart calls them alike.
@@ -319,7 +319,7 @@ impl Context<'_> {
         let elements = pointer.and_then(|it| it.elements.as_ref());
         let Some(((pointer, elements), own)) = pointer.zip(elements).zip(link.element(member))
         else {
-            return Passing::Raw(match link.is_writable(member) {
+            return Passing::Raw(match link.lets_write(Role::Reference, member) {
                 true => Lending::Writable,
                 false => Lending::Constant,
             });
@@ -330,7 +330,11 @@ impl Context<'_> {
             _ => Counted::Next,
         };
         let written = link.writes(member).then(|| {
-            let name = format!("a `{}`", own.name);
+            // Each call takes its own from one sequence of such values.
+            let name = match count {
+                Counted::Fixed(count) => format!("{count} of `{}`", own.name),
+                _ => format!("some of `{}`", own.name),
+            };
             let types: Both<&Arc<_>> = Both::new(&pointer.element, own);
             match (
                 self.written(&name, &elements.link, types)

@@ -182,6 +182,28 @@ impl Explorer<'_, '_> {
             span: state.span(),
             ..Call::default()
         };
+        let mut values = values.to_vec();
+        for (index, passing) in convention.parameters.iter().enumerate() {
+            // No length need be set beside a null pointer.
+            if let Passing::Borrowed {
+                count: Counted::Next,
+                ..
+            } = passing
+            {
+                let (pointer, length) = (values[index], values[index + 1]);
+                let is_null = world
+                    .targets(pointer.provenance)
+                    .into_iter()
+                    .find(|it| it.1.is_none());
+                let is_null = terms.all([
+                    terms.any(is_null.map(|it| it.0)),
+                    world.is_zero(pointer.bits),
+                ]);
+                let is_unset = terms.and(is_null, terms.not(world.is_initialised(length)));
+                let zero = Value::number(terms.constant(0, terms.width(length.bits)));
+                values[index + 1] = world.select(is_unset, zero, length);
+            }
+        }
         let mut external = External::named(Callback::NAME);
         for (index, passing) in convention.parameters.iter().enumerate() {
             let argument = self.pass_back(state, passing, &values[index..], &call)?;

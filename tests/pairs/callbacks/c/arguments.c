@@ -55,3 +55,27 @@ void by_value(void (*visit)(struct point))
     struct point p = { 1, 2, 3 };
     visit(p);
 }
+
+int both_one(int *a, void (*edit)(int *, int *))
+{
+    edit(a, a);
+    return 0;
+}
+
+void unset(void (*look)(int *))
+{
+    int x;
+    look(&x);
+}
+
+void nothing(void (*sink)(const uint8_t *, size_t)) { sink(NULL, 0); }
+
+int seen;
+
+void show_seen(void (*look)(const int *)) { look(&seen); }
+
+void each(int *items, size_t n, void (*edit)(int *, void *), void *user)
+{
+    for (size_t i = 0; i < n; i++)
+        edit(&items[i], user);
+}

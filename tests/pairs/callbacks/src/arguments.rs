@@ -56,13 +56,21 @@ pub fn adjust_read_early(slot: &mut i32, edit: impl FnOnce(&i32)) -> i32 {
 #[keq::equivalent_to("c/arguments.c")]
 pub fn fetch(get: &mut dyn FnMut(&mut [u8]) -> bool) -> i32 {
     let mut bytes = [0; 2];
-    if get(&mut bytes) { u16::from_be_bytes(bytes).into() } else { -1 }
+    if get(&mut bytes) {
+        u16::from_be_bytes(bytes).into()
+    } else {
+        -1
+    }
 }
 
 #[keq::equivalent_to("c/arguments.c", "fetch")]
 pub fn fetch_reversed(get: &mut dyn FnMut(&mut [u8]) -> bool) -> i32 {
     let mut bytes = [0; 2];
-    if get(&mut bytes) { u16::from_le_bytes(bytes).into() } else { -1 }
+    if get(&mut bytes) {
+        u16::from_le_bytes(bytes).into()
+    } else {
+        -1
+    }
 }
 
 pub struct Point {
@@ -138,4 +146,52 @@ pub fn show_first(a: &mut Entry, b: &mut Entry, visit: impl Fn(&Entry)) {
 #[keq::equivalent_to("c/arguments.c")]
 pub fn by_value(visit: fn(Point)) {
     visit(Point { tag: 1, x: 2, y: 3 });
+}
+
+#[keq::equivalent_to("c/arguments.c", "both_one")]
+pub fn both_apart(a: &mut i32, edit: fn(&mut i32, &mut i32)) -> i32 {
+    edit(&mut a.clone(), a);
+    0
+}
+
+#[keq::equivalent_to("c/arguments.c", "unset")]
+pub fn set(look: fn(&i32)) {
+    look(&1);
+}
+
+#[keq::equivalent_to("c/arguments.c")]
+pub fn nothing(sink: fn(Option<&[u8]>)) {
+    sink(None);
+}
+
+#[keq::equivalent_to("c/arguments.c", "nothing")]
+pub fn no_bytes(sink: fn(&[u8])) {
+    sink(&[]);
+}
+
+#[keq::equivalent_to("c/arguments.c", "nothing")]
+pub fn some_nothing(sink: fn(Option<&[u8]>)) {
+    sink(Some(&[]));
+}
+
+static mut SEEN: i32 = 0;
+
+#[keq::equivalent_to("c/arguments.c", globals(seen = SEEN))]
+pub fn show_seen(look: fn(&i32)) {
+    look(unsafe { &*std::ptr::addr_of!(SEEN) });
+}
+
+#[keq::equivalent_to("c/arguments.c", "show_seen", globals(seen = SEEN))]
+pub fn show_a_copy(look: fn(&i32)) {
+    look(&{ unsafe { SEEN } });
+}
+
+#[keq::equivalent_to("c/arguments.c")]
+pub fn each(items: &mut [i32], edit: impl FnMut(&mut i32)) {
+    items.iter_mut().for_each(edit);
+}
+
+#[keq::equivalent_to("c/arguments.c", "each")]
+pub fn each_backwards(items: &mut [i32], edit: impl FnMut(&mut i32)) {
+    items.iter_mut().rev().for_each(edit);
 }

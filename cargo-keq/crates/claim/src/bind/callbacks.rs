@@ -292,10 +292,10 @@ impl CallbackLink {
         (self.arguments.iter()).find(|it| it.at[role] == parameter.bit_offset)
     }
 
-    /// Whether the reference's type lets the callback write through this argument.
-    pub fn is_writable(&self, member: &Member) -> bool {
-        self.parameters.reference.iter().any(|it| {
-            it.bit_offset == member.at.reference
+    /// Whether the side's type lets the callback write through this argument.
+    pub fn lets_write(&self, role: Role, member: &Member) -> bool {
+        self.parameters[role].iter().any(|it| {
+            it.bit_offset == member.at[role]
                 && matches!(&it.ty.kind, TypeKind::Pointer(it) if it.writable)
         })
     }
@@ -317,18 +317,16 @@ impl CallbackLink {
     /// the candidate's type forbids that, and no values can be made for them.
     pub fn trusted(&self) -> impl Iterator<Item = &Member> {
         self.arguments.iter().filter(|member| {
-            let Some(link) = borrowed(&member.link).filter(|_| self.is_writable(member)) else {
+            let Some(link) =
+                borrowed(&member.link).filter(|_| self.lets_write(Role::Reference, member))
+            else {
                 return false;
             };
             let is_represented = |it: &Link| {
                 matches!(it, Link::Represented(_) | Link::Surplus(_)) && !it.is_padding()
             };
-            let is_frozen = self.parameters.candidate.iter().any(|it| {
-                it.bit_offset == member.at.candidate
-                    && matches!(&it.ty.kind, TypeKind::Pointer(it) if !it.writable)
-            });
             let is_text = !link.is_slice && !matches!(link.sides.candidate.count, Count::Fixed(_));
-            is_frozen
+            !self.lets_write(Role::Candidate, member)
                 && (is_text
                     || member.link.any(is_represented)
                     || self.element(member).is_some_and(|it| has_pointers(it)))

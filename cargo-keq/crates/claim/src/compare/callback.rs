@@ -1,6 +1,6 @@
 //! Callbacks: those that the sides keep, by which they are; and their calls, by what they are passed.
 
-use keq_explore::{Argument, Call, Contents, Object, Value};
+use keq_explore::{Argument, Call, Contents, Object, ObjectId, Value, World};
 use keq_ir::{Field, POINTER_BITS, POINTER_BYTES};
 use keq_terms::Term;
 
@@ -46,6 +46,54 @@ fn number(call: &Call, index: usize) -> Term {
     match call.arguments[index] {
         Argument::Number(bits) => bits,
         _ => unreachable!("an address that is not followed is a number"),
+    }
+}
+
+/// The bytes that an argument lends.
+#[derive(Clone, Copy)]
+struct Range {
+    start: Value,
+    length: Term,
+    is_written: bool,
+}
+
+impl Range {
+    fn of(argument: &Argument) -> Option<Self> {
+        match argument {
+            Argument::Borrowed {
+                pointer,
+                length,
+                after,
+            } => Some(Self {
+                start: *pointer,
+                length: *length,
+                is_written: after.is_some(),
+            }),
+            _ => None,
+        }
+    }
+
+    fn overlaps(self, world: &World, other: Self) -> Term {
+        let terms = world.terms;
+        let theirs = world.targets(other.start.provenance);
+        let shared = world
+            .targets(self.start.provenance)
+            .into_iter()
+            .flat_map(|(guard, id)| {
+                let same = theirs.iter().filter(move |it| id.is_some() && it.1 == id);
+                same.map(move |it| terms.and(guard, it.0))
+            });
+        let holds_start = |outer: Self, inner: Self| {
+            terms.all([
+                terms.less_or_equal(outer.start.bits, inner.start.bits),
+                terms.less(terms.sub(inner.start.bits, outer.start.bits), outer.length),
+                terms.not(world.is_zero(inner.length)),
+            ])
+        };
+        terms.and(
+            terms.any(shared),
+            terms.or(holds_start(self, other), holds_start(other, self)),
+        )
     }
 }
 
@@ -179,7 +227,7 @@ impl Comparer<'_, '_> {
             match (&member.link, borrowed(&member.link)) {
                 (_, Some(pointer)) => {
                     inner.found.walk = Default::default();
-                    inner.found.walk.is_to_be_filled = link.is_writable(member);
+                    inner.found.walk.is_to_be_filled = link.lets_write(Role::Candidate, member);
                     inner.borrowed(pointer, compared);
                     inner.found.walk.is_to_be_filled = false;
                 }
@@ -197,6 +245,62 @@ impl Comparer<'_, '_> {
             self.report(Reason::Calls, || found.place, found.when, || found.values);
         }
         self.found.doubts.extend(inner.found.doubts);
+        self.aliases(name, calls);
+    }
+
+    /// Contents do not say all where the callback may write the same memory by another way too.
+    fn aliases(&mut self, name: &str, calls: Both<&Call>) {
+        let (world, terms) = (&self.context.world, self.context.world.terms);
+        let ranges = calls.map(|call| Vec::from_iter(call.arguments.iter().filter_map(Range::of)));
+        let count = ranges.candidate.len();
+        for (one, other) in (0..count).flat_map(|one| (0..one).map(move |other| (one, other))) {
+            let both = ranges.as_ref().map(|own| [own[one], own[other]]);
+            if both.reference.iter().any(|it| it.is_written) {
+                let overlap = both.map(|[one, other]| one.overlaps(world, other));
+                let distances =
+                    both.map(|[one, other]| terms.sub(one.start.bits, other.start.bits));
+                let is_alike = terms.equal(distances.reference, distances.candidate);
+                let is_alike = terms.all([overlap.reference, overlap.candidate, is_alike]);
+                let when = terms.and(
+                    terms.or(overlap.reference, overlap.candidate),
+                    terms.not(is_alike),
+                );
+                let why = format!("two arguments of {name} overlap on one side only");
+                self.found.doubts.push((when, why));
+            }
+        }
+        let is_reached = |role: Role, id: ObjectId| {
+            calls[role].reach.loan(id).is_some_and(|it| it.is_writable)
+                || world.reached_globals(role.program(), false).contains(&id)
+        };
+        for index in 0..count {
+            let own = ranges.as_ref().map(|own| own[index]);
+            let targets = own.map(|it| world.targets(it.start.provenance));
+            for &(first, reference) in &targets.reference {
+                for &(second, candidate) in &targets.candidate {
+                    let ids = Both::new(reference, candidate);
+                    if !(Role::BOTH.iter())
+                        .any(|&role| ids[role].is_some_and(|id| is_reached(role, id)))
+                    {
+                        continue;
+                    }
+                    let is_one = reference.zip(candidate).is_some_and(|(theirs, own)| {
+                        let names = Both::new(theirs, own).map(|id| world.input_name(id));
+                        theirs == own
+                            || self.harness.globals.contains(&Both::new(theirs, own))
+                            || names.reference.is_some() && names.is_same()
+                    });
+                    let is_level = terms.equal(own.reference.start.bits, own.candidate.start.bits);
+                    let is_elsewhere = terms.not(terms.and(terms.truth(is_one), is_level));
+                    let is_used = terms.not(world.is_zero(own.candidate.length));
+                    let why = format!(
+                        "{name} is passed memory that it may change by another way, or a copy of that"
+                    );
+                    (self.found.doubts)
+                        .push((terms.all([first, second, is_used, is_elsewhere]), why));
+                }
+            }
+        }
     }
 
     /// Two pointers, by what they lead to.
@@ -219,6 +323,7 @@ impl Comparer<'_, '_> {
         self.differ(compared, is_lone, || {
             targets.as_ref().map(|it| Shown::Pointer(it.address))
         });
+        self.doubt_length_of_null(link, compared.when(terms, is_null.candidate));
         let compared = compared.when(terms, terms.not(is_null.candidate));
         self.lengths(link, compared);
         for role in Role::BOTH {

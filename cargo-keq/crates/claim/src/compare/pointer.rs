@@ -167,7 +167,7 @@ impl Comparer<'_, '_> {
     }
 
     /// Another language's caller can see a length beside a null pointer, and `None` has none.
-    fn doubt_length_of_null(&mut self, link: &PointerLink, compared: Compared) {
+    pub(super) fn doubt_length_of_null(&mut self, link: &PointerLink, compared: Compared) {
         let (world, terms) = (&self.context.world, self.context.world.terms);
         let count = &link.sides.reference.count;
         if matches!(count, Count::Stored { .. })

@@ -31,7 +31,9 @@ impl Machine<'_> {
     ) -> Result<(), Stop> {
         let (callee, arguments) = (self.value(callee)?, self.values(arguments)?);
         if callee.provenance.is_none() && Callback::is_at(callee.bits) {
-            let arguments = [&[callee], &arguments[..]].concat();
+            // The explorer has refused all but a length beside a null pointer.
+            let arguments =
+                Vec::from_iter([callee].into_iter().chain(arguments).map(Value::frozen));
             return self.call_external(&External::named(Callback::NAME), &arguments, results);
         }
         match self.definition(self.memory.function_at(callee)?)? {
