@@ -11,12 +11,12 @@ use keq_front_llvm::Context;
 use keq_ir::{Counterpart, Expression, Side, Type, TypeKind};
 
 use crate::compiler::in_parallel;
+use crate::declared::{Identity, declaration, declaring_file};
 use crate::entries::{escape_hazard, over_locals};
 use crate::file::CFile;
 use crate::spelling::{DebugType, declare, is_writable};
 use crate::survey::{PROBE, parse, variable_type};
-use crate::types::{self, Identity};
-use crate::{Compiler, Error, Meanings, Request};
+use crate::{Compiler, Error, Meanings, Request, types};
 
 /// One C type, and the options about it that are written in C.
 #[derive(Clone, Debug, Default)]
@@ -91,7 +91,7 @@ impl Compiler {
         let module = parse(&context, &bitcode)?;
         let pointer = (module.symbol(&format!("{PROBE}_by_name"))).and_then(variable_type);
         let named = pointer.and_then(|it| it.fields().node("baseType"));
-        let (declared, is_handle) = types::declaration(named).ok_or_else(missing)?;
+        let (declared, is_handle) = declaration(named).ok_or_else(missing)?;
         let value = |(at, (text, _)): (usize, &(String, String))| {
             let bytes = module.symbol(&format!("{PROBE}_{at}"))?.constant_bytes()?;
             Some((text.clone(), i128::from_le_bytes(*bytes.first_chunk()?)))
@@ -99,7 +99,7 @@ impl Compiler {
         let values = constants.iter().enumerate().map(value);
         let mut own = Represented {
             identity: Identity::of(declared),
-            declared_in: types::declaring_file(declared),
+            declared_in: declaring_file(declared),
             counterpart: Arc::new(Counterpart {
                 id: request.id,
                 constants: values.flatten().collect(),

@@ -14,6 +14,7 @@ mod command;
 mod compiler;
 mod counterparts;
 mod database;
+mod declared;
 mod entries;
 mod error;
 mod external;

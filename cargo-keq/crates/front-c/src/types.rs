@@ -1,7 +1,6 @@
 //! Types and their layouts, from the debug information.
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use keq_front_llvm::{Fields, Node};
@@ -36,67 +35,6 @@ pub(crate) fn describe_among(ty: DebugType<'_>, represented: &[Represented]) -> 
     describer.whole(ty)
 }
 
-/// What makes a declared type the same in two files. By C's rule, that is its tag and its members.
-/// Two without a tag differ even so, unless one place declares both.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Identity {
-    name: Option<String>,
-    kind: String,
-    place: Option<(PathBuf, Option<u32>)>,
-    /// Each member's name, type and place, or each enumerator's name and value; or what it renames.
-    members: Vec<String>,
-}
-
-impl Identity {
-    pub fn of(declaration: Node<'_>) -> Self {
-        let fields = declaration.fields();
-        let name = fields.string("name");
-        let file = declaring_file(declaration).filter(|_| name.is_none());
-        let member = |it: Fields<'_>| {
-            let numbers = ["offset", "size", "value"].map(|name| it.get(name));
-            let name = it.string("name").unwrap_or_default();
-            format!("{} {numbers:?}", declare(it.node("baseType"), &name))
-        };
-        let base = declare(fields.node("baseType"), "");
-        Self {
-            name,
-            kind: fields.get("tag").unwrap_or_default().to_owned(),
-            place: file.map(|it| (it, fields.number("line"))),
-            members: items(&fields).map(member).chain([base]).collect(),
-        }
-    }
-}
-
-/// Its real path.
-pub(crate) fn declaring_file(declaration: Node<'_>) -> Option<PathBuf> {
-    let file = declaration.fields().node("file")?.fields();
-    let steps = ["directory", "filename"].map(|step| file.string(step));
-    let path = PathBuf::from_iter(steps.into_iter().flatten());
-    Some(path.canonicalize().unwrap_or(path))
-}
-
-/// What the name of a type means: the struct, union or enum that it leads to, or else its typedef.
-/// And whether it leads there as a pointer. `None` if that has no members.
-pub(crate) fn declaration(named: DebugType<'_>) -> Option<(Node<'_>, bool)> {
-    let is =
-        |node: &Node<'_>, tags: &[&str]| tags.contains(&node.fields().get("tag").unwrap_or(""));
-    let chain = std::iter::successors(named, |node| node.fields().node("baseType"));
-    let mut pointers = 0;
-    for node in chain.take_while(|it| !is(it, &["DW_TAG_array_type"])) {
-        pointers += usize::from(is(&node, &["DW_TAG_pointer_type"]));
-        if pointers < 2 && is(&node, &DECLARED) {
-            return (!has_flag(&node.fields(), "DIFlagFwdDecl")).then_some((node, pointers == 1));
-        }
-    }
-    Some((named.filter(|it| is(it, &["DW_TAG_typedef"]))?, false))
-}
-
-const DECLARED: [&str; 3] = [
-    "DW_TAG_structure_type",
-    "DW_TAG_union_type",
-    "DW_TAG_enumeration_type",
-];
-
 #[derive(Default)]
 struct Describer<'c, 'r> {
     represented: &'r [Represented],
@@ -120,7 +58,7 @@ fn opaque(size: u64, what: &str) -> Type {
     layout(size, align, TypeKind::Opaque(what.to_owned()))
 }
 
-fn has_flag(fields: &Fields<'_>, flag: &str) -> bool {
+pub(crate) fn has_flag(fields: &Fields<'_>, flag: &str) -> bool {
     fields.get("flags").is_some_and(|all| all.contains(flag))
 }
 
@@ -128,7 +66,7 @@ fn bytes(fields: &Fields<'_>, name: &str) -> u64 {
     fields.number::<u64>(name).unwrap_or(0) / 8
 }
 
-fn items<'c>(fields: &Fields<'c>) -> impl Iterator<Item = Fields<'c>> + use<'c> {
+pub(crate) fn items<'c>(fields: &Fields<'c>) -> impl Iterator<Item = Fields<'c>> + use<'c> {
     let items = fields.node("elements").map(Node::items).unwrap_or_default();
     items.into_iter().flatten().map(Node::fields)
 }
@@ -220,15 +158,8 @@ impl<'c> Describer<'c, '_> {
             pointer.is_restrict |= fields.get("tag") == Some("DW_TAG_restrict_type");
         }
         self.nesting -= 1;
-        if !self.represented.is_empty() && !matches!(described.kind, TypeKind::Opaque(_)) {
-            let (name, identity) = (
-                fields.string("name"),
-                std::cell::LazyCell::new(|| Identity::of(node)),
-            );
-            let same = (self.represented.iter()).filter(|it| {
-                let own = &it.identity;
-                own.name == name && fields.get("tag") == Some(&own.kind) && *own == *identity
-            });
+        if !matches!(described.kind, TypeKind::Opaque(_)) {
+            let same = (self.represented.iter()).filter(|it| it.identity.is_of(node, &fields));
             (described.declaration.counterparts).extend(same.map(|it| it.counterpart.clone()));
         }
         described.align = described.align.max(bytes(&fields, "align"));
