@@ -21,4 +21,10 @@ trait Declared {
     fn without_body();
 }
 
+#[keq::equivalent_to("a.c")]
+fn cloned(_: impl FnMut() + Clone) {}
+
+#[keq::equivalent_to("a.c")]
+fn copied<F: FnMut() + Copy>(_: F) {}
+
 fn main() {}

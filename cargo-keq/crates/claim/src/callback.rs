@@ -175,13 +175,13 @@ impl CallbackLink {
     /// The side's callback, whose value is here.
     pub fn held(&self, world: &World, role: Role, memory: &Memory, place: Place) -> Held {
         let (terms, kind) = (world.terms, self.kinds(world)[role]);
-        if role == Role::Reference || self.indirection.is_none() {
+        if role == Role::Reference || !self.is_indirect {
             return kind.read(world, memory, place);
         }
         let cell = Pointee::of(world, memory, place.read(world, POINTER_BITS));
         let held = kind.read(world, memory, cell.place());
         Held {
-            is_null: cell.is_null,
+            is_null: terms.or(cell.is_null, terms.and(held.is_null, cell.object.is_live)),
             is_callers: terms.and(held.is_callers, cell.object.is_live),
             ..held
         }

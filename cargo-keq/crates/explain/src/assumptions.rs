@@ -107,6 +107,10 @@ pub(crate) fn sentence(context: &Context, assumption: &Assumption) -> String {
         Assumption::External(name) => {
             format!("matching calls to `{name}` do the same on both sides")
         }
+        Assumption::Callbacks if context.is_alone() => {
+            "callbacks return, with any value, and touch only the memory that they are passed"
+                .into()
+        }
         Assumption::Callbacks => "matching calls of a callback do the same on both sides".into(),
         Assumption::UserData(name, field) => {
             format!("the reference's `{field}` is the user data of `{name}`")

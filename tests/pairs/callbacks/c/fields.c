@@ -37,3 +37,12 @@ void parser_set_open(struct parser *p, note_fn on_open, void *user)
 }
 
 void run(struct handler h, int x) { h.call(h.data, x); }
+
+void (*hook)(int);
+
+void fire_twice(int x)
+{
+    for (int i = 0; i < 2; i++)
+        if (hook)
+            hook(x);
+}

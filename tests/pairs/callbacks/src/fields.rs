@@ -92,3 +92,23 @@ impl Parser {
 pub fn run(h: &dyn Fn(i32), x: i32) {
     h(x);
 }
+
+static mut HOOK: Option<fn(i32)> = None;
+
+#[keq::equivalent_to("c/fields.c", globals(hook = HOOK))]
+pub fn fire_twice(x: i32) {
+    for _ in 0..2 {
+        if let Some(hook) = unsafe { HOOK } {
+            hook(x);
+        }
+    }
+}
+
+/// The hook may remove itself.
+#[keq::equivalent_to("c/fields.c", "fire_twice", globals(hook = HOOK))]
+pub fn fire_twice_unchecked(x: i32) {
+    if let Some(hook) = unsafe { HOOK } {
+        hook(x);
+        hook(x);
+    }
+}

@@ -140,3 +140,9 @@ pub fn tell_and_set(x: i32, tell: impl FnOnce()) {
     tell();
     unsafe { LEVEL = x };
 }
+
+#[keq::equivalent_to("c/order.c", "bracket_shared", c_args = (x, None, close))]
+pub fn one_of_its_own(x: i32, close: fn(i32), other: &dyn Fn(u8)) {
+    close(x);
+    other(1);
+}

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use keq_ir::{Callback, Dispatch, Extent, Field, POINTER_BITS, Type, TypeKind};
 
 use crate::Role;
+use crate::bind::counters::is_slice;
 use crate::bind::link::{Count, Link, Member, PointerLink, Surplus};
 use crate::bind::members::unify_parameters;
 use crate::bind::pointers::has_fixed_layout;
@@ -19,8 +20,8 @@ pub struct CallbackLink {
     pub types: Both<Callback>,
     /// What the types are called.
     pub names: Both<String>,
-    /// The candidate's value points to its callback, and may be null if this is set.
-    pub indirection: Option<bool>,
+    /// The candidate's value points to its callback.
+    pub is_indirect: bool,
     /// The parameters of each, as one record.
     pub parameters: Both<Vec<Field>>,
     pub arguments: Vec<Member>,
@@ -80,15 +81,13 @@ impl Answer {
 }
 
 /// The callback that a value is or points to, and whether it points there.
-fn callback_in(ty: &Type) -> Option<(&Callback, Option<bool>)> {
+fn callback_in(ty: &Type) -> Option<(&Callback, bool)> {
+    let (ty, is_indirect) = match &ty.kind {
+        TypeKind::Pointer(pointer) if pointer.extent == Extent::One => (&*pointer.target, true),
+        _ => (ty, false),
+    };
     match &ty.kind {
-        TypeKind::Callback(own) => Some((own, None)),
-        TypeKind::Pointer(pointer) if pointer.extent == Extent::One && !pointer.owned => {
-            match &pointer.target.kind {
-                TypeKind::Callback(own) if !own.optional => Some((own, Some(pointer.optional))),
-                _ => None,
-            }
-        }
+        TypeKind::Callback(own) => Some((own, is_indirect)),
         _ => None,
     }
 }
@@ -105,7 +104,7 @@ pub(super) fn unify_callbacks(types: Both<&Type>, setting: Setting) -> Option<Un
     if setting == Setting::Forwarded && is_null(types.candidate) {
         return Some(Ok(Link::Surplus(Box::new(Surplus::Zero(Scalar::length())))));
     }
-    let (own, indirection) = callback_in(types.candidate)?;
+    let (own, is_indirect) = callback_in(types.candidate)?;
     let callbacks = Both::new(theirs, own);
     let link = || {
         let parameters = Both::new("parameter", "argument");
@@ -119,7 +118,7 @@ pub(super) fn unify_callbacks(types: Both<&Type>, setting: Setting) -> Option<Un
             result: unify_answers(callbacks.map(|it| &*it.prototype.result))?,
             types: callbacks.map(Clone::clone),
             names: types.map(|ty| ty.name.clone()),
-            indirection,
+            is_indirect,
             parameters,
             arguments,
             context,
@@ -154,11 +153,14 @@ fn unify_arguments(parameters: &Both<Vec<Field>>) -> Unified<(Vec<Member>, Optio
     if ends.iter().any(is_writable) {
         ends.retain(is_writable);
     }
+    let own = with_data(&parameters.candidate);
+    let is_as_many = own.len() + own.iter().filter(|it| is_slice(it)).count() == theirs.len();
     let (mut bound, mut failure) = (Vec::new(), plain);
     for parameter in ends {
         match without(Some(parameter)) {
             Ok(members) => bound.push((members, parameter)),
-            why => failure = why,
+            why if !is_as_many => failure = why,
+            Err(_) => {}
         }
     }
     let Some((members, parameter)) = bound.pop() else {
@@ -267,7 +269,7 @@ impl CallbackLink {
     /// Whether each side can call what the other is given.
     pub fn keeps_bytes(&self) -> bool {
         self.types.as_ref().map(|it| &it.dispatch).is_same()
-            && self.indirection.is_none()
+            && !self.is_indirect
             && self.context.is_none()
             && self.result.keeps_bytes()
             && (self.arguments.iter()).all(|it| it.at.is_same() && it.link.keeps_bytes())
@@ -276,10 +278,16 @@ impl CallbackLink {
     pub(super) fn own_disparity(&self, name: Name) -> Option<Disparity> {
         let parts = self.arguments.iter().map(|it| &it.link);
         let is_alike = self.types.as_ref().map(|it| &it.dispatch).is_same()
-            && self.indirection.is_none()
+            && !self.is_indirect
             && self.parameters.as_ref().map(Vec::len).is_same()
             && (parts.chain([&self.result])).all(|it| it.disparity(name).is_none());
         (!is_alike).then(|| self.names.as_ref().map(|ty| format!("`{name}` as `{ty}`")))
+    }
+
+    /// Whether the candidate calls its callback of both in one way.
+    pub(super) fn has_candidate_of(&self, other: &Self) -> bool {
+        self.types.candidate.prototype == other.types.candidate.prototype
+            && self.has_table(Role::Candidate) == other.has_table(Role::Candidate)
     }
 
     /// Whether the side's callback is passed its state first.

@@ -43,7 +43,7 @@ pub use types::{
     byte_type, bytes_of, has_pointers, is_empty, maybe_uninitialised, owns_memory, plain_name,
     pointee,
 };
-pub(crate) use types::{innermost, may_hold_nothing};
+pub(crate) use types::{innermost, may_hold_nothing, needs_objects};
 pub use unify::{Setting, Unbound, unify};
 
 /// How the two sides' values correspond. A list of values is laid out as one record.
@@ -215,14 +215,25 @@ impl Binding {
         all
     }
 
-    /// Each callback among the inputs, with its name.
+    /// Each callback among the inputs, with its name. One that the reference is not given binds to itself.
     pub fn callbacks(&self, reference: &Side) -> Vec<(String, CallbackLink)> {
-        let mut all = Vec::new();
+        let mut all = Vec::<(_, CallbackLink)>::new();
         self.visit(reference, |link, name| {
             if let Link::Callback(it) = link {
                 all.push((name.to_string(), CallbackLink::clone(it)));
             }
         });
+        let own = self.parameters.candidate.iter();
+        for parameter in own.filter(|it| self.forwarded.is_some() && has_pointers(&it.ty)) {
+            let link = unify(Both::twice(&parameter.ty), Setting::Value).unwrap_or(Link::NOTHING);
+            link.visit(Name::Root(&parameter.name), &mut |link, name| {
+                if let Link::Callback(it) = link
+                    && !all.iter().any(|bound| bound.1.has_candidate_of(it))
+                {
+                    all.push((name.to_string(), CallbackLink::clone(it)));
+                }
+            });
+        }
         all
     }
 

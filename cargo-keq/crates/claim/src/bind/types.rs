@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use keq_ir::{Extent, Field, PointerType, Type, TypeKind};
+use keq_ir::{Dispatch, Extent, Field, PointerType, Type, TypeKind};
 
 use crate::bind::{Count, Scalar};
 
@@ -62,6 +62,14 @@ pub fn has_pointers(ty: &Type) -> bool {
             it,
             TypeKind::Pointer(_) | TypeKind::Callback(_) | TypeKind::Opaque(_)
         )
+    })
+}
+
+/// Whether it [`has_pointers`] other than the addresses of functions, which are numbers.
+pub(crate) fn needs_objects(ty: &Type) -> bool {
+    has_part(ty, |it| match it {
+        TypeKind::Callback(own) => matches!(own.dispatch, Dispatch::Table(_)),
+        _ => matches!(it, TypeKind::Pointer(_) | TypeKind::Opaque(_)),
     })
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use keq_explore::{Contents, ObjectId, Written};
 use keq_ir::{Mutability, Type, TypeKind};
 
-use crate::bind::{Link, ScalarKind, has_pointers};
+use crate::bind::{Link, ScalarKind, needs_objects};
 use crate::both::Both;
 use crate::context::Context;
 use crate::inputs::generate::{Generator, Sequence, Size};
@@ -91,7 +91,7 @@ impl Context<'_> {
         types: Both<&Arc<Type>>,
     ) -> Option<Both<Written>> {
         let world = &self.world;
-        let has_pointers = has_pointers(types.candidate);
+        let has_pointers = needs_objects(types.candidate);
         let is_laid_out_alike = link.keeps_bytes() && types.map(|ty| ty.size).is_same();
         if is_laid_out_alike && (has_pointers || takes_any_bytes(link)) {
             return Some(Both::twice(Written::Bytes(name.into())));

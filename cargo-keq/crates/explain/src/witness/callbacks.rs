@@ -21,7 +21,7 @@ impl Renderer<'_, '_> {
         match found {
             _ if value == 0 => "null".into(),
             Some((name, _)) => name.clone(),
-            None => "a function".into(),
+            None => Callback::NAME.into(),
         }
     }
 

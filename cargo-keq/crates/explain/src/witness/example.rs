@@ -73,7 +73,8 @@ impl Renderer<'_, '_> {
     }
 
     fn outside(&self, seen: &Observation) -> Option<String> {
-        if let Some((name, _)) = self.harness.callbacks.first() {
+        let (binding, reference) = (&self.context.binding, self.context.sides.reference);
+        if let Some((name, _)) = binding.callbacks(reference).first() {
             return Some(format!("the callback `{name}`"));
         }
         let mut calls = (Role::BOTH.iter()).flat_map(|&role| &seen.executions[role].calls);

@@ -111,7 +111,10 @@ impl Renderer<'_, '_> {
                 steps,
                 replies,
                 keeps_globals: false,
-                has_callbacks: !harness.callbacks.is_empty(),
+                has_callbacks: !context
+                    .binding
+                    .callbacks(context.sides.reference)
+                    .is_empty(),
                 integers: world.terms.integers(),
                 recovers: context.recovers(),
             },

@@ -257,7 +257,7 @@ impl Loose {
             TypeKind::Struct { .. } | TypeKind::Union { .. }
         );
         let is_handle = !footprint.is_ever_accessed && !is_plain(target);
-        if matches!(target.kind, TypeKind::Opaque(_))
+        if matches!(target.kind, TypeKind::Callback(_) | TypeKind::Opaque(_))
             || (is_handle && self.purpose == Purpose::Verification)
         {
             return Inferred::Unfollowed;

@@ -33,7 +33,7 @@ fn is_held_by(ty: &Type, slot: &Slot) -> bool {
     let is_alike = match (&slot.ty.kind, &ty.kind) {
         _ if slot.passing != Passing::Direct => is_record(ty),
         (K::Void, K::Void) | (K::Bool, K::Bool) | (K::Float, K::Float) => true,
-        (K::Pointer(_), K::Pointer(_) | K::Opaque(_)) => true,
+        (K::Pointer(_), K::Pointer(_) | K::Callback(_) | K::Opaque(_)) => true,
         (K::Byte { .. }, K::Integer { .. } | K::Byte { .. } | K::Enum { .. }) => true,
         (K::Integer { signed }, K::Integer { signed: own })
         | (K::Integer { signed }, K::Byte { signed: own } | K::Enum { signed: own, .. }) => {

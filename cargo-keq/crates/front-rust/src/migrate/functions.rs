@@ -109,7 +109,7 @@ pub fn of(krate: &Crate, package: &str) -> Result<Vec<Function>, Error> {
                 name: name.clone(),
                 span: None,
                 side: Err(
-                    "it is generic; annotate a function that calls it with concrete types".into(),
+                    "it is generic; annotate it by hand, and name each type but a closure's in `with`".into(),
                 ),
             });
         }

@@ -94,7 +94,12 @@ pub(super) fn with_every_input(given: &Side) -> (Side, Pointers) {
             parameter.ty = pointers.with_extents(&ty, name);
             continue;
         };
-        if pointer.extent != Extent::Unknown || matches!(pointer.target.kind, TypeKind::Opaque(_)) {
+        if pointer.extent != Extent::Unknown
+            || matches!(
+                pointer.target.kind,
+                TypeKind::Callback(_) | TypeKind::Opaque(_)
+            )
+        {
             parameter.ty = pointers.with_extents(&ty, name);
             continue;
         }

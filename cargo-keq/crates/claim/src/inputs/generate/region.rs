@@ -6,7 +6,7 @@ use keq_explore::{Contents, Guess, Object, Provenance, Value, Watch};
 use keq_ir::{Extent, POINTER_BITS, PointerType, Type};
 use keq_terms::{Reading, Term};
 
-use crate::bind::{Count, Scalar, has_pointers, padding, pointee, store_of};
+use crate::bind::{Count, Scalar, needs_objects, padding, pointee, store_of};
 use crate::inputs::generate::owner::repeats;
 use crate::inputs::generate::{Generated, Generator};
 use crate::inputs::{Length, Region, Text, utf8};
@@ -154,10 +154,10 @@ impl Generator<'_, '_> {
     ) -> Generated<Contents> {
         let Sequence { element, text, .. } = *sequence;
         match self.world.as_word(length) {
-            Some(length) if self.case.spells_out(length) || has_pointers(element) => {
+            Some(length) if self.case.spells_out(length) || needs_objects(element) => {
                 self.spelled_out(sequence, length, name)
             }
-            _ if has_pointers(element) => {
+            _ if needs_objects(element) => {
                 self.is_partial = true;
                 Ok(Contents::uninitialised())
             }
