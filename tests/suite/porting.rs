@@ -134,7 +134,7 @@ fn suggestions_are_written_once_and_coverage_counts_them() {
         Vec::from_iter(left_out),
         [
             "find: the results do not bind: `Option<usize>` does not bind to `int`",
-            "other: the parameters do not bind: for `_items`, `&[f32]` does not bind to `int`",
+            "other: the parameters do not bind: for `_items`, `f32` does not bind to `const int`",
             "line::crowded: other code is before it on its line; add this by hand",
             "any: it is generic; annotate it by hand, and name each type but a closure's in `with`",
         ]

@@ -56,9 +56,11 @@ impl Renderer<'_, '_> {
                 let has_data = links
                     .iter()
                     .any(|it| it.0 == *name && it.1.context.is_some());
-                let data = has_data
-                    .then(|| format!(" with the user data {data}"))
-                    .unwrap_or_default();
+                let data = if has_data {
+                    format!(" with the user data {data}")
+                } else {
+                    String::new()
+                };
                 let name = format!("{name} in {}", context.title(Role::Reference));
                 Some((name, format!("function {function}{data}")))
             });
