@@ -12,7 +12,7 @@ use keq_ir::{
 use keq_terms::{Reading, Term};
 
 use crate::explorer::{Explorer, Step};
-use crate::{Argument, Call, Contents, ProgramId, State, Value, World, Written};
+use crate::{Argument, Call, Contents, ProgramId, Provenance, State, Value, World, Written};
 
 /// How one program calls the callbacks of one kind.
 #[derive(Clone)]
@@ -33,6 +33,8 @@ pub enum Passing {
         /// Whether it travels as a float.
         is_float: bool,
     },
+    /// A part of a struct, of which these bits are no padding.
+    Bits(u64),
     /// A pointer that it does not follow.
     Address,
     /// A pointer that it takes as any external function does.
@@ -139,6 +141,12 @@ impl Convention {
         let fits = |(index, (passing, value)): (usize, (&Passing, &Value))| {
             let (width, is_float) = match *passing {
                 Passing::Number { width, is_float } => (width, is_float),
+                Passing::Bits(mask) => {
+                    let width = terms.width(value.bits).max(u8::BITS);
+                    return width <= POINTER_BITS
+                        && mask.unbounded_shr(width) == 0
+                        && value.provenance == Provenance::None;
+                }
                 _ => (POINTER_BITS, false),
             };
             terms.width(value.bits).max(u8::BITS) == width
@@ -238,14 +246,28 @@ impl Explorer<'_, '_> {
         call: &Call,
     ) -> Step<Argument> {
         let (world, terms) = (self.world, self.world.terms);
-        let is_float = matches!(passing, Passing::Number { is_float: true, .. });
-        let has_gaps = terms.not(world.is_initialised(values[0]));
+        let is_float = matches!(
+            passing,
+            Passing::Number { is_float: true, .. } | Passing::Bits(_)
+        );
+        let mut value = values[0];
+        if let Passing::Bits(mask) = *passing {
+            let width = terms.width(value.bits).next_multiple_of(u8::BITS);
+            let kept = |bits| {
+                terms.and(
+                    terms.zero_extend(bits, width),
+                    terms.constant(mask.into(), width),
+                )
+            };
+            value = world.partly_initialised(kept(value.bits), kept(world.gaps(value)));
+        }
+        let has_gaps = terms.not(world.is_initialised(value));
         self.refuse_when(state, has_gaps, "passing uninitialised bits to a callback")?;
         let (count, stride) = match *passing {
             Passing::Borrowed { count, stride, .. } => (count, stride),
-            Passing::Address => return Ok(Argument::Number(world.address(values[0]))),
+            Passing::Address => return Ok(Argument::Number(world.address(value))),
             _ => {
-                return match (self.pass(state, values[0], is_float, call)?, passing) {
+                return match (self.pass(state, value, is_float, call)?, passing) {
                     (Argument::Opaque(what), _) => {
                         self.refuse(state, format!("passing a callback {what}"))
                     }
@@ -258,7 +280,7 @@ impl Explorer<'_, '_> {
         };
         let pointer = world.with_evident_provenance(Value {
             uninitialised: None,
-            ..values[0]
+            ..value
         });
         let length = match count {
             Counted::Fixed(count) => world.word(count * stride),
@@ -290,7 +312,15 @@ impl Explorer<'_, '_> {
     ) -> Step {
         let (world, terms) = (self.world, self.world.terms);
         let borrowed = convention.parameters.iter().zip(&mut call.arguments[1..]);
-        let borrowed = borrowed.filter(|it| matches!(it.0, Passing::Borrowed { .. }));
+        let borrowed = borrowed.filter(|it| {
+            matches!(
+                it.0,
+                Passing::Borrowed {
+                    written: Some(_),
+                    ..
+                }
+            )
+        });
         for (number, both) in (1..).zip(borrowed) {
             let (
                 Passing::Borrowed {

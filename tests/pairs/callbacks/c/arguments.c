@@ -79,3 +79,26 @@ void each(int *items, size_t n, void (*edit)(int *, void *), void *user)
     for (size_t i = 0; i < n; i++)
         edit(&items[i], user);
 }
+
+struct id { uint32_t slot, age; };
+struct box { long a, b, c; };
+
+void fire(uint32_t slot, void (*on)(struct id, uint32_t, void *), void *user)
+{
+    struct id id = { slot, 1 };
+    on(id, 2, user);
+}
+
+void show_id(uint32_t slot, void (*on)(const struct id *))
+{
+    struct id id = { slot, 1 };
+    on(&id);
+}
+
+void post(long a, void (*on)(struct box))
+{
+    struct box all = { a, 2, 3 };
+    on(all);
+}
+
+void post_entry(struct entry *e, void (*on)(struct entry)) { on(*e); }

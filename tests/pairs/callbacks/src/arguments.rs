@@ -195,3 +195,62 @@ pub fn each(items: &mut [i32], edit: impl FnMut(&mut i32)) {
 pub fn each_backwards(items: &mut [i32], edit: impl FnMut(&mut i32)) {
     items.iter_mut().rev().for_each(edit);
 }
+
+#[keq::equivalent_to("c/arguments.c", "by_value")]
+pub fn by_value_mixed_up(visit: fn(Point)) {
+    visit(Point { tag: 1, x: 3, y: 2 });
+}
+
+#[keq::equivalent_to("c/arguments.c", "by_value")]
+pub fn by_reference(visit: &dyn Fn(&Point)) {
+    visit(&Point { tag: 1, x: 2, y: 3 });
+}
+
+pub struct Id {
+    pub age: u32,
+    pub slot: u32,
+}
+
+#[keq::equivalent_to("c/arguments.c")]
+pub fn fire(slot: u32, mut on: impl FnMut(Id, u32)) {
+    on(Id { age: 1, slot }, 2);
+}
+
+#[keq::equivalent_to("c/arguments.c", "fire")]
+pub fn fire_in_order(slot: u32, on: &mut dyn FnMut(Id, u32)) {
+    on(Id { age: slot, slot: 1 }, 2);
+}
+
+#[keq::equivalent_to("c/arguments.c")]
+pub fn show_id(slot: u32, on: fn(Id)) {
+    on(Id { age: 1, slot });
+}
+
+#[keq::equivalent_to("c/arguments.c", "show_id")]
+pub fn show_older_id(slot: u32, on: fn(Id)) {
+    on(Id { age: 2, slot });
+}
+
+pub struct Large {
+    pub a: i64,
+    pub b: i64,
+    pub c: i64,
+}
+
+#[keq::equivalent_to("c/arguments.c")]
+pub fn post(a: i64, on: fn(Large)) {
+    on(Large { a, b: 2, c: 3 });
+}
+
+#[keq::equivalent_to("c/arguments.c", "post")]
+pub fn post_short(a: i64, on: fn(Large)) {
+    on(Large { a, b: 2, c: 0 });
+}
+
+#[keq::equivalent_to("c/arguments.c")]
+pub fn post_entry(e: &Entry, on: fn(Entry)) {
+    on(Entry {
+        key: e.key.clone(),
+        value: e.value,
+    });
+}

@@ -1,14 +1,16 @@
-//! Binding two callbacks, and finding the `void *` that the reference hands back to its own.
+//! Binding two callbacks.
 
 use std::sync::Arc;
 
-use keq_ir::{Callback, Dispatch, Extent, Field, POINTER_BITS, Type, TypeKind};
+use keq_ir::{Callback, Dispatch, Extent, Field, Type, TypeKind};
 
 use crate::Role;
 use crate::bind::counters::is_slice;
 use crate::bind::link::{Count, Link, Member, PointerLink, Surplus};
 use crate::bind::members::unify_parameters;
+use crate::bind::pieces::{is_plain, scalar_in};
 use crate::bind::pointers::has_fixed_layout;
+use crate::bind::store::{Home, Tenure};
 use crate::bind::types::{is_empty, pointee, with_data};
 use crate::bind::unify::{Setting, Unbound, Unified, mismatch, unify, unify_elements};
 use crate::bind::{Disparity, Scalar, ScalarKind, has_pointers, record};
@@ -81,7 +83,7 @@ impl Answer {
 }
 
 /// The callback that a value is or points to, and whether it points there.
-fn callback_in(ty: &Type) -> Option<(&Callback, bool)> {
+pub(super) fn callback_in(ty: &Type) -> Option<(&Callback, bool)> {
     let (ty, is_indirect) = match &ty.kind {
         TypeKind::Pointer(pointer) if pointer.extent == Extent::One => (&*pointer.target, true),
         _ => (ty, false),
@@ -174,18 +176,7 @@ fn unify_arguments(parameters: &Both<Vec<Field>>) -> Unified<(Vec<Member>, Optio
     Ok((members, Some(context)))
 }
 
-/// Whether it is passed as a number is, since it is one or holds nothing else.
-pub(crate) fn scalar_in(ty: &Type) -> Option<Scalar> {
-    match &ty.kind {
-        TypeKind::Struct { fields, .. } => match with_data(fields)[..] {
-            [only] if only.ty.size == ty.size && only.bit_width.is_none() => scalar_in(&only.ty),
-            _ => None,
-        },
-        _ => Scalar::of(ty, None).filter(|it| it.width <= POINTER_BITS),
-    }
-}
-
-/// Only numbers and pointers travel in a way that their types tell.
+/// Only pointers, numbers and structs of numbers travel in a way that their types tell.
 fn check_argument(member: &mut Member, parameters: &Both<Vec<Field>>) -> Unified<()> {
     let types = Both::from_fn(|role| {
         let mut own = parameters[role].iter();
@@ -194,16 +185,30 @@ fn check_argument(member: &mut Member, parameters: &Both<Vec<Field>>) -> Unified
     });
     let refusal = |what: &str| Unbound {
         why: format!("`{}` {what}", types.candidate.name),
-        help: Some("pass the callback numbers, references, slices and strings".into()),
+        help: Some(
+            "pass the callback numbers, structs of numbers, references, slices and strings".into(),
+        ),
     };
     let (Link::Pointer(link), TypeKind::Pointer(theirs), TypeKind::Pointer(own)) = (
         &mut member.link,
         &types.reference.kind,
         &types.candidate.kind,
     ) else {
-        let are_numbers = scalar_in(types.reference).and(scalar_in(types.candidate));
-        return (are_numbers.map(drop))
-            .ok_or_else(|| refusal("cannot be passed to a callback by value"));
+        // One side may pass a value, and the other lend it.
+        let is_value = |role: Role| match (&types[role].kind, &member.link) {
+            (TypeKind::Pointer(it), Link::Owner(link)) => {
+                link.is_single && !it.writable && !it.owned && is_plain(&it.target)
+            }
+            _ => is_plain(types[role]),
+        };
+        if !Role::BOTH.into_iter().all(is_value) {
+            return Err(refusal("cannot be passed to a callback by value"));
+        } else if let Link::Owner(link) = &mut member.link
+            && let Home::Block { tenure, .. } = &mut link.stores.reference.home
+        {
+            *tenure = Tenure::Borrowed;
+        }
+        return Ok(());
     };
     if link.sides.candidate.count == Count::Unknown {
         let is_shared = link.elements.as_ref().is_none_or(|it| it.keeps_bytes());
@@ -261,7 +266,7 @@ fn unify_answers(types: Both<&Type>) -> Unified {
 }
 
 /// Whether it is what `c_args` makes of `None`.
-fn is_null(ty: &Type) -> bool {
+pub(super) fn is_null(ty: &Type) -> bool {
     matches!(&ty.kind, TypeKind::Pointer(it) if it.optional && it.extent == Extent::Unknown)
 }
 
@@ -347,105 +352,5 @@ pub(crate) fn borrowed(link: &Link) -> Option<&PointerLink> {
     match link {
         Link::Pointer(it) if it.sides.candidate.count != Count::Unknown => Some(it),
         _ => None,
-    }
-}
-
-impl Link {
-    /// The user data that is still to be found, if this is a callback or holds one alone.
-    fn open_context(&mut self) -> Option<&mut UserData> {
-        match self {
-            Self::Callback(link) => link.context.as_mut().filter(|it| it.holder.is_none()),
-            Self::Record(members) => match &mut members[..] {
-                [only] if only.at.reference == 0 => only.link.open_context(),
-                _ => None,
-            },
-            _ => None,
-        }
-    }
-}
-
-/// Whether the field is a callback, or holds one alone.
-pub(super) fn is_callback(field: &Field) -> bool {
-    match &field.ty.kind {
-        TypeKind::Struct { fields, .. } => {
-            matches!(with_data(fields)[..], [only] if is_callback(only))
-        }
-        _ => callback_in(&field.ty).is_some(),
-    }
-}
-
-/// The reference's fields that hold the user data of its callbacks.
-#[derive(Default)]
-pub(super) struct Holders(Vec<[Field; 2]>);
-
-impl Holders {
-    /// For those of the `pairs` that need one, among the `spare` of `all` the reference's fields.
-    /// Each comes after its callback or a run of them; or else before; or there is only one.
-    pub fn find(pairs: &[Both<&Field>], all: &[&Field], spare: &[&Field]) -> Self {
-        let is_wanting = |pair: &&Both<&Field>| {
-            is_callback(pair.candidate)
-                && unify(pair.map(|it| &*it.ty), Setting::Value)
-                    .is_ok_and(|mut link| link.open_context().is_some())
-        };
-        let wanting = Vec::from_iter(pairs.iter().filter(is_wanting).map(|it| it.reference));
-        let is_free = |it: &&Field| spare.contains(it) && is_untyped_pointer(&it.ty);
-        let mut after = all.to_vec();
-        after.sort_by_key(|it| it.bit_offset);
-        let before = Vec::from_iter(after.iter().copied().rev());
-        let next = |order: &[&Field], own: &Field| {
-            let mut rest = order.iter().copied().skip_while(|&it| it != own);
-            rest.find(|it| !is_callback(it)).filter(is_free).cloned()
-        };
-        let only = match Vec::from_iter(all.iter().copied().filter(is_free))[..] {
-            [only] => Some(only),
-            _ => None,
-        };
-        let by = |rule: &dyn Fn(&Field) -> Option<Field>| {
-            Option::from_iter(wanting.iter().map(|&own| Some([own.clone(), rule(own)?])))
-        };
-        let found = by(&|own| next(&after, own))
-            .or_else(|| by(&|own| next(&before, own)))
-            .or_else(|| by(&|_| only.cloned()));
-        Self(found.unwrap_or_default())
-    }
-
-    /// Likewise where fields bind in order.
-    pub fn in_order(fields: &Both<Vec<&Field>>) -> Self {
-        let those = |role: Role, is_one: &dyn Fn(&Field) -> bool| {
-            Vec::from_iter(fields[role].iter().copied().filter(|it| is_one(it)))
-        };
-        let mut callbacks = Both::from_fn(|role| those(role, &is_callback));
-        let with_nulls = those(Role::Candidate, &|it| is_callback(it) || is_null(&it.ty));
-        if with_nulls.len() == callbacks.reference.len() {
-            callbacks.candidate = with_nulls;
-        }
-        let pairs = std::iter::zip(callbacks.reference, callbacks.candidate);
-        let pairs = Vec::from_iter(pairs.map(|(theirs, own)| Both::new(theirs, own)));
-        Self::find(&pairs, &fields.reference, &fields.reference)
-    }
-
-    pub fn contains(&self, field: &Field) -> bool {
-        self.0.iter().any(|[_, holder]| holder == field)
-    }
-
-    /// Gives each callback among the members its own. One that is shared becomes a first member.
-    pub fn attach(&self, members: &mut Vec<Member>) {
-        let mut shared = Vec::new();
-        for [callback, holder] in &self.0 {
-            let is_shared = self.0.iter().filter(|it| it[1] == *holder).count() > 1;
-            let mut own = members
-                .iter_mut()
-                .filter(|it| it.at.reference == callback.bit_offset);
-            if let Some(context) = own.find_map(|it| it.link.open_context()) {
-                context.holder = Some(Holder {
-                    name: holder.name.clone(),
-                    at: holder.bit_offset.cast_signed() - callback.bit_offset.cast_signed(),
-                    is_shared,
-                });
-            }
-            let member = Member::surplus(holder, Surplus::Ignored(POINTER_BITS.into()));
-            shared.extend((is_shared && !shared.contains(&member)).then_some(member));
-        }
-        members.splice(..0, shared);
     }
 }

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use keq_ir::{Field, Type, TypeKind};
 
 use crate::Role;
-use crate::bind::callbacks::{Holders, is_callback, is_untyped_pointer};
+use crate::bind::callbacks::is_untyped_pointer;
 use crate::bind::counters::{attach, claim, is_slice, lends_bare_sequence, says_length, uneven};
 use crate::bind::link::{Measure, Member};
 use crate::bind::types::{plain_name, with_data};
 use crate::bind::unify::{Setting, Unified, unify_bits};
+use crate::bind::user_data::{Holders, is_callback};
 use crate::both::Both;
 
 /// The fields of two structs, of which the candidate may nest what the reference lists flat, as

@@ -9,6 +9,7 @@ mod numbers;
 mod order;
 mod overlay;
 mod owners;
+mod pieces;
 mod pointers;
 mod preview;
 mod represents;
@@ -16,6 +17,7 @@ mod scalar;
 mod store;
 mod types;
 mod unify;
+mod user_data;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -28,14 +30,15 @@ use crate::both::Both;
 use crate::name::Name;
 use crate::{Options, Role, SetupError};
 
+pub(crate) use callbacks::borrowed;
 pub use callbacks::{Answer, CallbackLink, Holder, UserData};
-pub(crate) use callbacks::{borrowed, scalar_in};
 pub use layout::{Disparity, padding};
 pub use link::{
     Count, Elements, Link, Measure, Member, PointerLink, RepresentedLink, Surplus, Tag, VariantLink,
 };
 pub use order::check_order;
 pub use owners::store_of;
+pub(crate) use pieces::{Piece, pieces, scalar_in};
 pub use preview::binds;
 pub use scalar::{Scalar, ScalarKind, resize};
 pub use store::{Home, List, OwnerLink, Store, Tenure};

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use keq_ir::{Counterpart, Field, Representation, Storage, Type, TypeKind, Variant, mask};
 
-use crate::bind::callbacks::Holders;
 use crate::bind::counters::{attach, claim};
 use crate::bind::link::{Count, Elements, Link, Measure, Member, Surplus, Tag, VariantLink};
 use crate::bind::members::{are_namesakes, leftover, unify_fields, unify_member};
@@ -12,6 +11,7 @@ use crate::bind::owners::{Optional, store_of};
 use crate::bind::store::{Home, List, OwnerLink, Store, Tenure};
 use crate::bind::types::{as_field, with_data};
 use crate::bind::unify::{Setting, Unbound, Unified, mismatch, unify};
+use crate::bind::user_data::Holders;
 use crate::bind::{RepresentedLink, Scalar};
 use crate::both::Both;
 

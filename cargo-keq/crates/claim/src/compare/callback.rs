@@ -1,7 +1,7 @@
 //! Callbacks: those that the sides keep, by which they are; and their calls, by what they are passed.
 
 use keq_explore::{Argument, Call, Contents, Object, ObjectId, Value, World};
-use keq_ir::{Field, POINTER_BITS, POINTER_BYTES};
+use keq_ir::{Field, POINTER_BITS};
 use keq_terms::Term;
 
 use crate::bind::{CallbackLink, Count, Link, PointerLink, borrowed};
@@ -27,14 +27,25 @@ impl Context<'_> {
     pub fn passed_back(&self, link: &CallbackLink, role: Role, call: &Call) -> Object {
         let (world, mut contents) = (&self.world, Contents::uninitialised());
         for (field, first) in link.passed(role) {
-            for word in 0..field.ty.size.div_ceil(POINTER_BYTES) {
-                let value = match call.arguments[first + word as usize] {
+            let (start, pieces) = (field.bit_offset / 8, link.pieces(role, field));
+            if let (None, Argument::Borrowed { pointer, .. }) = (&pieces, &call.arguments[first]) {
+                let copy = Pointee::of(world, &call.borrowed, *pointer).object.contents;
+                contents.copy(
+                    world,
+                    world.word(start),
+                    &copy,
+                    pointer.bits,
+                    world.word(field.ty.size),
+                );
+            }
+            for (piece, argument) in pieces.into_iter().flatten().zip(&call.arguments[first..]) {
+                let value = match *argument {
                     Argument::Number(bits) => Value::number(bits),
                     Argument::Borrowed { pointer, .. } => pointer,
                     Argument::Pointer { object, offset, .. } => Value::pointer(object, offset),
                     Argument::Opaque(_) => continue,
                 };
-                contents.write_at(world, field.bit_offset / 8 + word * POINTER_BYTES, value);
+                contents.write_at(world, start + piece.at, value);
             }
         }
         Object::new(world, world.word(u64::MAX >> 1), contents)
@@ -245,13 +256,20 @@ impl Comparer<'_, '_> {
             self.report(Reason::Calls, || found.place, found.when, || found.values);
         }
         self.found.doubts.extend(inner.found.doubts);
-        self.aliases(name, calls);
+        self.aliases(name, link, calls);
     }
 
     /// Contents do not say all where the callback may write the same memory by another way too.
-    fn aliases(&mut self, name: &str, calls: Both<&Call>) {
+    fn aliases(&mut self, name: &str, link: &CallbackLink, calls: Both<&Call>) {
         let (world, terms) = (&self.context.world, self.context.world.terms);
-        let ranges = calls.map(|call| Vec::from_iter(call.arguments.iter().filter_map(Range::of)));
+        let ranges = Both::from_fn(|role| {
+            let is_lent = |field| {
+                link.member(role, field)
+                    .is_some_and(|it| borrowed(&it.link).is_some())
+            };
+            let lent = link.passed(role).filter(|it| is_lent(it.0));
+            Vec::from_iter(lent.filter_map(|it| Range::of(&calls[role].arguments[it.1])))
+        });
         let count = ranges.candidate.len();
         for (one, other) in (0..count).flat_map(|one| (0..one).map(move |other| (one, other))) {
             let both = ranges.as_ref().map(|own| [own[one], own[other]]);

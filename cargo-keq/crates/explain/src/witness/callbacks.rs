@@ -6,7 +6,7 @@ use keq_claim::callback::parts_of;
 use keq_claim::contained::Pointee;
 use keq_claim::place::Place;
 use keq_explore::{Argument, Call, Calls, Memory, Object, Path, Value};
-use keq_ir::{Callback, POINTER_BITS, Type, mask};
+use keq_ir::{Callback, POINTER_BITS, Type, TypeKind, mask};
 use keq_terms::Term;
 
 use crate::witness::render::{Renderer, View, quoted};
@@ -105,9 +105,19 @@ impl Renderer<'_, '_> {
         let each = link.passed(role).filter_map(|(field, _)| {
             let member = link.member(role, field)?;
             let place = Place::start(world, &record).plus(field.bit_offset);
-            Some(match link.element(member) {
-                Some(own) => self.borrowed(role, member, own, &call.borrowed, place),
-                None => self.value(&call.borrowed, place, &field.ty, View::Output),
+            Some(match (&member.link, link.element(member), &field.ty.kind) {
+                (Link::Pointer(_), Some(own), _) => {
+                    self.borrowed(role, member, own, &call.borrowed, place)
+                }
+                (_, _, TypeKind::Pointer(own)) => {
+                    let target =
+                        Pointee::of(world, &call.borrowed, place.read(world, POINTER_BITS));
+                    format!(
+                        "&{}",
+                        self.value(&call.borrowed, target.place(), &own.target, View::Output)
+                    )
+                }
+                _ => self.value(&call.borrowed, place, &field.ty, View::Output),
             })
         });
         Some(each.collect())

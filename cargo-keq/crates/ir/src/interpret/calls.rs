@@ -31,7 +31,7 @@ impl Machine<'_> {
     ) -> Result<(), Stop> {
         let (callee, arguments) = (self.value(callee)?, self.values(arguments)?);
         if callee.provenance.is_none() && Callback::is_at(callee.bits) {
-            // The explorer has refused all but a length beside a null pointer.
+            // The explorer has refused uninitialised bits, but for padding and the length of null.
             let arguments =
                 Vec::from_iter([callee].into_iter().chain(arguments).map(Value::frozen));
             return self.call_external(&External::named(Callback::NAME), &arguments, results);

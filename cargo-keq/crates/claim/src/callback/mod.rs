@@ -1,26 +1,18 @@
-//! The callbacks among the inputs: how each side holds one, and how it calls it.
+//! The callbacks among the inputs: how each side holds one.
 //!
 //! The candidate's is known by an address, which is an input. The reference's function and user data
 //! are unknown functions of that address, so they may be anything, and are the same wherever it goes.
 
-use std::sync::Arc;
+mod convention;
 
-use keq_explore::{
-    Contents, Convention, Counted, Memory, Object, ObjectId, Origin, Passing, Value, World, Written,
-};
-use keq_ir::{
-    Callback, Definition, Dispatch, Field, Lending, POINTER_BITS, POINTER_BYTES, TypeKind,
-    Unsupported, mask,
-};
+use keq_explore::{Contents, Memory, Object, ObjectId, Origin, Value, World};
+use keq_ir::{Callback, Definition, Dispatch, POINTER_BITS, POINTER_BYTES};
 use keq_terms::Term;
 
 use crate::Role;
-use crate::bind::{
-    Answer, CallbackLink, Count, Link, Member, Scalar, ScalarKind, borrowed, is_empty, scalar_in,
-};
+use crate::bind::CallbackLink;
 use crate::both::Both;
 use crate::contained::Pointee;
-use crate::context::Context;
 use crate::place::{Place, write_bits};
 
 /// The callbacks of one type on one side.
@@ -203,61 +195,6 @@ impl CallbackLink {
         let kind = self.kinds(world).reference;
         (kind.address(world, identity), parts.map(|it| it[1]))
     }
-
-    /// The side's parameters that are passed, each with the index of its first argument in a call.
-    pub fn passed(&self, role: Role) -> impl Iterator<Item = (&Field, usize)> {
-        let fields = self.parameters[role].iter().filter(|it| !is_empty(&it.ty));
-        fields.scan(1 + usize::from(self.has_table(role)), |next, field| {
-            let first = *next;
-            *next += field.ty.size.div_ceil(POINTER_BYTES) as usize;
-            Some((field, first))
-        })
-    }
-
-    /// Whether the parameter is the user data.
-    pub fn is_context(&self, role: Role, field: &Field) -> bool {
-        let own = self.context.as_ref().filter(|_| role == Role::Reference);
-        own.is_some_and(|it| self.parameters.reference[it.parameter] == *field)
-    }
-
-    /// What each side gets for [`World::any_answer`].
-    fn answers(&self, world: &World) -> Result<Option<Both<Term>>, Unsupported> {
-        let (terms, Link::Scalar { sides, by_bits }) = (world.terms, &self.result) else {
-            return Ok(None);
-        };
-        let (theirs, own) = (&sides.reference, &sides.candidate);
-        let bits = terms.extract(world.any_answer(), 0, theirs.width);
-        let fallback = terms.constant(theirs.any_value() & mask(theirs.width), theirs.width);
-        let value = terms.select(theirs.is_valid(terms, bits), bits, fallback);
-        let is_set = || terms.zero_extend(terms.not(world.is_zero(value)), own.width);
-        let converted = match Answer::of(sides, *by_bits) {
-            Some(Answer::Value) => theirs.resize(terms, value, own.width),
-            Some(Answer::Truth) => is_set(),
-            Some(Answer::Sign) => {
-                let minus_one = terms.constant(mask(own.width), own.width);
-                terms.select(theirs.is_negative(terms, value), minus_one, is_set())
-            }
-            None => {
-                let what = format!("a callback whose `{}` cannot hold every answer", own.name);
-                return Err(Unsupported(what.into()));
-            }
-        };
-        Ok(Some(Both::new(value, converted)))
-    }
-
-    /// Whether it writes through the argument.
-    fn writes(&self, member: &Member) -> bool {
-        self.lets_write(Role::Reference, member) && self.trusted().all(|it| it != member)
-    }
-
-    /// Whether a side that cannot tell the two apart calls them alike.
-    fn is_called_like(&self, other: &Self) -> bool {
-        let is_alike = |(own, theirs): (&Member, &Member)| match self.writes(own) {
-            true => other.writes(theirs) && own.link == theirs.link,
-            false => !other.writes(theirs),
-        };
-        self.result == other.result && self.arguments.iter().zip(&other.arguments).all(is_alike)
-    }
 }
 
 /// The unknown function and user data that stand for the candidate's address.
@@ -267,89 +204,4 @@ pub fn parts_of(world: &World, address: Term) -> [Term; 2] {
         ("the user data of a callback", POINTER_BITS),
     ];
     parts.map(|(name, width)| (world.terms).call(world.terms.function(name, width), &[address]))
-}
-
-impl Context<'_> {
-    /// Tells the explorer how each side calls its callbacks.
-    pub(crate) fn declare_callbacks(&self) {
-        let (world, all) = (&self.world, self.binding.callbacks(self.sides.reference));
-        for (name, link) in &all {
-            let kinds = link.kinds(world);
-            let rival = all.iter().find(|(_, other)| {
-                other.is_of(world, Role::Candidate, Some(kinds.candidate.number))
-                    && !link.is_called_like(other)
-            });
-            for role in Role::BOTH {
-                world.declare_callback((role.program(), kinds[role].number), || match rival {
-                    Some((other, _)) => Err(Unsupported(
-                        format!(
-                            "a call of `{name}` or `{other}`, whose types differ on one side only"
-                        )
-                        .into(),
-                    )),
-                    None => self.convention(link, role),
-                });
-            }
-        }
-    }
-
-    fn convention(&self, link: &CallbackLink, role: Role) -> Result<Convention, Unsupported> {
-        let number = |scalar: Scalar| Passing::Number {
-            width: scalar.width,
-            is_float: scalar.kind == ScalarKind::Float,
-        };
-        let mut parameters = Vec::from_iter(link.has_table(role).then_some(Passing::Address));
-        for (field, _) in link.passed(role) {
-            let member = link.member(role, field);
-            match (scalar_in(&field.ty), member) {
-                (Some(scalar), _) => parameters.push(number(scalar)),
-                (None, None) => parameters.push(Passing::Address),
-                (None, Some(member)) => parameters.push(self.pointer_passing(link, member, role)),
-            }
-            if matches!(field.ty.kind, TypeKind::Pointer(_)) && field.ty.size > POINTER_BYTES {
-                parameters.push(number(Scalar::length()));
-            }
-        }
-        let answer = link.answers(&self.world)?.map(|both| both[role]);
-        Ok(Convention { parameters, answer })
-    }
-
-    fn pointer_passing(&self, link: &CallbackLink, member: &Member, role: Role) -> Passing {
-        let pointer = borrowed(&member.link);
-        let elements = pointer.and_then(|it| it.elements.as_ref());
-        let Some(((pointer, elements), own)) = pointer.zip(elements).zip(link.element(member))
-        else {
-            return Passing::Raw(match link.lets_write(Role::Reference, member) {
-                true => Lending::Writable,
-                false => Lending::Constant,
-            });
-        };
-        let count = match (&pointer.sides[role].count, &pointer.sides.candidate.count) {
-            (_, &Count::Fixed(count)) => Counted::Fixed(count),
-            (Count::Unknown, _) => Counted::Rest,
-            _ => Counted::Next,
-        };
-        let written = link.writes(member).then(|| {
-            // Each call takes its own from one sequence of such values.
-            let name = match count {
-                Counted::Fixed(count) => format!("{count} of `{}`", own.name),
-                _ => format!("some of `{}`", own.name),
-            };
-            let types: Both<&Arc<_>> = Both::new(&pointer.element, own);
-            match (
-                self.written(&name, &elements.link, types)
-                    .map(|it| it[role].clone()),
-                count,
-            ) {
-                (Some(any @ Written::Bytes(_)), _) if pointer.is_slice => any,
-                (Some(one), Counted::Fixed(_)) => one,
-                _ => Written::Unknown,
-            }
-        });
-        Passing::Borrowed {
-            count,
-            stride: elements.strides[role],
-            written,
-        }
-    }
 }
