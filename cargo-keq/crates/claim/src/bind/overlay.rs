@@ -36,6 +36,7 @@ pub(super) fn unify_by_offset(
     let fields = fields.map(with_data);
     let is_in_order = fields.candidate.is_sorted_by_key(|it| it.bit_offset);
     (types.map(|ty| ty.size).is_same() && is_in_order).then_some(())?;
+    let has_bit_fields = fields.reference.iter().any(|it| it.bit_width.is_some());
     let (mut members, mut bound) = (Vec::new(), 0);
     for &own in &fields.candidate {
         let overlaps =
@@ -45,6 +46,8 @@ pub(super) fn unify_by_offset(
             [only] if only.bit_width.is_none() && bits(only) == bits(own) => {
                 unify_member(Both::new(only, own), setting).ok()?
             }
+            // It is rather a field of the candidate's own.
+            [] if !has_bit_fields && !matches!(own.ty.kind, TypeKind::Array { .. }) => return None,
             _ => Member::of(Both::twice(own), storage(own, &theirs)?),
         });
         bound += theirs.len();
