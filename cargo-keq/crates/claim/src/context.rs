@@ -27,6 +27,8 @@ pub struct Context<'c> {
     pub has_excused_a_panic: Cell<bool>,
     /// The fields that no function may touch, by what their seals call them.
     unbound: RefCell<Vec<(Arc<str>, Unbound)>>,
+    /// Those that invariants have unfolded.
+    contexts: RefCell<Vec<crate::invariant::Surroundings>>,
     /// The links of recursive types.
     unfolded: RefCell<Vec<(Both<Arc<Type>>, Rc<Link>)>>,
 }
@@ -88,6 +90,7 @@ impl<'c> Context<'c> {
             journal: Journal::new(options.trace.is_some()),
             has_excused_a_panic: Cell::new(false),
             unbound: RefCell::default(),
+            contexts: RefCell::default(),
             unfolded: RefCell::default(),
         })
     }
@@ -97,6 +100,14 @@ impl Context<'_> {
     /// Whether there is only the candidate, and its own obligations.
     pub fn is_alone(&self) -> bool {
         matches!(self.purpose, Purpose::Safety(_))
+    }
+
+    pub(crate) fn contexts(&self) -> Vec<crate::invariant::Surroundings> {
+        self.contexts.borrow().clone()
+    }
+
+    pub(crate) fn add_context(&self, context: crate::invariant::Surroundings) {
+        self.contexts.borrow_mut().push(context);
     }
 
     /// Whether `errno` counts, going by the paths so far.

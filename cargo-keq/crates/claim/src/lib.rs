@@ -39,6 +39,7 @@ mod refusal;
 mod row;
 pub mod run;
 mod setup;
+pub mod stub;
 pub mod table;
 mod trial;
 mod undefined;

@@ -55,7 +55,7 @@ impl<'t> Trial<'t> {
         self.paths.take();
         self.outputs.get_or_init(|| Outputs {
             results: harness.results,
-            memory: (0..harness.regions.len())
+            memory: (0..self.claim.map_or(0, |it| it.shape.buffers.len()))
                 .map(|index| harness.views(index).0)
                 .chain(harness.globals.iter().copied())
                 .collect(),
@@ -140,7 +140,7 @@ impl<'t> Trial<'t> {
                 .any(|ids| ids.reference == id || ids.candidate == id)
         };
         // An external function could reach the whole of the caller's object.
-        let is_lent = |argument: &Argument| matches!(*argument, Argument::Pointer { object, .. } if is_output(object));
+        let is_lent = |argument: &Argument| matches!(*argument, Argument::Pointer { object, .. } if is_output(object) || claim.shape.tree.is_some() && world.is_on_heap(object));
         let mut calls = all().flat_map(|path| path.calls.iter());
         let exits = all().any(|path| path.calls.exit.is_some());
         let calls_external = exits || all().any(|path| !path.calls.is_empty());
@@ -201,8 +201,8 @@ impl Overseer for Trial<'_> {
         if call.is_first && self.claim.is_some() {
             return None;
         }
-        let lemma = (self.lemmas.iter()).find(|one| one.claim.functions[role] == call.id)?;
-        lemma.stand_in(world, role, call, &self.prints, self.options)
+        let mut lemmas = (self.lemmas.iter()).filter(|one| one.claim.functions[role] == call.id);
+        lemmas.find_map(|one| one.stand_in(world, role, call, &self.prints, self.options))
     }
 
     fn review(&self, world: &World, program: ProgramId, paths: &mut Vec<Path>) {
@@ -220,7 +220,7 @@ impl Overseer for Trial<'_> {
             match &path.end {
                 // In a caller's larger object the same access may be no fault.
                 End::Stopped(Stop::Undefined(Fault::OutOfBounds))
-                    if !claim.shape.buffers.is_empty() =>
+                    if !claim.shape.buffers.is_empty() || claim.shape.tree.is_some() =>
                 {
                     path.end = unknown("memory beyond a lemma's buffer");
                 }

@@ -34,6 +34,8 @@ pub(crate) struct Addresses {
     sources: FxHashMap<Term, Value>,
     /// The objects after whose end some path has made another, which may then lie in its place.
     reused: FxHashSet<ObjectId>,
+    /// Those that may have lived on under another identity where they seem to have ended.
+    superseded: FxHashSet<ObjectId>,
     /// The objects that some number was taken to point into.
     recovered: FxHashSet<ObjectId>,
     /// Once null is among the inputs: the numbers that moving a null pointer has given.
@@ -82,6 +84,17 @@ impl World<'_> {
         self.addresses.borrow_mut().reused.insert(object);
     }
 
+    /// Says that where the object has ended, it may have lived on within another.
+    pub fn supersede(&self, object: ObjectId) {
+        self.note_reused(object);
+        self.addresses.borrow_mut().superseded.insert(object);
+    }
+
+    /// Whether it was said of the object.
+    pub fn is_superseded(&self, object: ObjectId) -> bool {
+        self.addresses.borrow().superseded.contains(&object)
+    }
+
     /// Says that the pointer was a number, whose provenance is a guess.
     pub(crate) fn note_recovered(&self, pointer: Value) {
         let objects = self.targets(pointer.provenance).into_iter();
@@ -119,6 +132,7 @@ impl World<'_> {
         let addresses = self.addresses.borrow();
         let is_recovered = |id| addresses.recovered.contains(&id);
         match self.origin(object) {
+            _ if addresses.superseded.contains(&object) => true,
             Origin::Former(id) => is_recovered(object) || is_recovered(id),
             _ => is_recovered(object) && addresses.reused.contains(&object),
         }
@@ -141,7 +155,7 @@ impl World<'_> {
     fn may_be_merged(&self, objects: [ObjectId; 2]) -> bool {
         let [Ok(Some((first, _))), Ok(Some((second, _)))] = objects.map(|id| self.global(id))
         else {
-            return false;
+            return objects.iter().any(|&id| self.is_window(id));
         };
         [[&first, &second], [&second, &first]]
             .iter()

@@ -5,8 +5,10 @@ use std::rc::Rc;
 use keq_ir::{
     BlockId, Floats, Function, FunctionId, Operand, POINTER_BYTES, Register, Unsupported,
 };
+use keq_solver::Effort;
 use keq_terms::Term;
 
+use crate::branch::Feasibility;
 use crate::condition::Condition;
 use crate::explorer::{Explorer, Halt, Step};
 use crate::flow::Code;
@@ -178,6 +180,7 @@ impl Explorer<'_, '_> {
             .collect();
         let is_forking = functions.len() > 1;
         self.fork(state, functions, |explorer, state, target| {
+            let (mut is_forking, decisions) = (is_forking, state.condition.decisions());
             match target {
                 Target::Callback(kind) => {
                     explorer.call_back(state, (kind, pointer.bits), &arguments, results, floats)?;
@@ -187,7 +190,13 @@ impl Explorer<'_, '_> {
                     Ok(Callee::Body(code)) => {
                         explorer.require_declared(state, &code.function, &arguments, floats)?;
                         match explorer.find_stand_in(state, &code, &arguments) {
-                            Some(stand_in) => explorer.apply_stand_in(state, stand_in, results)?,
+                            Some(stand_in) => {
+                                if let Some(when) = stand_in.is_entered {
+                                    explorer.enter_on(state, when, &code, &arguments)?;
+                                }
+                                explorer.apply_stand_in(state, stand_in, results)?;
+                                is_forking |= state.condition.decisions() != decisions;
+                            }
                             None => return explorer.enter(state, code, &arguments),
                         }
                     }
@@ -204,6 +213,32 @@ impl Explorer<'_, '_> {
             }
             Ok(())
         })
+    }
+
+    /// Enters the call where `condition` holds, and leaves the other inputs to the state.
+    fn enter_on(
+        &mut self,
+        state: &mut State,
+        condition: Term,
+        code: &Rc<Code>,
+        arguments: &[Value],
+    ) -> Step {
+        let terms = self.world.terms;
+        let [may_enter, may_stay] = [condition, terms.not(condition)]
+            .map(|it| self.feasibility(state, it, Effort::Brief) != Feasibility::Impossible);
+        if may_enter {
+            let mut child = state.clone();
+            if may_stay {
+                child.condition = child.condition.decide(terms, condition);
+                state.condition = state.condition.decide(terms, terms.not(condition));
+            }
+            match self.enter(&mut child, code.clone(), arguments) {
+                Ok(()) => self.park(child)?,
+                Err(Halt::Done) => {}
+                Err(exhausted) => return Err(exhausted),
+            }
+        }
+        if may_stay { Ok(()) } else { Err(Halt::Done) }
     }
 
     fn require_declared(

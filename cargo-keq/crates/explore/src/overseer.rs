@@ -39,6 +39,8 @@ pub struct CallSite<'c> {
 /// The effect of a call that is not entered.
 #[derive(Default)]
 pub struct StandIn {
+    /// One bit: the call is entered after all.
+    pub is_entered: Option<Term>,
     /// A name and numbers that join the path's calls to external functions.
     pub event: Option<(Arc<str>, Vec<Term>)>,
     /// One bit: it goes on after a fault, before any of its `endings`.
@@ -50,13 +52,18 @@ pub struct StandIn {
     /// The objects that it changes, as they are afterwards.
     pub objects: Vec<(ObjectId, Object)>,
     /// What it returns.
-    pub results: Vec<Term>,
+    pub results: Vec<Value>,
 }
 
 impl CallSite<'_> {
     /// The memory before the call.
     pub fn memory(&self) -> &Memory {
         &self.state.memory
+    }
+
+    /// Whether the callee is among the callers.
+    pub fn is_recursive(&self) -> bool {
+        self.state.frames().any(|frame| frame.code.id == self.id)
     }
 }
 
@@ -112,12 +119,15 @@ impl Explorer<'_, '_> {
         for (id, object) in stand_in.objects {
             state.memory.insert(world, id, object);
         }
-        let returned = stand_in.results.iter().map(|&result| terms.width(result));
+        let returned = stand_in
+            .results
+            .iter()
+            .map(|result| terms.width(result.bits));
         if !registers.is_empty() && !returned.eq(registers.iter().map(|&to| state.width(to))) {
             return self.refuse(state, "a call with a result that it does not declare");
         }
         for (&register, result) in registers.iter().zip(stand_in.results) {
-            state.set(register, Value::number(result));
+            state.set(register, result);
         }
         Ok(())
     }

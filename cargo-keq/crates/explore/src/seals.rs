@@ -3,11 +3,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use keq_ir::{Op, Stop};
+use keq_ir::{Op, Stop, Type};
 use keq_terms::Term;
 
 use crate::explorer::{Explorer, Step};
-use crate::{End, ObjectId, State, World};
+use crate::{End, ObjectId, ProgramId, State, World};
 
 /// Why an object, or a part of it, is out of a run's reach.
 #[derive(Clone, PartialEq, Eq)]
@@ -15,6 +15,11 @@ pub enum Seal {
     /// It stands for all that lies beyond what is unfolded of a linked structure. A path that goes
     /// there is cut off.
     Frontier,
+    /// Besides, it is the first block of a whole value, which has this type in this program. Once
+    /// it counts as written, all the others are gone, and it may be freed.
+    Stub(ProgramId, Arc<Type>),
+    /// It is a part of a block that another object stands for too.
+    Window,
     /// A path that touches these bytes of any element is refused.
     Field {
         /// Within an element.
@@ -67,6 +72,20 @@ impl World<'_> {
         (self.objects.borrow().seals.get(&object)).is_some_and(|it| it.contains(&Seal::Frontier))
     }
 
+    /// The type of a [`Seal::Stub`].
+    pub fn stub_type(&self, object: ObjectId, program: ProgramId) -> Option<Arc<Type>> {
+        let objects = self.objects.borrow();
+        (objects.seals.get(&object)?.iter()).find_map(|seal| match seal {
+            Seal::Stub(own, ty) if *own == program => Some(ty.clone()),
+            _ => None,
+        })
+    }
+
+    /// Whether it has a [`Seal::Window`].
+    pub fn is_window(&self, object: ObjectId) -> bool {
+        (self.objects.borrow().seals.get(&object)).is_some_and(|it| it.contains(&Seal::Window))
+    }
+
     /// How many paths have been cut off at a frontier.
     pub fn frontier_visits(&self) -> usize {
         self.objects.borrow().frontier_visits
@@ -84,14 +103,23 @@ impl Explorer<'_, '_> {
         let (world, terms) = (self.world, self.world.terms);
         let seals = world.objects.borrow().seals.get(&id).cloned();
         for seal in seals.into_iter().flatten() {
-            let Seal::Field {
-                bytes,
-                stride,
-                what,
-            } = seal
-            else {
-                world.objects.borrow_mut().frontier_visits += 1;
-                return self.require_or_end(state, terms.not(guard), || End::CutOff(None));
+            let (bytes, stride, what) = match seal {
+                Seal::Stub(..) | Seal::Window => continue,
+                Seal::Frontier => {
+                    let mut is_spared = terms.not(guard);
+                    if let (None, Ok(Some(own))) = (access, state.memory.get(world, id)) {
+                        is_spared = terms.or(is_spared, own.is_written);
+                    }
+                    world.objects.borrow_mut().frontier_visits +=
+                        usize::from(!world.is_true(is_spared));
+                    self.require_or_end(state, is_spared, || End::CutOff(None))?;
+                    continue;
+                }
+                Seal::Field {
+                    bytes,
+                    stride,
+                    what,
+                } => (bytes, stride, what),
             };
             let touches = access.map_or(terms.truth(true), |(offset, length)| {
                 let within = terms.apply(Op::UnsignedRem, &[offset, world.word(stride)]);

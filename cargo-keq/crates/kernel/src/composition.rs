@@ -8,6 +8,9 @@
 //! A recursive pair is proven by induction on the depth of calls. Cut off at depth 0, neither side
 //! ever ends, which agrees. A hypothesis lets inner calls never end, so the step covers termination
 //! too; and a run that ends has a finite depth.
+//!
+//! A lemma about a tree is proven by induction on its size instead. The first block is unfolded, and the
+//! hypothesis stands in only for the stubs within, as they came. Those are smaller, and so may be taken to end.
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -24,11 +27,12 @@ impl Kernel<'_> {
     pub fn assume(&self, claim: Claim, effects: Effects) -> Lemma {
         let summary = Summary {
             number: self.next_number(),
-            claim,
             effects: Effects {
-                diverges: true,
+                diverges: effects.diverges || claim.shape.tree.is_none(),
                 ..effects
             },
+            claim,
+            is_hypothesis: true,
         };
         Lemma {
             maker: self.identity.clone(),
@@ -46,6 +50,14 @@ impl Attempt<'_, '_> {
     pub fn establish(&self, theorem: &Theorem, hypothesis: Option<&Lemma>) -> Result<Lemma, Gap> {
         let goal = self.proven_goal(theorem)?;
         let (claim, trial) = self.claim.zip(self.trial).ok_or(Gap::OtherGoal)?;
+        if claim
+            .shape
+            .tree
+            .as_ref()
+            .is_some_and(|it| !it.is_coherent())
+        {
+            return Err(Gap::OtherGoal);
+        }
         let effects = trial.effects(goal.context(), goal.harness());
         let mut effects = effects.ok_or(Gap::Unconfined)?;
         let all = self.lemmas.iter().flat_map(|it| &it.hypotheses);
@@ -66,6 +78,7 @@ impl Attempt<'_, '_> {
                 number: self.kernel.next_number(),
                 claim: claim.clone(),
                 effects,
+                is_hypothesis: false,
             },
             used: self.lemmas.to_vec(),
             hypotheses,

@@ -140,10 +140,20 @@ const TABLE: &[(Step, [u32; 6])] = &[
     (unroll(u32::MAX, 3),                [ 1,    1,       0,        1,        4,    2]),
 ];
 
-/// How far a linked structure is unfolded, in turn, for as long as runs go further.
-pub(crate) const DEPTHS: [u32; 5] = [0, 1, 2, 3, 4];
-/// What is tried at each of those depths.
-pub(crate) const WHILE_UNFOLDING: &[(Step, u32)] = &[(probe(8, 60), 12)];
+/// What is tried with a linked structure unfolded not at all, once, twice and so on, for as long as runs go further.
+pub(crate) const WHILE_UNFOLDING: [&[(Step, u32)]; 5] = {
+    const PROBE: (Step, u32) = (probe(8, 10), 12);
+    const INDUCT: (Step, u32) = (Step::Induct(Diligence::Plain), 8);
+    [
+        &[PROBE],
+        &[PROBE],
+        &[PROBE, INDUCT],
+        &[PROBE, INDUCT],
+        &[PROBE],
+    ]
+};
+/// Nothing is unfolded further that has so many blocks.
+pub(crate) const MOST_UNFOLDED: usize = 40;
 /// Most loops meet a null pointer in their first round, whatever the lengths.
 pub(crate) const WITH_NULL: &[(Step, u32)] = &[(probe(1, 20), 20)];
 /// Where the reference leaves its caller's memory there is no proof, but may be a counterexample.

@@ -16,6 +16,8 @@ use crate::schedule::short_turn;
 enum Stage {
     Inline(u32),
     Compose(u32),
+    /// Lemmas stand in only where a linked structure is not unfolded.
+    Recurse(u32),
 }
 
 /// Taking turns bounds what the wrong method can cost. Inlining gets all that is left at the end.
@@ -50,13 +52,21 @@ pub(crate) fn decide(pair: &Pair, native: &mut dyn Replay) -> Finding {
     let kernel = Kernel::new(pair, &terms);
     let mut composer = Composer::new(pair, &terms, &kernel, &graphs);
     let (mut decided, mut solving) = (None, Work::ZERO);
-    for &stage in stages {
+    let mut parameters = pair.candidate.side.parameters.iter();
+    let first = parameters
+        .any(|it| is_recursive(&it.ty))
+        .then_some(Stage::Recurse(3));
+    for stage in first.into_iter().chain(stages.iter().copied()) {
         decided = match stage {
             Stage::Inline(parts) => {
                 let turn = budget.share(parts);
                 let finding = inline(pair, &short_turn(&pair.options, turn), budget, native);
                 solving += finding.solving;
                 Some(finding)
+            }
+            Stage::Recurse(parts) => {
+                composer.resume(budget.share(parts));
+                (composer.recurse()).map(|it| reviewed(it, &terms, &pair.options, budget))
             }
             Stage::Compose(parts) => {
                 composer.resume(budget.share(parts));
@@ -79,6 +89,10 @@ pub(crate) fn decide(pair: &Pair, native: &mut dyn Replay) -> Finding {
         solving: solving + terms.solving(),
         ..finding
     }
+}
+
+fn is_recursive(ty: &keq_ir::Type) -> bool {
+    ty.declaration.recursion.is_some() || ty.parts().into_iter().any(|it| is_recursive(it))
 }
 
 /// Whether the inputs depend on one of the user's functions. With a stand-in for it, a model need

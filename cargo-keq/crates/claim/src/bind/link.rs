@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use keq_ir::{Expression, Field, Recursion, Type};
+use keq_ir::{Expression, Field, Type};
 
 use crate::bind::store::{OwnerLink, Store};
 use crate::bind::unify::{Unbound, Unified};
@@ -237,10 +237,7 @@ impl Link {
 
     /// What a [`Link::Recursive`] with these types stands for.
     pub fn unfolded(types: &Both<Arc<Type>>) -> Unified {
-        let mut own = Type::clone(&types.candidate);
-        if let Some((recursion, _)) = &mut own.declaration.recursion {
-            *recursion = Recursion::Whole;
-        }
+        let own = crate::stub::whole(&types.candidate);
         let link = unify(Both::new(&types.reference, &own), Setting::BehindPointer)?;
         link.require_whole().map(|()| link)
     }
@@ -273,7 +270,7 @@ impl Link {
     }
 
     /// Shows `visitor` this link, and then each within it, with the candidate's name for its value.
-    pub(crate) fn visit(&self, name: Name, visitor: &mut impl FnMut(&Self, Name)) {
+    pub fn visit(&self, name: Name, visitor: &mut impl FnMut(&Self, Name)) {
         visitor(self, name);
         let element = Name::Element(&name, None);
         match self {

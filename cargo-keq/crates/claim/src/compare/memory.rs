@@ -29,7 +29,9 @@ impl Comparer<'_, '_> {
         (0..harness.regions.len()).for_each(|index| self.region(index));
         (self.found.walk.is_in_place, self.found.walk.is_unchanged) = (false, false);
         if context.options.is_destructor {
-            self.freed();
+            self.destroyed();
+        } else if let crate::Purpose::Trial(Some(claim)) = context.purpose {
+            (claim.shape.tree.iter()).for_each(|tree| self.fate(&claim.shape, tree));
         }
         self.copies();
         self.errno();

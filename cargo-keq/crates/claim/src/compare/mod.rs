@@ -3,7 +3,9 @@
 mod callback;
 mod calls;
 mod copies;
+mod disposal;
 mod first_values;
+mod frontier;
 mod list;
 mod memory;
 mod outputs;
@@ -14,6 +16,7 @@ mod reach;
 mod represented;
 
 pub use self::first_values::FirstValues;
+pub use self::frontier::Edge;
 use keq_explore::{Memory, ObjectId, Value};
 use keq_ir::POINTER_BITS;
 use keq_terms::{Reading, Term, Terms};
@@ -159,6 +162,7 @@ impl Comparer<'_, '_> {
 
     fn value(&mut self, link: &Link, compared: Compared) {
         let world = &self.context.world;
+        self.note_edge(link, compared);
         match link {
             Link::Scalar { sides, by_bits } => self.scalar(sides, *by_bits, compared),
             Link::Record(members) => {
@@ -178,7 +182,10 @@ impl Comparer<'_, '_> {
                 self.sequence(elements, world.word(*count), compared)
             }
             Link::Variants { tags, variants } => self.variants(*tags, variants, compared),
-            Link::Pointer(pointer) => self.pointer(pointer, compared),
+            Link::Pointer(pointer) => {
+                self.doubt_the_folded(pointer, compared);
+                self.pointer(pointer, compared);
+            }
             Link::Owner(owner) => self.owner(owner, compared),
             Link::Callback(callback) => self.callback(callback, compared),
             Link::Represented(inner) => self.represented(inner, compared),

@@ -1,15 +1,15 @@
 //! What the sides own. It is compared by following both from the roots, wherever they have moved it.
 
-use keq_explore::{ObjectId, Origin, Value};
+use keq_explore::{ObjectId, Origin, Provenance, Value};
 use keq_terms::Term;
 
+use crate::Role;
 use crate::bind::{Count, Elements, Home, Link, OwnerLink, Scalar, Tenure, has_pointers};
 use crate::both::Both;
 use crate::compare::pointer::in_words;
 use crate::compare::{Compared, Comparer, Shown};
 use crate::contained::{Contained, Pointee};
 use crate::name::Name;
-use crate::{Reason, Role};
 
 /// No more blocks than this are followed from one pair of outcomes, unless they are constants.
 const MOST_BLOCKS: usize = 2000;
@@ -18,7 +18,14 @@ const MOST_BLOCKS: usize = 2000;
 #[derive(Default)]
 pub(crate) struct Walk {
     /// The blocks that each side was seen to own, each with when it does.
-    claims: Vec<(Role, Term, ObjectId)>,
+    pub claims: Vec<(Role, Term, ObjectId)>,
+    /// The blocks that the values in hand are in.
+    pub holders: Both<Option<Provenance>>,
+    /// Set to note where this link occurs.
+    pub edge: Option<Link>,
+    pub edges: Vec<super::Edge>,
+    /// How many blocks lie in the contexts between the root and here, beyond one for each.
+    pub hidden: Vec<Term>,
     /// The blocks that hold the same elements in a row, each pair with when they do.
     pub blocks: Vec<(Term, Both<ObjectId>, Elements)>,
     followed: usize,
@@ -78,7 +85,14 @@ impl Comparer<'_, '_> {
         } else {
             self.holds(link, Role::Reference, &stores.reference, length, compared);
             let compared = self.within_frontier(link, &stores, length, compared);
+            let outer = self.found.walk.holders;
+            for role in Role::BOTH {
+                if matches!(link.stores[role].home, Home::Block { .. }) {
+                    self.found.walk.holders[role] = Some(stores[role].memory.address.provenance);
+                }
+            }
             self.owned_elements(link, &stores, length, compared);
+            self.found.walk.holders = outer;
         }
         self.found.walk.depth -= 1;
         self.found.walk.is_in_place = was_in_place;
@@ -278,45 +292,6 @@ impl Comparer<'_, '_> {
         }
     }
 
-    /// Beyond what is unfolded, the sides agree by having the same input in the same place. Gives
-    /// the values on the other inputs.
-    fn within_frontier<'s>(
-        &mut self,
-        link: &OwnerLink,
-        stores: &Both<Contained>,
-        length: Term,
-        compared: Compared<'s>,
-    ) -> Compared<'s> {
-        let (world, terms, harness) = (&self.context.world, self.context.world.terms, self.harness);
-        let leads_to = |role: Role, id| stores[role].memory.leads_to(world, |other| other == id);
-        let mut is_beyond = terms.truth(false);
-        for region in harness.regions.iter().filter(|it| it.is_frontier()) {
-            let has = Both::from_fn(|role| leads_to(role, region.object));
-            let is_either = terms.and(
-                terms.or(has.reference, has.candidate),
-                terms.not(world.is_zero(length)),
-            );
-            let mut blocks = harness
-                .blocks
-                .iter()
-                .filter(|it| it.object == region.object);
-            let shape = |ty: &keq_ir::Type| (ty.size, ty.declaration.recursion.map(|it| it.1));
-            let is_alike = blocks.all(|it| shape(&it.ty) == shape(&link.types.reference))
-                && region.element.name == link.types.candidate.name
-                && Role::BOTH.iter().all(|&role| stores[role].start.is_none());
-            let is_same = terms.all([
-                has.reference,
-                has.candidate,
-                terms.equal(length, region.count),
-                terms.truth(is_alike),
-            ]);
-            let why = "may differ further from the arguments than was compared";
-            self.doubt(compared, terms.and(is_either, terms.not(is_same)), why);
-            is_beyond = terms.or(is_beyond, is_either);
-        }
-        compared.when(terms, terms.not(is_beyond))
-    }
-
     fn owned_elements(
         &mut self,
         link: &OwnerLink,
@@ -391,33 +366,6 @@ impl Comparer<'_, '_> {
         }
         if link.stores.reference.has_nul {
             self.terminator(string, length);
-        }
-    }
-
-    /// A destructor has freed each block that its argument owned, but perhaps for that of the value itself.
-    pub(super) fn freed(&mut self) {
-        let (context, terms) = (self.context, self.context.world.terms);
-        let mut blocks = &self.harness.blocks[..];
-        if let ([inner @ .., outer], Some(Link::Owner(_))) =
-            (blocks, context.binding.arguments.first().map(|it| &it.link))
-            && outer.is_shell
-        {
-            blocks = inner;
-        }
-        // An invariant or a lemma may have given a block another identity.
-        let is_new = |id| matches!(context.world.origin(id), Origin::Allocated { .. });
-        let new = self.memory.reference.iter().filter(|it| is_new(it.0));
-        let why = "the destructor keeps memory that it has allocated or moved";
-        (self.found.doubts).extend(new.map(|it| (it.1.is_live, why.to_owned())));
-        for block in blocks {
-            let object = self.memory.reference.get(&context.world, block.object);
-            let is_live = object
-                .ok()
-                .flatten()
-                .map_or(terms.truth(false), |it| it.is_live);
-            let when = terms.and(block.is_present, is_live);
-            let shown = || Both::new(false, true).map(Shown::Freed);
-            self.report(Reason::Memory, || block.name.clone(), when, shown);
         }
     }
 }

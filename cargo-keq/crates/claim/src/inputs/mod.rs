@@ -12,6 +12,7 @@ mod generate;
 mod harness;
 mod lengths;
 mod passing;
+mod structures;
 mod translate;
 pub mod utf8;
 

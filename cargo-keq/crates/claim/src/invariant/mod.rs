@@ -1,16 +1,19 @@
 //! Pairs of states, and the invariants that stand for sets of them.
 
 mod buffer;
+mod fold;
 pub mod sameness;
 
 pub use self::buffer::{Buffer, Related};
+pub use self::fold::{Aim, Fold, Surroundings, Walked};
 use keq_explore::{End, Memory, Object, ObjectId, Provenance, State, Value, World};
-use keq_ir::POINTER_BITS;
+use keq_ir::{POINTER_BITS, POINTER_BYTES};
 use keq_terms::{Reading, Term};
 
-use crate::Role;
 use crate::both::Both;
+use crate::inputs::Harness;
 use crate::run::Outcome;
+use crate::{Context, Role};
 
 /// Where both sides are, on the inputs and loop variables for which `condition` holds. A side is
 /// at the head of a cut loop, or has ended.
@@ -71,6 +74,7 @@ pub struct Probe {
 /// A set of positions: the one at a loop's entry, with what the loop changes made general.
 #[derive(Clone, Default)]
 pub struct Invariant {
+    pub folds: Vec<Fold>,
     pub houses: Vec<House>,
     pub slots: Vec<(Slot, Hold)>,
     pub buffers: Vec<Buffer>,
@@ -163,9 +167,36 @@ impl Position {
         slots.map(value).collect()
     }
 
-    /// The same position with each block in its house, and one bit: nothing else was in those.
-    pub fn settled(&self, world: &World, houses: &[House]) -> Option<(Self, Term)> {
-        let (mut position, mut all) = (self.clone(), Vec::new());
+    /// Sets a variable or a cell, whose object does not count as written by that.
+    fn assign(&mut self, world: &World, slot: Slot, value: Value) -> Option<()> {
+        let state = self.state_mut(slot.role())?;
+        match slot {
+            Slot::Variable(_, index) => state.assign(state.variables(world).get(index)?, value),
+            Slot::Cell {
+                object,
+                offset,
+                size: POINTER_BYTES,
+                ..
+            } => {
+                (state.memory.get_mut(world, object)?.contents).write_at(world, offset, value);
+            }
+            _ => return None,
+        }
+        Some(())
+    }
+
+    /// The same position with its structures folded and each block in its house, and one bit: it could be.
+    pub fn settled(
+        &self,
+        context: &Context,
+        harness: &Harness,
+        folds: &[Fold],
+        houses: &[House],
+    ) -> Option<(Self, Term)> {
+        let (world, mut position, mut all) = (&context.world, self.clone(), Vec::new());
+        for fold in folds {
+            all.push(fold.fold(context, harness, &mut position)?);
+        }
         for house in houses {
             let root = position.values(world, house.pointers.iter().copied().take(1))?;
             let (pointer, state) = (root.first()?.provenance, position.state_mut(house.role)?);
@@ -181,7 +212,10 @@ impl Position {
         id: ObjectId,
         change: impl FnOnce(&mut Object),
     ) -> Option<()> {
-        let object = self.state_mut(role)?.memory.get_mut(world, id)?;
+        let memory = &mut self.state_mut(role)?.memory;
+        let object = memory
+            .get_mut(world, id)
+            .filter(|_| !world.is_frontier(id))?;
         // If the program does write such a global, no iteration keeps the invariant.
         if !world.is_changed_only_outside(id) {
             object.update(world, world.terms.truth(true), |_| {});

@@ -50,7 +50,7 @@ pub fn objects_of(first: &State, second: &State) -> Vec<ObjectId> {
     ids
 }
 
-pub(crate) fn same_values(world: &World, expected: Value, actual: Value) -> Term {
+pub fn same_values(world: &World, expected: Value, actual: Value) -> Term {
     let terms = world.terms;
     if expected == actual {
         return terms.truth(true);

@@ -68,6 +68,9 @@ impl Shape {
 }
 
 impl Claim {
+    /// The function of a side that has none.
+    pub const NOBODY: FunctionId = FunctionId(usize::MAX);
+
     /// One bit: the inputs of the lemma's own proof meet its facts.
     pub fn premise(&self, world: &World, arguments: &[keq_explore::Object]) -> Term {
         let shape = &self.shape;
@@ -89,18 +92,31 @@ impl Claim {
                 typed.push((&number.name, unsigned(number.width)));
             }
         }
+        let name = String::from("#tree");
+        typed.extend(
+            shape
+                .tree
+                .iter()
+                .map(|tree| (&name, tree.pointer(role, false))),
+        );
         let parameters = typed.into_iter().map(|(name, ty)| Parameter {
             name: name.clone(),
             ty,
             reach: None,
         });
         // In a struct, an uninitialised result is no fault of the callee.
-        let fields = shape.result_places().map(|(at, size)| Field {
-            name: (at / RESULT_BYTES).to_string(),
-            bit_offset: at * 8,
-            bit_width: None,
-            ty: unsigned(size as u32 * 8),
-        });
+        let left = (shape.tree.iter()).filter_map(|tree| Some(tree.pointer(role, tree.result()?)));
+        let results = shape
+            .result_places()
+            .map(|(_, size)| unsigned(size as u32 * 8));
+        let fields = (0..)
+            .zip(results.chain(left))
+            .map(|(index, ty): (u64, _)| Field {
+                name: index.to_string(),
+                bit_offset: index * RESULT_BYTES * 8,
+                bit_width: None,
+                ty,
+            });
         let (fields, by_position): (Vec<_>, _) = (fields.collect(), true);
         let size = fields.len() as u64 * RESULT_BYTES;
         let kind = match size {
@@ -171,8 +187,36 @@ impl Claim {
                 });
             }
         }
+        let (mut results, mut cell) = (shape.results[role].clone(), None);
+        if let Some(tree) = &shape.tree {
+            let Some(passing) = tree.passing[role] else {
+                code.terminate(Terminator::Return(Vec::new()));
+                return code.finish();
+            };
+            let others = (0..shape.numbers.len()).filter(|&it| shape.home(it).1 == 0);
+            let index = shape.buffers.len() + others.count();
+            let slot = code.offset_by(table, index as u64 * POINTER_BYTES);
+            let address = *cell.insert(code.load(slot, POINTER_BITS, 1));
+            arguments[passing.position] = match passing.is_by_address {
+                true => address,
+                false => code.load(address, POINTER_BITS, 1),
+            };
+            results.extend(tree.is_returned(role).then_some(POINTER_BITS));
+        }
         let callee = Operand::Function(self.functions[role]);
-        let values = code.call(callee, &arguments, &shape.results[role]);
+        let mut values = code.call(callee, &arguments, &results);
+        if let Some((tree, cell)) = shape
+            .tree
+            .as_ref()
+            .filter(|it| it.result().is_some())
+            .zip(cell)
+        {
+            let returned = values.pop_if(|_| tree.is_returned(role));
+            let left = returned.unwrap_or_else(|| code.load(cell, POINTER_BITS, 1));
+            let address =
+                code.offset_by(result, shape.result_places().count() as u64 * RESULT_BYTES);
+            code.store(address, left, 1);
+        }
         for (value, (at, size)) in values.into_iter().zip(shape.result_places()) {
             let address = code.offset_by(result, at);
             let value = code.resize(value, size as u32 * 8, false);

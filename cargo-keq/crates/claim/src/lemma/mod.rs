@@ -3,8 +3,10 @@
 mod claim;
 mod shape;
 mod summary;
+mod tree;
 
 pub use claim::Claim;
 pub use shape::{Buffer, Inputs, Number, Shape, Shared, Stretch};
 pub use summary::{Effects, Summary};
 pub(crate) use summary::{Fingerprints, UNCOVERED};
+pub use tree::{Fate, Passing, Tree};

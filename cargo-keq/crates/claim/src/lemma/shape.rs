@@ -7,6 +7,7 @@ use keq_terms::{Reading, Term};
 use crate::Role;
 use crate::bind::resize;
 use crate::both::Both;
+use crate::lemma::Tree;
 use crate::place::MOST_SPELLED_OUT_ELEMENTS;
 
 /// How the parameters and results of two functions correspond.
@@ -19,6 +20,8 @@ pub struct Shape {
     pub numbers: Vec<Number>,
     pub buffers: Vec<Buffer>,
     pub globals: Vec<Shared>,
+    /// Its pointer is a parameter too. If that is returned, it follows the results.
+    pub tree: Option<Tree>,
 }
 
 /// A global of each side, which hold equal bytes before and after the calls.

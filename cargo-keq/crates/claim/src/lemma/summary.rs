@@ -27,6 +27,8 @@ pub struct Summary {
     pub number: usize,
     pub claim: Claim,
     pub effects: Effects,
+    /// It is only assumed, and so of a tree only for the parts of the inputs.
+    pub is_hypothesis: bool,
 }
 
 /// What the functions may do besides returning a value.
@@ -141,10 +143,19 @@ impl Summary {
         options: &Options,
     ) -> Option<StandIn> {
         let (terms, Self { claim, effects, .. }) = (world.terms, self);
+        let stub = match &claim.shape.tree {
+            Some(tree) => Some(tree.stub(world, role, call)?),
+            None => None,
+        };
         let inputs = (claim.shape).inputs(world, role, call.memory(), call.arguments)?;
         let label = format!("{}#{}", claim.names.candidate, self.number);
         let mut stand_in = StandIn::default();
         let mut key = self.key(world, call, &inputs, prints);
+        if let Some(stub) = &stub {
+            key.push(stub.key);
+            let is_smaller = terms.or(stub.is_original, terms.truth(!self.is_hypothesis));
+            stand_in.is_entered = Some(terms.not(terms.and(stub.is_there, is_smaller)));
+        }
         let buffers = &inputs.memory[..claim.shape.buffers.len()];
         for one in buffers.iter().filter(|_| effects.compares) {
             (buffers.iter())
@@ -234,7 +245,18 @@ impl Summary {
                 format!(".{index}")
             };
             let result = ask(&part, own.min(widths[role.other()][index]), &[]);
-            stand_in.results.push(terms.zero_extend(result, own));
+            stand_in
+                .results
+                .push(Value::number(terms.zero_extend(result, own)));
+        }
+        if let Some((tree, stub)) = claim.shape.tree.as_ref().zip(stub) {
+            tree.apply(
+                world,
+                (role, call),
+                stub,
+                |what, width| ask(what, width, &[]),
+                &mut stand_in,
+            )?;
         }
         Some(stand_in)
     }

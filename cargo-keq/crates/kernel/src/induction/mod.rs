@@ -29,7 +29,7 @@ mod node;
 
 pub use self::advice::{Advisor, Move};
 use keq_claim::inputs::Harness;
-use keq_claim::invariant::{Filling, Position, Scope};
+use keq_claim::invariant::{Position, Scope};
 use keq_claim::journal::Mark;
 use keq_claim::pairing::{Question, Topic};
 use keq_claim::run::{Kind, Outcome};
@@ -275,6 +275,9 @@ impl<'p, 'w, A: Advisor> Prover<'p, 'w, A> {
             };
             match result {
                 Err(stuck @ Failure::Stuck(_)) => failure = stuck,
+                // Another move may keep a run within what is unfolded.
+                Err(Failure::Uncut(_, None))
+                    if !self.context.world.is_false(self.harness.frontier) => {}
                 settled => return settled,
             }
             self.rewind(mark);
@@ -355,10 +358,9 @@ impl<'p, 'w, A: Advisor> Prover<'p, 'w, A> {
             self.forgets_a_pointer |= node.forgets_a_pointer(world, entry);
             self.covers(&node, entry, start, Duty::Initiation(entry.head()))
                 .map_err(Failure::Stuck)?;
-            let (mut general, facts) = node
-                .fill(world, Filling::Arbitrary)
+            let mut general = node
+                .general(self.context, self.harness)
                 .ok_or(Failure::Stuck(None))?;
-            general.condition = terms.and(entry.condition, facts);
             if moving == Both::twice(true) || self.context.is_alone() {
                 // The calls so far have been matched, and later ones must not share their results.
                 let calls = Calls::in_epoch(world.fresh_number());

@@ -27,8 +27,10 @@ impl Node {
     ) -> Option<Vec<Term>> {
         let world = &context.world;
         let calls_match = self.calls_match(context, harness, actual)?;
-        let (actual, is_kept) = &actual.settled(world, &self.invariant.houses)?;
-        let (expected, facts) = self.fill(world, Filling::From(actual, counter))?;
+        let (actual, is_kept) = &self.settle(context, harness, actual)?;
+        let (entry, _) = self.settle(context, harness, &self.entry)?;
+        let (expected, facts) =
+            (self.invariant).fill(world, self.scope, &entry, Filling::From(actual, counter))?;
         let mut obligations = vec![facts, *is_kept];
         for role in Role::BOTH {
             match (expected.state(role), actual.state(role)) {
@@ -48,10 +50,33 @@ impl Node {
         Some(obligations)
     }
 
-    /// See [`Invariant::fill`].
-    pub fn fill(&self, world: &World, filling: Filling) -> Option<(Position, Term)> {
-        let (entry, _) = self.entry.settled(world, &self.invariant.houses)?;
-        self.invariant.fill(world, self.scope, &entry, filling)
+    fn settle(
+        &self,
+        context: &Context,
+        harness: &Harness,
+        position: &Position,
+    ) -> Option<(Position, Term)> {
+        position.settled(
+            context,
+            harness,
+            &self.invariant.folds,
+            &self.invariant.houses,
+        )
+    }
+
+    /// The position that stands for the whole set.
+    pub fn general(&self, context: &Context, harness: &Harness) -> Option<Position> {
+        let (world, (entry, _)) = (&context.world, self.settle(context, harness, &self.entry)?);
+        let (mut general, facts) =
+            (self.invariant).fill(world, self.scope, &entry, Filling::Arbitrary)?;
+        general.condition = world.terms.and(entry.condition, facts);
+        for fold in self.invariant.folds.iter().rev() {
+            let facts = fold
+                .unfold(context, &mut general)
+                .filter(|_| self.moving == Both::twice(true))?;
+            general.condition = world.terms.and(general.condition, facts);
+        }
+        Some(general)
     }
 
     /// Takes what an iteration lends to external functions for lent from the start, which only
@@ -107,19 +132,7 @@ impl Node {
             &actual.state(Role::Reference)?.calls,
             &actual.state(Role::Candidate)?.calls,
         ));
-        let Comparison {
-            mismatches, doubts, ..
-        } = comparer.found;
-        Some(
-            terms.not(
-                terms.any(
-                    mismatches
-                        .iter()
-                        .map(|mismatch| mismatch.when)
-                        .chain(doubts.iter().map(|doubt| doubt.0)),
-                ),
-            ),
-        )
+        Some(comparer.found.agrees(terms))
     }
 
     /// Whether the invariant takes one of the position's pointers for an arbitrary number.

@@ -5,8 +5,8 @@ use keq_claim::{Both, Role};
 use keq_explore::{Location, LoopId, State};
 use keq_kernel::Move;
 
-use crate::induction::Diligence;
 use crate::induction::advisor::Search;
+use crate::induction::{Diligence, cursors};
 
 /// The most steps that a side takes alone before its loop is taken to be a long one.
 const LONGEST_LAG: u32 = 3;
@@ -22,6 +22,9 @@ const VARIATIONS: [((u32, u32), bool); 6] = [
     ((1, 0), true),
     ((1, 1), true),
 ];
+
+/// The same for a linked structure. A cursor has a block before it only after a first iteration.
+const ALONG_LINKS: [(u32, u32); 5] = [(0, 0), (1, 1), (2, 2), (1, 2), (2, 1)];
 
 /// How the iterations of two loops are paired.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -280,6 +283,8 @@ impl Search<'_, '_> {
             ratio,
             is_thorough,
         };
+        let is_linked = !cursors::edges(self.context).is_empty();
+        let along_links = ALONG_LINKS.map(|peeled| plan(Both::twice(1), peeled, false));
         let unpeeled = ratios.iter().map(|&ratio| plan(ratio, (0, 0), false));
         let likeliest =
             VARIATIONS.map(|(peeled, is_thorough)| plan(ratios[0], peeled, is_thorough));
@@ -289,9 +294,13 @@ impl Search<'_, '_> {
                 .into_iter()
                 .take(3)
         });
-        unpeeled
-            .chain(likeliest)
-            .chain(others)
+        (along_links.into_iter().filter(|_| is_linked))
+            .chain(
+                unpeeled
+                    .chain(likeliest)
+                    .chain(others)
+                    .filter(|it| !is_linked || !along_links.contains(it)),
+            )
             .flat_map(|plan| self.start(position, memo, plan))
             .collect()
     }

@@ -15,11 +15,35 @@ const MOST_HOUSES: usize = 6;
 const USUAL_STRIDES: [u64; 5] = [1, 2, 4, 8, 16];
 
 impl Learner<'_, '_> {
-    fn is_certain(&self, position: &Position, claim: Term) -> bool {
+    pub(super) fn is_certain(&self, position: &Position, claim: Term) -> bool {
         let world = self.world();
         let effort = Effort::Within(question_budget(world, QUESTION_PARTS));
         let answer = world.solve(&[position.condition, world.terms.not(claim)], effort);
         matches!(answer, Answer::Unsatisfiable)
+    }
+
+    /// The side's slots that could hold a pointer.
+    pub(super) fn words(&self, position: &Position, role: Role) -> Vec<Slot> {
+        let (world, Some(state)) = (self.world(), position.state(role)) else {
+            return Vec::new();
+        };
+        let cells = state.memory.iter().flat_map(|(object, own)| {
+            let size = world
+                .as_word(own.size)
+                .filter(|&it| it <= LARGEST_OBJECT_IN_CELLS);
+            let offsets = (0..size.unwrap_or(0) / POINTER_BYTES).map(|it| it * POINTER_BYTES);
+            offsets.map(move |offset| Slot::Cell {
+                role,
+                object,
+                offset,
+                size: POINTER_BYTES,
+            })
+        });
+        let variables = state.variables(world).into_iter().enumerate();
+        let variables = variables.filter(|it| world.terms.width(it.1.value.bits) == POINTER_BITS);
+        cells
+            .chain(variables.map(|it| Slot::Variable(role, it.0)))
+            .collect()
     }
 
     /// A house for a block that the arrival has and the entry has not.
@@ -28,27 +52,12 @@ impl Learner<'_, '_> {
         let blocks =
             |value: Value| (world.targets(value.provenance).into_iter()).filter_map(|it| it.1);
         for role in self.moving().filter(|_| self.houses.len() < MOST_HOUSES) {
-            let state = arrival.state(role)?;
-            let cells = state.memory.iter().flat_map(|(object, own)| {
-                let size = world
-                    .as_word(own.size)
-                    .filter(|&it| it <= LARGEST_OBJECT_IN_CELLS);
-                let offsets = (0..size.unwrap_or(0) / POINTER_BYTES).map(|it| it * POINTER_BYTES);
-                let size = POINTER_BYTES;
-                offsets.map(move |offset| Slot::Cell {
-                    role,
-                    object,
-                    offset,
-                    size,
-                })
-            });
-            let variables = (0..state.variables(world).len()).map(|it| Slot::Variable(role, it));
             let is_new = |id| {
                 world.is_on_heap(id)
                     && self.entry.object(world, role, id).is_none()
                     && arrival.object(world, role, id).is_some()
             };
-            for slot in cells.chain(variables) {
+            for slot in self.words(arrival, role) {
                 let value = |at: &Position| Some(at.values(world, [slot].into_iter())?[0]);
                 let Some((first, now)) = value(&self.entry).zip(value(arrival)) else {
                     continue;

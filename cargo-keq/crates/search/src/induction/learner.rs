@@ -6,7 +6,9 @@
 
 use keq_budget::{Budget, Work};
 use keq_claim::inputs::Harness;
-use keq_claim::invariant::{Buffer, Hold, House, Invariant, Position, Probe, Related, Scope, Slot};
+use keq_claim::invariant::{
+    Buffer, Fold, Hold, House, Invariant, Position, Probe, Related, Scope, Slot,
+};
 use keq_claim::{Context, Role};
 use keq_explore::{Object, Value, World};
 use keq_solver::{Answer, Effort};
@@ -52,6 +54,9 @@ pub(crate) struct Learner<'l, 'w> {
     pub(super) scope: Scope,
     pub(super) entry: Position,
     pub(super) plan: Plan,
+    /// The entry before anything was folded or housed.
+    pub(super) start: Position,
+    pub(super) folds: Vec<Fold>,
     pub(super) houses: Vec<House>,
     pub(super) changing: Vec<Changing>,
     pub(super) buffers: Vec<Buffer>,
@@ -78,8 +83,10 @@ impl<'l, 'w> Learner<'l, 'w> {
             harness,
             hints,
             scope,
+            start: entry.clone(),
             entry,
             plan,
+            folds: Vec::new(),
             houses: Vec::new(),
             changing: Vec::new(),
             buffers: Vec::new(),
@@ -154,6 +161,7 @@ impl<'l, 'w> Learner<'l, 'w> {
             other => other,
         };
         Invariant {
+            folds: self.folds.clone(),
             houses: self.houses.clone(),
             slots: self
                 .changing
@@ -175,27 +183,20 @@ impl<'l, 'w> Learner<'l, 'w> {
 
     /// Makes the invariant cover the arrival, and says whether that changed it.
     pub(super) fn learn(&mut self, arrival: &Position, model: Option<Model>) -> bool {
-        let (world, terms) = (self.world(), self.world().terms);
-        let Some((arrival, _)) = &arrival.settled(world, &self.houses) else {
+        let terms = self.world().terms;
+        let Some(folds) = self.revised_folds(arrival) else {
+            return false;
+        };
+        if let Some(folds) = folds {
+            return self.restart(folds, self.houses.clone());
+        }
+        let Some((arrival, _)) =
+            &arrival.settled(self.context, self.harness, &self.folds, &self.houses)
+        else {
             return false;
         };
         if let Some(house) = self.new_house(arrival) {
-            // What is known so far speaks of the block under its old identity.
-            let Some((entry, _)) = self.entry.settled(world, std::slice::from_ref(&house)) else {
-                return false;
-            };
-            *self = Self {
-                houses: [&self.houses[..], &[house]].concat(),
-                ..Self::new(
-                    self.context,
-                    self.harness,
-                    self.hints,
-                    self.scope,
-                    entry,
-                    self.plan,
-                )
-            };
-            return true;
+            return self.restart(self.folds.clone(), [&self.houses[..], &[house]].concat());
         }
         self.rounds += 1;
         let known = self.changing.len();
@@ -218,6 +219,21 @@ impl<'l, 'w> Learner<'l, 'w> {
         );
         self.probes.retain(|probe| used.contains(&probe.variable));
         has_changed || self.give_up_a_buffer(arrival)
+    }
+
+    /// What is known so far speaks of blocks under their old identities. Says whether it could start over.
+    fn restart(&mut self, folds: Vec<Fold>, houses: Vec<House>) -> bool {
+        let (context, harness, start) = (self.context, self.harness, self.start.clone());
+        let Some((entry, _)) = start.settled(context, harness, &folds, &houses) else {
+            return false;
+        };
+        *self = Self {
+            entry,
+            folds,
+            houses,
+            ..Self::new(context, harness, self.hints, self.scope, start, self.plan)
+        };
+        true
     }
 
     /// Adds the guesses about the slots from `known` on that hold at the entry.

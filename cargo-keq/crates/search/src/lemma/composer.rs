@@ -63,6 +63,10 @@ impl Replay for NoReplay {
     }
 }
 
+fn has_a_tree(lemma: &Lemma) -> bool {
+    lemma.summary().claim.shape.tree.is_some()
+}
+
 impl<'c> Composer<'c> {
     pub fn new(
         pair: &'c Pair<'c>,
@@ -92,7 +96,10 @@ impl<'c> Composer<'c> {
 
     /// One in so many parts of the work that is left.
     fn turn(&self, parts: u32) -> Turn {
-        let hypotheses = self.lemmas.iter().filter(|it| it.is_hypothesis());
+        let hypotheses = self
+            .lemmas
+            .iter()
+            .filter(|it| it.is_hypothesis() || has_a_tree(it));
         Turn {
             recursive: hypotheses.map(|it| it.summary().claim.functions).collect(),
             ..short_turn(&self.pair.options, self.budget.share(parts))
@@ -259,7 +266,7 @@ impl<'c> Composer<'c> {
         let mut known = self
             .lemmas
             .iter()
-            .filter(|one| one.summary().claim.functions == functions);
+            .filter(|one| one.summary().claim.functions == functions && !has_a_tree(one));
         if let Some(lemma) = known
             .clone()
             .find(|one| evidence.covers(&one.summary().claim.shape, &one.summary().claim.facts))
@@ -280,9 +287,7 @@ impl<'c> Composer<'c> {
                 continue;
             }
             let was_hurried = std::mem::take(&mut self.was_hurried);
-            self.open.push((functions, None));
-            let lemma = self.establish(claim.clone());
-            self.open.pop();
+            let lemma = self.attempt_lemma(claim.clone());
             self.failed
                 .extend(lemma.is_none().then_some((claim, self.was_hurried)));
             self.was_hurried |= was_hurried;
@@ -293,17 +298,37 @@ impl<'c> Composer<'c> {
         None
     }
 
+    pub fn attempt_lemma(&mut self, claim: Claim) -> Option<Rc<Lemma>> {
+        self.open.push((claim.functions, None));
+        let lemma = self.establish(claim);
+        self.open.pop();
+        lemma
+    }
+
+    /// The lemmas, and the hypotheses, that have a tree.
+    pub fn about_trees(&self) -> Vec<Rc<Lemma>> {
+        self.lemmas
+            .iter()
+            .filter(|it| has_a_tree(it))
+            .cloned()
+            .collect()
+    }
+
     /// Recursive functions are proven on the hypothesis that their inner calls agree. It starts with
     /// the fewest effects, and gains those that the proof shows until it has them all.
     fn establish(&mut self, mut claim: Claim) -> Option<Rc<Lemma>> {
         let is_recursive = |role: Role| self.graphs[role].is_recursive(claim.functions[role]);
-        let is_by_induction = Role::BOTH.into_iter().all(is_recursive);
+        let is_by_induction =
+            claim.shape.tree.is_some() || Role::BOTH.into_iter().all(is_recursive);
         let mut assumed = Effects::none(claim.shape.units().count());
         loop {
             let assume = || Rc::new(self.kernel.assume(claim.clone(), assumed.clone()));
             let hypothesis = is_by_induction.then(assume);
             self.lemmas.extend(hypothesis.clone());
-            let choices = self.choose(Some(&claim));
+            let choices = match claim.shape.tree {
+                Some(_) => Some(vec![self.about_trees()]),
+                None => self.choose(Some(&claim)),
+            };
             let retry = (self.open.last_mut()?.1.take()).filter(|it| it.len() < claim.facts.len());
             let choices = choices.filter(|_| retry.is_none()).unwrap_or_default();
             let proven =

@@ -7,6 +7,7 @@ mod composer;
 mod graph;
 mod guess;
 mod pair;
+mod structure;
 mod survey;
 
 pub(crate) use composer::Composer;

@@ -49,7 +49,7 @@ impl Composer<'_> {
         })
     }
 
-    fn prove_pair(&mut self, lemmas: &[Rc<Lemma>]) -> Option<Finding> {
+    pub(super) fn prove_pair(&mut self, lemmas: &[Rc<Lemma>]) -> Option<Finding> {
         let (mut finding, undefined, recovers) =
             self.attempt(None, lemmas, 1, |composer, attempt| {
                 let native = &mut NoReplay;

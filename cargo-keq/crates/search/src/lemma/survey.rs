@@ -123,7 +123,7 @@ impl Overseer for Survey {
             return None;
         }
         let fresh_name = || format!("#unknown {}", self.made_up.replace(self.made_up.get() + 1));
-        let result = |width| terms.variable(&fresh_name(), width, Reading::Unsigned);
+        let result = |width| Value::number(terms.variable(&fresh_name(), width, Reading::Unsigned));
         stand_in.results = widths.into_iter().map(result).collect();
         for &argument in call.arguments {
             let Some(mut rest) = Stretch::behind(world, call.memory(), argument) else {

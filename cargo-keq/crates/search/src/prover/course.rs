@@ -53,12 +53,14 @@ impl Prover<'_, '_> {
             return self.follow_course(goal);
         }
         let fold = |theorem| goal.fold(theorem).ok_or_else(keq_explain::rejected);
-        for depth in schedule::DEPTHS {
+        for (depth, steps) in (0..).zip(schedule::WHILE_UNFOLDING) {
             let (deeper, visits) = (goal.unfolded(depth)?, world.frontier_visits());
-            if let Some(theorem) = self.try_steps(&deeper, schedule::WHILE_UNFOLDING)? {
+            if let Some(theorem) = self.try_steps(&deeper, steps)? {
                 return Ok(fold(theorem));
             } else if depth > 1 && visits == world.frontier_visits() {
                 return Ok(self.follow_course(&deeper)?.and_then(fold));
+            } else if deeper.harness().regions.len() >= schedule::MOST_UNFOLDED {
+                break;
             }
         }
         self.follow_course(goal)

@@ -74,6 +74,7 @@ pub(super) fn solve(
     let cone = store.cone(goal);
     charge(Cost::FORM, cone.len());
     cone.iter().for_each(|&term| reader.read(term));
+    reader.read_masks(&cone);
     (goal.iter()).for_each(|it| reader.formula.clause([reader.truths[it]]));
     let mut points = 0;
     for _ in 0..MOST_ROUNDS {

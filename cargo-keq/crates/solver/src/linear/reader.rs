@@ -213,18 +213,71 @@ impl Reader<'_> {
                 Some(())
             }
             Op::UnsignedShiftRight => formula.order(always, result, &a),
-            Op::UnsignedRem => {
-                let rest = a.minus(&b)?;
-                let (is_zero, is_below) = (formula.at_most(&b, 0)?, formula.at_most(&rest, -1)?);
-                let is_near = formula.at_most(&rest.minus(&b)?, -1)?;
-                let wraps_once = formula.and(!is_below, is_near);
-                formula.order(always, result, &a)?;
-                formula.order(!is_zero, &result.offset(1)?, &b)?;
-                formula.equate(is_below, result, &a)?;
-                formula.equate(wraps_once, result, &rest)
-            }
+            Op::UnsignedRem => self.bound_remainder(always, [&a, &b], result),
             _ => None,
         }
+    }
+
+    /// Where `condition` holds, `result` is the remainder of `a` by `b`.
+    fn bound_remainder(
+        &mut self,
+        condition: Lit,
+        [a, b]: [&Number; 2],
+        result: &Number,
+    ) -> Option<()> {
+        let (formula, rest) = (&mut self.formula, a.minus(b)?);
+        let (is_zero, is_below) = (formula.at_most(b, 0)?, formula.at_most(&rest, -1)?);
+        let is_near = formula.at_most(&rest.minus(b)?, -1)?;
+        let cases = [!is_zero, is_below, formula.and(!is_below, is_near)];
+        let [divides, stays, wraps_once] = cases.map(|it| formula.and(condition, it));
+        formula.order(condition, result, a)?;
+        formula.order(divides, &result.offset(1)?, b)?;
+        formula.equate(stays, result, a)?;
+        formula.equate(wraps_once, result, &rest)
+    }
+
+    /// A mask that is one less than a power of two, or than its double, takes a remainder.
+    pub fn read_masks(&mut self, cone: &[Term]) -> Option<()> {
+        let store = self.store;
+        let with = |op| {
+            cone.iter()
+                .filter(move |&&it| store.op(it) == Some(op) && store.width(it) > 1)
+        };
+        let masks = Vec::from_iter(with(Op::And).flat_map(|&it| match *store.operands(it) {
+            [a, b] => vec![[it, a, b], [it, b, a]],
+            _ => Vec::new(),
+        }));
+        // Each number, with a condition on which it is a power of two, or zero.
+        let mut powers = Vec::new();
+        for &count in with(Op::CountOnes) {
+            let [count, power] = [count, store.operands(count)[0]].map(|it| self.unsigned(it));
+            powers.push((self.formula.at_most(&count?, 1)?, power?));
+        }
+        for parts in &masks {
+            let [result, power, less] = parts.map(|it| self.numbers.get(&it).cloned());
+            let is_one_less = |it: Term| matches!(&store.node(it).kind, Kind::Sum(weights) if weights[..] == [1, keq_ir::mask(store.width(it))]);
+            if is_one_less(parts[2]) {
+                let power = power?;
+                let is_next = self.formula.equal(&less?.offset(1)?, &power)?;
+                let is_apart = self.formula.at_most(&result?, 0)?;
+                powers.push((self.formula.and(is_next, is_apart), power));
+            }
+        }
+        for (parts, (is_power, power)) in masks
+            .iter()
+            .flat_map(|it| powers.iter().map(move |power| (it, power)))
+        {
+            let [result, a, mask] = parts.map(|it| self.numbers.get(&it).cloned());
+            let (result, a, modulus) = (result?, a?, mask?.offset(1)?);
+            for factor in [1, 2] {
+                let is_it = self
+                    .formula
+                    .is_between(&modulus.plus(-factor, power)?, 0, 0)?;
+                let condition = self.formula.and(*is_power, is_it);
+                self.bound_remainder(condition, [&a, &modulus], &result)?;
+            }
+        }
+        Some(())
     }
 
     fn select(

@@ -136,3 +136,19 @@ fn an_append_keeps_a_prefix_unless_it_skips_a_place() {
     assert!(is_refuted(&terms, &differs(1)));
     assert!(!is_refuted(&terms, &differs(2)));
 }
+
+#[test]
+fn only_the_mask_of_a_power_of_two_takes_a_remainder() {
+    let terms = Session::default();
+    let [at, size] = ["at", "size"].map(|it| terms.variable(it, 64, Reading::Unsigned));
+    let word = |value| terms.constant(value, 64);
+    let (next, mask) = (terms.add(at, word(1)), terms.sub(size, word(1)));
+    let remainder = terms.apply(Op::UnsignedRem, &[next, size]);
+    let differs = terms.not(terms.equal(terms.and(next, mask), remainder));
+    let refutes = |premise| is_refuted(&terms, &[premise, terms.less(at, size), differs]);
+    let ones = terms.apply(Op::CountOnes, &[size]);
+    let has_ones = |count| terms.equal(ones, terms.constant(count, terms.width(ones)));
+    assert!(refutes(has_ones(1)));
+    assert!(refutes(terms.equal(terms.and(size, mask), word(0))));
+    assert!(!refutes(has_ones(2)));
+}

@@ -9,6 +9,7 @@ use crate::inputs::generate::{Generated, Generator, Size};
 use crate::inputs::{Owned, Region};
 use crate::name::Name;
 use crate::row::{Freedom, Row};
+use crate::{Role, stub};
 
 /// Whether a recursive type occurs again in the value itself.
 pub(super) fn repeats(ty: &Type) -> bool {
@@ -38,7 +39,16 @@ impl Generator<'_, '_> {
         let (length, mut variable) = self.length(&sequence, name);
         let is_long = has_pointers(sequence.element) && world.as_word(length).is_none();
         let is_frontier = is_deep || is_long;
+        let is_stub = is_deep && is_single && sequence.element.is_repeated();
+        let key = || {
+            terms.variable(
+                &format!("#what lies behind {name}"),
+                POINTER_BITS,
+                Reading::Unsigned,
+            )
+        };
         let elements = match is_frontier {
+            true if is_stub => stub::contents(world, key(), true),
             true => Contents::uninitialised(),
             false => self.contents(&sequence, length, name)?,
         };
@@ -50,6 +60,9 @@ impl Generator<'_, '_> {
             false => world.given(&name.to_string(), sequence.align, false),
         };
         world.put_on_heap(id);
+        if is_stub {
+            stub::seal(world, id, Role::Candidate, sequence.element);
+        }
         if is_frontier {
             world.seal(id, Seal::Frontier);
             let is_there = terms.and(self.is_present, terms.not(world.is_zero(length)));

@@ -2,7 +2,7 @@
 
 use keq_explore::{Contents, Object, ObjectId};
 use keq_ir::{POINTER_BITS, Type};
-use keq_solver::{Answer, Effort};
+use keq_solver::Answer;
 use keq_terms::{Reading, Term};
 
 use crate::Role;
@@ -46,6 +46,14 @@ impl<'t> Translator<'t, '_> {
             return Ok(());
         };
         let (store, stride) = (&link.stores.reference, link.elements.strides.reference);
+        let is_stub = |it: &&Region| {
+            world
+                .stub_type(it.object, Role::Candidate.program())
+                .is_some()
+        };
+        if let Some(region) = self.region_of(&row).filter(is_stub) {
+            crate::stub::seal(world, region.object, Role::Reference, &link.types.reference);
+        }
         if let (true, Some(region)) = (link.keeps_bytes(), self.region_of(&row)) {
             self.share(region.object);
             return self.copy_counts(link, from, into, bit);
@@ -122,13 +130,15 @@ impl<'t> Translator<'t, '_> {
         }
         // Variants keep their blocks in the same bytes.
         let mut targets = own.memory.targets;
-        if targets.len() > 1 {
-            let answer = |guard| world.solve(&[guard, from.guard], Effort::Brief);
-            targets.retain(|&(guard, _)| !matches!(answer(guard), Answer::Unsatisfiable));
-        }
+        let is_plain = targets.len() == 1;
         let is_owned = |id| move |it: &Region| it.object == id && it.owned.is_some();
+        targets.retain(|it| {
+            let answer = || world.decide(&[self.assumed, from.guard, it.0]);
+            is_plain || !matches!(answer(), Answer::Unsatisfiable)
+        });
         let index = match targets[..] {
             [(_, id)] => self.regions.iter().position(is_owned(id)),
+            [] if !is_plain => return Ok(None),
             _ if world.is_false(from.guard) => return Ok(None),
             _ => None,
         };
@@ -191,7 +201,7 @@ impl<'t> Translator<'t, '_> {
             ..from
         };
         let elements = match region {
-            Some(region) if region.is_frontier() => return Ok((Contents::uninitialised(), true)),
+            Some(region) if region.is_frontier() => return Ok((row.object.contents.clone(), true)),
             Some(_) if link.elements.keeps_bytes() => {
                 (row.object.contents.pointees(world).into_iter()).for_each(|id| self.share(id));
                 row.object.contents.clone()

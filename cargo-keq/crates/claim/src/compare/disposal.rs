@@ -1,0 +1,130 @@
+//! What has become of the blocks that a destructor, or a lemma's function, was given.
+
+use keq_explore::{Memory, Object, ObjectId};
+use keq_ir::POINTER_BITS;
+
+use crate::bind::Link;
+use crate::both::Both;
+use crate::compare::{Comparer, Shown};
+use crate::inputs::Block;
+use crate::lemma::{Fate, Shape, Tree};
+use crate::{Reason, Role, stub};
+
+impl Comparer<'_, '_> {
+    /// A destructor has freed each block that its argument owned, but perhaps for that of the value itself.
+    pub(super) fn destroyed(&mut self) {
+        let argument = self.context.binding.arguments.first().map(|it| &it.link);
+        match (&self.harness.blocks[..], argument) {
+            ([inner @ .., outer], Some(Link::Owner(_))) if outer.is_shell => self.freed(inner),
+            (all, _) => self.freed(all),
+        }
+    }
+
+    /// The reference has freed these blocks, and has no new ones.
+    fn freed(&mut self, blocks: &[Block]) {
+        let (world, terms) = (&self.context.world, self.context.world.terms);
+        // An invariant or a lemma may have given a block another identity.
+        let is_new =
+            |id| world.is_on_heap(id) && self.get(&self.harness.memory.reference, id).is_none();
+        let new = Vec::from_iter(self.memory.reference.iter().filter(|it| is_new(it.0)));
+        let why = "the destructor keeps memory that it has allocated or moved";
+        (self.found.doubts).extend(new.into_iter().map(|it| (it.1.is_live, why.to_owned())));
+        for block in blocks {
+            let object = self.get(self.memory.reference, block.object);
+            let when = object.map_or(terms.truth(false), |it| {
+                terms.and(block.is_present, it.is_live)
+            });
+            let shown = || Both::new(false, true).map(Shown::Freed);
+            self.report(Reason::Memory, || block.name.clone(), when, shown);
+        }
+    }
+
+    fn get(&self, memory: &Memory, id: ObjectId) -> Option<Object> {
+        memory.get(&self.context.world, id).ok().flatten()
+    }
+
+    /// The lemma's functions have done with their tree what its stand-in will.
+    pub(super) fn fate(&mut self, shape: &Shape, tree: &Tree) {
+        let (world, terms, harness) = (&self.context.world, self.context.world.terms, self.harness);
+        let mut breaches = Vec::new();
+        for role in Role::BOTH
+            .into_iter()
+            .filter(|&role| tree.passing[role].is_some())
+        {
+            let cell = *harness.arguments[role]
+                .last()
+                .expect("the tree is an argument");
+            let root = self
+                .context
+                .object(&harness.memory[role], cell)
+                .contents
+                .read_at(world, 0, 8);
+            for (id, before) in harness.memory[role].iter() {
+                let is_root = world
+                    .targets(root.provenance)
+                    .iter()
+                    .any(|it| it.1 == Some(id));
+                let is_own = world.is_on_heap(id) || id == cell;
+                let after = self
+                    .get(self.memory[role], id)
+                    .unwrap_or_else(|| Object::dead(world));
+                let is_kept = terms.and(
+                    after.is_live,
+                    terms.truth(after.contents.is_same(&before.contents)),
+                );
+                breaches.push(match tree.fate {
+                    _ if !is_own => continue,
+                    // The key says nothing of addresses.
+                    _ if world.observed_base(id).is_some() => terms.truth(true),
+                    Fate::Replaced { is_returned } if id == cell && !is_returned[role] => continue,
+                    _ if id == cell => terms.not(is_kept),
+                    Fate::Kept { .. } => terms.or(after.is_written, terms.not(is_kept)),
+                    Fate::Emptied if is_root => terms.not(after.is_live),
+                    _ => continue,
+                });
+            }
+            let result = self
+                .context
+                .object(self.memory[role], harness.results[role])
+                .contents;
+            let numbers = shape
+                .result_places()
+                .map(|(at, size)| result.read_at(world, at, size));
+            for number in numbers {
+                breaches.push(terms.truth(number.provenance != keq_explore::Provenance::None));
+                if let (Fate::Kept { counts: true }, POINTER_BITS) =
+                    (tree.fate, terms.width(number.bits))
+                {
+                    breaches.push(terms.less(self.blocks_of_the_inputs(), number.bits));
+                }
+            }
+        }
+        let why = "a lemma's function does something else with its tree";
+        self.found.doubts.push((terms.any(breaches), why.into()));
+        match (tree.fate, &harness.blocks[..]) {
+            _ if tree.passing.reference.is_none() => {}
+            (Fate::Emptied, [inner @ .., _]) => self.freed(inner),
+            (Fate::Freed, all) => self.freed(all),
+            _ => {}
+        }
+    }
+
+    /// Those that the candidate's inputs own, one value in each.
+    fn blocks_of_the_inputs(&self) -> keq_terms::Term {
+        let (world, terms) = (&self.context.world, self.context.world.terms);
+        let owned = self.harness.regions.iter().filter(|it| it.is_single);
+        let sizes = owned.filter_map(|region| {
+            let key = region.owned.as_ref()?.elements.read_at(world, 0, 8).bits;
+            let is_stub = world
+                .stub_type(region.object, Role::Candidate.program())
+                .is_some();
+            let size = if is_stub {
+                stub::size(world, key)
+            } else {
+                world.word(1)
+            };
+            Some(terms.select(region.is_present, size, world.word(0)))
+        });
+        sizes.fold(world.word(0), |sum, size| terms.add(sum, size))
+    }
+}

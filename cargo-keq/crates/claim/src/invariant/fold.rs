@@ -1,0 +1,371 @@
+//! What an invariant says of a linked structure.
+//!
+//! *Folding* shows that the two sides' structures are related, and takes their blocks out of memory.
+//! *Unfolding* puts the most general such structures in. Where the loop walks one, all that lies above
+//! its cursor is a sealed context with one hole. Whatever related values the hole is left with, the
+//! whole is related again, since the context was with the ones that it had.
+
+use std::sync::Arc;
+
+use keq_explore::{Contents, Guess, Memory, Object, ObjectId, Seal, Value, World};
+use keq_ir::{LARGEST_BLOCK, POINTER_BYTES, Type};
+use keq_solver::{Answer, Effort};
+use keq_terms::Term;
+
+use crate::bind::{Home, Link, OwnerLink};
+use crate::both::Both;
+use crate::compare::{Comparer, Comparison, Edge};
+use crate::inputs::Harness;
+use crate::invariant::sameness::same_values;
+use crate::invariant::{Position, Slot};
+use crate::place::Place;
+use crate::stub::whole;
+use crate::{Context, Role};
+
+/// Two related structures, and the slots that lead into them. Those are zero while it is folded.
+#[derive(Clone)]
+pub struct Fold {
+    /// That of a pointer to a block, within a block.
+    pub edge: Link,
+    pub pointers: Vec<(Slot, Aim)>,
+    /// What is known of the pointer in the hole, or without a hole of the root: whether it is null.
+    pub is_null: Option<bool>,
+    /// While it is folded, this holds the number of blocks on the way to the hole.
+    depth: ObjectId,
+}
+
+/// Where a slot points.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Aim {
+    Root,
+    /// Where the pointer in the hole does.
+    Node,
+    /// So many bytes before the hole.
+    Cell(u64),
+}
+
+/// A context that has been unfolded.
+#[derive(Clone)]
+pub struct Surroundings {
+    /// Its first block.
+    pub object: ObjectId,
+    pub types: Both<Arc<Type>>,
+    pub edge: Link,
+    pub holes: Both<Value>,
+    pub depth: Term,
+}
+
+/// What following two roots shows.
+pub struct Walked {
+    /// One bit: they are related.
+    pub is_related: Term,
+    pub edges: Vec<Edge>,
+    /// Each side's blocks, and when it has them.
+    pub blocks: Vec<(Role, Term, ObjectId)>,
+}
+
+impl Link {
+    /// The owner that it is or may be, if that is one pointer on both sides, to a type within itself.
+    pub fn as_edge(&self) -> Option<&OwnerLink> {
+        let owner = match self {
+            Self::Variants { variants, .. } => match &variants[..] {
+                [none, some] if none.link == Self::NOTHING && none.tags == Both::twice(Some(0)) => {
+                    match &some.link {
+                        Self::Record(only) if only.len() == 1 && only[0].at == Both::twice(0) => {
+                            &only[0].link
+                        }
+                        _ => return None,
+                    }
+                }
+                _ => return None,
+            },
+            other => other,
+        };
+        let Self::Owner(owner) = owner else {
+            return None;
+        };
+        let is_pointer =
+            |role: Role| matches!(owner.stores[role].home, Home::Block { address_at: 0, .. });
+        let recurs = matches!(owner.elements.link, Self::Recursive(_));
+        (owner.is_single && recurs && Role::BOTH.into_iter().all(is_pointer)).then_some(owner)
+    }
+}
+
+impl Aim {
+    /// One bit: the side's value is such a pointer, if this edge is the hole.
+    pub fn is_met(self, world: &World, edge: &Edge, role: Role, value: Value) -> Term {
+        let (terms, cell) = (world.terms, edge.cells[role]);
+        match self {
+            Self::Root => terms.truth(true),
+            Self::Node => same_values(world, edge.contents[role], value),
+            Self::Cell(before) => {
+                let bits = terms.sub(cell.bits, world.word(before));
+                let is_aligned = |it: &(Term, Option<ObjectId>)| {
+                    it.1.is_none_or(|id| world.alignment(id) >= POINTER_BYTES)
+                };
+                terms.all([
+                    terms.truth(
+                        before.is_multiple_of(POINTER_BYTES)
+                            && world.targets(cell.provenance).iter().all(is_aligned),
+                    ),
+                    world.is_zero(terms.and(cell.bits, world.word(POINTER_BYTES - 1))),
+                    terms.less_or_equal(world.word(before), cell.bits),
+                    same_values(world, Value { bits, ..cell }, value),
+                ])
+            }
+        }
+    }
+}
+
+impl Context<'_> {
+    pub fn walk(
+        &self,
+        harness: &Harness,
+        position: &Position,
+        edge: &Link,
+        roots: Both<Value>,
+    ) -> Option<Walked> {
+        let world = &self.world;
+        let mut comparer = Comparer {
+            context: self,
+            harness,
+            memory: Both::try_from_fn(|role| Ok::<_, ()>(&position.state(role).ok_or(())?.memory))
+                .ok()?,
+            is_concrete: false,
+            found: Comparison::default(),
+        };
+        let cells =
+            roots.map(|it| Object::new(world, world.word(POINTER_BYTES), Contents::holding(it)));
+        comparer.follow_edges(edge, cells.as_ref().map(|it| Place::start(world, it)));
+        let are_set = Role::BOTH.map(|role| world.is_initialised(roots[role]));
+        Some(Walked {
+            is_related: world
+                .terms
+                .and(world.terms.all(are_set), comparer.found.agrees(world.terms)),
+            edges: comparer.found.walk.edges,
+            blocks: comparer.found.walk.claims,
+        })
+    }
+}
+
+impl Fold {
+    pub fn new(world: &World, edge: Link, pointers: Vec<(Slot, Aim)>) -> Self {
+        let name = format!("#{} the depth of a cursor", world.fresh_number());
+        Self {
+            edge,
+            pointers,
+            is_null: None,
+            depth: world.given(&name, POINTER_BYTES, false),
+        }
+    }
+
+    fn has_a_hole(&self) -> bool {
+        self.pointers.iter().any(|it| it.1 != Aim::Root)
+    }
+
+    /// Takes the structures out of the position, and gives one bit: they were as it says.
+    pub fn fold(
+        &self,
+        context: &Context,
+        harness: &Harness,
+        position: &mut Position,
+    ) -> Option<Term> {
+        let (world, terms) = (&context.world, context.world.terms);
+        let values = position.values(world, self.pointers.iter().map(|it| it.0))?;
+        let aimed = || {
+            self.pointers
+                .iter()
+                .zip(&values)
+                .map(|(it, &value)| (it.0.role(), it.1, value))
+        };
+        let root = |role| {
+            aimed()
+                .find(|it| (it.0, it.1) == (role, Aim::Root))
+                .map(|it| it.2)
+                .ok_or(())
+        };
+        let roots = Both::try_from_fn(root).ok()?;
+        let walked = context.walk(harness, position, &self.edge, roots)?;
+        let copies = aimed().filter(|it| it.1 == Aim::Root);
+        let mut all =
+            Vec::from_iter(copies.map(|(role, _, value)| same_values(world, roots[role], value)));
+        all.push(walked.is_related);
+        let is_as_said = |pointer| {
+            let is_null = same_values(world, Value::number(world.word(0)), pointer);
+            (self.is_null).map_or(terms.truth(true), |said| {
+                terms.equal(is_null, terms.truth(said))
+            })
+        };
+        let (mut is_found, mut depth) = (terms.truth(false), world.word(0));
+        for edge in walked.edges.iter().filter(|_| self.has_a_hole()) {
+            let follow = aimed().map(|(role, aim, value)| aim.is_met(world, edge, role, value));
+            let is_hole =
+                terms.all(follow.chain([edge.guard, is_as_said(edge.contents.candidate)]));
+            depth = if world.is_false(is_found) {
+                edge.depth
+            } else {
+                terms.select(is_hole, edge.depth, depth)
+            };
+            is_found = terms.or(is_found, is_hole);
+        }
+        all.push(if self.has_a_hole() {
+            is_found
+        } else {
+            is_as_said(roots.candidate)
+        });
+
+        // A slot within the structure would be gone, and so would what a function was lent.
+        let is_taken = |role, id| walked.blocks.iter().any(|it| (it.0, it.2) == (role, id));
+        let is_within = |it: &(Slot, Aim)| matches!(it.0, Slot::Cell { role, object, .. } if is_taken(role, object));
+        let is_lent = |it: &(Role, Term, ObjectId)| {
+            position
+                .memory(it.0)
+                .is_none_or(|own| own.loan(it.2).is_some())
+        };
+        if self.pointers.iter().any(is_within) || walked.blocks.iter().any(is_lent) {
+            return None;
+        }
+        let condition = position.condition;
+        for role in Role::BOTH {
+            let blocks = walked.blocks.iter().filter(|it| it.0 == role);
+            take_out(
+                context,
+                &mut position.state_mut(role)?.memory,
+                blocks.map(|it| (it.1, it.2)),
+                condition,
+            );
+        }
+        for &(slot, _) in &self.pointers {
+            position.assign(world, slot, Value::number(world.word(0)))?;
+        }
+        let ghost = Object::new(
+            world,
+            world.word(POINTER_BYTES),
+            Contents::holding(Value::number(depth)),
+        );
+        position
+            .state_mut(Role::Reference)?
+            .memory
+            .set(self.depth, ghost);
+        Some(terms.all(all))
+    }
+
+    /// Puts structures into a folded position, and gives what holds of their variables.
+    pub fn unfold(&self, context: &Context, position: &mut Position) -> Option<Term> {
+        let (world, terms) = (&context.world, context.world.terms);
+        let (zero, types) = (
+            world.word(0),
+            self.edge.as_edge()?.types.as_ref().map(|it| whole(it)),
+        );
+        let name = format!("#{} cursor", world.fresh_number());
+        let (memory, nodes, facts) = context.structures(&self.edge, &name, self.is_null)?;
+        let (mut all, mut roots, mut holes) =
+            (vec![facts], nodes, Both::twice(Value::number(zero)));
+        let mut added =
+            memory.map(|own| Vec::from_iter(own.iter().map(|(id, it)| (id, it.clone()))));
+        if self.has_a_hole() {
+            let align = types.reference.align.min(types.candidate.align);
+            let object = world.new_block(&format!("what leads to {name}"), align);
+            world.seal(object, Seal::Frontier);
+            for role in Role::BOTH {
+                let befores = self.pointers.iter().filter(|it| it.0.role() == role);
+                let at = befores
+                    .map(|it| {
+                        if let Aim::Cell(before) = it.1 {
+                            before
+                        } else {
+                            0
+                        }
+                    })
+                    .max()?;
+                let id = world.given(
+                    &format!("the block before {name} in {role:?}"),
+                    POINTER_BYTES,
+                    false,
+                );
+                world.seal(id, Seal::Window);
+                world.guess_edges(id, Guess::StartAndEnd);
+                if at > 0 {
+                    let what = "a field of the block before a loop's cursor".into();
+                    world.seal(id, Seal::field(0..at, what).within(at + POINTER_BYTES));
+                }
+                let mut contents = Contents::uninitialised();
+                contents.write_at(world, at, nodes[role]);
+                added[role].push((
+                    id,
+                    Object::new(world, world.word(at + POINTER_BYTES), contents),
+                ));
+                added[role].push((
+                    object,
+                    Object::new(
+                        world,
+                        world.word(types[role].size),
+                        Contents::uninitialised(),
+                    ),
+                ));
+                (roots[role], holes[role]) = (
+                    Value::pointer(object, zero),
+                    Value::pointer(id, world.word(at)),
+                );
+            }
+            let ghost = position.object(world, Role::Reference, self.depth)?;
+            let depth = ghost.contents.read_at(world, 0, POINTER_BYTES).bits;
+            // There is a first block, and no machine has room for more than this.
+            all.push(terms.less(terms.sub(depth, world.word(1)), world.word(LARGEST_BLOCK)));
+            let edge = self.edge.clone();
+            context.add_context(Surroundings {
+                object,
+                types,
+                edge,
+                holes,
+                depth,
+            });
+        }
+        for role in Role::BOTH {
+            let memory = &mut position.state_mut(role)?.memory;
+            added[role]
+                .drain(..)
+                .for_each(|(id, object)| memory.insert(world, id, object));
+        }
+        for &(slot, aim) in &self.pointers {
+            let (role, hole) = (slot.role(), holes[slot.role()]);
+            let value = match aim {
+                Aim::Root => roots[role],
+                Aim::Node => nodes[role],
+                Aim::Cell(before) => Value {
+                    bits: terms.sub(hole.bits, world.word(before)),
+                    ..hole
+                },
+            };
+            position.assign(world, slot, value)?;
+        }
+        Some(terms.all(all))
+    }
+}
+
+/// Ends the blocks, each on its inputs, and drops those of the heap that no input has.
+fn take_out(
+    context: &Context,
+    memory: &mut Memory,
+    blocks: impl Iterator<Item = (Term, ObjectId)>,
+    condition: Term,
+) {
+    let (world, terms) = (&context.world, context.world.terms);
+    for (guard, id) in blocks {
+        world.supersede(id);
+        if let Some(object) = memory.get_mut(world, id) {
+            object.is_live = terms.and(object.is_live, terms.not(guard));
+        }
+    }
+    let is_gone = |&(id, object): &(ObjectId, &Object)| {
+        let is_dead = || {
+            matches!(
+                world.solve(&[condition, object.is_live], Effort::Brief),
+                Answer::Unsatisfiable
+            )
+        };
+        (world.is_on_heap(id) || world.is_window(id)) && !world.is_true(object.is_live) && is_dead()
+    };
+    let gone = Vec::from_iter(memory.iter().filter(is_gone).map(|it| it.0));
+    gone.into_iter().for_each(|id| memory.remove(id));
+}

@@ -1,0 +1,206 @@
+//! Lemmas about functions that recurse over a linked structure.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use keq_claim::lemma::{Claim, Fate, Number, Passing, Shape, Tree};
+use keq_claim::{Both, Purpose, Role};
+use keq_explain::Finding;
+use keq_explore::{CallSite, End, Limits, Overseer, Path, ProgramId, StandIn, World};
+use keq_ir::{FunctionId, POINTER_BITS, Type};
+
+use crate::lemma::composer::Composer;
+use crate::lemma::graph::plain_name;
+
+/// At this depth each function of a cycle of calls is under way when one meets a stub.
+const SCOUTED_DEPTH: u32 = 1;
+const SCOUTED_ITERATIONS: u32 = 3;
+/// One lemma may rest on another that was met later.
+const PASSES: usize = 2;
+
+/// A function that was seen to call itself on a stub.
+struct Recursion {
+    id: FunctionId,
+    name: String,
+    parameters: Vec<u32>,
+    results: Vec<u32>,
+    passing: Passing,
+    types: Both<Arc<Type>>,
+}
+
+/// Enters every call but those.
+#[derive(Default)]
+struct Scout(RefCell<Both<Vec<Recursion>>>);
+
+impl Overseer for Scout {
+    fn stand_in(&self, world: &World, call: &CallSite) -> Option<StandIn> {
+        let (terms, seen) = (
+            world.terms,
+            &mut self.0.borrow_mut()[Role::of(call.program)],
+        );
+        let is_known = seen.iter().any(|it| it.id == call.id);
+        if !is_known && !call.is_recursive() {
+            return None;
+        }
+        let ways = (0..call.arguments.len()).flat_map(|position| {
+            [false, true].map(|is_by_address| Passing {
+                position,
+                is_by_address,
+            })
+        });
+        let mut found = ways.filter_map(|passing| {
+            let (pointer, is_readable) = passing
+                .pointer(world, call)
+                .filter(|it| !world.is_false(it.1))?;
+            world
+                .targets(pointer.provenance)
+                .into_iter()
+                .find_map(|(guard, id)| {
+                    let types = Both::try_from_fn(|role| {
+                        world.stub_type(id.ok_or(())?, role.program()).ok_or(())
+                    });
+                    Some((passing, terms.and(guard, is_readable), types.ok()?))
+                })
+        });
+        let (passing, is_stub, types) = found.next()?;
+        let function = call.function;
+        seen.extend((!is_known).then_some(Recursion {
+            id: call.id,
+            name: function.name.clone(),
+            parameters: Vec::from_iter(call.arguments.iter().map(|it| terms.width(it.bits))),
+            results: function.result_widths()?,
+            passing,
+            types,
+        }));
+        Some(StandIn {
+            is_entered: Some(terms.not(is_stub)),
+            endings: vec![(terms.truth(true), End::CutOff(None))],
+            ..StandIn::default()
+        })
+    }
+
+    fn review(&self, _: &World, _: ProgramId, _: &mut Vec<Path>) {}
+}
+
+/// That the functions agree, with their other parameters paired in order.
+fn claim(sides: Both<Option<&Recursion>>, fate: Fate) -> Option<Claim> {
+    let others = sides.map(|side| {
+        let all = side
+            .iter()
+            .flat_map(|it| it.parameters.iter().copied().enumerate());
+        Vec::from_iter(
+            all.filter(|(position, _)| side.is_some_and(|it| it.passing.position != *position)),
+        )
+    });
+    let mut results = sides.map(|side| side.map_or(Vec::new(), |it| it.results.clone()));
+    if let Fate::Replaced { is_returned } = fate {
+        for role in Role::BOTH.into_iter().filter(|&role| is_returned[role]) {
+            results[role].pop_if(|it| *it == POINTER_BITS)?;
+        }
+    }
+    let numbers = others
+        .reference
+        .iter()
+        .zip(&others.candidate)
+        .map(|(first, second)| Number {
+            name: format!("argument {}", second.0 + 1),
+            width: first.1.min(second.1),
+            is_signed: false,
+            positions: Both::new(Some(first.0), Some(second.0)),
+        });
+    let tree = Tree {
+        types: sides.candidate.or(sides.reference)?.types.clone(),
+        passing: sides.map(|side| Some(side?.passing)),
+        fate,
+    };
+    let fits = others.as_ref().map(Vec::len).is_same() && results.as_ref().map(Vec::len).is_same();
+    (fits && tree.is_coherent()).then(|| Claim {
+        functions: sides.map(|side| side.map_or(Claim::NOBODY, |it| it.id)),
+        names: sides.map(|side| side.map_or("nothing".into(), |it| it.name.clone())),
+        shape: Shape {
+            parameters: sides.map(|side| side.map_or(Vec::new(), |it| it.parameters.clone())),
+            results,
+            numbers: numbers.collect(),
+            buffers: Vec::new(),
+            globals: Vec::new(),
+            tree: Some(tree),
+        },
+        facts: Vec::new(),
+    })
+}
+
+/// What may be true of the functions, the likeliest first.
+fn claims(seen: &Both<Vec<Recursion>>) -> Vec<Claim> {
+    let mut all = Vec::new();
+    for role in Role::BOTH {
+        for one in &seen[role] {
+            let alone = Both::from_fn(|own| (own == role).then_some(one));
+            all.extend(
+                [Fate::Freed, Fate::Emptied]
+                    .into_iter()
+                    .filter_map(|fate| claim(alone, fate)),
+            );
+        }
+    }
+    let pairs = (seen.reference.iter())
+        .flat_map(|first| seen.candidate.iter().map(move |it| Both::new(first, it)));
+    let mut pairs = Vec::from_iter(pairs.filter(|it| it.map(|one| &one.types).is_same()));
+    pairs.sort_by_key(|it| !it.map(|one| plain_name(&one.name)).is_same());
+    for pair in pairs {
+        let counts = pair.candidate.results.contains(&POINTER_BITS);
+        let is_returned = pair.map(|it| !it.passing.is_by_address);
+        let fates = [
+            Fate::Kept { counts },
+            Fate::Kept { counts: false },
+            Fate::Replaced { is_returned },
+            Fate::Changed,
+            Fate::Freed,
+        ];
+        all.extend(
+            fates
+                .into_iter()
+                .filter_map(|fate| claim(pair.map(Some), fate)),
+        );
+    }
+    all.dedup();
+    all
+}
+
+impl Composer<'_> {
+    /// Proves the user's pair with lemmas in place of the calls that are given stubs.
+    pub fn recurse(&mut self) -> Option<Finding> {
+        let scout = Scout::default();
+        self.explore(Purpose::Trial(None), &scout, 4, |_, goal| {
+            let (context, goal) = (goal.context(), goal.unfolded(SCOUTED_DEPTH).ok()?);
+            let limits = Limits::unrolling(context.options.unwind, SCOUTED_ITERATIONS);
+            for role in Role::BOTH {
+                let start = context.start(goal.harness(), role).ok()?;
+                keq_explore::explore(&context.world, start, &limits).ok()?;
+            }
+            Some(())
+        });
+        let claims = claims(&scout.0.take());
+        for _ in 0..PASSES {
+            let known = self.about_trees().len();
+            for claim in &claims {
+                let is_covered = |role: Role| {
+                    let functions = self
+                        .about_trees()
+                        .into_iter()
+                        .map(|it| it.summary().claim.functions[role]);
+                    functions
+                        .filter(|&it| it != Claim::NOBODY)
+                        .any(|it| it == claim.functions[role])
+                };
+                if !Role::BOTH.into_iter().any(is_covered) {
+                    self.attempt_lemma(claim.clone());
+                }
+            }
+            if self.about_trees().len() == known {
+                break;
+            }
+        }
+        let lemmas = self.about_trees();
+        (!lemmas.is_empty()).then(|| self.prove_pair(&lemmas))?
+    }
+}
