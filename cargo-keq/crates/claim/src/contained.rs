@@ -37,9 +37,12 @@ impl Pointee {
                 continue;
             };
             found.targets.push((guard, id));
-            let Ok(Some(own)) = memory.get(world, id) else {
+            let Ok(Some(mut own)) = memory.get(world, id) else {
                 continue;
             };
+            if world.is_frontier(id) {
+                own.contents = Contents::uninitialised();
+            }
             let is_live = terms.or(found.object.is_live, terms.and(guard, own.is_live));
             found.object = match std::mem::take(&mut is_first) {
                 true => Object { is_live, ..own },

@@ -21,6 +21,9 @@ use crate::reach::Exposed;
 use crate::value::Targets;
 use crate::visits::Log;
 
+/// A query that has more facts about addresses than this is tried without them first.
+const MOST_ADDRESS_FACTS: usize = 8;
+
 /// An index into the programs of a [`World`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ProgramId(pub usize);
@@ -178,8 +181,15 @@ impl<'a> World<'a> {
         if assertions.iter().any(|&assertion| self.is_false(assertion)) {
             return Answer::Unsatisfiable;
         }
-        let assertions = self.with_address_facts(assertions);
-        self.solver().solve(&assertions, effort)
+        let placed = self.with_address_facts(assertions);
+        // A union's number mentions the addresses of its other members, and seldom depends on them.
+        if placed.len() > assertions.len() + MOST_ADDRESS_FACTS
+            && matches!(effort, Effort::Within(_))
+            && let answer @ Answer::Unsatisfiable = self.solver().solve(assertions, Effort::Brief)
+        {
+            return answer;
+        }
+        self.solver().solve(&placed, effort)
     }
 
     /// [`World::solve`] with all the work that is left.

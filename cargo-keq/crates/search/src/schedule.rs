@@ -152,6 +152,8 @@ pub(crate) const WHILE_UNFOLDING: [&[(Step, u32)]; 5] = {
         &[PROBE],
     ]
 };
+/// How many of those a lemma about a tree gets: where one side disposes of it, and where both have it.
+pub(crate) const LEMMA_DEPTHS: [usize; 2] = [2, 3];
 /// Nothing is unfolded further that has so many blocks.
 pub(crate) const MOST_UNFOLDED: usize = 40;
 /// Most loops meet a null pointer in their first round, whatever the lengths.

@@ -242,7 +242,13 @@ impl Ladder<'_> {
         let is_case = cases < MAX_CASES;
         self.brief(&goal)?;
         let mut context = self.context(&goal)?;
-        self.linear(&goal, &context, within(100))?;
+        if !is_case
+            && linear::suits(self.store, &goal)
+            && let Some(arms) = split::arms(self.store, &goal, cases)
+        {
+            return Continue(into_goals(arms));
+        }
+        self.linear(&goal, &context, within(2000))?;
         self.search(&goal, &context, EVALUATIONS.saturating_mul(scale as usize))?;
         self.satisfy_premises(&goal, &context);
         let whole = Limits {

@@ -74,8 +74,6 @@ impl Comparer<'_, '_> {
                 );
                 breaches.push(match tree.fate {
                     _ if !is_own => continue,
-                    // The key says nothing of addresses.
-                    _ if world.observed_base(id).is_some() => terms.truth(true),
                     Fate::Replaced { is_returned } if id == cell && !is_returned[role] => continue,
                     _ if id == cell => terms.not(is_kept),
                     Fate::Kept { .. } => terms.or(after.is_written, terms.not(is_kept)),

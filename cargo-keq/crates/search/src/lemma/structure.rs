@@ -6,7 +6,7 @@ use std::sync::Arc;
 use keq_claim::lemma::{Claim, Fate, Number, Passing, Shape, Tree};
 use keq_claim::{Both, Purpose, Role};
 use keq_explain::Finding;
-use keq_explore::{CallSite, End, Limits, Overseer, Path, ProgramId, StandIn, World};
+use keq_explore::{CallSite, Limits, Overseer, Path, ProgramId, StandIn, World};
 use keq_ir::{FunctionId, POINTER_BITS, Type};
 
 use crate::lemma::composer::Composer;
@@ -28,55 +28,32 @@ struct Recursion {
     types: Both<Arc<Type>>,
 }
 
-/// Enters every call but those.
+/// Notes those. A pointer to a block may pass for one to its first field, so there may be too many.
 #[derive(Default)]
 struct Scout(RefCell<Both<Vec<Recursion>>>);
 
 impl Overseer for Scout {
     fn stand_in(&self, world: &World, call: &CallSite) -> Option<StandIn> {
-        let (terms, seen) = (
-            world.terms,
-            &mut self.0.borrow_mut()[Role::of(call.program)],
-        );
-        let is_known = seen.iter().any(|it| it.id == call.id);
-        if !is_known && !call.is_recursive() {
-            return None;
+        let seen = &mut self.0.borrow_mut()[Role::of(call.program)];
+        let widths = || call.arguments.iter().map(|it| world.terms.width(it.bits));
+        let ways = (0..call.arguments.len()).flat_map(|position| [false, true].map(|is_by_address| Passing { position, is_by_address }));
+        for passing in ways.filter(|_| call.is_recursive()) {
+            let pointer = passing.pointer(world, call).filter(|it| !world.is_false(it.1));
+            let targets = pointer.into_iter().flat_map(|it| world.targets(it.0.provenance));
+            let types = |id| Both::try_from_fn(|role| world.stub_type(id, role.program()).ok_or(())).ok();
+            let is_new = !seen.iter().any(|it| (it.id, it.passing) == (call.id, passing));
+            if let Some(types) = targets.filter_map(|it| types(it.1?)).next().filter(|_| is_new) {
+                seen.push(Recursion {
+                    id: call.id,
+                    name: call.function.name.clone(),
+                    parameters: widths().collect(),
+                    results: call.function.result_widths()?,
+                    passing,
+                    types,
+                });
+            }
         }
-        let ways = (0..call.arguments.len()).flat_map(|position| {
-            [false, true].map(|is_by_address| Passing {
-                position,
-                is_by_address,
-            })
-        });
-        let mut found = ways.filter_map(|passing| {
-            let (pointer, is_readable) = passing
-                .pointer(world, call)
-                .filter(|it| !world.is_false(it.1))?;
-            world
-                .targets(pointer.provenance)
-                .into_iter()
-                .find_map(|(guard, id)| {
-                    let types = Both::try_from_fn(|role| {
-                        world.stub_type(id.ok_or(())?, role.program()).ok_or(())
-                    });
-                    Some((passing, terms.and(guard, is_readable), types.ok()?))
-                })
-        });
-        let (passing, is_stub, types) = found.next()?;
-        let function = call.function;
-        seen.extend((!is_known).then_some(Recursion {
-            id: call.id,
-            name: function.name.clone(),
-            parameters: Vec::from_iter(call.arguments.iter().map(|it| terms.width(it.bits))),
-            results: function.result_widths()?,
-            passing,
-            types,
-        }));
-        Some(StandIn {
-            is_entered: Some(terms.not(is_stub)),
-            endings: vec![(terms.truth(true), End::CutOff(None))],
-            ..StandIn::default()
-        })
+        None
     }
 
     fn review(&self, _: &World, _: ProgramId, _: &mut Vec<Path>) {}
@@ -179,7 +156,9 @@ impl Composer<'_> {
             }
             Some(())
         });
-        let claims = claims(&scout.0.take());
+        let mut seen = scout.0.take();
+        (Role::BOTH.into_iter()).for_each(|role| seen[role].sort_by_key(|it| it.passing.is_by_address));
+        let claims = claims(&seen);
         for _ in 0..PASSES {
             let known = self.about_trees().len();
             for claim in &claims {

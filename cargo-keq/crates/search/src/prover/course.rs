@@ -1,6 +1,6 @@
 //! Taking the steps of the schedule on one goal.
 
-use keq_claim::{Both, Cause};
+use keq_claim::{Both, Cause, Purpose};
 use keq_explain::{LoopEnd, Verdict};
 use keq_explore::{Limits, Path};
 use keq_kernel::{Goal, Split, Theorem};
@@ -53,7 +53,12 @@ impl Prover<'_, '_> {
             return self.follow_course(goal);
         }
         let fold = |theorem| goal.fold(theorem).ok_or_else(keq_explain::rejected);
-        for (depth, steps) in (0..).zip(schedule::WHILE_UNFOLDING) {
+        let tree = match self.context.purpose {
+            Purpose::Trial(Some(claim)) => claim.shape.tree.as_ref(),
+            _ => None,
+        };
+        let most = tree.map(|it| schedule::LEMMA_DEPTHS[usize::from(it.passing.map(|it| it.is_some()).is_same())]);
+        for (depth, steps) in (0..).zip(schedule::WHILE_UNFOLDING).take(most.unwrap_or(usize::MAX)) {
             let (deeper, visits) = (goal.unfolded(depth)?, world.frontier_visits());
             if let Some(theorem) = self.try_steps(&deeper, steps)? {
                 return Ok(fold(theorem));
@@ -63,7 +68,10 @@ impl Prover<'_, '_> {
                 break;
             }
         }
-        self.follow_course(goal)
+        match tree {
+            Some(_) => Ok(Err(super::abstract_difference())),
+            None => self.follow_course(goal),
+        }
     }
 
     fn follow_course(&mut self, goal: &Goal) -> Searched<Covered> {

@@ -26,7 +26,7 @@ use crate::context::Context;
 
 const MOST_TERMS: usize = 3000;
 /// A goal with more operators than this that are not linear is about bits.
-const MOST_UNREAD: usize = 12;
+const MOST_UNREAD: usize = 16;
 /// Numbers with fewer bits than this are as easily compared by a circuit.
 const WIDE_BITS: u32 = 12;
 /// How often a solution may be no integer, or be corrected; and how often only at one point.
@@ -47,6 +47,7 @@ pub(super) fn suits(store: &Store, goal: &[Term]) -> bool {
             Kind::Op(Op::Equal | Op::UnsignedLess | Op::SignedLess) | Kind::Call(_) => {
                 compares |= node.operands.iter().any(is_wide);
             }
+            Kind::Op(Op::SignExtend(_)) if store.width(node.operands[0]) == 1 => {}
             Kind::Op(Op::Select | Op::Not | Op::Concat | Op::Extract { low: 0, .. }) => {}
             Kind::Op(_) | Kind::Lookup(_) => unread += usize::from(node.width > 1),
             Kind::Constant(_) | Kind::Sum(_) => {}
