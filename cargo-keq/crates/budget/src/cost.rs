@@ -50,8 +50,8 @@ impl Cost {
     pub const FORM: Self = Self(600);
     /// An entry of a simplex tableau.
     pub const ENTRY: Self = Self(3);
-    /// A literal that is assigned in the search over linear forms.
-    pub const ASSIGNMENT: Self = Self(150);
+    /// A clause or a term that the search over linear forms looks at.
+    pub const WATCH: Self = Self(15);
     /// A bit of a term that becomes a circuit.
     pub const BIT: Self = Self(12);
     /// A gate that is built.

@@ -36,13 +36,29 @@ impl Overseer for Scout {
     fn stand_in(&self, world: &World, call: &CallSite) -> Option<StandIn> {
         let seen = &mut self.0.borrow_mut()[Role::of(call.program)];
         let widths = || call.arguments.iter().map(|it| world.terms.width(it.bits));
-        let ways = (0..call.arguments.len()).flat_map(|position| [false, true].map(|is_by_address| Passing { position, is_by_address }));
+        let ways = (0..call.arguments.len()).flat_map(|position| {
+            [false, true].map(|is_by_address| Passing {
+                position,
+                is_by_address,
+            })
+        });
         for passing in ways.filter(|_| call.is_recursive()) {
-            let pointer = passing.pointer(world, call).filter(|it| !world.is_false(it.1));
-            let targets = pointer.into_iter().flat_map(|it| world.targets(it.0.provenance));
-            let types = |id| Both::try_from_fn(|role| world.stub_type(id, role.program()).ok_or(())).ok();
-            let is_new = !seen.iter().any(|it| (it.id, it.passing) == (call.id, passing));
-            if let Some(types) = targets.filter_map(|it| types(it.1?)).next().filter(|_| is_new) {
+            let pointer = passing
+                .pointer(world, call)
+                .filter(|it| !world.is_false(it.1));
+            let targets = pointer
+                .into_iter()
+                .flat_map(|it| world.targets(it.0.provenance));
+            let types =
+                |id| Both::try_from_fn(|role| world.stub_type(id, role.program()).ok_or(())).ok();
+            let is_new = !seen
+                .iter()
+                .any(|it| (it.id, it.passing) == (call.id, passing));
+            if let Some(types) = targets
+                .filter_map(|it| types(it.1?))
+                .next()
+                .filter(|_| is_new)
+            {
                 seen.push(Recursion {
                     id: call.id,
                     name: call.function.name.clone(),
@@ -157,7 +173,8 @@ impl Composer<'_> {
             Some(())
         });
         let mut seen = scout.0.take();
-        (Role::BOTH.into_iter()).for_each(|role| seen[role].sort_by_key(|it| it.passing.is_by_address));
+        (Role::BOTH.into_iter())
+            .for_each(|role| seen[role].sort_by_key(|it| it.passing.is_by_address));
         let claims = claims(&seen);
         for _ in 0..PASSES {
             let known = self.about_trees().len();

@@ -57,8 +57,13 @@ impl Prover<'_, '_> {
             Purpose::Trial(Some(claim)) => claim.shape.tree.as_ref(),
             _ => None,
         };
-        let most = tree.map(|it| schedule::LEMMA_DEPTHS[usize::from(it.passing.map(|it| it.is_some()).is_same())]);
-        for (depth, steps) in (0..).zip(schedule::WHILE_UNFOLDING).take(most.unwrap_or(usize::MAX)) {
+        let most = tree.map(|it| {
+            schedule::LEMMA_DEPTHS[usize::from(it.passing.map(|it| it.is_some()).is_same())]
+        });
+        for (depth, steps) in (0..)
+            .zip(schedule::WHILE_UNFOLDING)
+            .take(most.unwrap_or(usize::MAX))
+        {
             let (deeper, visits) = (goal.unfolded(depth)?, world.frontier_visits());
             if let Some(theorem) = self.try_steps(&deeper, steps)? {
                 return Ok(fold(theorem));

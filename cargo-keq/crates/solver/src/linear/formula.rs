@@ -1,128 +1,59 @@
-//! Clauses whose literals may bound linear forms: SAT proposes, and the simplex checks.
+//! Clauses whose literals may bound linear forms, and the search for values that satisfy them.
 
 use std::collections::BTreeMap;
 
-use batsat::{Lit, SolverInterface, SolverOpts, Theory, TheoryArg, lbool};
 use keq_budget::{Budget, Cost, charge};
 use rustc_hash::FxHashMap;
 
+use super::clauses::{Clauses, Lit};
 use super::number::{Number, Parts};
 use super::simplex::{Bound, Failure, Side, Simplex, Variable};
 
-/// Stops the search once the budget is spent.
-struct Meter(Budget);
-
-impl batsat::Callbacks for Meter {
-    fn stop(&self) -> bool {
-        self.0.is_spent()
-    }
-}
+/// The search starts over after so many conflicts, with what it has learnt.
+const RESTART: usize = 100;
 
 #[derive(Default)]
-struct Arithmetic {
+pub(super) struct Formula {
+    pub clauses: Clauses,
     simplex: Simplex,
     /// The bounds that each literal implies, by its index.
     effects: Vec<Vec<(Variable, Side, i128)>>,
-    /// How many literals of the assignment have been seen.
-    seen: usize,
-    /// That and the simplex's mark, at each decision.
+    /// How many literals of the trail have had their effects.
+    followed: usize,
+    /// That and the simplex's mark, before each decision.
     levels: Vec<(usize, usize)>,
-    /// The tableau is then no longer right, and finds no more conflicts.
-    has_overflowed: bool,
-}
-
-impl Arithmetic {
-    fn follow(&mut self, assignment: &[Lit]) -> Result<(), Failure> {
-        charge(Cost::ASSIGNMENT, assignment.len() - self.seen);
-        for &reason in &assignment[self.seen..] {
-            for &(variable, side, value) in &self.effects[reason.idx() as usize] {
-                self.simplex
-                    .assert(variable, side, Bound { value, reason })?;
-            }
-            self.seen += 1;
-        }
-        self.simplex.check()
-    }
-}
-
-impl Theory for Arithmetic {
-    fn final_check(&mut self, search: &mut TheoryArg) {
-        self.partial_check(search);
-    }
-
-    fn partial_check(&mut self, search: &mut TheoryArg) {
-        if self.has_overflowed {
-            return;
-        }
-        match self.follow(search.model()) {
-            Ok(()) => {}
-            Err(Failure::Overflow) => self.has_overflowed = true,
-            Err(Failure::Conflict(reasons)) => {
-                search.raise_conflict(&Vec::from_iter(reasons.into_iter().map(|it| !it)), false);
-            }
-        }
-    }
-
-    fn create_level(&mut self) {
-        self.levels.push((self.seen, self.simplex.mark()));
-    }
-
-    fn pop_levels(&mut self, count: usize) {
-        let kept = self.levels.len() - count;
-        if let Some((seen, mark)) = self.levels.drain(kept..).next() {
-            self.seen = seen;
-            self.simplex.rewind(mark);
-        }
-    }
-
-    fn n_levels(&self) -> usize {
-        self.levels.len()
-    }
-
-    fn explain_propagation(&mut self, _: Lit) -> &[Lit] {
-        unreachable!("it propagates nothing")
-    }
-}
-
-pub(super) struct Formula {
-    sat: batsat::Solver<Meter>,
-    arithmetic: Arithmetic,
-    pub always: Lit,
     /// The variables that are integers in their own right.
     unknowns: Vec<Variable>,
     /// The variable that each form of several parts is.
     forms: FxHashMap<Parts, Variable>,
     /// That a variable is at most a number.
     atoms: BTreeMap<(Variable, i128), Lit>,
+    /// The same, by the literal's variable.
+    meanings: FxHashMap<usize, (Lit, Variable, i128)>,
     conjunctions: FxHashMap<[Lit; 2], Lit>,
+    /// The atoms that were asked for, until someone takes them.
+    pub mentioned: Vec<Lit>,
 }
 
 impl Formula {
-    pub fn new(budget: Budget) -> Self {
-        let mut formula = Self {
-            sat: batsat::Solver::new(SolverOpts::default(), Meter(budget)),
-            arithmetic: Arithmetic::default(),
-            always: Lit::UNDEF,
-            unknowns: Vec::new(),
-            forms: FxHashMap::default(),
-            atoms: BTreeMap::new(),
-            conjunctions: FxHashMap::default(),
-        };
-        formula.always = formula.truth();
-        formula.clause([formula.always]);
-        formula
+    pub fn new() -> Self {
+        Self {
+            clauses: Clauses::new(),
+            effects: vec![Vec::new(); 2],
+            ..Self::default()
+        }
     }
 
     /// A new literal.
     pub fn truth(&mut self) -> Lit {
-        charge(Cost::CLAUSES, 1);
-        self.arithmetic.effects.extend([Vec::new(), Vec::new()]);
-        Lit::new(self.sat.new_var_default(), true)
+        charge(Cost::FORM, 1);
+        self.effects.extend([Vec::new(), Vec::new()]);
+        self.clauses.literal()
     }
 
     /// A new integer.
     pub fn unknown(&mut self, min: i128, max: i128) -> Number {
-        let variable = self.arithmetic.simplex.unknown(self.for_good([min, max]));
+        let variable = self.simplex.unknown(self.for_good([min, max]));
         self.unknowns.push(variable);
         Number {
             parts: vec![(variable, 1)],
@@ -133,22 +64,22 @@ impl Formula {
     }
 
     fn for_good(&self, bounds: [i128; 2]) -> [Bound; 2] {
-        let reason = self.always;
+        let reason = Lit::TRUE;
         bounds.map(|value| Bound { value, reason })
     }
 
     pub fn clause(&mut self, literals: impl IntoIterator<Item = Lit>) {
-        self.sat.add_clause_reuse(&mut Vec::from_iter(literals));
+        self.clauses.add(literals);
     }
 
     pub fn constant(&self, holds: bool) -> Lit {
-        if holds { self.always } else { !self.always }
+        if holds { Lit::TRUE } else { !Lit::TRUE }
     }
 
     pub fn and(&mut self, a: Lit, b: Lit) -> Lit {
-        if a == self.always || b == !self.always || a == b {
+        if a == Lit::TRUE || b == !Lit::TRUE || a == b {
             return b;
-        } else if b == self.always || a == !self.always {
+        } else if b == Lit::TRUE || a == !Lit::TRUE {
             return a;
         } else if let Some(&known) = self.conjunctions.get(&[a, b]) {
             return known;
@@ -192,7 +123,7 @@ impl Formula {
             (&[(only, _)], _) | (_, Some(&only)) => only,
             _ => {
                 let unbounded = self.for_good([i128::MIN, i128::MAX]);
-                let variable = self.arithmetic.simplex.define(&parts, unbounded)?;
+                let variable = self.simplex.define(&parts, unbounded)?;
                 *self.forms.entry(parts).or_insert(variable)
             }
         };
@@ -212,16 +143,16 @@ impl Formula {
     }
 
     fn atom(&mut self, variable: Variable, most: i128) -> Lit {
-        let [min, max] =
-            [Side::Lower, Side::Upper].map(|it| self.arithmetic.simplex.bound(variable, it));
+        let [min, max] = [Side::Lower, Side::Upper].map(|it| self.simplex.bound(variable, it));
         if max.value <= most || most < min.value {
             return self.constant(max.value <= most);
         } else if let Some(&known) = self.atoms.get(&(variable, most)) {
+            self.mentioned.push(known);
             return known;
         }
         let atom = self.truth();
-        self.arithmetic.effects[atom.idx() as usize].push((variable, Side::Upper, most));
-        self.arithmetic.effects[(!atom).idx() as usize].push((variable, Side::Lower, most + 1));
+        self.effects[atom.index()].push((variable, Side::Upper, most));
+        self.effects[(!atom).index()].push((variable, Side::Lower, most + 1));
         let tighter = self
             .atoms
             .range((variable, i128::MIN)..(variable, most))
@@ -234,6 +165,9 @@ impl Formula {
         tighter.into_iter().for_each(|it| self.clause([!it, atom]));
         looser.into_iter().for_each(|it| self.clause([!atom, it]));
         self.atoms.insert((variable, most), atom);
+        self.meanings
+            .insert(atom.variable(), (atom, variable, most));
+        self.mentioned.push(atom);
         atom
     }
 
@@ -249,7 +183,7 @@ impl Formula {
     /// Where `condition` holds, `low <= high`. It comes before any search.
     pub fn order(&mut self, condition: Lit, low: &Number, high: &Number) -> Option<()> {
         match self.bound(&low.minus(high)?, 0)? {
-            Ok(effect) => self.arithmetic.effects[condition.idx() as usize].push(effect),
+            Ok(effect) => self.effects[condition.index()].push(effect),
             Err(holds) => self.clause([!condition, self.constant(holds)]),
         }
         Some(())
@@ -261,34 +195,92 @@ impl Formula {
         self.order(condition, b, a)
     }
 
-    /// Whether the clauses can hold with rational values. `None` if that was not decided.
-    pub fn solve(&mut self) -> Option<bool> {
-        let answer = self.sat.solve_limited_th(&mut self.arithmetic, &[]);
-        let is_found = answer == lbool::TRUE && !self.arithmetic.has_overflowed;
-        (is_found || answer == lbool::FALSE).then_some(is_found)
+    /// Whether the clauses can hold with rational values, as far as `wanted` names literals that have none.
+    /// `None` if that was not decided.
+    pub fn solve(
+        &mut self,
+        budget: Budget,
+        mut wanted: impl FnMut(&Clauses, &mut Vec<Lit>),
+    ) -> Option<bool> {
+        let (mut conflicts, mut open) = (0, Vec::new());
+        while !self.clauses.is_refuted {
+            if budget.is_spent() {
+                return None;
+            }
+            let conflict = match self.clauses.propagate().map(|()| self.follow()) {
+                Ok(Err(Failure::Overflow)) => return None,
+                Ok(Err(Failure::Conflict(reasons))) => reasons.into_iter().map(|it| !it).collect(),
+                Err(clause) => clause,
+                Ok(Ok(())) => {
+                    open.retain(|&it| self.clauses.value(it).is_none());
+                    if open.is_empty() {
+                        wanted(&self.clauses, &mut open);
+                        open.sort_by(|&a, &b| {
+                            self.clauses
+                                .activity(a)
+                                .total_cmp(&self.clauses.activity(b))
+                        });
+                    }
+                    let Some(next) = open.pop() else {
+                        return Some(true);
+                    };
+                    self.levels.push((self.followed, self.simplex.mark()));
+                    self.clauses.decide(self.as_it_stands(next));
+                    continue;
+                }
+            };
+            self.clauses.learn(&conflict);
+            open.clear();
+            conflicts += 1;
+            self.backtrack(if conflicts % RESTART == 0 {
+                0
+            } else {
+                self.clauses.level()
+            });
+        }
+        Some(false)
     }
 
-    /// Makes the search choose a side of some value that is no integer. Says whether there is one.
+    /// The literal, or its negation if it is an atom that the values do not meet.
+    fn as_it_stands(&self, literal: Lit) -> Lit {
+        match self.meanings.get(&literal.variable()) {
+            Some(&(atom, variable, most)) if self.simplex.value(variable).0 <= most => atom,
+            Some(&(atom, ..)) => !atom,
+            None => literal,
+        }
+    }
+
+    fn follow(&mut self) -> Result<(), Failure> {
+        for &reason in &self.clauses.trail[self.followed..] {
+            for &(variable, side, value) in &self.effects[reason.index()] {
+                self.simplex
+                    .assert(variable, side, Bound { value, reason })?;
+            }
+            self.followed += 1;
+        }
+        self.simplex.check()
+    }
+
+    /// Keeps only so many decisions. With none, more may be added.
+    pub fn backtrack(&mut self, level: usize) {
+        self.clauses.backtrack(level);
+        if let Some((followed, mark)) = self.levels.drain(level..).next() {
+            self.followed = followed;
+            self.simplex.rewind(mark);
+        }
+    }
+
+    /// Mentions an atom that separates some value from the integers on either side. Says whether there is one.
     pub fn branch(&mut self) -> bool {
-        let values = (self.unknowns.iter()).map(|&it| (it, self.arithmetic.simplex.value(it)));
-        let fraction = values.filter(|it| !it.1.1).next_back();
+        let mut values = (self.unknowns.iter()).map(|&it| (it, self.simplex.value(it)));
+        let fraction = values.rfind(|it| !it.1.1);
         (fraction.map(|(variable, (below, _))| self.atom(variable, below))).is_some()
-    }
-
-    /// In the latest solution, of a literal that it had.
-    pub fn holds(&self, literal: Lit) -> bool {
-        self.sat.value_lit(literal) == lbool::TRUE
     }
 
     /// In the latest solution, if it has only integers.
     pub fn value(&self, number: &Number) -> i128 {
-        let part = |&(it, factor): &(Variable, i64)| {
-            self.arithmetic
-                .simplex
-                .value(it)
-                .0
-                .wrapping_mul(factor.into())
-        };
+        let part =
+            |&(it, factor): &(Variable, i64)| self.simplex.value(it).0.wrapping_mul(factor.into());
         (number.parts.iter().map(part)).fold(number.constant, i128::wrapping_add)
     }
 }

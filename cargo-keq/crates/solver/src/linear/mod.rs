@@ -5,12 +5,13 @@
 //! So the values of any input that satisfies the goal satisfy the formula, and "unsatisfiable" holds
 //! of the terms too. A solution that misreads a term is answered by a clause that corrects it.
 
+mod clauses;
 mod formula;
 mod number;
 mod reader;
+mod relevance;
 mod simplex;
 
-use batsat::Lit;
 use keq_budget::{Budget, Cost, charge};
 use keq_ir::Op;
 use keq_terms::model::Model;
@@ -18,9 +19,11 @@ use keq_terms::smt::is_float;
 use keq_terms::store::{Kind, Store, Term};
 use rustc_hash::FxHashMap;
 
+use self::clauses::Lit;
 use self::formula::Formula;
 use self::number::Number;
 use self::reader::Reader;
+use self::relevance::Relevance;
 use crate::Reply;
 use crate::context::Context;
 
@@ -67,7 +70,8 @@ pub(super) fn solve(
     let mut reader = Reader {
         store,
         context,
-        formula: Formula::new(budget),
+        formula: Formula::new(),
+        atoms: FxHashMap::default(),
         truths: FxHashMap::default(),
         numbers: FxHashMap::default(),
         divisions: FxHashMap::default(),
@@ -77,16 +81,21 @@ pub(super) fn solve(
     cone.iter().for_each(|&term| reader.read(term));
     reader.read_masks(&cone);
     (goal.iter()).for_each(|it| reader.formula.clause([reader.truths[it]]));
-    let mut points = 0;
+    let (mut relevance, mut points) = (Relevance::new(&mut reader, &cone, goal), 0);
     for _ in 0..MOST_ROUNDS {
-        match reader.formula.solve() {
+        relevance.always.append(&mut reader.formula.mentioned);
+        match (reader.formula).solve(budget, |clauses, open| relevance.open(clauses, open)) {
             None => break,
             Some(false) => return Reply::Unsatisfiable,
-            Some(true) if reader.formula.branch() => continue,
             Some(true) => {}
         }
+        let cone = relevance.terms();
         charge(Cost::EVALUATION, 3 * cone.len());
         let values = Values::from_iter(cone.iter().filter_map(|&it| Some((it, reader.value(it)?))));
+        reader.formula.backtrack(0);
+        if reader.formula.branch() {
+            continue;
+        }
         if reader.make_functions(&cone, &values) {
             continue;
         }
@@ -113,7 +122,8 @@ impl Reader<'_> {
         let truth = self
             .truths
             .get(&term)
-            .map(|&it| self.formula.holds(it).into());
+            .and_then(|&it| self.formula.clauses.value(it))
+            .map(u128::from);
         truth.or_else(|| self.numbers.get(&term).map(bits))
     }
 

@@ -2,12 +2,12 @@
 
 use std::ops::RangeInclusive;
 
-use batsat::Lit;
 use keq_ir::Op;
 use keq_terms::bits::signed;
 use keq_terms::store::{Kind, Store, Term};
 use rustc_hash::FxHashMap;
 
+use super::clauses::Lit;
 use super::formula::Formula;
 use super::number::{Number, Parts};
 use crate::context::Context;
@@ -28,7 +28,9 @@ pub(super) struct Reader<'a> {
     /// The others, as unsigned numbers.
     pub numbers: FxHashMap<Term, Number>,
     /// Quotients and remainders, by their dividend and their divisor.
-    pub divisions: FxHashMap<(Parts, i128, i128, Op), Number>,
+    pub divisions: FxHashMap<(Parts, i128, i128, Op), (Number, Vec<Lit>)>,
+    /// The atoms that say what each term is, given its operands.
+    pub atoms: FxHashMap<Term, Vec<Lit>>,
 }
 
 impl Reader<'_> {
@@ -48,11 +50,13 @@ impl Reader<'_> {
             let number = self.confine(number, min, max);
             self.numbers.insert(term, number);
         }
+        self.atoms
+            .insert(term, std::mem::take(&mut self.formula.mentioned));
     }
 
     /// The bounds spare cases later on, so a solution that left them would be of no use.
     fn confine(&mut self, number: Number, min: i128, max: i128) -> Number {
-        let always = self.formula.always;
+        let always = Lit::TRUE;
         if number.min < min {
             self.formula.order(always, &Number::constant(min), &number);
         }
@@ -186,7 +190,7 @@ impl Reader<'_> {
         let (Some(op), &[a, b]) = (self.store.op(term), self.store.operands(term)) else {
             return None;
         };
-        let (a, b, always) = (self.unsigned(a)?, self.unsigned(b)?, self.formula.always);
+        let (a, b, always) = (self.unsigned(a)?, self.unsigned(b)?, Lit::TRUE);
         let formula = &mut self.formula;
         match op {
             Op::And | Op::Or | Op::Xor => {
@@ -287,15 +291,8 @@ impl Reader<'_> {
         b: &Number,
         (min, max): (i128, i128),
     ) -> Option<Number> {
-        if condition.var() == self.formula.always.var() {
-            return Some(
-                if condition == self.formula.always {
-                    a
-                } else {
-                    b
-                }
-                .clone(),
-            );
+        if condition.variable() == Lit::TRUE.variable() {
+            return Some(if condition == Lit::TRUE { a } else { b }.clone());
         }
         // A common factor is kept in sight, since the simplex knows nothing of divisibility.
         let common = [a, b].iter().fold(0, |common, it| {
@@ -333,7 +330,7 @@ impl Reader<'_> {
             return Some(Number::constant(min));
         }
         self.once(&number, divisor, Op::UnsignedDiv, |own| {
-            let (always, formula) = (own.formula.always, &mut own.formula);
+            let (always, formula) = (Lit::TRUE, &mut own.formula);
             let quotient = formula.unknown(min, max);
             let Some(cases) = cases(min, max, divisor) else {
                 let whole = Number::constant(0).plus(divisor, &quotient)?;
@@ -384,11 +381,17 @@ impl Reader<'_> {
         make: impl FnOnce(&mut Self) -> Option<Number>,
     ) -> Option<Number> {
         let key = (number.parts.clone(), number.constant, divisor, op);
-        if let Some(known) = self.divisions.get(&key) {
+        if let Some((known, atoms)) = self.divisions.get(&key) {
+            self.formula.mentioned.extend(atoms);
             return Some(known.clone());
         }
+        let earlier = self.formula.mentioned.len();
         let made = make(self)?;
-        Some(self.divisions.entry(key).or_insert(made).clone())
+        self.divisions.insert(
+            key,
+            (made.clone(), self.formula.mentioned[earlier..].to_vec()),
+        );
+        Some(made)
     }
 }
 

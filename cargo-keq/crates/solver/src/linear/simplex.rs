@@ -3,9 +3,10 @@
 //! This is the general simplex of Dutertre and de Moura (CAV 2006), with Bland's rule. Bounds are
 //! integers, so each variable outside the basis is one, and a row needs only one denominator.
 
-use batsat::Lit;
 use keq_budget::{Cost, charge};
 use num_integer::Integer;
+
+use super::clauses::Lit;
 
 pub(super) type Variable = usize;
 
