@@ -1,3 +1,5 @@
 //! Ports that own memory, against C that allocates it.
 
+pub mod chains;
 pub mod growth;
+pub mod trees;

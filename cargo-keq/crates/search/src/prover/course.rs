@@ -25,6 +25,8 @@ struct Tries<'t, 'w> {
     cut_off: Both<Vec<Path>>,
     /// Whether a glance has ended before its work did.
     has_glanced: bool,
+    /// A probe has met code that cannot be followed.
+    is_unsupported: bool,
     /// The sides agree on all lengths up to this.
     agreed: Option<u64>,
     /// Values from a failed induction, which may lead to a counterexample.
@@ -65,8 +67,11 @@ impl Prover<'_, '_> {
             .take(most.unwrap_or(usize::MAX))
         {
             let (deeper, visits) = (goal.unfolded(depth)?, world.frontier_visits());
-            if let Some(theorem) = self.try_steps(&deeper, steps)? {
+            let mut tries = self.begin();
+            if let Some(theorem) = self.take_steps(&deeper, steps, &mut tries)? {
                 return Ok(fold(theorem));
+            } else if tries.is_unsupported {
+                break;
             } else if depth > 1 && visits == world.frontier_visits() {
                 return Ok(self.follow_course(&deeper)?.and_then(fold));
             } else if deeper.harness().regions.len() >= schedule::MOST_UNFOLDED {
@@ -122,10 +127,18 @@ impl Prover<'_, '_> {
         goal: &Goal,
         steps: &[(Step, u32)],
     ) -> Searched<Option<Theorem>> {
-        let mut tries = self.begin();
+        self.take_steps(goal, steps, &mut self.begin())
+    }
+
+    fn take_steps(
+        &mut self,
+        goal: &Goal,
+        steps: &[(Step, u32)],
+        tries: &mut Tries,
+    ) -> Searched<Option<Theorem>> {
         for &(step, parts) in steps {
             self.check_domains(goal)?;
-            if let Some(Ok(theorem)) = self.take(goal, step, parts, &mut tries)? {
+            if let Some(Ok(theorem)) = self.take(goal, step, parts, tries)? {
                 return Ok(Some(theorem));
             }
         }
@@ -203,8 +216,12 @@ impl Prover<'_, '_> {
             }
             Step::Probe { depth, patience } => {
                 let earlier = self.graphs.split_off(tries.graphs);
-                if let Progress::Proven(theorem) = unroll(self, depth, patience)? {
-                    return Ok(Some(Ok(theorem)));
+                match unroll(self, depth, patience)? {
+                    Progress::Proven(theorem) => return Ok(Some(Ok(theorem))),
+                    Progress::Stuck(it) => {
+                        tries.is_unsupported = has_cause(&it, Cause::Unsupported) && !is_doubt(&it)
+                    }
+                    Progress::CutOff(_) => {}
                 }
                 self.graphs.splice(tries.graphs.., earlier);
                 None

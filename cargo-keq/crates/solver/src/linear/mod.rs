@@ -27,7 +27,7 @@ use self::relevance::Relevance;
 use crate::Reply;
 use crate::context::Context;
 
-const MOST_TERMS: usize = 3000;
+const MOST_TERMS: usize = 6000;
 /// A goal with more operators than this that are not linear is about bits.
 const MOST_UNREAD: usize = 16;
 /// Numbers with fewer bits than this are as easily compared by a circuit.

@@ -1,0 +1,90 @@
+#include <stdint.h>
+#include <stdlib.h>
+
+struct link {
+    struct link *next;
+    int32_t weight;
+};
+
+struct chain {
+    struct link *first;
+};
+
+size_t chain_count(const struct chain *c)
+{
+    size_t n = 0;
+    for (const struct link *k = c->first; k; k = k->next)
+        n++;
+    return n;
+}
+
+void chain_add_last(struct chain *c, int32_t weight)
+{
+    struct link **end = &c->first;
+    while (*end)
+        end = &(*end)->next;
+    *end = calloc(1, sizeof **end);
+    (*end)->weight = weight;
+}
+
+void chain_invert(struct chain *c)
+{
+    for (struct link *k = c->first; k; k = k->next)
+        k->weight = ~k->weight;
+}
+
+void chain_turn(struct chain *c)
+{
+    struct link *done = NULL, *rest = c->first;
+    while (rest) {
+        struct link *k = rest;
+        rest = k->next;
+        k->next = done;
+        done = k;
+    }
+    c->first = done;
+}
+
+void chain_drop_light(struct chain *c, int32_t least)
+{
+    struct link **at = &c->first;
+    while (*at) {
+        struct link *k = *at;
+        if (k->weight < least) {
+            *at = k->next;
+            free(k);
+        } else {
+            at = &k->next;
+        }
+    }
+}
+
+void chain_free(struct chain *c)
+{
+    while (c->first) {
+        struct link *k = c->first;
+        c->first = k->next;
+        free(k);
+    }
+}
+
+/* Gives up after nine links. */
+void chain_free_some(struct chain *c)
+{
+    for (int i = 0; c->first; i++) {
+        struct link *k = c->first;
+        c->first = k->next;
+        if (i < 9)
+            free(k);
+    }
+}
+
+int32_t chain_first_plus_last(const struct chain *c)
+{
+    const struct link *first = c->first, *k = first;
+    if (!k)
+        return 0;
+    while (k->next)
+        k = k->next;
+    return first->weight ^ k->weight;
+}

@@ -1,0 +1,72 @@
+#include <stdint.h>
+#include <stdlib.h>
+
+struct fork {
+    int32_t key;
+    struct fork *low, *high;
+};
+
+struct index {
+    struct fork *top;
+};
+
+static void cut(struct fork *f)
+{
+    if (f) {
+        cut(f->low);
+        cut(f->high);
+        free(f);
+    }
+}
+
+void index_free(struct index *x) { cut(x->top); }
+
+static void cut_low(struct fork *f)
+{
+    if (f) {
+        cut_low(f->low);
+        free(f);
+    }
+}
+
+void index_free_low(struct index *x) { cut_low(x->top); }
+
+static size_t size(const struct fork *f) { return f ? 1 + size(f->low) + size(f->high) : 0; }
+
+size_t index_size(const struct index *x) { return size(x->top); }
+
+static struct fork *put(struct fork *f, int32_t key)
+{
+    if (!f) {
+        f = calloc(1, sizeof *f);
+        f->key = key;
+    } else if (key < f->key) {
+        f->low = put(f->low, key);
+    } else if (key > f->key) {
+        f->high = put(f->high, key);
+    }
+    return f;
+}
+
+void index_put(struct index *x, int32_t key) { x->top = put(x->top, key); }
+
+static void mirror(struct fork *f)
+{
+    if (!f)
+        return;
+    struct fork *low = f->low;
+    f->low = f->high;
+    f->high = low;
+    mirror(f->low);
+    mirror(f->high);
+}
+
+void index_mirror(struct index *x) { mirror(x->top); }
+
+int index_has(const struct index *x, int32_t key)
+{
+    const struct fork *f = x->top;
+    while (f && f->key != key)
+        f = key < f->key ? f->low : f->high;
+    return f != NULL;
+}

@@ -1,0 +1,129 @@
+//! Recursion over a tree, and loops down one.
+
+type Branch = Option<Box<Fork>>;
+
+pub struct Fork {
+    low: Branch,
+    high: Branch,
+    key: i32,
+}
+
+#[keq::represents("c/trees.c", "struct index", drop = "index_free")]
+pub struct Index {
+    top: Branch,
+}
+
+#[keq::represents("c/trees.c", "struct index", drop = "index_free_low")]
+pub struct Leaky {
+    pub top: Branch,
+}
+
+fn leaf(key: i32) -> Branch {
+    Some(Box::new(Fork { low: None, high: None, key }))
+}
+
+impl Index {
+    #[keq::equivalent_to("c/trees.c", "index_size")]
+    pub fn size(&self) -> usize {
+        fn size(branch: &Branch) -> usize {
+            branch.as_ref().map_or(0, |it| 1 + size(&it.low) + size(&it.high))
+        }
+        size(&self.top)
+    }
+
+    #[keq::equivalent_to("c/trees.c", "index_size")]
+    pub fn size_up_to_a_thousand(&self) -> usize {
+        fn size(branch: &Branch) -> usize {
+            branch.as_ref().map_or(0, |it| (1 + size(&it.low) + size(&it.high)).min(1000))
+        }
+        size(&self.top)
+    }
+
+    #[keq::equivalent_to("c/trees.c", "index_put")]
+    pub fn put_in_place(&mut self, key: i32) {
+        fn put(branch: &mut Branch, key: i32) {
+            match branch {
+                None => *branch = leaf(key),
+                Some(fork) if key < fork.key => put(&mut fork.low, key),
+                Some(fork) if key > fork.key => put(&mut fork.high, key),
+                Some(_) => {}
+            }
+        }
+        put(&mut self.top, key);
+    }
+
+    #[keq::equivalent_to("c/trees.c", "index_put")]
+    pub fn put_by_value(&mut self, key: i32) {
+        fn put(branch: Branch, key: i32) -> Branch {
+            let Some(mut fork) = branch else {
+                return leaf(key);
+            };
+            if key < fork.key {
+                fork.low = put(fork.low.take(), key);
+            } else if key > fork.key {
+                fork.high = put(fork.high.take(), key);
+            }
+            Some(fork)
+        }
+        self.top = put(self.top.take(), key);
+    }
+
+    #[keq::equivalent_to("c/trees.c", "index_put")]
+    pub fn put_twice(&mut self, key: i32) {
+        fn put(branch: &mut Branch, key: i32) {
+            match branch {
+                None => *branch = leaf(key),
+                Some(fork) if key < fork.key => put(&mut fork.low, key),
+                Some(fork) => put(&mut fork.high, key),
+            }
+        }
+        put(&mut self.top, key);
+    }
+
+    #[keq::equivalent_to("c/trees.c", "index_mirror")]
+    pub fn mirror(&mut self) {
+        fn mirror(branch: &mut Branch) {
+            if let Some(fork) = branch {
+                std::mem::swap(&mut fork.low, &mut fork.high);
+                mirror(&mut fork.low);
+                mirror(&mut fork.high);
+            }
+        }
+        mirror(&mut self.top);
+    }
+
+    #[keq::equivalent_to("c/trees.c", "index_mirror")]
+    pub fn mirror_one_half(&mut self) {
+        fn mirror(branch: &mut Branch) {
+            if let Some(fork) = branch {
+                std::mem::swap(&mut fork.low, &mut fork.high);
+                mirror(&mut fork.low);
+            }
+        }
+        mirror(&mut self.top);
+    }
+
+    #[keq::equivalent_to("c/trees.c", "index_has")]
+    pub fn has(&self, key: i32) -> bool {
+        let mut branch = &self.top;
+        while let Some(fork) = branch {
+            if key == fork.key {
+                return true;
+            }
+            branch = if key < fork.key { &fork.low } else { &fork.high };
+        }
+        false
+    }
+
+    #[keq::equivalent_to("c/trees.c", "index_has")]
+    pub fn has_near_the_top(&self, key: i32) -> bool {
+        let (mut branch, mut depth) = (&self.top, 0_u64);
+        while let Some(fork) = branch {
+            if key == fork.key {
+                return depth < 12;
+            }
+            (branch, depth) = (if key < fork.key { &fork.low } else { &fork.high }, depth + 1);
+        }
+        false
+    }
+}
