@@ -37,6 +37,7 @@ packages! {
     loops,
     memory,
     outside,
+    owned,
     pointers,
     profiles,
     recipes,

@@ -32,9 +32,9 @@ impl Index {
     }
 
     #[keq::equivalent_to("c/trees.c", "index_size")]
-    pub fn size_up_to_a_thousand(&self) -> usize {
+    pub fn size_up_to_thirty(&self) -> usize {
         fn size(branch: &Branch) -> usize {
-            branch.as_ref().map_or(0, |it| (1 + size(&it.low) + size(&it.high)).min(1000))
+            branch.as_ref().map_or(0, |it| (1 + size(&it.low) + size(&it.high)).min(30))
         }
         size(&self.top)
     }

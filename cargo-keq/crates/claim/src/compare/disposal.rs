@@ -78,6 +78,12 @@ impl Comparer<'_, '_> {
                     _ if id == cell => terms.not(is_kept),
                     Fate::Kept { .. } => terms.or(after.is_written, terms.not(is_kept)),
                     Fate::Emptied if is_root => terms.not(after.is_live),
+                    Fate::Emptied | Fate::Freed if role == Role::Candidate => {
+                        let is_present = harness
+                            .region(id)
+                            .map_or(terms.truth(true), |it| it.is_present);
+                        terms.and(is_present, after.is_live)
+                    }
                     _ => continue,
                 });
             }

@@ -288,6 +288,8 @@ pub struct Case {
     pub arrangement: Arrangement,
     /// How many times a recursive type is unfolded within itself. It leaves out no input.
     pub depth: u32,
+    /// Leaves only the linked structures that are one path of so many blocks.
+    pub chain: Option<u64>,
     /// `buf.len() == 3` for each pinned length, after the words for its arrangement.
     pub description: Vec<String>,
 }

@@ -40,8 +40,10 @@ pub enum Aim {
     Root,
     /// Where the pointer in the hole does.
     Node,
-    /// So many bytes before the hole.
-    Cell(u64),
+    /// To the hole.
+    Cell,
+    /// So many bytes before the hole, or nowhere while that is the root.
+    Parent(u64),
 }
 
 /// A context that has been unfolded.
@@ -92,13 +94,25 @@ impl Link {
 }
 
 impl Aim {
+    fn before(self) -> u64 {
+        if let Self::Parent(bytes) = self {
+            bytes
+        } else {
+            0
+        }
+    }
+
     /// One bit: the side's value is such a pointer, if this edge is the hole.
     pub fn is_met(self, world: &World, edge: &Edge, role: Role, value: Value) -> Term {
         let (terms, cell) = (world.terms, edge.cells[role]);
         match self {
             Self::Root => terms.truth(true),
             Self::Node => same_values(world, edge.contents[role], value),
-            Self::Cell(before) => {
+            Self::Parent(_) if world.as_word(edge.depth) == Some(0) => {
+                same_values(world, Value::number(world.word(0)), value)
+            }
+            Self::Cell | Self::Parent(_) => {
+                let before = self.before();
                 let bits = terms.sub(cell.bits, world.word(before));
                 let is_aligned = |it: &(Term, Option<ObjectId>)| {
                     it.1.is_none_or(|id| world.alignment(id) >= POINTER_BYTES)
@@ -148,7 +162,34 @@ impl Context<'_> {
     }
 }
 
+impl Edge {
+    /// The one that these slots are, with these values.
+    pub fn at_the_top(world: &World, roots: Both<(Slot, Value)>) -> Self {
+        let nowhere = world.partly_initialised(world.word(0), world.word(u64::MAX));
+        let cell = |slot| match slot {
+            Slot::Cell { object, offset, .. } => Value::pointer(object, world.word(offset)),
+            _ => nowhere,
+        };
+        Self {
+            guard: world.terms.truth(true),
+            cells: roots.map(|it| cell(it.0)),
+            contents: roots.map(|it| it.1),
+            depth: world.word(0),
+        }
+    }
+}
+
 impl Fold {
+    /// The first slot of each side's that holds the root.
+    fn roots(&self) -> Option<Both<Slot>> {
+        let root = |role| {
+            self.pointers
+                .iter()
+                .find(|it| (it.0.role(), it.1) == (role, Aim::Root))
+        };
+        Both::try_from_fn(|role| root(role).map(|it| it.0).ok_or(())).ok()
+    }
+
     pub fn new(world: &World, edge: Link, pointers: Vec<(Slot, Aim)>) -> Self {
         let name = format!("#{} the depth of a cursor", world.fresh_number());
         Self {
@@ -178,14 +219,16 @@ impl Fold {
                 .zip(&values)
                 .map(|(it, &value)| (it.0.role(), it.1, value))
         };
-        let root = |role| {
-            aimed()
-                .find(|it| (it.0, it.1) == (role, Aim::Root))
-                .map(|it| it.2)
+        let slots = self.roots()?;
+        let roots = Both::try_from_fn(|role| {
+            position
+                .values(world, [slots[role]].into_iter())
+                .map(|it| it[0])
                 .ok_or(())
-        };
-        let roots = Both::try_from_fn(root).ok()?;
+        })
+        .ok()?;
         let walked = context.walk(harness, position, &self.edge, roots)?;
+        let top = Edge::at_the_top(world, Both::from_fn(|role| (slots[role], roots[role])));
         let copies = aimed().filter(|it| it.1 == Aim::Root);
         let mut all =
             Vec::from_iter(copies.map(|(role, _, value)| same_values(world, roots[role], value)));
@@ -197,7 +240,11 @@ impl Fold {
             })
         };
         let (mut is_found, mut depth) = (terms.truth(false), world.word(0));
-        for edge in walked.edges.iter().filter(|_| self.has_a_hole()) {
+        for edge in [&top]
+            .into_iter()
+            .chain(&walked.edges)
+            .filter(|_| self.has_a_hole())
+        {
             let follow = aimed().map(|(role, aim, value)| aim.is_met(world, edge, role, value));
             let is_hole =
                 terms.all(follow.chain([edge.guard, is_as_said(edge.contents.candidate)]));
@@ -253,93 +300,90 @@ impl Fold {
     /// Puts structures into a folded position, and gives what holds of their variables.
     pub fn unfold(&self, context: &Context, position: &mut Position) -> Option<Term> {
         let (world, terms) = (&context.world, context.world.terms);
-        let (zero, types) = (
-            world.word(0),
-            self.edge.as_edge()?.types.as_ref().map(|it| whole(it)),
-        );
         let name = format!("#{} cursor", world.fresh_number());
-        let (memory, nodes, facts) = context.structures(&self.edge, &name, self.is_null)?;
-        let (mut all, mut roots, mut holes) =
-            (vec![facts], nodes, Both::twice(Value::number(zero)));
-        let mut added =
-            memory.map(|own| Vec::from_iter(own.iter().map(|(id, it)| (id, it.clone()))));
-        if self.has_a_hole() {
-            let align = types.reference.align.min(types.candidate.align);
-            let object = world.new_block(&format!("what leads to {name}"), align);
-            world.seal(object, Seal::Frontier);
-            for role in Role::BOTH {
-                let befores = self.pointers.iter().filter(|it| it.0.role() == role);
-                let at = befores
-                    .map(|it| {
-                        if let Aim::Cell(before) = it.1 {
-                            before
-                        } else {
-                            0
-                        }
-                    })
-                    .max()?;
-                let id = world.given(
-                    &format!("the block before {name} in {role:?}"),
-                    POINTER_BYTES,
-                    false,
-                );
-                world.seal(id, Seal::Window);
-                world.guess_edges(id, Guess::StartAndEnd);
-                if at > 0 {
-                    let what = "a field of the block before a loop's cursor".into();
-                    world.seal(id, Seal::field(0..at, what).within(at + POINTER_BYTES));
-                }
-                let mut contents = Contents::uninitialised();
-                contents.write_at(world, at, nodes[role]);
-                added[role].push((
-                    id,
-                    Object::new(world, world.word(at + POINTER_BYTES), contents),
-                ));
-                added[role].push((
-                    object,
-                    Object::new(
-                        world,
-                        world.word(types[role].size),
-                        Contents::uninitialised(),
-                    ),
-                ));
-                (roots[role], holes[role]) = (
-                    Value::pointer(object, zero),
-                    Value::pointer(id, world.word(at)),
-                );
-            }
-            let ghost = position.object(world, Role::Reference, self.depth)?;
-            let depth = ghost.contents.read_at(world, 0, POINTER_BYTES).bits;
-            // There is a first block, and no machine has room for more than this.
-            all.push(terms.less(terms.sub(depth, world.word(1)), world.word(LARGEST_BLOCK)));
-            let edge = self.edge.clone();
-            context.add_context(Surroundings {
-                object,
-                types,
-                edge,
-                holes,
-                depth,
-            });
-        }
+        let (mut blocks, nodes, facts) = context.structures(&self.edge, &name, self.is_null)?;
+        let slots = self.roots()?;
+        let top = Edge::at_the_top(world, Both::from_fn(|role| (slots[role], nodes[role])));
+        let ghost = position.object(world, Role::Reference, self.depth)?;
+        let depth = ghost.contents.read_at(world, 0, POINTER_BYTES).bits;
+        let is_top = terms.or(world.is_zero(depth), terms.truth(!self.has_a_hole()));
+        let around = self.surround(world, &name, (depth, is_top), nodes, &mut blocks)?;
         for role in Role::BOTH {
             let memory = &mut position.state_mut(role)?.memory;
-            added[role]
-                .drain(..)
-                .for_each(|(id, object)| memory.insert(world, id, object));
+            let live = blocks[role]
+                .iter()
+                .filter(|it| !world.is_false(it.1.is_live));
+            live.for_each(|(id, object)| memory.insert(world, id, object.clone()));
         }
         for &(slot, aim) in &self.pointers {
-            let (role, hole) = (slot.role(), holes[slot.role()]);
-            let value = match aim {
-                Aim::Root => roots[role],
-                Aim::Node => nodes[role],
-                Aim::Cell(before) => Value {
-                    bits: terms.sub(hole.bits, world.word(before)),
-                    ..hole
-                },
+            let (role, hole, zero) = (slot.role(), around.holes[slot.role()], world.word(0));
+            let bits = terms.sub(hole.bits, world.word(aim.before()));
+            let (at_the_top, below) = match aim {
+                Aim::Root => (nodes[role], Value::pointer(around.object, zero)),
+                Aim::Node => (nodes[role], nodes[role]),
+                Aim::Cell => (top.cells[role], hole),
+                Aim::Parent(_) => (Value::number(zero), Value { bits, ..hole }),
             };
-            position.assign(world, slot, value)?;
+            position.assign(world, slot, world.select(is_top, at_the_top, below))?;
         }
-        Some(terms.all(all))
+        context.add_context(around);
+        // No machine has room for more blocks than this.
+        Some(terms.and(facts, terms.less_or_equal(depth, world.word(LARGEST_BLOCK))))
+    }
+
+    /// Adds a context, and a hole that leads to the nodes. Neither is there if the hole `is_top`.
+    fn surround(
+        &self,
+        world: &World,
+        name: &str,
+        (depth, is_top): (Term, Term),
+        nodes: Both<Value>,
+        blocks: &mut Both<Memory>,
+    ) -> Option<Surroundings> {
+        let types = self.edge.as_edge()?.types.as_ref().map(|it| whole(it));
+        let object = world.new_block(
+            &format!("what leads to {name}"),
+            types.reference.align.min(types.candidate.align),
+        );
+        world.seal(object, Seal::Frontier);
+        let holes = Both::from_fn(|role| {
+            let own = self.pointers.iter().filter(|it| it.0.role() == role);
+            let at = own.map(|it| it.1.before()).max().unwrap_or(0);
+            let id = world.given(
+                &format!("the block before {name} in {role:?}"),
+                POINTER_BYTES,
+                false,
+            );
+            world.seal(id, Seal::Window);
+            world.guess_edges(id, Guess::StartAndEnd);
+            if at > 0 {
+                let what = "a field of the block before a loop's cursor".into();
+                world.seal(id, Seal::field(0..at, what).within(at + POINTER_BYTES));
+            }
+            let mut cell = Contents::uninitialised();
+            cell.write_at(world, at, nodes[role]);
+            for (id, size, contents) in [
+                (id, at + POINTER_BYTES, cell),
+                (object, types[role].size, Contents::uninitialised()),
+            ] {
+                let is_live = world.terms.not(is_top);
+                blocks[role].set(
+                    id,
+                    Object {
+                        is_live,
+                        ..Object::new(world, world.word(size), contents)
+                    },
+                );
+            }
+            Value::pointer(id, world.word(at))
+        });
+        Some(Surroundings {
+            object,
+            types,
+            edge: self.edge.clone(),
+            holes,
+            depth,
+        })
     }
 }
 

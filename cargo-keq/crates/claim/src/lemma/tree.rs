@@ -159,8 +159,10 @@ impl Tree {
                 }
                 Fate::Emptied => object.is_written = terms.or(object.is_written, guard),
                 Fate::Freed | Fate::Replaced { .. } => {
-                    // Nothing shows that the candidate has freed it, and a replacement may be made of it.
-                    world.supersede(id);
+                    // Its replacement may be made of it.
+                    if self.fate != Fate::Freed {
+                        world.supersede(id);
+                    }
                     object.is_live = terms.and(object.is_live, terms.not(guard));
                 }
             }

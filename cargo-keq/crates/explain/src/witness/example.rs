@@ -20,6 +20,9 @@ const MOST_ELEMENTS: u64 = 1 << 17;
 /// Nor of a longer list, which may run in a circle.
 const MOST_NODES: usize = 1 << 12;
 
+/// Nor of more owners within each other, which neither rustc nor a reader of JSON would follow.
+const MOST_DEPTH: usize = 20;
+
 fn runs(values: Vec<Datum>) -> example::Elements {
     let runs = values.chunk_by(|one, other| one == other);
     runs.map(|run| (run[0].clone(), run.len() as u64)).collect()
@@ -30,6 +33,8 @@ struct Reader<'r, 'w> {
     renderer: &'r Renderer<'r, 'w>,
     role: Role,
     memory: &'r Memory,
+    /// How many owners lie around the value in hand.
+    depth: usize,
 }
 
 impl Renderer<'_, '_> {
@@ -41,6 +46,7 @@ impl Renderer<'_, '_> {
             renderer: self,
             role,
             memory,
+            depth: 0,
         };
         let before = reader(Role::Candidate, &harness.memory.candidate);
         let input = |ty: &Type, id| match unify(Both::twice(ty), Setting::Value) {
@@ -201,7 +207,12 @@ impl Reader<'_, '_> {
                 }
             }
             Link::Pointer(pointer) => self.pointer(pointer, place)?,
-            Link::Owner(owner) => self.owner(owner, place)?,
+            Link::Owner(_) if self.depth == MOST_DEPTH => return None,
+            Link::Owner(owner) => Self {
+                depth: self.depth + 1,
+                ..*self
+            }
+            .owner(owner, place)?,
             Link::Represented(inner) => self.value(&inner.link, place)?,
             Link::Recursive(types) => {
                 self.value(&*self.renderer.context.unfolded(types).ok()?, place)?

@@ -23,7 +23,7 @@ const VARIATIONS: [((u32, u32), bool); 6] = [
     ((1, 1), true),
 ];
 
-/// The same for a linked structure. A cursor has a block before it only after a first iteration.
+/// The same for a linked structure. Its first block may be none of the heap's.
 const ALONG_LINKS: [(u32, u32); 5] = [(0, 0), (1, 1), (2, 2), (1, 2), (2, 1)];
 
 /// How the iterations of two loops are paired.

@@ -72,7 +72,12 @@ impl Learner<'_, '_> {
             (self.folds.clone(), arrival.clone(), false);
         for fold in &mut folds {
             while !self.folds_up(fold, &mut position) {
-                fold.is_null.take()?;
+                if fold.is_null.take().is_none() {
+                    // A pointer that stood still so far may have turned out to be a cursor.
+                    let size = |all: &[Fold]| all.iter().map(|it| it.pointers.len()).sum::<usize>();
+                    let others = self.find_folds(arrival);
+                    return (size(&others) > size(&self.folds)).then_some(Some(others));
+                }
                 has_changed = true;
             }
         }
@@ -165,12 +170,16 @@ impl Learner<'_, '_> {
             .filter(|it| it.reference.moves() == it.candidate.moves())
             .filter_map(|roots| {
                 let walk = |at: usize| {
-                    let walked = (self.context).walk(
+                    let mut walked = (self.context).walk(
                         self.harness,
                         &moments[at],
                         edge,
                         roots.map(|it| it.values[at]),
                     )?;
+                    walked.edges.push(Edge::at_the_top(
+                        world,
+                        roots.map(|it| (it.slot, it.values[at])),
+                    ));
                     self.is_certain(&moments[at], walked.is_related)
                         .then_some(walked)
                 };
@@ -184,7 +193,7 @@ impl Learner<'_, '_> {
         related.sort_by_key(|it| {
             (
                 it.roots.candidate.moves(),
-                std::cmp::Reverse(it.walks[0].blocks.len()),
+                std::cmp::Reverse(it.walks[1].blocks.len()),
             )
         });
         let is_inner = |slot| matches!(slot, Slot::Cell { role, object, .. } if related.iter().any(|it| it.has(role, object)));
@@ -202,17 +211,12 @@ impl Learner<'_, '_> {
             };
             let (roots, others): (Vec<_>, Vec<_>) = outer.iter().partition(|it| is_root(it));
             let moves = structure.roots.candidate.moves();
-            let cursors = if moves {
-                Vec::new()
-            } else {
-                self.cursors(structure, moments, &others)
-            };
-            if !moves
-                && !Role::BOTH
-                    .into_iter()
-                    .all(|role| cursors.iter().any(|it| it.0.role() == role))
+            let mut cursors = self.cursors(structure, moments, &others);
+            if !Role::BOTH
+                .into_iter()
+                .all(|role| cursors.iter().any(|it| it.0.role() == role))
             {
-                return None;
+                moves.then(|| cursors.clear())?;
             }
             let roots = roots.iter().map(|it: &Pointer| (it.slot, Aim::Root));
             let mut fold = Fold::new(world, edge.clone(), roots.chain(cursors).collect());
@@ -258,9 +262,8 @@ impl Learner<'_, '_> {
                 .iter()
                 .map(|it| it.cells[pointer.slot.role()].bits);
             let furthest = cells.filter_map(|it| world.as_word(it)).max().unwrap_or(0);
-            let aims = [Aim::Node]
-                .into_iter()
-                .chain((0..=furthest / POINTER_BYTES).map(|it| Aim::Cell(it * POINTER_BYTES)));
+            let parents = (0..=furthest / POINTER_BYTES).map(|it| Aim::Parent(it * POINTER_BYTES));
+            let aims = [Aim::Node, Aim::Cell].into_iter().chain(parents);
             possible.extend(aims.map(|aim| (pointer, aim)).filter(|it| hold(&[*it])));
         }
         let grown = possible.iter().rev().map(|&seed| {

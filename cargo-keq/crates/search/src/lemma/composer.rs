@@ -42,6 +42,8 @@ pub(crate) struct Composer<'c> {
     lemmas: Vec<Rc<Lemma>>,
     /// The functions of the proofs in hand, and the facts with which each should start over.
     open: Vec<(Both<FunctionId>, Option<Vec<Term>>)>,
+    /// Further functions whose tail calls stay calls.
+    pub kept: Vec<Both<FunctionId>>,
     /// With whether the budget ran out.
     failed: Vec<(Claim, bool)>,
     /// How each lemma was proven, by its number.
@@ -83,6 +85,7 @@ impl<'c> Composer<'c> {
             was_hurried: false,
             lemmas: Vec::new(),
             open: Vec::new(),
+            kept: Vec::new(),
             failed: Vec::new(),
             accounts: FxHashMap::default(),
         }
@@ -101,7 +104,9 @@ impl<'c> Composer<'c> {
             .iter()
             .filter(|it| it.is_hypothesis() || has_a_tree(it));
         Turn {
-            recursive: hypotheses.map(|it| it.summary().claim.functions).collect(),
+            recursive: (hypotheses.map(|it| it.summary().claim.functions))
+                .chain(self.kept.iter().copied())
+                .collect(),
             ..short_turn(&self.pair.options, self.budget.share(parts))
         }
     }

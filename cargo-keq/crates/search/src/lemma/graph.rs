@@ -109,6 +109,13 @@ impl CallGraph {
         self.below(id).contains(&id)
     }
 
+    pub fn recursive(&self) -> impl Iterator<Item = FunctionId> {
+        self.nodes
+            .keys()
+            .copied()
+            .filter(|&id| self.is_recursive(id))
+    }
+
     pub fn mentions(&self, id: FunctionId, global: GlobalId) -> bool {
         let all = self.below(id).into_iter().chain([id]);
         (all.filter_map(|id| self.nodes.get(&id))).any(|node| node.globals.contains(&global))

@@ -163,6 +163,10 @@ impl Composer<'_> {
     /// Proves the user's pair with lemmas in place of the calls that are given stubs.
     pub fn recurse(&mut self) -> Option<Finding> {
         let scout = Scout::default();
+        for role in Role::BOTH {
+            let alone = |id| Both::from_fn(|own| if own == role { id } else { Claim::NOBODY });
+            self.kept.extend(self.graphs[role].recursive().map(alone));
+        }
         self.explore(Purpose::Trial(None), &scout, 4, |_, goal| {
             let (context, goal) = (goal.context(), goal.unfolded(SCOUTED_DEPTH).ok()?);
             let limits = Limits::unrolling(context.options.unwind, SCOUTED_ITERATIONS);
@@ -172,6 +176,7 @@ impl Composer<'_> {
             }
             Some(())
         });
+        self.kept.clear();
         let mut seen = scout.0.take();
         (Role::BOTH.into_iter())
             .for_each(|role| seen[role].sort_by_key(|it| it.passing.is_by_address));

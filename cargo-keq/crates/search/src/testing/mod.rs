@@ -23,7 +23,7 @@ use keq_solver::{Answer, Effort};
 use rustc_hash::FxHashSet;
 
 use crate::schedule::Reach;
-use crate::testing::plan::{constant_case, sized_case};
+use crate::testing::plan::{constant_case, has_stubs, sized_case};
 use crate::testing::recipe::Recipe;
 
 const SHRINKING: Work = Work::seconds(3);
@@ -120,7 +120,12 @@ pub fn search<T>(
         let found = match round {
             _ if world.is_spent() || false_alarms == MOST_FALSE_ALARMS => break,
             Round::Concrete(costs) => {
-                let trials = recipe::schedule(&constants, hints, has_sequences, costs);
+                let trials = recipe::schedule(
+                    &constants,
+                    hints,
+                    has_sequences || has_stubs(world, harness),
+                    costs,
+                );
                 let first = world.within(end, || {
                     trials
                         .iter()

@@ -1,7 +1,7 @@
 //! From a recipe and a size to the nearest case that the preconditions allow.
 
-use keq_claim::Context;
 use keq_claim::inputs::{Case, Harness, Number};
+use keq_claim::{Context, Role};
 use keq_explore::World;
 use keq_ir::mask;
 use keq_solver::{Answer, Effort};
@@ -15,6 +15,17 @@ const SHORT: u64 = 3;
 const SLACK: u64 = 64;
 /// A precondition may make another sequence this many times longer.
 const MOST_EXPANSION: u64 = 8;
+
+/// A linked structure is made, compared and dropped by recursion.
+const LONGEST_CHAIN: u64 = 300;
+
+pub(super) fn has_stubs(world: &World, harness: &Harness) -> bool {
+    (harness.regions.iter()).any(|it| {
+        world
+            .stub_type(it.object, Role::Candidate.program())
+            .is_some()
+    })
+}
 
 /// Wishes granted so far, in the order in which they were made.
 struct Wishes<'w, 'p> {
@@ -103,6 +114,9 @@ pub(super) fn constant_case(
     let mut wishes = wishes_for_lengths(context, harness, size, recipe.only_long)?;
     let constrained = terms.leaves(&[wishes.granted]);
     let mut case = case.filled_with(recipe.fill.clone());
+    if has_stubs(world, harness) {
+        (case.chain, case.depth) = (Some((size <= LONGEST_CHAIN).then_some(size)?), 1);
+    }
     for (&(scalar, reading), wish) in harness.scalars.iter().zip(recipe.scalars.iter().cycle()) {
         let width = terms.width(scalar);
         let largest = Number::Largest.bits(width, reading);

@@ -41,6 +41,8 @@ pub struct Generator<'g, 'w> {
     seals: Option<Vec<Seal>>,
     /// How many times recursive types have occurred again on the way here.
     depth: u32,
+    /// In a block of a [`Case::chain`]: how many lead up to the next, and how many edges come before the one to that.
+    link: Option<(u64, i64)>,
     /// Set when the memory is not all that it should be, until the lengths are known.
     pub is_partial: bool,
     /// Whether an enum holds any number of its type.
@@ -79,6 +81,7 @@ impl<'g, 'w> Generator<'g, 'w> {
             unmade: Vec::new(),
             seals: None,
             depth: 0,
+            link: None,
             is_partial: false,
             has_open_enums: false,
             parameter: None,

@@ -1,10 +1,11 @@
 //! The blocks that the candidate's inputs own.
 
 use keq_explore::{Contents, Seal, Value};
-use keq_ir::{POINTER_BITS, PointerType, Type, TypeKind};
+use keq_ir::{Extent, POINTER_BITS, PointerType, Type, TypeKind};
 use keq_terms::{Reading, Term};
 
-use crate::bind::{Count, Store, has_pointers};
+use crate::bind::{Count, Store, has_pointers, store_of};
+use crate::inputs::fill::Position;
 use crate::inputs::generate::{Generated, Generator, Size};
 use crate::inputs::{Owned, Region};
 use crate::name::Name;
@@ -23,7 +24,49 @@ pub(super) fn repeats(ty: &Type) -> bool {
     }
 }
 
+/// Whether it may own one value of a recursive type.
+pub(super) fn is_edge(ty: &Type) -> bool {
+    matches!(&ty.kind, TypeKind::Pointer(it) if it.owned && it.optional && it.extent == Extent::One && it.target.declaration.recursion.is_some())
+}
+
 impl Generator<'_, '_> {
+    /// The rest of a path of `count` blocks, or null. Paths of different lengths take different turns.
+    pub(super) fn chain(
+        &mut self,
+        ty: &Type,
+        pointer: &PointerType,
+        count: u64,
+        name: Name,
+    ) -> Generated<Value> {
+        let (index, turn) = self.link.unwrap_or_default();
+        let outer = (
+            self.link.map(|it| (it.0, it.1 - 1)),
+            self.position,
+            self.depth,
+        );
+        let mut address = Value::number(self.world.word(0));
+        if let Some((store, _)) = store_of(ty).filter(|_| index < count && turn == 0) {
+            let node = pointer.target.unfolded();
+            let edges = node
+                .iter()
+                .flat_map(Type::parts)
+                .filter(|it| is_edge(it))
+                .count();
+            self.link = Some((index + 1, (count % edges.max(1) as u64).cast_signed()));
+            (self.position, self.depth) = (
+                Some(Position {
+                    index,
+                    count,
+                    sequence: 0,
+                }),
+                0,
+            );
+            address = self.block((pointer, &store), name, &mut Contents::uninitialised(), 0)?;
+        }
+        (self.link, self.position, self.depth) = outer;
+        Ok(address)
+    }
+
     /// Makes the block, writes its counts, and gives its address.
     pub(super) fn block(
         &mut self,

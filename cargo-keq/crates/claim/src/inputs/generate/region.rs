@@ -7,7 +7,7 @@ use keq_ir::{Extent, POINTER_BITS, PointerType, Type};
 use keq_terms::{Reading, Term};
 
 use crate::bind::{Count, Scalar, needs_objects, padding, pointee, store_of};
-use crate::inputs::generate::owner::repeats;
+use crate::inputs::generate::owner::{is_edge, repeats};
 use crate::inputs::generate::{Generated, Generator};
 use crate::inputs::{Length, Region, Text, utf8};
 use crate::name::Name;
@@ -101,6 +101,11 @@ impl Generator<'_, '_> {
         if !nulls.is_empty() && nulls.contains(&name.to_string()) {
             let null = Value::number(world.word(0));
             write_bits(world, into, bit + pointer.address_at * 8, null);
+            return Ok(());
+        }
+        if let Some(length) = self.case.chain.filter(|_| is_edge(ty)) {
+            let address = self.chain(ty, pointer, length, name)?;
+            write_bits(world, into, bit + pointer.address_at * 8, address);
             return Ok(());
         }
         let sequence = self.sequence(pointer, name)?;
