@@ -45,6 +45,24 @@ pub struct RepresentedLink {
     pub invariants: Both<Option<Expression>>,
 }
 
+impl RepresentedLink {
+    /// Each field that has a `none`, by its path, with the reference's width and bits for `None`.
+    pub(crate) fn sentinels(&self) -> Vec<(String, u32, u128)> {
+        let (own, mut all) = (&self.types.candidate.declaration.representation, Vec::new());
+        self.link.visit(Name::Root(""), &mut |link, name| {
+            let path = name.to_string().trim_start_matches('.').to_owned();
+            let storage = own.as_ref().and_then(|it| it.part(&path));
+            if let Link::Variants { tags, variants } = link
+                && storage.is_some_and(|it| it.none.is_some())
+                && let Some(bits) = variants.iter().find_map(|it| it.tags.reference)
+            {
+                all.push((path, tags.reference.width, bits));
+            }
+        });
+        all
+    }
+}
+
 /// A field that has no counterpart.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Surplus {

@@ -11,6 +11,7 @@ mod memory;
 mod outputs;
 mod owners;
 mod padding;
+mod part;
 mod pointer;
 mod reach;
 mod represented;

@@ -6,8 +6,9 @@ use keq_ir::{Mutability, Op, POINTER_BITS};
 use keq_terms::Term;
 
 use crate::Role;
-use crate::bind::{Count, Elements, Link, PointerLink, Scalar};
+use crate::bind::{Count, Elements, PointerLink, Scalar};
 use crate::both::Both;
+use crate::compare::part::Part;
 use crate::compare::{Compared, Comparer, Shown};
 use crate::name::Name;
 use crate::place::Place;
@@ -218,7 +219,7 @@ impl Comparer<'_, '_> {
             )
         });
         let hosts = (harness.arrangement.hosts.values()).map(|&ids| (ids, Elements::unsigned(1)));
-        let is_same = |elements: &Elements| {
+        let is_same = |ids: Both<ObjectId>, elements: &Elements| {
             let offsets = targets.offsets;
             if elements.keeps_bytes() {
                 return (
@@ -227,22 +228,31 @@ impl Comparer<'_, '_> {
                 );
             }
             let wanted = link.elements.as_ref().map(|own| &own.link);
-            let holds_on = |roles| among_elements(world, elements, wanted, offsets, roles);
+            let objects = Both::from_fn(|role| context.object(self.memory[role], ids[role]));
+            let places = objects.as_ref().map(|it| Place::start(world, it));
+            let holds_on = |roles| {
+                Part {
+                    world,
+                    wanted,
+                    roles,
+                }
+                .among(elements, places, offsets)
+            };
             let is_evident = terms.and(holds_on(&[Role::Reference]), holds_on(&[Role::Candidate]));
             (holds_on(&Role::BOTH), is_evident)
         };
         let mut is_either_known = false;
         for (ids, elements) in regions.chain(globals).chain(hosts) {
             if targets.objects == ids.map(Some) {
-                return Some(is_same(&elements));
+                return Some(is_same(ids, &elements));
             }
             is_either_known |=
                 (Role::BOTH.iter()).any(|&role| targets.objects[role] == Some(ids[role]));
         }
         let blocks = self.found.walk.blocks.iter();
         let blocks = blocks.filter(|(_, ids, _)| targets.objects == ids.map(Some));
-        let each = blocks.map(|(when, _, elements)| {
-            let (is_same, is_evident) = is_same(elements);
+        let each = blocks.map(|(when, ids, elements)| {
+            let (is_same, is_evident) = is_same(*ids, elements);
             (terms.and(*when, is_same), terms.and(*when, is_evident))
         });
         let owned = each.reduce(|one, other| (terms.or(one.0, other.0), terms.or(one.1, other.1)));
@@ -399,64 +409,6 @@ fn room_for(world: &World, elements: &Elements, places: Both<Place>) -> Both<Ter
     })
 }
 
-/// One bit: on these sides, the offsets lead to one `wanted` value in one element of a sequence.
-fn among_elements(
-    world: &World,
-    elements: &Elements,
-    wanted: Option<&Link>,
-    offsets: Both<Term>,
-    roles: &[Role],
-) -> Term {
-    let terms = world.terms;
-    let [indices, within] = [Op::UnsignedDiv, Op::UnsignedRem].map(|op| {
-        Both::from_fn(|role| {
-            terms.apply(
-                op,
-                &[offsets[role], world.word(elements.strides[role].max(1))],
-            )
-        })
-    });
-    let is_one_element = terms.all(
-        roles
-            .iter()
-            .map(|&role| terms.equal(indices[role], indices[roles[0]])),
-    );
-    terms.and(
-        is_one_element,
-        within_value(world, &elements.link, wanted, within, roles),
-    )
-}
-
-/// One bit: on these sides, the offsets lead to one `wanted` value, which is this one or a part of it.
-fn within_value(
-    world: &World,
-    link: &Link,
-    wanted: Option<&Link>,
-    offsets: Both<Term>,
-    roles: &[Role],
-) -> Term {
-    let terms = world.terms;
-    match link {
-        _ if wanted == Some(link) => {
-            terms.all(roles.iter().map(|&role| world.is_zero(offsets[role])))
-        }
-        Link::Record(members) => terms.any(members.iter().map(|member| {
-            let inner =
-                Both::from_fn(|role| terms.sub(offsets[role], world.word(member.at[role] / 8)));
-            within_value(world, &member.link, wanted, inner, roles)
-        })),
-        Link::Array { count, elements } => {
-            let is_inside = |&role: &Role| {
-                terms.less(offsets[role], world.word(count * elements.strides[role]))
-            };
-            terms.and(
-                terms.all(roles.iter().map(is_inside)),
-                among_elements(world, elements, wanted, offsets, roles),
-            )
-        }
-        _ => terms.truth(false),
-    }
-}
 /// What each side does, in words.
 pub(super) fn in_words(reference: &str, candidate: &str) -> Both<Shown> {
     Both::new(reference, candidate).map(|text| Shown::Text(text.into()))

@@ -36,6 +36,7 @@ impl<'w> Context<'w> {
             failed_lengths: Vec::new(),
         };
         inputs.generator.has_open_enums = side.callers.enums != Enums::Closed;
+        inputs.generator.represented = self.binding.represented(self.sides.reference);
         let Arrangement { null, groups, .. } = &case.arrangement;
         let mut raw = groups.clone();
         for (index, parameter) in self.binding.parameters.candidate.iter().enumerate() {

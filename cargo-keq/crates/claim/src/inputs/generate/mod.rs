@@ -9,8 +9,8 @@ use keq_ir::{Callback, Field, Type, TypeKind, Variant};
 use keq_terms::{Reading, Term};
 
 use crate::bind::{
-    Scalar, ScalarKind, Setting, bytes_of, has_pointers, is_empty, may_hold_nothing,
-    maybe_uninitialised, unify,
+    RepresentedLink, Scalar, ScalarKind, Setting, bytes_of, has_pointers, is_empty,
+    may_hold_nothing, maybe_uninitialised, unify,
 };
 use crate::both::Both;
 use crate::callback::Kind;
@@ -50,6 +50,11 @@ pub struct Generator<'g, 'w> {
     /// The input in hand, if its shared pointers are to be watched. A parameter that is itself one is
     /// watched anew afterwards.
     pub parameter: Option<usize>,
+    /// The types that are bound by a representation.
+    pub represented: Vec<RepresentedLink>,
+    /// In a template, the fields whose payload is never what stands for `None`: each with the
+    /// reference's width and bits for that.
+    sentinels: Vec<(String, u32, u128)>,
     /// Whether the value in hand stands for any element of a sequence.
     is_template: bool,
     /// Whether its bits may be anything, or uninitialised.
@@ -85,6 +90,8 @@ impl<'g, 'w> Generator<'g, 'w> {
             is_partial: false,
             has_open_enums: false,
             parameter: None,
+            represented: Vec::new(),
+            sentinels: Vec::new(),
             is_template: false,
             is_raw: false,
             is_present,
@@ -155,6 +162,14 @@ impl<'g, 'w> Generator<'g, 'w> {
         if self.has_open_enums && matches!(scalar.kind, ScalarKind::Enum(_)) {
             return bits;
         }
+        let mut sentinels = self.sentinels.iter();
+        if let Some(&(_, width, none)) = sentinels.find(|it| name.starts_with(&it.0))
+            && scalar.is_integer()
+        {
+            let passed = scalar.resize(terms, bits, width);
+            let is_none = terms.equal(passed, terms.constant(none, width));
+            return self.restrict(bits, terms.not(is_none), !none & 1);
+        }
         self.restrict(bits, scalar.is_valid(terms, bits), scalar.any_value())
     }
 
@@ -221,7 +236,17 @@ impl<'g, 'w> Generator<'g, 'w> {
         let ty = unfolded.as_ref().unwrap_or(ty);
         let is_struct = matches!(ty.kind, TypeKind::Struct { .. });
         let seals = if is_struct { None } else { self.seals.take() };
+        let outer = self.sentinels.len();
+        if self.is_template {
+            let links = self.represented.iter();
+            let own = links
+                .filter(|it| *it.types.candidate == *ty)
+                .flat_map(|it| it.sentinels());
+            let named = own.map(|(path, width, bits)| (format!("{name}.{path}."), width, bits));
+            self.sentinels.extend(named);
+        }
         let made = self.parts(ty, name, into, bit);
+        self.sentinels.truncate(outer);
         (self.depth, self.seals) = (depth, seals.or(self.seals.take()));
         let representation = ty.declaration.representation.as_ref();
         if let Some(invariant) = representation.and_then(|it| it.invariant.as_ref()) {

@@ -216,8 +216,6 @@ impl<'t, 'w> Translator<'t, 'w> {
             .enumerate()
         {
             let mut own = before.clone();
-            self.is_partial |=
-                self.is_template && variant.tags.reference.is_none() && !tags.is_same();
             let inner = Source {
                 name: Name::Field(&from.name, &variant.name),
                 guard: terms.and(from.guard, is_chosen),
@@ -226,7 +224,7 @@ impl<'t, 'w> Translator<'t, 'w> {
             if !world.is_false(inner.guard) {
                 self.value(&variant.link, inner, &mut own, bit)?;
             }
-            if variant.tags.reference.is_none() && tags.reference.width > 0 && !self.is_template {
+            if variant.tags.reference.is_none() && tags.reference.width > 0 {
                 // A payload that looks like another variant stands for nothing.
                 let object =
                     keq_explore::Object::new(world, world.word(u64::MAX >> 1), own.clone());
@@ -237,8 +235,12 @@ impl<'t, 'w> Translator<'t, 'w> {
                     .into_iter()
                     .enumerate();
                 let is_other = terms.any(others.filter(|it| it.0 != index).map(|it| it.1));
-                self.facts
-                    .push(world.implies(inner.guard, terms.not(is_other)));
+                let is_void = terms.and(inner.guard, is_other);
+                match self.is_template {
+                    // That cannot be said of every element, so the inputs must have none such.
+                    true => self.is_partial |= !self.context.is_impossible(is_void),
+                    false => self.facts.push(terms.not(is_void)),
+                }
             }
             if let Some(tag) = variant.tags.reference.filter(|_| tags.reference.width > 0) {
                 write_bits(
