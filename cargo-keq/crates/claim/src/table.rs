@@ -85,7 +85,8 @@ impl Context<'_> {
         };
         match (entry, self.use_of_padding(outcomes.reference)) {
             (Ruling::Excluded | Ruling::BothFail, Some(when)) => {
-                let why = "uses uninitialised bytes that may be an input's padding";
+                let why =
+                    "uses uninitialised bytes that may be an input's padding or spare capacity";
                 Ruling::Compare(Comparison {
                     doubts: vec![(when, format!("{} {why}", self.title(Role::Reference)))],
                     ..Comparison::default()

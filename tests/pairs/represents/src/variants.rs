@@ -48,3 +48,44 @@ impl Light {
         self.next().next()
     }
 }
+
+#[keq::represents("c/variants.c", "struct cell", tag = "state")]
+pub enum Cell {
+    #[keq(tag = 0)]
+    Free {
+        #[keq(c = "as.next", none = u32::MAX)]
+        next: Option<u32>,
+    },
+    #[keq(tag = 1, c = "as.range")]
+    Used { high: u32, low: u32 },
+}
+
+impl Cell {
+    #[keq::equivalent_to("c/variants.c", "cell_low")]
+    pub fn low(&self) -> Option<&u32> {
+        let Self::Used { low, .. } = self else { return None };
+        Some(low)
+    }
+
+    #[keq::equivalent_to("c/variants.c", "cell_low")]
+    pub fn high(&self) -> Option<&u32> {
+        let Self::Used { high, .. } = self else { return None };
+        Some(high)
+    }
+}
+
+pub struct Pool {
+    cells: Vec<Cell>,
+}
+
+impl Pool {
+    #[keq::equivalent_to("c/variants.c", "pool_is_last")]
+    pub fn is_last(&self, index: u32) -> bool {
+        matches!(self.cells.get(index as usize), Some(Cell::Free { next: None }))
+    }
+
+    #[keq::equivalent_to("c/variants.c", "pool_is_last")]
+    pub fn is_last_or_far(&self, index: u32) -> bool {
+        matches!(self.cells.get(index as usize), Some(Cell::Free { next: None | Some(0xffff_fffe) }))
+    }
+}

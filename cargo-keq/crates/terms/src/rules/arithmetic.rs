@@ -72,12 +72,12 @@ impl Store {
                 false => self.with_constant(Op::And, a, divisor - 1),
             });
         }
-        if let Some(quotient) = self.exact_quotient(a, b) {
+        if let Some((quotient, remainder)) = self.exact_quotient(a, b) {
             self.fired(Rule::DivideExactly);
             return Some(if is_quotient {
                 quotient
             } else {
-                self.constant(0, width)
+                self.constant(remainder, width)
             });
         }
         let narrow = self.unextended_width(a).max(self.unextended_width(b));
@@ -90,7 +90,8 @@ impl Store {
         Some(self.zero_extend(result, width))
     }
 
-    fn exact_quotient(&mut self, a: Term, b: Term) -> Option<Term> {
+    /// With the remainder.
+    fn exact_quotient(&mut self, a: Term, b: Term) -> Option<(Term, u128)> {
         let divisor = i128::try_from(self.as_constant(b)?)
             .ok()
             .filter(|&divisor| divisor > 0)?;
@@ -101,7 +102,9 @@ impl Store {
             .iter()
             .map(|&(term, weight)| Some((term, divide(weight)?)))
             .collect();
-        Some(self.sum(&parts?, divide(constant)?, self.width(a)))
+        let remainder = constant.rem_euclid(divisor);
+        let quotient = self.sum(&parts?, divide(constant - remainder)?, self.width(a));
+        Some((quotient, remainder.cast_unsigned()))
     }
 
     pub(super) fn rewrite_signed_division(&mut self, op: Op, a: Term, b: Term) -> Option<Term> {

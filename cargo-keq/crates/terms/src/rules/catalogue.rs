@@ -43,7 +43,7 @@ rules! {
     DivideByPowerOfTwo,
     /// `x / y` → `0`, and `x % y` → `x`, if bounds show `x < y`; unsigned.
     DivideSmall,
-    /// `(x * K * L) / K` → `x * L`, and `(x * K * L) % K` → `0`, if the sum does not wrap.
+    /// `(x * K * L + C) / K` → `x * L + C / K`, and `(x * K * L + C) % K` → `C % K`, if the sum does not wrap.
     DivideExactly,
     /// `zext(x) / zext(y)` → `zext(x / y)`, if `y` is not zero; likewise `%`.
     DivideNarrow,
