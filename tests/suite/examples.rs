@@ -44,3 +44,24 @@ fn ledger_proves_every_c_function() {
     assert_eq!(proven.collect::<BTreeSet<_>>(), defined);
     assert_eq!(defined.len(), 25);
 }
+
+#[test]
+fn timers_binds_without_an_adapter() {
+    // The others take a second or more each.
+    let quick = [
+        "Timers::drop",
+        "Timers::new",
+        "Timers::name",
+        "Timers::take_stats",
+        "Timers::get",
+        "Timers::remaining",
+        "Timers::set_period",
+        "Timers::poll",
+        "Timers::count",
+        "Timers::find",
+    ];
+    let run = Package::at("examples/timers").json(&[&["--profile=dev"], &quick[..]].concat());
+    let pairs = run.exits(0).pairs();
+    assert_eq!(pairs.len(), quick.len());
+    assert!(pairs.iter().all(|pair| pair["bounded"] == false));
+}
