@@ -12,6 +12,7 @@ pub mod operators;
 mod plan;
 pub mod pointers;
 pub mod rust;
+pub mod sequences;
 pub mod shapes;
 mod tally;
 mod tool;

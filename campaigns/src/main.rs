@@ -5,7 +5,8 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use keq_campaigns::{
-    Plan, Result, Tally, Tool, csmith, fuzz, generated, mutants, operators, pointers, rust, shapes,
+    Plan, Result, Tally, Tool, csmith, fuzz, generated, mutants, operators, pointers, rust,
+    sequences, shapes,
 };
 
 /// Hunts for wrong answers in `cargo keq`
@@ -17,6 +18,13 @@ enum Campaign {
         plan: Plan,
         #[command(flatten)]
         options: mutants::Mutants,
+    },
+    /// Verdicts on mutants of Rust that works on data, against native sequences of calls
+    Sequences {
+        #[command(flatten)]
+        plan: Plan,
+        #[command(flatten)]
+        options: sequences::Sequences,
     },
     /// Verdicts on generated pairs with 16 bits of input, against runs on every input
     Small {
@@ -60,6 +68,7 @@ impl Campaign {
     fn run(self) -> Result<Tally> {
         match self {
             Self::Mutants { plan, options } => mutants::run(&plan, &options),
+            Self::Sequences { plan, options } => sequences::run(&plan, &options),
             Self::Small { plan, tool } => generated::small(&plan, &tool),
             Self::Loops { plan, tool } => generated::loops(&plan, &tool),
             Self::Shapes { plan, tool } => shapes::run(&plan, &tool),

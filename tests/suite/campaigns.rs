@@ -1,6 +1,7 @@
 //! Short runs of the campaigns that judge the command's verdicts.
 
 use keq_campaigns::mutants::{self, Mutants};
+use keq_campaigns::sequences::{self, Sequences};
 use keq_campaigns::{Plan, Tally, Tool, generated, pointers, shapes};
 
 use crate::support::{Package, SIGN_RS, text};
@@ -72,6 +73,20 @@ fn no_mutant_that_native_runs_tell_apart_is_proven() {
     let tally = mutants::run(&plan, &options).unwrap();
     assert_mostly_agrees(&tally, 10);
     assert!(tally.to_string().contains("from the cache"), "{tally}");
+}
+
+#[test]
+fn no_mutant_that_a_sequence_of_calls_tells_apart_is_proven() {
+    let flags = vec!["--profile=dev".to_owned()];
+    let options = Sequences {
+        packages: vec!["tests/pairs/represents".to_owned()],
+        edits: 60,
+        tool: Tool { flags, ..tool() },
+    };
+    let tally = sequences::run(&plan(1), &options).unwrap();
+    assert_mostly_agrees(&tally, tally.judged().max(5));
+    let summary = tally.to_string();
+    assert!(summary.contains("refuted: told apart natively"), "{tally}");
 }
 
 #[test]

@@ -6,10 +6,10 @@
 //!
 //! A seed stands for a round, in which a package is compiled once with many edits.
 
-mod edits;
-mod package;
+pub(crate) mod edits;
+pub(crate) mod package;
 mod sites;
-mod source;
+pub(crate) mod source;
 
 use serde_json::Value;
 

@@ -44,12 +44,12 @@ pub struct Mutant {
 
 impl<'a> Package<'a> {
     pub fn new(plan: &'a Plan, options: &'a Mutants, path: &str) -> Result<Self> {
-        let folder = plan.subdirectory(Path::new("mutants").join(path))?;
+        let (folder, files) = copy_package(plan, "mutants", path)?;
         let mut package = Self {
             plan,
             options,
             path: path.to_owned(),
-            files: copy_package(&repository().join(path), &folder)?,
+            files,
             folder,
             sites: Vec::new(),
         };
@@ -206,8 +206,13 @@ fn setup_errors(pairs: &[Value]) -> String {
     failed.map(|pair| text(&pair["message"])).collect()
 }
 
-/// Copies the package, and makes its manifest stand alone at the new place.
-fn copy_package(from: &Path, to: &Path) -> Result<Files> {
+/// Copies the package to a folder of the campaign's, and makes its manifest stand alone there.
+pub fn copy_package(plan: &Plan, campaign: &str, path: &str) -> Result<(PathBuf, Files)> {
+    let from = &repository().join(path);
+    if !from.join("Cargo.toml").is_file() {
+        return Err(format!("{} is no package", from.display()).into());
+    }
+    let to = &plan.subdirectory(Path::new(campaign).join(path.replace(['/', '.'], "_")))?;
     let mut files = Files::new();
     for path in copy_tree(from, to)? {
         if (path.extension()).is_some_and(|it| it == "c" || it == "h" || it == "rs") {
@@ -222,7 +227,7 @@ fn copy_package(from: &Path, to: &Path) -> Result<Files> {
         manifest += &format!("\n[workspace.dependencies]\n{}", dependency());
     }
     fs::write(to.join("Cargo.toml"), manifest)?;
-    Ok(files)
+    Ok((to.clone(), files))
 }
 
 /// Returns the paths of the new files.
