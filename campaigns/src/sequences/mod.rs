@@ -53,6 +53,12 @@ pub fn run(plan: &Plan, options: &Sequences) -> Result<Tally> {
                     Outcome::Disagrees(how) => Outcome::Disagrees(format!("{}: {how}", case.title)),
                     outcome => outcome,
                 };
+                if case.difference == Some(None) && matches!(outcome, Outcome::Refuted(_)) {
+                    eprintln!(
+                        "seed {seed}: {}: only the prover tells it apart",
+                        case.title
+                    );
+                }
                 let shown = case.difference.flatten().unwrap_or_default();
                 let report = format!("{:#}", case.pair);
                 let files = [

@@ -145,7 +145,14 @@ impl Visit<'_> for Mutator<'_> {
         );
         if (is_place || is_value) && &self.source[whole.clone()] != "self" {
             let dormant = format!("(match $ {{ {NEEDLE} => 0, other => other }})");
-            let forms = ["(($) ^ 1)", "($).wrapping_add(1)", "($).min(5)", "(!($))"];
+            let forms = [
+                "(($) ^ 1)",
+                "($).wrapping_add(1)",
+                "($).min(5)",
+                "($).max(1)",
+                "(($) & !16)",
+                "(!($))",
+            ];
             self.replace(whole.clone(), forms.into_iter().chain([&*dormant]));
             self.replace(
                 whole,

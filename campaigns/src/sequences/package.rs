@@ -54,32 +54,31 @@ impl<'a> Package<'a> {
         let (folder, mut files) = copy_package(plan, "sequences", path)?;
         files.retain(|file, _| file.starts_with("src/") && file.ends_with(".rs"));
         let pairs = options.tool.prove(plan, &folder, &["--no-cache"])??;
-        let is_proven = |function: &Function| {
+        let has = |function: &Function, verdicts: &[&str]| {
             pairs.iter().any(|pair| {
                 let at = &pair["location"];
-                pair["verdict"] == "equivalent"
-                    && at["file"] == *function.file
+                at["file"] == *function.file
                     && at["line"] == function.line
+                    && verdicts.contains(&text(&pair["verdict"]))
             })
         };
         let (mut proven, mut edits, mut impls) = (Vec::new(), Vec::new(), Vec::new());
         for (file, source) in &files {
-            let (items, first) = (syn::parse_file(source)?.items, proven.len());
-            for function in items::functions(file, &items).into_iter().filter(is_proven) {
+            let items = syn::parse_file(source)?.items;
+            let mut functions = items::functions(file, &items);
+            functions.retain(|it| has(it, &["equivalent", "inconclusive"]));
+            let own = items
+                .iter()
+                .flat_map(|item| trials::impls(item, &functions));
+            impls.extend(own.map(|it| Addition {
+                file: file.clone(),
+                text: it.to_string(),
+            }));
+            for function in functions.into_iter().filter(|it| has(it, &["equivalent"])) {
                 let own = mutations::of(source, &items, &function.body);
                 edits.extend(own.into_iter().map(|edit| (proven.len(), edit)));
                 proven.push(function);
             }
-            let own = Vec::from_iter(&proven[first..]);
-            impls.extend(
-                items
-                    .iter()
-                    .flat_map(|item| trials::impls(item, &own))
-                    .map(|it| Addition {
-                        file: file.clone(),
-                        text: it.to_string(),
-                    }),
-            );
         }
         Rng::with_seed(0).shuffle(&mut edits);
         eprintln!(

@@ -164,9 +164,9 @@ fn callback(ty: &Type) -> Option<TokenStream> {
     }
 }
 
-/// For a struct or an enum, how to show a value and how to make one. That is by one of the `proven`
-/// constructors, or else field by field; and then by a sequence of the proven methods.
-pub fn impls(item: &Item, proven: &[&Function]) -> Vec<TokenStream> {
+/// For a struct or an enum, how to show a value and how to make one. That is by a constructor among
+/// the `functions` or field by field, and then by a sequence of the methods among them.
+pub fn impls(item: &Item, functions: &[Function]) -> Vec<TokenStream> {
     let (attributes, name, generics, variants) = match item {
         Item::Struct(it) => (
             &it.attrs,
@@ -192,7 +192,7 @@ pub fn impls(item: &Item, proven: &[&Function]) -> Vec<TokenStream> {
         quote!(impl #parameters #bound for #name #arguments #bounds)
     };
     let (mut constructors, mut methods) = (Vec::new(), Vec::new());
-    for function in proven {
+    for function in functions {
         let is_own = (function.owner.as_ref())
             .is_some_and(|it| it.self_ty.to_token_stream().to_string() == name.to_string());
         let signature = &function.signature;
@@ -219,12 +219,13 @@ pub fn impls(item: &Item, proven: &[&Function]) -> Vec<TokenStream> {
             _ => {}
         }
     }
-    if constructors.is_empty() || variants.len() > 1 {
-        constructors.extend(variants.iter().map(|(path, fields)| {
+    constructors.splice(
+        ..0,
+        variants.iter().map(|(path, fields)| {
             let (members, values) = (fields.members(), fields.iter().map(|it| any(&it.ty)));
             quote!(|| #path { #(#members: #values),* })
-        }));
-    }
+        }),
+    );
     let options = named(attributes, "represents").map(Options::of);
     let invariant = options
         .filter_map(|it| it.get("invariant"))
