@@ -44,6 +44,10 @@ pub fn too_long_to_convert(context: &Context) -> Verdict {
 /// The goal's loops, in which these paths were cut off, are not proven.
 pub fn unproven_loops(goal: &Goal, paths: &Both<Vec<Path>>, end: LoopEnd) -> Verdict {
     let (context, unwind) = (goal.context(), goal.context().options.unwind);
+    let has_loops = (context.world.explored_functions().iter()).any(|it| it.has_loops());
+    if end.has_run_out && !has_loops && paths.as_ref().map(Vec::is_empty) == Both::twice(true) {
+        return context.timed_out("whether the two sides can differ").into();
+    }
     let lengths = Vec::from_iter(goal.harness().open_lengths(&context.world));
     let unproven = |headline| Obstacle {
         cause: Cause::Loop,

@@ -41,6 +41,11 @@ pub(crate) struct BlockFlow {
 }
 
 impl Code {
+    /// Whether any of its blocks is in a loop.
+    pub fn has_loops(&self) -> bool {
+        self.blocks.iter().any(|block| !block.loops.is_empty())
+    }
+
     pub(crate) fn new(id: FunctionId, number: usize, function: Function) -> Self {
         let successors: Vec<_> = function
             .blocks

@@ -7,7 +7,7 @@
 
 use std::sync::Arc;
 
-use keq_explore::{Contents, Guess, Memory, Object, ObjectId, Seal, Value, World};
+use keq_explore::{Contents, Guess, Memory, Object, ObjectId, Origin, Seal, Value, World};
 use keq_ir::{LARGEST_BLOCK, POINTER_BYTES, Type};
 use keq_solver::{Answer, Effort};
 use keq_terms::Term;
@@ -191,12 +191,15 @@ impl Fold {
     }
 
     pub fn new(world: &World, edge: Link, pointers: Vec<(Slot, Aim)>) -> Self {
-        let name = format!("#{} the depth of a cursor", world.fresh_number());
+        let origin = Origin::Given {
+            name: format!("#{}", world.fresh_number()).into(),
+            read_only: false,
+        };
         Self {
             edge,
             pointers,
             is_null: None,
-            depth: world.given(&name, POINTER_BYTES, false),
+            depth: world.object(origin, POINTER_BYTES, Some("blocks_passed".into())),
         }
     }
 

@@ -3,13 +3,15 @@
 use keq_claim::invariant::{Invariant, Position, Scope};
 use keq_claim::{Both, Role};
 use keq_explore::Limits;
-use keq_terms::Model;
+use keq_terms::{Model, Term};
 
 /// One step of a proof about loops.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Move {
     /// Runs this side to its next cut, or its end.
     Advance(Role),
+    /// Takes the inputs on which this holds, and then the others.
+    Split(Term),
     /// Opens a loop in which these sides move, with a counter of this width.
     Open(Both<bool>, u32),
     /// Closes at the open loop with this index, counted from the outermost.

@@ -3,11 +3,12 @@
 //! # Why it is sound
 //!
 //! A proof is a tree of positions. Each claims that the sides agree from there on, and is justified
-//! in one of four ways:
+//! in one of five ways:
 //!
 //! - **End.** Both sides have ended, and the outcome table says that they agree.
 //! - **Advance.** One side runs to its next cut or its end. The explorer covers every input, and
 //!   each path that it yields gives a position to justify.
+//! - **Split.** A condition divides its inputs, and each part is justified.
 //! - **Open.** The position is shown to be in an invariant's set, and the whole set is justified.
 //! - **Close.** The position is shown to be in the set of an open ancestor.
 //!
@@ -271,6 +272,17 @@ impl<'p, 'w, A: Advisor> Prover<'p, 'w, A> {
             let result = match step {
                 Move::Advance(role) => self.advance(role, position, progress, &memo),
                 Move::Open(moving, width) => self.open(moving, width, position, progress, &memo),
+                Move::Split(case) => [case, terms.not(case)].into_iter().try_for_each(|case| {
+                    let condition = terms.and(position.condition, case);
+                    self.justify(
+                        &Position {
+                            condition,
+                            ..position.clone()
+                        },
+                        progress,
+                        &memo,
+                    )
+                }),
                 Move::Close(depth) => self.close(depth, position, progress),
             };
             match result {

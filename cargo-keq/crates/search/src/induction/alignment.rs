@@ -2,8 +2,10 @@
 
 use keq_claim::invariant::Position;
 use keq_claim::{Both, Role};
-use keq_explore::{Location, LoopId, State};
+use keq_explore::{Location, LoopId, Origin, State};
 use keq_kernel::Move;
+use keq_solver::{Answer, Effort};
+use keq_terms::Term;
 
 use crate::induction::advisor::Search;
 use crate::induction::{Diligence, cursors};
@@ -12,6 +14,7 @@ use crate::induction::{Diligence, cursors};
 const LONGEST_LAG: u32 = 3;
 /// Likewise once the other side has ended, when it may be at the remainder after whole chunks.
 const LONGEST_REMAINDER: u32 = 17;
+const MOST_SPLITS: u32 = 3;
 const MOST_OPEN_LOOPS: usize = 8;
 /// What is tried when the plain plan fails: the iterations peeled off each side, and thoroughness.
 const VARIATIONS: [((u32, u32), bool); 6] = [
@@ -51,6 +54,7 @@ pub(crate) struct Memo {
     advanced: Option<Role>,
     /// The steps that a side has taken alone, with the other waiting.
     lag: u32,
+    splits: u32,
     /// A loop that opens once these iterations have been peeled off.
     peeling: Option<OpenLoop>,
 }
@@ -183,7 +187,19 @@ impl Search<'_, '_> {
             .into_iter()
             .find(|role| position.state(role.other()).is_none())
         {
-            Some(role) => self.alone(position, &memo, role, LONGEST_REMAINDER),
+            Some(role) => match self
+                .undecided_block(position)
+                .filter(|_| memo.splits < MOST_SPLITS && memo.lag == 0)
+            {
+                Some(is_live) => vec![(
+                    Move::Split(is_live),
+                    Memo {
+                        splits: memo.splits + 1,
+                        ..memo
+                    },
+                )],
+                None => self.alone(position, &memo, role, LONGEST_REMAINDER),
+            },
             None => {
                 let one_by_one = Role::BOTH
                     .into_iter()
@@ -194,6 +210,28 @@ impl Search<'_, '_> {
                     .collect()
             }
         }
+    }
+
+    /// When a block is live that the run has made on only some inputs. Which block a loop fills, and as
+    /// which other, depends on that.
+    fn undecided_block(&self, position: &Position) -> Option<Term> {
+        let (world, terms) = (&self.context.world, self.context.world.terms);
+        let is_possible = |case| {
+            matches!(
+                world.solve(&[position.condition, case], Effort::Brief),
+                Answer::Satisfiable(_)
+            )
+        };
+        let memories = Role::BOTH
+            .into_iter()
+            .filter_map(|role| position.memory(role));
+        let made = memories
+            .flat_map(|it| it.iter())
+            .filter(|it| matches!(world.origin(it.0), Origin::Allocated { .. }));
+        let mut lives = made
+            .map(|it| it.1.is_live)
+            .filter(|_| !self.context.is_alone());
+        lives.find(|&it| is_possible(terms.not(it)) && is_possible(it))
     }
 
     /// The next step towards opening `next`. `None` if a side has left the loop on the way.

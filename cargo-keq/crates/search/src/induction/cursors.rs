@@ -11,6 +11,9 @@ use keq_ir::POINTER_BYTES;
 
 use crate::induction::learner::Learner;
 
+/// A pointer that stands still on one path may move on another, which is met within so many rounds.
+const ROUNDS_OF_NEW_CURSORS: u32 = 4;
+
 /// A slot that leads to the heap at the entry or at the arrival, with its value at each.
 #[derive(Clone, Copy)]
 struct Pointer {
@@ -60,24 +63,18 @@ pub(super) fn edges(context: &Context) -> Vec<Link> {
 impl Learner<'_, '_> {
     /// Other folds, if the arrival calls for them. The outer `None` is for one that no folds cover.
     pub(super) fn revised_folds(&self, arrival: &Position) -> Option<Option<Vec<Fold>>> {
-        if self.folds.is_empty() {
-            let is_first = self.rounds == 0 && self.houses.is_empty() && self.moving().count() == 2;
-            return Some(
-                is_first
-                    .then(|| self.find_folds(arrival))
-                    .filter(|it| !it.is_empty()),
-            );
+        if self.rounds < ROUNDS_OF_NEW_CURSORS && self.moving().count() == 2 {
+            let size = |all: &[Fold]| all.iter().map(|it| it.pointers.len()).sum::<usize>();
+            let others = self.find_folds(arrival);
+            if size(&others) > size(&self.folds) {
+                return Some(Some(others));
+            }
         }
         let (mut folds, mut position, mut has_changed) =
             (self.folds.clone(), arrival.clone(), false);
         for fold in &mut folds {
             while !self.folds_up(fold, &mut position) {
-                if fold.is_null.take().is_none() {
-                    // A pointer that stood still so far may have turned out to be a cursor.
-                    let size = |all: &[Fold]| all.iter().map(|it| it.pointers.len()).sum::<usize>();
-                    let others = self.find_folds(arrival);
-                    return (size(&others) > size(&self.folds)).then_some(Some(others));
-                }
+                fold.is_null.take()?;
                 has_changed = true;
             }
         }

@@ -196,7 +196,8 @@ impl Learner<'_, '_> {
                     false => is_sequence,
                 }
         });
-        let mut all = Vec::new();
+        let (mut all, mut partners) = (Vec::new(), Vec::from_iter(partners));
+        partners.sort_by_key(|it| !self.is_house(it.0));
         for (partner, _) in partners {
             let ids = Both::from_fn(|own| if own == role { id } else { partner });
             let strides = self.strides(ids.candidate);
@@ -212,7 +213,14 @@ impl Learner<'_, '_> {
                 .filter(|it| !it.is_anything && !it.is_of_a_house())
             {
                 lengths.extend(match own.first.provenance {
-                    Provenance::Object(id) if id == ids[own.slot.role()] => Some(own.variable),
+                    pointer
+                        if world
+                            .targets(pointer)
+                            .iter()
+                            .any(|it| it.1 == Some(ids[own.slot.role()])) =>
+                    {
+                        Some(own.variable)
+                    }
                     Provenance::None
                         if self.houses.iter().any(|it| it.pointers.contains(&own.slot)) =>
                     {

@@ -1,7 +1,7 @@
 //! An invariant in the names of the source.
 
 use keq_claim::Role;
-use keq_claim::invariant::{Buffer, Slot};
+use keq_claim::invariant::{Aim, Buffer, Slot};
 use keq_explore::Provenance;
 use keq_terms::{Reading, Term};
 
@@ -149,6 +149,22 @@ impl Learner<'_, '_> {
                 })
             }
             Buffer::Initialised(..) | Buffer::Forgotten { .. } => None,
+        }));
+        facts.extend(self.folds.iter().filter_map(|fold| {
+            let named = |is_root: bool| {
+                let slots = fold
+                    .pointers
+                    .iter()
+                    .filter(|it| (it.1 == Aim::Root) == is_root);
+                Vec::from_iter(slots.filter_map(|it| self.source_name(it.0))).join("`, `")
+            };
+            let cursors = Some(named(false)).filter(|it| !it.is_empty());
+            let place = cursors.map(|it| format!(", and `{it}` are at one place in them"));
+            Some(format!(
+                "`{}` lead to related structures{}",
+                Some(named(true)).filter(|it| !it.is_empty())?,
+                place.unwrap_or_default()
+            ))
         }));
         let mut bounds: Vec<_> = self.invariant().facts.into_iter().map(show).collect();
         bounds.sort_by_key(String::len);
