@@ -40,6 +40,7 @@ pub fn depth(s: &Stack) -> usize {
     s.items.len()
 }
 
+/// Each side may have any capacity.
 #[equivalent_to("c/lengths.c")]
 #[equivalent_to("c/lengths.c", "depth")]
 pub fn room(items: &Vec<i32>) -> usize {
@@ -52,6 +53,7 @@ pub fn room_of_box(_: &Box<[i32]>) -> usize {
     0
 }
 
+/// What lies after the last element is not compared.
 #[equivalent_to("c/lengths.c")]
 pub fn push_if_room(_: &mut Stack) {}
 

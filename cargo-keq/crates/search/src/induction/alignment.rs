@@ -198,6 +198,7 @@ impl Search<'_, '_> {
                         ..memo
                     },
                 )],
+                None if memo.splits > 0 => self.alone(position, &memo, role, 1),
                 None => self.alone(position, &memo, role, LONGEST_REMAINDER),
             },
             None => {
