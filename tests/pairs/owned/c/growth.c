@@ -40,7 +40,7 @@ size_t copy_digits(const uint8_t *text, size_t n, uint8_t *dst)
     return used;
 }
 
-void append_all(struct ints *v, const int32_t *from, size_t n)
+void pad(struct ints *v, uint16_t n)
 {
     if (n == 0)
         return;
@@ -48,7 +48,7 @@ void append_all(struct ints *v, const int32_t *from, size_t n)
         v->cap = v->len + n;
         v->data = realloc(v->data, v->cap * sizeof *v->data);
     }
-    memcpy(v->data + v->len, from, n * sizeof *from);
+    memset(v->data + v->len, 0, n * sizeof *v->data);
     v->len += n;
 }
 

@@ -56,10 +56,13 @@ pub fn copy_digits(text: &[u8]) -> Vec<u8> {
 }
 
 #[keq::equivalent_to("c/growth.c")]
-pub fn append_all(v: &mut Vec<i32>, from: &[i32]) {
-    for &x in from {
-        v.push(x);
-    }
+pub fn pad(v: &mut Vec<i32>, n: u16) {
+    v.resize(v.len() + usize::from(n), 0);
+}
+
+#[keq::equivalent_to("c/growth.c", "pad")]
+pub fn pad_to(v: &mut Vec<i32>, n: u16) {
+    v.resize(v.len().max(n.into()), 0);
 }
 
 #[keq::equivalent_to("c/growth.c")]

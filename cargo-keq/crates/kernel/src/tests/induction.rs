@@ -94,6 +94,24 @@ fn an_invariant_that_is_not_kept_is_refused() {
 }
 
 #[test]
+fn both_cases_of_a_split_are_justified() {
+    let is_accepted = |loops, case| {
+        pair(loops).attempt(|_, goal| {
+            let moves = [
+                &[Move::Split(goal.context().world.terms.truth(case))],
+                IN_STEP,
+            ]
+            .concat();
+            Script::new(goal, &moves, &[&all_equal]).is_accepted()
+        })
+    };
+    for case in [false, true] {
+        assert!(is_accepted([PLAIN; 2], case));
+        assert!(!is_accepted([PLAIN, WRONG], case));
+    }
+}
+
+#[test]
 fn a_contradiction_is_refused() {
     assert!(!is_accepted([PLAIN; 2], IN_STEP, &|head| Invariant {
         facts: vec![head.world.terms.truth(false)],
