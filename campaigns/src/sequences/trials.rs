@@ -194,7 +194,7 @@ pub fn impls(item: &Item, functions: &[Function]) -> Vec<TokenStream> {
     let (mut constructors, mut methods) = (Vec::new(), Vec::new());
     for function in functions {
         let is_own = (function.owner.as_ref())
-            .is_some_and(|it| it.self_ty.to_token_stream().to_string() == name.to_string());
+            .is_some_and(|it| *name == it.self_ty.to_token_stream().to_string());
         let signature = &function.signature;
         if !is_own
             || !signature.generics.params.is_empty()
@@ -221,10 +221,13 @@ pub fn impls(item: &Item, functions: &[Function]) -> Vec<TokenStream> {
     }
     constructors.splice(
         ..0,
-        variants.iter().map(|(path, fields)| {
-            let (members, values) = (fields.members(), fields.iter().map(|it| any(&it.ty)));
-            quote!(|| #path { #(#members: #values),* })
-        }),
+        variants
+            .iter()
+            .filter(|it| !it.1.iter().any(has_computed_length))
+            .map(|(path, fields)| {
+                let (members, values) = (fields.members(), fields.iter().map(|it| any(&it.ty)));
+                quote!(|| #path { #(#members: #values),* })
+            }),
     );
     let options = named(attributes, "represents").map(Options::of);
     let invariant = options
@@ -243,6 +246,12 @@ pub fn impls(item: &Item, functions: &[Function]) -> Vec<TokenStream> {
         }),
         quote!(#show { fn show(&self) { match self { #(#arms)* } } }),
     ]
+}
+
+/// Whether only C can say which lengths are valid.
+fn has_computed_length(field: &syn::Field) -> bool {
+    let mut lengths = named(&field.attrs, "keq").filter_map(|it| Options::of(it).get("len"));
+    lengths.any(|it| it.to_string().contains("self"))
 }
 
 /// An arm that shows the fields that C has too.
