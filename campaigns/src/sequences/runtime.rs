@@ -8,6 +8,8 @@ use std::num::NonZero;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 const TRIALS: u64 = 600;
+/// The trials end once their records have so many bytes, since a run that takes long counts as endless.
+const MOST_BYTES: usize = 1 << 20;
 
 thread_local! {
     static STATE: Cell<u64> = Cell::new(0);
@@ -38,7 +40,7 @@ fn length() -> u64 {
 /// its input counts.
 pub fn compare(run: impl Fn(bool) -> bool) {
     std::panic::set_hook(Box::new(|_| {}));
-    let mut counted = 0;
+    let (mut counted, mut recorded) = (0, 0);
     for seed in 0..TRIALS {
         let [original, mutant] = [false, true].map(|is_mutant| {
             STATE.set(seed);
@@ -51,6 +53,10 @@ pub fn compare(run: impl Fn(bool) -> bool) {
         if original != mutant {
             println!("trial {seed}\noriginal: {original}\nmutant:   {mutant}");
             panic!();
+        }
+        recorded += original.len();
+        if recorded > MOST_BYTES {
+            break;
         }
     }
     if counted == 0 {
