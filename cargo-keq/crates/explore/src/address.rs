@@ -6,12 +6,14 @@
 //! an input may be the other without a conflict that says so.
 
 mod aliasing;
+mod owned;
 
 use std::collections::BTreeSet;
 
 pub use aliasing::Watch;
 use keq_ir::{Mutability, Op, POINTER_BITS};
 use keq_terms::{Reading, Term};
+pub use owned::SharedOwners;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Memory, Object, ObjectId, Origin, Provenance, Value, World};
@@ -42,6 +44,7 @@ pub(crate) struct Addresses {
     moved_nulls: Option<FxHashSet<Term>>,
     is_one_hidden: bool,
     aliasing: aliasing::Aliasing,
+    shared_owners: SharedOwners,
 }
 
 impl World<'_> {
@@ -214,7 +217,7 @@ impl World<'_> {
     }
 
     /// The pointer whose address this very term is, or else the value itself.
-    fn as_taken(&self, value: Value) -> Value {
+    pub(crate) fn as_taken(&self, value: Value) -> Value {
         let source = self.addresses.borrow().sources.get(&value.bits).copied();
         match source {
             Some(source) if value.provenance == Provenance::None => Value {
@@ -295,7 +298,7 @@ impl World<'_> {
                     || self.may_be_merged(both)
                     || !self.note_conflict(object, other)
                         && !self.audits
-                        && self.may_overlap_unseen(both)
+                        && (self.may_overlap_unseen(both) || self.may_share_a_block(both))
                 {
                     continue;
                 }

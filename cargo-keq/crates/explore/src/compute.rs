@@ -34,6 +34,8 @@ impl Explorer<'_, '_> {
         match op {
             Op::Select => return Ok(world.select(values[0].bits, values[1], values[2])),
             Op::Equal | Op::UnsignedLess => {
+                let pointers = [0, 1].map(|at| world.as_taken(values[at]).provenance);
+                world.note_owned_comparison(state.condition(), pointers);
                 return Ok(Value::number(world.compare(
                     &state.memory,
                     op,

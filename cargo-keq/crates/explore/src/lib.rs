@@ -51,7 +51,7 @@ mod value;
 mod visits;
 mod world;
 
-pub use address::Watch;
+pub use address::{SharedOwners, Watch};
 pub use audit::Breach;
 pub use callback::{Convention, Counted, Passing};
 pub use calls::{Argument, Call, Calls, Exit, Write};

@@ -100,6 +100,7 @@ pub(crate) fn describe(layout: Layout<'_>, ty: api::Type<'_>, signed: Option<boo
                 writable: true,
                 optional: false,
                 is_non_null: false,
+                owns_cells: false,
                 is_restrict: false,
                 owned: false,
                 address_at: 0,

@@ -336,6 +336,7 @@ impl<'a> Types<'a> {
             is_non_null: false,
             is_restrict: name.starts_with("&mut "),
             owned,
+            owns_cells: owned && self.has_cell(target),
             address_at,
         }))
     }

@@ -242,6 +242,8 @@ pub struct PointerType {
     pub is_restrict: bool,
     /// Whether it owns heap memory (`Box`, `Vec`, `String`), whose contents are then its value.
     pub owned: bool,
+    /// Whether a shared reference to such an owner lets a function write its elements.
+    pub owns_cells: bool,
     /// The byte offset of the address within the value.
     pub address_at: u64,
 }
@@ -255,6 +257,7 @@ impl PointerType {
             writable: true,
             optional: false,
             is_non_null: false,
+            owns_cells: false,
             is_restrict: false,
             owned: false,
             address_at: 0,

@@ -2,4 +2,5 @@
 
 pub mod chains;
 pub mod growth;
+pub mod sharing;
 pub mod trees;

@@ -9,6 +9,7 @@
 //! of these, up to overlaps that no run notices. If an external function was called, all of that is
 //! done again with every pointer lent that could be, which covers lending only some.
 
+mod owners;
 mod sharing;
 
 use std::collections::BTreeSet;

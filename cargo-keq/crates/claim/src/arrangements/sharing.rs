@@ -345,6 +345,7 @@ impl Context<'_> {
             );
             return refuse(headline, &self.way_to_set_apart(watch.parameters[0]));
         }
+        self.check_owned_cells(whole)?;
         if world.may_have_leaked_address() && !self.is_alone() {
             let headline =
                 "a loop keeps an address as a number, which an external function may get";

@@ -35,6 +35,7 @@ impl<'w> Context<'w> {
             globals: Vec::new(),
             failed_lengths: Vec::new(),
         };
+        world.expect_shared_owners(self.shared_owners(case));
         inputs.generator.has_open_enums = side.callers.enums != Enums::Closed;
         inputs.generator.represented = self.binding.represented(self.sides.reference);
         let Arrangement { null, groups, .. } = &case.arrangement;

@@ -12,7 +12,7 @@ use keq_ir::{LARGEST_BLOCK, POINTER_BYTES, Type};
 use keq_solver::{Answer, Effort};
 use keq_terms::Term;
 
-use crate::bind::{Home, Link, OwnerLink};
+use crate::bind::{Home, Link, OwnerLink, Surplus};
 use crate::both::Both;
 use crate::compare::{Comparer, Comparison, Edge};
 use crate::inputs::Harness;
@@ -207,6 +207,22 @@ impl Fold {
         self.pointers.iter().any(|it| it.1 != Aim::Root)
     }
 
+    /// Whether a block has a field that may follow from the blocks after it. A context with such
+    /// a one is not related whatever its hole holds.
+    fn derives_from_what_follows(&self, context: &Context) -> bool {
+        let Some(Link::Recursive(types)) = self.edge.as_edge().map(|it| &it.elements.link) else {
+            return true;
+        };
+        let is_derived =
+            |it: &Link| matches!(it, Link::Surplus(it) if matches!(**it, Surplus::Derived { .. }));
+        let derives = |it: &Link| {
+            matches!(it, Link::Represented(_))
+                && it.any(is_derived)
+                && it.any(|it| matches!(it, Link::Recursive(_)))
+        };
+        (context.unfolded(types).ok()).is_none_or(|block| block.any(derives))
+    }
+
     /// Takes the structures out of the position, and gives one bit: they were as it says.
     pub fn fold(
         &self,
@@ -303,6 +319,9 @@ impl Fold {
     /// Puts structures into a folded position, and gives what holds of their variables.
     pub fn unfold(&self, context: &Context, position: &mut Position) -> Option<Term> {
         let (world, terms) = (&context.world, context.world.terms);
+        if self.has_a_hole() && self.derives_from_what_follows(context) {
+            return None;
+        }
         let name = format!("#{} cursor", world.fresh_number());
         let (mut blocks, nodes, facts) = context.structures(&self.edge, &name, self.is_null)?;
         let slots = self.roots()?;

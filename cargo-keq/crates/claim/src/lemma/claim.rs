@@ -264,6 +264,7 @@ fn pointer_to(buffer: &Buffer) -> Arc<Type> {
         writable: true,
         optional: false,
         is_non_null: false,
+        owns_cells: false,
         is_restrict: false,
         owned: false,
         address_at: 0,

@@ -6,7 +6,7 @@
 
 use std::cell::RefCell;
 
-use keq_explore::{CallSite, Contents, End, StandIn, Value, World};
+use keq_explore::{CallSite, Contents, End, Provenance, StandIn, Value, World};
 use keq_ir::{Fault, MAX_BITS, Op, Span, Stop};
 use keq_solver::{Answer, Effort};
 use keq_terms::{Reading, Term};
@@ -160,6 +160,11 @@ impl Summary {
         for one in buffers.iter().filter(|_| effects.compares) {
             (buffers.iter())
                 .for_each(|other| world.note_comparison(Op::Equal, [one.id, other.id], false));
+            let tree = stub.iter().flat_map(|it| &it.targets).map(|it| it.1);
+            for other in buffers.iter().map(|it| it.id).chain(tree) {
+                let pointers = [one.id, other].map(Provenance::Object);
+                world.note_owned_comparison(call.state.condition(), pointers);
+            }
         }
         if effects.calls_external {
             // The external functions could reach a buffer in the midst of the call.

@@ -37,9 +37,9 @@ pub(super) struct Aliasing {
     /// Each with the last epoch in which it was noted.
     conflicts: BTreeMap<[ObjectId; 2], usize>,
     epoch: usize,
-    has_compared_inputs: bool,
+    pub has_compared_inputs: bool,
     has_seen_distance: bool,
-    open_identities: BTreeSet<[ObjectId; 2]>,
+    pub open_identities: BTreeSet<[ObjectId; 2]>,
 }
 
 impl World<'_> {

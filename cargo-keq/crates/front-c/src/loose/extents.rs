@@ -46,6 +46,7 @@ pub(super) fn retargeted(ty: &Type, extent: Extent, target: Option<Arc<Type>>) -
         writable: own.is_none_or(|own| own.writable),
         optional: false,
         is_non_null: false,
+        owns_cells: false,
         is_restrict: own.is_some_and(|own| own.is_restrict),
         owned: false,
         address_at: 0,

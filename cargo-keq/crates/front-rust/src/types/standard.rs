@@ -112,6 +112,7 @@ impl<'a> Types<'a> {
         let (address_at, length_at) = address_at.zip(length_at).ok_or_else(|| unknown(node))?;
         Ok(TypeKind::Pointer(PointerType {
             owned: true,
+            owns_cells: self.parameter(node).is_ok_and(|it| self.has_cell(it)),
             address_at,
             ..PointerType::new(target, extent(length_at))
         }))

@@ -40,6 +40,7 @@ pub fn pointer(extent: Extent) -> Arc<Type> {
         writable: true,
         optional: false,
         is_non_null: false,
+        owns_cells: false,
         is_restrict: true,
         owned: false,
         address_at: 0,
