@@ -101,8 +101,15 @@ impl Translator<'_, '_> {
     fn by_rule(&mut self, elements: &Elements, count: Term, from: Source) -> Translated<Contents> {
         let (world, terms) = (self.world, self.world.terms);
         let index = world.element_index();
+        // Each index under the count has so few bits. Then its offset cannot wrap, and needs no division.
+        let stride = elements.strides.candidate;
+        let bits = match stride.is_power_of_two() {
+            true => POINTER_BITS,
+            false => (u128::BITS - terms.range(count).1.leading_zeros()).max(1),
+        };
+        let narrow = terms.zero_extend(terms.extract(index, 0, bits), POINTER_BITS);
         let element = Source {
-            place: from.place.element(world, index, elements.strides.candidate),
+            place: from.place.element(world, narrow, stride),
             name: Name::Element(&from.name, None),
             guard: terms.and(from.guard, terms.less(index, count)),
             is_argument: false,
