@@ -12,7 +12,7 @@ fn a_length_field_is_named_and_shown_as_c_has_it() {
         .exits(1)
         .prints("the reference's `len` is the length of `s.items`")
         .prints("the reference's `cap` is the capacity of `s.items`")
-        .prints("s in C = { items: [], cap: 1, len: 0 }");
+        .prints("s in C = { items: [uninitialised], cap: 1, len: 0 }");
 }
 
 #[test]
@@ -20,7 +20,7 @@ fn a_field_that_is_left_over_is_named() {
     (package().keq(&["lengths::wheel_next"]))
         .exits(2)
         .prints("no field matches `mask`")
-        .prints("a length binds only by the names `len`");
+        .prints("c_fields(mask = …)");
 }
 
 #[test]

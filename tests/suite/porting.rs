@@ -85,7 +85,7 @@ mod private {
 +    #[keq::equivalent_to("c/it's main.c", "isZero")]
     fn is_zero(x: i32) -> bool { x == 0 }
 }
-+#[keq::equivalent_to("c/it's main.c", c_args = (items.len(), items), requires = items.len() <= i32::MAX as usize)]
++#[keq::equivalent_to("c/it's main.c")]
 pub fn head(items: &[i32]) -> i32 { items.first().copied().unwrap_or(0) }
 +#[keq::equivalent_to("c/it's main.c", len(items = count))]
 #[unsafe(no_mangle)] pub unsafe extern "C"

@@ -198,7 +198,7 @@ mod tests {
     use crate::source::Language;
 
     fn proven() -> Value {
-        json!({"Equivalent": {"proof": null, "path_pairs": 1, "bounds": [], "unreached": [], "entered": []}})
+        json!({"Equivalent": {"proof": null, "path_pairs": 1, "bounds": [], "unreached": [], "entered": [], "provisos": []}})
     }
 
     fn refuted() -> Value {

@@ -30,8 +30,10 @@ pub struct Context<'c> {
     /// Those that invariants have unfolded.
     contexts: RefCell<Vec<crate::invariant::Surroundings>>,
     /// The links of recursive types.
-    unfolded: RefCell<Vec<(Both<Arc<Type>>, Rc<Link>)>>,
+    unfolded: RefCell<Vec<Unfolded>>,
 }
+
+type Unfolded = (Both<Arc<Type>>, Rc<Link>);
 
 /// Which of a check's answers are of use.
 #[derive(Clone, Copy)]

@@ -16,6 +16,11 @@ pub struct Caller<'a> {
     pub layout: &'a Layout,
 }
 
+/// A stub is not told which structs are passed on the stack, and takes a register for the address of one.
+fn unreadable(_: Error) -> Error {
+    Error::Unsupported("a call whose argument cannot be read, such as a struct on the stack".into())
+}
+
 impl Host for Caller<'_> {
     type Value = u128;
     type Error = Error;
@@ -36,13 +41,16 @@ impl Host for Caller<'_> {
     }
 
     fn read(&mut self, pointer: u128, length: u64) -> Result<Vec<u8>, Error> {
-        let mut bytes = self.process.read(pointer as u64, length)?;
+        let mut bytes = self
+            .process
+            .read(pointer as u64, length)
+            .map_err(unreadable)?;
         self.layout.callbacks.translate(&mut bytes, Callbacks::own);
         Ok(bytes)
     }
 
     fn follow(&mut self, pointer: u128, at: u64) -> Result<u128, Error> {
-        let bytes = self.process.read(pointer as u64 + at, POINTER_BYTES)?;
+        let bytes = (self.process.read(pointer as u64 + at, POINTER_BYTES)).map_err(unreadable)?;
         Ok((bytes.iter().rev()).fold(0, |high, &byte| high << 8 | u128::from(byte)))
     }
 

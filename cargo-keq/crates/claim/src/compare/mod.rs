@@ -62,7 +62,7 @@ pub struct Comparison {
     pub mismatches: Vec<Mismatch>,
     /// When agreement cannot be judged, and why, as a sentence.
     pub doubts: Vec<(Term, String)>,
-    pub(crate) walk: owners::Walk,
+    pub(crate) walk: Box<owners::Walk>,
     /// For a trace: the numbers that were compared.
     pub compared: Vec<(Reason, Both<(Term, Reading)>)>,
 }

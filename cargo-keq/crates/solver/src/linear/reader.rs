@@ -19,6 +19,9 @@ const MOST_CASES: i128 = 5;
 /// Beyond this divisor, only the cases in which it is near zero are told.
 const LARGEST_DIVISOR: i128 = 1 << 20;
 
+/// A dividend's parts and constant, a divisor, and which of quotient and remainder.
+type Division = (Parts, i128, i128, Op);
+
 pub(super) struct Reader<'a> {
     pub store: &'a Store,
     pub context: &'a Context,
@@ -27,8 +30,8 @@ pub(super) struct Reader<'a> {
     pub truths: FxHashMap<Term, Lit>,
     /// The others, as unsigned numbers.
     pub numbers: FxHashMap<Term, Number>,
-    /// Quotients and remainders, by their dividend and their divisor.
-    pub divisions: FxHashMap<(Parts, i128, i128, Op), (Number, Vec<Lit>)>,
+    /// Each with the atoms that say what it is.
+    pub divisions: FxHashMap<Division, (Number, Vec<Lit>)>,
     /// The atoms that say what each term is, given its operands.
     pub atoms: FxHashMap<Term, Vec<Lit>>,
 }
