@@ -88,3 +88,20 @@ int32_t chain_first_plus_last(const struct chain *c)
         k = k->next;
     return first->weight ^ k->weight;
 }
+
+struct label {
+    char *text;
+    struct label *next;
+};
+
+struct labels {
+    struct label *first;
+};
+
+size_t labels_blank(const struct labels *all)
+{
+    size_t n = 0;
+    for (const struct label *l = all->first; l; l = l->next)
+        n += l->text[0] == '\0';
+    return n;
+}

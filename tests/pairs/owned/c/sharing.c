@@ -71,3 +71,12 @@ void pad_long(struct parts *all)
     if (count == 777)
         *end = calloc(1, sizeof **end);
 }
+
+int32_t peek_past(int32_t *hidden, const int32_t *seen)
+{
+    int32_t kept = *hidden;
+    *hidden = 0;
+    int32_t value = *seen;
+    *hidden = kept;
+    return value;
+}

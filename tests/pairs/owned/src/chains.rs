@@ -123,3 +123,32 @@ impl Chain {
         first.weight ^ link.weight
     }
 }
+
+pub struct Label {
+    text: String,
+    next: Option<Box<Label>>,
+}
+
+pub struct Labels {
+    first: Option<Box<Label>>,
+}
+
+#[keq::equivalent_to("c/chains.c")]
+pub fn labels_blank(all: &Labels) -> usize {
+    let (mut count, mut rest) = (0_usize, &all.first);
+    while let Some(label) = rest {
+        count = count.wrapping_add(label.text.is_empty().into());
+        rest = &label.next;
+    }
+    count
+}
+
+#[keq::equivalent_to("c/chains.c", "labels_blank")]
+pub fn labels_short(all: &Labels) -> usize {
+    let (mut count, mut rest) = (0_usize, &all.first);
+    while let Some(label) = rest {
+        count = count.wrapping_add((label.text.len() < 2).into());
+        rest = &label.next;
+    }
+    count
+}

@@ -87,3 +87,9 @@ pub fn pad_long(all: &mut Parts) {
         *end = Some(Box::new(Part { next: None }));
     }
 }
+
+/// C returns 0 if both are one number.
+#[keq::equivalent_to("c/sharing.c")]
+pub fn peek_past(_: &i32, seen: &i32) -> i32 {
+    *seen
+}

@@ -6,6 +6,7 @@ use keq_ir::{Global, Mutability};
 use crate::bind::Elements;
 use crate::both::Both;
 use crate::compare::{Compared, Comparer};
+use crate::inputs::{Region, is_read_only};
 use crate::name::Name;
 use crate::place::Place;
 use crate::{Reason, Role};
@@ -26,7 +27,11 @@ impl Comparer<'_, '_> {
         };
         self.found.walk.is_unchanged = Role::BOTH.into_iter().all(is_unchanged);
         self.found.walk.is_in_place = true;
-        (0..harness.regions.len()).for_each(|index| self.region(index));
+        for index in 0..harness.regions.len() {
+            let earlier = self.found.walk.claims.len();
+            self.region(index);
+            self.passing_writes(index, earlier);
+        }
         (self.found.walk.is_in_place, self.found.walk.is_unchanged) = (false, false);
         if context.options.is_destructor {
             self.destroyed();
@@ -178,6 +183,38 @@ impl Comparer<'_, '_> {
         if ids.is_same() && !sizes.is_same() {
             self.terminator(compared, region.count);
         }
+    }
+
+    /// Another shared reference, or a global, may be the same memory. It would show a write of the
+    /// reference's even if that is undone. The region owns the blocks that were claimed after the `earlier` ones.
+    fn passing_writes(&mut self, index: usize, earlier: usize) {
+        let (world, regions) = (&self.context.world, &self.harness.regions);
+        let is_shared = |it: &Region| is_read_only(world, it.object);
+        let has_company = || {
+            regions.iter().filter(|it| is_shared(it)).count() > 1
+                || !world.mutable_globals().is_empty()
+        };
+        if !is_shared(&regions[index]) || !has_company() {
+            return;
+        }
+        let [theirs, own] = Role::BOTH.map(|role| {
+            let claims = self.found.walk.claims[earlier..]
+                .iter()
+                .filter(|it| it.0 == role);
+            let blocks = claims
+                .map(|it| it.2)
+                .chain([self.harness.views(index).0[role]]);
+            world
+                .terms
+                .any(blocks.map(|id| self.context.object(self.memory[role], id).is_written))
+        });
+        // Where the candidate writes too it has cells, whose sharing is a matter of arrangements.
+        let written = world.terms.and(theirs, world.terms.not(own));
+        let why = format!(
+            "the reference writes to `{}`, which is shared",
+            regions[index].name
+        );
+        self.found.doubts.push((written, why));
     }
 
     /// A write rules out a proof. It is a difference if the other side leaves something else there.

@@ -174,6 +174,15 @@ impl Comparer<'_, '_> {
                     &own.memory,
                     compared.when(terms, terms.not(is_empty)),
                 );
+                // An input's empty block is no allocation, but goes with its owner all the same.
+                let is_void = terms.all([compared.guard, is_empty, world.is_zero(object.size)]);
+                let voids = own
+                    .memory
+                    .targets
+                    .iter()
+                    .filter(|it| world.is_on_heap(it.1));
+                let voids = voids.map(|&(guard, id)| (role, terms.and(is_void, guard), id));
+                (self.found.walk.claims).extend(voids.filter(|it| !world.is_false(it.1)));
                 (terms.sub(object.size, address.bits), is_empty)
             }
             _ => (object.size, terms.truth(false)),

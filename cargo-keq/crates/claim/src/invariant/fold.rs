@@ -15,7 +15,7 @@ use keq_terms::Term;
 use crate::bind::{Home, Link, OwnerLink, Surplus};
 use crate::both::Both;
 use crate::compare::{Comparer, Comparison, Edge};
-use crate::inputs::Harness;
+use crate::inputs::{Harness, is_read_only};
 use crate::invariant::sameness::same_values;
 use crate::invariant::{Position, Slot};
 use crate::place::Place;
@@ -280,6 +280,14 @@ impl Fold {
             is_as_said(roots.candidate)
         });
 
+        // Nothing would remember a write to a structure that is shared.
+        if matches!(slots.candidate, Slot::Cell { object, .. } if is_read_only(world, object)) {
+            let written = walked
+                .blocks
+                .iter()
+                .filter_map(|it| Some(position.object(world, it.0, it.2)?.is_written));
+            all.push(terms.not(terms.any(written)));
+        }
         // A slot within the structure would be gone, and so would what a function was lent.
         let is_taken = |role, id| walked.blocks.iter().any(|it| (it.0, it.2) == (role, id));
         let is_within = |it: &(Slot, Aim)| matches!(it.0, Slot::Cell { role, object, .. } if is_taken(role, object));

@@ -213,6 +213,7 @@ impl Learner<'_, '_> {
                 .filter(|it| !it.is_anything && !it.is_of_a_house())
             {
                 lengths.extend(match own.first.provenance {
+                    _ if self.houses.iter().any(|it| it.pointers[0] == own.slot) => None,
                     pointer
                         if world
                             .targets(pointer)
@@ -220,11 +221,6 @@ impl Learner<'_, '_> {
                             .any(|it| it.1 == Some(ids[own.slot.role()])) =>
                     {
                         Some(own.variable)
-                    }
-                    Provenance::None
-                        if self.houses.iter().any(|it| it.pointers.contains(&own.slot)) =>
-                    {
-                        None
                     }
                     Provenance::None
                         if (16..=POINTER_BITS).contains(&terms.width(own.variable)) =>
