@@ -70,3 +70,24 @@ int index_has(const struct index *x, int32_t key)
         f = key < f->key ? f->low : f->high;
     return f != NULL;
 }
+
+struct topic {
+    char *title;
+    struct topic *child, *sibling;
+};
+
+struct outline {
+    struct topic *first;
+};
+
+static void forget(struct topic *t)
+{
+    if (t) {
+        forget(t->child);
+        forget(t->sibling);
+        free(t->title);
+        free(t);
+    }
+}
+
+void outline_free(struct outline *o) { forget(o->first); }

@@ -127,3 +127,15 @@ impl Index {
         false
     }
 }
+
+pub struct Topic {
+    pub title: String,
+    pub child: Option<Box<Topic>>,
+    pub sibling: Option<Box<Topic>>,
+}
+
+/// An empty title has no block to free.
+#[keq::represents("c/trees.c", "struct outline", drop = "outline_free")]
+pub struct Outline {
+    pub first: Option<Box<Topic>>,
+}

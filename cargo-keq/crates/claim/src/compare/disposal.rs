@@ -82,7 +82,12 @@ impl Comparer<'_, '_> {
                         let is_present = harness
                             .region(id)
                             .map_or(terms.truth(true), |it| it.is_present);
-                        terms.and(is_present, after.is_live)
+                        // An empty block is no allocation.
+                        terms.all([
+                            is_present,
+                            after.is_live,
+                            terms.not(world.is_zero(after.size)),
+                        ])
                     }
                     _ => continue,
                 });
