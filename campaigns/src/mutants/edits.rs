@@ -110,7 +110,12 @@ pub fn of_options(code: &str, arguments: Range<usize>) -> Vec<Edit> {
         range: ends[0]..ends[1],
         text: blank(&code[ends[0]..ends[1]]),
     });
-    dropped.chain(of(code, inside)).collect()
+    // The option `len` is no method.
+    let is_option =
+        |it: &Edit| &code[it.range.clone()] == "len" && !code[..it.range.start].ends_with('.');
+    dropped
+        .chain(of(code, inside).into_iter().filter(|it| !is_option(it)))
+        .collect()
 }
 
 fn replacements(range: &Range<usize>, texts: Vec<String>) -> impl Iterator<Item = Edit> {

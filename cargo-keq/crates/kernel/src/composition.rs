@@ -78,7 +78,7 @@ impl Attempt<'_, '_> {
                 number: self.kernel.next_number(),
                 claim: claim.clone(),
                 effects,
-                is_hypothesis: false,
+                is_hypothesis: !hypotheses.is_empty(),
             },
             used: self.lemmas.to_vec(),
             hypotheses,

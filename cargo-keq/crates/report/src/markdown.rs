@@ -181,7 +181,7 @@ mod tests {
 
     #[test]
     fn a_section_says_what_it_has_no_room_for() {
-        let text = bounded(repeat_n("x".repeat(LONGEST_SECTION / 3), 5), "\n");
+        let text = bounded(repeat_n("x".repeat(LONGEST_SECTION / 3 + 1), 5), "\n");
         assert!(text.len() < LONGEST_SECTION);
         assert!(text.ends_with("x\n\nThere is no room here for 3 more results."));
     }

@@ -27,7 +27,7 @@ pub struct Summary {
     pub number: usize,
     pub claim: Claim,
     pub effects: Effects,
-    /// It is only assumed, and so of a tree only for the parts of the inputs.
+    /// It is only assumed, or rests on what is, and so holds of a tree only for the parts of the inputs.
     pub is_hypothesis: bool,
 }
 

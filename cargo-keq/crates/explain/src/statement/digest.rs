@@ -96,7 +96,7 @@ impl Digest {
     /// which a statement holds among its arrangements.
     pub(crate) fn add_types(&mut self, types: impl Debug) {
         let mut text = format!("{types:?}");
-        for field in ["is_non_null", "is_restrict"] {
+        for field in ["is_non_null", "is_restrict", "owns_cells"] {
             for value in [false, true] {
                 text = text.replace(&format!("{field}: {value}, "), "");
             }

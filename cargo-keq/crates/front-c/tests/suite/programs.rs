@@ -73,7 +73,8 @@ fn types_have_their_names_and_layouts() {
             values
         }
     );
-    assert!(matches!(kinds[2], TypeKind::Callback(_)));
+    // Nothing says what a variadic callback is passed.
+    assert!(matches!(kinds[2], TypeKind::Opaque(_)));
     assert_eq!(kinds[4], &TypeKind::Bool);
     let TypeKind::Pointer(pointer) = kinds[0] else {
         panic!("{:?}", kinds[0]);

@@ -220,32 +220,26 @@ fn arithmetic_is_proved_on_the_integers() {
 
 #[test]
 fn quotients_by_variables_are_unique() {
-    let terms = Session::default();
     let steps = [
         "(% (+ x 1) y)",
         "(? (== (+ x 1) y) 0 (+ x 1))",
         "(? (== x y) 0 (+ x 1))",
     ];
-    let steps = steps.map(|text| parse(&terms, text, 64));
-    assert_proves(
-        &terms,
-        &[parse(&terms, "(< x y)", 64)],
-        steps,
-        Method::Integers,
-    );
+    for (width, method) in [(64, Method::Linear), (96, Method::Integers)] {
+        let terms = Session::default();
+        let steps = steps.map(|text| parse(&terms, text, width));
+        assert_proves(&terms, &[parse(&terms, "(< x y)", width)], steps, method);
+    }
 }
 
 #[test]
 fn calls_with_equal_arguments_are_equal() {
-    let terms = Session::default();
-    let results =
-        ["(buf x)", "(? (== x 0) (buf 0) (buf 1))", "(buf 0)"].map(|text| parse(&terms, text, 32));
-    assert_proves(
-        &terms,
-        &[parse(&terms, "(< x 2)", 32)],
-        results,
-        Method::Bits,
-    );
+    for (width, method) in [(32, Method::Linear), (8, Method::Bits)] {
+        let terms = Session::default();
+        let results = ["(buf x)", "(? (== x 0) (buf 0) (buf 1))", "(buf 0)"];
+        let results = results.map(|text| parse(&terms, text, width));
+        assert_proves(&terms, &[parse(&terms, "(< x 2)", width)], results, method);
+    }
 }
 
 #[test]
