@@ -16,7 +16,7 @@ use keq_terms::{Reading, Term};
 pub use owned::SharedOwners;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Memory, Object, ObjectId, Origin, Provenance, Value, World};
+use crate::{Memory, Object, ObjectId, Origin, ProgramId, Provenance, Value, World};
 
 /// No bytes lie in the first page, so an address below this is null plus a field's offset.
 pub(crate) const NULL_PAGE: u64 = 4096;
@@ -27,9 +27,14 @@ const LARGEST_PLACED_ALLOCATION: u64 = 1 << 48;
 
 #[derive(Default)]
 pub(crate) struct Addresses {
-    bases: FxHashMap<ObjectId, Term>,
-    /// The object of each base's variable.
-    owners: FxHashMap<Term, ObjectId>,
+    /// By object, and by whether it is the twin's.
+    bases: FxHashMap<(ObjectId, bool), Term>,
+    /// The object of each base's variable, and that base.
+    owners: FxHashMap<Term, (ObjectId, Term)>,
+    /// The objects that stand for another block in this program than in the other.
+    twins: FxHashMap<ObjectId, ProgramId>,
+    /// The program that is being explored.
+    running: Option<ProgramId>,
     /// The size that each object was last made with; for an allocation, every size, on any path.
     sizes: FxHashMap<ObjectId, BTreeSet<Term>>,
     /// The pointer that each address was taken from.
@@ -48,14 +53,38 @@ pub(crate) struct Addresses {
 }
 
 impl World<'_> {
+    /// Says that the program has a block of its own under this identity, which lies anywhere else.
+    pub fn twin(&self, object: ObjectId, program: ProgramId) {
+        self.addresses.borrow_mut().twins.insert(object, program);
+    }
+
+    /// Gives the addresses in `work` as the program sees them.
+    pub(crate) fn as_seen_by<T>(&self, program: ProgramId, work: impl FnOnce() -> T) -> T {
+        let outer = self.addresses.borrow_mut().running.replace(program);
+        let done = work();
+        self.addresses.borrow_mut().running = outer;
+        done
+    }
+
     /// The address of the object's first byte.
     pub fn base(&self, object: ObjectId) -> Term {
-        if let Some(&base) = self.addresses.borrow().bases.get(&object) {
+        let addresses = self.addresses.borrow();
+        // Outside a run nothing says which twin is meant, so it may be either, each time.
+        let is_twin = match addresses.twins.get(&object) {
+            Some(&twin) => addresses.running.map(|it| it == twin),
+            None => Some(false),
+        };
+        if let Some(&base) = is_twin.and_then(|it| addresses.bases.get(&(object, it))) {
             return base;
         }
+        drop(addresses);
         let terms = self.terms;
         let zeros = self.alignment(object).trailing_zeros();
-        let name = format!("&{}", self.unique_name(object));
+        let name = match (self.unique_name(object), is_twin) {
+            (name, Some(false)) => format!("&{name}"),
+            (name, Some(true)) => format!("&the twin of {name}"),
+            (name, None) => format!("&{name} #{}", self.fresh_number()),
+        };
         let variable = terms.variable(&name, POINTER_BITS - zeros, Reading::Unsigned);
         let base = if zeros == 0 {
             variable
@@ -63,14 +92,17 @@ impl World<'_> {
             terms.concat(variable, terms.constant(0, zeros))
         };
         let mut addresses = self.addresses.borrow_mut();
-        addresses.bases.insert(object, base);
-        addresses.owners.insert(variable, object);
+        (addresses.bases).extend(is_twin.map(|it| ((object, it), base)));
+        addresses.owners.insert(variable, (object, base));
         base
     }
 
     /// The object's base, if any program has looked at it.
     pub fn observed_base(&self, object: ObjectId) -> Option<Term> {
-        self.addresses.borrow().bases.get(&object).copied()
+        let bases = &self.addresses.borrow().bases;
+        [false, true]
+            .iter()
+            .find_map(|&it| bases.get(&(object, it)).copied())
     }
 
     /// Records the size that keeps other objects away from this one.
@@ -234,11 +266,11 @@ impl World<'_> {
         if value.provenance != Provenance::None {
             return value;
         }
-        let [object] = self.objects_under(&[value.bits])[..] else {
+        let [(object, base)] = self.bases_under(&[value.bits])[..] else {
             return value;
         };
         // Where the base is not added exactly once, as in `c ? address : 0`, it is not evident.
-        let offset = self.terms.sub(value.bits, self.base(object));
+        let offset = self.terms.sub(value.bits, base);
         let is_evident = self.objects_under(&[offset]).is_empty() || self.is_rounding(offset);
         if !is_evident {
             return value;
@@ -261,6 +293,10 @@ impl World<'_> {
 
     /// Those on whose addresses the terms depend.
     pub fn objects_under(&self, roots: &[Term]) -> Vec<ObjectId> {
+        self.bases_under(roots).into_iter().map(|it| it.0).collect()
+    }
+
+    fn bases_under(&self, roots: &[Term]) -> Vec<(ObjectId, Term)> {
         let addresses = self.addresses.borrow();
         if addresses.owners.is_empty() {
             return Vec::new();
@@ -277,8 +313,8 @@ impl World<'_> {
         let terms = self.terms;
         let mut all = assertions.to_vec();
         let mut placed: Vec<(ObjectId, Term, Term, Term)> = Vec::new();
-        for object in self.objects_under(assertions) {
-            let (base, size) = (self.base(object), self.placed_size(object));
+        for (object, base) in self.bases_under(assertions) {
+            let size = self.placed_size(object);
             let end = terms.add(base, size);
             let mut has_bytes = terms.not(self.is_zero(size));
             if matches!(self.origin(object), Origin::Allocated { .. }) {
@@ -294,7 +330,8 @@ impl World<'_> {
             all.extend([terms.not(self.is_zero(base)), self.implies(has_bytes, fits)]);
             for &(other, other_has_bytes, other_base, other_end) in &placed {
                 let both = [object, other];
-                if self.may_take_turns(both)
+                if object == other
+                    || self.may_take_turns(both)
                     || self.may_be_merged(both)
                     || !self.note_conflict(object, other)
                         && !self.audits

@@ -61,8 +61,10 @@ pub fn explore(world: &World, start: State, limits: &Limits) -> Result<Vec<Path>
         indexed: None,
         ended: Default::default(),
     };
-    explorer.run(start, Arrival::Resumed)?;
-    explorer.drain()?;
+    world.as_seen_by(program, || {
+        explorer.run(start, Arrival::Resumed)?;
+        explorer.drain()
+    })?;
     let recoveries = Rc::new(explorer.recoveries);
     for path in &mut explorer.paths {
         path.recoveries = recoveries.clone();

@@ -80,3 +80,12 @@ int32_t peek_past(int32_t *hidden, const int32_t *seen)
     *hidden = kept;
     return value;
 }
+
+struct ids {
+    int32_t *data;
+    size_t len, cap;
+};
+
+uintptr_t where_ids(const struct ids *all) { return all->len ? (uintptr_t)all->data : 0; }
+
+uintptr_t where_second(const struct items *all) { return all->first ? (uintptr_t)all->first->next : 0; }

@@ -93,3 +93,15 @@ pub fn pad_long(all: &mut Parts) {
 pub fn peek_past(_: &i32, seen: &i32) -> i32 {
     *seen
 }
+
+/// Each side has its own block, so their addresses have nothing in common.
+#[keq::equivalent_to("c/sharing.c", timeout = 2)]
+pub fn where_ids(all: &Vec<i32>) -> usize {
+    if all.is_empty() { 0 } else { all.as_ptr() as usize }
+}
+
+#[keq::equivalent_to("c/sharing.c", timeout = 2)]
+pub fn where_second(all: &Items) -> usize {
+    let second = all.first.as_ref().and_then(|it| it.next.as_deref());
+    second.map_or(0, |it| std::ptr::from_ref(it) as usize)
+}

@@ -376,6 +376,7 @@ impl Fold {
             types.reference.align.min(types.candidate.align),
         );
         world.seal(object, Seal::Frontier);
+        world.twin(object, Role::Reference.program());
         let holes = Both::from_fn(|role| {
             let own = self.pointers.iter().filter(|it| it.0.role() == role);
             let at = own.map(|it| it.1.before()).max().unwrap_or(0);

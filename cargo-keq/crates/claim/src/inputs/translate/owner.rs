@@ -234,12 +234,15 @@ impl<'t> Translator<'t, '_> {
         Ok((elements, true))
     }
 
-    /// The reference has the candidate's own block where it can, so that their terms meet.
+    /// The reference's block has the identity of the candidate's where it can, so that their terms meet.
     fn block_id(&self, link: &OwnerLink, row: &Owned, from: Source) -> ObjectId {
         let (world, align) = (self.world, link.types.reference.align);
         let is_alike = link.elements.keeps_bytes() && !link.stores.reference.is_borrowed();
         match self.region_of(row) {
-            Some(it) if it.is_frontier() || is_alike && it.element.align == align => it.object,
+            Some(it) if it.is_frontier() || is_alike && it.element.align == align => {
+                world.twin(it.object, Role::Reference.program());
+                it.object
+            }
             Some(it) => world.given(&format!("{} in the reference", it.name), align, false),
             None => world.given(&format!("the block of {}", from.name), align, false),
         }
