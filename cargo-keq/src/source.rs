@@ -169,11 +169,11 @@ impl Programs {
         Ok(())
     }
 
-    /// Only Rust cares about the `route`.
+    /// Only Rust cares about the `route`, and whether that `may_hand_over` to the other.
     pub fn open(
         &mut self,
         source: &Source,
-        route: Route,
+        (route, may_hand_over): (Route, bool),
         clock: &Clock,
     ) -> Result<Opened, Unopened> {
         match source {
@@ -189,7 +189,7 @@ impl Programs {
                 let (build, program) = once(&mut self.rust, key, || {
                     let build = pair.krate.build(route)?;
                     let clock = clock.clone();
-                    let program = build.open(move || clock.pause())?;
+                    let program = build.open(may_hand_over, move || clock.pause())?;
                     Ok::<_, keq_front_rust::Error>((build, program.into()))
                 })
                 .map_err(unreadable)?;

@@ -45,6 +45,8 @@ pub struct Task {
 pub struct Job {
     pub task: Task,
     pub route: Route,
+    /// Whether the other route is tried if this one refuses. All jobs of a run agree on it.
+    pub may_hand_over: bool,
     pub turn: Turn,
     pub cache: Option<Cache>,
     pub wants_footprint: bool,
@@ -121,7 +123,7 @@ impl Engine {
             options,
             directory,
         } = audit;
-        let opened = self.programs.open(source, *route, clock);
+        let opened = self.programs.open(source, (*route, false), clock);
         let mut opened = opened.map_err(|why| unopened(why, Role::Candidate))?;
         let statics = self.programs.statics(source, *route);
         opened.side.globals.extend_from_slice(statics);
@@ -152,7 +154,9 @@ impl Engine {
     fn check(&mut self, job: &Job, clock: &Clock) -> Result<Outcome, Box<Outcome>> {
         let Job { task, route, .. } = job;
         let mut open = |source, role| {
-            let opened = self.programs.open(source, *route, clock);
+            let opened = self
+                .programs
+                .open(source, (*route, job.may_hand_over), clock);
             opened.map_err(|why| Box::new(unopened(why, role)))
         };
         let mut candidate = open(&task.candidate, Role::Candidate)?;

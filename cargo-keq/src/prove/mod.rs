@@ -17,7 +17,7 @@ use keq_front_rust::Collection;
 pub use self::cache::CacheFlags;
 use self::durations::Durations;
 pub use self::plan::{Build, Entry, Second};
-use crate::cli::{Command, Format, Keq};
+use crate::cli::{Command, Format, Frontend, Keq};
 use crate::console::{Console, counted};
 use crate::engine::{Job, Task, Work};
 use crate::error::Error;
@@ -140,6 +140,7 @@ fn decide(
         let job = Job {
             task,
             route,
+            may_hand_over: keq.proving.frontend == Frontend::Auto,
             turn,
             cache: cache.cloned(),
             wants_footprint: scrutiny >= Scrutiny::Recorded,

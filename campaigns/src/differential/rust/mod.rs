@@ -65,7 +65,7 @@ fn in_profile(
 
     let mut by_route = |route| -> Result<Vec<Outcome>> {
         let build = pairs[0].krate.build(route)?;
-        let program = build.open(|| ())?;
+        let program = build.open(false, || ())?;
         let hear = |judge: &Judge| {
             let function = judge.case.function();
             let pair = pairs.iter().find(|pair| pair.name == function);

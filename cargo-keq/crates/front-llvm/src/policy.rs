@@ -25,6 +25,12 @@ pub trait Policy {
     /// `None` takes the definition. See [`libc_model`](crate::libc_model) for `memcpy` and its kin.
     fn model(&self, callee: &Callee<'_>) -> Option<Model>;
 
+    /// The symbol of a simpler function that means the same. It is read in place of one that has no
+    /// [`Self::model`], if both pass their values alike.
+    fn stand_in(&self, _callee: &Callee<'_>) -> Option<String> {
+        None
+    }
+
     /// The bitcode or text of a further module that defines `symbol`, which no module so far does.
     /// It is asked at most once for a symbol, and a name that it gives twice is loaded once.
     fn find_module(&self, symbol: &str) -> Result<Option<Source>, String>;
@@ -145,6 +151,8 @@ pub enum Model {
         /// Whether the bytes start as zero, and not uninitialised.
         zeroed: bool,
     },
+    /// `(size) -> pointer` on the caller's stack, aligned for any number.
+    Scratch,
     /// `(pointer, size, align, new_size) -> pointer`, where `size` and `align` must be the object's.
     Reallocate,
     /// `(pointer)`, or `(pointer, size, align)` where those two must be the object's.

@@ -326,10 +326,33 @@ impl LlvmProgram {
         GlobalId(self.globals.borrow_mut().index(variable))
     }
 
+    /// What [`Policy::stand_in`] has for `function`, if a call of the one is a call of the other.
+    fn stand_in<'p>(&'p self, function: Value<'p>) -> Option<Value<'p>> {
+        // Passes may change what a function takes if they see all of its calls.
+        if function.linkage() == Some(Linkage::Internal)
+            && self.dialect(function.module()) == Dialect::Optimised
+        {
+            return None;
+        }
+        let symbol = self.with_callee(function, None, |callee| self.policy.stand_in(callee))?;
+        let passing = |it: Value<'p>| {
+            let result = (it.type_attribute(0, "sret")).map(|ty| ty.text());
+            (it.content_type().text(), it.convention(), result)
+        };
+        let stand_in = self.definition_of(&symbol).ok()??;
+        (passing(stand_in) == passing(function)).then_some(stand_in)
+    }
+
     fn lower_function(&self, mention: Value<'_>) -> Result<Definition, String> {
         let body = |function| Ok(Definition::Body(Rc::new(function)));
         if let Some(model) = self.model(mention, None) {
             return body(lower::modelled_function(self, mention, &model)?);
+        }
+        if let Some(stand_in) = self.stand_in(mention) {
+            let mut lowered = lower::function(self, stand_in)?;
+            lowered.name = demangle(&mention.name()).into();
+            lowered.cleanups = lower::cleanups(self, stand_in);
+            return body(lowered);
         }
         match self.definition(mention)?.map(without_aliases) {
             Some(function) if function.kind() == ValueKind::Function => {

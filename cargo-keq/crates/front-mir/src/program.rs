@@ -18,6 +18,7 @@ use crate::{Build, Ensure, Result, lower, refuse, unsupported};
 /// A crate and its dependencies, lowered as paths reach them.
 pub struct MirProgram {
     pub(crate) compilation: Compilation,
+    pub(crate) is_refused: fn(&str) -> bool,
     functions: RefCell<Table<Callable, Definition>>,
     pub(crate) globals: RefCell<Table<GlobalKey, Rc<Global>>>,
 }
@@ -71,9 +72,15 @@ impl MirProgram {
         compilation.index(CrateId::ROOT)?;
         Ok(Self {
             compilation,
+            is_refused: |_| false,
             functions: Table::new().into(),
             globals: Table::new().into(),
         })
+    }
+
+    /// Makes the inlined code of some callees unsupported, by their names in MIR.
+    pub fn refuse_inlined(&mut self, is_refused: fn(&str) -> bool) {
+        self.is_refused = is_refused;
     }
 
     pub(crate) fn function_id(&self, callable: Callable) -> FunctionId {

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::compile::{Compilation, Flavour};
 use crate::hooks::{Hooks, WithHooks};
+use crate::models::{self, Models};
 use crate::tables::{self, WithTables};
 use crate::{Crate, Error, Pair, Sides, files, llvm, mir, sides};
 
@@ -83,16 +84,27 @@ impl Build {
 
     /// The code of the crate, of its dependencies and of the standard library.
     /// Some of it is compiled only when it is reached; what `compiling` returns is held meanwhile.
+    /// With `may_hand_over`, MIR refuses the routines of which the other route has plain models.
     pub fn open<Guard>(
         &self,
+        may_hand_over: bool,
         compiling: impl Fn() -> Guard + 'static,
     ) -> Result<Box<dyn Program>, Error> {
         let compilation = Compilation::new(&self.krate, self.route.flavour())?;
         let compiling = Rc::new(compiling);
         let while_compiling = Rc::clone(&compiling);
         let program: Box<dyn Program> = match self.route {
-            Route::Mir => Box::new(mir::open(&compilation, move || while_compiling())?),
-            Route::Llvm => Box::new(llvm::open(&compilation)?),
+            Route::Mir => {
+                let mut program = mir::open(&compilation, move || while_compiling())?;
+                if may_hand_over && llvm::library(&self.krate).is_ok() {
+                    program.refuse_inlined(models::is_modelled_inline);
+                }
+                Box::new(program)
+            }
+            Route::Llvm => {
+                let models = Models::new(&self.krate, move || while_compiling());
+                Box::new(llvm::open(&compilation, models)?)
+            }
         };
         let (krate, route) = (self.krate.clone(), self.route);
         let program = Box::new(WithHooks::new(program, move || {

@@ -234,6 +234,12 @@ impl Invocation {
             .env_remove(EXPANSION_VARIABLE);
         command
     }
+
+    /// The arguments with which another crate finds the same libraries.
+    pub fn toolchain_arguments(&self) -> impl Iterator<Item = &String> {
+        let flags = ["-L", "--target", "--sysroot"];
+        (self.arguments.iter()).filter(move |it| flags.iter().any(|flag| it.starts_with(flag)))
+    }
 }
 
 fn value_of<'a>(argument: &'a str, flag: &str) -> Option<&'a str> {

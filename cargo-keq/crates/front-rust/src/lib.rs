@@ -23,6 +23,7 @@ mod local_crates;
 mod loose;
 mod migrate;
 mod mir;
+mod models;
 mod native;
 mod packages;
 mod pair;

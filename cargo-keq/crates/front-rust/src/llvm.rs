@@ -13,10 +13,11 @@ use keq_ir::{Math, Runtime};
 use self::archives::Archives;
 use self::policy::RustPolicy;
 use crate::compile::{Compilation, Flavour};
+use crate::models::Models;
 use crate::{Crate, Error, files};
 
 /// `docs/rust.md` gives the reasons.
-const FLAGS: [&str; 11] = [
+pub const FLAGS: [&str; 11] = [
     "-Copt-level=1",
     "-Cno-prepopulate-passes",
     "-Clto=off",
@@ -42,7 +43,7 @@ pub fn flavour() -> Flavour {
     }
 }
 
-pub fn open(compilation: &Compilation) -> Result<LlvmProgram, Error> {
+pub fn open(compilation: &Compilation, models: Models) -> Result<LlvmProgram, Error> {
     let toolchain = &compilation.krate.toolchain;
     let library = library(compilation.krate)?;
     let dependencies = compilation.graph.dependencies().iter();
@@ -56,6 +57,7 @@ pub fn open(compilation: &Compilation) -> Result<LlvmProgram, Error> {
             .map(|unit| unit.invocation.crate_name().to_owned())
             .collect(),
         sysroot: toolchain.sysroot.clone(),
+        models,
         reads_errno: compilation.reads_errno()?,
     };
     let root = Source {

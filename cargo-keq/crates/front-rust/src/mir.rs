@@ -126,14 +126,9 @@ fn resolve(krate: &Crate, file: &Path, source: &str) -> Result<String, Error> {
     let library = (file.with_extension("paths")).join(format!("{}.rs", files::digest(&source)));
     files::cached(&library.with_extension("json"), &unit.id, || {
         files::write(&library, source)?;
-        let is_needed = |it: &&String| {
-            ["-L", "--target", "--sysroot"]
-                .iter()
-                .any(|flag| it.starts_with(flag))
-        };
         let mut rustc = unit.invocation.command();
         rustc
-            .args(unit.invocation.arguments.iter().filter(is_needed))
+            .args(unit.invocation.toolchain_arguments())
             .arg(format!(
                 "-Ldependency={}",
                 compilation.directory().display()

@@ -1,8 +1,8 @@
 //! What each [`Model`] does.
 
 use keq_ir::{
-    Action, Fault, Function, Math, Op, Operand, Overlap, POINTER_BITS, Provider, Register, Stop,
-    Terminator,
+    Action, Fault, Function, Math, Op, Operand, Overlap, POINTER_BITS, Provider, Region, Register,
+    Stop, Terminator,
 };
 
 use super::{Lowered, Lowerer, size, unsupported};
@@ -141,6 +141,12 @@ impl Lowerer<'_> {
                 }
                 destination
             }
+            (Model::Scratch, &[size]) => self.out.define(POINTER_BITS, |to| Action::Allocate {
+                to,
+                size,
+                align: 16,
+                region: Region::Stack,
+            }),
             (Model::Reallocate, &[source, old, align, new]) => {
                 self.out.require_layout(source, old, align);
                 let destination = self.out.allocate(new, align);

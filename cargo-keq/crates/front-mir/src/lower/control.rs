@@ -111,6 +111,9 @@ impl Lowering<'_> {
             }
         }
         self.enter(&block.terminator);
+        if let Some(callee) = self.sites.refused(block.terminator.scope) {
+            return refuse(format_args!("`{callee}`, which has a model in LLVM IR"));
+        }
         match panic {
             Some(panic) => self.code.terminate(Terminator::Stop(panic.stop)),
             None => self.terminator(&block.terminator.what)?,

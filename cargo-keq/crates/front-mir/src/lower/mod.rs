@@ -88,7 +88,7 @@ fn lower(
     let compilation = &program.compilation;
     let body = &compilation.body(instance)?;
     let name = display_name(compilation.item_name(instance)?);
-    let sites = &Sites::new(body, &name);
+    let sites = &Sites::new(body, &name, program.is_refused);
     let flow = Flow::new(body);
     let mut needs: Vec<Need> = locals::first_needs(body, &flow);
     loop {

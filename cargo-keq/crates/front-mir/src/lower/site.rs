@@ -31,6 +31,8 @@ pub struct Sites<'a> {
     frames: Vec<Option<usize>>,
     /// For each scope of an inlined call: whether the callee is trusted.
     trusted: Vec<bool>,
+    /// For each scope: the callee that it lies in, if that is not to be read.
+    refused: Vec<Option<&'a str>>,
     /// The scopes of the inlined calls whose callee is the user's.
     users_frames: FxHashSet<usize>,
 }
@@ -78,7 +80,13 @@ fn is_known_safe(callee: &str) -> bool {
 }
 
 impl<'a> Sites<'a> {
-    pub fn new(body: &'a Body, name: &str) -> Self {
+    pub fn new(body: &'a Body, name: &str, is_refused: fn(&str) -> bool) -> Self {
+        let mut refused: Vec<Option<&str>> = Vec::new();
+        for scope in &body.scopes {
+            let outer = scope.parent.and_then(|parent| *refused.get(parent)?);
+            let own = scope.inlined.as_ref().map(|(callee, _)| &**callee);
+            refused.push(outer.or(own.filter(|callee| is_refused(callee))));
+        }
         let frame = |scope: usize| {
             let mut ancestors = std::iter::successors(Some(scope), |&at| body.scopes[at].parent);
             ancestors.find(|&at| body.scopes[at].inlined.is_some())
@@ -101,6 +109,7 @@ impl<'a> Sites<'a> {
             body,
             is_generated: last_name.starts_with(ENTRY_PREFIX),
             frames,
+            refused,
             users_frames,
             trusted: trusted.collect(),
         }
@@ -108,6 +117,11 @@ impl<'a> Sites<'a> {
 
     fn frame(&self, scope: usize) -> Option<usize> {
         *self.frames.get(scope)?
+    }
+
+    /// The refused callee whose code `scope` is.
+    pub fn refused(&self, scope: usize) -> Option<&str> {
+        *self.refused.get(scope)?
     }
 
     pub fn site(&self, scope: usize, span: Option<&Span>) -> Site {

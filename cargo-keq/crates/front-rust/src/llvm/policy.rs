@@ -9,6 +9,7 @@ use keq_front_mir::{is_standard_file, runtime_stop};
 use keq_ir::{External, Fault, Math, Stop};
 
 use super::archives::Archives;
+use crate::models::{self, Models};
 use crate::record::ENTRY_PREFIX;
 
 const EXIT: &str = "std::process::exit";
@@ -44,6 +45,7 @@ pub struct RustPolicy {
     /// The names of the crates that cargo builds.
     pub own_crates: Vec<String>,
     pub sysroot: PathBuf,
+    pub models: Models,
     /// Whether the root crate can tell what `<math.h>` does to `errno`.
     pub reads_errno: bool,
 }
@@ -73,6 +75,12 @@ impl Policy for RustPolicy {
             let model = runtime_model(&plain_path(callee.path), callee.call);
             return model.filter(|_| self.is_standard(callee.symbol));
         }
+        match callee.symbol.strip_prefix(models::PREFIX) {
+            Some("scratch") => return Some(Model::Scratch),
+            Some("not_utf8") => return Some(unsupported("a `str` that is not UTF-8".into())),
+            Some(_) => return None,
+            None => {}
+        }
         if callee.is_defined || self.dependencies.may_define(callee.symbol) {
             return None;
         }
@@ -98,7 +106,19 @@ impl Policy for RustPolicy {
         })
     }
 
+    fn stand_in(&self, callee: &Callee<'_>) -> Option<String> {
+        // A demangled path shows no hashes, so no other crate may have the name of one that it has.
+        let has_namesake = (self.own_crates.iter()).any(|it| it == "core" || it == "alloc");
+        // Any function can be exported under any symbol.
+        let is_users = (callee.function.span()).is_some_and(|at| !self.is_library(&at.file));
+        let is_standard = callee.symbol.starts_with("_R") && !has_namesake && !is_users;
+        is_standard.then(|| self.models.symbol(callee.path))?
+    }
+
     fn find_module(&self, symbol: &str) -> Result<Option<Source>, String> {
+        if symbol.starts_with(models::PREFIX) {
+            return (self.models.module().map(Some)).map_err(|error| error.to_string());
+        }
         match self.dependencies.module(symbol)? {
             // The standard library also carries fallbacks for C functions, which are not ours.
             None if is_mangled(symbol) => self.standard.module(symbol),
@@ -150,6 +170,10 @@ impl Policy for RustPolicy {
 }
 
 fn runtime_model(path: &str, call: Option<Value>) -> Option<Model> {
+    // Its model leaves other notes in it than the real search does.
+    if path.ends_with("core::str::pattern::TwoWaySearcher as core::fmt::Debug>::fmt") {
+        return Some(unsupported("printing the state of a search".into()));
+    }
     let (home, within) = path.split_once("::")?;
     if let Some(stop) = runtime_stop(Some(home), within, None) {
         return Some(Model::Stop(stop));

@@ -75,7 +75,7 @@ fn stops_are_right(route: Route, profile: &str) -> Result<(), Failed> {
 
 fn each_function(pairs: &[Pair], route: Route, mut check: impl FnMut(&Side, &dyn Program)) {
     let build = pairs[0].krate.build(route).unwrap();
-    let program = build.open(|| ()).unwrap();
+    let program = build.open(false, || ()).unwrap();
     for pair in pairs {
         check(&build.sides(pair).unwrap().candidate, program.as_ref());
     }
