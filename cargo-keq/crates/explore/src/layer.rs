@@ -181,7 +181,11 @@ impl Layer {
                 under,
             } => {
                 let (distance, size) = (terms.sub(offset, *to), world.size_of(*value));
-                if size % length != 0 || !world.is_multiple(distance, length) {
+                let stored = |at| Contents::holding(*value).read_at(world, at, length);
+                if let Some(found) = in_stride(world, (offset, length), (*to, size), stored, under)
+                {
+                    return Some(found);
+                } else if size % length != 0 || !world.is_multiple(distance, length) {
                     return None;
                 }
                 let is_hit = if size == length {
@@ -200,7 +204,16 @@ impl Layer {
                 under,
             } => {
                 let distance = terms.sub(offset, *to);
-                if !world.is_multiple(distance, length) || !world.is_multiple(*copied, length) {
+                let stored = |at| read(source, terms.add(*from, world.word(at)));
+                let size = world.as_word(*copied);
+                let found = size.and_then(|size| {
+                    in_stride(world, (offset, length), (*to, size), stored, under)
+                });
+                if found.is_some() {
+                    return found;
+                } else if !world.is_multiple(distance, length)
+                    || !world.is_multiple(*copied, length)
+                {
                     return None;
                 }
                 if world.as_word(*copied) == Some(length) {
@@ -221,6 +234,30 @@ impl Layer {
             }
         }
     }
+}
+
+/// A read after a write, where both are of fields of elements, and so evidently miss each other or
+/// meet in one way. `stored` gives the bytes at an offset in what was written.
+fn in_stride(
+    world: &World,
+    (offset, length): (Term, u64),
+    (to, size): (Term, u64),
+    stored: impl Fn(u64) -> Value,
+    under: &Contents,
+) -> Option<Value> {
+    let terms = world.terms;
+    let [own, other] = [offset, to].map(|it| terms.congruence(it));
+    let stride = u64::try_from(num_integer::gcd(own.0, other.0)).ok()?;
+    if stride <= length || stride < size {
+        return None;
+    }
+    let at = (own.1 - other.1).rem_euclid(stride.into()) as u64;
+    let below = || under.read(world, offset, length, NO_LIMIT);
+    if at + length <= size {
+        let is_hit = terms.equal(offset, terms.add(to, world.word(at)));
+        return Some(select_lazily(world, is_hit, || stored(at), below));
+    }
+    (size <= at && at + length <= stride).then(below)
 }
 
 fn select_lazily(

@@ -51,7 +51,7 @@ const GROWTH: u32 = 5;
 pub(super) type Decision = (Option<Model>, Method);
 pub(super) type Step<T = ()> = ControlFlow<Decision, T>;
 
-/// The goals for which a brief attempt found no model, with the method that showed there is none.
+/// The goals for which no model was found, with the method that showed there is none.
 pub(super) type Attempts = FxHashMap<Vec<Term>, Option<Method>>;
 
 struct Goal {
@@ -131,7 +131,11 @@ impl Ladder<'_> {
         if integers::refutes(self.store, goal, &region) {
             return Break((None, Method::Integers));
         }
-        self.linear(goal, &context, self.budget.at_most(BRIEF_LINEAR))?;
+        let turn = self.budget.at_most(BRIEF_LINEAR);
+        self.linear(goal, &context, turn)?;
+        if turn.is_spent() && self.reads_elements(goal) {
+            return Continue(());
+        }
         if self.store.size_at_most(goal, SMALL_ARITHMETIC) && integers::scales(self.store, goal) {
             let limit = Limit {
                 resources: BRIEF_INTEGER_RESOURCES,
@@ -193,9 +197,17 @@ impl Ladder<'_> {
             if self.budget.is_spent() {
                 return Continue(());
             }
-            match self.round(goal) {
+            // A question that ran out of work is asked again, and then goes on with its next case.
+            let key = goal.conjuncts.clone();
+            let known = self.attempts.get(&key).copied().flatten();
+            let t0 = self.budget.left();
+            let step = known.map_or_else(|| self.round(goal), |method| Break((None, method)));
+            match step {
                 Continue(goals) => open.extend(goals),
-                Break((None, method)) => dearest = dearest.max(method),
+                Break((None, method)) => {
+                    self.attempts.insert(key, Some(method));
+                    dearest = dearest.max(method);
+                }
                 Break(satisfied) => return Break(satisfied),
             }
         }
@@ -247,6 +259,10 @@ impl Ladder<'_> {
             && let Some(arms) = split::arms(self.store, &goal, cases)
         {
             return Continue(into_goals(arms));
+        }
+        if round == 0 && self.reads_elements(&goal) && linear::suits(self.store, &goal) {
+            self.linear(&goal, &context, within(500))?;
+            self.whole_circuit(&goal, &context, self.limits(BRIEF_GATES, BRIEF_CONFLICTS))?;
         }
         self.linear(&goal, &context, within(2000))?;
         self.search(&goal, &context, EVALUATIONS.saturating_mul(scale as usize))?;
@@ -385,6 +401,12 @@ impl Ladder<'_> {
                 )
         };
         cone.len() > SMALL_GOAL && 40 * cone.iter().filter(carries).count() < cone.len()
+    }
+
+    /// Whether it reads at wide indices, which a brief look at its circuit hardly ever orders.
+    fn reads_elements(&self, goal: &[Term]) -> bool {
+        let is_read = |&term: &Term| linear::is_wide_call(self.store, term);
+        self.store.cone(goal).iter().any(is_read)
     }
 
     fn has_floats(&self, goal: &[Term]) -> bool {

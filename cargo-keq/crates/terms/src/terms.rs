@@ -197,6 +197,18 @@ impl Terms {
         (known, facts.ones & mask(known))
     }
 
+    /// A modulus, and what `term` evidently leaves of it as an unsigned number. It is 0 for a constant.
+    pub fn congruence(&self, term: Term) -> (i128, i128) {
+        let (known, residue) = self.residue(term);
+        let by_bits = (1 << known.min(u64::BITS), (residue as u64).into());
+        let sum = self.store.borrow_mut().exact_sum(term);
+        let by_sum = sum.map(|(parts, constant)| {
+            let weights = parts.iter().map(|it| it.1);
+            (weights.fold(0, num_integer::gcd), constant)
+        });
+        by_sum.filter(|it| it.0 % by_bits.0 == 0).unwrap_or(by_bits)
+    }
+
     /// The truth values whose conjunction is `condition`, oldest first; none for `true`.
     pub fn conjuncts(&self, condition: Term) -> Vec<Term> {
         self.store.borrow().conjuncts(&[condition])

@@ -36,6 +36,15 @@ const WIDE_BITS: u32 = 12;
 const MOST_ROUNDS: usize = 100;
 const MOST_POINTS: usize = 6;
 
+fn has_wide_operand(store: &Store, term: Term) -> bool {
+    let is_wide = |&it: &Term| (store.facts(it).max - store.facts(it).min) >> WIDE_BITS > 0;
+    store.operands(term).iter().any(is_wide)
+}
+
+pub(super) fn is_wide_call(store: &Store, term: Term) -> bool {
+    matches!(store.node(term).kind, Kind::Call(_)) && has_wide_operand(store, term)
+}
+
 /// Whether the goal compares wide numbers, and does little else.
 pub(super) fn suits(store: &Store, goal: &[Term]) -> bool {
     if !store.size_at_most(goal, MOST_TERMS) {
@@ -44,11 +53,10 @@ pub(super) fn suits(store: &Store, goal: &[Term]) -> bool {
     let (mut unread, mut compares) = (0, false);
     for term in store.cone(goal) {
         let node = store.node(term);
-        let is_wide = |&it: &Term| (store.facts(it).max - store.facts(it).min) >> WIDE_BITS > 0;
         match node.kind {
             _ if is_float(store, term) => return false,
             Kind::Op(Op::Equal | Op::UnsignedLess | Op::SignedLess) | Kind::Call(_) => {
-                compares |= node.operands.iter().any(is_wide);
+                compares |= has_wide_operand(store, term);
             }
             Kind::Op(Op::SignExtend(_)) if store.width(node.operands[0]) == 1 => {}
             Kind::Op(Op::Select | Op::Not | Op::Concat | Op::Extract { low: 0, .. }) => {}

@@ -52,8 +52,8 @@ pub(super) struct Simplex {
     bounds: Vec<[Bound; 2]>,
     /// The bounds that were replaced, in order.
     trail: Vec<(Variable, Side, Bound)>,
-    /// A variable in the basis may be outside its bounds.
-    is_dirty: bool,
+    /// No other variable is outside its bounds. Some occur twice.
+    suspects: Vec<Variable>,
 }
 
 impl Row {
@@ -71,6 +71,17 @@ impl Row {
             self.denominator /= common;
             self.coefficients.iter_mut().for_each(|it| *it /= common);
         }
+        Some(())
+    }
+
+    /// The same without denominators, given the other's few entries and how far its variable has moved.
+    fn add_whole(&mut self, factor: i64, entries: &[(usize, i64)], step: i128) -> Option<()> {
+        charge(Cost::ENTRY, 2 + entries.len());
+        for &(at, theirs) in entries {
+            self.coefficients[at] =
+                self.coefficients[at].checked_add(theirs.checked_mul(factor)?)?;
+        }
+        self.total = self.total.checked_add(step.checked_mul(factor.into())?)?;
         Some(())
     }
 
@@ -121,7 +132,7 @@ impl Simplex {
         self.places.push(Place::Row(self.rows.len()));
         self.rows.push(row);
         self.bounds.push(bounds);
-        self.is_dirty = true;
+        self.suspects.push(variable);
         Some(variable)
     }
 
@@ -179,7 +190,7 @@ impl Simplex {
         self.trail.push((variable, side, earlier));
         self.bounds[variable] = bounds;
         if self.breach(variable).is_some() {
-            self.is_dirty = true;
+            self.suspects.push(variable);
             if let Place::Column(at) = self.places[variable] {
                 self.shift(at, bound.value).ok_or(Failure::Overflow)?;
             }
@@ -197,19 +208,26 @@ impl Simplex {
         {
             let change = step.checked_mul(row.coefficients[column].into())?;
             row.total = row.total.checked_add(change)?;
+            self.suspects.push(row.variable);
         }
         Some(())
     }
 
     /// Moves every variable within its bounds.
     pub fn check(&mut self) -> Result<(), Failure> {
-        while self.is_dirty {
-            charge(Cost::ENTRY, 4 * self.rows.len());
-            let breaches = (self.rows.iter().enumerate())
-                .filter_map(|(index, row)| Some((row.variable, index, self.breach(row.variable)?)));
-            let Some((variable, index, side)) = breaches.min_by_key(|it| it.0) else {
-                self.is_dirty = false;
-                break;
+        loop {
+            charge(Cost::ENTRY, 4 * self.suspects.len());
+            let mut suspects = std::mem::take(&mut self.suspects);
+            suspects.retain(|&it| self.breach(it).is_some());
+            suspects.sort_unstable();
+            suspects.dedup();
+            self.suspects = suspects;
+            let Some(&variable) = self.suspects.first() else {
+                return Ok(());
+            };
+            let (Place::Row(index), Some(side)) = (self.places[variable], self.breach(variable))
+            else {
+                unreachable!("a column's variable is within its bounds")
             };
             // For each column: the bound that it would have to move towards.
             let limits = (self.rows[index].coefficients.iter().enumerate())
@@ -226,7 +244,6 @@ impl Simplex {
             };
             (self.pivot(index, column, broken.value)).ok_or(Failure::Overflow)?;
         }
-        Ok(())
     }
 
     /// Exchanges the row's variable for the column's, and gives it this value.
@@ -238,16 +255,25 @@ impl Simplex {
         }
         solved.denominator = factor.checked_abs()?;
         let leaving = std::mem::replace(&mut solved.variable, self.columns[column].0);
-        self.columns[column] = (leaving, value);
+        let (_, before) = std::mem::replace(&mut self.columns[column], (leaving, value));
         self.places[leaving] = Place::Column(column);
         solved.evaluate(&self.columns)?;
+        charge(Cost::ENTRY, self.rows.len() + 2 * self.columns.len());
+        let entries = solved.coefficients.iter().copied().enumerate();
+        let entries = Vec::from_iter(entries.filter(|it| it.1 != 0));
         for row in &mut self.rows {
             let factor = std::mem::take(&mut row.coefficients[column]);
-            if factor != 0 {
+            if factor == 0 {
+                continue;
+            } else if (row.denominator, solved.denominator) == (1, 1) {
+                row.add_whole(factor, &entries, solved.total.checked_sub(before)?)?;
+            } else {
                 row.add(factor, &solved)?;
                 row.evaluate(&self.columns)?;
             }
+            self.suspects.push(row.variable);
         }
+        self.suspects.push(solved.variable);
         self.places[solved.variable] = Place::Row(index);
         self.rows.push(solved);
         let last = self.rows.len() - 1;

@@ -262,7 +262,7 @@ impl Store {
 
     /// Coefficients and a constant with which `term`, read as unsigned, is a sum of unsigned terms
     /// over the integers, with no wrapping.
-    pub(super) fn exact_sum(&mut self, term: Term) -> Option<(Vec<(Term, i128)>, i128)> {
+    pub(crate) fn exact_sum(&mut self, term: Term) -> Option<(Vec<(Term, i128)>, i128)> {
         let width = self.width(term);
         let expansion = self.expand(term);
         if width > 126 || expansion.terms.len() > 4 * SHORT {
