@@ -116,7 +116,6 @@ fn fit<'a>(pattern: &str, path: &'a str) -> Option<&'a str> {
 
 /// Whether the other route has a model of the inlined callee that MIR names so.
 pub fn is_modelled_inline(callee: &str) -> bool {
-    let callee = callee.trim_start_matches("#[track_caller] ");
     INLINED.iter().any(|it| fit(it, callee).is_some())
 }
 

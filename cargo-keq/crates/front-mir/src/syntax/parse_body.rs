@@ -135,6 +135,7 @@ impl Dialect<'_> {
                     inlined: cursor.eat(" (inlined ").then(|| {
                         cursor.eat("#[track_caller] ");
                         let (callee, site) = cursor.0.rsplit_once("// at ").unwrap_or_default();
+                        let callee = callee.trim_end().trim_end_matches(") {");
                         (callee.into(), spans.read(site))
                     }),
                 };
