@@ -224,6 +224,19 @@ impl World<'_> {
         found
     }
 
+    /// The constant ones.
+    pub fn constant_globals(&self) -> Vec<Rc<Global>> {
+        let objects = self.objects.borrow();
+        let all = objects
+            .pristine
+            .iter()
+            .map(|(id, (global, _))| (id, global));
+        let all = std::collections::BTreeMap::from_iter(all).into_values();
+        (all.filter(|it| it.mutability == Mutability::Constant)
+            .cloned())
+        .collect()
+    }
+
     /// The name under which a mutable global that has been touched is an input.
     pub fn input_name(&self, object: ObjectId) -> Option<Rc<str>> {
         self.objects.borrow().input_names.get(&object).cloned()

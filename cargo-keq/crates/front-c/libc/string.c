@@ -19,12 +19,22 @@ static const char *find_or_end(const char *string, char wanted)
     return string;
 }
 
+/* Only the set steers this loop, so that for a constant one it leaves no loop in its caller's. */
+static _Bool is_among(const char *set, char wanted)
+{
+    _Bool is_found = 0;
+
+    while (*set)
+        is_found |= *set++ == wanted;
+    return is_found;
+}
+
 /* The length of the prefix whose characters are all in the set, or all outside it. */
 static size_t span(const char *string, const char *set, _Bool inside)
 {
     size_t length = 0;
 
-    while (string[length] && (*find_or_end(set, string[length]) != 0) == inside)
+    while (string[length] && is_among(set, string[length]) == inside)
         length++;
     return length;
 }
@@ -42,13 +52,14 @@ static char *find(const char *string, int wanted)
 
 static char *find_last(const char *string, int wanted)
 {
-    const char *last = NULL;
+    size_t at = __keq_raw_strlen(string);
 
-    do {
-        if (*string == (char)wanted)
-            last = string;
-    } while (*string++);
-    return (char *)last;
+    if ((char)wanted == 0)
+        return (char *)string + at;
+    while (at > 0)
+        if (string[--at] == (char)wanted)
+            return (char *)string + at;
+    return NULL;
 }
 
 char *strchr(const char *string, int wanted) { return find(string, wanted); }

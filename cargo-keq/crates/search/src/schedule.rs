@@ -53,7 +53,9 @@ pub(crate) enum Diligence {
 /// How much a search for a difference may cost.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Reach {
-    /// Some dozens of short runs, which cost less than a failed proof does.
+    /// A few short runs, which add little to what has been spent.
+    Glimpse,
+    /// Some hundreds of short runs, which cost less than a failed proof does.
     Quick,
     /// Those, and a few short lengths with any contents.
     Short,
@@ -123,6 +125,7 @@ const TABLE: &[(Step, [u32; 6])] = &[
     (Step::Split(FEW_CASES),             [ 0,    0,       1,        0,        2,    0]),
     (unroll(SHALLOW, 400),               [ 1,    1,       0,        0,        3,    0]),
     (SHORTEST,                           [ 0,    0,      30,       60,       20,    0]),
+    (Step::Test(Reach::Glimpse),         [ 0,    0,      20,       20,        0,    0]),
     (Step::Induct(Diligence::Plain),     [30,    0,      12,       30,        3,    0]),
     (Step::Test(Reach::Quick),           [20,    0,      20,       20,       20,    0]),
     (Step::Glance,                       [ 0,    0,       0,        3,        0,    0]),

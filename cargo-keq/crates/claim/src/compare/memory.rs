@@ -191,7 +191,7 @@ impl Comparer<'_, '_> {
         let (world, regions) = (&self.context.world, &self.harness.regions);
         let is_shared = |it: &Region| is_read_only(world, it.object);
         let has_company = || {
-            regions.iter().filter(|it| is_shared(it)).count() > 1
+            regions.iter().filter(|it| is_shared(it)).nth(1).is_some()
                 || !world.mutable_globals().is_empty()
         };
         if !is_shared(&regions[index]) || !has_company() {
@@ -203,7 +203,7 @@ impl Comparer<'_, '_> {
                 .filter(|it| it.0 == role);
             let blocks = claims
                 .map(|it| it.2)
-                .chain([self.harness.views(index).0[role]]);
+                .chain([self.harness.objects_of(index)[role]]);
             world
                 .terms
                 .any(blocks.map(|id| self.context.object(self.memory[role], id).is_written))

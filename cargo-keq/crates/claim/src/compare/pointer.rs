@@ -1,6 +1,7 @@
 //! Pointers. Those into arguments and bound globals are compared by where they point; those into
 //! constants by what they lead to.
 
+use keq_budget::{Cost, charge};
 use keq_explore::{Contents, Object, ObjectId, Origin, Value, World};
 use keq_ir::{Mutability, Op, POINTER_BITS};
 use keq_terms::Term;
@@ -205,7 +206,12 @@ impl Comparer<'_, '_> {
             let region = &harness.regions[index];
             region.owned.is_none() || harness.lent.contains(&region.object)
         };
+        charge(Cost::CHUNK, harness.regions.len());
         let regions = (0..harness.regions.len())
+            .filter(|&index| {
+                let ids = harness.objects_of(index);
+                (Role::BOTH.iter()).any(|&role| targets.objects[role] == Some(ids[role]))
+            })
             .filter(is_borrowed)
             .map(|index| harness.views(index));
         let globals = harness.globals.iter().enumerate().map(|(index, &ids)| {

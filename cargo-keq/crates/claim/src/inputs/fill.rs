@@ -1,7 +1,10 @@
 //! Constant contents for sequences of any length.
 
+use std::hash::BuildHasher;
+
 use keq_ir::{mask, signed};
 use keq_terms::Reading;
+use rustc_hash::FxBuildHasher;
 
 /// A number that has a meaning in every scalar type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -52,6 +55,47 @@ pub struct Position {
     pub count: u64,
     /// How many sequences were made before its own.
     pub sequence: u64,
+    /// Its sequence's [`label`].
+    pub label: u64,
+    /// How many of its own numbers were made before the one in hand.
+    pub field: u64,
+}
+
+/// A number for the sequence with this name, which is the same before and after its length is known.
+pub fn label(name: &str) -> u64 {
+    FxBuildHasher.hash_one(name)
+}
+
+/// Short sequences of a few words, each sequence with a length of its own.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Phrases {
+    /// There is at least one.
+    pub words: Vec<Vec<i128>>,
+    pub seed: u64,
+    /// They are cut off after so many elements.
+    pub longest: u64,
+    pub is_sorted: bool,
+}
+
+impl Phrases {
+    fn phrase(&self, label: u64) -> Vec<i128> {
+        let (mut random, mut phrase) = (generator(self.seed ^ label), Vec::new());
+        // Some are a long run of one word, as of padding, with little beside it.
+        let (count, run) = match random.u8(..3) {
+            0 => (random.usize(1..=3), Some(random.usize(..3) / 2)),
+            _ => (random.usize(..=6).min(random.usize(1..=8)), None),
+        };
+        for at in 0..count {
+            let word = &self.words[random.usize(..self.words.len())];
+            let times = run.filter(|&it| it == at).map(|_| random.usize(2..24));
+            phrase.extend(word.repeat(times.unwrap_or(1)));
+        }
+        phrase.truncate(self.longest as usize);
+        if self.is_sorted {
+            phrase.sort_unstable();
+        }
+        phrase
+    }
 }
 
 /// A rule that gives each element of each sequence.
@@ -69,6 +113,7 @@ pub enum Fill {
     Random(u64),
     /// Some of these, picked by the seed.
     Mixed(Vec<Number>, u64),
+    Phrases(Phrases),
 }
 
 impl Fill {
@@ -76,13 +121,24 @@ impl Fill {
         Self::Cycle(vec![number])
     }
 
+    /// The value that it asks for of the length with this name.
+    pub fn length(&self, name: &str) -> Option<u64> {
+        let Self::Phrases(phrases) = self else {
+            return None;
+        };
+        Some(phrases.phrase(label(name.strip_suffix(".len()")?)).len() as u64)
+    }
+
     pub fn at(&self, position: Position) -> Number {
         let Position {
             index,
             count,
             sequence,
+            label,
+            field,
         } = position;
-        let own = |seed: u64| seed ^ generator(index ^ sequence.rotate_right(16)).u64(..);
+        let place = index ^ sequence.rotate_right(16) ^ field.rotate_right(24);
+        let own = |seed: u64| seed ^ generator(place).u64(..);
         match self {
             Self::Cycle(numbers) => numbers[index as usize % numbers.len()],
             Self::Needle(_, last) if sequence == 0 && index + 1 == count => *last,
@@ -91,6 +147,11 @@ impl Fill {
             Self::Falling => Number::Exactly((count - index).into()),
             Self::Random(seed) => Number::Random(own(*seed)),
             Self::Mixed(numbers, seed) => numbers[generator(own(*seed)).usize(..numbers.len())],
+            Self::Phrases(phrases) => {
+                let phrase = phrases.phrase(label.wrapping_add(field));
+                let at = (index as usize).checked_rem(phrase.len());
+                Number::Exactly(at.map_or(0, |at| phrase[at]))
+            }
         }
     }
 }

@@ -29,7 +29,7 @@ use crate::both::Both;
 use crate::place::MOST_SPELLED_OUT_ELEMENTS;
 
 pub use expression::{Applied, Scope};
-pub use fill::{Fill, Number};
+pub use fill::{Fill, Number, Phrases};
 pub use generate::Generator;
 
 /// Both sides, ready to be called.
@@ -402,7 +402,14 @@ impl Harness {
         (self.globals.iter()).any(|ids| ids.reference == id || ids.candidate == id)
     }
 
-    /// The objects that hold a region on the two sides, and how their elements correspond.
+    /// The objects that hold a region on the two sides.
+    pub fn objects_of(&self, index: usize) -> Both<ObjectId> {
+        let own = self.regions[index].object;
+        let mirror = self.mirrors.iter().find(|mirror| mirror.region == index);
+        Both::new(mirror.map_or(own, |it| it.object), own)
+    }
+
+    /// Those, and how their elements correspond.
     pub fn views(&self, index: usize) -> (Both<ObjectId>, Elements) {
         let region = &self.regions[index];
         if let Some(mirror) = self.mirrors.iter().find(|mirror| mirror.region == index) {

@@ -1,5 +1,6 @@
 //! Taking the steps of the schedule on one goal.
 
+use keq_budget::Work;
 use keq_claim::{Both, Cause, Purpose};
 use keq_explain::{LoopEnd, Verdict};
 use keq_explore::{Limits, Path};
@@ -19,6 +20,8 @@ pub(super) type Covered = Searched<Theorem>;
 struct Tries<'t, 'w> {
     /// Cases that cover the goal.
     split: Option<Split<'t, 'w>>,
+    /// The work that was left before them.
+    allowance: Work,
     /// How many graphs there were before.
     graphs: usize,
     /// The paths that the last unrolling did not follow to their ends.
@@ -157,6 +160,7 @@ impl Prover<'_, '_> {
 
     fn begin<'t, 'w>(&self) -> Tries<'t, 'w> {
         Tries {
+            allowance: self.context.world.budget().left(),
             graphs: self.graphs.len(),
             ..Tries::default()
         }
@@ -190,7 +194,8 @@ impl Prover<'_, '_> {
                 context.within(parts, || self.short_cases(goal, longest, tries))?
             }
             Step::Test(reach) => {
-                context.within(parts, || self.test(goal, reach, tries).map(|()| None))?
+                let known = (&tries.values[..], tries.allowance - world.budget().left());
+                context.within(parts, || self.test(goal, reach, known).map(|()| None))?
             }
             _ if goal.harness().is_partial => None,
             Step::Glance if tries.has_glanced => None,
@@ -294,12 +299,11 @@ impl Prover<'_, '_> {
         })
     }
 
-    fn test(&mut self, goal: &Goal, reach: Reach, tries: &Tries) -> Searched {
+    fn test(&mut self, goal: &Goal, reach: Reach, known: (&[u128], Work)) -> Searched {
         let context = self.context;
-        let found =
-            crate::testing::search(context, goal, reach, &tries.values, |harness, suspect| {
-                keq_explain::witness::confirm(context, harness, suspect, self.native).ok()
-            });
+        let found = crate::testing::search(context, goal, reach, known, |harness, suspect| {
+            keq_explain::witness::confirm(context, harness, suspect, self.native).ok()
+        });
         found.map_or(Ok(()), |found| Err(Verdict::NotEquivalent(Box::new(found))))
     }
 

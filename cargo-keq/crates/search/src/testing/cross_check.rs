@@ -12,6 +12,7 @@ use keq_solver::{Answer, Effort, Session};
 use crate::testing::plan::constant_case;
 use crate::testing::recipe;
 use crate::testing::recipe::Recipe;
+use crate::testing::words::Constants;
 
 /// For lengths, and for numbers that may be counts.
 const SIZES: [u64; 16] = [3, 1, 0, 2, 4, 5, 8, 7, 9, 16, 17, 32, 33, 64, 65, 300];
@@ -82,10 +83,11 @@ fn test_natively(context: &Context, native: &mut dyn Replay) -> Result<Tally, Bo
             break;
         }
         // Each run reads more of the programs, and so of their constants.
-        let recipe = Recipe::random(
-            &recipe::numbers(&recipe::harvest(&context.world)),
-            &mut random,
-        );
+        let constants = Constants::of(&context.world);
+        let recipe = match tried.len() % 3 {
+            2 => Recipe::phrases(&constants, &mut random),
+            _ => Recipe::random(&recipe::numbers(&constants.numbers), &mut random),
+        };
         let case = constant_case(context, &whole_case, &whole, size, &recipe);
         let Some(case) = case.filter(|case| !tried.contains(case)) else {
             continue;

@@ -10,6 +10,7 @@ use keq_solver::{Answer, Effort};
 
 use crate::schedule::SHALLOW;
 use crate::testing::plan::constant_case;
+use crate::testing::words::Constants;
 use crate::testing::{QUICK_COSTS, recipe, steps_for};
 
 /// For each of the two ways to look. The verdict does not depend on them.
@@ -46,7 +47,7 @@ fn on_short_paths(context: &Context, goal: &Goal) -> Option<Vec<Note>> {
 fn on_some_run(context: &Context, goal: &Goal) -> Option<Note> {
     let (world, case, whole) = (&context.world, goal.case(), goal.harness());
     let has_sequences = whole.open_lengths(world).next().is_some();
-    let mut trials = recipe::schedule(&recipe::harvest(world), &[], has_sequences, &QUICK_COSTS);
+    let mut trials = recipe::schedule(&Constants::of(world), &[], has_sequences, &QUICK_COSTS);
     if !has_sequences {
         // A sum of small numbers overflows late, but a run that long costs no memory.
         trials.splice(..0, recipe::counts());

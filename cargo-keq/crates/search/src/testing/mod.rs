@@ -7,6 +7,7 @@ mod cross_check;
 mod failure;
 mod plan;
 mod recipe;
+mod words;
 
 pub use self::cross_check::cross_check;
 pub(crate) use self::failure::find_shared_failures;
@@ -25,6 +26,7 @@ use rustc_hash::FxHashSet;
 use crate::schedule::Reach;
 use crate::testing::plan::{constant_case, has_stubs, sized_case};
 use crate::testing::recipe::Recipe;
+use crate::testing::words::Constants;
 
 const SHRINKING: Work = Work::seconds(3);
 /// The interpreter's budget for a size: this many steps for each element, and some to start with.
@@ -56,6 +58,7 @@ impl Reach {
     /// Its rounds, each with the most milliseconds of work that it may take.
     fn rounds(self) -> &'static [(Round, u64)] {
         match self {
+            Self::Glimpse => &[(Round::Concrete(QUICK_COSTS), 60)],
             Self::Quick => &[(Round::Concrete(QUICK_COSTS), 250)],
             Self::Short => &[
                 (Round::Concrete(QUICK_COSTS), 250),
@@ -93,21 +96,23 @@ struct Search<'s, 'w> {
     passed: FxHashSet<Case>,
 }
 
-/// What `confirm` makes of the first suspect that it accepts. `hints` are likely sizes and values.
+/// What `confirm` makes of the first suspect that it accepts. `hints` are likely sizes and values,
+/// and `spent` is what the goal has cost so far.
 pub fn search<T>(
     context: &Context,
     goal: &Goal,
     reach: Reach,
-    hints: &[u128],
+    (hints, spent): (&[u128], Work),
     mut confirm: impl FnMut(&Harness, &Suspect) -> Option<T>,
 ) -> Option<T> {
     let (case, harness) = (goal.case(), goal.harness());
     let (world, mark) = (&context.world, context.journal.mark());
-    if reach == Reach::Deep && matches!(context.purpose, Purpose::Trial(_)) {
+    if matches!(reach, Reach::Glimpse | Reach::Deep) && matches!(context.purpose, Purpose::Trial(_))
+    {
         return None;
     }
     let has_sequences = harness.open_lengths(world).next().is_some();
-    let constants = recipe::harvest(world);
+    let constants = Constants::of(world);
     let mut search = Search {
         context,
         case,
@@ -116,7 +121,10 @@ pub fn search<T>(
     };
     let mut false_alarms = 0;
     for (round, milliseconds) in reach.rounds() {
-        let end = Budget::new(Work::milliseconds(*milliseconds));
+        let mut end = Budget::new(Work::milliseconds(*milliseconds));
+        if reach == Reach::Glimpse {
+            end = end.at_most(spent / 2);
+        }
         let found = match round {
             _ if world.is_spent() || false_alarms == MOST_FALSE_ALARMS => break,
             Round::Concrete(costs) => {

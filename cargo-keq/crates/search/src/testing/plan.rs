@@ -1,6 +1,7 @@
 //! From a recipe and a size to the nearest case that the preconditions allow.
 
-use keq_claim::inputs::{Case, Harness, Number};
+use keq_claim::bind::has_pointers;
+use keq_claim::inputs::{Case, Fill, Harness, Number};
 use keq_claim::{Context, Role};
 use keq_explore::World;
 use keq_ir::mask;
@@ -18,6 +19,8 @@ const MOST_EXPANSION: u64 = 8;
 
 /// A linked structure is made, compared and dropped by recursion.
 const LONGEST_CHAIN: u64 = 300;
+/// Elements that point to memory of their own are looked up one by one.
+const MOST_POINTERS: u64 = 1100;
 
 pub(super) fn has_stubs(world: &World, harness: &Harness) -> bool {
     (harness.regions.iter()).any(|it| {
@@ -82,22 +85,21 @@ fn wishes_for_lengths<'w, 'p>(
     context: &'w Context<'p>,
     harness: &Harness,
     size: u64,
-    only_long: Option<usize>,
+    (fill, only_long): (Option<&Fill>, Option<usize>),
 ) -> Option<Wishes<'w, 'p>> {
     let (world, terms) = (&context.world, context.world.terms);
-    let mut lengths: Vec<_> = harness
-        .open_lengths(world)
-        .map(|length| length.term)
-        .collect();
+    let mut lengths = Vec::from_iter(harness.open_lengths(world));
     let most = world.word((size + SLACK) * MOST_EXPANSION);
-    let are_bounded = terms.all(lengths.iter().map(|&length| terms.less(length, most)));
+    let are_bounded = terms.all(lengths.iter().map(|length| terms.less(length.term, most)));
     let mut wishes = Wishes::new(world, terms.and(harness.assumed, are_bounded))?;
     if let Some(first) = only_long.and_then(|index| index.checked_rem(lengths.len())) {
         lengths.swap(0, first);
     }
-    for (index, &length) in lengths.iter().enumerate() {
+    for (index, length) in lengths.iter().enumerate() {
         let is_long = index == 0 || only_long.is_none();
-        wishes.approach(length, if is_long { size } else { SHORT });
+        let own = fill.and_then(|fill| fill.length(&length.name));
+        let usual = if is_long { size } else { SHORT };
+        wishes.approach(length.term, own.unwrap_or(usual));
     }
     Some(wishes)
 }
@@ -111,9 +113,14 @@ pub(super) fn constant_case(
     recipe: &Recipe,
 ) -> Option<Case> {
     let (world, terms) = (&context.world, context.world.terms);
-    let mut wishes = wishes_for_lengths(context, harness, size, recipe.only_long)?;
+    let mut long = (harness.regions.iter()).filter(|it| world.as_word(it.count).is_none());
+    if size > MOST_POINTERS && long.any(|it| has_pointers(&it.element)) {
+        return None;
+    }
+    let fill = recipe.fill_up_to(size);
+    let mut wishes = wishes_for_lengths(context, harness, size, (Some(&fill), recipe.only_long))?;
     let constrained = terms.leaves(&[wishes.granted]);
-    let mut case = case.filled_with(recipe.fill.clone());
+    let mut case = case.filled_with(fill);
     if has_stubs(world, harness) {
         (case.chain, case.depth) = (Some((size <= LONGEST_CHAIN).then_some(size)?), 1);
     }
@@ -150,7 +157,7 @@ pub(super) fn sized_case(
     harness: &Harness,
     size: u64,
 ) -> Option<Case> {
-    let wishes = wishes_for_lengths(context, harness, size, None)?;
+    let wishes = wishes_for_lengths(context, harness, size, (None, None))?;
     let narrow =
         |case, length| context.narrow(&case, harness, length, wishes.value(length.term) as u64);
     Some(

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use keq_claim::inputs::{Fill, Number};
-use keq_explore::World;
-use keq_ir::{Action, Op, Operand, Terminator, signed};
+use keq_claim::inputs::{Fill, Number, Phrases};
+
+use crate::testing::words::Constants;
 
 /// Each is past a size at which some narrow counter or sum gives out.
 const LADDER: [u64; 7] = [20, 70, 300, 1100, 6000, 70_000, 140_000];
@@ -14,6 +14,10 @@ const RECIPES: usize = 96;
 const TRIAL_COST: u64 = 100;
 /// A size that is tried for its exact value gets this many times fewer recipes.
 const EXACT_SIZE_PENALTY: u64 = 4;
+/// That is spared the sizes just past so many of the first constants.
+const FIRST_CONSTANTS: usize = 3;
+/// Trials of [`Phrases`] have this size at most, and follow each other at this cost.
+const PHRASES: (u64, u64) = (48, 12);
 
 /// One input of each size.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -66,6 +70,35 @@ impl Recipe {
         }
     }
 
+    /// Short inputs of a few words, with scalars that are among those or could be indices.
+    pub fn phrases(constants: &Constants, random: &mut fastrand::Rng) -> Self {
+        let words = constants.vocabulary(random);
+        let scalars = (0..5).map(|_| match random.u8(..8) {
+            0 => Number::Largest,
+            1..4 => Number::Exactly(words[random.usize(..words.len())][0]),
+            _ => Number::Exactly(random.i128(0..6)),
+        });
+        Self {
+            scalars: scalars.map(Some).collect(),
+            fill: Fill::Phrases(Phrases {
+                words,
+                seed: random.u64(..),
+                longest: u64::MAX,
+                is_sorted: random.u8(..8) == 0,
+            }),
+            only_long: None,
+        }
+    }
+
+    /// Its fill, for sequences of at most this size.
+    pub fn fill_up_to(&self, size: u64) -> Fill {
+        let mut fill = self.fill.clone();
+        if let Fill::Phrases(phrases) = &mut fill {
+            phrases.longest = size;
+        }
+        fill
+    }
+
     /// Recipes like it whose inputs are easier to read, the easiest first.
     pub fn simpler(&self, scalars: usize) -> Vec<Self> {
         let plain = [0, 1].map(Number::Exactly);
@@ -104,12 +137,13 @@ fn recipes(constants: &[i128], has_sequences: bool) -> Vec<Recipe> {
                 Fill::Needle(one, Number::Exactly(2)),
                 Some(Number::Exactly(2)),
             ),
+            Recipe::new(Fill::Needle(Number::Exactly(2), one), Some(one)),
             Recipe::new(Fill::uniform(one), None),
             Recipe::uniform(Number::Lowest),
             Recipe::new(Fill::Rising, None),
         ]);
         let mut uniform = own.map(Recipe::uniform);
-        recipes.splice(3..3, uniform.by_ref().take(2));
+        recipes.splice(4..4, uniform.by_ref().take(2));
         recipes.extend(uniform);
         recipes
             .extend([Fill::uniform(zero), Fill::Falling].map(|fill| Recipe::new(fill, Some(one))));
@@ -132,6 +166,7 @@ fn recipes(constants: &[i128], has_sequences: bool) -> Vec<Recipe> {
 
 /// What random recipes are made of. The program's own constants count twice.
 pub(super) fn numbers(constants: &[i128]) -> Vec<Number> {
+    let constants = &constants[..constants.len().min(2 * MOST_CONSTANTS)];
     let beside = constants.iter().map(|value| value.wrapping_sub(1));
     let exact = (constants.iter().chain(constants).copied()).chain(beside);
     let exact = exact.chain([0, 1]).map(Number::Exactly);
@@ -145,13 +180,13 @@ pub(super) fn counts() -> [(u64, Recipe); LADDER.len()] {
 
 /// Sizes with recipes, by rising cost within `wanted`: a cheap size gets many recipes.
 pub(super) fn schedule(
-    constants: &[i128],
+    found: &Constants,
     hints: &[u128],
     has_sequences: bool,
     wanted: &Range<u64>,
 ) -> Vec<(u64, Recipe)> {
     let hints = hints.iter().take(MOST_CONSTANTS);
-    let mut constants = constants.to_vec();
+    let mut constants = Vec::from_iter(found.numbers.iter().take(MOST_CONSTANTS).copied());
     constants.extend(hints.map(|hint| hint.cast_signed()));
     let named = constants
         .iter()
@@ -164,63 +199,26 @@ pub(super) fn schedule(
     exact.sort_unstable();
     exact.dedup();
     let sizes = LADDER.map(|size| (size, 1)).into_iter();
-    let sizes = sizes.chain(exact.into_iter().map(|size| (size, EXACT_SIZE_PENALTY)));
+    let first = &constants[..constants.len().min(FIRST_CONSTANTS)];
+    let sizes = sizes.chain(exact.into_iter().map(|size| {
+        let is_likely = first.contains(&(i128::from(size) - 1));
+        (size, if is_likely { 1 } else { EXACT_SIZE_PENALTY })
+    }));
     let recipes = recipes(&constants, has_sequences);
     let mut trials = Vec::new();
     for (size, penalty) in sizes {
         let own = recipes.iter().take(RECIPES / penalty as usize);
         let costs = (1..).map(|rank| rank * penalty * (size + TRIAL_COST));
         let affordable = costs.zip(own).filter(|(cost, _)| wanted.contains(cost));
-        trials.extend(affordable.map(|(cost, recipe)| (cost, size, recipe)));
+        trials.extend(affordable.map(|(cost, recipe)| (cost, size, recipe.clone())));
+    }
+    let (size, step) = PHRASES;
+    let costs = (wanted.start..wanted.end.min(wanted.start + 2000 * step)).step_by(step as usize);
+    let mut random = fastrand::Rng::with_seed(wanted.start);
+    for cost in costs.filter(|_| has_sequences) {
+        trials.push((cost, size, Recipe::phrases(found, &mut random)));
     }
     trials.sort_by_key(|&(cost, ..)| cost);
     let trials = trials.into_iter();
-    trials
-        .map(|(_, size, recipe)| (size, recipe.clone()))
-        .collect()
-}
-
-/// Constants of the functions explored so far: the user's, and those compared with, first.
-pub(super) fn harvest(world: &World) -> Vec<i128> {
-    let mut found = Vec::new();
-    for code in world.explored_functions() {
-        let mut add = |is_compared: bool, bits: u128, width: u32| {
-            // A byte is a character or an unsigned number more often than a negative one.
-            let value = if width > 8 {
-                signed(bits, width)
-            } else {
-                bits.cast_signed()
-            };
-            found.push(((code.function.is_library, !is_compared), value));
-        };
-        for block in &code.function.blocks {
-            if let Terminator::Switch { cases, .. } = &block.terminator {
-                cases
-                    .iter()
-                    .for_each(|&(case, _)| add(true, case, keq_ir::MAX_BITS));
-            }
-            for instruction in &block.instructions {
-                let Action::Compute { op, operands, .. } = &instruction.action else {
-                    continue;
-                };
-                let is_compared = matches!(op, Op::Equal | Op::UnsignedLess | Op::SignedLess);
-                for operand in operands {
-                    if let Operand::Constant { bits, width } = *operand {
-                        add(is_compared, bits, width);
-                    }
-                }
-            }
-        }
-    }
-    found.sort_by_key(|&(rank, _)| rank);
-    let mut constants = Vec::new();
-    for (_, value) in found {
-        if !(-1..=1).contains(&value)
-            && !constants.contains(&value)
-            && constants.len() < MOST_CONSTANTS
-        {
-            constants.push(value);
-        }
-    }
-    constants
+    trials.map(|(_, size, recipe)| (size, recipe)).collect()
 }

@@ -1,5 +1,6 @@
 //! Taking the steps of the schedule on one program's obligations.
 
+use keq_budget::Work;
 use keq_claim::journal::Entry;
 use keq_claim::{Cause, Checked, Decider, ObligationOutcome, Refusal, Role, obstacle};
 use keq_explore::Limits;
@@ -142,17 +143,23 @@ impl Verifier<'_, '_> {
     /// Finds one more obligation that fails.
     fn find_failure(&mut self, goal: &Goal, reach: Reach) -> Option<()> {
         let (context, sites) = (self.context, self.sites);
-        search(context, goal, reach, &[], |harness, suspect| {
-            let path = &suspect.paths.candidate;
-            let failure = self.run(harness, &suspect.model, path, Trust::Exact).ok()?;
-            let (site, outcome) = (Site::of(path)?, ObligationOutcome::Failed(failure));
-            let decider = Some(Decider::Evaluation);
-            sites.fail(
-                &site,
-                Entry::unasked(sites.heading(&site), outcome, decider),
-            );
-            Some(())
-        })
+        search(
+            context,
+            goal,
+            reach,
+            (&[], Work::ZERO),
+            |harness, suspect| {
+                let path = &suspect.paths.candidate;
+                let failure = self.run(harness, &suspect.model, path, Trust::Exact).ok()?;
+                let (site, outcome) = (Site::of(path)?, ObligationOutcome::Failed(failure));
+                let decider = Some(Decider::Evaluation);
+                sites.fail(
+                    &site,
+                    Entry::unasked(sites.heading(&site), outcome, decider),
+                );
+                Some(())
+            },
+        )
     }
 
     fn within<T>(&mut self, parts: u32, work: impl FnOnce(&mut Self) -> T) -> T {

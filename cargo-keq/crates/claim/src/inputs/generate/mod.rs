@@ -14,7 +14,7 @@ use crate::bind::{
 };
 use crate::both::Both;
 use crate::callback::Kind;
-use crate::inputs::fill::Position;
+use crate::inputs::fill::{Position, label};
 use crate::inputs::{Case, Condition, Region, Window};
 use crate::name::Name;
 use crate::place::write_bits;
@@ -110,31 +110,30 @@ impl<'g, 'w> Generator<'g, 'w> {
         if self.position.is_none() {
             self.scalars.push((variable, reading));
         }
-        let filled = || {
-            Some(
-                self.case
-                    .fill
-                    .as_ref()?
-                    .at(self.position?)
-                    .bits(width, reading),
-            )
-        };
-        let value = self.case.pinned(variable).or_else(filled);
+        let filled = (self.case.fill.as_ref().zip(self.position.as_mut())).map(|(fill, at)| {
+            let number = fill.at(*at);
+            at.field += 1;
+            number.bits(width, reading)
+        });
+        let value = self.case.pinned(variable).or(filled);
         value.map_or(variable, |value| terms.constant(value, width))
     }
 
     /// Makes `count` elements, each knowing its position.
     fn elements(
         &mut self,
-        count: u64,
+        (count, name): (u64, Name),
         mut make: impl FnMut(&mut Self, u64) -> Generated,
     ) -> Generated {
         let (outer, sequence) = (self.position, self.regions.len() as u64);
+        let label = (self.case.fill.as_ref()).map_or(0, |_| label(&name.to_string()));
         for index in 0..count {
             self.position = Some(Position {
                 index,
                 count,
                 sequence,
+                label,
+                field: 0,
             });
             make(self, index)?;
         }
@@ -268,14 +267,16 @@ impl<'g, 'w> Generator<'g, 'w> {
         }
         match &ty.kind {
             _ if is_empty(ty) => Ok(()),
-            TypeKind::Array { element, count } => self.elements(*count, |generator, index| {
-                generator.value(
-                    element,
-                    Name::Element(&name, Some(index)),
-                    into,
-                    bit + index * element.size * 8,
-                )
-            }),
+            TypeKind::Array { element, count } => {
+                self.elements((*count, name), |generator, index| {
+                    generator.value(
+                        element,
+                        Name::Element(&name, Some(index)),
+                        into,
+                        bit + index * element.size * 8,
+                    )
+                })
+            }
             TypeKind::Struct { fields, .. } => fields.iter().try_for_each(|field| {
                 match self.seals.is_some() && has_pointers(&field.ty) {
                     true => self.member(field, name, into, bit),

@@ -58,6 +58,8 @@ impl Generator<'_, '_> {
                     index,
                     count,
                     sequence: 0,
+                    label: 0,
+                    field: 0,
                 }),
                 0,
             );

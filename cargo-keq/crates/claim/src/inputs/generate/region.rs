@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use keq_explore::{Contents, Guess, Object, Provenance, Value, Watch};
 use keq_ir::{Extent, POINTER_BITS, PointerType, Type};
-use keq_terms::{Reading, Term};
+use keq_terms::{Reading, Term, Terms};
 
 use crate::bind::{Count, Scalar, needs_objects, padding, pointee, store_of};
 use crate::inputs::generate::owner::{is_edge, repeats};
@@ -13,8 +13,8 @@ use crate::inputs::{Length, Region, Text, utf8};
 use crate::name::Name;
 use crate::place::write_bits;
 
-/// In a case of constants, the length of a sequence that lies within another.
-const INNER_LENGTH: u128 = 2;
+/// In a case of constants, the length of a sequence that lies within another, unless the fill has one.
+const INNER_LENGTH: u64 = 2;
 const MOST_BYTES: u64 = i64::MAX as u64;
 
 /// The shape of the memory behind a pointer.
@@ -242,7 +242,7 @@ impl Generator<'_, '_> {
         let (world, terms) = (self.world, self.world.terms);
         let width = POINTER_BITS - most.leading_zeros();
         let key = terms.variable(&name, width, Reading::Unsigned);
-        let is_inner = self.case.fill.is_some() && matches!(size, Size::Any);
+        let fill = (self.case.fill.as_ref()).filter(|_| matches!(size, Size::Any));
         let mut given = None;
         let needed = self
             .case
@@ -252,7 +252,7 @@ impl Generator<'_, '_> {
         let widened = |bits| terms.zero_extend(terms.extract(bits, 0, needed), POINTER_BITS);
         let most = most.min(u64::MAX >> (POINTER_BITS - needed));
         let pinned = (self.case.pinned(key))
-            .or(is_inner.then_some(INNER_LENGTH))
+            .or_else(|| Some(fill?.length(&name).unwrap_or(INNER_LENGTH).into()))
             .map(|value| terms.constant(value, POINTER_BITS));
         let term = match size {
             Size::Single => return (world.word(1), None),
@@ -295,25 +295,25 @@ impl Generator<'_, '_> {
             self.pad(&padding, Name::Target(&name), &mut contents, 0);
             return Ok(contents);
         }
-        self.elements(length, |generator, index| {
+        self.elements((length, name), |generator, index| {
             let name = Name::Element(&name, Some(index));
+            let position = generator.position;
             generator.pad(&padding, name, &mut contents, index * element.size);
+            generator.position = position;
             generator.value(element, name, &mut contents, index * element.size * 8)
         })?;
         let Some(text) = sequence.text else {
             return Ok(contents);
         };
-        let mut bytes = Vec::new();
-        for index in 0..length {
-            let mut byte = contents.read_at(world, index, 1).bits;
-            if self.case.fill.is_some() && text != Text::NulTerminated {
-                byte = terms.and(byte, terms.constant(0x7f, 8));
-            }
+        let mut bytes = Vec::from_iter((0..length).map(|at| contents.read_at(world, at, 1).bits));
+        if self.case.fill.is_some() && text != Text::NulTerminated {
+            bytes = as_utf8(terms, &bytes);
+        }
+        for (index, byte) in (0..).zip(&mut bytes) {
             if text.is_terminated() {
-                byte = self.restrict(byte, terms.not(world.is_zero(byte)), b'a'.into());
+                *byte = self.restrict(*byte, terms.not(world.is_zero(*byte)), b'a'.into());
             }
-            contents.write_at(world, index, Value::number(byte));
-            bytes.push(byte);
+            contents.write_at(world, index, Value::number(*byte));
         }
         if text.is_terminated() {
             contents.write_at(world, length, Value::number(terms.constant(0, 8)));
@@ -355,4 +355,14 @@ impl Generator<'_, '_> {
         self.is_template = false;
         Ok(Contents::elements(element.size.max(1), template))
     }
+}
+
+/// A fill's constants, with those that are no part of a character made ASCII.
+fn as_utf8(terms: &Terms, bytes: &[Term]) -> Vec<Term> {
+    let bytes = Vec::from_iter((bytes.iter()).map(|&it| terms.as_constant(it).unwrap_or(0) as u8));
+    let mended = bytes.utf8_chunks().flat_map(|chunk| {
+        let stray = chunk.invalid().iter().map(|byte| byte & 0x7f);
+        chunk.valid().bytes().chain(stray)
+    });
+    mended.map(|byte| terms.constant(byte.into(), 8)).collect()
 }
