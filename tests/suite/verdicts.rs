@@ -28,6 +28,7 @@ packages! {
     calls,
     deep,
     edition2015,
+    families,
     field,
     foreign,
     identity,

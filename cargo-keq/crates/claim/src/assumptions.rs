@@ -188,6 +188,13 @@ impl Context<'_> {
             let length = region.length.iter().filter(|_| is_pair);
             all.extend(length.map(|it| Assumption::Expressible(it.name.clone())));
         }
+        for name in world.families().into_iter().map(|id| world.name(id)) {
+            let name = name.strip_suffix(crate::inputs::TERMINATED);
+            let text = Text::Utf8 {
+                is_terminated: true,
+            };
+            all.extend(name.map(|name| Assumption::Text(name.to_owned(), text)));
+        }
         let mut globals = world.mutable_globals();
         globals.retain(|(_, global, _)| global.mutability == Mutability::Mutable);
         let is_apart = |it: &Region| world.watch_of(it.object).is_none_or(|it| it.is_frozen);

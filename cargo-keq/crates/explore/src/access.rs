@@ -127,6 +127,11 @@ impl Explorer<'_, '_> {
             if world.is_false(object.is_live) {
                 continue;
             }
+            if access.is_write && world.membership(id).is_some() {
+                let what = format!("a write to `{}`", world.name(id));
+                self.refuse_when(state, guard, &what)?;
+                continue;
+            }
             world.note_use(&state.memory, id);
             self.respect_seals(state, (guard, id), Some((pointer.bits, length)))?;
             let is_inside = match [pointer.bits, length, object.size]
@@ -297,7 +302,7 @@ impl Explorer<'_, '_> {
             if value.uninitialised.is_some() && world.is_input(*id) {
                 world.note_padding_read(state.program);
             }
-            (*guard, value)
+            (*guard, world.as_member(value))
         });
         let (_, first) = values.next().ok_or(Halt::Done)?;
         Ok(values.fold(first, |rest, (guard, value)| {

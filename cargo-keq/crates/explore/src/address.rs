@@ -85,7 +85,8 @@ impl World<'_> {
             (name, Some(true)) => format!("&the twin of {name}"),
             (name, None) => format!("&{name} #{}", self.fresh_number()),
         };
-        let variable = terms.variable(&name, POINTER_BITS - zeros, Reading::Unsigned);
+        let variable = (self.member_address(object))
+            .unwrap_or_else(|| terms.variable(&name, POINTER_BITS - zeros, Reading::Unsigned));
         let base = if zeros == 0 {
             variable
         } else {
@@ -297,14 +298,17 @@ impl World<'_> {
     }
 
     fn bases_under(&self, roots: &[Term]) -> Vec<(ObjectId, Term)> {
-        let addresses = self.addresses.borrow();
-        if addresses.owners.is_empty() {
+        if self.addresses.borrow().owners.is_empty() {
             return Vec::new();
         }
-        let leaves = self.terms.leaves(roots);
-        leaves
-            .iter()
-            .filter_map(|leaf| addresses.owners.get(leaf).copied())
+        let owner = |leaf| {
+            let known = self.addresses.borrow().owners.get(&leaf).copied();
+            known.or_else(|| self.member_at(leaf).map(|id| (id, self.base(id))))
+        };
+        self.terms
+            .leaves(roots)
+            .into_iter()
+            .filter_map(owner)
             .collect()
     }
 

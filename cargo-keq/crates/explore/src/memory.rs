@@ -113,6 +113,9 @@ impl Memory {
         if let Some(object) = self.objects.get(&id) {
             return Ok(Some(object.clone()));
         }
+        if let Some((family, _)) = world.membership(id) {
+            return Ok((self.objects.get(&family)).and_then(|it| world.member_like(id, it)));
+        }
         Ok(world.global(id)?.map(|(global, mut object)| {
             self.exposure.catch_up(world, id, &global, &mut object);
             object
@@ -128,9 +131,9 @@ impl Memory {
         }
     }
 
-    /// The object to change, unless it is dead or cannot be lowered.
+    /// The object to change, unless it is dead, cannot be lowered or is a family's member.
     pub fn get_mut(&mut self, world: &World, id: ObjectId) -> Option<&mut Object> {
-        if !self.objects.contains_key(&id) {
+        if !self.objects.contains_key(&id) && world.membership(id).is_none() {
             self.objects.insert(id, self.get(world, id).ok()??);
         }
         self.objects.get_mut(&id)

@@ -1,5 +1,7 @@
 //! The identities of objects, and the first contents of globals.
 
+mod families;
+
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -71,6 +73,7 @@ pub(crate) struct Objects {
     /// The caller's objects that a run may free.
     heap: FxHashSet<ObjectId>,
     pub(crate) seals: FxHashMap<ObjectId, Vec<crate::Seal>>,
+    families: families::Families,
     pub(crate) frontier_visits: usize,
     /// The slots that are aligned further than their sources ask, with what those do.
     asked_alignments: FxHashMap<ObjectId, u64>,

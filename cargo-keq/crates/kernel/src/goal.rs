@@ -140,9 +140,26 @@ impl<'g, 'w> Goal<'g, 'w> {
         self.kin(case)
     }
 
-    /// This goal's theorem, from one about it [unfolded](Self::unfolded) to any depth.
+    /// The same inputs, with a family of objects behind the pointers in each sequence.
+    pub fn with_families(&self) -> Checked<Self> {
+        let mut case = self.case.clone();
+        case.has_families = true;
+        self.kin(case)
+    }
+
+    /// This goal's theorem, from one about it [unfolded](Self::unfolded) to any depth, or
+    /// [with families](Self::with_families).
     pub fn fold(&self, mut theorem: Theorem) -> Option<Theorem> {
-        theorem.case.depth = self.case.depth;
+        let world = &self.context.world;
+        // What an unseen callee can reach is not followed into a family.
+        let has_unseen_calls = || {
+            let calls = world.reliances();
+            calls.calls_back || !calls.external.is_empty() || world.overseer.is_some()
+        };
+        if theorem.case.has_families && has_unseen_calls() {
+            return None;
+        }
+        (theorem.case.depth, theorem.case.has_families) = (self.case.depth, self.case.has_families);
         self.accepts(&theorem, &self.case).then_some(theorem)
     }
 

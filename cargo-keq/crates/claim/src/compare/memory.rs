@@ -147,6 +147,19 @@ impl Comparer<'_, '_> {
         {
             return;
         }
+        // Pointers into families, whose members cannot change, still lead to the same values.
+        let is_untouched = |role: Role| {
+            let before = context.object(&self.harness.memory[role], ids[role]);
+            objects[role].contents.is_same(&before.contents)
+        };
+        if world.as_word(region.count).is_none()
+            && crate::bind::needs_objects(&region.element)
+            && !self.harness.is_partial
+            && region.owned.is_none()
+            && Role::BOTH.into_iter().all(is_untouched)
+        {
+            return;
+        }
         let compared = Compared {
             places: objects.as_ref().map(|object| Place::start(world, object)),
             name: Name::Root(&region.name),

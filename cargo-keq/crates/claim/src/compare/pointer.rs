@@ -36,7 +36,7 @@ impl Comparer<'_, '_> {
         }
         let pointers = Both::from_fn(|role| {
             let place = compared.places[role].plus(link.sides[role].address_at);
-            world.with_evident_provenance(place.read(world, POINTER_BITS))
+            world.with_evident_provenance(world.as_member(place.read(world, POINTER_BITS)))
         });
         let counts =
             Both::from_fn(|role| compared.places[role].count(world, &link.sides[role].count));
@@ -125,11 +125,10 @@ impl Comparer<'_, '_> {
             let size = self.context.object(self.memory.candidate, id).size;
             self.doubt_length(link, compared.when(terms, is_same), terms.equal(end, size));
         }
+        let is_shared =
+            |&id: &ObjectId| targets.objects.is_same() || world.membership(id).is_some();
         if let (Some(id), None) = (
-            targets
-                .objects
-                .candidate
-                .filter(|_| targets.objects.is_same()),
+            targets.objects.candidate.filter(is_shared),
             targets.counts.candidate,
         ) {
             let sizes = self
@@ -202,6 +201,17 @@ impl Comparer<'_, '_> {
     fn is_same_place(&self, link: &PointerLink, targets: Targets) -> Option<(Term, Term)> {
         let (world, terms) = (&self.context.world, self.context.world.terms);
         let (context, harness) = (self.context, self.harness);
+        let members = (targets.objects).map(|id| id.and_then(|id| world.membership(id)));
+        if let (Some(theirs), Some(own)) = (members.reference, members.candidate) {
+            let is_same = terms.all([
+                terms.truth(theirs.0 == own.0),
+                terms.equal(theirs.1, own.1),
+                terms.equal(targets.offsets.reference, targets.offsets.candidate),
+            ]);
+            return Some((is_same, terms.truth(false)));
+        } else if members.reference.or(members.candidate).is_some() {
+            return Some((terms.truth(false), terms.truth(false)));
+        }
         let is_borrowed = |&index: &usize| {
             let region = &harness.regions[index];
             region.owned.is_none() || harness.lent.contains(&region.object)

@@ -124,6 +124,7 @@ impl Context<'_> {
         let unterminated = translator.unterminated.iter().filter(needs_nul);
         let unterminated = unterminated
             .map(|&(index, _)| regions[index].name.clone())
+            .chain(translator.unterminated_families.clone())
             .collect();
         let Translator {
             mut memory,

@@ -31,6 +31,7 @@ use crate::place::MOST_SPELLED_OUT_ELEMENTS;
 pub use expression::{Applied, Scope};
 pub use fill::{Fill, Number, Phrases};
 pub use generate::Generator;
+pub(crate) use generate::TERMINATED;
 
 /// Both sides, ready to be called.
 #[derive(Clone)]
@@ -288,6 +289,9 @@ pub struct Case {
     pub arrangement: Arrangement,
     /// How many times a recursive type is unfolded within itself. It leaves out no input.
     pub depth: u32,
+    /// Whether the pointers in a sequence of unknown length lead to a family of objects. It leaves
+    /// out no input, but no counterexample can be read from such memory.
+    pub has_families: bool,
     /// Leaves only the linked structures that are one path of so many blocks.
     pub chain: Option<u64>,
     /// `buf.len() == 3` for each pinned length, after the words for its arrangement.

@@ -197,6 +197,10 @@ impl Prover<'_, '_> {
                 let known = (&tries.values[..], tries.allowance - world.budget().left());
                 context.within(parts, || self.test(goal, reach, known).map(|()| None))?
             }
+            Step::Induct(_) if tries.is_hopeless => None,
+            Step::Induct(_) if goal.harness().is_partial => {
+                self.induct_with_families(goal, parts, tries)?.map(Ok)
+            }
             _ if goal.harness().is_partial => None,
             Step::Glance if tries.has_glanced => None,
             Step::Glance => {
@@ -241,7 +245,6 @@ impl Prover<'_, '_> {
                 }
                 None => None,
             },
-            Step::Induct(_) if tries.is_hopeless => None,
             Step::Induct(_) => self.induct(goal, parts, tries)?.map(Ok),
         })
     }
@@ -305,6 +308,21 @@ impl Prover<'_, '_> {
             keq_explain::witness::confirm(context, harness, suspect, self.native).ok()
         });
         found.map_or(Ok(()), |found| Err(Verdict::NotEquivalent(Box::new(found))))
+    }
+
+    /// For a sequence of pointers, whose memory is otherwise made only once its length is known.
+    fn induct_with_families(
+        &mut self,
+        goal: &Goal,
+        parts: u32,
+        tries: &mut Tries,
+    ) -> Searched<Option<Theorem>> {
+        let is_whole =
+            |it: &Goal| !it.harness().is_partial && matches!(it.check_domains(), Ok(None));
+        let Some(whole) = goal.with_families().ok().filter(is_whole) else {
+            return Ok(None);
+        };
+        Ok((self.induct(&whole, parts, tries)?).and_then(|theorem| goal.fold(theorem)))
     }
 
     fn induct(&mut self, goal: &Goal, parts: u32, tries: &mut Tries) -> Searched<Option<Theorem>> {

@@ -1,5 +1,6 @@
 //! Every value of the candidate's types, as symbolic memory.
 
+mod family;
 mod overlap;
 mod owner;
 mod region;
@@ -10,7 +11,7 @@ use keq_terms::{Reading, Term};
 
 use crate::bind::{
     RepresentedLink, Scalar, ScalarKind, Setting, bytes_of, has_pointers, is_empty,
-    may_hold_nothing, maybe_uninitialised, unify,
+    may_hold_nothing, maybe_uninitialised, needs_objects, unify,
 };
 use crate::both::Both;
 use crate::callback::Kind;
@@ -19,6 +20,7 @@ use crate::inputs::{Case, Condition, Region, Window};
 use crate::name::Name;
 use crate::place::write_bits;
 
+pub use family::TERMINATED;
 pub use region::{Sequence, Size};
 
 pub struct Generator<'g, 'w> {
@@ -57,6 +59,8 @@ pub struct Generator<'g, 'w> {
     sentinels: Vec<(String, u32, u128)>,
     /// Whether the value in hand stands for any element of a sequence.
     is_template: bool,
+    /// And that sequence for any member of a family.
+    is_in_member: bool,
     /// Whether its bits may be anything, or uninitialised.
     is_raw: bool,
     /// Where the value in hand stands in the innermost sequence.
@@ -93,6 +97,7 @@ impl<'g, 'w> Generator<'g, 'w> {
             represented: Vec::new(),
             sentinels: Vec::new(),
             is_template: false,
+            is_in_member: false,
             is_raw: false,
             is_present,
         }
@@ -100,7 +105,10 @@ impl<'g, 'w> Generator<'g, 'w> {
 
     fn variable(&mut self, name: &str, width: u32, reading: Reading) -> Term {
         let terms = self.world.terms;
-        if self.is_template {
+        if self.is_in_member {
+            let indices = [self.world.member_index(), self.world.element_index()];
+            return terms.call(terms.function(name, width), &indices);
+        } else if self.is_template {
             return terms.call(
                 terms.function(&name.replace("[_]", ""), width),
                 &[self.world.element_index()],
@@ -323,6 +331,10 @@ impl<'g, 'w> Generator<'g, 'w> {
         let (world, terms) = (self.world, self.world.terms);
         unify(Both::twice(ty), Setting::Value)
             .map_err(|it| format!("`{name}` cannot be an input: {}", it.why))?;
+        if self.is_template && needs_objects(ty) {
+            self.is_partial = true;
+            return Ok(());
+        }
         let kind = Kind::of(world, callback);
         let identity = self.variable(
             &format!("&{name}"),

@@ -117,6 +117,11 @@ impl Generator<'_, '_> {
         };
         self.is_present = terms.and(was_present, is_some);
         let address = match store_of(ty) {
+            _ if self.is_template => {
+                let address = self.family((ty, pointer), name, into, bit)?;
+                self.is_partial |= address.is_none();
+                Value::number(address.unwrap_or(world.word(0)))
+            }
             Some((store, _)) => self.block((pointer, &store), name, into, bit)?,
             None if repeats(element) => return Err(format!("`{name}` borrows a recursive type")),
             None => {
@@ -162,13 +167,16 @@ impl Generator<'_, '_> {
             Some(length) if self.case.spells_out(length) || needs_objects(element) => {
                 self.spelled_out(sequence, length, name)
             }
-            _ if needs_objects(element) => {
+            _ if needs_objects(element) && (sequence.is_writable || !self.case.has_families) => {
                 self.is_partial = true;
                 Ok(Contents::uninitialised())
             }
             _ => {
                 let is_terminated = text.is_some_and(Text::is_terminated);
-                self.by_rule(element, is_terminated.then_some(length), name)
+                self.is_template = true;
+                let template = self.template(element, is_terminated.then_some(length), name)?;
+                self.is_template = false;
+                Ok(Contents::elements(element.size.max(1), template))
             }
         }
     }
@@ -332,7 +340,8 @@ impl Generator<'_, '_> {
         }
     }
 
-    fn by_rule(
+    /// Any element of a sequence, which is a string's NUL at the `terminator`.
+    pub(super) fn template(
         &mut self,
         element: &Type,
         terminator: Option<Term>,
@@ -340,7 +349,6 @@ impl Generator<'_, '_> {
     ) -> Generated<Contents> {
         let (world, terms) = (self.world, self.world.terms);
         let mut template = Contents::uninitialised();
-        self.is_template = true;
         self.value(element, Name::Element(&name, None), &mut template, 0)?;
         if let Some(end) = terminator {
             let byte = template.read_at(world, 0, 1).bits;
@@ -352,8 +360,7 @@ impl Generator<'_, '_> {
                 inner,
             )));
         }
-        self.is_template = false;
-        Ok(Contents::elements(element.size.max(1), template))
+        Ok(template)
     }
 }
 

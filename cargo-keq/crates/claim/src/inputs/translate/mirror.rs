@@ -86,12 +86,14 @@ impl Translator<'_, '_> {
             is_argument: false,
             ..from
         };
+        let has_members =
+            || self.case.has_families && self.world.holds_addresses(from.place.object);
         match count.map(|count| (count, self.world.as_word(count))) {
             None => self.value(&elements.link, from, &mut contents, 0)?,
             Some((_, Some(count))) if self.case.spells_out(count) => {
                 self.elements(elements, count, from, &mut contents, 0)?;
             }
-            _ if has_pointers => self.is_partial = true,
+            _ if has_pointers && !has_members() => self.is_partial = true,
             Some((count, _)) => contents = self.by_rule(elements, count, from)?,
         }
         Ok(contents)

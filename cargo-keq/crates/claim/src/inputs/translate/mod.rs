@@ -1,6 +1,7 @@
 //! The reference's inputs, made from the candidate's.
 
 mod callback;
+mod family;
 mod list;
 mod mirror;
 mod owner;
@@ -58,6 +59,8 @@ pub struct Translator<'t, 'w> {
     /// The strings that were passed without a length, and were not made to end in a NUL.
     /// Each says whether it lies behind another pointer, where `c_args` cannot give its length.
     pub unterminated: Vec<(usize, bool)>,
+    /// The families of such strings, by name.
+    pub unterminated_families: Vec<String>,
     pub is_partial: bool,
     /// Whether the value in hand stands for any element of a sequence.
     is_template: bool,
@@ -112,6 +115,7 @@ impl<'t, 'w> Translator<'t, 'w> {
             fits: Vec::new(),
             facts: Vec::new(),
             unterminated: Vec::new(),
+            unterminated_families: Vec::new(),
             is_partial: false,
             is_template: false,
         }
@@ -160,6 +164,18 @@ impl<'t, 'w> Translator<'t, 'w> {
             Link::Record(members) => self.members(members, from, into, bit),
             Link::Array { count, elements } => self.elements(elements, *count, from, into, bit),
             Link::Variants { tags, variants } => self.variants(*tags, variants, from, into, bit),
+            Link::Pointer(pointer) if self.is_template => {
+                self.borrowed_member(pointer, from, (into, bit));
+                Ok(())
+            }
+            Link::Owner(owner) if self.is_template && self.case.has_families => {
+                self.owned_member(owner, from, (into, bit));
+                Ok(())
+            }
+            Link::Callback(_) | Link::Recursive(_) if self.is_template => {
+                self.is_partial = true;
+                Ok(())
+            }
             Link::Pointer(pointer) => self.pointer(pointer, from, into, bit),
             Link::Owner(owner) => self.owner(owner, from, into, bit),
             Link::Callback(callback) => self.callback(callback, from, into, bit),

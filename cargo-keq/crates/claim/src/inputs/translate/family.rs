@@ -1,0 +1,108 @@
+//! Passing a pointer that stands for any element of a sequence. The reference gets the same member.
+
+use keq_explore::{Contents, Value};
+use keq_ir::POINTER_BITS;
+
+use crate::bind::{Count, Home, OwnerLink, PointerLink};
+use crate::inputs::generate::TERMINATED;
+use crate::inputs::translate::{Source, Translator};
+use crate::place::write_bits;
+
+/// How the reference takes such a pointer.
+struct Passing<'p> {
+    /// On the candidate's side, and on the reference's.
+    address_at: [u64; 2],
+    lengths: [&'p Count; 2],
+    needs_nul: bool,
+}
+
+impl Translator<'_, '_> {
+    pub(super) fn borrowed_member(
+        &mut self,
+        link: &PointerLink,
+        from: Source,
+        to: (&mut Contents, u64),
+    ) {
+        let (own, theirs) = (&link.sides.candidate, &link.sides.reference);
+        let is_plain = !(link.is_by_value || link.has_unseen_tail)
+            && theirs.capacity == Count::Unknown
+            && link.elements.as_ref().is_some_and(|it| it.keeps_bytes());
+        let passing = is_plain.then_some(Passing {
+            address_at: [own.address_at, theirs.address_at],
+            lengths: [&own.count, &theirs.count],
+            needs_nul: link.needs_terminator,
+        });
+        self.is_partial |= passing.and_then(|it| self.member(&it, from, to)).is_none();
+    }
+
+    pub(super) fn owned_member(
+        &mut self,
+        link: &OwnerLink,
+        from: Source,
+        to: (&mut Contents, u64),
+    ) {
+        let stores = [&link.stores.candidate, &link.stores.reference];
+        let is_plain = link.elements.keeps_bytes()
+            && (&stores[1].capacity, &stores[1].start) == (&Count::Unknown, &Count::Unknown)
+            && (stores[1].length == Count::Unknown || stores[0].counts_nul == stores[1].counts_nul)
+            && (stores[0].has_nul || stores[1].has_nul == stores[1].ends_at_nul());
+        let passing = match stores.map(|it| &it.home) {
+            [
+                &Home::Block {
+                    address_at: own, ..
+                },
+                &Home::Block { address_at, .. },
+            ] if is_plain => Some(Passing {
+                address_at: [own, address_at],
+                lengths: stores.map(|it| &it.length),
+                needs_nul: stores[1].has_nul && !stores[0].has_nul,
+            }),
+            _ => None,
+        };
+        let is_text = link.is_text || !stores[1].has_nul;
+        let passed = passing.filter(|_| is_text);
+        self.is_partial |= passed.and_then(|it| self.member(&it, from, to)).is_none();
+    }
+
+    /// `None` if it cannot be passed so.
+    fn member(
+        &mut self,
+        passing: &Passing,
+        from: Source,
+        (into, bit): (&mut Contents, u64),
+    ) -> Option<()> {
+        let (world, terms) = (self.world, self.world.terms);
+        let address = (from.place.plus(passing.address_at[0])).read(world, POINTER_BITS);
+        let members = world.objects_under(&[address.bits]).into_iter();
+        let families = members.map(|id| Some(world.membership(id)?.0));
+        let families: Vec<_> = families.collect::<Option<_>>()?;
+        (!families.is_empty()).then_some(())?;
+        for id in families {
+            let mut family = self.source.get(world, id).ok()??;
+            if world.name(id).ends_with(TERMINATED) {
+                family.terminator = Some(family.size);
+                family.size = terms.add(family.size, world.word(1));
+                self.memory.set(id, family);
+            } else if passing.needs_nul {
+                self.unterminated_families.push(world.name(id));
+            }
+        }
+        write_bits(
+            world,
+            into,
+            bit + passing.address_at[1],
+            Value::number(address.bits),
+        );
+        match passing.lengths[1] {
+            Count::Unknown | Count::Fixed(_) => {}
+            theirs @ Count::Stored { .. } => {
+                let length = from.place.count(world, passing.lengths[0])?;
+                let length = terms.select(world.is_zero(address.bits), world.word(0), length);
+                // A member that is too long for the count stays among the inputs.
+                theirs.write(world, length, into, bit);
+            }
+            _ => return None,
+        }
+        Some(())
+    }
+}

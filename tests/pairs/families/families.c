@@ -1,0 +1,96 @@
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+struct bytes { const uint8_t *data; size_t len; };
+struct setting { const char *name; int32_t value; };
+
+size_t count_options(char **args, size_t n)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < n; i++)
+        count += args[i][0] == '-';
+    return count;
+}
+
+size_t longest(const char *const *words, size_t n)
+{
+    size_t most = 0;
+
+    for (size_t i = 0; i < n; i++)
+        if (strlen(words[i]) > most)
+            most = strlen(words[i]);
+    return most;
+}
+
+uint8_t xor_rows(const struct bytes *rows, size_t n)
+{
+    uint8_t sum = 0;
+
+    for (size_t i = 0; i < n; i++)
+        for (size_t j = 0; j < rows[i].len; j++)
+            sum ^= rows[i].data[j];
+    return sum;
+}
+
+int32_t look_up(const struct setting *settings, size_t n, const char *name)
+{
+    for (size_t i = 0; i < n; i++)
+        if (strcmp(settings[i].name, name) == 0)
+            return settings[i].value;
+    return -1;
+}
+
+const char *first_option(const char *const *args, size_t n)
+{
+    for (size_t i = 0; i < n; i++)
+        if (args[i][0] == '-')
+            return args[i];
+    return NULL;
+}
+
+size_t count_present(const uint32_t *const *slots, size_t n)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < n; i++)
+        count += slots[i] && *slots[i] != 0;
+    return count;
+}
+
+/* Each of these does something to a late element that its port does not. */
+
+size_t count_and_mark(char **args, size_t n)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < n; i++)
+        if (args[i][0] == '-') {
+            count++;
+            if (i == 1u << 20)
+                args[i][0] = '+';
+        }
+    return count;
+}
+
+size_t count_unless_repeated(char **args, size_t n)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < n; i++)
+        count += args[i][0] == '-' && !(i == 1u << 20 && args[i] == args[0]);
+    return count;
+}
+
+size_t count_past_the_end(char **args, size_t n)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < n; i++) {
+        volatile char next = args[i][i == 1u << 20];
+
+        count += args[i][0] == '-';
+    }
+    return count;
+}

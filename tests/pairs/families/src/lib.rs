@@ -1,0 +1,108 @@
+//! Slices of any length whose elements point to memory of their own.
+
+use std::ffi::CStr;
+
+pub struct Setting<'a> {
+    pub name: &'a CStr,
+    pub value: i32,
+}
+
+#[keq::equivalent_to("families.c")]
+pub fn count_options(args: &[&CStr]) -> usize {
+    let mut count = 0;
+    for arg in args {
+        count += usize::from(arg.to_bytes_with_nul()[0] == b'-');
+    }
+    count
+}
+
+#[keq::equivalent_to("families.c", "count_options")]
+pub fn count_early_options(args: &[&CStr]) -> usize {
+    count_options(&args[..args.len().min(16)])
+}
+
+#[keq::equivalent_to("families.c", "count_and_mark", timeout = 1)]
+#[keq::equivalent_to("families.c", "count_unless_repeated", timeout = 1)]
+#[keq::equivalent_to("families.c", "count_past_the_end", timeout = 1)]
+pub fn count_options_alone(args: &[&CStr]) -> usize {
+    count_options(args)
+}
+
+#[keq::equivalent_to("families.c")]
+pub fn longest(words: &[&str]) -> usize {
+    let mut most = 0;
+    for word in words {
+        most = most.max(word.len());
+    }
+    most
+}
+
+#[keq::equivalent_to("families.c", "longest")]
+pub fn longest_owned(words: &[String]) -> usize {
+    let mut most = 0;
+    for word in words {
+        most = most.max(word.len());
+    }
+    most
+}
+
+#[keq::equivalent_to("families.c", "longest")]
+pub fn longest_in_characters(words: &[&str]) -> usize {
+    words.iter().map(|it| it.chars().count()).max().unwrap_or(0)
+}
+
+#[keq::equivalent_to("families.c")]
+pub fn xor_rows(rows: &[&[u8]]) -> u8 {
+    let mut sum = 0;
+    for row in rows {
+        for byte in *row {
+            sum ^= byte;
+        }
+    }
+    sum
+}
+
+#[keq::equivalent_to("families.c", "xor_rows")]
+pub fn xor_starts_of_rows(rows: &[&[u8]]) -> u8 {
+    let starts = rows.iter().flat_map(|row| row.iter().take(12));
+    starts.fold(0, |sum, byte| sum ^ byte)
+}
+
+#[keq::equivalent_to("families.c", timeout = 1)]
+pub fn look_up(settings: &[Setting], name: &CStr) -> i32 {
+    for setting in settings {
+        if setting.name == name {
+            return setting.value;
+        }
+    }
+    -1
+}
+
+#[keq::equivalent_to("families.c")]
+pub fn first_option<'a>(args: &[&'a CStr]) -> Option<&'a CStr> {
+    for arg in args {
+        if arg.to_bytes_with_nul()[0] == b'-' {
+            return Some(arg);
+        }
+    }
+    None
+}
+
+#[keq::equivalent_to("families.c", "first_option", timeout = 1)]
+pub fn option_or_its_neighbour<'a>(args: &[&'a CStr]) -> Option<&'a CStr> {
+    for (at, arg) in args.iter().enumerate() {
+        if arg.to_bytes_with_nul()[0] == b'-' {
+            return Some(args[at - usize::from(at == 1 << 20)]);
+        }
+    }
+    None
+}
+
+#[keq::equivalent_to("families.c")]
+pub fn count_present(slots: &[Option<&u32>]) -> usize {
+    let mut count = 0;
+    for slot in slots {
+        count += usize::from(slot.is_some_and(|it| *it != 0));
+    }
+    count
+}
