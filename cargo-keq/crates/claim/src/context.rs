@@ -25,6 +25,8 @@ pub struct Context<'c> {
     pub journal: Journal,
     /// A panic may have agreed only by [`Options::debug_assertions`].
     pub has_excused_a_panic: Cell<bool>,
+    /// A spurious model only loses the proof in hand, so expressions may be summarised.
+    pub is_inducting: Cell<bool>,
     /// The fields that no function may touch, by what their seals call them.
     unbound: RefCell<Vec<(Arc<str>, Unbound)>>,
     /// Those that invariants have unfolded.
@@ -91,6 +93,7 @@ impl<'c> Context<'c> {
             purpose,
             journal: Journal::new(options.trace.is_some()),
             has_excused_a_panic: Cell::new(false),
+            is_inducting: Cell::new(false),
             unbound: RefCell::default(),
             contexts: RefCell::default(),
             unfolded: RefCell::default(),

@@ -80,6 +80,11 @@ impl Condition {
         }))
     }
 
+    /// All of it but the assumption.
+    pub(crate) fn since_start(&self, terms: &Terms) -> Term {
+        terms.all(self.links_after(0).into_iter().map(|it| it.0))
+    }
+
     /// All of it but the last link, and that link.
     pub(crate) fn last_step(&self, terms: &Terms) -> (Term, Term) {
         match &self.0.parent {

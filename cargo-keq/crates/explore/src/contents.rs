@@ -140,6 +140,15 @@ impl Contents {
             .chain(below.copied())
     }
 
+    /// The offset and size of each store that has made these of the `earlier` ones, if that is all.
+    pub(crate) fn stores_over(&self, world: &World, earlier: &Self) -> Option<Vec<(Term, u64)>> {
+        if self.is_same(earlier) {
+            return Some(Vec::new());
+        }
+        let layer = self.below.as_ref().filter(|_| self.chunks.is_empty())?;
+        layer.stores_over(world, earlier)
+    }
+
     /// Makes the pointers to the object dangle for good.
     pub(crate) fn outdate(&mut self, world: &World, object: ObjectId) {
         if !(self.provenances()).any(|provenance| world.may_lead_to(provenance, object)) {

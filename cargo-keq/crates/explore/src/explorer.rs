@@ -8,6 +8,7 @@ use keq_ir::{Fault, Span, Stop, Terminator};
 use keq_terms::Term;
 use rustc_hash::FxHashSet;
 
+use crate::summary::{Round, Summaries};
 use crate::{End, Location, LoopId, ObjectId, Path, Recovery, State, World};
 
 /// More paths than this, waiting at once, will not be decided in any reasonable time.
@@ -24,6 +25,8 @@ pub struct Limits {
     pub symbolic_iterations: u32,
     /// The loops at whose heads paths end, instead of being unrolled.
     pub cuts: FxHashSet<LoopId>,
+    /// Which of the others are summarised. A model of a path that skips rounds may be spurious.
+    pub summaries: Summaries,
 }
 
 impl Limits {
@@ -33,6 +36,7 @@ impl Limits {
             iterations,
             symbolic_iterations,
             cuts: FxHashSet::default(),
+            summaries: Summaries::None,
         }
     }
 }
@@ -49,22 +53,8 @@ pub enum Exhausted {
 /// Follows every path from `start` to its end. If `start` is at a cut, it runs on from there.
 pub fn explore(world: &World, start: State, limits: &Limits) -> Result<Vec<Path>, Exhausted> {
     let program = start.program;
-    let mut explorer = Explorer {
-        world,
-        limits,
-        paths: Vec::new(),
-        pending: BTreeMap::new(),
-        waiting: 0,
-        steps: 0,
-        recoveries: Vec::new(),
-        accessed: None,
-        indexed: None,
-        ended: Default::default(),
-    };
-    world.as_seen_by(program, || {
-        explorer.run(start, Arrival::Resumed)?;
-        explorer.drain()
-    })?;
+    let mut explorer = Explorer::new(world, limits);
+    world.as_seen_by(program, || explorer.follow(start))?;
     let recoveries = Rc::new(explorer.recoveries);
     for path in &mut explorer.paths {
         path.recoveries = recoveries.clone();
@@ -89,6 +79,8 @@ pub(crate) struct Explorer<'e, 'w> {
     pub indexed: Option<ObjectId>,
     /// The objects on the stack, and on the heap, that have ended since one was last made there.
     pub ended: [Vec<ObjectId>; 2],
+    /// If it follows no path further.
+    pub round: Option<Round>,
 }
 
 /// How a state came to the location that it runs from.
@@ -117,7 +109,28 @@ impl From<Exhausted> for Halt {
 
 pub(crate) type Step<T = ()> = Result<T, Halt>;
 
-impl Explorer<'_, '_> {
+impl<'e, 'w> Explorer<'e, 'w> {
+    pub fn new(world: &'e World<'w>, limits: &'e Limits) -> Self {
+        Self {
+            world,
+            limits,
+            paths: Vec::new(),
+            pending: BTreeMap::new(),
+            waiting: 0,
+            steps: 0,
+            recoveries: Vec::new(),
+            accessed: None,
+            indexed: None,
+            ended: Default::default(),
+            round: None,
+        }
+    }
+
+    pub fn follow(&mut self, start: State) -> Result<(), Exhausted> {
+        self.run(start, Arrival::Resumed)?;
+        self.drain()
+    }
+
     fn drain(&mut self) -> Result<(), Exhausted> {
         while let Some((_, states)) = self.pending.pop_first() {
             self.waiting -= states.len();
@@ -170,6 +183,9 @@ impl Explorer<'_, '_> {
     fn run_to_join(&mut self, mut state: State, arrival: Arrival) -> Step {
         let mut has_arrived = arrival != Arrival::Resumed;
         loop {
+            if (self.round.as_ref()).is_some_and(|it| state.has_left(it)) {
+                return Err(Halt::Done);
+            }
             if has_arrived
                 && state.frame.index == 0
                 && state.frame.code.is_header(state.frame.block)

@@ -12,6 +12,8 @@ use crate::{Contents, ObjectId, ProgramId, Provenance, Value, World};
 
 /// The limit of a read that is not known to end any earlier.
 const NO_LIMIT: u64 = 1 << 63;
+/// Choices share their layers, so the stores under them multiply.
+const MOST_STORES: usize = 64;
 
 pub(crate) struct Layer {
     kind: LayerKind,
@@ -109,6 +111,26 @@ impl Layer {
             provenances,
             reads: RefCell::default(),
         })
+    }
+
+    /// See [`Contents::stores_over`].
+    pub fn stores_over(&self, world: &World, earlier: &Contents) -> Option<Vec<(Term, u64)>> {
+        let (own, rest) = match &self.kind {
+            LayerKind::Store {
+                offset,
+                value,
+                under,
+            } => (vec![(*offset, world.size_of(*value))], under),
+            LayerKind::Copy {
+                to, length, under, ..
+            } => (vec![(*to, world.as_word(*length)?)], under),
+            LayerKind::Choice {
+                if_set, if_clear, ..
+            } => (if_set.stores_over(world, earlier)?, if_clear),
+            _ => return None,
+        };
+        let all = [own, rest.stores_over(world, earlier)?].concat();
+        (all.len() <= MOST_STORES).then_some(all)
     }
 
     pub fn is_constant(&self) -> bool {

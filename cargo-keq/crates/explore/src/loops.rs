@@ -10,6 +10,7 @@ use crate::branch::Feasibility;
 use crate::cycles::Snapshot;
 use crate::explorer::{Explorer, Halt, Step};
 use crate::flow::BlockFlow;
+use crate::summary::{Round, Summaries, Summary};
 use crate::{End, State};
 
 /// A loop that the solver cannot quickly show to end gets a longer look at iterations that are
@@ -17,6 +18,8 @@ use crate::{End, State};
 const FIRST_LONG_LOOK: u32 = 4;
 /// A long look takes at most one in this many parts of the remaining time.
 const LONG_LOOK_PARTS: u32 = 30;
+/// A loop that is too short for a summary is unrolled at least this far.
+const WITHOUT_SUMMARY: u32 = 17;
 
 /// A loop, as reached through one chain of calls.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -34,6 +37,7 @@ pub(crate) struct Visit {
     decisions_at_head: Term,
     /// An earlier state of every input that is on this path.
     snapshot: Option<Rc<Snapshot>>,
+    summary: Summary,
 }
 
 impl Visit {
@@ -43,12 +47,14 @@ impl Visit {
             symbolic_iterations: 0,
             decisions_at_head: decisions,
             snapshot: None,
+            summary: Summary::None,
         }
     }
 
     pub fn forget_history(&mut self, decisions: Term) {
         *self = Self {
             iteration: self.iteration,
+            summary: self.summary,
             ..Self::new(decisions)
         };
     }
@@ -143,6 +149,12 @@ impl State {
         constants
     }
 
+    pub(crate) fn has_left(&self, round: &Round) -> bool {
+        let loops = &self.frame.code.blocks[self.frame.block.0].loops;
+        self.callers.len() < round.depth
+            || self.callers.len() == round.depth && !loops.contains(&round.id.header)
+    }
+
     fn visit(&mut self) -> &mut Visit {
         self.frame
             .visits
@@ -159,6 +171,15 @@ impl Explorer<'_, '_> {
             header: state.frame.block,
         };
         let decisions = state.condition.decisions();
+        let depth = state.callers.len();
+        if let Some(round) = self
+            .round
+            .as_mut()
+            .filter(|it| (it.id, it.depth) == (id, depth))
+        {
+            round.arrivals.push(state.clone());
+            return Err(Halt::Done);
+        }
         if self.limits.cuts.contains(&id) {
             *state.visit() = Visit::new(decisions);
             return self.end(state, End::AtCut(Box::new(state.clone())));
@@ -168,10 +189,16 @@ impl Explorer<'_, '_> {
         visit.symbolic_iterations += u32::from(is_symbolic);
         visit.decisions_at_head = decisions;
         let (iteration, symbolic_iterations) = (visit.iteration, visit.symbolic_iterations);
+        let summary = visit.summary;
         if iteration == 0 {
+            if self.limits.summaries != Summaries::None && !self.world.audits {
+                state.visit().summary = self.summarise(state, id)?;
+            }
             return Ok(());
         }
-        if state.is_doubtful && iteration >= FIRST_LONG_LOOK && iteration.is_power_of_two() {
+        if (summary, iteration) == (Summary::Skipped, 1)
+            || state.is_doubtful && iteration >= FIRST_LONG_LOOK && iteration.is_power_of_two()
+        {
             let effort = Effort::Within(self.world.share(LONG_LOOK_PARTS));
             match self.feasibility(state, self.world.terms.truth(true), effort) {
                 Feasibility::Impossible => return Err(Halt::Done),
@@ -184,8 +211,13 @@ impl Explorer<'_, '_> {
         if iteration.is_power_of_two() {
             state.visit().snapshot = Some(Rc::new(Snapshot::of(self.world, state)));
         }
+        let least = if summary == Summary::Short {
+            WITHOUT_SUMMARY
+        } else {
+            0
+        };
         if iteration > self.limits.iterations
-            || symbolic_iterations > self.limits.symbolic_iterations
+            || symbolic_iterations > self.limits.symbolic_iterations.max(least)
         {
             return self.end(state, End::CutOff(Some(id)));
         }

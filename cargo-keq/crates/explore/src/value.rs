@@ -184,7 +184,7 @@ impl World<'_> {
         }
     }
 
-    fn select_provenance(
+    pub(crate) fn select_provenance(
         &self,
         condition: Term,
         if_set: Provenance,

@@ -63,6 +63,7 @@ pub struct World<'a> {
     pub(crate) choices: RefCell<Interner<Targets>>,
     pub(crate) addresses: RefCell<Addresses>,
     pub(crate) nans: RefCell<Nans>,
+    pub(crate) quantified: RefCell<crate::quantified::Quantified>,
     /// The name and the provider of each pure function that was called.
     pub(crate) pure_functions: RefCell<FxHashMap<FunctionSymbol, (Arc<str>, Provider)>>,
     /// The programs that have read or copied uninitialised bits of an input.
@@ -124,6 +125,7 @@ impl<'a> World<'a> {
             choices: RefCell::default(),
             addresses: RefCell::default(),
             nans: RefCell::default(),
+            quantified: RefCell::default(),
             pure_functions: RefCell::default(),
             padding_readers: RefCell::default(),
             contexts: RefCell::default(),
@@ -181,6 +183,10 @@ impl<'a> World<'a> {
         if assertions.iter().any(|&assertion| self.is_false(assertion)) {
             return Answer::Unsatisfiable;
         }
+        self.with_instances(assertions, |all| self.solve_ground(all, effort))
+    }
+
+    fn solve_ground(&self, assertions: &[Term], effort: Effort) -> Answer {
         let placed = self.with_address_facts(assertions);
         // A union's number mentions the addresses of its other members, and seldom depends on them.
         if placed.len() > assertions.len() + MOST_ADDRESS_FACTS

@@ -229,6 +229,10 @@ impl<'g, 'w> Goal<'g, 'w> {
             |it: &&Outcome| matches!(it.kind, Kind::Returns | Kind::Aborts | Kind::Diverges);
         let conditions = reference.iter().filter(is_defined).map(|it| it.condition);
         let condition = self.context.world.terms.any(conditions);
+        // A model of a summary need be no run.
+        if self.context.world.mentions_quantifiers(&[condition]) {
+            return None;
+        }
         match self.context.find_input(self.harness.certain, condition) {
             Answer::Satisfiable(_) => self.origin.has_input.set(true),
             Answer::Unsatisfiable => {}

@@ -52,6 +52,13 @@ impl Session {
         Some(external.review(&store, refuted.iter(), each, budget))
     }
 
+    /// An equal condition, each conjunct of which is simplified by the others.
+    pub fn simplified(&self, condition: Term) -> Term {
+        let conjuncts = self.conjuncts(condition);
+        let simpler = crate::context::simplify(&mut self.store.borrow_mut(), &conjuncts);
+        self.all(simpler)
+    }
+
     /// The work that all solvers together have done on this store.
     pub fn solving(&self) -> Work {
         self.solving.get()

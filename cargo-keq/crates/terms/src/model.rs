@@ -48,6 +48,11 @@ impl Model {
         }
     }
 
+    /// The one in which every input is zero.
+    pub fn zeros() -> Self {
+        Self::new(Background::Uniform(0))
+    }
+
     /// This model, changed at some inputs.
     pub fn with(&self, changes: impl IntoIterator<Item = (Point, u128)>) -> Self {
         let mut changed = self.clone();

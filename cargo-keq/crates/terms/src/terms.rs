@@ -239,6 +239,14 @@ impl Terms {
         (store.op(term), store.operands(term).to_vec())
     }
 
+    /// The function that `term` calls, if it is a leaf.
+    pub fn callee(&self, term: Term) -> Option<FunctionSymbol> {
+        match self.store.borrow().node(term).kind {
+            crate::store::Kind::Call(function) => Some(function),
+            _ => None,
+        }
+    }
+
     /// `term` with these operands in place of those of its [`Self::structure`].
     pub fn with_operands(&self, term: Term, operands: &[Term]) -> Term {
         self.store.borrow_mut().rebuild(term, operands)

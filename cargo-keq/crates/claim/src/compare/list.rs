@@ -11,9 +11,9 @@ use crate::compare::pointer::in_words;
 use crate::compare::{Compared, Comparer};
 use crate::contained::{Contained, Pointee};
 use crate::inputs::Segment;
-use crate::invariant::sameness::same_values;
 use crate::name::Name;
 use crate::place::Place;
+use keq_explore::sameness::same_values;
 
 impl Comparer<'_, '_> {
     /// Follows the nodes from the first, and takes a whole segment in one step.

@@ -1,6 +1,8 @@
 //! Running the user's expressions: `requires`, `c_args`, `len` and their kin.
 
-use keq_explore::{Contents, End, Limits, Memory, Object, ObjectId, Path, State, explore};
+use keq_explore::{
+    Contents, End, Limits, Memory, Object, ObjectId, Path, State, Summaries, explore,
+};
 use keq_ir::{Expression, Mutability, Stop, Type};
 use keq_solver::{Answer, Effort};
 use keq_terms::{Term, Terms};
@@ -11,7 +13,8 @@ use crate::journal::Heading;
 use crate::place::Place;
 use crate::{Checked, ObligationKind, Refusal, Role, SetupError};
 
-/// An expression's loops are followed this far on inputs of unknown length.
+/// An expression's loops are followed this far on inputs of unknown length, with a summary and without.
+const BESIDE_SUMMARY: u32 = 4;
 const SYMBOLIC_ITERATIONS: u32 = 80;
 /// And this far where every input makes the same iterations.
 const FIXED_ITERATIONS: u32 = 1 << 21;
@@ -23,6 +26,9 @@ pub struct Evaluated {
     pub is_unknown: Term,
     /// The paths on which it does not simply return.
     pub failures: Vec<Path>,
+    /// The same for every input, by summaries of its loops, where unrolling has not reached their ends.
+    pub summary: Option<Box<Self>>,
+    has_skipped: bool,
 }
 
 /// The number that an expression makes of one value.
@@ -33,6 +39,8 @@ pub struct Applied {
     pub fails: Term,
     /// One bit: it was not followed to its end.
     pub is_unknown: Term,
+    /// See [`Evaluated::summary`].
+    pub summary: Option<Box<Self>>,
 }
 
 impl Applied {
@@ -111,15 +119,26 @@ impl Context<'_> {
             is_partial: false,
         };
         let scalar = Scalar::of(&expression.ty, None);
-        let (Ok(mut evaluated), Some(scalar)) = (self.run_expression(expression, scope), scalar)
-        else {
+        let (Ok(evaluated), Some(scalar)) = (self.run_expression(expression, scope), scalar) else {
             return Applied {
                 bits: terms.constant(0, Scalar::of(&expression.ty, None).map_or(8, |it| it.width)),
                 scalar: Scalar::of(&expression.ty, None).unwrap_or(Scalar::unsigned(8)),
                 fails: terms.truth(false),
                 is_unknown: terms.truth(true),
+                summary: None,
             };
         };
+        match self.as_number(evaluated, &scalar) {
+            Applied {
+                summary: Some(summary),
+                ..
+            } if self.is_inducting.get() => *summary,
+            applied => applied,
+        }
+    }
+
+    fn as_number(&self, mut evaluated: Evaluated, scalar: &Scalar) -> Applied {
+        let (world, terms) = (&self.world, self.world.terms);
         let is_refused = |path: &mut Path| {
             !matches!(path.end, End::Stopped(Stop::Abort(_) | Stop::Undefined(_)))
         };
@@ -128,7 +147,8 @@ impl Context<'_> {
         let fails = evaluated.failures.iter().map(|path| path.condition);
         Applied {
             bits: world.address(value),
-            scalar,
+            scalar: scalar.clone(),
+            summary: (evaluated.summary).map(|it| self.as_number(*it, scalar).into()),
             fails: terms.or(terms.any(fails), terms.not(world.is_initialised(value))),
             is_unknown: terms.or(
                 evaluated.is_unknown,
@@ -198,6 +218,40 @@ impl Context<'_> {
     }
 
     pub fn run_expression(&self, expression: &Expression, scope: Scope) -> Checked<Evaluated> {
+        let (world, unwind) = (&self.world, self.options.unwind);
+        let run = |depth: u32, summaries| {
+            let limits = Limits::unrolling(FIXED_ITERATIONS, depth.min(unwind));
+            self.run_within(
+                expression,
+                scope,
+                &Limits {
+                    summaries,
+                    ..limits
+                },
+            )
+        };
+        if scope.is_bounded {
+            return run(unwind, Summaries::None);
+        }
+        let shallow = run(BESIDE_SUMMARY, Summaries::None)?;
+        if world.is_false(shallow.is_unknown) {
+            return Ok(shallow);
+        }
+        match self.within(4, || run(1, Summaries::Closed)) {
+            Ok(whole) if whole.has_skipped && world.is_false(whole.is_unknown) => Ok(Evaluated {
+                summary: Some(whole.into()),
+                ..shallow
+            }),
+            _ => run(SYMBOLIC_ITERATIONS, Summaries::None),
+        }
+    }
+
+    fn run_within(
+        &self,
+        expression: &Expression,
+        scope: Scope,
+        limits: &Limits,
+    ) -> Checked<Evaluated> {
         let (world, terms) = (&self.world, self.world.terms);
         let mut memory = scope.memory.clone();
         let result = self.result_object(&mut memory, "an expression's value", &expression.ty);
@@ -211,18 +265,12 @@ impl Context<'_> {
             scope.assumed,
         )
         .map_err(|what| self.unsupported(scope.role, &what.0, None))?;
-        let unwind = self.options.unwind;
-        let limits = Limits::unrolling(
-            FIXED_ITERATIONS,
-            if scope.is_bounded {
-                unwind
-            } else {
-                unwind.min(SYMBOLIC_ITERATIONS)
-            },
-        );
         let (mut contents, mut failures) = (None, Vec::new());
         let mut is_unknown = terms.truth(false);
-        for path in explore(world, start, &limits).map_err(|exhausted| self.exhausted(exhausted))? {
+        let paths = explore(world, start, limits).map_err(|exhausted| self.exhausted(exhausted))?;
+        let has_skipped =
+            world.mentions_quantifiers(&Vec::from_iter(paths.iter().map(|it| it.condition)));
+        for path in paths {
             match &path.end {
                 End::Returned(memory) if path.calls.is_empty() => {
                     let own = self.object(memory, result).contents;
@@ -260,6 +308,8 @@ impl Context<'_> {
             ),
             is_unknown,
             failures,
+            summary: None,
+            has_skipped,
         })
     }
 

@@ -7,7 +7,7 @@ use keq_terms::{Term, Terms};
 use crate::bind::Scalar;
 use crate::both::Both;
 use crate::context::{Context, Purpose};
-use crate::inputs::expression::Scope;
+use crate::inputs::expression::{Applied, Evaluated, Scope};
 use crate::inputs::translate::{Source, Translator};
 use crate::inputs::{Case, Condition, Harness, Region};
 use crate::name::Name;
@@ -86,7 +86,14 @@ impl Context<'_> {
         }
         let generated = terms.all(inputs.generator.facts);
         let conditions = &inputs.generator.conditions;
-        let (assumed, mut is_unsure) = self.meet(Role::Candidate, conditions, &source, generated);
+        let mut universal = inputs.generator.universal;
+        let (assumed, mut is_unsure) = self.meet(
+            Role::Candidate,
+            conditions,
+            &source,
+            generated,
+            &mut universal,
+        );
         let scope = Scope {
             role: Role::Candidate,
             arguments: &inputs.arguments,
@@ -99,8 +106,11 @@ impl Context<'_> {
         let scope = self.without(case, unmeasured, scope);
         let scope = self.with_values(case, &self.sides.candidate.precondition, scope)?;
         let skips_requires = widens && self.binding.forwarded.is_none();
-        let mut required =
-            self.precondition((!skips_requires).then_some(self.words().requires), scope)?;
+        let mut required = self.precondition(
+            (!skips_requires).then_some(self.words().requires),
+            scope,
+            &mut universal,
+        )?;
         let forwarded = self.sides.candidate.forwarded_arguments.iter().flatten();
         let assumed = required.perhaps;
         let passable = self.with_values(case, forwarded, Scope { assumed, ..scope })?;
@@ -158,6 +168,7 @@ impl Context<'_> {
             &translator.conditions,
             &memory,
             passed.perhaps,
+            &mut universal,
         );
         is_unsure = terms.any([is_unsure, is_theirs_unsure, frontier]);
         let passed = Bounds {
@@ -183,7 +194,7 @@ impl Context<'_> {
                 world.watch(mirror.object, watch);
             }
         }
-        let allowed = self.precondition(Some(self.words().c_requires), scope)?;
+        let allowed = self.precondition(Some(self.words().c_requires), scope, &mut universal)?;
         let mut known = Bounds {
             certain: terms.and(passed.certain, allowed.certain),
             ..allowed
@@ -196,6 +207,7 @@ impl Context<'_> {
                 ..required
             };
             before_fits = known;
+            universal.clear();
         }
         for (expression, mut path) in inputs.failed_lengths.into_iter().filter(|_| !widens) {
             path.condition = terms.and(path.condition, known.perhaps);
@@ -226,6 +238,7 @@ impl Context<'_> {
             frontier,
             scalars: inputs.generator.scalars,
             assumed: known.perhaps,
+            universal: terms.all(universal),
             certain: known.certain,
             fits,
             before_fits: before_fits.certain,
@@ -244,6 +257,7 @@ impl Context<'_> {
         conditions: &[Condition],
         memory: &Memory,
         mut known: Term,
+        universal: &mut Vec<Term>,
     ) -> (Term, Term) {
         let (world, terms) = (&self.world, self.world.terms);
         let mut is_unsure = terms.truth(false);
@@ -260,14 +274,15 @@ impl Context<'_> {
             };
             let value = (Place::start(world, &value.0).plus(value.1), &*value.2);
             let applied = self.apply(role, expression, memory, value, terms.and(known, *guard));
-            let holds = count.map_or(applied.holds(terms), |count| {
-                let (computed, fails) = applied.as_count(terms);
-                terms.and(terms.equal(computed, count), terms.not(fails))
-            });
-            known = terms.and(
-                known,
-                world.implies(*guard, terms.or(holds, applied.is_unknown)),
-            );
+            let may_hold = |applied: &Applied| {
+                let holds = count.map_or(applied.holds(terms), |count| {
+                    let (computed, fails) = applied.as_count(terms);
+                    terms.and(terms.equal(computed, count), terms.not(fails))
+                });
+                world.implies(*guard, terms.or(holds, applied.is_unknown))
+            };
+            universal.extend(applied.summary.as_deref().map(may_hold));
+            known = terms.and(known, may_hold(&applied));
             is_unsure = terms.or(is_unsure, terms.and(*guard, applied.is_unknown));
         }
         (known, is_unsure)
@@ -320,7 +335,12 @@ impl Context<'_> {
         [raw_results, results]
     }
 
-    fn precondition(&self, option: Option<&str>, scope: Scope) -> Checked<Bounds> {
+    fn precondition(
+        &self,
+        option: Option<&str>,
+        scope: Scope,
+        universal: &mut Vec<Term>,
+    ) -> Checked<Bounds> {
         let (world, terms) = (&self.world, self.world.terms);
         let Some((option, expression)) = option.zip(self.sides[scope.role].precondition.as_ref())
         else {
@@ -343,13 +363,19 @@ impl Context<'_> {
             });
         };
         let evaluated = self.evaluate(option, expression, scope)?;
-        let value = Place::start(world, &evaluated.value).read(world, 8);
-        let holds = terms.not(world.is_zero(world.address(value)));
-        let is_unknown = terms.or(evaluated.is_unknown, terms.not(world.is_initialised(value)));
-        Ok(Bounds {
-            certain: terms.all([scope.assumed, holds, terms.not(is_unknown)]),
-            perhaps: terms.and(scope.assumed, terms.or(holds, is_unknown)),
-        })
+        let bounds = |evaluated: &Evaluated| {
+            let value = Place::start(world, &evaluated.value).read(world, 8);
+            let holds = terms.not(world.is_zero(world.address(value)));
+            let failures = evaluated.failures.iter().map(|it| it.condition);
+            let unknowns = [evaluated.is_unknown, terms.not(world.is_initialised(value))];
+            let is_unknown = terms.any(failures.chain(unknowns));
+            Bounds {
+                certain: terms.all([scope.assumed, holds, terms.not(is_unknown)]),
+                perhaps: terms.and(scope.assumed, terms.or(holds, is_unknown)),
+            }
+        };
+        universal.extend(evaluated.summary.as_deref().map(|it| bounds(it).perhaps));
+        Ok(bounds(&evaluated))
     }
 
     /// The values that go to the reference, as one record.

@@ -69,6 +69,8 @@ pub struct Harness {
     pub scalars: Vec<(Term, Reading)>,
     /// Holds for every input to compare, so a proof may assume it.
     pub assumed: Term,
+    /// What else holds of every input, and takes a quantifier to say. A model of it may be spurious.
+    pub universal: Term,
     /// Holds only for inputs to compare, so a counterexample must meet it. Strings of unknown
     /// length must be UTF-8 besides.
     pub certain: Term,

@@ -1,5 +1,6 @@
 //! What it means for symbolic bytes to be UTF-8 (The Unicode Standard, table 3-7).
 
+use keq_explore::{Contents, World};
 use keq_terms::{Term, Terms};
 
 const TAIL: (u8, u8) = (0x80, 0xbf);
@@ -15,12 +16,50 @@ const SEQUENCES: [&[(u8, u8)]; 9] = [
     &[(0xf4, 0xf4), (0x80, 0x8f), TAIL, TAIL],
 ];
 
+fn is_within(terms: &Terms, byte: Term, (low, high): (u8, u8)) -> Term {
+    let constant = |byte: u8| terms.constant(byte.into(), 8);
+    terms.less_or_equal(terms.sub(byte, constant(low)), constant(high - low))
+}
+
+/// One bit, only to be assumed: the first `length` bytes, however many, are valid UTF-8.
+pub fn is_valid_throughout(world: &World, bytes: &Contents, length: Term) -> Term {
+    let (terms, index) = (world.terms, world.bound_index());
+    let next = terms.add(index, world.word(1));
+    let [byte, second] = [index, next].map(|at| bytes.read(world, at, 1, u64::MAX >> 1).bits);
+    // How many bytes of a character are still to come. With that, each byte is judged by itself.
+    let function = terms.function(&format!("#owed {} {}", byte.index(), length.index()), 2);
+    let owes = |at, count: usize| {
+        terms.equal(
+            terms.call(function, &[at]),
+            terms.constant(count as u128, 2),
+        )
+    };
+    let is_lead = SEQUENCES.map(|sequence| {
+        let is_narrowed = sequence.get(1).filter(|&&it| it != TAIL);
+        let goes_on = is_narrowed.map(|&range| is_within(terms, second, range));
+        terms.all(
+            [
+                is_within(terms, byte, sequence[0]),
+                owes(next, sequence.len() - 1),
+            ]
+            .into_iter()
+            .chain(goes_on),
+        )
+    });
+    let counts_down =
+        terms.any((1..4).map(|count| terms.and(owes(index, count), owes(next, count - 1))));
+    let is_tail = terms.and(is_within(terms, byte, TAIL), counts_down);
+    let fact = terms.select(owes(index, 0), terms.any(is_lead), is_tail);
+    terms.all([
+        owes(world.word(0), 0),
+        owes(length, 0),
+        world.for_all(length, fact, byte),
+    ])
+}
+
 /// One bit: the bytes are valid UTF-8.
 pub fn is_valid(terms: &Terms, bytes: &[Term]) -> Term {
-    let constant = |byte: u8| terms.constant(byte.into(), 8);
-    let is_within = |(&byte, &(low, high)): (&Term, &(u8, u8))| {
-        terms.less_or_equal(terms.sub(byte, constant(low)), constant(high - low))
-    };
+    let is_within = |(&byte, &range): (&Term, &(u8, u8))| is_within(terms, byte, range);
     let mut is_valid_from = vec![terms.truth(true); bytes.len() + 1];
     for start in (0..bytes.len()).rev() {
         let fitting = SEQUENCES

@@ -6,9 +6,9 @@ use keq_terms::Term;
 
 use crate::Role;
 use crate::both::Both;
-use crate::invariant::sameness::{any_offset, same_bytes, same_values};
 use crate::invariant::{Filling, Position, unknown};
 use crate::row::Row;
+use keq_explore::sameness::{any_offset, same_bytes, same_values};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Buffer {

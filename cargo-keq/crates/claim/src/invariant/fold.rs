@@ -16,11 +16,11 @@ use crate::bind::{Home, Link, OwnerLink, Surplus};
 use crate::both::Both;
 use crate::compare::{Comparer, Comparison, Edge};
 use crate::inputs::{Harness, is_read_only};
-use crate::invariant::sameness::same_values;
 use crate::invariant::{Position, Slot};
 use crate::place::Place;
 use crate::stub::whole;
 use crate::{Context, Role};
+use keq_explore::sameness::same_values;
 
 /// Two related structures, and the slots that lead into them. Those are zero while it is folded.
 #[derive(Clone)]

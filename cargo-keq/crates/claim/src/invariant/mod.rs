@@ -2,7 +2,6 @@
 
 mod buffer;
 mod fold;
-pub mod sameness;
 
 pub use self::buffer::{Buffer, Related};
 pub use self::fold::{Aim, Fold, Surroundings, Walked};

@@ -76,7 +76,10 @@ impl Goal<'_, '_> {
     /// Shows that the sides agree, by the advisor's moves.
     pub fn induct<A: Advisor>(&self, advisor: &mut A, memo: &A::Memo) -> Result<Theorem, Failure> {
         let compares_errno = self.context().compares_errno();
-        Prover::prove(self.context(), self.harness(), advisor, memo)?;
+        self.context().is_inducting.set(true);
+        let proof = Prover::prove(self.context(), self.harness(), advisor, memo);
+        self.context().is_inducting.set(false);
+        proof?;
         self.compared(compares_errno).ok_or(Failure::Stuck(None))
     }
 
@@ -110,7 +113,8 @@ impl<'p, 'w, A: Advisor> Prover<'p, 'w, A> {
                 .start(harness, role)
                 .map_err(|_| Failure::Stuck(None))
         };
-        for reference in prover.run(Role::Reference, start(Role::Reference)?, harness.assumed)? {
+        let assumed = context.world.terms.and(harness.assumed, harness.universal);
+        for reference in prover.run(Role::Reference, start(Role::Reference)?, assumed)? {
             for candidate in prover.run(
                 Role::Candidate,
                 start(Role::Candidate)?,

@@ -2,9 +2,9 @@
 
 use keq_claim::compare::{Comparer, Comparison};
 use keq_claim::inputs::Harness;
-use keq_claim::invariant::sameness::same_states;
 use keq_claim::invariant::{Buffer, Filling, Hold, Invariant, Position, Scope};
 use keq_claim::{Both, Context, Role};
+use keq_explore::sameness::same_states;
 use keq_explore::{Memory, Provenance, World};
 use keq_terms::Term;
 

@@ -1,8 +1,8 @@
 //! Noticing what a loop changes, and choosing how an invariant describes it.
 
-use keq_claim::invariant::sameness::{objects_of, same_bytes};
 use keq_claim::invariant::{Buffer, Position, Related, Slot};
 use keq_claim::{Both, Role};
+use keq_explore::sameness::{objects_of, same_bytes};
 use keq_explore::{Object, ObjectId, Origin, Provenance, Value};
 use keq_solver::{Answer, Effort};
 use keq_terms::Term;

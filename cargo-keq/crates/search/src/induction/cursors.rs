@@ -2,10 +2,10 @@
 
 use keq_claim::bind::Link;
 use keq_claim::compare::Edge;
-use keq_claim::invariant::sameness::same_values;
 use keq_claim::invariant::{Aim, Fold, Position, Slot, Walked};
 use keq_claim::name::Name;
 use keq_claim::{Both, Context, Role};
+use keq_explore::sameness::same_values;
 use keq_explore::{ObjectId, Value};
 use keq_ir::POINTER_BYTES;
 

@@ -1,8 +1,8 @@
 //! Blocks that a loop allocates or moves, and how much of two blocks is the same.
 
-use keq_claim::invariant::sameness::same_provenance;
 use keq_claim::invariant::{Buffer, House, Position, Related, Slot};
 use keq_claim::{Both, Role};
+use keq_explore::sameness::same_provenance;
 use keq_explore::{ObjectId, Origin, Provenance, Value};
 use keq_ir::{LARGEST_BLOCK, POINTER_BITS, POINTER_BYTES};
 use keq_solver::{Answer, Effort};

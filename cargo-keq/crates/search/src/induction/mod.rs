@@ -15,7 +15,7 @@ mod wording;
 pub(crate) use self::hints::Hint;
 use keq_claim::inputs::Harness;
 use keq_claim::{Both, Checked, Context, Role};
-use keq_explore::{End, Limits, Path, explore};
+use keq_explore::{End, Limits, Path, Summaries, explore};
 use keq_kernel::{Failure, Goal, Theorem};
 use keq_terms::Term;
 
@@ -25,8 +25,13 @@ use crate::schedule::Diligence;
 
 /// A loop of no more iterations than this is cheap to unroll.
 pub(crate) const SHORT_LOOP: u32 = 17;
-/// First every loop that the inputs control is cut. Then the short ones are unrolled instead.
-const LONGEST_UNROLLED: [u32; 2] = [1, SHORT_LOOP];
+/// First the loops that have a closed form are summarised, and every other that the inputs control is
+/// cut. Then none is summarised, and then the short ones are unrolled. Each has one in so many parts of the work.
+const WAYS: [(Summaries, u32, u32); 3] = [
+    (Summaries::Closed, 1, 2),
+    (Summaries::None, 1, 1),
+    (Summaries::None, SHORT_LOOP, 1),
+];
 
 const NARROWEST_COUNTER: u32 = 31;
 
@@ -50,17 +55,40 @@ pub fn hints(context: &Context) -> Checked<Vec<Hint>> {
 
 pub fn induct(context: &Context, goal: &Goal, hints: &[Hint]) -> Induction {
     let harness = goal.harness();
-    let mut earlier_cuts = None;
-    let mut values = Vec::new();
-    for longest in LONGEST_UNROLLED {
-        let mut search = loop_search(context, harness, hints, longest, Diligence::Plain);
-        let cuts = Some(search.limits.as_ref().map(|limits| limits.cuts.clone()));
-        if std::mem::replace(&mut earlier_cuts, cuts) == earlier_cuts {
-            break;
+    let (mut tried, mut values) = (Vec::new(), Vec::new());
+    let is_linked = !context.world.is_false(harness.frontier);
+    for (summaries, longest, parts) in WAYS
+        .into_iter()
+        .filter(|it| !is_linked || it.0 == Summaries::None)
+    {
+        let turn = context.world.budget().share(parts);
+        let mut search = context.world.within(turn, || {
+            loop_search(
+                context,
+                harness,
+                hints,
+                (summaries, longest),
+                Diligence::Plain,
+            )
+        });
+        let way = search
+            .limits
+            .as_ref()
+            .map(|it| (it.cuts.clone(), it.summaries));
+        if tried.contains(&way) {
+            continue;
         }
-        match prove_loops(context, &mut search, |search| {
-            goal.induct(search, &Memo::default())
-        }) {
+        let turn = if way.reference.1.max(way.candidate.1) == Summaries::None {
+            context.world.budget()
+        } else {
+            turn
+        };
+        tried.push(way);
+        let prove = |search: &mut Search| goal.induct(search, &Memo::default());
+        match context
+            .world
+            .within(turn, || prove_loops(context, &mut search, prove))
+        {
             Ok(theorem) => {
                 let lines = search.proven.iter();
                 let lines = lines.map(|(heads, text)| format!("loop of {heads}: {text}"));
@@ -82,8 +110,18 @@ pub fn induct_alone(
     hints: &[Hint],
     diligence: Diligence,
 ) -> Option<Vec<Path>> {
-    let longest = LONGEST_UNROLLED[usize::from(diligence == Diligence::Unrolling)];
-    let mut search = loop_search(context, goal.harness(), hints, longest, diligence);
+    let longest = if diligence == Diligence::Unrolling {
+        SHORT_LOOP
+    } else {
+        1
+    };
+    let mut search = loop_search(
+        context,
+        goal.harness(),
+        hints,
+        (Summaries::None, longest),
+        diligence,
+    );
     prove_loops(context, &mut search, |search| {
         goal.ends(search, &Memo::default())
     })
@@ -94,7 +132,7 @@ fn loop_search<'s, 'w>(
     context: &'s Context<'w>,
     harness: &'s Harness,
     hints: &'s [Hint],
-    longest: u32,
+    way: (Summaries, u32),
     diligence: Diligence,
 ) -> Search<'s, 'w> {
     Search {
@@ -102,7 +140,7 @@ fn loop_search<'s, 'w>(
         harness,
         hints,
         counter_width: counter_width(context, harness),
-        limits: Both::from_fn(|role| cut_long_loops(context, harness, role, longest)),
+        limits: Both::from_fn(|role| cut_long_loops(context, harness, role, way)),
         diligence,
         learners: Vec::new(),
         proven: Vec::new(),
@@ -132,21 +170,31 @@ fn prove_loops<T>(
 
 /// Limits that cut the loops which some input keeps in for more than `longest` iterations.
 /// Those that this misses are cut when the proof meets them, but then it starts over.
-fn cut_long_loops(context: &Context, harness: &Harness, role: Role, longest: u32) -> Limits {
+fn cut_long_loops(
+    context: &Context,
+    harness: &Harness,
+    role: Role,
+    (summaries, longest): (Summaries, u32),
+) -> Limits {
     // Alone, a loop that every input stays in has been given its chance to end already.
     let iterations = match context.is_alone() {
         true => context.options.unwind.min(SHORT_LOOP),
         false => context.options.unwind,
     };
-    let mut limits = Limits::unrolling(iterations, longest);
-    let paths = context
-        .start(harness, role)
-        .ok()
-        .and_then(|start| explore(&context.world, start, &limits).ok());
+    let (world, mut limits) = (&context.world, Limits::unrolling(iterations, longest));
+    limits.summaries = summaries;
+    let before = world.summarised_loops();
+    let paths = context.start(harness, role).ok().and_then(|mut start| {
+        start.assume_only(world, world.terms.and(harness.assumed, harness.universal));
+        explore(world, start, &limits).ok()
+    });
     for path in paths.unwrap_or_default() {
         if let End::CutOff(Some(id)) = path.end {
             limits.cuts.insert(id);
         }
+    }
+    if world.summarised_loops() == before {
+        limits.summaries = Summaries::None;
     }
     limits
 }

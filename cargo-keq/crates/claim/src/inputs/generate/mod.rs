@@ -32,6 +32,8 @@ pub struct Generator<'g, 'w> {
     pub scalars: Vec<(Term, Reading)>,
     /// What holds of the variables.
     pub facts: Vec<Term>,
+    /// See [`Harness::universal`](crate::inputs::Harness::universal).
+    pub universal: Vec<Term>,
     /// What holds of the values that are represented.
     pub conditions: Vec<Condition>,
     /// See [`Harness`](crate::inputs::Harness) for these two.
@@ -84,6 +86,7 @@ impl<'g, 'w> Generator<'g, 'w> {
             scalars: Vec::new(),
             position: None,
             facts: Vec::new(),
+            universal: Vec::new(),
             conditions: Vec::new(),
             slack: Vec::new(),
             frontier: world.terms.truth(false),

@@ -176,7 +176,12 @@ impl Generator<'_, '_> {
                 self.is_template = true;
                 let template = self.template(element, is_terminated.then_some(length), name)?;
                 self.is_template = false;
-                Ok(Contents::elements(element.size.max(1), template))
+                let contents = Contents::elements(element.size.max(1), template);
+                if matches!(text, Some(Text::Utf8 { .. })) {
+                    let is_valid = utf8::is_valid_throughout(self.world, &contents, length);
+                    self.universal.push(is_valid);
+                }
+                Ok(contents)
             }
         }
     }

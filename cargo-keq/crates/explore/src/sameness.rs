@@ -1,8 +1,9 @@
 //! When two states of one program are the same.
 
-use keq_explore::{Loan, Object, ObjectId, Provenance, State, Value, World};
 use keq_ir::POINTER_BITS;
 use keq_terms::{Reading, Term};
+
+use crate::{Loan, Object, ObjectId, Provenance, State, Value, World};
 
 const LARGEST_COMPARED_PIECEWISE: u64 = 1024;
 
@@ -50,6 +51,7 @@ pub fn objects_of(first: &State, second: &State) -> Vec<ObjectId> {
     ids
 }
 
+/// One bit: `actual` serves wherever `expected` does.
 pub fn same_values(world: &World, expected: Value, actual: Value) -> Term {
     let terms = world.terms;
     if expected == actual {
@@ -69,6 +71,7 @@ pub fn same_values(world: &World, expected: Value, actual: Value) -> Term {
     ])
 }
 
+/// One bit: both lead to the same object, or to none.
 pub fn same_provenance(world: &World, expected: Provenance, actual: Provenance) -> Term {
     let (terms, theirs) = (world.terms, world.targets(actual));
     if expected == actual {
@@ -94,6 +97,7 @@ fn same_objects(world: &World, expected: &Object, actual: &Object) -> Term {
     terms.and(is_alike, same_bytes(world, expected, actual))
 }
 
+/// One bit, which may mention an arbitrary offset: the same for all bytes of two objects.
 pub fn same_bytes(world: &World, expected: &Object, actual: &Object) -> Term {
     let terms = world.terms;
     if expected.contents.is_same(&actual.contents) {
@@ -127,7 +131,7 @@ pub fn same_bytes(world: &World, expected: &Object, actual: &Object) -> Term {
 }
 
 /// One that stands for each multiple of `unit`, a power of two, in any object.
-pub(super) fn any_offset(world: &World, unit: u64) -> Term {
+pub fn any_offset(world: &World, unit: u64) -> Term {
     let terms = world.terms;
     let index = terms.variable(
         "#any offset",
@@ -135,4 +139,11 @@ pub(super) fn any_offset(world: &World, unit: u64) -> Term {
         Reading::Unsigned,
     );
     terms.mul(terms.zero_extend(index, POINTER_BITS), world.word(unit))
+}
+
+/// The variables that the offsets of [`same_states`] are made of.
+pub(crate) fn any_offsets(world: &World) -> Vec<Term> {
+    world
+        .terms
+        .leaves(&[1, 2, 4, 8].map(|unit| any_offset(world, unit)))
 }

@@ -1,0 +1,238 @@
+//! Skipping all but the last round of a loop whose state has a closed form.
+//!
+//! # Why it is sound
+//!
+//! A [`Guess`] gives a state for each number of rounds, and is not believed. Its state after none is
+//! shown to be the one that enters the loop. One round is explored from its state after any `k`, which
+//! gives the condition under which that leads to its state after `k + 1`. With `n` the first `k` at
+//! which the condition fails, induction shows that the run reaches the state after `n`. It goes on
+//! from there, so no path is left out even if the loop does not end then.
+
+mod forms;
+mod guess;
+mod maps;
+mod slots;
+
+use keq_ir::POINTER_BITS;
+use keq_solver::{Answer, Effort};
+use keq_terms::{Reading, Term};
+
+use self::guess::Guess;
+use crate::explorer::{Explorer, Step};
+use crate::sameness::{any_offsets, same_states};
+use crate::{End, LoopId, State, World};
+
+/// A loop that ends within so many rounds is left to be unrolled.
+const SHORT_LOOP: u64 = 80;
+const MOST_GUESSES: usize = 7;
+/// A question gets at most one in this many parts of the work that is left.
+const QUESTION_PARTS: u32 = 8;
+
+/// Which loops are summarised.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Summaries {
+    /// None are.
+    None,
+    /// Those that count, search, remember the last element of some kind, or map a buffer.
+    Closed,
+    /// Also those that carry other numbers, each of which becomes a function of the round.
+    Folds,
+}
+
+/// What became of a loop.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Summary {
+    None,
+    /// It is soon unrolled.
+    Short,
+    /// The next round is the last.
+    Skipped,
+}
+
+/// The one round of a loop that an exploration is confined to.
+pub(crate) struct Round {
+    pub id: LoopId,
+    /// How many calls the loop is in.
+    pub depth: usize,
+    /// How many such explorations this one is in.
+    pub nesting: usize,
+    pub arrivals: Vec<State>,
+}
+
+/// A state that has made one round, and when it does.
+struct Arrival {
+    state: State,
+    when: Term,
+}
+
+/// Shows claims where a condition holds.
+#[derive(Clone, Copy)]
+struct Known<'k, 'w>(&'k World<'w>, Term);
+
+impl Known<'_, '_> {
+    fn ask(self, case: Term) -> Answer {
+        let effort = Effort::Within(self.0.share(QUESTION_PARTS));
+        self.0.solve(&[self.1, case], effort)
+    }
+
+    fn proves(self, claim: Term) -> bool {
+        self.0.is_true(claim) || matches!(self.ask(self.0.terms.not(claim)), Answer::Unsatisfiable)
+    }
+
+    fn and(self, more: Term) -> Self {
+        Self(self.0, self.0.terms.and(self.1, more))
+    }
+}
+
+impl Explorer<'_, '_> {
+    /// Takes a state that enters a loop to the start of its last round, if it can.
+    pub fn summarise(&mut self, state: &mut State, id: LoopId) -> Step<Summary> {
+        let (world, terms) = (self.world, self.world.terms);
+        let nesting = self.round.as_ref().map_or(0, |it| it.nesting + 1);
+        let round = terms.variable(
+            &format!("#round {nesting}"),
+            POINTER_BITS,
+            Reading::Unsigned,
+        );
+        let (entry, known) = (state.clone(), Known(world, state.condition()));
+        let mut guess = Guess::new(known, &entry, round, self.limits.summaries);
+        for attempt in 0..MOST_GUESSES {
+            let Some(start) = guess.after(round) else {
+                break;
+            };
+            let Some(arrivals) = self.one_round(start, id, nesting)? else {
+                break;
+            };
+            let returns = terms.any(arrivals.iter().map(|it| it.when));
+            let returns_after = |rounds| terms.substitute(&[returns], &[(round, rounds)])[0];
+            if attempt <= 1 && known.proves(terms.not(returns_after(world.word(SHORT_LOOP)))) {
+                return Ok(Summary::Short);
+            }
+            match guess.revise(&arrivals) {
+                None => break,
+                Some(true) => continue,
+                Some(false) => {}
+            }
+            let Some(rounds) = count_rounds(known, &entry, &guess, round, &arrivals) else {
+                break;
+            };
+            match known.ask(returns_after(rounds)) {
+                Answer::Unsatisfiable => {}
+                Answer::Satisfiable(model) if guess.weaken(&arrivals, rounds, &model) => continue,
+                _ => break,
+            }
+            let Some(last) = guess.after(rounds) else {
+                break;
+            };
+            *state = last;
+            world.quantified.borrow_mut().summarised_loops += 1;
+            let bounds = guess
+                .bounds(rounds)
+                .into_iter()
+                .filter(|&it| known.proves(it));
+            let facts = terms.all(bounds.chain([terms.not(returns_after(rounds))]));
+            state.condition = state.condition.require(terms, facts);
+            return Ok(Summary::Skipped);
+        }
+        Ok(Summary::None)
+    }
+
+    /// The states that come back to the head. `None` if a loop within was not followed.
+    fn one_round(
+        &self,
+        mut start: State,
+        id: LoopId,
+        nesting: usize,
+    ) -> Step<Option<Vec<Arrival>>> {
+        let world = self.world;
+        start.assume_only(world, start.condition());
+        let (depth, arrivals, visits) =
+            (start.callers.len(), Vec::new(), start.frame.visits.clone());
+        let mut explorer = Explorer::new(world, self.limits);
+        explorer.round = Some(Round {
+            id,
+            depth,
+            nesting,
+            arrivals,
+        });
+        explorer.follow(start)?;
+        if (explorer.paths.iter()).any(|it| matches!(it.end, End::CutOff(_) | End::AtCut(_))) {
+            return Ok(None);
+        }
+        let arrivals = explorer.round.into_iter().flat_map(|it| it.arrivals);
+        Ok(Some(Vec::from_iter(arrivals.map(|mut state| {
+            state.frame.visits.clone_from(&visits);
+            let when = state.condition.since_start(world.terms);
+            Arrival { state, when }
+        }))))
+    }
+}
+
+/// For how many rounds the guess is right, where the `arrivals` are those from its state after `round`.
+fn count_rounds(
+    known: Known,
+    entry: &State,
+    guess: &Guess,
+    round: Term,
+    arrivals: &[Arrival],
+) -> Option<Term> {
+    let (world, terms) = (known.0, known.0.terms);
+    let start = same_runs(world, &guess.after(world.word(0))?, entry);
+    start.into_iter().all(|it| known.proves(it)).then_some(())?;
+    let next = guess.after(terms.add(round, world.word(1)))?;
+    let (offsets, mut goes_on, mut buffers) = (any_offsets(world), Vec::new(), Vec::new());
+    for Arrival { state, when } in arrivals {
+        let mut all = vec![*when];
+        for same in same_runs(world, &next, state) {
+            if terms.leaves(&[same]).iter().any(|it| offsets.contains(it)) {
+                buffers.push((*when, same));
+            } else if !(world.mentions_quantifiers(&[same]) && known.and(*when).proves(same)) {
+                all.push(same);
+            }
+        }
+        goes_on.push(terms.all(all));
+    }
+    let goes_on = terms.any(goes_on);
+    // Each round has its own addresses and its own NaNs, which these terms would take for one.
+    let is_lasting = |id| matches!(entry.memory.get(world, id), Ok(Some(_)));
+    let all = Vec::from_iter(
+        arrivals
+            .iter()
+            .flat_map(|it| it.state.numbers(world))
+            .chain([goes_on]),
+    );
+    let is_fleeting =
+        world.mentions_nan_bits(&all) || !world.objects_under(&all).into_iter().all(is_lasting);
+    if world.is_false(goes_on) || is_fleeting {
+        return None;
+    }
+    let goes_on = terms.and(goes_on, guess.invariant(terms.add(round, world.word(1))));
+    let rounds = world.first_failure(round, goes_on, &guess.ends());
+    let within = known.and(terms.and(terms.less(round, rounds), goes_on));
+    let within = within.and(
+        terms.all(
+            guess
+                .bounds(rounds)
+                .into_iter()
+                .filter(|&it| !buffers.is_empty() && known.proves(it)),
+        ),
+    );
+    (buffers
+        .into_iter()
+        .all(|(when, same)| within.and(when).proves(same)))
+    .then_some(rounds)
+}
+
+/// Conditions under which the two have done and will do the same.
+fn same_runs(world: &World, expected: &State, actual: &State) -> Vec<Term> {
+    let mut all = same_states(world, expected, actual);
+    let [own, other] = [expected, actual].map(|it| it.condition.has_recovered());
+    all.extend(
+        own.zip(other)
+            .map(|(own, other)| world.terms.equal(own, other)),
+    );
+    let is_alike = expected.calls.is_same(&actual.calls)
+        && expected.frame.allocations == actual.frame.allocations;
+    all.push(world.terms.truth(is_alike));
+    all
+}

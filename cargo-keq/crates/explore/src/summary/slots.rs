@@ -1,0 +1,191 @@
+//! The parts of a state that a round can change, each as one term.
+
+use keq_terms::Term;
+
+use crate::sameness::objects_of;
+use crate::{ObjectId, Origin, Provenance, State, Value, World};
+
+/// In bytes. A larger object is a buffer.
+const LARGEST_IN_CELLS: u64 = 256;
+
+/// Something that holds one value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Slot {
+    /// An index into [`State::variables`].
+    Variable(usize),
+    Cell {
+        object: ObjectId,
+        offset: u64,
+        size: u64,
+    },
+    /// One bit: the run has gone on after a fault.
+    Recovered,
+}
+
+/// One term of a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Part {
+    Bits,
+    Gaps,
+    /// One bit: it points into this object.
+    Leads(ObjectId),
+}
+
+impl Slot {
+    pub fn read(self, world: &World, state: &State) -> Option<Value> {
+        match self {
+            Self::Variable(index) => Some(state.variables(world).get(index)?.value),
+            Self::Cell {
+                object,
+                offset,
+                size,
+            } => {
+                let object = state.memory.get(world, object).ok()??;
+                Some(object.contents.read_at(world, offset, size))
+            }
+            Self::Recovered => state.condition.has_recovered().map(Value::number),
+        }
+    }
+
+    pub fn write(self, world: &World, state: &mut State, value: Value) -> Option<()> {
+        let terms = world.terms;
+        match self {
+            Self::Variable(index) => state.assign(state.variables(world).get(index)?, value),
+            Self::Cell { object, offset, .. } => {
+                (state.memory.get_mut(world, object)?).update(world, terms.truth(true), |it| {
+                    it.write_at(world, offset, value)
+                })
+            }
+            Self::Recovered => {
+                state.condition = state.condition.with_recovered(terms, Some(value.bits))
+            }
+        }
+        Some(())
+    }
+
+    fn overlaps(self, id: ObjectId, start: u64, length: u64) -> bool {
+        matches!(self, Self::Cell { object, offset, size }
+            if object == id && offset < start + length && start < offset + size)
+    }
+}
+
+impl Part {
+    pub fn of(self, world: &World, value: Value) -> Term {
+        match self {
+            Self::Bits => value.bits,
+            Self::Gaps => world.gaps(value),
+            Self::Leads(id) => {
+                let targets = world.targets(value.provenance).into_iter();
+                (world.terms).any(targets.filter(|it| it.1 == Some(id)).map(|it| it.0))
+            }
+        }
+    }
+
+    /// Those that must be described where a value becomes the other. `None` if it leads to an object
+    /// that only one round has.
+    pub fn between(world: &World, entry: &State, first: Value, now: Value) -> Option<Vec<Self>> {
+        let mut all = vec![Self::Bits, Self::Gaps];
+        all.retain(|part| part.of(world, first) != part.of(world, now));
+        let is_lasting = |id| {
+            matches!(entry.memory.get(world, id), Ok(Some(_)))
+                || matches!(world.origin(id), Origin::Former(_))
+                || entry.frames().any(|it| it.slots.contains(&id))
+        };
+        if first.provenance != now.provenance {
+            for (_, id) in [first, now]
+                .iter()
+                .flat_map(|it| world.targets(it.provenance))
+            {
+                id.is_none_or(is_lasting).then_some(())?;
+                all.extend(id.map(Self::Leads));
+            }
+        }
+        Some(all)
+    }
+
+    /// The value, with these parts in place of its own.
+    pub fn assemble(world: &World, first: Value, parts: &[(Self, Term)]) -> Value {
+        let (mut value, mut provenance) = (first, None);
+        for &(part, term) in parts {
+            match part {
+                Self::Bits => value.bits = term,
+                Self::Gaps => {
+                    value.uninitialised = world.partly_initialised(term, term).uninitialised
+                }
+                Self::Leads(id) => {
+                    let rest = provenance.unwrap_or(Provenance::None);
+                    provenance = Some(world.select_provenance(term, Provenance::Object(id), rest));
+                }
+            }
+        }
+        Value {
+            provenance: provenance.unwrap_or(first.provenance),
+            ..value
+        }
+    }
+}
+
+/// What differs between two states at one place.
+#[derive(Default)]
+pub(super) struct Changes {
+    pub slots: Vec<Slot>,
+    pub buffers: Vec<ObjectId>,
+}
+
+impl Changes {
+    /// Cells keep the edges of the `known` ones. `None` if an object has come or gone.
+    pub fn between(world: &World, entry: &State, arrival: &State, known: &[Slot]) -> Option<Self> {
+        let (mut changes, variables) = (Self::default(), entry.variables(world).into_iter());
+        let changed = variables.zip(arrival.variables(world)).enumerate();
+        let changed = changed.filter(|(_, (first, now))| first.value != now.value);
+        changes.slots.extend(changed.map(|it| Slot::Variable(it.0)));
+        changes
+            .slots
+            .extend(known.iter().filter(|it| matches!(it, Slot::Cell { .. })));
+        changes
+            .slots
+            .extend(entry.condition.has_recovered().map(|_| Slot::Recovered));
+        for object in objects_of(entry, arrival) {
+            let (first, now) = match [entry, arrival].map(|it| it.memory.get(world, object)) {
+                [Ok(Some(first)), Ok(Some(now))] if first.size == now.size => (first, now),
+                [Ok(None), Ok(Some(now))] if world.is_false(now.is_live) => continue,
+                _ => return None,
+            };
+            if first.contents.is_same(&now.contents) && first.is_written == now.is_written {
+                continue;
+            }
+            let Some(size @ ..=LARGEST_IN_CELLS) = world.as_word(first.size) else {
+                changes.buffers.push(object);
+                continue;
+            };
+            for (offset, size) in now.contents.pieces(world, 0, size) {
+                if !known.iter().any(|it| it.overlaps(object, offset, size)) {
+                    changes.slots.push(Slot::Cell {
+                        object,
+                        offset,
+                        size,
+                    });
+                }
+            }
+        }
+        Some(changes)
+    }
+}
+
+impl State {
+    /// The bits of its variables and of its small objects.
+    pub(super) fn numbers(&self, world: &World) -> Vec<Term> {
+        let mut all = Vec::from_iter(self.variables(world).iter().map(|it| it.value.bits));
+        for (_, object) in self.memory.iter() {
+            all.extend(match world.as_word(object.size) {
+                Some(size @ ..=LARGEST_IN_CELLS) => {
+                    (object.contents.pieces(world, 0, size).into_iter())
+                        .map(|(at, size)| object.contents.read_at(world, at, size).bits)
+                        .collect()
+                }
+                _ => vec![object.read(world, world.element_index(), 1).bits],
+            });
+        }
+        all
+    }
+}
