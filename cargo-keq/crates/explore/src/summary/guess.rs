@@ -149,6 +149,25 @@ impl<'g, 'w> Guess<'g, 'w> {
         })
     }
 
+    /// A flag that the first round sets looks like a counter. Says whether there was one.
+    pub fn drop_false_counters(&mut self, arrivals: &[Arrival]) -> bool {
+        let stands = |next| !self.world().terms.leaves(&[next]).contains(&self.round);
+        let is_false = |it: &Recurrence| it.step.is_some_and(|it| it != 0) && self.next(it, arrivals).is_some_and(stands);
+        self.drop_counters(Vec::from_iter(self.recurrences.iter().map(is_false)))
+    }
+
+    fn drop_counters(&mut self, wrong: Vec<bool>) -> bool {
+        if !wrong.contains(&true) {
+            return false;
+        }
+        for (own, is_wrong) in self.recurrences.iter_mut().zip(wrong) {
+            own.step.take_if(|_| is_wrong);
+            own.form = own.step.and(own.form);
+        }
+        (self.maps, self.facts) = Default::default();
+        true
+    }
+
     /// Learns from a round that started in its state. Says whether it has changed; `None` if it gives up.
     pub fn revise(&mut self, arrivals: &[Arrival]) -> Option<bool> {
         let before = (self.recurrences.len(), self.written.len());
@@ -329,21 +348,8 @@ impl<'g, 'w> Guess<'g, 'w> {
             terms.is_some_and(|(form, next)| value(form, later) != value(next, rounds))
         };
         let wrong = Vec::from_iter(self.recurrences.iter().map(is_wrong));
-        if !wrong.contains(&true) {
-            let kept = Vec::from_iter(
-                self.facts
-                    .iter()
-                    .copied()
-                    .filter(|&it| value(it, later) == 1),
-            );
-            return std::mem::replace(&mut self.facts, kept) != self.facts;
-        }
-        for (own, is_wrong) in self.recurrences.iter_mut().zip(wrong) {
-            own.step.take_if(|_| is_wrong);
-            own.form = own.step.and(own.form);
-        }
-        (self.maps, self.facts) = Default::default();
-        true
+        let kept = Vec::from_iter(self.facts.iter().copied().filter(|&it| value(it, later) == 1));
+        self.drop_counters(wrong) || std::mem::replace(&mut self.facts, kept) != self.facts
     }
 }
 

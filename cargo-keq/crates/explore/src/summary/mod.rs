@@ -105,7 +105,10 @@ impl Explorer<'_, '_> {
             };
             let returns = terms.any(arrivals.iter().map(|it| it.when));
             let returns_after = |rounds| terms.substitute(&[returns], &[(round, rounds)])[0];
-            if attempt <= 1 && known.proves(terms.not(returns_after(world.word(SHORT_LOOP)))) {
+            if guess.drop_false_counters(&arrivals) {
+                continue;
+            }
+            if attempt <= 2 && known.proves(terms.not(returns_after(world.word(SHORT_LOOP)))) {
                 return Ok(Summary::Short);
             }
             match guess.revise(&arrivals) {

@@ -18,6 +18,8 @@ pub(super) enum Slot {
         offset: u64,
         size: u64,
     },
+    /// One bit: the object is live, as a local is until the first round ends its scope.
+    Life(ObjectId),
     /// One bit: the run has gone on after a fault.
     Recovered,
 }
@@ -43,6 +45,10 @@ impl Slot {
                 let object = state.memory.get(world, object).ok()??;
                 Some(object.contents.read_at(world, offset, size))
             }
+            Self::Life(id) => {
+                let object = state.memory.get(world, id).ok()?;
+                Some(Value::number(object.map_or(world.terms.truth(false), |it| it.is_live)))
+            }
             Self::Recovered => state.condition.has_recovered().map(Value::number),
         }
     }
@@ -56,6 +62,7 @@ impl Slot {
                     it.write_at(world, offset, value)
                 })
             }
+            Self::Life(id) => state.memory.get_mut(world, id)?.is_live = value.bits,
             Self::Recovered => {
                 state.condition = state.condition.with_recovered(terms, Some(value.bits))
             }
@@ -146,11 +153,16 @@ impl Changes {
             .slots
             .extend(entry.condition.has_recovered().map(|_| Slot::Recovered));
         for object in objects_of(entry, arrival) {
-            let (first, now) = match [entry, arrival].map(|it| it.memory.get(world, object)) {
-                [Ok(Some(first)), Ok(Some(now))] if first.size == now.size => (first, now),
+            let (first, now) = match &[entry, arrival].map(|it| it.memory.get(world, object)) {
+                [Ok(Some(first)), Ok(Some(now))] if first.size == now.size => (first.clone(), now.clone()),
+                [Ok(Some(_)), Ok(None)] => {
+                    changes.slots.push(Slot::Life(object));
+                    continue;
+                }
                 [Ok(None), Ok(Some(now))] if world.is_false(now.is_live) => continue,
                 _ => return None,
             };
+            changes.slots.extend((first.is_live != now.is_live).then_some(Slot::Life(object)));
             if first.contents.is_same(&now.contents) && first.is_written == now.is_written {
                 continue;
             }
