@@ -200,7 +200,6 @@ impl Ladder<'_> {
             // A question that ran out of work is asked again, and then goes on with its next case.
             let key = goal.conjuncts.clone();
             let known = self.attempts.get(&key).copied().flatten();
-            let t0 = self.budget.left();
             let step = known.map_or_else(|| self.round(goal), |method| Break((None, method)));
             match step {
                 Continue(goals) => open.extend(goals),

@@ -152,7 +152,9 @@ impl<'g, 'w> Guess<'g, 'w> {
     /// A flag that the first round sets looks like a counter. Says whether there was one.
     pub fn drop_false_counters(&mut self, arrivals: &[Arrival]) -> bool {
         let stands = |next| !self.world().terms.leaves(&[next]).contains(&self.round);
-        let is_false = |it: &Recurrence| it.step.is_some_and(|it| it != 0) && self.next(it, arrivals).is_some_and(stands);
+        let is_false = |it: &Recurrence| {
+            it.step.is_some_and(|it| it != 0) && self.next(it, arrivals).is_some_and(stands)
+        };
         self.drop_counters(Vec::from_iter(self.recurrences.iter().map(is_false)))
     }
 
@@ -348,7 +350,12 @@ impl<'g, 'w> Guess<'g, 'w> {
             terms.is_some_and(|(form, next)| value(form, later) != value(next, rounds))
         };
         let wrong = Vec::from_iter(self.recurrences.iter().map(is_wrong));
-        let kept = Vec::from_iter(self.facts.iter().copied().filter(|&it| value(it, later) == 1));
+        let kept = Vec::from_iter(
+            self.facts
+                .iter()
+                .copied()
+                .filter(|&it| value(it, later) == 1),
+        );
         self.drop_counters(wrong) || std::mem::replace(&mut self.facts, kept) != self.facts
     }
 }

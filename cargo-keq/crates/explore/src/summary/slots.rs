@@ -47,7 +47,9 @@ impl Slot {
             }
             Self::Life(id) => {
                 let object = state.memory.get(world, id).ok()?;
-                Some(Value::number(object.map_or(world.terms.truth(false), |it| it.is_live)))
+                Some(Value::number(
+                    object.map_or(world.terms.truth(false), |it| it.is_live),
+                ))
             }
             Self::Recovered => state.condition.has_recovered().map(Value::number),
         }
@@ -154,7 +156,9 @@ impl Changes {
             .extend(entry.condition.has_recovered().map(|_| Slot::Recovered));
         for object in objects_of(entry, arrival) {
             let (first, now) = match &[entry, arrival].map(|it| it.memory.get(world, object)) {
-                [Ok(Some(first)), Ok(Some(now))] if first.size == now.size => (first.clone(), now.clone()),
+                [Ok(Some(first)), Ok(Some(now))] if first.size == now.size => {
+                    (first.clone(), now.clone())
+                }
                 [Ok(Some(_)), Ok(None)] => {
                     changes.slots.push(Slot::Life(object));
                     continue;
@@ -162,7 +166,9 @@ impl Changes {
                 [Ok(None), Ok(Some(now))] if world.is_false(now.is_live) => continue,
                 _ => return None,
             };
-            changes.slots.extend((first.is_live != now.is_live).then_some(Slot::Life(object)));
+            changes
+                .slots
+                .extend((first.is_live != now.is_live).then_some(Slot::Life(object)));
             if first.contents.is_same(&now.contents) && first.is_written == now.is_written {
                 continue;
             }
