@@ -183,10 +183,11 @@ impl<'a> World<'a> {
         if assertions.iter().any(|&assertion| self.is_false(assertion)) {
             return Answer::Unsatisfiable;
         }
-        self.with_instances(assertions, |all| self.solve_ground(all, effort))
+        self.with_instances(assertions, effort, |all| self.solve_ground(all, effort))
     }
 
-    fn solve_ground(&self, assertions: &[Term], effort: Effort) -> Answer {
+    /// The same, with no instance of any quantifier.
+    pub(crate) fn solve_ground(&self, assertions: &[Term], effort: Effort) -> Answer {
         let placed = self.with_address_facts(assertions);
         // A union's number mentions the addresses of its other members, and seldom depends on them.
         if placed.len() > assertions.len() + MOST_ADDRESS_FACTS

@@ -5,6 +5,8 @@ use keq_budget::Budget;
 use keq_claim::{Options, Turn};
 use keq_kernel::Splitting;
 
+use crate::induction::Way;
+
 /// Loops that the inputs control are unrolled this far, and then this far, before `unwind`.
 pub(crate) const SHALLOW: u32 = 3;
 pub(crate) const WORD_DEEP: u32 = 70;
@@ -84,6 +86,8 @@ pub(crate) enum Step {
     Split(usize),
     /// Decides the short cases: the longest length for one, two, three or more open ones.
     Short([u64; 4]),
+    /// Proves the goal if every loop has a closed form.
+    Summarise,
     Induct(Diligence),
     /// Runs generated inputs.
     Test(Reach),
@@ -126,6 +130,7 @@ const TABLE: &[(Step, [u32; 6])] = &[
     (unroll(SHALLOW, 400),               [ 1,    1,       0,        0,        3,    0]),
     (SHORTEST,                           [ 0,    0,      30,       60,       20,    0]),
     (Step::Test(Reach::Glimpse),         [ 0,    0,      20,       20,        0,    0]),
+    (Step::Summarise,                    [30,    0,      12,        6,        0,    0]),
     (Step::Induct(Diligence::Plain),     [30,    0,      12,       30,        3,    0]),
     (Step::Test(Reach::Quick),           [20,    0,      20,       20,       20,    0]),
     (Step::Glance,                       [ 0,    0,       0,        3,        0,    0]),
@@ -142,6 +147,16 @@ const TABLE: &[(Step, [u32; 6])] = &[
     (unroll(WORD_DEEP, 3),               [ 0,    0,       0,        2,        0,    0]),
     (unroll(u32::MAX, 3),                [ 1,    1,       0,        1,        4,    2]),
 ];
+
+/// The ways of a [`Step::Induct`], each with its share.
+pub(crate) const WAYS: &[(Way, u32)] = &[
+    (Way::CLOSED, 2),
+    (Way::PLAIN, 1),
+    (Way::FOLDING[0], 2),
+    (Way::FOLDING[1], 2),
+    (Way::UNROLLING, 1),
+];
+pub(crate) const WAYS_ALONG_LINKS: &[(Way, u32)] = &[(Way::PLAIN, 1), (Way::UNROLLING, 1)];
 
 /// What is tried with a linked structure unfolded not at all, once, twice and so on, for as long as runs go further.
 pub(crate) const WHILE_UNFOLDING: [&[(Step, u32)]; 5] = {

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use keq_ir::{Op, POINTER_BITS};
-use keq_solver::Answer;
+use keq_solver::{Answer, Effort};
 use keq_terms::{FunctionSymbol, Model, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -12,7 +12,8 @@ use crate::World;
 use crate::quantified::Every;
 
 /// How often a query is asked again with the instances that its model breaks.
-const MOST_REFINEMENTS: usize = 10;
+const MOST_REFINEMENTS: usize = 12;
+const BRIEF_REFINEMENTS: usize = 3;
 /// What instances of instances read leads to no more of them.
 const LAST_GENERATION: u32 = 2;
 
@@ -56,6 +57,7 @@ impl World<'_> {
     pub(crate) fn with_instances(
         &self,
         assertions: &[Term],
+        effort: Effort,
         solve: impl Fn(&[Term]) -> Answer,
     ) -> Answer {
         let mut answer = solve(assertions);
@@ -64,7 +66,12 @@ impl World<'_> {
         }
         let (mut calls, mut instances) = (Calls::default(), Vec::new());
         calls.add(self, assertions, 0);
-        for _ in 0..MOST_REFINEMENTS {
+        let most = if matches!(effort, Effort::Within(_)) {
+            MOST_REFINEMENTS
+        } else {
+            BRIEF_REFINEMENTS
+        };
+        for _ in 0..most {
             let Answer::Satisfiable(model) = &answer else {
                 break;
             };
@@ -73,70 +80,99 @@ impl World<'_> {
                 break;
             }
             instances.extend(broken);
+            instances.sort_unstable();
+            instances.dedup();
             answer = solve(&[&instances, assertions].concat());
         }
         answer
     }
 
-    /// With any of them come those at the edges, which the next model would be likely to break.
+    /// Those that are nearest to the query, since a proof seldom needs the others.
     fn broken_instances(&self, model: &Model, calls: &mut Calls) -> Vec<Term> {
-        let (terms, mut edges, mut defined) = (self.terms, Vec::new(), Vec::new());
-        let is_broken = |&it: &Term| model.value(terms, it) == 0;
+        let (terms, mut defined, mut broken) = (self.terms, Vec::new(), Vec::new());
+        let is_broken = |it: Term| model.value(terms, it) == 0;
         let mut next = 0;
         while let Some(&(call, generation)) = calls.all.get(next) {
             next += 1;
-            let is_young = || generation <= LAST_GENERATION;
-            let Some(applied) = is_young().then(|| self.applied(call)).flatten() else {
+            let is_young = generation <= LAST_GENERATION;
+            let Some(applied) = is_young.then(|| self.applied(call)).flatten() else {
                 continue;
             };
             let points = applied.every.iter().flat_map(|it| &it.points);
-            let own = Vec::from_iter(
-                points
-                    .map(|&it| applied.at(self, it))
-                    .chain([applied.ground]),
-            );
-            // A fold is unfolded once, and the far points only bound a loop.
+            let edges = [applied.ground]
+                .into_iter()
+                .chain(points.map(|&it| applied.at(self, it)));
+            let edges = Vec::from_iter(edges);
+            // A fold is unfolded once.
             let step = if applied.every.is_some() {
                 1
             } else {
                 LAST_GENERATION
             };
-            calls.add(self, &own[..own.len().min(2)], generation + step);
-            calls.add(self, &[applied.ground], generation + step);
-            edges.extend(
-                own.into_iter()
-                    .filter(|it| generation == 0 || is_broken(it)),
-            );
+            calls.add(self, &edges[..edges.len().min(2)], generation + step);
+            let wrong = edges.into_iter().filter(|&it| is_broken(it));
+            broken.extend(wrong.map(|it| (generation.saturating_sub(1), it)));
             defined.push(applied);
         }
-        let mut broken = Vec::new();
-        for (call, generation) in calls.all.clone() {
+        for &(call, generation) in calls.all.iter().filter(|it| it.1 <= LAST_GENERATION) {
             let (function, arguments) = (terms.callee(call), terms.structure(call).1);
-            for applied in defined.iter().filter(|_| generation <= LAST_GENERATION) {
-                let Some(every) = &applied.every else {
-                    continue;
-                };
+            for (applied, every) in defined
+                .iter()
+                .filter_map(|it| Some((it, it.every.as_ref()?)))
+            {
+                let rank = generation.saturating_sub(1) + u32::from(every.points.is_empty());
                 for pattern in applied
                     .patterns
                     .iter()
                     .filter(|it| Some(it.function) == function)
                 {
                     let index = pattern.index(self, arguments[pattern.position]);
-                    if model.value(terms, index) >= model.value(terms, every.end) {
-                        continue;
-                    }
-                    let instance = applied.at(self, index);
-                    if is_broken(&instance) {
-                        calls.add(self, &[instance], generation + 1);
-                        broken.push(instance);
-                    }
+                    let is_within = model.value(terms, index) < model.value(terms, every.end);
+                    let instance = is_within.then(|| applied.at(self, index));
+                    broken.extend(instance.filter(|&it| is_broken(it)).map(|it| (rank, it)));
                 }
             }
         }
-        if !broken.is_empty() || edges.iter().any(is_broken) {
-            broken.extend(edges);
-        }
+        let nearest = broken.iter().map(|it| it.0).min().unwrap_or(0);
+        let broken = Vec::from_iter(
+            broken
+                .into_iter()
+                .filter(|it| it.0 == nearest)
+                .map(|it| it.1),
+        );
+        calls.add(self, &broken, nearest + LAST_GENERATION);
         broken
+    }
+
+    /// Each earlier loop under `roots` that reads what the loop of `rounds` does, as the number of
+    /// rounds after which this one would be where that one ended.
+    pub(crate) fn meeting_points(&self, rounds: Term, roots: &[Term]) -> Vec<Term> {
+        let (terms, mut all) = (self.terms, Vec::new());
+        let of = |roots: &[Term]| {
+            Vec::from_iter(
+                terms
+                    .leaves(roots)
+                    .into_iter()
+                    .filter_map(|it| self.applied(it)),
+            )
+        };
+        let (Some(own), others) = (of(&[rounds]).pop(), of(roots)) else {
+            return all;
+        };
+        for other in others.iter().rev().filter(|it| !Rc::ptr_eq(it, &own)) {
+            let Some(every) = other.every.as_ref().filter(|it| !it.points.is_empty()) else {
+                continue;
+            };
+            let mut pairs = own
+                .patterns
+                .iter()
+                .flat_map(|it| other.patterns.iter().map(move |theirs| (it, theirs)));
+            if let Some((own, theirs)) = pairs.find(|it| it.0.function == it.1.function) {
+                let moved = terms.mul(every.end, self.word(i64::from(theirs.step).cast_unsigned()));
+                all.push(own.index(self, terms.add(theirs.start, moved)));
+            }
+        }
+        all
     }
 
     fn applied(&self, call: Term) -> Option<Rc<Applied>> {

@@ -114,26 +114,25 @@ impl World<'_> {
         holds
     }
 
-    /// The least `index` for which `goes_on` is false, or else the greatest that there is. It is likely
-    /// to be false at one of the `points`.
-    pub(crate) fn first_failure(&self, index: Term, goes_on: Term, points: &[Term]) -> Term {
+    /// The least `index` for which `goes_on` is false, or else `most`.
+    pub(crate) fn first_failure(&self, index: Term, goes_on: Term, most: u64) -> Term {
         let (terms, each) = (self.terms, self.bound_index());
-        let fact = self
-            .session
-            .simplified(terms.substitute(&[goes_on], &[(index, each)])[0]);
+        let fact = terms.substitute(&[goes_on], &[(index, each)])[0];
         let parameters = self.free_variables(&[fact], &[each]);
-        let function = self.named_after("first", &[fact], POINTER_BITS);
-        let end = terms.call(function, &parameters);
-        let ground = self.implies(
-            terms.substitute(&[fact], &[(each, end)])[0],
-            terms.equal(end, self.word(u64::MAX)),
+        let (width, most) = (most.ilog2() + 1, self.word(most));
+        let function = self.named_after("first", &[fact, most], width);
+        let end = terms.zero_extend(terms.call(function, &parameters), POINTER_BITS);
+        let at_end = terms.substitute(&[fact], &[(each, end)])[0];
+        let ground = terms.and(
+            terms.less_or_equal(end, most),
+            self.implies(at_end, terms.equal(end, most)),
         );
-        let edges = [self.word(0), terms.sub(end, self.word(1))];
+        let (trigger, points) = (fact, vec![terms.sub(end, self.word(1)), self.word(0)]);
         let every = Some(Every {
             end,
             fact,
-            trigger: fact,
-            points: [&edges, points].concat(),
+            trigger,
+            points,
         });
         self.define(
             function,

@@ -57,7 +57,7 @@ pub(super) fn latest(world: &World, value: Carried, round: Term) -> Option<Term>
     let back = terms.variable("#rounds back", POINTER_BITS, Reading::Unsigned);
     let was_set = terms.substitute(&[is_set], &[(round, terms.sub(last, back))])[0];
     let is_kept = terms.and(terms.less(back, round), terms.not(was_set));
-    let kept = world.first_failure(back, is_kept, &[]);
+    let kept = world.first_failure(back, is_kept, u64::MAX >> 1);
     Some(terms.select(
         terms.less(kept, round),
         new_in(terms.sub(last, kept)),

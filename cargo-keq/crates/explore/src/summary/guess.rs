@@ -100,44 +100,13 @@ impl<'g, 'w> Guess<'g, 'w> {
         self.at(self.world().terms.all(self.facts.iter().copied()), rounds)
     }
 
-    fn steps(&self) -> impl Iterator<Item = (Term, i128)> {
-        let width = |it: &Recurrence| self.world().terms.width(it.first);
-        let steps = (self.recurrences.iter())
-            .filter_map(move |it| Some((it.first, signed(it.step?, width(it)))));
-        steps.filter(|it| it.1 != 0)
-    }
-
-    /// Numbers of rounds at which a counter has left every object, or reached its last value.
-    pub fn ends(&self) -> Vec<Term> {
-        let (world, terms) = (self.world(), self.world().terms);
-        let mut all = Vec::from_iter(
-            self.steps()
-                .map(|(_, step)| world.word(((1 << 63) / step.unsigned_abs()) as u64)),
-        );
-        for (first, step) in self
-            .steps()
-            .filter(|it| it.1.abs() == 1 && terms.width(it.0) <= POINTER_BITS)
-        {
-            let room = if step > 0 { terms.not(first) } else { first };
-            all.push(terms.zero_extend(room, POINTER_BITS));
-        }
-        all.sort_unstable();
-        all.dedup();
-        all
-    }
-
-    /// What may be true of the number of rounds, and spares later questions the cases in which it wraps.
-    pub fn bounds(&self, rounds: Term) -> Vec<Term> {
-        let world = self.world();
-        let longest = self
-            .steps()
-            .map(|it| it.1.unsigned_abs())
-            .max()
-            .unwrap_or(1);
-        vec![world.terms.less_or_equal(
-            rounds,
-            world.word((u128::from(u64::MAX >> 1) / longest) as u64),
-        )]
+    /// After so many rounds a counter has left every object.
+    pub fn most_rounds(&self) -> u64 {
+        let size = |it: &Recurrence| {
+            Some(signed(it.step?, self.world().terms.width(it.first)).unsigned_abs() as u64)
+        };
+        let longest = self.recurrences.iter().filter_map(size).max().unwrap_or(1);
+        (1_u64 << 63).div_ceil(longest.max(1)).min(u64::MAX >> 1)
     }
 
     /// What the recurrence's term is once the round is over.

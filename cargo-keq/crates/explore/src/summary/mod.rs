@@ -13,7 +13,7 @@ mod guess;
 mod maps;
 mod slots;
 
-use keq_ir::POINTER_BITS;
+use keq_ir::{Op, POINTER_BITS};
 use keq_solver::{Answer, Effort};
 use keq_terms::{Reading, Term};
 
@@ -24,6 +24,8 @@ use crate::{End, LoopId, State, World};
 
 /// A loop that ends within so many rounds is left to be unrolled.
 const SHORT_LOOP: u64 = 80;
+const MOST_MEETING_POINTS: usize = 4;
+const SMALL_TERM: usize = 20;
 const MOST_GUESSES: usize = 7;
 /// A question gets at most one in this many parts of the work that is left.
 const QUESTION_PARTS: u32 = 8;
@@ -124,17 +126,14 @@ impl Explorer<'_, '_> {
                 Answer::Satisfiable(model) if guess.weaken(&arrivals, rounds, &model) => continue,
                 _ => break,
             }
+            let rounds = as_known_before(known, rounds);
             let Some(last) = guess.after(rounds) else {
                 break;
             };
             *state = last;
             world.quantified.borrow_mut().summarised_loops += 1;
-            let bounds = guess
-                .bounds(rounds)
-                .into_iter()
-                .filter(|&it| known.proves(it));
-            let facts = terms.all(bounds.chain([terms.not(returns_after(rounds))]));
-            state.condition = state.condition.require(terms, facts);
+            let ends = world.session.simplified(terms.not(returns_after(rounds)));
+            state.condition = state.condition.require(terms, ends);
             return Ok(Summary::Skipped);
         }
         Ok(Summary::None)
@@ -186,11 +185,14 @@ fn count_rounds(
     let (offsets, mut goes_on, mut buffers) = (any_offsets(world), Vec::new(), Vec::new());
     for Arrival { state, when } in arrivals {
         let mut all = vec![*when];
-        for same in same_runs(world, &next, state) {
+        for same in same_runs(world, &next, state)
+            .into_iter()
+            .flat_map(|it| terms.conjuncts(it))
+        {
             if terms.leaves(&[same]).iter().any(|it| offsets.contains(it)) {
                 buffers.push((*when, same));
             } else if !(world.mentions_quantifiers(&[same]) && known.and(*when).proves(same)) {
-                all.push(same);
+                all.push(by_cases(world, same));
             }
         }
         goes_on.push(terms.all(all));
@@ -209,21 +211,67 @@ fn count_rounds(
     if world.is_false(goes_on) || is_fleeting {
         return None;
     }
+    let most = guess.most_rounds();
+    let early = known.and(terms.less(round, world.word(most)));
+    let goes_on = without_redundancy(early, world.session.simplified(goes_on));
     let goes_on = terms.and(goes_on, guess.invariant(terms.add(round, world.word(1))));
-    let rounds = world.first_failure(round, goes_on, &guess.ends());
-    let within = known.and(terms.and(terms.less(round, rounds), goes_on));
-    let within = within.and(
-        terms.all(
-            guess
-                .bounds(rounds)
-                .into_iter()
-                .filter(|&it| !buffers.is_empty() && known.proves(it)),
-        ),
-    );
-    (buffers
-        .into_iter()
-        .all(|(when, same)| within.and(when).proves(same)))
-    .then_some(rounds)
+    let rounds = world.first_failure(round, goes_on, most);
+    let within = early.and(terms.and(terms.less(round, rounds), goes_on));
+    let is_kept = |(when, same)| within.and(when).proves(same);
+    buffers.into_iter().all(is_kept).then_some(rounds)
+}
+
+/// The same truth value. If it equates a choice among sums, most of the arms are then seen to differ.
+fn by_cases(world: &World, same: Term) -> Term {
+    let terms = world.terms;
+    let (Some(Op::Equal), sides) = terms.structure(same) else {
+        return same;
+    };
+    for [own, other] in [[sides[0], sides[1]], [sides[1], sides[0]]] {
+        if let ((Some(Op::Select), parts), true) = (
+            terms.structure(own),
+            terms.size_at_most(&[other], SMALL_TERM),
+        ) {
+            let [set, clear] =
+                [parts[1], parts[2]].map(|it| by_cases(world, terms.equal(it, other)));
+            return terms.select(parts[0], set, clear);
+        }
+    }
+    same
+}
+
+/// A condition that is the same where `known` holds. Each instance of it repeats what is left.
+fn without_redundancy(known: Known, condition: Term) -> Term {
+    let (world, terms) = (known.0, known.0.terms);
+    let mut kept = terms.conjuncts(condition);
+    for index in (0..kept.len()).rev() {
+        let own = kept.remove(index);
+        let question = [&[known.1], &kept[..], &[terms.not(own)]].concat();
+        if !matches!(
+            world.solve_ground(&question, Effort::Brief),
+            Answer::Unsatisfiable
+        ) {
+            kept.insert(index, own);
+        }
+    }
+    terms.all(kept)
+}
+
+/// The same number in terms of an earlier loop that ends at the same place, so that what follows meets.
+fn as_known_before(known: Known, rounds: Term) -> Term {
+    let (world, terms) = (known.0, known.0.terms);
+    let points = world.meeting_points(rounds, &[known.1]).into_iter();
+    let is_same = |&it: &Term| {
+        let differs = terms.not(terms.equal(it, rounds));
+        matches!(
+            world.solve(&[known.1, differs], Effort::Brief),
+            Answer::Unsatisfiable
+        )
+    };
+    points
+        .take(MOST_MEETING_POINTS)
+        .find(is_same)
+        .unwrap_or(rounds)
 }
 
 /// Conditions under which the two have done and will do the same.

@@ -35,7 +35,7 @@ use keq_claim::journal::Mark;
 use keq_claim::pairing::{Question, Topic};
 use keq_claim::run::{Kind, Outcome};
 use keq_claim::{Both, Context, Duty, Role};
-use keq_explore::{Argument, Call, Calls, End, LoopId, Path, State};
+use keq_explore::{Argument, Call, Calls, End, LoopId, Path, State, Summaries};
 use keq_ir::POINTER_BITS;
 use keq_solver::{Answer, Effort};
 use keq_terms::{Model, Term};
@@ -201,7 +201,16 @@ impl<'p, 'w, A: Advisor> Prover<'p, 'w, A> {
         self.passes_an_address |= paths
             .flat_map(|path| path.calls.iter())
             .any(|call| self.may_pass_an_address(call));
-        outcomes.retain(|outcome| outcome.kind != Kind::CutOff);
+        // Summaries are dear, so the other side is not run after a fault that no input reaches.
+        let is_void = |it: &Outcome| {
+            let heading = || self.context.exclusion(role, &it.paths[0]);
+            let ask = || (self.context).try_to_prove(&[], it.condition, Effort::Brief, heading);
+            let is_fault = !matches!(it.kind, Kind::Returns | Kind::AtCut);
+            is_fault
+                && limits.summaries != Summaries::None
+                && matches!(ask(), Answer::Unsatisfiable)
+        };
+        outcomes.retain(|outcome| outcome.kind != Kind::CutOff && !is_void(outcome));
         outcomes.sort_by_key(|outcome| match &outcome.paths[0].end {
             End::AtCut(state) => std::cmp::Reverse(state.loops().len()),
             _ => std::cmp::Reverse(0),

@@ -21,17 +21,49 @@ use keq_terms::Term;
 
 use self::advisor::Search;
 use self::alignment::Memo;
-use crate::schedule::Diligence;
+use crate::schedule::{Diligence, WAYS, WAYS_ALONG_LINKS};
 
 /// A loop of no more iterations than this is cheap to unroll.
 pub(crate) const SHORT_LOOP: u32 = 17;
-/// First the loops that have a closed form are summarised, and every other that the inputs control is
-/// cut. Then none is summarised, and then the short ones are unrolled. Each has one in so many parts of the work.
-const WAYS: [(Summaries, u32, u32); 3] = [
-    (Summaries::Closed, 1, 2),
-    (Summaries::None, 1, 1),
-    (Summaries::None, SHORT_LOOP, 1),
-];
+
+/// Which loops are not cut: those that a side summarises, and those of at most so many iterations.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Way {
+    summaries: Both<Summaries>,
+    longest: u32,
+}
+
+impl Way {
+    const fn new(reference: Summaries, candidate: Summaries, longest: u32) -> Self {
+        let summaries = Both {
+            reference,
+            candidate,
+        };
+        Self { summaries, longest }
+    }
+
+    fn limits(self, context: &Context, role: Role) -> Limits {
+        // Alone, a loop that every input stays in has been given its chance to end already.
+        let iterations = match context.is_alone() {
+            true => context.options.unwind.min(SHORT_LOOP),
+            false => context.options.unwind,
+        };
+        let summaries = self.summaries[role];
+        Limits {
+            summaries,
+            ..Limits::unrolling(iterations, self.longest)
+        }
+    }
+
+    pub const CLOSED: Self = Self::new(Summaries::Closed, Summaries::Closed, 1);
+    pub const PLAIN: Self = Self::new(Summaries::None, Summaries::None, 1);
+    pub const UNROLLING: Self = Self::new(Summaries::None, Summaries::None, SHORT_LOOP);
+    /// One side is summarised whole, and the other's loops are related to its folds.
+    pub const FOLDING: [Self; 2] = [
+        Self::new(Summaries::Closed, Summaries::Folds, 1),
+        Self::new(Summaries::Folds, Summaries::Closed, 1),
+    ];
+}
 
 const NARROWEST_COUNTER: u32 = 31;
 
@@ -53,51 +85,68 @@ pub fn hints(context: &Context) -> Checked<Vec<Hint>> {
     context.options.hints.iter().map(parse).collect()
 }
 
-pub fn induct(context: &Context, goal: &Goal, hints: &[Hint]) -> Induction {
-    let harness = goal.harness();
+/// A proof in which every loop is summarised, so that none needs an invariant.
+pub fn summarise(context: &Context, goal: &Goal) -> Induction {
+    let limits = Both::from_fn(|role| Way::CLOSED.limits(context, role));
+    let mut search = loop_search(context, goal.harness(), &[], limits, Diligence::Plain);
+    match goal.induct(&mut search, &Memo::default()) {
+        Ok(theorem) => Induction::Proven(theorem, Vec::from_iter(summaries_in_words(Way::CLOSED))),
+        Err(_) => Induction::Failed(Vec::new()),
+    }
+}
+
+fn summaries_in_words(way: Way) -> Option<String> {
+    let is_any = way.summaries != Both::twice(Summaries::None);
+    is_any.then(|| "loops that search, count or map are summarised in closed form".into())
+}
+
+/// Tries each of the `ways` that is not among the `failed`, and adds those that more work would not help.
+pub fn induct(context: &Context, goal: &Goal, hints: &[Hint], failed: &mut Vec<Way>) -> Induction {
+    let (world, harness) = (&context.world, goal.harness());
     let (mut tried, mut values) = (Vec::new(), Vec::new());
-    let is_linked = !context.world.is_false(harness.frontier);
-    for (summaries, longest, parts) in WAYS
-        .into_iter()
-        .filter(|it| !is_linked || it.0 == Summaries::None)
-    {
-        let turn = context.world.budget().share(parts);
-        let mut search = context.world.within(turn, || {
-            loop_search(
-                context,
-                harness,
-                hints,
-                (summaries, longest),
-                Diligence::Plain,
-            )
-        });
-        let way = search
-            .limits
-            .as_ref()
-            .map(|it| (it.cuts.clone(), it.summaries));
-        if tried.contains(&way) {
+    let is_linked = !world.is_false(harness.frontier);
+    let ways = if is_linked { WAYS_ALONG_LINKS } else { WAYS };
+    for &(way, parts) in ways {
+        if failed.contains(&way) || world.is_spent() {
             continue;
         }
-        let turn = if way.reference.1.max(way.candidate.1) == Summaries::None {
-            context.world.budget()
-        } else {
-            turn
-        };
-        tried.push(way);
-        let prove = |search: &mut Search| goal.induct(search, &Memo::default());
-        match context
-            .world
-            .within(turn, || prove_loops(context, &mut search, prove))
+        let (turn, before) = (
+            world.budget().share(parts),
+            world.solver().statistics().ran_out,
+        );
+        let limits = world.within(turn, || {
+            Both::from_fn(|role| cut_long_loops(context, harness, role, way))
+        });
+        let course = limits.as_ref().map(|it| (it.cuts.clone(), it.summaries));
+        let is_whole =
+            |role: Role| way.summaries[role] < Summaries::Folds || limits[role].cuts.is_empty();
+        let is_plain = course.as_ref().map(|it| it.1) == Both::twice(Summaries::None);
+        let has_cuts = limits.reference.cuts.len() + limits.candidate.cuts.len() > 0;
+        if !tried.contains(&course)
+            && Role::BOTH.into_iter().all(is_whole)
+            && (is_plain == (way.summaries.reference == Summaries::None))
+            && (has_cuts || is_plain)
         {
-            Ok(theorem) => {
-                let lines = search.proven.iter();
-                let lines = lines.map(|(heads, text)| format!("loop of {heads}: {text}"));
-                return Induction::Proven(theorem, lines.collect());
+            tried.push(course);
+            let mut search = loop_search(context, harness, hints, limits, Diligence::Plain);
+            let prove = |search: &mut Search| goal.induct(search, &Memo::default());
+            match world.within(turn, || prove_loops(context, &mut search, prove)) {
+                Ok(theorem) => {
+                    let lines = search.proven.iter();
+                    let lines = lines.map(|(heads, text)| format!("loop of {heads}: {text}"));
+                    return Induction::Proven(
+                        theorem,
+                        lines.chain(summaries_in_words(way)).collect(),
+                    );
+                }
+                Err(Failure::Stuck(Some(model))) => {
+                    values = model.values(world.terms, &argument_words(context, harness));
+                }
+                Err(_) => {}
             }
-            Err(Failure::Stuck(Some(model))) => {
-                values = model.values(context.world.terms, &argument_words(context, harness));
-            }
-            Err(_) => {}
+        }
+        if !turn.is_spent() && world.solver().statistics().ran_out == before {
+            failed.push(way);
         }
     }
     Induction::Failed(values)
@@ -110,18 +159,13 @@ pub fn induct_alone(
     hints: &[Hint],
     diligence: Diligence,
 ) -> Option<Vec<Path>> {
-    let longest = if diligence == Diligence::Unrolling {
-        SHORT_LOOP
+    let way = if diligence == Diligence::Unrolling {
+        Way::UNROLLING
     } else {
-        1
+        Way::PLAIN
     };
-    let mut search = loop_search(
-        context,
-        goal.harness(),
-        hints,
-        (Summaries::None, longest),
-        diligence,
-    );
+    let limits = Both::from_fn(|role| cut_long_loops(context, goal.harness(), role, way));
+    let mut search = loop_search(context, goal.harness(), hints, limits, diligence);
     prove_loops(context, &mut search, |search| {
         goal.ends(search, &Memo::default())
     })
@@ -132,7 +176,7 @@ fn loop_search<'s, 'w>(
     context: &'s Context<'w>,
     harness: &'s Harness,
     hints: &'s [Hint],
-    way: (Summaries, u32),
+    limits: Both<Limits>,
     diligence: Diligence,
 ) -> Search<'s, 'w> {
     Search {
@@ -140,7 +184,7 @@ fn loop_search<'s, 'w>(
         harness,
         hints,
         counter_width: counter_width(context, harness),
-        limits: Both::from_fn(|role| cut_long_loops(context, harness, role, way)),
+        limits,
         diligence,
         learners: Vec::new(),
         proven: Vec::new(),
@@ -170,19 +214,8 @@ fn prove_loops<T>(
 
 /// Limits that cut the loops which some input keeps in for more than `longest` iterations.
 /// Those that this misses are cut when the proof meets them, but then it starts over.
-fn cut_long_loops(
-    context: &Context,
-    harness: &Harness,
-    role: Role,
-    (summaries, longest): (Summaries, u32),
-) -> Limits {
-    // Alone, a loop that every input stays in has been given its chance to end already.
-    let iterations = match context.is_alone() {
-        true => context.options.unwind.min(SHORT_LOOP),
-        false => context.options.unwind,
-    };
-    let (world, mut limits) = (&context.world, Limits::unrolling(iterations, longest));
-    limits.summaries = summaries;
+fn cut_long_loops(context: &Context, harness: &Harness, role: Role, way: Way) -> Limits {
+    let (world, mut limits) = (&context.world, way.limits(context, role));
     let before = world.summarised_loops();
     let paths = context.start(harness, role).ok().and_then(|mut start| {
         start.assume_only(world, world.terms.and(harness.assumed, harness.universal));

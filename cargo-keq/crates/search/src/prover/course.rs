@@ -6,7 +6,7 @@ use keq_explain::{LoopEnd, Verdict};
 use keq_explore::{Limits, Path};
 use keq_kernel::{Goal, Split, Theorem};
 
-use crate::induction::{Induction, induct};
+use crate::induction::{Induction, Way, induct, summarise};
 use crate::prover::unroll::Progress;
 use crate::prover::{Prover, Searched};
 use crate::schedule;
@@ -34,8 +34,8 @@ struct Tries<'t, 'w> {
     agreed: Option<u64>,
     /// Values from a failed induction, which may lead to a counterexample.
     values: Vec<u128>,
-    /// That failed so early that more work would not help.
-    is_hopeless: bool,
+    /// Its ways that more work would not help.
+    failed: Vec<Way>,
     /// It, or one of its questions, ran out of budget.
     ran_out: bool,
 }
@@ -199,7 +199,7 @@ impl Prover<'_, '_> {
             }
             Step::Induct(_) if tries.is_hopeless => None,
             Step::Induct(_) if goal.harness().is_partial => {
-                self.induct_with_families(goal, parts, tries)?.map(Ok)
+                self.induct_with_families(goal, step, parts, tries)?.map(Ok)
             }
             _ if goal.harness().is_partial => None,
             Step::Glance if tries.has_glanced => None,
@@ -245,7 +245,7 @@ impl Prover<'_, '_> {
                 }
                 None => None,
             },
-            Step::Induct(_) => self.induct(goal, parts, tries)?.map(Ok),
+            Step::Summarise | Step::Induct(_) => self.induct(goal, step, parts, tries)?.map(Ok),
         })
     }
 
@@ -314,6 +314,7 @@ impl Prover<'_, '_> {
     fn induct_with_families(
         &mut self,
         goal: &Goal,
+        step: Step,
         parts: u32,
         tries: &mut Tries,
     ) -> Searched<Option<Theorem>> {
@@ -322,21 +323,30 @@ impl Prover<'_, '_> {
         let Some(whole) = goal.with_families().ok().filter(is_whole) else {
             return Ok(None);
         };
-        Ok((self.induct(&whole, parts, tries)?).and_then(|theorem| goal.fold(theorem)))
+        Ok((self.induct(&whole, step, parts, tries)?).and_then(|theorem| goal.fold(theorem)))
     }
 
-    fn induct(&mut self, goal: &Goal, parts: u32, tries: &mut Tries) -> Searched<Option<Theorem>> {
+    fn induct(
+        &mut self,
+        goal: &Goal,
+        step: Step,
+        parts: u32,
+        tries: &mut Tries,
+    ) -> Searched<Option<Theorem>> {
         let (context, world) = (self.context, &self.context.world);
         let mark = context.journal.mark();
         let goal = goal.with_narrow_lengths(&schedule::USUAL_WIDTHS)?;
         let hints = crate::induction::hints(context)?;
-        let (early, turn) = (world.share(parts * 30), world.share(parts));
+        let turn = world.share(parts);
         let before = world.solver().statistics().ran_out;
-        match world.within(turn, || induct(context, &goal, &hints)) {
+        let attempt = || match step {
+            Step::Summarise => summarise(context, &goal),
+            _ => induct(context, &goal, &hints, &mut tries.failed),
+        };
+        match world.within(turn, attempt) {
             Induction::Failed(values) => {
                 context.journal.rewind(mark);
                 tries.values = values;
-                tries.is_hopeless = !early.is_spent();
                 tries.ran_out = turn.is_spent() || world.solver().statistics().ran_out > before;
                 Ok(None)
             }

@@ -67,6 +67,7 @@ impl Verifier<'_, '_> {
                 Some(self.unroll(goal, u32::MAX, depth)?)
             }
             Step::Induct(diligence) => self.induct(goal, diligence)?,
+            Step::Summarise => None,
             Step::Split(_) | Step::Short(_) if open == 0 => None,
             Step::Split(most) => match goal.split(schedule::BY_LENGTHS)? {
                 Some(split) if split.cases().len() <= most => {
