@@ -66,6 +66,7 @@ pub(super) struct Ladder<'a> {
     /// Gives the inputs that a method leaves open. The more of the goal it satisfies, the better.
     pub base: Model,
     pub attempts: &'a mut Attempts,
+    pub classes: &'a mut linear::Classes,
     pub budget: Budget,
     pub may_sweep: bool,
     pub z3: &'a Z3,
@@ -459,11 +460,23 @@ impl Ladder<'_> {
         Continue(true)
     }
 
-    fn linear(&self, goal: &[Term], context: &Context, budget: Budget) -> Step {
-        if !linear::suits(self.store, goal) {
+    fn linear(&mut self, goal: &[Term], context: &Context, budget: Budget) -> Step {
+        let is_byte =
+            |&it: &Term| self.store.width(it) == 8 && linear::is_wide_call(self.store, it);
+        let reads_bytes = self.store.size_at_most(goal, linear::MOST_TERMS)
+            && self.store.leaves(goal).iter().any(is_byte);
+        let (own, own_context);
+        let (read, context) = if reads_bytes {
+            own = self.classes.rewrite(self.store, goal);
+            own_context = self.context(&own)?;
+            (&own[..], &own_context)
+        } else {
+            (goal, context)
+        };
+        if !linear::suits(self.store, read) {
             return Continue(());
         }
-        let reply = linear::solve(self.store, goal, context, &self.base, budget);
+        let reply = linear::solve(self.store, read, context, &self.base, budget);
         self.reply(goal, reply, Method::Linear)
     }
 

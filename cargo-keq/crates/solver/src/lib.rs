@@ -88,6 +88,7 @@ pub struct Solver<'a> {
     session: &'a Session,
     pool: Pool,
     attempts: Attempts,
+    classes: linear::Classes,
     statistics: Statistics,
 }
 
@@ -98,6 +99,7 @@ impl<'a> Solver<'a> {
             session,
             pool: Pool::new(),
             attempts: Attempts::default(),
+            classes: linear::Classes::default(),
             statistics: Statistics::default(),
         }
     }
@@ -154,6 +156,7 @@ impl<'a> Solver<'a> {
             store,
             base: base.clone(),
             attempts: &mut self.attempts,
+            classes: &mut self.classes,
             budget,
             may_sweep: !self.session.never_sweeps,
             z3: &self.session.z3,

@@ -12,7 +12,7 @@ use crate::World;
 use crate::quantified::Every;
 
 /// How often a query is asked again with the instances that its model breaks.
-const MOST_REFINEMENTS: usize = 12;
+const MOST_REFINEMENTS: usize = 30;
 const BRIEF_REFINEMENTS: usize = 3;
 /// What instances of instances read leads to no more of them.
 const LAST_GENERATION: u32 = 2;
@@ -71,13 +71,15 @@ impl World<'_> {
         } else {
             BRIEF_REFINEMENTS
         };
-        for _ in 0..most {
+        for refinements in 0.. {
             let Answer::Satisfiable(model) = &answer else {
                 break;
             };
             let broken = self.broken_instances(model, &mut calls);
             if broken.is_empty() {
                 break;
+            } else if refinements == most {
+                return Answer::Unknown("no model was found that meets every quantifier".into());
             }
             instances.extend(broken);
             instances.sort_unstable();

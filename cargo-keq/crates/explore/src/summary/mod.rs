@@ -10,14 +10,16 @@
 
 mod forms;
 mod guess;
+mod known;
 mod maps;
 mod slots;
 
-use keq_ir::{Op, POINTER_BITS};
-use keq_solver::{Answer, Effort};
+use keq_ir::POINTER_BITS;
+use keq_solver::Answer;
 use keq_terms::{Reading, Term};
 
 use self::guess::Guess;
+use self::known::{Known, by_cases};
 use crate::explorer::{Explorer, Step};
 use crate::sameness::{any_offsets, same_states};
 use crate::{End, LoopId, State, World};
@@ -25,10 +27,7 @@ use crate::{End, LoopId, State, World};
 /// A loop that ends within so many rounds is left to be unrolled.
 const SHORT_LOOP: u64 = 80;
 const MOST_MEETING_POINTS: usize = 4;
-const SMALL_TERM: usize = 20;
 const MOST_GUESSES: usize = 7;
-/// A question gets at most one in this many parts of the work that is left.
-const QUESTION_PARTS: u32 = 8;
 
 /// Which loops are summarised.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -67,25 +66,6 @@ struct Arrival {
     when: Term,
 }
 
-/// Shows claims where a condition holds.
-#[derive(Clone, Copy)]
-struct Known<'k, 'w>(&'k World<'w>, Term);
-
-impl Known<'_, '_> {
-    fn ask(self, case: Term) -> Answer {
-        let effort = Effort::Within(self.0.share(QUESTION_PARTS));
-        self.0.solve(&[self.1, case], effort)
-    }
-
-    fn proves(self, claim: Term) -> bool {
-        self.0.is_true(claim) || matches!(self.ask(self.0.terms.not(claim)), Answer::Unsatisfiable)
-    }
-
-    fn and(self, more: Term) -> Self {
-        Self(self.0, self.0.terms.and(self.1, more))
-    }
-}
-
 impl Explorer<'_, '_> {
     /// Takes a state that enters a loop to the start of its last round, if it can.
     pub fn summarise(&mut self, state: &mut State, id: LoopId) -> Step<Summary> {
@@ -96,7 +76,8 @@ impl Explorer<'_, '_> {
             POINTER_BITS,
             Reading::Unsigned,
         );
-        let (entry, known) = (state.clone(), Known(world, state.condition()));
+        let known = Known(world, state.condition());
+        let entry = slots::resolved(known, state.clone());
         let mut guess = Guess::new(known, &entry, round, self.limits.summaries);
         for attempt in 0..MOST_GUESSES {
             let Some(start) = guess.after(round) else {
@@ -132,7 +113,7 @@ impl Explorer<'_, '_> {
             };
             *state = last;
             world.quantified.borrow_mut().summarised_loops += 1;
-            let ends = world.session.simplified(terms.not(returns_after(rounds)));
+            let ends = terms.not(returns_after(rounds));
             state.condition = state.condition.require(terms, ends);
             return Ok(Summary::Skipped);
         }
@@ -213,7 +194,7 @@ fn count_rounds(
     }
     let most = guess.most_rounds();
     let early = known.and(terms.less(round, world.word(most)));
-    let goes_on = without_redundancy(early, world.session.simplified(goes_on));
+    let goes_on = early.without_redundancy(goes_on);
     let goes_on = terms.and(goes_on, guess.invariant(terms.add(round, world.word(1))));
     let rounds = world.first_failure(round, goes_on, most);
     let within = early.and(terms.and(terms.less(round, rounds), goes_on));
@@ -221,53 +202,11 @@ fn count_rounds(
     buffers.into_iter().all(is_kept).then_some(rounds)
 }
 
-/// The same truth value. If it equates a choice among sums, most of the arms are then seen to differ.
-fn by_cases(world: &World, same: Term) -> Term {
-    let terms = world.terms;
-    let (Some(Op::Equal), sides) = terms.structure(same) else {
-        return same;
-    };
-    for [own, other] in [[sides[0], sides[1]], [sides[1], sides[0]]] {
-        if let ((Some(Op::Select), parts), true) = (
-            terms.structure(own),
-            terms.size_at_most(&[other], SMALL_TERM),
-        ) {
-            let [set, clear] =
-                [parts[1], parts[2]].map(|it| by_cases(world, terms.equal(it, other)));
-            return terms.select(parts[0], set, clear);
-        }
-    }
-    same
-}
-
-/// A condition that is the same where `known` holds. Each instance of it repeats what is left.
-fn without_redundancy(known: Known, condition: Term) -> Term {
-    let (world, terms) = (known.0, known.0.terms);
-    let mut kept = terms.conjuncts(condition);
-    for index in (0..kept.len()).rev() {
-        let own = kept.remove(index);
-        let question = [&[known.1], &kept[..], &[terms.not(own)]].concat();
-        if !matches!(
-            world.solve_ground(&question, Effort::Brief),
-            Answer::Unsatisfiable
-        ) {
-            kept.insert(index, own);
-        }
-    }
-    terms.all(kept)
-}
-
 /// The same number in terms of an earlier loop that ends at the same place, so that what follows meets.
 fn as_known_before(known: Known, rounds: Term) -> Term {
     let (world, terms) = (known.0, known.0.terms);
     let points = world.meeting_points(rounds, &[known.1]).into_iter();
-    let is_same = |&it: &Term| {
-        let differs = terms.not(terms.equal(it, rounds));
-        matches!(
-            world.solve(&[known.1, differs], Effort::Brief),
-            Answer::Unsatisfiable
-        )
-    };
+    let is_same = |&it: &Term| known.shows(terms.equal(it, rounds));
     points
         .take(MOST_MEETING_POINTS)
         .find(is_same)

@@ -1,8 +1,11 @@
 //! The parts of a state that a round can change, each as one term.
 
+use keq_ir::POINTER_BITS;
 use keq_terms::Term;
+use rustc_hash::FxHashMap;
 
 use crate::sameness::objects_of;
+use crate::summary::known::Known;
 use crate::{ObjectId, Origin, Provenance, State, Value, World};
 
 /// In bytes. A larger object is a buffer.
@@ -188,6 +191,36 @@ impl Changes {
         }
         Some(changes)
     }
+}
+
+/// The same state, without the choices among words that its path has since decided.
+pub(super) fn resolved(known: Known, mut state: State) -> State {
+    let (world, mut images) = (known.0, FxHashMap::default());
+    let mut resolve = |value: Value| match world.terms.width(value.bits) {
+        POINTER_BITS => Value {
+            bits: *images
+                .entry(value.bits)
+                .or_insert_with(|| known.resolved(value.bits)),
+            ..value
+        },
+        _ => value,
+    };
+    for variable in state.variables(world) {
+        state.assign(&variable, resolve(variable.value));
+    }
+    for id in Vec::from_iter(state.memory.iter().map(|it| it.0)) {
+        let object = state.memory.get_mut(world, id).expect("it was listed");
+        let Some(size @ ..=LARGEST_IN_CELLS) = world.as_word(object.size) else {
+            continue;
+        };
+        for (at, size) in object.contents.pieces(world, 0, size) {
+            let value = object.contents.read_at(world, at, size);
+            if resolve(value) != value {
+                object.contents.write_at(world, at, resolve(value));
+            }
+        }
+    }
+    state
 }
 
 impl State {

@@ -177,11 +177,6 @@ impl<'p, 'w, A: Advisor> Prover<'p, 'w, A> {
             .context
             .outcomes(self.harness, role, state, &limits)
             .map_err(|_| Failure::Stuck(None))?;
-        let is_possible = |path: &Path| {
-            let heading = || self.context.exclusion(role, path);
-            let answer = (self.context).prove(&[], path.condition, self.effort(), heading);
-            !matches!(answer, Answer::Unsatisfiable)
-        };
         for path in outcomes.iter().flat_map(|outcome| &outcome.paths) {
             let uncut = match &path.end {
                 End::CutOff(id) => Some(*id),
@@ -193,7 +188,7 @@ impl<'p, 'w, A: Advisor> Prover<'p, 'w, A> {
                     .map(Some),
                 _ => None,
             };
-            if let Some(id) = uncut.filter(|_| is_possible(path)) {
+            if let Some(id) = uncut.filter(|_| self.is_possible(role, path)) {
                 return Err(Failure::Uncut(role, id));
             }
         }
@@ -201,21 +196,24 @@ impl<'p, 'w, A: Advisor> Prover<'p, 'w, A> {
         self.passes_an_address |= paths
             .flat_map(|path| path.calls.iter())
             .any(|call| self.may_pass_an_address(call));
-        // Summaries are dear, so the other side is not run after a fault that no input reaches.
-        let is_void = |it: &Outcome| {
-            let heading = || self.context.exclusion(role, &it.paths[0]);
-            let ask = || (self.context).try_to_prove(&[], it.condition, Effort::Brief, heading);
-            let is_fault = !matches!(it.kind, Kind::Returns | Kind::AtCut);
-            is_fault
-                && limits.summaries != Summaries::None
-                && matches!(ask(), Answer::Unsatisfiable)
-        };
-        outcomes.retain(|outcome| outcome.kind != Kind::CutOff && !is_void(outcome));
+        outcomes.retain(|outcome| outcome.kind != Kind::CutOff);
+        if limits.summaries != Summaries::None {
+            // Each fault needs other instances, and the other side need not be run after one that is void.
+            let mut paths = Vec::from_iter(outcomes.into_iter().flat_map(|it| it.paths));
+            paths.retain(|it| !matches!(it.end, End::Stopped(_)) || self.is_possible(role, it));
+            outcomes = self.context.group(paths);
+        }
         outcomes.sort_by_key(|outcome| match &outcome.paths[0].end {
             End::AtCut(state) => std::cmp::Reverse(state.loops().len()),
             _ => std::cmp::Reverse(0),
         });
         Ok(outcomes)
+    }
+
+    fn is_possible(&self, role: Role, path: &Path) -> bool {
+        let heading = || self.context.exclusion(role, path);
+        let answer = (self.context).try_to_prove(&[], path.condition, self.effort(), heading);
+        !matches!(answer, Answer::Unsatisfiable)
     }
 
     /// As a number, or within memory.

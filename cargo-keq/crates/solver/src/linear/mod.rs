@@ -5,6 +5,7 @@
 //! So the values of any input that satisfies the goal satisfy the formula, and "unsatisfiable" holds
 //! of the terms too. A solution that misreads a term is answered by a clause that corrects it.
 
+mod classes;
 mod clauses;
 mod formula;
 mod number;
@@ -19,6 +20,7 @@ use keq_terms::smt::is_float;
 use keq_terms::store::{Kind, Store, Term};
 use rustc_hash::FxHashMap;
 
+pub(super) use self::classes::Classes;
 use self::clauses::Lit;
 use self::formula::Formula;
 use self::number::Number;
@@ -27,7 +29,7 @@ use self::relevance::Relevance;
 use crate::Reply;
 use crate::context::Context;
 
-const MOST_TERMS: usize = 6000;
+pub(super) const MOST_TERMS: usize = 6000;
 /// A goal with more operators than this that are not linear is about bits.
 const MOST_UNREAD: usize = 16;
 /// Numbers with fewer bits than this are as easily compared by a circuit.

@@ -94,6 +94,9 @@ impl Reader<'_> {
         let op = match node.kind {
             Kind::Constant(bit) => return Some(formula.constant(bit == 1)),
             Kind::Op(op) => op,
+            Kind::Lookup(table) => {
+                return self.is_among(operands[0], &self.store.table_data(table).values);
+            }
             _ => return None,
         };
         Some(match (op, truths.as_deref(), operands) {
@@ -109,6 +112,20 @@ impl Reader<'_> {
             (_, _, &[a, b]) => self.predicate(op, a, b)?,
             _ => return None,
         })
+    }
+
+    /// Whether the table of truth values has a one at the index.
+    fn is_among(&mut self, index: Term, table: &[u128]) -> Option<Lit> {
+        let (index, mut start, mut is_outside) = (self.unsigned(index)?, 0, Lit::TRUE);
+        for run in table.chunk_by(|a, b| a == b) {
+            let end = start + run.len() as i128;
+            if run[0] == 1 {
+                let is_inside = self.formula.is_between(&index, start, end - 1)?;
+                is_outside = self.formula.and(is_outside, !is_inside);
+            }
+            start = end;
+        }
+        Some(!is_outside)
     }
 
     fn predicate(&mut self, op: Op, a: Term, b: Term) -> Option<Lit> {
