@@ -197,8 +197,7 @@ impl Prover<'_, '_> {
                 let known = (&tries.values[..], tries.allowance - world.budget().left());
                 context.within(parts, || self.test(goal, reach, known).map(|()| None))?
             }
-            Step::Induct(_) if tries.is_hopeless => None,
-            Step::Induct(_) if goal.harness().is_partial => {
+            Step::Summarise | Step::Induct(_) if goal.harness().is_partial => {
                 self.induct_with_families(goal, step, parts, tries)?.map(Ok)
             }
             _ if goal.harness().is_partial => None,
