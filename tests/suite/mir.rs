@@ -204,3 +204,21 @@ fn a_crate_with_a_name_from_the_sysroot_is_read_as_it_is_written() {
     );
     (package.json(&[])).finds(&["panics: equivalent", "goes_on: not-equivalent abort"]);
 }
+
+#[test]
+fn a_namesake_of_a_modelled_routine_is_read_as_written() {
+    let library = r#"fn has_zero(bytes: &[u8; 2]) -> bool { bytes[0] == 0 || bytes[1] == 0 }
+        #[keq::equivalent_to(has_zero)]
+        pub fn theirs(bytes: &[u8; 2]) -> bool { own::slice::memchr::memchr(0, bytes).is_some() }"#;
+    let more = "own = { path = 'core', package = 'core' }";
+    let package = Package::with_manifest("namesake-routine", more, library);
+    package.write(
+        "core/Cargo.toml",
+        "[package]\nname = 'core'\nedition = '2024'",
+    );
+    package.write(
+        "core/src/lib.rs",
+        "pub mod slice { pub mod memchr { pub fn memchr(_: u8, _: &[u8]) -> Option<usize> { None } } }",
+    );
+    (package.json(&["--frontend=llvm", "--profile=dev"])).finds(&["theirs: not-equivalent result"]);
+}

@@ -47,6 +47,7 @@ packages! {
     scalar,
     sha256,
     shipped,
+    standard,
     traps,
     undefined,
 }

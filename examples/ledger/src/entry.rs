@@ -30,22 +30,17 @@ pub fn restart(serial: u32) {
     NEXT_SERIAL.store(serial.max(1), Ordering::Relaxed);
 }
 
-#[keq::equivalent_to("c/ledger.c", "entries_total", requires = entries.len() <= 8)]
+#[keq::equivalent_to("c/ledger.c", "entries_total")]
 pub fn total(entries: &[Entry]) -> i64 {
     entries.iter().map(|entry| i64::from(entry.amount)).sum()
 }
 
-#[keq::equivalent_to(
-    "c/ledger.c",
-    "entries_find",
-    requires = entries.len() <= 8,
-    returns = |index| index.map_or(-1, |index| index as i64)
-)]
+#[keq::equivalent_to("c/ledger.c", "entries_find", returns = |at| at.map_or(-1, |at| at as i64))]
 pub fn find(entries: &[Entry], serial: u32) -> Option<usize> {
     entries.iter().position(|entry| entry.serial == serial)
 }
 
-#[keq::equivalent_to("c/ledger.c", "entries_debits_since", requires = entries.len() <= 8)]
+#[keq::equivalent_to("c/ledger.c", "entries_debits_since")]
 pub fn debits_since(entries: &[Entry], since: &Date) -> usize {
     let recent = entries.iter().filter(|entry| entry.booked >= *since);
     recent.filter(|entry| entry.amount < 0).count()

@@ -1,6 +1,6 @@
 //! `c/ledger.c` in safe Rust. `cargo keq` proves each function against the one that it replaces.
 //!
-//! Functions that loop over their input are proven up to the length in their `requires`.
+//! A function with a length in its `requires` is proven up to that length, and the others for any.
 
 #![forbid(unsafe_code)]
 

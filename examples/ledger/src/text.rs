@@ -1,11 +1,11 @@
 //! What people type.
 
-#[keq::equivalent_to("c/ledger.c", requires = code.len() <= 8)]
+#[keq::equivalent_to("c/ledger.c")]
 pub fn currency_is_valid(code: &str) -> bool {
     code.len() == 3 && code.bytes().all(|byte| byte.is_ascii_uppercase())
 }
 
-#[keq::equivalent_to("c/ledger.c", requires = a.len() <= 6 && b.len() <= 6)]
+#[keq::equivalent_to("c/ledger.c")]
 pub fn names_match(a: &str, b: &str) -> bool {
     a.eq_ignore_ascii_case(b)
 }
@@ -21,7 +21,7 @@ pub fn mask_number(text: &mut [u8]) {
 }
 
 /// Reads four digits.
-#[keq::equivalent_to("c/ledger.c", out(pin), returns = |r| r.map_or(-1, |_| 0), requires = text.len() <= 8)]
+#[keq::equivalent_to("c/ledger.c", out(pin), returns = |r| r.map_or(-1, |_| 0))]
 pub fn parse_pin(text: &str) -> Option<u16> {
     let digits: &[u8; 4] = text.as_bytes().try_into().ok()?;
     digits.iter().try_fold(0, |pin, &digit| {
