@@ -66,7 +66,8 @@ fn by_each_route(name: &str) {
     let (path, cache) = (format!("tests/pairs/{name}"), format!("cache-of-{name}"));
     let cache = format!("--cache-dir={}", Package::empty(&cache).root.display());
     let in_release = compare(&path, &[&cache]);
-    if name != "profiles" {
+    // MIR would follow the real code of the tuned routines, until its work ran out.
+    if !["profiles", "standard"].contains(&name) {
         let again = [&cache, "--frontend=both", "--profile=dev"];
         compare_except(&path, &again, &in_release);
     }
