@@ -31,6 +31,7 @@ pub struct Context<'c> {
     unbound: RefCell<Vec<(Arc<str>, Unbound)>>,
     /// Those that invariants have unfolded.
     contexts: RefCell<Vec<crate::invariant::Surroundings>>,
+    lists: RefCell<Vec<crate::nodes::Nodes>>,
     /// The links of recursive types.
     unfolded: RefCell<Vec<Unfolded>>,
 }
@@ -96,6 +97,7 @@ impl<'c> Context<'c> {
             is_inducting: Cell::new(false),
             unbound: RefCell::default(),
             contexts: RefCell::default(),
+            lists: RefCell::default(),
             unfolded: RefCell::default(),
         })
     }
@@ -113,6 +115,16 @@ impl Context<'_> {
 
     pub(crate) fn add_context(&self, context: crate::invariant::Surroundings) {
         self.contexts.borrow_mut().push(context);
+    }
+
+    pub(crate) fn lists(&self) -> std::cell::Ref<'_, Vec<crate::nodes::Nodes>> {
+        self.lists.borrow()
+    }
+
+    /// Gives its index.
+    pub(crate) fn add_list(&self, nodes: crate::nodes::Nodes) -> usize {
+        self.lists.borrow_mut().push(nodes);
+        self.lists().len() - 1
     }
 
     /// Whether `errno` counts, going by the paths so far.

@@ -29,6 +29,7 @@ pub mod invariant;
 pub mod journal;
 pub mod lemma;
 pub mod name;
+pub mod nodes;
 mod obligation;
 pub mod outputs;
 mod pair;

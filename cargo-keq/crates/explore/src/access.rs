@@ -133,7 +133,12 @@ impl Explorer<'_, '_> {
                 continue;
             }
             world.note_use(&state.memory, id);
-            self.respect_seals(state, (guard, id), Some((pointer.bits, length)))?;
+            self.respect_seals(
+                state,
+                (guard, id),
+                Some((pointer.bits, length)),
+                !access.is_write,
+            )?;
             let is_inside = match [pointer.bits, length, object.size]
                 .map(|term| terms.as_constant(term))
             {

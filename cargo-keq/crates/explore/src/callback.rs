@@ -293,7 +293,7 @@ impl Explorer<'_, '_> {
         for (guard, id) in world.targets(pointer.provenance) {
             if let Some(id) = id {
                 let guard = terms.and(guard, terms.not(world.is_zero(length)));
-                self.respect_seals(state, (guard, id), Some((pointer.bits, length)))?;
+                self.respect_seals(state, (guard, id), Some((pointer.bits, length)), false)?;
             }
         }
         Ok(Argument::Borrowed {

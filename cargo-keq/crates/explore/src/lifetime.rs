@@ -200,7 +200,7 @@ impl Explorer<'_, '_> {
         for (guard, id) in self.objects_behind(state, pointer, terms.truth(true))? {
             match state.memory.get(world, id) {
                 Ok(Some(object)) if world.is_on_heap(id) => {
-                    self.respect_seals(state, (guard, id), None)?;
+                    self.respect_seals(state, (guard, id), None, false)?;
                     let is_live = world.implies(guard, object.is_live);
                     self.require_live(state, id, is_live, Fault::InvalidFree)?;
                     let is_start = world.is_zero(pointer.bits);

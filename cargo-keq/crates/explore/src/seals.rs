@@ -26,6 +26,8 @@ pub enum Seal {
         bytes: Range<u64>,
         /// The size of one.
         stride: u64,
+        /// Only a write is.
+        may_read: bool,
         /// What the refusal calls it.
         what: Arc<str>,
     },
@@ -38,6 +40,7 @@ impl Seal {
         Self::Field {
             bytes,
             stride,
+            may_read: false,
             what,
         }
     }
@@ -99,12 +102,14 @@ impl Explorer<'_, '_> {
         state: &mut State,
         (guard, id): (Term, ObjectId),
         access: Option<(Term, Term)>,
+        is_read: bool,
     ) -> Step {
         let (world, terms) = (self.world, self.world.terms);
         let seals = world.objects.borrow().seals.get(&id).cloned();
         for seal in seals.into_iter().flatten() {
             let (bytes, stride, what) = match seal {
                 Seal::Stub(..) | Seal::Window => continue,
+                Seal::Field { may_read: true, .. } if is_read => continue,
                 Seal::Frontier => {
                     let mut is_spared = terms.not(guard);
                     if let (None, Ok(Some(own))) = (access, state.memory.get(world, id)) {
@@ -119,6 +124,7 @@ impl Explorer<'_, '_> {
                     bytes,
                     stride,
                     what,
+                    ..
                 } => (bytes, stride, what),
             };
             let touches = access.map_or(terms.truth(true), |(offset, length)| {

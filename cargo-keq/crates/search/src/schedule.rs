@@ -165,7 +165,12 @@ pub(crate) const WHILE_UNFOLDING: [&[(Step, u32)]; 5] = {
     [
         &[PROBE],
         &[PROBE],
-        &[PROBE, INDUCT],
+        &[
+            PROBE,
+            (Step::Test(Reach::Glimpse), 20),
+            INDUCT,
+            (Step::Test(Reach::Quick), 20),
+        ],
         &[PROBE, INDUCT],
         &[PROBE],
     ]

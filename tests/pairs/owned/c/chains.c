@@ -89,6 +89,50 @@ int32_t chain_first_plus_last(const struct chain *c)
     return first->weight ^ k->weight;
 }
 
+int chain_rises(const struct chain *c)
+{
+    for (const struct link *k = c->first; k && k->next; k = k->next)
+        if (k->weight > k->next->weight)
+            return 0;
+    return 1;
+}
+
+void chain_squeeze(struct chain *c)
+{
+    for (struct link *k = c->first; k && k->next;) {
+        struct link *next = k->next;
+        if (next->weight == k->weight) {
+            k->next = next->next;
+            free(next);
+        } else {
+            k = next;
+        }
+    }
+}
+
+int32_t chain_heaviest(const struct chain *c)
+{
+    const struct link *best = NULL;
+    for (const struct link *k = c->first; k; k = k->next)
+        if (!best || k->weight > best->weight)
+            best = k;
+    return best ? best->weight : 0;
+}
+
+/* Changes a link that it has passed. */
+int32_t chain_wipe_heaviest(struct chain *c)
+{
+    struct link *best = NULL;
+    int32_t weight = 0;
+    uint64_t count = 0;
+    for (struct link *k = c->first; k; k = k->next, count++)
+        if (!best || k->weight > best->weight)
+            best = k, weight = k->weight;
+    if (count > 12)
+        best->weight = 0;
+    return weight;
+}
+
 struct label {
     char *text;
     struct label *next;

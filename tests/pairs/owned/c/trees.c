@@ -71,6 +71,14 @@ int index_has(const struct index *x, int32_t key)
     return f != NULL;
 }
 
+int32_t index_floor(const struct index *x, int32_t key)
+{
+    const struct fork *best = NULL;
+    for (const struct fork *f = x->top; f;)
+        f = f->key > key ? f->low : (best = f)->high;
+    return best ? best->key : key;
+}
+
 struct topic {
     char *title;
     struct topic *child, *sibling;

@@ -108,6 +108,47 @@ impl Chain {
         }
     }
 
+    fn weights(&self) -> impl Iterator<Item = i32> + '_ {
+        std::iter::successors(self.first.as_deref(), |it| it.next.as_deref()).map(|it| it.weight)
+    }
+
+    #[keq::equivalent_to("c/chains.c", "chain_rises")]
+    pub fn rises(&self) -> bool {
+        self.weights().is_sorted()
+    }
+
+    #[keq::equivalent_to("c/chains.c", "chain_rises")]
+    pub fn rises_at_first(&self) -> bool {
+        self.weights().take(12).is_sorted()
+    }
+
+    #[keq::equivalent_to("c/chains.c", "chain_squeeze")]
+    pub fn squeeze(&mut self) {
+        let mut rest = self.first.as_deref_mut();
+        while let Some(link) = rest {
+            while let Some(next) = link.next.take_if(|it| it.weight == link.weight) {
+                link.next = next.next;
+            }
+            rest = link.next.as_deref_mut();
+        }
+    }
+
+    #[keq::equivalent_to("c/chains.c", "chain_heaviest")]
+    pub fn heaviest(&self) -> i32 {
+        let mut best = None;
+        for weight in self.weights() {
+            if best.is_none_or(|it| weight > it) {
+                best = Some(weight);
+            }
+        }
+        best.unwrap_or(0)
+    }
+
+    #[keq::equivalent_to("c/chains.c", "chain_wipe_heaviest")]
+    pub fn heaviest_without_wiping(&mut self) -> i32 {
+        self.heaviest()
+    }
+
     #[keq::equivalent_to("c/chains.c", "chain_first_plus_last")]
     pub fn first_plus_the_one_before_last(&self) -> i32 {
         let Some(first) = self.first.as_deref() else {

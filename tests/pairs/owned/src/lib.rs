@@ -2,5 +2,6 @@
 
 pub mod chains;
 pub mod growth;
+pub mod listed;
 pub mod sharing;
 pub mod trees;

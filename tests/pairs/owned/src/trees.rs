@@ -103,6 +103,27 @@ impl Index {
         mirror(&mut self.top);
     }
 
+    #[keq::equivalent_to("c/trees.c", "index_floor")]
+    pub fn floor(&self, key: i32) -> i32 {
+        let (mut branch, mut best) = (&self.top, None);
+        while let Some(fork) = branch {
+            branch = if fork.key > key { &fork.low } else { &best.insert(&**fork).high };
+        }
+        best.map_or(key, |it| it.key)
+    }
+
+    #[keq::equivalent_to("c/trees.c", "index_floor")]
+    pub fn floor_near_the_top(&self, key: i32) -> i32 {
+        let (mut branch, mut best, mut depth) = (&self.top, None, 0_u64);
+        while let Some(fork) = branch {
+            if fork.key <= key && depth < 12 {
+                best = Some(fork.key);
+            }
+            (branch, depth) = (if fork.key > key { &fork.low } else { &fork.high }, depth + 1);
+        }
+        best.unwrap_or(key)
+    }
+
     #[keq::equivalent_to("c/trees.c", "index_has")]
     pub fn has(&self, key: i32) -> bool {
         let mut branch = &self.top;

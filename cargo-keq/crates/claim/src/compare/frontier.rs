@@ -158,10 +158,12 @@ impl Comparer<'_, '_> {
                 terms.not(holes[role].object.is_live),
                 "has lost a part",
             );
-            let claims = holes[role]
+            let windows = holes[role]
                 .targets
                 .iter()
-                .map(|it| (role, compared.guard, it.1));
+                .map(|it| it.1)
+                .chain(context.windows[role].iter().copied());
+            let claims = windows.map(|id| (role, compared.guard, id));
             self.found.walk.claims.extend(claims);
         }
         let holders = context.holes.map(|it| Some(it.provenance));

@@ -1,6 +1,7 @@
 //! A linked list of the reference's, against a sequence of the candidate's.
 
 use keq_explore::Value;
+use keq_explore::sameness::same_values;
 use keq_ir::POINTER_BITS;
 use keq_terms::Term;
 
@@ -10,10 +11,9 @@ use crate::both::Both;
 use crate::compare::pointer::in_words;
 use crate::compare::{Compared, Comparer};
 use crate::contained::{Contained, Pointee};
-use crate::inputs::Segment;
 use crate::name::Name;
+use crate::nodes::{Listed, Part};
 use crate::place::Place;
-use keq_explore::sameness::same_values;
 
 impl Comparer<'_, '_> {
     /// Follows the nodes from the first, and takes a whole segment in one step.
@@ -34,6 +34,11 @@ impl Comparer<'_, '_> {
         let differs = |one, other| terms.not(same_values(world, one, other));
         let (mut cursor, mut previous) = (stores.reference.memory.address, null);
         let (mut position, mut rest, mut seen) = (world.word(0), compared, Vec::new());
+        let unfolded = self.context.lists();
+        let all =
+            (self.harness.lists.iter().chain(&*unfolded)).filter(|it| it.listed.list == *list);
+        let parts = all.flat_map(|nodes| nodes.parts.iter().map(|it| (&*nodes.listed, it)));
+        let segments = Vec::from_iter(parts.filter(|it| it.1.contents.is_none()));
         for step in 0.. {
             let node = Pointee::of(world, memory, cursor);
             let at_end = rest.when(terms, node.is_null);
@@ -83,20 +88,20 @@ impl Comparer<'_, '_> {
             let (mut next, mut last, mut count) = (read(list.next_at), node.address, world.word(1));
             let mut is_known = node.leads_to(world, |id| !world.is_frontier(id));
             let is_node = is_known;
-            for segment in self.harness.segments.iter().filter(|it| it.list == *list) {
-                let is_it = node.leads_to(world, |id| id == segment.object);
+            for &(listed, segment) in &segments {
+                let is_it = node.leads_to(world, |id| id == segment.objects[0]);
                 if !world.is_false(is_it) {
                     self.segment(
                         link,
-                        segment,
+                        (listed, segment),
                         &stores.candidate,
                         [position, length],
                         rest.when(terms, is_it),
                     );
-                    before = before.map(|own| world.select(is_it, segment.before, own));
-                    next = world.select(is_it, segment.after, next);
-                    last = world.select(is_it, segment.last, last);
-                    count = terms.select(is_it, segment.count, count);
+                    before = before.map(|own| world.select(is_it, segment.links[0], own));
+                    next = world.select(is_it, segment.links[1], next);
+                    last = world.select(is_it, segment.ends[1], last);
+                    count = terms.select(is_it, segment.span.count, count);
                     is_known = terms.or(is_known, is_it);
                 }
             }
@@ -133,23 +138,23 @@ impl Comparer<'_, '_> {
     fn segment(
         &mut self,
         link: &OwnerLink,
-        segment: &Segment,
+        (listed, segment): (&Listed, &Part),
         own: &Contained,
         [position, length]: [Term; 2],
         compared: Compared,
     ) {
         let (world, terms) = (&self.context.world, self.context.world.terms);
-        let (stride, list) = (link.elements.strides.candidate, &segment.list);
+        let (stride, list) = (link.elements.strides.candidate, &listed.list);
         let itself = unify(Both::twice(&link.types.candidate), Setting::BehindPointer).ok();
-        let Some(((first, first_length), itself)) = segment.elements.as_ref().zip(itself) else {
+        let Some((first, itself)) = listed.row.as_ref().zip(itself) else {
             return self.doubt(
                 compared,
                 terms.truth(true),
                 "is a list of any number of owners",
             );
         };
-        let index = self.any_index(segment.count, compared.name);
-        let then = list.index(world, terms.add(segment.position, index), *first_length);
+        let index = self.any_index(segment.span.count, compared.name);
+        let then = listed.index(world, terms.add(segment.span.start, index));
         let now = list.index(world, terms.add(position, index), length);
         let element = Compared {
             places: Both::new(
@@ -157,7 +162,7 @@ impl Comparer<'_, '_> {
                 own.element(world, now, stride),
             ),
             name: Name::Element(&compared.name, None),
-            ..compared.when(terms, terms.less(index, segment.count))
+            ..compared.when(terms, terms.less(index, segment.span.count))
         };
         self.value(&itself, element);
     }

@@ -144,7 +144,7 @@ impl Context<'_> {
             fits,
             facts,
             blocks,
-            segments,
+            lists,
             lent,
             ..
         } = translator;
@@ -232,7 +232,7 @@ impl Context<'_> {
             callbacks,
             callback_parts: Vec::new(),
             blocks,
-            segments,
+            lists,
             lent,
             slack,
             frontier,

@@ -19,13 +19,14 @@ pub mod utf8;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use keq_explore::{Contents, End, Guess, Memory, Object, ObjectId, Origin, Path, Value, World};
+use keq_explore::{Contents, End, Guess, Memory, Object, ObjectId, Origin, Path, World};
 use keq_ir::{Expression, LARGEST_BLOCK, POINTER_BITS, Reach, Side, Stop, Type};
 use keq_terms::{Reading, Term};
 
 use crate::Role;
-use crate::bind::{Elements, List, Scalar, Setting, unify};
+use crate::bind::{Elements, Scalar, Setting, unify};
 use crate::both::Both;
+use crate::nodes::Nodes;
 use crate::place::MOST_SPELLED_OUT_ELEMENTS;
 
 pub use expression::{Applied, Scope};
@@ -58,7 +59,7 @@ pub struct Harness {
     pub callback_parts: Vec<(Term, Term)>,
     /// What the reference's inputs own, each block after those within it.
     pub blocks: Vec<Block>,
-    pub segments: Vec<Segment>,
+    pub lists: Vec<Nodes>,
     /// The blocks that the candidate owns and the reference only borrows.
     pub lent: Vec<ObjectId>,
     /// How many more elements each growable block has room for.
@@ -132,23 +133,6 @@ pub struct Block {
     pub ty: Arc<Type>,
     /// It holds a value that the candidate has in no block.
     pub is_shell: bool,
-}
-
-/// The inner nodes of a list, which no run touches.
-#[derive(Clone)]
-pub struct Segment {
-    /// Its first node.
-    pub object: ObjectId,
-    pub list: List,
-    /// All that the candidate had of the list, in a row, and their number; unless they are owners.
-    pub elements: Option<(Object, Term)>,
-    /// How many nodes came before it.
-    pub position: Term,
-    pub count: Term,
-    /// Pointers to its last node, and to those on either side.
-    pub last: Value,
-    pub before: Value,
-    pub after: Value,
 }
 
 /// What an expression must say of a value among the inputs.

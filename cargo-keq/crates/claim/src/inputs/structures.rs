@@ -1,22 +1,45 @@
-//! The most general pair of related linked structures, made as inputs are.
+//! The most general linked structures, made as inputs are.
+
+use std::rc::Rc;
 
 use keq_explore::{Contents, Memory, Object, Value};
 use keq_ir::{Extent, POINTER_BYTES, PointerType, Type, TypeKind};
 use keq_terms::Term;
 
 use crate::Role;
-use crate::bind::Link;
+use crate::bind::{Link, has_pointers};
 use crate::both::Both;
 use crate::context::Context;
 use crate::inputs::translate::{Source, Translator};
 use crate::inputs::{Case, Generator};
 use crate::name::Name;
+use crate::nodes::{Layout, Listed, Nodes, Span};
 use crate::place::Place;
 
 /// An iteration may look at a block, and at those that it points to.
 const DEPTH: u32 = 2;
 
 impl Context<'_> {
+    /// New nodes for a part of a list, their memory, and what holds of their variables.
+    pub(crate) fn nodes(
+        &self,
+        listed: Rc<Listed>,
+        span: Span,
+        layout: Layout,
+    ) -> Option<(Nodes, Memory, Term)> {
+        if has_pointers(&listed.link.types.candidate) {
+            return None;
+        }
+        let (case, nothing) = (Case::default(), Memory::default());
+        let name = format!("{} #{}", listed.name, self.world.fresh_number());
+        let mut translator = Translator::new(self, &case, &nothing, &[], false);
+        let (nodes, _) = translator
+            .nodes(listed, span, layout, Name::Root(&name))
+            .ok()?;
+        let facts = translator.all_facts();
+        (!translator.is_partial).then_some((nodes, translator.memory, facts))
+    }
+
     /// Their blocks, the pointers that `edge` relates, and what holds of their variables, which are
     /// named after `name`. `None` if they borrow, or meet conditions that are code.
     pub(crate) fn structures(
@@ -80,15 +103,10 @@ impl Context<'_> {
                 && translator.conditions.is_empty()
                 && translator.callbacks.is_empty()
                 && translator.lent.is_empty()
-                && translator.segments.is_empty()
+                && translator.lists.is_empty()
                 && !(generator.is_partial || translator.is_partial)
                 && generator.regions.iter().all(|it| it.owned.is_some());
-            let fits = translator
-                .fits
-                .iter()
-                .filter(|it| it.owner == Role::Candidate)
-                .map(|it| it.holds);
-            let facts = terms.all(fits.chain(translator.facts).chain([translator.assumed]));
+            let facts = translator.all_facts();
             let own = generator
                 .regions
                 .iter()
@@ -117,5 +135,14 @@ impl Context<'_> {
             let pointers = cells.map(|it| it.read_at(world, 0, POINTER_BYTES));
             return (is_plain && !owner.keeps_bytes()).then_some((memory, pointers, facts));
         }
+    }
+}
+
+impl Translator<'_, '_> {
+    /// What holds of values that are related.
+    fn all_facts(&self) -> Term {
+        let fits = self.fits.iter().filter(|it| it.owner == Role::Candidate);
+        let facts = self.facts.iter().copied().chain([self.assumed]);
+        self.world.terms.all(fits.map(|it| it.holds).chain(facts))
     }
 }

@@ -4,7 +4,7 @@ mod buffer;
 mod fold;
 
 pub use self::buffer::{Buffer, Related};
-pub use self::fold::{Aim, Fold, Surroundings, Walked};
+pub use self::fold::{Aim, Fold, Mark, Structure, Sublist, Surroundings, Walked};
 use keq_explore::{End, Memory, Object, ObjectId, Provenance, State, Value, World};
 use keq_ir::{POINTER_BITS, POINTER_BYTES};
 use keq_terms::{Reading, Term};

@@ -72,8 +72,8 @@ impl Node {
         general.condition = world.terms.and(entry.condition, facts);
         for fold in self.invariant.folds.iter().rev() {
             let facts = fold
-                .unfold(context, &mut general)
-                .filter(|_| self.moving == Both::twice(true))?;
+                .unfold(context, harness, &mut general)
+                .filter(|_| fold.suits(self.moving))?;
             general.condition = world.terms.and(general.condition, facts);
         }
         Some(general)

@@ -48,7 +48,8 @@ impl Advisor for Search<'_, '_> {
     fn open(&mut self, depth: usize, scope: Scope, entry: &Position, memo: &Memo) {
         self.learners.truncate(depth);
         let (entry, plan) = (entry.clone(), memo.plan(depth));
-        let learner = Learner::new(self.context, self.harness, self.hints, scope, entry, plan);
+        let mut learner = Learner::new(self.context, self.harness, self.hints, scope, entry, plan);
+        (self.learners.last()).inspect(|outer| learner.inherit_folds(outer));
         self.learners.push(learner);
     }
 

@@ -8,6 +8,7 @@ use keq_solver::{Answer, Effort};
 use keq_terms::Term;
 
 use crate::induction::advisor::Search;
+use crate::induction::phases::Phase;
 use crate::induction::{Diligence, cursors};
 
 /// The most steps that a side takes alone before its loop is taken to be a long one.
@@ -44,6 +45,8 @@ pub(crate) struct Plan {
 struct OpenLoop {
     plan: Plan,
     heads: Both<Option<(Location, LoopId)>>,
+    /// The loops that each head is in.
+    around: Both<Vec<LoopId>>,
     laps: Both<u32>,
 }
 
@@ -112,6 +115,13 @@ impl Memo {
         self.open[depth].plan
     }
 
+    /// The same, on a branch that never closes this loop.
+    fn without(&self, depth: usize) -> Self {
+        let mut rest = self.clone();
+        rest.open[depth].heads = Both::twice(None);
+        rest
+    }
+
     fn advance(&self, role: Role) -> (Move, Self) {
         (
             Move::Advance(role),
@@ -156,7 +166,7 @@ impl Search<'_, '_> {
             if let Some(role) = Role::BOTH.into_iter().find(|role| ratio[role.other()] == 0) {
                 match status[role] {
                     Status::Owing => return vec![memo.advance(role)],
-                    Status::Done => return vec![(Move::Close(depth), memo.clone())],
+                    Status::Done => return self.close(position, &memo, depth),
                     Status::Inside => return self.alone(position, &memo, role, LONGEST_LAG),
                     Status::Outside => continue,
                 }
@@ -169,7 +179,7 @@ impl Search<'_, '_> {
             };
             return match order.map(|role| status[role]) {
                 [Status::Outside, Status::Outside] => continue,
-                [Status::Done, Status::Done] => vec![(Move::Close(depth), memo.clone())],
+                [Status::Done, Status::Done] => self.close(position, &memo, depth),
                 [Status::Inside, Status::Inside] => self.together(position, &memo),
                 [Status::Outside, _] => self.after_one_left(position, &memo, order[1], depth),
                 [_, Status::Outside] => self.after_one_left(position, &memo, order[0], depth),
@@ -210,6 +220,35 @@ impl Search<'_, '_> {
                     .chain(one_by_one)
                     .collect()
             }
+        }
+    }
+
+    /// The sides are back at the heads of the open loop at `depth`.
+    fn close(&self, position: &Position, memo: &Memo, depth: usize) -> Vec<(Move, Memo)> {
+        let close = (Move::Close(depth), memo.clone());
+        match self.learners[depth].phase(position) {
+            Phase::Either(is_next) if memo.splits < MOST_SPLITS => {
+                let splits = memo.splits + 1;
+                vec![
+                    (
+                        Move::Split(is_next),
+                        Memo {
+                            splits,
+                            ..memo.clone()
+                        },
+                    ),
+                    close,
+                ]
+            }
+            Phase::Next => {
+                let plan = Plan {
+                    peeled: Both::twice(0),
+                    ..memo.plan(depth)
+                };
+                let again = self.start(position, &memo.without(depth), plan);
+                again.into_iter().chain([close]).collect()
+            }
+            _ => vec![close],
         }
     }
 
@@ -308,6 +347,10 @@ impl Search<'_, '_> {
             OpenLoop {
                 plan,
                 heads,
+                around: Both::from_fn(|role| {
+                    let loops = position.state(role).map(State::loops);
+                    loops.into_iter().flatten().map(|it| it.0).collect()
+                }),
                 laps: Both::twice(0),
             },
         )
@@ -322,7 +365,7 @@ impl Search<'_, '_> {
             ratio,
             is_thorough,
         };
-        let is_linked = !cursors::edges(self.context).is_empty();
+        let is_linked = cursors::is_linked(self.context, self.harness);
         let along_links = ALONG_LINKS.map(|peeled| plan(Both::twice(1), peeled, false));
         let unpeeled = ratios.iter().map(|&ratio| plan(ratio, (0, 0), false));
         let likeliest =
@@ -333,7 +376,7 @@ impl Search<'_, '_> {
                 .into_iter()
                 .take(3)
         });
-        (along_links.into_iter().filter(|_| is_linked))
+        let mut moves: Vec<_> = (along_links.into_iter().filter(|_| is_linked))
             .chain(
                 unpeeled
                     .chain(likeliest)
@@ -341,7 +384,15 @@ impl Search<'_, '_> {
                     .filter(|it| !is_linked || !along_links.contains(it)),
             )
             .flat_map(|plan| self.start(position, memo, plan))
-            .collect()
+            .collect();
+        // A flat loop may go with the inner one of two.
+        let nests = Both::from_fn(|role| memo.lag == 0 && self.has_inner_loop(position, role));
+        let nested = Role::BOTH
+            .into_iter()
+            .find(|&role| nests[role] && !nests[role.other()]);
+        let at = moves.len().min(1);
+        moves.splice(at..at, nested.and_then(|role| memo.lag_behind(role, 1)));
+        moves
     }
 
     /// The ways to run one side through its loop while the other waits.
@@ -392,12 +443,36 @@ impl Search<'_, '_> {
                     .iter()
                     .all(|open| open.heads[stayed.other()].as_ref() != Some(&own))
             });
-        // The rest of a loop with short iterations often goes with a second loop on the other side.
-        if is_at_new_loop
-            && quota > 1
-            && memo.lag == 0
-            && memo.open[depth].status(position, stayed, quota) != Status::Inside
+        let (left, open) = (stayed.other(), &memo.open[depth]);
+        let status = open.status(position, stayed, quota);
+        if !is_at_new_loop || status == Status::Inside {
+            return catching_up.into_iter().collect();
+        }
+        // From a loop around it, a side may come back.
+        if (position.state(left).and_then(head)).is_some_and(|it| open.around[left].contains(&it.1))
         {
+            return memo
+                .lag_behind(left, LONGEST_LAG)
+                .into_iter()
+                .chain(catching_up)
+                .collect();
+        }
+        // One loop may go with two in a row. The first may or may not have taken the element at which it ended.
+        if quota == 1 && memo.lag == 0 {
+            let late = if status == Status::Done { left } else { stayed };
+            let plans = [0, 1].map(|laps| Plan {
+                peeled: Both::from_fn(|role| if role == late { laps } else { 0 }),
+                ratio: Both::twice(1),
+                ..open.plan
+            });
+            let paired = plans.map(|plan| self.start(position, &memo.without(depth), plan));
+            return catching_up
+                .into_iter()
+                .chain(paired.into_iter().flatten())
+                .collect();
+        }
+        // The rest of a loop with short iterations often goes with a second loop on the other side.
+        if memo.lag == 0 {
             let mut behind = Both::twice(0);
             behind[stayed] = quota;
             let plans = [Both::twice(0), behind].map(|peeled| Plan {
@@ -405,8 +480,7 @@ impl Search<'_, '_> {
                 ratio: Both::twice(1),
                 is_thorough: false,
             });
-            let mut rest = memo.clone();
-            rest.open[depth].heads = Both::twice(None);
+            let rest = memo.without(depth);
             let paired = self.together(position, &rest).into_iter().take(1).chain(
                 plans
                     .into_iter()

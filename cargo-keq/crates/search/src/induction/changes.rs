@@ -57,6 +57,7 @@ impl Learner<'_, '_> {
     fn notice_value(&mut self, slot: Slot, [first, now]: [Value; 2], arrival: &Position) {
         let (world, terms) = (self.world(), self.world().terms);
         let is_anything = first.uninitialised != now.uninitialised
+            && !self.has_same_gaps([first, now], arrival)
             || first.provenance != now.provenance
                 && !self.follows_house(slot, [first, now], arrival);
         if let Some(known) = self.changing.iter_mut().find(|known| known.slot == slot) {

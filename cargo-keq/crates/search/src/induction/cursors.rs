@@ -2,42 +2,57 @@
 
 use keq_claim::bind::Link;
 use keq_claim::compare::Edge;
-use keq_claim::invariant::{Aim, Fold, Position, Slot, Walked};
+use keq_claim::inputs::{Harness, is_read_only};
+use keq_claim::invariant::{Aim, Fold, Position, Slot, Structure, Walked};
 use keq_claim::name::Name;
 use keq_claim::{Both, Context, Role};
 use keq_explore::sameness::same_values;
-use keq_explore::{ObjectId, Value};
+use keq_explore::{ObjectId, State, Value, World};
 use keq_ir::POINTER_BYTES;
 
 use crate::induction::learner::Learner;
+use crate::induction::sublists;
 
 /// A pointer that stands still on one path may move on another, which is met within so many rounds.
 const ROUNDS_OF_NEW_CURSORS: u32 = 4;
 
 /// A slot that leads to the heap at the entry or at the arrival, with its value at each.
 #[derive(Clone, Copy)]
-struct Pointer {
-    slot: Slot,
-    values: [Value; 2],
+pub(super) struct Pointer {
+    pub slot: Slot,
+    pub values: [Value; 2],
 }
 
 /// Two roots that are related at both moments.
-struct Structure {
+struct Related {
     roots: Both<Pointer>,
     walks: [Walked; 2],
 }
 
 impl Pointer {
-    fn moves(&self) -> bool {
+    pub fn moves(&self) -> bool {
         self.values[0] != self.values[1]
     }
 }
 
-impl Structure {
+impl Related {
+    fn changes(&self, world: &World, moments: &[Position; 2]) -> bool {
+        self.walks[0].blocks.iter().any(|&(role, _, id)| {
+            let [first, now] = moments.each_ref().map(|it| it.object(world, role, id));
+            first
+                .zip(now)
+                .is_none_or(|(first, now)| !first.contents.is_same(&now.contents))
+        })
+    }
+
     fn has(&self, role: Role, id: ObjectId) -> bool {
         let mut blocks = self.walks.iter().flat_map(|it| &it.blocks);
         blocks.any(|it| (it.0, it.2) == (role, id))
     }
+}
+
+pub(super) fn is_linked(context: &Context, harness: &Harness) -> bool {
+    !harness.lists.is_empty() || !edges(context).is_empty()
 }
 
 /// The links by which a recursive type leads to itself.
@@ -63,22 +78,109 @@ pub(super) fn edges(context: &Context) -> Vec<Link> {
 impl Learner<'_, '_> {
     /// Other folds, if the arrival calls for them. The outer `None` is for one that no folds cover.
     pub(super) fn revised_folds(&self, arrival: &Position) -> Option<Option<Vec<Fold>>> {
-        if self.rounds < ROUNDS_OF_NEW_CURSORS && self.moving().count() == 2 {
-            let size = |all: &[Fold]| all.iter().map(|it| it.pointers.len()).sum::<usize>();
-            let others = self.find_folds(arrival);
-            if size(&others) > size(&self.folds) {
-                return Some(Some(others));
-            }
+        let size = |all: &[Fold]| {
+            let slots = Vec::from_iter(all.iter().flat_map(Fold::slots));
+            (slots.len(), slots.iter().filter(|it| it.1).count())
+        };
+        let larger = || Some(self.find_folds(arrival)).filter(|it| size(it) > size(&self.folds));
+        if self.rounds < ROUNDS_OF_NEW_CURSORS
+            && self.has_loose_pointer(arrival)
+            && let Some(others) = larger()
+        {
+            return Some(Some(others));
         }
         let (mut folds, mut position, mut has_changed) =
             (self.folds.clone(), arrival.clone(), false);
         for fold in &mut folds {
-            while !self.folds_up(fold, &mut position) {
-                fold.is_null.take()?;
-                has_changed = true;
+            if !self.folds_up(fold, &mut position) {
+                let weaker = match &*fold {
+                    Fold::Structure(it) => self.weaker(it, &position),
+                    Fold::Sublist(it) => sublists::weaker(it),
+                };
+                match weaker
+                    .into_iter()
+                    .find(|it| self.folds_up(it, &mut position))
+                {
+                    Some(weaker) => (*fold, has_changed) = (weaker, true),
+                    None => return larger().map(Some),
+                }
             }
         }
         Some(has_changed.then_some(folds))
+    }
+
+    /// Starts with the folds of lists that an open loop has, if the reference is still at its head.
+    pub(super) fn inherit_folds(&mut self, outer: &Self) {
+        let is_there = |role| {
+            let [own, other] =
+                [&self.start, &outer.start].map(|it| it.state(role).map(State::location));
+            own == other
+        };
+        let (moving, mut position) = (self.plan.ratio.map(|laps| laps > 0), self.start.clone());
+        let mut folds = outer.folds.clone();
+        folds.retain(|fold| {
+            matches!(fold, Fold::Sublist(_))
+                && fold.suits(moving)
+                && fold.slots().iter().all(|it| is_there(it.0.role()))
+                && self.folds_up(fold, &mut position)
+        });
+        if !folds.is_empty() {
+            self.restart(folds, Vec::new());
+        }
+    }
+
+    /// Whether a slot that no fold has leads to linked memory, from outside it.
+    fn has_loose_pointer(&self, arrival: &Position) -> bool {
+        if self.folds.is_empty() {
+            return is_linked(self.context, self.harness);
+        }
+        let settled = [&self.start, arrival]
+            .map(|it| it.settled(self.context, self.harness, &self.folds, &[]));
+        let [Some(first), Some(now)] = settled else {
+            return true;
+        };
+        let moments = [first.0, now.0];
+        self.moving()
+            .any(|role| self.pointers(&moments, role).iter().any(Pointer::moves))
+    }
+
+    /// The folds that say a little less, and then less again.
+    fn weaker(&self, structure: &Structure, position: &Position) -> Vec<Fold> {
+        let world = self.world();
+        let passed = |&(slot, aim): &(Slot, Aim)| {
+            let value = position.values(world, [slot].into_iter());
+            let offset = value.and_then(|it| world.as_word(it[0].bits));
+            (
+                slot,
+                offset
+                    .filter(|_| matches!(aim, Aim::Parent(_)))
+                    .map_or(aim, Aim::Passed),
+            )
+        };
+        let (own, further) = (
+            &structure.pointers,
+            Vec::from_iter(structure.pointers.iter().map(passed)),
+        );
+        let ways = [
+            (own, structure.reads_parent()),
+            (&further, Both::twice(false)),
+            (own, Both::twice(false)),
+        ];
+        let all = ways.into_iter().flat_map(|(pointers, reads)| {
+            [structure.is_null, None].map(|is_null| {
+                let mut weaker =
+                    Structure::new(world, structure.edge.clone(), pointers.clone(), reads);
+                weaker.is_null = is_null;
+                Fold::Structure(Box::new(weaker))
+            })
+        });
+        all.skip(1).collect()
+    }
+
+    /// The moments with it folded, if it holds at both.
+    pub(super) fn folded(&self, fold: &Fold, moments: &[Position; 2]) -> Option<[Position; 2]> {
+        let mut folded = moments.clone();
+        (folded.iter_mut().all(|it| self.folds_up(fold, it))).then_some(folded)
     }
 
     /// Folds the position, if it is as the fold says.
@@ -94,7 +196,11 @@ impl Learner<'_, '_> {
 
     fn find_folds(&self, arrival: &Position) -> Vec<Fold> {
         let (mut moments, mut folds) = ([self.start.clone(), arrival.clone()], Vec::new());
-        for edge in edges(self.context) {
+        let moving = self.plan.ratio.map(|laps| laps > 0);
+        for index in (0..self.harness.lists.len()).filter(|_| moving.reference) {
+            folds.extend(self.sublist(index, &moments));
+        }
+        for edge in edges(self.context).into_iter().filter(|_| moving.is_same()) {
             while let Some((fold, folded)) = self.next_fold(&edge, &moments) {
                 folds.push(fold);
                 moments = folded;
@@ -103,7 +209,7 @@ impl Learner<'_, '_> {
         folds
     }
 
-    fn pointers(&self, moments: &[Position; 2], role: Role) -> Vec<Pointer> {
+    pub(super) fn pointers(&self, moments: &[Position; 2], role: Role) -> Vec<Pointer> {
         let world = self.world();
         let is_on_heap = |value: &Value| {
             let mut targets = world.targets(value.provenance).into_iter();
@@ -180,7 +286,7 @@ impl Learner<'_, '_> {
                     self.is_certain(&moments[at], walked.is_related)
                         .then_some(walked)
                 };
-                Some(Structure {
+                Some(Related {
                     roots,
                     walks: [walk(0)?, walk(1)?],
                 })
@@ -206,34 +312,70 @@ impl Learner<'_, '_> {
                     self.is_certain(&moments[at], same_values(world, root[at], it.values[at]))
                 })
             };
-            let (roots, others): (Vec<_>, Vec<_>) = outer.iter().partition(|it| is_root(it));
+            let (roots, others): (Vec<_>, Vec<Pointer>) = outer.iter().partition(|it| is_root(it));
             let moves = structure.roots.candidate.moves();
-            let mut cursors = self.cursors(structure, moments, &others);
+            // An iteration may change the structure where its cursors stand.
+            let stands = !outer.iter().any(Pointer::moves) && structure.changes(world, moments);
+            let moving = Vec::from_iter(others.iter().filter(|it| stands || it.moves()).copied());
+            let mut cursors = self.cursors(structure, moments, &moving);
             if !Role::BOTH
                 .into_iter()
                 .all(|role| cursors.iter().any(|it| it.0.role() == role))
             {
-                moves.then(|| cursors.clear())?;
+                (moves || stands).then(|| cursors.clear())?;
             }
             let roots = roots.iter().map(|it: &Pointer| (it.slot, Aim::Root));
-            let mut fold = Fold::new(world, edge.clone(), roots.chain(cursors).collect());
+            let reads = Both::from_fn(|role| {
+                (cursors.iter()).any(|it| it.0.role() == role && matches!(it.1, Aim::Parent(_)))
+            });
+            let has_a_hole = !cursors.is_empty();
+            let is_loose =
+                |it: &&Pointer| has_a_hole && cursors.iter().all(|own| own.0 != it.slot);
+            let passed = others.iter().filter(is_loose).filter_map(|it| {
+                let mut targets = world.targets(it.values[1].provenance).into_iter();
+                let is_within =
+                    targets.any(|own| own.1.is_some_and(|id| structure.has(it.slot.role(), id)));
+                Some((
+                    it.slot,
+                    Aim::Passed(world.as_word(it.values[1].bits).filter(|_| is_within)?),
+                ))
+            });
+            let (passed, mut slots) =
+                (Vec::from_iter(passed), Vec::from_iter(roots.chain(cursors)));
+            let attempt = |slots: &[(Slot, Aim)], reads, is_null| {
+                let mut fold = Structure::new(world, edge.clone(), slots.to_vec(), reads);
+                fold.is_null = is_null;
+                let fold = Fold::Structure(Box::new(fold));
+                self.folded(&fold, moments).map(|folded| (fold, folded))
+            };
+            let reads = match reads != Both::twice(false) && attempt(&slots, reads, None).is_some()
+            {
+                true => reads,
+                false => Both::twice(false),
+            };
+            for pointer in passed {
+                let holds = attempt(&[&slots[..], &[pointer]].concat(), reads, None).is_some();
+                slots.extend(holds.then_some(pointer));
+            }
+            // A root leads to a sealed context, while a second one is often there to be read through.
+            let is_shared = matches!(structure.roots.candidate.slot, Slot::Cell { object, .. } if is_read_only(world, object));
+            for index in (0..slots.len()).filter(|_| has_a_hole && is_shared != self.plan.is_thorough) {
+                let (mut others, (slot, aim)) = (slots.clone(), slots[index]);
+                others[index].1 = Aim::Passed(0);
+                if aim == Aim::Root && slot != structure.roots[slot.role()].slot && attempt(&others, reads, None).is_some() {
+                    slots = others;
+                }
+            }
             [Some(true), Some(false), None]
                 .into_iter()
-                .find_map(|is_null| {
-                    fold.is_null = is_null;
-                    let mut folded = moments.clone();
-                    folded
-                        .iter_mut()
-                        .all(|it| self.folds_up(&fold, it))
-                        .then(|| (fold.clone(), folded))
-                })
+                .find_map(|is_null| attempt(&slots, reads, is_null))
         })
     }
 
     /// As many of the pointers as move with one hole.
     fn cursors(
         &self,
-        structure: &Structure,
+        structure: &Related,
         moments: &[Position; 2],
         pointers: &[Pointer],
     ) -> Vec<(Slot, Aim)> {
@@ -253,14 +395,21 @@ impl Learner<'_, '_> {
             })
         };
         let mut possible = Vec::new();
-        for &pointer in pointers.iter().filter(|it| it.moves()) {
+        for &pointer in pointers {
             let cells = structure.walks[1]
                 .edges
                 .iter()
                 .map(|it| it.cells[pointer.slot.role()].bits);
             let furthest = cells.filter_map(|it| world.as_word(it)).max().unwrap_or(0);
             let parents = (0..=furthest / POINTER_BYTES).map(|it| Aim::Parent(it * POINTER_BYTES));
-            let aims = [Aim::Node, Aim::Cell].into_iter().chain(parents);
+            // A pointer to a block passes for one to its first field.
+            let is_block = (pointer.values.iter()).all(|it| world.as_word(it.bits) == Some(0));
+            let first = is_block.then_some(Aim::Parent(0));
+            let aims = [Aim::Node]
+                .into_iter()
+                .chain(first)
+                .chain([Aim::Cell])
+                .chain(parents.skip(is_block.into()));
             possible.extend(aims.map(|aim| (pointer, aim)).filter(|it| hold(&[*it])));
         }
         let grown = possible.iter().rev().map(|&seed| {

@@ -222,7 +222,7 @@ impl<'l, 'w> Learner<'l, 'w> {
     }
 
     /// What is known so far speaks of blocks under their old identities. Says whether it could start over.
-    fn restart(&mut self, folds: Vec<Fold>, houses: Vec<House>) -> bool {
+    pub(super) fn restart(&mut self, folds: Vec<Fold>, houses: Vec<House>) -> bool {
         let (context, harness, start) = (self.context, self.harness, self.start.clone());
         let Some((entry, _)) = start.settled(context, harness, &folds, &houses) else {
             return false;

@@ -10,6 +10,8 @@ mod guesses;
 mod hints;
 mod learner;
 mod pace;
+mod phases;
+mod sublists;
 mod wording;
 
 pub(crate) use self::hints::Hint;

@@ -2,7 +2,7 @@
 
 use keq_claim::invariant::Position;
 use keq_claim::{Both, Role};
-use keq_explore::{End, Origin, Provenance, State, explore};
+use keq_explore::{End, Origin, Path, Provenance, State, explore};
 
 use crate::induction::advisor::Search;
 
@@ -47,11 +47,26 @@ impl Search<'_, '_> {
         ratios
     }
 
+    /// The side's state, and its paths from there to the next cuts.
+    fn look_ahead(&self, position: &Position, role: Role) -> Option<(State, Vec<Path>)> {
+        let mut state = position.state(role)?.clone();
+        state.assume_only(&self.context.world, position.condition);
+        let paths = explore(&self.context.world, state.clone(), &self.limits[role]).ok()?;
+        Some((state, paths))
+    }
+
+    pub(super) fn has_inner_loop(&self, position: &Position, role: Role) -> bool {
+        let ahead = (self.limits[role].cuts.len() > 1).then(|| self.look_ahead(position, role));
+        ahead.flatten().is_some_and(|(state, paths)| {
+            let depth = state.loops().len();
+            (paths.iter())
+                .any(|it| matches!(&it.end, End::AtCut(next) if next.loops().len() > depth))
+        })
+    }
+
     fn pace(&self, position: &Position, role: Role) -> Option<Pace> {
         let (world, terms) = (&self.context.world, self.context.world.terms);
-        let mut state = position.state(role)?.clone();
-        state.assume_only(world, position.condition);
-        let paths = explore(world, state.clone(), &self.limits[role]).ok()?;
+        let (state, paths) = self.look_ahead(position, role)?;
         let next = paths.iter().find_map(|path| match &path.end {
             End::AtCut(next) if next.location() == state.location() => Some(next),
             _ => None,

@@ -1,7 +1,7 @@
 //! An invariant in the names of the source.
 
 use keq_claim::Role;
-use keq_claim::invariant::{Aim, Buffer, Slot};
+use keq_claim::invariant::{Buffer, Fold, Slot};
 use keq_explore::Provenance;
 use keq_terms::{Reading, Term};
 
@@ -151,18 +151,19 @@ impl Learner<'_, '_> {
             Buffer::Initialised(..) | Buffer::Forgotten { .. } => None,
         }));
         facts.extend(self.folds.iter().filter_map(|fold| {
-            let named = |is_root: bool| {
-                let slots = fold
-                    .pointers
-                    .iter()
-                    .filter(|it| (it.1 == Aim::Root) == is_root);
-                Vec::from_iter(slots.filter_map(|it| self.source_name(it.0))).join("`, `")
+            let named = |is_cursor: bool| {
+                let slots = fold.slots().into_iter().filter(|it| it.1 == is_cursor);
+                let names = Vec::from_iter(slots.filter_map(|it| self.source_name(it.0)));
+                (!names.is_empty()).then(|| names.join("`, `"))
             };
-            let cursors = Some(named(false)).filter(|it| !it.is_empty());
-            let place = cursors.map(|it| format!(", and `{it}` are at one place in them"));
+            let place = named(true).map(|it| format!(", and `{it}` are at one place in them"));
+            let roots = named(false)?;
+            let what = match fold {
+                Fold::Structure(_) => "related structures",
+                Fold::Sublist(_) => "nodes of the input",
+            };
             Some(format!(
-                "`{}` lead to related structures{}",
-                Some(named(true)).filter(|it| !it.is_empty())?,
+                "`{roots}` lead to {what}{}",
                 place.unwrap_or_default()
             ))
         }));

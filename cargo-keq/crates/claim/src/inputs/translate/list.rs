@@ -1,27 +1,17 @@
-//! The reference's linked list of the candidate's elements.
-//!
-//! Of a list of unknown length, only the nodes near its ends are made. The others are a
-//! [`Segment`] that no run may enter.
+//! Making the [`Nodes`] of the reference's list.
 
-use keq_explore::{Contents, Object, ObjectId, Seal, Value};
+use std::rc::Rc;
+
+use keq_explore::{Contents, Object, Seal, Value};
 use keq_terms::Term;
 
 use crate::bind::{List, OwnerLink};
+use crate::inputs::Block;
 use crate::inputs::translate::owner::Owned;
 use crate::inputs::translate::{Source, Translated, Translator};
-use crate::inputs::{Block, Segment};
 use crate::name::Name;
-use crate::place::write_bits;
-
-/// A node, or a segment of them.
-struct Stretch {
-    /// One bit: the list has it.
-    is_there: Term,
-    /// Pointers to its first node and its last.
-    ends: [Value; 2],
-    /// A node's object, and how many come before it.
-    node: Option<(ObjectId, Term)>,
-}
+use crate::nodes::{Layout, Listed, Nodes, Part, Span};
+use crate::place::{Place, write_bits};
 
 impl Translator<'_, '_> {
     pub(super) fn list(
@@ -32,128 +22,190 @@ impl Translator<'_, '_> {
         from: Source,
         (into, bit): (&mut Contents, u64),
     ) -> Translated {
-        let (world, terms, length) = (self.world, self.world.terms, row.length);
-        let ty = &link.types.reference;
-        let given = |name: String| {
-            let id = world.given(&name, ty.align, false);
-            world.put_on_heap(id);
-            (id, Value::pointer(id, world.word(0)))
-        };
-        let node = |name: String, needs: u64, position| {
-            let (id, pointer) = given(format!("{name} of {}", from.name));
-            Stretch {
-                is_there: terms.less(world.word(needs), length),
-                ends: [pointer; 2],
-                node: Some((id, position)),
-            }
-        };
+        let (world, zero) = (self.world, self.world.word(0));
         let is_hidden = self.region_of(row).is_some_and(|it| it.is_frontier());
         let near = u64::from(self.case.depth) + 1;
-        let (heads, tails) = match world.as_word(length) {
-            _ if is_hidden => (0, 0),
-            Some(length) if self.case.spells_out(length) => (length, 0),
-            _ => (near, list.last_at.map_or(0, |_| near)),
+        let counts = match world.as_word(row.length) {
+            _ if is_hidden => [0; 4],
+            Some(length) if self.case.spells_out(length) => [0, 0, length, 0],
+            _ => [0, 0, near, list.last_at.map_or(0, |_| near)],
         };
-        let head = |index| node(format!("node {index}"), index, world.word(index));
-        let mut all = Vec::from_iter((0..heads).map(head));
-        let count = terms.sub(length, world.word(heads + tails));
-        let has_middle = terms.less(world.word(heads + tails), length);
-        let mut middle = None;
-        if !world.is_false(has_middle) {
-            let [(id, first), (other, last)] = ["first", "last"]
-                .map(|end| given(format!("the {end} inner node of {}", from.name)));
-            for id in [id, other] {
-                world.seal(id, Seal::Frontier);
-                let object = Object::new(world, world.word(ty.size), Contents::uninitialised());
-                self.memory.insert(world, id, object);
-            }
-            let is_alone = terms.equal(count, world.word(1));
-            middle = Some((all.len(), id));
-            all.push(Stretch {
-                is_there: has_middle,
-                ends: [first, world.select(is_alone, first, last)],
-                node: None,
-            });
-            self.frontier = terms.or(self.frontier, terms.and(from.guard, has_middle));
-        }
-        all.extend((0..tails).rev().map(|index| {
-            let position = terms.sub(length, world.word(index + 1));
-            node(
-                format!("node {index} from the end"),
-                heads + index,
-                position,
-            )
-        }));
-
-        // What follows each gap between the stretches, and what comes before it.
-        let null = Value::number(world.word(0));
-        let nearest = |end: usize| {
-            move |rest: &mut Value, it: &Stretch| {
-                *rest = world.select(it.is_there, it.ends[end], *rest);
-                Some(*rest)
-            }
+        let listed = Listed {
+            name: from.name.to_string(),
+            link: link.clone(),
+            list: list.clone(),
+            is_present: from.guard,
+            row: (!is_hidden).then(|| row.in_an_object(world)),
+            length: row.length,
         };
-        let mut after = Vec::from_iter(
-            [null]
-                .into_iter()
-                .chain(all.iter().rev().scan(null, nearest(0))),
-        );
-        after.reverse();
-        let before = Vec::from_iter([null].into_iter().chain(all.iter().scan(null, nearest(1))));
-        write_bits(world, into, bit, after[0]);
+        let span = Span {
+            start: zero,
+            count: row.length,
+        };
+        let layout = Layout {
+            cursor: zero,
+            counts,
+            outside: [Value::number(zero); 2],
+        };
+        let (nodes, [first, last]) = self.nodes(Rc::new(listed), span, layout, from.name)?;
+        write_bits(world, into, bit, first);
         if let Some(at) = list.last_at {
-            write_bits(world, into, bit.wrapping_add_signed(at), before[all.len()]);
+            write_bits(world, into, bit.wrapping_add_signed(at), last);
         }
-        for (index, stretch) in all.iter().enumerate() {
-            let guard = terms.and(from.guard, stretch.is_there);
-            let id = stretch.node.map(|it| it.0).or(middle.map(|it| it.1));
-            self.blocks.extend(id.map(|object| Block {
-                object,
-                name: world.name(object),
+        self.lists.push(nodes);
+        Ok(())
+    }
+
+    /// Puts them into memory, and gives pointers to the first and the last too.
+    pub(in crate::inputs) fn nodes(
+        &mut self,
+        listed: Rc<Listed>,
+        span: Span,
+        layout: Layout,
+        name: Name,
+    ) -> Translated<(Nodes, [Value; 2])> {
+        let (world, terms) = (self.world, self.world.terms);
+        let mut parts = self.parts(&listed, span, layout, name);
+        let link = |end: usize, mut rest: Value, parts: &mut dyn Iterator<Item = &mut Part>| {
+            let mut outermost = Value::number(world.word(0));
+            for part in parts {
+                part.links[1 - end] = rest;
+                rest = world.select(part.is_there, part.ends[end], rest);
+                outermost = world.select(part.is_there, part.ends[end], outermost);
+            }
+            outermost
+        };
+        let first = link(0, layout.outside[1], &mut parts.iter_mut().rev());
+        let last = link(1, layout.outside[0], &mut parts.iter_mut());
+        let ty = &listed.link.types.reference;
+        for part in &mut parts {
+            let (guard, id) = (terms.and(listed.is_present, part.is_there), part.objects[0]);
+            self.blocks.push(Block {
+                object: id,
+                name: world.name(id),
                 is_present: guard,
                 ty: ty.clone(),
                 is_shell: false,
-            }));
-            let Some((id, position)) = stretch.node else {
-                continue;
-            };
-            let at = list.index(world, position, length);
-            let element = Source {
-                place: (row.place()).element(world, at, link.elements.strides.candidate),
-                name: Name::Element(&from.name, world.as_word(at)),
-                guard,
-                is_argument: false,
-            };
-            let mut contents = Contents::uninitialised();
-            self.value(&link.elements.link, element, &mut contents, 0)?;
-            write_bits(world, &mut contents, list.next_at, after[index + 1]);
-            if let Some(at) = list.previous_at {
-                write_bits(world, &mut contents, at, before[index]);
+            });
+            match listed.row.as_ref().filter(|_| id == part.objects[1]) {
+                Some(row) => part.contents = Some(self.node(&listed, row, part, guard)?),
+                None => {
+                    (part.objects.iter()).for_each(|&id| world.seal(id, Seal::Frontier));
+                    self.frontier = terms.or(self.frontier, guard);
+                }
             }
-            let object = Object::new(world, world.word(ty.size), contents);
-            self.memory.insert(world, id, object);
+            let contents = part
+                .contents
+                .clone()
+                .unwrap_or_else(Contents::uninitialised);
+            for id in part.objects {
+                let object = Object::new(world, world.word(ty.size), contents.clone());
+                self.memory.insert(world, id, object);
+            }
         }
-        self.segments.extend(middle.map(|(index, object)| Segment {
-            object,
-            list: list.clone(),
-            elements: (!is_hidden).then(|| (row.object.clone(), length)),
-            position: world.word(heads),
-            count,
-            last: all[index].ends[1],
-            before: before[index],
-            after: after[index + 1],
-        }));
-        Ok(())
+        Ok((
+            Nodes {
+                listed,
+                span,
+                parts,
+            },
+            [first, last],
+        ))
     }
-}
 
-impl List {
-    /// The index of the element that the node at this position has.
-    pub fn index(&self, world: &keq_explore::World, position: Term, length: Term) -> Term {
-        let terms = world.terms;
-        match self.is_reversed {
-            true => terms.sub(terms.sub(length, world.word(1)), position),
-            false => position,
+    fn node(
+        &mut self,
+        listed: &Listed,
+        row: &Object,
+        part: &Part,
+        guard: Term,
+    ) -> Translated<Contents> {
+        let (world, elements) = (self.world, &listed.link.elements);
+        let index = listed.index(world, part.span.start);
+        // What only the reference has is named after the element, and is each node's own.
+        let (whole, own) = (Name::Root(&listed.name), world.name(part.objects[0]));
+        let element = Source {
+            place: Place::start(world, row).element(world, index, elements.strides.candidate),
+            name: (world.as_word(index))
+                .map_or(Name::Root(&own), |it| Name::Element(&whole, Some(it))),
+            guard,
+            is_argument: false,
+        };
+        let mut contents = Contents::uninitialised();
+        self.value(&elements.link, element, &mut contents, 0)?;
+        write_bits(world, &mut contents, listed.list.next_at, part.links[1]);
+        if let Some(at) = listed.list.previous_at {
+            write_bits(world, &mut contents, at, part.links[0]);
         }
+        Ok(contents)
+    }
+
+    /// Where the nodes that the layout asks for would overlap, those by the cursor are there.
+    fn parts(&self, listed: &Listed, span: Span, layout: Layout, name: Name) -> Vec<Part> {
+        let (world, terms) = (self.world, self.world.terms);
+        let [front, behind, ahead, back] = layout.counts;
+        let plus = |term, more: u64| terms.add(term, world.word(more));
+        let minus = |term, less: u64| terms.sub(term, world.word(less));
+        let part = |names: [&str; 2], is_there, start, count| {
+            let align = listed.link.types.reference.align;
+            let objects = names.map(|it| world.given(&format!("{it} of {name}"), align, false));
+            objects.iter().for_each(|&id| world.put_on_heap(id));
+            let [first, last] = objects.map(|id| Value::pointer(id, world.word(0)));
+            let is_alone = terms.equal(count, world.word(1));
+            Part {
+                is_there,
+                span: Span { start, count },
+                objects,
+                ends: [first, world.select(is_alone, first, last)],
+                links: layout.outside,
+                contents: None,
+            }
+        };
+        let node = |name: String, is_there, at| part([&name; 2], is_there, at, world.word(1));
+        // One more than lie before the cursor, which may itself be before the first.
+        let (cursor, reach) = (layout.cursor, plus(terms.sub(layout.cursor, span.start), 1));
+        let has_before = |count| terms.less(world.word(count + behind + 1), reach);
+        let has_after = |count| terms.less(plus(reach, ahead + count), plus(span.count, 1));
+        let last = span.ends(world)[1];
+
+        let early = |index| {
+            node(
+                format!("node {index} from the start"),
+                has_before(index),
+                plus(span.start, index),
+            )
+        };
+        let mut all = Vec::from_iter((0..front).map(early));
+        let names = ["the first passed node", "the last passed node"];
+        all.push(part(
+            names,
+            has_before(front),
+            plus(span.start, front),
+            minus(reach, front + behind + 1),
+        ));
+        all.extend((0..behind + ahead).map(|index| {
+            let at = minus(plus(cursor, index), behind);
+            node(format!("node {index}"), span.has(world, at), at)
+        }));
+        let (names, start) = (
+            ["the first inner node", "the last inner node"],
+            plus(cursor, ahead),
+        );
+        all.push(part(
+            names,
+            has_after(back),
+            start,
+            minus(terms.sub(plus(last, 1), start), back),
+        ));
+        let late = |index| {
+            node(
+                format!("node {index} from the end"),
+                has_after(index),
+                minus(last, index),
+            )
+        };
+        all.extend((0..back).rev().map(late));
+        all.retain(|it| !world.is_false(it.is_there));
+        all
     }
 }

@@ -16,8 +16,9 @@ use crate::Role;
 use crate::bind::{Count, Elements, Link, Member, Tag, VariantLink};
 use crate::both::Both;
 use crate::context::Context;
-use crate::inputs::{Block, Case, Condition, Copied, Fit, Mirror, Region, Segment};
+use crate::inputs::{Block, Case, Condition, Copied, Fit, Mirror, Region};
 use crate::name::Name;
+use crate::nodes::Nodes;
 use crate::place::{Place, write_bits};
 
 pub struct Translator<'t, 'w> {
@@ -37,7 +38,7 @@ pub struct Translator<'t, 'w> {
     pub copies: Vec<Copied>,
     /// See [`Harness`](crate::inputs::Harness) for these five.
     pub blocks: Vec<Block>,
-    pub segments: Vec<Segment>,
+    pub lists: Vec<Nodes>,
     pub lent: Vec<ObjectId>,
     pub slack: Vec<Term>,
     pub frontier: Term,
@@ -94,7 +95,7 @@ impl<'t, 'w> Translator<'t, 'w> {
             world,
             assumed: world.terms.truth(true),
             blocks: Vec::new(),
-            segments: Vec::new(),
+            lists: Vec::new(),
             lent: Vec::new(),
             slack: Vec::new(),
             frontier: world.terms.truth(false),

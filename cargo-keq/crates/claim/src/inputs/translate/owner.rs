@@ -1,6 +1,6 @@
 //! Giving the reference its own store of what the candidate owns.
 
-use keq_explore::{Contents, Object, ObjectId};
+use keq_explore::{Contents, Object, ObjectId, World};
 use keq_ir::{POINTER_BITS, Type};
 use keq_solver::Answer;
 use keq_terms::{Reading, Term};
@@ -24,6 +24,25 @@ pub(super) struct Owned {
 }
 
 impl Owned {
+    /// One that starts with them.
+    pub fn in_an_object(&self, world: &World) -> Object {
+        if world.as_word(self.offset) == Some(0) {
+            return self.object.clone();
+        }
+        let (mut contents, size) = (
+            Contents::uninitialised(),
+            world.terms.sub(self.object.size, self.offset),
+        );
+        contents.copy(
+            world,
+            world.word(0),
+            &self.object.contents,
+            self.offset,
+            size,
+        );
+        Object::new(world, size, contents)
+    }
+
     pub fn place(&self) -> Place<'_> {
         Place {
             object: &self.object,

@@ -1,37 +1,38 @@
-//! What an invariant says of a linked structure.
+//! What an invariant says of two related structures.
 //!
-//! *Folding* shows that the two sides' structures are related, and takes their blocks out of memory.
-//! *Unfolding* puts the most general such structures in. Where the loop walks one, all that lies above
-//! its cursor is a sealed context with one hole. Whatever related values the hole is left with, the
-//! whole is related again, since the context was with the ones that it had.
+//! Where the loop walks them, all that lies above its cursor is a sealed context with one hole. Whatever
+//! related values the hole is left with, the whole is related again, since the context was with the ones that it had.
 
 use std::sync::Arc;
 
-use keq_explore::{Contents, Guess, Memory, Object, ObjectId, Origin, Seal, Value, World};
+use keq_explore::sameness::same_values;
+use keq_explore::{Contents, Memory, Object, ObjectId, Seal, Value, World};
 use keq_ir::{LARGEST_BLOCK, POINTER_BYTES, Type};
-use keq_solver::{Answer, Effort};
 use keq_terms::Term;
 
 use crate::bind::{Home, Link, OwnerLink, Surplus};
 use crate::both::Both;
 use crate::compare::{Comparer, Comparison, Edge};
+use crate::contained::Pointee;
 use crate::inputs::{Harness, is_read_only};
+use crate::invariant::fold::{Ghost, passed, take_out};
 use crate::invariant::{Position, Slot};
 use crate::place::Place;
 use crate::stub::whole;
 use crate::{Context, Role};
-use keq_explore::sameness::same_values;
 
-/// Two related structures, and the slots that lead into them. Those are zero while it is folded.
+/// Two related structures, and the slots that lead into them.
 #[derive(Clone)]
-pub struct Fold {
+pub struct Structure {
     /// That of a pointer to a block, within a block.
     pub edge: Link,
     pub pointers: Vec<(Slot, Aim)>,
     /// What is known of the pointer in the hole, or without a hole of the root: whether it is null.
     pub is_null: Option<bool>,
-    /// While it is folded, this holds the number of blocks on the way to the hole.
-    depth: ObjectId,
+    /// The number of blocks on the way to the hole.
+    depth: Ghost,
+    /// The numbers in passed blocks: each in the one that a slot leads into, or else in the one with the hole.
+    memories: Vec<(Option<Slot>, Ghost)>,
 }
 
 /// Where a slot points.
@@ -44,6 +45,8 @@ pub enum Aim {
     Cell,
     /// So many bytes before the hole, or nowhere while that is the root.
     Parent(u64),
+    /// So many bytes into any block that is nearer to the root than the hole.
+    Passed(u64),
 }
 
 /// A context that has been unfolded.
@@ -54,6 +57,8 @@ pub struct Surroundings {
     pub types: Both<Arc<Type>>,
     pub edge: Link,
     pub holes: Both<Value>,
+    /// Those that stand for blocks in it, with all the numbers that a window can have.
+    pub windows: Both<Vec<ObjectId>>,
     pub depth: Term,
 }
 
@@ -106,7 +111,7 @@ impl Aim {
     pub fn is_met(self, world: &World, edge: &Edge, role: Role, value: Value) -> Term {
         let (terms, cell) = (world.terms, edge.cells[role]);
         match self {
-            Self::Root => terms.truth(true),
+            Self::Root | Self::Passed(_) => terms.truth(true),
             Self::Node => same_values(world, edge.contents[role], value),
             Self::Parent(_) if world.as_word(edge.depth) == Some(0) => {
                 same_values(world, Value::number(world.word(0)), value)
@@ -179,7 +184,7 @@ impl Edge {
     }
 }
 
-impl Fold {
+impl Structure {
     /// The first slot of each side's that holds the root.
     fn roots(&self) -> Option<Both<Slot>> {
         let root = |role| {
@@ -190,17 +195,40 @@ impl Fold {
         Both::try_from_fn(|role| root(role).map(|it| it.0).ok_or(())).ok()
     }
 
-    pub fn new(world: &World, edge: Link, pointers: Vec<(Slot, Aim)>) -> Self {
-        let origin = Origin::Given {
-            name: format!("#{}", world.fresh_number()).into(),
-            read_only: false,
-        };
+    /// The sides that `reads_parent` may read the numbers beside the hole.
+    pub fn new(
+        world: &World,
+        edge: Link,
+        pointers: Vec<(Slot, Aim)>,
+        reads_parent: Both<bool>,
+    ) -> Self {
+        let passed = pointers.iter().filter(|it| matches!(it.1, Aim::Passed(_)));
+        let passed = passed.map(|it| (Some(it.0), Ghost::new(world, it.0.role(), "block_passed")));
+        let parents = Role::BOTH.into_iter().filter(|&role| reads_parent[role]);
+        let parents = parents.map(|role| (None, Ghost::new(world, role, "block_before")));
         Self {
+            memories: passed.chain(parents).collect(),
             edge,
             pointers,
             is_null: None,
-            depth: world.object(origin, POINTER_BYTES, Some("blocks_passed".into())),
+            depth: Ghost::new(world, Role::Reference, "blocks_passed"),
         }
+    }
+
+    pub fn reads_parent(&self) -> Both<bool> {
+        Both::from_fn(|role| (self.memories.iter()).any(|it| it.0.is_none() && it.1.0 == role))
+    }
+
+    /// How far into its block the hole lies, at least.
+    fn offset(&self, role: Role) -> u64 {
+        let own = self.pointers.iter().filter(|it| it.0.role() == role);
+        own.map(|it| it.1.before()).max().unwrap_or(0)
+    }
+
+    fn fields(&self, role: Role) -> Option<Vec<(u64, u64)>> {
+        Some(passed::fields(
+            &self.edge.as_edge()?.types[role].unfolded()?,
+        ))
     }
 
     fn has_a_hole(&self) -> bool {
@@ -223,8 +251,7 @@ impl Fold {
         (context.unfolded(types).ok()).is_none_or(|block| block.any(derives))
     }
 
-    /// Takes the structures out of the position, and gives one bit: they were as it says.
-    pub fn fold(
+    pub(super) fn fold(
         &self,
         context: &Context,
         harness: &Harness,
@@ -259,11 +286,11 @@ impl Fold {
             })
         };
         let (mut is_found, mut depth) = (terms.truth(false), world.word(0));
-        for edge in [&top]
-            .into_iter()
-            .chain(&walked.edges)
-            .filter(|_| self.has_a_hole())
-        {
+        let (edges, mut holes) = (
+            Vec::from_iter([&top].into_iter().chain(&walked.edges)),
+            top.cells,
+        );
+        for edge in edges.iter().filter(|_| self.has_a_hole()) {
             let follow = aimed().map(|(role, aim, value)| aim.is_met(world, edge, role, value));
             let is_hole =
                 terms.all(follow.chain([edge.guard, is_as_said(edge.contents.candidate)]));
@@ -272,6 +299,7 @@ impl Fold {
             } else {
                 terms.select(is_hole, edge.depth, depth)
             };
+            holes = Both::from_fn(|role| world.select(is_hole, edge.cells[role], holes[role]));
             is_found = terms.or(is_found, is_hole);
         }
         all.push(if self.has_a_hole() {
@@ -288,56 +316,81 @@ impl Fold {
                 .filter_map(|it| Some(position.object(world, it.0, it.2)?.is_written));
             all.push(terms.not(terms.any(written)));
         }
-        // A slot within the structure would be gone, and so would what a function was lent.
-        let is_taken = |role, id| walked.blocks.iter().any(|it| (it.0, it.2) == (role, id));
-        let is_within = |it: &(Slot, Aim)| matches!(it.0, Slot::Cell { role, object, .. } if is_taken(role, object));
-        let is_lent = |it: &(Role, Term, ObjectId)| {
-            position
-                .memory(it.0)
-                .is_none_or(|own| own.loan(it.2).is_some())
-        };
-        if self.pointers.iter().any(is_within) || walked.blocks.iter().any(is_lent) {
-            return None;
-        }
-        let condition = position.condition;
-        for role in Role::BOTH {
-            let blocks = walked.blocks.iter().filter(|it| it.0 == role);
-            take_out(
-                context,
-                &mut position.state_mut(role)?.memory,
-                blocks.map(|it| (it.1, it.2)),
-                condition,
+        let mut numbers = Vec::new();
+        for &(slot, ghost) in &self.memories {
+            let (role, is_top) = (ghost.0, world.is_zero(depth));
+            let (pointer, offset) = match self
+                .pointers
+                .iter()
+                .zip(&values)
+                .find(|it| Some(it.0.0) == slot)
+            {
+                Some((&(_, Aim::Passed(offset)), &value)) => (value, offset),
+                _ => (holes[role], self.offset(role)),
+            };
+            let block = Pointee::of(world, position.memory(role)?, pointer);
+            let is_passed = is_passed(context, role, &block, (&edges, depth));
+            let is_so = terms.and(
+                is_passed,
+                terms.equal(block.address.bits, world.word(offset)),
             );
+            let is_moot = terms.and(is_top, terms.truth(slot.is_none()));
+            all.push(terms.or(is_so, is_moot));
+            let (fields, mut own) = (self.fields(role)?, Contents::uninitialised());
+            for &(at, size) in &fields {
+                let zero = Value::number(terms.constant(0, size as u32 * 8));
+                own.write_at(
+                    world,
+                    at,
+                    world.select(
+                        is_moot,
+                        zero,
+                        block.object.contents.read_at(world, at, size),
+                    ),
+                );
+            }
+            numbers.push((ghost, passed::size(&fields), own));
         }
-        for &(slot, _) in &self.pointers {
-            position.assign(world, slot, Value::number(world.word(0)))?;
+        take_out(
+            context,
+            position,
+            &walked.blocks,
+            self.pointers.iter().map(|it| it.0),
+        )?;
+        self.depth.put_number(world, position, depth)?;
+        for (ghost, size, contents) in numbers {
+            ghost.put(world, position, size, contents)?;
         }
-        let ghost = Object::new(
-            world,
-            world.word(POINTER_BYTES),
-            Contents::holding(Value::number(depth)),
-        );
-        position
-            .state_mut(Role::Reference)?
-            .memory
-            .set(self.depth, ghost);
         Some(terms.all(all))
     }
 
-    /// Puts structures into a folded position, and gives what holds of their variables.
-    pub fn unfold(&self, context: &Context, position: &mut Position) -> Option<Term> {
+    pub(super) fn unfold(&self, context: &Context, position: &mut Position) -> Option<Term> {
         let (world, terms) = (&context.world, context.world.terms);
         if self.has_a_hole() && self.derives_from_what_follows(context) {
             return None;
         }
         let name = format!("#{} cursor", world.fresh_number());
-        let (mut blocks, nodes, facts) = context.structures(&self.edge, &name, self.is_null)?;
+        let (mut blocks, nodes, mut facts) = context.structures(&self.edge, &name, self.is_null)?;
         let slots = self.roots()?;
         let top = Edge::at_the_top(world, Both::from_fn(|role| (slots[role], nodes[role])));
-        let ghost = position.object(world, Role::Reference, self.depth)?;
-        let depth = ghost.contents.read_at(world, 0, POINTER_BYTES).bits;
+        let depth = self.depth.take_number(world, position)?;
         let is_top = terms.or(world.is_zero(depth), terms.truth(!self.has_a_hole()));
-        let around = self.surround(world, &name, (depth, is_top), nodes, &mut blocks)?;
+        let (mut parents, mut windows) = (Both::<Option<Contents>>::default(), Vec::new());
+        for &(slot, ghost @ Ghost(role, _)) in &self.memories {
+            let numbers = ghost.take(world, position)?;
+            let Some(slot) = slot else {
+                parents[role] = Some(numbers);
+                continue;
+            };
+            let name = format!("block {} before {name}", windows.len());
+            let (id, object) = passed::window(world, &name, (&self.fields(role)?, numbers), None);
+            blocks[role].set(id, object);
+            windows.push((slot, id));
+            facts = terms.and(facts, terms.not(is_top));
+        }
+        let mut around =
+            self.surround(world, &name, (depth, is_top), (nodes, parents), &mut blocks)?;
+        (windows.iter()).for_each(|&(slot, id)| around.windows[slot.role()].push(id));
         for role in Role::BOTH {
             let memory = &mut position.state_mut(role)?.memory;
             let live = blocks[role]
@@ -353,6 +406,13 @@ impl Fold {
                 Aim::Node => (nodes[role], nodes[role]),
                 Aim::Cell => (top.cells[role], hole),
                 Aim::Parent(_) => (Value::number(zero), Value { bits, ..hole }),
+                Aim::Passed(offset) => {
+                    let pointer = Value::pointer(
+                        windows.iter().find(|it| it.0 == slot)?.1,
+                        world.word(offset),
+                    );
+                    (pointer, pointer)
+                }
             };
             position.assign(world, slot, world.select(is_top, at_the_top, below))?;
         }
@@ -367,7 +427,7 @@ impl Fold {
         world: &World,
         name: &str,
         (depth, is_top): (Term, Term),
-        nodes: Both<Value>,
+        (nodes, mut parents): (Both<Value>, Both<Option<Contents>>),
         blocks: &mut Both<Memory>,
     ) -> Option<Surroundings> {
         let types = self.edge.as_edge()?.types.as_ref().map(|it| whole(it));
@@ -377,70 +437,66 @@ impl Fold {
         );
         world.seal(object, Seal::Frontier);
         world.twin(object, Role::Reference.program());
-        let holes = Both::from_fn(|role| {
-            let own = self.pointers.iter().filter(|it| it.0.role() == role);
-            let at = own.map(|it| it.1.before()).max().unwrap_or(0);
-            let id = world.given(
-                &format!("the block before {name} in {role:?}"),
-                POINTER_BYTES,
-                false,
+        let (mut holes, mut windows) = (nodes, Both::<Vec<_>>::default());
+        for role in Role::BOTH {
+            let (at, name) = (
+                self.offset(role),
+                format!("the block before {name} in {role:?}"),
             );
-            world.seal(id, Seal::Window);
-            world.guess_edges(id, Guess::StartAndEnd);
-            if at > 0 {
-                let what = "a field of the block before a loop's cursor".into();
-                world.seal(id, Seal::field(0..at, what).within(at + POINTER_BYTES));
-            }
-            let mut cell = Contents::uninitialised();
-            cell.write_at(world, at, nodes[role]);
-            for (id, size, contents) in [
-                (id, at + POINTER_BYTES, cell),
-                (object, types[role].size, Contents::uninitialised()),
-            ] {
-                let is_live = world.terms.not(is_top);
-                blocks[role].set(
-                    id,
-                    Object {
-                        is_live,
-                        ..Object::new(world, world.word(size), contents)
-                    },
-                );
-            }
-            Value::pointer(id, world.word(at))
-        });
+            let is_read = parents[role].is_some();
+            let fields = if is_read {
+                self.fields(role)?
+            } else {
+                Vec::new()
+            };
+            let mut contents = parents[role].take().unwrap_or_else(Contents::uninitialised);
+            contents.write_at(world, at, nodes[role]);
+            let (id, window) = passed::window(world, &name, (&fields, contents), Some(at));
+            let rest = Object::new(
+                world,
+                world.word(types[role].size),
+                Contents::uninitialised(),
+            );
+            let is_live = world.terms.not(is_top);
+            blocks[role].set(id, Object { is_live, ..window });
+            blocks[role].set(object, Object { is_live, ..rest });
+            holes[role] = Value::pointer(id, world.word(at));
+            windows[role].extend(is_read.then_some(id));
+        }
         Some(Surroundings {
             object,
             types,
             edge: self.edge.clone(),
             holes,
+            windows,
             depth,
         })
     }
 }
 
-/// Ends the blocks, each on its inputs, and drops those of the heap that no input has.
-fn take_out(
+/// One bit: the block, or a window that stands for it, is nearer to the root than a hole at this depth.
+fn is_passed(
     context: &Context,
-    memory: &mut Memory,
-    blocks: impl Iterator<Item = (Term, ObjectId)>,
-    condition: Term,
-) {
-    let (world, terms) = (&context.world, context.world.terms);
-    for (guard, id) in blocks {
-        world.supersede(id);
-        if let Some(object) = memory.get_mut(world, id) {
-            object.is_live = terms.and(object.is_live, terms.not(guard));
-        }
-    }
-    let is_gone = |&(id, object): &(ObjectId, &Object)| {
-        let is_dead = || {
-            matches!(
-                world.solve(&[condition, object.is_live], Effort::Brief),
-                Answer::Unsatisfiable
-            )
+    role: Role,
+    block: &Pointee,
+    (edges, depth): (&[&Edge], Term),
+) -> Term {
+    let (world, terms, contexts) = (&context.world, context.world.terms, context.contexts());
+    let is_before = |id, edge: &Edge| {
+        let targets = world.targets(edge.contents[role].provenance).into_iter();
+        let leads_there = terms.any(targets.filter(|it| it.1 == Some(id)).map(|it| it.0));
+        let is_beside = |it: &Surroundings| {
+            it.windows[role].contains(&id)
+                && it.holes[role].provenance == edge.cells[role].provenance
         };
-        (world.is_on_heap(id) || world.is_window(id)) && !world.is_true(object.is_live) && is_dead()
+        let is_so = match contexts.iter().any(is_beside) {
+            true => terms.less_or_equal(edge.depth, depth),
+            false => terms.and(leads_there, terms.less(edge.depth, depth)),
+        };
+        terms.all([edge.guard, is_so, terms.truth(!world.is_frontier(id))])
     };
-    let gone = Vec::from_iter(memory.iter().filter(is_gone).map(|it| it.0));
-    gone.into_iter().for_each(|id| memory.remove(id));
+    let each = |&(guard, id): &(Term, ObjectId)| {
+        terms.and(guard, terms.any(edges.iter().map(|it| is_before(id, it))))
+    };
+    terms.any(block.targets.iter().map(each))
 }
