@@ -50,6 +50,16 @@ const char *first_option(const char *const *args, size_t n)
     return NULL;
 }
 
+const char *last_option(const char *const *args, size_t n)
+{
+    const char *last = NULL;
+
+    for (size_t i = 0; i < n; i++)
+        if (args[i][0] == '-')
+            last = args[i];
+    return last;
+}
+
 size_t count_present(const uint32_t *const *slots, size_t n)
 {
     size_t count = 0;

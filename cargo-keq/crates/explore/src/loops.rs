@@ -191,7 +191,11 @@ impl Explorer<'_, '_> {
         let (iteration, symbolic_iterations) = (visit.iteration, visit.symbolic_iterations);
         let summary = visit.summary;
         if iteration == 0 {
-            if self.limits.summaries != Summaries::None && !self.world.audits {
+            let is_wanted = match self.limits.summaries {
+                Summaries::Inner => state.loops().len() > 1,
+                others => others != Summaries::None,
+            };
+            if is_wanted && !self.world.audits {
                 state.visit().summary = self.summarise(state, id)?;
             }
             return Ok(());

@@ -151,6 +151,7 @@ const TABLE: &[(Step, [u32; 6])] = &[
 /// The ways of a [`Step::Induct`], each with its share.
 pub(crate) const WAYS: &[(Way, u32)] = &[
     (Way::CLOSED, 2),
+    (Way::INNER, 2),
     (Way::PLAIN, 1),
     (Way::FOLDING[0], 2),
     (Way::FOLDING[1], 2),

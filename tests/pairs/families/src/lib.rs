@@ -1,5 +1,7 @@
 //! Slices of any length whose elements point to memory of their own.
 
+pub mod records;
+
 use std::ffi::CStr;
 
 pub struct Setting<'a> {
@@ -68,7 +70,7 @@ pub fn xor_starts_of_rows(rows: &[&[u8]]) -> u8 {
     starts.fold(0, |sum, byte| sum ^ byte)
 }
 
-#[keq::equivalent_to("families.c", timeout = 1)]
+#[keq::equivalent_to("families.c")]
 pub fn look_up(settings: &[Setting], name: &CStr) -> i32 {
     for setting in settings {
         if setting.name == name {
@@ -96,6 +98,17 @@ pub fn option_or_its_neighbour<'a>(args: &[&'a CStr]) -> Option<&'a CStr> {
         }
     }
     None
+}
+
+#[keq::equivalent_to("families.c", "last_option", timeout = 1)]
+pub fn last_early_option<'a>(args: &[&'a CStr]) -> Option<&'a CStr> {
+    let mut last = None;
+    for (at, &arg) in args.iter().enumerate() {
+        if arg.to_bytes_with_nul()[0] == b'-' && (at < 1 << 20 || last.is_none()) {
+            last = Some(arg);
+        }
+    }
+    last
 }
 
 #[keq::equivalent_to("families.c")]

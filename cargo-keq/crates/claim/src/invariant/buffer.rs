@@ -6,13 +6,14 @@ use keq_terms::Term;
 
 use crate::Role;
 use crate::both::Both;
-use crate::invariant::{Filling, Position, unknown};
+use crate::invariant::{Filling, Position, Records, unknown};
 use crate::row::Row;
 use keq_explore::sameness::{any_offset, same_bytes, same_values};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub enum Buffer {
     Related(Related),
+    Records(Records),
     /// Any initialised bytes, read in units of this size.
     Initialised(Role, ObjectId, u64),
     /// Any bytes, and if `may_be_dead`, perhaps none.
@@ -43,7 +44,7 @@ pub struct Related {
 
 /// Bytes that no invariant can have mentioned. Of each `unit`, the bits in `gaps` may be
 /// uninitialised.
-fn unknown_contents(world: &World, unit: u64, gaps: Term) -> Contents {
+pub(super) fn unknown_contents(world: &World, unit: u64, gaps: Term) -> Contents {
     let (terms, number) = (world.terms, world.fresh_number());
     let element = |part| {
         terms.call(
@@ -243,6 +244,7 @@ impl Buffer {
     pub fn is_of(&self, role: Role, id: ObjectId) -> bool {
         match *self {
             Self::Related(it) => it.changes[role] && it.ids[role] == id,
+            Self::Records(ref it) => it.ids[role] == id,
             Self::Initialised(own, object, _)
             | Self::Forgotten {
                 role: own, object, ..
@@ -260,6 +262,7 @@ impl Buffer {
     ) -> Option<Term> {
         let (role, id, may_be_dead) = match *self {
             Self::Related(related) => return related.fill(world, position, filling, bindings),
+            Self::Records(ref it) => return it.fill(world, position, filling, bindings),
             Self::Initialised(role, id, unit) => {
                 let size = position.object(world, role, id)?.size;
                 let (contents, allowed) = numbers(world, filling, (role, id), (unit, size), None)?;

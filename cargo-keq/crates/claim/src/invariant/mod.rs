@@ -2,9 +2,11 @@
 
 mod buffer;
 mod fold;
+mod records;
 
 pub use self::buffer::{Buffer, Related};
 pub use self::fold::{Aim, Fold, Mark, Structure, Sublist, Surroundings, Walked};
+pub use self::records::Records;
 use keq_explore::{End, Memory, Object, ObjectId, Provenance, State, Value, World};
 use keq_ir::{POINTER_BITS, POINTER_BYTES};
 use keq_terms::{Reading, Term};
@@ -275,6 +277,7 @@ impl Invariant {
         });
         let ranges = self.buffers.iter().filter_map(|buffer| match buffer {
             Buffer::Related(it) => Some([it.start, it.length]),
+            Buffer::Records(it) => Some([it.count; 2]),
             _ => None,
         });
         let offsets = self.probes.iter().map(|it| it.offset);

@@ -34,6 +34,8 @@ const MOST_GUESSES: usize = 7;
 pub enum Summaries {
     /// None are.
     None,
+    /// The closed ones that are within another loop.
+    Inner,
     /// Those that count, search, remember the last element of some kind, or map a buffer.
     Closed,
     /// Also those that carry other numbers, each of which becomes a function of the round.

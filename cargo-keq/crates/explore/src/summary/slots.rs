@@ -99,7 +99,9 @@ impl Part {
         let mut all = vec![Self::Bits, Self::Gaps];
         all.retain(|part| part.of(world, first) != part.of(world, now));
         let is_lasting = |id| {
-            matches!(entry.memory.get(world, id), Ok(Some(_)))
+            // A member's index may be the round's.
+            let is_member = world.membership(id).is_some();
+            matches!(entry.memory.get(world, id), Ok(Some(_)) if !is_member)
                 || matches!(world.origin(id), Origin::Former(_))
                 || entry.frames().any(|it| it.slots.contains(&id))
         };

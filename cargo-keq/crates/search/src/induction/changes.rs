@@ -1,6 +1,6 @@
 //! Noticing what a loop changes, and choosing how an invariant describes it.
 
-use keq_claim::invariant::{Buffer, Position, Related, Slot};
+use keq_claim::invariant::{Buffer, Position, Records, Related, Slot};
 use keq_claim::{Both, Role};
 use keq_explore::sameness::{objects_of, same_bytes};
 use keq_explore::{Object, ObjectId, Origin, Provenance, Value};
@@ -140,6 +140,8 @@ impl Learner<'_, '_> {
             None
         } else if self.context.is_alone() {
             self.as_lone_buffer(role, id, &first)
+        } else if let Some(records) = self.as_records(role, id) {
+            Some(Buffer::Records(records))
         } else if self.harness.region(id).is_some_and(|it| it.spare.is_some()) {
             None
         } else {
@@ -174,6 +176,21 @@ impl Learner<'_, '_> {
                 false => Buffer::Initialised(role, object, self.unit(object, first)),
             },
         )
+    }
+
+    /// The object as one of an input's two layouts, if both sides run the loop.
+    fn as_records(&self, role: Role, id: ObjectId) -> Option<Records> {
+        let harness = self.harness;
+        let mut mirrors = harness.mirrors.iter();
+        let mirror = mirrors.find(|it| harness.objects_of(it.region)[role] == id)?;
+        let (ids, region) = (
+            harness.objects_of(mirror.region),
+            &harness.regions[mirror.region],
+        );
+        let is_free = |role| self.plan.ratio[role] > 0 && !self.is_described(role, ids[role]);
+        let is_apt = !region.is_single && !mirror.elements.keeps_bytes();
+        (is_apt && Role::BOTH.into_iter().all(is_free))
+            .then(|| Records::new(ids, region.count, &mirror.elements))?
     }
 
     /// The size of the pieces that an object is best read in.

@@ -158,7 +158,7 @@ impl<'l, 'w> Learner<'l, 'w> {
                 length: resolve(it.length),
                 ..it
             }),
-            other => other,
+            ref other => other.clone(),
         };
         Invariant {
             folds: self.folds.clone(),

@@ -58,6 +58,7 @@ impl Way {
     }
 
     pub const CLOSED: Self = Self::new(Summaries::Closed, Summaries::Closed, 1);
+    pub const INNER: Self = Self::new(Summaries::Inner, Summaries::Inner, 1);
     pub const PLAIN: Self = Self::new(Summaries::None, Summaries::None, 1);
     pub const UNROLLING: Self = Self::new(Summaries::None, Summaries::None, SHORT_LOOP);
     /// One side is summarised whole, and the other's loops are related to its folds.

@@ -148,6 +148,10 @@ impl Learner<'_, '_> {
                     ),
                 })
             }
+            Buffer::Records(it) => {
+                let name = world.name(it.ids.candidate);
+                Some(format!("`{name}` has the same fields on both sides"))
+            }
             Buffer::Initialised(..) | Buffer::Forgotten { .. } => None,
         }));
         facts.extend(self.folds.iter().filter_map(|fold| {
