@@ -18,6 +18,8 @@ pub struct Turn {
     pub stretch: u32,
     /// The functions whose tail calls stay calls.
     pub recursive: Vec<Both<FunctionId>>,
+    /// Those that may become a loop together with the functions through which they call themselves.
+    pub cyclic: Both<Vec<FunctionId>>,
 }
 
 impl Turn {
@@ -27,6 +29,7 @@ impl Turn {
             budget,
             stretch: 1,
             recursive: Vec::new(),
+            cyclic: Both::default(),
         }
     }
 }
@@ -65,7 +68,7 @@ impl<'s> Setup<'s> {
             let kept = self.turn.recursive.iter().map(|functions| functions[role]);
             View::new(
                 given[role].program,
-                kept.collect(),
+                [kept.collect(), self.turn.cyclic[role].clone()],
                 claim.map(|it| it.entry(role)),
             )
         });

@@ -4,7 +4,8 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use keq_ir::{
-    Definition, Function, FunctionId, Global, GlobalId, Program, Unsupported, loop_tail_calls,
+    Definition, Function, FunctionId, Global, GlobalId, Program, Unsupported, inline_calls,
+    loop_tail_calls,
 };
 use rustc_hash::FxHashMap;
 
@@ -17,19 +18,42 @@ pub struct View<'a> {
     program: &'a dyn Program,
     /// The functions that stay recursive.
     kept: Vec<FunctionId>,
+    /// Those that may be on a cycle of calls through others.
+    cyclic: Vec<FunctionId>,
     /// One more function.
     entry: Option<Rc<Function>>,
     functions: RefCell<FxHashMap<FunctionId, Rc<Function>>>,
 }
 
 impl<'a> View<'a> {
-    pub fn new(program: &'a dyn Program, kept: Vec<FunctionId>, entry: Option<Function>) -> Self {
+    pub fn new(
+        program: &'a dyn Program,
+        [kept, cyclic]: [Vec<FunctionId>; 2],
+        entry: Option<Function>,
+    ) -> Self {
         Self {
             program,
             kept,
+            cyclic,
             entry: entry.map(Rc::new),
             functions: RefCell::default(),
         }
+    }
+
+    /// The function as a loop, once the others on its cycle are a part of it.
+    fn loop_cycle(&self, id: FunctionId, function: &Function) -> Option<Function> {
+        let is_other = |other| other != id && self.cyclic.contains(&other);
+        let code = |other| match is_other(other).then(|| self.program.function(other))? {
+            Ok(Definition::Body(code)) => Some(code),
+            _ => None,
+        };
+        loop_tail_calls(
+            id,
+            &self
+                .cyclic
+                .contains(&id)
+                .then(|| inline_calls(function, code))??,
+        )
     }
 }
 
@@ -52,7 +76,9 @@ impl Program for View<'_> {
         }
         Ok(match self.program.function(id)? {
             Definition::Body(function) if !self.kept.contains(&id) => {
-                let function = loop_tail_calls(id, &function).map_or(function, Rc::new);
+                let looped =
+                    (self.loop_cycle(id, &function)).or_else(|| loop_tail_calls(id, &function));
+                let function = looped.map_or(function, Rc::new);
                 self.functions.borrow_mut().insert(id, function.clone());
                 Definition::Body(function)
             }

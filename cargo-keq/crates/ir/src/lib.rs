@@ -80,7 +80,7 @@ pub use span::Span;
 pub use spelling::{Spelling, Words};
 pub use stop::{Abort, Fault, Stop};
 pub use stubs::{Host, Stubs};
-pub use tail_calls::loop_tail_calls;
+pub use tail_calls::{inline_calls, loop_tail_calls};
 pub use types::{Declaration, Extent, Field, PointerType, Recursion, Type, TypeKind, Variant};
 pub use validate::Malformed;
 

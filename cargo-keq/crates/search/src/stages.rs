@@ -35,7 +35,8 @@ pub(crate) fn decide(pair: &Pair, native: &mut dyn Replay) -> Finding {
     let budget = Budget::new(pair.options.work());
     let graph = |subject: Subject| CallGraph::new(subject.program, &subject.side.call.entry);
     let reference = graph(pair.reference);
-    let candidate = if reference.calls() > 1 {
+    let is_linked = (pair.candidate.side.parameters.iter()).any(|it| is_recursive(&it.ty));
+    let candidate = if is_linked || reference.calls() > 1 {
         graph(pair.candidate)
     } else {
         CallGraph::default()
@@ -52,10 +53,7 @@ pub(crate) fn decide(pair: &Pair, native: &mut dyn Replay) -> Finding {
     let kernel = Kernel::new(pair, &terms);
     let mut composer = Composer::new(pair, &terms, &kernel, &graphs);
     let (mut decided, mut solving) = (None, Work::ZERO);
-    let mut parameters = pair.candidate.side.parameters.iter();
-    let first = parameters
-        .any(|it| is_recursive(&it.ty))
-        .then_some(Stage::Recurse(3));
+    let first = is_linked.then_some(Stage::Recurse(3));
     for stage in first.into_iter().chain(stages.iter().copied()) {
         decided = match stage {
             Stage::Inline(parts) => {
@@ -81,7 +79,11 @@ pub(crate) fn decide(pair: &Pair, native: &mut dyn Replay) -> Finding {
         }
     }
     let finding = decided.unwrap_or_else(|| {
-        let finding = inline(pair, &Turn::whole(budget), budget, native);
+        let turn = Turn {
+            cyclic: graphs.as_ref().map(|it| it.recursive().collect()),
+            ..Turn::whole(budget)
+        };
+        let finding = inline(pair, &turn, budget, native);
         solving += finding.solving;
         finding
     });

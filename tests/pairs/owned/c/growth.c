@@ -66,3 +66,24 @@ void drop_first(struct ints *v)
         v->data[i - 1] = v->data[i];
     v->len--;
 }
+
+struct entry {
+    int64_t at;
+    int32_t id;
+    uint8_t kind;
+    int64_t until;
+};
+
+struct entries {
+    struct entry *data;
+    size_t len, cap;
+};
+
+void add_entry(struct entries *v, int64_t at, int32_t id)
+{
+    if (v->len == v->cap) {
+        v->cap = v->cap ? 2 * v->cap : 4;
+        v->data = realloc(v->data, v->cap * sizeof *v->data);
+    }
+    v->data[v->len++] = (struct entry){at, id, 1, ~at};
+}

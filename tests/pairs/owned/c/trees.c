@@ -79,6 +79,17 @@ int32_t index_floor(const struct index *x, int32_t key)
     return best ? best->key : key;
 }
 
+static void each(const struct fork *f, void (*visit)(void *, int32_t), void *data)
+{
+    if (f) {
+        each(f->low, visit, data);
+        visit(data, f->key);
+        each(f->high, visit, data);
+    }
+}
+
+void index_each(const struct index *x, void (*visit)(void *, int32_t), void *data) { each(x->top, visit, data); }
+
 struct topic {
     char *title;
     struct topic *child, *sibling;

@@ -78,3 +78,23 @@ pub fn drop_first(v: &mut Vec<i32>) {
         v.remove(0);
     }
 }
+
+pub struct Entry {
+    pub at: i64,
+    pub id: i32,
+    pub kind: u8,
+    pub until: i64,
+}
+
+#[keq::equivalent_to("c/growth.c")]
+pub fn add_entry(v: &mut Vec<Entry>, at: i64, id: i32) {
+    v.push(Entry { at, id, kind: 1, until: !at });
+}
+
+#[keq::equivalent_to("c/growth.c", "add_entry")]
+pub fn add_entry_and_mark_one(v: &mut Vec<Entry>, at: i64, id: i32) {
+    add_entry(v, at, id);
+    if let Some(index) = v.len().checked_sub(40) {
+        v[index].kind = 1;
+    }
+}

@@ -124,6 +124,55 @@ impl Index {
         best.unwrap_or(key)
     }
 
+    #[keq::equivalent_to("c/trees.c", "index_each")]
+    pub fn each(&self, visit: &mut dyn FnMut(i32)) {
+        fn each(branch: &Branch, visit: &mut dyn FnMut(i32)) {
+            if let Some(fork) = branch {
+                each(&fork.low, visit);
+                visit(fork.key);
+                each(&fork.high, visit);
+            }
+        }
+        each(&self.top, visit);
+    }
+
+    #[keq::equivalent_to("c/trees.c", "index_each")]
+    pub fn each_by_reference(&self, mut visit: impl FnMut(i32)) {
+        fn each(branch: &Branch, visit: &mut impl FnMut(i32)) {
+            if let Some(fork) = branch {
+                each(&fork.low, visit);
+                visit(fork.key);
+                each(&fork.high, visit);
+            }
+        }
+        each(&self.top, &mut visit);
+    }
+
+    /// Only below the top are the halves visited in the wrong order.
+    #[keq::equivalent_to("c/trees.c", "index_each")]
+    pub fn each_turned_below(&self, visit: &mut dyn FnMut(i32)) {
+        fn each(branch: &Branch, visit: &mut dyn FnMut(i32)) {
+            if let Some(fork) = branch {
+                each(&fork.high, visit);
+                visit(fork.key);
+                each(&fork.low, visit);
+            }
+        }
+        if let Some(top) = &self.top {
+            each(&top.low, visit);
+            visit(top.key);
+            each(&top.high, visit);
+        }
+    }
+
+    #[keq::equivalent_to("c/trees.c", "index_has")]
+    pub fn has_by_a_closure(&self, key: i32) -> bool {
+        fn has(branch: &Branch, key: i32) -> bool {
+            branch.as_ref().is_some_and(|it| it.key == key || has(if key < it.key { &it.low } else { &it.high }, key))
+        }
+        has(&self.top, key)
+    }
+
     #[keq::equivalent_to("c/trees.c", "index_has")]
     pub fn has(&self, key: i32) -> bool {
         let mut branch = &self.top;

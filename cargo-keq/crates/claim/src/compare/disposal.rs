@@ -73,6 +73,10 @@ impl Comparer<'_, '_> {
                     terms.truth(after.contents.is_same(&before.contents)),
                 );
                 breaches.push(match tree.fate {
+                    // That of a callback.
+                    _ if !is_own && harness.region(id).is_some() => {
+                        terms.or(after.is_written, terms.not(is_kept))
+                    }
                     _ if !is_own => continue,
                     Fate::Replaced { is_returned } if id == cell && !is_returned[role] => continue,
                     _ if id == cell => terms.not(is_kept),

@@ -92,7 +92,9 @@ impl Claim {
                 typed.push((&number.name, unsigned(number.width)));
             }
         }
-        let name = String::from("#tree");
+        let (name, visitor) = (String::from("#tree"), String::from("#callback"));
+        let visitors = shape.visitors.iter().flat_map(|it| it.parameters(role));
+        typed.extend(visitors.map(|it| (&visitor, it.0)));
         typed.extend(
             shape
                 .tree
@@ -187,14 +189,20 @@ impl Claim {
                 });
             }
         }
+        let others = (0..shape.numbers.len()).filter(|&it| shape.home(it).1 == 0);
+        let mut index = shape.buffers.len() + others.count();
+        for (_, positions) in shape.visitors.iter().flat_map(|it| it.parameters(role)) {
+            for (word, position) in (0..).zip(positions) {
+                arguments[position] = load(&mut code, (index, word * POINTER_BYTES), POINTER_BITS);
+            }
+            index += 1;
+        }
         let (mut results, mut cell) = (shape.results[role].clone(), None);
         if let Some(tree) = &shape.tree {
             let Some(passing) = tree.passing[role] else {
                 code.terminate(Terminator::Return(Vec::new()));
                 return code.finish();
             };
-            let others = (0..shape.numbers.len()).filter(|&it| shape.home(it).1 == 0);
-            let index = shape.buffers.len() + others.count();
             let slot = code.offset_by(table, index as u64 * POINTER_BYTES);
             let address = *cell.insert(code.load(slot, POINTER_BITS, 1));
             arguments[passing.position] = match passing.is_by_address {

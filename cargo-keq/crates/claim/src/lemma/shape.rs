@@ -7,19 +7,20 @@ use keq_terms::{Reading, Term};
 use crate::Role;
 use crate::bind::resize;
 use crate::both::Both;
-use crate::lemma::Tree;
+use crate::lemma::{Tree, Visitor};
 use crate::place::MOST_SPELLED_OUT_ELEMENTS;
 
 /// How the parameters and results of two functions correspond.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Shape {
-    /// The widths of the functions' parameters. Each is the position of one number or buffer.
+    /// The widths of the functions' parameters. Each is the position of one of the following.
     pub parameters: Both<Vec<u32>>,
     /// The widths of their results. Results agree when they are equal as unsigned numbers.
     pub results: Both<Vec<u32>>,
     pub numbers: Vec<Number>,
     pub buffers: Vec<Buffer>,
     pub globals: Vec<Shared>,
+    pub visitors: Vec<Visitor>,
     /// Its pointer is a parameter too. If that is returned, it follows the results.
     pub tree: Option<Tree>,
 }

@@ -147,10 +147,15 @@ impl Summary {
             Some(tree) => Some(tree.stub(world, role, call)?),
             None => None,
         };
-        let inputs = (claim.shape).inputs(world, role, call.memory(), call.arguments)?;
+        let mut inputs = (claim.shape).inputs(world, role, call.memory(), call.arguments)?;
         let label = format!("{}#{}", claim.names.candidate, self.number);
         let mut stand_in = StandIn::default();
         let mut key = self.key(world, call, &inputs, prints);
+        for visitor in &claim.shape.visitors {
+            let (parts, fit) = visitor.inputs(world, role, call)?;
+            key.extend(parts);
+            inputs.fit = terms.and(inputs.fit, fit);
+        }
         if let Some(stub) = &stub {
             key.push(stub.key);
             let is_smaller = terms.or(stub.is_original, terms.truth(!self.is_hypothesis));

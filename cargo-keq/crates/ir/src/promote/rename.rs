@@ -4,7 +4,7 @@ use crate::{Action, BlockId, Function, Operand, Register, Terminator};
 
 impl Action {
     /// Visits the registers that it assigns with `result`, and its operands with `operand`.
-    pub(super) fn visit(
+    pub(crate) fn visit(
         &mut self,
         mut result: impl FnMut(&mut Register),
         mut operand: impl FnMut(&mut Operand),
@@ -83,7 +83,7 @@ impl Terminator {
         }
     }
 
-    pub(super) fn operands_mut(&mut self) -> &mut [Operand] {
+    pub(crate) fn operands_mut(&mut self) -> &mut [Operand] {
         match self {
             Self::Switch { value, .. } => std::slice::from_mut(value),
             Self::Return(values) => values,

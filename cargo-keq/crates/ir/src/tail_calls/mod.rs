@@ -7,10 +7,12 @@
 //! other there must provably be none. Stack depth is no behaviour.
 
 mod initialised;
+mod inline;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::initialised::{Initialised, is_strict};
+pub use self::inline::inline_calls;
 use crate::{
     Action, Block, BlockId, Function, FunctionId, Instruction, Op, Operand, Region, Register,
     RegisterInfo, Terminator, mask, promote_slots,

@@ -136,6 +136,7 @@ impl Evidence<'_, '_> {
             parameters: (self.callees)
                 .map(|callee| callee.parameters.iter().map(|one| one.0).collect()),
             results: self.callees.map(|callee| callee.results.clone()),
+            visitors: Vec::new(),
             tree: None,
             numbers: Vec::new(),
             buffers: Vec::new(),

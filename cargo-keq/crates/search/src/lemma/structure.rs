@@ -3,11 +3,16 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use keq_claim::lemma::{Claim, Fate, Number, Passing, Shape, Tree};
+use keq_claim::bind::{CallbackLink, Link};
+use keq_claim::callback::parts_of;
+use keq_claim::lemma::{Claim, Fate, Number, Passing, Shape, Tree, Visitor};
+use keq_claim::name::Name;
 use keq_claim::{Both, Purpose, Role};
 use keq_explain::Finding;
 use keq_explore::{CallSite, Limits, Overseer, Path, ProgramId, StandIn, World};
 use keq_ir::{FunctionId, POINTER_BITS, Type};
+use keq_solver::{Answer, Effort};
+use keq_terms::Term;
 
 use crate::lemma::composer::Composer;
 use crate::lemma::graph::plain_name;
@@ -26,15 +31,70 @@ struct Recursion {
     results: Vec<u32>,
     passing: Passing,
     types: Both<Arc<Type>>,
+    /// Only this side's positions are known.
+    visitors: Vec<Visitor>,
+}
+
+impl Recursion {
+    /// The position and width of each parameter that is a number.
+    fn numbers(&self, role: Role) -> Vec<(usize, u32)> {
+        let is_taken = |position| {
+            let has = |it: &Visitor| {
+                let first = it.positions[role];
+                (first..first + it.link.words(role)).contains(&position)
+                    || it.data == Some(position)
+            };
+            self.passing.position == position || self.visitors.iter().any(has)
+        };
+        (self.parameters.iter().copied().enumerate())
+            .filter(|it| !is_taken(it.0))
+            .collect()
+    }
 }
 
 /// Notes those. A pointer to a block may pass for one to its first field, so there may be too many.
 #[derive(Default)]
-struct Scout(RefCell<Both<Vec<Recursion>>>);
+struct Scout {
+    seen: RefCell<Both<Vec<Recursion>>>,
+    /// How the pair's callbacks bind, and the user data of each.
+    links: RefCell<Vec<CallbackLink>>,
+    data: RefCell<Vec<Term>>,
+}
+
+impl Scout {
+    /// The pair's callbacks that the call hands on.
+    fn visitors(&self, world: &World, role: Role, call: &CallSite) -> Vec<Visitor> {
+        let (links, data) = (self.links.borrow(), self.data.borrow());
+        let mut data =
+            (0..call.arguments.len()).filter(|&at| data.contains(&call.arguments[at].bits));
+        let visitor = |position| {
+            let ways = links.iter().flat_map(|link| {
+                [false, true].map(|is_indirect| CallbackLink {
+                    is_indirect,
+                    ..link.clone()
+                })
+            });
+            let link = ways.into_iter().find(|link| {
+                link.argument(world, role, call, position)
+                    .is_some_and(|(_, is_callers)| {
+                        let others = [call.state.condition(), world.terms.not(is_callers)];
+                        matches!(world.solve(&others, Effort::Brief), Answer::Unsatisfiable)
+                    })
+            })?;
+            Some(Visitor {
+                data: link.context.as_ref().and_then(|_| data.next()),
+                positions: Both::twice(position),
+                link,
+            })
+        };
+        (0..call.arguments.len()).filter_map(visitor).collect()
+    }
+}
 
 impl Overseer for Scout {
     fn stand_in(&self, world: &World, call: &CallSite) -> Option<StandIn> {
-        let seen = &mut self.0.borrow_mut()[Role::of(call.program)];
+        let role = Role::of(call.program);
+        let seen = &mut self.seen.borrow_mut()[role];
         let widths = || call.arguments.iter().map(|it| world.terms.width(it.bits));
         let ways = (0..call.arguments.len()).flat_map(|position| {
             [false, true].map(|is_by_address| Passing {
@@ -66,6 +126,7 @@ impl Overseer for Scout {
                     results: call.function.result_widths()?,
                     passing,
                     types,
+                    visitors: self.visitors(world, role, call),
                 });
             }
         }
@@ -77,14 +138,14 @@ impl Overseer for Scout {
 
 /// That the functions agree, with their other parameters paired in order.
 fn claim(sides: Both<Option<&Recursion>>, fate: Fate) -> Option<Claim> {
-    let others = sides.map(|side| {
-        let all = side
-            .iter()
-            .flat_map(|it| it.parameters.iter().copied().enumerate());
-        Vec::from_iter(
-            all.filter(|(position, _)| side.is_some_and(|it| it.passing.position != *position)),
-        )
-    });
+    let others = Both::from_fn(|role| sides[role].map_or(Vec::new(), |it| it.numbers(role)));
+    let callbacks = sides.map(|side| side.map_or(&[][..], |it| &it.visitors));
+    let visitors =
+        (callbacks.reference.iter().zip(callbacks.candidate)).map(|(theirs, own)| Visitor {
+            link: own.link.clone(),
+            positions: Both::new(theirs.positions.reference, own.positions.candidate),
+            data: theirs.data,
+        });
     let mut results = sides.map(|side| side.map_or(Vec::new(), |it| it.results.clone()));
     if let Fate::Replaced { is_returned } = fate {
         for role in Role::BOTH.into_iter().filter(|&role| is_returned[role]) {
@@ -106,7 +167,9 @@ fn claim(sides: Both<Option<&Recursion>>, fate: Fate) -> Option<Claim> {
         passing: sides.map(|side| Some(side?.passing)),
         fate,
     };
-    let fits = others.as_ref().map(Vec::len).is_same() && results.as_ref().map(Vec::len).is_same();
+    let fits = callbacks.map(<[_]>::len).is_same()
+        && others.as_ref().map(Vec::len).is_same()
+        && results.as_ref().map(Vec::len).is_same();
     (fits && tree.is_coherent()).then(|| Claim {
         functions: sides.map(|side| side.map_or(Claim::NOBODY, |it| it.id)),
         names: sides.map(|side| side.map_or("nothing".into(), |it| it.name.clone())),
@@ -116,6 +179,7 @@ fn claim(sides: Both<Option<&Recursion>>, fate: Fate) -> Option<Claim> {
             numbers: numbers.collect(),
             buffers: Vec::new(),
             globals: Vec::new(),
+            visitors: visitors.collect(),
             tree: Some(tree),
         },
         facts: Vec::new(),
@@ -170,6 +234,19 @@ impl Composer<'_> {
         self.explore(Purpose::Trial(None), &scout, 4, |_, goal| {
             let (context, goal) = (goal.context(), goal.unfolded(SCOUTED_DEPTH).ok()?);
             let limits = Limits::unrolling(context.options.unwind, SCOUTED_ITERATIONS);
+            for argument in &context.binding.arguments {
+                argument.link.visit(Name::Root(""), &mut |link, _| {
+                    if let Link::Callback(link) = link {
+                        scout.links.borrow_mut().push((**link).clone());
+                    }
+                });
+            }
+            let addresses = goal.harness().callbacks.iter().map(|it| it.1.candidate);
+            (scout.data).replace(
+                addresses
+                    .map(|it| parts_of(&context.world, it)[1])
+                    .collect(),
+            );
             for role in Role::BOTH {
                 let start = context.start(goal.harness(), role).ok()?;
                 keq_explore::explore(&context.world, start, &limits).ok()?;
@@ -177,7 +254,7 @@ impl Composer<'_> {
             Some(())
         });
         self.kept.clear();
-        let mut seen = scout.0.take();
+        let mut seen = scout.seen.take();
         (Role::BOTH.into_iter())
             .for_each(|role| seen[role].sort_by_key(|it| it.passing.is_by_address));
         let claims = claims(&seen);

@@ -70,7 +70,7 @@ pub fn verify(
     };
     let (side, pointers) = signature::with_every_input(subject.side);
     let (idle_side, idle_program) = signature::idle();
-    let program = View::new(subject.program, Vec::new(), None);
+    let program = View::new(subject.program, Default::default(), None);
     let subjects = Both::new(
         Subject {
             side: &idle_side,
