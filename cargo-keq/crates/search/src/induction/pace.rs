@@ -2,7 +2,7 @@
 
 use keq_claim::invariant::Position;
 use keq_claim::{Both, Role};
-use keq_explore::{End, Origin, Path, Provenance, State, explore};
+use keq_explore::{End, ObjectId, Origin, Path, Provenance, State, Summaries, explore};
 
 use crate::induction::advisor::Search;
 
@@ -39,9 +39,11 @@ impl Search<'_, '_> {
             }));
         }
         // One side may read again what the other keeps in a variable.
-        if paces.map(|pace| pace.step).is_same()
-            && paces.reference.reads.max(paces.candidate.reads) < 4
-        {
+        let reads_little = paces.reference.reads.max(paces.candidate.reads) < 4;
+        // What it reads behind an element, or in a summarised loop, says nothing of its pace.
+        let reads_more = !self.context.world.families().is_empty()
+            || (Role::BOTH.iter()).any(|&role| self.limits[role].summaries == Summaries::Inner);
+        if paces.map(|pace| pace.step).is_same() && (reads_little || reads_more) {
             ratios.sort_by_key(|ratio| !ratio.is_same());
         }
         ratios
@@ -64,6 +66,13 @@ impl Search<'_, '_> {
         })
     }
 
+    /// The size of an input's elements on this side.
+    fn stride(&self, role: Role, id: ObjectId) -> u64 {
+        let mirror = self.harness.mirrors.iter().find(|it| it.object == id);
+        let own = || Some(self.harness.region(id)?.element.size);
+        (mirror.map(|it| it.elements.strides[role]).or_else(own)).unwrap_or(1)
+    }
+
     fn pace(&self, position: &Position, role: Role) -> Option<Pace> {
         let (world, terms) = (&self.context.world, self.context.world.terms);
         let (state, paths) = self.look_ahead(position, role)?;
@@ -82,12 +91,9 @@ impl Search<'_, '_> {
                     .filter(|_| width >= 32 && before.value.uninitialised.is_none())?;
                 let step = keq_ir::signed(step, width).unsigned_abs();
                 let (is_pointer, unit) = match before.value.provenance {
-                    Provenance::Object(id) if matches!(world.origin(id), Origin::Given { .. }) => (
-                        true,
-                        self.harness
-                            .region(id)
-                            .map_or(1, |region| region.element.size.max(1)),
-                    ),
+                    Provenance::Object(id) if matches!(world.origin(id), Origin::Given { .. }) => {
+                        (true, self.stride(role, id).max(1))
+                    }
                     _ => (false, 1),
                 };
                 // Pointers come first: a number that moves evenly may be data.
