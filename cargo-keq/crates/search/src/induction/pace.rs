@@ -1,13 +1,22 @@
 //! How many iterations of one loop go with how many of the other.
 
+use std::collections::BTreeSet;
+
+use keq_claim::inputs::Region;
 use keq_claim::invariant::Position;
 use keq_claim::{Both, Role};
-use keq_explore::{End, ObjectId, Origin, Path, Provenance, State, Summaries, explore};
+use keq_explore::{
+    End, ObjectId, Origin, Path, Provenance, State, Summaries, Value, World, explore,
+};
+use keq_ir::{POINTER_BYTES, TypeKind};
+use keq_terms::Term;
 
 use crate::induction::advisor::Search;
 
 /// The most iterations of one side that go with one of the other.
 const LARGEST_RATIO: u32 = 64;
+/// In bytes.
+const LARGEST_ITERATOR: u64 = 128;
 
 /// How far one iteration gets, by two measures. Zero where that is not evident.
 #[derive(Clone, Copy, Default)]
@@ -80,17 +89,20 @@ impl Search<'_, '_> {
             End::AtCut(next) if next.location() == state.location() => Some(next),
             _ => None,
         })?;
-        let steps = state
+        let variables = state
             .variables(world)
             .into_iter()
-            .zip(next.variables(world))
+            .zip(next.variables(world));
+        let variables = variables.map(|(before, after)| (before.value, after.value));
+        let steps = variables
+            .chain(changed_words(world, &state, next))
             .filter_map(|(before, after)| {
-                let width = terms.width(before.value.bits);
+                let width = terms.width(before.bits);
                 let step = terms
-                    .as_constant(terms.sub(after.value.bits, before.value.bits))
-                    .filter(|_| width >= 32 && before.value.uninitialised.is_none())?;
+                    .as_constant(terms.sub(after.bits, before.bits))
+                    .filter(|_| width >= 32 && before.uninitialised.is_none())?;
                 let step = keq_ir::signed(step, width).unsigned_abs();
-                let (is_pointer, unit) = match before.value.provenance {
+                let (is_pointer, unit) = match before.provenance {
                     Provenance::Object(id) if matches!(world.origin(id), Origin::Given { .. }) => {
                         (true, self.stride(role, id).max(1))
                     }
@@ -108,13 +120,41 @@ impl Search<'_, '_> {
             terms.leaves(&values.chain([state.condition()]).collect::<Vec<_>>())
         };
         let known = inputs(&state);
-        let reads = inputs(next)
+        let mut fresh = inputs(next);
+        fresh.retain(|&leaf| !known.contains(&leaf) && !world.mentions_quantifiers(&[leaf]));
+        // An element's fields count as one, and as one with the same element of another input.
+        let index = |&leaf: &Term| terms.structure(leaf).1.pop().unwrap_or(leaf);
+        let is_record = |it: &Region| matches!(it.element.kind, TypeKind::Struct { .. });
+        let reads = match self
+            .harness
+            .regions
             .iter()
-            .filter(|leaf| !known.contains(leaf))
-            .count() as u32;
+            .any(|it| !it.is_single && is_record(it))
+        {
+            true => BTreeSet::from_iter(fresh.iter().map(index)).len(),
+            false => fresh.len(),
+        } as u32;
         Some(Pace {
             reads,
             step: steps.min().map_or(0, |(_, step)| step as u32),
         })
     }
+}
+
+/// The words of the iterators that are kept in memory, before and after a round.
+fn changed_words(world: &World, before: &State, after: &State) -> Vec<(Value, Value)> {
+    let mut words = Vec::new();
+    for (id, first) in before.memory.iter() {
+        let size = world
+            .as_word(first.size)
+            .filter(|&it| it <= LARGEST_ITERATOR);
+        if let (Origin::Slot { .. }, Some(size)) = (world.origin(id), size)
+            && let Ok(Some(now)) = after.memory.get(world, id)
+        {
+            let word = |at| [first, &now].map(|it| it.contents.read_at(world, at, POINTER_BYTES));
+            let all = (0..size / POINTER_BYTES).map(|it| word(it * POINTER_BYTES));
+            words.extend(all.filter(|it| it[0] != it[1]).map(<(Value, Value)>::from));
+        }
+    }
+    words
 }
