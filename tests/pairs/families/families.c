@@ -3,6 +3,7 @@
 #include <string.h>
 
 struct bytes { const uint8_t *data; size_t len; };
+struct names { char **items; size_t len, cap; };
 struct setting { const char *name; int32_t value; };
 
 size_t count_options(char **args, size_t n)
@@ -68,6 +69,16 @@ size_t count_present(const uint32_t *const *slots, size_t n)
         count += slots[i] && *slots[i] != 0;
     return count;
 }
+
+long names_find(const struct names *names, const char *name)
+{
+    for (size_t i = 0; i < names->len; i++)
+        if (strcmp(names->items[i], name) == 0)
+            return i;
+    return -1;
+}
+
+size_t names_longest(struct names *names) { return longest((const char *const *)names->items, names->len); }
 
 /* Each of these does something to a late element that its port does not. */
 

@@ -119,3 +119,28 @@ pub fn count_present(slots: &[Option<&u32>]) -> usize {
     }
     count
 }
+
+pub struct Names {
+    pub items: Vec<String>,
+}
+
+impl Names {
+    #[keq::equivalent_to("families.c", "names_find")]
+    pub fn find(&self, name: &str) -> i64 {
+        let found = self.items.iter().position(|it| it == name);
+        found.map_or(-1, |at| at as i64)
+    }
+
+    #[keq::equivalent_to("families.c", "names_longest")]
+    pub fn longest(&self) -> usize {
+        longest_owned(&self.items)
+    }
+
+    #[keq::equivalent_to("families.c", "names_longest", timeout = 1)]
+    pub fn longest_and_swap_late(&mut self) -> usize {
+        if self.items.len() == 1 << 20 {
+            self.items.swap(0, 1);
+        }
+        longest_owned(&self.items)
+    }
+}

@@ -361,7 +361,9 @@ impl Comparer<'_, '_> {
             };
             if number.is_none() && has_pointers(&link.types.candidate) && link.elements.link.owns()
             {
-                return self.doubt(element, terms.truth(true), "is one of any number of owners");
+                // As inputs they correspond.
+                let is_changed = terms.truth(!self.found.walk.is_unchanged);
+                return self.doubt(element, is_changed, "is one of any number of owners");
             }
             self.value(&link.elements.link, element);
             if link.is_text && link.stores.reference.ends_at_nul() {

@@ -197,7 +197,7 @@ impl Prover<'_, '_> {
                 let known = (&tries.values[..], tries.allowance - world.budget().left());
                 context.within(parts, || self.test(goal, reach, known).map(|()| None))?
             }
-            Step::Summarise | Step::Induct(_) if goal.harness().is_partial => {
+            Step::Summarise | Step::Induct(_) if self.lacks_elements(goal) => {
                 self.induct_with_families(goal, step, parts, tries)?.map(Ok)
             }
             _ if goal.harness().is_partial => None,
@@ -307,6 +307,18 @@ impl Prover<'_, '_> {
             keq_explain::witness::confirm(context, harness, suspect, self.native).ok()
         });
         found.map_or(Ok(()), |found| Err(Verdict::NotEquivalent(Box::new(found))))
+    }
+
+    /// Whether the runs need the elements of a sequence of pointers.
+    fn lacks_elements(&self, goal: &Goal) -> bool {
+        let (world, harness) = (&self.context.world, goal.harness());
+        let mut sealed = harness
+            .regions
+            .iter()
+            .filter(|it| it.is_frontier())
+            .peekable();
+        let are_rows = sealed.peek().is_some() && sealed.all(|it| it.length.is_some());
+        harness.is_partial || are_rows && world.frontier_visits() > 0
     }
 
     /// For a sequence of pointers, whose memory is otherwise made only once its length is known.

@@ -82,7 +82,9 @@ impl Generator<'_, '_> {
         let (stride, is_single) = (sequence.element.size, matches!(sequence.size, Size::Single));
         let is_deep = repeats(sequence.element) && self.depth >= self.case.depth;
         let (length, mut variable) = self.length(&sequence, name);
-        let is_long = has_pointers(sequence.element) && world.as_word(length).is_none();
+        let has_family = self.case.has_families && !repeats(sequence.element);
+        let is_long =
+            has_pointers(sequence.element) && world.as_word(length).is_none() && !has_family;
         let is_frontier = is_deep || is_long;
         let is_stub = is_deep && is_single && sequence.element.is_repeated();
         let key = || {

@@ -167,7 +167,7 @@ impl Generator<'_, '_> {
             Some(length) if self.case.spells_out(length) || needs_objects(element) => {
                 self.spelled_out(sequence, length, name)
             }
-            _ if needs_objects(element) && (sequence.is_writable || !self.case.has_families) => {
+            _ if needs_objects(element) && !self.case.has_families => {
                 self.is_partial = true;
                 Ok(Contents::uninitialised())
             }
