@@ -288,7 +288,7 @@ impl Search<'_, '_> {
                 ..next
             });
             return Some(vec![(
-                Move::Open(moving, self.counter_width),
+                Move::Open(moving, self.counter_width_at(position)),
                 Memo { lag: 0, ..memo },
             )]);
         }

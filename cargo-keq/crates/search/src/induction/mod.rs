@@ -19,7 +19,7 @@ use keq_claim::inputs::Harness;
 use keq_claim::{Both, Checked, Context, Role};
 use keq_explore::{End, Limits, Path, Summaries, explore};
 use keq_kernel::{Failure, Goal, Theorem};
-use keq_terms::Term;
+use keq_terms::{Term, Terms};
 
 use self::advisor::Search;
 use self::alignment::Memo;
@@ -259,11 +259,14 @@ fn argument_words(context: &Context, harness: &Harness) -> Vec<Term> {
 /// A counter no wider than the lengths need makes narrow indices and wide offsets meet.
 fn counter_width(context: &Context, harness: &Harness) -> u32 {
     let (world, terms) = (&context.world, context.world.terms);
-    let width_of =
-        |length| (u128::BITS - terms.range(length).1.leading_zeros()).max(NARROWEST_COUNTER);
     harness
         .open_lengths(world)
-        .map(|length| width_of(length.term))
+        .map(|length| counter_for(terms, length.term))
         .max()
         .unwrap_or(keq_ir::POINTER_BITS)
+}
+
+/// Enough bits to count to it.
+fn counter_for(terms: &Terms, length: Term) -> u32 {
+    (u128::BITS - terms.range(length).1.leading_zeros()).max(NARROWEST_COUNTER)
 }

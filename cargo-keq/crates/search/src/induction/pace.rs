@@ -12,6 +12,7 @@ use keq_ir::{POINTER_BYTES, TypeKind};
 use keq_terms::Term;
 
 use crate::induction::advisor::Search;
+use crate::induction::counter_for;
 
 /// The most iterations of one side that go with one of the other.
 const LARGEST_RATIO: u32 = 64;
@@ -25,6 +26,8 @@ struct Pace {
     reads: u32,
     /// The elements by which it moves its counters.
     step: u32,
+    /// What such a counter points into.
+    input: Option<ObjectId>,
 }
 
 impl Search<'_, '_> {
@@ -56,6 +59,29 @@ impl Search<'_, '_> {
             ratios.sort_by_key(|ratio| !ratio.is_same());
         }
         ratios
+    }
+
+    /// A loop over elements whose size is no power of two gets a counter as narrow as their number,
+    /// so that its offsets evidently do not wrap.
+    pub(super) fn counter_width_at(&self, position: &Position) -> u32 {
+        let (harness, terms) = (self.harness, self.context.world.terms);
+        let narrowed = |index: usize| {
+            let (ids, width) = (
+                harness.objects_of(index),
+                counter_for(terms, harness.regions[index].count),
+            );
+            let is_odd = |role| !self.stride(role, ids[role]).is_power_of_two();
+            let walks = |role| {
+                self.pace(position, role)
+                    .is_some_and(|it| it.input == Some(ids[role]))
+            };
+            (harness.regions[index].length.is_some()
+                && width < self.counter_width
+                && Role::BOTH.into_iter().any(is_odd)
+                && Role::BOTH.into_iter().any(walks))
+            .then_some(width)
+        };
+        ((0..harness.regions.len()).find_map(narrowed)).unwrap_or(self.counter_width)
     }
 
     /// The side's state, and its paths from there to the next cuts.
@@ -102,15 +128,15 @@ impl Search<'_, '_> {
                     .as_constant(terms.sub(after.bits, before.bits))
                     .filter(|_| width >= 32 && before.uninitialised.is_none())?;
                 let step = keq_ir::signed(step, width).unsigned_abs();
-                let (is_pointer, unit) = match before.provenance {
+                let (input, unit) = match before.provenance {
                     Provenance::Object(id) if matches!(world.origin(id), Origin::Given { .. }) => {
-                        (true, self.stride(role, id).max(1))
+                        (Some(id), self.stride(role, id).max(1))
                     }
-                    _ => (false, 1),
+                    _ => (None, 1),
                 };
                 // Pointers come first: a number that moves evenly may be data.
-                Some((!is_pointer, step / u128::from(unit)))
-                    .filter(|&(_, step)| (1..=LARGEST_RATIO.into()).contains(&step))
+                Some((input.is_none(), step / u128::from(unit), input))
+                    .filter(|&(_, step, _)| (1..=LARGEST_RATIO.into()).contains(&step))
             });
         let inputs = |state: &State| {
             let values = state
@@ -134,9 +160,11 @@ impl Search<'_, '_> {
             true => BTreeSet::from_iter(fresh.iter().map(index)).len(),
             false => fresh.len(),
         } as u32;
+        let (_, step, input) = steps.min().unwrap_or_default();
         Some(Pace {
             reads,
-            step: steps.min().map_or(0, |(_, step)| step as u32),
+            step: step as u32,
+            input,
         })
     }
 }
