@@ -27,6 +27,8 @@ pub struct Limits {
     pub cuts: FxHashSet<LoopId>,
     /// Which of the others are summarised. A model of a path that skips rounds may be spurious.
     pub summaries: Summaries,
+    /// With summaries, a loop that ends within so many iterations is unrolled instead.
+    pub short: u32,
 }
 
 impl Limits {
@@ -37,6 +39,7 @@ impl Limits {
             symbolic_iterations,
             cuts: FxHashSet::default(),
             summaries: Summaries::None,
+            short: 0,
         }
     }
 }

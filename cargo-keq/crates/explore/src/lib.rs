@@ -68,6 +68,7 @@ pub use objects::{Guess, ObjectId, Origin};
 pub use overseer::{CallSite, Overseer, StandIn};
 pub use path::{End, Path};
 pub use printing::Read;
+pub use quantified::Summarised;
 pub use reach::{Loan, Written};
 pub use recovery::Recovery;
 pub use seals::Seal;

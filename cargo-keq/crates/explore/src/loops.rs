@@ -18,8 +18,6 @@ use crate::{End, State};
 const FIRST_LONG_LOOK: u32 = 4;
 /// A long look takes at most one in this many parts of the remaining time.
 const LONG_LOOK_PARTS: u32 = 30;
-/// A loop that is too short for a summary is unrolled at least this far.
-const WITHOUT_SUMMARY: u32 = 17;
 
 /// A loop, as reached through one chain of calls.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -191,11 +189,7 @@ impl Explorer<'_, '_> {
         let (iteration, symbolic_iterations) = (visit.iteration, visit.symbolic_iterations);
         let summary = visit.summary;
         if iteration == 0 {
-            let is_wanted = match self.limits.summaries {
-                Summaries::Inner => state.loops().len() > 1,
-                others => others != Summaries::None,
-            };
-            if is_wanted && !self.world.audits {
+            if self.limits.summaries != Summaries::None && !self.world.audits {
                 state.visit().summary = self.summarise(state, id)?;
             }
             return Ok(());
@@ -216,7 +210,7 @@ impl Explorer<'_, '_> {
             state.visit().snapshot = Some(Rc::new(Snapshot::of(self.world, state)));
         }
         let least = if summary == Summary::Short {
-            WITHOUT_SUMMARY
+            self.limits.short
         } else {
             0
         };

@@ -150,11 +150,14 @@ const TABLE: &[(Step, [u32; 6])] = &[
 
 /// The ways of a [`Step::Induct`], each with its share.
 pub(crate) const WAYS: &[(Way, u32)] = &[
+    (Way::INNERMOST, 2),
+    (Way::PLAIN, 12),
+    (Way::FOLDING[0], 5),
+    (Way::FOLDING[1], 5),
+    (Way::FOLDING[2], 4),
+    (Way::FOLDING[3], 4),
     (Way::CLOSED, 2),
-    (Way::INNER, 2),
     (Way::PLAIN, 1),
-    (Way::FOLDING[0], 2),
-    (Way::FOLDING[1], 2),
     (Way::UNROLLING, 1),
 ];
 pub(crate) const WAYS_ALONG_LINKS: &[(Way, u32)] = &[(Way::PLAIN, 1), (Way::UNROLLING, 1)];

@@ -226,6 +226,7 @@ impl Context<'_> {
                 scope,
                 &Limits {
                     summaries,
+                    short: SYMBOLIC_ITERATIONS.min(unwind),
                     ..limits
                 },
             )
@@ -238,7 +239,8 @@ impl Context<'_> {
             return Ok(shallow);
         }
         match self.within(4, || run(1, Summaries::Closed)) {
-            Ok(whole) if whole.has_skipped && world.is_false(whole.is_unknown) => Ok(Evaluated {
+            Ok(whole) if !whole.has_skipped && world.is_false(whole.is_unknown) => Ok(whole),
+            Ok(whole) if world.is_false(whole.is_unknown) => Ok(Evaluated {
                 summary: Some(whole.into()),
                 ..shallow
             }),

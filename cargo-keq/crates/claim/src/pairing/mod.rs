@@ -122,7 +122,7 @@ impl Context<'_> {
             Ruling::BothFail => {
                 let is_outside = self.leaves_extent(harness, outcomes.reference);
                 vec![
-                    (Topic::Extent, is_outside),
+                    (Topic::Extent, terms.and(is_outside, harness.universal)),
                     (Topic::BothFail, terms.not(is_outside)),
                 ]
             }

@@ -9,13 +9,14 @@ use keq_terms::{FunctionSymbol, Model, Term};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::World;
-use crate::quantified::Every;
+use crate::quantified::{Every, Summarised};
 
 /// How often a query is asked again with the instances that its model breaks.
 const MOST_REFINEMENTS: usize = 30;
 const BRIEF_REFINEMENTS: usize = 3;
 /// What instances of instances read leads to no more of them.
 const LAST_GENERATION: u32 = 2;
+const LONGEST_UNFOLDING: u128 = 8;
 
 /// A definition, for the arguments of one call.
 pub(super) struct Applied {
@@ -105,13 +106,17 @@ impl World<'_> {
                 .into_iter()
                 .chain(points.map(|&it| applied.at(self, it)));
             let edges = Vec::from_iter(edges);
-            // A fold is unfolded once.
-            let step = if applied.every.is_some() {
-                1
-            } else {
-                LAST_GENERATION
+            // A fold is unfolded down to the query's own call of it, or else once.
+            let step = match &applied.every {
+                Some(_) => 1,
+                None if self.follows_another(model, call, calls) => 0,
+                None => LAST_GENERATION,
             };
-            calls.add(self, &edges[..edges.len().min(2)], generation + step);
+            calls.add(
+                self,
+                &edges[..edges.len().min(2)],
+                (generation + step).max(1),
+            );
             let wrong = edges.into_iter().filter(|&it| is_broken(it));
             broken.extend(wrong.map(|it| (generation.saturating_sub(1), it)));
             defined.push(applied);
@@ -144,6 +149,24 @@ impl World<'_> {
         );
         calls.add(self, &broken, nearest + LAST_GENERATION);
         broken
+    }
+
+    /// Whether the query itself asks for the fold's value a few rounds earlier.
+    fn follows_another(&self, model: &Model, call: Term, calls: &Calls) -> bool {
+        let terms = self.terms;
+        let rounds = |call| {
+            terms
+                .structure(call)
+                .1
+                .last()
+                .map(|&it| model.value(terms, it))
+        };
+        let own = calls
+            .all
+            .iter()
+            .filter(|it| it.1 == 0 && terms.callee(it.0) == terms.callee(call));
+        own.filter_map(|it| rounds(call)?.checked_sub(rounds(it.0)?))
+            .any(|it| (2..=LONGEST_UNFOLDING).contains(&it))
     }
 
     /// Each earlier loop under `roots` that reads what the loop of `rounds` does, as the number of
@@ -194,7 +217,11 @@ impl World<'_> {
         });
         let applied = Rc::new(Applied {
             ground: apply(definition.ground),
-            patterns: Vec::from_iter(every.iter().flat_map(|it| self.patterns(it.trigger))),
+            patterns: Vec::from_iter(
+                every
+                    .iter()
+                    .flat_map(|it| self.patterns(&[it.trigger], self.bound_index())),
+            ),
             every,
             instances: RefCell::default(),
         });
@@ -202,11 +229,11 @@ impl World<'_> {
         Some(applied)
     }
 
-    fn patterns(&self, trigger: Term) -> Vec<Pattern> {
+    fn patterns(&self, triggers: &[Term], index: Term) -> Vec<Pattern> {
         let (terms, mut all) = (self.terms, Vec::new());
-        for call in terms.leaves(&[trigger]) {
+        for call in terms.leaves(triggers) {
             for (position, argument) in terms.structure(call).1.into_iter().enumerate() {
-                let Some((start, step)) = self.progression(argument, self.bound_index()) else {
+                let Some((start, step)) = self.progression(argument, index) else {
                     continue;
                 };
                 let function = terms.callee(call).expect("a leaf is a call");
@@ -235,6 +262,18 @@ impl World<'_> {
         let [first, second, third] = [start, at(1), at(2)].map(|it| model.value(terms, it) as i32);
         let step = second.wrapping_sub(first);
         (step != 0 && step == third.wrapping_sub(second)).then_some((start, step))
+    }
+}
+
+impl Summarised {
+    /// The rounds in which it may have made this read of an input, each with how far a round moves that.
+    pub fn rounds_at(&self, world: &World, read: Term) -> Vec<(Term, i32)> {
+        let (function, arguments) = (world.terms.callee(read), world.terms.structure(read).1);
+        let patterns = world.patterns(&self.reads, self.round).into_iter();
+        let own =
+            patterns.filter(|it| Some(it.function) == function && world.definition(read).is_none());
+        own.map(|it| (it.index(world, arguments[it.position]), it.step))
+            .collect()
     }
 }
 

@@ -38,7 +38,28 @@ struct Every {
 pub(crate) struct Quantified {
     definitions: FxHashMap<FunctionSymbol, Rc<Definition>>,
     applied: FxHashMap<Term, Rc<Applied>>,
-    pub summarised_loops: usize,
+    summarised: Vec<Summarised>,
+}
+
+/// A loop whose rounds were skipped.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Summarised {
+    /// The variable of these terms.
+    pub(crate) round: Term,
+    pub(crate) rounds: Term,
+    /// Its numbers that are no counters.
+    pub(crate) values: Vec<Term>,
+    /// What a round looks at.
+    pub(crate) reads: Vec<Term>,
+}
+
+impl Summarised {
+    /// Its numbers that are no counters, after so many rounds.
+    pub fn after(&self, world: &World, rounds: Term) -> Vec<Term> {
+        world
+            .terms
+            .substitute(&self.values, &[(self.round, rounds)])
+    }
 }
 
 /// A value that a loop carries: `first` at the start, and `next` after a round that began with `variable`.
@@ -63,7 +84,25 @@ impl World<'_> {
 
     /// How often rounds have been skipped so far.
     pub fn summarised_loops(&self) -> usize {
-        self.quantified.borrow().summarised_loops
+        self.quantified.borrow().summarised.len()
+    }
+
+    pub(crate) fn note_summary(&self, summarised: Summarised) {
+        self.quantified.borrow_mut().summarised.push(summarised);
+    }
+
+    /// The loops whose numbers of rounds occur under `roots`.
+    pub fn summarised_under(&self, roots: &[Term]) -> Vec<Summarised> {
+        let (leaves, mut all) = (self.terms.leaves(roots), Vec::new());
+        for own in &self.quantified.borrow().summarised {
+            let is_there = self
+                .terms
+                .leaves(&[own.rounds])
+                .iter()
+                .all(|it| leaves.contains(it));
+            all.extend((is_there && !all.contains(own)).then(|| own.clone()));
+        }
+        all
     }
 
     fn definition(&self, call: Term) -> Option<Rc<Definition>> {

@@ -95,6 +95,27 @@ impl<'g, 'w> Guess<'g, 'w> {
         all
     }
 
+    /// The forms of the numbers that are no counters.
+    pub fn values(&self) -> Vec<Term> {
+        let is_number = |it: &&Recurrence| {
+            it.step.is_none()
+                && it.part == Part::Bits
+                && matches!(it.slot, Slot::Variable(_) | Slot::Cell { .. })
+        };
+        self.recurrences
+            .iter()
+            .filter(is_number)
+            .filter_map(|it| it.form)
+            .collect()
+    }
+
+    pub fn nexts(&self, arrivals: &[Arrival]) -> Vec<Term> {
+        self.recurrences
+            .iter()
+            .filter_map(|it| self.next(it, arrivals))
+            .collect()
+    }
+
     /// One bit: what is guessed of the folds after so many rounds.
     pub fn invariant(&self, rounds: Term) -> Term {
         self.at(self.world().terms.all(self.facts.iter().copied()), rounds)
@@ -259,6 +280,16 @@ impl<'g, 'w> Guess<'g, 'w> {
                 next: self.next(own, arrivals)?,
             });
         }
+        let seen = open
+            .iter()
+            .map(|it| it.next)
+            .chain(arrivals.iter().map(|it| it.when));
+        let reads = terms.leaves(&Vec::from_iter(seen));
+        let indices = terms.leaves(&Vec::from_iter(
+            reads.iter().flat_map(|&it| terms.structure(it).1),
+        ));
+        // Nothing could be said of the elements at a position that is a fold.
+        let is_index = |it: &Carried| indices.contains(&it.variable);
         while !open.is_empty() {
             let group = open
                 .iter()
@@ -270,7 +301,9 @@ impl<'g, 'w> Guess<'g, 'w> {
             };
             let forms = match closed {
                 Some(form) => vec![form],
-                None if self.summaries == Summaries::Folds => self.fold(&group),
+                None if self.summaries == Summaries::Folds && !group.iter().any(is_index) => {
+                    self.fold(&group)
+                }
                 None => return None,
             };
             let solved = Vec::from_iter(group.iter().map(|it| it.variable).zip(forms));

@@ -21,11 +21,10 @@ use keq_terms::{Reading, Term};
 use self::guess::Guess;
 use self::known::{Known, by_cases};
 use crate::explorer::{Explorer, Step};
+use crate::quantified::Summarised;
 use crate::sameness::{any_offsets, same_states};
-use crate::{End, LoopId, State, World};
+use crate::{End, LoopId, State, Value, World};
 
-/// A loop that ends within so many rounds is left to be unrolled.
-const SHORT_LOOP: u64 = 80;
 const MOST_MEETING_POINTS: usize = 4;
 const MOST_GUESSES: usize = 7;
 
@@ -34,9 +33,10 @@ const MOST_GUESSES: usize = 7;
 pub enum Summaries {
     /// None are.
     None,
-    /// The closed ones that are within another loop.
-    Inner,
-    /// Those that count, search, remember the last element of some kind, or map a buffer.
+    /// Those that count, search, remember the last element of some kind, or map a buffer, and have no
+    /// such loop within.
+    Innermost,
+    /// Also those that have.
     Closed,
     /// Also those that carry other numbers, each of which becomes a function of the round.
     Folds,
@@ -81,6 +81,7 @@ impl Explorer<'_, '_> {
         let known = Known(world, state.condition());
         let entry = slots::resolved(known, state.clone());
         let mut guess = Guess::new(known, &entry, round, self.limits.summaries);
+        let before = world.summarised_loops();
         for attempt in 0..MOST_GUESSES {
             let Some(start) = guess.after(round) else {
                 break;
@@ -88,12 +89,17 @@ impl Explorer<'_, '_> {
             let Some(arrivals) = self.one_round(start, id, nesting)? else {
                 break;
             };
+            if self.limits.summaries == Summaries::Innermost && world.summarised_loops() > before {
+                break;
+            }
             let returns = terms.any(arrivals.iter().map(|it| it.when));
             let returns_after = |rounds| terms.substitute(&[returns], &[(round, rounds)])[0];
             if guess.drop_false_counters(&arrivals) {
                 continue;
             }
-            if attempt <= 2 && known.proves(terms.not(returns_after(world.word(SHORT_LOOP)))) {
+            if attempt <= 2
+                && known.proves(terms.not(returns_after(world.word(self.limits.short.into()))))
+            {
                 return Ok(Summary::Short);
             }
             match guess.revise(&arrivals) {
@@ -110,11 +116,18 @@ impl Explorer<'_, '_> {
                 _ => break,
             }
             let rounds = as_known_before(known, rounds);
+            let values = guess.values();
+            let reads = [&values[..], &[returns], &guess.nexts(&arrivals)].concat();
+            world.note_summary(Summarised {
+                round,
+                rounds,
+                values,
+                reads,
+            });
             let Some(last) = guess.after(rounds) else {
                 break;
             };
             *state = last;
-            world.quantified.borrow_mut().summarised_loops += 1;
             let ends = terms.not(returns_after(rounds));
             state.condition = state.condition.require(terms, ends);
             return Ok(Summary::Skipped);
@@ -181,17 +194,11 @@ fn count_rounds(
         goes_on.push(terms.all(all));
     }
     let goes_on = terms.any(goes_on);
-    // Each round has its own addresses and its own NaNs, which these terms would take for one.
-    let is_lasting = |id| matches!(entry.memory.get(world, id), Ok(Some(_)));
-    let all = Vec::from_iter(
-        arrivals
+    if world.is_false(goes_on)
+        || !arrivals
             .iter()
-            .flat_map(|it| it.state.numbers(world))
-            .chain([goes_on]),
-    );
-    let is_fleeting =
-        world.mentions_nan_bits(&all) || !world.objects_under(&all).into_iter().all(is_lasting);
-    if world.is_false(goes_on) || is_fleeting {
+            .all(|it| is_timeless(world, entry, &it.state, round, goes_on))
+    {
         return None;
     }
     let most = guess.most_rounds();
@@ -202,6 +209,34 @@ fn count_rounds(
     let within = early.and(terms.and(terms.less(round, rounds), goes_on));
     let is_kept = |(when, same)| within.and(when).proves(same);
     buffers.into_iter().all(is_kept).then_some(rounds)
+}
+
+/// Whether the state and the condition tell rounds apart only by the `round` in their terms. Each round
+/// has its own objects, addresses and NaNs, which have no such term.
+fn is_timeless(world: &World, entry: &State, arrival: &State, round: Term, goes_on: Term) -> bool {
+    let values = arrival.values(world);
+    let bits = Vec::from_iter(values.iter().map(|it| it.bits).chain([goes_on]));
+    let targets = |all: &[Value]| {
+        Vec::from_iter(
+            all.iter()
+                .flat_map(|it| world.targets(it.provenance))
+                .filter_map(|it| it.1),
+        )
+    };
+    let older = targets(&entry.values(world));
+    let is_of_round = |id| {
+        world
+            .membership(id)
+            .is_some_and(|it| world.terms.leaves(&[it.1]).contains(&round))
+    };
+    let has_lasting_address = |id| matches!(entry.memory.get(world, id), Ok(Some(_)));
+    !world.mentions_nan_bits(&bits)
+        && world
+            .objects_under(&bits)
+            .into_iter()
+            .all(has_lasting_address)
+        && (targets(&values).into_iter())
+            .all(|id| older.contains(&id) || entry.outlasts_rounds(world, id) && !is_of_round(id))
 }
 
 /// The same number in terms of an earlier loop that ends at the same place, so that what follows meets.

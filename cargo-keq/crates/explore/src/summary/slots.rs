@@ -98,19 +98,13 @@ impl Part {
     pub fn between(world: &World, entry: &State, first: Value, now: Value) -> Option<Vec<Self>> {
         let mut all = vec![Self::Bits, Self::Gaps];
         all.retain(|part| part.of(world, first) != part.of(world, now));
-        let is_lasting = |id| {
-            // A member's index may be the round's.
-            let is_member = world.membership(id).is_some();
-            matches!(entry.memory.get(world, id), Ok(Some(_)) if !is_member)
-                || matches!(world.origin(id), Origin::Former(_))
-                || entry.frames().any(|it| it.slots.contains(&id))
-        };
         if first.provenance != now.provenance {
             for (_, id) in [first, now]
                 .iter()
                 .flat_map(|it| world.targets(it.provenance))
             {
-                id.is_none_or(is_lasting).then_some(())?;
+                id.is_none_or(|it| entry.outlasts_rounds(world, it))
+                    .then_some(())?;
                 all.extend(id.map(Self::Leads));
             }
         }
@@ -226,18 +220,23 @@ pub(super) fn resolved(known: Known, mut state: State) -> State {
 }
 
 impl State {
-    /// The bits of its variables and of its small objects.
-    pub(super) fn numbers(&self, world: &World) -> Vec<Term> {
-        let mut all = Vec::from_iter(self.variables(world).iter().map(|it| it.value.bits));
+    /// Whether the identity means the same in each round of a loop that starts here.
+    pub(super) fn outlasts_rounds(&self, world: &World, id: ObjectId) -> bool {
+        matches!(self.memory.get(world, id), Ok(Some(_)))
+            || matches!(world.origin(id), Origin::Former(_) | Origin::Function(..))
+            || self.frames().any(|it| it.slots.contains(&id))
+    }
+
+    /// Its variables, the cells of its small objects, and any byte of each other.
+    pub(super) fn values(&self, world: &World) -> Vec<Value> {
+        let mut all = Vec::from_iter(self.variables(world).iter().map(|it| it.value));
         for (_, object) in self.memory.iter() {
-            all.extend(match world.as_word(object.size) {
-                Some(size @ ..=LARGEST_IN_CELLS) => {
-                    (object.contents.pieces(world, 0, size).into_iter())
-                        .map(|(at, size)| object.contents.read_at(world, at, size).bits)
-                        .collect()
-                }
-                _ => vec![object.read(world, world.element_index(), 1).bits],
-            });
+            let Some(size @ ..=LARGEST_IN_CELLS) = world.as_word(object.size) else {
+                all.push(object.read(world, world.element_index(), 1));
+                continue;
+            };
+            let pieces = object.contents.pieces(world, 0, size).into_iter();
+            all.extend(pieces.map(|(at, size)| object.contents.read_at(world, at, size)));
         }
         all
     }

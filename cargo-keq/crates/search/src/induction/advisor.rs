@@ -3,7 +3,7 @@
 use keq_claim::inputs::Harness;
 use keq_claim::invariant::{Invariant, Position, Scope};
 use keq_claim::{Both, Context, Role};
-use keq_explore::Limits;
+use keq_explore::{Limits, Summaries};
 use keq_kernel::{Advisor, Move};
 use keq_terms::Model;
 
@@ -42,7 +42,16 @@ impl Advisor for Search<'_, '_> {
     }
 
     fn moves(&mut self, position: &Position, memo: &Memo) -> Vec<(Move, Memo)> {
-        self.align(position, memo)
+        let mut moves = self.align(position, memo);
+        // A side that has ended by summaries has made all its rounds, so the other's are no remainder.
+        let has_skipped =
+            |role| self.limits[role].summaries != Summaries::None && position.state(role).is_none();
+        if Role::BOTH.into_iter().any(has_skipped)
+            && self.learners.iter().all(|it| it.moving().count() == 1)
+        {
+            moves.sort_by_key(|it| !matches!(it.0, Move::Open(..)));
+        }
+        moves
     }
 
     fn open(&mut self, depth: usize, scope: Scope, entry: &Position, memo: &Memo) {

@@ -94,6 +94,9 @@ impl Learner<'_, '_> {
             if changing.step.is_none() {
                 // A count of some of the iterations, or a pointer that moves in whole elements.
                 self.guess_below(terms.sub(own, first), counter, false);
+                if self.moving().count() == 1 && !may_be_signed {
+                    self.guess_below(counter, terms.sub(own, first), false);
+                }
                 self.guess_gentle_growth(changing);
                 if let Provenance::Object(id) = changing.first.provenance {
                     let zeros = world.alignment(id).trailing_zeros();

@@ -230,6 +230,14 @@ impl Learner<'_, '_> {
                     _ => None,
                 });
             }
+            // A counter from zero may cover the block's start too, but says less.
+            let firsts =
+                Vec::from_iter(self.changing.iter().map(|it| (it.variable, it.first.bits)));
+            lengths.sort_by_key(|&it| {
+                terms
+                    .as_constant(terms.substitute(&[it], &firsts)[0])
+                    .is_some()
+            });
             let shifted = lengths
                 .iter()
                 .flat_map(|&it| [terms.sub(it, stride), terms.add(it, stride)]);

@@ -82,6 +82,10 @@ impl Learner<'_, '_> {
         if has_new {
             self.guess_bounds(&bounded);
             self.guess_hinted();
+            self.guess_boundaries(&bounded);
+            if self.moving().count() == 1 {
+                self.guess_folds(&bounded, arrival);
+            }
             if self.plan.is_thorough && data <= MOST_BOUNDED_DATA {
                 self.guess_constant_bounds(&bounded);
                 self.guess_loaded(&bounded);

@@ -205,6 +205,10 @@ impl<'l, 'w> Learner<'l, 'w> {
         };
         let kept = self.guesses.len();
         self.guess_from_entry(known, arrival);
+        // The others may hold only with the help of these.
+        if self.rounds == 2 && model.is_some() && self.guess_delayed(arrival) {
+            return true;
+        }
         let mut guesses = std::mem::take(&mut self.guesses);
         let before: Vec<_> = guesses[..kept].to_vec();
         self.drop_broken(&mut guesses, arrival, self.counters()[1], model);
@@ -302,18 +306,27 @@ impl<'l, 'w> Learner<'l, 'w> {
             .collect();
         let solve = |goal, effort| world.solve(&[position.condition, terms.not(goal)], effort);
         let mut model = model;
-        let mut next = 0;
+        let (mut next, mut asked) = (0, None);
+        // A model meets the quantifiers only at the elements that it was asked about.
+        let is_quantified = world.mentions_quantifiers(&[position.condition]);
+        let is_ground = |it| {
+            let is_variable = |leaf| terms.structure(leaf).1.is_empty();
+            !is_quantified || terms.leaves(&[it]).into_iter().all(is_variable)
+        };
         loop {
             if world.is_spent() {
                 return guesses.clear();
             }
             if let Some(model) = model.take() {
-                open.retain(|&(_, instance)| model.value(terms, instance) == 1);
+                let is_judged = |it| Some(it) == asked || is_ground(it);
+                open.retain(|&(_, it)| model.value(terms, it) == 1 || !is_judged(it));
             }
             let Some(&(guess, instance)) = open.get(next) else {
                 break;
             };
-            let rest = terms.all(open[next..].iter().map(|&(_, instance)| instance));
+            let rest = open[next..].iter().map(|it| it.1);
+            let rest = terms.all(rest.filter(|&it| is_ground(it)));
+            asked = None;
             if let Answer::Satisfiable(found) = solve(rest, Effort::Samples) {
                 model = Some(found);
                 continue;
@@ -324,7 +337,7 @@ impl<'l, 'w> Learner<'l, 'w> {
             };
             match solve(instance, Effort::Within(budget)) {
                 Answer::Unsatisfiable => next += 1,
-                Answer::Satisfiable(found) => model = Some(found),
+                Answer::Satisfiable(found) => (model, asked) = (Some(found), Some(instance)),
                 Answer::Unknown(_) => drop(open.remove(next)),
             }
         }
