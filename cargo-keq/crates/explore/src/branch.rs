@@ -17,10 +17,16 @@ pub(crate) enum Feasibility {
 
 impl Explorer<'_, '_> {
     pub fn feasibility(&self, state: &State, condition: Term, effort: Effort) -> Feasibility {
-        match self.world.solve(
-            &[self.world.terms.and(state.condition.whole(), condition)],
-            effort,
-        ) {
+        let (world, taken) = (
+            self.world,
+            [self.world.terms.and(state.condition.whole(), condition)],
+        );
+        let answer = match effort {
+            Effort::Within(_) => world.solve(&taken, effort),
+            _ if world.is_false(taken[0]) => Answer::Unsatisfiable,
+            _ => world.with_few_instances(&taken, |all| world.solve_ground(all, effort)),
+        };
+        match answer {
             Answer::Satisfiable(_) => Feasibility::Possible,
             Answer::Unsatisfiable => Feasibility::Impossible,
             Answer::Unknown(_) => Feasibility::Unknown,

@@ -140,6 +140,11 @@ impl Contents {
             .chain(below.copied())
     }
 
+    /// The size of the elements that these were at first, and the [pieces](Self::pieces) of one.
+    pub(crate) fn element_pieces(&self, world: &World) -> Option<(u64, Vec<(u64, u64)>)> {
+        self.below.as_ref()?.element_pieces(world)
+    }
+
     /// The offset and size of each store that has made these of the `earlier` ones, if that is all.
     pub(crate) fn stores_over(&self, world: &World, earlier: &Self) -> Option<Vec<(Term, u64)>> {
         if self.is_same(earlier) {

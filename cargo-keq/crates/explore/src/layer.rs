@@ -113,6 +113,21 @@ impl Layer {
         })
     }
 
+    /// See [`Contents::element_pieces`].
+    pub fn element_pieces(&self, world: &World) -> Option<(u64, Vec<(u64, u64)>)> {
+        match &self.kind {
+            LayerKind::Elements { stride, element } => {
+                Some((*stride, element.pieces(world, 0, *stride)))
+            }
+            LayerKind::Store { under, .. }
+            | LayerKind::Copy { under, .. }
+            | LayerKind::Choice {
+                if_clear: under, ..
+            } => under.element_pieces(world),
+            _ => None,
+        }
+    }
+
     /// See [`Contents::stores_over`].
     pub fn stores_over(&self, world: &World, earlier: &Contents) -> Option<Vec<(Term, u64)>> {
         let (own, rest) = match &self.kind {

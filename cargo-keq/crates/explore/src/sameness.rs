@@ -6,6 +6,8 @@ use keq_terms::{Reading, Term};
 use crate::{Loan, Object, ObjectId, Provenance, State, Value, World};
 
 const LARGEST_COMPARED_PIECEWISE: u64 = 1024;
+const ANY_OFFSET: &str = "#any offset";
+const MOST_FIELDS: usize = 16;
 
 /// Conditions under which `actual` will do all that `expected` will. If they mention an arbitrary
 /// offset, they must hold for all of them.
@@ -119,31 +121,36 @@ pub fn same_bytes(world: &World, expected: &Object, actual: &Object) -> Term {
     if expected.contents.may_hold_pointers() || actual.contents.may_hold_pointers() {
         return terms.truth(false);
     }
-    // Comparing whole words where the size allows it keeps them from being cut into bytes.
+    // Comparing whole fields, or whole words where the size allows it, keeps them from being cut into bytes.
     let (known, residue) = terms.residue(expected.size);
-    let zeros = known.min(residue.trailing_zeros()).min(3);
-    let offset = any_offset(world, 1 << zeros);
-    let [own, other] = [expected, actual].map(|object| object.read(world, offset, 1 << zeros));
-    world.implies(
-        terms.less(offset, expected.size),
-        same_values(world, own, other),
-    )
+    let word = 1 << known.min(residue.trailing_zeros()).min(3);
+    let fields = expected.contents.element_pieces(world);
+    let fields = fields.filter(|it| (2..=MOST_FIELDS).contains(&it.1.len()));
+    let (stride, pieces) = fields.unwrap_or((word, vec![(0, word)]));
+    terms.all(pieces.into_iter().map(|(at, length)| {
+        let offset = terms.add(any_offset(world, stride), world.word(at));
+        let [own, other] = [expected, actual].map(|object| object.read(world, offset, length));
+        world.implies(
+            terms.less(offset, expected.size),
+            same_values(world, own, other),
+        )
+    }))
 }
 
-/// One that stands for each multiple of `unit`, a power of two, in any object.
+/// One that stands for each multiple of `unit` in any object.
 pub fn any_offset(world: &World, unit: u64) -> Term {
     let terms = world.terms;
     let index = terms.variable(
-        "#any offset",
+        ANY_OFFSET,
         POINTER_BITS - 1 - unit.ilog2(),
         Reading::Unsigned,
     );
     terms.mul(terms.zero_extend(index, POINTER_BITS), world.word(unit))
 }
 
-/// The variables that the offsets of [`same_states`] are made of.
-pub(crate) fn any_offsets(world: &World) -> Vec<Term> {
-    world
-        .terms
-        .leaves(&[1, 2, 4, 8].map(|unit| any_offset(world, unit)))
+/// Whether the condition must hold for all values of an [`any_offset`] in it.
+pub(crate) fn has_any_offset(world: &World, condition: Term) -> bool {
+    let terms = world.terms;
+    let is_one = |&it: &Term| it == terms.variable(ANY_OFFSET, terms.width(it), Reading::Unsigned);
+    terms.leaves(&[condition]).iter().any(is_one)
 }

@@ -44,6 +44,8 @@ const SMALL_ARITHMETIC: usize = 80;
 const SMALL_GOAL: usize = 400;
 /// Into how many cases a goal may be split in all.
 const MAX_CASES: usize = 4096;
+/// A goal is split by positions only while it may be split into this many more.
+const POSITION_CASES: usize = 64;
 /// Each round may cost this many times more than the last.
 const GROWTH: u32 = 5;
 
@@ -259,6 +261,9 @@ impl Ladder<'_> {
             && let Some(arms) = split::arms(self.store, &goal, cases)
         {
             return Continue(into_goals(arms));
+        }
+        if let Some(positions) = split::positions(self.store, &goal, cases / POSITION_CASES) {
+            return Continue(into_goals(positions));
         }
         if round == 0 && self.reads_elements(&goal) && linear::suits(self.store, &goal) {
             self.linear(&goal, &context, within(500))?;

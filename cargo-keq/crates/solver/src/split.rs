@@ -5,6 +5,7 @@ use keq_terms::store::{Store, Term};
 use rustc_hash::FxHashMap;
 
 use super::context::Context;
+use super::linear::is_wide_call;
 use super::slice::confined_to;
 
 /// The most values of a leaf that are tried one by one.
@@ -32,6 +33,35 @@ pub(super) fn values(
         .concat()
     };
     Some((0..=span).map(case).collect())
+}
+
+/// Both cases of a condition on one byte that chooses where an element is read, as a lead byte does.
+pub(super) fn positions(store: &mut Store, goal: &[Term], limit: usize) -> Option<Vec<Vec<Term>>> {
+    let reads = store
+        .leaves(goal)
+        .into_iter()
+        .filter(|&it| is_wide_call(store, it));
+    let indices = Vec::from_iter(reads.flat_map(|it| store.operands(it).iter().copied()));
+    let choices = store
+        .cone_within(&indices, |it| !store.is_leaf(it))
+        .into_iter()
+        .rev();
+    let conditions = choices
+        .filter(|&it| store.width(it) > 8)
+        .filter_map(|it| store.as_op::<3>(it, Op::Select));
+    let is_of_a_byte = |&it: &Term| {
+        let nearest = store.cone_within(&[it], |it| !store.is_leaf(it));
+        nearest
+            .iter()
+            .any(|&it| store.width(it) == 8 && is_wide_call(store, it))
+    };
+    let condition = conditions
+        .map(|it| it[0])
+        .find(is_of_a_byte)
+        .filter(|_| limit >= 2)?;
+    Some(Vec::from_iter(
+        [condition, store.not(condition)].map(|it| [&[it], goal].concat()),
+    ))
 }
 
 /// The terms of which one holds exactly if `conjunct` does, if that is a disjunction.

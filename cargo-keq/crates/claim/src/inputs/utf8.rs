@@ -24,36 +24,35 @@ fn is_within(terms: &Terms, byte: Term, (low, high): (u8, u8)) -> Term {
 /// One bit, only to be assumed: the first `length` bytes, however many, are valid UTF-8.
 pub fn is_valid_throughout(world: &World, bytes: &Contents, length: Term) -> Term {
     let (terms, index) = (world.terms, world.bound_index());
-    let next = terms.add(index, world.word(1));
-    let [byte, second] = [index, next].map(|at| bytes.read(world, at, 1, u64::MAX >> 1).bits);
+    let later = |count: usize| terms.add(index, world.word(count as u64));
+    let byte = |count| bytes.read(world, later(count), 1, u64::MAX >> 1).bits;
     // How many bytes of a character are still to come. With that, each byte is judged by itself.
-    let function = terms.function(&format!("#owed {} {}", byte.index(), length.index()), 2);
+    let function = terms.function(&format!("#owed {} {}", byte(0).index(), length.index()), 2);
     let owes = |at, count: usize| {
         terms.equal(
             terms.call(function, &[at]),
             terms.constant(count as u128, 2),
         )
     };
-    let is_lead = SEQUENCES.map(|sequence| {
-        let is_narrowed = sequence.get(1).filter(|&&it| it != TAIL);
-        let goes_on = is_narrowed.map(|&range| is_within(terms, second, range));
+    let starts = SEQUENCES.map(|sequence| {
+        let ranges = sequence
+            .iter()
+            .enumerate()
+            .map(|(at, &range)| is_within(terms, byte(at), range));
+        let counts = (1..=sequence.len()).map(|at| owes(later(at), sequence.len() - at));
         terms.all(
-            [
-                is_within(terms, byte, sequence[0]),
-                owes(next, sequence.len() - 1),
-            ]
-            .into_iter()
-            .chain(goes_on),
+            ranges
+                .chain(counts)
+                .chain([terms.less_or_equal(later(sequence.len()), length)]),
         )
     });
-    let counts_down =
-        terms.any((1..4).map(|count| terms.and(owes(index, count), owes(next, count - 1))));
-    let is_tail = terms.and(is_within(terms, byte, TAIL), counts_down);
-    let fact = terms.select(owes(index, 0), terms.any(is_lead), is_tail);
+    let counts_down = (1..4).map(|count| terms.and(owes(index, count), owes(later(1), count - 1)));
+    let is_tail = terms.and(is_within(terms, byte(0), TAIL), terms.any(counts_down));
+    let fact = terms.select(owes(index, 0), terms.any(starts), is_tail);
     terms.all([
         owes(world.word(0), 0),
         owes(length, 0),
-        world.for_all(length, fact, byte),
+        world.for_all(length, fact, byte(0)),
     ])
 }
 

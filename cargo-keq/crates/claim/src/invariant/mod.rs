@@ -46,7 +46,7 @@ pub enum Slot {
 pub enum Hold {
     /// Its bits are its variable. Its provenance and its gaps are those at the loop's entry.
     Free,
-    /// Likewise, but its bits are this term over the free variables, the probes and the counter.
+    /// Likewise, but its bits are this term over the slots' variables, the probes and the counter.
     Defined(Term),
     /// Any number, with any gaps. That covers a pointer too, since no proof survives an access
     /// through an arbitrary number.
@@ -317,7 +317,7 @@ impl Invariant {
                 .slots
                 .iter()
                 .zip(values)
-                .filter(|((_, hold), _)| *hold == Hold::Free)
+                .filter(|((_, hold), _)| *hold != Hold::Anything)
             {
                 bindings.push((
                     scope.variable(world, slot, terms.width(value.bits)),

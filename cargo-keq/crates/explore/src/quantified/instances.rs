@@ -14,9 +14,19 @@ use crate::quantified::{Every, Summarised};
 /// How often a query is asked again with the instances that its model breaks.
 const MOST_REFINEMENTS: usize = 30;
 const BRIEF_REFINEMENTS: usize = 3;
+const NEAR_REFINEMENTS: usize = 2;
 /// What instances of instances read leads to no more of them.
 const LAST_GENERATION: u32 = 2;
 const LONGEST_UNFOLDING: u128 = 8;
+
+/// How far from the query an instance may be.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reach {
+    Direct,
+    /// As near as any that is broken, since a proof seldom needs the others.
+    Nearest,
+    All,
+}
 
 /// A definition, for the arguments of one call.
 pub(super) struct Applied {
@@ -76,7 +86,15 @@ impl World<'_> {
             let Answer::Satisfiable(model) = &answer else {
                 break;
             };
-            let broken = self.broken_instances(model, &mut calls);
+            let broken = self.broken_instances(
+                model,
+                &mut calls,
+                if refinements < NEAR_REFINEMENTS {
+                    Reach::Nearest
+                } else {
+                    Reach::All
+                },
+            );
             if broken.is_empty() {
                 break;
             } else if refinements == most {
@@ -90,8 +108,26 @@ impl World<'_> {
         answer
     }
 
-    /// Those that are nearest to the query, since a proof seldom needs the others.
-    fn broken_instances(&self, model: &Model, calls: &mut Calls) -> Vec<Term> {
+    /// The same for a branch, which it is harmless to follow: only the nearest instances are tried, once.
+    pub(crate) fn with_few_instances(
+        &self,
+        assertions: &[Term],
+        solve: impl Fn(&[Term]) -> Answer,
+    ) -> Answer {
+        let answer = solve(assertions);
+        let (Answer::Satisfiable(model), true) = (&answer, self.mentions_quantifiers(assertions))
+        else {
+            return answer;
+        };
+        let mut calls = Calls::default();
+        calls.add(self, assertions, 0);
+        match self.broken_instances(model, &mut calls, Reach::Direct) {
+            broken if broken.is_empty() => answer,
+            broken => solve(&[&broken, assertions].concat()),
+        }
+    }
+
+    fn broken_instances(&self, model: &Model, calls: &mut Calls, reach: Reach) -> Vec<Term> {
         let (terms, mut defined, mut broken) = (self.terms, Vec::new(), Vec::new());
         let is_broken = |it: Term| model.value(terms, it) == 0;
         let mut next = 0;
@@ -102,6 +138,7 @@ impl World<'_> {
                 continue;
             };
             let points = applied.every.iter().flat_map(|it| &it.points);
+            let points = points.take(if reach == Reach::All { usize::MAX } else { 2 });
             let edges = [applied.ground]
                 .into_iter()
                 .chain(points.map(|&it| applied.at(self, it)));
@@ -117,8 +154,14 @@ impl World<'_> {
                 &edges[..edges.len().min(2)],
                 (generation + step).max(1),
             );
-            let wrong = edges.into_iter().filter(|&it| is_broken(it));
-            broken.extend(wrong.map(|it| (generation.saturating_sub(1), it)));
+            let wrong = edges.into_iter().enumerate().filter(|it| is_broken(it.1));
+            broken.extend(wrong.map(|(at, it)| {
+                (
+                    generation.saturating_sub(1) + u32::from(at > 2),
+                    generation,
+                    it,
+                )
+            }));
             defined.push(applied);
         }
         for &(call, generation) in calls.all.iter().filter(|it| it.1 <= LAST_GENERATION) {
@@ -128,6 +171,9 @@ impl World<'_> {
                 .filter_map(|it| Some((it, it.every.as_ref()?)))
             {
                 let rank = generation.saturating_sub(1) + u32::from(every.points.is_empty());
+                if rank > 0 && reach == Reach::Direct {
+                    continue;
+                }
                 for pattern in applied
                     .patterns
                     .iter()
@@ -136,24 +182,34 @@ impl World<'_> {
                     let index = pattern.index(self, arguments[pattern.position]);
                     let is_within = model.value(terms, index) < model.value(terms, every.end);
                     let instance = is_within.then(|| applied.at(self, index));
-                    broken.extend(instance.filter(|&it| is_broken(it)).map(|it| (rank, it)));
+                    broken.extend(
+                        instance
+                            .filter(|&it| is_broken(it))
+                            .map(|it| (rank, generation, it)),
+                    );
                 }
             }
         }
-        let nearest = broken.iter().map(|it| it.0).min().unwrap_or(0);
-        let broken = Vec::from_iter(
-            broken
-                .into_iter()
-                .filter(|it| it.0 == nearest)
-                .map(|it| it.1),
-        );
-        calls.add(self, &broken, nearest + LAST_GENERATION);
+        let farthest = match reach {
+            Reach::Direct => 0,
+            Reach::Nearest => broken.iter().map(|it| it.0).min().unwrap_or(0),
+            Reach::All => u32::MAX,
+        };
+        if broken.is_empty() && reach == Reach::Nearest {
+            return self.broken_instances(model, calls, Reach::All);
+        }
+        broken.retain(|it| it.0 <= farthest);
+        (broken.iter()).for_each(|it| calls.add(self, &[it.2], it.1.max(1) + 1));
+        let broken = Vec::from_iter(broken.into_iter().map(|it| it.2));
         broken
     }
 
     /// Whether the query itself asks for the fold's value a few rounds earlier.
     fn follows_another(&self, model: &Model, call: Term, calls: &Calls) -> bool {
         let terms = self.terms;
+        let is_fixed = |call| {
+            (terms.structure(call).1.last()).is_some_and(|&it| terms.as_constant(it).is_some())
+        };
         let rounds = |call| {
             terms
                 .structure(call)
@@ -164,7 +220,7 @@ impl World<'_> {
         let own = calls
             .all
             .iter()
-            .filter(|it| it.1 == 0 && terms.callee(it.0) == terms.callee(call));
+            .filter(|it| it.1 == 0 && terms.callee(it.0) == terms.callee(call) && !is_fixed(it.0));
         own.filter_map(|it| rounds(call)?.checked_sub(rounds(it.0)?))
             .any(|it| (2..=LONGEST_UNFOLDING).contains(&it))
     }

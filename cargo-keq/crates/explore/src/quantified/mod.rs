@@ -166,7 +166,14 @@ impl World<'_> {
             terms.less_or_equal(end, most),
             self.implies(at_end, terms.equal(end, most)),
         );
-        let (trigger, points) = (fact, vec![terms.sub(end, self.word(1)), self.word(0)]);
+        let (trigger, points) = (
+            fact,
+            [
+                &[terms.sub(end, self.word(1))],
+                &[0, 1, 2, 3].map(|it| self.word(it))[..],
+            ]
+            .concat(),
+        );
         let every = Some(Every {
             end,
             fact,

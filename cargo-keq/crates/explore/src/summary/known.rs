@@ -40,7 +40,7 @@ impl Known<'_, '_> {
     }
 
     /// [`Self::shows`], with no quantifier.
-    fn is_evident(self, claim: Term) -> bool {
+    pub fn is_evident(self, claim: Term) -> bool {
         let answer = self
             .0
             .solve_ground(&[self.1, self.0.terms.not(claim)], Effort::Brief);

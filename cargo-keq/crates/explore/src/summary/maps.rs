@@ -43,6 +43,22 @@ impl Map {
             };
             unit = unit.min(1 << (size | distance).trailing_zeros());
         }
+        // A stretch that is a whole element keeps the edges of its fields.
+        if let (Some(at), Some((stride, _))) = (world.as_word(start), before.element_pieces(world))
+        {
+            let fits = |it: &(Term, u64)| {
+                world
+                    .progression(it.0, round)
+                    .and_then(|it| world.as_word(it.0))
+                    .is_some_and(|own| own / stride == at / stride)
+            };
+            if stride == step.unsigned_abs().into() && stores.iter().all(fits) {
+                (start, unit) = (
+                    world.word(at - at % stride),
+                    unit.min(1 << (at % stride).trailing_zeros().min(3)),
+                );
+            }
+        }
         let written = written.clone();
         (step.unsigned_abs() <= LONGEST_STRETCH).then_some(Self {
             object,

@@ -22,7 +22,7 @@ use self::guess::Guess;
 use self::known::{Known, by_cases};
 use crate::explorer::{Explorer, Step};
 use crate::quantified::Summarised;
-use crate::sameness::{any_offsets, same_states};
+use crate::sameness::{has_any_offset, same_states};
 use crate::{End, LoopId, State, Value, World};
 
 const MOST_MEETING_POINTS: usize = 4;
@@ -97,9 +97,9 @@ impl Explorer<'_, '_> {
             if guess.drop_false_counters(&arrivals) {
                 continue;
             }
-            if attempt <= 2
-                && known.proves(terms.not(returns_after(world.word(self.limits.short.into()))))
-            {
+            let some = [0, 1, 2, 3, 4, 8, self.limits.short]
+                .map(|it| returns_after(world.word(it.into())));
+            if attempt <= 2 && known.is_evident(terms.not(terms.all(some))) {
                 return Ok(Summary::Short);
             }
             match guess.revise(&arrivals) {
@@ -178,14 +178,14 @@ fn count_rounds(
     let start = same_runs(world, &guess.after(world.word(0))?, entry);
     start.into_iter().all(|it| known.proves(it)).then_some(())?;
     let next = guess.after(terms.add(round, world.word(1)))?;
-    let (offsets, mut goes_on, mut buffers) = (any_offsets(world), Vec::new(), Vec::new());
+    let (mut goes_on, mut buffers) = (Vec::new(), Vec::new());
     for Arrival { state, when } in arrivals {
         let mut all = vec![*when];
         for same in same_runs(world, &next, state)
             .into_iter()
             .flat_map(|it| terms.conjuncts(it))
         {
-            if terms.leaves(&[same]).iter().any(|it| offsets.contains(it)) {
+            if has_any_offset(world, same) {
                 buffers.push((*when, same));
             } else if !(world.mentions_quantifiers(&[same]) && known.and(*when).proves(same)) {
                 all.push(by_cases(world, same));

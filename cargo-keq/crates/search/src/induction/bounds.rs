@@ -7,7 +7,7 @@ use keq_explore::{Provenance, Value};
 use keq_ir::{Op, mask};
 use keq_terms::Term;
 
-use crate::induction::learner::{Changing, Learner};
+use crate::induction::learner::{Changing, Learner, MOST_ALIGNED_BITS};
 
 /// A range above this comes from a value's width, and says nothing about the loop.
 const HIGHEST_RANGE: u128 = (1 << 31) - 1;
@@ -91,22 +91,18 @@ impl Learner<'_, '_> {
                     self.add(terms.not(terms.apply(Op::SignedLess, &[high, low])), None);
                 }
             }
-            if changing.step.is_none() {
+            if !may_be_signed && (self.moving().count() == 1 || changing.step.is_none()) {
+                self.guess_below(counter, terms.sub(own, first), false);
+            }
+            // On one path of several, a count looks like a counter.
+            if changing.step.is_none_or(|it| it <= 2) {
                 // A count of some of the iterations, or a pointer that moves in whole elements.
                 self.guess_below(terms.sub(own, first), counter, false);
-                if self.moving().count() == 1 && !may_be_signed {
-                    self.guess_below(counter, terms.sub(own, first), false);
-                }
                 self.guess_gentle_growth(changing);
-                if let Provenance::Object(id) = changing.first.provenance {
-                    let zeros = world.alignment(id).trailing_zeros();
-                    (1..=zeros).for_each(|zeros| {
-                        self.add(
-                            world.is_zero(terms.extract(terms.sub(own, first), 0, zeros)),
-                            None,
-                        )
-                    });
-                }
+            }
+            if let Provenance::Object(id) = changing.first.provenance {
+                let zeros = world.alignment(id).trailing_zeros().min(MOST_ALIGNED_BITS);
+                (1..=zeros).for_each(|zeros| self.add(self.is_multiple(changing, zeros), None));
             }
         }
     }

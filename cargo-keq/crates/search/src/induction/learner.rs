@@ -10,7 +10,7 @@ use keq_claim::invariant::{
     Buffer, Fold, Hold, House, Invariant, Position, Probe, Related, Scope, Slot,
 };
 use keq_claim::{Context, Role};
-use keq_explore::{Object, Value, World};
+use keq_explore::{Object, Provenance, Value, World};
 use keq_solver::{Answer, Effort};
 use keq_terms::{Model, Term};
 
@@ -20,6 +20,7 @@ use crate::induction::hints::Hint;
 /// Each question gets at most one in this many parts of the remaining time.
 const SHORTEST_QUESTION: Work = Work::seconds(1);
 pub(super) const QUESTION_PARTS: u32 = 6;
+pub(super) const MOST_ALIGNED_BITS: u32 = 4;
 
 /// A slot that the loop changes.
 #[derive(Clone)]
@@ -118,6 +119,12 @@ impl<'l, 'w> Learner<'l, 'w> {
         &self.context.world
     }
 
+    /// One bit: it has moved by a number with so many low zeros.
+    pub(super) fn is_multiple(&self, own: &Changing, zeros: u32) -> Term {
+        let terms = self.world().terms;
+        (self.world()).is_zero(terms.extract(terms.sub(own.variable, own.first.bits), 0, zeros))
+    }
+
     /// Each variable that an equation defines, as a term over the others.
     pub(super) fn definitions(&self) -> Vec<(Term, Term)> {
         let terms = self.world().terms;
@@ -132,6 +139,29 @@ impl<'l, 'w> Learner<'l, 'w> {
                     *earlier = terms.substitute(&[*earlier], &[(variable, term)])[0]
                 });
                 definitions.push((variable, term));
+            }
+        }
+        // A pointer that is seen to move by whole elements reads them whole.
+        for own in self
+            .changing
+            .iter()
+            .filter(|it| !it.is_anything && it.first.provenance != Provenance::None)
+        {
+            let moved = terms.sub(own.variable, own.first.bits);
+            let is_kept = |&zeros: &u32| {
+                self.guesses
+                    .iter()
+                    .any(|it| it.fact == self.is_multiple(own, zeros))
+            };
+            let zeros = (1..=MOST_ALIGNED_BITS).rfind(is_kept);
+            if let Some(zeros) = zeros.filter(|_| definitions.iter().all(|it| it.0 != own.variable))
+            {
+                let whole = terms.and(moved, self.world().word(u64::MAX << zeros));
+                let aligned = (own.variable, terms.add(own.first.bits, whole));
+                definitions
+                    .iter_mut()
+                    .for_each(|it| it.1 = terms.substitute(&[it.1], &[aligned])[0]);
+                definitions.push(aligned);
             }
         }
         definitions
@@ -332,8 +362,8 @@ impl<'l, 'w> Learner<'l, 'w> {
                 continue;
             }
             let budget = match guess.equation {
-                Some(_) => question_budget(world, QUESTION_PARTS),
-                None => world.share(QUESTION_PARTS * 4),
+                None if is_ground(instance) => world.share(QUESTION_PARTS * 4),
+                _ => question_budget(world, QUESTION_PARTS),
             };
             match solve(instance, Effort::Within(budget)) {
                 Answer::Unsatisfiable => next += 1,

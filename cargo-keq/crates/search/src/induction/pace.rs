@@ -54,10 +54,15 @@ impl Search<'_, '_> {
         let reads_little = paces.reference.reads.max(paces.candidate.reads) < 4;
         // What it reads behind an element, or in a summarised loop, says nothing of its pace.
         let reads_more = !self.context.world.families().is_empty()
-            || (Role::BOTH.iter()).any(|&role| self.limits[role].summaries == Summaries::Inner);
-        if paces.map(|pace| pace.step).is_same() && (reads_little || reads_more) {
+            || (Role::BOTH.iter()).any(|&role| self.limits[role].summaries != Summaries::None);
+        let steps = paces.map(|pace| pace.step);
+        if steps.is_same() && (reads_little || reads_more) {
             ratios.sort_by_key(|ratio| !ratio.is_same());
         }
+        let is_likely = |it: &Both<u32>| it.reference.min(it.candidate) == 1;
+        ratios.retain(|it| {
+            is_likely(it) || !steps.is_same() && steps.reference.min(steps.candidate) > 0
+        });
         ratios
     }
 

@@ -55,7 +55,7 @@ impl Learner<'_, '_> {
                 let earlier = terms.sub(counter, terms.constant(1, terms.width(counter)));
                 let last = terms.substitute(&[next], &[(counter, earlier)])[0];
                 let value = terms.select(world.is_zero(counter), own.first.bits, last);
-                self.add(terms.equal(own.variable, value), None);
+                self.equate(own.variable, value);
             }
         }
         self.guesses.len() > before
@@ -78,7 +78,7 @@ impl Learner<'_, '_> {
                 .filter(|it| terms.width(it.variable) == POINTER_BITS)
             {
                 let is_cursor = match own.first.provenance {
-                    Provenance::None => own.step.is_none(),
+                    Provenance::None => own.step.is_none_or(|it| it > 1),
                     pointer => pointer == Provenance::Object(region.object),
                 };
                 if is_cursor {
@@ -96,6 +96,7 @@ impl Learner<'_, '_> {
     /// That the variables follow the values of the other side's summarised loops.
     pub(super) fn guess_folds(&mut self, all: &[&Changing], arrival: &Position) {
         let (world, terms) = (self.world(), self.world().terms);
+        let is_inner = self.entry.head().is_some_and(|it| it.loops().len() > 1);
         let mut numbers = Vec::new();
         for own in all {
             numbers.extend(match own.first.provenance {
@@ -116,13 +117,10 @@ impl Learner<'_, '_> {
                 for (index, (&value, &start)) in values.iter().zip(&firsts).enumerate() {
                     let width = terms.width(value);
                     self.add(terms.equal(value, start), None);
-                    self.add(
-                        terms.equal(
-                            value,
-                            terms.select(terms.equal(now, first), start, seconds[index]),
-                        ),
-                        None,
-                    );
+                    if is_inner {
+                        let once = terms.select(terms.equal(now, first), start, seconds[index]);
+                        self.add(terms.equal(value, once), None);
+                    }
                     for &[own, own_first] in numbers
                         .iter()
                         .filter(|it| terms.width(it[0]).min(width) > 1)
@@ -157,10 +155,7 @@ impl Learner<'_, '_> {
         };
         let size =
             Some(self.harness.region(id)?.element.size).filter(|it| matches!(it, 1 | 2 | 4 | 8))?;
-        let object = self
-            .entry
-            .object(world, own.slot.role(), id)
-            .filter(|_| own.step.is_none())?;
+        let object = self.entry.object(world, own.slot.role(), id)?;
         let aligned = |offset| world.terms.and(offset, world.word(size.wrapping_neg()));
         Some([own.variable, own.first.bits].map(|it| object.read(world, aligned(it), size).bits))
     }
@@ -173,12 +168,17 @@ impl Learner<'_, '_> {
         let seen = Vec::from_iter(values.iter().map(|it| it.bits).chain([arrival.condition]));
         let (older, mut reads) = (terms.leaves(&[self.entry.condition]), terms.leaves(&seen));
         reads.retain(|it| older.binary_search(it).is_err());
-        let is_inner = |it: &Term| *it > self.scope.counter && terms.structure(*it).1.is_empty();
+        let is_inner = |it: &Term| *it >= self.scope.counter && terms.structure(*it).1.is_empty();
         let inner = Vec::from_iter(reads.iter().copied().filter(is_inner));
-        let mut places = Vec::new();
-        for (moved, is_rising) in all
+        let has_pointer = all
             .iter()
-            .flat_map(|it| self.distances(it, !inner.is_empty()))
+            .any(|it| it.first.provenance != Provenance::None && it.step.is_some());
+        let cursors = all
+            .iter()
+            .filter(|it| !has_pointer || it.first.provenance != Provenance::None);
+        let mut places = Vec::new();
+        for (moved, is_rising) in cursors
+            .flat_map(|it| self.distances(it, inner.iter().any(|&it| it > self.scope.counter)))
         {
             for (first, step) in reads.iter().flat_map(|&it| summarised.rounds_at(world, it)) {
                 let zeros = Vec::from_iter(
@@ -205,7 +205,7 @@ impl Learner<'_, '_> {
                     first,
                     is_reversed,
                 };
-                if !places.contains(&place) {
+                if !places.contains(&place) && terms.range(first).0 >> (POINTER_BITS - 1) == 0 {
                     places.push(place);
                 }
             }
@@ -225,9 +225,9 @@ impl Learner<'_, '_> {
             _ => None,
         };
         match (step, size) {
-            (Some(..0), Some(1)) => vec![(terms.sub(own.first.bits, own.variable), false)],
+            (Some(..=-1), Some(1)) => vec![(terms.sub(own.first.bits, own.variable), false)],
             (_, Some(1)) => vec![(terms.sub(own.variable, own.first.bits), true)],
-            (Some(step), Some(size)) if step != 0 => {
+            (Some(step), Some(size)) if step.abs() > 0 => {
                 vec![(
                     terms.mul(
                         rounds,
