@@ -6,7 +6,7 @@ use std::rc::Rc;
 use keq_ir::{Op, POINTER_BITS};
 use keq_solver::{Answer, Effort};
 use keq_terms::{FunctionSymbol, Model, Term};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::World;
 use crate::quantified::{Every, Summarised};
@@ -49,17 +49,18 @@ struct Pattern {
 #[derive(Default)]
 struct Calls {
     all: Vec<(Term, u32)>,
-    seen: FxHashSet<Term>,
+    seen: FxHashMap<Term, u32>,
 }
 
 impl Calls {
     fn add(&mut self, world: &World, roots: &[Term], generation: u32) {
-        let leaves = world.terms.leaves(roots).into_iter();
-        (self.all).extend(
-            leaves
-                .filter(|&it| self.seen.insert(it))
-                .map(|it| (it, generation)),
-        );
+        for call in world.terms.leaves(roots) {
+            let least = self.seen.entry(call).or_insert(u32::MAX);
+            if generation < *least {
+                *least = generation;
+                self.all.push((call, generation));
+            }
+        }
     }
 }
 

@@ -28,6 +28,8 @@ pub(crate) struct Search<'s, 'w> {
     pub learners: Vec<Learner<'s, 'w>>,
     /// Each proven loop's alignment and invariant, in words, by the place of its heads.
     pub proven: Vec<(String, String)>,
+    /// Some plan was given up for another.
+    pub has_failed: bool,
 }
 
 impl Advisor for Search<'_, '_> {
@@ -55,6 +57,8 @@ impl Advisor for Search<'_, '_> {
     }
 
     fn open(&mut self, depth: usize, scope: Scope, entry: &Position, memo: &Memo) {
+        let is_other = |it: &Learner| it.plan != memo.plan(depth);
+        self.has_failed |= self.learners.get(depth).is_some_and(is_other);
         self.learners.truncate(depth);
         let (entry, plan) = (entry.clone(), memo.plan(depth));
         let mut learner = Learner::new(self.context, self.harness, self.hints, scope, entry, plan);

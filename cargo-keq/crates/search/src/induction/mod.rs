@@ -73,9 +73,11 @@ fn summaries_in_words(way: Way) -> Option<String> {
 pub fn induct(context: &Context, goal: &Goal, hints: &[Hint], failed: &mut Vec<Way>) -> Induction {
     let (world, harness) = (&context.world, goal.harness());
     let (mut surveys, mut tried, mut values) = (Surveys::default(), Vec::new(), Vec::new());
+    // Plain loops whose first plan only lacked work get all that is left.
+    let mut is_promising = false;
     let is_linked = !world.is_false(harness.frontier);
     for &(way, parts) in if is_linked { WAYS_ALONG_LINKS } else { WAYS } {
-        if failed.contains(&way) || world.is_spent() {
+        if failed.contains(&way) || world.is_spent() || is_promising && way != Way::PLAIN {
             continue;
         }
         let Some(limits) = world.within(world.budget().share(2), || {
@@ -104,6 +106,7 @@ pub fn induct(context: &Context, goal: &Goal, hints: &[Hint], failed: &mut Vec<W
             }
             Err(_) => {}
         }
+        is_promising = way == Way::PLAIN && turn.is_spent() && !search.has_failed;
         if !turn.is_spent() && world.solver().statistics().ran_out == before {
             failed.push(way);
             tried.push(course);
@@ -148,6 +151,7 @@ fn loop_search<'s, 'w>(
         diligence,
         learners: Vec::new(),
         proven: Vec::new(),
+        has_failed: false,
     }
 }
 

@@ -52,9 +52,15 @@ impl Learner<'_, '_> {
                 && !read.iter().any(|it| variables.contains(it))
                 && !defined.iter().any(is_counted)
             {
-                let earlier = terms.sub(counter, terms.constant(1, terms.width(counter)));
-                let last = terms.substitute(&[next], &[(counter, earlier)])[0];
-                let value = terms.select(world.is_zero(counter), own.first.bits, last);
+                // In a whole word, the index of the round before is seen to be one less.
+                let wide = resize(terms, counter, POINTER_BITS, false);
+                let earlier = [wide, counter]
+                    .map(|it| (it, terms.sub(it, terms.constant(1, terms.width(it)))));
+                let last = terms.substitute(&[next], &earlier)[0];
+                let is_alike = terms.substitute(&[last], &[(counter, self.counters()[0])])[0]
+                    == own.first.bits;
+                let is_first = terms.and(world.is_zero(counter), terms.truth(!is_alike));
+                let value = terms.select(is_first, own.first.bits, last);
                 self.equate(own.variable, value);
             }
         }
