@@ -37,6 +37,14 @@ impl<'o> Place<'o> {
 
     /// The element with this index, among those that start here.
     pub fn element(self, world: &World, index: Term, stride: u64) -> Self {
+        // No object has an element beyond these bits. Without them the offset cannot wrap, and
+        // reading there needs no division.
+        let (terms, bits) = (world.terms, stride.leading_zeros());
+        let index =
+            match stride == 0 || stride.is_power_of_two() || terms.range(index).1 >> bits == 0 {
+                true => index,
+                false => terms.zero_extend(terms.extract(index, 0, bits), POINTER_BITS),
+            };
         Self {
             offset: world
                 .terms

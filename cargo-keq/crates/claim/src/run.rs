@@ -129,11 +129,9 @@ impl Context<'_> {
             allocates: true,
             ..Reliances::default()
         });
-        let is_small = harness.regions.iter().map(|it| {
-            terms.less_or_equal(
-                it.count,
-                world.word(LARGEST_REAL_INPUT / it.element.size.max(1)),
-            )
+        let inputs = harness.regions.iter().map(|it| (it.count, it.element.size));
+        let is_small = (inputs.chain(world.left_by_stand_ins())).map(|(count, size)| {
+            terms.less_or_equal(count, world.word(LARGEST_REAL_INPUT / size.max(1)))
         });
         path.condition = terms.and(path.condition, terms.all(is_small));
         (role == Role::Candidate).then_some(path)

@@ -5,7 +5,8 @@ use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use keq_explore::{
-    Argument, CallSite, Code, End, Memory, ObjectId, Overseer, Path, ProgramId, StandIn, World,
+    Argument, CallSite, Code, End, Memory, ObjectId, Origin, Overseer, Path, ProgramId, StandIn,
+    World,
 };
 use keq_ir::{Action, Fault, Stop};
 use keq_solver::{Answer, Effort};
@@ -140,7 +141,7 @@ impl<'t> Trial<'t> {
                 .any(|ids| ids.reference == id || ids.candidate == id)
         };
         // An external function could reach the whole of the caller's object.
-        let is_lent = |argument: &Argument| matches!(*argument, Argument::Pointer { object, .. } if is_output(object) || claim.shape.tree.is_some() && world.is_on_heap(object));
+        let is_lent = |argument: &Argument| matches!(*argument, Argument::Pointer { object, .. } if is_output(object) || claim.shape.has_owners() && (world.is_on_heap(object) || matches!(world.origin(object), Origin::Given { .. })));
         let mut calls = all().flat_map(|path| path.calls.iter());
         let exits = all().any(|path| path.calls.exit.is_some());
         let calls_external = exits || all().any(|path| !path.calls.is_empty());
@@ -220,7 +221,7 @@ impl Overseer for Trial<'_> {
             match &path.end {
                 // In a caller's larger object the same access may be no fault.
                 End::Stopped(Stop::Undefined(Fault::OutOfBounds))
-                    if !claim.shape.buffers.is_empty() || claim.shape.tree.is_some() =>
+                    if !claim.shape.buffers.is_empty() || claim.shape.has_owners() =>
                 {
                     path.end = unknown("memory beyond a lemma's buffer");
                 }

@@ -282,6 +282,7 @@ impl<'e, 'w> Explorer<'e, 'w> {
         let cleanups = unwound.flat_map(|frame| &frame.code.function.cleanups);
         self.paths.push(Path {
             cleanups: cleanups.copied().collect(),
+            uncovered: None,
             condition,
             distinction,
             calls: state.calls.clone(),

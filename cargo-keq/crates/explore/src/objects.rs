@@ -75,6 +75,7 @@ pub(crate) struct Objects {
     pub(crate) seals: FxHashMap<ObjectId, Vec<crate::Seal>>,
     families: families::Families,
     pub(crate) frontier_visits: usize,
+    pub(crate) left: Vec<(keq_terms::Term, u64)>,
     /// The slots that are aligned further than their sources ask, with what those do.
     asked_alignments: FxHashMap<ObjectId, u64>,
     pristine: FxHashMap<ObjectId, (Rc<Global>, Object)>,

@@ -1,8 +1,9 @@
 //! Letting the checker replace a call by what it has proven about the callee.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
-use keq_ir::{External, Function, FunctionId, Register};
+use keq_ir::{External, Function, FunctionId, Register, Stop};
 use keq_terms::Term;
 
 use crate::explorer::{Explorer, Step};
@@ -45,7 +46,9 @@ pub struct StandIn {
     pub event: Option<(Arc<str>, Vec<Term>)>,
     /// One bit: it goes on after a fault, before any of its `endings`.
     pub recovers: Option<Term>,
-    /// The path ends in the first of these whose condition holds.
+    /// One bit: it says nothing of this call, so the path ends as unsupported. With the callee's name.
+    pub uncovered: Option<(Term, Rc<str>)>,
+    /// Otherwise the path ends in the first of these whose condition holds.
     pub endings: Vec<(Term, End)>,
     /// When it ends the process instead of returning, and with which status.
     pub exit: Option<(Term, Term)>,
@@ -106,6 +109,15 @@ impl Explorer<'_, '_> {
         }
         if let Some(faults) = stand_in.recovers {
             state.recover(terms, faults);
+        }
+        if let Some((when, name)) = stand_in.uncovered {
+            let what = || format!("a call to `{name}` that its lemma does not cover").into();
+            let earlier = self.paths.len();
+            let step = self.require_or_end(state, terms.not(when), || {
+                End::Stopped(Stop::Unsupported(what()))
+            });
+            (self.paths[earlier..].iter_mut()).for_each(|it| it.uncovered = Some(name.clone()));
+            step?;
         }
         for (when, end) in stand_in.endings {
             self.require_or_end(state, terms.not(when), || end)?;

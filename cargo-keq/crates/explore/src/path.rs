@@ -24,6 +24,8 @@ pub struct Path {
     pub breach: Option<Breach>,
     /// If it aborts: the [`cleanups`](keq_ir::Function::cleanups) of the calls that it is in.
     pub cleanups: Vec<keq_ir::Operand>,
+    /// The function at whose call it ends, if that is because what stands in for it does not cover the call.
+    pub uncovered: Option<Rc<str>>,
     /// Whether it stands for several ways.
     pub is_merged: bool,
     /// One bit, where it is taken: it has gone on after a fault. Of the iterations that an

@@ -87,3 +87,11 @@ void add_entry(struct entries *v, int64_t at, int32_t id)
     }
     v->data[v->len++] = (struct entry){at, id, 1, ~at};
 }
+
+void count_up(struct ints *v, uint32_t n)
+{
+    if (n > 0) {
+        count_up(v, n - 1);
+        push(v, (int32_t)n);
+    }
+}

@@ -90,6 +90,42 @@ static void each(const struct fork *f, void (*visit)(void *, int32_t), void *dat
 
 void index_each(const struct index *x, void (*visit)(void *, int32_t), void *data) { each(x->top, visit, data); }
 
+struct keys {
+    int32_t *data;
+    size_t len, cap;
+};
+
+static void list(const struct fork *f, struct keys *all)
+{
+    if (!f)
+        return;
+    list(f->low, all);
+    if (all->len == all->cap) {
+        all->cap = 2 * all->cap + 1;
+        all->data = realloc(all->data, all->cap * sizeof *all->data);
+    }
+    all->data[all->len++] = f->key;
+    list(f->high, all);
+}
+
+void index_list(const struct index *x, struct keys *all) { list(x->top, all); }
+
+static void tally(const struct fork *f, uint32_t *sum)
+{
+    if (f) {
+        *sum = *sum * 3 + (uint32_t)f->key;
+        tally(f->low, sum);
+        tally(f->high, sum);
+    }
+}
+
+uint32_t index_tally(const struct index *x)
+{
+    uint32_t sum = 0;
+    tally(x->top, &sum);
+    return sum;
+}
+
 struct topic {
     char *title;
     struct topic *child, *sibling;

@@ -98,3 +98,22 @@ pub fn add_entry_and_mark_one(v: &mut Vec<Entry>, at: i64, id: i32) {
         v[index].kind = 1;
     }
 }
+
+#[keq::equivalent_to("c/growth.c")]
+pub fn count_up(v: &mut Vec<i32>, n: u32) {
+    if n > 0 {
+        count_up(v, n - 1);
+        v.push(n as i32);
+    }
+}
+
+#[keq::equivalent_to("c/growth.c", "count_up")]
+pub fn count_up_with_a_slip(v: &mut Vec<i32>, n: u32) {
+    if n > 0 {
+        count_up_with_a_slip(v, n - 1);
+        v.push(n as i32);
+        if v.len() == 40 {
+            v[3] ^= 1;
+        }
+    }
+}

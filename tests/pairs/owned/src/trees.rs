@@ -173,6 +173,46 @@ impl Index {
         has(&self.top, key)
     }
 
+    #[keq::equivalent_to("c/trees.c", "index_list")]
+    pub fn list(&self, all: &mut Vec<i32>) {
+        fn list(branch: &Branch, all: &mut Vec<i32>) {
+            if let Some(fork) = branch {
+                list(&fork.low, all);
+                all.push(fork.key);
+                list(&fork.high, all);
+            }
+        }
+        list(&self.top, all);
+    }
+
+    #[keq::equivalent_to("c/trees.c", "index_list")]
+    pub fn list_up_to_40(&self, all: &mut Vec<i32>) {
+        fn list(branch: &Branch, all: &mut Vec<i32>) {
+            if let Some(fork) = branch {
+                list(&fork.low, all);
+                if all.len() < 40 {
+                    all.push(fork.key);
+                }
+                list(&fork.high, all);
+            }
+        }
+        list(&self.top, all);
+    }
+
+    #[keq::equivalent_to("c/trees.c", "index_tally")]
+    pub fn tally(&self) -> u32 {
+        fn tally(branch: &Branch, sum: &mut u32) {
+            if let Some(fork) = branch {
+                *sum = sum.wrapping_mul(3).wrapping_add(fork.key as u32);
+                tally(&fork.low, sum);
+                tally(&fork.high, sum);
+            }
+        }
+        let mut sum = 0;
+        tally(&self.top, &mut sum);
+        sum
+    }
+
     #[keq::equivalent_to("c/trees.c", "index_has")]
     pub fn has(&self, key: i32) -> bool {
         let mut branch = &self.top;

@@ -7,7 +7,7 @@ use crate::bind::Link;
 use crate::both::Both;
 use crate::compare::{Comparer, Shown};
 use crate::inputs::Block;
-use crate::lemma::{Fate, Shape, Tree};
+use crate::lemma::{Fate, Passed, Shape, Tree};
 use crate::{Reason, Role, stub};
 
 impl Comparer<'_, '_> {
@@ -43,8 +43,47 @@ impl Comparer<'_, '_> {
         memory.get(&self.context.world, id).ok().flatten()
     }
 
-    /// The lemma's functions have done with their tree what its stand-in will.
-    pub(super) fn fate(&mut self, shape: &Shape, tree: &Tree) {
+    /// The lemma's functions have left those vectors alone that its stand-in will. Gives the objects of all.
+    pub(super) fn vectors(&mut self, shape: &Shape) -> Vec<ObjectId> {
+        let (world, terms, harness) = (&self.context.world, self.context.world.terms, self.harness);
+        let (mut all, mut breaches) = (Vec::new(), Vec::new());
+        for (index, vector) in shape.vectors.iter().enumerate() {
+            for role in Role::BOTH {
+                let (memory, cell) = (
+                    &harness.memory[role],
+                    harness.arguments[role][shape.first_vector() + index],
+                );
+                let pointer = self
+                    .context
+                    .object(memory, cell)
+                    .contents
+                    .read_at(world, 0, 8);
+                let passed = vector.passed(world, role, memory, pointer);
+                breaches.push(terms.truth(passed.is_none()));
+                for id in passed.iter().flat_map(Passed::objects) {
+                    let after = self
+                        .get(self.memory[role], id)
+                        .unwrap_or_else(|| Object::dead(world));
+                    breaches.extend(
+                        (!vector.changes)
+                            .then(|| terms.or(after.is_written, terms.not(after.is_live))),
+                    );
+                    all.push(id);
+                }
+            }
+        }
+        let (when, why) = (
+            terms.any(breaches),
+            "a lemma's function changes a vector that it should only read",
+        );
+        self.found
+            .doubts
+            .extend((!world.is_false(when)).then(|| (when, why.into())));
+        all
+    }
+
+    /// The lemma's functions have done with their tree what its stand-in will. The `vectors` are no part of it.
+    pub(super) fn fate(&mut self, shape: &Shape, tree: &Tree, vectors: &[ObjectId]) {
         let (world, terms, harness) = (&self.context.world, self.context.world.terms, self.harness);
         let mut breaches = Vec::new();
         for role in Role::BOTH
@@ -73,6 +112,11 @@ impl Comparer<'_, '_> {
                     terms.truth(after.contents.is_same(&before.contents)),
                 );
                 breaches.push(match tree.fate {
+                    _ if vectors.contains(&id)
+                        || (0..shape.buffers.len()).any(|it| harness.views(it).0[role] == id) =>
+                    {
+                        continue;
+                    }
                     // That of a callback.
                     _ if !is_own && harness.region(id).is_some() => {
                         terms.or(after.is_written, terms.not(is_kept))
@@ -112,6 +156,8 @@ impl Comparer<'_, '_> {
                 }
             }
         }
+        let disposes = matches!(tree.fate, Fate::Emptied | Fate::Freed);
+        breaches.push(terms.truth(disposes && !shape.vectors.is_empty()));
         let why = "a lemma's function does something else with its tree";
         self.found.doubts.push((terms.any(breaches), why.into()));
         match (tree.fate, &harness.blocks[..]) {

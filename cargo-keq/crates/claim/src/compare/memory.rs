@@ -36,7 +36,8 @@ impl Comparer<'_, '_> {
         if context.options.is_destructor {
             self.destroyed();
         } else if let crate::Purpose::Trial(Some(claim)) = context.purpose {
-            (claim.shape.tree.iter()).for_each(|tree| self.fate(&claim.shape, tree));
+            let own = self.vectors(&claim.shape);
+            (claim.shape.tree.iter()).for_each(|tree| self.fate(&claim.shape, tree, &own));
         }
         self.copies();
         self.errno();

@@ -59,6 +59,12 @@ impl Shape {
         }
     }
 
+    /// The index of the argument after those. The vectors, the callbacks and the tree follow in this order.
+    pub(crate) fn first_vector(&self) -> usize {
+        let others = (0..self.numbers.len()).filter(|&it| self.home(it).1 == 0);
+        self.buffers.len() + others.count()
+    }
+
     /// Where an entry writes each result, and how many bytes.
     pub(crate) fn result_places(&self) -> impl Iterator<Item = (u64, u64)> {
         let widths = self.results.reference.iter().zip(&self.results.candidate);
@@ -92,6 +98,14 @@ impl Claim {
                 typed.push((&number.name, unsigned(number.width)));
             }
         }
+        let vectors =
+            Vec::from_iter((0..shape.vectors.len()).map(|index| format!("#vector {index}")));
+        typed.extend(
+            vectors
+                .iter()
+                .zip(&shape.vectors)
+                .map(|(name, it)| (name, it.pointer(role))),
+        );
         let (name, visitor) = (String::from("#tree"), String::from("#callback"));
         let visitors = shape.visitors.iter().flat_map(|it| it.parameters(role));
         typed.extend(visitors.map(|it| (&visitor, it.0)));
@@ -189,8 +203,11 @@ impl Claim {
                 });
             }
         }
-        let others = (0..shape.numbers.len()).filter(|&it| shape.home(it).1 == 0);
-        let mut index = shape.buffers.len() + others.count();
+        let mut index = shape.first_vector();
+        for vector in &shape.vectors {
+            arguments[vector.positions[role]] = load(&mut code, (index, 0), POINTER_BITS);
+            index += 1;
+        }
         for (_, positions) in shape.visitors.iter().flat_map(|it| it.parameters(role)) {
             for (word, position) in (0..).zip(positions) {
                 arguments[position] = load(&mut code, (index, word * POINTER_BYTES), POINTER_BITS);

@@ -4,11 +4,13 @@ mod claim;
 mod shape;
 mod summary;
 mod tree;
+mod vector;
 mod visitor;
 
 pub use claim::Claim;
 pub use shape::{Buffer, Inputs, Number, Shape, Shared, Stretch};
+pub(crate) use summary::Fingerprints;
 pub use summary::{Effects, Summary};
-pub(crate) use summary::{Fingerprints, UNCOVERED};
 pub use tree::{Fate, Passing, Tree};
+pub use vector::{Passed, Vector};
 pub use visitor::Visitor;

@@ -7,7 +7,7 @@ use keq_terms::{Reading, Term};
 use crate::Role;
 use crate::bind::resize;
 use crate::both::Both;
-use crate::lemma::{Tree, Visitor};
+use crate::lemma::{Passed, Tree, Vector, Visitor};
 use crate::place::MOST_SPELLED_OUT_ELEMENTS;
 
 /// How the parameters and results of two functions correspond.
@@ -20,6 +20,7 @@ pub struct Shape {
     pub numbers: Vec<Number>,
     pub buffers: Vec<Buffer>,
     pub globals: Vec<Shared>,
+    pub vectors: Vec<Vector>,
     pub visitors: Vec<Visitor>,
     /// Its pointer is a parameter too. If that is returned, it follows the results.
     pub tree: Option<Tree>,
@@ -67,6 +68,7 @@ pub struct Inputs {
     pub numbers: Vec<Term>,
     /// The buffers, and then the globals.
     pub memory: Vec<Stretch>,
+    pub vectors: Vec<Passed>,
     /// One bit: they are inputs of this shape. It may mention an arbitrary offset.
     pub fit: Term,
 }
@@ -119,15 +121,28 @@ impl Stretch {
         Some((0..size / unit).map(read).collect())
     }
 
+    /// An offset made of [`any_offset`], and a length, that stand for all its bytes.
+    pub(super) fn any_piece(&self, world: &World, unit: u64) -> (Term, u64) {
+        let (terms, zeros) = (world.terms, unit.ilog2());
+        let is_whole = |it| matches!(terms.residue(it), (known, residue) if known >= zeros && residue.trailing_zeros() >= zeros);
+        match unit.is_power_of_two() && is_whole(self.offset) && is_whole(self.size) {
+            true => (
+                terms.and(any_offset(world), world.word(unit.wrapping_neg())),
+                unit,
+            ),
+            false => (any_offset(world), 1),
+        }
+    }
+
     /// One bit. It may mention [`any_offset`].
     pub fn is_initialised(&self, world: &World, unit: u64) -> Term {
         let holds = |piece| world.is_initialised(piece);
         if let Some(pieces) = self.pieces(world, unit) {
             return world.terms.all(pieces.into_iter().map(holds));
         }
-        let at = any_offset(world);
+        let (at, length) = self.any_piece(world, unit);
         let is_inside = world.terms.less(at, self.size);
-        world.implies(is_inside, holds(self.read(world, at, 1)))
+        world.implies(is_inside, holds(self.read(world, at, length)))
     }
 
     fn is_apart_from(&self, world: &World, other: &Self) -> Term {
@@ -145,6 +160,11 @@ impl Shape {
     pub fn units(&self) -> impl Iterator<Item = u64> {
         let globals = self.globals.iter().map(|global| global.unit);
         self.buffers.iter().map(|buffer| buffer.unit).chain(globals)
+    }
+
+    /// Whether the functions get blocks of the heap.
+    pub(crate) fn has_owners(&self) -> bool {
+        self.tree.is_some() || !self.vectors.is_empty()
     }
 
     pub(crate) fn has_blank(&self) -> bool {
@@ -202,11 +222,28 @@ impl Shape {
             fit.push(stretch.is_initialised(world, global.unit));
             buffers.push(stretch);
         }
+        let mut vectors: Vec<Passed> = Vec::new();
+        for vector in &self.vectors {
+            let own =
+                vector.passed(world, role, memory, *arguments.get(vector.positions[role])?)?;
+            let others = Vec::from_iter(
+                buffers
+                    .iter()
+                    .map(|it| it.id)
+                    .chain(vectors.iter().flat_map(Passed::objects)),
+            );
+            if own.objects().any(|id| others.contains(&id)) {
+                return None;
+            }
+            fit.push(own.fit);
+            vectors.push(own);
+        }
         // Only a shape that is still being guessed has numbers that nothing gives.
         let numbers = numbers.into_iter().map(|one| one.unwrap_or(world.word(0)));
         Some(Inputs {
             numbers: numbers.collect(),
             memory: buffers,
+            vectors,
             fit: terms.all(fit),
         })
     }

@@ -15,11 +15,8 @@ use crate::lemma::claim::Claim;
 use crate::lemma::shape::{Inputs, Stretch, any_offset};
 use crate::{Options, Role};
 
-/// How the refusal of a call outside its lemma's inputs ends.
-pub(crate) const UNCOVERED: &str = "that its lemma does not cover";
-
 /// New contents are compared with those of this many earlier calls.
-const MOST_COMPARISONS: usize = 4;
+const MOST_COMPARISONS: usize = 8;
 
 /// What stands in for the calls that a claim covers.
 pub struct Summary {
@@ -86,7 +83,7 @@ impl Effects {
 /// One execution makes finitely many calls, so such a function need not be wider than the bytes.
 #[derive(Default)]
 pub struct Fingerprints {
-    /// The byte at [`any_offset`] of each object that was too long to spell out.
+    /// The piece at [`any_offset`] of each object that was too long to spell out.
     objects: RefCell<Vec<Term>>,
     stretches: RefCell<Vec<(Stretch, Term)>>,
 }
@@ -102,13 +99,14 @@ impl Fingerprints {
             let pieces: Vec<_> = pieces.into_iter().map(bits).collect();
             return apply(format!("#{} pieces of {unit}", pieces.len()), &pieces);
         }
-        let at = any_offset(world);
-        let byte = bits(stretch.object.read(world, at, 1));
+        let (at, length) = stretch.any_piece(world, unit);
+        let byte = bits(stretch.object.read(world, at, length));
         let known = self.objects.borrow().iter().position(|&seen| seen == byte);
         if known.is_none() {
             let is_equal = |(earlier, _): &&(Stretch, Term)| {
-                let [own, other] = [stretch, earlier].map(|one| bits(one.read(world, at, 1)));
-                let is_shared = terms.and(terms.less(at, earlier.size), terms.equal(own, other));
+                let [own, other] = [stretch, earlier].map(|one| bits(one.read(world, at, length)));
+                let last = terms.add(at, world.word(length - 1));
+                let is_shared = terms.and(terms.less(last, earlier.size), terms.equal(own, other));
                 let differs = terms.not(is_shared);
                 let is_inside = terms.less(at, stretch.size);
                 let answer = world.solve(&[condition, is_inside, differs], Effort::Brief);
@@ -124,7 +122,7 @@ impl Fingerprints {
         let number = known.unwrap_or_else(|| self.objects.borrow().len() - 1);
         // With the bytes' variables as arguments, substituting for one of them keeps the meaning.
         let mut parts = terms.leaves(&[byte]);
-        parts.retain(|&leaf| !terms.leaves(&[leaf]).contains(&at));
+        parts.retain(|&leaf| !terms.leaves(&[leaf]).contains(&any_offset(world)));
         parts.push(stretch.offset);
         let print = apply(format!("#contents {number}"), &parts);
         self.stretches.borrow_mut().push((stretch.clone(), print));
@@ -196,8 +194,8 @@ impl Summary {
         };
         let premise = (claim.shape).instantiate(terms, &claim.facts, &inputs.numbers);
         let is_outside = terms.not(terms.and(inputs.fit, premise));
+        stand_in.uncovered = Some((is_outside, claim.names[role].as_str().into()));
         let endings = &mut stand_in.endings;
-        endings.push((is_outside, unknown(UNCOVERED)));
         if effects.recovers {
             // The candidate recovers nowhere else, and taking it to do so here asks more of it.
             let recovers = ask(" recovers", 1, &[]);
@@ -268,6 +266,20 @@ impl Summary {
                 &mut stand_in,
             )?;
         }
+        for (index, (vector, passed)) in claim.shape.vectors.iter().zip(inputs.vectors).enumerate()
+        {
+            if passed
+                .objects()
+                .any(|id| stand_in.objects.iter().any(|it| it.0 == id))
+            {
+                return None;
+            } else if vector.changes {
+                let ask = |what: &str, width, more: &[Term]| {
+                    ask(&format!(" leaves {index}{what}"), width, more)
+                };
+                vector.apply(world, (role, call.memory()), passed, ask, &mut stand_in)?;
+            }
+        }
         Some(stand_in)
     }
 
@@ -289,6 +301,15 @@ impl Summary {
             if self.effects.sees_address[index] {
                 key.push(world.address(Value::pointer(stretch.id, stretch.offset)));
             }
+        }
+        for (vector, passed) in shape.vectors.iter().zip(&inputs.vectors) {
+            let print = prints.of(
+                world,
+                call.state.condition(),
+                &passed.elements,
+                vector.stride(),
+            );
+            key.extend([passed.length, print]);
         }
         key
     }

@@ -12,7 +12,7 @@ use crate::inputs::Harness;
 use crate::journal::{Conclusion, Entry, Heading, Query};
 use crate::pairing::{Question, Topic};
 use crate::run::{Kind, Outcome};
-use crate::{Decider, ObligationKind, Reason, Role, lemma, table};
+use crate::{Decider, ObligationKind, Reason, Role, table};
 
 /// What holds unless the sides differ for this reason.
 pub fn agreement(reason: Reason) -> &'static str {
@@ -85,10 +85,10 @@ impl Context<'_> {
     pub fn exclusion(&self, role: Role, path: &Path) -> Heading {
         let side = self.title(role);
         let (kind, description) = match &path.end {
-            End::Stopped(Stop::Unsupported(what)) => match what.strip_suffix(lemma::UNCOVERED) {
-                Some(call) => (
+            End::Stopped(Stop::Unsupported(what)) => match &path.uncovered {
+                Some(callee) => (
                     ObligationKind::Lemma,
-                    format!("in {side}, {call}is covered by its lemma"),
+                    format!("in {side}, a call to `{callee}` is covered by its lemma"),
                 ),
                 None => (
                     ObligationKind::Unsupported,

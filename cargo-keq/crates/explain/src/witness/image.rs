@@ -319,6 +319,7 @@ impl Call {
             is_merged: false,
             has_recovered: terms.truth(recovery.is_some()),
             cleanups: Vec::new(),
+            uncovered: None,
             recoveries: Vec::from_iter(recovery).into(),
         }
     }

@@ -64,6 +64,7 @@ fn claim(name: &str) -> Claim {
             numbers: vec![number],
             buffers: Vec::new(),
             globals: Vec::new(),
+            vectors: Vec::new(),
             visitors: Vec::new(),
             tree: None,
         },

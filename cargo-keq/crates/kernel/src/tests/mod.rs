@@ -7,3 +7,4 @@ mod induction;
 mod lemmas;
 mod proofs;
 mod script;
+mod structures;

@@ -218,7 +218,7 @@ impl<'c> Composer<'c> {
         harness: &Harness,
         callees: &Both<Vec<Callee>>,
     ) -> Vec<Rc<Lemma>> {
-        let graphs = self.graphs;
+        let (graphs, vectors) = (self.graphs, super::vectors::kinds(self.pair));
         let is_stranger =
             |role: Role, callee: &Callee| !graphs[role.other()].has_name(&plain_name(&callee.name));
         let mut chosen: Vec<Rc<Lemma>> = Vec::new();
@@ -259,6 +259,7 @@ impl<'c> Composer<'c> {
                             harness,
                             graphs,
                             callees: Both::new(reference, candidate),
+                            vectors: &vectors,
                         })
                     }),
             );

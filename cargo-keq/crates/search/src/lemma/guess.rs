@@ -2,7 +2,7 @@
 
 use keq_claim::bind::resize;
 use keq_claim::inputs::Harness;
-use keq_claim::lemma::{Buffer, Claim, Inputs, Number, Shape, Shared, Stretch};
+use keq_claim::lemma::{Buffer, Claim, Inputs, Number, Shape, Shared, Stretch, Vector};
 use keq_claim::{Both, Role};
 use keq_explore::{ObjectId, Origin, Provenance, World};
 use keq_ir::{POINTER_BITS, mask};
@@ -11,6 +11,7 @@ use keq_terms::Term;
 
 use crate::lemma::graph::{CallGraph, plain_name};
 use crate::lemma::survey::{Callee, Sighting};
+use crate::lemma::vectors;
 
 const LARGEST_UNIT: u64 = 8;
 
@@ -21,6 +22,7 @@ pub(super) struct Evidence<'e, 'w> {
     pub harness: &'e Harness,
     pub graphs: &'e Both<CallGraph>,
     pub callees: Both<&'e Callee>,
+    pub vectors: &'e [Vector],
 }
 
 impl Evidence<'_, '_> {
@@ -136,6 +138,7 @@ impl Evidence<'_, '_> {
             parameters: (self.callees)
                 .map(|callee| callee.parameters.iter().map(|one| one.0).collect()),
             results: self.callees.map(|callee| callee.results.clone()),
+            vectors: Vec::new(),
             visitors: Vec::new(),
             tree: None,
             numbers: Vec::new(),
@@ -175,9 +178,16 @@ impl Evidence<'_, '_> {
         }
         for positions in pointers {
             let positions = Both::new(positions.reference?, positions.candidate?);
-            let options = self.with_buffer(&shape, positions)?;
-            shape = options
-                .into_iter()
+            let pointer = self.callees.candidate.calls[0].arguments[positions.candidate];
+            let with_vector = self.vectors.iter().map(|kind| {
+                let mut more = shape.clone();
+                more.vectors
+                    .push(vectors::placed(self.world, kind, positions, pointer));
+                more
+            });
+            let with_buffer = self.with_buffer(&shape, positions).unwrap_or_default();
+            shape = with_vector
+                .chain(with_buffer)
                 .find(|option| self.covers(option, &[]))?;
         }
         let is_count = |index| shape.buffers.iter().any(|one| one.count == Some(index));

@@ -9,6 +9,7 @@ mod guess;
 mod pair;
 mod structure;
 mod survey;
+mod vectors;
 
 pub(crate) use composer::Composer;
 pub(crate) use graph::CallGraph;

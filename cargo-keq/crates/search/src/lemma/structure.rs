@@ -5,20 +5,25 @@ use std::sync::Arc;
 
 use keq_claim::bind::{CallbackLink, Link};
 use keq_claim::callback::parts_of;
-use keq_claim::lemma::{Claim, Fate, Number, Passing, Shape, Tree, Visitor};
+use keq_claim::lemma::{
+    Buffer, Claim, Fate, Number, Passing, Shape, Stretch, Tree, Vector, Visitor,
+};
 use keq_claim::name::Name;
 use keq_claim::{Both, Purpose, Role};
 use keq_explain::Finding;
 use keq_explore::{CallSite, Limits, Overseer, Path, ProgramId, StandIn, World};
-use keq_ir::{FunctionId, POINTER_BITS, Type};
+use keq_ir::{FunctionId, POINTER_BITS, POINTER_BYTES, Type};
 use keq_solver::{Answer, Effort};
 use keq_terms::Term;
 
 use crate::lemma::composer::Composer;
 use crate::lemma::graph::plain_name;
+use crate::lemma::vectors;
 
-/// At this depth each function of a cycle of calls is under way when one meets a stub.
-const SCOUTED_DEPTH: u32 = 1;
+/// At the first depth each function of a cycle of calls is under way when one meets a stub, unless
+/// a compiler has inlined it into itself.
+const SCOUTED_DEPTHS: [u32; 3] = [1, 2, 3];
+const LARGEST_BUFFER: u64 = 64;
 const SCOUTED_ITERATIONS: u32 = 3;
 /// One lemma may rest on another that was met later.
 const PASSES: usize = 2;
@@ -33,6 +38,8 @@ struct Recursion {
     types: Both<Arc<Type>>,
     /// Only this side's positions are known.
     visitors: Vec<Visitor>,
+    vectors: Vec<Vector>,
+    buffers: Vec<Buffer>,
 }
 
 impl Recursion {
@@ -44,7 +51,11 @@ impl Recursion {
                 (first..first + it.link.words(role)).contains(&position)
                     || it.data == Some(position)
             };
-            self.passing.position == position || self.visitors.iter().any(has)
+            let vectors = self.vectors.iter().map(|it| it.positions[role]);
+            let mut pointers = vectors.chain(self.buffers.iter().map(|it| it.positions[role]));
+            self.passing.position == position
+                || self.visitors.iter().any(has)
+                || pointers.any(|it| it == position)
         };
         (self.parameters.iter().copied().enumerate())
             .filter(|it| !is_taken(it.0))
@@ -59,9 +70,50 @@ struct Scout {
     /// How the pair's callbacks bind, and the user data of each.
     links: RefCell<Vec<CallbackLink>>,
     data: RefCell<Vec<Term>>,
+    vectors: Vec<Vector>,
+}
+
+fn is_certain(world: &World, call: &CallSite, claim: Term) -> bool {
+    let others = [call.state.condition(), world.terms.not(claim)];
+    matches!(world.solve(&others, Effort::Brief), Answer::Unsatisfiable)
+}
+
+/// A small value without pointers that the argument leads to, such as a counter.
+fn buffer(world: &World, call: &CallSite, position: usize) -> Option<Buffer> {
+    let rest = Stretch::behind(world, call.memory(), call.arguments[position])?;
+    let size = world
+        .as_word(rest.size)
+        .filter(|it| (1..=LARGEST_BUFFER).contains(it))?;
+    (!rest.object.contents.may_hold_pointers()).then(|| Buffer {
+        name: format!("argument {}", position + 1),
+        positions: Both::twice(position),
+        unit: (1 << size.trailing_zeros())
+            .min(world.alignment(rest.id))
+            .min(POINTER_BYTES),
+        stride: size,
+        count: None,
+        is_text: false,
+        is_blank: false,
+    })
 }
 
 impl Scout {
+    fn vectors(&self, world: &World, role: Role, call: &CallSite) -> Vec<Vector> {
+        let vector = |(position, &pointer)| {
+            let mut ways = (self.vectors.iter())
+                .map(|it| vectors::placed(world, it, Both::twice(position), pointer));
+            ways.find(|it| {
+                (it.passed(world, role, call.memory(), pointer))
+                    .is_some_and(|it| is_certain(world, call, it.fit))
+            })
+        };
+        call.arguments
+            .iter()
+            .enumerate()
+            .filter_map(vector)
+            .collect()
+    }
+
     /// The pair's callbacks that the call hands on.
     fn visitors(&self, world: &World, role: Role, call: &CallSite) -> Vec<Visitor> {
         let (links, data) = (self.links.borrow(), self.data.borrow());
@@ -75,11 +127,8 @@ impl Scout {
                 })
             });
             let link = ways.into_iter().find(|link| {
-                link.argument(world, role, call, position)
-                    .is_some_and(|(_, is_callers)| {
-                        let others = [call.state.condition(), world.terms.not(is_callers)];
-                        matches!(world.solve(&others, Effort::Brief), Answer::Unsatisfiable)
-                    })
+                (link.argument(world, role, call, position))
+                    .is_some_and(|it| is_certain(world, call, it.1))
             })?;
             Some(Visitor {
                 data: link.context.as_ref().and_then(|_| data.next()),
@@ -119,14 +168,28 @@ impl Overseer for Scout {
                 .next()
                 .filter(|_| is_new)
             {
+                let (visitors, vectors) = (
+                    self.visitors(world, role, call),
+                    self.vectors(world, role, call),
+                );
+                let is_free = |&at: &usize| {
+                    let words = visitors.iter().flat_map(|it| {
+                        (0..it.link.words(role)).map(|word| it.positions[role] + word)
+                    });
+                    let mut taken = words.chain(vectors.iter().map(|it| it.positions[role]));
+                    at != passing.position && !taken.any(|it| it == at)
+                };
+                let others = (0..call.arguments.len()).filter(is_free);
                 seen.push(Recursion {
+                    buffers: others.filter_map(|at| buffer(world, call, at)).collect(),
                     id: call.id,
                     name: call.function.name.clone(),
                     parameters: widths().collect(),
                     results: call.function.result_widths()?,
                     passing,
                     types,
-                    visitors: self.visitors(world, role, call),
+                    visitors,
+                    vectors,
                 });
             }
         }
@@ -145,6 +208,25 @@ fn claim(sides: Both<Option<&Recursion>>, fate: Fate) -> Option<Claim> {
             link: own.link.clone(),
             positions: Both::new(theirs.positions.reference, own.positions.candidate),
             data: theirs.data,
+        });
+    let growable = sides.map(|side| side.map_or(&[][..], |it| &it.vectors));
+    let vectors = growable
+        .reference
+        .iter()
+        .zip(growable.candidate)
+        .map(|(theirs, own)| {
+            let mut vector = own.clone();
+            vector.positions.reference = theirs.positions.reference;
+            vector
+        });
+    let small = sides.map(|side| side.map_or(&[][..], |it| &it.buffers));
+    let buffers = small
+        .reference
+        .iter()
+        .zip(small.candidate)
+        .map(|(theirs, own)| Buffer {
+            positions: Both::new(theirs.positions.reference, own.positions.candidate),
+            ..own.clone()
         });
     let mut results = sides.map(|side| side.map_or(Vec::new(), |it| it.results.clone()));
     if let Fate::Replaced { is_returned } = fate {
@@ -167,7 +249,12 @@ fn claim(sides: Both<Option<&Recursion>>, fate: Fate) -> Option<Claim> {
         passing: sides.map(|side| Some(side?.passing)),
         fate,
     };
-    let fits = callbacks.map(<[_]>::len).is_same()
+    let lengths = [
+        callbacks.map(<[_]>::len),
+        growable.map(<[_]>::len),
+        small.map(<[_]>::len),
+    ];
+    let fits = lengths.iter().all(Both::is_same)
         && others.as_ref().map(Vec::len).is_same()
         && results.as_ref().map(Vec::len).is_same();
     (fits && tree.is_coherent()).then(|| Claim {
@@ -177,7 +264,8 @@ fn claim(sides: Both<Option<&Recursion>>, fate: Fate) -> Option<Claim> {
             parameters: sides.map(|side| side.map_or(Vec::new(), |it| it.parameters.clone())),
             results,
             numbers: numbers.collect(),
-            buffers: Vec::new(),
+            buffers: buffers.collect(),
+            vectors: vectors.collect(),
             globals: Vec::new(),
             visitors: visitors.collect(),
             tree: Some(tree),
@@ -226,13 +314,16 @@ fn claims(seen: &Both<Vec<Recursion>>) -> Vec<Claim> {
 impl Composer<'_> {
     /// Proves the user's pair with lemmas in place of the calls that are given stubs.
     pub fn recurse(&mut self) -> Option<Finding> {
-        let scout = Scout::default();
+        let scout = Scout {
+            vectors: vectors::kinds(self.pair),
+            ..Scout::default()
+        };
         for role in Role::BOTH {
             let alone = |id| Both::from_fn(|own| if own == role { id } else { Claim::NOBODY });
             self.kept.extend(self.graphs[role].recursive().map(alone));
         }
-        self.explore(Purpose::Trial(None), &scout, 4, |_, goal| {
-            let (context, goal) = (goal.context(), goal.unfolded(SCOUTED_DEPTH).ok()?);
+        self.explore(Purpose::Trial(None), &scout, 4, |composer, goal| {
+            let context = goal.context();
             let limits = Limits::unrolling(context.options.unwind, SCOUTED_ITERATIONS);
             for argument in &context.binding.arguments {
                 argument.link.visit(Name::Root(""), &mut |link, _| {
@@ -248,8 +339,16 @@ impl Composer<'_> {
                     .collect(),
             );
             for role in Role::BOTH {
-                let start = context.start(goal.harness(), role).ok()?;
-                keq_explore::explore(&context.world, start, &limits).ok()?;
+                let is_recursive = composer.graphs[role].recursive().next().is_some();
+                for depth in SCOUTED_DEPTHS {
+                    let start = context
+                        .start(goal.unfolded(depth).ok()?.harness(), role)
+                        .ok()?;
+                    keq_explore::explore(&context.world, start, &limits).ok()?;
+                    if !is_recursive || !scout.seen.borrow()[role].is_empty() {
+                        break;
+                    }
+                }
             }
             Some(())
         });
