@@ -75,7 +75,7 @@ pub(crate) struct Objects {
     pub(crate) seals: FxHashMap<ObjectId, Vec<crate::Seal>>,
     families: families::Families,
     pub(crate) frontier_visits: usize,
-    pub(crate) left: Vec<(keq_terms::Term, u64)>,
+    left: Vec<(keq_terms::Term, u64)>,
     /// The slots that are aligned further than their sources ask, with what those do.
     asked_alignments: FxHashMap<ObjectId, u64>,
     pristine: FxHashMap<ObjectId, (Rc<Global>, Object)>,
@@ -178,6 +178,16 @@ impl World<'_> {
     /// Says that the caller has allocated the object, and that a run may free it.
     pub fn put_on_heap(&self, object: ObjectId) {
         self.objects.borrow_mut().heap.insert(object);
+    }
+
+    /// Says that a stand-in leaves so many elements of this size, which its callee was able to allocate.
+    pub fn note_left(&self, count: keq_terms::Term, size: u64) {
+        self.objects.borrow_mut().left.push((count, size));
+    }
+
+    /// All that was [noted](Self::note_left) so.
+    pub fn left_by_stand_ins(&self) -> Vec<(keq_terms::Term, u64)> {
+        self.objects.borrow().left.clone()
     }
 
     /// The object's name in the source, or else a number.

@@ -179,6 +179,14 @@ pub(crate) const WHILE_UNFOLDING: [&[(Step, u32)]; 5] = {
         &[PROBE],
     ]
 };
+/// The same for a list against a sequence. A loop's proof needs few nodes, and its comparisons are dear.
+pub(crate) const WHILE_UNFOLDING_A_LIST: [&[(Step, u32)]; 5] = {
+    const PROBE: (Step, u32) = (probe(2, 30), 12);
+    const TEST: (Step, u32) = (Step::Test(Reach::Glimpse), 20);
+    const INDUCT: (Step, u32) = (Step::Induct(Diligence::Plain), 2);
+    let [_, _, third, fourth, fifth] = WHILE_UNFOLDING;
+    [&[PROBE], &[PROBE, TEST, INDUCT], third, fourth, fifth]
+};
 /// How many of those a lemma about a tree gets: where one side disposes of it, and where both have it.
 pub(crate) const LEMMA_DEPTHS: [usize; 2] = [2, 3];
 /// Nothing is unfolded further that has so many blocks.

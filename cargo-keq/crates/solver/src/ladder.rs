@@ -257,7 +257,8 @@ impl Ladder<'_> {
         self.brief(&goal)?;
         let mut context = self.context(&goal)?;
         if !is_case
-            && linear::suits(self.store, &goal)
+            && (linear::suits(self.store, &goal)
+                || linear::is_too_large(self.store, &goal) && self.reads_elements(&goal))
             && let Some(arms) = split::arms(self.store, &goal, cases)
         {
             return Continue(into_goals(arms));

@@ -237,8 +237,9 @@ impl Comparer<'_, '_> {
         });
         if self.found.walk.depth > 0 {
             // The next call is proven only for owners whose elements are all there.
-            let has_gaps = terms.not(world.is_initialised(values.candidate));
-            self.doubt(compared, has_gaps, "is left uninitialised");
+            // Where only one side has gaps, they differ already.
+            let have_gaps = Role::BOTH.map(|role| terms.not(world.is_initialised(values[role])));
+            self.doubt(compared, terms.all(have_gaps), "is left uninitialised");
         }
     }
 

@@ -110,6 +110,21 @@ impl Vector {
         self.link.elements.strides.candidate
     }
 
+    /// The most elements that both sides can hold.
+    fn longest(&self) -> Option<u64> {
+        let counts = Role::BOTH.map(|role| {
+            [
+                &self.link.stores[role].length,
+                &self.link.stores[role].capacity,
+            ]
+        });
+        counts
+            .into_iter()
+            .flatten()
+            .map(|it| most(it, self.stride()))
+            .min()?
+    }
+
     /// The type of a pointer to it.
     pub(super) fn pointer(&self, role: Role) -> Arc<Type> {
         let target = self.types[role].clone();
@@ -187,7 +202,6 @@ impl Vector {
             offset: world.word(0),
             size: bytes(length.bits),
         };
-        let longest = Role::BOTH.map(|role| most(&self.link.stores[role].length, stride));
         let fit = terms.all([
             rest.object.is_live,
             terms.less_or_equal(rest.offset, rest.object.size),
@@ -196,7 +210,7 @@ impl Vector {
             world.is_initialised(length),
             world.is_initialised(capacity),
             terms.less_or_equal(length.bits, capacity.bits),
-            terms.less_or_equal(length.bits, world.word(longest.into_iter().min()??)),
+            terms.less_or_equal(length.bits, world.word(self.longest()?)),
             terms.less_or_equal(capacity.bits, world.word(most(&store.capacity, stride)?)),
             terms.or(
                 has_block,
@@ -237,20 +251,9 @@ impl Vector {
                 Reading::Unsigned,
             )
         };
-        let counts = Role::BOTH.map(|role| {
-            [
-                &self.link.stores[role].length,
-                &self.link.stores[role].capacity,
-            ]
-        });
-        let longest = counts
-            .into_iter()
-            .flatten()
-            .map(|it| most(it, stride))
-            .min()??;
         let length = at_most(
             terms.zero_extend(ask(" length", width, &[]), POINTER_BITS),
-            world.word(longest),
+            world.word(self.longest()?),
         );
         world.note_left(length, stride);
         let room = terms.sub(world.word(most(&store.capacity, stride)?), length);

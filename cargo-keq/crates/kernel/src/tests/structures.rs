@@ -154,6 +154,7 @@ fn is_folded(
     is_null: Option<bool>,
 ) -> bool {
     on_lists(each.map(walking)).attempt(|_, goal| {
+        let goal = &goal.unfolded(3).unwrap();
         let claim = |head: &Head| folded(goal, head, aim, is_null);
         Script::new(goal, IN_STEP, &[&claim]).is_accepted()
     })

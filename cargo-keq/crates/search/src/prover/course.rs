@@ -65,10 +65,11 @@ impl Prover<'_, '_> {
         let most = tree.map(|it| {
             schedule::LEMMA_DEPTHS[usize::from(it.passing.map(|it| it.is_some()).is_same())]
         });
-        for (depth, steps) in (0..)
-            .zip(schedule::WHILE_UNFOLDING)
-            .take(most.unwrap_or(usize::MAX))
-        {
+        let table = match goal.harness().lists.is_empty() {
+            true => schedule::WHILE_UNFOLDING,
+            false => schedule::WHILE_UNFOLDING_A_LIST,
+        };
+        for (depth, steps) in (0..).zip(table).take(most.unwrap_or(usize::MAX)) {
             let (deeper, visits) = (goal.unfolded(depth)?, world.frontier_visits());
             let mut tries = self.begin();
             if let Some(theorem) = self.take_steps(&deeper, steps, &mut tries)? {

@@ -12,6 +12,8 @@ use keq_solver::Effort;
 use crate::prover::course::Covered;
 use crate::prover::{Prover, Searched, abstract_difference};
 
+const OBSTACLE_PARTS: u32 = 20;
+
 /// How a run that found no counterexample ended.
 pub(super) enum Progress {
     Proven(Theorem),
@@ -116,7 +118,10 @@ impl Prover<'_, '_> {
             matches!(question.topic, Topic::Doubt(_) | Topic::Extent)
                 || is_open(question, Kind::Unsupported)
         };
-        let found = run.answer(is_obstacle, budget);
+        // Code that cannot be followed ends the search, which is worth more than patience.
+        let is_unsupported = |question: &Question| is_open(question, Kind::Unsupported);
+        let found = (run.answer(is_obstacle, budget))
+            .or_else(|| run.answer(is_unsupported, context.world.share(OBSTACLE_PARTS)));
         let obstacle =
             |question| keq_explain::unsettled(context, harness, run.outcomes(), question).into();
         if let Some(index) = found {

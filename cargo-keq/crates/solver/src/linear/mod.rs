@@ -37,6 +37,8 @@ const WIDE_BITS: u32 = 12;
 /// How often a solution may be no integer, or be corrected; and how often only at one point.
 const MOST_ROUNDS: usize = 100;
 const MOST_POINTS: usize = 6;
+/// How often by cases of quotients that were not told at first.
+const MOST_LATE_CASES: usize = 12;
 
 fn has_wide_operand(store: &Store, term: Term) -> bool {
     let is_wide = |&it: &Term| (store.facts(it).max - store.facts(it).min) >> WIDE_BITS > 0;
@@ -47,9 +49,13 @@ pub(super) fn is_wide_call(store: &Store, term: Term) -> bool {
     matches!(store.node(term).kind, Kind::Call(_)) && has_wide_operand(store, term)
 }
 
+pub(super) fn is_too_large(store: &Store, goal: &[Term]) -> bool {
+    !store.size_at_most(goal, MOST_TERMS)
+}
+
 /// Whether the goal compares wide numbers, and does little else.
 pub(super) fn suits(store: &Store, goal: &[Term]) -> bool {
-    if !store.size_at_most(goal, MOST_TERMS) {
+    if is_too_large(store, goal) {
         return false;
     }
     let (mut unread, mut compares) = (0, false);
@@ -85,13 +91,14 @@ pub(super) fn solve(
         truths: FxHashMap::default(),
         numbers: FxHashMap::default(),
         divisions: FxHashMap::default(),
+        cases: Default::default(),
     };
     let cone = store.cone(goal);
     charge(Cost::FORM, cone.len());
     cone.iter().for_each(|&term| reader.read(term));
     reader.read_masks(&cone);
     (goal.iter()).for_each(|it| reader.formula.clause([reader.truths[it]]));
-    let (mut relevance, mut points) = (Relevance::new(&mut reader, &cone, goal), 0);
+    let (mut relevance, mut late, mut points) = (Relevance::new(&mut reader, &cone, goal), 0, 0);
     for _ in 0..MOST_ROUNDS {
         relevance.always.append(&mut reader.formula.mentioned);
         match (reader.formula).solve(budget, |clauses, open| relevance.open(clauses, open)) {
@@ -107,6 +114,11 @@ pub(super) fn solve(
             continue;
         }
         if reader.make_functions(&cone, &values) {
+            continue;
+        }
+        // Of very many cases, one more seldom helps.
+        if late < MOST_LATE_CASES && reader.tell_missing_cases(&cone) {
+            late += 1;
             continue;
         }
         points += 1;

@@ -16,11 +16,20 @@ use crate::context::Context;
 const WIDEST: u32 = 64;
 /// A quotient with no more values than this is told by cases, which keeps coefficients small.
 const MOST_CASES: i128 = 5;
-/// Beyond this divisor, only the cases in which it is near zero are told.
+/// Beyond this divisor, only the cases in which it is near zero are told, until a solution is in another.
 const LARGEST_DIVISOR: i128 = 1 << 20;
 
 /// A dividend's parts and constant, a divisor, and which of quotient and remainder.
 type Division = (Parts, i128, i128, Op);
+
+/// A quotient or a remainder that is told by cases.
+#[derive(Clone)]
+pub(super) struct Cases {
+    op: Op,
+    dividend: Number,
+    divisor: i128,
+    result: Number,
+}
 
 pub(super) struct Reader<'a> {
     pub store: &'a Store,
@@ -31,9 +40,11 @@ pub(super) struct Reader<'a> {
     /// The others, as unsigned numbers.
     pub numbers: FxHashMap<Term, Number>,
     /// Each with the atoms that say what it is.
-    pub divisions: FxHashMap<Division, (Number, Vec<Lit>)>,
+    pub divisions: FxHashMap<Division, (Number, Vec<Lit>, Vec<Cases>)>,
     /// The atoms that say what each term is, given its operands.
     pub atoms: FxHashMap<Term, Vec<Lit>>,
+    /// Those that the term in hand is made of, and those of each term before it.
+    pub cases: (Vec<Cases>, FxHashMap<Term, Vec<Cases>>),
 }
 
 impl Reader<'_> {
@@ -55,6 +66,28 @@ impl Reader<'_> {
         }
         self.atoms
             .insert(term, std::mem::take(&mut self.formula.mentioned));
+        let own = std::mem::take(&mut self.cases.0);
+        self.cases
+            .1
+            .extend((!own.is_empty()).then_some((term, own)));
+    }
+
+    /// Tells each case that the solution is in and gets wrong, for these terms. Says whether there is one.
+    pub fn tell_missing_cases(&mut self, terms: &[Term]) -> bool {
+        let all = terms.iter().filter_map(|it| self.cases.1.get(it)).flatten();
+        let wrong = all.filter_map(|it| {
+            let [dividend, result] = [&it.dividend, &it.result].map(|it| self.formula.value(it));
+            let (case, rest) = (
+                dividend.div_euclid(it.divisor),
+                dividend.rem_euclid(it.divisor),
+            );
+            (result != if it.op == Op::UnsignedDiv { case } else { rest }).then_some((it, case))
+        });
+        let mut has_added = false;
+        for (cases, case) in Vec::from_iter(wrong) {
+            has_added |= cases.tell_late(&mut self.formula, case).is_some();
+        }
+        has_added
     }
 
     /// The bounds spare cases later on, so a solution that left them would be of no use.
@@ -363,6 +396,7 @@ impl Reader<'_> {
                 formula.order(is_less, &quotient, &Number::constant(case - 1))?;
                 formula.order(!is_less, &Number::constant(case), &quotient)?;
             }
+            own.note_cases(Op::UnsignedDiv, &number, divisor, &quotient);
             Some(quotient)
         })
     }
@@ -387,10 +421,21 @@ impl Reader<'_> {
                 own.formula
                     .equate(is_case, &remainder, &number.offset(-start)?)?;
             }
+            own.note_cases(Op::UnsignedRem, &number, divisor, &remainder);
             Some(remainder)
         })?;
         Number::constant(whole.constant.rem_euclid(common))
             .plus(common, &reduced.within(0, divisor - 1))
+    }
+
+    fn note_cases(&mut self, op: Op, dividend: &Number, divisor: i128, result: &Number) {
+        let (dividend, result) = (dividend.clone(), result.clone());
+        self.cases.0.push(Cases {
+            op,
+            dividend,
+            divisor,
+            result,
+        });
     }
 
     fn once(
@@ -401,17 +446,39 @@ impl Reader<'_> {
         make: impl FnOnce(&mut Self) -> Option<Number>,
     ) -> Option<Number> {
         let key = (number.parts.clone(), number.constant, divisor, op);
-        if let Some((known, atoms)) = self.divisions.get(&key) {
+        if let Some((known, atoms, cases)) = self.divisions.get(&key) {
+            self.cases.0.extend_from_slice(cases);
             self.formula.mentioned.extend(atoms);
             return Some(known.clone());
         }
-        let earlier = self.formula.mentioned.len();
+        let (earlier, told) = (self.formula.mentioned.len(), self.cases.0.len());
         let made = make(self)?;
         self.divisions.insert(
             key,
-            (made.clone(), self.formula.mentioned[earlier..].to_vec()),
+            (
+                made.clone(),
+                self.formula.mentioned[earlier..].to_vec(),
+                self.cases.0[told..].to_vec(),
+            ),
         );
         Some(made)
+    }
+}
+
+impl Cases {
+    /// Says what the result is where the quotient is `case`, once a search has begun.
+    fn tell_late(&self, formula: &mut Formula, case: i128) -> Option<()> {
+        let start = case.checked_mul(self.divisor)?;
+        let is_case = formula.is_between(&self.dividend, start, start + self.divisor - 1)?;
+        let result = match self.op {
+            Op::UnsignedDiv => Number::constant(case),
+            _ => self.dividend.offset(-start)?,
+        };
+        // A literal that is new has not had its effects yet.
+        let is_told = formula.truth();
+        formula.equate(is_told, &self.result, &result)?;
+        formula.clause([!is_case, is_told]);
+        Some(())
     }
 }
 
