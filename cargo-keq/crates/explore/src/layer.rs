@@ -119,6 +119,11 @@ impl Layer {
             LayerKind::Elements { stride, element } => {
                 Some((*stride, element.pieces(world, 0, *stride)))
             }
+            LayerKind::Copy { source, under, .. }
+                if under.element_pieces(world).is_none_or(|it| it.0 == 1) =>
+            {
+                source.element_pieces(world)
+            }
             LayerKind::Store { under, .. }
             | LayerKind::Copy { under, .. }
             | LayerKind::Choice {

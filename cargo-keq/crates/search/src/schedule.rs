@@ -150,13 +150,13 @@ const TABLE: &[(Step, [u32; 6])] = &[
 
 /// The ways of a [`Step::Induct`], each with its share.
 pub(crate) const WAYS: &[(Way, u32)] = &[
-    (Way::INNERMOST, 2),
+    (Way::INNERMOST, 3),
     (Way::PLAIN, 12),
-    (Way::FOLDING[0], 5),
-    (Way::FOLDING[1], 5),
-    (Way::FOLDING[2], 4),
-    (Way::FOLDING[3], 4),
-    (Way::CLOSED, 2),
+    (Way::FOLDING[0], 12),
+    (Way::FOLDING[1], 12),
+    (Way::FOLDING[2], 8),
+    (Way::FOLDING[3], 8),
+    (Way::CLOSED, 4),
     (Way::PLAIN, 1),
     (Way::UNROLLING, 1),
 ];
@@ -207,6 +207,11 @@ impl Course {
             .map(move |&(step, parts)| (step, parts[self as usize]));
         column.filter(|&(_, parts)| parts > 0)
     }
+}
+
+/// The share of an induction that never has to go back, where any other has one in `parts`.
+pub(crate) fn first_try(parts: u32) -> u32 {
+    (parts / 4).max(3).min(parts)
 }
 
 /// The longest length of a [`Step::Short`], where so many are open.

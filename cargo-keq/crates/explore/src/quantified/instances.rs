@@ -12,12 +12,14 @@ use crate::World;
 use crate::quantified::{Every, Summarised};
 
 /// How often a query is asked again with the instances that its model breaks.
-const MOST_REFINEMENTS: usize = 30;
+const MOST_REFINEMENTS: usize = 14;
 const BRIEF_REFINEMENTS: usize = 3;
 const NEAR_REFINEMENTS: usize = 2;
 /// What instances of instances read leads to no more of them.
 const LAST_GENERATION: u32 = 2;
-const LONGEST_UNFOLDING: u128 = 8;
+const LONGEST_UNFOLDING: u128 = 4;
+/// A loop's last round and its first come before its other [points](Every::points).
+const NEAR_POINTS: usize = 2;
 
 /// How far from the query an instance may be.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,6 +28,24 @@ enum Reach {
     /// As near as any that is broken, since a proof seldom needs the others.
     Nearest,
     All,
+}
+
+struct Instance {
+    fact: Term,
+    /// That of the call that it is for.
+    generation: u32,
+    distance: u32,
+}
+
+impl Instance {
+    fn new(fact: Term, generation: u32, is_unlikely: bool) -> Self {
+        let distance = generation.saturating_sub(1) + u32::from(is_unlikely);
+        Self {
+            fact,
+            generation,
+            distance,
+        }
+    }
 }
 
 /// A definition, for the arguments of one call.
@@ -129,101 +149,131 @@ impl World<'_> {
     }
 
     fn broken_instances(&self, model: &Model, calls: &mut Calls, reach: Reach) -> Vec<Term> {
-        let (terms, mut defined, mut broken) = (self.terms, Vec::new(), Vec::new());
-        let is_broken = |it: Term| model.value(terms, it) == 0;
-        let mut next = 0;
+        let (defined, mut all) = self.edge_instances(model, calls, reach);
+        all.extend(self.read_instances(model, calls, &defined, reach));
+        all.retain(|it| model.value(self.terms, it.fact) == 0);
+        let farthest = match (reach, all.iter().map(|it| it.distance).min()) {
+            (Reach::Direct, _) => 0,
+            (Reach::Nearest, Some(nearest)) => nearest,
+            (Reach::Nearest, None) => return self.broken_instances(model, calls, Reach::All),
+            (Reach::All, _) => u32::MAX,
+        };
+        all.retain(|it| it.distance <= farthest);
+        (all.iter()).for_each(|it| calls.add(self, &[it.fact], it.generation.max(1) + 1));
+        all.into_iter().map(|it| it.fact).collect()
+    }
+
+    /// The definitions that the calls lead to, and what each says of its first and last rounds.
+    fn edge_instances(
+        &self,
+        model: &Model,
+        calls: &mut Calls,
+        reach: Reach,
+    ) -> (Vec<Rc<Applied>>, Vec<Instance>) {
+        let (mut defined, mut all, mut next) = (Vec::new(), Vec::new(), 0);
         while let Some(&(call, generation)) = calls.all.get(next) {
             next += 1;
-            let is_young = generation <= LAST_GENERATION;
-            let Some(applied) = is_young.then(|| self.applied(call)).flatten() else {
+            let Some(applied) = (generation <= LAST_GENERATION)
+                .then(|| self.applied(call))
+                .flatten()
+            else {
                 continue;
             };
-            let points = applied.every.iter().flat_map(|it| &it.points);
-            let points = points.take(if reach == Reach::All { usize::MAX } else { 2 });
-            let edges = [applied.ground]
-                .into_iter()
-                .chain(points.map(|&it| applied.at(self, it)));
-            let edges = Vec::from_iter(edges);
-            // A fold is unfolded down to the query's own call of it, or else once.
-            let step = match &applied.every {
-                Some(_) => 1,
-                None if self.follows_another(model, call, calls) => 0,
-                None => LAST_GENERATION,
-            };
-            calls.add(
-                self,
-                &edges[..edges.len().min(2)],
-                (generation + step).max(1),
+            let mut facts = vec![applied.ground];
+            if let Some(every) = &applied.every {
+                let points = every.points.iter().take(if reach == Reach::All {
+                    usize::MAX
+                } else {
+                    NEAR_POINTS
+                });
+                facts.extend(points.map(|&it| applied.at(self, it)));
+                calls.add(self, &facts[..facts.len().min(2)], generation + 1);
+                defined.push(applied);
+            } else if generation == 0 || self.is_worth_unfolding(model, call, calls) {
+                calls.add(self, &facts, 1);
+            } else {
+                continue;
+            }
+            all.extend(
+                facts
+                    .into_iter()
+                    .enumerate()
+                    .map(|(at, fact)| Instance::new(fact, generation, at > NEAR_POINTS)),
             );
-            let wrong = edges.into_iter().enumerate().filter(|it| is_broken(it.1));
-            broken.extend(wrong.map(|(at, it)| {
-                (
-                    generation.saturating_sub(1) + u32::from(at > 2),
-                    generation,
-                    it,
-                )
-            }));
-            defined.push(applied);
         }
-        for &(call, generation) in calls.all.iter().filter(|it| it.1 <= LAST_GENERATION) {
-            let (function, arguments) = (terms.callee(call), terms.structure(call).1);
-            for (applied, every) in defined
-                .iter()
-                .filter_map(|it| Some((it, it.every.as_ref()?)))
-            {
-                let rank = generation.saturating_sub(1) + u32::from(every.points.is_empty());
-                if rank > 0 && reach == Reach::Direct {
-                    continue;
-                }
-                for pattern in applied
-                    .patterns
+        (defined, all)
+    }
+
+    /// What the definitions say where they read what the calls do.
+    fn read_instances(
+        &self,
+        model: &Model,
+        calls: &Calls,
+        defined: &[Rc<Applied>],
+        reach: Reach,
+    ) -> Vec<Instance> {
+        let (terms, mut all) = (self.terms, Vec::new());
+        let last = if reach == Reach::Direct {
+            1
+        } else {
+            LAST_GENERATION
+        };
+        for applied in defined {
+            // What is assumed of an input, such as UTF-8, seldom decides a branch.
+            let is_assumed = |it: &Every| it.points.is_empty();
+            let Some(every) = applied
+                .every
+                .as_ref()
+                .filter(|it| reach != Reach::Direct || !is_assumed(it))
+            else {
+                continue;
+            };
+            for pattern in &applied.patterns {
+                let reads = calls
+                    .all
                     .iter()
-                    .filter(|it| Some(it.function) == function)
-                {
-                    let index = pattern.index(self, arguments[pattern.position]);
-                    let is_within = model.value(terms, index) < model.value(terms, every.end);
-                    let instance = is_within.then(|| applied.at(self, index));
-                    broken.extend(
-                        instance
-                            .filter(|&it| is_broken(it))
-                            .map(|it| (rank, generation, it)),
-                    );
+                    .filter(|it| it.1 <= last && terms.callee(it.0) == Some(pattern.function));
+                for &(call, generation) in reads {
+                    let index = pattern.index(self, terms.structure(call).1[pattern.position]);
+                    if model.value(terms, index) < model.value(terms, every.end) {
+                        all.push(Instance::new(
+                            applied.at(self, index),
+                            generation,
+                            is_assumed(every),
+                        ));
+                    }
                 }
             }
         }
-        let farthest = match reach {
-            Reach::Direct => 0,
-            Reach::Nearest => broken.iter().map(|it| it.0).min().unwrap_or(0),
-            Reach::All => u32::MAX,
-        };
-        if broken.is_empty() && reach == Reach::Nearest {
-            return self.broken_instances(model, calls, Reach::All);
-        }
-        broken.retain(|it| it.0 <= farthest);
-        (broken.iter()).for_each(|it| calls.add(self, &[it.2], it.1.max(1) + 1));
-        let broken = Vec::from_iter(broken.into_iter().map(|it| it.2));
-        broken
+        all
     }
 
-    /// Whether the query itself asks for the fold's value a few rounds earlier.
-    fn follows_another(&self, model: &Model, call: Term, calls: &Calls) -> bool {
+    /// Whether the call of a fold is near its start, or a few rounds after one that the query makes itself.
+    fn is_worth_unfolding(&self, model: &Model, call: Term, calls: &Calls) -> bool {
         let terms = self.terms;
-        let is_fixed = |call| {
-            (terms.structure(call).1.last()).is_some_and(|&it| terms.as_constant(it).is_some())
-        };
         let rounds = |call| {
-            terms
+            *terms
                 .structure(call)
                 .1
                 .last()
-                .map(|&it| model.value(terms, it))
+                .expect("a fold takes its rounds last")
         };
+        if let Some(rounds) = terms.as_constant(rounds(call)) {
+            return rounds <= LONGEST_UNFOLDING;
+        }
         let own = calls
             .all
             .iter()
-            .filter(|it| it.1 == 0 && terms.callee(it.0) == terms.callee(call) && !is_fixed(it.0));
-        own.filter_map(|it| rounds(call)?.checked_sub(rounds(it.0)?))
-            .any(|it| (2..=LONGEST_UNFOLDING).contains(&it))
+            .filter(|it| it.1 == 0 && terms.callee(it.0) == terms.callee(call));
+        let others = own
+            .map(|it| rounds(it.0))
+            .filter(|&it| terms.as_constant(it).is_none());
+        let mut distances = others.filter_map(|it| {
+            model
+                .value(terms, rounds(call))
+                .checked_sub(model.value(terms, it))
+        });
+        distances.any(|it| (1..=LONGEST_UNFOLDING).contains(&it))
     }
 
     /// Each earlier loop under `roots` that reads what the loop of `rounds` does, as the number of

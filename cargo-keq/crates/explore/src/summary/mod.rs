@@ -177,6 +177,8 @@ fn count_rounds(
     let (world, terms) = (known.0, known.0.terms);
     let start = same_runs(world, &guess.after(world.word(0))?, entry);
     start.into_iter().all(|it| known.proves(it)).then_some(())?;
+    let most = guess.most_rounds();
+    let early = known.and(terms.less(round, world.word(most)));
     let next = guess.after(terms.add(round, world.word(1)))?;
     let (mut goes_on, mut buffers) = (Vec::new(), Vec::new());
     for Arrival { state, when } in arrivals {
@@ -187,7 +189,7 @@ fn count_rounds(
         {
             if has_any_offset(world, same) {
                 buffers.push((*when, same));
-            } else if !(world.mentions_quantifiers(&[same]) && known.and(*when).proves(same)) {
+            } else if !(world.mentions_quantifiers(&[same]) && early.and(*when).proves(same)) {
                 all.push(by_cases(world, same));
             }
         }
@@ -201,8 +203,6 @@ fn count_rounds(
     {
         return None;
     }
-    let most = guess.most_rounds();
-    let early = known.and(terms.less(round, world.word(most)));
     let goes_on = early.without_redundancy(goes_on);
     let goes_on = terms.and(goes_on, guess.invariant(terms.add(round, world.word(1))));
     let rounds = world.first_failure(round, goes_on, most);

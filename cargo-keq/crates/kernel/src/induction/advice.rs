@@ -35,6 +35,8 @@ pub trait Advisor {
     fn invariant(&mut self, depth: usize) -> Invariant;
     /// The invariant at `depth` was not shown to cover `arrival`. Says if there is another to try.
     fn weaken(&mut self, depth: usize, arrival: &Position, model: Option<Model>) -> bool;
+    /// Hears that a move has led to no proof.
+    fn go_back(&mut self) {}
     /// Hears that all of the open loop at `depth` is justified.
     fn proven(&mut self, depth: usize);
 }

@@ -303,6 +303,7 @@ impl<'p, 'w, A: Advisor> Prover<'p, 'w, A> {
                     if !self.context.world.is_false(self.harness.frontier) => {}
                 settled => return settled,
             }
+            self.advisor.go_back();
             self.rewind(mark);
         }
         Err(failure)

@@ -28,8 +28,10 @@ pub(crate) struct Search<'s, 'w> {
     pub learners: Vec<Learner<'s, 'w>>,
     /// Each proven loop's alignment and invariant, in words, by the place of its heads.
     pub proven: Vec<(String, String)>,
-    /// Some plan was given up for another.
-    pub has_failed: bool,
+    /// Once it has gone back, it gives up when this is spent.
+    pub patience: keq_budget::Budget,
+    pub has_gone_back: bool,
+    pub has_given_up: bool,
 }
 
 impl Advisor for Search<'_, '_> {
@@ -44,6 +46,11 @@ impl Advisor for Search<'_, '_> {
     }
 
     fn moves(&mut self, position: &Position, memo: &Memo) -> Vec<(Move, Memo)> {
+        self.has_given_up |=
+            (self.has_gone_back || memo.is_far_behind()) && self.patience.is_spent();
+        if self.has_given_up {
+            return Vec::new();
+        }
         let mut moves = self.align(position, memo);
         // A side that has ended by summaries has made all its rounds, so the other's are no remainder.
         let has_skipped =
@@ -57,8 +64,6 @@ impl Advisor for Search<'_, '_> {
     }
 
     fn open(&mut self, depth: usize, scope: Scope, entry: &Position, memo: &Memo) {
-        let is_other = |it: &Learner| it.plan != memo.plan(depth);
-        self.has_failed |= self.learners.get(depth).is_some_and(is_other);
         self.learners.truncate(depth);
         let (entry, plan) = (entry.clone(), memo.plan(depth));
         let mut learner = Learner::new(self.context, self.harness, self.hints, scope, entry, plan);
@@ -72,6 +77,10 @@ impl Advisor for Search<'_, '_> {
 
     fn weaken(&mut self, depth: usize, arrival: &Position, model: Option<Model>) -> bool {
         self.learners[depth].learn(arrival, model)
+    }
+
+    fn go_back(&mut self) {
+        self.has_gone_back = true;
     }
 
     fn proven(&mut self, depth: usize) {

@@ -111,6 +111,10 @@ impl OpenLoop {
 }
 
 impl Memo {
+    pub(super) fn is_far_behind(&self) -> bool {
+        self.lag > LONGEST_LAG
+    }
+
     pub(super) fn plan(&self, depth: usize) -> Plan {
         self.open[depth].plan
     }

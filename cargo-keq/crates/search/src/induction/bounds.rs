@@ -98,6 +98,16 @@ impl Learner<'_, '_> {
             if changing.step.is_none_or(|it| it <= 2) {
                 // A count of some of the iterations, or a pointer that moves in whole elements.
                 self.guess_below(terms.sub(own, first), counter, false);
+                // Or of some of the bytes that a pointer passes.
+                let pointers = bounded
+                    .iter()
+                    .filter(|it| may_be_signed && it.first.provenance != Provenance::None);
+                for pointer in pointers.filter(|it| {
+                    width == terms.width(it.variable) && it.step.is_none_or(|it| it > 1)
+                }) {
+                    let passed = terms.sub(pointer.variable, pointer.first.bits);
+                    self.add(terms.less_or_equal(terms.sub(own, first), passed), None);
+                }
                 self.guess_gentle_growth(changing);
             }
             if let Provenance::Object(id) = changing.first.provenance {

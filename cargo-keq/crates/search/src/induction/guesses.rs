@@ -4,7 +4,7 @@ use keq_claim::Role;
 use keq_claim::bind::resize;
 use keq_claim::invariant::{Buffer, Position, Probe};
 use keq_explore::Provenance;
-use keq_ir::POINTER_BITS;
+use keq_ir::{Op, POINTER_BITS};
 use keq_terms::Term;
 
 use crate::induction::learner::{Changing, Guess, Learner};
@@ -13,6 +13,7 @@ use crate::induction::learner::{Changing, Guess, Learner};
 const MOST_SLOTS_FREELY_PAIRED: usize = 16;
 /// With more slots than this that are no counters, no bounds are guessed for them.
 const MOST_BOUNDED_DATA: usize = 8;
+const LARGEST_CHUNK: u64 = 1 << 16;
 /// After this many rounds a bound that keeps rising is given up.
 const ROUNDS_OF_NEW_RANGES: u32 = 8;
 
@@ -40,7 +41,9 @@ impl Learner<'_, '_> {
                     resize(terms, self.scope.counter, width, false),
                     terms.constant(step, width),
                 );
-                self.equate(changing.variable, terms.add(changing.first.bits, counted));
+                let moved = terms.add(changing.first.bits, counted);
+                self.equate(changing.variable, moved);
+                self.guess_last_chunk(changing, moved);
             }
         }
         let has_new = !new.is_empty();
@@ -93,6 +96,26 @@ impl Learner<'_, '_> {
         }
         if self.rounds <= ROUNDS_OF_NEW_RANGES {
             self.guess_ranges(&bounded, arrival);
+        }
+    }
+
+    /// That a length which falls by whole chunks is `moved`, until a shorter one leaves nothing.
+    fn guess_last_chunk(&mut self, left: &Changing, moved: Term) {
+        let (world, terms, first) = (self.world(), self.world().terms, left.first.bits);
+        let size = left
+            .step
+            .and_then(|it| u64::try_from(it).ok())
+            .map(u64::wrapping_neg);
+        let is_length = left.first.is_plain() && terms.width(first) == POINTER_BITS;
+        if let Some(size) = size.filter(|it| is_length && (2..=LARGEST_CHUNK).contains(it)) {
+            let rounds = resize(terms, self.scope.counter, POINTER_BITS, false);
+            let chunks = |bytes| terms.apply(Op::UnsignedDiv, &[bytes, world.word(size)]);
+            let is_whole = terms.less_or_equal(rounds, chunks(first));
+            self.equate(left.variable, terms.select(is_whole, moved, world.word(0)));
+            self.add(
+                terms.less_or_equal(rounds, chunks(terms.add(first, world.word(size - 1)))),
+                None,
+            );
         }
     }
 

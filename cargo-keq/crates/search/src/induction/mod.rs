@@ -17,6 +17,7 @@ mod ways;
 mod wording;
 
 pub(crate) use self::hints::Hint;
+use keq_budget::Budget;
 use keq_claim::inputs::Harness;
 use keq_claim::{Both, Checked, Context};
 use keq_explore::{Limits, Path, Summaries};
@@ -69,31 +70,38 @@ fn summaries_in_words(way: Way) -> Option<String> {
     is_any.then(|| "loops that search, count or map are summarised in closed form".into())
 }
 
-/// Tries each of the `ways` that is not among the `failed`, and adds those that more work would not help.
-pub fn induct(context: &Context, goal: &Goal, hints: &[Hint], failed: &mut Vec<Way>) -> Induction {
+/// Tries each way that is not among the `failed`, and adds those that more work would not help. One
+/// that has had to go back ends with its share of `patience`.
+pub fn induct(
+    context: &Context,
+    goal: &Goal,
+    hints: &[Hint],
+    patience: Budget,
+    failed: &mut Vec<Way>,
+) -> Induction {
     let (world, harness) = (&context.world, goal.harness());
     let (mut surveys, mut tried, mut values) = (Surveys::default(), Vec::new(), Vec::new());
-    // Plain loops whose first plan only lacked work get all that is left.
-    let mut is_promising = false;
     let is_linked = !world.is_false(harness.frontier);
     for &(way, parts) in if is_linked { WAYS_ALONG_LINKS } else { WAYS } {
-        if failed.contains(&way) || world.is_spent() || is_promising && way != Way::PLAIN {
+        let is_last_resort = parts == 1;
+        if failed.contains(&way) || world.is_spent() || is_last_resort && patience.is_spent() {
             continue;
         }
-        let Some(limits) = world.within(world.budget().share(2), || {
-            surveys.limits(context, harness, way)
-        }) else {
+        let turn = world.budget().share(parts.min(2));
+        let Some(limits) = world.within(turn, || surveys.limits(context, harness, way)) else {
             continue;
         };
-        let (turn, before) = (
-            world.budget().share(parts),
-            world.solver().statistics().ran_out,
-        );
         let course = limits.as_ref().map(|it| (it.cuts.clone(), it.summaries));
-        if tried.contains(&course) {
+        if tried
+            .iter()
+            .any(|(other, own)| *other != way && *own == course)
+        {
             continue;
         }
+        tried.push((way, course.clone()));
         let mut search = loop_search(context, harness, hints, limits, Diligence::Plain);
+        search.patience = patience.share(parts);
+        let before = world.solver().statistics().ran_out;
         let prove = |search: &mut Search| goal.induct(search, &Memo::default());
         match world.within(turn, || prove_loops(context, &mut search, prove)) {
             Ok(theorem) => {
@@ -106,10 +114,9 @@ pub fn induct(context: &Context, goal: &Goal, hints: &[Hint], failed: &mut Vec<W
             }
             Err(_) => {}
         }
-        is_promising = way == Way::PLAIN && turn.is_spent() && !search.has_failed;
-        if !turn.is_spent() && world.solver().statistics().ran_out == before {
+        if !turn.is_spent() && !search.has_given_up && world.solver().statistics().ran_out == before
+        {
             failed.push(way);
-            tried.push(course);
         }
     }
     Induction::Failed(values)
@@ -151,7 +158,9 @@ fn loop_search<'s, 'w>(
         diligence,
         learners: Vec::new(),
         proven: Vec::new(),
-        has_failed: false,
+        patience: context.world.budget(),
+        has_gone_back: false,
+        has_given_up: false,
     }
 }
 

@@ -349,17 +349,21 @@ impl Prover<'_, '_> {
         let mark = context.journal.mark();
         let goal = goal.with_narrow_lengths(&schedule::USUAL_WIDTHS)?;
         let hints = crate::induction::hints(context)?;
-        let turn = world.share(parts);
+        let patience = world.share(parts);
+        let turn = match step {
+            Step::Summarise => patience,
+            _ => world.share(schedule::first_try(parts)),
+        };
         let before = world.solver().statistics().ran_out;
         let attempt = || match step {
             Step::Summarise => summarise(context, &goal),
-            _ => induct(context, &goal, &hints, &mut tries.failed),
+            _ => induct(context, &goal, &hints, patience, &mut tries.failed),
         };
         match world.within(turn, attempt) {
             Induction::Failed(values) => {
                 context.journal.rewind(mark);
                 tries.values = values;
-                tries.ran_out = turn.is_spent() || world.solver().statistics().ran_out > before;
+                tries.ran_out = patience.is_spent() || world.solver().statistics().ran_out > before;
                 Ok(None)
             }
             Induction::Proven(theorem, loops) => {

@@ -166,6 +166,16 @@ impl Classes {
             {
                 within(store, pushed, (low, high))
             }
+            (&Kind::Op(Op::Extract { low: from, .. }), &[whole])
+                if !is_whole
+                    && let Some([condition, set, clear]) = store.as_op(whole, Op::Select) =>
+            {
+                let [set, clear] = [set, clear].map(|it| {
+                    let part = store.extract(it, from, width);
+                    within(store, part, (low, high))
+                });
+                store.select(condition, set, clear)
+            }
             (Kind::Op(Op::Concat), &[top, ..]) if !is_whole => {
                 let bits = width - store.width(top);
                 let rest = store.extract(number, 0, bits);
