@@ -3,8 +3,8 @@
 
 use keq_budget::{Budget, Work};
 use keq_explore::{
-    Contents, End, Limits, Memory, Object, ObjectId, Path, ProgramId, State, Tenant, Value, World,
-    explore,
+    Contents, End, Limits, Memory, Object, ObjectId, Path, ProgramId, State, Summaries, Tenant,
+    Value, World, explore,
 };
 use keq_ir::generate::{self, ENTRY, Features, INPUT_ADDRESS, INPUT_BYTES, RESULT_BYTES};
 use keq_ir::{Bytes, Definition, Ending, ListedProgram, POINTER_BYTES, Stop, Target, interpret};
@@ -43,7 +43,12 @@ struct Exploration<'a> {
 }
 
 impl<'a> Exploration<'a> {
-    fn new(world: &'a World<'a>, program: &'a ListedProgram, shape: Shape) -> Self {
+    fn new(
+        world: &'a World<'a>,
+        program: &'a ListedProgram,
+        shape: Shape,
+        limits: &Limits,
+    ) -> Self {
         let terms = world.terms;
         let variable = |name: &str| terms.variable(name, 64, Reading::Unsigned);
         let mut contents = world.arbitrary_contents("input", None);
@@ -83,7 +88,7 @@ impl<'a> Exploration<'a> {
             memory,
             assumed,
         );
-        let paths = explore(world, start.unwrap(), &Limits::unrolling(64, 8)).unwrap();
+        let paths = explore(world, start.unwrap(), limits).unwrap();
         Self {
             world,
             program,
@@ -169,6 +174,37 @@ impl<'a> Exploration<'a> {
         }
     }
 
+    /// Whether some path can return what the interpreter does, if that returns. A model of a summary need
+    /// be no run, so it is only asked whether the solver rules the real one out.
+    fn allows_run(&self, seed: u64) -> Option<bool> {
+        let (world, terms, image) = (self.world, self.world.terms, generate::image(seed));
+        let execution = interpret(self.program, &image, 100_000);
+        matches!(execution.ending, Ending::Returned).then_some(())?;
+        let is = |term, byte: u8| terms.equal(term, terms.constant(byte.into(), 8));
+        let bytes = self.input_bytes.iter().zip(&image.objects[0].bytes.values);
+        let placed = terms.equal(world.base(self.objects[0]), world.word(INPUT_ADDRESS));
+        let input = terms.all(bytes.map(|(&term, &byte)| is(term, byte)).chain([placed]));
+        Some(self.paths.iter().any(|path| {
+            let mut all = vec![input, path.condition];
+            match &path.end {
+                End::Returned(memory) => {
+                    for (&id, expected) in self.objects.iter().zip(&execution.objects) {
+                        let object = memory.get(world, id).unwrap().unwrap();
+                        for (at, (byte, gaps)) in (0..).zip(numbers(expected)) {
+                            let value = object.read(world, world.word(at), 1);
+                            let bits =
+                                terms.and(world.address(value), terms.constant((!gaps).into(), 8));
+                            all.extend([is(bits, byte & !gaps), is(world.gaps(value), gaps)]);
+                        }
+                    }
+                }
+                End::Stopped(Stop::Unsupported(_)) | End::CutOff(_) => {}
+                _ => return false,
+            }
+            !matches!(world.solve(&all, Effort::Brief), Answer::Unsatisfiable)
+        }))
+    }
+
     /// Each byte's value and uninitialised bits.
     fn bytes(&self, model: &Model, object: &Object, like: &Bytes<Target>) -> Vec<(u8, u8)> {
         let world = self.world;
@@ -204,9 +240,47 @@ fn listing(program: &ListedProgram) -> String {
 }
 
 /// `KEQ_FIRST_SEED` and `KEQ_SEEDS` choose another or a longer campaign.
+fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |text| text.parse().unwrap())
+}
+
+#[test]
+fn summaries_of_generated_loops_allow_every_real_run() {
+    let (first, mut checked) = (setting("KEQ_FIRST_SEED", 0), 0);
+    for seed in first..first + setting("KEQ_SEEDS", 60) {
+        let features = Features {
+            statements: [2, 3, 5][seed as usize % 3],
+            hard_arithmetic: false,
+            pointers_among_numbers: seed % 5 == 0,
+        };
+        let (program, terms) = (generate::program(seed, features), Session::default());
+        let tenant = Tenant {
+            program: &program,
+            realm: "generated",
+        };
+        let world = World::new(&terms, vec![tenant], Budget::new(Work::seconds(600)));
+        let limits = Limits {
+            summaries: Summaries::Folds,
+            ..Limits::unrolling(64, 8)
+        };
+        let exploration = Exploration::new(&world, &program, Shape::Slice, &limits);
+        for input in (0..RANDOM_INPUTS).filter(|_| world.summarised_loops() > 0) {
+            let is_allowed = exploration.allows_run(seed * RANDOM_INPUTS + input);
+            assert_ne!(
+                is_allowed,
+                Some(false),
+                "{}seed {seed}, input {input}",
+                listing(&program)
+            );
+            checked += u32::from(is_allowed.is_some());
+        }
+    }
+    println!("{checked} runs were checked");
+    assert!(checked > 20, "only {checked} runs were checked");
+}
+
 #[test]
 fn generated_programs_end_as_the_interpreter_says() {
-    let setting = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
     let first = setting("KEQ_FIRST_SEED", 0);
     let (mut returned, mut stopped, mut refused) = (0, 0, 0);
     for seed in first..first + setting("KEQ_SEEDS", 48) {
@@ -222,7 +296,7 @@ fn generated_programs_end_as_the_interpreter_says() {
             realm: "generated",
         };
         let world = World::new(&terms, vec![tenant], Budget::new(Work::seconds(600)));
-        let exploration = Exploration::new(&world, &program, shape);
+        let exploration = Exploration::new(&world, &program, shape, &Limits::unrolling(64, 8));
         for model in exploration.models(seed) {
             match exploration.compare(&model) {
                 Ok(Agreement::Returns) => returned += 1,

@@ -76,7 +76,56 @@ pub fn is_valid(terms: &Terms, bytes: &[Term]) -> Term {
 
 #[cfg(test)]
 mod tests {
-    use keq_terms::Terms;
+    use keq_budget::{Budget, Work};
+    use keq_explore::World;
+    use keq_solver::{Answer, Session};
+    use keq_terms::{Reading, Terms};
+
+    #[test]
+    fn text_of_unknown_length_is_ruled_out_exactly_if_it_is_invalid() {
+        let pieces: [&[u8]; 12] = [
+            b"a",
+            b"\xc2\x80",
+            b"\xe0\xa0\x80",
+            b"\xed\x9f\xbf",
+            b"\xf0\x90\x80\x80",
+            b"\xf4\x8f\xbf\xbf",
+            b"\x80",
+            b"\xc1\xbf",
+            b"\xe0\x9f\xbf",
+            b"\xed\xa0\x80",
+            b"\xf4\x90\x80\x80",
+            b"\xe1\x80",
+        ];
+        let terms = Session::default();
+        let world = World::new(&terms, Vec::new(), Budget::new(Work::seconds(600)));
+        let (text, length) = (
+            world.arbitrary_contents("text", None),
+            terms.variable("length", 64, Reading::Unsigned),
+        );
+        let is_valid = super::is_valid_throughout(&world, &text, length);
+        for bytes in pieces
+            .iter()
+            .flat_map(|first| pieces.map(|second| [first, second].concat()))
+        {
+            let mut all = vec![
+                is_valid,
+                terms.equal(length, world.word(bytes.len() as u64)),
+            ];
+            for (at, &byte) in (0..).zip(&bytes) {
+                all.push(terms.equal(
+                    text.read_at(&world, at, 1).bits,
+                    terms.constant(byte.into(), 8),
+                ));
+            }
+            let is_ruled_out = matches!(world.decide(&all), Answer::Unsatisfiable);
+            assert_eq!(
+                is_ruled_out,
+                std::str::from_utf8(&bytes).is_err(),
+                "{bytes:x?}"
+            );
+        }
+    }
 
     #[test]
     fn agrees_with_the_standard_library_at_every_boundary() {

@@ -258,8 +258,8 @@ impl World<'_> {
                 .last()
                 .expect("a fold takes its rounds last")
         };
-        if let Some(rounds) = terms.as_constant(rounds(call)) {
-            return rounds <= LONGEST_UNFOLDING;
+        if model.value(terms, rounds(call)) <= 1 {
+            return true;
         }
         let own = calls
             .all

@@ -97,8 +97,8 @@ impl Explorer<'_, '_> {
             if guess.drop_false_counters(&arrivals) {
                 continue;
             }
-            let some = [0, 1, 2, 3, 4, 8, self.limits.short]
-                .map(|it| returns_after(world.word(it.into())));
+            let some = [0, 1, 2, 3, 4, 8, u32::MAX].map(|it| it.min(self.limits.short));
+            let some = some.map(|it| returns_after(world.word(it.into())));
             if attempt <= 2 && known.is_evident(terms.not(terms.all(some))) {
                 return Ok(Summary::Short);
             }

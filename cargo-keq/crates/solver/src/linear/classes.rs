@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 const BYTE_BITS: u32 = 8;
 /// A comparison is moved down through so many choices and pieces.
-const DEEPEST: u32 = 12;
+const DEEPEST: u32 = 24;
 
 #[derive(Default)]
 pub(crate) struct Classes {
@@ -136,19 +136,16 @@ impl Classes {
             return known;
         }
         let is_whole = depth == 0 || self.source(store, number).is_some();
-        let node = store.node(number).clone();
-        let mut within = |store: &mut Store, part, range| {
-            self.is_within(store, part, range, depth.saturating_sub(1))
-        };
-        let found = match (&node.kind, &node.operands[..]) {
-            (Kind::Op(Op::Select), &[condition, set, clear]) if !is_whole => {
-                let [set, clear] = [set, clear].map(|it| within(store, it, (low, high)));
+        let parts = (!is_whole).then(|| parts(store, number)).flatten();
+        let mut within =
+            |store: &mut Store, part, range| self.is_within(store, part, range, depth - 1);
+        let found = match parts {
+            Some(Parts::Choice(condition, arms)) => {
+                let [set, clear] = arms.map(|it| within(store, it, (low, high)));
                 store.select(condition, set, clear)
             }
-            (Kind::Sum(weights), &[part])
-                if !is_whole && weights[0] == 1 && store.width(part) == width =>
-            {
-                let [low, high] = [low, high].map(|it| it.wrapping_sub(weights[1]) & mask(width));
+            Some(Parts::Offset(part, offset)) => {
+                let [low, high] = [low, high].map(|it| it.wrapping_sub(offset) & mask(width));
                 let wraps = high < low;
                 let found = within(
                     store,
@@ -161,52 +158,28 @@ impl Classes {
                 );
                 store.not_if(wraps, found)
             }
-            (Kind::Op(op @ (Op::Xor | Op::And | Op::Or)), &[a, b])
-                if !is_whole && let Some(pushed) = by_parts(store, *op, [a, b]) =>
-            {
-                within(store, pushed, (low, high))
-            }
-            (&Kind::Op(Op::Extract { low: from, .. }), &[whole])
-                if !is_whole
-                    && let Some([condition, set, clear]) = store.as_op(whole, Op::Select) =>
-            {
-                let [set, clear] = [set, clear].map(|it| {
-                    let part = store.extract(it, from, width);
-                    within(store, part, (low, high))
-                });
-                store.select(condition, set, clear)
-            }
-            (Kind::Op(Op::Concat), &[top, ..]) if !is_whole => {
-                let bits = width - store.width(top);
-                let rest = store.extract(number, 0, bits);
-                let [first, last] = [low >> bits, high >> bits];
-                let mut found = store.truth(false);
-                let starts = (
-                    first,
-                    first,
-                    low & mask(bits),
-                    if first == last {
-                        high & mask(bits)
-                    } else {
-                        mask(bits)
-                    },
-                );
-                let others = [
-                    (last, last, 0, high & mask(bits)),
-                    (first + 1, last.max(1) - 1, 0, mask(bits)),
-                ];
-                for (from, to, low, high) in [starts]
+            Some(Parts::Pieces([top, rest])) => {
+                let (bits, all) = (store.width(rest), mask(store.width(rest)));
+                let ([first, last], [from, to]) =
+                    ([low >> bits, high >> bits], [low & all, high & all]);
+                let ranges = match first == last {
+                    true => vec![[(first, first), (from, to)]],
+                    false => vec![
+                        [(first, first), (from, all)],
+                        [(first + 1, last - 1), (0, all)],
+                        [(last, last), (0, to)],
+                    ],
+                };
+                ranges
                     .into_iter()
-                    .chain(others.into_iter().filter(|_| first < last))
-                {
-                    let [upper, lower] = [(top, (from, to)), (rest, (low, high))]
-                        .map(|it| within(store, it.0, it.1));
-                    let both = store.and(upper, lower);
-                    found = store.or(found, both);
-                }
-                found
+                    .fold(store.truth(false), |found, [upper, lower]| {
+                        let [upper, lower] =
+                            [within(store, top, upper), within(store, rest, lower)];
+                        let both = store.and(upper, lower);
+                        store.or(found, both)
+                    })
             }
-            _ => {
+            None => {
                 let [low, high] = [low, high].map(|it| store.constant(it, width));
                 let [below, above] =
                     [[number, low], [high, number]].map(|it| store.apply(Op::UnsignedLess, &it));
@@ -220,22 +193,48 @@ impl Classes {
     }
 }
 
-/// A bitwise operation with a constant, done on each arm of a choice or each piece of a concatenation.
-fn by_parts(store: &mut Store, op: Op, [a, b]: [Term; 2]) -> Option<Term> {
-    let (whole, constant) = [(a, b), (b, a)]
-        .into_iter()
-        .find(|it| store.as_constant(it.1).is_some())?;
-    let (kind, mut parts) = (store.op(whole)?, store.operands(whole).to_vec());
-    let mut above = store.width(whole);
-    for part in parts.iter_mut().skip(usize::from(kind == Op::Select)) {
-        let width = store.width(*part);
-        match kind {
-            Op::Select => above = 0,
-            Op::Concat => above -= width,
-            _ => return None,
+/// How a number is put together.
+enum Parts {
+    Choice(Term, [Term; 2]),
+    /// The high bits, and the low ones.
+    Pieces([Term; 2]),
+    /// A number plus a constant.
+    Offset(Term, u128),
+}
+
+fn parts(store: &mut Store, number: Term) -> Option<Parts> {
+    let (node, width) = (store.node(number).clone(), store.width(number));
+    Some(match (&node.kind, &node.operands[..]) {
+        (Kind::Op(Op::Select), &[condition, set, clear]) => Parts::Choice(condition, [set, clear]),
+        (Kind::Op(Op::Concat), &[top, ..]) => {
+            Parts::Pieces([top, store.extract(number, 0, width - store.width(top))])
         }
-        let own = store.extract(constant, above, width);
-        *part = store.apply(op, &[*part, own]);
-    }
-    Some(store.rebuild(whole, &parts))
+        (Kind::Sum(weights), &[part]) if weights[0] == 1 && store.width(part) == width => {
+            Parts::Offset(part, weights[1])
+        }
+        (&Kind::Op(Op::Extract { low, .. }), &[whole]) => {
+            let [condition, set, clear] = store.as_op(whole, Op::Select)?;
+            Parts::Choice(
+                condition,
+                [set, clear].map(|it| store.extract(it, low, width)),
+            )
+        }
+        (Kind::Op(Op::Xor), &[a, b]) => {
+            let (whole, flips) = [(a, b), (b, a)]
+                .into_iter()
+                .find_map(|it| Some((it.0, store.as_constant(it.1)?)))?;
+            match parts(store, whole)? {
+                Parts::Choice(condition, arms) => Parts::Choice(
+                    condition,
+                    arms.map(|it| store.with_constant(Op::Xor, it, flips)),
+                ),
+                Parts::Pieces([top, rest]) => {
+                    let pieces = [(top, flips >> store.width(rest)), (rest, flips)];
+                    Parts::Pieces(pieces.map(|(it, flips)| store.with_constant(Op::Xor, it, flips)))
+                }
+                Parts::Offset(..) => return None,
+            }
+        }
+        _ => return None,
+    })
 }

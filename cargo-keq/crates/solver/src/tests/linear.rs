@@ -2,7 +2,8 @@
 
 use fastrand::Rng;
 use keq_ir::Op;
-use keq_terms::{Reading, Term, Terms};
+use keq_terms::background::Background;
+use keq_terms::{Model, Reading, Term, Terms};
 
 use super::methods::limit;
 use super::programs::{Program, Step, model, seeds, value};
@@ -151,4 +152,52 @@ fn only_the_mask_of_a_power_of_two_takes_a_remainder() {
     assert!(refutes(has_ones(1)));
     assert!(refutes(terms.equal(terms.and(size, mask), word(0))));
     assert!(!refutes(has_ones(2)));
+}
+
+/// Numbers that are put together from bytes, as decoders do it.
+fn assembled(rng: &mut Rng, terms: &Session, depth: u32) -> Term {
+    let byte = terms.variable(&format!("byte {}", rng.u8(..3)), 8, Reading::Unsigned);
+    let constant = terms.constant(rng.u128(..) >> rng.u32(104..128), 32);
+    if depth == 0 {
+        return terms.zero_extend(terms.extract(byte, 0, rng.u32(3..=8)), 32);
+    }
+    let (kind, bits) = (rng.u8(..6), rng.u32(1..=8));
+    let [a, b] = [(); 2].map(|()| assembled(rng, terms, depth - 1));
+    match kind {
+        0 | 1 => terms.select(terms.less(byte, terms.constant(rng.u128(1..256), 8)), a, b),
+        2 | 3 => terms.concat(terms.extract(a, 0, 32 - bits), terms.extract(byte, 0, bits)),
+        4 => terms.xor(a, constant),
+        _ => terms.sub(a, constant),
+    }
+}
+
+#[test]
+fn classes_of_bytes_mean_what_they_replace() {
+    let mut changed = 0;
+    for seed in seeds(400) {
+        let (mut rng, terms) = (Rng::with_seed(seed), Session::default());
+        let number = assembled(&mut rng, &terms, seed as u32 % 5);
+        let models =
+            Vec::from_iter((0..40).map(|it| Model::new(Background::Mixed(seed * 40 + it))));
+        let near = terms.constant(models[0].value(&terms, number) + rng.u128(..2), 32);
+        for test in [
+            terms.less(number, near),
+            terms.less(near, number),
+            terms.equal(number, near),
+        ] {
+            let image = linear::Classes::default().rewrite(&mut terms.store.borrow_mut(), &[test]);
+            let image = terms.all(image);
+            changed += u32::from(image != test);
+            for model in &models {
+                assert_eq!(
+                    model.value(&terms, image),
+                    model.value(&terms, test),
+                    "seed {seed}"
+                );
+            }
+            let is_met = models.iter().any(|it| it.value(&terms, test) == 1);
+            assert!(!(is_met && is_refuted(&terms, &[image])), "seed {seed}");
+        }
+    }
+    assert!(changed > 400, "only {changed} comparisons were rewritten");
 }
