@@ -350,7 +350,7 @@ impl LlvmProgram {
         }
         if let Some(stand_in) = self.stand_in(mention) {
             let mut lowered = lower::function(self, stand_in)?;
-            lowered.name = demangle(&mention.name()).into();
+            lowered.name = demangle(&mention.name());
             lowered.cleanups = lower::cleanups(self, stand_in);
             return body(lowered);
         }

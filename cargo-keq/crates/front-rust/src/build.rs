@@ -85,7 +85,7 @@ impl Build {
     /// The code of the crate, of its dependencies and of the standard library.
     /// Some of it is compiled only when it is reached; what `compiling` returns is held meanwhile.
     /// With `may_hand_over`, MIR refuses the routines of which the other route has plain models.
-    pub fn open<Guard>(
+    pub fn open<Guard: 'static>(
         &self,
         may_hand_over: bool,
         compiling: impl Fn() -> Guard + 'static,

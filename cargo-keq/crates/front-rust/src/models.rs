@@ -3,6 +3,7 @@
 //! The models are the crate in `models/`. The LLVM route reads one in place of its routine. In MIR
 //! the routines are inlined, so that route can only hand such a pair over.
 
+use std::any::Any;
 use std::cell::OnceCell;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -122,19 +123,17 @@ pub fn is_modelled_inline(callee: &str) -> bool {
 /// The models for one crate's toolchain, which are compiled when a routine is first reached.
 pub struct Models {
     krate: Crate,
-    compiling: Box<dyn Fn(&mut dyn FnMut())>,
+    /// What it returns is held while they are.
+    compiling: Box<dyn Fn() -> Box<dyn Any>>,
     /// What the compiler has printed of their types, unless it rejects them.
     layouts: OnceCell<Option<String>>,
 }
 
 impl Models {
-    pub fn new<Guard>(krate: &Crate, compiling: impl Fn() -> Guard + 'static) -> Self {
+    pub fn new<Guard: 'static>(krate: &Crate, compiling: impl Fn() -> Guard + 'static) -> Self {
         Self {
             krate: krate.clone(),
-            compiling: Box::new(move |compile| {
-                let _guard = compiling();
-                compile();
-            }),
+            compiling: Box::new(move || Box::new(compiling())),
             layouts: OnceCell::new(),
         }
     }
@@ -144,9 +143,8 @@ impl Models {
         let mut routines = ROUTINES.iter();
         let (ty, model, mirror) = routines.find_map(|it| Some((fit(it.0, path)?, it.1, it.2)))?;
         let layouts = self.layouts.get_or_init(|| {
-            let mut layouts = None;
-            (self.compiling)(&mut || layouts = self.compile().ok());
-            layouts
+            let _guard = (self.compiling)();
+            self.compile().ok()
         });
         let layouts = layouts.as_ref()?;
         mirror
