@@ -1,5 +1,6 @@
 //! Constant contents for sequences of any length.
 
+use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 
 use keq_ir::{mask, signed};
@@ -75,10 +76,28 @@ pub struct Phrases {
     /// They are cut off after so many elements.
     pub longest: u64,
     pub is_sorted: bool,
+    /// Those that are not picked by the seed, by their labels.
+    pub edited: BTreeMap<u64, Vec<i128>>,
 }
 
 impl Phrases {
+    /// The one whose length has this name.
+    pub fn edit(&mut self, length: &str) -> &mut Vec<i128> {
+        let label = label(length.strip_suffix(".len()").unwrap_or(length));
+        let phrase = self.phrase(label);
+        self.edited.entry(label).or_insert(phrase)
+    }
+
     fn phrase(&self, label: u64) -> Vec<i128> {
+        let mut phrase = (self.edited.get(&label).cloned()).unwrap_or_else(|| self.picked(label));
+        phrase.truncate(self.longest as usize);
+        if self.is_sorted {
+            phrase.sort_unstable();
+        }
+        phrase
+    }
+
+    fn picked(&self, label: u64) -> Vec<i128> {
         let (mut random, mut phrase) = (generator(self.seed ^ label), Vec::new());
         // Some are a long run of one word, as of padding, with little beside it.
         let (count, run) = match random.u8(..3) {
@@ -89,10 +108,6 @@ impl Phrases {
             let word = &self.words[random.usize(..self.words.len())];
             let times = run.filter(|&it| it == at).map(|_| random.usize(2..24));
             phrase.extend(word.repeat(times.unwrap_or(1)));
-        }
-        phrase.truncate(self.longest as usize);
-        if self.is_sorted {
-            phrase.sort_unstable();
         }
         phrase
     }
@@ -105,6 +120,8 @@ pub enum Fill {
     Cycle(Vec<Number>),
     /// The first, but the second at the very end of the first sequence.
     Needle(Number, Number),
+    /// The first in the first half, and the second in the other.
+    Halves(Number, Number),
     /// 1, 2, 3, …
     Rising,
     /// …, 3, 2, 1.
@@ -143,6 +160,7 @@ impl Fill {
             Self::Cycle(numbers) => numbers[index as usize % numbers.len()],
             Self::Needle(_, last) if sequence == 0 && index + 1 == count => *last,
             Self::Needle(rest, _) => *rest,
+            Self::Halves(first, second) => *if index < count / 2 { first } else { second },
             Self::Rising => Number::Exactly((index + 1).into()),
             Self::Falling => Number::Exactly((count - index).into()),
             Self::Random(seed) => Number::Random(own(*seed)),

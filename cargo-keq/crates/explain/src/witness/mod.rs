@@ -20,6 +20,7 @@ mod runs;
 mod script;
 mod view;
 
+use keq_budget::{Work, measure};
 use keq_claim::compare::{Mismatch, Shown};
 use keq_claim::inputs::Harness;
 use keq_claim::run::Kind;
@@ -60,8 +61,8 @@ pub struct Suspect {
 pub enum Trial {
     /// They differ on it.
     Differ(Box<Suspect>),
-    /// They agree, or neither ended in time.
-    Nothing,
+    /// They agree, or neither ended in time, after this work on each side.
+    Nothing(Both<Work>),
     /// Only one side ended in time.
     OneUnfinished,
     /// A side calls a function of which the interpreter knows nothing.
@@ -76,9 +77,10 @@ pub fn trial(context: &Context, harness: &Harness, model: Model, steps: u64) -> 
         model: &model,
     };
     let Some(runs) = Runs::new(&renderer, Both::twice(&Calls::default())) else {
-        return Trial::Nothing;
+        return Trial::Nothing(Both::twice(Work::ZERO));
     };
-    let executions = runs.interpret(steps);
+    let measured = Both::from_fn(|role| measure(|| runs.interpret_side(role, steps)));
+    let (work, executions) = (measured.as_ref().map(|it| it.1), measured.map(|it| it.0));
     let is_unjudged = |role: Role| {
         !executions[role].calls.is_empty()
             || matches!(
@@ -87,7 +89,7 @@ pub fn trial(context: &Context, harness: &Harness, model: Model, steps: u64) -> 
             )
     };
     match Role::BOTH.map(|role| executions[role].ending == Ending::Unfinished) {
-        [true, true] => Trial::Nothing,
+        [true, true] => Trial::Nothing(work),
         _ if Role::BOTH.into_iter().any(is_unjudged) => Trial::Unjudged,
         [true, _] | [_, true] => Trial::OneUnfinished,
         _ => match runs.observe(executions, None) {
@@ -100,7 +102,7 @@ pub fn trial(context: &Context, harness: &Harness, model: Model, steps: u64) -> 
                     mismatch: seen.mismatch,
                 }))
             }
-            _ => Trial::Nothing,
+            _ => Trial::Nothing(work),
         },
     }
 }

@@ -34,11 +34,13 @@ pub fn native_trial(
     let suspect = match trial(context, harness, model.clone(), STEPS) {
         Trial::Differ(suspect) => *suspect,
         Trial::OneUnfinished => return NativeTrial::Unjudged,
-        Trial::Nothing | Trial::Unjudged => match run_natively(context, harness, model, native) {
-            Some(Some(suspect)) => suspect,
-            Some(None) => return NativeTrial::Agree,
-            None => return NativeTrial::Unjudged,
-        },
+        Trial::Nothing(_) | Trial::Unjudged => {
+            match run_natively(context, harness, model, native) {
+                Some(Some(suspect)) => suspect,
+                Some(None) => return NativeTrial::Agree,
+                None => return NativeTrial::Unjudged,
+            }
+        }
     };
     NativeTrial::Differ(Box::new(
         match confirm(context, harness, &suspect, native) {

@@ -63,10 +63,12 @@ impl<'r, 'w> Runs<'r, 'w> {
 
     /// Each side gets at most so many steps, and no more time than is left.
     pub fn interpret(&self, steps: u64) -> Both<Execution> {
+        Both::from_fn(|role| self.interpret_side(role, steps))
+    }
+
+    pub(crate) fn interpret_side(&self, role: Role, steps: u64) -> Execution {
         let world = &self.symbolic.context.world;
-        Both::from_fn(|role| {
-            self.simulate(role, |image| world.interpret(role.program(), image, steps))
-        })
+        self.simulate(role, |image| world.interpret(role.program(), image, steps))
     }
 
     /// What `run` makes of the side's call. `returns` consumes the result, so where outputs may

@@ -3,6 +3,7 @@
 //! Inputs are made from recipes that work at any size, and both sides are interpreted on them. A
 //! difference is shrunk to a small size that still shows it, and then confirmed as any other is.
 
+mod breeding;
 mod cross_check;
 mod failure;
 mod plan;
@@ -16,7 +17,7 @@ use std::ops::Range;
 use keq_budget::{Budget, Work};
 use keq_claim::inputs::{Case, Harness};
 use keq_claim::pairing::Topic;
-use keq_claim::{Context, Purpose};
+use keq_claim::{Both, Context, Purpose};
 use keq_explain::witness::{Suspect, Trial, suspects, trial};
 use keq_explore::Limits;
 use keq_kernel::Goal;
@@ -24,6 +25,7 @@ use keq_solver::{Answer, Effort};
 use rustc_hash::FxHashSet;
 
 use crate::schedule::Reach;
+use crate::testing::breeding::Population;
 use crate::testing::plan::{constant_case, has_stubs, sized_case};
 use crate::testing::recipe::Recipe;
 use crate::testing::words::Constants;
@@ -39,6 +41,8 @@ const SYMBOLIC_ITERATIONS: u32 = 4;
 /// So many differences that a real run does not show end the search.
 const MOST_FALSE_ALARMS: usize = 2;
 
+const MOST_BRED: usize = 20_000;
+
 /// The inputs that a quick search runs, as [`Round::Concrete`] counts them.
 const QUICK_COSTS: Range<u64> = 0..4000;
 
@@ -50,6 +54,8 @@ fn steps_for(size: u64) -> u64 {
 enum Round {
     /// Interprets the inputs whose cost, roughly in elements, is in this range.
     Concrete(Range<u64>),
+    /// Interprets short inputs, each bred from earlier ones.
+    Bred,
     /// Leaves the contents to the solver at this length, for faults that need special data.
     Symbolic(u64),
 }
@@ -59,7 +65,7 @@ impl Reach {
     fn rounds(self) -> &'static [(Round, u64)] {
         match self {
             Self::Glimpse => &[(Round::Concrete(QUICK_COSTS), 60)],
-            Self::Quick => &[(Round::Concrete(QUICK_COSTS), 250)],
+            Self::Quick => &[(Round::Concrete(QUICK_COSTS), 250), (Round::Bred, 150)],
             Self::Short => &[
                 (Round::Concrete(QUICK_COSTS), 250),
                 (Round::Symbolic(3), 300),
@@ -68,6 +74,7 @@ impl Reach {
             ],
             Self::Deep => &[
                 (Round::Concrete(0..20_000), 2000),
+                (Round::Bred, 1500),
                 (Round::Symbolic(8), 300),
                 (Round::Symbolic(17), 300),
                 (Round::Symbolic(33), 600),
@@ -94,6 +101,8 @@ struct Search<'s, 'w> {
     harness: &'s Harness,
     /// The cases on which no difference showed.
     passed: FxHashSet<Case>,
+    /// What the sides took on the last of those, if they were run.
+    work: Option<Both<Work>>,
 }
 
 /// What `confirm` makes of the first suspect that it accepts. `hints` are likely sizes and values,
@@ -118,6 +127,7 @@ pub fn search<T>(
         case,
         harness,
         passed: FxHashSet::default(),
+        work: None,
     };
     let mut false_alarms = 0;
     for (round, milliseconds) in reach.rounds() {
@@ -139,12 +149,13 @@ pub fn search<T>(
                         .iter()
                         .find_map(|(size, recipe)| search.run(*size, recipe))
                 });
-                let end = Budget::new(SHRINKING);
-                let found = first.map(|found| world.within(end, || search.shrink(found)));
-                found.map(|found| (found.harness, found.suspect))
+                first.map(|found| search.shrunk(found))
+            }
+            Round::Bred if has_sequences => {
+                (world.within(end, || search.breed(&constants))).map(|found| search.shrunk(found))
             }
             Round::Symbolic(size) if has_sequences => world.within(end, || search.explore(*size)),
-            Round::Symbolic(_) => None,
+            Round::Bred | Round::Symbolic(_) => None,
         };
         context.journal.rewind(mark);
         if let Some((harness, suspect)) = found {
@@ -188,6 +199,22 @@ impl Search<'_, '_> {
         Some((harness, suspect))
     }
 
+    fn breed(&mut self, constants: &Constants) -> Option<Found> {
+        let world = &self.context.world;
+        let names = self.harness.open_lengths(world).map(|it| it.name.clone());
+        let mut population = Population::new(constants, names.collect());
+        for _ in (0..MOST_BRED).take_while(|_| !world.is_spent()) {
+            let recipe = population.breed();
+            self.work = None;
+            if let Some(found) = self.run(recipe::PHRASES.0, &recipe) {
+                return Some(found);
+            } else if let Some(work) = self.work {
+                population.judge(recipe, work);
+            }
+        }
+        None
+    }
+
     fn run(&mut self, size: u64, recipe: &Recipe) -> Option<Found> {
         if self.context.world.is_spent() {
             return None;
@@ -208,7 +235,7 @@ impl Search<'_, '_> {
         })
     }
 
-    fn run_case(&self, case: &Case, size: u64) -> Option<(Harness, Suspect)> {
+    fn run_case(&mut self, case: &Case, size: u64) -> Option<(Harness, Suspect)> {
         let context = self.context;
         let harness = context.harness(case).ok()?;
         let Answer::Satisfiable(model) = context.world.solve(&[harness.certain], Effort::Brief)
@@ -217,7 +244,10 @@ impl Search<'_, '_> {
         };
         let suspect = match trial(context, &harness, model, steps_for(size)) {
             Trial::Differ(suspect) => *suspect,
-            Trial::Nothing => return None,
+            Trial::Nothing(work) => {
+                self.work = Some(work);
+                return None;
+            }
             Trial::Unjudged if size > LARGEST_EXPLORED => return None,
             Trial::Unjudged | Trial::OneUnfinished => {
                 // Finding a cycle takes up to three times its length.
@@ -230,6 +260,12 @@ impl Search<'_, '_> {
             }
         };
         Some((harness, suspect))
+    }
+
+    fn shrunk(&mut self, found: Found) -> (Harness, Suspect) {
+        let world = &self.context.world;
+        let found = world.within(Budget::new(SHRINKING), || self.shrink(found));
+        (found.harness, found.suspect)
     }
 
     fn shrink(&mut self, mut found: Found) -> Found {

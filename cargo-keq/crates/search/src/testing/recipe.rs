@@ -17,7 +17,7 @@ const EXACT_SIZE_PENALTY: u64 = 4;
 /// That is spared the sizes just past so many of the first constants.
 const FIRST_CONSTANTS: usize = 3;
 /// Trials of [`Phrases`] have this size at most, and follow each other at this cost.
-const PHRASES: (u64, u64) = (48, 12);
+pub(super) const PHRASES: (u64, u64) = (48, 12);
 
 /// One input of each size.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,13 +47,14 @@ impl Recipe {
         let mut pick = || numbers[random.usize(..numbers.len())];
         let [first, second, third] = [pick(), pick(), pick()];
         let seed = random.u64(..);
-        let fill = match random.u8(..8) {
+        let fill = match random.u8(..9) {
             0 => Fill::uniform(first),
             1 => Fill::Cycle(vec![first, second]),
             2 => Fill::Needle(second, first),
             3 => Fill::Mixed(vec![first, second, third], seed),
             4 => Fill::Mixed(numbers.to_vec(), seed),
             5 => Fill::Rising,
+            6 => Fill::Halves(first, second),
             _ => Fill::Random(seed),
         };
         let scalars = (0..5).map(|_| match random.u8(..6) {
@@ -84,6 +85,7 @@ impl Recipe {
                 words,
                 seed: random.u64(..),
                 longest: u64::MAX,
+                edited: Default::default(),
                 is_sorted: random.u8(..8) == 0,
             }),
             only_long: None,
@@ -144,6 +146,11 @@ fn recipes(constants: &[i128], has_sequences: bool) -> Vec<Recipe> {
         ]);
         let mut uniform = own.map(Recipe::uniform);
         recipes.splice(4..4, uniform.by_ref().take(2));
+        // What opens and closes, as brackets do.
+        if let [first, second, ..] = constants[..] {
+            let [low, high] = [first.min(second), first.max(second)].map(Number::Exactly);
+            recipes.push(Recipe::new(Fill::Halves(low, high), None));
+        }
         recipes.extend(uniform);
         recipes
             .extend([Fill::uniform(zero), Fill::Falling].map(|fill| Recipe::new(fill, Some(one))));
