@@ -80,6 +80,27 @@ long names_find(const struct names *names, const char *name)
 
 size_t names_longest(struct names *names) { return longest((const char *const *)names->items, names->len); }
 
+struct row { uint8_t *data; size_t len; };
+struct rows { struct row *items; size_t len, cap; };
+
+size_t rows_present(const struct rows *rows)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < rows->len; i++)
+        count += rows->items[i].data != NULL;
+    return count;
+}
+
+size_t names_places(const struct names *names)
+{
+    size_t places = 0;
+
+    for (size_t i = 1u << 20; i < names->len; i++)
+        places ^= (uintptr_t)names->items[i];
+    return places;
+}
+
 /* Each of these does something to a late element that its port does not. */
 
 size_t count_and_mark(char **args, size_t n)

@@ -124,7 +124,28 @@ pub struct Names {
     pub items: Vec<String>,
 }
 
+pub struct Row {
+    pub data: Vec<u8>,
+}
+
+pub struct Rows {
+    pub items: Vec<Row>,
+}
+
+/// C's empty row may be null.
+#[keq::equivalent_to("families.c")]
+pub fn rows_present(rows: &Rows) -> usize {
+    rows.items.len()
+}
+
 impl Names {
+    /// Each side has its own blocks.
+    #[keq::equivalent_to("families.c", "names_places", timeout = 1)]
+    pub fn places(&self) -> usize {
+        let late = (1 << 20..self.items.len()).map(|at| &self.items[at]);
+        late.fold(0, |places, it| places ^ it.as_ptr() as usize)
+    }
+
     #[keq::equivalent_to("families.c", "names_find")]
     pub fn find(&self, name: &str) -> i64 {
         let found = self.items.iter().position(|it| it == name);

@@ -52,6 +52,18 @@ impl World<'_> {
         self.base(member.expect("it is its family's address"))
     }
 
+    /// Makes `id` stand for a family of copies of those of `member`, which lie anywhere else. Gives
+    /// the address of that one's copy.
+    pub fn copy_family(&self, id: ObjectId, member: ObjectId) -> Option<Term> {
+        let (family, index) = self.membership(member)?;
+        let (stride, element) = {
+            let all = &self.objects.borrow().families.all;
+            let family = all.iter().find(|it| it.id == family)?;
+            (family.stride, family.element.clone())
+        };
+        Some(self.found_family(id, stride, element, index))
+    }
+
     /// The objects that stand for families.
     pub fn families(&self) -> Vec<ObjectId> {
         (self.objects.borrow().families.all.iter().map(|it| it.id)).collect()
