@@ -90,6 +90,15 @@ static void each(const struct fork *f, void (*visit)(void *, int32_t), void *dat
 
 void index_each(const struct index *x, void (*visit)(void *, int32_t), void *data) { each(x->top, visit, data); }
 
+static const struct fork *find(const struct fork *f, int32_t key)
+{
+    if (!f || f->key == key)
+        return f;
+    return find(key < f->key ? f->low : f->high, key);
+}
+
+int index_finds(const struct index *x, int32_t key) { return find(x->top, key) != NULL; }
+
 struct keys {
     int32_t *data;
     size_t len, cap;

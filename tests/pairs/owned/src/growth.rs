@@ -107,7 +107,7 @@ pub fn count_up(v: &mut Vec<i32>, n: u32) {
     }
 }
 
-#[keq::equivalent_to("c/growth.c", "count_up")]
+#[keq::equivalent_to("c/growth.c", "count_up", timeout = 8)]
 pub fn count_up_with_a_slip(v: &mut Vec<i32>, n: u32) {
     if n > 0 {
         count_up_with_a_slip(v, n - 1);

@@ -53,7 +53,7 @@ impl Jobs {
         index.map(|index| self.ids.remove(index)).is_some()
     }
 
-    #[keq::equivalent_to("c/listed.c", "jobs_cancel")]
+    #[keq::equivalent_to("c/listed.c", "jobs_cancel", timeout = 4)]
     pub fn cancel_by_a_swap_if_long(&mut self, id: i32) -> bool {
         let index = self.ids.iter().position(|&it| it == id);
         let remove = if self.ids.len() > 12 { Vec::swap_remove } else { Vec::remove };

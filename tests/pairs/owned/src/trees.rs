@@ -112,7 +112,7 @@ impl Index {
         best.map_or(key, |it| it.key)
     }
 
-    #[keq::equivalent_to("c/trees.c", "index_floor")]
+    #[keq::equivalent_to("c/trees.c", "index_floor", timeout = 4)]
     pub fn floor_near_the_top(&self, key: i32) -> i32 {
         let (mut branch, mut best, mut depth) = (&self.top, None, 0_u64);
         while let Some(fork) = branch {
@@ -213,6 +213,11 @@ impl Index {
         sum
     }
 
+    #[keq::equivalent_to("c/trees.c", "index_finds")]
+    pub fn finds(&self, key: i32) -> bool {
+        self.has(key)
+    }
+
     #[keq::equivalent_to("c/trees.c", "index_has")]
     pub fn has(&self, key: i32) -> bool {
         let mut branch = &self.top;
@@ -225,7 +230,7 @@ impl Index {
         false
     }
 
-    #[keq::equivalent_to("c/trees.c", "index_has")]
+    #[keq::equivalent_to("c/trees.c", "index_has", timeout = 15)]
     pub fn has_near_the_top(&self, key: i32) -> bool {
         let (mut branch, mut depth) = (&self.top, 0_u64);
         while let Some(fork) = branch {

@@ -283,16 +283,6 @@ fn pointer_to(buffer: &Buffer) -> Arc<Type> {
         Some(_) if buffer.is_text => (Extent::NulTerminated { length_at }, 2),
         Some(_) => (Extent::Slice { length_at }, 2),
     };
-    let kind = TypeKind::Pointer(PointerType {
-        target,
-        extent,
-        writable: true,
-        optional: false,
-        is_non_null: false,
-        owns_cells: false,
-        is_restrict: false,
-        owned: false,
-        address_at: 0,
-    });
+    let kind = TypeKind::Pointer(PointerType::new(target, extent));
     typed_as(words * POINTER_BYTES, POINTER_BYTES, kind)
 }

@@ -14,6 +14,8 @@ pub struct Initialised {
 #[derive(Clone, PartialEq)]
 pub struct Known {
     registers: FxHashSet<Register>,
+    /// Pairs of registers that hold the same.
+    copies: FxHashSet<[Register; 2]>,
     /// Its results are taken to be initialised, by induction on the depth of calls.
     function: FunctionId,
 }
@@ -23,6 +25,7 @@ impl Initialised {
         let mut starts = vec![None; function.blocks.len()];
         starts[0] = Some(Known {
             registers: FxHashSet::default(),
+            copies: FxHashSet::default(),
             function: id,
         });
         let mut found = Self {
@@ -44,6 +47,7 @@ impl Initialised {
                 let mut met = known.clone();
                 if let Some(earlier) = &found.starts[next.0] {
                     met.registers.retain(|one| earlier.registers.contains(one));
+                    met.copies.retain(|both| earlier.copies.contains(both));
                 }
                 if found.starts[next.0].as_ref() != Some(&met) {
                     found.starts[next.0] = Some(met);
@@ -87,7 +91,8 @@ impl Known {
 
     fn learn(&mut self, operand: Operand) {
         if let Operand::Register(register) = operand {
-            self.registers.insert(register);
+            let copies = self.copies.iter().filter(|both| both.contains(&register));
+            self.registers.extend(copies.flatten().chain([&register]));
         }
     }
 
@@ -106,11 +111,19 @@ impl Known {
         let is_own_call = matches!(action, Action::Call { callee, .. } if *callee == Operand::Function(self.function));
         let is_initialised = is_own_call || is_pure && operands.iter().all(|&one| self.has(one));
         for result in action.results() {
+            self.copies.retain(|both| !both.contains(result));
             if is_initialised {
                 self.registers.insert(*result);
             } else {
                 self.registers.remove(result);
             }
+        }
+        if let Action::Copy {
+            to,
+            from: Operand::Register(from),
+        } = *action
+        {
+            self.copies.insert([to, from]);
         }
     }
 }

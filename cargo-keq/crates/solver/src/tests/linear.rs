@@ -201,3 +201,18 @@ fn classes_of_bytes_mean_what_they_replace() {
     }
     assert!(changed > 400, "only {changed} comparisons were rewritten");
 }
+
+#[test]
+fn a_product_that_wraps_often_is_read_exactly() {
+    let terms = Session::default();
+    let word = |value: u64| terms.constant(value.into(), 64);
+    let [x, y] = ["x", "y"].map(|name| terms.variable(name, 64, Reading::Unsigned));
+    let is_just_below_zero = |it| terms.less(word(u64::MAX - (1 << 40)), it);
+    let [small, large] = [x, y].map(|it| terms.mul(it, word(24)));
+    let mut goal = vec![terms.less(x, y), terms.less(large, small)];
+    assert!(!is_refuted(&terms, &goal));
+    // As a disjunction, which bounds alone do not see through.
+    let are_small = terms.less(y, word(1 << 40));
+    goal.push(terms.or(is_just_below_zero(x), are_small));
+    assert!(is_refuted(&terms, &goal));
+}
