@@ -218,10 +218,10 @@ impl Vector {
             ),
             elements.is_initialised(world, stride),
         ]);
-        let is_private = world.alignment(rest.id) >= ty.align
-            && !matches!(world.origin(rest.id), Origin::Global(..))
-            && !(self.changes && is_read_only(world, rest.id))
-            && !elements.object.contents.may_hold_pointers();
+        let is_unfit = world.alignment(rest.id) < ty.align
+            || matches!(world.origin(rest.id), Origin::Global(..))
+            || self.changes && is_read_only(world, rest.id)
+            || elements.object.contents.may_hold_pointers();
         let passed = Passed {
             header: rest,
             blocks: block.targets,
@@ -229,7 +229,7 @@ impl Vector {
             length: length.bits,
             fit,
         };
-        (is_private && passed.objects().all(|id| memory.loan(id).is_none())).then_some(passed)
+        (!is_unfit && passed.objects().all(|id| memory.loan(id).is_none())).then_some(passed)
     }
 
     /// Gives it other elements in another block. `ask` gives a function of all the inputs and further terms.

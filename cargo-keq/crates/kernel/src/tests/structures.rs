@@ -19,6 +19,9 @@ const RECURSIVE: FunctionId = FunctionId(0);
 const NEXT: u64 = 8;
 const NULL: Operand = Operand::constant(0, 64);
 
+/// What a function does with each node.
+type Each = fn(&mut FunctionBuilder, Operand);
+
 /// A pointer to a node, or null, which only the candidate's type says that it owns.
 fn link(role: Role, target: Arc<Type>) -> Arc<Type> {
     let pointer = match role {
@@ -76,7 +79,7 @@ fn next(code: &mut FunctionBuilder, node: Operand) -> Operand {
 }
 
 /// `for (k = x, sum = 0; k; k = k->next) { sum += k->value; each(k); } return sum;`
-fn walking(each: impl Fn(&mut FunctionBuilder, Operand)) -> ListedProgram {
+fn walking(each: Each) -> ListedProgram {
     with_entry(ListedProgram::default(), &|code, argument| {
         let [cursor, sum] =
             [(64, "k"), (WIDTH, "sum")].map(|it| code.named_register(it.0, Some(it.1.into())));
@@ -148,11 +151,7 @@ fn folded(goal: &Goal, head: &Head, aim: Aim, is_null: Option<bool>) -> Invarian
     invariant
 }
 
-fn is_folded(
-    each: [&dyn Fn(&mut FunctionBuilder, Operand); 2],
-    aim: Aim,
-    is_null: Option<bool>,
-) -> bool {
+fn is_folded(each: [Each; 2], aim: Aim, is_null: Option<bool>) -> bool {
     on_lists(each.map(walking)).attempt(|_, goal| {
         let goal = &goal.unfolded(3).unwrap();
         let claim = |head: &Head| folded(goal, head, aim, is_null);
@@ -168,31 +167,31 @@ fn wipe(code: &mut FunctionBuilder, node: Operand) {
 
 #[test]
 fn a_true_fold_is_accepted() {
-    assert!(is_folded([&nothing, &nothing], Aim::Node, None));
-    assert!(is_folded([&wipe, &wipe], Aim::Node, None));
+    assert!(is_folded([nothing, nothing], Aim::Node, None));
+    assert!(is_folded([wipe, wipe], Aim::Node, None));
 }
 
 #[test]
 fn a_fold_that_misplaces_its_cursors_is_refused() {
     for aim in [Aim::Root, Aim::Cell, Aim::Parent(NEXT), Aim::Passed(0)] {
-        assert!(!is_folded([&nothing, &nothing], aim, None), "{aim:?}");
+        assert!(!is_folded([nothing, nothing], aim, None), "{aim:?}");
     }
     for is_null in [false, true] {
-        assert!(!is_folded([&nothing, &nothing], Aim::Node, Some(is_null)));
+        assert!(!is_folded([nothing, nothing], Aim::Node, Some(is_null)));
     }
 }
 
 #[test]
 fn a_fold_of_lists_that_come_to_differ_is_refused() {
-    assert!(!is_folded([&nothing, &wipe], Aim::Node, None));
-    assert!(!is_folded([&wipe, &nothing], Aim::Node, None));
+    assert!(!is_folded([nothing, wipe], Aim::Node, None));
+    assert!(!is_folded([wipe, nothing], Aim::Node, None));
 }
 
 /// `g(k) = (k->next ? g(k->next) : 0) + step`, after `each(k)`.
 #[derive(Clone, Copy)]
 struct Count {
     step: u128,
-    each: fn(&mut FunctionBuilder, Operand),
+    each: Each,
     /// The inner call gets `k` again.
     stays: bool,
     frees: bool,
