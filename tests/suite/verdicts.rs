@@ -48,6 +48,7 @@ packages! {
     sha256,
     shipped,
     standard,
+    summaries,
     traps,
     undefined,
 }
@@ -67,7 +68,7 @@ fn by_each_route(name: &str) {
     let cache = format!("--cache-dir={}", Package::empty(&cache).root.display());
     let in_release = compare(&path, &[&cache]);
     // MIR would follow the real code of the tuned routines, until its work ran out.
-    if !["profiles", "standard"].contains(&name) {
+    if !["profiles", "standard", "summaries"].contains(&name) {
         let again = [&cache, "--frontend=both", "--profile=dev"];
         compare_except(&path, &again, &in_release);
     }

@@ -373,7 +373,7 @@ impl World<'_> {
         if left.provenance == Provenance::None && right.provenance == Provenance::None {
             return self.apply(op, &[left.bits, right.bits]);
         }
-        // A cursor and its end, which lead into the same one of several objects.
+        // A cursor and its end, which lead into the same one of several blocks.
         let is_cursor = [left, right].iter().all(|it| {
             let objects = self.targets(it.provenance).into_iter();
             objects.filter_map(|(_, id)| id).count() > 1
@@ -384,7 +384,11 @@ impl World<'_> {
                 let guard = terms.and(left_guard, right_guard);
                 if !self.is_false(guard) {
                     match left_object.zip(right_object) {
-                        Some((left, right)) if is_cursor => _ = self.note_conflict(left, right),
+                        Some((left, right))
+                            if is_cursor && self.is_on_heap(left) && self.is_on_heap(right) =>
+                        {
+                            _ = self.note_conflict(left, right)
+                        }
                         Some(both) => {
                             self.note_comparison(op, both.into(), left.bits == right.bits)
                         }

@@ -3,7 +3,7 @@
 use keq_explore::{
     Contents, End, Limits, Memory, Object, ObjectId, Path, State, Summaries, explore,
 };
-use keq_ir::{Expression, Mutability, Stop, Type};
+use keq_ir::{Expression, Fault, Mutability, Stop, Type};
 use keq_solver::{Answer, Effort};
 use keq_terms::{Term, Terms};
 
@@ -139,20 +139,25 @@ impl Context<'_> {
 
     fn as_number(&self, mut evaluated: Evaluated, scalar: &Scalar) -> Applied {
         let (world, terms) = (&self.world, self.world.terms);
-        let is_refused = |path: &mut Path| {
-            !matches!(path.end, End::Stopped(Stop::Abort(_) | Stop::Undefined(_)))
+        // What is uninitialised may only be missing, until the lengths are known.
+        let is_refused = |path: &mut Path| match path.end {
+            End::Stopped(Stop::Undefined(fault)) => fault == Fault::Uninitialised,
+            _ => !matches!(path.end, End::Stopped(Stop::Abort(_))),
         };
         let refused = Vec::from_iter(evaluated.failures.extract_if(.., is_refused));
         let value = Place::start(world, &evaluated.value).read(world, scalar.width);
-        let fails = evaluated.failures.iter().map(|path| path.condition);
+        let fails = terms.any(evaluated.failures.iter().map(|path| path.condition));
+        let is_blank = terms.not(terms.or(fails, world.is_initialised(value)));
         Applied {
             bits: world.address(value),
             scalar: scalar.clone(),
             summary: (evaluated.summary).map(|it| self.as_number(*it, scalar).into()),
-            fails: terms.or(terms.any(fails), terms.not(world.is_initialised(value))),
-            is_unknown: terms.or(
-                evaluated.is_unknown,
-                terms.any(refused.iter().map(|it| it.condition)),
+            fails,
+            is_unknown: terms.any(
+                refused
+                    .iter()
+                    .map(|it| it.condition)
+                    .chain([evaluated.is_unknown, is_blank]),
             ),
         }
     }
@@ -238,14 +243,29 @@ impl Context<'_> {
         if world.is_false(shallow.is_unknown) {
             return Ok(shallow);
         }
-        match self.within(4, || run(1, Summaries::Closed)) {
-            Ok(whole) if !whole.has_skipped && world.is_false(whole.is_unknown) => Ok(whole),
-            Ok(whole) if world.is_false(whole.is_unknown) => Ok(Evaluated {
-                summary: Some(whole.into()),
-                ..shallow
-            }),
-            _ => run(SYMBOLIC_ITERATIONS, Summaries::None),
+        let whole = self.within(4, || run(1, Summaries::Closed));
+        let Some(whole) = whole.ok().filter(|it| world.is_false(it.is_unknown)) else {
+            return run(SYMBOLIC_ITERATIONS, Summaries::None);
+        };
+        if !whole.has_skipped {
+            return Ok(whole);
         }
+        // Counterexamples, and the proof that there is any input, need one on which a condition is seen to hold.
+        let is_zero = world.is_zero(Place::start(world, &shallow.value).read(world, 8).bits);
+        let holds = [
+            scope.assumed,
+            world.terms.not(world.terms.or(is_zero, shallow.is_unknown)),
+        ];
+        let unrolled = match world.solve(&holds, Effort::Brief) {
+            Answer::Unsatisfiable if !self.is_inducting.get() => {
+                run(SYMBOLIC_ITERATIONS, Summaries::None)?
+            }
+            _ => shallow,
+        };
+        Ok(Evaluated {
+            summary: Some(whole.into()),
+            ..unrolled
+        })
     }
 
     fn run_within(

@@ -90,7 +90,7 @@ impl Context<'_> {
         let (assumed, mut is_unsure) = self.meet(
             Role::Candidate,
             conditions,
-            &source,
+            (&source, inputs.generator.is_partial),
             generated,
             &mut universal,
         );
@@ -166,7 +166,7 @@ impl Context<'_> {
         let (valid, is_theirs_unsure) = self.meet(
             Role::Reference,
             &translator.conditions,
-            &memory,
+            (&memory, is_partial),
             passed.perhaps,
             &mut universal,
         );
@@ -255,7 +255,7 @@ impl Context<'_> {
         &self,
         role: Role,
         conditions: &[Condition],
-        memory: &Memory,
+        (memory, is_partial): (&Memory, bool),
         mut known: Term,
         universal: &mut Vec<Term>,
     ) -> (Term, Term) {
@@ -274,16 +274,20 @@ impl Context<'_> {
             };
             let value = (Place::start(world, &value.0).plus(value.1), &*value.2);
             let applied = self.apply(role, expression, memory, value, terms.and(known, *guard));
+            // In partial memory a fault says nothing about the expression.
+            let is_unknown = |it: &Applied| {
+                terms.or(it.is_unknown, terms.and(it.fails, terms.truth(is_partial)))
+            };
             let may_hold = |applied: &Applied| {
                 let holds = count.map_or(applied.holds(terms), |count| {
                     let (computed, fails) = applied.as_count(terms);
                     terms.and(terms.equal(computed, count), terms.not(fails))
                 });
-                world.implies(*guard, terms.or(holds, applied.is_unknown))
+                world.implies(*guard, terms.or(holds, is_unknown(applied)))
             };
             universal.extend(applied.summary.as_deref().map(may_hold));
             known = terms.and(known, may_hold(&applied));
-            is_unsure = terms.or(is_unsure, terms.and(*guard, applied.is_unknown));
+            is_unsure = terms.or(is_unsure, terms.and(*guard, is_unknown(&applied)));
         }
         (known, is_unsure)
     }

@@ -16,6 +16,8 @@ const SHRINKING: Work = Work::milliseconds(150);
 const LENGTH_BOUNDS: [u64; 9] = [0, 1, 2, 4, 16, 256, 1 << 12, 1 << 17, LARGEST_OBJECT];
 /// Strings up to this length are made printable, if the difference allows it.
 const LONGEST_PRINTABLE: u64 = 64;
+/// To say that a longer one is UTF-8 would take gigabytes of terms.
+const LONGEST_BEYOND_ASCII: u64 = 1 << 17;
 
 /// A model of assertions that are added to one by one.
 struct Narrowing<'n, 'w> {
@@ -149,7 +151,14 @@ fn make_text(context: &Context, harness: &Harness, region: &Region, found: &mut 
         .map(|index| contents.read_at(world, index, 1).bits)
         .collect();
     let is_utf8 = matches!(region.text, Some(Text::Utf8 { .. }));
-    let is_valid = is_utf8.then(|| utf8::is_valid(terms, &bytes));
+    let is_valid = is_utf8.then(|| match count {
+        ..=LONGEST_BEYOND_ASCII => utf8::is_valid(terms, &bytes),
+        _ => terms.all(
+            bytes
+                .iter()
+                .map(|&it| terms.less(it, terms.constant(0x80, 8))),
+        ),
+    });
     if !found.require(&[terms.equal(length, world.word(count)), terms.all(is_valid)]) {
         return false;
     }

@@ -46,7 +46,8 @@ pub(crate) struct Quantified {
 pub struct Summarised {
     /// The variable of these terms.
     pub(crate) round: Term,
-    pub(crate) rounds: Term,
+    /// How many were skipped.
+    pub rounds: Term,
     /// Its numbers that are no counters.
     pub(crate) values: Vec<Term>,
     /// What a round looks at.

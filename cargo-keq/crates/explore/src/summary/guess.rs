@@ -8,7 +8,7 @@ use crate::quantified::Carried;
 use crate::summary::maps::Map;
 use crate::summary::slots::{Changes, Part, Slot};
 use crate::summary::{Arrival, Known, Summaries, forms};
-use crate::{ObjectId, State, World};
+use crate::{ObjectId, Provenance, State, World};
 
 const MOST_RECURRENCES: usize = 40;
 
@@ -249,14 +249,15 @@ impl<'g, 'w> Guess<'g, 'w> {
             if own.part != Part::Bits || width < 16 {
                 continue;
             }
+            let is_pointer = own.slot.read(world, self.entry)?.provenance != Provenance::None;
             let moved = terms.sub(self.next(own, arrivals)?, own.first);
             let step = terms.as_constant(moved).or_else(|| {
                 let Answer::Satisfiable(model) = &*answer else {
                     return None;
                 };
                 let step = model.value(terms, moved);
-                let is_likely =
-                    signed(step, width).unsigned_abs() <= 16 && terms.size_at_most(&[moved], 200);
+                let is_likely = signed(step, width).unsigned_abs() <= 16
+                    && terms.size_at_most(&[moved], if is_pointer { 2000 } else { 200 });
                 (is_likely && known.proves(terms.equal(moved, terms.constant(step, width))))
                     .then_some(step)
             });

@@ -20,7 +20,7 @@ use keq_terms::{Reading, Term};
 
 use self::guess::Guess;
 use self::known::{Known, by_cases};
-use crate::explorer::{Explorer, Step};
+use crate::explorer::{Explorer, Halt, Step};
 use crate::quantified::Summarised;
 use crate::sameness::{has_any_offset, same_states};
 use crate::{End, LoopId, State, Value, World};
@@ -79,6 +79,11 @@ impl Explorer<'_, '_> {
             Reading::Unsigned,
         );
         let known = Known(world, state.condition());
+        // A branch is followed although only a quantifier rules it out.
+        if nesting == 0 && world.mentions_quantifiers(&[known.1]) && known.shows(terms.truth(false))
+        {
+            return Err(Halt::Done);
+        }
         let entry = slots::resolved(known, state.clone());
         let mut guess = Guess::new(known, &entry, round, self.limits.summaries);
         let before = world.summarised_loops();

@@ -1,5 +1,7 @@
 //! Which side runs next, and when a loop is opened or closed.
 
+use std::rc::Rc;
+
 use keq_claim::invariant::Position;
 use keq_claim::{Both, Role};
 use keq_explore::{Location, LoopId, Origin, State};
@@ -8,6 +10,7 @@ use keq_solver::{Answer, Effort};
 use keq_terms::Term;
 
 use crate::induction::advisor::Search;
+use crate::induction::characters::Catch;
 use crate::induction::phases::Phase;
 use crate::induction::{Diligence, cursors};
 
@@ -16,6 +19,7 @@ const LONGEST_LAG: u32 = 3;
 /// Likewise once the other side has ended, when it may be at the remainder after whole chunks.
 const LONGEST_REMAINDER: u32 = 17;
 const MOST_SPLITS: u32 = 3;
+const MOST_CATCHES: u32 = 6;
 const MOST_OPEN_LOOPS: usize = 8;
 /// What is tried when the plain plan fails: the iterations peeled off each side, and thoroughness.
 const VARIATIONS: [((u32, u32), bool); 6] = [
@@ -47,6 +51,8 @@ struct OpenLoop {
     heads: Both<Option<(Location, LoopId)>>,
     /// The loops that each head is in.
     around: Both<Vec<LoopId>>,
+    /// Where the present round began.
+    start: Option<Rc<Position>>,
     laps: Both<u32>,
 }
 
@@ -58,6 +64,8 @@ pub(crate) struct Memo {
     /// The steps that a side has taken alone, with the other waiting.
     lag: u32,
     splits: u32,
+    /// The moves that have gone into one [character](Catch).
+    catches: u32,
     /// A loop that opens once these iterations have been peeled off.
     peeling: Option<OpenLoop>,
 }
@@ -157,6 +165,10 @@ impl Search<'_, '_> {
                 .chain(&mut memo.peeling)
                 .for_each(|open| open.count_lap(position, role));
         }
+        let is_of_text = |it: &&mut OpenLoop| it.plan.ratio == Both::twice(1) && self.reads_text();
+        if let Some(open) = memo.open.last_mut().filter(is_of_text) {
+            open.start.get_or_insert_with(|| position.clone().into());
+        }
         if let Some(moves) = memo
             .peeling
             .take()
@@ -229,7 +241,17 @@ impl Search<'_, '_> {
 
     /// The sides are back at the heads of the open loop at `depth`.
     fn close(&self, position: &Position, memo: &Memo, depth: usize) -> Vec<(Move, Memo)> {
-        let close = (Move::Close(depth), memo.clone());
+        let (close, open) = ((Move::Close(depth), memo.clone()), &memo.open[depth]);
+        let start = open.start.as_ref().filter(|_| memo.catches < MOST_CATCHES);
+        let caught = Memo {
+            catches: memo.catches + 1,
+            ..memo.clone()
+        };
+        match start.map(|it| self.catch(it, position, open.laps)) {
+            Some(Catch::Behind(role)) => return vec![caught.advance(role), close],
+            Some(Catch::Either(is_level)) => return vec![(Move::Split(is_level), caught), close],
+            Some(Catch::Level) | None => {}
+        }
         match self.learners[depth].phase(position) {
             Phase::Either(is_next) if memo.splits < MOST_SPLITS => {
                 let splits = memo.splits + 1;
@@ -355,6 +377,7 @@ impl Search<'_, '_> {
                     let loops = position.state(role).map(State::loops);
                     loops.into_iter().flatten().map(|it| it.0).collect()
                 }),
+                start: None,
                 laps: Both::twice(0),
             },
         )

@@ -91,6 +91,8 @@ impl Learner<'_, '_> {
             }
             if self.plan.is_thorough && data <= MOST_BOUNDED_DATA {
                 self.guess_constant_bounds(&bounded);
+            }
+            if data <= MOST_BOUNDED_DATA {
                 self.guess_loaded(&bounded);
             }
         }
@@ -191,6 +193,7 @@ impl Learner<'_, '_> {
 
     /// That a variable holds what is in a buffer at or beside a position, which the other side rereads.
     fn guess_loaded(&mut self, bounded: &[&Changing]) {
+        let is_thorough = self.plan.is_thorough;
         let (world, terms) = (self.world(), self.world().terms);
         for region in self
             .harness
@@ -201,7 +204,11 @@ impl Learner<'_, '_> {
             let (object, size) = (region.object, region.element.size);
             let is_described = |buffer: &Buffer| matches!(buffer, Buffer::Forgotten { object: own, .. } if *own == object);
             let data = bounded.iter().filter(|changing| {
-                changing.step.is_none() && changing.first.provenance == Provenance::None
+                changing.step.is_none()
+                    && changing.first.provenance == Provenance::None
+                    && (is_thorough
+                        || terms.callee(changing.first.bits).is_some()
+                            && !terms.structure(changing.first.bits).1.is_empty())
             });
             for holder in
                 data.filter(|changing| u64::from(terms.width(changing.variable)) >= size * 8)

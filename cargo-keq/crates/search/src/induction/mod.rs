@@ -4,6 +4,7 @@ mod advisor;
 mod alignment;
 mod bounds;
 mod changes;
+mod characters;
 mod cursors;
 mod growth;
 mod guesses;

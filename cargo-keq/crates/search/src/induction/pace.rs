@@ -56,7 +56,8 @@ impl Search<'_, '_> {
         let reads_more = !self.context.world.families().is_empty()
             || (Role::BOTH.iter()).any(|&role| self.limits[role].summaries != Summaries::None);
         let steps = paces.map(|pace| pace.step);
-        if steps.is_same() && (reads_little || reads_more) {
+        let takes_characters = self.reads_text() && steps.reference.min(steps.candidate) == 0;
+        if steps.is_same() && (reads_little || reads_more) || takes_characters {
             ratios.sort_by_key(|ratio| !ratio.is_same());
         }
         let is_likely = |it: &Both<u32>| it.reference.min(it.candidate) == 1;
@@ -167,7 +168,7 @@ impl Search<'_, '_> {
         } as u32;
         let (_, step, input) = steps.min().unwrap_or_default();
         Some(Pace {
-            reads,
+            reads: if input.is_some() { step as u32 } else { reads },
             step: step as u32,
             input,
         })
@@ -175,7 +176,7 @@ impl Search<'_, '_> {
 }
 
 /// The words of the iterators that are kept in memory, before and after a round.
-fn changed_words(world: &World, before: &State, after: &State) -> Vec<(Value, Value)> {
+pub(super) fn changed_words(world: &World, before: &State, after: &State) -> Vec<(Value, Value)> {
     let mut words = Vec::new();
     for (id, first) in before.memory.iter() {
         let size = world

@@ -117,6 +117,7 @@ impl Learner<'_, '_> {
                 is_reversed,
             } in self.places(&summarised, all, arrival)
             {
+                self.add(terms.less_or_equal(now, summarised.rounds), None);
                 let second = terms.add(first, world.word(1));
                 let [values, firsts, seconds] =
                     [now, first, second].map(|it| summarised.after(world, it));

@@ -16,10 +16,15 @@ pub(super) fn look_for_input(goal: &Goal) -> Checked<bool> {
     if goal.has_input() {
         return Ok(false);
     }
-    let models = match context.world.decide(&[harness.certain]) {
+    // A `requires` that loops is certain only of the inputs that it was unrolled for.
+    let known = match context.world.decide(&[harness.certain]) {
         Answer::Unsatisfiable if harness.certain == harness.assumed => return Ok(false),
+        Answer::Unsatisfiable => harness.assumed,
+        _ => harness.certain,
+    };
+    let models = match context.world.decide(&[known]) {
         Answer::Satisfiable(model) => {
-            keq_explain::witness::realistic_models(context, harness, harness.certain, &[], &model)
+            keq_explain::witness::realistic_models(context, harness, known, &[], &model)
         }
         _ => Vec::new(),
     };

@@ -57,6 +57,9 @@ impl<'p, 'w> Prover<'p, 'w> {
             (self.details, self.graphs) = Default::default();
             theorem = self.prove_calls(goal)?;
         }
+        if goal.harness().certain != goal.harness().assumed && !self.may_have_input {
+            self.may_have_input = input::look_for_input(goal)?;
+        }
         unclear.map_or(Ok(theorem), |refusal| Err(refusal.into()))
     }
 

@@ -1,0 +1,5 @@
+//! Loops that are summarised, each with a near miss that only a long input shows.
+
+pub mod elements;
+pub mod folds;
+pub mod scans;
