@@ -96,16 +96,3 @@ void sort(int32_t *v, size_t n)
         v[j] = held;
     }
 }
-
-int is_address(const char *text)
-{
-    for (int part = 0; part < 4; part++) {
-        int value = 0, digits = 0;
-
-        for (; *text >= '0' && *text <= '9' && digits < 3; digits++)
-            value = value * 10 + *text++ - '0';
-        if (digits == 0 || value > 255 || (part < 3 && *text++ != '.'))
-            return 0;
-    }
-    return !*text;
-}

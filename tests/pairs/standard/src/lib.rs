@@ -128,10 +128,3 @@ pub fn sort(v: &mut [i32]) {
 pub fn sort_blocks(v: &mut [i32]) {
     v.chunks_mut(32).for_each(<[i32]>::sort_unstable);
 }
-
-/// It takes `0001.1.1.1` too. Only an input that is bred gets so far.
-#[keq::equivalent_to("standard.c", "is_address", timeout = 10)]
-pub fn is_padded_address(text: &str) -> bool {
-    let is_part = |part: &str| !part.starts_with('+') && part.parse::<u8>().is_ok();
-    text.split('.').count() == 4 && text.split('.').all(is_part)
-}

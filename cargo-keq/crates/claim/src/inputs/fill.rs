@@ -98,7 +98,10 @@ impl Phrases {
     }
 
     fn picked(&self, label: u64) -> Vec<i128> {
-        let (mut random, mut phrase) = (generator(self.seed ^ label), Vec::new());
+        // A third of them are one and the same, so that a search finds what it looks for.
+        let is_common = generator(!self.seed ^ label).u8(..3) == 0;
+        let own = if is_common { 0 } else { label };
+        let (mut random, mut phrase) = (generator(self.seed ^ own), Vec::new());
         // Some are a long run of one word, as of padding, with little beside it.
         let (count, run) = match random.u8(..3) {
             0 => (random.usize(1..=3), Some(random.usize(..3) / 2)),

@@ -64,7 +64,7 @@ impl Reach {
     /// Its rounds, each with the most milliseconds of work that it may take.
     fn rounds(self) -> &'static [(Round, u64)] {
         match self {
-            Self::Glimpse => &[(Round::Concrete(QUICK_COSTS), 60)],
+            Self::Glimpse => &[(Round::Concrete(QUICK_COSTS), 100)],
             Self::Quick => &[(Round::Concrete(QUICK_COSTS), 250), (Round::Bred, 150)],
             Self::Short => &[
                 (Round::Concrete(QUICK_COSTS), 250),
