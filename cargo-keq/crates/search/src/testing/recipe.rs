@@ -151,6 +151,10 @@ fn recipes(constants: &[i128], has_sequences: bool) -> Vec<Recipe> {
             let [low, high] = [first.min(second), first.max(second)].map(Number::Exactly);
             recipes.push(Recipe::new(Fill::Halves(low, high), None));
         }
+        // Padding, and then the least that is none.
+        let padded =
+            |&it: &i128| Fill::Needle(Number::Exactly(it), Number::Exactly(it.wrapping_add(1)));
+        recipes.extend((constants.iter().take(4)).map(|it| Recipe::new(padded(it), None)));
         recipes.extend(uniform);
         recipes
             .extend([Fill::uniform(zero), Fill::Falling].map(|fill| Recipe::new(fill, Some(one))));
