@@ -1,12 +1,14 @@
 //! The domain check: does each side's type hold every value that the other accepts?
 
 use std::borrow::Cow;
+use std::rc::Rc;
 
 use keq_terms::Term;
 
 use crate::bind::Link;
 use crate::context::Context;
 use crate::inputs::{Case, Harness};
+use crate::name::Name;
 use crate::{Checked, Role};
 
 impl Context<'_> {
@@ -35,6 +37,30 @@ impl Context<'_> {
         }
         all.push((Cow::Borrowed(harness), Role::Candidate));
         Ok(all)
+    }
+
+    /// Whether values of the link that no domain check has seen may be taken to fit both sides.
+    pub(crate) fn fits_unseen(&self, link: &Link) -> bool {
+        let (mut pending, mut seen) = (vec![Rc::new(link.clone())], Vec::new());
+        let mut fits = true;
+        while let Some(link) = pending.pop() {
+            link.visit(Name::Root(""), &mut |link, _| match link {
+                Link::Scalar {
+                    sides,
+                    by_bits: false,
+                } => {
+                    fits &= Role::BOTH
+                        .iter()
+                        .all(|&role| sides[role].is_within(&sides[role.other()]));
+                }
+                Link::Recursive(types) if !seen.contains(types) => {
+                    seen.push(types.clone());
+                    pending.extend(self.unfolded(types).ok());
+                }
+                _ => {}
+            });
+        }
+        fits || self.options.common_domain
     }
 
     /// Whether some value of `owner` is one that the other side cannot take.

@@ -89,3 +89,19 @@ struct ids {
 uintptr_t where_ids(const struct ids *all) { return all->len ? (uintptr_t)all->data : 0; }
 
 uintptr_t where_second(const struct items *all) { return all->first ? (uintptr_t)all->first->next : 0; }
+
+size_t peek_late(const uint8_t *bytes, size_t n, const uint8_t *seen)
+{
+    size_t i = 0;
+    for (; i < n && bytes[i]; i++) {
+        if (i == 30) {
+            uint8_t *own = (uint8_t *)bytes + i, kept = *own, before = *seen;
+            *own = 0;
+            int has_changed = *seen != before;
+            *own = kept;
+            if (has_changed)
+                return 0;
+        }
+    }
+    return i;
+}

@@ -73,3 +73,15 @@ impl Trail {
         self.heights.iter().copied().rfind(|&it| it > least).unwrap_or(least)
     }
 }
+
+#[keq::represents("c/listed.c", "struct jobs")]
+pub struct Wide {
+    #[keq(c = "head", next = "next", item = "id")]
+    ids: Vec<i64>,
+}
+
+/// Only the first ids are known to fit in C's.
+#[keq::equivalent_to("c/listed.c", "jobs_count", requires = all.ids.iter().take(3).all(|&it| it == 0))]
+pub fn count_wide(all: &Wide) -> usize {
+    all.ids.len()
+}

@@ -105,3 +105,9 @@ pub fn where_second(all: &Items) -> usize {
     let second = all.first.as_ref().and_then(|it| it.next.as_deref());
     second.map_or(0, |it| std::ptr::from_ref(it) as usize)
 }
+
+/// `seen` may be among the bytes, and then shows a write that C undoes.
+#[keq::equivalent_to("c/sharing.c", timeout = 1)]
+pub fn peek_late(bytes: &[u8], _seen: &u8) -> usize {
+    bytes.iter().position(|&it| it == 0).unwrap_or(bytes.len())
+}

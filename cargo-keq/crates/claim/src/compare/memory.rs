@@ -131,7 +131,7 @@ impl Comparer<'_, '_> {
             && world.watch_of(region.object).is_some()
         {
             let (terms, written) = (world.terms, objects.as_ref().map(|it| it.is_written));
-            let when = terms.and(written.candidate, terms.not(written.reference));
+            let when = terms.and(written.candidate, terms.not(self.surely(written.reference)));
             let why = format!(
                 "{} writes to `{}`, for which callers may pass a constant",
                 context.title(Role::Candidate),
@@ -223,12 +223,22 @@ impl Comparer<'_, '_> {
                 .any(blocks.map(|id| self.context.object(self.memory[role], id).is_written))
         });
         // Where the candidate writes too it has cells, whose sharing is a matter of arrangements.
-        let written = world.terms.and(theirs, world.terms.not(own));
+        let written = world.terms.and(theirs, world.terms.not(self.surely(own)));
         let why = format!(
             "the reference writes to `{}`, which is shared",
             regions[index].name
         );
         self.found.doubts.push((written, why));
+    }
+
+    /// One bit: what counts as written has been. An invariant, a summary or a lemma takes an object
+    /// for written wherever it may be.
+    fn surely(&self, is_written: keq_terms::Term) -> keq_terms::Term {
+        let world = &self.context.world;
+        let is_vague = !world.is_false(is_written)
+            && (world.overseer.is_some()
+                || world.explored_functions().iter().any(|it| it.has_loops()));
+        world.terms.and(is_written, world.terms.truth(!is_vague))
     }
 
     /// A write rules out a proof. It is a difference if the other side leaves something else there.

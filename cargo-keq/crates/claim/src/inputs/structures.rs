@@ -27,7 +27,9 @@ impl Context<'_> {
         span: Span,
         layout: Layout,
     ) -> Option<(Nodes, Memory, Term)> {
-        if has_pointers(&listed.link.types.candidate) {
+        if has_pointers(&listed.link.types.candidate)
+            || !self.fits_unseen(&listed.link.elements.link)
+        {
             return None;
         }
         let (case, nothing) = (Case::default(), Memory::default());
@@ -50,7 +52,9 @@ impl Context<'_> {
     ) -> Option<(Both<Memory>, Both<Value>, Term)> {
         let (world, terms, owner) = (&self.world, self.world.terms, edge.as_edge()?);
         let is_optional = matches!(edge, Link::Variants { .. });
-        if is_null == Some(true) {
+        if !self.fits_unseen(edge) {
+            return None;
+        } else if is_null == Some(true) {
             return Some((
                 Both::default(),
                 Both::twice(Value::number(world.word(0))),
