@@ -83,9 +83,10 @@ pub fn wrapping(x: i32) -> i32 { x.wrapping_mul(2) }
 pub fn wide(x: i64) -> i32 { (x as i32).wrapping_mul(2) }
 
 #[keq::equivalent_to("legacy.c", "sum", OPTIONS_2 unwind = 20, requires = bytes.len() != 1 || bytes[0] > 0)]
-pub fn backwards(bytes: &[u8]) -> u32 {
+pub fn even_first(bytes: &[u8]) -> u32 {
     let mut total = 0u32;
-    for &byte in bytes.iter().rev() { total = total.wrapping_add(byte.into()); }
+    let (even, odd) = (bytes.iter().step_by(2), bytes.iter().skip(1).step_by(2));
+    for &byte in even.chain(odd) { total = total.wrapping_add(byte.into()); }
     total
 }
 
@@ -148,7 +149,7 @@ fn a_remedy_that_is_said_to_prove_does_so_when_it_is_pasted() {
     assert!(remedies[4].is_null() && remedies[5].is_null());
 
     package.write("src/lib.rs", with_options(&options[..3]));
-    let pasted = package.keq(&["wrapping", "wide", "backwards", "saturating"]);
+    let pasted = package.keq(&["wrapping", "wide", "even_first", "saturating"]);
     pasted
         .prints("2 equivalent, 1 bounded")
         .prints(r#"with `c_flags = ["-fwrapv"]`, the pair is still not equivalent"#);

@@ -89,7 +89,7 @@ fn an_argument_may_be_on_the_heap() {
 const TRACED_C: &str = "
 void report(int);
 void fill(unsigned *out, unsigned long n) {
-    for (unsigned long i = 0; i < n; i++) out[i] = 7;
+    for (unsigned long i = 0; i < n; i++) out[i] = 7, report(0);
     report(1);
 }
 int echo(int x) { return x; }
@@ -101,7 +101,7 @@ unsafe extern "C" { safe fn report(code: i32); }
 
 #[keq::equivalent_to("legacy.c")]
 pub fn fill(out: &mut [u32]) {
-    for element in out { *element = 7 }
+    for element in out { *element = 7; report(0) }
     report(1);
 }
 

@@ -226,7 +226,9 @@ impl Overseer for Trial<'_> {
                     path.end = unknown("memory beyond a lemma's buffer");
                 }
                 // In a caller the same bytes may be initialised.
-                End::Stopped(Stop::Undefined(Fault::Uninitialised)) if claim.shape.has_blank() => {
+                End::Stopped(Stop::Undefined(Fault::Uninitialised))
+                    if claim.shape.has_blank() || claim.shape.has_owners() =>
+                {
                     path.end = unknown("a read of a lemma's output");
                 }
                 End::Returned(memory) => {

@@ -41,3 +41,38 @@ int is_same(const int *p, const int *q, const int *r, const int *s, _Bool a, _Bo
 {
     return (a ? p : q) == (b ? r : s);
 }
+
+/* The last of 30 or more references may be `key`. */
+uint32_t last_without_key(const uint32_t **all, size_t n, uint32_t *key)
+{
+    uint32_t kept = *key, last;
+
+    if (n < 30)
+        return 0;
+    *key = 0;
+    last = *all[n - 1];
+    *key = kept;
+    return last;
+}
+
+struct stack {
+    uint32_t *data;
+    size_t len, cap;
+};
+
+static uint32_t pop_at_bottom(struct stack *stack, uint32_t depth)
+{
+    if (depth > 0)
+        return pop_at_bottom(stack, depth - 1) * 31 ^ depth;
+    stack->len -= stack->len > 0;
+    return 1;
+}
+
+/* The hash is that of a depth of 777. */
+uint32_t peek_popped(struct stack *stack, uint32_t depth)
+{
+    size_t before = stack->len;
+    uint32_t hash = depth > 1000 ? 0 : pop_at_bottom(stack, depth);
+
+    return hash == 2443487534u && stack->len < before && stack->data[stack->len] > 5 ? 7 : hash;
+}

@@ -64,3 +64,27 @@ pub fn no_words(_words: &Words) -> usize {
 pub fn never_the_same(_p: &i32, _q: &i32, _r: &i32, _s: &i32, _a: bool, _b: bool) -> i32 {
     0
 }
+
+#[keq::equivalent_to("c/elements.c", timeout = 1)]
+pub fn last_without_key(all: &mut [&u32], _key: &u32) -> u32 {
+    all.get(29..).and_then(<[_]>::last).map_or(0, |it| **it)
+}
+
+fn pop_at_bottom(stack: &mut Vec<u32>, depth: u32) -> u32 {
+    if depth > 0 {
+        return pop_at_bottom(stack, depth - 1).wrapping_mul(31) ^ depth;
+    }
+    stack.pop();
+    1
+}
+
+/// C's popped element is still initialised after a lemma, so reading it is no match for a panic.
+#[keq::equivalent_to("c/elements.c", timeout = 1)]
+pub fn peek_popped(stack: &mut Vec<u32>, depth: u32) -> u32 {
+    if depth > 1000 {
+        return 0;
+    }
+    let (before, hash) = (stack.len(), pop_at_bottom(stack, depth));
+    assert!(hash != 2443487534 || stack.len() == before);
+    hash
+}

@@ -207,6 +207,7 @@ impl Comparer<'_, '_> {
         let has_company = || {
             regions.iter().filter(|it| is_shared(it)).nth(1).is_some()
                 || !world.mutable_globals().is_empty()
+                || !world.families().is_empty()
         };
         if !is_shared(&regions[index]) || !has_company() {
             return;

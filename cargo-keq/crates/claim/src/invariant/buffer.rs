@@ -44,7 +44,7 @@ pub struct Related {
 
 /// Bytes that no invariant can have mentioned. Of each `unit`, the bits in `gaps` may be
 /// uninitialised.
-pub(super) fn unknown_contents(world: &World, unit: u64, gaps: Term) -> Contents {
+pub(crate) fn unknown_contents(world: &World, unit: u64, gaps: Term) -> Contents {
     let (terms, number) = (world.terms, world.fresh_number());
     let element = |part| {
         terms.call(

@@ -4,6 +4,7 @@ mod buffer;
 mod fold;
 mod records;
 
+pub(crate) use self::buffer::unknown_contents;
 pub use self::buffer::{Buffer, Related};
 pub use self::fold::{Aim, Fold, Mark, Structure, Sublist, Surroundings, Walked};
 pub use self::records::Records;

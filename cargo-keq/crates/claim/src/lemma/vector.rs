@@ -266,7 +266,8 @@ impl Vector {
             ),
             start: world.word(0),
             prefers_null: any("is null", 1),
-            rest: Contents::uninitialised(),
+            // What the callee has popped is still there.
+            rest: crate::invariant::unknown_contents(world, 1, terms.constant(0xff, 8)),
         };
         let row = Row {
             elements: &elements,

@@ -51,7 +51,9 @@ impl Way {
 
 /// What [`survey`] has found so far, by side, summaries and unrolling.
 #[derive(Default)]
-pub(super) struct Surveys(Vec<((Role, Summaries, u32), (Limits, bool))>);
+pub(super) struct Surveys(Vec<(Subject, (Limits, bool))>);
+
+type Subject = (Role, Summaries, u32);
 
 impl Surveys {
     fn of(&mut self, context: &Context, harness: &Harness, role: Role, way: Way) -> (Limits, bool) {
