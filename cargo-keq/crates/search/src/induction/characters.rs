@@ -10,6 +10,9 @@ use keq_terms::Term;
 use crate::induction::advisor::Search;
 use crate::induction::pace::changed_words;
 
+/// In bytes.
+const LONGEST_CHARACTER: u32 = 4;
+
 /// Whether the side that takes bytes has yet to reach the end of the other's character.
 pub(super) enum Catch {
     Level,
@@ -55,8 +58,9 @@ impl Search<'_, '_> {
             let by_pointer = states.and_then(|(before, after)| self.bytes_passed(before, after));
             by_pointer.unwrap_or(world.word(laps[role].into()))
         });
-        let takes_bytes =
-            |&role: &Role| world.as_word(passed[role]) == Some(laps[role].into()) && laps[role] < 4;
+        let takes_bytes = |&role: &Role| {
+            world.as_word(passed[role]) == Some(laps[role].into()) && laps[role] < LONGEST_CHARACTER
+        };
         let is_possible = |case| {
             !matches!(
                 world.solve(&[now.condition, case], Effort::Brief),
@@ -65,7 +69,9 @@ impl Search<'_, '_> {
         };
         for role in Role::BOTH.into_iter().filter(takes_bytes) {
             let is_behind = terms.less(passed[role], passed[role.other()]);
-            if terms.range(passed[role.other()]).0 <= 4 && is_possible(is_behind) {
+            let is_longer = terms.less(world.word(LONGEST_CHARACTER.into()), passed[role.other()]);
+            let is_scan = world.mentions_quantifiers(&[is_longer]);
+            if !is_scan && is_possible(is_behind) && !is_possible(is_longer) {
                 let is_level = terms.not(is_behind);
                 return if is_possible(is_level) {
                     Catch::Either(is_level)
