@@ -12,7 +12,7 @@ use crate::console::Console;
 use crate::error::Error;
 use crate::gate::Gate;
 use crate::migrate::Run;
-use crate::prove::{plan, remedies};
+use crate::prove::{plan, ports, remedies};
 use crate::report::Reporter;
 use crate::status::Status;
 
@@ -68,7 +68,7 @@ pub fn build(keq: &Keq, flags: &BuildFlags, console: Console) -> Result<ExitCode
 
 /// The pairs that the filters match, and what they left out.
 fn collect(keq: &Keq, filters: &[String]) -> Result<(Collection, Option<Filter>), Error> {
-    let mut collection = keq_front_rust::collect(&keq.request())?;
+    let mut collection = ports::collect(keq)?;
     let found = collection.pairs.len();
     let mut if_none = Error::NoPairs;
     if !filters.is_empty() && !collection.pairs.is_empty() {

@@ -134,6 +134,10 @@ impl Host for Run<'_> {
         self.keq.request()
     }
 
+    fn collect(&self) -> Result<Collection, keq_front_rust::Error> {
+        prove::ports::collect(self.keq)
+    }
+
     fn jobs(&self) -> usize {
         self.keq.proving.jobs()
     }

@@ -5,10 +5,11 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::fmt::Display;
 use std::hash::Hash;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use keq_front_rust::{Build, Checks, Route};
+use keq_front_c::LlvmProgram;
+use keq_front_rust::{Build, Checks, Paired, Route};
 use keq_ir::{BoundGlobal, Fault, Program, Runtime, Side};
 use keq_replay::Code;
 use serde::{Deserialize, Serialize};
@@ -96,6 +97,7 @@ impl FrmlFunction {
         Ok(Opened {
             side,
             program,
+            c: None,
             reads_errno: false,
             runtime: Runtime::default(),
         })
@@ -106,6 +108,8 @@ impl FrmlFunction {
 pub struct Opened {
     pub side: Side,
     pub program: Rc<dyn Program>,
+    /// The same, if clang has made it.
+    pub c: Option<Rc<LlvmProgram>>,
     /// Whether it reads the `errno` of the C that it is linked with.
     pub reads_errno: bool,
     /// What its build does to its calls of that C.
@@ -124,12 +128,16 @@ fn unreadable(error: impl Display) -> Unopened {
     Unopened::Unreadable(error.to_string())
 }
 
+/// Past so many C files in all its programs, a worker closes them before it opens another.
+const MOST_OPEN_FILES: usize = 500;
+
 /// The programs that a worker has opened, each once.
 #[derive(Default)]
 pub struct Programs {
     rust: HashMap<(String, Route), (Build, Rc<dyn Program>)>,
     statics: HashMap<String, Vec<BoundGlobal>>,
-    c: HashMap<keq_front_c::Unit, Rc<dyn Program>>,
+    c: HashMap<keq_front_c::Unit, Rc<LlvmProgram>>,
+    paired: HashMap<PathBuf, Rc<[Paired]>>,
 }
 
 impl Programs {
@@ -148,11 +156,22 @@ impl Programs {
         self.statics.entry(id).or_insert_with(read)
     }
 
-    fn open_unit(&mut self, unit: &keq_front_c::Unit) -> Result<Rc<dyn Program>, Unopened> {
-        let open = || unit.open().map(|program| Rc::new(program) as _);
-        once(&mut self.c, unit.clone(), open)
-            .cloned()
-            .map_err(unreadable)
+    /// The pairs whose proofs can stand for calls in that of `source`.
+    pub fn paired(&mut self, source: &Source) -> Result<Rc<[Paired]>, Unopened> {
+        let Some(path) = source.rust().and_then(|it| it.paired.as_ref()) else {
+            return Ok(Rc::default());
+        };
+        let read = || Paired::read(path).map(Rc::from);
+        (once(&mut self.paired, path.clone(), read).cloned()).map_err(unreadable)
+    }
+
+    fn open_unit(&mut self, unit: &keq_front_c::Unit) -> Result<Rc<LlvmProgram>, Unopened> {
+        let key = unit.program();
+        let open: usize = self.c.keys().map(keq_front_c::Unit::files).sum();
+        if open > MOST_OPEN_FILES && !self.c.contains_key(&key) {
+            self.c.clear();
+        }
+        (once(&mut self.c, key, || unit.open().map(Rc::new)).cloned()).map_err(unreadable)
     }
 
     /// Has C's `<math.h>` set `errno` if the other side uses that, and so may have it compared.
@@ -164,7 +183,8 @@ impl Programs {
         if let Some(c) = source.compiled()
             && (theirs.reads_errno || other.compiled().is_some_and(|c| c.unit.uses_errno()))
         {
-            opened.program = self.open_unit(&c.unit.with_errno())?;
+            let program = self.open_unit(&c.unit.with_errno())?;
+            (opened.program, opened.c) = (program.clone(), Some(program));
         }
         Ok(())
     }
@@ -178,12 +198,16 @@ impl Programs {
     ) -> Result<Opened, Unopened> {
         match source {
             Source::Frml(function) => function.lower().map_err(unreadable),
-            Source::C(c) | Source::Llvm(c) => Ok(Opened {
-                side: c.side.clone(),
-                program: self.open_unit(&c.unit)?,
-                reads_errno: false,
-                runtime: Runtime::default(),
-            }),
+            Source::C(c) | Source::Llvm(c) => {
+                let program = self.open_unit(&c.unit)?;
+                Ok(Opened {
+                    side: c.side.clone(),
+                    program: program.clone(),
+                    c: Some(program),
+                    reads_errno: false,
+                    runtime: Runtime::default(),
+                })
+            }
             Source::Rust(pair) | Source::RustReference(pair) => {
                 let key = (pair.krate.id().to_owned(), route);
                 let (build, program) = once(&mut self.rust, key, || {
@@ -206,6 +230,7 @@ impl Programs {
                 Ok(Opened {
                     side,
                     program: Rc::clone(program),
+                    c: None,
                     reads_errno: build.reads_errno,
                     runtime: build.runtime.clone(),
                 })

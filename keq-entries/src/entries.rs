@@ -19,20 +19,16 @@ use crate::plan::{Owner, Plan};
 /// Points to what the function has returned.
 const RETURNED: &str = "keq_returned";
 
-/// The function `own` with its entries.
-pub fn add(
-    own: &TokenStream,
-    function: &Function,
-    options: &Options,
-    plan: &Plan,
-) -> syn::Result<TokenStream> {
+/// The function with its entries. It loses `#[inline]`, so that its calls stay calls, for which its
+/// proof can stand.
+pub fn add(function: &Function, options: &Options, plan: &Plan) -> syn::Result<TokenStream> {
     let entries = item(function, options, plan)?;
+    let (head, body) = (function.head_without_inline(), &function.body);
     if plan.owner.is_none() {
-        return Ok(quote!(#own #entries));
+        return Ok(quote!(#head #body #entries));
     }
     // A trait's `impl` takes no further items. The old body keeps its own block, so that the items
     // in it cannot shadow what the options name.
-    let Function { head, body, .. } = function;
     Ok(quote!(#head { #entries #body }))
 }
 

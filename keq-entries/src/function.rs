@@ -70,6 +70,39 @@ impl Function {
         self.signature.ident.unraw().to_string()
     }
 
+    /// Whether it has a type or a constant for a parameter, if only by `impl Trait`.
+    pub fn is_generic(&self) -> bool {
+        let Signature {
+            generics, inputs, ..
+        } = &self.signature;
+        let written = quote::ToTokens::to_token_stream(inputs).to_string();
+        generics.lifetimes().count() < generics.params.len()
+            || written
+                .split(|it: char| !it.is_alphanumeric() && it != '_')
+                .any(|it| it == "impl")
+    }
+
+    pub fn head_without_inline(&self) -> TokenStream {
+        let mut kept: Vec<TokenTree> = Vec::new();
+        for token in self.head.clone() {
+            let name = match &token {
+                TokenTree::Group(attribute) => attribute.stream().into_iter().next(),
+                _ => None,
+            };
+            let is_attribute =
+                matches!(kept.last(), Some(TokenTree::Punct(it)) if it.as_char() == '#');
+            match name {
+                Some(TokenTree::Ident(name))
+                    if is_attribute && name == "inline" && !token.to_string().contains("never") =>
+                {
+                    kept.pop();
+                }
+                _ => kept.push(token),
+            }
+        }
+        kept.into_iter().collect()
+    }
+
     /// The index of the parameter that has this name.
     pub fn position(&self, name: &Ident) -> Option<usize> {
         self.parameters.iter().position(

@@ -69,7 +69,7 @@ impl Use {
     pub fn follow_plan(&self, number: usize, plan: &Path) -> syn::Result<TokenStream> {
         let record = Record::new(number, &self.function, &self.options);
         Ok(match Plan::read(plan, &record, &self.function)? {
-            Some(plan) => entries::add(&self.item, &self.function, &self.options, &plan)?,
+            Some(plan) => entries::add(&self.function, &self.options, &plan)?,
             None => self.item.clone(),
         })
     }

@@ -6,8 +6,10 @@ use std::sync::Arc;
 
 use keq_claim::Subject;
 use keq_front_c::{Clang, Compiler, Unit};
+use keq_front_rust::Paired;
 use keq_ir::{External, Library, Linked, Program, Unsupported};
 
+use super::paired::WithPairs;
 use crate::pool::Clock;
 use crate::source::{Language, Opened, Source};
 
@@ -88,6 +90,16 @@ impl<'a> Loaded<'a> {
                 Some(linked) => linked,
                 None => self.opened.program.as_ref(),
             },
+        }
+    }
+
+    /// Its program, in which the functions of these pairs are known.
+    pub fn with_pairs<'s>(&'s self, paired: &'s [Paired]) -> WithPairs<'s> {
+        let unit = self.source.compiled().map(|it| &it.unit);
+        WithPairs {
+            program: self.subject().program,
+            c: unit.zip(self.opened.c.as_deref()),
+            paired,
         }
     }
 

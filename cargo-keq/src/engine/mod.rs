@@ -3,6 +3,7 @@
 mod footprint;
 mod foreign;
 mod native;
+mod paired;
 mod recall;
 mod shared;
 
@@ -10,7 +11,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use keq_cache::Cache;
-use keq_claim::{Cause, Options, Pair, Role};
+use keq_claim::{Cause, Options, Pair, Role, Subject};
 use keq_explain::Verdict;
 use keq_front_rust::Route;
 use keq_ir::Span;
@@ -174,9 +175,18 @@ impl Engine {
         let [reference, candidate] =
             sides.map(|(source, opened)| Loaded::new(source, opened, &foreign));
 
+        let paired = (self.programs.paired(&task.candidate))
+            .map_err(|why| unopened(why, Role::Candidate))?;
+        let programs = [&reference, &candidate].map(|it| it.with_pairs(&paired));
         let pair = Pair {
-            reference: reference.subject(),
-            candidate: candidate.subject(),
+            reference: Subject {
+                program: &programs[0],
+                ..reference.subject()
+            },
+            candidate: Subject {
+                program: &programs[1],
+                ..candidate.subject()
+            },
             options: task.options.clone(),
         };
         let mut native = Native {

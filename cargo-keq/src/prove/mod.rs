@@ -3,6 +3,7 @@
 mod cache;
 mod durations;
 pub mod plan;
+pub mod ports;
 mod profiles;
 pub mod remedies;
 mod routes;

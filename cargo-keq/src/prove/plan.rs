@@ -2,12 +2,14 @@
 
 use std::collections::HashSet;
 use std::panic::resume_unwind;
+use std::path::Path;
+use std::sync::OnceLock;
 use std::thread;
 use std::time::Duration;
 
 use keq_claim::Options;
 use keq_front_c::{BuildScript, Clang, Compiled, Compiler};
-use keq_front_rust::{CReference, Collection, Crate, Pair, Reference, Script, Twin};
+use keq_front_rust::{CReference, Collection, Pair, Reference, Script, Twin};
 
 use super::types::AllTypes;
 use crate::cli::{Frontend, Keq};
@@ -143,6 +145,7 @@ pub fn c_request(c: &CReference) -> keq_front_c::Request {
         globals: c.globals.clone(),
         scripts: c.scripts.iter().map(build_script).collect(),
         compile_commands: c.compile_commands.clone(),
+        is_port: c.is_port,
         ..keq_front_c::Request::default()
     }
 }
@@ -158,13 +161,14 @@ fn build_script(script: &Script) -> BuildScript {
     }
 }
 
-pub fn c_compiler(collection: &Collection, krate: &Crate) -> Result<Compiler, Error> {
-    let directory = collection.directory.join("c");
-    Ok(Compiler::new(
-        Clang::find()?,
-        Some(krate.sysroot()),
-        &directory,
-    )?)
+/// The run's one compiler, which preprocesses no file twice. It writes under `directory`.
+pub fn c_compiler(
+    directory: &Path,
+    sysroot: &Path,
+) -> Result<&'static Compiler, keq_front_c::Error> {
+    static COMPILER: OnceLock<Result<Compiler, keq_front_c::Error>> = OnceLock::new();
+    let new = || Compiler::new(Clang::find()?, Some(sysroot), &directory.join("c"));
+    COMPILER.get_or_init(new).as_ref().map_err(Clone::clone)
 }
 
 /// A result for each build of a pair that has a [`c_reference`]. Without any, clang need not be there.
@@ -177,8 +181,8 @@ fn compile_c(
     let Some((first, _)) = references.first() else {
         return Ok(Default::default());
     };
-    let compiler = c_compiler(collection, &first.krate)?;
-    let types = AllTypes::find(&compiler, &collection.types, jobs);
+    let compiler = c_compiler(&collection.directory, first.krate.sysroot())?;
+    let types = AllTypes::find(compiler, &collection.types, jobs);
     let requests = references.iter().map(|(pair, c)| keq_front_c::Request {
         types: types.beside(pair).found,
         ..c_request(c)

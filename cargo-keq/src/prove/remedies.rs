@@ -159,6 +159,8 @@ impl<'a> Attempt<'a> {
     fn altered(&self) -> Pair {
         let alter = |pair: &mut Pair| {
             pair.options.common_domain |= self.is_common;
+            // The other pairs are proven without these options.
+            pair.paired.take_if(|_| self.is_common || self.wraps);
             if let Reference::C(c) = &mut pair.reference {
                 c.flags.extend(self.wraps.then(|| WRAP.to_owned()));
             }

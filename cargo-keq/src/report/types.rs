@@ -17,8 +17,8 @@ impl Reporter<'_> {
         let Some(first) = collection.types.first() else {
             return Ok(());
         };
-        let compiler = plan::c_compiler(collection, &first.krate)?;
-        let surveyed = types::survey(&compiler, &collection.types, jobs);
+        let compiler = plan::c_compiler(&collection.directory, first.krate.sysroot())?;
+        let surveyed = types::survey(compiler, &collection.types, jobs);
         let mut all = Vec::<Type>::new();
         for (own, functions) in collection.types.iter().zip(surveyed) {
             let known =

@@ -120,7 +120,8 @@ impl<'a> Reader<'a> {
                 Some(entry) => return Some(Canonical::FindEntry(entry)),
                 None => question.clone(),
             },
-            Question::FindGlobal(_) => question.clone(),
+            Question::FindGlobal(_) | Question::FindPaired(_) => question.clone(),
+            Question::Pairs(id) => Question::Pairs(functions.number(id)?),
             Question::Function(id) => Question::Function(functions.number(id)?),
             Question::Global(id) => Question::Global(globals.number(id)?),
         }))
@@ -138,6 +139,12 @@ impl<'a> Reader<'a> {
             Canonical::Other(Question::FindFunction(symbol)) => find_function(symbol),
             Canonical::Other(Question::FindGlobal(name)) => {
                 Digest::of(&program.find_global(name).map(|id| own.globals.meet(id.0)))
+            }
+            Canonical::Other(Question::FindPaired(pair)) => {
+                Digest::of(&program.find_paired(pair).map(|id| own.functions.meet(id.0)))
+            }
+            Canonical::Other(Question::Pairs(number)) => {
+                Digest::of(&program.pairs(FunctionId(*own.functions.values.get(*number)?)))
             }
             Canonical::Other(Question::Function(number)) => {
                 let mut answer = program.function(FunctionId(*own.functions.values.get(*number)?));

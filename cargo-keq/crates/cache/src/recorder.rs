@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use keq_claim::{Pair, Role, Subject};
 use keq_ir::{Definition, FunctionId, Global, GlobalId, Program, Unsupported};
@@ -15,6 +16,8 @@ pub enum Question {
     FindGlobal(String),
     Function(usize),
     Global(usize),
+    Pairs(usize),
+    FindPaired(String),
 }
 
 /// A pair whose programs note each question when it is first asked.
@@ -80,6 +83,14 @@ impl Recorder<'_> {
 impl Program for Recorder<'_> {
     fn find_function(&self, symbol: &str) -> Option<FunctionId> {
         (self.ask(Question::FindFunction(symbol.to_owned()))).find_function(symbol)
+    }
+
+    fn pairs(&self, id: FunctionId) -> Vec<Arc<str>> {
+        self.ask(Question::Pairs(id.0)).pairs(id)
+    }
+
+    fn find_paired(&self, pair: &str) -> Option<FunctionId> {
+        (self.ask(Question::FindPaired(pair.to_owned()))).find_paired(pair)
     }
 
     fn find_global(&self, name: &str) -> Option<GlobalId> {

@@ -8,13 +8,15 @@ use keq_front_llvm::Context;
 use keq_ir::Enums;
 
 use crate::bitcode::Included;
-use crate::entries::{Entries, argument_order, bad_precondition, emit_inline_function};
+use crate::entries::{Entries, argument_order, bad_precondition};
 use crate::file::{CFile, write_atomically};
 use crate::flag_enums::input_enums;
-use crate::includers::{Includers, Referee};
+use crate::includers::Referee;
+use crate::link::{Entered, Link, Part};
 use crate::meanings::{self, Key};
 use crate::shipped::Shipped;
 use crate::survey::Survey;
+use crate::symbols::{Symbols, inline_bodies};
 use crate::{Clang, Compiled, Error, Meanings, Represented, Request, Unit, libc};
 
 /// Headers that stand in front of the system's.
@@ -29,7 +31,9 @@ pub struct Compiler {
     pub(crate) clang: Clang,
     library: PathBuf,
     pub(crate) output: PathBuf,
-    pub(crate) included: Mutex<HashMap<CFile, Arc<Included>>>,
+    pub(crate) included: Memo<Arc<Included>>,
+    pub(crate) settled: Memo<(CFile, PathBuf)>,
+    pub(crate) symbols: Memo<Arc<Symbols>>,
     /// The [macros](crate::identity) of each other compiler under some flags.
     pub(crate) identities: Mutex<HashMap<(PathBuf, Definitions), Option<Definitions>>>,
     pub(crate) reuses_bitcode: bool,
@@ -38,22 +42,57 @@ pub struct Compiler {
 /// Flags such as `-D`.
 type Definitions = Vec<String>;
 
+/// What is known of each file.
+#[derive(Debug)]
+pub(crate) struct Memo<T>(Mutex<HashMap<CFile, T>>);
+
+impl<T> Default for Memo<T> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<T: Clone> Memo<T> {
+    pub fn get(&self, file: &CFile, find: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+        let known = || self.0.lock().expect("no holder panics");
+        if let Some(value) = known().get(file) {
+            return Ok(value.clone());
+        }
+        let value = find()?;
+        known().insert(file.clone(), value.clone());
+        Ok(value)
+    }
+}
+
 /// A request whose files exist and whose flags are known.
 struct Job<'r> {
     /// Its position among the requests.
     index: usize,
     request: &'r Request,
-    file: CFile,
-    sources: Vec<CFile>,
-    /// Those of the file, and then of each source.
-    includers: Vec<Includers>,
+    own: Part,
+    /// The position of its `sources` among those of all jobs.
+    sources: usize,
 }
 
-/// The bitcode of each file on its own.
-type Plain = HashMap<CFile, Result<PathBuf, Error>>;
+/// The files of the requests so far.
+#[derive(Default)]
+struct Files<'r> {
+    meanings: Meanings,
+    known: Known,
+    /// The distinct lists of further files.
+    sources: Vec<Vec<Part>>,
+    positions: HashMap<(Key, &'r [PathBuf]), usize>,
+}
 
 /// How the files of earlier requests are compiled.
-type Known = HashMap<Key, Result<Shipped, Error>>;
+pub(crate) type Known = HashMap<Key, Result<Shipped, Error>>;
+
+impl Job<'_> {
+    /// A package-wide `c_sources` may list the pair's own file, or another of its unity build.
+    fn further<'s>(&'s self, sources: &'s [Vec<Part>]) -> impl Iterator<Item = &'s Part> {
+        (sources[self.sources].iter()).filter(|it| it.real != self.own.real)
+    }
+}
 
 /// The results of `work`, in any order, from at most `jobs` threads.
 pub(crate) fn in_parallel<T: Send, R: Send>(
@@ -85,7 +124,9 @@ impl Compiler {
             library: clang.library(rust_sysroot)?,
             output: std::path::absolute(output).map_err(Error::io("find", output))?,
             clang,
-            included: Mutex::default(),
+            included: Memo::default(),
+            settled: Memo::default(),
+            symbols: Memo::default(),
             identities: Mutex::default(),
             reuses_bitcode: true,
         })
@@ -114,7 +155,9 @@ impl Compiler {
             clang: self.clang.path.clone(),
             native: Vec::new(),
             library: self.library.clone(),
-            modules: Vec::new(),
+            modules: Arc::default(),
+            is_optimised: false,
+            leaves_errno_open: false,
             models,
             bound: Vec::new(),
             is_errno_compared: false,
@@ -141,34 +184,49 @@ impl Compiler {
     /// Answers each request, in order, with at most `jobs` runs of clang at a time. One request's
     /// failure is not another's.
     pub fn compile(&self, requests: &[Request], jobs: usize) -> Vec<Result<Compiled, Error>> {
-        let (mut answers, mut ready) = (Vec::new(), Vec::new());
-        let (mut meanings, mut known) = (Meanings::default(), Known::new());
+        let (mut answers, mut ready, mut files) = (Vec::new(), Vec::new(), Files::default());
         for (index, request) in requests.iter().enumerate() {
-            match self.prepare(index, request, &mut meanings, &mut known, jobs) {
+            match self.prepare(index, request, &mut files, jobs) {
                 Ok(job) => ready.push(job),
                 Err(error) => answers.push((index, Err(error))),
             }
         }
         let models = OnceLock::new();
         let models = || models.get_or_init(|| libc::compile(self)).clone();
-        let plain = std::thread::scope(|scope| {
+        std::thread::scope(|scope| {
             if jobs > 1 && ready.iter().any(|job| job.request.loose.is_none()) {
                 scope.spawn(models);
             }
-            self.compile_plain(&mut ready, jobs)
+            let own = ready.iter_mut().map(|it| &mut it.own);
+            self.compile_plain(
+                own.chain(files.sources.iter_mut().flatten()).collect(),
+                jobs,
+            );
         });
         let mut by_file: HashMap<&CFile, Vec<&Job<'_>>> = HashMap::new();
         for job in &ready {
-            by_file.entry(&job.file).or_default().push(job);
+            by_file.entry(&job.own.file).or_default().push(job);
         }
-        let groups = Vec::from_iter(by_file.into_values());
-        let answer = |group: Vec<&Job<'_>>| {
-            let answers = (self.answer(&group, &plain, &models))
-                .unwrap_or_else(|error| vec![Err(error); group.len()]);
-            let indices = group.iter().map(|job| job.index);
-            indices.zip(answers).collect::<Vec<_>>()
-        };
-        answers.extend(in_parallel(groups, jobs, answer).into_iter().flatten());
+        let (mut entered, mut written) = (HashMap::new(), Vec::new());
+        let enter = |(file, group): (_, Vec<_>)| (file, self.enter(&group, &files.sources), group);
+        for (file, outcome, group) in in_parallel(by_file.into_iter().collect(), jobs, enter) {
+            match outcome {
+                Ok((own, entries)) => {
+                    entered.insert(file, own);
+                    written.extend(group.into_iter().zip(entries));
+                }
+                Err(error) => answers.extend(group.iter().map(|it| (it.index, Err(error.clone())))),
+            }
+        }
+        let links = Vec::from_iter(files.sources.iter().map(|parts| self.link(parts, jobs)));
+        for (job, entries) in written {
+            let compiled = entries.and_then(|entries| {
+                let link = links[job.sources].as_ref().map_err(Error::clone)?;
+                let models = entries.needs_models.then(models).transpose()?;
+                Ok(self.answer(job, entries, models, link, &entered))
+            });
+            answers.push((job.index, compiled));
+        }
         answers.sort_by_key(|(index, _)| *index);
         answers.into_iter().map(|(_, answer)| answer).collect()
     }
@@ -192,69 +250,85 @@ impl Compiler {
         &self,
         index: usize,
         request: &'r Request,
-        meanings: &mut Meanings,
-        known: &mut Known,
+        files: &mut Files<'r>,
         jobs: usize,
     ) -> Result<Job<'r>, Error> {
-        let mut unit = |name: &Path, function| {
-            (self.known(request, name, meanings, known, jobs)?).unit(self, function)
+        let (meanings, known) = (&mut files.meanings, &mut files.known);
+        let mut part = |name: &Path, function| {
+            let shipped = self.known(request, name, meanings, known, jobs)?;
+            let (file, includers) = shipped.unit(self, function)?;
+            Ok::<_, Error>(Part {
+                name: name.to_owned(),
+                real: Path::new(&file.path).canonicalize().unwrap_or_default(),
+                file,
+                includers,
+                bitcode: None,
+            })
         };
-        let (file, own) = unit(&request.file, Some(&request.function))?;
-        let sources = request.sources.iter().map(|name| unit(name, None));
-        let mut sources: Vec<(CFile, Includers)> = sources.collect::<Result<_, _>>()?;
-        // A package-wide `c_sources` may list the pair's own file, or two files of one unity build.
-        let real_path = |file: &CFile| Path::new(&file.path).canonicalize().unwrap_or_default();
-        let mut seen = BTreeSet::from([real_path(&file)]);
-        sources.retain(|(source, _)| seen.insert(real_path(source)));
-        let (sources, mut includers): (_, Vec<_>) = sources.into_iter().unzip();
-        includers.insert(0, own);
+        let own = part(&request.file, Some(&request.function))?;
+        let key = (meanings::key(request, Path::new("")), &*request.sources);
+        let sources = match files.positions.get(&key) {
+            Some(&position) => position,
+            None => {
+                let parts = request.sources.iter().map(|name| part(name, None));
+                let (mut parts, mut seen) = (parts.collect::<Result<Vec<_>, _>>()?, HashSet::new());
+                parts.retain(|it| seen.insert(it.real.clone()));
+                files.positions.insert(key, files.sources.len());
+                files.sources.push(parts);
+                files.sources.len() - 1
+            }
+        };
         Ok(Job {
             index,
             request,
-            file,
+            own,
             sources,
-            includers,
         })
     }
 
-    /// Compiles each of the jobs' files once, and [settles](CFile::settle) it in them.
-    fn compile_plain(&self, ready: &mut [Job<'_>], jobs: usize) -> Plain {
-        let files = ready.iter_mut();
-        let files =
-            Vec::from_iter(files.flat_map(|it| it.sources.iter_mut().chain([&mut it.file])));
-        let distinct: HashSet<CFile> = files.iter().map(|file| CFile::clone(file)).collect();
+    /// Compiles each of the parts' files once, and [settles](CFile::settle) it in them.
+    fn compile_plain(&self, parts: Vec<&mut Part>, jobs: usize) {
+        let distinct: HashSet<CFile> = parts.iter().map(|it| it.file.clone()).collect();
         let settled = in_parallel(distinct.into_iter().collect(), jobs, |file| {
             let settled = file.settle(self);
             (file, settled)
         });
-        let (settled, mut plain): (HashMap<_, _>, _) =
-            (settled.into_iter().collect(), Plain::new());
-        for file in files {
-            let bitcode = settled[file].clone().map(|(settled, bitcode)| {
-                *file = settled;
+        let settled: HashMap<_, _> = settled.into_iter().collect();
+        for part in parts {
+            part.bitcode = Some(settled[&part.file].clone().map(|(settled, bitcode)| {
+                part.file = settled;
                 bitcode
-            });
-            plain.insert(file.clone(), bitcode);
+            }));
         }
-        plain
     }
 
-    /// Answers the jobs that name one file.
-    fn answer(
+    fn link<'p>(&self, parts: &'p [Part], jobs: usize) -> Result<Link<'p>, Error> {
+        let read = |part: &'p Part| {
+            let bitcode = part.bitcode()?;
+            Ok((part, bitcode, self.symbols(&part.file, bitcode)?))
+        };
+        let all = parts.iter().enumerate().collect();
+        let mut all = in_parallel(all, jobs, |(index, part)| (index, read(part)));
+        all.sort_by_key(|it| it.0);
+        let all: Result<_, Error> = all.into_iter().map(|it| it.1).collect();
+        all.map(Link::new)
+    }
+
+    /// Writes and compiles the entries of the jobs that name one file.
+    fn enter(
         &self,
         group: &[&Job<'_>],
-        plain: &Plain,
-        models: &dyn Fn() -> Result<PathBuf, Error>,
-    ) -> Result<Vec<Result<Compiled, Error>>, Error> {
-        let file = &group[0].file;
-        let context = Context::new(&self.library)?;
-        let survey = Survey::new(self, &context, file, &plain[file].clone()?)?;
+        sources: &[Vec<Part>],
+    ) -> Result<(Entered, Vec<Result<Entries, Error>>), Error> {
+        let (file, context) = (&group[0].own.file, Context::new(&self.library)?);
+        let survey = Survey::new(self, &context, file, group[0].own.bitcode()?)?;
         let mut referee = Referee::new(self, &survey);
         let mut entries: Vec<_> = (group.iter())
             .map(|job| {
-                let files = std::iter::once(file).chain(&job.sources);
-                referee.check(job.request, &Vec::from_iter(files.zip(&job.includers)))?;
-                write_entries(self, job, &survey, plain)
+                let parts = Vec::from_iter([&job.own].into_iter().chain(job.further(sources)));
+                let files = Vec::from_iter(parts.iter().map(|it| (&it.file, &it.includers)));
+                referee.check(job.request, &files)?;
+                write_entries(self, job, &survey, &parts)
             })
             .collect();
         let bitcode = file.compile(self, &source(&entries, false)).or_else(|_| {
@@ -263,45 +337,42 @@ impl Compiler {
                 .collect();
             file.compile(self, &source(&entries, false))
         })?;
-        let native = file.native(self, &(source(&entries, true) + &inline_bodies(&survey)))?;
-
-        let mut further = HashMap::new();
-        let mut unit = |job: &Job<'_>, bound, needs_models: bool| {
-            let mut unit = Unit {
-                native: vec![native.clone()],
-                modules: vec![bitcode.clone()],
-                bound,
-                knows_arguments: job.request.loose.is_some(),
-                ..self.empty_unit(needs_models.then(models).transpose()?)
-            };
-            for source in &job.sources {
-                let bitcode = plain[source].clone()?;
-                let native = further.entry(source.clone()).or_insert_with(|| {
-                    let survey = Survey::new(self, &context, source, &bitcode)?;
-                    source.native(self, &inline_bodies(&survey))
-                });
-                unit.native.push(native.clone()?);
-                unit.modules.push(bitcode);
-            }
-            Ok::<_, Error>(unit)
+        let calls = entries.iter().flatten().map(|it| &it.side.call.entry);
+        let entered = Entered {
+            bitcode,
+            native: file.native(self, &(source(&entries, true) + &inline_bodies(&survey)))?,
+            calls: calls.cloned().collect(),
         };
-        Ok((group.iter().zip(entries))
-            .map(|(job, entries)| {
-                let Entries {
-                    side,
-                    bound,
-                    variables,
-                    needs_models,
-                    ..
-                } = entries?;
-                let unit = unit(job, bound, needs_models)?;
-                Ok(Compiled {
-                    side,
-                    unit,
-                    variables,
-                })
-            })
-            .collect())
+        Ok((entered, entries))
+    }
+
+    fn answer(
+        &self,
+        job: &Job<'_>,
+        entries: Entries,
+        models: Option<PathBuf>,
+        link: &Link<'_>,
+        entered: &HashMap<&CFile, Entered>,
+    ) -> Compiled {
+        let mut unit = Unit {
+            bound: entries.bound,
+            knows_arguments: job.request.loose.is_some(),
+            ..self.empty_unit(models)
+        };
+        link.fill(&mut unit, &job.own, &entered[&job.own.file]);
+        if job.request.is_port {
+            link.trim_native(&mut unit, &job.own);
+            // Each file has its own entries for a type, under the same symbols.
+            if unit.bound.is_empty() && entries.types.iter().all(|it| it.definitions().count() == 0)
+            {
+                unit.modules = link.whole(&job.own, entered).unwrap_or(unit.modules);
+            }
+        }
+        Compiled {
+            side: entries.side,
+            unit,
+            variables: entries.variables,
+        }
     }
 
     /// Finds out whether these entries are why those of a whole file do not compile.
@@ -324,11 +395,11 @@ fn write_entries(
     compiler: &Compiler,
     job: &Job<'_>,
     survey: &Survey<'_>,
-    plain: &Plain,
+    parts: &[&Part],
 ) -> Result<Entries, Error> {
     let signature = survey.function(&job.request.function)?;
-    let sources: Vec<&Path> = (job.sources.iter())
-        .map(|source| plain[source].as_deref().map_err(Error::clone))
+    let sources: Vec<&Path> = (parts[1..].iter())
+        .map(|it| it.bitcode().map(PathBuf::as_path))
         .collect::<Result<_, _>>()?;
     let globals: Vec<_> = (job.request.globals.iter())
         .map(|name| survey.variable(name, &signature.name, &sources, &job.request.types))
@@ -348,8 +419,8 @@ fn write_entries(
     let enums = input_enums(&entries.side);
     if entries.side.callers.abi.is_some() && !enums.is_empty() {
         let mut flags = Vec::new();
-        for file in std::iter::once(&job.file).chain(&job.sources) {
-            let uses = file.enum_uses(compiler)?;
+        for part in parts {
+            let uses = part.file.enum_uses(compiler)?;
             let found = enums.iter().filter(|values| uses.are_flags(values));
             flags.extend(found.map(|values| values[0].0.clone()));
         }
@@ -371,9 +442,4 @@ fn source(entries: &[Result<Entries, Error>], is_native: bool) -> String {
         })
         .collect();
     definitions.into_iter().map(String::as_str).collect()
-}
-
-fn inline_bodies(survey: &Survey<'_>) -> String {
-    let names = survey.inline_functions().into_iter();
-    names.map(emit_inline_function).collect()
 }

@@ -118,6 +118,10 @@ impl CFile {
 
     /// It with contraction as its flags and its functions' processors have it, and its bitcode.
     pub fn settle(&self, compiler: &Compiler) -> Result<(Self, PathBuf), Error> {
+        compiler.settled.get(self, || self.settle_anew(compiler))
+    }
+
+    fn settle_anew(&self, compiler: &Compiler) -> Result<(Self, PathBuf), Error> {
         let (mut file, mut bitcode) = (self.clone(), self.compile(compiler, "")?);
         let may_fuse = !compiler.reuses_bitcode || self.included(compiler)?.may_fuse;
         if may_fuse && self.flags.allows_contraction() {
@@ -162,13 +166,8 @@ impl CFile {
     }
 
     pub fn included(&self, compiler: &Compiler) -> Result<Arc<Included>, Error> {
-        let known = || compiler.included.lock().expect("no holder panics");
-        if let Some(included) = known().get(self) {
-            return Ok(Arc::clone(included));
-        }
-        let included = Arc::new(self.translate(compiler, "", |it| it.included())?);
-        known().insert(self.clone(), Arc::clone(&included));
-        Ok(included)
+        let find = || self.translate(compiler, "", |it| it.included().map(Arc::new));
+        compiler.included.get(self, find)
     }
 
     fn translate<T>(

@@ -26,6 +26,7 @@ mod identity;
 mod includers;
 mod includes;
 mod libc;
+mod link;
 mod loose;
 mod meanings;
 mod measure;
@@ -35,14 +36,15 @@ mod shipped;
 mod spelling;
 mod statuses;
 mod survey;
+mod symbols;
 mod types;
 mod usage;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use keq_front_llvm::{Dialect, LlvmProgram, Source};
-use keq_ir::Side;
+use keq_front_llvm::{Dialect, Source};
+use keq_ir::{FunctionId, Side};
 use serde::{Deserialize, Serialize};
 
 pub use clang::Clang;
@@ -52,11 +54,13 @@ pub use database::listed_files;
 pub use error::Error;
 pub use external::library_function;
 pub use handlers::Handler;
+pub use keq_front_llvm::LlvmProgram;
 pub use libc::{may_be_pure, refusal};
 pub use loose::{DefinedFunction, Loose, Purpose, relate};
 pub use meanings::{BuildScript, Meanings};
 pub use measure::Measure;
 pub use outline::{Function, Outline};
+pub use symbols::Symbols;
 
 /// One C function, and the options that say what it means.
 #[derive(Clone, Debug, Default)]
@@ -85,6 +89,8 @@ pub struct Request {
     pub types: Arc<[Represented]>,
     /// Set when no Rust gives the function its inputs.
     pub loose: Option<Loose>,
+    /// Whether `sources` are a whole library, with `file` among them, which many requests share.
+    pub is_port: bool,
 }
 
 /// The answer to a [`Request`].
@@ -106,8 +112,11 @@ pub struct Unit {
     /// What to compile for a native run with the same entries.
     pub native: Vec<NativeSource>,
     library: PathBuf,
-    /// Bitcode: the file with its entries, then each further source.
-    modules: Vec<PathBuf>,
+    /// The file with its entries, then each further source; or all of a port's files in their order.
+    modules: Arc<[Module]>,
+    is_optimised: bool,
+    /// Whether a call of `<math.h>` may or may not set `errno`.
+    leaves_errno_open: bool,
     /// Whether the other side of the pair uses `errno`.
     is_errno_compared: bool,
     /// The bitcode of the libc models, unless the code is known to need none.
@@ -118,6 +127,14 @@ pub struct Unit {
     /// and the buffers of `fread` and its kin are checked.
     knows_arguments: bool,
     foreign: Option<Foreign>,
+}
+
+/// One file of a [`Unit`].
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+struct Module {
+    /// As its request names it.
+    file: PathBuf,
+    bitcode: PathBuf,
 }
 
 /// LLVM IR that we did not compile.
@@ -144,7 +161,7 @@ impl Unit {
     /// Whether the code reaches `errno`.
     pub fn uses_errno(&self) -> bool {
         let foreign = self.foreign.iter().flat_map(|it| &it.modules);
-        (foreign.chain(&self.modules))
+        (foreign.chain(self.modules.iter().map(|it| &it.bitcode)))
             .any(|path| read_module(path).is_ok_and(|it| policy::uses_errno(&it)))
     }
 
@@ -154,6 +171,33 @@ impl Unit {
             is_errno_compared: true,
             ..self.clone()
         }
+    }
+
+    /// The same for all units that open as the same program.
+    pub fn program(&self) -> Self {
+        Self {
+            native: Vec::new(),
+            ..self.clone()
+        }
+    }
+
+    /// How many files it has.
+    pub fn files(&self) -> usize {
+        self.modules.len()
+    }
+
+    /// In the opened `program`: the function `name` of a request's `file`, and then each copy that
+    /// another file has of it, as of a header's `static inline` function.
+    pub fn copies(
+        &self,
+        program: &LlvmProgram,
+        file: &std::path::Path,
+        name: &str,
+    ) -> Vec<FunctionId> {
+        let own = self.modules.iter().find(|it| it.file == file);
+        own.map_or(Vec::new(), |it| {
+            program.copies(&it.bitcode.display().to_string(), name)
+        })
     }
 
     /// Loads the code.
@@ -167,7 +211,7 @@ impl Unit {
             let dialect = Dialect::Foreign;
             read_module(path).map(|source| Source { dialect, ..source })
         });
-        let own = self.modules.iter().map(|path| read_module(path));
+        let own = self.modules.iter().map(|it| read_module(&it.bitcode));
         let sources: Vec<Source> = foreign.chain(own).collect::<Result<_, _>>()?;
         let policy = policy::CPolicy::new(self, &sources, is_errno_read);
         let program = LlvmProgram::new(&self.library, Box::new(policy))?;

@@ -1,7 +1,7 @@
 //! The functions that a file defines, and which of them use which.
 
 use std::collections::{BTreeSet, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use keq_front_llvm::{Context, Linkage, Value, ValueKind};
 use keq_ir::{Side, Span, Statuses};
@@ -61,25 +61,11 @@ impl Compiler {
 
     fn outline_one(&self, file: &CFile) -> Result<Outline, Error> {
         let bitcode = file.compile(self, "")?;
-        let included = file.included(self)?;
-        let real = |paths: &BTreeSet<PathBuf>| {
-            BTreeSet::from_iter(paths.iter().filter_map(|path| path.canonicalize().ok()))
-        };
-        let system = real(&included.system);
         let context = Context::new(self.library())?;
         let survey = Survey::new(self, &context, file, &bitcode)?;
         let mut functions = Vec::new();
-        for (name, &value) in &survey.functions {
-            let Some(mut span) = value.span() else {
-                continue;
-            };
-            // `#line` can name a file that is not there, such as a grammar's.
-            if let Ok(path) = Path::new(&*span.file).canonicalize() {
-                if system.contains(&path) {
-                    continue;
-                }
-                span.file = path.to_string_lossy().into();
-            }
+        for (name, span) in survey.own_functions()? {
+            let (name, value) = (&name, survey.functions[&name]);
             let signature = survey.function(name)?;
             let order = Vec::from_iter(0..signature.parameters.len());
             let side = Entries::new(&signature, None, &[], &order, &[]).map(|entries| entries.side);
@@ -96,8 +82,11 @@ impl Compiler {
                 side,
             });
         }
-        functions.sort_by_key(|it| (it.span.file.clone(), it.span.line, it.name.clone()));
-        let files = &real(&included.files) - &system;
+        let included = file.included(self)?;
+        let real = |paths: &BTreeSet<PathBuf>| {
+            BTreeSet::from_iter(paths.iter().filter_map(|path| path.canonicalize().ok()))
+        };
+        let files = &real(&included.files) - &real(&included.system);
         Ok(Outline { files, functions })
     }
 }

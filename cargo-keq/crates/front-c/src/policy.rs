@@ -11,7 +11,6 @@ use keq_ir::{
 
 use crate::entries::REQUIRES;
 use crate::file::GENERATED;
-use crate::flags::NO_MATH_ERRNO;
 use crate::survey::is_header_static;
 use crate::{Unit, external, is_among, libc, loose, read_module, usage};
 
@@ -36,17 +35,14 @@ pub(crate) fn uses_errno(source: &Source) -> bool {
 
 impl CPolicy {
     pub fn new(unit: &Unit, sources: &[Source], is_errno_read: bool) -> Self {
-        let has_flag = |wanted: &str| {
-            (unit.native.iter().flat_map(|file| &file.flags)).any(|flag| flag == wanted)
-        };
         Self {
             models: unit.models.clone(),
             bound: unit.bound.clone(),
             reads_errno: is_errno_read || unit.is_errno_compared || sources.iter().any(uses_errno),
             is_errno_read,
             knows_arguments: unit.knows_arguments,
-            is_optimised: has_flag("-D__OPTIMIZE__"),
-            leaves_errno_open: has_flag(NO_MATH_ERRNO),
+            is_optimised: unit.is_optimised,
+            leaves_errno_open: unit.leaves_errno_open,
         }
     }
 

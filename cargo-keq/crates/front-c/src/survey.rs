@@ -170,6 +170,36 @@ impl<'c> Survey<'c> {
         })
     }
 
+    /// The name and the place of each function that no system header defines, by file and line.
+    pub fn own_functions(&self) -> Result<Vec<(String, Span)>, Error> {
+        let included = self.file.included(self.compiler)?;
+        let system = OnceCell::new();
+        let (mut homes, mut functions) = (HashMap::new(), Vec::new());
+        for (name, value) in &self.functions {
+            let Some(span) = value.span() else {
+                continue;
+            };
+            let home = homes.entry(span.file.clone()).or_insert_with_key(|file| {
+                // `#line` can name a file that is not there, such as a grammar's.
+                let Ok(path) = Path::new(&**file).canonicalize() else {
+                    return Some(file.clone());
+                };
+                let real = included
+                    .system
+                    .iter()
+                    .filter_map(|it| it.canonicalize().ok());
+                let is_system = system.get_or_init(|| Vec::from_iter(real)).contains(&path);
+                (!is_system).then(|| path.to_string_lossy().into())
+            });
+            functions.extend(
+                home.clone()
+                    .map(|file| (name.clone(), Span { file, ..span })),
+            );
+        }
+        functions.sort_by_key(|(name, span)| (span.file.clone(), span.line, name.clone()));
+        Ok(functions)
+    }
+
     /// The C99 `inline` functions, whose bodies a native build does not emit unless it is asked.
     pub fn inline_functions(&self) -> Vec<&str> {
         let is_inline = |function: &Value<'c>| function.linkage() == Some(Linkage::InlineCopy);

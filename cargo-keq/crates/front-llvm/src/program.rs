@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 use crate::api::{Handle, ModuleHandle};
 use crate::{
     Buffer, Callee, Context, Dialect, Error, Linkage, Model, Module, Policy, Source, Value,
-    ValueKind, lower, namesake,
+    ValueKind, first_unlike, lower, namesake,
 };
 
 /// Modules that together make one [`Program`].
@@ -163,6 +163,36 @@ impl LlvmProgram {
         {
             function.export();
         }
+    }
+
+    /// The function that the module of this name defines as `symbol`, and then each that another
+    /// module keeps to itself and that is the same code.
+    pub fn copies(&self, module: &str, symbol: &str) -> Vec<FunctionId> {
+        let modules = self.modules.borrow();
+        let defined = modules.iter().filter_map(|loaded| {
+            let function = loaded.handle.module(&self.context).symbol(symbol)?;
+            (function.kind() == ValueKind::Function && function.linkage()? < Linkage::Declaration)
+                .then_some((loaded.name == module, function))
+        });
+        let defined = Vec::from_iter(defined);
+        drop(modules);
+        let Some(&(_, own)) = defined.iter().find(|it| it.0) else {
+            return Vec::new();
+        };
+        let is_internal = |it: Value<'_>| it.linkage() == Some(Linkage::Internal);
+        if !is_internal(own) {
+            let is_linked = self.definition(own) == Ok(Some(own));
+            return Vec::from_iter(is_linked.then(|| self.function_id(own)));
+        }
+        // Each module has its own `static` variables.
+        let judge = |it: Value<'_>, _| {
+            (it.kind() == ValueKind::Variable && is_internal(it) && !it.is_constant_variable())
+                .then_some(false)
+        };
+        let others = defined.iter().filter(|it| !it.0 && is_internal(it.1));
+        let others = others.filter(|it| first_unlike(vec![(own, it.1)], judge).is_none());
+        let all = std::iter::once(own).chain(others.map(|it| it.1));
+        all.map(|it| self.function_id(it)).collect()
     }
 
     fn load(&self, source: &Source, is_given: bool) -> Result<(), Error> {

@@ -10,18 +10,19 @@ use cargo_metadata::{Metadata, Package};
 use serde::{Deserialize, Serialize};
 
 use crate::cargo::Checked;
-use crate::graph::Graph;
+use crate::graph::{Graph, Unit};
 use crate::local_crates::LocalCrate;
 use crate::packages::{self, Dependencies};
+use crate::port::{self, CReader, Port, Ports, Table};
 use crate::profiles::{self, DEV, Found, RELEASE, Twin};
 use crate::record::TypeRecord;
 use crate::represented;
 use crate::scripts::members;
 use crate::settings::Settings;
-use crate::survey::{Placement, Survey, Use};
+use crate::survey::{Placement, Use};
 use crate::{
     CReference, Crate, Error, Options, Pair, Reference, RepresentedType, Request, Script, cargo,
-    record,
+    paired, record,
 };
 
 /// The pairs of a run.
@@ -31,6 +32,8 @@ pub struct Collection {
     pub pairs: Vec<Pair>,
     /// Those with `represents`, in the same order: of the first profile, and then of the second.
     pub types: Vec<RepresentedType>,
+    /// Those that the manifests name.
+    pub ports: Vec<Port>,
     /// `target/keq`.
     pub directory: PathBuf,
     /// The folder of the workspace's manifest.
@@ -59,7 +62,7 @@ pub struct Member {
 
 /// Checks the packages with cargo, which reports on the standard error, and lists their pairs: in
 /// the profile that is named, or else in `dev` and in `release`.
-pub fn collect(request: &Request) -> Result<Collection, Error> {
+pub fn collect(request: &Request, c: &(dyn CReader + Sync)) -> Result<Collection, Error> {
     let workspace = cargo::workspace(request)?;
     let workspace_root = PathBuf::from(&workspace.workspace_root);
     let directory = PathBuf::from(&workspace.target_directory).join("keq");
@@ -68,6 +71,7 @@ pub fn collect(request: &Request) -> Result<Collection, Error> {
         profile,
         workspace: &workspace,
         directory: &directory,
+        c,
     };
     let first = run(request, request.profile.as_deref().unwrap_or(DEV));
     // A mistake in a manifest is told before anything is compiled.
@@ -79,6 +83,7 @@ pub fn collect(request: &Request) -> Result<Collection, Error> {
         pairs,
         types,
         functions,
+        ports,
     } = if request.profile.is_some() {
         first.find(&checked, &dependencies)?
     } else {
@@ -117,6 +122,7 @@ pub fn collect(request: &Request) -> Result<Collection, Error> {
     Ok(Collection {
         pairs,
         types,
+        ports,
         members,
         local_crates,
         scripts,
@@ -132,6 +138,7 @@ struct Run<'a> {
     workspace: &'a Metadata,
     /// `target/keq`.
     directory: &'a Path,
+    c: &'a (dyn CReader + Sync),
 }
 
 impl Run<'_> {
@@ -150,23 +157,20 @@ impl Run<'_> {
         for package in packages::selected(self.request, self.workspace)? {
             let manifest = package.manifest_path.as_ref();
             let own = Settings::read(&package.metadata, "package", manifest, self.profile)?;
-            let flags = Settings {
-                timeout: self.request.timeout,
-                ..Settings::default()
-            };
             let collector = Collector {
                 request: self.request,
                 profile: self.profile,
                 package,
-                settings: shared.then(own).then(flags),
+                settings: shared.then(own),
                 dependencies,
                 checked,
+                c: self.c,
+                output: self.directory,
                 // Cargo names a crate's files alike in two profiles that have the same settings.
                 directory: &self.directory.join("rust").join(self.profile),
             };
-            for target in checked.iter().filter(|c| c.package == package.id) {
-                collector.add(&Graph::load(&target.metadata_file)?, &mut found)?;
-            }
+            let tables = Table::all(&package.metadata, manifest, self.profile)?;
+            collector.add_all(&tables, &mut found)?;
         }
         let directory = self.directory.join("cargo");
         members::add_to(
@@ -177,38 +181,112 @@ impl Run<'_> {
             &directory,
         );
         represented::add_neighbours(&mut found.types, &found.pairs);
+        paired::add(&mut found.pairs, self.directory)?;
         Ok(found)
     }
 }
 
 /// What the crates of one package share.
-struct Collector<'a, 'd> {
+pub(crate) struct Collector<'a, 'd> {
     request: &'a Request,
-    profile: &'a str,
-    package: &'a Package,
+    pub profile: &'a str,
+    pub package: &'a Package,
+    /// The workspace's and the package's.
     settings: Settings,
-    dependencies: &'a Dependencies<'d>,
-    checked: &'a [Checked],
-    directory: &'a Path,
+    pub dependencies: &'a Dependencies<'d>,
+    pub checked: &'a [Checked],
+    pub c: &'a dyn CReader,
+    /// `target/keq`.
+    pub output: &'a Path,
+    /// Where the profile's builds go.
+    pub directory: &'a Path,
 }
 
 impl Collector<'_, '_> {
-    fn add(&self, graph: &Graph, found: &mut Found) -> Result<(), Error> {
-        if !graph.units.iter().any(|it| it.invocation.has_attribute()) {
+    /// The manifests' settings, then `inner`, and then the command's.
+    pub fn settings_with(&self, inner: Settings) -> Settings {
+        self.settings.then(inner).then(Settings {
+            timeout: self.request.timeout,
+            ..Settings::default()
+        })
+    }
+
+    /// Adds the pairs of the package's crates, and of the dependencies that its ports name.
+    fn add_all(&self, tables: &[Table], found: &mut Found) -> Result<(), Error> {
+        let own = self
+            .checked
+            .iter()
+            .filter(|it| it.package == self.package.id);
+        let own: Vec<_> =
+            (own.map(|it| Graph::load(&it.metadata_file))).collect::<Result<_, _>>()?;
+        let mut ported = BTreeMap::<_, (Vec<&Table>, _)>::new();
+        for table in tables {
+            let (unit, user) = self
+                .ported(table, &own)
+                .map_err(|problem| port::mistake(self.package.manifest_path.as_ref(), problem))?;
+            let entry = ported.entry(&unit.metadata_file);
+            entry.or_insert((Vec::new(), user)).0.push(table);
+        }
+        for graph in &own {
+            let ports = ported.remove(&graph.root().metadata_file);
+            let ports = ports.map(|(tables, user)| Ports::new(self, &tables, graph, user));
+            self.add(graph, ports.transpose()?, found)?;
+        }
+        for (file, (tables, user)) in ported {
+            let graph = Graph::load(file)?;
+            self.add(
+                &graph,
+                Some(Ports::new(self, &tables, &graph, user)?),
+                found,
+            )?;
+        }
+        Ok(())
+    }
+
+    /// The crate that a port names, and the first of the package's `own` that links it.
+    fn ported<'g>(&self, table: &Table, own: &'g [Graph]) -> Result<(&'g Unit, &'g Graph), String> {
+        let Some(name) = &table.krate else {
+            let first = own.first().ok_or("the package has no library or binary")?;
+            return Ok((first.root(), first));
+        };
+        let root = self.dependencies.root_of(name, self.package)?;
+        let mut units =
+            (own.iter()).flat_map(|graph| graph.units.iter().map(move |it| (it, graph)));
+        let found = units.find(|it| it.0.invocation.package_root() == Some(&root));
+        found.ok_or_else(|| {
+            format!("this build does not link `{name}`; list it under `[dependencies]`")
+        })
+    }
+
+    fn is_own(&self, graph: &Graph) -> bool {
+        graph.root().invocation.package_root() == Some(packages::root(self.package))
+    }
+
+    /// What the package calls the item at `path` in the graph's root.
+    pub fn path_in_package(&self, graph: &Graph, path: String) -> String {
+        match self.is_own(graph) {
+            true => path,
+            false => format!("{}::{path}", graph.root().invocation.crate_name()),
+        }
+    }
+
+    fn add(&self, original: &Graph, ports: Option<Ports>, found: &mut Found) -> Result<(), Error> {
+        let graph = ports.as_ref().map_or(original, |it| &it.graph);
+        if !graph
+            .units
+            .iter()
+            .any(|it| it.invocation.macros().is_some())
+        {
             return Ok(());
         }
         let root = graph.root();
-        let Survey {
-            uses,
-            types,
-            functions,
-            ..
-        } = root.survey(self.directory)?;
-        found.functions.extend(functions.iter().map(|body| {
+        let mut survey = root.survey(self.directory)?;
+        found.functions.extend(survey.functions.iter().map(|body| {
             let binary = root.invocation.binary().map(str::to_owned);
-            (self.package.name.to_string(), binary, body.path.join("::"))
+            let path = self.path_in_package(graph, body.path.join("::"));
+            (self.package.name.to_string(), binary, path)
         }));
-        if uses.is_empty() && types.is_empty() {
+        if survey.uses.is_empty() && survey.types.is_empty() && ports.is_none() {
             return Ok(());
         }
         let problem = if root.invocation.is_macro() {
@@ -217,38 +295,36 @@ impl Collector<'_, '_> {
                     .into(),
             )
         } else {
-            root.observed_variable()?.map(|variable| format!(
+            original.root().observed_variable()?.map(|variable| format!(
                 "the crate reads `{variable}`, so the code to prove may not be the code that ships"
             ))
         };
         let krate = Arc::new(Crate::new(graph, self.directory, self.request.jobs)?);
-        let scripts = Script::all(self.checked, Some(graph));
-        let add_scripts = |c: &mut CReference| {
-            let files = || c.sources.iter().chain([&c.path]);
-            let own =
-                (scripts.iter()).filter(|script| files().any(|file| script.may_compile(file)));
-            c.scripts = own.cloned().collect();
-        };
-        for (path, record) in &types {
-            let mut own = self.represented(path, record, &krate, &root.invocation.directory);
-            add_scripts(&mut own.file);
-            found.types.push(own);
+        let earlier = found.pairs.len();
+        if let Some(ports) = &ports {
+            ports.add(&mut survey, &krate, found)?;
         }
-        let pairs = uses.into_iter().map(|found| {
-            let mut pair = self.pair(found, &krate, &root.invocation.directory);
-            if let Reference::C(c) = &mut pair.reference {
-                add_scripts(c);
+        // A dependency's own attributes are for its own package to prove.
+        if self.is_own(graph) {
+            let scripts = Script::all(self.checked, Some(original));
+            let directory = &root.invocation.directory;
+            for (path, record) in &survey.types {
+                let mut own = self.represented(path, record, &krate, directory);
+                own.file.add_scripts(&scripts);
+                found.types.push(own);
             }
-            pair.problem = problem.clone().or(pair.problem);
-            pair
-        });
-        let mut pairs = Vec::from_iter(pairs);
-        name_instances(&mut pairs);
-        found.pairs.extend(pairs);
+            let written = |it| self.written_pair(it, &krate, directory, &scripts);
+            let mut pairs = Vec::from_iter(survey.uses.into_iter().map(written));
+            name_instances(&mut pairs);
+            found.pairs.splice(earlier..earlier, pairs);
+        }
+        for pair in &mut found.pairs[earlier..] {
+            pair.problem = problem.clone().or(pair.problem.take());
+        }
         Ok(())
     }
 
-    fn represented(
+    pub fn represented(
         &self,
         path: &str,
         record: &TypeRecord,
@@ -259,7 +335,7 @@ impl Collector<'_, '_> {
         file.file.clone_from(&record.file);
         let resolved = file.resolve(
             record.settings.c_package.as_deref(),
-            &self.settings.then(record.settings.shared.clone()),
+            &(self.settings_with(Settings::default())).then(record.settings.shared.clone()),
             self.package,
             self.dependencies,
             &mut BTreeMap::new(),
@@ -280,35 +356,53 @@ impl Collector<'_, '_> {
         }
     }
 
-    fn pair(&self, found: Use, krate: &Arc<Crate>, rustc_directory: &Path) -> Pair {
+    /// The pair of an attribute that is in the source.
+    fn written_pair(
+        &self,
+        found: Use,
+        krate: &Arc<Crate>,
+        rustc_directory: &Path,
+        scripts: &[Script],
+    ) -> Pair {
         let record = &found.record;
-        let settings = self.settings.then(record.settings.shared.clone());
-        let mut problem = match found.placement {
-            Placement::Refused(reason) => Some(reason),
-            _ => None,
-        };
-        let mut roots = BTreeMap::new();
+        let settings =
+            (self.settings_with(Settings::default())).then(record.settings.shared.clone());
+        let (mut problem, mut roots) = (None, BTreeMap::new());
         let reference = match record.reference.clone() {
             record::Reference::Rust(path) => Reference::Rust { path },
-            record::Reference::C(file, function) => {
-                let mut reference = CReference {
+            record::Reference::C(file, _) => {
+                let mut c = CReference {
                     file,
-                    function,
-                    requires: record.settings.c_requires.clone(),
-                    outputs: record.outputs.iter().map(|it| it.name.clone()).collect(),
-                    globals: record.globals.iter().map(|(c, _)| c.clone()).collect(),
                     ..CReference::default()
                 };
-                let resolved = reference.resolve(
-                    record.settings.c_package.as_deref(),
-                    &settings,
-                    self.package,
-                    self.dependencies,
-                    &mut roots,
-                );
-                problem = problem.or(resolved.err());
-                Reference::C(reference)
+                c.take_options(record);
+                let home = record.settings.c_package.as_deref();
+                problem =
+                    (c.resolve(home, &settings, self.package, self.dependencies, &mut roots)).err();
+                c.add_scripts(scripts);
+                Reference::C(c)
             }
+        };
+        let pair = self.pair(found, reference, &settings, krate, rustc_directory);
+        Pair {
+            problem: pair.problem.or(problem),
+            roots,
+            ..pair
+        }
+    }
+
+    pub fn pair(
+        &self,
+        found: Use,
+        reference: Reference,
+        settings: &Settings,
+        krate: &Arc<Crate>,
+        rustc_directory: &Path,
+    ) -> Pair {
+        let record = &found.record;
+        let problem = match found.placement {
+            Placement::Refused(reason) => Some(reason),
+            _ => None,
         };
         Pair {
             name: found.name.clone(),
@@ -317,12 +411,13 @@ impl Collector<'_, '_> {
             span: record.place.span(rustc_directory),
             attribute: record.attribute.span(rustc_directory),
             reference,
-            roots,
-            options: Options::new(record, &settings),
+            roots: BTreeMap::new(),
+            options: Options::new(record, settings),
             problem,
             krate: Arc::clone(krate),
             profile: self.profile.to_owned(),
             twin: Twin::None,
+            paired: None,
             number: record.number,
         }
     }

@@ -43,7 +43,7 @@ pub struct Flavour {
 }
 
 /// How many parameters each pair's Rust reference has, by the number of the pair's record.
-type Arities = BTreeMap<usize, usize>;
+pub type Arities = BTreeMap<usize, usize>;
 
 /// A crate's build in one flavour.
 pub struct Compilation<'a> {
@@ -283,13 +283,13 @@ impl<'a> Compilation<'a> {
                 _ => failure,
             }
         })?;
-        refuse_wrapped_literals(&output, survey)?;
+        refuse_wrapped_literals(&output, root, survey)?;
         Ok(output)
     }
 }
 
 /// The text that `keq-entries` reads as its plan.
-fn plan(survey: &Survey, arities: &Arities) -> String {
+pub fn plan(survey: &Survey, arities: &Arities) -> String {
     let mut plan = String::new();
     for (_, record) in &survey.types {
         let (number, digest) = (record.number, record.digest);
@@ -323,37 +323,41 @@ fn plan(survey: &Survey, arities: &Arities) -> String {
 
 /// Lints are off, so that a crate's own `deny` cannot reject the entries. But a literal that does
 /// not fit its type would silently change what an option says.
-fn refuse_wrapped_literals(output: &Output, survey: &Survey) -> Result<(), Error> {
-    let of_types = survey.types.iter().map(|it| &it.1.attribute);
-    let attributes = of_types.chain(survey.uses.iter().map(|it| &it.record.attribute));
-    let in_attribute = |diagnostic: &Diagnostic| {
-        let mut spans = diagnostic.spans.iter().filter(|span| span.is_primary);
-        spans.any(|span| {
-            attributes.clone().any(|attribute| {
-                let lines = attribute.line as usize..=attribute.last_line as usize;
-                attribute.file == Path::new(&span.file_name) && lines.contains(&span.line_start)
-            })
-        })
-    };
+fn refuse_wrapped_literals(output: &Output, unit: &Unit, survey: &Survey) -> Result<(), Error> {
     let stderr = String::from_utf8_lossy(&output.stderr);
     let wrapped = (stderr.lines())
         .filter_map(|line| serde_json::from_str::<Diagnostic>(line).ok())
-        .filter(|d| {
-            d.code
-                .as_ref()
-                .is_some_and(|c| c.code == "overflowing_literals")
-        })
-        .find(in_attribute);
+        .find(|it| is_wrapped_literal(it, unit, survey));
     match wrapped.and_then(|diagnostic| diagnostic.rendered) {
         Some(text) => Err(Error::Attribute(text.replacen("warning", "error", 1))),
         None => Ok(()),
     }
 }
 
+/// Whether it is about such a literal in one of the survey's attributes.
+pub fn is_wrapped_literal(diagnostic: &Diagnostic, unit: &Unit, survey: &Survey) -> bool {
+    let of_types = survey.types.iter().map(|it| &it.1.attribute);
+    let uses = (survey.uses.iter()).filter(|it| !matches!(it.placement, Placement::Refused(_)));
+    let attributes = of_types.chain(uses.map(|it| &it.record.attribute));
+    let mut spans = diagnostic.spans.iter().filter(|span| span.is_primary);
+    (diagnostic.code.as_ref()).is_some_and(|it| it.code == "overflowing_literals")
+        && spans
+            .any(|span| (attributes.clone()).any(|it| it.holds(span, &unit.invocation.directory)))
+}
+
 /// Runs rustc, to do `task` to `unit`.
 pub fn run(rustc: &mut Command, unit: &Unit, task: &'static str) -> Result<Output, Error> {
+    succeeded(output(rustc)?, unit, task)
+}
+
+/// Runs rustc, which may fail.
+pub fn output(rustc: &mut Command) -> Result<Output, Error> {
     let output = keq_limits::output_within(rustc, TIME_LIMIT);
-    let output = output.map_err(Error::io("run", Path::new(rustc.get_program())))?;
+    output.map_err(Error::io("run", Path::new(rustc.get_program())))
+}
+
+/// `output`, unless rustc has failed to do `task` to `unit`.
+pub fn succeeded(output: Output, unit: &Unit, task: &'static str) -> Result<Output, Error> {
     if output.status.success() {
         return Ok(output);
     }

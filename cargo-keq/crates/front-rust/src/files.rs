@@ -77,6 +77,17 @@ pub fn write_json(path: &Path, value: &impl Serialize) -> Result<(), Error> {
     write(path, bytes)
 }
 
+/// Writes a file whose name tells its contents, unless it is there. Others may be reading it.
+pub fn write_once(path: &Path, value: &impl Serialize) -> Result<(), Error> {
+    if path.exists() {
+        return Ok(());
+    }
+    create_directory(path.parent().unwrap_or(path))?;
+    let draft = with_suffix(path, &format!(".{}", std::process::id()));
+    write_json(&draft, value)?;
+    fs::rename(draft, path).map_err(Error::io("write", path))
+}
+
 pub fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
     let mut name = path.as_os_str().to_owned();
     name.push(suffix);

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::invocation::{self, EXPANSION_VARIABLE, Invocation, UNSTABLE_VARIABLE};
 use crate::survey::Survey;
-use crate::{Error, compile, files};
+use crate::{Error, compile, files, port};
 
 /// A crate and all that it links, but for the standard library.
 pub struct Graph {
@@ -111,17 +111,27 @@ impl Unit {
         let key = (&self.id, files::tool_version());
         files::cached(&self.note(directory, "survey"), &key, || {
             let [expanded, log] = self.expand()?;
-            Survey::of(&expanded, &log).map_err(|cause| {
+            let mut survey = Survey::of(&expanded, &log).map_err(|cause| {
                 let name = self.invocation.crate_name();
                 Error::Package(format!("cannot collect the pairs of `{name}`: {cause}"))
-            })
+            })?;
+            if let Some(annotated) = &self.invocation.annotated {
+                annotated.restore(&mut survey, &self.invocation.directory);
+                port::vet(self, &mut survey, directory)?;
+            }
+            Ok(survey)
         })
+    }
+
+    /// Where rustc has listed what it read.
+    pub fn dep_info(&self) -> PathBuf {
+        let name = format!("{}.d", self.invocation.file_stem());
+        self.metadata_file.with_file_name(name)
     }
 
     /// A variable that its code reads, and that only a proof's build sets.
     pub fn observed_variable(&self) -> Result<Option<&'static str>, Error> {
-        let name = format!("{}.d", self.invocation.file_stem());
-        let inputs = files::read(&self.metadata_file.with_file_name(name))?;
+        let inputs = files::read(&self.dep_info())?;
         let inputs = String::from_utf8_lossy(&inputs);
         let is_read = |variable: &&str| {
             (inputs.lines()).any(|line| line.strip_prefix("# env-dep:") == Some(variable))

@@ -7,6 +7,7 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
+use crate::port::Annotated;
 use crate::{Error, files};
 
 /// The variable through which the attribute learns what to expand to.
@@ -80,6 +81,9 @@ pub struct Invocation {
     pub directory: PathBuf,
     /// Makes the record change whenever cargo finds the crate out of date.
     pub time: SystemTime,
+    /// Set if it is not cargo's command, but one for the copy that a port is read from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub annotated: Option<Annotated>,
 }
 
 /// Where the command that wrote a crate's metadata is recorded.
@@ -132,6 +136,11 @@ impl Invocation {
         self.value("--crate-name").unwrap_or_default()
     }
 
+    /// The folder of its package's manifest.
+    pub fn package_root(&self) -> Option<&Path> {
+        self.environment.get("CARGO_MANIFEST_DIR").map(Path::new)
+    }
+
     /// The crate's name and cargo's hash of how it is built.
     pub fn file_stem(&self) -> String {
         let hash = self.value("-Cextra-filename").unwrap_or_default();
@@ -152,10 +161,11 @@ impl Invocation {
         (self.arguments.iter()).filter_map(|argument| Some(linked_crate(argument)?.1))
     }
 
-    /// Whether the crate depends on the attribute's own, by whatever name.
-    pub fn has_attribute(&self) -> bool {
-        let mut crates = (self.arguments.iter()).filter_map(|it| value_of(it, "--extern"));
-        crates.any(|it| it.contains("/libkeq_macros-"))
+    /// The library with the attributes, if the crate depends on that, by whatever name.
+    pub fn macros(&self) -> Option<&str> {
+        let crates = (self.arguments.iter()).filter_map(|it| value_of(it, "--extern"));
+        let mut files = crates.filter_map(|it| Some(it.split_once('=')?.1));
+        files.find(|it| it.contains("/libkeq_macros-"))
     }
 
     /// The features that cargo has turned on, in alphabetical order.
@@ -271,6 +281,7 @@ mod tests {
             environment: [].into(),
             directory: "/".into(),
             time: SystemTime::UNIX_EPOCH,
+            annotated: None,
         }
     }
 

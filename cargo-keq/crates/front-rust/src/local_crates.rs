@@ -48,13 +48,7 @@ impl LocalCrate {
 
     /// The files that rustc read, which ran in `root`.
     fn sources(&self, root: &Path) -> Result<Vec<PathBuf>, Error> {
-        let bytes = files::read(&self.dep_info)?;
-        let rules = String::from_utf8_lossy(&bytes);
-        // Each file has a rule of its own, without prerequisites.
-        let names = rules.lines().filter_map(|rule| rule.strip_suffix(':'));
-        Ok(names
-            .map(|name| root.join(name.replace("\\ ", " ")))
-            .collect())
+        listed_sources(&self.dep_info, root)
     }
 
     /// Has cargo build it again if a source has changed since rustc last ran, and says whether so.
@@ -72,6 +66,17 @@ impl LocalCrate {
         }
         Ok(is_stale)
     }
+}
+
+/// The files that rustc has listed in `dep_info`. It ran in `root`.
+pub(crate) fn listed_sources(dep_info: &Path, root: &Path) -> Result<Vec<PathBuf>, Error> {
+    let bytes = files::read(dep_info)?;
+    let rules = String::from_utf8_lossy(&bytes);
+    // Each file has a rule of its own, without prerequisites.
+    let names = rules.lines().filter_map(|rule| rule.strip_suffix(':'));
+    Ok(names
+        .map(|name| root.join(name.replace("\\ ", " ")))
+        .collect())
 }
 
 impl Collection {

@@ -1,6 +1,7 @@
 //! Which packages the user means.
 
 use std::cell::OnceCell;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use cargo_metadata::{Metadata, Package, PackageId};
@@ -45,6 +46,13 @@ fn names(spec: &str, package: &Package) -> bool {
 pub fn root(package: &Package) -> &Path {
     let manifest = package.manifest_path.as_std_path();
     manifest.parent().unwrap_or(manifest)
+}
+
+/// `files`, without those that an earlier one names too.
+pub fn distinct_files(mut files: Vec<PathBuf>) -> Vec<PathBuf> {
+    let mut seen = HashSet::new();
+    files.retain(|path| seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())));
+    files
 }
 
 /// Finds dependencies' folders. It asks cargo only when a pair needs one.

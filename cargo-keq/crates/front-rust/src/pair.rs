@@ -9,7 +9,7 @@ use keq_ir::{Effect, OnUndefined, Span};
 use serde::{Deserialize, Serialize};
 
 use crate::packages::{self, Dependencies};
-use crate::record::{Record, Returns};
+use crate::record::{self, Record, Returns};
 use crate::settings::Settings;
 use crate::survey::Use;
 use crate::{Crate, Error, Script, Twin};
@@ -42,6 +42,8 @@ pub struct Pair {
     /// What the run's other profile makes of it.
     #[serde(skip)]
     pub twin: Twin,
+    /// The file that lists the [pairs](crate::Paired) whose proofs can stand for calls in this one.
+    pub paired: Option<PathBuf>,
     /// [`Record::number`].
     pub(crate) number: usize,
 }
@@ -86,7 +88,7 @@ pub struct CReference {
     pub directory: PathBuf,
     /// The workspace's, the package's, then the attribute's.
     pub flags: Vec<String>,
-    /// The absolute paths of further files, each once, without `path`.
+    /// The absolute paths of further files, each once. Only a port's have `path` too.
     pub sources: Vec<PathBuf>,
     /// `c_requires`.
     pub requires: Option<String>,
@@ -98,11 +100,16 @@ pub struct CReference {
     pub scripts: Vec<Script>,
     /// The absolute path of a `compile_commands.json`.
     pub compile_commands: Option<PathBuf>,
+    /// Whether a port's table has made the pair, and no attribute.
+    pub is_port: bool,
 }
 
 /// The options that belong to neither language. `None` leaves a budget at its default.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Options {
+    /// The line on which the function's body starts, if it is not generic and no option changes its
+    /// inputs or what is compared.
+    pub(crate) bare_body: Option<u32>,
     /// `domain = "common"`.
     pub common_domain: bool,
     /// `c_ub`.
@@ -128,6 +135,7 @@ pub struct Options {
 impl Options {
     pub(crate) fn new(record: &Record, settings: &Settings) -> Self {
         Self {
+            bare_body: record.body_line.filter(|_| record.is_bare()),
             common_domain: settings.domain.is_some(),
             on_undefined: settings.c_ub,
             ignores: settings.ignores.clone(),
@@ -143,6 +151,23 @@ impl Options {
 }
 
 impl CReference {
+    /// Takes the function, and the options about it, from a record of a C reference.
+    pub(crate) fn take_options(&mut self, record: &Record) {
+        if let record::Reference::C(_, function) = &record.reference {
+            self.function.clone_from(function);
+        }
+        self.requires.clone_from(&record.settings.c_requires);
+        self.outputs = record.outputs.iter().map(|it| it.name.clone()).collect();
+        self.globals = record.globals.iter().map(|(c, _)| c.clone()).collect();
+    }
+
+    /// Takes those of the `scripts` that may compile one of its files.
+    pub(crate) fn add_scripts(&mut self, scripts: &[Script]) {
+        let files = || self.sources.iter().chain([&self.path]);
+        let own = (scripts.iter()).filter(|script| files().any(|file| script.may_compile(file)));
+        self.scripts = own.cloned().collect();
+    }
+
     /// Fills in how `file` is found and compiled, and notes the dependencies' `roots`.
     pub(crate) fn resolve(
         &mut self,
@@ -165,15 +190,11 @@ impl CReference {
         for flag in &settings.c_flags {
             self.flags.push(expand(flag, &mut root_of)?);
         }
-        let identity = |path: &PathBuf| path.canonicalize().unwrap_or_else(|_| path.clone());
-        let mut seen = vec![identity(&self.path)];
+        let mut files = vec![self.path.clone()];
         for source in &settings.c_sources {
-            let source = self.directory.join(expand(source, &mut root_of)?);
-            if !seen.contains(&identity(&source)) {
-                seen.push(identity(&source));
-                self.sources.push(source);
-            }
+            files.push(self.directory.join(expand(source, &mut root_of)?));
         }
+        self.sources = packages::distinct_files(files).split_off(1);
         self.compile_commands.clone_from(&settings.compile_commands);
         Ok(())
     }

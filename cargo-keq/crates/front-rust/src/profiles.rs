@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::mem::take;
 
-use crate::{Pair, Reference, RepresentedType};
+use crate::{Pair, Port, Reference, RepresentedType};
 
 /// The profile that is proven first.
 pub const DEV: &str = "dev";
@@ -33,6 +33,7 @@ pub struct Found {
     pub pairs: Vec<Pair>,
     pub types: Vec<RepresentedType>,
     pub functions: BTreeSet<Function>,
+    pub ports: Vec<Port>,
 }
 
 impl Pair {

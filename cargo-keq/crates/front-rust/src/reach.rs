@@ -100,7 +100,7 @@ impl Crate {
             .filter(|it| it.crate_name() != "keq")
             .map(|it| Dependency {
                 name: it.crate_name().to_owned(),
-                root: it.environment.get("CARGO_MANIFEST_DIR").map(PathBuf::from),
+                root: it.package_root().map(PathBuf::from),
                 // Cargo silences the warnings of all other crates.
                 is_local: it.value("--cap-lints").is_none(),
                 // `default` only stands for others.

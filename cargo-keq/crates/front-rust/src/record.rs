@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use cargo_metadata::diagnostic::DiagnosticSpan;
 use keq_ir::{Span, Storage};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -26,6 +27,9 @@ pub struct Record {
     pub signature: String,
     /// Of the function's name.
     pub place: Place,
+    /// The line on which its body starts, unless it is generic.
+    #[serde(default)]
+    pub body_line: Option<u32>,
     pub attribute: Place,
     pub parameters: Vec<Parameter>,
     pub reference: Reference,
@@ -134,6 +138,20 @@ impl Record {
         instance(&self.with)
     }
 
+    /// Whether no option changes which inputs the functions get, or what is compared.
+    pub fn is_bare(&self) -> bool {
+        self.requires.is_none()
+            && self.settings.c_requires.is_none()
+            && self.returns.is_none()
+            && self.c_args.is_none()
+            && self.outputs.is_empty()
+            && self.with.is_empty()
+            && self.disjoint.is_empty()
+            && self.globals.is_empty()
+            && self.parameters.iter().all(|it| it.reach.is_none())
+            && !self.is_destructor
+    }
+
     /// The symbol of the entry with this role.
     pub fn entry(&self, role: &str) -> String {
         entry(self.number, role)
@@ -176,6 +194,12 @@ pub fn entry_prefix(number: usize) -> String {
 pub const ENTRY_PREFIX: &str = "__keq_";
 
 impl Place {
+    /// Whether the compiler's `span` starts on one of its lines.
+    pub fn holds(&self, span: &DiagnosticSpan, rustc_directory: &Path) -> bool {
+        (self.line as usize..=self.last_line as usize).contains(&span.line_start)
+            && rustc_directory.join(&self.file) == rustc_directory.join(&span.file_name)
+    }
+
     pub fn span(&self, rustc_directory: &Path) -> Span {
         Span {
             file: rustc_directory.join(&self.file).to_string_lossy().into(),

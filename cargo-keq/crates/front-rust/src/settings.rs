@@ -47,14 +47,28 @@ impl Settings {
         profile: &str,
     ) -> Result<Self, Error> {
         let folder = manifest.parent().unwrap_or(manifest);
-        Self::parse(&metadata["keq"], folder, profile).map_err(|problem| Error::Settings {
+        let mut table = metadata["keq"].clone();
+        let others = match table.as_object_mut() {
+            Some(own) if section == "package" => {
+                own.remove("port");
+                "`port`, "
+            }
+            _ => "",
+        };
+        Self::parse(&table, others, folder, profile).map_err(|problem| Error::Settings {
             table: format!("{section}.metadata.keq"),
             manifest: manifest.to_owned(),
             problem,
         })
     }
 
-    fn parse(table: &Value, folder: &Path, profile: &str) -> Result<Self, String> {
+    /// Messages list the keys that `others` have read before these.
+    pub fn parse(
+        table: &Value,
+        others: &str,
+        folder: &Path,
+        profile: &str,
+    ) -> Result<Self, String> {
         let mut settings = Self::default();
         if table.is_null() {
             return Ok(settings);
@@ -76,7 +90,7 @@ impl Settings {
                     settings.compile_commands = Some(folder.join(entry.read::<String>("a path")?));
                 }
                 "profile" => {}
-                _ => return Err(format!("unknown key `{key}`; the keys are {KEYS}")),
+                _ => return Err(format!("unknown key `{key}`; the keys are {others}{KEYS}")),
             }
         }
         (settings.c_flags).extend(profile_flags(&table["profile"], profile, folder)?);
@@ -143,13 +157,13 @@ fn is_profile(name: &str, folder: &Path) -> bool {
         || (manifests.chain(cargo_config2::Walk::new(folder))).any(|it| defines(it).is_some())
 }
 
-struct Entry<'a> {
-    key: &'a str,
-    value: &'a Value,
+pub struct Entry<'a> {
+    pub key: &'a str,
+    pub value: &'a Value,
 }
 
 impl Entry<'_> {
-    fn read<T: DeserializeOwned>(&self, expected: &str) -> Result<T, String> {
+    pub fn read<T: DeserializeOwned>(&self, expected: &str) -> Result<T, String> {
         T::deserialize(self.value)
             .map_err(|_| format!("`{}` must be {expected}, not {}", self.key, self.value))
     }
@@ -164,7 +178,7 @@ mod tests {
     use super::{Domain, Settings};
 
     fn parse(table: Value) -> Result<Settings, String> {
-        Settings::parse(&table, Path::new("/root"), "release")
+        Settings::parse(&table, "", Path::new("/root"), "release")
     }
 
     #[test]

@@ -27,7 +27,11 @@ pub struct Survey {
     /// Each use of `represents`, with its [name](crate::RepresentedType::name).
     pub types: Vec<(String, TypeRecord)>,
     pub structs: Vec<Struct>,
+    /// The path of each struct and enum, as in [`Use::name`].
+    pub type_paths: Vec<String>,
     pub functions: Vec<Body>,
+    /// Each item that has a [`NOTE`], by its path, and what follows that.
+    pub notes: Vec<(String, String)>,
     pub has_static_mut: bool,
     /// The declarations whose `#[link_name]` is not their own name.
     pub renamed: Vec<String>,
@@ -78,6 +82,9 @@ pub struct Struct {
     pub path: Vec<String>,
     pub is_repr_c: bool,
 }
+
+/// Begins a doc comment by which an item can be found again once its macros are expanded.
+pub const NOTE: &str = "keq-note ";
 
 const ADVICE: &str = "choose a function that calls it with concrete types";
 const DROPPED: &str =
@@ -145,6 +152,7 @@ impl Survey {
                     let abi = symbol.map(|symbol| export::abi(symbol, &header));
                     self.abis
                         .extend(abi.clone().map(|abi| (scope.path(&name), abi)));
+                    self.add_notes(&scope.path(&name), &attributes);
                     self.add_uses(&name, abi, &take(&mut attributes), scope)?;
                     header.push(token);
                 }
@@ -211,7 +219,14 @@ impl Survey {
         }
     }
 
+    fn add_notes(&mut self, path: &str, attributes: &[&Group]) {
+        let texts = comments(attributes).filter_map(|it| Some(it.strip_prefix(NOTE)?.to_owned()));
+        self.notes.extend(texts.map(|text| (path.to_owned(), text)));
+    }
+
     fn add_type(&mut self, name: &str, attributes: &[&Group], scope: &Scope) -> Result<(), String> {
+        self.type_paths.push(scope.path(name));
+        self.add_notes(&scope.path(name), attributes);
         let texts = Vec::from_iter(comments(attributes));
         let records = texts.iter().filter_map(|text| TypeRecord::read(text));
         let mut records: Vec<_> = records.collect::<Result<_, _>>()?;

@@ -86,6 +86,7 @@ fn record(line: &[OsString], inherited: &str) -> Result<(), Error> {
         environment,
         directory: env::current_dir().map_err(Error::io("find", Path::new(".")))?,
         time: SystemTime::now(),
+        annotated: None,
     };
     match invocation.metadata_file() {
         Some(metadata) => files::write_json(&invocation::record_beside(&metadata), &invocation),

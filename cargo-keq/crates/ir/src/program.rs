@@ -21,6 +21,15 @@ pub trait Program {
     fn find_linked(&self, symbol: &str) -> Result<Option<FunctionId>, Unsupported> {
         Ok(self.find_function(symbol))
     }
+    /// The names of the pairs that the function is a side of. Only those count that have no options
+    /// of their own, and the same programs and package-wide options as the pair that is checked.
+    fn pairs(&self, _id: FunctionId) -> Vec<Arc<str>> {
+        Vec::new()
+    }
+    /// This program's side of the pair that [`Program::pairs`] gives this name.
+    fn find_paired(&self, _pair: &str) -> Option<FunctionId> {
+        None
+    }
     /// The global whose [`Global::name`] this is.
     fn find_global(&self, name: &str) -> Option<GlobalId>;
     /// What calling the function does.

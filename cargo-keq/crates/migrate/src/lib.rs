@@ -15,7 +15,7 @@ mod types;
 use std::path::{Path, PathBuf};
 
 use keq_explain::Finding;
-use keq_front_rust::{CReference, Request, Route};
+use keq_front_rust::{CReference, Collection, Request, Route};
 use keq_ir::Span;
 
 pub use self::inventory::c_files;
@@ -25,6 +25,8 @@ pub use self::types::Fault;
 pub trait Host {
     /// Which packages are meant.
     fn request(&self) -> Request;
+    /// Their pairs.
+    fn collect(&self) -> Result<Collection, keq_front_rust::Error>;
     /// How many compilers may run at once.
     fn jobs(&self) -> usize;
     /// How a pair's C is compiled.

@@ -187,6 +187,13 @@ impl<'c> Module<'c> {
             .map(move |raw| Value::new(self.context, raw))
     }
 
+    /// Its other names for functions and variables.
+    pub fn aliases(self) -> impl Iterator<Item = Value<'c>> {
+        let first = llvm!(self, LLVMGetFirstGlobalAlias(self.raw));
+        list(first, move |raw| llvm!(self, LLVMGetNextGlobalAlias(raw)))
+            .map(move |raw| Value::new(self.context, raw))
+    }
+
     /// The function, variable or alias with this symbol.
     pub fn symbol(self, name: &str) -> Option<Value<'c>> {
         let terminated = CString::new(name).ok()?;

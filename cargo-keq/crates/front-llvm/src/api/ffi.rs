@@ -55,6 +55,8 @@ functions! {
         LLVMGetNextFunction(Raw) -> Raw;
         LLVMGetFirstGlobal(Raw) -> Raw;
         LLVMGetNextGlobal(Raw) -> Raw;
+        LLVMGetFirstGlobalAlias(Raw) -> Raw;
+        LLVMGetNextGlobalAlias(Raw) -> Raw;
         LLVMGetNamedFunction(Raw, Text) -> Raw;
         LLVMGetNamedGlobal(Raw, Text) -> Raw;
         LLVMGetNamedGlobalAlias(Raw, Text, usize) -> Raw;

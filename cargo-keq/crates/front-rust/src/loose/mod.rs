@@ -98,6 +98,7 @@ impl LooseFile {
                 krate: Arc::clone(&krate),
                 profile: if profile.is_release { RELEASE } else { DEV }.to_owned(),
                 twin: Twin::None,
+                paired: None,
                 number,
             });
         }
@@ -128,6 +129,7 @@ impl LooseFile {
             environment: BTreeMap::new(),
             directory: env::current_dir().map_err(Error::io("find", Path::new(".")))?,
             time: SystemTime::UNIX_EPOCH,
+            annotated: None,
         };
         let metadata_file = directory.join(format!("lib{CRATE_NAME}.rmeta"));
         files::write_json(&invocation::record_beside(&metadata_file), &invocation)?;

@@ -36,7 +36,21 @@ fn pairs_of(name: &str, profile: Option<&str>) -> Vec<Pair> {
         quiet: true,
         ..Request::default()
     };
-    collect(&request).unwrap().pairs
+    collect(&request, &NoPorts).unwrap().pairs
+}
+
+struct NoPorts;
+
+impl keq_front_rust::CReader for NoPorts {
+    fn definitions(
+        &self,
+        _: &keq_front_rust::CReference,
+        _: &[std::path::PathBuf],
+        _: &Path,
+        _: &Path,
+    ) -> Result<Vec<keq_front_rust::Definitions>, String> {
+        Err("no fixture has a port".to_owned())
+    }
 }
 
 fn write_workspace(root: &Path) {

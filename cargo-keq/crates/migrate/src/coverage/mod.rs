@@ -54,7 +54,7 @@ impl Survey {
     /// Reads the C.
     pub fn new(host: &dyn Host, flags: &Flags) -> Result<Self, Error> {
         let workspace = Workspace::load(&host.request())?;
-        let mut collection = keq_front_rust::collect(&host.request())?;
+        let mut collection = host.collect()?;
         let members = workspace.members()?;
         let search = Search::with_pairs(&workspace, &members, &collection, &flags.paths);
         let inventory = search.run(host)?;

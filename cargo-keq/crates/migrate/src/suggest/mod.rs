@@ -97,7 +97,7 @@ struct Reference {
 /// Finds the attributes, and writes them if that is asked for.
 pub fn run(host: &dyn Host, flags: &Flags) -> Result<Suggestions, Error> {
     let workspace = Workspace::load(&host.request())?;
-    let collection = keq_front_rust::collect(&host.request())?;
+    let collection = host.collect()?;
     let functions = workspace.functions()?;
     let mut found = Suggestions {
         schema: 1,

@@ -1,0 +1,67 @@
+//! A program that knows which of its functions are sides of pairs.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use keq_front_c::LlvmProgram;
+use keq_front_rust::Paired;
+use keq_ir::{Definition, FunctionId, Global, GlobalId, Program, Unsupported};
+
+/// Nothing is looked up until the checker asks.
+pub struct WithPairs<'a> {
+    pub program: &'a dyn Program,
+    /// The same program, if it is the C.
+    pub c: Option<(&'a keq_front_c::Unit, &'a LlvmProgram)>,
+    pub paired: &'a [Paired],
+}
+
+impl WithPairs<'_> {
+    /// This program's side of the pair, and then the functions that are copies of that.
+    fn sides(&self, pair: &Paired) -> Vec<FunctionId> {
+        match self.c {
+            Some((unit, program)) => unit.copies(program, &pair.file, &pair.function),
+            None => Vec::from_iter(pair.find_in(self.program)),
+        }
+    }
+}
+
+impl Program for WithPairs<'_> {
+    fn pairs(&self, id: FunctionId) -> Vec<Arc<str>> {
+        let Ok(Definition::Body(function)) = self.program.function(id) else {
+            return Vec::new();
+        };
+        let likely = self.paired.iter().filter(|pair| match self.c {
+            Some(_) => pair.function == function.name,
+            None => pair.is_at(&function),
+        });
+        let own = likely.filter(|pair| self.sides(pair).contains(&id));
+        let mut names = Vec::from_iter(own.map(|pair| pair.name.clone()));
+        names.dedup();
+        names
+    }
+
+    fn find_paired(&self, pair: &str) -> Option<FunctionId> {
+        let own = self.paired.iter().find(|it| *it.name == *pair)?;
+        self.sides(own).first().copied()
+    }
+
+    fn find_function(&self, symbol: &str) -> Option<FunctionId> {
+        self.program.find_function(symbol)
+    }
+
+    fn find_linked(&self, symbol: &str) -> Result<Option<FunctionId>, Unsupported> {
+        self.program.find_linked(symbol)
+    }
+
+    fn find_global(&self, name: &str) -> Option<GlobalId> {
+        self.program.find_global(name)
+    }
+
+    fn function(&self, id: FunctionId) -> Result<Definition, Unsupported> {
+        self.program.function(id)
+    }
+
+    fn global(&self, id: GlobalId) -> Result<Rc<Global>, Unsupported> {
+        self.program.global(id)
+    }
+}
