@@ -26,6 +26,7 @@ mod obligations;
 mod packages;
 mod page;
 mod porting;
+mod ports;
 mod profiles;
 mod reports;
 mod scripts;

@@ -1,6 +1,6 @@
 //! What the shards of one run have in common: their sources, and their configuration.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -21,8 +21,11 @@ pub fn revision(
     meanings: &mut Meanings,
 ) -> Result<String, Error> {
     let mut files = collection.local_sources()?;
+    let mut programs = HashSet::new();
     for pair in collection.pairs.iter().flat_map(Pair::builds) {
-        if let Reference::C(c) = &pair.reference {
+        if let Reference::C(c) = &pair.reference
+            && programs.insert(c.program())
+        {
             meanings.add_sources(&plan::c_request(c), &mut files);
         }
     }

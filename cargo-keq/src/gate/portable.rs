@@ -18,7 +18,14 @@ pub struct Describer<'a> {
     pub meanings: Meanings,
     /// By the files that they are of.
     digests: HashMap<BTreeSet<PathBuf>, String>,
+    /// By the [program](CReference::program) of each build.
+    sources: HashMap<Vec<CReference>, String>,
+    /// By the package and the program: with the flags of build scripts, and without.
+    flags: HashMap<(String, CReference), [FileFlags; 2]>,
 }
+
+/// The flags of each file.
+type FileFlags = BTreeMap<String, String>;
 
 impl<'a> Describer<'a> {
     pub fn new(collection: &'a Collection) -> Self {
@@ -26,6 +33,8 @@ impl<'a> Describer<'a> {
             collection,
             meanings: Meanings::default(),
             digests: HashMap::new(),
+            sources: HashMap::new(),
+            flags: HashMap::new(),
         }
     }
 
@@ -66,6 +75,7 @@ impl<'a> Describer<'a> {
         };
         if let Reference::C(c) = &pair.reference {
             let (folders, mut request) = (self.folders(pair, c), plan::c_request(c));
+            let known = self.flags.entry((pair.package.clone(), c.program()));
             let mut flags_of = |request: &Request| {
                 // A pair whose flags cannot be read is an error, of which nothing is recorded.
                 let files = self.meanings.of(request).unwrap_or_default().into_iter();
@@ -74,24 +84,46 @@ impl<'a> Describer<'a> {
                     (folders.file(&file), flags.join(" "))
                 }))
             };
-            let mut all = flags_of(&request);
-            request.scripts.clear();
-            compilation.c = flags_of(&request);
-            all.retain(|file, flags| compilation.c.get(file) != Some(flags));
-            compilation.scripts = all;
+            let [all, stated] = &*known.or_insert_with(|| {
+                let all = flags_of(&request);
+                request.scripts.clear();
+                [all, flags_of(&request)]
+            });
+            // Each pair of a port has all of its files. Its own stands for those with the same flags.
+            let own = folders.file(&c.path);
+            let is_told = |file: &String| {
+                !c.is_port
+                    || *file == own
+                    || [all, stated].iter().any(|it| it.get(file) != it.get(&own))
+            };
+            let told = |flags: &FileFlags| {
+                let told = flags.iter().filter(|it| is_told(it.0));
+                FileFlags::from_iter(told.map(|(file, flags)| (file.clone(), flags.clone())))
+            };
+            (compilation.c, compilation.scripts) = (told(stated), told(all));
+            (compilation.scripts).retain(|file, flags| stated.get(file) != Some(flags));
         }
         compilation
     }
 
     fn sources(&mut self, pair: &Pair) -> String {
-        let mut files = BTreeSet::new();
-        for build in pair.builds() {
-            if let Reference::C(c) = &build.reference {
+        let programs = pair.builds().filter_map(|it| match &it.reference {
+            Reference::C(c) => Some(c.program()),
+            Reference::Rust { .. } => None,
+        });
+        let find = |programs: &Vec<CReference>| {
+            let mut files = BTreeSet::new();
+            for c in programs {
                 self.meanings.add_sources(&plan::c_request(c), &mut files);
             }
-        }
-        let digest = |files: &BTreeSet<PathBuf>| origin::digest(origin::contents(files));
-        self.digests.entry(files).or_insert_with_key(digest).clone()
+            let digest = |files: &BTreeSet<PathBuf>| origin::digest(origin::contents(files));
+            self.digests.entry(files).or_insert_with_key(digest).clone()
+        };
+        (self
+            .sources
+            .entry(programs.collect())
+            .or_insert_with_key(find))
+        .clone()
     }
 }
 

@@ -183,11 +183,20 @@ fn compile_c(
     };
     let compiler = c_compiler(&collection.directory, first.krate.sysroot())?;
     let types = AllTypes::find(compiler, &collection.types, jobs);
-    let requests = references.iter().map(|(pair, c)| keq_front_c::Request {
-        types: types.beside(pair).found,
-        ..c_request(c)
+    // The second profile usually asks the same as the first.
+    let is_same = |(a, own): &(&Pair, _), (b, theirs): &(&Pair, _)| {
+        own == theirs && [a, b].iter().all(|it| types.beside(it).found.is_empty())
+    };
+    let runs = Vec::from_iter(references.chunk_by(is_same));
+    let requests = runs.iter().map(|run| keq_front_c::Request {
+        types: types.beside(run[0].0).found,
+        ..c_request(run[0].1)
     });
-    Ok((compiler.compile(&Vec::from_iter(requests), jobs), types))
+    let compiled = compiler
+        .compile(&Vec::from_iter(requests), jobs)
+        .into_iter();
+    let each = (compiled.zip(&runs)).flat_map(|(it, run)| std::iter::repeat_n(it, run.len()));
+    Ok((each.collect(), types))
 }
 
 /// Builds each crate for the profile and the route that are tried first, so that a mistake in an

@@ -112,17 +112,33 @@ impl Translation<'_> {
         self.run(&checks).map(drop)
     }
 
+    /// The commands that the driver would run to print [`Self::preprocessed`].
+    pub fn preprocessing_plan(&self) -> Result<String, Error> {
+        let mut command = self.compiler.clang.command(self.directory);
+        command.args(self.arguments()?);
+        command
+            .args(["-E", "-dD", "-###", "-o", "-"])
+            .arg(self.source);
+        let ran = keq_limits::output_within(&mut command, clang::TIME_LIMIT);
+        let ran = ran.map_err(Error::io("compile", self.name))?;
+        Ok(String::from_utf8_lossy(&ran.stderr).into())
+    }
+
     pub fn included(&self) -> Result<Included, Error> {
-        let text = self.preprocessed(false)?;
+        self.included_by(&self.preprocessed(false)?)
+    }
+
+    /// The same, from the preprocessor's output.
+    pub fn included_by(&self, text: &[u8]) -> Result<Included, Error> {
         let lines = text.split(|&byte| byte == b'\n');
         let markers = BTreeSet::from_iter(lines.filter(|line| line.starts_with(b"# ")));
         let markers = Vec::from_iter(markers.into_iter().filter_map(Marker::parse));
         let path = |marker: &Marker| self.directory.join(&marker.file);
         let files = markers.iter().map(path).collect();
         let system = markers.iter().filter(|it| it.enters && it.is_system);
-        let readable = String::from_utf8_lossy(&text);
+        let readable = String::from_utf8_lossy(text);
         Ok(Included {
-            preprocessed: blake3::hash(&text),
+            preprocessed: blake3::hash(text),
             contents: contents(&files),
             files,
             system: system.map(path).collect(),

@@ -53,6 +53,10 @@ impl<T> Default for Memo<T> {
 }
 
 impl<T: Clone> Memo<T> {
+    pub fn has(&self, file: &CFile) -> bool {
+        (self.0.lock().expect("no holder panics")).contains_key(file)
+    }
+
     pub fn get(&self, file: &CFile, find: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
         let known = || self.0.lock().expect("no holder panics");
         if let Some(value) = known().get(file) {
@@ -289,6 +293,7 @@ impl Compiler {
     /// Compiles each of the parts' files once, and [settles](CFile::settle) it in them.
     fn compile_plain(&self, parts: Vec<&mut Part>, jobs: usize) {
         let distinct: HashSet<CFile> = parts.iter().map(|it| it.file.clone()).collect();
+        self.preprocess(distinct.iter(), jobs);
         let settled = in_parallel(distinct.into_iter().collect(), jobs, |file| {
             let settled = file.settle(self);
             (file, settled)

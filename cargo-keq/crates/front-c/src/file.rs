@@ -170,7 +170,7 @@ impl CFile {
         compiler.included.get(self, find)
     }
 
-    fn translate<T>(
+    pub fn translate<T>(
         &self,
         compiler: &Compiler,
         addition: &str,

@@ -8,6 +8,7 @@
 //! arithmetic. Bitcode is kept for as long as the preprocessed text is the same.
 //! The result is a [`Unit`], which another process can open as a program.
 
+mod batch;
 mod bitcode;
 mod clang;
 mod command;

@@ -43,7 +43,8 @@ impl Compiler {
             let shipped = self.known(request, name, &mut meanings, &mut known, jobs)?;
             Ok((index, shipped.unit(self, None)?.0))
         });
-        let units = units.collect::<Result<_, Error>>()?;
+        let units: Vec<_> = units.collect::<Result<_, Error>>()?;
+        self.preprocess(units.iter().map(|it| &it.1), jobs);
         let mut all = in_parallel(units, jobs, |(index, file): (usize, CFile)| {
             let settled = file.settle(self);
             (index, settled.and_then(|it| self.symbols(&it.0, &it.1)))

@@ -258,7 +258,7 @@ impl Collector<'_, '_> {
         })
     }
 
-    fn is_own(&self, graph: &Graph) -> bool {
+    pub fn is_own(&self, graph: &Graph) -> bool {
         graph.root().invocation.package_root() == Some(packages::root(self.package))
     }
 
@@ -418,6 +418,7 @@ impl Collector<'_, '_> {
             profile: self.profile.to_owned(),
             twin: Twin::None,
             paired: None,
+            is_own: true,
             number: record.number,
         }
     }

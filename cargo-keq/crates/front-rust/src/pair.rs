@@ -23,6 +23,8 @@ pub struct Pair {
     pub path: String,
     /// The package's name.
     pub package: String,
+    /// Whether the function is that package's, and not a dependency's that a port names.
+    pub is_own: bool,
     /// Where the function's name stands.
     pub span: Span,
     /// Where the attribute starts.
@@ -76,7 +78,7 @@ pub enum Reference {
 }
 
 /// A C function, and how to compile it. `{pkg:NAME}` is replaced everywhere but in `file`.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct CReference {
     /// The file as the user wrote it.
     pub file: String,
@@ -151,6 +153,20 @@ impl Options {
 }
 
 impl CReference {
+    /// Its files and how they are compiled, which is the same for the pairs of a port.
+    pub fn program(&self) -> Self {
+        let first = self.sources.first().filter(|_| self.is_port);
+        Self {
+            path: first.unwrap_or(&self.path).clone(),
+            file: String::new(),
+            function: String::new(),
+            requires: None,
+            outputs: Vec::new(),
+            globals: Vec::new(),
+            ..self.clone()
+        }
+    }
+
     /// Takes the function, and the options about it, from a record of a C reference.
     pub(crate) fn take_options(&mut self, record: &Record) {
         if let record::Reference::C(_, function) = &record.reference {

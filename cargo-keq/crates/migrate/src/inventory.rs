@@ -1,6 +1,6 @@
 //! The C functions that there are to port.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use keq_front_c::{Clang, Compiler, Function, Outline, Request};
@@ -111,12 +111,17 @@ impl<'a> Search<'a> {
         collection: &'a Collection,
         paths: &'a [PathBuf],
     ) -> Self {
-        let references = collection.pairs.iter().filter_map(c_reference);
+        let of_pairs = collection.pairs.iter().filter_map(c_reference);
+        let (all, mut seen) = (
+            of_pairs.chain(collection.ports.iter().map(|it| &it.c)),
+            HashSet::new(),
+        );
+        let references = all.filter(|it| it.path.is_file() && seen.insert(it.program()));
         Self {
             workspace,
             members,
             collection,
-            references: references.filter(|it| it.path.is_file()).cloned().collect(),
+            references: references.cloned().collect(),
             paths,
         }
     }

@@ -71,6 +71,10 @@ pub enum Error {
     NoDependency(String),
     #[error("cannot tell where the `keq` package is: {0}")]
     NoOrigin(String),
+    #[error("`--port` is for one package, and several are selected")]
+    WhosePort,
+    #[error("the package has no `.c` file for `--port`")]
+    NoPortFiles,
 }
 
 impl Error {
@@ -81,6 +85,10 @@ impl Error {
             Self::C(error) => return error.help(keq_ir::Spelling::Attribute),
             Self::NoFunctions => "name the C files, or the folders that hold them",
             Self::NoDependency(_) => "run `cargo keq init` first",
+            Self::WhosePort => "name it with `-p`",
+            Self::NoPortFiles => {
+                "name the C with `--c-files`, and its dependency with `--c-package`"
+            }
             Self::NoOrigin(_) => "name a checkout of cargo-keq with `--path`, or give `--git URL`",
         };
         Some(help.to_owned())

@@ -50,6 +50,7 @@ fn example<'f>(found: &'f Counterexample, pair: &Pair) -> Result<&'f Example, St
         (Reason::ReferenceUndefined, _) => "the reference is undefined, so no outcome is right",
         (Reason::Termination, _) => "a test cannot tell whether a call ends",
         (Reason::Invariant, _) => "both sides do the same, and break the invariant",
+        _ if !pair.is_own => "its function is in a dependency",
         _ if pair.options.is_destructor => "a test cannot tell what a destructor frees",
         (_, None) => "the input is too large to write down",
         (_, Some(example)) => match &example.outside {

@@ -69,6 +69,8 @@ pub struct Builder {
     version: Vec<u8>,
     /// Naming a build takes a run of clang, which costs more than the rest of a replay.
     libraries: HashMap<(Vec<Unit>, Option<Fault>), PathBuf>,
+    /// Each further unit under some flags: its object file, and what that needs of the linker.
+    objects: HashMap<(Unit, &'static str, Vec<String>), Vec<String>>,
 }
 
 impl Builder {
@@ -79,6 +81,7 @@ impl Builder {
             directory: fs::canonicalize(directory).map_err(Error::at(directory))?,
             version: output(Command::new(clang).arg("--version"))?,
             libraries: HashMap::new(),
+            objects: HashMap::new(),
         })
     }
 
@@ -101,26 +104,55 @@ impl Builder {
         let sanitizer = (expected.and_then(Sanitizer::that_shows))
             .filter(|&sanitizer| self.driver(Some(sanitizer)).is_ok());
         let sanitize = Sanitizer::flags(sanitizer);
-        let modules = units
-            .iter()
-            .map(|unit| self.translate(unit, checks(expected), sanitize));
-        let modules = modules.collect::<Result<Vec<_>, _>>()?;
-        // A user's own LLVM IR may have been written for an executable, and so bind its own symbols.
-        let own = [
-            "-shared",
-            "-fPIC",
-            "-Wl,-Bsymbolic",
-            "-Wl,-z,separate-code",
-            "-ffp-contract=off",
-            "-lm",
-        ];
         let level = (units.iter().flat_map(|unit| &unit.flags)).rfind(|it| it.starts_with("-O"));
-        let weak = Vec::from_iter(modules.iter().flat_map(|module| keep_replaceable(module)));
-        let further = Vec::from_iter(level.into_iter().chain(&weak).map(String::as_str));
-        let flags = [&own, sanitize, &further].concat();
-        let library = self.cached("side", "ll", &modules, &flags)?;
+        let code = [
+            &["-fPIC", "-ffp-contract=off"],
+            sanitize,
+            level.map(String::as_str).as_slice(),
+        ]
+        .concat();
+        let (own, further) = units.split_at(units.len().min(1));
+        let modules = (own.iter()).map(|unit| self.translate(unit, checks(expected), sanitize));
+        let modules = modules.collect::<Result<Vec<_>, _>>()?;
+        let mut linked = Vec::from_iter(modules.iter().flat_map(|module| keep_replaceable(module)));
+        for unit in further {
+            linked.extend(self.object(unit, checks(expected), sanitize, &code)?);
+        }
+        // A user's own LLVM IR may have been written for an executable, and so bind its own symbols.
+        let shared = ["-shared", "-Wl,-Bsymbolic", "-Wl,-z,separate-code", "-lm"];
+        let linked = Vec::from_iter(linked.iter().map(String::as_str));
+        let library = self.cached(
+            "side",
+            "ll",
+            &modules,
+            &[&code, &linked, &shared[..]].concat(),
+        )?;
         self.libraries.insert(key, library.clone());
         Ok(library)
+    }
+
+    /// The linker's arguments for a unit that many libraries may have, compiled with the flags `code`.
+    fn object(
+        &mut self,
+        unit: &Unit,
+        checks: &'static str,
+        sanitize: &[&str],
+        code: &[&str],
+    ) -> Result<Vec<String>, Error> {
+        let key = (
+            unit.clone(),
+            checks,
+            Vec::from_iter(code.iter().map(ToString::to_string)),
+        );
+        if let Some(known) = self.objects.get(&key) {
+            return Ok(known.clone());
+        }
+        let module = self.translate(unit, checks, sanitize)?;
+        let mut arguments = keep_replaceable(&module);
+        let object = self.cached("object", "ll", &[module], &[code, &["-c"]].concat())?;
+        arguments.push(object.to_string_lossy().into());
+        self.objects.insert(key, arguments.clone());
+        Ok(arguments)
     }
 
     /// The unit as LLVM IR on which no pass has run, since those take advantage of undefined

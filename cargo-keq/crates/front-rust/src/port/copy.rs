@@ -75,15 +75,17 @@ impl Annotated {
     }
 }
 
-/// The graph of such a copy of `original`. `macros` is the library with the attributes.
+/// The graph of such a copy of `original`, for the package `user`. `macros` is the library with the attributes.
 pub fn annotate(
     original: &Unit,
+    user: &str,
     wishes: &[Wish],
     macros: &str,
     directory: &Path,
 ) -> Result<Graph, Error> {
     let own = &original.invocation;
-    let home = directory.join("ports").join(own.file_stem());
+    let suffix = format!("-for-{user}");
+    let home = directory.join("ports").join(own.file_stem() + &suffix);
     let (folder, metadata_file) = (home.join("sources"), home.join("libport.rmeta"));
     let wanted = Vec::from_iter(wishes.iter().map(|it| (it.kind, &it.name, it.text())));
     let key = files::digest(&(&original.id, wanted, macros));
@@ -103,7 +105,7 @@ pub fn annotate(
             key: key.clone(),
             marks: writer.marks,
         };
-        let invocation = redirected(own, &sources, annotated, macros)?;
+        let invocation = redirected(own, &sources, annotated, macros, &suffix)?;
         files::write_json(&invocation::record_beside(&metadata_file), &invocation)
     })?;
     Graph::load(&metadata_file)
@@ -113,12 +115,13 @@ fn under(folder: &Path, path: &Path) -> PathBuf {
     folder.join(path.strip_prefix("/").unwrap_or(path))
 }
 
-/// The command for the copy.
+/// The command for the copy, whose outputs have `suffix` in their names.
 fn redirected(
     original: &Invocation,
     sources: &[PathBuf],
     annotated: Annotated,
     macros: &str,
+    suffix: &str,
 ) -> Result<Invocation, Error> {
     let mut own = original.clone();
     let is_root = |it: &&mut String| sources.contains(&original.directory.join(&**it));
@@ -138,7 +141,7 @@ fn redirected(
     *root = copy.to_string_lossy().into();
     let hash = original.value("-Cextra-filename").unwrap_or_default();
     own.arguments.extend([
-        format!("-Cextra-filename={hash}-port"),
+        format!("-Cextra-filename={hash}{suffix}"),
         format!("--extern={MACROS}={macros}"),
     ]);
     own.annotated = Some(annotated);

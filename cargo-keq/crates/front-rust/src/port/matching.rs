@@ -65,7 +65,13 @@ impl<'a> Ports<'a> {
             ports.push(own);
         }
         Ok(Self {
-            graph: copy::annotate(original.root(), &all, macros, collector.directory)?,
+            graph: copy::annotate(
+                original.root(),
+                &collector.package.name,
+                &all,
+                macros,
+                collector.directory,
+            )?,
             collector,
             ports,
             wishes: all,
@@ -235,6 +241,7 @@ impl<'a> Ports<'a> {
             return Pair {
                 problem: Some(problem.unwrap_or_else(|| hidden(&path))),
                 path: collector.path_in_package(&self.graph, path),
+                is_own: collector.is_own(&self.graph),
                 name,
                 package: collector.package.name.to_string(),
                 span: manifest.clone(),
@@ -256,6 +263,7 @@ impl<'a> Ports<'a> {
         Pair {
             problem: problem.or(pair.problem).or(unresolved),
             path: collector.path_in_package(&self.graph, path),
+            is_own: collector.is_own(&self.graph),
             name,
             roots: port.roots.clone(),
             ..pair

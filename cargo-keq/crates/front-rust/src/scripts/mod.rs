@@ -21,7 +21,7 @@ use crate::invocation::{self, Invocation};
 use crate::{Error, files};
 
 /// A build script that has compiled C.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Script {
     /// Its package's name.
     pub package: String,

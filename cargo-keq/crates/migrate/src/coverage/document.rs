@@ -26,6 +26,7 @@ pub struct Coverage {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum State {
+    Replaced,
     Unpaired,
     Bounded,
     Proven,
@@ -35,6 +36,7 @@ pub enum State {
 
 #[derive(Clone, Copy, Serialize)]
 pub struct Tally {
+    /// Without the replaced.
     pub total: usize,
     pub proven: usize,
     /// Those of the proven that have no pair, and that a caller's proof runs through.
@@ -43,6 +45,7 @@ pub struct Tally {
     failing: usize,
     undecided: usize,
     unpaired: usize,
+    replaced: usize,
     /// Rounded down to a tenth, so that only all is 100.
     pub percent: f64,
 }
@@ -67,6 +70,8 @@ pub struct Function {
     #[serde(flatten)]
     pub place: Place,
     pub signature: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replaced_by: Option<String>,
     pub pairs: Vec<Pairing>,
     /// The proofs of other functions that run through it.
     pub through: Vec<Pairing>,
@@ -93,7 +98,8 @@ pub struct Unreadable {
 impl Tally {
     fn of<'a>(functions: impl Iterator<Item = &'a Function> + Clone) -> Self {
         let count = |state| (functions.clone().filter(|it| it.place.status == state)).count();
-        let (total, proven) = (functions.clone().count(), count(State::Proven));
+        let (replaced, proven) = (count(State::Replaced), count(State::Proven));
+        let total = functions.clone().count() - replaced;
         Self {
             total,
             proven,
@@ -104,6 +110,7 @@ impl Tally {
             failing: count(State::Failing),
             undecided: count(State::Undecided),
             unpaired: count(State::Unpaired),
+            replaced,
             percent: (proven * 1000 / total.max(1)) as f64 / 10.0,
         }
     }
@@ -176,6 +183,9 @@ impl Coverage {
             tally.undecided,
             tally.unpaired
         );
+        if tally.replaced > 0 {
+            summary += &format!("; {} more replaced", tally.replaced);
+        }
         if !self.unreadable.is_empty() {
             summary += &format!("; {} not read", counted(self.unreadable.len(), "file"));
         }
@@ -187,6 +197,7 @@ impl Coverage {
 impl Function {
     fn line(&self, width: usize) -> String {
         let (style, state) = match self.place.status {
+            State::Replaced => (FAINT, "replaced"),
             State::Unpaired => (FAINT, "unpaired"),
             State::Bounded => (GOOD, "bounded"),
             State::Proven => (GOOD, "proven"),
@@ -204,9 +215,10 @@ impl Function {
         let open = self
             .uses
             .iter()
-            .filter(|it| !matches!(it.status, State::Proven | State::Bounded));
+            .filter(|it| !matches!(it.status, State::Proven | State::Bounded | State::Replaced));
         let open = Vec::from_iter(open.map(|it| it.name.as_str()));
         let remark = match self.place.status {
+            State::Replaced => format!("by {}", self.replaced_by.as_deref().unwrap_or_default()),
             State::Unpaired if open.is_empty() => "ready".to_owned(),
             State::Unpaired => format!("needs {}", open.join(", ")),
             _ if self.pairs.is_empty() => {

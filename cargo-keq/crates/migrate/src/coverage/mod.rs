@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use keq_explain::{Finding, Verdict};
-use keq_front_rust::{Collection, Pair, Workspace};
+use keq_front_rust::{Collection, Pair, Replaced, Workspace};
 use petgraph::visit::IntoNeighbors;
 
 pub use self::document::Coverage;
@@ -91,7 +91,9 @@ impl Survey {
                 )),
             }
         }
-        coverage(inventory, pairings, through, &self.root)
+        let ports = self.collection.ports.iter();
+        let replaced = Vec::from_iter(ports.flat_map(|it| &it.replaced));
+        coverage(inventory, pairings, through, &replaced, &self.root)
     }
 }
 
@@ -147,6 +149,7 @@ fn coverage(
     inventory: &Inventory,
     mut pairings: Vec<Vec<Pairing>>,
     mut through: Vec<Vec<Pairing>>,
+    replaced: &[&Replaced],
     root: &Path,
 ) -> Coverage {
     let items = &inventory.items;
@@ -155,8 +158,17 @@ fn coverage(
         files.extend(chunk.iter().map(|_| names.len()));
         names.push(shown(chunk[0].file(), root));
     }
-    let states = pairings.iter().zip(&through);
-    let states = Vec::from_iter(states.map(|(own, through)| {
+    let replacement = |index: usize| {
+        let item = &items[index];
+        let mut all = replaced.iter();
+        let own = all.find(|it| it.function == item.function.name && it.file == item.file());
+        own.map(|it| it.by.clone())
+    };
+    let states = pairings.iter().zip(&through).enumerate();
+    let states = Vec::from_iter(states.map(|(index, (own, through))| {
+        if own.is_empty() && replacement(index).is_some() {
+            return State::Replaced;
+        }
         let deciding = if own.is_empty() { through } else { own };
         let worst = deciding.iter().map(|it| it.state).max();
         worst.unwrap_or(State::Unpaired)
@@ -171,6 +183,7 @@ fn coverage(
     let functions = functions.map(|index| Function {
         place: place(index),
         signature: items[index].function.signature.clone(),
+        replaced_by: replacement(index),
         pairs: std::mem::take(&mut pairings[index]),
         through: std::mem::take(&mut through[index]),
         uses: inventory.uses.neighbors(index).map(place).collect(),

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use keq_front_rust::line_ending;
-use toml_edit::{DocumentMut, InlineTable, Item, Table, TableLike, Value};
+use toml_edit::{ArrayOfTables, DocumentMut, InlineTable, Item, Table, TableLike, Value};
 
 use crate::Error;
 
@@ -67,18 +67,7 @@ impl Manifest {
     pub fn set(&mut self, table: &[&str], key: &str, mut value: Value) -> Result<(), Error> {
         let name = table.join(".");
         self.changes.push(format!("`{key} = {value}` in [{name}]"));
-        let mut inner: &mut dyn TableLike = self.document.as_table_mut();
-        for part in table {
-            let mut new = Table::new();
-            new.set_implicit(true);
-            // An inline table turns the new one into its own kind.
-            if !inner.contains_key(part) {
-                inner.insert(part, Item::Table(new));
-            }
-            let next = inner.get_mut(part).and_then(Item::as_table_like_mut);
-            inner =
-                next.ok_or_else(|| Error::unreadable(&self.path)(format!("`{name}` is no table")))?;
-        }
+        let inner = self.table(table)?;
         match inner.get_mut(key).and_then(Item::as_value_mut) {
             Some(old) => {
                 *value.decor_mut() = old.decor().clone();
@@ -88,6 +77,54 @@ impl Manifest {
         }
         self.text = carried_over(&self.text, &self.document.to_string());
         Ok(())
+    }
+
+    /// Adds a table with these `values` to the list of tables that `key` is in `table`.
+    pub fn append(
+        &mut self,
+        table: &[&str],
+        key: &str,
+        values: Vec<(&str, Value)>,
+    ) -> Result<(), Error> {
+        let name = format!("{}.{key}", table.join("."));
+        let changes = values
+            .iter()
+            .map(|(key, value)| format!("`{key} = {value}` in [[{name}]]"));
+        self.changes.extend(changes);
+        let (new, path) = (Table::from_iter(values), self.path.clone());
+        let inner = self.table(table)?;
+        if !inner.contains_key(key) {
+            // An inline table turns it into an array.
+            inner.insert(key, Item::ArrayOfTables(ArrayOfTables::new()));
+        }
+        match inner.get_mut(key) {
+            Some(Item::ArrayOfTables(all)) => all.push(new),
+            Some(Item::Value(Value::Array(all))) => all.push(new.into_inline_table()),
+            _ => {
+                return Err(Error::unreadable(&path)(format!(
+                    "`{name}` is no list of tables"
+                )));
+            }
+        }
+        self.text = carried_over(&self.text, &self.document.to_string());
+        Ok(())
+    }
+
+    /// The table at this `path`, which is made if need be.
+    fn table(&mut self, path: &[&str]) -> Result<&mut dyn TableLike, Error> {
+        let mut inner: &mut dyn TableLike = self.document.as_table_mut();
+        for part in path {
+            let mut new = Table::new();
+            new.set_implicit(true);
+            // An inline table turns the new one into its own kind.
+            if !inner.contains_key(part) {
+                inner.insert(part, Item::Table(new));
+            }
+            let next = inner.get_mut(part).and_then(Item::as_table_like_mut);
+            let no_table = || format!("`{}` is no table", path.join("."));
+            inner = next.ok_or_else(|| Error::unreadable(&self.path)(no_table()))?;
+        }
+        Ok(inner)
     }
 
     pub fn save(&self) -> Result<(), Error> {

@@ -19,6 +19,7 @@ use crate::{Error, Host, real, relative, shown};
 
 const SHARED: [&str; 2] = ["workspace", "dependencies"];
 const OWN: [&str; 1] = ["dependencies"];
+const TABLE: [&str; 3] = ["package", "metadata", "keq"];
 
 /// The command's own flags.
 #[derive(Args)]
@@ -42,6 +43,15 @@ pub struct Flags {
     /// The C files' compilation database [default: the nearest that is found]
     #[arg(long, value_name = "FILE")]
     compile_commands: Option<PathBuf>,
+    /// Pair each function of this dependency, or else of the package, with the C function of its name
+    #[arg(long, value_name = "DEPENDENCY", num_args = 0..=1)]
+    port: Option<Option<String>>,
+    /// The C of `--port`, as paths or patterns [default: the package's `.c` files]
+    #[arg(long, value_name = "PATTERN", num_args = 1.., requires = "port")]
+    c_files: Vec<String>,
+    /// The dependency at whose root `--c-files` start
+    #[arg(long, value_name = "DEPENDENCY", requires = "c_files")]
+    c_package: Option<String>,
 }
 
 impl Flags {
@@ -78,7 +88,11 @@ pub fn run(host: &dyn Host, flags: &Flags) -> Result<String, Error> {
         manifests: vec![Manifest::read(workspace.root())?],
         is_local: false,
     };
-    for member in workspace.members()? {
+    let members = workspace.members()?;
+    if flags.port.is_some() && members.len() != 1 {
+        return Err(Error::WhosePort);
+    }
+    for member in members {
         if member.root() != workspace.root() {
             setup.manifests.push(Manifest::read(member.root())?);
         }
@@ -88,6 +102,9 @@ pub fn run(host: &dyn Host, flags: &Flags) -> Result<String, Error> {
         };
         setup.add_dependency(member, own, flags.origin()?)?;
         setup.add_settings(member, own, flags.compile_commands.as_deref())?;
+        if let Some(dependency) = &flags.port {
+            setup.add_port(member, own, dependency.as_deref(), flags)?;
+        }
     }
 
     let mut text = String::new();
@@ -107,13 +124,15 @@ pub fn run(host: &dyn Host, flags: &Flags) -> Result<String, Error> {
     if setup.is_local {
         text += "note: only this machine has that source; for CI, run `cargo keq init --git URL`\n";
     }
-    Ok(text + NEXT)
+    text += "\nNext:\n";
+    Ok(text + if flags.port.is_none() { PAIRING } else { "" } + PROVING)
 }
 
-const NEXT: &str = "
-Next:
-  cargo keq suggest --write    pairs the Rust functions that are named after C functions
-  cargo keq                    proves the pairs
+const PAIRING: &str =
+    "  cargo keq suggest --write    pairs the Rust functions that are named after C functions
+  cargo keq init --port        or pairs them all from the manifest, and leaves the source as it is
+";
+const PROVING: &str = "  cargo keq                    proves the pairs
   cargo keq coverage           lists what is left to port, leaves first";
 
 impl Setup<'_> {
@@ -158,13 +177,41 @@ impl Setup<'_> {
         Ok(())
     }
 
+    fn add_port(
+        &mut self,
+        member: Selected,
+        own: usize,
+        dependency: Option<&str>,
+        flags: &Flags,
+    ) -> Result<(), Error> {
+        let manifest = &mut self.manifests[own];
+        let ports = manifest.get(&[&TABLE[..], &["port"]].concat());
+        let mut ports = (0..).map_while(|index| ports?.get(index));
+        if ports.any(|it| it.get("crate").and_then(|it| it.as_str()) == dependency) {
+            return Ok(());
+        }
+        let mut patterns = flags.c_files.clone();
+        if patterns.is_empty() {
+            let files =
+                own_files(member.root(), self.workspace).filter(|it| has_extension(it, "c"));
+            let all = files.map(|it| relative(&it.with_file_name("*.c"), member.root()));
+            patterns.extend(BTreeSet::from_iter(all));
+        }
+        if patterns.is_empty() {
+            return Err(Error::NoPortFiles);
+        }
+        let mut port = Vec::from_iter(dependency.map(|it| ("crate", it.into())));
+        port.extend((flags.c_package.as_ref()).map(|it| ("c_package", it.into())));
+        port.push(("c_files", Value::from_iter(patterns)));
+        manifest.append(&TABLE, "port", port)
+    }
+
     fn add_settings(
         &mut self,
         member: Selected,
         own: usize,
         database: Option<&Path>,
     ) -> Result<(), Error> {
-        const TABLE: [&str; 3] = ["package", "metadata", "keq"];
         const DATABASE: &str = "compile_commands";
         if database.is_none() && member.has_c_settings()? {
             return Ok(());
