@@ -96,8 +96,8 @@ static int start(struct timers *t, uint64_t delay, uint32_t period, uint32_t tok
     uint32_t index = t->free_head;
     struct slot *s;
     if (index != NO_SLOT) {
-        if (index >= t->nslots || t->slots[index].state != SLOT_FREE) abort();
         s = &t->slots[index];
+        if (s->state != SLOT_FREE) abort();
         t->free_head = s->u.next_free;
     } else {
         if (t->nslots == TIMERS_MAX) return TIMER_FULL;

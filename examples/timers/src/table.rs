@@ -14,7 +14,7 @@ pub struct Stats {
     pub fired: u64,
 }
 
-#[keq::represents("c/timers.c", "struct timers", drop = "timers_free", invariant = self.slots.len() <= MAX)]
+#[keq::represents("c/timers.c", "struct timers", drop = "timers_free", invariant = self.is_sound())]
 pub struct Timers {
     name: String,
     #[keq(len = "nslots", cap = "capacity")]
@@ -190,6 +190,18 @@ impl Timers {
         (0..self.slots.len())
             .filter(|&index| self.poll(self.id_at(index), &mut fire))
             .count()
+    }
+
+    /// The free list stays within the table.
+    #[allow(dead_code)]
+    fn is_sound(&self) -> bool {
+        let is_inside = |link: Option<u32>| link.is_none_or(|it| (it as usize) < self.slots.len());
+        self.slots.len() <= MAX
+            && is_inside(self.free)
+            && self.slots.iter().all(|slot| match *slot {
+                Slot::Free { next, .. } => is_inside(next),
+                Slot::Used { .. } => true,
+            })
     }
 
     fn id_at(&self, index: usize) -> TimerId {

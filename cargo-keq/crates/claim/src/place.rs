@@ -92,11 +92,22 @@ impl<'o> Place<'o> {
     /// For each of the `tags` of the enum whose value is here, one bit: it is that variant.
     /// With an uninitialised tag it is none.
     pub fn variants(self, world: &World, tag: Tag, tags: &[Option<u128>]) -> Vec<Term> {
+        self.variants_under(world, world.terms.truth(true), tag, tags)
+    }
+
+    /// [`Self::variants`], wherever `known` holds.
+    pub(crate) fn variants_under(
+        self,
+        world: &World,
+        known: Term,
+        tag: Tag,
+        tags: &[Option<u128>],
+    ) -> Vec<Term> {
         let terms = world.terms;
         if tag.width == 0 {
             return vec![terms.truth(true); tags.len()];
         }
-        let stored = self.plus(tag.at).read(world, tag.width);
+        let stored = world.decided(self.plus(tag.at).read(world, tag.width), known);
         // A pointer in a niche is never one of the small numbers that tags are.
         let is_number = terms.any(
             world

@@ -70,6 +70,9 @@ impl Context<'_> {
                     is_concrete,
                     found: Comparison::default(),
                 };
+                let [first, second] = Role::BOTH.map(|role| outcomes[role].condition);
+                comparer.found.walk.premise =
+                    (!is_concrete).then(|| self.world.terms.and(first, second));
                 match outcomes.reference.kind {
                     Aborts => comparer.compare_stops(outcomes.map(Outcome::calls)),
                     _ => comparer.compare_calls(outcomes.map(Outcome::calls)),

@@ -303,7 +303,11 @@ impl Explorer<'_, '_> {
         let access = self.whole_access(state, address, length, align, false)?;
         let reached = self.reach(state, access)?;
         let mut values = reached.iter().map(|(guard, id, object)| {
-            let value = object.read(world, access.pointer.bits, length);
+            let mut value = object.read(world, access.pointer.bits, length);
+            if world.as_word(access.pointer.bits).is_none() {
+                // An element's payload depends on its tag, which the path has mostly tested.
+                value = world.decided(value, state.condition());
+            }
             if value.uninitialised.is_some() && world.is_input(*id) {
                 world.note_padding_read(state.program);
             }

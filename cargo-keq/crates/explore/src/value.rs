@@ -107,6 +107,15 @@ impl World<'_> {
         }
     }
 
+    /// The value wherever `known` holds, without the choices that this evidently decides.
+    pub fn decided(&self, value: Value, known: Term) -> Value {
+        let [bits, gaps] = [value.bits, self.gaps(value)].map(|it| self.terms.decided(it, known));
+        Value {
+            provenance: value.provenance,
+            ..self.partly_initialised(bits, gaps)
+        }
+    }
+
     /// The mask of the uninitialised bits of `value`.
     pub fn gaps(&self, value: Value) -> Term {
         value

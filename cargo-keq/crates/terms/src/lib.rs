@@ -16,6 +16,7 @@
 #[cfg(test)]
 extern crate self as keq_terms;
 
+mod context;
 mod display;
 mod formula;
 mod terms;

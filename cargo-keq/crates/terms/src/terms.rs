@@ -233,6 +233,16 @@ impl Terms {
             .substitute(roots, replacements.iter().copied().collect())
     }
 
+    /// An equal term, in which no arm of a select, and no conjunct, tests again what guards it.
+    pub fn in_context(&self, term: Term) -> Term {
+        self.store.borrow_mut().in_context(term)
+    }
+
+    /// A term that equals `term` wherever `known` holds, without the nearest choices that this decides.
+    pub fn decided(&self, term: Term, known: Term) -> Term {
+        self.store.borrow_mut().decided(term, known)
+    }
+
     /// The operator of `term`, if it is one of the IR's, and its operands.
     pub fn structure(&self, term: Term) -> (Option<Op>, Vec<Term>) {
         let store = self.store.borrow();

@@ -3,3 +3,4 @@
 pub mod elements;
 pub mod folds;
 pub mod scans;
+pub mod slab;

@@ -205,6 +205,7 @@ impl Comparer<'_, '_> {
     fn scalar(&mut self, types: &Both<Scalar>, by_bits: bool, compared: Compared) {
         let (world, terms) = (&self.context.world, self.context.world.terms);
         let values = Both::from_fn(|role| compared.places[role].read(world, types[role].width));
+        let values = values.map(|it| world.decided(it, compared.guard));
         let bits = values.map(|value| match types.candidate.kind {
             ScalarKind::Float => world.address(value),
             // A lemma's numbers may be floats.
@@ -345,7 +346,7 @@ impl Comparer<'_, '_> {
         let (world, terms) = (&self.context.world, self.context.world.terms);
         let chosen = Both::from_fn(|role| {
             let own: Vec<_> = variants.iter().map(|variant| variant.tags[role]).collect();
-            compared.places[role].variants(world, tags[role], &own)
+            compared.places[role].variants_under(world, compared.guard, tags[role], &own)
         });
         let in_both: Vec<_> = chosen
             .reference

@@ -17,6 +17,8 @@ const MOST_BLOCKS: usize = 2000;
 /// Where a comparison is, and what it has passed.
 #[derive(Default)]
 pub(crate) struct Walk {
+    /// One bit that holds wherever the comparison counts, if more does than is assumed of the inputs.
+    pub premise: Option<Term>,
     /// The blocks that each side was seen to own, each with when it does.
     pub claims: Vec<(Role, Term, ObjectId)>,
     /// The blocks that the values in hand are in.

@@ -10,6 +10,12 @@ use crate::place::Place;
 use crate::{Reason, Role};
 
 impl Comparer<'_, '_> {
+    /// What an expression may assume of these values.
+    fn known(&self, compared: Compared) -> keq_terms::Term {
+        let premise = self.found.walk.premise.unwrap_or(self.harness.assumed);
+        self.context.world.terms.and(premise, compared.guard)
+    }
+
     pub(super) fn represented(&mut self, link: &RepresentedLink, compared: Compared) {
         let (context, world, terms) = (self.context, &self.context.world, self.context.world.terms);
         self.value(&link.link, compared);
@@ -19,7 +25,7 @@ impl Comparer<'_, '_> {
                 continue;
             };
             let value = (compared.places[role], &*link.types[role]);
-            let known = terms.and(compared.guard, self.harness.assumed);
+            let known = self.known(compared);
             let applied = context.apply(role, invariant, self.memory[role], value, known);
             let why = format!(
                 "may break `{}`, which was not followed to its end",
@@ -63,7 +69,7 @@ impl Comparer<'_, '_> {
                 owner,
             } => {
                 let (role, value) = (Role::Candidate, (compared.places.candidate, &**owner));
-                let known = terms.and(compared.guard, self.harness.assumed);
+                let known = self.known(compared);
                 let applied = context.apply(role, expression, self.memory[role], value, known);
                 self.doubt(
                     compared,

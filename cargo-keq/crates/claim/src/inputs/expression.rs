@@ -19,6 +19,11 @@ const SYMBOLIC_ITERATIONS: u32 = 80;
 /// And this far where every input makes the same iterations.
 const FIXED_ITERATIONS: u32 = 1 << 21;
 
+/// A summary of an expression gets one in so many parts of the work that is left.
+const SUMMARY_PARTS: u32 = 3;
+/// To rule out that a summarised expression fails in one way gets one in so many parts of the work.
+const FAILURE_PARTS: u32 = 40;
+
 /// An expression's value.
 pub struct Evaluated {
     pub value: Object,
@@ -119,7 +124,10 @@ impl Context<'_> {
             is_partial: false,
         };
         let scalar = Scalar::of(&expression.ty, None);
-        let (Ok(evaluated), Some(scalar)) = (self.run_expression(expression, scope), scalar) else {
+        let summary = (self.is_inducting.get()).then(|| self.summarise(expression, scope));
+        let evaluated =
+            (summary.flatten()).map_or_else(|| self.run_expression(expression, scope), Ok);
+        let (Ok(evaluated), Some(scalar)) = (evaluated, scalar) else {
             return Applied {
                 bits: terms.constant(0, Scalar::of(&expression.ty, None).map_or(8, |it| it.width)),
                 scalar: Scalar::of(&expression.ty, None).unwrap_or(Scalar::unsigned(8)),
@@ -128,13 +136,7 @@ impl Context<'_> {
                 summary: None,
             };
         };
-        match self.as_number(evaluated, &scalar) {
-            Applied {
-                summary: Some(summary),
-                ..
-            } if self.is_inducting.get() => *summary,
-            applied => applied,
-        }
+        self.as_number(evaluated, &scalar)
     }
 
     fn as_number(&self, mut evaluated: Evaluated, scalar: &Scalar) -> Applied {
@@ -222,34 +224,55 @@ impl Context<'_> {
             .any(visible.map(|(_, object)| object.is_written))
     }
 
+    fn expression_limits(&self, depth: u32, summaries: Summaries) -> Limits {
+        let unwind = self.options.unwind;
+        Limits {
+            summaries,
+            short: SYMBOLIC_ITERATIONS.min(unwind),
+            ..Limits::unrolling(FIXED_ITERATIONS, depth.min(unwind))
+        }
+    }
+
+    /// Its value for every input, if each of its loops is short or has a closed form.
+    fn summarise(&self, expression: &Expression, scope: Scope) -> Option<Evaluated> {
+        let (world, limits) = (&self.world, self.expression_limits(1, Summaries::Closed));
+        let whole = self.within(SUMMARY_PARTS, || {
+            self.run_within(expression, scope, &limits)
+        });
+        let mut whole = whole.ok().filter(|it| world.is_false(it.is_unknown))?;
+        // Each of these would be a part of every later question.
+        let is_impossible = |path: &Path| {
+            let effort = Effort::Within(world.share(FAILURE_PARTS));
+            matches!(
+                world.solve(&[path.condition], effort),
+                Answer::Unsatisfiable
+            )
+        };
+        (whole.failures).retain(|it| !(whole.has_skipped && is_impossible(it)));
+        Some(whole)
+    }
+
     pub fn run_expression(&self, expression: &Expression, scope: Scope) -> Checked<Evaluated> {
-        let (world, unwind) = (&self.world, self.options.unwind);
-        let run = |depth: u32, summaries| {
-            let limits = Limits::unrolling(FIXED_ITERATIONS, depth.min(unwind));
+        let world = &self.world;
+        let run = |depth| {
             self.run_within(
                 expression,
                 scope,
-                &Limits {
-                    summaries,
-                    short: SYMBOLIC_ITERATIONS.min(unwind),
-                    ..limits
-                },
+                &self.expression_limits(depth, Summaries::None),
             )
         };
         if scope.is_bounded {
-            return run(unwind, Summaries::None);
+            return run(self.options.unwind);
         }
-        let shallow = run(BESIDE_SUMMARY, Summaries::None)?;
+        let shallow = run(BESIDE_SUMMARY)?;
         if world.is_false(shallow.is_unknown) {
             return Ok(shallow);
         }
-        let whole = self.within(4, || run(1, Summaries::Closed));
-        let Some(whole) = whole.ok().filter(|it| world.is_false(it.is_unknown)) else {
-            return run(SYMBOLIC_ITERATIONS, Summaries::None);
+        let whole = match self.summarise(expression, scope) {
+            None => return run(SYMBOLIC_ITERATIONS),
+            Some(whole) if !whole.has_skipped => return Ok(whole),
+            Some(whole) => whole,
         };
-        if !whole.has_skipped {
-            return Ok(whole);
-        }
         // Counterexamples, and the proof that there is any input, need one on which a condition is seen to hold.
         let is_zero = world.is_zero(Place::start(world, &shallow.value).read(world, 8).bits);
         let holds = [
@@ -257,9 +280,7 @@ impl Context<'_> {
             world.terms.not(world.terms.or(is_zero, shallow.is_unknown)),
         ];
         let unrolled = match world.solve(&holds, Effort::Brief) {
-            Answer::Unsatisfiable if !self.is_inducting.get() => {
-                run(SYMBOLIC_ITERATIONS, Summaries::None)?
-            }
+            Answer::Unsatisfiable if !self.is_inducting.get() => run(SYMBOLIC_ITERATIONS)?,
             _ => shallow,
         };
         Ok(Evaluated {
@@ -289,9 +310,9 @@ impl Context<'_> {
         .map_err(|what| self.unsupported(scope.role, &what.0, None))?;
         let (mut contents, mut failures) = (None, Vec::new());
         let mut is_unknown = terms.truth(false);
+        let before = world.summarised_loops();
         let paths = explore(world, start, limits).map_err(|exhausted| self.exhausted(exhausted))?;
-        let has_skipped =
-            world.mentions_quantifiers(&Vec::from_iter(paths.iter().map(|it| it.condition)));
+        let has_skipped = world.summarised_loops() > before;
         for path in paths {
             match &path.end {
                 End::Returned(memory) if path.calls.is_empty() => {

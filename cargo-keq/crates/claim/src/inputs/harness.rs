@@ -30,6 +30,33 @@ impl Bounds {
     }
 }
 
+/// What takes a quantifier to say of the inputs.
+struct Universal {
+    facts: Vec<Term>,
+    /// What unrolling has said of short inputs in place of some of those.
+    unrolled: Vec<Term>,
+}
+
+impl Universal {
+    fn supersede(&mut self, terms: &Terms, unrolled: Term, summary: Option<Term>) {
+        let Some(summary) = summary else { return };
+        let kept = terms.conjuncts(summary);
+        let own = terms.conjuncts(unrolled).into_iter();
+        self.unrolled.extend(own.filter(|it| !kept.contains(it)));
+        self.facts.push(summary);
+    }
+
+    /// See [`Harness::throughout`].
+    fn beside(&self, terms: &Terms, assumed: Term) -> Term {
+        let all = terms.and(assumed, terms.all(self.facts.iter().copied()));
+        match self.unrolled.is_empty() {
+            true => all,
+            false => terms
+                .all((terms.conjuncts(all).into_iter()).filter(|it| !self.unrolled.contains(it))),
+        }
+    }
+}
+
 impl Context<'_> {
     /// The case of all inputs, and its harness.
     pub fn whole_case(&self) -> Checked<(Case, Harness)> {
@@ -86,7 +113,10 @@ impl Context<'_> {
         }
         let generated = terms.all(inputs.generator.facts);
         let conditions = &inputs.generator.conditions;
-        let mut universal = inputs.generator.universal;
+        let mut universal = Universal {
+            facts: inputs.generator.universal,
+            unrolled: Vec::new(),
+        };
         let (assumed, mut is_unsure) = self.meet(
             Role::Candidate,
             conditions,
@@ -207,7 +237,7 @@ impl Context<'_> {
                 ..required
             };
             before_fits = known;
-            universal.clear();
+            universal.facts.clear();
         }
         for (expression, mut path) in inputs.failed_lengths.into_iter().filter(|_| !widens) {
             path.condition = terms.and(path.condition, known.perhaps);
@@ -238,7 +268,8 @@ impl Context<'_> {
             frontier,
             scalars: inputs.generator.scalars,
             assumed: known.perhaps,
-            universal: terms.all(universal),
+            throughout: universal.beside(terms, known.perhaps),
+            universal: terms.all(universal.facts),
             certain: known.certain,
             fits,
             before_fits: before_fits.certain,
@@ -257,7 +288,7 @@ impl Context<'_> {
         conditions: &[Condition],
         (memory, is_partial): (&Memory, bool),
         mut known: Term,
-        universal: &mut Vec<Term>,
+        universal: &mut Universal,
     ) -> (Term, Term) {
         let (world, terms) = (&self.world, self.world.terms);
         let mut is_unsure = terms.truth(false);
@@ -285,7 +316,11 @@ impl Context<'_> {
                 });
                 world.implies(*guard, terms.or(holds, is_unknown(applied)))
             };
-            universal.extend(applied.summary.as_deref().map(may_hold));
+            universal.supersede(
+                terms,
+                may_hold(&applied),
+                applied.summary.as_deref().map(may_hold),
+            );
             known = terms.and(known, may_hold(&applied));
             is_unsure = terms.or(is_unsure, terms.and(*guard, is_unknown(&applied)));
         }
@@ -343,7 +378,7 @@ impl Context<'_> {
         &self,
         option: Option<&str>,
         scope: Scope,
-        universal: &mut Vec<Term>,
+        universal: &mut Universal,
     ) -> Checked<Bounds> {
         let (world, terms) = (&self.world, self.world.terms);
         let Some((option, expression)) = option.zip(self.sides[scope.role].precondition.as_ref())
@@ -378,7 +413,8 @@ impl Context<'_> {
                 perhaps: terms.and(scope.assumed, terms.or(holds, is_unknown)),
             }
         };
-        universal.extend(evaluated.summary.as_deref().map(|it| bounds(it).perhaps));
+        let summary = evaluated.summary.as_deref().map(|it| bounds(it).perhaps);
+        universal.supersede(terms, bounds(&evaluated).perhaps, summary);
         Ok(bounds(&evaluated))
     }
 

@@ -72,6 +72,8 @@ pub struct Harness {
     pub assumed: Term,
     /// What else holds of every input, and takes a quantifier to say. A model of it may be spurious.
     pub universal: Term,
+    /// Both of those, without what a quantifier says better than an unrolled loop.
+    pub throughout: Term,
     /// Holds only for inputs to compare, so a counterexample must meet it. Strings of unknown
     /// length must be UTF-8 besides.
     pub certain: Term,

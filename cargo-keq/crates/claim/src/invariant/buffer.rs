@@ -6,7 +6,7 @@ use keq_terms::Term;
 
 use crate::Role;
 use crate::both::Both;
-use crate::invariant::{Filling, Position, Records, unknown};
+use crate::invariant::{Choice, Filling, Position, Records, unknown};
 use crate::row::Row;
 use keq_explore::sameness::{any_offset, same_bytes, same_values};
 
@@ -14,6 +14,8 @@ use keq_explore::sameness::{any_offset, same_bytes, same_values};
 pub enum Buffer {
     Related(Related),
     Records(Records),
+    /// It describes only some bytes, and leaves the others to slots.
+    Choice(Choice),
     /// Any initialised bytes, read in units of this size.
     Initialised(Role, ObjectId, u64),
     /// Any bytes, and if `may_be_dead`, perhaps none.
@@ -245,6 +247,7 @@ impl Buffer {
         match *self {
             Self::Related(it) => it.changes[role] && it.ids[role] == id,
             Self::Records(ref it) => it.ids[role] == id,
+            Self::Choice(_) => false,
             Self::Initialised(own, object, _)
             | Self::Forgotten {
                 role: own, object, ..
@@ -263,6 +266,7 @@ impl Buffer {
         let (role, id, may_be_dead) = match *self {
             Self::Related(related) => return related.fill(world, position, filling, bindings),
             Self::Records(ref it) => return it.fill(world, position, filling, bindings),
+            Self::Choice(ref it) => return it.fill(world, position, filling),
             Self::Initialised(role, id, unit) => {
                 let size = position.object(world, role, id)?.size;
                 let (contents, allowed) = numbers(world, filling, (role, id), (unit, size), None)?;

@@ -1,13 +1,16 @@
 //! Pairs of states, and the invariants that stand for sets of them.
 
 mod buffer;
+mod columns;
 mod fold;
 mod records;
+mod represented;
 
 pub(crate) use self::buffer::unknown_contents;
 pub use self::buffer::{Buffer, Related};
 pub use self::fold::{Aim, Fold, Mark, Structure, Sublist, Surroundings, Walked};
-pub use self::records::Records;
+pub use self::records::{Choice, Records};
+pub use self::represented::TypeInvariant;
 use keq_explore::{End, Memory, Object, ObjectId, Provenance, State, Value, World};
 use keq_ir::{POINTER_BITS, POINTER_BYTES};
 use keq_terms::{Reading, Term};
@@ -82,6 +85,8 @@ pub struct Invariant {
     pub buffers: Vec<Buffer>,
     pub probes: Vec<Probe>,
     pub facts: Vec<Term>,
+    /// These hold of the position that all the others describe.
+    pub types: Vec<TypeInvariant>,
 }
 
 /// The variables of one loop's invariant. Their names are made here, so they occur nowhere else.

@@ -1,20 +1,18 @@
-//! Sequences of structs that a loop changes, and that the sides lay out differently.
+//! Structs and enums that a loop changes, and that the sides lay out differently.
 
-use keq_explore::sameness::same_values;
-use keq_explore::{Contents, ObjectId, Value, World};
+use keq_explore::{Contents, ObjectId, Provenance, World};
 use keq_ir::POINTER_BITS;
 use keq_terms::Term;
 
 use crate::Role;
-use crate::bind::{Elements, Link, Scalar};
+use crate::bind::Elements;
 use crate::both::Both;
-use crate::invariant::buffer::unknown_contents;
+use crate::invariant::columns::{Column, any_bits};
 use crate::invariant::{Filling, Position, unknown};
 use crate::place::{Place, write_bits};
 
-const MOST_COLUMNS: usize = 64;
-
-/// The first `count` elements of two objects hold the same valid numbers. Other bytes hold anything.
+/// The first `count` elements of two objects hold the same valid values. Their other bytes hold anything,
+/// and what follows them is uninitialised.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Records {
     pub ids: Both<ObjectId>,
@@ -23,63 +21,11 @@ pub struct Records {
     columns: Vec<Column>,
 }
 
-/// One number of each element.
-#[derive(Clone, PartialEq, Eq)]
-struct Column {
-    /// In bits.
-    at: Both<u64>,
-    types: Both<Scalar>,
-    by_bits: bool,
-}
-
-impl Column {
-    /// Adds those of a value. `None` if it is more than numbers.
-    fn collect(link: &Link, at: Both<u64>, all: &mut Vec<Self>) -> Option<()> {
-        let moved = |by: Both<u64>| Both::from_fn(|role| at[role].wrapping_add(by[role]));
-        match link {
-            Link::Scalar { sides, by_bits } => all.push(Self {
-                at,
-                types: sides.clone(),
-                by_bits: *by_bits,
-            }),
-            Link::Record(members) => {
-                (members.iter()).try_for_each(|it| Self::collect(&it.link, moved(it.at), all))?
-            }
-            Link::Array { count, elements } => (0..*count).try_for_each(|index| {
-                let at = moved(elements.strides.map(|stride| index * stride * 8));
-                Self::collect(&elements.link, at, all)
-            })?,
-            Link::Represented(inner) => Self::collect(&inner.link, at, all)?,
-            _ => link.is_padding().then_some(())?,
-        }
-        (all.len() <= MOST_COLUMNS).then_some(())
-    }
-
-    /// The reference's bits for the candidate's, and one bit: both types hold that number.
-    fn convert(&self, world: &World, own: Term) -> (Term, Term) {
-        let (terms, types) = (world.terms, &self.types);
-        let (theirs, fits) = match self.by_bits {
-            true => (own, terms.truth(true)),
-            false => types.candidate.convert(terms, own, &types.reference),
-        };
-        (
-            theirs,
-            terms.and(fits, types.candidate.is_valid(terms, own)),
-        )
-    }
-}
-
 impl Records {
     /// `None` unless the elements are made of numbers.
     pub fn new(ids: Both<ObjectId>, count: Term, elements: &Elements) -> Option<Self> {
-        let (strides, mut columns) = (elements.strides, Vec::new());
-        Column::collect(&elements.link, Both::twice(0), &mut columns)?;
-        let is_inside = |it: &Column, role: Role| {
-            it.at[role].checked_add(it.types[role].width.into()) <= Some(strides[role] * 8)
-                && it.at[role] < strides[role] * 8
-        };
-        let is_whole = |it: &Column| Role::BOTH.iter().all(|&role| is_inside(it, role));
-        (!columns.is_empty() && columns.iter().all(is_whole)).then_some(Self {
+        let (strides, columns) = (elements.strides, Column::all(elements, false)?);
+        (!columns.is_empty()).then_some(Self {
             ids,
             count,
             strides,
@@ -112,27 +58,15 @@ impl Records {
 
     fn any(&self, world: &World, position: &Position, count: Term) -> Option<Both<Contents>> {
         let terms = world.terms;
-        let any = |width| {
-            let function = terms.function(&format!("#{} column", world.fresh_number()), width);
-            terms.call(function, &[world.element_index()])
-        };
+        let index = world.element_index();
         let mut elements = self.strides.map(|stride| {
             let mut element = Contents::uninitialised();
             for at in 0..stride {
-                element.write_at(world, at, world.partly_initialised(any(8), any(8)));
+                element.write_at(world, at, any_bits(world, index, 8));
             }
             element
         });
-        for column in &self.columns {
-            let own = &column.types.candidate;
-            let (bits, other) = (any(own.width), terms.constant(own.any_value(), own.width));
-            let bits = terms.select(column.convert(world, bits).1, bits, other);
-            let values = Both::new(column.convert(world, bits).0, bits);
-            for role in Role::BOTH {
-                let value = Value::number(values[role]);
-                write_bits(world, &mut elements[role], column.at[role], value);
-            }
-        }
+        (self.columns.iter()).for_each(|it| it.write_any(world, index, &mut elements));
         let contents = |role: Role| {
             let (zero, stride) = (world.word(0), self.strides[role]);
             let all = Contents::elements(stride, elements[role].clone());
@@ -140,7 +74,7 @@ impl Records {
             if position.object(world, role, self.ids[role]).ok_or(())?.size == size {
                 return Ok(all);
             }
-            let mut block = unknown_contents(world, 1, terms.constant(0xff, 8));
+            let mut block = Contents::uninitialised();
             block.copy(world, zero, &all, zero, size);
             Ok::<_, ()>(block)
         };
@@ -160,17 +94,90 @@ impl Records {
         }
         let width = (u128::BITS - terms.range(count).1.leading_zeros()).max(1);
         let index = terms.zero_extend(unknown(world, width), POINTER_BITS);
-        let agree = self.columns.iter().map(|column| {
-            let values = Both::from_fn(|role| {
-                let element =
-                    Place::start(world, &objects[role]).element(world, index, self.strides[role]);
-                (element.plus(column.at[role])).read(world, column.types[role].width)
-            });
-            let (theirs, is_valid) = column.convert(world, values.candidate.bits);
-            let is_same = same_values(world, Value::number(theirs), values.reference);
-            terms.all([world.is_initialised(values.candidate), is_valid, is_same])
+        let elements = Both::from_fn(|role| {
+            Place::start(world, &objects[role]).element(world, index, self.strides[role])
         });
+        let agree = self
+            .columns
+            .iter()
+            .map(|it| it.agrees(world, elements, terms.truth(true)));
         let agree = world.implies(terms.less(index, count), terms.all(agree));
-        Some((objects.map(|it| it.contents), agree))
+        let is_bare = Role::BOTH.map(|role| {
+            let (own, offset) = (&objects[role], unknown(world, POINTER_BITS));
+            let end = terms.mul(count, world.word(self.strides[role]));
+            let is_beyond = terms.and(
+                terms.less_or_equal(end, offset),
+                terms.less(offset, own.size),
+            );
+            let is_blank = world.is_zero(terms.not(world.gaps(own.read(world, offset, 1))));
+            world.implies(
+                terms.and(is_beyond, terms.not(terms.equal(end, own.size))),
+                is_blank,
+            )
+        });
+        Some((
+            objects.map(|it| it.contents),
+            terms.and(agree, terms.all(is_bare)),
+        ))
+    }
+}
+
+/// Two single values hold the same valid enum at one place. Its other bits hold anything.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Choice {
+    pub ids: Both<ObjectId>,
+    column: Column,
+}
+
+impl Choice {
+    /// One for each enum of numbers among the fields.
+    pub fn all(ids: Both<ObjectId>, elements: &Elements) -> Vec<Self> {
+        let columns = Column::all(elements, true).into_iter().flatten();
+        let enums = columns.filter(|it| matches!(it, Column::Choice(..)));
+        enums.map(|column| Self { ids, column }).collect()
+    }
+
+    /// Whether it describes the byte at this offset.
+    pub fn covers(&self, role: Role, id: ObjectId, offset: u64) -> bool {
+        let is_it = |&(at, width): &(u64, u32)| {
+            (at / 8..(at + u64::from(width)).div_ceil(8)).contains(&offset)
+        };
+        self.ids[role] == id && self.column.parts(role).iter().any(is_it)
+    }
+
+    /// See [`Buffer::fill`](super::Buffer::fill).
+    pub(super) fn fill(
+        &self,
+        world: &World,
+        position: &mut Position,
+        filling: Filling,
+    ) -> Option<Term> {
+        let objects = |at: &Position| {
+            Both::try_from_fn(|role| at.object(world, role, self.ids[role]).ok_or(())).ok()
+        };
+        let (mut contents, zero) = (objects(position)?.map(|it| it.contents), world.word(0));
+        let actual = match filling {
+            Filling::Arbitrary => None,
+            Filling::From(actual, _) => Some(objects(actual)?),
+        };
+        let places = (actual.as_ref()).map(|it| it.as_ref().map(|it| Place::start(world, it)));
+        for role in Role::BOTH {
+            for (at, width) in self.column.parts(role) {
+                let own = places.map(|it| it[role].plus(at).read(world, width));
+                let value = own.unwrap_or_else(|| any_bits(world, zero, width));
+                let is_number = value.provenance == Provenance::None
+                    && !world.mentions_addresses(&[value.bits]);
+                is_number.then(|| write_bits(world, &mut contents[role], at, value))?;
+            }
+        }
+        if places.is_none() {
+            self.column.write_any(world, zero, &mut contents);
+        }
+        for role in Role::BOTH {
+            let own = contents[role].clone();
+            position.set_object(world, role, self.ids[role], |it| it.contents = own)?;
+        }
+        let always = world.terms.truth(true);
+        Some(places.map_or(always, |it| self.column.agrees(world, it, always)))
     }
 }

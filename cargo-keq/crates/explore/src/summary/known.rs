@@ -83,7 +83,7 @@ impl Known<'_, '_> {
     /// An equal condition, without what its other conjuncts imply. Each instance of it repeats what is left.
     pub fn without_redundancy(self, condition: Term) -> Term {
         let terms = self.0.terms;
-        let mut kept = terms.conjuncts(self.0.session.simplified(condition));
+        let mut kept = terms.conjuncts(terms.in_context(self.0.session.simplified(condition)));
         for index in (0..kept.len()).rev() {
             let own = kept.remove(index);
             let others = self.and(terms.all(kept.iter().copied()));

@@ -113,7 +113,7 @@ impl<'p, 'w, A: Advisor> Prover<'p, 'w, A> {
                 .start(harness, role)
                 .map_err(|_| Failure::Stuck(None))
         };
-        let assumed = context.world.terms.and(harness.assumed, harness.universal);
+        let assumed = harness.throughout;
         for reference in prover.run(Role::Reference, start(Role::Reference)?, assumed)? {
             for candidate in prover.run(
                 Role::Candidate,

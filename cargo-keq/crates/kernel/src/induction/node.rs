@@ -42,6 +42,9 @@ impl Node {
                 _ => return None,
             }
         }
+        for own in &self.invariant.types {
+            obligations.push(own.holds(context, actual)?);
+        }
         // The set remembers only the faults that its entry had recovered from.
         let was_known = context.has_recovered(&self.entry.sides.candidate);
         let is_alone = context.recovers_alone(actual.sides.as_ref());
@@ -70,6 +73,10 @@ impl Node {
         let (mut general, facts) =
             (self.invariant).fill(world, self.scope, &entry, Filling::Arbitrary)?;
         general.condition = world.terms.and(entry.condition, facts);
+        for own in &self.invariant.types {
+            let fact = own.may_hold(context, &general)?;
+            general.condition = world.terms.and(general.condition, fact);
+        }
         for fold in self.invariant.folds.iter().rev() {
             let facts = fold
                 .unfold(context, harness, &mut general)

@@ -493,10 +493,11 @@ impl Search<'_, '_> {
                 ..open.plan
             });
             let paired = plans.map(|plan| self.start(position, &memo.without(depth), plan));
-            return catching_up
-                .into_iter()
-                .chain(paired.into_iter().flatten())
-                .collect();
+            let mut moves = Vec::from_iter(paired.into_iter().flatten());
+            let is_last = status == Status::Done && self.comes_round(position, stayed);
+            let at = if is_last { moves.len().min(1) } else { 0 };
+            moves.splice(at..at, catching_up);
+            return moves;
         }
         // The rest of a loop with short iterations often goes with a second loop on the other side.
         if memo.lag == 0 {

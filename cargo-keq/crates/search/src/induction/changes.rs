@@ -1,6 +1,6 @@
 //! Noticing what a loop changes, and choosing how an invariant describes it.
 
-use keq_claim::invariant::{Buffer, Position, Records, Related, Slot};
+use keq_claim::invariant::{Buffer, Choice, Position, Records, Related, Slot};
 use keq_claim::{Both, Role};
 use keq_explore::sameness::{objects_of, same_bytes};
 use keq_explore::{Object, ObjectId, Origin, Provenance, Value};
@@ -329,6 +329,44 @@ impl Learner<'_, '_> {
         })
     }
 
+    /// Relates each enum that has changed in an input by its binding, since no guess says when a payload is
+    /// there. Gives all that are related so.
+    fn notice_choices(
+        &mut self,
+        role: Role,
+        id: ObjectId,
+        states: [&Object; 2],
+        size: u64,
+    ) -> Vec<Choice> {
+        let (world, harness) = (self.world(), self.harness);
+        let mut mirrors = harness
+            .mirrors
+            .iter()
+            .filter(|_| self.moving().count() == 2);
+        let mirror = mirrors.find(|it| {
+            harness.objects_of(it.region)[role] == id && harness.regions[it.region].is_single
+        });
+        let mut all = mirror.map_or(Vec::new(), |it| {
+            Choice::all(harness.objects_of(it.region), &it.elements)
+        });
+        for choice in &all {
+            let differs = |at| {
+                let [first, now] = states.map(|it| it.contents.read_at(world, at, 1));
+                choice.covers(role, id, at) && first != now
+            };
+            let has_cell = |it: &Changing| matches!(it.slot, Slot::Cell { role, object, offset, .. } if choice.covers(role, object, offset));
+            let own = Buffer::Choice(choice.clone());
+            if (0..size).any(differs)
+                && !self.buffers.contains(&own)
+                && !self.changing.iter().any(has_cell)
+            {
+                self.buffers.push(own);
+            }
+        }
+        all.retain(|it| self.buffers.contains(&Buffer::Choice(it.clone())));
+        all
+    }
+
     fn notice_cells(
         &mut self,
         role: Role,
@@ -338,6 +376,7 @@ impl Learner<'_, '_> {
         arrival: &Position,
     ) {
         let world = self.world();
+        let choices = self.notice_choices(role, object, [first, now], size);
         let own = |changing: &Changing| match changing.slot {
             Slot::Cell {
                 role: own,
@@ -353,6 +392,7 @@ impl Learner<'_, '_> {
             known
                 .iter()
                 .any(|&(offset, size)| (offset..offset + size).contains(&at))
+                || choices.iter().any(|it| it.covers(role, object, at))
         };
         for (offset, length) in now.contents.pieces(world, 0, size) {
             if (offset..offset + length).any(is_known) {

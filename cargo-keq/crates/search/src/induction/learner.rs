@@ -7,7 +7,7 @@
 use keq_budget::{Budget, Work};
 use keq_claim::inputs::Harness;
 use keq_claim::invariant::{
-    Buffer, Fold, Hold, House, Invariant, Position, Probe, Related, Scope, Slot,
+    Buffer, Fold, Hold, House, Invariant, Position, Probe, Related, Scope, Slot, TypeInvariant,
 };
 use keq_claim::{Context, Role};
 use keq_explore::{Object, Provenance, Value, World};
@@ -65,6 +65,8 @@ pub(crate) struct Learner<'l, 'w> {
     pub(super) prefixes: Vec<Vec<Related>>,
     pub(super) probes: Vec<Probe>,
     pub(super) guesses: Vec<Guess>,
+    /// `None` until the loop is seen to change a sequence.
+    pub(super) types: Option<Vec<TypeInvariant>>,
     /// Every fact that was ever guessed, so that none comes back.
     pub(super) tried: rustc_hash::FxHashSet<Term>,
     pub(super) rounds: u32,
@@ -97,6 +99,7 @@ impl<'l, 'w> Learner<'l, 'w> {
                 fact: context.world.is_zero(scope.counter),
                 equation: None,
             }],
+            types: None,
             tried: rustc_hash::FxHashSet::default(),
             rounds: 0,
         }
@@ -208,6 +211,7 @@ impl<'l, 'w> Learner<'l, 'w> {
                 })
                 .collect(),
             facts,
+            types: self.types.clone().unwrap_or_default(),
         }
     }
 
@@ -252,7 +256,32 @@ impl<'l, 'w> Learner<'l, 'w> {
                 .collect::<Vec<_>>(),
         );
         self.probes.retain(|probe| used.contains(&probe.variable));
-        has_changed || self.give_up_a_buffer(arrival)
+        self.guess_types();
+        has_changed || self.give_up_a_type(arrival) || self.give_up_a_buffer(arrival)
+    }
+
+    fn is_kept(&self, own: &TypeInvariant, position: &Position) -> bool {
+        (own.holds(self.context, position)).is_some_and(|it| self.is_certain(position, it))
+    }
+
+    /// Only a type's invariant says anything of the elements that a loop has written.
+    fn guess_types(&mut self) {
+        let is_shared = |it: &Buffer| matches!(it, Buffer::Related(_) | Buffer::Records(_));
+        let has_quantifier = self.harness.universal != self.world().terms.truth(true);
+        if self.types.is_none() && has_quantifier && self.buffers.iter().any(is_shared) {
+            let mut all = TypeInvariant::all(self.harness);
+            all.retain(|it| self.plan.ratio[it.role] > 0 && self.is_kept(it, &self.entry));
+            self.types = Some(all);
+        }
+    }
+
+    fn give_up_a_type(&mut self, arrival: &Position) -> bool {
+        let Some(mut all) = self.types.take() else {
+            return false;
+        };
+        let before = all.len();
+        all.retain(|it| self.is_kept(it, arrival));
+        self.types.insert(all).len() < before
     }
 
     /// What is known so far speaks of blocks under their old identities. Says whether it could start over.

@@ -87,7 +87,27 @@ impl Search<'_, '_> {
                 && Role::BOTH.into_iter().any(walks))
             .then_some(width)
         };
-        ((0..harness.regions.len()).find_map(narrowed)).unwrap_or(self.counter_width)
+        let narrowed = (0..harness.regions.len()).find_map(narrowed);
+        (narrowed.or_else(|| self.width_of_tested_lengths(position))).unwrap_or(self.counter_width)
+    }
+
+    /// Enough bits to count to the lengths that a round tests, where others may be longer.
+    fn width_of_tested_lengths(&self, position: &Position) -> Option<u32> {
+        let (world, terms) = (&self.context.world, self.context.world.terms);
+        let lengths = || self.harness.open_lengths(world);
+        lengths().find(|it| counter_for(terms, it.term) < self.counter_width)?;
+        let (known, mut tested) = (terms.conjuncts(position.condition), Vec::new());
+        for (_, paths) in Role::BOTH
+            .into_iter()
+            .filter_map(|it| self.look_ahead(position, it))
+        {
+            let rounds = paths.iter().filter(|it| matches!(it.end, End::AtCut(_)));
+            tested.extend(rounds.flat_map(|it| terms.conjuncts(it.condition)));
+        }
+        tested.retain(|it| known.binary_search(it).is_err());
+        let tested = terms.leaves(&tested);
+        let own = lengths().filter(|it| tested.contains(&it.key));
+        own.map(|it| counter_for(terms, it.term)).max()
     }
 
     /// The side's state, and its paths from there to the next cuts.
@@ -105,6 +125,16 @@ impl Search<'_, '_> {
             (paths.iter())
                 .any(|it| matches!(&it.end, End::AtCut(next) if next.loops().len() > depth))
         })
+    }
+
+    /// Whether the side may make a whole round more of the loop that it is at.
+    pub(super) fn comes_round(&self, position: &Position, role: Role) -> bool {
+        self.look_ahead(position, role)
+            .is_some_and(|(state, paths)| {
+                (paths.iter()).any(
+                    |it| matches!(&it.end, End::AtCut(next) if next.location() == state.location()),
+                )
+            })
     }
 
     /// The size of an input's elements on this side.
@@ -156,7 +186,12 @@ impl Search<'_, '_> {
         fresh.retain(|&leaf| !known.contains(&leaf) && !world.mentions_quantifiers(&[leaf]));
         // An element's fields count as one, and as one with the same element of another input.
         let index = |&leaf: &Term| terms.structure(leaf).1.pop().unwrap_or(leaf);
-        let is_record = |it: &Region| matches!(it.element.kind, TypeKind::Struct { .. });
+        let is_record = |it: &Region| {
+            matches!(
+                it.element.kind,
+                TypeKind::Struct { .. } | TypeKind::Variants { .. }
+            )
+        };
         let reads = match self
             .harness
             .regions

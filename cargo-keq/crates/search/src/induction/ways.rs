@@ -109,7 +109,7 @@ pub(super) fn survey(context: &Context, harness: &Harness, role: Role, way: Way)
     let (world, mut limits) = (&context.world, way.limits(context, role));
     let before = world.summarised_loops();
     let paths = context.start(harness, role).ok().and_then(|mut start| {
-        start.assume_only(world, world.terms.and(harness.assumed, harness.universal));
+        start.assume_only(world, harness.throughout);
         explore(world, start, &limits).ok()
     });
     for path in paths.unwrap_or_default() {

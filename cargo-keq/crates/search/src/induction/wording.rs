@@ -152,8 +152,14 @@ impl Learner<'_, '_> {
                 let name = world.name(it.ids.candidate);
                 Some(format!("`{name}` has the same fields on both sides"))
             }
+            Buffer::Choice(it) => {
+                let name = world.name(it.ids.candidate);
+                Some(format!("an enum in `{name}` is the same on both sides"))
+            }
             Buffer::Initialised(..) | Buffer::Forgotten { .. } => None,
         }));
+        let types = self.types.iter().flatten();
+        facts.extend(types.map(|it| format!("`{}`", it.expression.text)));
         facts.extend(self.folds.iter().filter_map(|fold| {
             let named = |is_cursor: bool| {
                 let slots = fold.slots().into_iter().filter(|it| it.1 == is_cursor);

@@ -289,6 +289,12 @@ impl Prover<'_, '_> {
             return Ok(None);
         };
         Ok(match self.first_cases(&split, usize::MAX)? {
+            // An expression that the work did not suffice for looks like one that cannot be followed.
+            Err(Verdict::Inconclusive(found))
+                if found.role.is_none() && self.context.world.is_spent() =>
+            {
+                None
+            }
             Err(Verdict::Inconclusive(found))
                 if found.role.is_some() || found.cause == Cause::Unsupported =>
             {

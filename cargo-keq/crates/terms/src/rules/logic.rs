@@ -41,7 +41,7 @@ impl Store {
     }
 
     /// The value of `part` whenever `whole` holds, if it or its complement is a conjunct.
-    fn decides(&self, whole: Term, part: Term) -> Option<bool> {
+    pub(crate) fn decides(&self, whole: Term, part: Term) -> Option<bool> {
         let (atom, flipped) = self.strip_not(part);
         let mut pending = Operands::from_slice(&[whole]);
         for _ in 0..SEARCH_LIMIT {

@@ -154,7 +154,7 @@ impl<'t, 'w> Translator<'t, 'w> {
         let world = self.world;
         match link {
             Link::Scalar { sides, .. } => {
-                let own = from.place.read(world, sides.candidate.width);
+                let own = world.decided(from.place.read(world, sides.candidate.width), from.guard);
                 let passed = match link.keeps_bytes() {
                     true => world.partly_initialised(world.address(own), world.gaps(own)),
                     false => Value::number(self.scalar(sides, world.address(own), from)),
@@ -229,7 +229,7 @@ impl<'t, 'w> Translator<'t, 'w> {
         let before = into.clone();
         for (index, (variant, is_chosen)) in variants
             .iter()
-            .zip(from.place.variants(world, tags.candidate, &own_tags))
+            .zip((from.place).variants_under(world, from.guard, tags.candidate, &own_tags))
             .enumerate()
         {
             let mut own = before.clone();
