@@ -99,6 +99,7 @@ impl FrmlFunction {
             program,
             c: None,
             reads_errno: false,
+            shared_statics: Vec::new(),
             runtime: Runtime::default(),
         })
     }
@@ -112,6 +113,8 @@ pub struct Opened {
     pub c: Option<Rc<LlvmProgram>>,
     /// Whether it reads the `errno` of the C that it is linked with.
     pub reads_errno: bool,
+    /// See [`Build::shared_statics`].
+    pub shared_statics: Vec<String>,
     /// What its build does to its calls of that C.
     pub runtime: Runtime,
 }
@@ -205,6 +208,7 @@ impl Programs {
                     program: program.clone(),
                     c: Some(program),
                     reads_errno: false,
+                    shared_statics: Vec::new(),
                     runtime: Runtime::default(),
                 })
             }
@@ -232,6 +236,7 @@ impl Programs {
                     program: Rc::clone(program),
                     c: None,
                     reads_errno: build.reads_errno,
+                    shared_statics: build.shared_statics().to_vec(),
                     runtime: build.runtime.clone(),
                 })
             }

@@ -93,13 +93,15 @@ impl<'a> Loaded<'a> {
         }
     }
 
-    /// Its program, in which the functions of these pairs are known.
-    pub fn with_pairs<'s>(&'s self, paired: &'s [Paired]) -> WithPairs<'s> {
+    /// Its program beside the `other` side, in which the functions of these pairs are known.
+    pub fn with_pairs<'s>(&'s self, other: &'s Self, paired: &'s [Paired]) -> WithPairs<'s> {
         let unit = self.source.compiled().map(|it| &it.unit);
         WithPairs {
             program: self.subject().program,
             c: unit.zip(self.opened.c.as_deref()),
             paired,
+            shared_statics: &self.opened.shared_statics,
+            other: other.opened.c.as_deref(),
         }
     }
 

@@ -177,7 +177,8 @@ impl Engine {
 
         let paired = (self.programs.paired(&task.candidate))
             .map_err(|why| unopened(why, Role::Candidate))?;
-        let programs = [&reference, &candidate].map(|it| it.with_pairs(&paired));
+        let programs = [(&reference, &candidate), (&candidate, &reference)]
+            .map(|(own, other)| own.with_pairs(other, &paired));
         let pair = Pair {
             reference: Subject {
                 program: &programs[0],

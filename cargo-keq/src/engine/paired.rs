@@ -1,11 +1,12 @@
-//! A program that knows which of its functions are sides of pairs.
+//! A program with what only the other side tells: which of its functions are sides of pairs, and
+//! which of its variables stand for constants.
 
 use std::rc::Rc;
 use std::sync::Arc;
 
 use keq_front_c::LlvmProgram;
 use keq_front_rust::Paired;
-use keq_ir::{Definition, FunctionId, Global, GlobalId, Program, Unsupported};
+use keq_ir::{Definition, FunctionId, Global, GlobalId, Mutability, Program, Unsupported};
 
 /// Nothing is looked up until the checker asks.
 pub struct WithPairs<'a> {
@@ -13,9 +14,22 @@ pub struct WithPairs<'a> {
     /// The same program, if it is the C.
     pub c: Option<(&'a keq_front_c::Unit, &'a LlvmProgram)>,
     pub paired: &'a [Paired],
+    /// The variables that it only shares. Only a write that Rust forbids could change one.
+    pub shared_statics: &'a [String],
+    /// The other side's program, if that is the C.
+    pub other: Option<&'a LlvmProgram>,
 }
 
 impl WithPairs<'_> {
+    fn is_constant_in_c(&self, path: &str) -> bool {
+        let name = path.rsplit("::").next().unwrap_or(path);
+        let namesake = self.other.and_then(|c| {
+            let id = (c.find_global(name)).or_else(|| c.find_global(&name.to_lowercase()));
+            c.global(id?).ok()
+        });
+        namesake.is_some_and(|it| it.mutability == Mutability::Constant)
+    }
+
     /// This program's side of the pair, and then the functions that are copies of that.
     fn sides(&self, pair: &Paired) -> Vec<FunctionId> {
         match self.c {
@@ -62,6 +76,10 @@ impl Program for WithPairs<'_> {
     }
 
     fn global(&self, id: GlobalId) -> Result<Rc<Global>, Unsupported> {
-        self.program.global(id)
+        let mut global = self.program.global(id)?;
+        if self.shared_statics.contains(&global.name) && self.is_constant_in_c(&global.name) {
+            Rc::make_mut(&mut global).mutability = Mutability::Constant;
+        }
+        Ok(global)
     }
 }

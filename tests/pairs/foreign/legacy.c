@@ -32,3 +32,11 @@ static const unsigned char days[4] = {31, 28, 31, 30};
 unsigned char days_in(unsigned month) { return days[month % 4]; }
 
 double logarithm(double x) { return log(x); }
+
+#define DAYS(table) \
+    static const unsigned char table[4] = {31, 28, 31, 30}; \
+    unsigned char table##_in(unsigned month) { return table[month % 4]; }
+DAYS(days_a)
+DAYS(days_b)
+DAYS(days_c)
+DAYS(days_e)

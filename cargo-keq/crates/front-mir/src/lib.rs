@@ -18,6 +18,7 @@ mod lower;
 mod names;
 mod program;
 mod runtime;
+mod statics;
 mod syntax;
 
 use std::fmt::Display;
@@ -27,6 +28,7 @@ use keq_ir::Unsupported;
 pub use lower::is_standard_file;
 pub use program::MirProgram;
 pub use runtime::{panics, runtime_stop};
+pub use statics::only_shared_statics;
 
 type Result<T> = std::result::Result<T, Unsupported>;
 

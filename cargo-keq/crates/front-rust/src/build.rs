@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::compile::{Compilation, Flavour};
 use crate::hooks::{Hooks, WithHooks};
 use crate::models::{self, Models};
-use crate::tables::{self, WithTables};
+use crate::tables::{self, Tables, WithTables};
 use crate::{Crate, Error, Pair, Sides, files, llvm, mir, sides};
 
 /// How Rust is read.
@@ -37,8 +37,7 @@ pub struct Build {
     route: Route,
     /// Holds the sides of each pair, in a file of their own.
     sides: PathBuf,
-    /// The `static mut`s that are constants.
-    tables: Vec<String>,
+    tables: Tables,
     /// Whether the crate can tell what the C that it calls does to `errno`.
     pub reads_errno: bool,
     /// What the build does to calls of the C library.
@@ -77,6 +76,11 @@ impl Build {
             .map_err(Error::Pair)
     }
 
+    /// The names of the `static mut`s that the crate never assigns, and borrows only as shared.
+    pub fn shared_statics(&self) -> &[String] {
+        &self.tables.shared
+    }
+
     /// The crate's statics, with their types.
     pub fn statics(&self) -> Result<Vec<BoundGlobal>, Error> {
         sides::statics(&Compilation::new(&self.krate, self.route.flavour())?)
@@ -111,7 +115,7 @@ impl Build {
             let _guard = compiling();
             Hooks::of(&Compilation::new(&krate, route.flavour())?)
         }));
-        let tables = self.tables.clone();
+        let tables = self.tables.constant.clone();
         Ok(Box::new(WithTables { program, tables }))
     }
 

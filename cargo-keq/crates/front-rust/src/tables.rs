@@ -2,29 +2,39 @@
 //!
 //! rustc gives a static internal linkage only if no other crate's code can name it. If the crate's
 //! own code, entries included, neither writes it nor lets its address out, it is a constant.
+//! If its address gets out, but only in shared references, it is one where the C has it as a constant.
 //! Both routes take this one answer, so that they agree.
 
 use std::collections::{BTreeMap, HashSet};
 use std::rc::Rc;
 
-use keq_front_llvm::{Context, Linkage, Opcode, Value, ValueKind};
+use keq_front_llvm::{Context, Linkage, Node, Opcode, Value, ValueKind};
 use keq_ir::{Definition, FunctionId, Global, GlobalId, Mutability, Program, Unsupported};
+use serde::{Deserialize, Serialize};
 
 use crate::compile::{Compilation, Flavour};
 use crate::{Crate, Error, files, llvm};
 
-/// The [`Global::name`]s of the crate's `static mut`s that are constants.
-pub fn find(krate: &Crate) -> Result<Vec<String>, Error> {
+/// A crate's `static mut`s, by their [`Global::name`]s.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Tables {
+    pub constant: Vec<String>,
+    /// Those that it never assigns, and borrows only as shared.
+    pub shared: Vec<String>,
+}
+
+pub fn find(krate: &Crate) -> Result<Tables, Error> {
     let flavour = Flavour {
         variant: "-tables",
         // As a library, a binary would lose `main` and the writes that it leads to.
         keeps_binary: true,
         root_flags: vec![
-            "--emit=llvm-bc",
+            "--emit=llvm-bc,mir",
             "-Ccodegen-units=1",
             "-Zcross-crate-inline-threshold=never",
-            // That check computes with an address, which would count as letting it out.
-            "-Zmir-enable-passes=-CheckAlignment",
+            "-Cdebuginfo=2",
+            // Those checks compute with an address, which would count as letting it out.
+            "-Zmir-enable-passes=-CheckAlignment,-CheckNull",
         ],
         ..llvm::flavour()
     };
@@ -33,7 +43,7 @@ pub fn find(krate: &Crate) -> Result<Vec<String>, Error> {
     // The names would fit a namesake's statics too, such as those of a binary's own library.
     let namesakes = compilation.graph.named(root.invocation.crate_name());
     if namesakes.count() > 1 || !root.survey(&krate.directory)?.has_static_mut {
-        return Ok(Vec::new());
+        return Ok(Tables::default());
     }
     let key = (compilation.key(), files::tool_version());
     files::cached(&root.note(&krate.directory, "tables"), &key, || {
@@ -42,27 +52,73 @@ pub fn find(krate: &Crate) -> Result<Vec<String>, Error> {
         let context = Context::new(&llvm::library(krate)?).map_err(failed)?;
         let bitcode = files::read(&compilation.root_file("bc"))?;
         let module = (context.parse(root.invocation.crate_name(), &bitcode)).map_err(failed)?;
+        let mir = files::read(&compilation.root_file("mir"))?;
+        let only_shared = keq_front_mir::only_shared_statics(&String::from_utf8_lossy(&mir));
         // Statics in different blocks of one function can share a name.
-        let mut is_table = BTreeMap::new();
+        let mut kinds = BTreeMap::new();
         for variable in module.variables().filter(|one| !one.is_constant_variable()) {
             let name = format!("{:#}", rustc_demangle::demangle(&variable.name()));
-            *is_table.entry(name).or_insert(true) &=
-                variable.linkage() == Some(Linkage::Internal) && is_only_read(variable);
+            let is_private = variable.linkage() == Some(Linkage::Internal);
+            let is_shared = only_shared.contains(name.rsplit("::").next().unwrap_or_default());
+            let [constant, shared] = kinds.entry(name).or_insert([is_private; 2]);
+            *constant &= is_private && is_only_read(variable);
+            *shared &= is_private && is_shared && is_frozen(variable);
         }
-        is_table.retain(|_, is_table| *is_table);
-        Ok(is_table.into_keys().collect())
+        let [constant, shared] = [0, 1].map(|kind| {
+            Vec::from_iter(kinds.iter().filter(|it| it.1[kind]).map(|it| it.0.clone()))
+        });
+        Ok(Tables { constant, shared })
     })
 }
 
+/// Whether the variable's type is known, and holds no cell.
+fn is_frozen(variable: Value) -> bool {
+    let Some(ty) = variable
+        .debug_info()
+        .and_then(|it| it.fields().node("type"))
+    else {
+        return false;
+    };
+    let (mut pending, mut seen) = (vec![ty], HashSet::new());
+    while let Some(node) = pending.pop() {
+        let fields = node.fields();
+        if fields.get("tag") == Some("DW_TAG_pointer_type") || !seen.insert(node) {
+            continue;
+        }
+        if fields
+            .string("name")
+            .is_some_and(|it| it.starts_with("UnsafeCell<"))
+        {
+            return false;
+        }
+        let parts = fields.node("elements").map(Node::items).unwrap_or_default();
+        pending.extend(parts.into_iter().flatten().chain(fields.node("baseType")));
+    }
+    true
+}
+
+/// How many calls are told apart by where they were made.
+const CALL_DEPTH: usize = 3;
+
 fn is_only_read(variable: Value) -> bool {
-    let mut seen = HashSet::from([variable]);
-    let mut pending = vec![variable];
-    while let Some(address) = pending.pop() {
+    // Each value comes with the last calls that passed the address on, where it is returned to.
+    let mut seen = HashSet::from([(variable, Vec::new())]);
+    let mut pending = vec![(variable, Vec::new())];
+    while let Some((address, calls)) = pending.pop() {
         for user in address.users() {
-            let Some(carriers) = carriers(address, user) else {
+            let mut calls = calls.clone();
+            let returned_to = (user.opcode() == Some(Opcode::Ret)).then(|| calls.pop());
+            let Some(carriers) =
+                (returned_to.flatten().map(|call| vec![call])).or_else(|| carriers(address, user))
+            else {
                 return false;
             };
-            pending.extend(carriers.into_iter().filter(|&one| seen.insert(one)));
+            if matches!(user.opcode(), Some(Opcode::Call | Opcode::Invoke)) {
+                calls.push(user);
+                calls.drain(..calls.len().saturating_sub(CALL_DEPTH));
+            }
+            let next = carriers.into_iter().map(|it| (it, calls.clone()));
+            pending.extend(next.filter(|it| seen.insert(it.clone())));
         }
     }
     true
@@ -128,6 +184,10 @@ fn is_private_function(function: &Value) -> bool {
     function.linkage() == Some(Linkage::Internal)
 }
 
+fn is_store_to(user: Value, address: Value) -> bool {
+    user.opcode() == Some(Opcode::Store) && user.operands()[0] != address
+}
+
 /// The loads from a local variable, if its own address goes nowhere.
 fn loads_of_local(local: Value) -> Option<Vec<Value>> {
     (local.opcode()? == Opcode::Alloca).then_some(())?;
@@ -135,7 +195,9 @@ fn loads_of_local(local: Value) -> Option<Vec<Value>> {
     for user in local.users() {
         match user.opcode()? {
             Opcode::Load => loads.push(user),
-            Opcode::Store if user.operands()[0] != local => {}
+            _ if is_store_to(user, local) => {}
+            // The second half of a wide pointer, which is kept for a debugger.
+            Opcode::GetElementPtr if user.users().all(|it| is_store_to(it, user)) => {}
             _ if user.callee()?.name().starts_with("llvm.lifetime.") => {}
             _ => return None,
         }

@@ -9,3 +9,4 @@ pub mod generics;
 pub mod lengths;
 pub mod outputs;
 pub mod padding;
+pub mod regrouped;

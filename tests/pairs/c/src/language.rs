@@ -93,3 +93,18 @@ pub fn narrow_product(a: i32, b: i32) -> i32 {
 pub fn narrow_product_wrapping(a: i32, b: i32) -> i32 {
     i16::try_from(a.wrapping_mul(b)).map_or(-1, i32::from)
 }
+
+#[keq::equivalent_to("c/conversions.c")]
+pub fn nearest(x: f32) -> i32 {
+    let whole = x.round_ties_even();
+    if whole < 2_147_483_648.0 {
+        whole as i32
+    } else {
+        i32::MIN
+    }
+}
+
+#[keq::equivalent_to("c/conversions.c", "nearest")]
+pub fn nearest_saturating(x: f32) -> i32 {
+    x.round_ties_even() as i32
+}

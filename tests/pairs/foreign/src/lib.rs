@@ -180,3 +180,41 @@ pub unsafe fn lend() -> &'static mut [u8] {
 pub unsafe fn days_public(month: c_uint) -> u8 {
     PUBLIC_DAYS[month as usize % 4]
 }
+
+/// Each module's table has the name of C's constant, and its address gets out.
+macro_rules! listed_days {
+    ($module:ident, $table:ident, $lent:expr, $function:literal) => {
+        pub mod $module {
+            static mut $table: [u8; 4] = [31, 28, 31, 30];
+
+            pub unsafe fn lend() -> *const u8 {
+                $lent
+            }
+
+            #[keq::equivalent_to("legacy.c", $function)]
+            pub unsafe fn days(month: core::ffi::c_uint) -> u8 {
+                $table[month as usize % 4]
+            }
+        }
+    };
+}
+
+listed_days!(shared, DAYS_A, DAYS_A.as_ptr(), "days_a_in");
+listed_days!(writable, DAYS_B, DAYS_B.as_mut_ptr(), "days_b_in");
+listed_days!(raw, DAYS_C, (&raw const DAYS_C).cast(), "days_c_in");
+listed_days!(unnamed, DAYS_D, DAYS_D.as_ptr(), "days_in");
+
+pub mod cells {
+    use core::cell::Cell;
+
+    static mut DAYS_E: [Cell<u8>; 4] = [Cell::new(31), Cell::new(28), Cell::new(31), Cell::new(30)];
+
+    pub unsafe fn lend() -> &'static [Cell<u8>] {
+        &DAYS_E
+    }
+
+    #[keq::equivalent_to("legacy.c", "days_e_in")]
+    pub unsafe fn days(month: core::ffi::c_uint) -> u8 {
+        DAYS_E[month as usize % 4].get()
+    }
+}

@@ -7,14 +7,14 @@ use keq_ir::{Field, Type, TypeKind};
 use crate::Role;
 use crate::bind::callbacks::is_untyped_pointer;
 use crate::bind::counters::{attach, claim, is_slice, lends_bare_sequence, says_length, uneven};
-use crate::bind::link::{Measure, Member};
+use crate::bind::link::{Link, Measure, Member};
 use crate::bind::types::{plain_name, with_data};
 use crate::bind::unify::{Setting, Unified, unify_bits};
 use crate::bind::user_data::{Holders, is_callback};
 use crate::both::Both;
 
-/// The fields of two structs, of which the candidate may nest what the reference lists flat, as
-/// it must where the reference has anonymous members.
+/// The fields of two structs, of which each may nest what the other lists flat. The candidate must,
+/// where the reference has anonymous members.
 pub(crate) fn unify_fields(
     fields: Both<&[Field]>,
     by_position: bool,
@@ -32,29 +32,87 @@ pub(crate) fn unify_fields(
     else {
         return flat;
     };
-    let nested = unify(&nested_alike(fields, by_position));
+    let opened = match by_position {
+        true => fields.reference.to_vec(),
+        false => opened_alike(fields),
+    };
+    let regrouped = unify(&nested_alike(
+        Both::new(&opened, fields.candidate),
+        by_position,
+    ));
+    if regrouped
+        .as_ref()
+        .is_ok_and(|it| first_unbound(it).is_none())
+    {
+        return regrouped;
+    }
     // A field that does not bind matters only where it is touched, which can be seen in memory.
     let is_partly_bound = |members: &Vec<Member>| {
         setting == Setting::BehindPointer && members.iter().any(|it| it.why_unbound().is_none())
     };
-    (nested.ok().filter(|it| first_unbound(it).is_none()))
-        .or(flat.ok().filter(is_partly_bound))
-        .ok_or(why)
+    let regrouped = regrouped.ok().filter(|_| !by_position);
+    let partial = flat.into_iter().chain(regrouped).filter(is_partly_bound);
+    partial.min_by_key(|it| count_unbound(it)).ok_or(why)
+}
+
+fn count_unbound(members: &[Member]) -> usize {
+    let each = members.iter().map(|member| match &member.link {
+        Link::Record(inner) => count_unbound(inner),
+        _ => usize::from(member.why_unbound().is_some()),
+    });
+    each.sum()
+}
+
+/// The reference's fields, with its own in place of each struct that the candidate has taken apart.
+fn opened_alike(fields: Both<&[Field]>) -> Vec<Field> {
+    let is_in = |all: &[Field], field: &Field| all.iter().any(|it| are_namesakes(it, field));
+    let names = Vec::from_iter(fields.reference.iter().flat_map(names_within));
+    let is_unique = |field: &Field| {
+        names
+            .iter()
+            .filter(|it| **it == plain_name(&field.name))
+            .count()
+            == 1
+    };
+    let open = |outer: &Field| match &outer.ty.kind {
+        TypeKind::Struct { fields: inner, .. }
+            if !is_in(fields.candidate, outer)
+                && inner.iter().all(is_unique)
+                && inner.iter().any(|it| is_in(fields.candidate, it)) =>
+        {
+            Vec::from_iter(inner.iter().map(|field| Field {
+                bit_offset: outer.bit_offset + field.bit_offset,
+                ..field.clone()
+            }))
+        }
+        _ => vec![outer.clone()],
+    };
+    fields.reference.iter().flat_map(open).collect()
 }
 
 /// The reference's fields, with those that one of the candidate's holds made one field like it.
 fn nested_alike(fields: Both<&[Field]>, by_position: bool) -> Vec<Field> {
     let mut all = fields.reference.to_vec();
+    let has_namesake =
+        |own: &Field| !by_position && fields.reference.iter().any(|it| are_namesakes(it, own));
     for outer in fields.candidate {
         let bits = outer.bit_offset..outer.bit_offset + outer.ty.size * 8;
         let is_held = |field: &Field| match by_position {
             true => bits.contains(&field.bit_offset),
-            false => names_within(outer)
-                .iter()
-                .any(|name| names_within(field).contains(name)),
+            // Not if another of the candidate's could be meant.
+            false => {
+                Vec::from_iter(fields.candidate.iter().filter(|own| {
+                    let names = names_within(field);
+                    names_within(own).iter().any(|name| names.contains(name))
+                        && (*own == outer || are_namesakes(own, field) || !has_namesake(own))
+                })) == [outer]
+            }
         };
-        let has_namesake = !by_position && all.iter().any(|field| are_namesakes(field, outer));
-        let Some(first) = all.iter().position(is_held).filter(|_| !has_namesake) else {
+        let Some(first) = all
+            .iter()
+            .position(is_held)
+            .filter(|_| !has_namesake(outer))
+        else {
             continue;
         };
         match outer.ty.kind {

@@ -97,6 +97,28 @@ impl<'p> Lowerer<'p> {
         })
     }
 
+    /// A NaN, and what does not fit, give the least integer (Intel's manual, `CVTSS2SI`).
+    pub(super) fn convert_as_x86(
+        &mut self,
+        value: Operand,
+        rounding: keq_ir::Rounding,
+        integer_width: u32,
+    ) -> Operand {
+        let whole = self.out.compute(Op::FloatRound(rounding), &[value]);
+        let limit = float(
+            2f64.powi(integer_width.cast_signed() - 1),
+            self.out.width(value),
+        );
+        let is_below = self.binary(Op::FloatLess, whole, limit);
+        // That saturates, so what is too small gives the least already.
+        let converted = self.out.compute(Op::FloatToSigned(integer_width), &[whole]);
+        self.select(
+            is_below,
+            converted,
+            self.like(converted, 1 << (integer_width - 1)),
+        )
+    }
+
     fn require_convertible(&mut self, value: Operand, integer_width: u32, signed: bool) {
         if !self.checks_promises() {
             return;

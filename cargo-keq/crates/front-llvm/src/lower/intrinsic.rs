@@ -1,6 +1,6 @@
 //! LLVM's intrinsics, as its language reference defines them.
 
-use keq_ir::{Action, Fault, Op, Operand, Overlap, POINTER_BITS, Provider, Region, Stop};
+use keq_ir::{Action, Fault, Op, Operand, Overlap, POINTER_BITS, Provider, Region, Rounding, Stop};
 
 use super::float::refuse_exotic;
 use super::integer::named_arithmetic;
@@ -18,6 +18,15 @@ fn base_name(mut name: &str) -> &str {
         name = before;
     }
     name
+}
+
+/// How one of x86's conversions of a vector's first float to an integer rounds.
+fn scalar_conversion(name: &str) -> Option<Rounding> {
+    match name.trim_end_matches("64") {
+        "x86.sse.cvtss2si" | "x86.sse2.cvtsd2si" => Some(Rounding::NearestEven),
+        "x86.sse.cvttss2si" | "x86.sse2.cvttsd2si" => Some(Rounding::TowardZero),
+        _ => None,
+    }
 }
 
 impl<'p> Lowerer<'p> {
@@ -123,6 +132,11 @@ impl<'p> Lowerer<'p> {
             ("memset" | "memset.inline", &[destination, byte, length, is_volatile]) => {
                 self.on_bytes(&Model::FillBytes, [destination, byte, length])?;
                 self.note_volatile(is_volatile, &[(destination, true)])?;
+            }
+            (_, &[vector]) if scalar_conversion(name).is_some() => {
+                let rounding = scalar_conversion(name).ok_or_else(refusal)?;
+                let (value, width) = (self.operands(vector)?[0], Self::lane_width(call.ty())?);
+                return Ok(vec![self.convert_as_x86(value, rounding, width)]);
             }
             ("va_start", &[list]) => {
                 let list = self.scalar(list)?;

@@ -158,6 +158,16 @@ impl<'a> Ports<'a> {
         let functions = Vec::from_iter(survey.functions.iter().map(|it| it.path.join("::")));
         let [functions, types] = [&functions, &survey.type_paths]
             .map(|paths| wishes::by_name(paths.iter().map(String::as_str)));
+        let is_copy = |wish: &Wish, path: &str| {
+            let mut own = survey
+                .functions
+                .iter()
+                .filter(|it| it.path.join("::") == path);
+            wish.row.rust.is_none()
+                && wish.is_sure_of(path)
+                && own.next().is_some_and(|it| !it.is_associated)
+                && own.next().is_none()
+        };
         let mut chosen = Vec::new();
         for (index, wish) in self.wishes.iter().enumerate() {
             let (named, noun) = match wish.kind {
@@ -172,6 +182,14 @@ impl<'a> Ports<'a> {
                     Some(format!("the crate has no {noun} `{}`", wish.name)),
                 ),
                 [only] => (only, None),
+                ref all
+                    if wish.is_copied
+                        && wish.problem.is_none()
+                        && all.iter().all(|it| is_copy(wish, it)) =>
+                {
+                    chosen.extend(all.iter().map(|&path| (index, (path.to_owned(), None))));
+                    continue;
+                }
                 ref all @ [first, ..] => {
                     let (all, remedy) = (all.join("` or `"), wish.remedy(first));
                     let name = &wish.c_name;

@@ -20,6 +20,8 @@ pub struct Wish {
     pub row: Row,
     /// Whether the manifest names it, so that it must have a counterpart.
     pub is_listed: bool,
+    /// Whether each file that includes its definition has a copy, as each module of a translation may.
+    pub is_copied: bool,
     /// Why it can have no pair.
     pub problem: Option<String>,
 }
@@ -62,6 +64,10 @@ pub fn of(
     directory: &Path,
 ) -> (Vec<Wish>, Vec<Replaced>) {
     let (mut wishes, mut replaced) = (Vec::new(), Vec::new());
+    let mut definers = BTreeMap::<&str, usize>::new();
+    for (name, _) in files.iter().flat_map(|it| &it.1.functions) {
+        *definers.entry(name).or_default() += 1;
+    }
     let wish = |kind, c_name: &str, file: Option<&Path>, row: Option<&Row>, problem| Wish {
         kind,
         port,
@@ -71,6 +77,7 @@ pub fn of(
             .unwrap_or_else(|| c_name.rsplit(' ').next().unwrap_or_default().to_owned()),
         row: row.cloned().unwrap_or_default(),
         is_listed: row.is_some(),
+        is_copied: kind == Kind::Function && definers.get(c_name).is_some_and(|&count| count > 1),
         problem,
     };
     let mut homes = homes(files);
