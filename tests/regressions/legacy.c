@@ -47,3 +47,26 @@ unsigned char (*pair_of(unsigned char x))[2] {
     (*pair)[0] = (*pair)[1] = x;
     return pair;
 }
+
+struct span { uint64_t from, to, step; };
+
+int32_t until(const int32_t *items, size_t n, int (*is_it)(int32_t, void *), void *user) {
+    for (size_t i = 0; i < n; i++)
+        if (is_it(items[i], user)) return items[i];
+    return 0;
+}
+
+uint8_t drawn(void (*fill)(uint8_t *, size_t, void *), void (*log)(const char *, void *), void *user) {
+    uint8_t bytes[2] = {0, 0};
+    fill(bytes, 2, user);
+    log("drawn", user);
+    return bytes[1];
+}
+
+int32_t lesser(int32_t a, int32_t b, int (*order)(const int32_t *, const int32_t *)) {
+    return order(&a, &b) <= 0 ? a : b;
+}
+
+uint32_t announce(uint64_t to, uint32_t (*sink)(uint32_t, struct span, uint32_t)) {
+    return sink(1, (struct span){0, to, 2}, 3);
+}

@@ -43,8 +43,15 @@ fn emitted_tests_fail_until_the_port_is_fixed() {
         .complains("no test for `untestable::twice`: the reference is undefined")
         .complains("no test for `untestable::note`: the outcome depends on the external function")
         .complains("no test for `untestable::spin`: a test cannot tell whether a call ends");
+    // A stub finds the struct on the stack.
+    let report = run.stdout.split("`callbacks::announce` is not").nth(1);
+    let report = report.unwrap().split("\nerror[").next().unwrap();
+    assert!(
+        report.contains("confirmed by running both compiled"),
+        "{report}"
+    );
     assert_eq!(run.stderr.matches("no test").count(), 4, "{}", run.stderr);
-    assert_eq!(cargo_test(&package), ["FAILED"; 19]);
+    assert_eq!(cargo_test(&package), ["FAILED"; 23]);
 
     let files = ["src/lib.rs", "src/main.rs", TESTS];
     let written = files.map(|file| package.read(file));
@@ -61,7 +68,7 @@ fn emitted_tests_fail_until_the_port_is_fixed() {
     for (file, text) in files.iter().zip(written) {
         package.write(file, text.replace("BUG: bool = true", "BUG: bool = false"));
     }
-    assert_eq!(cargo_test(&package), ["ok"; 19]);
+    assert_eq!(cargo_test(&package), ["ok"; 23]);
 }
 
 const REMEDIES_C: &str = r#"
@@ -153,4 +160,66 @@ fn a_remedy_that_is_said_to_prove_does_so_when_it_is_pasted() {
     pasted
         .prints("2 equivalent, 1 bounded")
         .prints(r#"with `c_flags = ["-fwrapv"]`, the pair is still not equivalent"#);
+}
+
+const RING_C: &str = r#"
+#include <stdlib.h>
+struct ring { unsigned char *slots; unsigned long len, at; };
+struct ring *ring_new(unsigned char bits) {
+    struct ring *r = malloc(sizeof *r);
+    *r = (struct ring){ calloc(1ul << (bits & 7), 1), 1ul << (bits & 7), 0 };
+    return r;
+}
+void ring_put(struct ring *r, unsigned char x) { r->slots[r->at] = x; r->at = (r->at + 1) & (r->len - 1); }
+unsigned char ring_next(const struct ring *r) { return r->slots[r->at]; }
+"#;
+
+const RING: &str = r#"
+#[keq::represents("legacy.c", "struct ring")]
+pub struct Ring { slots: Box<[u8]>, at: usize }
+impl Ring {
+    #[keq::equivalent_to("legacy.c", "ring_new")]
+    pub fn new(bits: u8) -> Self { Self { slots: vec![0; 1 << (bits & 7)].into(), at: 0 } }
+    #[keq::equivalent_to("legacy.c", "ring_put")]
+    pub fn put(&mut self, x: u8) {
+        self.slots[self.at] = x;
+        self.at = if self.at + 1 == self.slots.len() { 0 } else { self.at + 1 };
+    }
+    #[keq::equivalent_to("legacy.c", "ring_next")]
+    pub fn next(&self) -> u8 { self.slots.get(self.at).map_or(0, |&it| it) }
+}
+"#;
+
+#[test]
+fn a_missing_invariant_is_inferred_unless_it_would_hide_a_fault() {
+    let package = Package::new("inferred", RING);
+    package.write("legacy.c", RING_C);
+    let remedies = |arguments: &[&str]| {
+        let pairs = package
+            .json(&[&["--profile=dev"], arguments].concat())
+            .exits(1)
+            .pairs();
+        Vec::from_iter(pairs.iter().map(|pair| pair["remedies"][0].clone()))
+    };
+    let option = "invariant = self.at < self.slots.len() && self.slots.len().is_power_of_two()";
+    let found = remedies(&[]);
+    assert!(found[0].is_null(), "{found:?}");
+    for remedy in &found[1..] {
+        assert_eq!([&remedy["option"], &remedy["on"]], [option, "Ring"]);
+    }
+    // Without `put`, `at` would seem to stay zero.
+    assert!(remedies(&["new", "next"]).iter().all(|it| it.is_null()));
+
+    let pasted = RING.replace("ring\")", &format!("ring\", {option})"));
+    package.write("src/lib.rs", pasted);
+    package
+        .keq(&["--profile=dev"])
+        .exits(0)
+        .prints("closed Ring");
+
+    package.write(
+        "src/lib.rs",
+        RING.replace("self.at + 1 ==", "self.at + 1 == 5 || self.at + 1 =="),
+    );
+    assert!(remedies(&[]).iter().all(|it| it.is_null()));
 }

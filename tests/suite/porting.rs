@@ -276,3 +276,32 @@ fn a_length_is_suggested_only_if_the_c_bears_it_out() {
         "init clear hand_on both pairs wipe_bytes twice scale"
     );
 }
+
+const BUFFERS_C: &str = r#"
+#include <stddef.h>
+size_t strip(const char *text, size_t n, char *out) {
+    char *end = out;
+    for (; n; n--, text++) if (*text != ' ') *end++ = *text;
+    return end - out;
+}
+void ramp(unsigned *dst, unsigned n) { for (unsigned i = 0; i < n; i++) dst[i] = i; }
+void initial(char *dst, unsigned char c) { dst[0] = 'a' + (c & 7); dst[1] = 0; }
+void twice(const char *s, size_t n, char *dst) { for (size_t i = 0; i < 2 * n; i++) dst[i] = s[i / 2]; }
+"#;
+
+#[test]
+fn a_buffer_is_suggested_with_the_size_that_the_c_shows() {
+    let library = "
+        pub fn strip(text: &[u8]) -> Vec<u8> { text.iter().copied().filter(|&it| it != b' ').collect() }
+        pub fn ramp(n: u32) -> Vec<u32> { (0..n).collect() }
+        pub fn initial(c: u8) -> String { char::from(b'a' + (c & 7)).into() }
+        pub fn twice(s: &[u8]) -> Vec<u8> { s.iter().flat_map(|&it| [it; 2]).collect() }
+    ";
+    let package = Package::new("buffers", library);
+    package.write("legacy.c", BUFFERS_C);
+    (package.keq(&["suggest"]).exits(0))
+        .prints("out(out[text.len()]), returns = |r| r.len())")
+        .prints("out(dst[n as usize]))")
+        .prints("out(dst[2]))")
+        .prints("left out twice");
+}

@@ -30,6 +30,8 @@ pub struct Native<'a> {
     /// `target/keq`.
     pub directory: &'a Path,
     pub clock: &'a Clock,
+    /// Without this, the interpreter shows what there is to see.
+    pub is_wanted: bool,
     pub spent: Duration,
     /// How many runs were asked for.
     pub runs: usize,
@@ -44,6 +46,9 @@ impl keq_explain::Replay for Native<'_> {
         image: &Image,
         expect_undefined: Option<Fault>,
     ) -> Result<Execution, String> {
+        if !self.is_wanted {
+            return Err("the counterexample is not reported".into());
+        }
         self.runs += 1;
         let side = match role {
             Role::Reference => self.reference,

@@ -2,6 +2,7 @@
 
 mod cache;
 mod durations;
+mod invariants;
 pub mod plan;
 pub mod ports;
 mod profiles;

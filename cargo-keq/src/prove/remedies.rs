@@ -12,7 +12,8 @@ use crate::cli::Keq;
 use crate::console::Console;
 use crate::error::Error;
 use crate::outcome::{Claim, Outcome};
-use crate::prove::{self, plan};
+use crate::prove::invariants::Inference;
+use crate::prove::{self, Entry, plan};
 
 /// The most time for one attempt.
 const TIME_LIMIT: Duration = Duration::from_secs(2);
@@ -36,14 +37,17 @@ pub fn decide_all(
         all.try_for_each(|it| deliver(&it.claim, &it.outcome, it.remedy))
     };
     let (mut pairs, mut held) = (collection.pairs.iter(), Vec::new());
+    let mut inference = Inference::new(keq, collection);
     let outcomes = prove::decide_all(keq, collection, Some(console), |claim, outcome| {
         let pair = pairs.next().filter(|_| !keq.failures.no_remedies);
+        let remedy = pair.and_then(|pair| inference.remedy(pair, outcome));
+        let pair = pair.filter(|_| remedy.is_none());
         held.push(Held {
             since: Instant::now(),
             claim: claim.clone(),
             outcome: outcome.clone(),
             next: pair.and_then(|pair| Attempt::plain(pair).after(outcome)),
-            remedy: None,
+            remedy,
         });
         match held[0].next.is_none() || held[0].since.elapsed() > PATIENCE {
             true => flush(&mut held),
@@ -87,8 +91,23 @@ fn decide(
 ) -> Result<Vec<(Claim, Outcome)>, Error> {
     let mut altered = collection.clone();
     altered.pairs = attempts.iter().map(Attempt::altered).collect();
-    let mut entries = plan::prepare(keq, &altered, keq.proving.jobs())?;
+    let mut entries = prepare(keq, &altered)?;
     for (entry, attempt) in entries.iter_mut().zip(attempts) {
+        for (task, (lengths, most)) in entry
+            .tasks()
+            .filter_map(|it| Some((it, attempt.bound.as_ref()?)))
+        {
+            let bounds = lengths.names().map(|name| (name.to_owned(), *most));
+            task.options.longest.extend(bounds);
+        }
+    }
+    prove::decide_entries(keq, &entries, &collection.directory, None, |_, _| Ok(()))
+}
+
+/// The pairs, for attempts of which only the verdicts matter.
+pub(super) fn prepare(keq: &Keq, collection: &Collection) -> Result<Vec<Entry>, Error> {
+    let mut entries = plan::prepare(keq, collection, keq.proving.jobs())?;
+    for entry in &mut entries {
         // The time that it takes must not be taken for the pair's own.
         entry.claim.name += " with a remedy";
         for task in entry.tasks() {
@@ -96,13 +115,9 @@ fn decide(
             let options = &mut task.options;
             options.timeout = options.timeout.min(TIME_LIMIT);
             (options.graph, options.trace, options.cross_checks) = (false, None, 0);
-            if let Some((lengths, most)) = &attempt.bound {
-                let bounds = lengths.names().map(|name| (name.to_owned(), *most));
-                options.longest.extend(bounds);
-            }
         }
     }
-    prove::decide_entries(keq, &entries, &collection.directory, None, |_, _| Ok(()))
+    Ok(entries)
 }
 
 /// A pair, and the options that are added to it.
@@ -193,6 +208,7 @@ impl<'a> Attempt<'a> {
         };
         Some(Remedy {
             option: options.join(", "),
+            on: None,
             proves: verdict == document::Verdict::Equivalent,
             verdict,
             reason: outcome.reason_name(),

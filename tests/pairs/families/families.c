@@ -136,3 +136,20 @@ size_t count_past_the_end(char **args, size_t n)
     }
     return count;
 }
+
+int starts_alike(const char **all, size_t n, const char *name)
+{
+    return n > 0 && all[n - 1][0] == name[0];
+}
+
+struct command { char **args; size_t n; uint8_t first; };
+
+int command_is_option(const struct command *c)
+{
+    return c->first == '-';
+}
+
+uint8_t byte_for_initial(char **args, size_t n, const uint8_t *table)
+{
+    return n > 0 && args[0][0] ? table[(uint8_t)args[0][0] - 1] : 0;
+}

@@ -161,6 +161,47 @@ pub mod owners {
     }
 }
 
+pub mod callbacks {
+    use std::cmp::Ordering;
+
+    use super::BUG;
+
+    #[repr(C)]
+    pub struct Span {
+        pub from: u64,
+        pub to: u64,
+        pub step: u64,
+    }
+
+    #[keq::equivalent_to("legacy.c")]
+    pub fn until(items: &[i32], mut is_it: impl FnMut(i32) -> bool) -> i32 {
+        let found = items.iter().copied().find(|&it| is_it(it));
+        found.inspect(|&it| _ = BUG && is_it(it)).unwrap_or(0)
+    }
+
+    #[keq::equivalent_to("legacy.c")]
+    pub fn drawn(fill: &mut dyn FnMut(&mut [u8]), log: &dyn Fn(&str)) -> u8 {
+        let mut bytes = [0; 2];
+        fill(&mut bytes);
+        log("drawn");
+        bytes[usize::from(!BUG)]
+    }
+
+    #[keq::equivalent_to("legacy.c")]
+    pub fn lesser(a: i32, b: i32, order: fn(&i32, &i32) -> Ordering) -> i32 {
+        match order(&a, &b) {
+            Ordering::Greater if !BUG => b,
+            _ => a,
+        }
+    }
+
+    #[keq::equivalent_to("legacy.c")]
+    pub fn announce(to: u64, sink: extern "C" fn(u32, Span, u32) -> u32) -> u32 {
+        let step = if BUG { 1 } else { 2 };
+        sink(1, Span { from: 0, to, step }, 3)
+    }
+}
+
 /// No test can show what is wrong with these.
 pub mod untestable {
     unsafe extern "C" {

@@ -20,6 +20,7 @@ pub mod bind;
 mod both;
 pub mod callback;
 pub mod compare;
+mod conjecture;
 pub mod contained;
 mod context;
 mod domain;

@@ -71,6 +71,8 @@ pub struct Options {
     pub cross_checks: u32,
     /// The most elements behind the candidate's pointers of these names, as `requires` could say it.
     pub longest: Vec<(String, u64)>,
+    /// Further invariants of the candidate's types, which are only being tried.
+    pub conjectures: Vec<keq_ir::Conjecture>,
     /// The candidate's pointer parameters whose reach was inferred, and not stated by the user.
     pub guessed: Vec<String>,
     /// Whether to fill in the graphs of the paths.
@@ -141,6 +143,7 @@ impl Default for Options {
             hints: Vec::new(),
             cross_checks: 0,
             longest: Vec::new(),
+            conjectures: Vec::new(),
             guessed: Vec::new(),
             graph: false,
             trace: None,

@@ -32,7 +32,8 @@ pub use graph::graphs;
 pub use lemmas::{closure, proven_callee};
 pub use narrowness::proven;
 pub use obstacles::{
-    LoopEnd, in_arrangement, rejected, too_long_to_convert, unproven_loops, unsettled, vacuous,
+    LoopEnd, Stall, in_arrangement, rejected, too_long_to_convert, unproven_loops, unsettled,
+    vacuous,
 };
 pub use replay::Replay;
 pub use statement::{Loss, Stated, Statement, Weakening, describe, digests};

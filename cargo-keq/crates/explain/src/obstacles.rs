@@ -5,19 +5,65 @@ use keq_claim::pairing::{Question, Topic};
 use keq_claim::run::Outcome;
 use keq_claim::{Both, Cause, Context, Obstacle, Refusal, Role, obstacle};
 use keq_explore::{End, Path};
-use keq_ir::Stop;
+use keq_ir::{Span, Stop};
 use keq_kernel::Goal;
 
 use crate::Verdict;
 use crate::extent::extent_obstacle;
 
 /// How the attempts at a goal's loops have ended.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct LoopEnd {
     /// For lack of budget, and not by themselves.
     pub has_run_out: bool,
     /// The sides were proven to agree on all lengths up to this.
     pub agreed: Option<u64>,
+    /// Where induction came nearest to a proof.
+    pub stall: Option<Stall>,
+}
+
+/// Loops that were paired, or one that was taken alone, and whose invariant led to no proof.
+#[derive(Clone)]
+pub struct Stall {
+    /// Their heads.
+    pub loops: Both<Option<Span>>,
+    /// A noun phrase for each thing that a side's loop changes, and that the invariant ties to nothing.
+    pub unrelated: Both<Vec<String>>,
+}
+
+impl Stall {
+    /// Greater for one that says more.
+    pub fn rank(&self) -> (bool, bool) {
+        let is_paired = Role::BOTH.iter().all(|&it| self.loops[it].is_some());
+        (
+            is_paired,
+            Role::BOTH.iter().any(|&it| !self.unrelated[it].is_empty()),
+        )
+    }
+
+    fn sentence(&self, context: &Context) -> Option<String> {
+        let places = Role::BOTH.into_iter().filter_map(|role| {
+            let span = self.loops[role].as_ref()?;
+            let file = span.file.rsplit('/').next()?;
+            Some(format!("{} at {file}:{}", context.title(role), span.line))
+        });
+        let loops = match &Vec::from_iter(places)[..] {
+            [] => return None,
+            [only] => format!("the loop of {only}"),
+            both => format!("the loops of {}", both.join(" and ")),
+        };
+        Some(match Role::BOTH.map(|it| self.unrelated[it].join(", ")) {
+            [a, b] if a.is_empty() && b.is_empty() => {
+                format!(
+                    "at {loops} each variable is related, but the sides were not shown to leave alike"
+                )
+            }
+            [a, b] if a.is_empty() || b.is_empty() => {
+                format!("at {loops}, nothing on the other side could be related to {a}{b}")
+            }
+            [a, b] => format!("at {loops}, {a} could not be related to {b}"),
+        })
+    }
 }
 
 /// The search has proposed a step that the kernel does not accept.
@@ -92,6 +138,7 @@ pub fn unproven_loops(goal: &Goal, paths: &Both<Vec<Path>>, end: LoopEnd) -> Ver
             context.options.spelling.requiring(&bounds.join(" && "))
         );
     }
+    (found.help).extend(end.stall.and_then(|it| it.sentence(context)));
     let hint = format!(
         "if you know how the two loops' variables are related, suggest it with {hint}",
         hint = context.words().hint

@@ -59,7 +59,6 @@ pub use keq_front_llvm::LlvmProgram;
 pub use libc::{may_be_pure, refusal};
 pub use loose::{DefinedFunction, Loose, Purpose, relate};
 pub use meanings::{BuildScript, Meanings};
-pub use measure::Measure;
 pub use outline::{Function, Outline};
 pub use symbols::Symbols;
 

@@ -6,22 +6,13 @@
 use std::collections::HashSet;
 
 use keq_front_llvm::{Opcode, Value};
-use keq_ir::{Side, TypeKind};
+use keq_ir::{Measure, Side, TypeKind};
 
 use crate::loose::{Footprint, SIZED};
 use crate::usage::{calls_one_of, copies};
 
 /// Functions that give the sum or the difference of their arguments, as a sanitizer has it.
 const CHECKED_SUMS: &str = "llvm.sadd.with.overflow.* llvm.ssub.with.overflow.*";
-
-/// The lengths of one pointer that the code bears out.
-#[derive(Clone, Debug, Default)]
-pub struct Measure {
-    /// How many bytes it uses, if that is a constant.
-    pub fixed: Option<u64>,
-    /// The position of each parameter that counts what it uses, and the size of what that counts.
-    pub counts: Vec<(usize, u64)>,
-}
 
 /// One for each parameter of `side`, whose code is `function`.
 pub(crate) fn of(side: &Side, function: Value<'_>) -> Vec<Measure> {

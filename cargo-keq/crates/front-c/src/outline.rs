@@ -10,7 +10,8 @@ use crate::compiler::in_parallel;
 use crate::entries::Entries;
 use crate::file::CFile;
 use crate::survey::Survey;
-use crate::{Compiler, Error, Meanings, Measure, Request, measure, statuses};
+use crate::{Compiler, Error, Meanings, Request, measure, statuses};
+use keq_ir::Measure;
 
 /// What a file defines, itself or in the files that it includes. System headers are left out.
 #[derive(Clone, Debug)]

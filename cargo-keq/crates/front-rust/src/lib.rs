@@ -50,6 +50,7 @@ pub use krate::Crate;
 pub use llvm::toolchain_library;
 pub use loose::{LooseFile, LooseFunction, Profile, rustc, sysroot};
 pub use migrate::functions::Function;
+pub use migrate::invariants::Invariants;
 pub use migrate::lengths::Lengths;
 pub use migrate::proposal::Proposal;
 pub use migrate::regression::{Emitted, Regression};

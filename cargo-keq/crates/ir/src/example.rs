@@ -15,6 +15,22 @@ pub struct Example {
     pub expected: Option<Expected>,
     /// A noun phrase for what else the outcome depends on, which a caller cannot choose.
     pub outside: Option<String>,
+    /// Those that the reference makes of the callbacks.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub calls: Vec<Call>,
+}
+
+/// One call of a callback.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Call {
+    /// As in [`Datum::Callback`].
+    pub callback: u64,
+    /// One for each of its parameters. What a pointer leads to is given by its contents.
+    pub arguments: Vec<Datum>,
+    /// Likewise: the contents that it leaves behind the pointer, if it writes there.
+    pub writes: Vec<Datum>,
+    /// What it returns, if anything.
+    pub answer: Datum,
 }
 
 /// The memory behind one pointer.
@@ -74,6 +90,8 @@ pub enum Datum {
     Contents(Elements),
     /// The same for a ring that wraps: its elements up to the end of its block, and the others.
     Wrapped(Elements, Elements),
+    /// The callback with this address.
+    Callback(u64),
     /// Uninitialised, or without a counterpart in the candidate's type.
     Unknown,
 }

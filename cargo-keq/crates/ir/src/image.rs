@@ -70,6 +70,9 @@ pub struct CallReply {
     /// What to record of the call: for each argument its width in bits and, for a pointer, how many
     /// of the bytes there to keep. A native run cannot tell these by itself.
     pub expected: Vec<(u32, Option<u64>)>,
+    /// The arguments that point to a struct which C's convention passes by value, each with its size and
+    /// its alignment.
+    pub by_value: Vec<(usize, u64, u64)>,
     /// Further memory to record, with its length.
     pub watched: Vec<(Spot, u64)>,
     /// Bytes that it then writes, in order.

@@ -15,6 +15,7 @@ mod callback;
 mod callers;
 mod claim;
 mod code;
+mod conjecture;
 mod contract;
 mod evaluate;
 pub mod example;
@@ -52,6 +53,7 @@ pub use code::{
     Action, Block, BlockId, Floats, Function, Instruction, Operand, Overlap, Region, Register,
     RegisterInfo, Slot, SlotId, Terminator,
 };
+pub use conjecture::{Conjecture, Quantity, Relation};
 pub use contract::{Effect, OnUndefined};
 pub use evaluate::quiet_nan;
 pub use external::{Departure, External, Lending, Stream};
@@ -67,7 +69,7 @@ pub use linked::{Library, Linked, Runtime};
 pub use listed::ListedProgram;
 pub use math::{Math, Number, Provider};
 pub use op::{Op, Rounding};
-pub use output::{Optional, Output, Outputs, Statuses};
+pub use output::{Measure, Optional, Output, Outputs, Statuses};
 pub use program::{
     Bytes, Definition, ERRNO, FunctionId, Global, GlobalId, Mutability, Pointer, Program, Symbol,
     Unsupported, Visibility,

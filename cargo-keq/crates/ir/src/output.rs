@@ -40,6 +40,15 @@ pub struct Optional {
     pub presence_at: u64,
 }
 
+/// What a function's code shows of how much memory a pointer parameter leads to.
+#[derive(Clone, Debug, Default)]
+pub struct Measure {
+    /// How many bytes it uses, if that is a constant.
+    pub fixed: Option<u64>,
+    /// The position of each parameter that counts what it uses, and the size of what that counts.
+    pub counts: Vec<(usize, u64)>,
+}
+
 /// What a function's code shows of the numbers that it returns, from which `returns` is proposed.
 #[derive(Clone, Debug, Default)]
 pub struct Statuses {

@@ -82,12 +82,15 @@ static struct answer serve(void) {
     }
 }
 
+/* On x86-64, where the arguments on the stack begin: past the frame pointer and the return address. */
+#define STACK ((word)__builtin_frame_address(0) + 2 * sizeof(word))
+
 /* A stub takes 16 integers and 8 floats, wherever the calling convention puts so many. */
 #define EIGHT(type, p) type p##0, type p##1, type p##2, type p##3, type p##4, type p##5, type p##6, type p##7
 #define STUB(n)                                                                        \
     UNCHECKED __attribute__((swiftcall)) static struct answer stub##n(                 \
         EIGHT(word, a), EIGHT(word, b), EIGHT(double, f)) {                            \
-        TRANSMIT(STUB_CALLED, 0##n, EIGHT(, a), EIGHT(, b));                           \
+        TRANSMIT(STUB_CALLED, 0##n, STACK, EIGHT(, a), EIGHT(, b));                    \
         transmit((double[]){EIGHT(, f)}, 8 * sizeof(double));                          \
         return serve();                                                                \
     }

@@ -39,6 +39,8 @@ pub struct Arguments {
     /// The integer registers, then the stack.
     pub integers: [u64; 16],
     pub floats: [u64; 8],
+    /// On x86-64, the address of the first on the stack.
+    pub stack: u64,
 }
 
 /// What running code did next.
@@ -184,9 +186,16 @@ impl Process {
         Ok(match self.receive_words()? {
             [0] => Event::Returned(self.receive_words::<1>()?[0]),
             [1] => {
-                let [index] = self.receive_words()?;
+                let [index, stack] = self.receive_words()?;
                 let (integers, floats) = (self.receive_words()?, self.receive_words()?);
-                Event::StubCalled(index as usize, Box::new(Arguments { integers, floats }))
+                Event::StubCalled(
+                    index as usize,
+                    Box::new(Arguments {
+                        integers,
+                        floats,
+                        stack,
+                    }),
+                )
             }
             [2] => {
                 let [number, code, address] = self.receive_words()?;

@@ -165,3 +165,40 @@ impl Names {
         longest_owned(&self.items)
     }
 }
+
+/// Only the slice takes a length.
+#[keq::equivalent_to("families.c")]
+pub fn starts_alike(all: &[&str], name: &str) -> bool {
+    (all.last()).is_some_and(|it| it.as_bytes().first() == name.as_bytes().first())
+}
+
+#[keq::equivalent_to("families.c", "starts_alike")]
+pub fn starts_alike_at_first(all: &[&str], name: &str) -> bool {
+    starts_alike(&all[..all.len().min(1)], name)
+}
+
+fn initial(args: &[&CStr]) -> u8 {
+    args.first().map_or(0, |it| it.to_bytes_with_nul()[0])
+}
+
+#[keq::represents("families.c", "struct command", c_fields(first = initial(self.args)))]
+pub struct Command<'a> {
+    args: &'a [&'a CStr],
+}
+
+#[keq::equivalent_to("families.c")]
+pub fn command_is_option(command: &Command) -> bool {
+    initial(command.args) == b'-'
+}
+
+#[keq::equivalent_to("families.c", "command_is_option")]
+pub fn command_is_lone_option(command: &Command) -> bool {
+    command_is_option(command) && command.args.len() < 2
+}
+
+/// # Safety
+/// `table` has as many bytes as the first byte of the first argument says.
+#[keq::equivalent_to("families.c", len(table = initial(args)))]
+pub unsafe fn byte_for_initial(args: &[&CStr], table: *const u8) -> u8 {
+    (initial(args).checked_sub(1)).map_or(0, |at| unsafe { *table.add(at.into()) })
+}

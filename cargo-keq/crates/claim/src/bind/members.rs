@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use keq_ir::{Field, Type, TypeKind};
+use keq_ir::{Extent, Field, Type, TypeKind};
 
 use crate::Role;
 use crate::bind::callbacks::is_untyped_pointer;
@@ -177,6 +177,7 @@ pub(super) fn are_namesakes(first: &Field, second: &Field) -> bool {
 }
 
 /// One to one if the counts are equal; otherwise each slice takes a pointer and a length, in either order.
+/// So does each string, or else none.
 pub(crate) fn unify_parameters(fields: Both<&[Field]>, setting: Setting) -> Unified<Vec<Member>> {
     let fields = fields.map(with_data);
     let holders = Holders::in_order(&fields);
@@ -186,13 +187,24 @@ pub(crate) fn unify_parameters(fields: Both<&[Field]>, setting: Setting) -> Unif
     } = fields;
     reference.retain(|field| !holders.contains(field));
     let takes_lengths = reference.len() != candidate.len() && setting != Setting::Forwarded;
-    let takes_length = |field: &Field, partner: &Field| {
-        takes_lengths && (is_slice(field) || lends_bare_sequence(Both::new(partner, field)))
+    let takes = |field: &Field, partner: &Field, has_c_strings: bool| {
+        let is_text = matches!(&field.ty.kind, TypeKind::Pointer(it) if matches!(it.extent, Extent::Utf8 { .. }));
+        (takes_lengths && !(has_c_strings && is_text))
+            && (is_slice(field) || lends_bare_sequence(Both::new(partner, field)))
     };
-    let wanted = candidate.iter().fold(0, |at, field| {
-        at + 1 + usize::from(reference.get(at).is_some_and(|it| takes_length(field, it)))
-    });
-    if wanted != reference.len() {
+    let wanted = |has_c_strings| {
+        candidate.iter().fold(0, |at, field| {
+            at + 1
+                + usize::from(
+                    reference
+                        .get(at)
+                        .is_some_and(|it| takes(field, it, has_c_strings)),
+                )
+        })
+    };
+    let has_c_strings = wanted(false) != reference.len();
+    let takes_length = |field: &Field, partner: &Field| takes(field, partner, has_c_strings);
+    if wanted(has_c_strings) != reference.len() {
         // A callback that does not bind is why its user data is left over.
         let callbacks = [&reference, &candidate].map(|own| own.iter().filter(|it| is_callback(it)));
         let [theirs, own] = callbacks;

@@ -9,7 +9,7 @@ use crate::bind::types::with_data;
 const MOST_IN_REGISTERS: u64 = 2 * POINTER_BYTES;
 
 /// One value of a call, as a part of an argument.
-pub(crate) struct Piece {
+pub struct Piece {
     /// In bytes.
     pub at: u64,
     /// Its bits that are no padding.

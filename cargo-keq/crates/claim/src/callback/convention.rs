@@ -26,9 +26,26 @@ impl CallbackLink {
     }
 
     /// The values in which the side passes a parameter, unless it passes a pointer to a copy.
-    pub(crate) fn pieces(&self, role: Role, field: &Field) -> Option<Vec<Piece>> {
-        let is_c = self.types[role].dispatch == Dispatch::Direct { is_c: true };
-        pieces(&field.ty, is_c)
+    pub fn pieces(&self, role: Role, field: &Field) -> Option<Vec<Piece>> {
+        pieces(&field.ty, self.is_c(role))
+    }
+
+    /// Whether the side calls it by C's convention.
+    pub fn is_c(&self, role: Role) -> bool {
+        self.types[role].dispatch == Dispatch::Direct { is_c: true }
+    }
+
+    /// The candidate's type of the answer, and what it gets where the reference gets these bits.
+    pub fn answer_for(&self, world: &World, bits: Term) -> Option<(&Scalar, Term)> {
+        let (terms, Link::Scalar { sides, .. }) = (world.terms, &self.result) else {
+            return None;
+        };
+        let given = (
+            world.any_answer(),
+            terms.zero_extend(bits, keq_ir::MAX_BITS),
+        );
+        let own = self.answers(world).ok()??.candidate;
+        Some((&sides.candidate, terms.substitute(&[own], &[given])[0]))
     }
 
     /// Whether the parameter is the user data.

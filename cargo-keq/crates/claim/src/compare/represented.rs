@@ -1,6 +1,7 @@
 //! What a representation asks of two values besides their fields.
 
 use keq_explore::{Contents, Object, Value};
+use keq_ir::Conjecture;
 
 use crate::bind::{RepresentedLink, Scalar, Surplus};
 use crate::both::Both;
@@ -50,6 +51,28 @@ impl Comparer<'_, '_> {
                 },
             );
         }
+        self.conjectures(link, compared);
+    }
+
+    /// In a run of constants, the mismatch names those that are broken.
+    fn conjectures(&mut self, link: &RepresentedLink, compared: Compared) {
+        let (context, world) = (self.context, &self.context.world);
+        let value = (compared.places.candidate, &*link.types.candidate);
+        let mut all = crate::conjecture::applied(world, context.conjectures(), value);
+        all.retain(|it| !world.is_true(it.1) && !self.found.walk.is_unchanged);
+        let texts =
+            Vec::from_iter(all.iter().map(|it| it.0.text.as_str())).join(Conjecture::SEPARATOR);
+        let (reason, name) = (Reason::Invariant, crate::name::Name::Root(&texts));
+        let is_broken = world.terms.not(world.terms.all(all.iter().map(|it| it.1)));
+        self.differ(
+            Compared {
+                reason,
+                name,
+                ..compared
+            },
+            is_broken,
+            || in_words("not asked", "false"),
+        );
     }
 
     pub(super) fn surplus(&mut self, surplus: &Surplus, compared: Compared) {

@@ -38,6 +38,7 @@ impl<'w> Context<'w> {
         world.expect_shared_owners(self.shared_owners(case));
         inputs.generator.has_open_enums = side.callers.enums != Enums::Closed;
         inputs.generator.represented = self.binding.represented(self.sides.reference);
+        inputs.generator.conjectures = self.conjectures();
         let Arrangement { null, groups, .. } = &case.arrangement;
         let mut raw = groups.clone();
         for (index, parameter) in self.binding.parameters.candidate.iter().enumerate() {
@@ -345,6 +346,11 @@ impl<'w> Context<'w> {
             )));
         };
         let evaluated = self.run_length(inputs, expression)?;
+        let is_whole = evaluated.failures.is_empty() && world.is_false(evaluated.is_unknown);
+        if inputs.generator.lacks_elements() && !is_whole {
+            inputs.generator.is_partial = true;
+            return Ok(Size::Any);
+        }
         self.require_finished(self.words().len, Role::Candidate, &evaluated)?;
         let as_written = Place::start(world, &evaluated.value).number(world, scalar.width);
         // A count that is negative or fails describes no memory, but is an input all the same.

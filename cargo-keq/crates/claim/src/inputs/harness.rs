@@ -107,6 +107,7 @@ impl Context<'_> {
     fn build(&self, case: &Case, widens: bool) -> Checked<(Harness, Vec<String>)> {
         let (world, terms) = (&self.world, self.world.terms);
         let inputs = self.candidate_inputs(case)?;
+        let lacks_elements = inputs.generator.lacks_elements();
         let (mut source, regions) = (inputs.generator.memory, inputs.generator.regions);
         for (what, why) in inputs.generator.unmade {
             self.note_unmade(what, why);
@@ -153,7 +154,7 @@ impl Context<'_> {
         })?;
 
         let mut translator = Translator::new(self, case, &source, &regions, widens);
-        translator.assumed = required.perhaps;
+        (translator.assumed, translator.lacks_elements) = (required.perhaps, lacks_elements);
         let mut reference_arguments =
             self.translate_all(&mut translator, &given, &inputs.globals)?;
         // Only while no length is pinned can one be seen among the arguments.

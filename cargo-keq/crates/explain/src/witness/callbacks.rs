@@ -89,6 +89,18 @@ impl Renderer<'_, '_> {
         }
     }
 
+    /// See [`CallReply::by_value`](keq_ir::CallReply::by_value).
+    pub(crate) fn by_value(&self, role: Role, call: &Call) -> Vec<(usize, u64, u64)> {
+        let Some((link, _)) = self.context.callee(role, call) else {
+            return Vec::new();
+        };
+        let own = link
+            .passed(role)
+            .filter(|it| link.is_c(role) && link.pieces(role, it.0).is_none());
+        own.map(|(field, index)| (index, field.ty.size, field.ty.align))
+            .collect()
+    }
+
     /// What a call goes to.
     pub(crate) fn callee(&self, role: Role, call: &Call) -> String {
         match self.context.callee(role, call) {

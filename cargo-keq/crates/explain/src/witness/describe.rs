@@ -205,7 +205,7 @@ pub fn describe(
         candidate,
         difference,
         replayed,
-        example: renderer.example(seen),
+        example: renderer.example(seen, &suspect.paths.reference.calls),
         off_by_one: Vec::new(),
         help: vec![help],
     }

@@ -7,9 +7,9 @@ use keq_claim::contained::Pointee;
 use keq_claim::inputs::Text;
 use keq_claim::place::Place;
 use keq_claim::{Both, Role};
-use keq_explore::{End, Memory, ObjectId};
+use keq_explore::{Argument, Call, Calls, End, Memory, Object, ObjectId, Value};
 use keq_ir::example::{Buffer, Datum, Example, Expected};
-use keq_ir::{Mutability, POINTER_BITS, Type, example};
+use keq_ir::{Callback, Mutability, POINTER_BITS, Type, example};
 
 use crate::witness::render::Renderer;
 use crate::witness::runs::Observation;
@@ -35,11 +35,14 @@ struct Reader<'r, 'w> {
     memory: &'r Memory,
     /// How many owners lie around the value in hand.
     depth: usize,
+    /// A pointer is taken for what it leads to, even into an input.
+    is_by_contents: bool,
 }
 
 impl Renderer<'_, '_> {
-    /// `None` if it is too large. The harness must be the concrete one.
-    pub fn example(&self, seen: &Observation) -> Option<Example> {
+    /// `None` if it is too large. The harness must be the concrete one. `script` has the calls that the
+    /// reference was expected to make.
+    pub fn example(&self, seen: &Observation, script: &Calls) -> Option<Example> {
         let (context, harness) = (self.context, self.harness);
         let side = context.sides.candidate;
         let reader = |role, memory| Reader {
@@ -47,6 +50,7 @@ impl Renderer<'_, '_> {
             role,
             memory,
             depth: 0,
+            is_by_contents: false,
         };
         let before = reader(Role::Candidate, &harness.memory.candidate);
         let input = |ty: &Type, id| match unify(Both::twice(ty), Setting::Value) {
@@ -75,15 +79,37 @@ impl Renderer<'_, '_> {
             buffers: buffers.collect::<Option<_>>()?,
             expected,
             outside: self.outside(seen),
+            calls: (seen.paths.reference.calls.iter().zip(script.iter()))
+                .filter(|it| it.0.callback.is_some())
+                .map(|(call, expected)| {
+                    Reader {
+                        is_by_contents: true,
+                        ..reader(Role::Reference, &call.borrowed)
+                    }
+                    .call(call, expected)
+                })
+                .collect::<Option<_>>()?,
         })
     }
 
     fn outside(&self, seen: &Observation) -> Option<String> {
-        let (binding, reference) = (&self.context.binding, self.context.sides.reference);
-        if let Some((name, _)) = binding.callbacks(reference).first() {
-            return Some(format!("the callback `{name}`"));
+        let lends =
+            |it: &&std::rc::Rc<Call>| !(it.writes.is_empty() && self.harness.globals.is_empty());
+        if let Some(call) = seen
+            .paths
+            .reference
+            .calls
+            .iter()
+            .filter(|it| it.callback.is_some())
+            .find(lends)
+        {
+            let name = self.callee(Role::Reference, call);
+            return Some(format!(
+                "what the callback `{name}` does to a global, or through a raw pointer"
+            ));
         }
-        let mut calls = (Role::BOTH.iter()).flat_map(|&role| &seen.executions[role].calls);
+        let calls = (Role::BOTH.iter()).flat_map(|&role| &seen.executions[role].calls);
+        let mut calls = calls.filter(|it| it.name != Callback::NAME);
         if let Some(call) = calls.next() {
             return Some(format!("the external function `{}`", call.name));
         }
@@ -133,6 +159,63 @@ impl Reader<'_, '_> {
         })
     }
 
+    /// The reference's call of a callback, whose memory this reads. The `expected` one says what it writes.
+    fn call(&self, call: &Call, expected: &Call) -> Option<example::Call> {
+        let (renderer, role) = (self.renderer, self.role);
+        let (context, world) = (renderer.context, &renderer.context.world);
+        let (link, address) = context.callee(role, call)?;
+        let record = context.passed_back(&link, role, call);
+        let unknown = vec![Datum::Unknown; link.parameters.candidate.len()];
+        let (mut arguments, mut writes) = (unknown.clone(), unknown);
+        for (field, index) in link.passed(role) {
+            let own = link.member(role, field).and_then(|member| {
+                let mut all = link.parameters.candidate.iter();
+                Some((
+                    all.rposition(|it| it.bit_offset == member.at.candidate && it.ty.size > 0)?,
+                    member,
+                ))
+            });
+            let Some((position, member)) = own else {
+                continue;
+            };
+            let place = Place::start(world, &record).plus(member.at.reference);
+            arguments[position] = self.value(&member.link, place)?;
+            if let (
+                Link::Pointer(pointer),
+                Argument::Borrowed {
+                    length,
+                    after: Some(after),
+                    ..
+                },
+            ) = (&member.link, &expected.arguments[index])
+                && let Some(elements) = pointer
+                    .elements
+                    .as_ref()
+                    .filter(|_| arguments[position] != Datum::Null)
+            {
+                let count = renderer.number(*length) as u64 / elements.strides[role].max(1);
+                let object = Object::new(world, *length, after.clone());
+                writes[position] = Datum::Contents(self.sequence(
+                    elements,
+                    count,
+                    Place::start(world, &object),
+                )?);
+            }
+        }
+        let answer = (call.results.first()).and_then(|&it| link.answer_for(world, it));
+        let mut all = renderer.harness.callbacks.iter().map(|it| it.1);
+        let addresses = (all.clone().find(|it| it.reference == address))
+            .or_else(|| all.find(|it| renderer.number(it.reference) == renderer.number(address)))?;
+        Some(example::Call {
+            callback: renderer.number(addresses.candidate) as u64,
+            arguments,
+            writes,
+            answer: answer.map_or(Datum::Unknown, |(ty, bits)| {
+                self.scalar(ty, Value::number(bits))
+            }),
+        })
+    }
+
     fn object(&self, link: &Link, id: ObjectId) -> Option<Datum> {
         let context = self.renderer.context;
         let object = context.object(self.memory, id);
@@ -176,7 +259,7 @@ impl Reader<'_, '_> {
         Some(match link {
             Link::Scalar { sides, by_bits } => {
                 let read_as = if *by_bits { Role::Candidate } else { role };
-                self.scalar(&sides[read_as], place)
+                self.scalar(&sides[read_as], place.read(world, sides[read_as].width))
             }
             Link::Record(members) => match members.as_slice() {
                 [only] if only.name.is_empty() => {
@@ -216,6 +299,13 @@ impl Reader<'_, '_> {
             Link::Represented(inner) => self.value(&inner.link, place)?,
             Link::Recursive(types) => {
                 self.value(&*self.renderer.context.unfolded(types).ok()?, place)?
+            }
+            Link::Callback(callback) if role == Role::Candidate => {
+                let held = callback.held(world, role, self.memory, place);
+                match self.renderer.number(held.is_null) {
+                    0 => Datum::Callback(self.renderer.number(held.address) as u64),
+                    _ => Datum::Null,
+                }
             }
             Link::Callback(_) | Link::Surplus(_) => Datum::Unknown,
         })
@@ -277,9 +367,8 @@ impl Reader<'_, '_> {
         })
     }
 
-    fn scalar(&self, scalar: &Scalar, place: Place) -> Datum {
+    fn scalar(&self, scalar: &Scalar, value: Value) -> Datum {
         let world = &self.renderer.context.world;
-        let value = place.read(world, scalar.width);
         let bits = self.renderer.number(world.address(value));
         match scalar.kind {
             _ if self.renderer.number(world.gaps(value)) != 0 => Datum::Unknown,
@@ -302,8 +391,8 @@ impl Reader<'_, '_> {
             _ => return Some(Datum::Unknown),
         };
         let mut views = (0..harness.regions.len()).map(|index| (index, harness.views(index)));
-        let Some((buffer, (_, elements))) =
-            views.find(|(_, (ids, _))| ids[role] == id && !world.is_on_heap(id))
+        let Some((buffer, (_, elements))) = views
+            .find(|(_, (ids, _))| ids[role] == id && !world.is_on_heap(id) && !self.is_by_contents)
         else {
             return self.contents(link, id, offset, count);
         };

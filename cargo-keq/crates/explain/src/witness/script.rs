@@ -39,6 +39,7 @@ impl Renderer<'_, '_> {
                     .map(|it| self.expected(call, it))
                     .collect(),
                 results: call.results.iter().map(|&it| self.number(it)).collect(),
+                by_value: self.by_value(role, call),
                 ..CallReply::default()
             };
             let in_image = |id| Some((Spot::Object(ids.iter().position(|&it| it == id)?), 0));

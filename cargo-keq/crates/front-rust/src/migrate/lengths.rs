@@ -92,7 +92,7 @@ impl Lengths {
 }
 
 /// `expression` such that an operator beside it cannot take it apart.
-fn operand(expression: &str) -> String {
+pub(super) fn operand(expression: &str) -> String {
     use syn::Expr::{Call, Field, MethodCall, Paren, Path, Unary};
     match syn::parse_str(expression) {
         Ok(Call(_) | Field(_) | MethodCall(_) | Paren(_) | Path(_) | Unary(_)) => expression.into(),

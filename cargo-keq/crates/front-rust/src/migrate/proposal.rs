@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use keq_ir::{Expression, Extent, Parameter, PointerType, Reach, Side, Statuses, Type, TypeKind};
+use keq_ir::{
+    Expression, Extent, Measure, Parameter, PointerType, Reach, Side, Statuses, Type, TypeKind,
+};
 
 use crate::migrate::source::identifier;
 
@@ -19,8 +21,9 @@ pub struct Proposal {
 
 impl Proposal {
     /// The ways to pair `candidate` with `reference`, the likeliest first. None need bind.
-    pub fn all(candidate: &Side, reference: &Side, statuses: &Statuses) -> Vec<Self> {
-        let results = Self::with_results(candidate, reference, statuses).into_iter();
+    /// The reference's code has `shown` its results, and a measure of each parameter.
+    pub fn all(candidate: &Side, reference: &Side, shown: (&Statuses, &[Measure])) -> Vec<Self> {
+        let results = Self::with_results(candidate, reference, shown).into_iter();
         let all = results.flat_map(|mut own| {
             let last = std::mem::take(&mut own.options);
             let mut all = own.with_parameters();
@@ -152,6 +155,52 @@ fn reach(parameters: &[Parameter], index: usize) -> Option<Reach> {
         _ => (pointer.writable && is_output(own) && pointer.target.size > 1)
             .then_some(Reach::Fixed(1)),
     }
+}
+
+/// An expression for the number of elements that the reference's code may write through the parameter `at`.
+pub(super) fn room(
+    candidate: &Side,
+    reference: &Side,
+    at: usize,
+    measure: &Measure,
+    is_text: bool,
+) -> Option<String> {
+    let theirs = &reference.parameters;
+    let size = pointer(&theirs[at])?.target.size.max(1);
+    if let Some(bytes) = measure.fixed.filter(|&it| it > 0) {
+        return Some(bytes.div_ceil(size).to_string());
+    }
+    let namesake = |wanted: &Parameter| {
+        (candidate.parameters.iter()).find(|it| it.name.eq_ignore_ascii_case(&wanted.name))
+    };
+    let is_slice = |it: &&Parameter| {
+        pointer(it).is_some_and(|it| {
+            !it.optional && matches!(it.extent, Extent::Slice { .. } | Extent::Utf8 { .. })
+        })
+    };
+    let count = measure
+        .counts
+        .iter()
+        .filter(|it| it.1 == size)
+        .find_map(|&(count, _)| {
+            if let Some(own) = namesake(&theirs[count]) {
+                return Some(
+                    identifier(&own.name)
+                        + if own.ty.name == "usize" {
+                            ""
+                        } else {
+                            " as usize"
+                        },
+                );
+            }
+            let measured =
+                (0..theirs.len()).find(|&it| it != at && length_of(theirs, it) == Some(count))?;
+            let slices = Vec::from_iter(candidate.parameters.iter().filter(is_slice));
+            let only = <[_; 1]>::try_from(slices).ok().map(|[it]| it);
+            let slice = namesake(&theirs[measured]).filter(is_slice).or(only)?;
+            Some(format!("{}.len()", identifier(&slice.name)))
+        })?;
+    Some(count + if is_text { " + 1" } else { "" })
 }
 
 /// Which parameter counts the elements behind the pointer at `index`: the one that is named after

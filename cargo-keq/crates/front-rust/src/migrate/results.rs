@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use keq_ir::{Expression, Optional, Output, Side, Statuses, Type, TypeKind};
+use keq_ir::{Expression, Extent, Measure, Optional, Output, Side, Statuses, Type, TypeKind};
 
-use super::proposal::Proposal;
+use super::proposal::{Proposal, room};
 use super::source::identifier;
 
 /// So many of a reference's parameters are tried as outputs.
@@ -141,7 +141,7 @@ impl Proposal {
     pub(super) fn with_results(
         candidate: &Side,
         reference: &Side,
-        statuses: &Statuses,
+        (statuses, measures): (&Statuses, &[Measure]),
     ) -> Vec<Self> {
         let plain = Self {
             options: Vec::new(),
@@ -167,6 +167,9 @@ impl Proposal {
                 all.push(own);
             }
         }
+        for at in choices(reference, 1).into_iter().flatten() {
+            all.extend(plain.with_buffer(at, &measures[at], &outcome, statuses));
+        }
         if candidate.call.ty.kind == TypeKind::Bool
             && let [failure @ ..0, 0] = Vec::from_iter(statuses.constants.iter().copied())[..]
             && !statuses.computes
@@ -174,6 +177,41 @@ impl Proposal {
             all[0].add_map(Some(&format!("|r| if r {{ 0 }} else {{ {failure} }}")));
         }
         all
+    }
+
+    /// With the parameter `at` as the buffer for a sequence, whose length the reference may return.
+    fn with_buffer(
+        &self,
+        at: usize,
+        measure: &Measure,
+        outcome: &Outcome,
+        statuses: &Statuses,
+    ) -> Option<Self> {
+        let is_text = match &outcome.payload.kind {
+            TypeKind::Pointer(it) if matches!(it.extent, Extent::Slice { .. }) => false,
+            TypeKind::Pointer(it)
+                if matches!(
+                    it.extent,
+                    Extent::Utf8 { .. } | Extent::NulTerminated { .. }
+                ) =>
+            {
+                true
+            }
+            _ => return None,
+        };
+        let (mut own, wanted) = (self.clone(), &self.reference.call.ty);
+        let size = room(&self.side, &self.reference, at, measure, is_text)?;
+        own.add_outputs(&[at], &outcome.parts(), outcome);
+        let output = own.side.outputs.values.first_mut()?;
+        output.text += &format!("[{size}]");
+        output.capacity = Some(output.value.clone());
+        own.options = vec![format!("out({})", output.text)];
+        if wanted.kind != TypeKind::Void {
+            let length = matches!(wanted.kind, TypeKind::Integer { .. }).then_some(".len()");
+            let map = outcome.map(length.filter(|_| statuses.computes), wanted, statuses);
+            own.add_map(Some(&map?));
+        }
+        Some(own)
     }
 
     fn add_outputs(&mut self, positions: &[usize], parts: &[(String, Arc<Type>)], of: &Outcome) {

@@ -1,7 +1,6 @@
 //! Whether the C bears out the lengths that names suggest.
 
-use keq_front_c::Measure;
-use keq_ir::{Parameter, PointerType, Reach, Side, TypeKind};
+use keq_ir::{Measure, Parameter, PointerType, Reach, Side, TypeKind};
 
 /// Why one of the lengths in `proposed` cannot be written. It binds to `reference`, whose
 /// parameters have these `measures`.

@@ -126,7 +126,12 @@ impl<'a> Matcher<'a> {
         let mut reference = function.side.clone().map_err(|it| it.to_string())?;
         let mut candidate = rust.side.clone()?;
         types::apply(types, Both::new(&mut reference, &mut candidate));
-        let proposals = Proposal::all(&candidate, &reference, &function.statuses).into_iter();
+        let proposals = Proposal::all(
+            &candidate,
+            &reference,
+            (&function.statuses, &function.measures),
+        )
+        .into_iter();
         let attempts = proposals.map(|it| {
             keq_claim::bind::binds(&it.reference, &it.side)?;
             let is_input = |name| it.reference.parameters.iter().any(|own| own.name == name);

@@ -10,6 +10,9 @@ use super::{Unknown, Verdict};
 pub struct Remedy {
     /// As it is written in the attribute: `c_flags = ["-fwrapv"]`.
     pub option: String,
+    /// The type in whose `represents` it goes, unless it goes in the pair's attribute.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub on: Option<String>,
     /// Whether the pair is proven with it.
     pub proves: bool,
     /// The pair's verdict with it.
@@ -33,6 +36,7 @@ impl Remedy {
         };
         let reason = self.reason.iter().map(|it| format!(" ({it})"));
         let reason = String::from_iter(reason);
-        format!("with `{}`, the pair {outcome}{reason}", self.option)
+        let on = String::from_iter(self.on.iter().map(|it| format!(" on `{it}`")));
+        format!("with `{}`{on}, the pair {outcome}{reason}", self.option)
     }
 }

@@ -32,6 +32,8 @@ pub(crate) struct Search<'s, 'w> {
     pub patience: keq_budget::Budget,
     pub has_gone_back: bool,
     pub has_given_up: bool,
+    /// The first loop that it had to go back from.
+    pub stall: Option<keq_explain::Stall>,
 }
 
 impl Advisor for Search<'_, '_> {
@@ -81,6 +83,10 @@ impl Advisor for Search<'_, '_> {
 
     fn go_back(&mut self) {
         self.has_gone_back = true;
+        // Without work, every guess is dropped.
+        if self.stall.is_none() && !self.context.world.is_spent() {
+            self.stall = self.learners.iter().rev().find_map(Learner::stall);
+        }
     }
 
     fn proven(&mut self, depth: usize) {

@@ -13,6 +13,7 @@ mod learner;
 mod pace;
 mod phases;
 mod readings;
+mod stall;
 mod sublists;
 mod ways;
 mod wording;
@@ -21,6 +22,7 @@ pub(crate) use self::hints::Hint;
 use keq_budget::Budget;
 use keq_claim::inputs::Harness;
 use keq_claim::{Both, Checked, Context};
+use keq_explain::Stall;
 use keq_explore::{Limits, Path, Summaries};
 use keq_kernel::{Failure, Goal, Theorem};
 use keq_terms::{Term, Terms};
@@ -72,13 +74,13 @@ fn summaries_in_words(way: Way) -> Option<String> {
 }
 
 /// Tries each way that is not among the `failed`, and adds those that more work would not help. One
-/// that has had to go back ends with its share of `patience`.
+/// that has had to go back ends with its share of `patience`. The `stall` that says most is kept.
 pub fn induct(
     context: &Context,
     goal: &Goal,
     hints: &[Hint],
     patience: Budget,
-    failed: &mut Vec<Way>,
+    (failed, stall): (&mut Vec<Way>, &mut Option<Stall>),
 ) -> Induction {
     let (world, harness) = (&context.world, goal.harness());
     let (mut surveys, mut tried, mut values) = (Surveys::default(), Vec::new(), Vec::new());
@@ -115,6 +117,8 @@ pub fn induct(
             }
             Err(_) => {}
         }
+        let is_better = |new: &Stall| stall.as_ref().is_none_or(|old| new.rank() > old.rank());
+        *stall = search.stall.take().filter(is_better).or(stall.take());
         if !turn.is_spent() && !search.has_given_up && world.solver().statistics().ran_out == before
         {
             failed.push(way);
@@ -162,6 +166,7 @@ fn loop_search<'s, 'w>(
         patience: context.world.budget(),
         has_gone_back: false,
         has_given_up: false,
+        stall: None,
     }
 }
 

@@ -36,6 +36,7 @@ struct Tries<'t, 'w> {
     values: Vec<u128>,
     /// Its ways that more work would not help.
     failed: Vec<Way>,
+    stall: Option<keq_explain::Stall>,
     /// It, or one of its questions, ran out of budget.
     ran_out: bool,
 }
@@ -121,6 +122,7 @@ impl Prover<'_, '_> {
         let end = LoopEnd {
             has_run_out: tries.ran_out || context.world.is_spent(),
             agreed: tries.agreed,
+            stall: tries.stall,
         };
         Ok(Err(keq_explain::unproven_loops(goal, &tries.cut_off, end)))
     }
@@ -363,7 +365,13 @@ impl Prover<'_, '_> {
         let before = world.solver().statistics().ran_out;
         let attempt = || match step {
             Step::Summarise => summarise(context, &goal),
-            _ => induct(context, &goal, &hints, patience, &mut tries.failed),
+            _ => induct(
+                context,
+                &goal,
+                &hints,
+                patience,
+                (&mut tries.failed, &mut tries.stall),
+            ),
         };
         match world.within(turn, attempt) {
             Induction::Failed(values) => {

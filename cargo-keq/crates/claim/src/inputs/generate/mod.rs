@@ -6,7 +6,7 @@ mod owner;
 mod region;
 
 use keq_explore::{Contents, Memory, Object, Seal, Value, World};
-use keq_ir::{Callback, Field, Type, TypeKind, Variant};
+use keq_ir::{Callback, Conjecture, Field, Type, TypeKind, Variant};
 use keq_terms::{Reading, Term};
 
 use crate::bind::{
@@ -18,7 +18,7 @@ use crate::callback::Kind;
 use crate::inputs::fill::{Position, label};
 use crate::inputs::{Case, Condition, Region, Window};
 use crate::name::Name;
-use crate::place::write_bits;
+use crate::place::{Place, write_bits};
 
 pub use family::TERMINATED;
 pub use region::{Sequence, Size};
@@ -56,6 +56,8 @@ pub struct Generator<'g, 'w> {
     pub parameter: Option<usize>,
     /// The types that are bound by a representation.
     pub represented: Vec<RepresentedLink>,
+    /// What else is assumed of their values.
+    pub conjectures: &'g [Conjecture],
     /// In a template, the fields whose payload is never what stands for `None`: each with the
     /// reference's width and bits for that.
     sentinels: Vec<(String, u32, u128)>,
@@ -98,12 +100,18 @@ impl<'g, 'w> Generator<'g, 'w> {
             has_open_enums: false,
             parameter: None,
             represented: Vec::new(),
+            conjectures: &[],
             sentinels: Vec::new(),
             is_template: false,
             is_in_member: false,
             is_raw: false,
             is_present,
         }
+    }
+
+    /// Whether some sequence has no elements until its length is known.
+    pub fn lacks_elements(&self) -> bool {
+        self.is_partial || (self.regions.iter()).any(|it| it.is_frontier() && it.length.is_some())
     }
 
     fn variable(&mut self, name: &str, width: u32, reading: Reading) -> Term {
@@ -259,11 +267,17 @@ impl<'g, 'w> Generator<'g, 'w> {
         self.sentinels.truncate(outer);
         (self.depth, self.seals) = (depth, seals.or(self.seals.take()));
         let representation = ty.declaration.representation.as_ref();
+        let object = || Object::new(world, world.word(bit / 8 + ty.size), into.clone());
+        if representation.is_some() && !self.is_template {
+            let object = object();
+            let value = (Place::start(world, &object).plus(bit), ty);
+            let all = crate::conjecture::applied(world, self.conjectures, value).into_iter();
+            (self.facts).extend(all.map(|it| world.implies(self.is_present, it.1)));
+        }
         if let Some(invariant) = representation.and_then(|it| it.invariant.as_ref()) {
-            let object = Object::new(world, world.word(bit / 8 + ty.size), into.clone());
             self.conditions.push(Condition {
                 expression: (!self.is_template).then(|| invariant.clone()),
-                value: (object, bit, std::sync::Arc::new(ty.clone())),
+                value: (object(), bit, std::sync::Arc::new(ty.clone())),
                 count: None,
                 guard: self.is_present,
             });

@@ -63,6 +63,8 @@ pub struct Translator<'t, 'w> {
     /// The families of such strings, by name.
     pub unterminated_families: Vec<String>,
     pub is_partial: bool,
+    /// See [`Generator::lacks_elements`](crate::inputs::Generator::lacks_elements).
+    pub lacks_elements: bool,
     /// Whether the value in hand stands for any element of a sequence.
     is_template: bool,
 }
@@ -118,6 +120,7 @@ impl<'t, 'w> Translator<'t, 'w> {
             unterminated: Vec::new(),
             unterminated_families: Vec::new(),
             is_partial: false,
+            lacks_elements: false,
             is_template: false,
         }
     }

@@ -93,7 +93,11 @@ impl Translator<'_, '_> {
                 let (value, known) = ((from.place, &**owner), terms.and(self.assumed, from.guard));
                 let applied =
                     (self.context).apply(Role::Candidate, expression, self.source, value, known);
-                if !self.context.is_impossible(applied.is_unknown) {
+                let is_open = terms.or(applied.is_unknown, applied.fails);
+                if self.lacks_elements && !self.context.is_impossible(is_open) {
+                    self.is_partial = true;
+                    return Ok(());
+                } else if !self.context.is_impossible(applied.is_unknown) {
                     return Err(format!(
                         "`{}` cannot be followed to its end",
                         expression.text

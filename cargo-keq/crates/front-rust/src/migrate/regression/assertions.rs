@@ -4,6 +4,7 @@
 use keq_ir::example::{Datum, Elements};
 use keq_ir::{Extent, Field, PointerType, Type, TypeKind};
 
+use super::callbacks::is_callback;
 use super::values::{
     Variable, Writer, Written, as_pointer, byte_string, bytes, compound, each, element_type,
     is_primitive, is_single, length, required_name,
@@ -13,7 +14,10 @@ use crate::migrate::source::identifier;
 impl Writer<'_> {
     /// `place` is an expression of the type `ty`, to which a method call can be appended.
     pub fn assert(&mut self, place: &str, ty: &Type, expected: &Datum) -> Written<()> {
-        if *expected == Datum::Unknown || *expected == Datum::Record(Vec::new()) {
+        if matches!(expected, Datum::Unknown | Datum::Callback(_))
+            || is_callback(ty)
+            || *expected == Datum::Record(Vec::new())
+        {
             return Ok(());
         }
         if let Some(unfolded) = ty.unfolded() {

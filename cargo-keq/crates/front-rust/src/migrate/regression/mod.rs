@@ -5,6 +5,7 @@
 //! kept in the first in which it compiles and fails.
 
 mod assertions;
+mod callbacks;
 mod names;
 mod outputs;
 mod test;

@@ -112,6 +112,8 @@ impl Names<'_> {
                 true => self.item(rest),
                 false => format!("{krate}::{}", rest.join("::")),
             },
+            // Only its name says what a `dyn Fn` returns.
+            None if short == "Ordering" => "std::cmp::Ordering".to_owned(),
             _ => short.to_owned(),
         }
     }

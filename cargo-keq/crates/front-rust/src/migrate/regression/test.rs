@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use keq_ir::Side;
 use keq_ir::example::Example;
 
+use super::callbacks::is_callback;
 use super::names::{self, Declarations, Names, ORDER};
 use super::outputs::payload;
 use super::values::{Writer, Written, is_primitive, snake_case};
@@ -104,7 +105,8 @@ impl<'a> Test<'a> {
         let mut body = self.body(form)?;
         let name = &self.name;
         // A panic cannot leave an `extern` function, and would end the other tests.
-        if self.example.expected.is_none() || !self.side.globals.is_empty() || self.is("extern") {
+        let may_abort = self.is("extern") || body.contains("extern \"C\" fn callback(");
+        if self.example.expected.is_none() || !self.side.globals.is_empty() || may_abort {
             let claim = match self.example.expected {
                 Some(_) => "returned, \"it stopped, or did something else than the reference\"",
                 None => "!returned, \"it returned where the reference stops\"",
@@ -167,7 +169,7 @@ impl<'a> Test<'a> {
         let mut arguments = Vec::new();
         for (parameter, datum) in side.parameters.iter().zip(&example.arguments) {
             let (ty, mut value) = (&parameter.ty, writer.value(&parameter.ty, datum)?);
-            if !matches!(&ty.kind, keq_ir::TypeKind::Pointer(it) if !it.owned) {
+            if !matches!(&ty.kind, keq_ir::TypeKind::Pointer(it) if !it.owned) && !is_callback(ty) {
                 let name = writer.fresh(&parameter.name);
                 let line = format!("let {name}{} = {value};", annotation(ty));
                 writer.lines.push(line);
@@ -206,6 +208,7 @@ impl<'a> Test<'a> {
 
         if let Some(expected) = &example.expected {
             let before = writer.lines.len();
+            writer.assert_calls();
             let outputs = self.record.outputs.iter().zip(&side.outputs.values);
             for ((written, output), datum) in outputs.zip(&expected.outputs) {
                 let value = match &written.map {

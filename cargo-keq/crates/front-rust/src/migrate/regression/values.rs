@@ -22,6 +22,7 @@ pub struct Writer<'a> {
     pub lines: Vec<String>,
     /// The buffers that are variables, each after those that it points to.
     pub variables: Vec<Variable>,
+    pub has_callbacks: bool,
     taken: BTreeSet<String>,
 }
 
@@ -44,6 +45,7 @@ impl<'a> Writer<'a> {
             example,
             lines: Vec::new(),
             variables: Vec::new(),
+            has_callbacks: false,
             taken: BTreeSet::new(),
         }
     }
@@ -100,7 +102,24 @@ impl<'a> Writer<'a> {
                 let parts = self.fields(&variant.fields, values)?;
                 compound(&self.names.variant(ty, name), &parts)
             }
+            (TypeKind::Callback(_), Datum::Null) => "None".to_owned(),
+            (TypeKind::Callback(own), &Datum::Callback(address)) => {
+                self.callback(ty, own, address)?
+            }
             (TypeKind::Pointer(pointer), Datum::Null) if pointer.optional => "None".to_owned(),
+            (TypeKind::Pointer(pointer), Datum::Callback(_)) => {
+                let inner = self.value(&pointer.target, datum)?;
+                let value = match required_name(ty, pointer) {
+                    name if name.starts_with("&mut ") => format!("&mut {inner}"),
+                    name if name.starts_with('&') => format!("&{inner}"),
+                    _ => format!("std::boxed::Box::new({inner})"),
+                };
+                if pointer.optional {
+                    format!("Some({value})")
+                } else {
+                    value
+                }
+            }
             (TypeKind::Pointer(pointer), target) => {
                 let value = match target {
                     &Datum::Pointer { buffer, .. } => {
@@ -194,7 +213,7 @@ impl<'a> Writer<'a> {
     }
 
     /// What a pointer to these elements leads to.
-    fn contents(&mut self, pointer: &PointerType, elements: &Elements) -> Written {
+    pub fn contents(&mut self, pointer: &PointerType, elements: &Elements) -> Written {
         let element = element_type(pointer);
         Ok(match (pointer.extent, elements.first()) {
             (Extent::Utf8 { .. }, _) => {
