@@ -57,6 +57,8 @@ pub enum Assumption {
     UserData(String, String),
     /// A callback, and an argument that it is taken not to write through.
     Unwritten(String, String),
+    /// The raw pointers lead into one memory.
+    SharedMemory,
     Allocation,
     Floats,
 }
@@ -177,6 +179,7 @@ impl Context<'_> {
     /// Going by the paths so far.
     pub fn assumptions(&self, harness: Option<&Harness>) -> Vec<Assumption> {
         let (world, is_pair, mut all) = (&self.world, !self.is_alone(), self.stated_assumptions());
+        all.extend(world.aim().map(|_| Assumption::SharedMemory));
         let regions = harness.map_or(&[][..], |it| &it.regions);
         all.extend(self.placement(regions).map(Assumption::Placement));
         for region in regions {
@@ -196,7 +199,9 @@ impl Context<'_> {
             all.extend(name.map(|name| Assumption::Text(name.to_owned(), text)));
         }
         let mut globals = world.mutable_globals();
-        globals.retain(|(_, global, _)| global.mutability == Mutability::Mutable);
+        globals.retain(|(_, global, _)| {
+            global.mutability == Mutability::Mutable && world.aim().is_none()
+        });
         let is_apart = |it: &Region| world.watch_of(it.object).is_none_or(|it| it.is_frozen);
         if !globals.is_empty() && regions.iter().any(is_apart) {
             all.push(Assumption::ApartFromGlobals);
@@ -215,7 +220,9 @@ impl Context<'_> {
             all.extend(trusted.map(|it| Assumption::Unwritten(name.clone(), it.name.clone())));
         }
         all.extend(reliances.allocates.then_some(Assumption::Allocation));
-        all.extend(reliances.computes_floats.then_some(Assumption::Floats));
+        all.extend(
+            (reliances.computes_floats || reliances.shares_floats).then_some(Assumption::Floats),
+        );
         all.dedup();
         all
     }

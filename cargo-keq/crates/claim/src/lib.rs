@@ -41,6 +41,7 @@ mod refusal;
 mod row;
 pub mod run;
 mod setup;
+pub mod shared;
 pub mod stub;
 pub mod table;
 mod trial;

@@ -75,7 +75,7 @@ impl Context<'_> {
     pub fn start(&self, harness: &Harness, role: Role) -> Checked<State> {
         let (entry, memory) = (&self.sides[role].call.entry, harness.memory[role].clone());
         memory.place(&self.world);
-        let mut start = State::at_entry(
+        let start = State::at_entry(
             &self.world,
             role.program(),
             entry,
@@ -85,10 +85,15 @@ impl Context<'_> {
             harness.assumed,
         )
         .map_err(|what| self.unsupported(role, &what.0, None))?;
+        Ok(self.afresh(start))
+    }
+
+    /// The state, with no fault behind it.
+    pub fn afresh(&self, mut state: State) -> State {
         if self.recovers() {
-            start.allow_recovery(self.world.terms);
+            state.allow_recovery(self.world.terms);
         }
-        Ok(start)
+        state
     }
 
     /// Every outcome from `start` on, with `out` and `returns` applied.

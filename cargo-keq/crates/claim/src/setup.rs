@@ -2,6 +2,7 @@
 
 use keq_budget::Budget;
 use keq_explore::Overseer;
+use keq_explore::shared::{Aim, Sharing};
 use keq_ir::FunctionId;
 use keq_solver::Session;
 
@@ -40,6 +41,8 @@ pub struct Setup<'s> {
     pub purpose: Purpose<'s>,
     pub overseer: Option<&'s dyn Overseer>,
     pub turn: &'s Turn,
+    /// Set if numbers lead into a memory that both sides share.
+    pub sharing: Option<Aim>,
 }
 
 impl<'s> Setup<'s> {
@@ -51,6 +54,7 @@ impl<'s> Setup<'s> {
             purpose: Purpose::Verdict,
             overseer: None,
             turn,
+            sharing: None,
         }
     }
 
@@ -97,6 +101,7 @@ impl<'s> Setup<'s> {
             self.turn.budget,
         )?;
         context.world.overseer = self.overseer;
+        context.world.sharing = self.sharing.map(Sharing::new);
         context.world.stretch = self.turn.stretch;
         Ok(work(&context))
     }

@@ -78,7 +78,14 @@ impl Program for View<'_> {
             Definition::Body(function) if !self.kept.contains(&id) => {
                 let looped =
                     (self.loop_cycle(id, &function)).or_else(|| loop_tail_calls(id, &function));
-                let function = looped.map_or(function, Rc::new);
+                // Its instructions have moved.
+                let untyped = |looped| {
+                    Rc::new(Function {
+                        typed_pointers: Vec::new(),
+                        ..looped
+                    })
+                };
+                let function = looped.map_or(function, untyped);
                 self.functions.borrow_mut().insert(id, function.clone());
                 Definition::Body(function)
             }

@@ -118,6 +118,9 @@ pub(crate) fn sentence(context: &Context, assumption: &Assumption) -> String {
         Assumption::Unwritten(name, argument) => {
             format!("`{name}` does not write through its {argument}")
         }
+        Assumption::SharedMemory => format!(
+            "raw pointers and globals lead into one memory that both sides start from alike, and only inputs count on which {reference} is defined there"
+        ),
         Assumption::Allocation => "allocation succeeds".into(),
         Assumption::Floats => {
             "floats round to nearest, and the sign and payload of a computed NaN are not observed"

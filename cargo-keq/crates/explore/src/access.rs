@@ -245,20 +245,19 @@ impl Explorer<'_, '_> {
         )
     }
 
-    fn whole_access(
+    fn whole_read(
         &mut self,
         state: &mut State,
         address: Operand,
         length: u64,
         align: u64,
-        is_write: bool,
     ) -> Step<Access> {
         let (length, is_active) = (self.world.word(length), self.world.terms.truth(true));
         Ok(Access {
             pointer: self.pointer(state, address)?,
             length,
             align,
-            is_write,
+            is_write: false,
             is_active,
         })
     }
@@ -300,7 +299,7 @@ impl Explorer<'_, '_> {
         align: u64,
     ) -> Step<Value> {
         let world = self.world;
-        let access = self.whole_access(state, address, length, align, false)?;
+        let access = self.whole_read(state, address, length, align)?;
         let reached = self.reach(state, access)?;
         let mut values = reached.iter().map(|(guard, id, object)| {
             let mut value = object.read(world, access.pointer.bits, length);
@@ -320,7 +319,7 @@ impl Explorer<'_, '_> {
     }
 
     /// Changes the objects that a write reaches. The change is given the object's largest size.
-    fn write(
+    pub(crate) fn write(
         &mut self,
         state: &mut State,
         access: Access,
@@ -358,10 +357,27 @@ impl Explorer<'_, '_> {
     }
 
     pub fn store(&mut self, state: &mut State, address: Operand, value: Value, align: u64) -> Step {
+        let pointer = self.pointer(state, address)?;
+        self.store_at(state, pointer, value, align)
+    }
+
+    pub fn store_at(
+        &mut self,
+        state: &mut State,
+        pointer: Value,
+        value: Value,
+        align: u64,
+    ) -> Step {
         let world = self.world;
-        let access = self.whole_access(state, address, world.size_of(value), align, true)?;
+        let access = Access {
+            pointer,
+            length: world.word(world.size_of(value)),
+            align,
+            is_write: true,
+            is_active: world.terms.truth(true),
+        };
         self.write(state, access, |contents, limit| {
-            contents.write(world, access.pointer.bits, value, limit)
+            contents.write(world, pointer.bits, value, limit)
         })
     }
 
@@ -456,7 +472,7 @@ impl Explorer<'_, '_> {
 
     pub fn string_length(&mut self, state: &mut State, string: Operand) -> Step<Term> {
         let terms = self.world.terms;
-        let access = self.whole_access(state, string, 1, 1, false)?;
+        let access = self.whole_read(state, string, 1, 1)?;
         let start = access.pointer.bits;
         let mut length = None;
         for (guard, id, object) in self.reach(state, access)? {

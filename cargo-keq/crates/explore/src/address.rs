@@ -68,6 +68,9 @@ impl World<'_> {
 
     /// The address of the object's first byte.
     pub fn base(&self, object: ObjectId) -> Term {
+        if let Some(address) = self.symbol_address(object) {
+            return address;
+        }
         let addresses = self.addresses.borrow();
         // Outside a run nothing says which twin is meant, so it may be either, each time.
         let is_twin = match addresses.twins.get(&object) {
@@ -241,6 +244,10 @@ impl World<'_> {
             uninitialised: None,
             ..value
         };
+        // Both programs have such a number, and it must not become one's pointer in the other.
+        if self.sharing.is_some() && !self.mentions_addresses(&[base]) {
+            return address;
+        }
         self.addresses
             .borrow_mut()
             .sources
@@ -430,7 +437,22 @@ impl World<'_> {
         let is_null = |(object, offset): (Option<ObjectId>, Term)| {
             terms.and(terms.truth(object.is_none()), self.is_zero(offset))
         };
-        let (decided, answer) = if left == right {
+        // No number leads into an object that is apart from the shared memory.
+        let is_apart = |[own, other]: [(Option<ObjectId>, Term); 2]| {
+            (self.sharing.is_some() && op == Op::Equal && other.0.is_none())
+                && own.0.is_some_and(|id| memory.has(id))
+                && !self.mentions_addresses(&[other.1])
+        };
+        let (decided, answer) = if let Some(own) = [0, 1]
+            .into_iter()
+            .find(|&at| is_apart([sides[at], sides[1 - at]]))
+        {
+            let is_null = terms.and(is_null(sides[1 - own]), is_inside(sides[own], true));
+            (
+                terms.or(is_null, is_inside(sides[own], false)),
+                terms.truth(false),
+            )
+        } else if left == right {
             (
                 terms.and(is_inside(sides[0], true), is_inside(sides[1], true)),
                 terms.apply(op, &offsets),

@@ -5,6 +5,7 @@ use keq_solver::{Answer, Effort};
 use keq_terms::Term;
 
 use crate::explorer::{Explorer, Halt, Step};
+use crate::shared::Aim;
 use crate::{State, Value};
 
 /// What the solver says of a branch.
@@ -73,8 +74,9 @@ impl Explorer<'_, '_> {
             } else {
                 Effort::Samples
             };
-            let is_possible = self.feasibility(state, condition, effort) != Feasibility::Impossible;
-            if is_possible || self.world.audits {
+            let is_possible = self.world.aim() == Some(Aim::Proof)
+                || self.feasibility(state, condition, effort) != Feasibility::Impossible;
+            if (is_possible || self.world.audits) && self.probe.is_none() {
                 let mut doomed = state.clone();
                 doomed.condition = doomed.condition.decide(self.world.terms, condition);
                 doomed.jump(target);
@@ -127,7 +129,12 @@ impl Explorer<'_, '_> {
         take: impl Fn(&mut Self, &mut State, T) -> Step,
     ) -> Step {
         let mut open = Vec::new();
-        for (index, &(condition, arm)) in arms.iter().enumerate() {
+        let is_shared = self.world.aim() == Some(Aim::Proof);
+        if is_shared {
+            let arms = self.shared_arms(state, &arms)?.into_iter();
+            open.extend(arms.map(|(condition, arm)| (condition, arm, Feasibility::Possible)));
+        }
+        for (index, &(condition, arm)) in arms.iter().enumerate().filter(|_| !is_shared) {
             if open.is_empty() && index + 1 == arms.len() {
                 return take(self, state, arm);
             }

@@ -13,6 +13,7 @@ use crate::condition::Condition;
 use crate::explorer::{Explorer, Halt, Step};
 use crate::flow::Code;
 use crate::loops::Visit;
+use crate::shared::Shared;
 use crate::state::Frame;
 use crate::world::Callee;
 use crate::{
@@ -70,22 +71,56 @@ impl State {
                 table,
             ),
         );
-        let context = world
-            .contexts
-            .borrow_mut()
-            .intern((NO_CALLER, vec![program.0, id.0]));
-        let condition = Condition::new(world.terms, assumed);
         let parameters = [start_of(table_id), start_of(result)];
-        let frame = Frame::new(
+        Ok(Self::at_start(
             world,
-            &mut memory,
+            program,
             code,
-            [context; 2],
             &parameters,
-            condition.decisions(),
-        );
-        let calls = Calls::default();
-        Ok(Self {
+            memory,
+            assumed,
+        ))
+    }
+
+    /// The start of a call of any function, with no memory but the shared one. `None` if it has no body.
+    pub fn at_call(
+        world: &World,
+        (program, id): (ProgramId, FunctionId),
+        arguments: &[Value],
+        assumed: Term,
+    ) -> Option<Self> {
+        let Callee::Body(code) = world.callee(program, id).ok()? else {
+            return None;
+        };
+        Some(Self::at_start(
+            world,
+            program,
+            code,
+            arguments,
+            Memory::default(),
+            assumed,
+        ))
+    }
+
+    fn at_start(
+        world: &World,
+        program: ProgramId,
+        code: Rc<Code>,
+        arguments: &[Value],
+        mut memory: Memory,
+        assumed: Term,
+    ) -> Self {
+        let position = (NO_CALLER, vec![program.0, code.id.0]);
+        let context = world.contexts.borrow_mut().intern(position);
+        let condition = Condition::new(world.terms, assumed);
+        let decisions = condition.decisions();
+        let frame = Frame::new(world, &mut memory, code, [context; 2], arguments, decisions);
+        let mut calls = Calls::default();
+        if world.sharing.is_some() {
+            memory.shared.get_or_insert_with(|| Shared::at_start(world));
+            calls.trace = Some(world.first_state("#no calls"));
+        }
+        Self {
             program,
             frame,
             callers: Vec::new(),
@@ -95,7 +130,7 @@ impl State {
             is_merged: false,
             is_doubtful: false,
             exit_span: None,
-        })
+        }
     }
 }
 
@@ -156,6 +191,12 @@ impl Explorer<'_, '_> {
     ) -> Step {
         let world = self.world;
         let pointer = self.pointer(state, callee)?;
+        if world.sharing.is_some()
+            && (world.targets(pointer.provenance).iter()).any(|it| it.1.is_none())
+        {
+            let arguments = Vec::from_iter(arguments.iter().map(|&it| state.value(world, it)));
+            return self.call_shared(state, pointer, &arguments, results, floats);
+        }
         let callbacks = world.callbacks_at(state.program, pointer);
         let is_own = (world.terms).not(world.terms.any(callbacks.iter().map(|it| it.0)));
         let callbacks = callbacks.into_iter();
@@ -189,7 +230,10 @@ impl Explorer<'_, '_> {
                     Err(Unsupported(what)) => return explorer.refuse(state, what),
                     Ok(Callee::Body(code)) => {
                         explorer.require_declared(state, &code.function, &arguments, floats)?;
+                        let is_cut =
+                            explorer.cut(state, id, &code.function, &arguments, results)?;
                         match explorer.find_stand_in(state, &code, &arguments) {
+                            _ if is_cut => {}
                             Some(stand_in) => {
                                 if let Some(when) = stand_in.is_entered {
                                     explorer.enter_on(state, when, &code, &arguments)?;
@@ -199,6 +243,10 @@ impl Explorer<'_, '_> {
                             }
                             None => return explorer.enter(state, code, &arguments),
                         }
+                    }
+                    Ok(Callee::External(external)) if world.sharing.is_some() => {
+                        explorer
+                            .call_external_shared(state, &external, &arguments, results, floats)?;
                     }
                     Ok(Callee::External(external)) => {
                         explorer.call_external(state, &external, &arguments, results, floats)?;
@@ -310,6 +358,9 @@ impl Explorer<'_, '_> {
             .iter()
             .map(|&value| state.value(world, value))
             .collect();
+        if state.callers.is_empty() && world.sharing.is_some() {
+            self.keep_results(state, &values)?;
+        }
         for object in [&state.frame.slots[..], &state.frame.allocations].concat() {
             self.end_object(state, object);
         }

@@ -17,6 +17,10 @@ pub struct Calls {
     epoch: usize,
     /// Set if the path ends the process with a status.
     pub exit: Option<Exit>,
+    /// With a shared memory, no call is listed, and this stands for all.
+    pub trace: Option<Term>,
+    /// Likewise for a last one, to a function that is declared not to return.
+    pub farewell: Option<Term>,
 }
 
 /// How a path ends the process.
@@ -180,6 +184,7 @@ impl Calls {
     pub fn is_same(&self, other: &Self) -> bool {
         (self.epoch, self.len(), &self.exit) == (other.epoch, other.len(), &other.exit)
             && self.accesses == other.accesses
+            && (self.trace, self.farewell) == (other.trace, other.farewell)
             && (self.iter().zip(other.iter())).all(|(own, other)| Rc::ptr_eq(own, other))
     }
 
@@ -231,6 +236,7 @@ impl Calls {
         let accesses = accesses.map(|(own, other)| own.select(world, condition, other));
         Self {
             accesses: Rc::new(accesses.collect()),
+            trace: (self.trace.zip(other.trace)).map(|(a, b)| world.terms.select(condition, a, b)),
             made: Rc::new(self.iter().zip(other.iter()).map(select_call).collect()),
             ..self.clone()
         }

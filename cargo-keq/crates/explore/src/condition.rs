@@ -93,6 +93,13 @@ impl Condition {
         }
     }
 
+    /// The last branch that was taken, or else the assumption.
+    pub(crate) fn last_decision(&self) -> Term {
+        let mut links = std::iter::successors(Some(self), |it| it.0.parent.as_ref());
+        let last = links.find(|it| it.0.is_decision || it.0.parent.is_none());
+        last.unwrap_or(self).0.term
+    }
+
     pub(crate) fn decide(&self, terms: &Terms, term: Term) -> Self {
         self.extend(terms, term, true)
     }

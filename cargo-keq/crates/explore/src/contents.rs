@@ -98,6 +98,63 @@ impl Contents {
         Self::over(LayerKind::Constant { program, global })
     }
 
+    /// What a state of the shared memory holds from an address on.
+    pub(crate) fn shared(program: ProgramId, state: Term, address: Term) -> Self {
+        Self::over(LayerKind::Shared {
+            program,
+            state,
+            address,
+        })
+    }
+
+    /// The state and the address from which these bytes evidently were copied.
+    pub(crate) fn as_shared(
+        &self,
+        world: &World,
+        offset: Term,
+        length: Term,
+    ) -> Option<(Term, Term)> {
+        let layer = self.below.as_ref().filter(|_| self.chunks.is_empty())?;
+        layer.as_shared(world, offset, length)
+    }
+
+    /// `None` if a pointer that would change lies at no constant offset.
+    pub(crate) fn change_pointers(
+        &mut self,
+        world: &World,
+        mut change: impl FnMut(Value) -> Value,
+    ) -> Option<()> {
+        let pointers = self
+            .chunks
+            .iter()
+            .filter(|it| it.1.provenance != Provenance::None);
+        for (at, old) in Vec::from_iter(pointers.map(|(&at, &value)| (at, value))) {
+            let new = change(old);
+            if new != old {
+                Rc::make_mut(&mut self.chunks).insert(at, new);
+            }
+        }
+        let mut below = self.below.iter().flat_map(|layer| &layer.provenances);
+        let stays = |&provenance: &Provenance| {
+            let old = Value {
+                provenance,
+                ..Value::number(world.word(0))
+            };
+            change(old) == old
+        };
+        below.all(stays).then_some(())
+    }
+
+    /// Where each value at a constant offset starts and ends.
+    pub fn edges<'c>(&'c self, world: &'c World) -> impl Iterator<Item = u64> + 'c {
+        (self.chunks.iter()).flat_map(|(&at, &value)| [at, at + world.size_of(value)])
+    }
+
+    /// Whether no bit is ever initialised.
+    pub fn is_blank(&self) -> bool {
+        self.chunks.is_empty() && self.below.is_none()
+    }
+
     fn over(kind: LayerKind) -> Self {
         Self {
             chunks: Rc::default(),
@@ -111,7 +168,8 @@ impl Contents {
             && (Rc::ptr_eq(&self.chunks, &other.chunks) || self.chunks == other.chunks)
     }
 
-    fn has_same_layer(&self, other: &Self) -> bool {
+    /// Whether they evidently differ only at constant offsets.
+    pub fn has_same_layer(&self, other: &Self) -> bool {
         self.below.as_ref().map(Rc::as_ptr) == other.below.as_ref().map(Rc::as_ptr)
     }
 
@@ -367,9 +425,12 @@ impl Contents {
 
     /// Copies `length` bytes, as they are now, from `source` at `from` to this at `to`.
     pub fn copy(&mut self, world: &World, to: Term, source: &Self, from: Term, length: Term) {
+        let is_shared = source.as_shared(world, from, length).is_some();
         let constants = [to, from, length]
             .map(|term| world.as_word(term).filter(|&word| word < BEYOND_ANY_OBJECT));
-        if let [Some(to), Some(from), Some(length @ ..=LONGEST_PIECEWISE)] = constants {
+        if let [Some(to), Some(from), Some(length @ ..=LONGEST_PIECEWISE)] = constants
+            && !is_shared
+        {
             self.clear(world, to, to + length);
             for (at, size) in source.pieces(world, from, from + length) {
                 let value = source.read_at(world, at, size);
@@ -378,14 +439,19 @@ impl Contents {
                 }
             }
         } else {
-            *self = Self::over(LayerKind::Copy {
-                to,
-                source: source.clone(),
-                from,
-                length,
-                under: self.clone(),
-            });
+            self.copy_as_layer(to, source, from, length);
         }
+    }
+
+    /// The same, by which nothing is read before it is needed.
+    pub(crate) fn copy_as_layer(&mut self, to: Term, source: &Self, from: Term, length: Term) {
+        *self = Self::over(LayerKind::Copy {
+            to,
+            source: source.clone(),
+            from,
+            length,
+            under: self.clone(),
+        });
     }
 
     /// Sets `length` bytes at `to` to `byte`.

@@ -8,6 +8,7 @@ use keq_ir::{Fault, Span, Stop, Terminator};
 use keq_terms::Term;
 use rustc_hash::FxHashSet;
 
+use crate::shared::Probe;
 use crate::summary::{Round, Summaries};
 use crate::{End, Location, LoopId, ObjectId, Path, Recovery, State, World};
 
@@ -25,6 +26,8 @@ pub struct Limits {
     pub symbolic_iterations: u32,
     /// The loops at whose heads paths end, instead of being unrolled.
     pub cuts: FxHashSet<LoopId>,
+    /// Paths end at the head of any loop whose next round the other program could see.
+    pub cuts_all: bool,
     /// Which of the others are summarised. A model of a path that skips rounds may be spurious.
     pub summaries: Summaries,
     /// With summaries, a loop that ends within so many iterations is unrolled instead.
@@ -38,9 +41,14 @@ impl Limits {
             iterations,
             symbolic_iterations,
             cuts: FxHashSet::default(),
+            cuts_all: false,
             summaries: Summaries::None,
             short: 0,
         }
+    }
+
+    pub(crate) fn has_cuts(&self) -> bool {
+        self.cuts_all || !self.cuts.is_empty()
     }
 }
 
@@ -84,6 +92,8 @@ pub(crate) struct Explorer<'e, 'w> {
     pub ended: [Vec<ObjectId>; 2],
     /// If it follows no path further.
     pub round: Option<Round>,
+    /// If it only looks at one round of a loop.
+    pub probe: Option<Probe>,
 }
 
 /// How a state came to the location that it runs from.
@@ -126,6 +136,7 @@ impl<'e, 'w> Explorer<'e, 'w> {
             indexed: None,
             ended: Default::default(),
             round: None,
+            probe: None,
         }
     }
 
@@ -186,7 +197,9 @@ impl<'e, 'w> Explorer<'e, 'w> {
     fn run_to_join(&mut self, mut state: State, arrival: Arrival) -> Step {
         let mut has_arrived = arrival != Arrival::Resumed;
         loop {
-            if (self.round.as_ref()).is_some_and(|it| state.has_left(it)) {
+            if (self.round.as_ref()).is_some_and(|it| state.has_left(it))
+                || has_arrived && (self.probe.as_mut()).is_some_and(|it| it.ends_at(&state))
+            {
                 return Err(Halt::Done);
             }
             if has_arrived
@@ -285,6 +298,10 @@ impl<'e, 'w> Explorer<'e, 'w> {
             uncovered: None,
             condition,
             distinction,
+            trigger: match self.world.is_true(when) {
+                true => state.condition.last_decision(),
+                false => when,
+            },
             calls: state.calls.clone(),
             breach: self.breach(state, when, &end),
             end,

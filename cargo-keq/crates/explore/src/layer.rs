@@ -34,6 +34,12 @@ pub(crate) enum LayerKind {
         element: Contents,
     },
     Repeat(Value),
+    /// What a state of the shared memory holds from an address on.
+    Shared {
+        program: ProgramId,
+        state: Term,
+        address: Term,
+    },
     Store {
         offset: Term,
         value: Value,
@@ -153,6 +159,30 @@ impl Layer {
         (all.len() <= MOST_STORES).then_some(all)
     }
 
+    /// See [`Contents::as_shared`].
+    pub fn as_shared(&self, world: &World, offset: Term, length: Term) -> Option<(Term, Term)> {
+        let terms = world.terms;
+        match &self.kind {
+            &LayerKind::Shared { state, address, .. } => Some((state, terms.add(address, offset))),
+            LayerKind::Copy {
+                to,
+                source,
+                from,
+                length: copied,
+                ..
+            } => {
+                let distance = terms.sub(offset, *to);
+                let fits = terms.and(
+                    terms.less_or_equal(length, *copied),
+                    terms.less_or_equal(distance, terms.sub(*copied, length)),
+                );
+                (world.is_true(fits))
+                    .then(|| source.as_shared(world, terms.add(*from, distance), length))?
+            }
+            _ => None,
+        }
+    }
+
     pub fn is_constant(&self) -> bool {
         matches!(self.kind, LayerKind::Constant { .. })
     }
@@ -203,6 +233,19 @@ impl Layer {
             }
             LayerKind::Elements { stride, element } => {
                 read_element(world, *stride, element, offset, length)
+            }
+            &LayerKind::Shared {
+                program,
+                state,
+                address,
+            } => {
+                let address = terms.add(address, offset);
+                Some(Value::number(world.read_shared(
+                    (program, None),
+                    state,
+                    address,
+                    length,
+                )))
             }
             LayerKind::Repeat(byte) => {
                 Some((1..length).fold(*byte, |low, _| world.join(*byte, low)))

@@ -47,6 +47,7 @@ mod reach;
 mod recovery;
 pub mod sameness;
 mod seals;
+pub mod shared;
 mod state;
 mod step;
 mod summary;

@@ -55,7 +55,7 @@ impl Explorer<'_, '_> {
     pub fn begin_object(&mut self, state: &mut State, id: ObjectId) {
         let world = self.world;
         self.note_reuse(id);
-        if self.limits.cuts.is_empty() {
+        if !self.limits.has_cuts() {
             return;
         }
         state.frame.outdate(world, id);
@@ -76,7 +76,7 @@ impl Explorer<'_, '_> {
     }
 
     fn note_end(&mut self, id: ObjectId) {
-        if self.limits.cuts.is_empty() {
+        if !self.limits.has_cuts() {
             self.ended[usize::from(self.world.is_on_heap(id))].push(id);
         } else {
             // What is made after the next cut belongs to another exploration.
@@ -86,6 +86,7 @@ impl Explorer<'_, '_> {
 
     pub fn end_object(&mut self, state: &mut State, id: ObjectId) {
         self.note_end(id);
+        state.withdraw(self.world, id);
         state.memory.remove(id);
     }
 
@@ -93,6 +94,7 @@ impl Explorer<'_, '_> {
         let (world, id) = (self.world, state.frame.slots[slot.0]);
         let size = world.word(state.frame.code.function.slots[slot.0].size);
         let object = Object::new(world, size, Contents::uninitialised());
+        state.withdraw(world, id);
         state.memory.remove(id);
         state.memory.insert(world, id, object);
         self.note_reuse(id);
@@ -132,7 +134,9 @@ impl Explorer<'_, '_> {
         let name = state.frame.code.function.registers[to.0].name.clone();
         let context = state.moment(world);
         let id = world.object(Origin::Allocated { context, region }, align, name);
-        if matches!(state.memory.get(world, id), Ok(Some(_))) {
+        let is_published =
+            (state.memory.shared.iter()).any(|it| it.published().any(|it| it.0 == id));
+        if is_published || matches!(state.memory.get(world, id), Ok(Some(_))) {
             let what = "an allocation that outlives an iteration of a loop of unknown length";
             return self.refuse(state, what);
         }

@@ -178,6 +178,12 @@ impl Explorer<'_, '_> {
             round.arrivals.push(state.clone());
             return Err(Halt::Done);
         }
+        if self.limits.cuts_all && self.is_at_cut(state)? {
+            let callers = state.callers.iter_mut().map(Rc::make_mut);
+            (callers.chain([&mut state.frame]))
+                .for_each(|it| it.visits.fill(Visit::new(decisions)));
+            return self.end(state, End::AtCut(Box::new(state.clone())));
+        }
         if self.limits.cuts.contains(&id) {
             *state.visit() = Visit::new(decisions);
             return self.end(state, End::AtCut(Box::new(state.clone())));

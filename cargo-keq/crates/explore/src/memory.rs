@@ -10,6 +10,7 @@ use keq_ir::Unsupported;
 use keq_terms::Term;
 
 use crate::reach::Exposure;
+use crate::shared::Shared;
 use crate::{Contents, ObjectId, Provenance, World};
 
 /// An object's state.
@@ -82,6 +83,8 @@ impl Object {
 pub struct Memory {
     objects: BTreeMap<ObjectId, Object>,
     pub(crate) exposure: Exposure,
+    /// Set in a world that has a shared memory.
+    pub shared: Option<Shared>,
 }
 
 impl Memory {
@@ -100,6 +103,11 @@ impl Memory {
     pub fn place(&self, world: &World) {
         self.iter()
             .for_each(|(id, object)| world.place(id, object.size));
+    }
+
+    /// Whether the object has been set, and has not ended since.
+    pub fn has(&self, id: ObjectId) -> bool {
+        self.objects.contains_key(&id)
     }
 
     /// Makes the object dead.
@@ -128,6 +136,7 @@ impl Memory {
         Self {
             objects: ids.iter().filter_map(entry).collect(),
             exposure,
+            shared: None,
         }
     }
 
@@ -157,7 +166,9 @@ impl Memory {
     }
 
     pub(crate) fn is_same(&self, other: &Self) -> bool {
-        self.objects.len() == other.objects.len()
+        let state = |it: &Self| it.shared.as_ref().map(|it| (it.contents, it.epoch));
+        state(self) == state(other)
+            && self.objects.len() == other.objects.len()
             && self
                 .iter()
                 .zip(other.iter())
@@ -201,6 +212,8 @@ impl Memory {
                 .collect(),
             // Only paths with the same calls and loans are merged.
             exposure: if_set.exposure.clone(),
+            shared: (if_set.shared.as_ref().zip(if_clear.shared.as_ref()))
+                .map(|(set, clear)| Shared::select(world, condition, set, clear)),
         }
     }
 }

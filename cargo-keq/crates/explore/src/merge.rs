@@ -18,7 +18,8 @@ pub(crate) fn merge_related(world: &World, states: Vec<State>) -> Vec<State> {
         return states;
     }
     let is_ending = states[0].is_in_epilogue();
-    if is_ending && states.len() <= MOST_PATHS_KEPT_FOR_READING {
+    let is_shared = world.aim() == Some(crate::shared::Aim::Proof);
+    if is_ending && !is_shared && states.len() <= MOST_PATHS_KEPT_FOR_READING {
         return states;
     }
     let mut merged = Vec::new();
@@ -30,7 +31,7 @@ pub(crate) fn merge_related(world: &World, states: Vec<State>) -> Vec<State> {
             .map(|state| (pointers(world, &state), state))
             .collect();
         let mut groups = group(keyed, |first, other| first.0 == other.0);
-        if is_ending || groups.len() > MOST_PATHS_KEPT_FOR_POINTERS {
+        if is_ending || is_shared || groups.len() > MOST_PATHS_KEPT_FOR_POINTERS {
             groups = vec![groups.into_iter().flatten().collect()];
         }
         merged.extend(

@@ -201,6 +201,13 @@ impl World<'_> {
             .map_or_else(|| format!("object {}", object.0), str::to_owned)
     }
 
+    /// Whether it is a variable of the source.
+    pub fn has_name(&self, object: ObjectId) -> bool {
+        self.objects.borrow().identities[object.0 as usize]
+            .name
+            .is_some()
+    }
+
     /// A name that no other object has.
     pub(crate) fn unique_name(&self, object: ObjectId) -> String {
         format!("{}#{}", self.name(object), object.0)

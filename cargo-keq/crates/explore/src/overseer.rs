@@ -8,6 +8,7 @@ use keq_terms::Term;
 
 use crate::explorer::{Explorer, Step};
 use crate::flow::Code;
+use crate::shared::Treatment;
 use crate::{Argument, Call, End, Memory, Object, ObjectId, Path, ProgramId, State, Value, World};
 
 /// Sees every exploration of a [`World`].
@@ -17,6 +18,17 @@ pub trait Overseer {
 
     /// Sees the paths of one exploration before its caller does, and may change them.
     fn review(&self, world: &World, program: ProgramId, paths: &mut Vec<Path>);
+
+    /// With a shared memory: what becomes of a call, which an entry makes if it `is_first`.
+    fn treat(&self, _program: ProgramId, _callee: FunctionId, _is_first: bool) -> Treatment {
+        Treatment::Enter
+    }
+
+    /// With a shared memory: what the function is called together with one of the other program's,
+    /// if pointers to the two are to be the same.
+    fn common_name(&self, _program: ProgramId, _function: FunctionId) -> Option<Arc<str>> {
+        None
+    }
 }
 
 /// A call that is about to be made.

@@ -14,6 +14,8 @@ pub struct Path {
     pub condition: Term,
     /// The part of the condition that tells it from the others, for people to read.
     pub distinction: Term,
+    /// The part that it came by last.
+    pub trigger: Term,
     /// Its calls to external functions.
     pub calls: Calls,
     /// How it ends.

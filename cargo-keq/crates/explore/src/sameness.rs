@@ -16,7 +16,18 @@ pub fn same_states(world: &World, expected: &State, actual: &State) -> Vec<Term>
         (expected.memory.loan(id))
             .is_some_and(|it| it.label == loan.label && it.is_writable >= loan.is_writable)
     };
-    if expected.location() != actual.location() || !actual.memory.loans().all(is_covered) {
+    let published = |it: &State| {
+        Vec::from_iter(
+            it.memory
+                .shared
+                .iter()
+                .flat_map(|it| it.published().map(|it| it.0)),
+        )
+    };
+    if expected.location() != actual.location()
+        || published(expected) != published(actual)
+        || !actual.memory.loans().all(is_covered)
+    {
         return vec![world.terms.truth(false)];
     }
     let variables = expected

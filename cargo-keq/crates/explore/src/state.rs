@@ -9,7 +9,11 @@ use keq_terms::Term;
 use crate::condition::Condition;
 use crate::flow::Code;
 use crate::loops::Visit;
+use crate::shared::Shared;
 use crate::{Calls, Memory, ObjectId, ProgramId, Value, World};
+
+/// The depth of a [`Variable`] that is a part of the shared memory.
+const SHARED: usize = usize::MAX;
 
 /// A program, stopped before an instruction.
 #[derive(Clone)]
@@ -170,11 +174,28 @@ impl State {
                 });
             }
         }
+        let mut shared = self.memory.shared.clone();
+        let parts = shared.iter_mut().flat_map(Shared::parts_mut).map(|it| *it);
+        for (index, part) in self.calls.trace.into_iter().chain(parts).enumerate() {
+            variables.push(Variable {
+                depth: SHARED,
+                register: Register(index),
+                name: None,
+                value: Value::number(part),
+            });
+        }
         variables
     }
 
     /// Gives one of its [`State::variables`] another value.
     pub fn assign(&mut self, variable: &Variable, value: Value) {
+        if variable.depth == SHARED {
+            let parts = self.memory.shared.iter_mut().flat_map(Shared::parts_mut);
+            let mut all = self.calls.trace.iter_mut().chain(parts);
+            *all.nth(variable.register.0)
+                .expect("it is one of this state's") = value.bits;
+            return;
+        }
         let frame = self
             .callers
             .get_mut(variable.depth)
@@ -183,7 +204,7 @@ impl State {
     }
 
     pub(crate) fn value(&self, world: &World, operand: Operand) -> Value {
-        match operand {
+        let value = match operand {
             Operand::Register(register) => self.frame.register(world, register),
             Operand::Constant { bits, width } => Value::number(world.terms.constant(bits, width)),
             Operand::Uninitialised(width) => world.uninitialised(width),
@@ -198,7 +219,8 @@ impl State {
                 world.symbol(self.program, Symbol::Function(id)),
                 world.word(0),
             ),
-        }
+        };
+        self.memory.resolved(world, value)
     }
 
     pub(crate) fn set(&mut self, register: Register, value: Value) {

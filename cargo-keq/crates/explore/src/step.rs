@@ -11,6 +11,9 @@ impl Explorer<'_, '_> {
     /// Does the action, or for a call with a body, enters the callee.
     pub fn execute(&mut self, state: &mut State, action: &Action) -> Step {
         let world = self.world;
+        if world.sharing.is_some() && self.execute_shared(state, action)? {
+            return Ok(());
+        }
         let (to, value) = match *action {
             Action::Copy { to, from } => (to, state.value(world, from)),
             Action::Freeze { to, from } => (to, self.freeze(state.value(world, from))),
@@ -131,6 +134,10 @@ impl Explorer<'_, '_> {
                 return match (otherwise, element) {
                     (Stop::Undefined(Fault::OutOfBounds), Some(element)) => {
                         self.require_subscript(state, condition, element)
+                    }
+                    // Only a pointer that is formed may be null because the other program's is.
+                    (Stop::Undefined(Fault::Null), _) if world.sharing.is_some() => {
+                        self.require(state, condition, Fault::Precondition)
                     }
                     (&Stop::Undefined(fault), _) => {
                         self.require_or_recover(state, condition, fault)

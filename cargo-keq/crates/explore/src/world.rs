@@ -54,6 +54,8 @@ pub struct World<'a> {
     pub ignored: &'a [Effect],
     /// Where volatile accesses count.
     pub devices: crate::Devices,
+    /// Set if a pointer that is a number leads into one memory that both programs start from.
+    pub sharing: Option<crate::shared::Sharing>,
     pub(crate) exposed: RefCell<Exposed>,
     pub(crate) callbacks: RefCell<crate::callback::Callbacks>,
     pub(crate) tenants: Vec<Tenant<'a>>,
@@ -97,6 +99,20 @@ pub struct Reliances {
     pub allocates: bool,
     /// An operator gave a float, which may be a NaN.
     pub computes_floats: bool,
+    /// One was taken for an unknown function that both programs share.
+    pub shares_floats: bool,
+}
+
+impl Reliances {
+    /// With what another proof takes for granted.
+    pub fn extend(&mut self, other: &Self) {
+        self.uninterpreted.extend(other.uninterpreted.clone());
+        self.external.extend(other.external.clone());
+        self.calls_back |= other.calls_back;
+        self.allocates |= other.allocates;
+        self.computes_floats |= other.computes_floats;
+        self.shares_floats |= other.shares_floats;
+    }
 }
 
 /// A function that is ready to be called.
@@ -117,6 +133,7 @@ impl<'a> World<'a> {
             audits: false,
             ignored: &[],
             devices: crate::Devices::Nowhere,
+            sharing: None,
             exposed: RefCell::default(),
             callbacks: RefCell::default(),
             tenants,
@@ -224,12 +241,7 @@ impl<'a> World<'a> {
 
     /// Takes for granted what a proof in another world did.
     pub fn rely_on(&self, other: &Reliances) {
-        let mut own = self.reliances.borrow_mut();
-        own.uninterpreted.extend(other.uninterpreted.clone());
-        own.external.extend(other.external.clone());
-        own.calls_back |= other.calls_back;
-        own.allocates |= other.allocates;
-        own.computes_floats |= other.computes_floats;
+        self.reliances.borrow_mut().extend(other);
     }
 
     pub(crate) fn note_padding_read(&self, program: ProgramId) {
@@ -281,7 +293,10 @@ impl<'a> World<'a> {
                 Ok(()) => Ok(Callee::Body(Rc::new(Code::new(
                     id,
                     number,
-                    keq_ir::promote_slots(&function),
+                    match self.sharing {
+                        Some(_) => keq_ir::promote_slots(&function.with_typed_pointers()),
+                        None => keq_ir::promote_slots(&function),
+                    },
                 )))),
                 Err(error) => Err(Unsupported(
                     format!("`{}`, which keq lowered wrongly ({error})", function.name).into(),

@@ -97,6 +97,18 @@ impl FunctionBuilder {
         BlockId(self.function.blocks.len() - 1)
     }
 
+    /// Notes a [`TypedPointer`](crate::TypedPointer) here.
+    pub fn note_typed(&mut self, pointer: Operand, align: u64) {
+        if let Operand::Register(register) = pointer {
+            self.function.typed_pointers.push(crate::TypedPointer {
+                block: self.current,
+                index: self.function.blocks[self.current.0].instructions.len(),
+                register,
+                align,
+            });
+        }
+    }
+
     /// The block that instructions go to.
     pub fn current_block(&self) -> BlockId {
         self.current

@@ -67,6 +67,21 @@ pub struct Function {
     /// What it may call while a panic passes through it. A path ends at its panic, so these are
     /// never run. One that is no [`Operand::Function`] may be any.
     pub cleanups: Vec<Operand>,
+    /// The pointers that it computes with as pointers to a type, in the order of the code.
+    pub typed_pointers: Vec<TypedPointer>,
+}
+
+/// A pointer from which code forms that to a member or an element. Nothing is accessed by that.
+#[derive(Clone, Copy, Debug, Hash)]
+pub struct TypedPointer {
+    /// Where.
+    pub block: BlockId,
+    /// Before which instruction.
+    pub index: usize,
+    /// What holds it there.
+    pub register: Register,
+    /// That of its type.
+    pub align: u64,
 }
 
 /// Which of a call's values are floats, as a bit for each, the first lowest. Floats and integers
@@ -383,6 +398,24 @@ impl Function {
     pub fn actions(&self) -> impl Iterator<Item = &Action> {
         let instructions = self.blocks.iter().flat_map(|block| &block.instructions);
         instructions.map(|instruction| &instruction.action)
+    }
+
+    /// The same code, with an [`Action::RequireAccessible`] of no bytes for each typed pointer.
+    pub fn with_typed_pointers(&self) -> Self {
+        let mut function = self.clone();
+        for typed in std::mem::take(&mut function.typed_pointers)
+            .into_iter()
+            .rev()
+        {
+            let action = Action::RequireAccessible {
+                address: typed.register.into(),
+                length: Operand::constant(0, crate::POINTER_BITS),
+                align: typed.align,
+            };
+            let instructions = &mut function.blocks[typed.block.0].instructions;
+            instructions.insert(typed.index, Instruction { action, span: None });
+        }
+        function
     }
 
     /// How it stops where one of its actions uses uninitialised bits, if that is no fault.

@@ -51,7 +51,7 @@ pub use callers::{Abi, Callers, Enums};
 pub use claim::{Claim, Formula, Hazard};
 pub use code::{
     Action, Block, BlockId, Floats, Function, Instruction, Operand, Overlap, Region, Register,
-    RegisterInfo, Slot, SlotId, Terminator,
+    RegisterInfo, Slot, SlotId, Terminator, TypedPointer,
 };
 pub use conjecture::{Conjecture, Quantity, Relation};
 pub use contract::{Effect, OnUndefined};

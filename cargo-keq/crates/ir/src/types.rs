@@ -41,6 +41,10 @@ pub struct Declaration {
     pub representation: Option<Arc<Representation>>,
     /// One for each type of the candidate's that stands for it.
     pub counterparts: Vec<Arc<Counterpart>>,
+    /// Set if it is a number that stands for a pointer into the memory that both sides share,
+    /// to what that is a multiple of.
+    #[serde(skip)]
+    pub address: Option<u64>,
 }
 
 /// A recursive type is a finite tree that refers back to itself, and is [unfolded](Type::unfolded) as

@@ -5,11 +5,15 @@ use std::rc::Rc;
 
 use keq_claim::compare::FirstValues;
 use keq_claim::lemma::Claim;
-use keq_claim::{Checked, Context, Pair, Purpose, Setup, SetupError, Trial, Turn, abi, bind};
+use keq_claim::shared::Judge;
+use keq_claim::{Both, Checked, Context, Pair, Purpose, Setup, SetupError, Trial, Turn, abi, bind};
+use keq_explore::shared::Aim;
 use keq_ir::{Fault, Span};
 use keq_solver::{Answer, Session};
 use serde::{Deserialize, Serialize};
 
+use crate::Simulation;
+use crate::agreement::{Agreement, Callees, Counsellor, Cutter};
 use crate::goal::{Goal, Theorem};
 use crate::lemma::Lemma;
 
@@ -60,6 +64,8 @@ pub struct Attempt<'a, 'w> {
     pub(crate) claim: Option<&'a Claim>,
     pub(crate) lemmas: &'a [Rc<Lemma>],
     pub(crate) trial: Option<&'a Trial<'a>>,
+    /// Set if the sides share a memory.
+    cutter: Option<&'a Cutter<'a>>,
     context: &'a Context<'w>,
     goal: Checked<Goal<'a, 'w>>,
     undefined: OnceCell<Option<(Fault, Option<Span>)>>,
@@ -100,6 +106,7 @@ impl<'k> Kernel<'k> {
             purpose: trial.map_or(Purpose::Verdict, |_| Purpose::Trial(claim)),
             overseer: trial.map(|it| it as _),
             turn,
+            sharing: None,
         };
         setup.run(|context| {
             (lemmas.iter()).for_each(|it| context.world.rely_on(&it.reliances));
@@ -112,6 +119,7 @@ impl<'k> Kernel<'k> {
                 claim,
                 lemmas: &lemmas,
                 trial,
+                cutter: None,
                 context,
                 goal,
                 undefined: OnceCell::new(),
@@ -120,7 +128,70 @@ impl<'k> Kernel<'k> {
     }
 }
 
+impl Kernel<'_> {
+    /// Does `work` on the pair, whose numbers lead into a shared memory.
+    pub fn attempt_shared<T>(
+        &self,
+        counsellor: &dyn Counsellor,
+        turn: &Turn,
+        work: impl FnOnce(&Attempt) -> T,
+    ) -> Result<T, SetupError> {
+        let cutter = Cutter::new(self.pair, counsellor);
+        let setup = Setup {
+            overseer: Some(&cutter),
+            sharing: Some(Aim::Proof),
+            ..Setup::inlined(self.pair, self.terms, turn)
+        };
+        setup.run(|context| {
+            work(&Attempt {
+                kernel: self,
+                claim: None,
+                lemmas: &[],
+                trial: None,
+                cutter: Some(&cutter),
+                context,
+                goal: Goal::whole(context),
+                undefined: OnceCell::new(),
+            })
+        })
+    }
+}
+
 impl<'a, 'w> Attempt<'a, 'w> {
+    /// With a shared memory: has `search` complete a simulation on the inputs of one of its goals.
+    pub fn simulate(
+        &self,
+        goal: &Goal,
+        search: impl FnOnce(&mut Simulation) -> Checked,
+    ) -> Checked<Option<Theorem>> {
+        let (context, harness) = (goal.context(), goal.harness());
+        let Some(cutter) = self
+            .cutter
+            .filter(|_| std::ptr::addr_eq(context, self.context))
+        else {
+            return Ok(None);
+        };
+        let starts = Both::try_from_fn(|role| context.start(harness, role))?;
+        let mut simulation = Simulation::start(Judge::new(context, Some(harness)), starts)?;
+        search(&mut simulation)?;
+        let is_proven = simulation.is_complete()
+            && !harness.is_partial
+            && cutter.grounds(context)?.0.is_empty();
+        if is_proven && simulation.judge().has_end.get() {
+            goal.find_any_input();
+        }
+        Ok(goal.compared(true).filter(|_| is_proven))
+    }
+
+    /// The same for two functions of the pair's programs, on any arguments.
+    pub fn agree(
+        &self,
+        callees: &Callees,
+        search: impl FnOnce(&mut Simulation) -> Checked,
+    ) -> Option<Checked<Agreement>> {
+        (self.cutter?).agree((self.context, self.kernel.pair), callees, search)
+    }
+
     /// Its context.
     pub fn context(&self) -> &'a Context<'w> {
         self.context

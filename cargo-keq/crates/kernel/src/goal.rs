@@ -221,6 +221,13 @@ impl<'g, 'w> Goal<'g, 'w> {
         Ok(self.find_input_among(&context.outcomes(&self.harness, role, start, limits)?))
     }
 
+    /// For a rule that has seen the reference come to an end.
+    pub(crate) fn find_any_input(&self) {
+        let answer =
+            (self.context).find_input(self.harness.certain, self.context.world.terms.truth(true));
+        (self.origin.has_input).update(|it| it || matches!(answer, Answer::Satisfiable(_)));
+    }
+
     pub(crate) fn find_input_among(&self, reference: &[Outcome]) -> Option<bool> {
         if self.has_input() {
             return Some(true);

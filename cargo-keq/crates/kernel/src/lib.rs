@@ -14,6 +14,7 @@
 //! | [`Goal::run`] | the solver has ruled out each way for two paths to disagree, and each path that was cut off |
 //! | [`Goal::split`] | the cases are shown to cover the goal, and each has a theorem |
 //! | [`Goal::induct`] | each move of a proof about loops is checked |
+//! | [`Attempt::simulate`] | the sides are shown to do the same steps on a shared memory |
 //! | [`Goal::cover_calls`] | each way for pointers to be null, to overlap or to be lent has a theorem too |
 //!
 //! None of them gives one before [`Goal::check_domains`] has shown that each side takes the other's values.
@@ -27,6 +28,7 @@
 
 #![deny(clippy::disallowed_methods, clippy::disallowed_types)]
 
+mod agreement;
 mod attempt;
 mod calls;
 mod composition;
@@ -34,13 +36,16 @@ mod goal;
 mod induction;
 mod lemma;
 mod run;
+mod simulation;
 mod split;
 #[cfg(test)]
 mod tests;
 
+pub use agreement::{Agreement, Callees, Counsel, Counsellor};
 pub use attempt::{Attempt, Gap, Input, Kernel, Proof};
 pub use goal::{Goal, Misfit, Theorem};
 pub use induction::{Advisor, Failure, Move};
 pub use lemma::Lemma;
 pub use run::Run;
+pub use simulation::{Arrival, Exposure, Node, Simulation};
 pub use split::{Split, Splitting};

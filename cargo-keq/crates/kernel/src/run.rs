@@ -56,7 +56,8 @@ impl Run<'_, '_> {
 
     /// The theorem, if no input takes any pair of paths and breaks it.
     pub fn agree(&self) -> Option<Theorem> {
-        let is_settled = self.questions.iter().all(Question::is_settled);
+        let is_settled = self.questions.iter().all(Question::is_settled)
+            && self.goal.context().world.aim().is_none();
         is_settled.then(|| self.goal.compared(self.compares_errno))?
     }
 }

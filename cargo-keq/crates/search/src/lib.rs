@@ -7,6 +7,7 @@
 
 mod induction;
 mod lemma;
+mod lockstep;
 mod miter;
 mod prover;
 mod review;
@@ -32,6 +33,9 @@ fn decide(pair: &Pair, replay: &mut dyn Replay) -> Finding {
     let sides = Both::new(pair.reference.side, pair.candidate.side);
     if let Some(fault) = keq_explain::abi_fault(sides, &pair.options) {
         return Finding::bare(Verdict::NotEquivalent(Box::new(fault)));
+    }
+    if keq_claim::shared::has_bare_pointer(sides.candidate) {
+        return lockstep::decide(pair, replay);
     }
     let mut finding = stages::decide(pair, replay);
     if matches!(finding.verdict, Verdict::Equivalent(_)) {

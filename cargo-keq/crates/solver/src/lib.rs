@@ -27,6 +27,7 @@ mod linear;
 mod samples;
 mod session;
 mod shrink;
+mod skeleton;
 mod slice;
 mod split;
 mod statistics;
@@ -89,6 +90,7 @@ pub struct Solver<'a> {
     pool: Pool,
     attempts: Attempts,
     classes: linear::Classes,
+    skeleton: Option<skeleton::Skeleton>,
     statistics: Statistics,
 }
 
@@ -100,6 +102,7 @@ impl<'a> Solver<'a> {
             pool: Pool::new(),
             attempts: Attempts::default(),
             classes: linear::Classes::default(),
+            skeleton: None,
             statistics: Statistics::default(),
         }
     }
@@ -193,6 +196,28 @@ impl<'a> Solver<'a> {
         let answer = model.clone();
         self.pool.learn(model);
         Ok((Some(answer), method))
+    }
+
+    /// Whether the connectives of the assertions contradict each other, whatever the comparisons give.
+    pub fn refutes_by_logic(&mut self, assertions: &[Term], budget: Budget) -> bool {
+        let skeleton = self.skeleton.get_or_insert_default();
+        skeleton.refutes(&self.session.store.borrow(), assertions, budget)
+    }
+
+    /// Small consequences of the assertions that bear on `focus`. `None` if they cannot hold.
+    pub fn premises(
+        &mut self,
+        assertions: &[Term],
+        focus: Term,
+        budget: Budget,
+    ) -> Option<Vec<Term>> {
+        let (skeleton, store) = (self.skeleton.get_or_insert_default(), &self.session.store);
+        skeleton.premises(&mut store.borrow_mut(), assertions, focus, budget)
+    }
+
+    /// Says that those two will be asked about other conditions from now on.
+    pub fn forget_logic(&mut self) {
+        self.skeleton = None;
     }
 
     /// A model of `assertions` like `model`, with inputs as small as can be found within `budget`.

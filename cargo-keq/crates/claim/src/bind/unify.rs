@@ -71,6 +71,19 @@ pub(crate) fn unify_bits(
     bit_widths: Both<Option<u32>>,
     setting: Setting,
 ) -> Unified {
+    if types.candidate.declaration.address.is_some() {
+        let is_pointer = matches!(
+            types.reference.kind,
+            TypeKind::Pointer(_) | TypeKind::Callback(_)
+        ) && types.reference.size == types.candidate.size;
+        let number = Scalar::of(types.candidate, None)
+            .filter(|_| is_pointer || types.reference.declaration.address.is_some());
+        let link = number.map(|it| Link::Scalar {
+            sides: Both::twice(it),
+            by_bits: true,
+        });
+        return link.map_or_else(|| mismatch(types), Ok);
+    }
     let is_record = |ty: &Type| !matches!(ty.kind, TypeKind::Pointer(_));
     if types.candidate.is_repeated() && is_record(types.reference) {
         return Ok(Link::Recursive(types.map(|ty| Arc::new(ty.clone()))));

@@ -124,6 +124,10 @@ impl<'w> Context<'w> {
         let (world, mut contents) = (&self.world, Contents::uninitialised());
         let generated = generator.value(ty, Name::Root(name), &mut contents, 0);
         generated.map_err(|why| self.input_error(why))?;
+        let is_aligned = |align| world.is_aligned(contents.read_at(world, 0, ty.size).bits, align);
+        generator
+            .facts
+            .extend(ty.declaration.address.map(is_aligned));
         let object = Object::new(world, world.word(ty.size), contents);
         generator.memory.insert(world, id, object);
         Ok(())

@@ -12,7 +12,7 @@ pub use self::fold::{Aim, Fold, Mark, Structure, Sublist, Surroundings, Walked};
 pub use self::records::{Choice, Records};
 pub use self::represented::TypeInvariant;
 use keq_explore::{End, Memory, Object, ObjectId, Provenance, State, Value, World};
-use keq_ir::{POINTER_BITS, POINTER_BYTES};
+use keq_ir::POINTER_BITS;
 use keq_terms::{Reading, Term};
 
 use crate::both::Both;
@@ -175,19 +175,45 @@ impl Position {
     }
 
     /// Sets a variable or a cell, whose object does not count as written by that.
-    fn assign(&mut self, world: &World, slot: Slot, value: Value) -> Option<()> {
+    pub fn assign(&mut self, world: &World, slot: Slot, value: Value) -> Option<()> {
         let state = self.state_mut(slot.role())?;
         match slot {
             Slot::Variable(_, index) => state.assign(state.variables(world).get(index)?, value),
             Slot::Cell {
                 object,
                 offset,
-                size: POINTER_BYTES,
+                size,
                 ..
-            } => {
+            } if size == world.size_of(value) => {
                 (state.memory.get_mut(world, object)?.contents).write_at(world, offset, value);
             }
             _ => return None,
+        }
+        Some(())
+    }
+
+    /// Gives the uninitialised bits of these slots the values that they have in `model`.
+    pub fn initialise(&mut self, world: &World, slots: &[Slot], model: &Self) -> Option<()> {
+        let terms = world.terms;
+        let [own, other] = [&*self, model].map(|it| it.values(world, slots.iter().copied()));
+        for (&slot, (own, other)) in slots.iter().zip(own?.into_iter().zip(other?)) {
+            let Some(gaps) = own.uninitialised else {
+                continue;
+            };
+            let bits = terms.or(
+                terms.and(own.bits, terms.not(gaps)),
+                terms.and(other.bits, gaps),
+            );
+            let filled = Value {
+                bits,
+                uninitialised: None,
+                ..own
+            };
+            self.assign(
+                world,
+                slot,
+                if world.is_blank(own) { other } else { filled },
+            )?;
         }
         Some(())
     }

@@ -312,6 +312,7 @@ impl Call {
         Path {
             condition: always,
             distinction: always,
+            trigger: always,
             calls,
             end,
             span,

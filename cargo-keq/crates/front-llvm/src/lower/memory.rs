@@ -166,6 +166,9 @@ impl<'p> Lowerer<'p> {
         // rustc's own code checks the sign of an offset before it makes this promise.
         let is_forward = is_promised && !self.is_strict() && address.only_moves_forward();
         let base = self.inputs(address.operands()[0])?[0];
+        if self.dialect == Dialect::Instrumented {
+            (self.out).note_typed(base, self.layout.align(address.indexed_type()));
+        }
         let mut bytes = size(0);
         for step in self.steps(address)? {
             let part = match step {

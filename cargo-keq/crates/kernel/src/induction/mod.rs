@@ -75,6 +75,9 @@ type Progress = Vec<Both<bool>>;
 impl Goal<'_, '_> {
     /// Shows that the sides agree, by the advisor's moves.
     pub fn induct<A: Advisor>(&self, advisor: &mut A, memo: &A::Memo) -> Result<Theorem, Failure> {
+        if self.context().world.aim().is_some() {
+            return Err(Failure::Stuck(None));
+        }
         let compares_errno = self.context().compares_errno();
         self.context().is_inducting.set(true);
         let proof = Prover::prove(self.context(), self.harness(), advisor, memo);

@@ -20,6 +20,7 @@ use rustc_hash::FxHashMap;
 pub(crate) use self::blast::{Blasted, Region, blast};
 use self::decide::Outcome;
 pub(crate) use self::decide::{Limits, MAX_GATES, Sweeping};
+pub(crate) use self::sat::Meter;
 
 /// How many gates one search for cancelling exclusive ors may visit.
 const CANCEL_LIMIT: usize = 1 << 20;

@@ -5,10 +5,10 @@ use keq_budget::{Budget, Cost, charge};
 use super::{Circuit, Gate, Limits, Outcome, Wire};
 
 /// Charges for what CaDiCaL reports as it goes, and stops it once the budget is spent.
-struct Meter {
-    budget: Budget,
+pub(crate) struct Meter {
+    pub budget: Budget,
     /// Propagation takes longer in a larger circuit.
-    reach: usize,
+    pub reach: usize,
 }
 
 impl cadical::Callbacks for Meter {

@@ -1,0 +1,10 @@
+//! Pairs whose raw pointers lead into one memory that both sides start from alike.
+
+mod coverage;
+mod judge;
+mod sides;
+mod variables;
+
+pub use self::judge::{Judge, Meeting};
+pub use self::sides::{Addresses, has_bare_pointer, holds_raw_pointer, with_addresses};
+pub use self::variables::Variables;

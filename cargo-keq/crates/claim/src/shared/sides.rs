@@ -1,0 +1,184 @@
+//! A signature with numbers in place of the pointers that lead into the shared memory.
+
+use std::sync::Arc;
+
+use keq_explore::shared::plain_name;
+use keq_ir::{Dispatch, Extent, Field, POINTER_BYTES, PointerType, Reach, Side, Type, TypeKind};
+
+use crate::bind::Binding;
+use crate::{Both, Options, SetupError};
+
+/// Which pointers become numbers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Addresses {
+    /// The raw ones.
+    Raw,
+    /// References to one value too, if both sides lay that out alike. That allows more inputs, since
+    /// they may then overlap.
+    AndReferences,
+}
+
+fn pointer(ty: &Type) -> Option<&PointerType> {
+    match &ty.kind {
+        TypeKind::Pointer(it) if ty.size == POINTER_BYTES && !it.owned => Some(it),
+        _ => None,
+    }
+}
+
+fn is_raw(ty: &Type) -> bool {
+    pointer(ty).is_some_and(|it| it.extent == Extent::Unknown)
+}
+
+/// Whether the type is or holds a raw pointer.
+pub fn holds_raw_pointer(ty: &Type) -> bool {
+    is_raw(ty) || ty.parts().into_iter().any(|it| holds_raw_pointer(it))
+}
+
+/// Whether a parameter is a raw pointer of which no option says how far it reaches.
+pub fn has_bare_pointer(side: &Side) -> bool {
+    (side.parameters.iter()).any(|it| is_raw(&it.ty) && it.reach.is_none())
+}
+
+fn address(ty: &Type, may_be_null: bool, align: u64) -> Arc<Type> {
+    let kind = match may_be_null {
+        true => TypeKind::Integer { signed: false },
+        false => TypeKind::NonZero { signed: false },
+    };
+    let mut number = Type::new(ty.name.clone(), ty.size, ty.align, kind);
+    number.declaration.address = Some(align);
+    number.into()
+}
+
+/// The type, with an address for each raw pointer and each function pointer that C can call.
+fn addressed(ty: &Arc<Type>) -> Arc<Type> {
+    match &ty.kind {
+        TypeKind::Pointer(it) if is_raw(ty) => address(ty, it.optional || !it.is_non_null, 1),
+        TypeKind::Callback(it) if it.dispatch == (Dispatch::Direct { is_c: true }) => {
+            address(ty, it.optional, 1)
+        }
+        _ => within(ty),
+    }
+}
+
+fn within(ty: &Arc<Type>) -> Arc<Type> {
+    let mut own = Type::clone(ty);
+    (own.parts_mut().into_iter()).for_each(|part| *part = addressed(part));
+    own.into()
+}
+
+/// Whether the same bytes are the same value. What pointers lead to does not count.
+fn are_alike(types: Both<&Type>) -> bool {
+    let Both {
+        reference,
+        candidate,
+    } = types;
+    let parts = |a: &Type, b: &Type| are_alike(Both::new(a, b));
+    if candidate.declaration.representation.is_some() || reference.size != candidate.size {
+        return false;
+    }
+    match (&reference.kind, &candidate.kind) {
+        (
+            TypeKind::Struct { fields: theirs, .. },
+            TypeKind::Struct {
+                fields,
+                by_position,
+            },
+        ) => {
+            let is_in_place = |own: &Field| match theirs.iter().find(|it| it.name == own.name) {
+                Some(it) if it.bit_width.is_none() => {
+                    it.bit_offset == own.bit_offset && parts(&it.ty, &own.ty)
+                }
+                _ => *by_position || own.ty.size == 0,
+            };
+            fields.iter().all(is_in_place)
+        }
+        (
+            TypeKind::Array {
+                element: theirs, ..
+            },
+            TypeKind::Array { element, .. },
+        ) => theirs.size != element.size || parts(theirs, element),
+        (_, TypeKind::Struct { by_position, .. }) => *by_position,
+        (_, TypeKind::Variants { .. }) => false,
+        (_, TypeKind::Pointer(it)) => !it.owned && candidate.size == POINTER_BYTES,
+        _ => true,
+    }
+}
+
+/// Whether both point to structs, whose layouts differ.
+fn has_drifted(targets: Both<&Type>) -> bool {
+    let is_struct = |ty: &Type| matches!(ty.kind, TypeKind::Struct { .. }) && ty.size > 0;
+    is_struct(targets.reference) && is_struct(targets.candidate) && !are_alike(targets)
+}
+
+/// The sides, with the candidate's pointers into the shared memory as numbers. A parameter's own struct
+/// whose layouts differ stays apart from that memory.
+pub fn with_addresses(
+    given: Both<&Side>,
+    options: &Options,
+    which: Addresses,
+) -> Result<Both<Side>, SetupError> {
+    let mut sides = given.map(Side::clone);
+    let side = &mut sides.candidate;
+    for parameter in &mut side.parameters {
+        let is_reference = pointer(&parameter.ty).is_some_and(|it| it.extent == Extent::One);
+        parameter.ty = match is_reference && side.forwarded_arguments.is_none() {
+            true => address(&parameter.ty, true, 1),
+            false => addressed(&parameter.ty),
+        };
+        parameter.reach = None;
+    }
+    let expressions = (side.forwarded_arguments.iter_mut().flatten())
+        .chain([&mut side.call])
+        .chain(&mut side.result_map);
+    expressions.for_each(|it| it.ty = addressed(&it.ty));
+    side.globals
+        .iter_mut()
+        .for_each(|it| it.ty = addressed(&it.ty));
+    let is_bound_anyway = |(theirs, own): (&keq_ir::BoundGlobal, &keq_ir::BoundGlobal)| {
+        plain_name(&theirs.name).eq_ignore_ascii_case(plain_name(&own.name))
+            && are_alike(Both::new(&theirs.ty, &own.ty))
+    };
+    if std::iter::zip(&given.reference.globals, &given.candidate.globals).all(is_bound_anyway) {
+        (sides.reference.globals, sides.candidate.globals) = Default::default();
+    }
+
+    // Only the binder knows which parameter goes with which.
+    let binding = Binding::new(sides.as_ref(), options)
+        .ok()
+        .filter(|it| it.forwarded.is_none());
+    let counterpart = |index: usize| {
+        let (binding, at) = binding
+            .as_ref()
+            .map(|it| (it, it.parameters.candidate[index].bit_offset))?;
+        let member = binding.arguments.iter().find(|it| it.at.candidate == at)?;
+        let mut theirs = binding.parameters.reference.iter();
+        pointer(&theirs.find(|it| it.bit_offset == member.at.reference)?.ty)
+    };
+    for (index, declared) in given.candidate.parameters.iter().enumerate() {
+        let (parameter, Some(own)) = (
+            &mut sides.candidate.parameters[index],
+            pointer(&declared.ty),
+        ) else {
+            continue;
+        };
+        let targets = counterpart(index).map(|theirs| Both::new(&*theirs.target, &*own.target));
+        parameter.ty = match (own.extent, targets) {
+            (Extent::Unknown, Some(targets)) if has_drifted(targets) => {
+                parameter.reach = Some(declared.reach.clone().unwrap_or(Reach::Fixed(1)));
+                within(&declared.ty)
+            }
+            (Extent::Unknown, _) => {
+                let align = targets.map_or(1, |it| it.reference.align);
+                address(&declared.ty, own.optional || !own.is_non_null, align)
+            }
+            (Extent::One, Some(targets))
+                if which == Addresses::AndReferences && are_alike(targets) =>
+            {
+                address(&declared.ty, own.optional, own.target.align)
+            }
+            _ => within(&declared.ty),
+        };
+    }
+    Binding::new(sides.as_ref(), options).map(|_| sides)
+}

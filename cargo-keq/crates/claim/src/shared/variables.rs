@@ -1,0 +1,107 @@
+//! The mutable globals in the shared memory, where those of one name are one.
+
+use std::collections::BTreeMap;
+
+use keq_ir::{Global, Visibility};
+use serde::{Deserialize, Serialize};
+
+use crate::{Both, Cause, Checked, Context, Role, obstacle};
+
+/// For each plain name, the full name of each side's variable.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Variables(BTreeMap<String, [Option<String>; 2]>);
+
+impl Variables {
+    /// The names of those that both sides use.
+    pub fn bound(&self) -> impl Iterator<Item = &String> {
+        let both = self.0.iter().filter(|it| it.1.iter().all(Option::is_some));
+        both.map(|it| it.0)
+    }
+
+    fn add(&mut self, name: &str, side: usize, full: &str) -> Checked {
+        match self.0.entry(name.to_owned()).or_default()[side]
+            .get_or_insert_with(|| full.to_owned())
+        {
+            known if known == full => Ok(()),
+            known => Err(obstacle(
+                Cause::Unsupported,
+                format!(
+                    "the globals `{known}` and `{full}` have one name, so it is not known which is the other side's"
+                ),
+                "give each global a name of its own, the same on both sides",
+            )),
+        }
+    }
+
+    /// With those of a proof that this one rests on.
+    pub fn extend(&mut self, other: &Self) -> Checked {
+        for (name, both) in &other.0 {
+            for (side, full) in both.iter().enumerate() {
+                full.iter()
+                    .try_for_each(|full| self.add(name, side, full))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Context<'_> {
+    /// Those that the paths so far have used, if each can be taken for its namesake.
+    pub fn shared_variables(&self) -> Checked<Variables> {
+        let (world, mut all) = (&self.world, Variables::default());
+        // Their first values may lead to more.
+        while let Some((name, ids)) =
+            (world.shared_variables().into_iter()).find(|it| !all.0.contains_key(&it.0))
+        {
+            let globals = ids.map(|own| {
+                Vec::from_iter(own.into_iter().filter_map(|id| world.definition_of(id)))
+            });
+            all.0.entry(name.clone()).or_default();
+            if let (Some(reference), Some(candidate)) = (globals[0].first(), globals[1].first()) {
+                self.require_one_variable(Both::new(reference, candidate))?;
+            }
+        }
+        for (name, ids) in world.shared_variables() {
+            for (side, own) in ids.iter().enumerate() {
+                for global in own.iter().filter_map(|&id| world.definition_of(id)) {
+                    all.add(&name, side, &global.name)?;
+                }
+            }
+        }
+        Ok(all)
+    }
+
+    fn require_one_variable(&self, globals: Both<&Global>) -> Checked {
+        let world = &self.world;
+        let first = |role: Role| {
+            let bytes = &globals[role].contents;
+            let pointers = bytes.pointers.iter().map(|it| {
+                (
+                    it.at,
+                    world.symbol_address(world.symbol(role.program(), it.target)),
+                    it.offset,
+                )
+            });
+            (&bytes.values, Vec::from_iter(pointers))
+        };
+        let is_imported = Role::BOTH
+            .iter()
+            .any(|&it| globals[it].visibility == Visibility::Imported);
+        let what = match () {
+            () if is_imported || Both::from_fn(first).is_same() => return Ok(()),
+            () if globals.map(|it| it.contents.values.len()).is_same() => {
+                "start with different values"
+            }
+            () => "have different sizes",
+        };
+        let names = globals.map(|it| &it.name);
+        Err(obstacle(
+            Cause::Unsupported,
+            format!(
+                "the globals `{}` and `{}` {what}",
+                names.reference, names.candidate
+            ),
+            "define them alike",
+        ))
+    }
+}

@@ -1,0 +1,300 @@
+//! Moving a program's own objects into the shared memory, and ending them there.
+//!
+//! What a block holds at first is an unknown function of its address. That stands for the follower's
+//! bytes. The checker shows that they are the leader's too, wherever those are initialised.
+
+use keq_ir::{POINTER_BITS, Region};
+use keq_terms::Term;
+
+use super::applications::Operator;
+use super::{Aim, LEADER, Publication, STATE_BITS, Shared};
+use crate::address::NULL_PAGE;
+use crate::{Memory, ObjectId, Origin, Provenance, State, Targets, Value, World};
+
+/// Why a pointer has no address in the shared memory, as a noun phrase.
+pub(crate) type Unshared = &'static str;
+
+const APART: Unshared = "a pointer to an argument's own memory that is kept among raw pointers";
+const DANGLING: Unshared = "a pointer to an object that has ended";
+const SCATTERED: Unshared = "an array of pointers to a function's own objects";
+
+impl World<'_> {
+    /// The size of the block at this address, or what it was aligned to.
+    pub(super) fn of_block(&self, what: &str, address: Term) -> Term {
+        let function = self
+            .terms
+            .function(&format!("#{what} of the block"), POINTER_BITS);
+        self.terms.call(function, &[address])
+    }
+
+    /// For an [`Aim::Witness`].
+    pub fn size_of_block(&self, address: Term) -> Term {
+        self.of_block("size", address)
+    }
+
+    /// The epoch before the blocks that it has last gained, which no earlier address is in.
+    pub(super) fn since_last_loss(&self, mut epoch: Term) -> Term {
+        while let Some(it) = self
+            .application_of(epoch)
+            .filter(|it| it.operator == Operator::With)
+        {
+            epoch = it.operands[0];
+        }
+        epoch
+    }
+}
+
+impl Memory {
+    /// The value, with a number for a pointer to anything that is in the shared memory.
+    pub(crate) fn resolved(&self, world: &World, value: Value) -> Value {
+        match &self.shared {
+            Some(shared) if value.provenance != Provenance::None => numbered(world, value, |id| {
+                let variable = || Some((world.terms.truth(true), world.variable_address(id)?));
+                let known = shared.addresses.get(&id).copied();
+                known.or_else(|| variable().filter(|_| !self.has(id)))
+            }),
+            _ => value,
+        }
+    }
+
+    /// Has every pointer in the object be [resolved](Self::resolved).
+    fn resolve_within(&mut self, world: &World, id: ObjectId) -> Result<(), Unshared> {
+        let Some(mut object) = self.get(world, id).ok().flatten() else {
+            return Ok(());
+        };
+        (object
+            .contents
+            .change_pointers(world, |it| self.resolved(world, it)))
+        .ok_or(SCATTERED)?;
+        self.set(id, object);
+        Ok(())
+    }
+}
+
+/// `place` says when an object has an address, and which.
+fn numbered(
+    world: &World,
+    value: Value,
+    place: impl Fn(ObjectId) -> Option<(Term, Term)>,
+) -> Value {
+    let (terms, mut targets) = (world.terms, Targets::new());
+    let (mut base, mut is_number) = (None, terms.truth(false));
+    for (guard, target) in world.targets(value.provenance) {
+        match (target, target.and_then(&place)) {
+            (None, _) => is_number = terms.or(is_number, guard),
+            (_, None) => targets.push((guard, target)),
+            (_, Some((has_moved, address))) => {
+                let when = terms.and(guard, has_moved);
+                base = Some(terms.select(when, address, base.unwrap_or(world.word(0))));
+                is_number = terms.or(is_number, when);
+                targets.push((terms.and(guard, terms.not(has_moved)), target));
+            }
+        }
+    }
+    let Some(base) = base else {
+        return value;
+    };
+    targets.push((is_number, None));
+    Value {
+        bits: terms.add(base, value.bits),
+        provenance: world.provenance(targets),
+        ..value
+    }
+}
+
+impl State {
+    pub(super) fn shared(&self) -> &Shared {
+        (self.memory.shared.as_ref()).expect("a state of such a world has one")
+    }
+
+    pub(super) fn shared_mut(&mut self) -> &mut Shared {
+        (self.memory.shared.as_mut()).expect("a state of such a world has one")
+    }
+
+    pub(super) fn apply(
+        &self,
+        world: &World,
+        operator: Operator,
+        operands: &[Term],
+        width: u32,
+    ) -> Term {
+        world.application(
+            self.program,
+            Some(self.condition()),
+            operator,
+            operands,
+            width,
+        )
+    }
+
+    /// The value as a number, once all that it may lead to is in the shared memory.
+    pub fn expose(&mut self, world: &World, value: Value) -> Result<Value, Unshared> {
+        let value = self.memory.resolved(world, value);
+        if value.provenance == Provenance::None {
+            return Ok(value);
+        }
+        for id in world
+            .targets(value.provenance)
+            .into_iter()
+            .filter_map(|it| it.1)
+        {
+            self.publish(world, id)?;
+        }
+        let symbol = |id| Some((world.terms.truth(true), world.symbol_address(id)?));
+        let value = numbered(world, self.memory.resolved(world, value), symbol);
+        (value.provenance == Provenance::None)
+            .then_some(value)
+            .ok_or(DANGLING)
+    }
+
+    /// Moves the object into the shared memory, on the inputs on which it is still apart.
+    pub fn publish(&mut self, world: &World, id: ObjectId) -> Result<(), Unshared> {
+        let terms = world.terms;
+        if !self.memory.has(id) {
+            return Ok(());
+        } else if !matches!(
+            world.origin(id),
+            Origin::Slot { .. } | Origin::Allocated { .. }
+        ) {
+            return Err(APART);
+        }
+        let mut object = self.memory.get(world, id).ok().flatten().ok_or(DANGLING)?;
+        self.memory.remove(id);
+        let (when, epoch, contents) = (object.is_live, self.shared().epoch, self.shared().contents);
+        let mut address = self.apply(
+            world,
+            Operator::Address,
+            &[epoch, object.size],
+            POINTER_BITS,
+        );
+        let mut begun = vec![contents, address];
+        if world.aim() == Some(Aim::Witness) {
+            address = world.placed(world.first_state(&self.count_block(world)), 1);
+            begun = vec![contents, address, world.word(world.fresh_number() as u64)];
+        }
+        let with = self.apply(world, Operator::With, &[epoch, address], STATE_BITS);
+        let begun = self.apply(world, Operator::Begun, &begun, STATE_BITS);
+
+        let mut facts = vec![
+            terms.less_or_equal(world.word(NULL_PAGE), address),
+            terms.equal(world.of_block("size", address), object.size),
+        ];
+        let align = world.asked_alignment(id);
+        match self.program == LEADER {
+            true => facts.push(world.is_aligned(address, align)),
+            false => {
+                facts.push(terms.equal(world.of_block("alignment", address), world.word(align)))
+            }
+        }
+        self.condition = (self.condition).require(terms, world.implies(when, terms.all(facts)));
+
+        let shared = self.shared_mut();
+        shared.epoch = terms.select(when, with, epoch);
+        shared.contents = terms.select(when, begun, contents);
+        let place = shared
+            .addresses
+            .get(&id)
+            .map_or((when, address), |&(had, old)| {
+                (terms.or(had, when), terms.select(when, address, old))
+            });
+        shared.addresses.insert(id, place);
+
+        let mut failure = None;
+        let changed = object.contents.change_pointers(world, |it| {
+            self.expose(world, it).unwrap_or_else(|why| {
+                failure = Some(why);
+                it
+            })
+        });
+        failure.map_or(Ok(()), Err)?;
+        changed
+            .filter(|()| !object.contents.may_hold_pointers())
+            .ok_or(SCATTERED)?;
+        let sharing = world.sharing();
+        if sharing.aim == Aim::Witness {
+            sharing
+                .witness
+                .borrow_mut()
+                .blocks
+                .insert(begun, object.clone());
+        }
+        sharing.log.borrow_mut().publications.push(Publication {
+            condition: terms.and(self.condition(), when),
+            address,
+            object,
+            id,
+        });
+        Ok(())
+    }
+
+    /// A name for the next block of this path, which the other program's of that number has too.
+    fn count_block(&self, world: &World) -> String {
+        let (mut pending, mut count) = (Some(self.shared().epoch), 0);
+        while let Some(epoch) = pending {
+            pending = match world.application_of(epoch) {
+                Some(it) if matches!(it.operator, Operator::Call(_)) => Some(it.operands[1]),
+                Some(it) => {
+                    count += usize::from(it.operator == Operator::With);
+                    Some(it.operands[0])
+                }
+                None => world.terms.structure(epoch).1.into_iter().skip(1).max(),
+            };
+        }
+        format!("#block {count}")
+    }
+
+    /// Ends the block at this address, unless that is null. The order of several makes no difference.
+    pub(super) fn end_block(&mut self, world: &World, address: Term) {
+        let (mut epoch, mut ended) = (self.shared().epoch, vec![address]);
+        let is_later = |it: &std::rc::Rc<super::applications::Application>| {
+            it.operator == Operator::Without && it.operands[1] > address
+        };
+        while let Some(it) = world.application_of(epoch).filter(is_later) {
+            epoch = it.operands[0];
+            ended.insert(1, it.operands[1]);
+        }
+        for address in ended {
+            epoch = self.apply(world, Operator::Without, &[epoch, address], STATE_BITS);
+        }
+        self.shared_mut().epoch = epoch;
+    }
+
+    /// If the object has been published, ends it there.
+    pub(crate) fn withdraw(&mut self, world: &World, id: ObjectId) {
+        if let Some((when, address)) =
+            (self.memory.shared.as_mut()).and_then(|it| it.addresses.remove(&id))
+        {
+            self.end_block(world, world.terms.select(when, address, world.word(0)));
+        }
+    }
+
+    /// Takes the other's terms for the shared memory and the trace, which must be known to equal its own.
+    pub fn take_shared(&mut self, other: &Self) {
+        let shared = self.shared_mut();
+        (shared.contents, shared.epoch) = (other.shared().contents, other.shared().epoch);
+        self.calls.trace = other.calls.trace;
+    }
+
+    /// Has numbers stand for all pointers to published objects, and forgets where those of the heap went.
+    /// Gives each object that was published, with its address.
+    pub fn settle(&mut self, world: &World) -> Result<Vec<(ObjectId, Term)>, Unshared> {
+        for variable in self.variables(world) {
+            let value = self.memory.resolved(world, variable.value);
+            if value != variable.value {
+                self.assign(&variable, value);
+            }
+        }
+        let holders = self
+            .memory
+            .iter()
+            .filter(|it| it.1.contents.may_hold_pointers());
+        for id in Vec::from_iter(holders.map(|it| it.0)) {
+            self.memory.resolve_within(world, id)?;
+        }
+        let published = self.shared().published().map(|(id, place)| (id, place.1));
+        let published = Vec::from_iter(published);
+        let is_freed = |&id: &ObjectId| matches!(world.origin(id), Origin::Allocated { region, .. } if region != Region::Stack);
+        self.shared_mut().addresses.retain(|id, _| !is_freed(id));
+        Ok(published)
+    }
+}
