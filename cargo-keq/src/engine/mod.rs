@@ -6,6 +6,7 @@ mod native;
 mod paired;
 mod recall;
 mod shared;
+mod shelves;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -105,6 +106,7 @@ pub struct Engine {
     programs: Programs,
     replayers: Replayers,
     recent: Recent,
+    shelves: shelves::Shelves,
 }
 
 impl Engine {
@@ -171,6 +173,12 @@ impl Engine {
             .map_err(|why| unopened(why, Role::Reference))?;
         (programs.share_errno((b, &mut candidate), (a, &reference)))
             .map_err(|why| unopened(why, Role::Candidate))?;
+        let group = task.candidate.rust().and_then(|it| it.paired.as_deref());
+        let shelf = self.shelves.of(
+            [&reference.program, &candidate.program],
+            group,
+            &task.options,
+        );
         let sides = [(&task.reference, &reference), (&task.candidate, &candidate)];
         let foreign = ForeignCode::new(&sides, &task.directory, clock);
         let [reference, candidate] =
@@ -203,7 +211,9 @@ impl Engine {
             optimised: Vec::new(),
         };
         let written = task.extras.write_miter(&pair);
-        let (mut finding, cached) = self.recent.decide(job, &pair, &mut native, clock);
+        let (mut finding, cached) = self
+            .recent
+            .decide(job, (&pair, &*shelf), &mut native, clock);
         let timings = task.extras.timings(&finding, native.spent);
         finding.notes.extend(written.into_iter().chain(timings));
         let linking = |symbol| format!("Rust's call to `{symbol}` reaches the pair's C definition");

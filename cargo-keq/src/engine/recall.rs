@@ -3,6 +3,7 @@
 use keq_cache::{Cache, Kept};
 use keq_claim::{Cause, Options, Pair};
 use keq_explain::{Finding, Verdict};
+use keq_search::Shelf;
 
 use super::native::Native;
 use super::{Job, Turn};
@@ -24,7 +25,7 @@ impl Recent {
     pub fn decide(
         &mut self,
         job: &Job,
-        pair: &Pair,
+        (pair, shelf): (&Pair, &dyn Shelf),
         native: &mut Native,
         clock: &Clock,
     ) -> (Finding, bool) {
@@ -39,7 +40,7 @@ impl Recent {
             Some(finding) => Finding { elapsed, ..finding },
             None => {
                 let is_needed_soon = may_recall && job.turn == Turn::First;
-                let mut finding = self.check(pair, cache, is_needed_soon, native, clock);
+                let mut finding = self.check((pair, shelf), cache, is_needed_soon, native, clock);
                 finding.elapsed += elapsed;
                 finding
             }
@@ -52,14 +53,15 @@ impl Recent {
 
     fn check(
         &mut self,
-        pair: &Pair,
+        (pair, shelf): (&Pair, &dyn Shelf),
         cache: Option<&Cache>,
         is_needed_soon: bool,
         native: &mut Native,
         clock: &Clock,
     ) -> Finding {
         let mut check = |pair: &Pair| {
-            let (mut finding, elapsed) = clock.running(|| keq_search::check(pair, native));
+            let (mut finding, elapsed) =
+                clock.running(|| keq_search::check_with(pair, native, Some(shelf)));
             if !is_undecided(&finding) {
                 keq_search::cross_check(&mut finding, pair, native);
             }

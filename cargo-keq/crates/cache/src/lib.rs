@@ -18,6 +18,7 @@
 mod canonical;
 mod digest;
 mod entry;
+mod memo;
 mod places;
 mod recorder;
 mod store;
@@ -37,6 +38,7 @@ use crate::entry::Entry;
 use crate::recorder::Recording;
 
 pub use digest::digest_of_file;
+pub use memo::Memo;
 pub use store::write_atomically;
 
 /// A directory of verdicts. Any number of processes may use it at once.

@@ -20,6 +20,20 @@ pub enum Question {
     FindPaired(String),
 }
 
+impl Question {
+    /// Asks it, for the sake of whatever notes that.
+    pub fn put_to(&self, program: &dyn Program) {
+        match self {
+            Self::FindFunction(symbol) => _ = program.find_function(symbol),
+            Self::FindGlobal(name) => _ = program.find_global(name),
+            Self::Function(id) => _ = program.function(FunctionId(*id)),
+            Self::Global(id) => _ = program.global(GlobalId(*id)),
+            Self::Pairs(id) => _ = program.pairs(FunctionId(*id)),
+            Self::FindPaired(name) => _ = program.find_paired(name),
+        }
+    }
+}
+
 /// A pair whose programs note each question when it is first asked.
 pub struct Recording<'a> {
     pair: &'a Pair<'a>,

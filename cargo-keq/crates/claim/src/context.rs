@@ -27,6 +27,8 @@ pub struct Context<'c> {
     pub has_excused_a_panic: Cell<bool>,
     /// A spurious model only loses the proof in hand, so expressions may be summarised.
     pub is_inducting: Cell<bool>,
+    /// The pair whose lack of a proof has stopped one on a shared memory.
+    pub unproven_callee: RefCell<Option<Rc<str>>>,
     /// The fields that no function may touch, by what their seals call them.
     unbound: RefCell<Vec<(Arc<str>, Unbound)>>,
     /// Those that invariants have unfolded.
@@ -95,6 +97,7 @@ impl<'c> Context<'c> {
             journal: Journal::new(options.trace.is_some()),
             has_excused_a_panic: Cell::new(false),
             is_inducting: Cell::new(false),
+            unproven_callee: RefCell::default(),
             unbound: RefCell::default(),
             contexts: RefCell::default(),
             lists: RefCell::default(),

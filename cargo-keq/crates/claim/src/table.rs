@@ -43,7 +43,9 @@ impl Context<'_> {
         // A lemma's stand-in makes both sides undefined where its reference is, and abort alike.
         let is_lemma = matches!(self.purpose, Purpose::Trial(Some(_)));
         let entry = match (outcomes.reference.kind, outcomes.candidate.kind) {
-            (Undefined, _) if self.options.excludes_undefined() => Ruling::Excluded,
+            (Undefined, _) if self.options.excludes_undefined() || self.world.aim().is_some() => {
+                Ruling::Excluded
+            }
             (OutOfMemory, _) => Ruling::Excluded,
             (Unsupported | CutOff | AtCut, _) => Ruling::Open(Role::Reference),
             (_, Unsupported | CutOff | AtCut) => Ruling::Open(Role::Candidate),

@@ -178,7 +178,9 @@ impl Explorer<'_, '_> {
             round.arrivals.push(state.clone());
             return Err(Halt::Done);
         }
-        if self.limits.cuts_all && self.is_at_cut(state)? {
+        let visit = state.visit();
+        let is_symbolic = visit.iteration > 0 && visit.decisions_at_head != decisions;
+        if self.limits.cuts_all && self.is_at_cut(state, is_symbolic)? {
             let callers = state.callers.iter_mut().map(Rc::make_mut);
             (callers.chain([&mut state.frame]))
                 .for_each(|it| it.visits.fill(Visit::new(decisions)));
@@ -189,7 +191,6 @@ impl Explorer<'_, '_> {
             return self.end(state, End::AtCut(Box::new(state.clone())));
         }
         let visit = state.visit();
-        let is_symbolic = visit.iteration > 0 && visit.decisions_at_head != decisions;
         visit.symbolic_iterations += u32::from(is_symbolic);
         visit.decisions_at_head = decisions;
         let (iteration, symbolic_iterations) = (visit.iteration, visit.symbolic_iterations);

@@ -172,6 +172,13 @@ pub enum Model {
     CompareBytes,
     /// `(address, size, align, count, ..)`: that many elements must be there to be read.
     RequireElements,
+    /// `(pointer, count, size, ..)`: so many elements must be a distance that a pointer can move.
+    RequireDistance {
+        /// Whether the count may be negative.
+        is_signed: bool,
+    },
+    /// `(source, destination, size, align, count, ..)`: both must be aligned, and the length must not overflow.
+    RequireCopy,
     /// `(first, second, size, count) -> bool`: so many elements at each pointer do not overlap.
     AreApart,
     /// Its argument, with zero for each uninitialised bit.

@@ -46,7 +46,7 @@ pub struct Agreement {
 pub enum Counsel {
     /// It is entered.
     Enter,
-    /// The path ends as unsupported, by this noun phrase.
+    /// The path ends, for want of a proof of the pair with this name.
     Refuse(Arc<str>),
     /// It is cut by this, if that is about the callee.
     Cut(Rc<Agreement>),

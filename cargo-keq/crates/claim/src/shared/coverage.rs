@@ -14,6 +14,8 @@ use crate::Both;
 
 /// A touch that has no equal is held against so many that look like it.
 const MOST_LOOKALIKES: usize = 12;
+/// And against all, if there are no more than this.
+const FEW_TOUCHES: usize = 40;
 const LARGEST_COMPARED_PIECEWISE: u64 = 4096;
 
 /// Something that must be impossible.
@@ -43,6 +45,18 @@ fn covers(world: &World, theirs: &Touch, own: &Touch) -> Term {
     terms.all([is_allowed, is_within, theirs.condition])
 }
 
+/// The address, and those among which it chooses.
+fn arms(world: &World, address: Term) -> Vec<Term> {
+    let (mut all, mut next) = (vec![address], 0);
+    while let Some(&term) = all.get(next).filter(|_| all.len() < MOST_LOOKALIKES) {
+        if let (Some(keq_ir::Op::Select), operands) = world.terms.structure(term) {
+            all.extend(&operands[1..]);
+        }
+        next += 1;
+    }
+    all
+}
+
 /// Those of the touches. They are compared by their terms alone, unless it `looks_further`.
 pub fn of_touches(world: &World, logs: Both<&Log>, looks_further: bool) -> Vec<Trespass> {
     let terms = world.terms;
@@ -50,7 +64,10 @@ pub fn of_touches(world: &World, logs: Both<&Log>, looks_further: bool) -> Vec<T
     (logs.reference.touches.iter())
         .for_each(|it| by_address.entry(it.address).or_default().push(it));
     let trespass = |own: &Touch| {
-        let same = by_address.get(&own.address).into_iter().flatten().copied();
+        let same = arms(world, own.address)
+            .into_iter()
+            .filter_map(|it| by_address.get(&it));
+        let same = same.flatten().copied();
         let is_near = |theirs: &&Touch| {
             let distance = terms.sub(own.address, theirs.address);
             theirs.address != own.address
@@ -66,7 +83,15 @@ pub fn of_touches(world: &World, logs: Both<&Log>, looks_further: bool) -> Vec<T
             .iter()
             .filter(|_| looks_further)
             .filter(is_near);
+        let is_lone =
+            !by_address.contains_key(&own.address) && logs.reference.touches.len() <= FEW_TOUCHES;
+        let rest = logs
+            .reference
+            .touches
+            .iter()
+            .filter(|it| looks_further && is_lone && it.length == own.length);
         let all = same
+            .chain(rest)
             .chain(others.take(MOST_LOOKALIKES))
             .map(|theirs| covers(world, theirs, own));
         Trespass {

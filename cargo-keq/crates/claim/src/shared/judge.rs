@@ -211,6 +211,16 @@ impl<'j, 'w> Judge<'j, 'w> {
 
     fn lost(&self, role: Role, path: &Path) -> Refusal {
         let (context, span) = (self.context, path.span.clone());
+        if let Some(name) = &path.uncovered {
+            context.unproven_callee.replace(Some(name.clone()));
+            return Refusal::Inconclusive(Obstacle {
+                cause: Cause::Unsupported,
+                headline: format!("it calls `{name}`, which is not proven"),
+                role: None,
+                places: Vec::from_iter(span.map(|it| (it, "called here".into()))),
+                help: Vec::new(),
+            });
+        }
         let what = match &path.end {
             End::Stopped(Stop::Unsupported(what)) => what,
             End::Stopped(Stop::Undefined(Fault::Uninitialised)) => {

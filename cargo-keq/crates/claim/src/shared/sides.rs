@@ -29,14 +29,20 @@ fn is_raw(ty: &Type) -> bool {
     pointer(ty).is_some_and(|it| it.extent == Extent::Unknown)
 }
 
-/// Whether the type is or holds a raw pointer.
-pub fn holds_raw_pointer(ty: &Type) -> bool {
+fn holds_raw_pointer(ty: &Type) -> bool {
     is_raw(ty) || ty.parts().into_iter().any(|it| holds_raw_pointer(it))
 }
 
 /// Whether a parameter is a raw pointer of which no option says how far it reaches.
 pub fn has_bare_pointer(side: &Side) -> bool {
     (side.parameters.iter()).any(|it| is_raw(&it.ty) && it.reach.is_none())
+}
+
+/// Whether such a pointer is within a parameter or a bound global, or is returned.
+pub fn has_inner_pointer(side: &Side) -> bool {
+    let mut within = side.parameters.iter().flat_map(|it| it.ty.parts());
+    let mut others = side.globals.iter().map(|it| &it.ty).chain([&side.call.ty]);
+    within.any(|it| holds_raw_pointer(it)) || others.any(|it| holds_raw_pointer(it))
 }
 
 fn address(ty: &Type, may_be_null: bool, align: u64) -> Arc<Type> {

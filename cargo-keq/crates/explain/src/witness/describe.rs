@@ -312,6 +312,17 @@ fn outcome_words(
                 Role::Reference if link.owns() && !keq_claim::bind::owns_memory(ty) => {
                     renderer.as_reference(memory, id, ty, link)
                 }
+                // The reference has it as a number too.
+                _ if context
+                    .binding
+                    .result_types
+                    .candidate
+                    .declaration
+                    .address
+                    .is_some() =>
+                {
+                    renderer.object(memory, id, &context.binding.result_types.candidate, false)
+                }
                 _ => renderer.object(memory, id, ty, false),
             };
             let outputs = renderer.outputs(role, memory).join(", ");

@@ -7,6 +7,7 @@ mod borrowed;
 mod callbacks;
 mod describe;
 mod example;
+mod heap;
 mod image;
 mod linked;
 mod locate;
@@ -35,6 +36,7 @@ use crate::witness::runs::{Observation, Runs};
 use crate::{Counterexample, Replay};
 
 pub use describe::{listed, shown_inputs};
+pub use heap::{Heap, confirm_on_heap};
 pub use image::{Entries, LARGEST_OBJECT};
 pub use models::{realistic_models, suspects};
 pub use native::{NativeTrial, native_trial};

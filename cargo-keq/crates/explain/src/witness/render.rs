@@ -121,6 +121,10 @@ impl Renderer<'_, '_> {
         let (world, unfolded) = (&self.context.world, ty.unfolded());
         let ty = unfolded.as_ref().unwrap_or(ty);
         let ty = maybe_uninitialised(ty).unwrap_or(ty);
+        if ty.declaration.address.is_some() {
+            let number = self.number(place.number(world, keq_ir::POINTER_BITS));
+            return super::heap::address(world, number as u64);
+        }
         if let Some(scalar) = Scalar::of(ty, None) {
             return self.scalar(&scalar, place.read(world, scalar.width));
         }

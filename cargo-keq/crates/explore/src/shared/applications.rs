@@ -148,10 +148,7 @@ impl World<'_> {
                 width: 1,
             })
         };
-        let theirs = match all.borrow().met[1 - program.0].contains(&condition) {
-            true => Some(condition),
-            false => None,
-        };
+        let theirs = Some(condition).filter(|it| all.borrow().met[1 - program.0].contains(it));
         let theirs = theirs.or_else(|| self.find_equal(program, Some(path), &of(condition)));
         let value = theirs.unwrap_or(condition);
         for value in [value, terms.not(value)] {
@@ -194,9 +191,13 @@ impl World<'_> {
                 .zip(other.operands.iter().copied());
             Vec::from_iter(pairs.enumerate().filter(|(_, (a, b))| a != b))
         };
+        // A value that is stored in the same place may be the same only on this path.
+        let is_in_place = |other: &Application| {
+            own.operator == Operator::Store && own.operands[..2] == other.operands[..2]
+        };
         others.retain(|(_, other, _)| {
-            (differing(other).into_iter())
-                .all(|(at, (a, b))| own.operator.takes_state(at) || self.look_equal(a, b))
+            let may_be_equal = |(at, (a, b))| own.operator.takes_state(at) || self.look_equal(a, b);
+            is_in_place(other) || differing(other).into_iter().all(may_be_equal)
         });
         if own.operator == Operator::Branch {
             let inputs = terms.leaves(&own.operands);

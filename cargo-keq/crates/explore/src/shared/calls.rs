@@ -31,7 +31,7 @@ pub enum Treatment {
     Enter,
     /// It is not.
     Cut(Rc<Cut>),
-    /// The path ends as unsupported, by this noun phrase.
+    /// The path ends, for want of a proof of the pair with this name.
     Refuse(Arc<str>),
 }
 
@@ -54,6 +54,11 @@ pub fn promises(function: &Function) -> Vec<(usize, u64)> {
 }
 
 impl World<'_> {
+    /// Whether the trace evidently ends in a call.
+    pub fn is_event(&self, trace: Term) -> bool {
+        self.application_of(trace).is_some()
+    }
+
     /// The standard stream that a call prints to, if that is evident.
     fn shared_stream(&self, to: Stream, arguments: &[Value]) -> Option<Effect> {
         let given = match to {
@@ -171,7 +176,15 @@ impl Explorer<'_, '_> {
         let is_first = state.frames().all(|it| it.code.function.is_library);
         let cut = match overseer.treat(state.program, id, is_first) {
             Treatment::Enter => return Ok(false),
-            Treatment::Refuse(what) => return self.refuse(state, what),
+            Treatment::Refuse(name) => {
+                let (earlier, step) = (
+                    self.paths.len(),
+                    self.refuse(state, "a call that is not proven"),
+                );
+                (self.paths[earlier..].iter_mut())
+                    .for_each(|it| it.uncovered = Some((*name).into()));
+                return step;
+            }
             Treatment::Cut(cut) => cut,
         };
         let fits = |(&register, &width): (&Register, &u32)| state.width(register) >= width;

@@ -1,9 +1,11 @@
 //! Reading a state of the shared memory through the writes that made it.
 
-use keq_ir::{Op, POINTER_BITS};
+use std::collections::BTreeSet;
+
+use keq_ir::Op;
 use keq_solver::Effort;
 use keq_terms::Term;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::Aim;
 use super::applications::Operator;
@@ -23,6 +25,8 @@ pub(super) struct Witness {
     reads: FxHashMap<(Term, Term, u64), Term>,
     /// The reads of the first state: the address, and the value.
     first_reads: Vec<(Term, Term)>,
+    /// The zones that have been shown.
+    pub names: Vec<u64>,
 }
 
 /// Where some bytes evidently come from.
@@ -172,10 +176,7 @@ impl World<'_> {
             return true;
         }
         // A state is younger than its parts, so this stops at what the two have in common.
-        let (mut pending, mut opened) = (
-            std::collections::BTreeSet::from([a, b]),
-            FxHashSet::default(),
-        );
+        let (mut pending, mut opened) = (BTreeSet::from([a, b]), BTreeSet::new());
         while pending.len() > 1 {
             let youngest = pending.pop_last().expect("there are several");
             pending.extend(self.earlier_states(youngest));
@@ -187,7 +188,25 @@ impl World<'_> {
         let address = self.first_state("#any address");
         let mut seen = FxHashMap::default();
         let [a, b] = [a, b].map(|state| self.byte(state, address, &opened, &mut seen));
-        self.rules_out(hypotheses, self.terms.not(self.terms.equal(a, b)), effort)
+        let (terms, mut claim) = (self.terms, vec![self.terms.not(self.terms.equal(a, b))]);
+        // One side may copy a struct as bytes, and the other field by field.
+        let writes = || opened.iter().filter_map(|&it| self.application_of(it));
+        let has_copy = writes().any(|it| it.operator == Operator::Copy);
+        for store in writes().filter(|it| has_copy && it.operator == Operator::Store) {
+            let value = store.operands[2];
+            let Some(load) = self
+                .application_of(value)
+                .filter(|it| it.operator == Operator::Load)
+            else {
+                continue;
+            };
+            claim.extend((0..terms.width(value) / 8).map(|at| {
+                let address = terms.add(load.operands[1], self.word(at.into()));
+                let byte = self.byte(load.operands[0], address, &opened, &mut seen);
+                terms.equal(terms.extract(value, at * 8, 8), byte)
+            }));
+        }
+        self.rules_out(hypotheses, terms.all(claim), effort)
     }
 
     /// One byte of a state, by way of the `opened` writes.
@@ -195,7 +214,7 @@ impl World<'_> {
         &self,
         state: Term,
         address: Term,
-        opened: &FxHashSet<Term>,
+        opened: &BTreeSet<Term>,
         seen: &mut FxHashMap<(Term, Term), Term>,
     ) -> Term {
         let terms = self.terms;
@@ -219,19 +238,10 @@ impl World<'_> {
                 match write.operator {
                     Operator::Fill => within(operands[3]),
                     Operator::Copy => within(byte(operands[3], terms.add(operands[4], distance))),
-                    _ => {
-                        let load = self
-                            .application_of(operands[2])
-                            .filter(|it| it.operator == Operator::Load);
-                        (0..terms.width(operands[2]) / 8).fold(under, |rest, at| {
-                            let offset = self.word(at.into());
-                            let stored = match &load {
-                                Some(it) => byte(it.operands[0], terms.add(it.operands[1], offset)),
-                                None => terms.extract(operands[2], at * 8, 8),
-                            };
-                            terms.select(terms.equal(distance, offset), stored, rest)
-                        })
-                    }
+                    _ => (0..terms.width(operands[2]) / 8).fold(under, |rest, at| {
+                        let stored = terms.extract(operands[2], at * 8, 8);
+                        terms.select(terms.equal(distance, self.word(at.into())), stored, rest)
+                    }),
                 }
             }
             _ => terms.call(
@@ -308,7 +318,6 @@ impl World<'_> {
             // An external function is taken to leave the memory alone.
             (_, Some((Operator::Call(_), &[under, ..]))) => read(under),
             _ => {
-                debug_assert_eq!(terms.width(address), POINTER_BITS);
                 let value = terms.call(
                     terms.function(&format!("#first {length} bytes"), width),
                     &[address],

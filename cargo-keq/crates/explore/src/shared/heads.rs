@@ -101,7 +101,7 @@ impl Explorer<'_, '_> {
 
     /// At the head of a loop: whether the path is to end there. One program may have rounds that touch
     /// nothing and decide nothing, as where it fills an array of its own, so those are run.
-    pub(crate) fn is_at_cut(&mut self, state: &mut State) -> Step<bool> {
+    pub(crate) fn is_at_cut(&mut self, state: &mut State, has_decided: bool) -> Step<bool> {
         let (world, terms) = (self.world, self.world.terms);
         for (register, value) in state.labels(world) {
             let Some(all) = constants(world, value.bits).filter(|it| it.len() > 1) else {
@@ -119,11 +119,16 @@ impl Explorer<'_, '_> {
                         ..value
                     },
                 );
+                (child.frame.visits.last_mut().into_iter())
+                    .for_each(|it| it.forget_history(child.condition.decisions()));
                 if !world.is_false(child.condition()) {
                     self.run_apart(child)?;
                 }
             }
             return Err(Halt::Done);
+        }
+        if has_decided {
+            return Ok(true);
         }
         let mut explorer = Explorer::new(world, self.limits);
         explorer.probe = Some(Probe {

@@ -52,6 +52,28 @@ impl Lowerer<'_> {
                 self.require_elements(address, each, align, count);
                 return Ok(Vec::new());
             }
+            (&Model::RequireDistance { is_signed }, &[_, count, each, ..]) => {
+                let mut is_too_far = self.overflows(Op::Mul, true, count, each);
+                if !is_signed {
+                    let is_huge = self.binary(Op::SignedLess, count, size(0));
+                    let moves = self.binary(Op::UnsignedLess, size(0), each);
+                    let is_huge = self.binary(Op::And, is_huge, moves);
+                    is_too_far = self.binary(Op::Or, is_too_far, is_huge);
+                }
+                self.forbid(is_too_far, Fault::Precondition);
+                return Ok(Vec::new());
+            }
+            (Model::RequireCopy, &[source, destination, each, align, count, ..]) => {
+                let overflows = self.overflows(Op::Mul, false, each, count);
+                self.forbid(overflows, Fault::Precondition);
+                let low_bits = self.binary(Op::Sub, align, size(1));
+                for address in [source, destination] {
+                    let excess = self.binary(Op::And, address, low_bits);
+                    let is_aligned = self.equals(excess, 0);
+                    self.require(is_aligned, Fault::Misaligned);
+                }
+                return Ok(Vec::new());
+            }
             (Model::AreApart, &[first, second, each, count]) => {
                 self.are_apart([first, second], each, count)
             }

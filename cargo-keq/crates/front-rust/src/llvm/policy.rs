@@ -198,8 +198,19 @@ fn runtime_model(path: &str, call: Option<Value>) -> Option<Model> {
         | "core::slice::raw::from_raw_parts_mut::precondition_check" => Model::RequireElements,
         // Its own code subtracts addresses, which only the solver could follow.
         "core::ub_checks::maybe_is_nonoverlapping::runtime" => Model::AreApart,
-        _ => return None,
+        // The operation itself checks where the pointers lead, and needs no addresses for that.
+        "core::ptr::copy_nonoverlapping::precondition_check" => Model::RequireCopy,
+        _ => match pointer_method(path.strip_suffix("::precondition_check")?)? {
+            "offset" => Model::RequireDistance { is_signed: true },
+            "add" | "sub" => Model::RequireDistance { is_signed: false },
+            _ => return None,
+        },
     })
+}
+
+/// The name of a method of raw pointers.
+fn pointer_method(path: &str) -> Option<&str> {
+    (path.strip_prefix("<*const _>::")).or_else(|| path.strip_prefix("<*mut _>::"))
 }
 
 /// How the function `name` of `core::panicking` stops. The checks that a build inserts for

@@ -1,13 +1,13 @@
 //! Which calls are cut. Paired functions are proven when a path first calls them, so leaves come first.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
 use keq_budget::{Budget, uncounted};
-use keq_claim::{Both, Checked, Options, Pair, Refusal, Role, Subject, Turn};
-use keq_ir::{Action, Definition, Function, FunctionId, Operand, Program, Side, Type, TypeKind};
+use keq_claim::{Both, Options, Pair, Refusal, Role, Subject, Turn};
+use keq_ir::{Action, Definition, FunctionId, Operand, Program, Side, Type, TypeKind};
 use keq_kernel::{Agreement, Callees, Counsel, Counsellor, Kernel};
 
 use super::graph::complete;
@@ -19,32 +19,57 @@ const SMALL: usize = 2500;
 /// Each proof gets one in so many parts of a pair's work, whichever pair needs it.
 const PARTS: u32 = 6;
 
+/// Keeps what has been found of paired functions, for later pairs of the same programs and options.
+pub trait Shelf {
+    /// What was kept. The pair's programs are asked again all that they were asked for it.
+    fn find(&self, pair: &Pair, callees: &Callees) -> Option<Rc<Settled>>;
+    /// Runs `prove` on a pair like this one, and keeps what that gives.
+    fn keep(
+        &self,
+        pair: &Pair,
+        callees: &Callees,
+        prove: &mut dyn FnMut(&Pair) -> Option<Rc<Settled>>,
+    );
+}
+
+/// What came of trying to prove two functions for all arguments.
+pub struct Settled {
+    standing: Standing,
+    /// Those that were looked at on the way.
+    callees: BTreeSet<Callees>,
+}
+
 #[derive(Clone)]
 enum Standing {
     /// Its proof has begun, and may take it for granted.
     Pending(Rc<Agreement>),
     Proven(Rc<Agreement>),
-    /// By whose fault, in the end.
-    Failed(Arc<str>, Option<Refusal>),
+    Failed(Rc<Failure>),
     /// They do not pass their values alike.
     Unlike,
+}
+
+/// Why two functions have no proof.
+pub(super) struct Failure {
+    /// The pair that is at fault itself, which may be a callee.
+    pub culprit: Arc<str>,
+    pub why: Option<Refusal>,
 }
 
 /// The paired functions of one pair's programs.
 pub(super) struct Library<'l> {
     pair: &'l Pair<'l>,
+    shelf: Option<&'l dyn Shelf>,
     standings: RefCell<BTreeMap<Callees, Standing>>,
-    /// The pairs whose lack of a proof has ended a path, the latest last.
-    culprits: RefCell<Vec<Arc<str>>>,
 }
 
 /// How one attempt treats calls.
 pub(super) struct Policy<'p, 'l> {
-    pub library: &'p Library<'l>,
-    /// The pair's own functions are cut too.
-    pub cuts_first: bool,
+    library: &'p Library<'l>,
+    pair: &'p Pair<'p>,
     /// No small function is cut.
-    pub enters_small: bool,
+    enters_small: bool,
+    asked: RefCell<BTreeSet<Callees>>,
 }
 
 /// The instructions in the function and in all that it calls, if they are at most `most`.
@@ -68,50 +93,55 @@ fn size(program: &dyn Program, id: FunctionId, most: usize, allows_loops: bool) 
     if !allows_loops && function.blocks.iter().enumerate().any(goes_back) {
         return None;
     }
-    for callee in callees(&function) {
-        total += size(program, callee, most.checked_sub(total)?, allows_loops)?;
+    for action in function.actions() {
+        if let Action::Call {
+            callee: Operand::Function(callee),
+            ..
+        } = *action
+        {
+            total += size(program, callee, most.checked_sub(total)?, allows_loops)?;
+        }
     }
     (total <= most).then_some(total)
 }
 
-fn callees(function: &Function) -> impl Iterator<Item = FunctionId> {
-    function.actions().filter_map(|it| match *it {
-        Action::Call {
-            callee: Operand::Function(id),
-            ..
-        } => Some(id),
-        _ => None,
-    })
+/// The pairs that the function is a side of.
+pub(super) fn pairs_of(pair: &Pair, role: Role, id: FunctionId) -> Vec<Callees> {
+    let programs = Both::new(pair.reference.program, pair.candidate.program);
+    let callees = |name: Arc<str>| {
+        let reference = match role {
+            Role::Reference => id,
+            Role::Candidate => programs.reference.find_paired(&name)?,
+        };
+        Some(Callees { name, reference })
+    };
+    programs[role]
+        .pairs(id)
+        .into_iter()
+        .filter_map(callees)
+        .collect()
 }
 
 impl<'l> Library<'l> {
-    pub fn new(pair: &'l Pair<'l>) -> Self {
+    pub fn new(pair: &'l Pair<'l>, shelf: Option<&'l dyn Shelf>) -> Self {
         Self {
             pair,
+            shelf,
             standings: RefCell::default(),
-            culprits: RefCell::default(),
         }
     }
 
-    /// The pairs that the function is a side of.
-    pub fn pairs_of(pair: &Pair, role: Role, id: FunctionId) -> Vec<Callees> {
-        let programs = Both::new(pair.reference.program, pair.candidate.program);
-        let callees = |name: Arc<str>| {
-            let reference = match role {
-                Role::Reference => id,
-                Role::Candidate => programs.reference.find_paired(&name)?,
-            };
-            Some(Callees { name, reference })
-        };
-        programs[role]
-            .pairs(id)
-            .into_iter()
-            .filter_map(callees)
-            .collect()
+    pub fn policy<'p>(&'p self, pair: &'p Pair<'p>, enters_small: bool) -> Policy<'p, 'l> {
+        Policy {
+            library: self,
+            pair,
+            enters_small,
+            asked: RefCell::default(),
+        }
     }
 
     /// The names of those that have been proven.
-    pub fn proven(&self) -> Vec<Arc<str>> {
+    pub fn proven(&self) -> BTreeSet<Arc<str>> {
         let standings = self.standings.borrow();
         let proven = standings
             .iter()
@@ -119,77 +149,85 @@ impl<'l> Library<'l> {
         proven.map(|it| it.0.name.clone()).collect()
     }
 
+    /// Why the pair of this name has no proof for all arguments.
+    pub fn failure(&self, name: &str) -> Option<Rc<Failure>> {
+        (self.standings.borrow().iter()).find_map(|(callees, standing)| match standing {
+            Standing::Failed(failure) if *callees.name == *name => Some(failure.clone()),
+            _ => None,
+        })
+    }
+
     fn standing(&self, callees: &Callees) -> Standing {
         if let Some(known) = self.standings.borrow().get(callees) {
             return known.clone();
         }
+        let set = |standing: &Standing| {
+            _ = self
+                .standings
+                .borrow_mut()
+                .insert(callees.clone(), standing.clone())
+        };
         let Some(hypothesis) = Agreement::hypothesis(self.pair, callees) else {
             return Standing::Unlike;
         };
-        (self.standings.borrow_mut()).insert(callees.clone(), Standing::Pending(hypothesis.into()));
-        let earlier = self.culprits.borrow().len();
-        let outcome = uncounted(|| self.prove(callees));
-        let culprit = self.culprits.borrow_mut().drain(earlier..).next_back();
-        let mut standings = self.standings.borrow_mut();
-        let rests_on_it =
-            |it: &Standing| matches!(it, Standing::Proven(it) if it.hypotheses().contains(callees));
-        let standing = match outcome {
-            Some(Ok(agreement)) => {
-                for other in standings.values_mut() {
-                    if let (true, Standing::Proven(own)) = (rests_on_it(other), other) {
-                        *own = own.discharged_by(&agreement).into();
-                    }
+        if let Some(kept) = self.shelf.and_then(|it| it.find(self.pair, callees)) {
+            set(&kept.standing);
+            // The pair rests on their code too.
+            kept.callees.iter().for_each(|it| _ = self.standing(it));
+            return kept.standing.clone();
+        }
+        set(&Standing::Pending(hypothesis.into()));
+        let mut standing = Standing::Unlike;
+        let mut prove = |pair: &Pair| {
+            let settled = uncounted(|| self.prove(pair, callees));
+            standing = settled.standing.clone();
+            let standings = self.standings.borrow();
+            let is_open = |other: &Callees| match standings.get(other) {
+                Some(Standing::Pending(it) | Standing::Proven(it)) => {
+                    it.hypotheses().iter().any(|it| it != callees)
                 }
-                Standing::Proven(agreement.into())
-            }
-            failure => {
-                standings.retain(|_, it| !rests_on_it(it));
-                let why = failure.and_then(Result::err);
-                let is_callees =
-                    matches!(&why, Some(Refusal::Inconclusive(it)) if it.role.is_some());
-                Standing::Failed(
-                    culprit
-                        .filter(|_| is_callees)
-                        .unwrap_or(callees.name.clone()),
-                    why,
-                )
-            }
+                _ => false,
+            };
+            (!settled.callees.iter().any(is_open)).then(|| settled.into())
         };
-        standings.insert(callees.clone(), standing.clone());
+        match self.shelf {
+            Some(shelf) => shelf.keep(self.pair, callees, &mut prove),
+            None => _ = prove(self.pair),
+        }
+        self.standings
+            .borrow_mut()
+            .retain(|_, other| match (&mut *other, &standing) {
+                (Standing::Proven(own), _) if !own.hypotheses().contains(callees) => true,
+                (Standing::Proven(own), Standing::Proven(agreement)) => {
+                    *own = own.discharged_by(agreement).into();
+                    true
+                }
+                (other, _) => !matches!(other, Standing::Proven(_)),
+            });
+        set(&standing);
         standing
     }
 
-    fn prove(&self, callees: &Callees) -> Option<Checked<Agreement>> {
-        let given = &self.pair.options;
-        let options = Options {
-            on_undefined: given.on_undefined,
-            debug_assertions: given.debug_assertions,
-            ignores: given.ignores.clone(),
-            timeout: given.timeout,
-            spelling: given.spelling,
-            ..Options::default()
-        };
-        let sides =
-            Both::new(self.pair.reference.side, self.pair.candidate.side).map(without_signature);
+    fn prove(&self, given: &Pair, callees: &Callees) -> Settled {
+        let sides = Both::new(given.reference.side, given.candidate.side).map(without_signature);
         let pair = Pair {
             reference: Subject {
                 side: &sides.reference,
-                ..self.pair.reference
+                ..given.reference
             },
             candidate: Subject {
                 side: &sides.candidate,
-                ..self.pair.candidate
+                ..given.candidate
             },
-            options,
+            options: options_of_callees(&given.options),
         };
-        let (budget, mut first) = (Budget::new(pair.options.work() / PARTS), None);
+        let (budget, policy) = (
+            Budget::new(pair.options.work() / PARTS),
+            self.policy(&pair, false),
+        );
+        let mut standing = None;
         for is_thorough in [false, true] {
-            let (terms, mut has_loops) = (pair.options.terms(), false);
-            let policy = Policy {
-                library: self,
-                cuts_first: true,
-                enters_small: false,
-            };
+            let (terms, mut has_loops, mut callee) = (pair.options.terms(), false, None);
             let outcome = Kernel::new(&pair, &terms).attempt_shared(
                 &policy,
                 &Turn::whole(budget),
@@ -198,48 +236,55 @@ impl<'l> Library<'l> {
                         has_loops = !simulation.first().is_empty();
                         complete(simulation, is_thorough)
                     });
-                    (outcome, attempt.context().has_excused_a_panic.get())
+                    callee = attempt.context().unproven_callee.take();
+                    outcome
                 },
             );
-            match outcome.ok()?.0? {
-                Ok(agreement) => return Some(Ok(agreement)),
-                Err(why) => {
-                    let is_final = !has_loops
-                        || matches!(&why, Refusal::Inconclusive(it) if it.role.is_some());
-                    first.get_or_insert(why);
-                    if is_final {
-                        break;
-                    }
+            let why = match outcome.ok().flatten() {
+                Some(Ok(agreement)) => {
+                    standing = Some(Standing::Proven(agreement.into()));
+                    break;
                 }
+                other => other.and_then(Result::err),
+            };
+            let is_lost = matches!(&why, Some(Refusal::Inconclusive(it)) if it.role.is_some());
+            let failure = callee.as_ref().and_then(|it| self.failure(it));
+            let own = || {
+                Failure {
+                    culprit: callees.name.clone(),
+                    why,
+                }
+                .into()
+            };
+            standing.get_or_insert_with(|| Standing::Failed(failure.unwrap_or_else(own)));
+            if is_lost || callee.is_some() || !has_loops {
+                break;
             }
         }
-        first.map(Err)
+        Settled {
+            standing: standing.unwrap_or(Standing::Unlike),
+            callees: policy.asked.take(),
+        }
     }
+}
 
-    /// Why the pair of this name has no proof for all arguments.
-    pub fn failure(&self, name: &str) -> Option<Refusal> {
-        self.standings
-            .borrow()
-            .iter()
-            .find_map(|(callees, standing)| match standing {
-                Standing::Failed(_, why) if *callees.name == *name => why.clone(),
-                _ => None,
-            })
+/// Those that are not about the pair's own signature.
+pub fn options_of_callees(given: &Options) -> Options {
+    Options {
+        on_undefined: given.on_undefined,
+        debug_assertions: given.debug_assertions,
+        ignores: given.ignores.clone(),
+        timeout: given.timeout,
+        spelling: given.spelling,
+        without: given.without.clone(),
+        ..Options::default()
     }
 }
 
 fn without_signature(side: &Side) -> Side {
     let mut call = side.call.clone();
-    (call.entry, call.text, call.ty) = (
-        String::new(),
-        String::new(),
-        Type::new("", 0, 1, TypeKind::Void).into(),
-    );
+    call.ty = Type::new("", 0, 1, TypeKind::Void).into();
     Side {
-        language: side.language.clone(),
-        name: String::new(),
-        signature: String::new(),
-        span: None,
         parameters: Vec::new(),
         call,
         precondition: None,
@@ -247,48 +292,41 @@ fn without_signature(side: &Side) -> Side {
         forwarded_arguments: None,
         outputs: keq_ir::Outputs::default(),
         globals: Vec::new(),
-        callers: keq_ir::Callers::default(),
+        ..side.clone()
     }
 }
 
 impl Counsellor for Policy<'_, '_> {
     fn counsel(&self, role: Role, callee: FunctionId, is_first: Option<bool>) -> Counsel {
-        let (library, pair) = (self.library, self.library.pair);
-        let all = Library::pairs_of(pair, role, callee);
+        let all = pairs_of(self.pair, role, callee);
         let fits = |most, allows_loops| {
-            (all.iter())
-                .all(|it| size(pair.reference.program, it.reference, most, allows_loops).is_some())
+            (all.iter()).all(|it| {
+                size(
+                    self.pair.reference.program,
+                    it.reference,
+                    most,
+                    allows_loops,
+                )
+                .is_some()
+            })
         };
         let is_entered = match is_first {
-            Some(true) => !self.cuts_first,
+            Some(true) => self.enters_small,
             Some(false) => fits(TRIVIAL, false) || self.enters_small && fits(SMALL, true),
             None => false,
         };
-        let mut culprit = None;
+        let mut unproven = None;
         for callees in all.iter().filter(|_| !is_entered) {
-            match library.standing(callees) {
+            self.asked.borrow_mut().insert(callees.clone());
+            match self.library.standing(callees) {
                 Standing::Pending(agreement) | Standing::Proven(agreement) => {
                     return Counsel::Cut(agreement);
                 }
-                Standing::Failed(fault, _) => culprit = Some((&callees.name, fault)),
+                Standing::Failed(_) => unproven = Some(callees.name.clone()),
                 Standing::Unlike => {}
             }
         }
-        match culprit.filter(|_| is_first == Some(false) && !fits(SMALL, true)) {
-            None => Counsel::Enter,
-            Some((name, fault)) => {
-                library.culprits.borrow_mut().push(fault.clone());
-                Counsel::Refuse(
-                    match *name == fault {
-                        true => format!("a call of `{name}`{UNPROVEN}"),
-                        false => format!("a call of `{name}`, and so of `{fault}`{UNPROVEN}"),
-                    }
-                    .into(),
-                )
-            }
-        }
+        let unproven = unproven.filter(|_| is_first == Some(false) && !fits(SMALL, true));
+        unproven.map_or(Counsel::Enter, Counsel::Refuse)
     }
 }
-
-/// How the phrase for a call of a pair without a proof ends.
-pub(super) const UNPROVEN: &str = ", which is not proven";

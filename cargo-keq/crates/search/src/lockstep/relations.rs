@@ -13,6 +13,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 /// A larger condition is no fact of an invariant.
 const LARGEST_FACT: usize = 60;
 const MOST_FACTS: usize = 120;
+/// A variable is held against so many that the loop leaves alone.
+const MOST_BOUNDS: usize = 6;
 
 /// What one slot holds at each arrival.
 pub(super) struct Column {
@@ -189,11 +191,25 @@ impl Table<'_, '_> {
                 .iter()
                 .filter(|it| it.name.is_some() && it.width(world) > 1)
             {
-                let ends = [column.values[0].bits, column.variable(world)];
-                for op in [Op::SignedLess, Op::UnsignedLess] {
-                    moving.extend(
-                        [ends, [ends[1], ends[0]]].map(|it| terms.not(terms.apply(op, &it))),
-                    );
+                let is_bound = |it: &&Column| {
+                    (it.slot.role(), it.width(world)) == (column.slot.role(), column.width(world))
+                        && it.name.is_some()
+                        && it
+                            .values
+                            .iter()
+                            .all(|&value| value == it.values[0] && value.is_plain())
+                };
+                let bounds = columns
+                    .iter()
+                    .filter(is_bound)
+                    .take(MOST_BOUNDS)
+                    .chain([*column]);
+                for ends in bounds.map(|it| [it.values[0].bits, column.variable(world)]) {
+                    for op in [Op::SignedLess, Op::UnsignedLess] {
+                        moving.extend(
+                            [ends, [ends[1], ends[0]]].map(|it| terms.not(terms.apply(op, &it))),
+                        );
+                    }
                 }
             }
             moving.sort_unstable();
