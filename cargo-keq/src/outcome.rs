@@ -61,6 +61,8 @@ pub struct Outcome {
     pub finding: Finding,
     /// Whether an earlier run found it.
     pub cached: bool,
+    /// Whether the same job would surely end so again.
+    pub repeats: bool,
     /// How Rust was read in the first profile, if it came to that.
     pub route: Option<Route>,
     /// The profiles in which the verdict was reached, if a side is Rust.
@@ -131,6 +133,7 @@ impl Outcome {
         Self {
             finding,
             cached: false,
+            repeats: false,
             route: None,
             profiles: Vec::new(),
             reference: None,

@@ -144,6 +144,19 @@ fn a_dependency_is_paired_by_name_and_each_mistake_is_its_own() {
     let again = package.json(&[&["quadruple", "twice"], &flags[..]].concat());
     let pairs = again.exits(0).pairs();
     assert!(pairs.len() == 2 && pairs.iter().all(|it| it["cached"] == true));
+
+    // The same command sees an edit to a callee, on either side.
+    let quadruple = |status| {
+        package
+            .json(&[&["quadruple"], &flags[..]].concat())
+            .exits(status)
+            .pairs()
+    };
+    quadruple(0);
+    package.write("c/second.c", SECOND_C.replace("2 * x", "3 * x"));
+    quadruple(1);
+    package.write("port/src/inner.rs", INNER.replace("mul(2)", "mul(3)"));
+    quadruple(0);
 }
 
 #[test]

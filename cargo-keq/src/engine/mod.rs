@@ -225,6 +225,12 @@ impl Engine {
             // Only now, since it reads code that the proof may not have.
             footprint: job.wants_footprint.then(|| Footprint::of(&pair, job.turn)),
             cached,
+            // A native run may fail by the machine's fault.
+            repeats: match &finding.verdict {
+                Verdict::Equivalent(_) => true,
+                Verdict::NotEquivalent(found) if found.replayed => true,
+                _ => native.runs == 0,
+            },
             faulty_type: shared::blame(&mut finding, &pair, &task.candidate),
             shared: SharedTypes::of(&pair),
             reference: pair.reference.side.span.clone(),
@@ -236,7 +242,12 @@ impl Engine {
 
 fn unopened(why: Unopened, role: Role) -> Outcome {
     let error = match why {
-        Unopened::Mistake(problem) => return Outcome::error(problem, Vec::new()),
+        Unopened::Mistake(problem) => {
+            return Outcome {
+                repeats: true,
+                ..Outcome::error(problem, Vec::new())
+            };
+        }
         Unopened::Unreadable(error) => error,
     };
     let side = match role {

@@ -9,6 +9,7 @@ mod profiles;
 pub mod remedies;
 mod routes;
 pub mod types;
+mod unchanged;
 
 use std::path::Path;
 use std::time::Instant;
@@ -147,8 +148,14 @@ fn decide(
             cache: cache.cloned(),
             wants_footprint: scrutiny >= Scrutiny::Recorded,
         };
+        let last = unchanged::Last::of(&entry.claim, &job);
+        if let Some(outcome) = last.as_ref().and_then(unchanged::Last::outcome) {
+            return outcome;
+        }
         let answer = supervisor.run(&Work::Pair(Box::new(job)), timeout);
-        answer.map_or_else(|outcome| *outcome, pool::blame_machine)
+        let outcome = answer.map_or_else(|outcome| *outcome, pool::blame_machine);
+        last.inspect(|it| it.keep(&outcome));
+        outcome
     };
     profiles::decide(
         entry,

@@ -30,6 +30,7 @@ use std::time::Duration;
 use keq_budget::Work;
 use keq_claim::{Options, Pair};
 use keq_explain::{Finding, Verdict};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::canonical::Reader;
@@ -60,6 +61,18 @@ impl Cache {
             })
         };
         on(Shelf::Lasting).or_else(|| on(Shelf::of_budget(pair)))
+    }
+
+    /// What was last noted in the `slot`, if that was for the same `inputs`.
+    pub fn noted<T: DeserializeOwned>(&self, slot: &str, inputs: &str) -> Option<T> {
+        let mut notes = store::read(&self.directory, Digest::of(&(&self.version, "note", slot)));
+        notes.find_map(|(old, value): (String, T)| (old == inputs).then_some(value))
+    }
+
+    /// Replaces what the `slot` holds.
+    pub fn note(&self, slot: &str, inputs: &str, value: &impl Serialize) -> io::Result<()> {
+        let key = Digest::of(&(&self.version, "note", slot));
+        store::write(&self.directory, key, key, &(inputs, value))
     }
 
     /// Stores it, for [`Cache::look_up`].

@@ -50,6 +50,18 @@ impl Included {
     }
 }
 
+/// clang's headers of intrinsics pack only structs within their functions.
+fn mentions_packing(preprocessed: &str) -> bool {
+    preprocessed.split("\n# ").any(|part| {
+        let marker = part.lines().next().unwrap_or_default();
+        let is_builtin = marker.contains("/clang/") && marker.contains("intrin.h\"");
+        !is_builtin
+            && ["packed", "pragma pack"]
+                .iter()
+                .any(|word| part.contains(word))
+    })
+}
+
 fn contents(files: &BTreeSet<PathBuf>) -> Hash {
     let mut hasher = Hasher::new();
     for file in files {
@@ -142,9 +154,7 @@ impl Translation<'_> {
             contents: contents(&files),
             files,
             system: system.map(path).collect(),
-            may_pack: ["packed", "pragma pack"]
-                .iter()
-                .any(|word| readable.contains(word))
+            may_pack: mentions_packing(&readable)
                 || self
                     .arguments()?
                     .iter()

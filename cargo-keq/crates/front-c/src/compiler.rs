@@ -10,10 +10,11 @@ use keq_ir::Enums;
 use crate::bitcode::Included;
 use crate::entries::{Entries, argument_order, bad_precondition};
 use crate::file::{CFile, write_atomically};
-use crate::flag_enums::input_enums;
+use crate::flag_enums::{EnumUses, input_enums};
 use crate::includers::Referee;
 use crate::link::{Entered, Link, Part};
 use crate::meanings::{self, Key};
+use crate::memo::Memo;
 use crate::shipped::Shipped;
 use crate::survey::Survey;
 use crate::symbols::{Symbols, inline_bodies};
@@ -33,6 +34,7 @@ pub struct Compiler {
     pub(crate) output: PathBuf,
     pub(crate) included: Memo<Arc<Included>>,
     pub(crate) settled: Memo<(CFile, PathBuf)>,
+    pub(crate) enum_uses: Memo<Arc<EnumUses>>,
     pub(crate) symbols: Memo<Arc<Symbols>>,
     /// The [macros](crate::identity) of each other compiler under some flags.
     pub(crate) identities: Mutex<HashMap<(PathBuf, Definitions), Option<Definitions>>>,
@@ -41,32 +43,6 @@ pub struct Compiler {
 
 /// Flags such as `-D`.
 type Definitions = Vec<String>;
-
-/// What is known of each file.
-#[derive(Debug)]
-pub(crate) struct Memo<T>(Mutex<HashMap<CFile, T>>);
-
-impl<T> Default for Memo<T> {
-    fn default() -> Self {
-        Self(Mutex::default())
-    }
-}
-
-impl<T: Clone> Memo<T> {
-    pub fn has(&self, file: &CFile) -> bool {
-        (self.0.lock().expect("no holder panics")).contains_key(file)
-    }
-
-    pub fn get(&self, file: &CFile, find: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
-        let known = || self.0.lock().expect("no holder panics");
-        if let Some(value) = known().get(file) {
-            return Ok(value.clone());
-        }
-        let value = find()?;
-        known().insert(file.clone(), value.clone());
-        Ok(value)
-    }
-}
 
 /// A request whose files exist and whose flags are known.
 struct Job<'r> {
@@ -131,6 +107,7 @@ impl Compiler {
             included: Memo::default(),
             settled: Memo::default(),
             symbols: Memo::default(),
+            enum_uses: Memo::default(),
             identities: Mutex::default(),
             reuses_bitcode: true,
         })

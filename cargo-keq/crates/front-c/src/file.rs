@@ -159,10 +159,14 @@ impl CFile {
         self.translate(compiler, "", |it| it.printed())
     }
 
-    pub fn enum_uses(&self, compiler: &Compiler) -> Result<EnumUses, Error> {
-        let included = compiler.reuses_bitcode.then(|| self.included(compiler));
-        let included = included.transpose()?;
-        self.translate(compiler, "", |it| it.enum_uses(included.as_deref()))
+    pub fn enum_uses(&self, compiler: &Compiler) -> Result<Arc<EnumUses>, Error> {
+        compiler.enum_uses.get(self, || {
+            let included = compiler.reuses_bitcode.then(|| self.included(compiler));
+            let included = included.transpose()?;
+            self.translate(compiler, "", |it| {
+                it.enum_uses(included.as_deref()).map(Arc::new)
+            })
+        })
     }
 
     pub fn included(&self, compiler: &Compiler) -> Result<Arc<Included>, Error> {

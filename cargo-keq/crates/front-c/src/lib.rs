@@ -31,6 +31,7 @@ mod link;
 mod loose;
 mod meanings;
 mod measure;
+mod memo;
 mod outline;
 mod policy;
 mod shipped;
@@ -179,6 +180,12 @@ impl Unit {
             native: Vec::new(),
             ..self.clone()
         }
+    }
+
+    /// The files of bitcode that it is made of.
+    pub fn bitcode(&self) -> impl Iterator<Item = &PathBuf> {
+        let foreign = self.foreign.iter().flat_map(|it| &it.modules);
+        (foreign.chain(self.modules.iter().map(|it| &it.bitcode))).chain(&self.models)
     }
 
     /// How many files it has.
