@@ -222,3 +222,53 @@ fn a_mistake_in_a_port_is_named() {
         (package.keq(&["list", "--profile=dev"]).exits(2)).complains(message);
     }
 }
+
+#[test]
+fn a_global_is_the_other_sides_only_if_no_third_could_be() {
+    let rust = |module: &str, file: &str, name: &str| {
+        format!(
+            "pub mod {module} {{ static mut {name}: u32 = 0;
+                #[keq::equivalent_to(\"{file}\", \"{module}\")]
+                pub unsafe fn f(p: *mut u32) {{ unsafe {{ *p = {name}; {name} = 1 }} }} }}\n"
+        )
+    };
+    let c = |function: &str, name: &str| {
+        format!("void {function}(unsigned *p) {{ *p = {name}; {name} = 1; }}\n")
+    };
+    let library = [
+        rust("alone", "a.c", "ONLY"),
+        // Two in Rust, and one in C.
+        rust("first", "a.c", "SPLIT"),
+        rust("second", "a.c", "SPLIT"),
+        // Each module has that of its file.
+        rust("a", "a.c", "OWN"),
+        rust("b", "b.c", "OWN"),
+        // One in Rust, and another in a file that this pair does not have.
+        rust("joined", "a.c", "TWICE"),
+    ];
+    let package = Package::new("namesakes", &library.concat());
+    let a = [
+        ("alone", "only"),
+        ("first", "split"),
+        ("second", "split"),
+        ("a", "own"),
+        ("joined", "twice"),
+    ];
+    let a = a.map(|(function, name)| c(function, name)).concat();
+    package.write(
+        "a.c",
+        "static unsigned only, split, own, twice;\n".to_owned() + &a,
+    );
+    package.write(
+        "b.c",
+        "static unsigned own, twice;\n".to_owned() + &c("b", "own") + &c("other", "twice"),
+    );
+    package.json(&["--profile=dev", "--timeout=2"]).finds(&[
+        "alone::f: equivalent",
+        "first::f: inconclusive unsupported",
+        "second::f: inconclusive unsupported",
+        "a::f: equivalent",
+        "b::f: equivalent",
+        "joined::f: inconclusive unsupported",
+    ]);
+}

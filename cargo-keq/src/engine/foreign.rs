@@ -9,6 +9,7 @@ use keq_front_c::{Clang, Compiler, Unit};
 use keq_front_rust::Paired;
 use keq_ir::{External, Library, Linked, Program, Unsupported};
 
+use super::namesakes::Namesakes;
 use super::paired::WithPairs;
 use crate::pool::Clock;
 use crate::source::{Language, Opened, Source};
@@ -94,12 +95,19 @@ impl<'a> Loaded<'a> {
     }
 
     /// Its program beside the `other` side, in which the functions of these pairs are known.
-    pub fn with_pairs<'s>(&'s self, other: &'s Self, paired: &'s [Paired]) -> WithPairs<'s> {
+    pub fn with_pairs<'s>(
+        &'s self,
+        other: &'s Self,
+        paired: &'s [Paired],
+        namesakes: Option<&'s Namesakes>,
+    ) -> WithPairs<'s> {
         let unit = self.source.compiled().map(|it| &it.unit);
         WithPairs {
             program: self.subject().program,
             c: unit.zip(self.opened.c.as_deref()),
             paired,
+            namesakes,
+            is_rust: self.linked.is_some(),
             shared_statics: &self.opened.shared_statics,
             other: other.opened.c.as_deref(),
         }

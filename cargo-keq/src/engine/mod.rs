@@ -2,6 +2,7 @@
 
 mod footprint;
 mod foreign;
+mod namesakes;
 mod native;
 mod paired;
 mod recall;
@@ -186,8 +187,15 @@ impl Engine {
 
         let paired = (self.programs.paired(&task.candidate))
             .map_err(|why| unopened(why, Role::Candidate))?;
+        let rust = task.candidate.rust().or(task.reference.rust());
+        let namesakes = rust.map(|pair| namesakes::Namesakes {
+            pair,
+            directory: &task.directory,
+            clock,
+            has_read_others: false.into(),
+        });
         let programs = [(&reference, &candidate), (&candidate, &reference)]
-            .map(|(own, other)| own.with_pairs(other, &paired));
+            .map(|(own, other)| own.with_pairs(other, &paired, namesakes.as_ref()));
         let pair = Pair {
             reference: Subject {
                 program: &programs[0],
@@ -227,6 +235,12 @@ impl Engine {
             cached,
             // A native run may fail by the machine's fault.
             repeats: match &finding.verdict {
+                _ if namesakes
+                    .as_ref()
+                    .is_some_and(|it| it.has_read_others.get()) =>
+                {
+                    false
+                }
                 Verdict::Equivalent(_) => true,
                 Verdict::NotEquivalent(found) if found.replayed => true,
                 _ => native.runs == 0,

@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use keq_front_c::LlvmProgram;
 use keq_front_rust::Paired;
-use keq_ir::{Definition, FunctionId, Global, GlobalId, Mutability, Program, Unsupported};
+use keq_ir::{Definition, FunctionId, Global, GlobalId, Home, Mutability, Program, Unsupported};
+
+use super::namesakes::Namesakes;
 
 /// Nothing is looked up until the checker asks.
 pub struct WithPairs<'a> {
@@ -18,6 +20,9 @@ pub struct WithPairs<'a> {
     pub shared_statics: &'a [String],
     /// The other side's program, if that is the C.
     pub other: Option<&'a LlvmProgram>,
+    /// Set if a side is Rust.
+    pub namesakes: Option<&'a Namesakes<'a>>,
+    pub is_rust: bool,
 }
 
 impl WithPairs<'_> {
@@ -65,6 +70,25 @@ impl Program for WithPairs<'_> {
 
     fn find_linked(&self, symbol: &str) -> Result<Option<FunctionId>, Unsupported> {
         self.program.find_linked(symbol)
+    }
+
+    fn variables(&self, plain: &str) -> Vec<Home> {
+        let mut own = match self.namesakes {
+            Some(all) if self.is_rust => return all.in_rust(plain),
+            _ => self.program.variables(plain),
+        };
+        let Some(others) = self
+            .namesakes
+            .map_or(Some(Vec::new()), |it| it.in_other_c(plain))
+        else {
+            return Vec::new();
+        };
+        for home in others {
+            if matches!(home, Home::Within(_)) || !own.contains(&home) {
+                own.push(home);
+            }
+        }
+        own
     }
 
     fn find_global(&self, name: &str) -> Option<GlobalId> {

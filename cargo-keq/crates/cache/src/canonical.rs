@@ -120,7 +120,9 @@ impl<'a> Reader<'a> {
                 Some(entry) => return Some(Canonical::FindEntry(entry)),
                 None => question.clone(),
             },
-            Question::FindGlobal(_) | Question::FindPaired(_) => question.clone(),
+            Question::FindGlobal(_) | Question::FindPaired(_) | Question::Variables(_) => {
+                question.clone()
+            }
             Question::Pairs(id) => Question::Pairs(functions.number(id)?),
             Question::Function(id) => Question::Function(functions.number(id)?),
             Question::Global(id) => Question::Global(globals.number(id)?),
@@ -143,6 +145,7 @@ impl<'a> Reader<'a> {
             Canonical::Other(Question::FindPaired(pair)) => {
                 Digest::of(&program.find_paired(pair).map(|id| own.functions.meet(id.0)))
             }
+            Canonical::Other(Question::Variables(plain)) => Digest::of(&program.variables(plain)),
             Canonical::Other(Question::Pairs(number)) => {
                 Digest::of(&program.pairs(FunctionId(*own.functions.values.get(*number)?)))
             }

@@ -18,6 +18,7 @@ pub enum Question {
     Global(usize),
     Pairs(usize),
     FindPaired(String),
+    Variables(String),
 }
 
 impl Question {
@@ -30,6 +31,7 @@ impl Question {
             Self::Global(id) => _ = program.global(GlobalId(*id)),
             Self::Pairs(id) => _ = program.pairs(FunctionId(*id)),
             Self::FindPaired(name) => _ = program.find_paired(name),
+            Self::Variables(plain) => _ = program.variables(plain),
         }
     }
 }
@@ -105,6 +107,10 @@ impl Program for Recorder<'_> {
 
     fn find_paired(&self, pair: &str) -> Option<FunctionId> {
         (self.ask(Question::FindPaired(pair.to_owned()))).find_paired(pair)
+    }
+
+    fn variables(&self, plain: &str) -> Vec<keq_ir::Home> {
+        (self.ask(Question::Variables(plain.to_owned()))).variables(plain)
     }
 
     fn find_global(&self, name: &str) -> Option<GlobalId> {

@@ -65,6 +65,10 @@ impl Program for View<'_> {
         }
     }
 
+    fn variables(&self, plain: &str) -> Vec<keq_ir::Home> {
+        self.program.variables(plain)
+    }
+
     fn find_global(&self, name: &str) -> Option<GlobalId> {
         self.program.find_global(name)
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use keq_front_llvm::{Context, Linkage, Node, Value};
-use keq_ir::Span;
+use keq_ir::{Home, Span, plain_name};
 
 use crate::compiler::{Known, in_parallel};
 use crate::entries::emit_inline_function;
@@ -28,6 +28,16 @@ pub struct Symbols {
     /// The symbols that another file may define.
     pub(crate) imported: Vec<String>,
     pub(crate) native: NativeSource,
+    /// Those that are no constants, by their plain names.
+    variables: Vec<(String, Home)>,
+}
+
+impl Symbols {
+    /// The homes of the variables of this [plain name](plain_name) that it defines or declares.
+    pub fn variables(&self, plain: &str) -> impl Iterator<Item = Home> {
+        let own = self.variables.iter().filter(move |it| it.0 == plain);
+        own.map(|it| it.1.clone())
+    }
 }
 
 impl Compiler {
@@ -105,7 +115,19 @@ impl Compiler {
             let is_variable = |it: Value| it.kind() == keq_front_llvm::ValueKind::Variable;
             let mut exported = names(&|_, linkage| linkage <= Linkage::Weak);
             exported.extend(module.aliases().map(|it| it.name().into_owned()));
+            let variables = module.variables().filter(|it| !it.is_constant_variable());
+            let variables = variables.map(|it| {
+                let (name, span) = (it.name(), it.span());
+                let home = match it.linkage() {
+                    Some(Linkage::Internal) => {
+                        Home::of_private(&name, span.as_ref().map(|it| &*it.file))
+                    }
+                    _ => Home::Linked(name.to_string()),
+                };
+                (plain_name(&name), home)
+            });
             Ok(Arc::new(Symbols {
+                variables: variables.collect(),
                 functions: survey.own_functions()?,
                 file: file.clone(),
                 bitcode: bitcode.to_owned(),

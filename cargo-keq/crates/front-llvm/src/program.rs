@@ -7,8 +7,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use keq_ir::{
-    Definition, Departure, External, FunctionId, Global, GlobalId, Mutability, Program,
-    Unsupported, Visibility,
+    Definition, Departure, External, FunctionId, Global, GlobalId, Home, Mutability, Program,
+    Unsupported, Visibility, plain_name,
 };
 use rustc_hash::FxHashMap;
 
@@ -454,6 +454,26 @@ impl Program for LlvmProgram {
             return Err(Unsupported(what.into()));
         }
         Ok(found)
+    }
+
+    fn variables(&self, plain: &str) -> Vec<Home> {
+        let mut names = Vec::from_iter(
+            self.variables
+                .borrow()
+                .by_name
+                .keys()
+                .filter(|it| plain_name(it) == plain)
+                .cloned(),
+        );
+        names.sort();
+        let homes = names
+            .iter()
+            .filter_map(|name| match self.global(self.find_global(name)?) {
+                Ok(global) => (global.mutability != Mutability::Constant).then(|| global.home()),
+                // No proof can use it.
+                Err(_) => None,
+            });
+        homes.collect()
     }
 
     fn find_global(&self, name: &str) -> Option<GlobalId> {

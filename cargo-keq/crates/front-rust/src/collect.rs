@@ -418,6 +418,7 @@ impl Collector<'_, '_> {
             profile: self.profile.to_owned(),
             twin: Twin::None,
             paired: None,
+            neighbours: None,
             is_own: true,
             number: record.number,
         }

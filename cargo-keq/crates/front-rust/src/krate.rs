@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use keq_ir::{Home, plain_name};
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
@@ -68,6 +69,24 @@ impl Crate {
     /// The root folder of the toolchain that builds it.
     pub fn sysroot(&self) -> &Path {
         &self.toolchain.sysroot
+    }
+
+    /// The homes of the statics of this [plain name](plain_name), in it and in its dependencies.
+    pub fn variables(&self, plain: &str) -> Result<Vec<Home>, Error> {
+        let mut homes = Vec::new();
+        for unit in self.graph()?.units {
+            for (path, symbol) in unit.survey(&self.directory)?.statics {
+                let path = format!("{}::{path}", unit.invocation.crate_name());
+                if plain_name(symbol.as_ref().unwrap_or(&path)) != plain {
+                    continue;
+                }
+                match symbol.map(Home::Linked) {
+                    Some(linked) if homes.contains(&linked) => {}
+                    linked => homes.push(linked.unwrap_or_else(|| Home::of_private(&path, None))),
+                }
+            }
+        }
+        Ok(homes)
     }
 
     pub(crate) fn graph(&self) -> Result<Graph, Error> {

@@ -58,7 +58,7 @@ pub use migrate::represents::TypeAttributes;
 pub use migrate::source::{Position, Slot, Source, line_ending, overwrite};
 pub use native::Checks;
 pub use pair::{CReference, Options, Pair, Reference};
-pub use paired::Paired;
+pub use paired::{Paired, read_neighbours};
 pub use port::{CReader, Definitions, Port, Replaced};
 pub use profiles::{DEV, RELEASE, Twin};
 pub use reach::{Outlines, Switches};

@@ -46,6 +46,8 @@ pub struct Pair {
     pub twin: Twin,
     /// The file that lists the [pairs](crate::Paired) whose proofs can stand for calls in this one.
     pub paired: Option<PathBuf>,
+    /// The file that lists the C of its crate's pairs, unless all have the same: [`read_neighbours`](crate::read_neighbours).
+    pub neighbours: Option<PathBuf>,
     /// [`Record::number`].
     pub(crate) number: usize,
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use keq_ir::{Action, Definition, Function, FunctionId, Operand, Program, Span};
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Pair, Reference, files, record};
+use crate::{CReference, Error, Pair, Reference, files, record};
 
 /// A pair that has no options of its own.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -59,8 +59,35 @@ impl Paired {
     }
 }
 
-/// Gives the pairs of one profile their [`Pair::paired`], in files under `directory`.
+/// The list in a [`Pair::neighbours`].
+pub fn read_neighbours(path: &Path) -> Result<Vec<CReference>, Error> {
+    files::read_json(path)
+}
+
+fn keep(list: &impl Serialize, directory: &Path) -> Result<PathBuf, Error> {
+    let path = (directory.join("paired")).join(format!("{}.json", files::digest(list)));
+    files::write_once(&path, list)?;
+    Ok(path)
+}
+
+fn add_neighbours(pairs: &mut [Pair], directory: &Path) -> Result<(), Error> {
+    for own in pairs.chunk_by_mut(|a, b| a.krate.id() == b.krate.id()) {
+        let mut all = Vec::new();
+        for pair in own.iter().filter(|it| it.problem.is_none()) {
+            if let Reference::C(c) = &pair.reference {
+                all.extend(Some(c.program()).filter(|it| !all.contains(it)));
+            }
+        }
+        let path = (all.len() > 1).then(|| keep(&all, directory)).transpose()?;
+        own.iter_mut()
+            .for_each(|it| it.neighbours.clone_from(&path));
+    }
+    Ok(())
+}
+
+/// Gives the pairs of one profile their [`Pair::paired`] and [`Pair::neighbours`], in files under `directory`.
 pub(crate) fn add(pairs: &mut [Pair], directory: &Path) -> Result<(), Error> {
+    add_neighbours(pairs, directory)?;
     // A proof holds for a call only in the same two programs, and if it compares the same things.
     let mut groups = HashMap::<_, (Vec<usize>, Vec<Paired>)>::new();
     for (index, pair) in pairs.iter().enumerate() {
@@ -92,8 +119,7 @@ pub(crate) fn add(pairs: &mut [Pair], directory: &Path) -> Result<(), Error> {
     }
     let groups = Vec::from_iter(groups.into_values().filter(|it| !it.1.is_empty()));
     for (members, list) in groups {
-        let path = (directory.join("paired")).join(format!("{}.json", files::digest(&list)));
-        files::write_once(&path, &list)?;
+        let path = keep(&list, directory)?;
         for index in members {
             pairs[index].paired = Some(path.clone());
         }

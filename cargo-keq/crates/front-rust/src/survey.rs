@@ -33,6 +33,8 @@ pub struct Survey {
     /// Each item that has a [`NOTE`], by its path, and what follows that.
     pub notes: Vec<(String, String)>,
     pub has_static_mut: bool,
+    /// The path of each `static` as in [`Use::name`], and its symbol if it chooses that.
+    pub statics: Vec<(String, Option<String>)>,
     /// The declarations whose `#[link_name]` is not their own name.
     pub renamed: Vec<String>,
     /// The symbols of the functions with `#[no_mangle]` or `#[export_name]`.
@@ -171,6 +173,18 @@ impl Survey {
                 TokenTree::Ident(word) if word == "mut" && is_word(last, "static") => {
                     // The other such place is `&'static mut`.
                     self.has_static_mut |= !is_punct(header.iter().rev().nth(1).copied(), '\'');
+                    header.push(token);
+                }
+                TokenTree::Ident(name) if is_punct(next, ':') && declares_static(&header) => {
+                    let name = unraw(name);
+                    let mut chosen = attributes.iter().filter_map(|it| name_and_text(it));
+                    let symbol = chosen.find_map(|(key, text)| match key.as_str() {
+                        "no_mangle" => Some(name.clone()),
+                        "export_name" | "link_name" => text,
+                        _ => None,
+                    });
+                    let symbol = symbol.or_else(|| scope.is_foreign.then(|| name.clone()));
+                    self.statics.push((scope.path(&name), symbol));
                     header.push(token);
                 }
                 TokenTree::Group(group) => {
@@ -353,6 +367,16 @@ impl Scope {
         }
         Some(inner)
     }
+}
+
+/// Whether the name of a `static` comes next.
+fn declares_static(header: &[&TokenTree]) -> bool {
+    let mut back = header
+        .iter()
+        .rev()
+        .copied()
+        .skip_while(|it| is_word(Some(it), "mut"));
+    is_word(back.next(), "static") && !is_punct(back.next(), '\'')
 }
 
 /// The texts of the doc comments, where records are.

@@ -44,6 +44,7 @@ mod stubs;
 mod tail_calls;
 mod types;
 mod validate;
+mod variables;
 
 pub use builder::FunctionBuilder;
 pub use callback::{Callback, Dispatch, Prototype};
@@ -85,6 +86,7 @@ pub use stubs::{Host, Stubs};
 pub use tail_calls::{inline_calls, loop_tail_calls};
 pub use types::{Declaration, Extent, Field, PointerType, Recursion, Type, TypeKind, Variant};
 pub use validate::Malformed;
+pub use variables::{Home, plain_name, short_name};
 
 /// The width of a pointer. Front ends refuse targets with another.
 pub const POINTER_BITS: u32 = 64;

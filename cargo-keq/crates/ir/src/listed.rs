@@ -43,6 +43,14 @@ impl Program for ListedProgram {
         self.functions.iter().position(is_it).map(FunctionId)
     }
 
+    fn variables(&self, plain: &str) -> Vec<crate::Home> {
+        let own = self
+            .globals
+            .iter()
+            .filter(|it| crate::plain_name(&it.name) == plain);
+        own.map(|it| it.home()).collect()
+    }
+
     fn find_global(&self, name: &str) -> Option<GlobalId> {
         let position = self.globals.iter().position(|global| global.name == name);
         position.map(GlobalId)

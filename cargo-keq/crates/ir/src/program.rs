@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use crate::{External, Function, Span};
+use crate::{External, Function, Home, Span};
 
 /// Names a function within one [`Program`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -32,6 +32,11 @@ pub trait Program {
     }
     /// The global whose [`Global::name`] this is.
     fn find_global(&self, name: &str) -> Option<GlobalId>;
+    /// The home of each variable of this [plain name](crate::plain_name), also in code that only
+    /// other pairs reach. It is empty if that is not known.
+    fn variables(&self, _plain: &str) -> Vec<Home> {
+        Vec::new()
+    }
     /// What calling the function does.
     fn function(&self, id: FunctionId) -> Result<Definition, Unsupported>;
     /// The global's layout and first contents.

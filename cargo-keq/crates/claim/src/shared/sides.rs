@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use keq_explore::shared::plain_name;
+use keq_ir::plain_name;
 use keq_ir::{Dispatch, Extent, Field, POINTER_BYTES, PointerType, Reach, Side, Type, TypeKind};
 
 use crate::bind::Binding;
@@ -142,7 +142,7 @@ pub fn with_addresses(
         .iter_mut()
         .for_each(|it| it.ty = addressed(&it.ty));
     let is_bound_anyway = |(theirs, own): (&keq_ir::BoundGlobal, &keq_ir::BoundGlobal)| {
-        plain_name(&theirs.name).eq_ignore_ascii_case(plain_name(&own.name))
+        plain_name(&theirs.name) == plain_name(&own.name)
             && are_alike(Both::new(&theirs.ty, &own.ty))
     };
     if std::iter::zip(&given.reference.globals, &given.candidate.globals).all(is_bound_anyway) {

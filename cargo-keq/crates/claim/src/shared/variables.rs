@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use keq_ir::{Global, Visibility};
+use keq_ir::{ERRNO, Global, Visibility};
 use serde::{Deserialize, Serialize};
 
 use crate::{Both, Cause, Checked, Context, Role, obstacle};
@@ -58,6 +58,7 @@ impl Context<'_> {
             });
             all.0.entry(name.clone()).or_default();
             if let (Some(reference), Some(candidate)) = (globals[0].first(), globals[1].first()) {
+                self.require_no_rival(&name, Both::new(reference, candidate))?;
                 self.require_one_variable(Both::new(reference, candidate))?;
             }
         }
@@ -69,6 +70,32 @@ impl Context<'_> {
             }
         }
         Ok(all)
+    }
+
+    /// Otherwise another pair could take one of the two for a third variable, and both be proven.
+    fn require_no_rival(&self, plain: &str, globals: Both<&Global>) -> Checked {
+        if globals.reference.name == ERRNO && globals.candidate.name == ERRNO {
+            return Ok(());
+        }
+        let homes = globals.map(Global::home);
+        let all = Both::from_fn(|role| self.world.program(role.program()).variables(plain));
+        let is_alone = |role: &Role| all[*role] == [homes[*role].clone()];
+        let is_alone_at_home =
+            |role: &Role| all[*role].iter().filter(|it| **it == homes[*role]).count() == 1;
+        if Role::BOTH.iter().all(is_alone)
+            || homes.is_same() && Role::BOTH.iter().all(is_alone_at_home)
+        {
+            return Ok(());
+        }
+        let names = globals.map(|it| &it.name);
+        Err(obstacle(
+            Cause::Unsupported,
+            format!(
+                "another global may have the name of `{}` and `{}`, so it is not known whether these are one",
+                names.reference, names.candidate
+            ),
+            "give each global a name of its own, the same on both sides, or keep both in a function, module or file of one name",
+        ))
     }
 
     fn require_one_variable(&self, globals: Both<&Global>) -> Checked {

@@ -32,7 +32,7 @@ use keq_terms::{Reading, Term};
 
 pub use self::calls::{Cut, Treatment, promises};
 pub(crate) use self::heads::Probe;
-pub use self::symbols::{Variables, plain_name};
+pub use self::symbols::Variables;
 use crate::{Object, ObjectId, ProgramId, Value, World};
 
 /// The width of a term that stands for a state of the memory.

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use keq_ir::{Definition, Global, Mutability, POINTER_BITS};
+use keq_ir::{Definition, Global, Mutability, POINTER_BITS, plain_name};
 use keq_terms::{Reading, Term};
 use rustc_hash::FxHashMap;
 
@@ -33,13 +33,6 @@ pub(super) struct Symbols {
     copies: FxHashMap<(ProgramId, Term), usize>,
     /// For an [`Aim::Witness`]: the number of each address that has been given out.
     places: FxHashMap<Term, u64>,
-}
-
-/// A global's name without its module, or what a compiler adds to that of a function's `static`.
-pub fn plain_name(name: &str) -> &str {
-    let mut parts = name.rsplit(['.', ':']);
-    let is_word = |part: &&str| part.starts_with(|it: char| !it.is_ascii_digit());
-    parts.find(is_word).unwrap_or(name)
 }
 
 impl World<'_> {
@@ -101,7 +94,7 @@ impl World<'_> {
                 self.constant_identity(program, it)
             }
             (_, Some(it)) => {
-                let name = plain_name(&it.name).to_lowercase();
+                let name = plain_name(&it.name);
                 let identity = named(&format!("&{name}"));
                 symbols.borrow_mut().variables.entry(name).or_default()[program.0].push(id);
                 Some(identity)
@@ -126,7 +119,7 @@ impl World<'_> {
             self.application(program, None, operator, &targets, POINTER_BITS)
         };
         if global.is_sentinel {
-            return Some(identity(plain_name(&global.name).to_lowercase()));
+            return Some(identity(plain_name(&global.name)));
         }
         let (first, mut symbols) = (identity(String::new()), self.sharing().symbols.borrow_mut());
         let earlier = symbols.copies.entry((program, first)).or_default();

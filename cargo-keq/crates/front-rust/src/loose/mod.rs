@@ -99,6 +99,7 @@ impl LooseFile {
                 profile: if profile.is_release { RELEASE } else { DEV }.to_owned(),
                 twin: Twin::None,
                 paired: None,
+                neighbours: None,
                 is_own: true,
                 number,
             });

@@ -271,6 +271,7 @@ impl<'a> Ports<'a> {
                 profile: collector.profile.to_owned(),
                 twin: Twin::None,
                 paired: None,
+                neighbours: None,
                 number: usize::MAX,
             };
         };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use keq_claim::Both;
 use keq_claim::bind::Scalar;
-use keq_explore::shared::{plain_name, zones};
+use keq_explore::shared::zones;
 use keq_explore::{Origin, Value, World};
 use keq_ir::{Definition, POINTER_BYTES, Side, Type, TypeKind};
 
@@ -43,7 +43,7 @@ fn name(world: &World, address: u64) -> String {
             _ => Some(world.definition_of(id)?.name.clone()),
         });
     match (symbol, zones::number_of_fresh(address)) {
-        (Some(symbol), _) => plain_name(&symbol).to_owned(),
+        (Some(symbol), _) => keq_ir::short_name(&symbol).to_owned(),
         (None, Some(number)) => format!("new block {}", number + 1),
         (None, None) => match world.block_name(zone_of(address)) {
             number @ 0..26 => char::from(b'A' + number as u8).into(),
