@@ -46,7 +46,7 @@ pub fn debits_since(entries: &[Entry], since: &Date) -> usize {
     recent.filter(|entry| entry.amount < 0).count()
 }
 
-#[keq::equivalent_to("c/ledger.c", "entries_in_order", requires = entries.len() <= 8)]
+#[keq::equivalent_to("c/ledger.c", "entries_in_order")]
 pub fn in_order(entries: &[Entry]) -> bool {
     entries.is_sorted_by_key(|entry| entry.booked)
 }

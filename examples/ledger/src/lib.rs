@@ -1,6 +1,5 @@
-//! `c/ledger.c` in safe Rust. `cargo keq` proves each function against the one that it replaces.
-//!
-//! A function with a length in its `requires` is proven up to that length, and the others for any.
+//! `c/ledger.c` in safe Rust. `cargo keq` proves each function against the one that it replaces,
+//! for inputs of any length.
 
 #![forbid(unsafe_code)]
 

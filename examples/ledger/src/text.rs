@@ -11,7 +11,7 @@ pub fn names_match(a: &str, b: &str) -> bool {
 }
 
 /// Hides all digits but those among the last four characters.
-#[keq::equivalent_to("c/ledger.c", requires = text.len() <= 19)]
+#[keq::equivalent_to("c/ledger.c")]
 pub fn mask_number(text: &mut [u8]) {
     for byte in text.iter_mut().rev().skip(4) {
         if byte.is_ascii_digit() {
@@ -30,7 +30,7 @@ pub fn parse_pin(text: &str) -> Option<u16> {
     })
 }
 
-#[keq::equivalent_to("c/ledger.c", out(out[text.len()]), returns = |r| r.len(), requires = text.len() <= 6)]
+#[keq::equivalent_to("c/ledger.c", out(out[text.len()]), returns = |r| r.len())]
 pub fn strip_spaces(text: &[u8]) -> Vec<u8> {
     text.iter().copied().filter(|&byte| byte != b' ').collect()
 }

@@ -194,14 +194,22 @@ impl Explorer<'_, '_> {
         visit.symbolic_iterations += u32::from(is_symbolic);
         visit.decisions_at_head = decisions;
         let (iteration, symbolic_iterations) = (visit.iteration, visit.symbolic_iterations);
-        let summary = visit.summary;
         if iteration == 0 {
             if self.limits.summaries != Summaries::None && !self.world.audits {
                 state.visit().summary = self.summarise(state, id)?;
             }
             return Ok(());
         }
-        if (summary, iteration) == (Summary::Skipped, 1)
+        if (state.visit().summary, iteration) == (Summary::Later, 1) {
+            let summary = self.summarise(state, id)?;
+            state.visit().summary = summary;
+            if summary == Summary::Skipped {
+                state.visit().symbolic_iterations = 0;
+                return Ok(());
+            }
+        }
+        let summary = state.visit().summary;
+        if summary == Summary::Skipped && iteration <= 2
             || state.is_doubtful && iteration >= FIRST_LONG_LOOK && iteration.is_power_of_two()
         {
             let effort = Effort::Within(self.world.share(LONG_LOOK_PARTS));

@@ -139,6 +139,19 @@ impl<'g, 'w> Guess<'g, 'w> {
         })
     }
 
+    /// Whether the first round, which the `arrivals` have made, clears a constant or raises a flag.
+    pub fn has_flag(&self, arrivals: &[Arrival]) -> bool {
+        let terms = self.world().terms;
+        self.recurrences.iter().any(|it| {
+            let next = self.next(it, arrivals).and_then(|it| terms.as_constant(it));
+            match terms.as_constant(it.first).zip(next) {
+                Some((1.., 0)) => it.part == Part::Bits,
+                Some((0, 1)) => terms.width(it.first) <= 8,
+                _ => false,
+            }
+        })
+    }
+
     /// A flag that the first round sets looks like a counter. Says whether there was one.
     pub fn drop_false_counters(&mut self, arrivals: &[Arrival]) -> bool {
         let stands = |next| !self.world().terms.leaves(&[next]).contains(&self.round);

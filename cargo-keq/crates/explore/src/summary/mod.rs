@@ -48,6 +48,8 @@ pub(crate) enum Summary {
     None,
     /// It is soon unrolled.
     Short,
+    /// Its first round is unlike the others, which may yet have a closed form.
+    Later,
     /// The next round is the last.
     Skipped,
 }
@@ -86,7 +88,7 @@ impl Explorer<'_, '_> {
         }
         let entry = slots::resolved(known, state.clone());
         let mut guess = Guess::new(known, &entry, round, self.limits.summaries);
-        let before = world.summarised_loops();
+        let (before, mut otherwise) = (world.summarised_loops(), Summary::None);
         for attempt in 0..MOST_GUESSES {
             let Some(start) = guess.after(round) else {
                 break;
@@ -107,7 +109,11 @@ impl Explorer<'_, '_> {
             if attempt <= 2 && known.is_evident(terms.not(terms.all(some))) {
                 return Ok(Summary::Short);
             }
-            match guess.revise(&arrivals) {
+            let has_changed = guess.revise(&arrivals);
+            if attempt == 0 && guess.has_flag(&arrivals) {
+                otherwise = Summary::Later;
+            }
+            match has_changed {
                 None => break,
                 Some(true) => continue,
                 Some(false) => {}
@@ -137,7 +143,7 @@ impl Explorer<'_, '_> {
             state.condition = state.condition.require(terms, ends);
             return Ok(Summary::Skipped);
         }
-        Ok(Summary::None)
+        Ok(otherwise)
     }
 
     /// The states that come back to the head. `None` if a loop within was not followed.

@@ -43,6 +43,8 @@ pub(crate) struct Plan {
     pub ratio: Both<u32>,
     /// Whether to guess bounds from the constants in the code, which takes more rounds.
     pub is_thorough: bool,
+    /// Whether it need hold only where the reference has yet to reach its end.
+    pub is_rotated: bool,
 }
 
 #[derive(Clone)]
@@ -242,6 +244,9 @@ impl Search<'_, '_> {
     /// The sides are back at the heads of the open loop at `depth`.
     fn close(&self, position: &Position, memo: &Memo, depth: usize) -> Vec<(Move, Memo)> {
         let (close, open) = ((Move::Close(depth), memo.clone()), &memo.open[depth]);
+        if let Some(moves) = self.leave_early(position, memo, depth) {
+            return moves;
+        }
         let start = open.start.as_ref().filter(|_| memo.catches < MOST_CATCHES);
         let caught = Memo {
             catches: memo.catches + 1,
@@ -276,6 +281,30 @@ impl Search<'_, '_> {
             }
             _ => vec![close],
         }
+    }
+
+    /// Past their ends the sides' positions may differ. So a rotated loop is left from there, not closed.
+    fn leave_early(
+        &self,
+        position: &Position,
+        memo: &Memo,
+        depth: usize,
+    ) -> Option<Vec<(Move, Memo)>> {
+        let world = &self.context.world;
+        let is_possible = |case| {
+            let answer = world.solve(&[position.condition, case], Effort::Brief);
+            matches!(answer, Answer::Satisfiable(_))
+        };
+        let is_due = memo.plan(depth).is_rotated && memo.splits <= MOST_SPLITS;
+        let stays = is_due.then(|| self.test_at_head(position))??;
+        is_possible(world.terms.not(stays)).then_some(())?;
+        let mut memo = memo.clone();
+        memo.splits += 1;
+        if is_possible(stays) {
+            return Some(vec![(Move::Split(stays), memo)]);
+        }
+        memo.open[depth].laps = Both::twice(0);
+        Some(vec![memo.advance(Role::Reference)])
     }
 
     /// When a block is live that the run has made on only some inputs. Which block a loop fills, and as
@@ -391,12 +420,17 @@ impl Search<'_, '_> {
             peeled: Both::new(reference, candidate),
             ratio,
             is_thorough,
+            is_rotated: false,
         };
         let is_linked = cursors::is_linked(self.context, self.harness);
         let along_links = ALONG_LINKS.map(|peeled| plan(Both::twice(1), peeled, false));
         let unpeeled = ratios.iter().map(|&ratio| plan(ratio, (0, 0), false));
         let likeliest =
             VARIATIONS.map(|(peeled, is_thorough)| plan(ratios[0], peeled, is_thorough));
+        let rotated = (!is_linked && self.may_overshoot(position)).then(|| Plan {
+            is_rotated: true,
+            ..plan(Both::twice(1), (0, 0), false)
+        });
         let others = ratios[1..].iter().flat_map(|&ratio| {
             VARIATIONS
                 .map(|(peeled, _)| plan(ratio, peeled, true))
@@ -406,6 +440,7 @@ impl Search<'_, '_> {
         let mut moves: Vec<_> = (along_links.into_iter().filter(|_| is_linked))
             .chain(
                 unpeeled
+                    .chain(rotated)
                     .chain(likeliest)
                     .chain(others)
                     .filter(|it| !is_linked || !along_links.contains(it)),
@@ -413,12 +448,17 @@ impl Search<'_, '_> {
             .flat_map(|plan| self.start(position, memo, plan))
             .collect();
         // A flat loop may go with the inner one of two.
-        let nests = Both::from_fn(|role| memo.lag == 0 && self.has_inner_loop(position, role));
+        let nests = Both::from_fn(|role| self.has_inner_loop(position, role));
         let nested = Role::BOTH
             .into_iter()
             .find(|&role| nests[role] && !nests[role.other()]);
-        let at = moves.len().min(1);
-        moves.splice(at..at, nested.and_then(|role| memo.lag_behind(role, 1)));
+        if let Some(role) = nested {
+            let (at, most) = match self.leaves_reading_to_inner(position, role) {
+                true => (0, LONGEST_LAG),
+                false => (moves.len().min(1), 1),
+            };
+            moves.splice(at..at, memo.lag_behind(role, most));
+        }
         moves
     }
 
@@ -432,6 +472,7 @@ impl Search<'_, '_> {
                 peeled: only((self.diligence == Diligence::Unrolling).into()),
                 ratio: only(1),
                 is_thorough: self.diligence != Diligence::Plain,
+                is_rotated: false,
             },
         )
     }
@@ -486,6 +527,14 @@ impl Search<'_, '_> {
         }
         // One loop may go with two in a row. The first may or may not have taken the element at which it ended.
         if quota == 1 && memo.lag == 0 {
+            // As `collect` does once it has its first element, the side goes on in the inner one of two.
+            if status == Status::Done
+                && self.has_inner_loop(position, left)
+                && !self.has_inner_loop(position, stayed)
+            {
+                let entering = memo.advance(left);
+                return [entering].into_iter().chain(catching_up).collect();
+            }
             let late = if status == Status::Done { left } else { stayed };
             let plans = [0, 1].map(|laps| Plan {
                 peeled: Both::from_fn(|role| if role == late { laps } else { 0 }),
@@ -507,6 +556,7 @@ impl Search<'_, '_> {
                 peeled,
                 ratio: Both::twice(1),
                 is_thorough: false,
+                is_rotated: false,
             });
             let rest = memo.without(depth);
             let paired = self.together(position, &rest).into_iter().take(1).chain(

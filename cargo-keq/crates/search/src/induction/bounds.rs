@@ -11,6 +11,8 @@ use crate::induction::learner::{Changing, Learner, MOST_ALIGNED_BITS};
 
 /// A range above this comes from a value's width, and says nothing about the loop.
 const HIGHEST_RANGE: u128 = (1 << 31) - 1;
+/// A value that may move further in one round is no position.
+const LONGEST_STEP: u128 = 16;
 const MOST_CONSTANTS: usize = 12;
 
 impl Learner<'_, '_> {
@@ -190,7 +192,7 @@ impl Learner<'_, '_> {
         }
     }
 
-    /// The bound that a new value has by its form, as a remainder does.
+    /// The bound that a new value has by its form, as a remainder does, or a position that moves by one or two.
     pub(super) fn guess_ranges(&mut self, bounded: &[&Changing], arrival: &Position) {
         let terms = self.world().terms;
         let values = arrival.values(self.world(), bounded.iter().map(|changing| changing.slot));
@@ -205,6 +207,17 @@ impl Learner<'_, '_> {
                     own == changing.variable && terms.leaves(&[term]).contains(&self.scope.counter)
                 })
             });
+            let first = changing.first.bits;
+            let longest = terms.range(terms.sub(now.bits, first)).1;
+            if self.rounds == 1 && changing.step.is_none() && (2..=LONGEST_STEP).contains(&longest)
+            {
+                let rounds = resize(terms, self.scope.counter, width, false);
+                let reach = terms.mul(rounds, terms.constant(longest, width));
+                let moved = terms.sub(changing.variable, first);
+                if width >= terms.width(self.scope.counter) {
+                    self.add(terms.less_or_equal(moved, reach), None);
+                }
+            }
             if highest < mask(width).min(HIGHEST_RANGE) && !is_counter {
                 self.add(
                     terms.less_or_equal(changing.variable, terms.constant(highest, width)),

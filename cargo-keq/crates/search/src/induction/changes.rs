@@ -70,6 +70,7 @@ impl Learner<'_, '_> {
                     .retain(|probe| !terms.leaves(&[probe.offset]).contains(&variable));
             }
         } else if first != now {
+            let [first, now] = [first, now].map(|it| world.decided(it, self.entry.condition));
             let step = terms
                 .as_constant(terms.sub(now.bits, first.bits))
                 .filter(|_| self.rounds == 1);

@@ -190,8 +190,15 @@ impl Learner<'_, '_> {
                 && !first.contents.may_hold_pointers()
                 && match changes[other] {
                     true => {
+                        // One side's terms may hold a write that neither has made on this arrival.
+                        let is_blank = || world.is_blank(first.contents.read_at(world, 0, 1));
+                        let is_awaited = self.houses.len() == 1
+                            && (self.is_house(partner)
+                                || self.is_house(id) && is_sequence && is_blank());
                         !self.is_described(other, partner)
-                            && (has_changed() || world.name(partner) == world.name(id))
+                            && (has_changed()
+                                || is_awaited
+                                || world.name(partner) == world.name(id))
                     }
                     false => is_sequence,
                 }

@@ -248,6 +248,11 @@ impl<'l, 'w> Learner<'l, 'w> {
         self.drop_broken(&mut guesses, arrival, self.counters()[1], model);
         let has_changed = has_grown || guesses != before;
         self.guesses = guesses;
+        if self.rounds == 1 {
+            self.ask_for_another_round(arrival);
+        }
+        // The arrival was reached without these, and says nothing about them.
+        self.guess_at_entry(|learner| learner.guess_pieces(known));
         let used = terms.leaves(
             &self
                 .guesses
@@ -301,8 +306,12 @@ impl<'l, 'w> Learner<'l, 'w> {
 
     /// Adds the guesses about the slots from `known` on that hold at the entry.
     pub(super) fn guess_from_entry(&mut self, known: usize, arrival: &Position) {
+        self.guess_at_entry(|learner| learner.guess(known, arrival));
+    }
+
+    fn guess_at_entry(&mut self, guess: impl FnOnce(&mut Self)) {
         let kept = self.guesses.len();
-        self.guess(known, arrival);
+        guess(self);
         let mut new = self.guesses.split_off(kept);
         self.drop_broken(&mut new, &self.entry, self.counters()[0], None);
         self.guesses.extend(new);

@@ -12,6 +12,7 @@ mod hints;
 mod learner;
 mod pace;
 mod phases;
+mod pieces;
 mod readings;
 mod stall;
 mod sublists;

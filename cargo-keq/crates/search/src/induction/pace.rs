@@ -127,6 +127,30 @@ impl Search<'_, '_> {
         })
     }
 
+    /// Whether the side reads no element on the way to its inner loop, where the other reads a few in a round.
+    pub(super) fn leaves_reading_to_inner(&self, position: &Position, role: Role) -> bool {
+        let (world, terms) = (&self.context.world, self.context.world.terms);
+        let reads = |role| {
+            let (state, paths) = self.look_ahead(position, role)?;
+            let seen = |state: &State| {
+                let values = state.variables(world).into_iter().map(|it| it.value.bits);
+                terms.leaves(&Vec::from_iter(values.chain([state.condition()])))
+            };
+            let mut all = Vec::new();
+            for path in &paths {
+                if let End::AtCut(next) = &path.end {
+                    all.extend(seen(next));
+                }
+            }
+            let known = seen(&state);
+            all.retain(|it| !known.contains(it) && !terms.structure(*it).1.is_empty());
+            Some(all)
+        };
+        reads(role).is_some_and(|it| it.is_empty())
+            && reads(role.other()).is_some_and(|it| !it.is_empty())
+            && self.limits[role.other()].summaries == Summaries::None
+    }
+
     /// Whether the side may make a whole round more of the loop that it is at.
     pub(super) fn comes_round(&self, position: &Position, role: Role) -> bool {
         self.look_ahead(position, role)
@@ -135,6 +159,30 @@ impl Search<'_, '_> {
                     |it| matches!(&it.end, End::AtCut(next) if next.location() == state.location()),
                 )
             })
+    }
+
+    /// What the reference needs for another round, whatever the elements are.
+    pub(super) fn test_at_head(&self, position: &Position) -> Option<Term> {
+        let terms = self.context.world.terms;
+        let (_, paths) = self.look_ahead(position, Role::Reference)?;
+        let rounds = paths.iter().filter(|it| matches!(it.end, End::AtCut(_)));
+        let mut needs = rounds.map(|it| terms.conjuncts(it.condition));
+        let Some(mut tests) = needs.next() else {
+            return Some(terms.truth(false));
+        };
+        needs.for_each(|own| tests.retain(|it| own.contains(it)));
+        let known = terms.conjuncts(position.condition);
+        let is_element = |it: &Term| !terms.structure(*it).1.is_empty();
+        let older = terms.leaves(&[position.condition]);
+        let is_new = |it: &Term| is_element(it) && older.binary_search(it).is_err();
+        tests.retain(|it| !known.contains(it) && !terms.leaves(&[*it]).iter().any(is_new));
+        (!tests.is_empty()).then(|| terms.all(tests))
+    }
+
+    /// Whether the reference walks a sequence in uneven steps, which may take it past the end.
+    pub(super) fn may_overshoot(&self, position: &Position) -> bool {
+        let pace = self.pace(position, Role::Reference);
+        pace.is_some_and(|it| it.step == 0 && it.reads > 0) && self.test_at_head(position).is_some()
     }
 
     /// The size of an input's elements on this side.

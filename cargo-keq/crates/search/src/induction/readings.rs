@@ -5,7 +5,7 @@ use keq_claim::Role;
 use keq_claim::bind::resize;
 use keq_claim::inputs::Text;
 use keq_claim::invariant::Position;
-use keq_explore::{Provenance, Summarised};
+use keq_explore::{Provenance, Summarised, Value};
 use keq_ir::{Op, POINTER_BITS, signed};
 use keq_terms::Term;
 
@@ -37,6 +37,7 @@ impl Learner<'_, '_> {
             else {
                 continue;
             };
+            let next = terms.decided(next, arrival.condition);
             let is_small = terms.size_at_most(&[next], LARGEST_DELAYED);
             let read = if is_small {
                 terms.leaves(&[next])
@@ -65,6 +66,25 @@ impl Learner<'_, '_> {
             }
         }
         self.guesses.len() > before
+    }
+
+    /// [`Self::guess_delayed`] needs a second arrival. Where a variable holds what was read and equals
+    /// nothing, a guess that the second round breaks brings one.
+    pub(super) fn ask_for_another_round(&mut self, arrival: &Position) {
+        let (world, terms, defined) = (self.world(), self.world().terms, self.definitions());
+        let is_free =
+            |it: &&Changing| !it.is_anything && defined.iter().all(|other| other.0 != it.variable);
+        let free = self.changing.iter().filter(is_free).map(|it| it.slot);
+        let is_read = |it: &Value| {
+            terms.size_at_most(&[it.bits], LARGEST_DELAYED)
+                && (terms.leaves(&[it.bits]).iter()).any(|&it| !terms.structure(it).1.is_empty())
+        };
+        let values = arrival.values(world, free).unwrap_or_default();
+        if self.moving().count() == 2 && values.iter().any(is_read) {
+            let counter = self.scope.counter;
+            let one = terms.constant(1, terms.width(counter));
+            self.add(terms.less_or_equal(counter, one), None);
+        }
     }
 
     /// That a position in a string is not within a character.
