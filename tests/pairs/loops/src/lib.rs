@@ -1,6 +1,5 @@
 //! Translations of C loops and recursion over input of any length.
 
-pub mod adapters;
 pub mod callers;
 pub mod checksums;
 pub mod in_place;
