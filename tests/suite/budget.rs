@@ -39,6 +39,15 @@ const SETTLES_RS: &str = r#"
 pub fn settles(_n: u64) -> i32 { 1 }
 "#;
 
+const SCRAMBLED_RS: &str = r#"
+#[keq::equivalent_to("legacy.c", "count")]
+pub fn scrambled(p: &[u8]) -> usize {
+    let mut code = 0x55;
+    for &byte in p { code = ((code ^ 0x55) + usize::from(byte == 9)) ^ 0x55; }
+    code ^ 0x55
+}
+"#;
+
 fn package(name: &str, library: &str) -> Package {
     let package = Package::new(name, library);
     package.write("legacy.c", LEGACY_C);
@@ -63,6 +72,14 @@ fn a_pair_takes_the_same_work_whatever_its_worker_did_before() {
         let again = package.json(&["late", "--cache-dir=cache", "--no-remedies", "-j4"]);
         assert_eq!(late(again), first);
     }
+}
+
+#[test]
+fn a_failed_induction_names_what_it_could_not_relate() {
+    package("budget-unrelated", SCRAMBLED_RS)
+        .keq(&["--no-cache", "--no-remedies", "--timeout", "1"])
+        .prints("at the loops of C at legacy.c:")
+        .prints("`c.r` could not be related to `rust.code`");
 }
 
 #[test]

@@ -126,7 +126,7 @@ impl<'a> Trial<'a> {
         let at = (collection.types.iter()).position(|it| it.id == id && is_near(&it.krate))?;
         let compiler = plan::c_compiler(&collection.directory, pair.krate.sysroot()).ok()?;
         let handlers =
-            types::survey(&compiler, &collection.types, keq.proving.jobs()).swap_remove(at);
+            types::survey(compiler, &collection.types, keq.proving.jobs()).swap_remove(at);
         let handlers = handlers.ok()?.into_iter().filter(|it| !it.is_static);
         let functions = BTreeSet::from_iter(handlers.map(|it| it.name));
         let function = |pair: &Pair| match &pair.reference {

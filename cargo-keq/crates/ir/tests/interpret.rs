@@ -241,6 +241,7 @@ fn external_calls_are_recorded_and_answered() {
     let mut entry = Entry::new();
     let callee = Operand::Function(entry.program.add_external("device"));
     entry.image.replies.push(CallReply {
+        by_value: Vec::new(),
         name: "device".into(),
         results: vec![7],
         watched: vec![(Spot::Object(0), 1)],
