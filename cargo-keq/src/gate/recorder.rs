@@ -99,7 +99,10 @@ impl Recorder {
                 functions.extend(self.outlines.functions_at(member, file, lines));
             }
         }
-        functions.remove(&pair.path);
+        // A pair's name stands for its own function, unless it is a port's and starts with the crate.
+        if pair.name.starts_with(&pair.path) {
+            functions.remove(&pair.path);
+        }
         functions
     }
 }

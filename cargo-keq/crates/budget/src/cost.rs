@@ -20,6 +20,8 @@ impl Cost {
     pub const RUN: Self = Self(20_000);
     /// An instruction that the interpreter runs.
     pub const STEP: Self = Self(40);
+    /// A number among the symbolic inputs, which is named and put in its place.
+    pub const SCALAR: Self = Self(400);
     /// A byte of a run's inputs.
     pub const BYTE: Self = Self(3);
     /// A constant term that is looked up.

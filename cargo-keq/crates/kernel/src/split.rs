@@ -88,7 +88,10 @@ impl<'s, 'w> Split<'s, 'w> {
             self.cases.push((total, case.clone()));
             return Ok(true);
         };
-        let Some(values) = self.values(harness.assumed, length.term) else {
+        // Each further length makes all the inputs anew, and its questions may need no solver.
+        let is_affordable = !context.world.is_spent();
+        let values = is_affordable.then(|| self.values(harness.assumed, length.term));
+        let Some(values) = values.flatten() else {
             return Ok(false);
         };
         let is_last = self.how.is_shallow || open.len() == 1 && !harness.is_partial;

@@ -5,6 +5,7 @@ mod overlap;
 mod owner;
 mod region;
 
+use keq_budget::{Cost, charge};
 use keq_explore::{Contents, Memory, Object, Seal, Value, World};
 use keq_ir::{Callback, Conjecture, Field, Type, TypeKind, Variant};
 use keq_terms::{Reading, Term};
@@ -201,6 +202,7 @@ impl<'g, 'w> Generator<'g, 'w> {
     }
 
     fn write_scalar(&mut self, scalar: &Scalar, name: Name, into: &mut Contents, bit: u64) {
+        charge(Cost::SCALAR, 1);
         let value = if self.is_raw {
             let bits = self.variable(
                 &name.to_string(),
