@@ -43,7 +43,7 @@ pub(crate) fn add_neighbours(types: &mut [RepresentedType], pairs: &[Pair]) {
         let mut seen = HashSet::new();
         let files = pairs.iter().filter_map(|pair| match &pair.reference {
             Reference::C(c) if pair.problem.is_none() && pair.krate.id() == own[0].krate.id() => {
-                seen.insert((&c.path, &c.flags, &c.sources)).then_some(c)
+                seen.insert(c.program()).then_some(c)
             }
             _ => None,
         });
