@@ -89,15 +89,21 @@ fn fields(function: &Function, options: &Options) -> Vec<(&'static str, String)>
             ("map", text(&output.map)),
         ])
     });
-    let body_line =
-        (!function.is_generic()).then(|| text::start(function.body.span()).0.to_string());
+    // Not the body's place, which an earlier attribute's entries may have changed.
+    let last = function
+        .head
+        .clone()
+        .into_iter()
+        .last()
+        .filter(|_| !function.is_generic());
+    let last_line = last.map(|it| text::end(it.span()).0.to_string());
     let name = |&index: &usize| string(&function.parameters[index].name(index));
     let names = |group: &Vec<usize>| array(group.iter().map(name));
     vec![
         ("function", string(&function.name())),
         ("signature", string(&written(&function.signature))),
         ("place", place(function.signature.ident.span())),
-        ("body_line", optional(body_line)),
+        ("signature_end", optional(last_line)),
         ("attribute", place(Span::call_site())),
         ("parameters", array(parameters)),
         ("reference", object([reference])),

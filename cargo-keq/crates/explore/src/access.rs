@@ -14,6 +14,8 @@ pub(crate) type Reached = SmallVec<[(Term, ObjectId); 2]>;
 /// A range of memory that is about to be used, on the inputs for which `is_active` holds.
 #[derive(Clone, Copy)]
 pub(crate) struct Access {
+    /// Whether a reference is made to the bytes, and none is touched.
+    pub is_reference: bool,
     pub pointer: Value,
     pub length: Term,
     pub align: u64,
@@ -133,12 +135,10 @@ impl Explorer<'_, '_> {
                 continue;
             }
             world.note_use(&state.memory, id);
-            self.respect_seals(
-                state,
-                (guard, id),
-                Some((pointer.bits, length)),
-                !access.is_write,
-            )?;
+            if !(access.is_reference && world.has_only_sealed_fields(id)) {
+                let bytes = Some((pointer.bits, length));
+                self.respect_seals(state, (guard, id), bytes, !access.is_write)?;
+            }
             let is_inside = match [pointer.bits, length, object.size]
                 .map(|term| terms.as_constant(term))
             {
@@ -254,6 +254,7 @@ impl Explorer<'_, '_> {
     ) -> Step<Access> {
         let (length, is_active) = (self.world.word(length), self.world.terms.truth(true));
         Ok(Access {
+            is_reference: false,
             pointer: self.pointer(state, address)?,
             length,
             align,
@@ -283,6 +284,7 @@ impl Explorer<'_, '_> {
             ..pointer
         });
         Ok(Access {
+            is_reference: false,
             pointer,
             length,
             align: 1,
@@ -370,6 +372,7 @@ impl Explorer<'_, '_> {
     ) -> Step {
         let world = self.world;
         let access = Access {
+            is_reference: false,
             pointer,
             length: world.word(world.size_of(value)),
             align,

@@ -70,6 +70,13 @@ impl World<'_> {
         self.objects.borrow().seals.contains_key(&object)
     }
 
+    /// Whether each of its seals is a [`Seal::Field`], so that all of it is there.
+    pub(crate) fn has_only_sealed_fields(&self, object: ObjectId) -> bool {
+        let objects = self.objects.borrow();
+        let mut seals = objects.seals.get(&object).into_iter().flatten();
+        seals.all(|it| matches!(it, Seal::Field { .. }))
+    }
+
     /// Whether it has a [`Seal::Frontier`].
     pub fn is_frontier(&self, object: ObjectId) -> bool {
         (self.objects.borrow().seals.get(&object)).is_some_and(|it| it.contains(&Seal::Frontier))

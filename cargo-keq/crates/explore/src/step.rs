@@ -255,6 +255,8 @@ impl Explorer<'_, '_> {
         self.reach(
             state,
             Access {
+                // The buffers that a library reads are checked without an alignment.
+                is_reference: align > 1,
                 pointer,
                 length,
                 align: 1,

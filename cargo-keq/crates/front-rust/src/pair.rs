@@ -111,9 +111,9 @@ pub struct CReference {
 /// The options that belong to neither language. `None` leaves a budget at its default.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Options {
-    /// The line on which the function's body starts, if it is not generic and no option changes its
+    /// The line on which the function's signature ends, if it is not generic and no option changes its
     /// inputs or what is compared.
-    pub(crate) bare_body: Option<u32>,
+    pub(crate) bare_until: Option<u32>,
     /// `domain = "common"`.
     pub common_domain: bool,
     /// `c_ub`.
@@ -139,7 +139,7 @@ pub struct Options {
 impl Options {
     pub(crate) fn new(record: &Record, settings: &Settings) -> Self {
         Self {
-            bare_body: record.body_line.filter(|_| record.is_bare()),
+            bare_until: record.signature_end.filter(|_| record.is_bare()),
             common_domain: settings.domain.is_some(),
             on_undefined: settings.c_ub,
             ignores: settings.ignores.clone(),

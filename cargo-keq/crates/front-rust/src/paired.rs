@@ -20,7 +20,7 @@ pub struct Paired {
     pub function: String,
     /// Where the Rust function's name stands.
     span: Span,
-    body_line: u32,
+    signature_end: u32,
     /// The symbol of the entry that calls that.
     entry: String,
 }
@@ -35,7 +35,7 @@ impl Paired {
     pub fn is_at(&self, function: &Function) -> bool {
         let name = |span: &Span| Path::new(&*span.file).file_name().map(ToOwned::to_owned);
         (function.span.as_ref()).is_some_and(|it| {
-            (self.span.line..=self.body_line).contains(&it.line) && name(it) == name(&self.span)
+            (self.span.line..=self.signature_end).contains(&it.line) && name(it) == name(&self.span)
         })
     }
 
@@ -108,8 +108,8 @@ pub(crate) fn add(pairs: &mut [Pair], directory: &Path) -> Result<(), Error> {
         );
         let (members, list) = groups.entry(key).or_default();
         members.push(index);
-        list.extend(options.bare_body.map(|body_line| Paired {
-            body_line,
+        list.extend(options.bare_until.map(|signature_end| Paired {
+            signature_end,
             name: pair.name.as_str().into(),
             file: c.path.clone(),
             function: c.function.clone(),

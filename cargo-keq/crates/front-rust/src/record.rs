@@ -27,9 +27,9 @@ pub struct Record {
     pub signature: String,
     /// Of the function's name.
     pub place: Place,
-    /// The line on which its body starts, unless it is generic.
+    /// The line on which its signature ends, unless it is generic.
     #[serde(default)]
-    pub body_line: Option<u32>,
+    pub signature_end: Option<u32>,
     pub attribute: Place,
     pub parameters: Vec<Parameter>,
     pub reference: Reference,
