@@ -66,6 +66,11 @@ impl World<'_> {
         done
     }
 
+    /// The program that is being explored.
+    pub(crate) fn running(&self) -> Option<ProgramId> {
+        self.addresses.borrow().running
+    }
+
     /// The address of the object's first byte.
     pub fn base(&self, object: ObjectId) -> Term {
         if let Some(address) = self.symbol_address(object) {

@@ -108,12 +108,7 @@ impl Contents {
     }
 
     /// The state and the address from which these bytes evidently were copied.
-    pub(crate) fn as_shared(
-        &self,
-        world: &World,
-        offset: Term,
-        length: Term,
-    ) -> Option<(Term, Term)> {
+    pub fn as_shared(&self, world: &World, offset: Term, length: Term) -> Option<(Term, Term)> {
         let layer = self.below.as_ref().filter(|_| self.chunks.is_empty())?;
         layer.as_shared(world, offset, length)
     }

@@ -136,7 +136,9 @@ impl Explorer<'_, '_> {
                         self.require_subscript(state, condition, element)
                     }
                     // Only a pointer that is formed may be null because the other program's is.
-                    (Stop::Undefined(Fault::Null), _) if world.sharing.is_some() => {
+                    (Stop::Undefined(Fault::Null), _)
+                        if world.sharing.is_some() && state.frame.code.function.is_library =>
+                    {
                         self.require(state, condition, Fault::Precondition)
                     }
                     (&Stop::Undefined(fault), _) => {

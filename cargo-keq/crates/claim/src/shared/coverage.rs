@@ -140,6 +140,11 @@ fn serves(world: &World, theirs: &Publication, own: &Publication) -> Term {
     if !is_aligned || expected.contents.is_blank() {
         return terms.truth(is_aligned);
     }
+    let source =
+        |it: &keq_explore::Object| it.contents.as_shared(world, world.word(0), expected.size);
+    if let (Some(theirs), Some(own)) = (source(expected), source(&own.object)) {
+        return terms.and(terms.equal(theirs.0, own.0), terms.equal(theirs.1, own.1));
+    }
     let pieces = match world.as_word(expected.size) {
         Some(size @ ..=LARGEST_COMPARED_PIECEWISE) => {
             let pieces = expected.contents.pieces(world, 0, size).into_iter();

@@ -89,6 +89,13 @@ impl<'j, 'w> Judge<'j, 'w> {
     /// Gives what remains.
     pub fn step(&self, states: Both<State>, condition: Term) -> Checked<Vec<Meeting>> {
         let (world, terms) = (&self.context.world, self.context.world.terms);
+        // No node makes the inputs anew.
+        let condition = terms.all(
+            self.harness
+                .map(|it| it.assumed)
+                .into_iter()
+                .chain([condition]),
+        );
         world.begin_stretch();
         world.take_log();
         let (paths, reference) = self.run(Role::Reference, states.reference, condition)?;

@@ -62,7 +62,7 @@ impl Explorer<'_, '_> {
                 };
                 let address = world.terms.add(base, bytes);
                 let is_logged =
-                    in_bounds || state.program == LEADER || world.aim() == Some(Aim::Witness);
+                    in_bounds || state.program == LEADER || world.aim() != Some(Aim::Proof);
                 if is_logged && address != base {
                     self.note_typed(state, address, 1);
                     self.log(state, Usage::Form(base), address, world.word(0));
@@ -141,7 +141,7 @@ impl Explorer<'_, '_> {
                     return Ok(false);
                 };
                 self.touch(state, Usage::Free, address, world.word(0), 1)?;
-                state.end_block(world, address);
+                state.end_block(world, world.terms.truth(true), address);
                 return Ok(true);
             }
             Action::AllocationSize { to, pointer }
@@ -212,7 +212,7 @@ impl Explorer<'_, '_> {
                     "an access through a pointer that is no object's address",
                 );
             }
-            return Ok(Some(pointer.bits));
+            return Ok(Some(state.pinned(world, pointer.bits)));
         }
         let targets = world.targets(pointer.provenance);
         let origins = || {
@@ -233,7 +233,8 @@ impl Explorer<'_, '_> {
         {
             return Ok(None);
         }
-        Ok(Some(self.exposed(state, pointer)?.bits))
+        let address = self.exposed(state, pointer)?.bits;
+        Ok(Some(state.pinned(world, address)))
     }
 
     fn log(&mut self, state: &State, usage: Usage, address: Term, length: Term) {
@@ -262,6 +263,24 @@ impl Explorer<'_, '_> {
         }
     }
 
+    /// No block is so large that an access could be half of all addresses from the pointer that it starts from.
+    fn require_near(&mut self, state: &mut State, address: Term) -> Step {
+        let (world, terms) = (self.world, self.world.terms);
+        let log = world.sharing().log.borrow();
+        let is_its_own = |it: &&Touch| (it.address, it.condition) == (address, state.condition());
+        let Some(&Touch {
+            usage: Usage::Form(base),
+            ..
+        }) = log.touches.last().filter(is_its_own)
+        else {
+            return Ok(());
+        };
+        drop(log);
+        let (distance, most) = (terms.sub(address, base), 1 << 62);
+        let is_near = terms.less(terms.add(distance, world.word(most)), world.word(2 * most));
+        self.require(state, is_near, Fault::OutOfBounds)
+    }
+
     fn touch(
         &mut self,
         state: &mut State,
@@ -273,6 +292,9 @@ impl Explorer<'_, '_> {
         let (world, terms) = (self.world, self.world.terms);
         self.disturb()?;
         if state.program == LEADER {
+            if usage != Usage::Free && world.as_word(length).is_some_and(|it| it > 0) {
+                self.require_near(state, address)?;
+            }
             let is_idle = terms.and(world.is_zero(length), terms.truth(usage != Usage::Free));
             let is_null = terms.less(address, world.word(NULL_PAGE));
             if world.is_false(is_idle) {
@@ -472,7 +494,7 @@ impl Explorer<'_, '_> {
     fn shared_length(&mut self, state: &mut State, address: Term) -> Step<Term> {
         let (world, terms, contents) = (self.world, self.world.terms, state.shared().contents);
         let length = match world.aim() {
-            Some(Aim::Witness) => {
+            Some(Aim::Witness | Aim::Tree) => {
                 let most = u64::from(self.limits.symbolic_iterations);
                 let is_end = |at| {
                     world.is_zero(world.read_whole(contents, terms.add(address, world.word(at)), 1))
@@ -517,6 +539,10 @@ impl Explorer<'_, '_> {
             let pointer = state.value(world, address);
             if pointer.is_plain() {
                 self.note_typed(state, pointer.bits, align);
+            } else if let Provenance::Object(id) = pointer.provenance
+                && world.is_stack_array(id)
+            {
+                world.note_element_alignment(id, align);
             }
             return Ok(true);
         }
@@ -524,6 +550,20 @@ impl Explorer<'_, '_> {
         let Some(address) = self.address_if_shared(state, pointer)? else {
             return Ok(false);
         };
+        if world.as_word(length).is_none() {
+            // No pointer of the leader's excuses a slice.
+            let is_valid = world.terms.and(
+                world.terms.not(world.is_zero(address)),
+                world.is_aligned(address, align),
+            );
+            self.require(
+                state,
+                world
+                    .terms
+                    .or(is_valid, world.terms.truth(state.program == LEADER)),
+                Fault::Precondition,
+            )?;
+        }
         self.require_reference(state, address, align)?;
         if world.as_word(length).is_none()
             || state.program == LEADER

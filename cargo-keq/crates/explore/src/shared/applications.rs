@@ -45,12 +45,14 @@ pub(super) enum Operator {
     Begun,
     /// Of an epoch and an address.
     With,
+    /// Of an address: what the end of its block adds to an epoch.
     Without,
     /// Of a state, an epoch, a trace and the arguments: all three afterwards.
     Call(Arc<str>),
     /// Of such a call.
     Result(usize),
     Stops,
+    Epoch,
     Float(Op),
     /// Of the pointers among these bytes: where a constant lies. Some are told apart by a name.
     Constant(Rc<[u8]>, Vec<u64>, String),
@@ -169,10 +171,10 @@ impl World<'_> {
     ) -> Option<Term> {
         let (sharing, terms) = (self.sharing(), self.terms);
         let all = sharing.applications.borrow();
-        if sharing.aim != Aim::Proof || all.failures > MOST_FAILURES {
+        if sharing.aim != Aim::Proof || all.failures > MOST_FAILURES || self.is_spent() {
             return None;
         }
-        charge(Cost::SCAN, all.recent[1 - program.0].len());
+        charge(Cost::VISIT, all.recent[1 - program.0].len());
         let widths =
             |it: &Application| Vec::from_iter(it.operands.iter().map(|&it| terms.width(it)));
         let is_alike = |(it, _): &&(Rc<Application>, Term)| {
@@ -196,7 +198,12 @@ impl World<'_> {
             own.operator == Operator::Store && own.operands[..2] == other.operands[..2]
         };
         others.retain(|(_, other, _)| {
-            let may_be_equal = |(at, (a, b))| own.operator.takes_state(at) || self.look_equal(a, b);
+            let is_block = matches!(
+                own.operator,
+                Operator::Address | Operator::With | Operator::Without
+            );
+            let may_be_equal =
+                |(at, (a, b))| own.operator.takes_state(at) || is_block || self.look_equal(a, b);
             is_in_place(other) || differing(other).into_iter().all(may_be_equal)
         });
         if own.operator == Operator::Branch {

@@ -137,8 +137,9 @@ impl Explorer<'_, '_> {
     ) -> Step {
         let world = self.world;
         let event = self.event(state, name.clone(), arguments)?;
+        let epoch = state.apply(world, Operator::Epoch, &[event], super::EPOCH_BITS);
         let shared = state.shared_mut();
-        (shared.contents, shared.epoch) = (event, event);
+        (shared.contents, shared.epoch) = (event, epoch);
         state.calls.trace = Some(event);
         let stops = state.apply(world, Operator::Stops, &[event], 1);
         self.require_or_end(state, world.terms.not(stops), || {

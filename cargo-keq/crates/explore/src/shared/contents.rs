@@ -25,6 +25,8 @@ pub(super) struct Witness {
     reads: FxHashMap<(Term, Term, u64), Term>,
     /// The reads of the first state: the address, and the value.
     first_reads: Vec<(Term, Term)>,
+    /// Where each input that is followed as a pointer leads.
+    pub pins: FxHashMap<Term, Term>,
     /// The zones that have been shown.
     pub names: Vec<u64>,
 }
@@ -48,7 +50,7 @@ impl World<'_> {
         address: Term,
         length: u64,
     ) -> Term {
-        if self.aim() == Some(Aim::Witness) {
+        if self.aim() != Some(Aim::Proof) {
             return self.read_whole(state, address, length);
         }
         let load = |state| {
@@ -259,6 +261,12 @@ impl World<'_> {
         let (terms, witness, width) = (self.terms, &self.sharing().witness, bits_in(length));
         if let Some(&known) = witness.borrow().reads.get(&(state, address, length)) {
             return known;
+        }
+        if let (Some(Op::Select), arms) = terms.structure(address) {
+            let [set, clear] = [arms[1], arms[2]].map(|it| self.read_whole(state, it, length));
+            let value = terms.select(arms[0], set, clear);
+            (witness.borrow_mut().reads).insert((state, address, length), value);
+            return value;
         }
         let read = |state| self.read_whole(state, address, length);
         let within = |start, size, inside: &dyn Fn(Term) -> Term, under| {

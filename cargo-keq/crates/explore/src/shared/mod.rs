@@ -37,6 +37,8 @@ use crate::{Object, ObjectId, ProgramId, Value, World};
 
 /// The width of a term that stands for a state of the memory.
 const STATE_BITS: u32 = 64;
+/// That of an epoch. No run ends one block so often that its sum wraps.
+const EPOCH_BITS: u32 = 24;
 /// The program whose runs show which addresses are there.
 pub(crate) const LEADER: ProgramId = ProgramId(0);
 
@@ -47,6 +49,8 @@ pub enum Aim {
     Proof,
     /// A model is a real memory if no bytes are used in two widths. They prove nothing.
     Witness,
+    /// The same, for the memories in which no two pointers that are followed lead into one block.
+    Tree,
 }
 
 /// What all explorations of one world know of the shared memory.
@@ -69,6 +73,8 @@ pub struct Shared {
     pub epoch: Term,
     /// The objects that have moved there, each with when it has, and to which address.
     addresses: BTreeMap<ObjectId, (Term, Term)>,
+    /// How many have, on the longest of the ways here.
+    blocks: usize,
     /// Once the outermost call has returned: its values.
     pub results: Vec<Term>,
 }
@@ -145,7 +151,12 @@ impl Shared {
     pub(crate) fn at_start(world: &World) -> Self {
         Self {
             contents: world.first_state("the shared memory"),
-            epoch: world.first_state("the blocks of the shared memory"),
+            epoch: (world.terms).variable(
+                "the blocks of the shared memory",
+                EPOCH_BITS,
+                Reading::Unsigned,
+            ),
+            blocks: 0,
             addresses: BTreeMap::new(),
             results: Vec::new(),
         }
@@ -165,6 +176,7 @@ impl Shared {
             contents: terms.select(condition, if_set.contents, if_clear.contents),
             epoch: terms.select(condition, if_set.epoch, if_clear.epoch),
             addresses: ids.filter_map(merge).collect(),
+            blocks: if_set.blocks.max(if_clear.blocks),
             results: Vec::new(),
         }
     }

@@ -7,7 +7,7 @@ use keq_ir::{POINTER_BITS, Region};
 use keq_terms::Term;
 
 use super::applications::Operator;
-use super::{Aim, LEADER, Publication, STATE_BITS, Shared};
+use super::{Aim, EPOCH_BITS, LEADER, Publication, STATE_BITS, Shared};
 use crate::address::NULL_PAGE;
 use crate::{Memory, ObjectId, Origin, Provenance, State, Targets, Value, World};
 
@@ -21,6 +21,12 @@ const SCATTERED: Unshared = "an array of pointers to a function's own objects";
 impl World<'_> {
     /// The size of the block at this address, or what it was aligned to.
     pub(super) fn of_block(&self, what: &str, address: Term) -> Term {
+        // In a witness both sides' new blocks lie in one place, whatever their sizes.
+        let is_own = self.aim() != Some(Aim::Proof)
+            && self
+                .as_word(address)
+                .is_some_and(|it| !super::zones::is_callers(it));
+        let what = format!("{what}{:?}", self.running().filter(|_| is_own));
         let function = self
             .terms
             .function(&format!("#{what} of the block"), POINTER_BITS);
@@ -30,6 +36,23 @@ impl World<'_> {
     /// For an [`Aim::Witness`].
     pub fn size_of_block(&self, address: Term) -> Term {
         self.of_block("size", address)
+    }
+
+    pub(super) fn is_stack_array(&self, id: ObjectId) -> bool {
+        matches!(
+            self.origin(id),
+            Origin::Allocated {
+                region: Region::Stack,
+                ..
+            }
+        )
+    }
+
+    /// The first type that it is taken for is its own.
+    pub(super) fn note_element_alignment(&self, id: ObjectId, align: u64) {
+        if self.asked_alignment(id) == self.alignment(id) && align < self.alignment(id) {
+            self.note_asked_alignment(id, align);
+        }
     }
 
     /// The epoch before the blocks that it has last gained, which no earlier address is in.
@@ -142,9 +165,17 @@ impl State {
         }
         let symbol = |id| Some((world.terms.truth(true), world.symbol_address(id)?));
         let value = numbered(world, self.memory.resolved(world, value), symbol);
-        (value.provenance == Provenance::None)
-            .then_some(value)
-            .ok_or(DANGLING)
+        // What is left leads to objects that have ended, unless no input gets there.
+        let targets = world.targets(value.provenance).into_iter();
+        let dangles = world
+            .terms
+            .any(targets.filter(|it| it.1.is_some()).map(|it| it.0));
+        let is_number = world.rules_out(&[self.condition()], dangles, keq_solver::Effort::Brief);
+        let number = Value {
+            provenance: Provenance::None,
+            ..value
+        };
+        is_number.then_some(number).ok_or(DANGLING)
     }
 
     /// Moves the object into the shared memory, on the inputs on which it is still apart.
@@ -160,7 +191,13 @@ impl State {
         }
         let mut object = self.memory.get(world, id).ok().flatten().ok_or(DANGLING)?;
         self.memory.remove(id);
-        let (when, epoch, contents) = (object.is_live, self.shared().epoch, self.shared().contents);
+        let (epoch, contents) = (self.shared().epoch, self.shared().contents);
+        // An empty array on the stack may lie anywhere, so it lies where an empty vector does.
+        let is_empty = terms.and(
+            terms.truth(world.is_stack_array(id)),
+            world.is_zero(object.size),
+        );
+        let when = terms.and(object.is_live, terms.not(is_empty));
         let mut address = self.apply(
             world,
             Operator::Address,
@@ -168,11 +205,15 @@ impl State {
             POINTER_BITS,
         );
         let mut begun = vec![contents, address];
-        if world.aim() == Some(Aim::Witness) {
-            address = world.placed(world.first_state(&self.count_block(world)), 1);
+        self.shared_mut().blocks += 1;
+        if world.aim() != Some(Aim::Proof) {
+            address = world.placed(
+                world.first_state(&format!("#block {}", self.shared().blocks)),
+                1,
+            );
             begun = vec![contents, address, world.word(world.fresh_number() as u64)];
         }
-        let with = self.apply(world, Operator::With, &[epoch, address], STATE_BITS);
+        let with = self.apply(world, Operator::With, &[epoch, address], EPOCH_BITS);
         let begun = self.apply(world, Operator::Begun, &begun, STATE_BITS);
 
         let mut facts = vec![
@@ -191,12 +232,16 @@ impl State {
         let shared = self.shared_mut();
         shared.epoch = terms.select(when, with, epoch);
         shared.contents = terms.select(when, begun, contents);
-        let place = shared
-            .addresses
-            .get(&id)
-            .map_or((when, address), |&(had, old)| {
-                (terms.or(had, when), terms.select(when, address, old))
-            });
+        let (has_moved, lies_at) = (
+            object.is_live,
+            terms.select(is_empty, world.word(align), address),
+        );
+        let place = (shared.addresses.get(&id)).map_or((has_moved, lies_at), |&(had, old)| {
+            (
+                terms.or(had, has_moved),
+                terms.select(has_moved, lies_at, old),
+            )
+        });
         shared.addresses.insert(id, place);
 
         let mut failure = None;
@@ -211,7 +256,7 @@ impl State {
             .filter(|()| !object.contents.may_hold_pointers())
             .ok_or(SCATTERED)?;
         let sharing = world.sharing();
-        if sharing.aim == Aim::Witness {
+        if sharing.aim != Aim::Proof {
             sharing
                 .witness
                 .borrow_mut()
@@ -227,44 +272,29 @@ impl State {
         Ok(())
     }
 
-    /// A name for the next block of this path, which the other program's of that number has too.
-    fn count_block(&self, world: &World) -> String {
-        let (mut pending, mut count) = (Some(self.shared().epoch), 0);
-        while let Some(epoch) = pending {
-            pending = match world.application_of(epoch) {
-                Some(it) if matches!(it.operator, Operator::Call(_)) => Some(it.operands[1]),
-                Some(it) => {
-                    count += usize::from(it.operator == Operator::With);
-                    Some(it.operands[0])
-                }
-                None => world.terms.structure(epoch).1.into_iter().skip(1).max(),
-            };
-        }
-        format!("#block {count}")
-    }
-
-    /// Ends the block at this address, unless that is null. The order of several makes no difference.
-    pub(super) fn end_block(&mut self, world: &World, address: Term) {
-        let (mut epoch, mut ended) = (self.shared().epoch, vec![address]);
-        let is_later = |it: &std::rc::Rc<super::applications::Application>| {
-            it.operator == Operator::Without && it.operands[1] > address
-        };
-        while let Some(it) = world.application_of(epoch).filter(is_later) {
-            epoch = it.operands[0];
-            ended.insert(1, it.operands[1]);
-        }
-        for address in ended {
-            epoch = self.apply(world, Operator::Without, &[epoch, address], STATE_BITS);
-        }
-        self.shared_mut().epoch = epoch;
+    /// Ends the block at this address, where `when` holds. The epoch is a sum, so that the order of
+    /// several makes no difference.
+    pub(super) fn end_block(&mut self, world: &World, when: Term, address: Term) {
+        let (terms, epoch) = (world.terms, self.shared().epoch);
+        let path = Some(terms.and(self.condition(), when));
+        let end = world.application(
+            self.program,
+            path,
+            Operator::Without,
+            &[address],
+            EPOCH_BITS,
+        );
+        self.shared_mut().epoch = terms.select(when, terms.add(epoch, end), epoch);
     }
 
     /// If the object has been published, ends it there.
     pub(crate) fn withdraw(&mut self, world: &World, id: ObjectId) {
-        if let Some((when, address)) =
-            (self.memory.shared.as_mut()).and_then(|it| it.addresses.remove(&id))
-        {
-            self.end_block(world, world.terms.select(when, address, world.word(0)));
+        let terms = world.terms;
+        let place = (self.memory.shared.as_mut()).and_then(|it| it.addresses.remove(&id));
+        if let Some((has_moved, address)) = place {
+            let is_empty = terms.less(address, world.word(NULL_PAGE));
+            let is_empty = terms.and(terms.truth(world.is_stack_array(id)), is_empty);
+            self.end_block(world, terms.and(has_moved, terms.not(is_empty)), address);
         }
     }
 

@@ -136,7 +136,7 @@ impl World<'_> {
     /// Any aligned address beyond the first page. A witness has each far from all others.
     pub(super) fn placed(&self, identity: Term, align: u64) -> Term {
         let terms = self.terms;
-        if self.aim() == Some(Aim::Witness) {
+        if self.aim() != Some(Aim::Proof) {
             let places = &mut self.sharing().symbols.borrow_mut().places;
             let next = places.len() as u64;
             return self.word(super::zones::own(*places.entry(identity).or_insert(next)));

@@ -1,6 +1,11 @@
 //! How a witness lays out the shared memory: each block lies about the middle of a zone of its own.
 
-use crate::World;
+use keq_ir::{Op, POINTER_BITS};
+use keq_terms::Term;
+use rustc_hash::FxHashSet;
+
+use super::Aim;
+use crate::{State, World};
 
 /// The low bits of an address, which say where in its zone it is.
 pub const BITS: u32 = 24;
@@ -34,6 +39,43 @@ pub fn holds(number: u64) -> bool {
 /// Whether that zone is a caller's.
 pub fn is_callers(number: u64) -> bool {
     (FIRST..FIRST + COUNT).contains(&(number >> BITS))
+}
+
+impl State {
+    /// For an [`Aim::Tree`]: the pointer, on the inputs on which each input that it may be has a zone of
+    /// its own. With constant addresses, no read depends on whether two are equal.
+    pub(super) fn pinned(&mut self, world: &World, pointer: Term) -> Term {
+        let terms = world.terms;
+        if world.aim() != Some(Aim::Tree) {
+            return pointer;
+        }
+        let (mut pending, mut seen, mut pins) = (vec![pointer], FxHashSet::default(), Vec::new());
+        while let Some(term) = pending.pop() {
+            match terms.structure(term) {
+                _ if !seen.insert(term) || terms.width(term) != POINTER_BITS => {}
+                _ if terms.callee(term).is_some() => {
+                    let all = &mut world.sharing().witness.borrow_mut().pins;
+                    let next = all.len() as u64 % COUNT;
+                    pins.push((
+                        term,
+                        *all.entry(term)
+                            .or_insert(world.word((FIRST + next) << BITS | MIDDLE)),
+                    ));
+                }
+                (Some(Op::Select), arms) => pending.extend(&arms[1..]),
+                (None, only) if only.len() == 1 => pending.extend(only),
+                _ => {}
+            }
+        }
+        let is_placed = |&(input, place)| terms.or(terms.equal(input, place), world.is_zero(input));
+        let pinned = terms.substitute(&[pointer], &pins)[0];
+        let holds = terms.and(
+            terms.all(pins.iter().map(is_placed)),
+            terms.equal(pointer, pinned),
+        );
+        self.condition = self.condition.require(terms, holds);
+        pinned
+    }
 }
 
 impl World<'_> {

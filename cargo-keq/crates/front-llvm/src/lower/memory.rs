@@ -84,12 +84,14 @@ impl<'p> Lowerer<'p> {
         let refusal = unsupported("a stack array of more than `isize::MAX` bytes");
         self.out.forbid(is_too_many, refusal);
         let size = self.scale(count, each);
-        Ok(vec![self.out.define(POINTER_BITS, |to| Action::Allocate {
+        let array = self.out.define(POINTER_BITS, |to| Action::Allocate {
             to,
             size,
             align: alloca.alignment(),
             region: Region::Stack,
-        })])
+        });
+        (self.out).note_typed(array, self.layout.align(alloca.allocated_type()));
+        Ok(vec![array])
     }
 
     fn scale(&mut self, count: Operand, stride: u64) -> Operand {

@@ -18,6 +18,8 @@ const TRIVIAL: usize = 120;
 const SMALL: usize = 2500;
 /// Each proof gets one in so many parts of a pair's work, whichever pair needs it.
 const PARTS: u32 = 6;
+/// So many functions are looked through for the one that a caller means.
+const MOST_SEARCHED: usize = 200;
 
 /// Keeps what has been found of paired functions, for later pairs of the same programs and options.
 pub trait Shelf {
@@ -69,6 +71,8 @@ pub(super) struct Policy<'p, 'l> {
     pair: &'p Pair<'p>,
     /// No small function is cut.
     enters_small: bool,
+    /// The candidate's function whose calls these are.
+    caller: Option<FunctionId>,
     asked: RefCell<BTreeSet<Callees>>,
 }
 
@@ -131,11 +135,17 @@ impl<'l> Library<'l> {
         }
     }
 
-    pub fn policy<'p>(&'p self, pair: &'p Pair<'p>, enters_small: bool) -> Policy<'p, 'l> {
+    pub fn policy<'p>(
+        &'p self,
+        pair: &'p Pair<'p>,
+        caller: Option<FunctionId>,
+        enters_small: bool,
+    ) -> Policy<'p, 'l> {
         Policy {
             library: self,
             pair,
             enters_small,
+            caller,
             asked: RefCell::default(),
         }
     }
@@ -223,7 +233,11 @@ impl<'l> Library<'l> {
         };
         let (budget, policy) = (
             Budget::new(pair.options.work() / PARTS),
-            self.policy(&pair, false),
+            self.policy(
+                &pair,
+                pair.candidate.program.find_paired(&callees.name),
+                false,
+            ),
         );
         let mut standing = None;
         for is_thorough in [false, true] {
@@ -296,9 +310,39 @@ fn without_signature(side: &Side) -> Side {
     }
 }
 
+impl Policy<'_, '_> {
+    /// Of several pairs of one reference, the one whose candidate the caller comes to first.
+    fn nearest(&self, all: &[Callees]) -> Option<Callees> {
+        let program = Some(self.pair.candidate.program).filter(|_| all.len() > 1)?;
+        let (mut met, mut next) = (vec![self.caller?], 0);
+        while let Some(&id) = met.get(next).filter(|_| next < MOST_SEARCHED) {
+            next += 1;
+            let names = program.pairs(id);
+            if let Some(own) = all.iter().find(|it| names.contains(&it.name)) {
+                return Some(own.clone());
+            }
+            let Ok(Definition::Body(function)) = program.function(id) else {
+                continue;
+            };
+            for operand in function.actions().flat_map(Action::operands) {
+                if let Operand::Function(callee) = operand
+                    && (next == 1 || !function.is_library)
+                    && !met.contains(&callee)
+                {
+                    met.push(callee);
+                }
+            }
+        }
+        None
+    }
+}
+
 impl Counsellor for Policy<'_, '_> {
     fn counsel(&self, role: Role, callee: FunctionId, is_first: Option<bool>) -> Counsel {
-        let all = pairs_of(self.pair, role, callee);
+        let mut all = pairs_of(self.pair, role, callee);
+        if let Some(own) = self.nearest(&all) {
+            all = vec![own];
+        }
         let fits = |most, allows_loops| {
             (all.iter()).all(|it| {
                 size(

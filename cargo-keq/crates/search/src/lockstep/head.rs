@@ -10,6 +10,8 @@ use super::relations::{Column, Relations, placeholders};
 
 /// An object that differs in more places is published.
 const MOST_CELLS: usize = 48;
+/// An input cannot be, and is then forgotten.
+const MOST_GIVEN_CELLS: usize = 400;
 
 #[derive(Default)]
 pub(super) struct Head {
@@ -162,7 +164,14 @@ impl Head {
                 let all = Option::<Vec<Object>>::from_iter(all)
                     .filter(|all| all.iter().all(|it| it.is_live == all[0].is_live));
                 match all.as_deref().map(|all| cells(world, all)) {
-                    Some(Some(cells)) if is_given || cells.len() <= MOST_CELLS => {
+                    Some(Some(cells))
+                        if cells.len()
+                            <= if is_given {
+                                MOST_GIVEN_CELLS
+                            } else {
+                                MOST_CELLS
+                            } =>
+                    {
                         found
                             .cells
                             .extend(cells.into_iter().map(|(offset, size)| Slot::Cell {

@@ -10,6 +10,7 @@ use keq_budget::Budget;
 use keq_claim::shared::{Addresses, with_addresses};
 use keq_claim::{Both, Pair, Refusal, Subject, Turn};
 use keq_explain::{Finding, Replay, Verdict};
+use keq_explore::shared::Aim;
 use keq_ir::Side;
 use keq_kernel::{Attempt, Goal, Kernel, Theorem};
 
@@ -26,16 +27,18 @@ enum Way {
     /// Small callees are entered, references stay apart, and invariants have bounds.
     Thorough,
     /// Looks for a counterexample in which no loop makes more rounds than this.
-    Refute(u32),
+    Refute(Aim, u32),
 }
 
 /// Each gets one in so many parts of the work that is left.
 const WAYS: &[(Way, u32)] = &[
     (Way::Plain, 6),
-    (Way::Refute(1), 40),
-    (Way::Refute(3), 20),
+    (Way::Refute(Aim::Tree, 1), 40),
+    (Way::Refute(Aim::Tree, 4), 20),
+    (Way::Refute(Aim::Witness, 2), 20),
     (Way::Thorough, 8),
-    (Way::Refute(8), 20),
+    (Way::Refute(Aim::Tree, 20), 20),
+    (Way::Refute(Aim::Witness, 4), 20),
 ];
 
 /// Proves or refutes the pair.
@@ -44,13 +47,13 @@ pub(crate) fn decide(given: &Pair, native: &mut dyn Replay, shelf: Option<&dyn S
         Budget::new(given.options.work()),
         Library::new(given, shelf),
     );
-    let (mut first, mut is_hopeless, mut is_exhausted) = (None, false, false);
+    let (mut first, mut is_hopeless, mut exhausted) = (None, false, Vec::new());
     for &(way, parts) in WAYS {
         let addresses = match way {
             Way::Plain => Addresses::AndReferences,
             Way::Thorough if is_hopeless => continue,
-            Way::Refute(_) if is_exhausted => continue,
-            Way::Thorough | Way::Refute(_) => Addresses::Raw,
+            Way::Refute(aim, _) if exhausted.contains(&aim) => continue,
+            Way::Thorough | Way::Refute(..) => Addresses::Raw,
         };
         let declared = Both::new(given.reference.side, given.candidate.side);
         let sides = match with_addresses(declared, &given.options, addresses) {
@@ -59,13 +62,15 @@ pub(crate) fn decide(given: &Pair, native: &mut dyn Replay, shelf: Option<&dyn S
         };
         let (pair, turn) = (with_sides(given, &sides), Turn::whole(budget.share(parts)));
         let finding = match way {
-            Way::Refute(depth) => match witness::search(&pair, given, &turn, depth, native) {
-                Ok(finding) => finding,
-                Err(may_go_deeper) => {
-                    is_exhausted = !may_go_deeper;
-                    continue;
+            Way::Refute(aim, depth) => {
+                match witness::search(&pair, given, &turn, (aim, depth), native) {
+                    Ok(finding) => finding,
+                    Err(may_go_deeper) => {
+                        exhausted.extend((!may_go_deeper).then_some(aim));
+                        continue;
+                    }
                 }
-            },
+            }
             Way::Plain | Way::Thorough => {
                 let (finding, lacks_a_callee) = prove(&pair, &library, way, &turn, native);
                 is_hopeless = lacks_a_callee;
@@ -109,7 +114,13 @@ fn prove(
 ) -> (Finding, bool) {
     let (terms, policy) = (
         pair.options.terms(),
-        library.policy(pair, way == Way::Thorough),
+        library.policy(
+            pair,
+            pair.candidate
+                .program
+                .find_function(&pair.candidate.side.call.entry),
+            way == Way::Thorough,
+        ),
     );
     let mut callee = None;
     let finding = Kernel::new(pair, &terms).attempt_shared(&policy, turn, |attempt| {

@@ -81,7 +81,8 @@ impl Table<'_, '_> {
             let own = terms.select(world.is_initialised(value), value.bits, other);
             world.look_equal(own, other) || insists && !world.is_false(terms.equal(own, other))
         };
-        rows.iter().all(is_likely)
+        !world.is_spent()
+            && rows.iter().all(is_likely)
             && rows.into_iter().all(|(row, value, other)| {
                 self.holds(
                     row,
@@ -114,7 +115,7 @@ impl Table<'_, '_> {
         }
         let first = column.values[0].bits;
         for scale in [0, 1, u64::MAX, 2, 4, 8] {
-            for &other in &free {
+            for &other in free.iter().take_while(|_| !world.is_spent()) {
                 for is_signed in [true, false]
                     .into_iter()
                     .take(1 + usize::from(other.width(world) < width))

@@ -1,7 +1,7 @@
 //! Looking for a small heap on which two sides with a shared memory differ.
 //!
 //! Loops are unrolled and calls are entered. Each pointer that the reference follows is put in a
-//! [zone](zones): first one of its own, then any, and last near another pointer.
+//! [zone](zones): first one of its own, then any, and last near another pointer's place.
 
 use std::sync::Arc;
 
@@ -55,13 +55,13 @@ pub(super) fn search(
     pair: &Pair,
     declared: &Pair,
     turn: &Turn,
-    depth: u32,
+    (aim, depth): (Aim, u32),
     native: &mut dyn Replay,
 ) -> Result<Finding, bool> {
     let (terms, namer) = (pair.options.terms(), Namer(pair));
     let setup = Setup {
         overseer: Some(&namer),
-        sharing: Some(Aim::Witness),
+        sharing: Some(aim),
         ..Setup::inlined(pair, &terms, turn)
     };
     let finding = setup.run(|context| {
@@ -172,7 +172,7 @@ impl<'h, 'w> Hunt<'h, 'w> {
     }
 
     /// The ways to place the pointers, the plainest first.
-    fn placements(&self) -> [Term; 3] {
+    fn placements(&self) -> Vec<Term> {
         let (world, terms, pointers) = (
             &self.context.world,
             self.context.world.terms,
@@ -185,25 +185,13 @@ impl<'h, 'w> Hunt<'h, 'w> {
             terms.zero_extend(terms.extract(pointer, low, width), POINTER_BITS)
         };
         let zone = |pointer| part(pointer, zones::BITS, POINTER_BITS - zones::BITS);
-        let each = |is_placed: &dyn Fn(u64, Term) -> Term| {
-            terms.all(
-                (0..)
-                    .zip(&pointers)
-                    .map(|(index, &it)| terms.or(world.is_zero(it), is_placed(index, it))),
-            )
-        };
         let anywhere = |slack: u64| {
-            each(&|_, it| {
+            terms.all(pointers.iter().map(|&it| {
                 let is_near = is_within(part(it, 0, zones::BITS), zones::MIDDLE, slack);
-                terms.and(is_within(zone(it), zones::FIRST, 64), is_near)
-            })
+                let is_placed = terms.and(is_within(zone(it), zones::FIRST, 256), is_near);
+                terms.or(world.is_zero(it), is_placed)
+            }))
         };
-        let alone = each(&|index, it| {
-            terms.equal(
-                it,
-                world.word((zones::FIRST + index) << zones::BITS | zones::MIDDLE),
-            )
-        });
         // Which pointers overlap is not known before they are followed, so these never do.
         let options = &self.declared.options;
         let is_exclusive = |index: usize| {
@@ -225,11 +213,11 @@ impl<'h, 'w> Hunt<'h, 'w> {
                 )
             })
         }));
-        [
-            alone,
-            terms.and(anywhere(1), apart),
-            terms.and(anywhere(NEAR), apart),
-        ]
+        let slacks = match world.aim() {
+            Some(Aim::Tree) => &[1][..],
+            _ => &[1, NEAR],
+        };
+        Vec::from_iter(slacks.iter().map(|&it| terms.and(anywhere(it), apart)))
     }
 
     /// One bit: the reference stays near its pointers, and frees only what it has not used further down.
@@ -426,9 +414,9 @@ impl<'h, 'w> Hunt<'h, 'w> {
         questions.sort_by_key(|it| (it.2, it.0.candidate.kind == Kind::Undefined));
         let (realistic, mut runs) = (terms.and(self.harness.certain, self.is_small()), 0);
         let placements = self.placements();
-        for (round, placement) in placements.into_iter().enumerate() {
+        for (round, placement) in placements.iter().enumerate() {
             for (index, &(outcomes, question, is_tight)) in questions.iter().enumerate() {
-                let all = [&[placement, realistic], &question[..]].concat();
+                let all = [&[*placement, realistic], &question[..]].concat();
                 let left = (questions.len() - index).min(4) * (placements.len() - round).min(2);
                 let Answer::Satisfiable(model) =
                     world.solve(&all, Effort::Within(world.share(left as u32)))

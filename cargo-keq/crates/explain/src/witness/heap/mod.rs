@@ -87,12 +87,23 @@ pub fn confirm_on_heap(
             None,
         )
     });
-    let (seen, left) = observe(followed.as_ref().map(|it| it.0.clone()), None);
+    let mut executions = followed.as_ref().map(|it| it.0.clone());
+    // The interpreter cannot say what a wild pointer leads to, but a real run can.
+    if let (Ending::Stopped(Stop::Unsupported(_), _), Ending::Returned) =
+        (&executions.candidate.ending, &executions.reference.ending)
+    {
+        executions.candidate = native
+            .run(Role::Candidate, &images.candidate.image, None)
+            .ok()?;
+        matches!(executions.candidate.ending, Ending::Stopped(..)).then_some(())?;
+    }
+    let has_crashed = executions.candidate.ending != followed.candidate.0.ending;
+    let (seen, left) = observe(executions, None);
     let (seen, change) = seen?;
     // The candidate may form any pointer that the reference does, but the interpreter knows no such rule.
     let fault = match (&seen.paths.candidate.end, &paths.candidate.end) {
         _ if seen.reason != Reason::CandidateUndefined => None,
-        (&End::Stopped(Stop::Undefined(fault)), _) if heap.is_tight => Some(fault),
+        (&End::Stopped(Stop::Undefined(fault)), _) if heap.is_tight || has_crashed => Some(fault),
         (&End::Stopped(Stop::Undefined(fault)), &End::Stopped(Stop::Undefined(expected)))
             if fault == expected =>
         {
