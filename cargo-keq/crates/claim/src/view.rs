@@ -86,6 +86,7 @@ impl Program for View<'_> {
                 let untyped = |looped| {
                     Rc::new(Function {
                         typed_pointers: Vec::new(),
+                        open_subscripts: Vec::new(),
                         ..looped
                     })
                 };

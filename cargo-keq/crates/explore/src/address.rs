@@ -445,7 +445,7 @@ impl World<'_> {
         // No number leads into an object that is apart from the shared memory.
         let is_apart = |[own, other]: [(Option<ObjectId>, Term); 2]| {
             (self.sharing.is_some() && op == Op::Equal && other.0.is_none())
-                && own.0.is_some_and(|id| memory.has(id))
+                && own.0.is_some_and(|id| memory.has(id) && !self.is_given(id))
                 && !self.mentions_addresses(&[other.1])
         };
         let (decided, answer) = if let Some(own) = [0, 1]

@@ -135,12 +135,6 @@ impl Explorer<'_, '_> {
                     (Stop::Undefined(Fault::OutOfBounds), Some(element)) => {
                         self.require_subscript(state, condition, element)
                     }
-                    // Only a pointer that is formed may be null because the other program's is.
-                    (Stop::Undefined(Fault::Null), _)
-                        if world.sharing.is_some() && state.frame.code.function.is_library =>
-                    {
-                        self.require(state, condition, Fault::Precondition)
-                    }
                     (&Stop::Undefined(fault), _) => {
                         self.require_or_recover(state, condition, fault)
                     }

@@ -294,7 +294,7 @@ impl<'a> World<'a> {
                     id,
                     number,
                     match self.sharing {
-                        Some(_) => keq_ir::promote_slots(&function.with_typed_pointers()),
+                        Some(_) => keq_ir::promote_slots(&function.on_shared_memory()),
                         None => keq_ir::promote_slots(&function),
                     },
                 )))),

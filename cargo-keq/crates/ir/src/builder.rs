@@ -109,6 +109,12 @@ impl FunctionBuilder {
         }
     }
 
+    /// Notes that the next instruction is one of the [open subscripts](Function::open_subscripts).
+    pub fn note_open_subscript(&mut self) {
+        let index = self.function.blocks[self.current.0].instructions.len();
+        self.function.open_subscripts.push((self.current, index));
+    }
+
     /// The block that instructions go to.
     pub fn current_block(&self) -> BlockId {
         self.current

@@ -69,6 +69,8 @@ pub struct Function {
     pub cleanups: Vec<Operand>,
     /// The pointers that it computes with as pointers to a type, in the order of the code.
     pub typed_pointers: Vec<TypedPointer>,
+    /// The block and the index of each check of a subscript whose array ends its struct, and so may run on.
+    pub open_subscripts: Vec<(BlockId, usize)>,
 }
 
 /// A pointer from which code forms that to a member or an element. Nothing is accessed by that.
@@ -400,9 +402,17 @@ impl Function {
         instructions.map(|instruction| &instruction.action)
     }
 
-    /// The same code, with an [`Action::RequireAccessible`] of no bytes for each typed pointer.
-    pub fn with_typed_pointers(&self) -> Self {
+    /// The same code for memory of unknown extent: with an [`Action::RequireAccessible`] of no bytes for each
+    /// typed pointer, and with no limit on an array that may run on.
+    pub fn on_shared_memory(&self) -> Self {
         let mut function = self.clone();
+        for (block, index) in std::mem::take(&mut function.open_subscripts) {
+            if let Action::Require { condition, .. } =
+                &mut function.blocks[block.0].instructions[index].action
+            {
+                *condition = Operand::constant(1, 1);
+            }
+        }
         for typed in std::mem::take(&mut function.typed_pointers)
             .into_iter()
             .rev()

@@ -124,15 +124,20 @@ impl Callees {
 impl Agreement {
     /// One that takes itself for granted.
     pub fn hypothesis(pair: &Pair, callees: &Callees) -> Option<Self> {
-        let widths = callees
-            .functions(pair)?
-            .map(|it| it.1.result_widths().unwrap_or_default());
+        let functions = callees.functions(pair)?.map(|it| it.1);
+        let widths = (functions.as_ref()).map(|it| it.result_widths().unwrap_or_default());
+        let passing = functions.as_ref().map(|it| {
+            let parameters = it.parameters.iter().map(|one| it.registers[one.0].width);
+            (Vec::from_iter(parameters), it.floats, promises(it))
+        });
+        let is_interchangeable = widths.is_same() && passing.is_same();
         let results = std::iter::zip(widths.reference, widths.candidate).map(|(a, b)| a.min(b));
         Some(Self {
             callees: callees.clone(),
             cut: Rc::new(Cut {
                 name: callees.name.clone(),
                 results: results.collect(),
+                is_interchangeable,
             }),
             hypotheses: BTreeSet::from([callees.clone()]),
             variables: Variables::default(),
@@ -192,6 +197,7 @@ impl<'c> Cutter<'c> {
             hypotheses.extend(agreement.hypotheses.iter().cloned());
             context.world.rely_on(&agreement.reliances);
         }
+        variables.check_beside(&context.world.reliances())?;
         Ok((hypotheses, variables))
     }
 
@@ -237,8 +243,8 @@ impl Overseer for Cutter<'_> {
 
     fn common_name(&self, program: ProgramId, function: FunctionId) -> Option<Arc<str>> {
         match self.ask(program, function, None) {
-            Treatment::Cut(cut) => Some(cut.name.clone()),
-            Treatment::Enter | Treatment::Refuse(_) => None,
+            Treatment::Cut(cut) if cut.is_interchangeable => Some(cut.name.clone()),
+            _ => None,
         }
     }
 }

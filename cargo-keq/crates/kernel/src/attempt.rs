@@ -177,6 +177,7 @@ impl<'a, 'w> Attempt<'a, 'w> {
         let is_proven = simulation.is_complete()
             && !harness.is_partial
             && cutter.grounds(context)?.0.is_empty();
+        simulation.judge().check_apart()?;
         if is_proven && simulation.judge().has_end.get() {
             goal.find_any_input();
         }

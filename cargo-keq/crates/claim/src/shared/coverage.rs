@@ -18,12 +18,23 @@ const MOST_LOOKALIKES: usize = 12;
 const FEW_TOUCHES: usize = 40;
 const LARGEST_COMPARED_PIECEWISE: u64 = 4096;
 
+#[derive(Clone, Copy)]
+pub enum Offence {
+    Touch(Usage),
+    /// A new block does not serve for the reference's.
+    Block,
+    /// A pointer is null or misaligned.
+    Flaw,
+    /// It goes on after a fault of its own.
+    Arithmetic,
+}
+
 /// Something that must be impossible.
 pub struct Trespass {
     /// The inputs that get there.
     pub path: Term,
     pub when: Term,
-    pub kind: Option<Usage>,
+    pub kind: Offence,
     pub span: Option<Span>,
 }
 
@@ -97,7 +108,7 @@ pub fn of_touches(world: &World, logs: Both<&Log>, looks_further: bool) -> Vec<T
         Trespass {
             path: own.condition,
             when: terms.not(terms.any(all)),
-            kind: Some(own.usage),
+            kind: Offence::Touch(own.usage),
             span: own.span.clone(),
         }
     };
@@ -122,7 +133,7 @@ pub fn of_publications(world: &World, logs: Both<&Log>) -> Vec<Trespass> {
         all.extend(own.map(|own| Trespass {
             path: terms.and(theirs.condition, own.condition),
             when: terms.not(serves(world, theirs, own)),
-            kind: None,
+            kind: Offence::Block,
             span: None,
         }));
     }

@@ -2,7 +2,7 @@
 //!
 //! It leaves out the inputs on which the reference is undefined, unless it leaves memory that its caller
 //! was said to pass. Where the reference has a pointer that is null or misaligned for its type, the
-//! candidate may form a reference from one.
+//! candidate may have such a one too, and is judged by what it then does.
 
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
@@ -14,7 +14,7 @@ use keq_ir::{Fault, OnUndefined, Span, Stop};
 use keq_solver::Effort;
 use keq_terms::Term;
 
-use super::coverage::{Trespass, of_publications, of_touches};
+use super::coverage::{Offence, Trespass, of_publications, of_touches};
 use crate::inputs::Harness;
 use crate::invariant::Position;
 use crate::pairing::{Topic, stop_phrase};
@@ -55,10 +55,13 @@ impl Stretch {
         let mut logs = self.logs.clone();
         if self.is_covered {
             logs.candidate.touches.clear();
+            logs.candidate.flaws.clear();
         }
         logs[role].touches.extend(later.touches);
         logs[role].publications.extend(later.publications);
         logs[role].typed.extend(later.typed);
+        logs[role].flaws.extend(later.flaws);
+        logs[role].is_packed |= later.is_packed;
         Self {
             logs,
             ..Self::default()
@@ -108,8 +111,7 @@ impl<'j, 'w> Judge<'j, 'w> {
             logs: Both::new(reference, candidate),
             ..Stretch::default()
         };
-        stretch.is_covered =
-            self.are_impossible(known, &of_touches(world, stretch.logs.as_ref(), false));
+        stretch.is_covered = self.are_impossible(known, &self.trespasses(&stretch, false));
         self.pair_up(&theirs, own, &Rc::new(stretch), terms.truth(true))
     }
 
@@ -258,31 +260,21 @@ impl<'j, 'w> Judge<'j, 'w> {
     /// One bit: the reference has had a pointer that is null, or misaligned for its type.
     fn strays(&self, stretch: &Stretch) -> Term {
         let (world, terms) = (&self.context.world, self.context.world.terms);
-        *stretch.strays.get_or_init(|| {
-            terms.any(
-                stretch
-                    .logs
-                    .reference
-                    .typed
-                    .iter()
-                    .map(|&(path, address, align)| {
-                        terms.and(
-                            path,
-                            terms.or(
-                                world.is_zero(address),
-                                terms.not(world.is_aligned(address, align)),
-                            ),
-                        )
-                    }),
+        let log = &stretch.logs.reference;
+        let strays = |&(path, address, align): &(Term, Term, u64)| {
+            let is_aligned = world.is_aligned(address, if log.is_packed { 1 } else { align });
+            terms.and(
+                path,
+                terms.or(world.is_zero(address), terms.not(is_aligned)),
             )
-        })
+        };
+        *(stretch.strays).get_or_init(|| terms.any(log.typed.iter().map(strays)))
     }
 
     /// One bit: nothing is asked of the candidate on this path.
-    fn waiver(&self, reference: &Outcome, own: &Path, stretch: &Stretch) -> Term {
+    fn waiver(&self, reference: &Outcome, own: &Path) -> Term {
         let context = self.context;
         match &own.end {
-            End::Stopped(Stop::Undefined(Fault::Null | Fault::Misaligned)) => self.strays(stretch),
             End::Stopped(Stop::Abort(_))
                 if own.calls.exit.is_none() && context.options.debug_assertions =>
             {
@@ -305,8 +297,7 @@ impl<'j, 'w> Judge<'j, 'w> {
     ) -> Checked<Vec<Meeting>> {
         let (world, terms, mut open) = (&self.context.world, self.context.world.terms, Vec::new());
         for reference in theirs {
-            let judged =
-                |it: &Path| terms.and(it.condition, terms.not(self.waiver(reference, it, stretch)));
+            let judged = |it: &Path| terms.and(it.condition, terms.not(self.waiver(reference, it)));
             let all = Vec::from_iter(own.iter().map(|it| (it, judged(it))));
             let (before, mut together) = (terms.and(known, reference.condition), Vec::new());
             self.find_possible(before, &all, &mut together);
@@ -382,6 +373,25 @@ impl<'j, 'w> Judge<'j, 'w> {
         }
     }
 
+    /// Those of the candidate's touches and pointers.
+    fn trespasses(&self, stretch: &Stretch, looks_further: bool) -> Vec<Trespass> {
+        let (world, terms) = (&self.context.world, self.context.world.terms);
+        let flaws = stretch
+            .logs
+            .candidate
+            .flaws
+            .iter()
+            .map(|(path, when, span)| Trespass {
+                path: terms.and(*path, terms.not(self.strays(stretch))),
+                when: *when,
+                kind: Offence::Flaw,
+                span: span.clone(),
+            });
+        flaws
+            .chain(of_touches(world, stretch.logs.as_ref(), looks_further))
+            .collect()
+    }
+
     fn are_impossible(&self, known: Term, all: &[Trespass]) -> bool {
         let (world, terms) = (&self.context.world, self.context.world.terms);
         let any = terms.any(all.iter().map(|it| terms.and(it.path, it.when)));
@@ -393,11 +403,7 @@ impl<'j, 'w> Judge<'j, 'w> {
 
     /// What must hold of the way to a meeting, wherever the proof goes on from there.
     pub fn check_stretch(&self, meeting: &Meeting) -> Checked {
-        let (world, terms, stretch) = (
-            &self.context.world,
-            self.context.world.terms,
-            &meeting.stretch,
-        );
+        let (world, stretch) = (&self.context.world, &meeting.stretch);
         let Position { sides, condition } = &meeting.position;
         let (logs, [reference, candidate]) = (
             stretch.logs.as_ref(),
@@ -405,42 +411,35 @@ impl<'j, 'w> Judge<'j, 'w> {
         );
         let mut all = of_publications(world, logs);
         if !stretch.is_covered {
-            all.extend(of_touches(world, logs, true));
+            all.extend(self.trespasses(stretch, true));
         }
-        let is_alone = self.context.recovers_alone(sides.as_ref());
-        if !world.is_false(is_alone) {
-            let when = terms.not(self.strays(stretch));
-            let (kind, span) = (Some(Usage::Free), sides.candidate.paths[0].span.clone());
-            all.push(Trespass {
-                path: is_alone,
-                when,
-                kind,
-                span,
-            });
-        }
+        all.push(Trespass {
+            path: *condition,
+            when: self.context.recovers_alone(sides.as_ref()),
+            kind: Offence::Arithmetic,
+            span: sides.candidate.paths[0].span.clone(),
+        });
         let is_possible =
             |it: &&Trespass| !world.rules_out(&[*condition, it.path], it.when, self.effort());
-        let Some(found) = all
-            .iter()
-            .filter(|_| !self.are_impossible(*condition, &all))
-            .find(is_possible)
-        else {
+        let open = Some(&all).filter(|all| !self.are_impossible(*condition, all));
+        let Some(found) = open.and_then(|all| all.iter().find(is_possible)) else {
             return Ok(());
         };
         let what = match found.kind {
-            None => {
+            Offence::Block => {
                 "a block that both make may start with other contents, or be less aligned".into()
             }
-            Some(Usage::Form(_)) => {
-                format!("{candidate} may form a pointer that {reference} does not")
-            }
-            Some(Usage::Read) => {
+            Offence::Touch(Usage::Read) => {
                 format!("{candidate} may read memory that {reference} does not touch")
             }
-            Some(Usage::Write) => format!("{candidate} may write memory that {reference} does not"),
-            Some(Usage::Free) => {
-                format!("{candidate} may make a misaligned access where {reference} does not")
+            Offence::Touch(Usage::Write) => {
+                format!("{candidate} may write memory that {reference} does not")
             }
+            Offence::Touch(_) => {
+                format!("{candidate} may form a pointer that {reference} does not")
+            }
+            Offence::Flaw => format!("{candidate} may use a pointer that is null or misaligned"),
+            Offence::Arithmetic => format!("{candidate} may be undefined where {reference} is not"),
         };
         Err(self.discord(&what, Both::new(None, found.span.clone())))
     }
@@ -519,6 +518,32 @@ impl<'j, 'w> Judge<'j, 'w> {
             }
         }
         Ok(())
+    }
+
+    /// Other code may have been given a raw pointer's own struct before, which is apart from all that it
+    /// is taken to change.
+    pub fn check_apart(&self) -> Checked {
+        let (context, calls) = (self.context, self.context.world.reliances());
+        let mut own = context
+            .sides
+            .candidate
+            .parameters
+            .iter()
+            .filter(|it| it.reach.is_some());
+        match own
+            .next()
+            .filter(|_| calls.calls_back || !calls.external.is_empty())
+        {
+            None => Ok(()),
+            Some(parameter) => Err(crate::obstacle(
+                Cause::Unsupported,
+                format!(
+                    "the sides lay out `*{}` differently, and call code that may change it",
+                    parameter.name
+                ),
+                "give the struct C's layout, with `#[repr(C)]`",
+            )),
+        }
     }
 
     /// For sides that have come to places which do not go together.

@@ -6,5 +6,5 @@ mod sides;
 mod variables;
 
 pub use self::judge::{Judge, Meeting};
-pub use self::sides::{Addresses, has_bare_pointer, has_inner_pointer, with_addresses};
+pub use self::sides::{has_bare_pointer, has_inner_pointer, with_addresses};
 pub use self::variables::Variables;

@@ -5,18 +5,8 @@ use std::sync::Arc;
 use keq_ir::plain_name;
 use keq_ir::{Dispatch, Extent, Field, POINTER_BYTES, PointerType, Reach, Side, Type, TypeKind};
 
-use crate::bind::Binding;
+use crate::bind::{Binding, shares_callers, signature_error};
 use crate::{Both, Options, SetupError};
-
-/// Which pointers become numbers.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Addresses {
-    /// The raw ones.
-    Raw,
-    /// References to one value too, if both sides lay that out alike. That allows more inputs, since
-    /// they may then overlap.
-    AndReferences,
-}
 
 fn pointer(ty: &Type) -> Option<&PointerType> {
     match &ty.kind {
@@ -119,10 +109,13 @@ fn has_drifted(targets: Both<&Type>) -> bool {
 
 /// The sides, with the candidate's pointers into the shared memory as numbers. A parameter's own struct
 /// whose layouts differ stays apart from that memory.
+///
+/// For a proof, references to one value and pointers with a length lead there too, which allows more
+/// inputs. A counterexample must be a call that the user has described.
 pub fn with_addresses(
     given: Both<&Side>,
     options: &Options,
-    which: Addresses,
+    is_for_proof: bool,
 ) -> Result<Both<Side>, SetupError> {
     let mut sides = given.map(Side::clone);
     let side = &mut sides.candidate;
@@ -138,9 +131,6 @@ pub fn with_addresses(
         .chain([&mut side.call])
         .chain(&mut side.result_map);
     expressions.for_each(|it| it.ty = addressed(&it.ty));
-    side.globals
-        .iter_mut()
-        .for_each(|it| it.ty = addressed(&it.ty));
     let is_bound_anyway = |(theirs, own): (&keq_ir::BoundGlobal, &keq_ir::BoundGlobal)| {
         plain_name(&theirs.name) == plain_name(&own.name)
             && are_alike(Both::new(&theirs.ty, &own.ty))
@@ -169,22 +159,72 @@ pub fn with_addresses(
             continue;
         };
         let targets = counterpart(index).map(|theirs| Both::new(&*theirs.target, &*own.target));
+        // The reference's callers know of no promise that the candidate's types make.
+        let may_be_null = own.optional || is_for_proof && shares_callers(given);
+        let is_cell = own.is_shared_reference() && own.writable;
+        parameter.reach = declared.reach.clone().filter(|_| !is_for_proof);
         parameter.ty = match (own.extent, targets) {
             (Extent::Unknown, Some(targets)) if has_drifted(targets) => {
                 parameter.reach = Some(declared.reach.clone().unwrap_or(Reach::Fixed(1)));
                 within(&declared.ty)
             }
-            (Extent::Unknown, _) => {
-                let align = targets.map_or(1, |it| it.reference.align);
-                address(&declared.ty, own.optional || !own.is_non_null, align)
+            (Extent::Unknown, _) if parameter.reach.is_none() => {
+                // A struct may be packed. The reference's code says what it takes one to be aligned to.
+                let is_known = |it: &Both<&Type>| {
+                    !is_for_proof || !matches!(it.reference.kind, TypeKind::Struct { .. })
+                };
+                let align = targets.filter(is_known).map_or(1, |it| it.reference.align);
+                address(&declared.ty, may_be_null || !own.is_non_null, align)
             }
-            (Extent::One, Some(targets))
-                if which == Addresses::AndReferences && are_alike(targets) =>
-            {
-                address(&declared.ty, own.optional, own.target.align)
+            (Extent::One, Some(targets)) if (is_for_proof || is_cell) && are_alike(targets) => {
+                address(&declared.ty, may_be_null, own.target.align)
             }
             _ => within(&declared.ty),
         };
     }
+    for (parameter, declared) in sides
+        .candidate
+        .parameters
+        .iter_mut()
+        .zip(&given.candidate.parameters)
+    {
+        if is_for_proof
+            && shares_callers(given)
+            && matches!(declared.ty.kind, TypeKind::Callback(_))
+            && parameter.ty.declaration.address.is_some()
+        {
+            parameter.ty = address(&declared.ty, true, 1);
+        }
+    }
+    let fail = |headline: String, help| Err(signature_error(given, headline, help));
+    if let Some(it) = sides
+        .candidate
+        .parameters
+        .iter()
+        .find(|it| holds_cells(&it.ty))
+    {
+        let headline = format!(
+            "a raw pointer may lead to the cells behind `{}`, which do not have C's layout",
+            it.name
+        );
+        return fail(
+            headline,
+            "pass a raw pointer to them, or a reference to one value with `#[repr(C)]`",
+        );
+    } else if let Some(it) = sides.candidate.globals.first() {
+        let headline = format!(
+            "a raw pointer may lead to `{}`, or to another bound global, whose name or layout differs",
+            it.name
+        );
+        return fail(
+            headline,
+            "give each global the name and the layout of the reference's, and it is bound with no option",
+        );
+    }
     Binding::new(sides.as_ref(), options).map(|_| sides)
+}
+
+fn holds_cells(ty: &Type) -> bool {
+    matches!(&ty.kind, TypeKind::Pointer(it) if it.is_shared_reference() && it.writable)
+        || ty.parts().into_iter().any(|it| holds_cells(it))
 }

@@ -3,23 +3,34 @@
 use std::collections::BTreeMap;
 
 use keq_ir::{ERRNO, Global, Visibility};
-use serde::{Deserialize, Serialize};
 
 use crate::{Both, Cause, Checked, Context, Role, obstacle};
 
 /// For each plain name, the full name of each side's variable.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Variables(BTreeMap<String, [Option<String>; 2]>);
+#[derive(Clone, Default)]
+pub struct Variables {
+    names: BTreeMap<String, [Option<String>; 2]>,
+    /// One that other files can name on one side only.
+    half_open: Option<String>,
+}
 
 impl Variables {
-    /// The names of those that both sides use.
-    pub fn bound(&self) -> impl Iterator<Item = &String> {
-        let both = self.0.iter().filter(|it| it.1.iter().all(Option::is_some));
-        both.map(|it| it.0)
+    /// Other code must find each of them on both sides, or on neither.
+    pub fn check_beside(&self, calls: &keq_explore::Reliances) -> Checked {
+        match &self.half_open {
+            Some(name) if calls.calls_back || !calls.external.is_empty() => Err(obstacle(
+                Cause::Unsupported,
+                format!(
+                    "the code that both sides call can name the global `{name}` on one side only"
+                ),
+                "export it on both sides, or on neither",
+            )),
+            _ => Ok(()),
+        }
     }
 
     fn add(&mut self, name: &str, side: usize, full: &str) -> Checked {
-        match self.0.entry(name.to_owned()).or_default()[side]
+        match self.names.entry(name.to_owned()).or_default()[side]
             .get_or_insert_with(|| full.to_owned())
         {
             known if known == full => Ok(()),
@@ -35,7 +46,8 @@ impl Variables {
 
     /// With those of a proof that this one rests on.
     pub fn extend(&mut self, other: &Self) -> Checked {
-        for (name, both) in &other.0 {
+        self.half_open = self.half_open.take().or(other.half_open.clone());
+        for (name, both) in &other.names {
             for (side, full) in both.iter().enumerate() {
                 full.iter()
                     .try_for_each(|full| self.add(name, side, full))?;
@@ -51,15 +63,21 @@ impl Context<'_> {
         let (world, mut all) = (&self.world, Variables::default());
         // Their first values may lead to more.
         while let Some((name, ids)) =
-            (world.shared_variables().into_iter()).find(|it| !all.0.contains_key(&it.0))
+            (world.shared_variables().into_iter()).find(|it| !all.names.contains_key(&it.0))
         {
             let globals = ids.map(|own| {
                 Vec::from_iter(own.into_iter().filter_map(|id| world.definition_of(id)))
             });
-            all.0.entry(name.clone()).or_default();
+            all.names.entry(name.clone()).or_default();
             if let (Some(reference), Some(candidate)) = (globals[0].first(), globals[1].first()) {
                 self.require_no_rival(&name, Both::new(reference, candidate))?;
                 self.require_one_variable(Both::new(reference, candidate))?;
+                let is_named = |it: &Global| {
+                    matches!(it.visibility, Visibility::Exported | Visibility::Imported)
+                };
+                if is_named(reference) != is_named(candidate) {
+                    all.half_open = Some(name);
+                }
             }
         }
         for (name, ids) in world.shared_variables() {
@@ -111,10 +129,12 @@ impl Context<'_> {
             });
             (&bytes.values, Vec::from_iter(pointers))
         };
-        let is_imported = Role::BOTH
-            .iter()
-            .any(|&it| globals[it].visibility == Visibility::Imported);
+        let has = |visibility| Role::BOTH.map(|it| globals[it].visibility == visibility);
+        let (imported, exported) = (has(Visibility::Imported), has(Visibility::Exported));
+        let is_imported = imported.contains(&true);
+        let are_linked = (0..2).all(|it| imported[it] || exported[it]);
         let what = match () {
+            () if is_imported && !are_linked => "are not one variable to the linker",
             () if is_imported || Both::from_fn(first).is_same() => return Ok(()),
             () if globals.map(|it| it.contents.values.len()).is_same() => {
                 "start with different values"

@@ -135,6 +135,15 @@ impl Explorer<'_, '_> {
                     .volatile_shared(state, to, address, value, is_write)
                     .map(|()| true);
             }
+            // In a library it is a precondition, which nothing excuses.
+            Action::Require {
+                condition,
+                otherwise: keq_ir::Stop::Undefined(fault @ (Fault::Null | Fault::Misaligned)),
+                ..
+            } if !state.frame.code.function.is_library => {
+                let holds = self.number(state, condition)?;
+                return self.require_pointer(state, holds, fault).map(|()| true);
+            }
             Action::Free { pointer } => {
                 let pointer = self.pointer(state, pointer)?;
                 let Some(address) = self.address_if_shared(state, pointer)? else {
@@ -297,6 +306,18 @@ impl Explorer<'_, '_> {
             }
             let is_idle = terms.and(world.is_zero(length), terms.truth(usage != Usage::Free));
             let is_null = terms.less(address, world.word(NULL_PAGE));
+            let is_number =
+                |&it: &u64| it.is_power_of_two() && it <= Fault::LARGEST_RECOVERABLE_ALIGNMENT;
+            let is_scalar = matches!(
+                state.frame.action(),
+                Action::Load { .. } | Action::Store { .. }
+            );
+            world.sharing().log.borrow_mut().is_packed |= is_scalar
+                && align <= 2
+                && world
+                    .as_word(length)
+                    .filter(is_number)
+                    .is_some_and(|it| align < it);
             if world.is_false(is_idle) {
                 self.note_typed(state, address, align);
             }
@@ -304,7 +325,7 @@ impl Explorer<'_, '_> {
         }
         match align <= Fault::LARGEST_RECOVERABLE_ALIGNMENT {
             true => {
-                self.require_or_recover(state, world.is_aligned(address, align), Fault::Misaligned)?
+                self.require_pointer(state, world.is_aligned(address, align), Fault::Misaligned)?
             }
             false => self.require(state, world.is_aligned(address, align), Fault::Misaligned)?,
         }
@@ -581,7 +602,19 @@ impl Explorer<'_, '_> {
         align: u64,
     ) -> Step {
         let world = self.world;
-        self.require(state, world.terms.not(world.is_zero(address)), Fault::Null)?;
-        self.require(state, world.is_aligned(address, align), Fault::Misaligned)
+        self.require_pointer(state, world.terms.not(world.is_zero(address)), Fault::Null)?;
+        self.require_pointer(state, world.is_aligned(address, align), Fault::Misaligned)
+    }
+
+    /// The follower may have a flawed pointer where the leader has one, so it goes on, as optimised code does.
+    fn require_pointer(&mut self, state: &mut State, holds: Term, fault: Fault) -> Step {
+        let world = self.world;
+        if state.program == LEADER || world.aim() != Some(Aim::Proof) {
+            return self.require_or_recover(state, holds, fault);
+        } else if !world.is_true(holds) {
+            let flaw = (state.condition(), world.terms.not(holds), state.span());
+            world.sharing().log.borrow_mut().flaws.push(flaw);
+        }
+        Ok(())
     }
 }

@@ -136,7 +136,9 @@ impl World<'_> {
             all.borrow_mut().definitions.insert(value, own.clone());
             value
         });
-        all.borrow_mut().note(program, own, value);
+        // Its own operands may give that value only on this path.
+        let definition = all.borrow().definitions[&value].clone();
+        all.borrow_mut().note(program, definition, value);
         value
     }
 

@@ -17,12 +17,17 @@ use super::{LEADER, STATE_BITS};
 use crate::explorer::{Explorer, Step};
 use crate::{End, Provenance, State, Value, World};
 
+/// Comes between a function's name and how it is called.
+const CONVENTION: char = '\0';
+
 /// Two functions that agree on the shared memory, whatever their arguments are.
 pub struct Cut {
     /// No other two have it.
     pub name: Arc<str>,
     /// The widths of the values that both give.
     pub results: Vec<u32>,
+    /// Whether any caller of one can call the other just so.
+    pub is_interchangeable: bool,
 }
 
 /// What becomes of a call of a function with a body.
@@ -145,7 +150,10 @@ impl Explorer<'_, '_> {
         self.require_or_end(state, world.terms.not(stops), || {
             End::Stopped(Stop::abort(
                 Hazard::Abort,
-                format!("does not return from `{name}`"),
+                format!(
+                    "does not return from `{}`",
+                    name.split(CONVENTION).next().unwrap_or(&name)
+                ),
             ))
         })?;
         self.return_from(state, event, results);
@@ -205,7 +213,6 @@ impl Explorer<'_, '_> {
         Ok(true)
     }
 
-    /// How the values travel is a part of which function it is.
     fn call_outside(
         &mut self,
         state: &mut State,
@@ -217,7 +224,7 @@ impl Explorer<'_, '_> {
         let results = Vec::from_iter(registers.iter().map(|&it| (it, state.width(it))));
         self.call_unknown(
             state,
-            with_convention(name, arguments, floats),
+            with_convention(self.world, name, arguments, floats),
             arguments,
             &results,
         )
@@ -253,7 +260,7 @@ impl Explorer<'_, '_> {
     ) -> Step {
         let (world, terms) = (self.world, self.world.terms);
         let stream = (external.prints).and_then(|to| world.shared_stream(to, arguments));
-        let name = with_convention(&external.symbol, arguments, floats);
+        let name = with_convention(world, &external.symbol, arguments, floats);
         match (external.departure, stream) {
             (Some(Departure::Exit(function)), _) => {
                 let Some(&status) = arguments
@@ -281,6 +288,18 @@ impl Explorer<'_, '_> {
                 self.end(state, End::Stopped(external.stop()))
             }
             (None, Some(stream)) if world.ignored.contains(&stream) => {
+                let may_be_read = |it: &&Value| {
+                    it.provenance == Provenance::None && terms.width(it.bits) == POINTER_BITS
+                };
+                let is_named = matches!(external.prints, Some(Stream::Argument(_)));
+                if state.program != LEADER
+                    && arguments.iter().filter(may_be_read).count() > usize::from(is_named)
+                {
+                    return self.refuse(
+                        state,
+                        "printing what may be a raw pointer's memory to a stream that is ignored",
+                    );
+                }
                 for &register in registers {
                     let name = format!("#printed {}", world.fresh_number());
                     let result = terms.variable(&name, state.width(register), Reading::Unsigned);
@@ -344,12 +363,16 @@ impl Explorer<'_, '_> {
     }
 }
 
-fn with_convention(name: &str, arguments: &[Value], floats: Option<Floats>) -> Arc<str> {
-    let is_float = |&index: &usize| floats.is_some_and(|it| it.has_argument(index));
-    match Vec::from_iter((0..arguments.len()).filter(is_float))[..] {
-        [] => name.into(),
-        ref places => format!("{name} with floats at {places:?}").into(),
-    }
+/// How the values travel is a part of which function it is.
+fn with_convention(
+    world: &World,
+    name: &str,
+    arguments: &[Value],
+    floats: Option<Floats>,
+) -> Arc<str> {
+    // Languages differ on whether a `bool` is one bit or a byte.
+    let widths = Vec::from_iter(arguments.iter().map(|it| world.terms.width(it.bits).max(8)));
+    format!("{name}{CONVENTION}{widths:?} {floats:?}").into()
 }
 
 impl State {

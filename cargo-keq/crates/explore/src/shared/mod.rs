@@ -88,6 +88,10 @@ pub struct Log {
     pub publications: Vec<Publication>,
     /// The leader's pointers that its types take for aligned: the path, the address and the alignment.
     pub typed: Vec<(Term, Term, u64)>,
+    /// It has read or written a number that it does not take for aligned, so a type may be packed.
+    pub is_packed: bool,
+    /// Where the other program has one that is null or misaligned: the path, when, and the place.
+    pub flaws: Vec<(Term, Term, Option<Span>)>,
 }
 
 /// One use of an address.

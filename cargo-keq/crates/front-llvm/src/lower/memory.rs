@@ -229,15 +229,18 @@ impl<'p> Lowerer<'p> {
             }
             address = address.operands()[0];
         }
-        let mut after = Rest::Nothing;
+        let (mut after, mut is_member) = (Rest::Nothing, false);
         for step in steps {
             match step {
-                Step::Field { rest, .. } => after = rest,
+                Step::Field { rest, .. } => (after, is_member) = (rest, true),
                 Step::Index {
                     index,
                     stride,
                     count,
                 } => {
+                    let is_last = count.is_some()
+                        && std::mem::take(&mut is_member)
+                        && !matches!(after, Rest::Fields);
                     // Old code ends a struct with an array of one element, and allocates more.
                     let (count, stop) = match (count, after) {
                         (None | Some(0), _) | (Some(1), Rest::Nothing) => {
@@ -256,6 +259,9 @@ impl<'p> Lowerer<'p> {
                     }
                     let condition = self.binary(Op::UnsignedLess, index, size(count));
                     let element = Some(self.scalar(element)?);
+                    if is_last {
+                        self.out.note_open_subscript();
+                    }
                     self.out.push(Action::Require {
                         condition,
                         otherwise: stop,

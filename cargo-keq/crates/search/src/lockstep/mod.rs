@@ -7,7 +7,7 @@ mod relations;
 mod witness;
 
 use keq_budget::Budget;
-use keq_claim::shared::{Addresses, with_addresses};
+use keq_claim::shared::with_addresses;
 use keq_claim::{Both, Pair, Refusal, Subject, Turn};
 use keq_explain::{Finding, Replay, Verdict};
 use keq_explore::shared::Aim;
@@ -24,7 +24,7 @@ use crate::review::reviewed;
 enum Way {
     /// Paired callees are cut, and invariants only relate the sides.
     Plain,
-    /// Small callees are entered, references stay apart, and invariants have bounds.
+    /// Small callees are entered, and invariants have bounds.
     Thorough,
     /// Looks for a counterexample in which no loop makes more rounds than this.
     Refute(Aim, u32),
@@ -49,16 +49,17 @@ pub(crate) fn decide(given: &Pair, native: &mut dyn Replay, shelf: Option<&dyn S
     );
     let (mut first, mut is_hopeless, mut exhausted) = (None, false, Vec::new());
     for &(way, parts) in WAYS {
-        let addresses = match way {
-            Way::Plain => Addresses::AndReferences,
+        let is_for_proof = match way {
             Way::Thorough if is_hopeless => continue,
             Way::Refute(aim, _) if exhausted.contains(&aim) => continue,
-            Way::Thorough | Way::Refute(..) => Addresses::Raw,
+            Way::Plain | Way::Thorough => true,
+            Way::Refute(..) => false,
         };
         let declared = Both::new(given.reference.side, given.candidate.side);
-        let sides = match with_addresses(declared, &given.options, addresses) {
+        let sides = match with_addresses(declared, &given.options, is_for_proof) {
             Ok(sides) => sides,
-            Err(error) => return first.unwrap_or(Finding::bare(Verdict::Error(error))),
+            Err(_) if first.is_some() => continue,
+            Err(error) => return Finding::bare(Verdict::Error(error)),
         };
         let (pair, turn) = (with_sides(given, &sides), Turn::whole(budget.share(parts)));
         let finding = match way {

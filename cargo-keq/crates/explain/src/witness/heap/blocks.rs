@@ -1,12 +1,12 @@
 //! From a model's addresses to the objects of an image, and from a run's objects back to addresses.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use keq_claim::{Both, Role};
 use keq_explore::shared::{Touch, Usage, zones};
 use keq_explore::{ObjectId, Origin};
 use keq_ir::{
-    Bytes, Execution, Image, ImageObject, Mutability, POINTER_BYTES, Pointer, Target,
+    Bytes, Execution, Image, ImageObject, Mutability, POINTER_BYTES, Pointer, Symbol, Target,
     USUAL_ALIGNMENT, Visibility,
 };
 
@@ -51,6 +51,8 @@ pub(super) struct Left {
     pub own: Execution,
     /// The bytes of each block by its address, new ones included, unless it is freed.
     blocks: BTreeMap<u64, Option<Bytes<Target>>>,
+    /// The constants and the unpaired functions that it has pointers to. Others may serve as well.
+    pub vague: BTreeSet<u64>,
 }
 
 /// The first way in which two runs leave the blocks differently.
@@ -148,6 +150,20 @@ impl<'b, 'w> Blocks<'b, 'w> {
             }
         }
         Some(all)
+    }
+
+    /// Whether a side has a variable of its own that no caller can name, and that may be a scratch area
+    /// or the other's under another name.
+    pub fn has_unbound_variables(&self) -> bool {
+        let world = &self.renderer.context.world;
+        let mut all = self.by_zone.values().filter_map(|it| it.variable);
+        all.any(|ids| {
+            let only = ids
+                .reference
+                .xor(ids.candidate)
+                .and_then(|id| world.definition_of(id));
+            only.is_some_and(|it| it.visibility != Visibility::Exported)
+        })
     }
 
     fn add_variables(&mut self) {
@@ -298,6 +314,20 @@ impl<'b, 'w> Blocks<'b, 'w> {
                 Some(self.renderer.number(address) as u64)
             }
         };
+        let is_vague = |&target: &Target| match target {
+            Target::Symbol(Symbol::Function(id)) => world
+                .overseer
+                .and_then(|it| it.common_name(role.program(), id))
+                .is_none(),
+            Target::Symbol(Symbol::Global(_)) => true,
+            Target::Object(_) => false,
+        };
+        let targets = execution
+            .objects
+            .iter()
+            .flat_map(|it| &it.pointers)
+            .map(|it| it.target);
+        let vague = targets.filter(is_vague).filter_map(start).collect();
         let (mut own, mut blocks) = (execution.clone(), BTreeMap::new());
         for (index, bytes) in own.objects.iter_mut().enumerate() {
             for pointer in std::mem::take(&mut bytes.pointers) {
@@ -323,7 +353,7 @@ impl<'b, 'w> Blocks<'b, 'w> {
         }
         own.objects.truncate(extended.own);
         own.freed.retain(|&it| it < extended.own);
-        Left { own, blocks }
+        Left { own, blocks, vague }
     }
 }
 

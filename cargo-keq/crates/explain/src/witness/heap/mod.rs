@@ -100,6 +100,11 @@ pub fn confirm_on_heap(
     let has_crashed = executions.candidate.ending != followed.candidate.0.ending;
     let (seen, left) = observe(executions, None);
     let (seen, change) = seen?;
+    let is_unlike = !(left.reference.vague.is_subset(&left.candidate.vague)
+        || left.candidate.vague.is_subset(&left.reference.vague));
+    if is_unlike || blocks.has_unbound_variables() {
+        return None;
+    }
     // The candidate may form any pointer that the reference does, but the interpreter knows no such rule.
     let fault = match (&seen.paths.candidate.end, &paths.candidate.end) {
         _ if seen.reason != Reason::CandidateUndefined => None,
