@@ -47,6 +47,7 @@ fn covers(world: &World, theirs: &Touch, own: &Touch) -> Term {
         terms.less_or_equal(distance, terms.sub(theirs.length, own.length)),
     );
     let is_allowed = match (own.usage, theirs.usage) {
+        (Usage::Leave, other) | (other, Usage::Leave) => terms.truth(other == Usage::Leave),
         (Usage::Form(_) | Usage::Free, _) => terms.truth(true),
         (Usage::Read, Usage::Read | Usage::Write) | (Usage::Write, Usage::Write) => {
             terms.equal(own.epoch, theirs.epoch)

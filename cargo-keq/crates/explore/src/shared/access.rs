@@ -1,9 +1,10 @@
 //! The instructions that use the shared memory.
 
-use keq_ir::{Action, Fault, Op, Operand, Overlap, POINTER_BITS};
+use keq_ir::{Action, Fault, Operand, Overlap, POINTER_BITS};
 use keq_terms::Term;
 
 use super::applications::Operator;
+use super::floats::is_on_floats;
 use super::{Aim, LEADER, STATE_BITS, Touch, Usage};
 use crate::address::NULL_PAGE;
 use crate::explorer::{Explorer, Step};
@@ -22,22 +23,6 @@ impl World<'_> {
     }
 }
 
-fn is_on_floats(op: Op) -> bool {
-    use Op::{
-        FloatEqual, FloatLess, FloatToSigned, FloatToUnsigned, SignedToFloat, UnsignedToFloat,
-    };
-    op.may_give_nan()
-        || matches!(
-            op,
-            FloatEqual
-                | FloatLess
-                | FloatToSigned(_)
-                | FloatToUnsigned(_)
-                | SignedToFloat(_)
-                | UnsignedToFloat(_)
-        )
-}
-
 impl Explorer<'_, '_> {
     /// Does the action if it concerns the shared memory, and says whether it has.
     pub fn execute_shared(&mut self, state: &mut State, action: &Action) -> Step<bool> {
@@ -48,7 +33,9 @@ impl Explorer<'_, '_> {
                 op,
                 ref operands,
             } if is_on_floats(op) && world.aim() == Some(Aim::Proof) => {
-                (to, self.compute_float(state, op, operands)?)
+                let operands = operands.iter().map(|&it| self.number(state, it));
+                let operands = operands.collect::<Step<Vec<_>>>()?;
+                (to, state.compute_float(world, op, &operands))
             }
             Action::Offset {
                 to,
@@ -58,7 +45,9 @@ impl Explorer<'_, '_> {
             } => {
                 let (pointer, bytes) = (self.pointer(state, pointer)?, self.number(state, bytes)?);
                 let Some(base) = self.address_if_shared(state, pointer)? else {
-                    return Ok(false);
+                    let moved = self.move_own(state, pointer, bytes, in_bounds);
+                    state.set(to, moved);
+                    return Ok(true);
                 };
                 let address = world.terms.add(base, bytes);
                 let is_logged =
@@ -171,28 +160,47 @@ impl Explorer<'_, '_> {
         Ok(true)
     }
 
-    /// Both sides round alike, so nothing more is needed of a float than that it is the same.
-    fn compute_float(&mut self, state: &mut State, op: Op, operands: &[Operand]) -> Step<Term> {
-        let (world, terms) = (self.world, self.world.terms);
-        let operands = operands.iter().map(|&it| self.number(state, it));
-        let result = terms.apply(op, &operands.collect::<Step<Vec<_>>>()?);
-        world.reliances.borrow_mut().shares_floats = true;
-        Ok(self.opaque_floats(state, result))
-    }
-
-    /// Rewriting may have put the operator under a negation or a choice.
-    fn opaque_floats(&self, state: &State, term: Term) -> Term {
-        let (world, terms) = (self.world, self.world.terms);
-        match terms.structure(term) {
-            (Some(op), mut operands) if is_on_floats(op) => {
-                if matches!(op, Op::FloatAdd | Op::FloatMul | Op::FloatEqual) {
-                    operands.sort_unstable();
-                }
-                state.apply(world, Operator::Float(op), &operands, terms.width(term))
-            }
-            (Some(Op::Not), operands) => terms.not(self.opaque_floats(state, operands[0])),
-            _ => term,
+    /// A pointer into an object that is apart may leave it too where the leader's does. They are told by
+    /// how far they move.
+    fn move_own(&mut self, state: &State, pointer: Value, bytes: Term, in_bounds: bool) -> Value {
+        let (world, terms, moved) = (
+            self.world,
+            self.world.terms,
+            self.world.moved(pointer, bytes),
+        );
+        let is_inside = |(guard, id): (Term, Option<_>)| {
+            let object = state.memory.get(world, id?).ok()??;
+            Some(terms.all([
+                guard,
+                object.is_live,
+                terms.less_or_equal(moved.bits, object.size),
+            ]))
+        };
+        let is_inside = terms.any(
+            world
+                .targets(pointer.provenance)
+                .into_iter()
+                .filter_map(is_inside),
+        );
+        let is_free = terms.or(is_inside, world.is_zero(bytes));
+        if world.aim() == Some(Aim::Proof)
+            && !world.is_true(is_free)
+            && (in_bounds || state.program == LEADER)
+        {
+            let condition = match state.program == LEADER {
+                true => state.condition(),
+                false => terms.and(state.condition(), terms.not(is_free)),
+            };
+            world.sharing().log.borrow_mut().touches.push(Touch {
+                usage: Usage::Leave,
+                condition,
+                epoch: state.shared().epoch,
+                address: bytes,
+                length: world.word(0),
+                span: state.span(),
+            });
         }
+        moved
     }
 
     pub(super) fn exposed(&mut self, state: &mut State, value: Value) -> Step<Value> {
@@ -234,8 +242,14 @@ impl Explorer<'_, '_> {
         let is_dead = |it: &(Term, Option<_>)| {
             it.1.is_some_and(|id| is_own(world.origin(id)) && !state.memory.has(id))
         };
-        let is_shared =
-            targets.iter().any(|it| it.1.is_none()) || publishes && origins().any(is_own);
+        // An empty vector's pointer is a small number, which leads to no memory at all.
+        let empty = &world.sharing().may_be_empty;
+        if world.terms.range(pointer.bits).1 < NULL_PAGE.into() {
+            empty.borrow_mut().insert(pointer.provenance);
+        }
+        let is_mixed = targets.iter().any(|it| it.1.is_none())
+            && !empty.borrow().contains(&pointer.provenance);
+        let is_shared = is_mixed || publishes && origins().any(is_own);
         if !is_shared
             || origins().any(|it| matches!(it, Origin::Given { .. } | Origin::Former(_)))
             || targets.iter().any(is_dead)
@@ -251,7 +265,7 @@ impl Explorer<'_, '_> {
         let is_made = match usage {
             Usage::Form(base) => terms.not(terms.equal(base, address)),
             Usage::Read | Usage::Write => terms.not(world.is_zero(length)),
-            Usage::Free => terms.truth(true),
+            Usage::Free | Usage::Leave => terms.truth(true),
         };
         // A pointer that the leader has is one that it forms, even if by moving another by nothing.
         let is_made = terms.or(is_made, terms.truth(state.program == LEADER));
@@ -342,7 +356,16 @@ impl Explorer<'_, '_> {
     ) -> Step<bool> {
         let world = self.world;
         // Whatever a loop fills, it fills alike on both sides only there.
-        let is_indexed = world.as_word(pointer.bits).is_none() && world.aim() == Some(Aim::Proof);
+        let has_any_size = |(_, id): (Term, Option<_>)| {
+            let object = id.and_then(|id| state.memory.get(world, id).ok()?);
+            object.is_some_and(|it| world.as_word(it.size).is_none())
+        };
+        let is_indexed = world.aim() == Some(Aim::Proof)
+            && (world.as_word(pointer.bits).is_none()
+                || world
+                    .targets(pointer.provenance)
+                    .into_iter()
+                    .any(has_any_size));
         let Some(address) = self.address_unless_fixed(state, pointer, is_indexed)? else {
             let is_result =
                 matches!(pointer.provenance, Provenance::Object(id) if world.is_given(id));

@@ -18,6 +18,7 @@ mod access;
 mod applications;
 mod calls;
 mod contents;
+mod floats;
 mod heads;
 mod publish;
 mod symbols;
@@ -60,6 +61,8 @@ pub struct Sharing {
     symbols: RefCell<symbols::Symbols>,
     witness: RefCell<contents::Witness>,
     log: RefCell<Log>,
+    /// The pointers that have been seen to lead to an object, or else into the first page.
+    may_be_empty: RefCell<rustc_hash::FxHashSet<crate::Provenance>>,
     /// Only the inputs that meet it are of interest to the exploration in hand.
     known: Cell<Option<Term>>,
 }
@@ -71,12 +74,22 @@ pub struct Shared {
     pub contents: Term,
     /// Which blocks it has.
     pub epoch: Term,
-    /// The objects that have moved there, each with when it has, and to which address.
-    addresses: BTreeMap<ObjectId, (Term, Term)>,
+    /// The objects that have moved there.
+    addresses: BTreeMap<ObjectId, Place>,
     /// How many have, on the longest of the ways here.
     blocks: usize,
     /// Once the outermost call has returned: its values.
     pub results: Vec<Term>,
+}
+
+/// Where an object has moved to.
+#[derive(Clone, Copy)]
+struct Place {
+    /// One bit: it has.
+    has_moved: Term,
+    /// One bit: it is a block there, and no empty array.
+    is_block: Term,
+    address: Term,
 }
 
 /// What explorations have done with it.
@@ -116,6 +129,8 @@ pub struct Touch {
 pub enum Usage {
     /// It is only computed, from this pointer.
     Form(Term),
+    /// A pointer into an object that is apart moves by so many bytes, and may leave it.
+    Leave,
     /// Its bytes are read.
     Read,
     /// They are written.
@@ -146,6 +161,7 @@ impl Sharing {
             symbols: RefCell::default(),
             witness: RefCell::default(),
             log: RefCell::default(),
+            may_be_empty: RefCell::default(),
             known: Cell::new(None),
         }
     }
@@ -171,10 +187,19 @@ impl Shared {
         let ids = if_set.addresses.keys().chain(if_clear.addresses.keys());
         let merge = |&id: &ObjectId| {
             let [set, clear] = [if_set, if_clear].map(|it| it.addresses.get(&id).copied());
-            let (_, any) = set.or(clear)?;
-            let [set, clear] = [set, clear].map(|it| it.unwrap_or((never, any)));
-            let select = |a, b| terms.select(condition, a, b);
-            Some((id, (select(set.0, clear.0), select(set.1, clear.1))))
+            let absent = Place {
+                has_moved: never,
+                is_block: never,
+                ..set.or(clear)?
+            };
+            let [set, clear] = [set, clear].map(|it| it.unwrap_or(absent));
+            let select = |part: fn(Place) -> Term| terms.select(condition, part(set), part(clear));
+            let place = Place {
+                has_moved: select(|it| it.has_moved),
+                is_block: select(|it| it.is_block),
+                address: select(|it| it.address),
+            };
+            Some((id, place))
         };
         Self {
             contents: terms.select(condition, if_set.contents, if_clear.contents),
@@ -185,9 +210,9 @@ impl Shared {
         }
     }
 
-    /// The objects that have moved there, each with when it has, and to which address.
-    pub fn published(&self) -> impl Iterator<Item = (ObjectId, (Term, Term))> {
-        self.addresses.iter().map(|(&id, &place)| (id, place))
+    /// The objects that have moved there, with their addresses.
+    pub fn published(&self) -> impl Iterator<Item = (ObjectId, Term)> {
+        self.addresses.iter().map(|(&id, it)| (id, it.address))
     }
 
     /// All that a loop may change of it.
@@ -195,7 +220,7 @@ impl Shared {
         let places = self
             .addresses
             .values_mut()
-            .flat_map(|it| [&mut it.0, &mut it.1]);
+            .flat_map(|it| [&mut it.has_moved, &mut it.is_block, &mut it.address]);
         [&mut self.contents, &mut self.epoch]
             .into_iter()
             .chain(places)

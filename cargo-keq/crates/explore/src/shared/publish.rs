@@ -3,11 +3,11 @@
 //! What a block holds at first is an unknown function of its address. That stands for the follower's
 //! bytes. The checker shows that they are the leader's too, wherever those are initialised.
 
-use keq_ir::{POINTER_BITS, Region};
+use keq_ir::{Op, POINTER_BITS, Region};
 use keq_terms::Term;
 
 use super::applications::Operator;
-use super::{Aim, EPOCH_BITS, LEADER, Publication, STATE_BITS, Shared};
+use super::{Aim, EPOCH_BITS, LEADER, Place, Publication, STATE_BITS, Shared};
 use crate::address::NULL_PAGE;
 use crate::{Memory, ObjectId, Origin, Provenance, State, Targets, Value, World};
 
@@ -73,7 +73,10 @@ impl Memory {
         match &self.shared {
             Some(shared) if value.provenance != Provenance::None => numbered(world, value, |id| {
                 let variable = || Some((world.terms.truth(true), world.variable_address(id)?));
-                let known = shared.addresses.get(&id).copied();
+                let known = shared
+                    .addresses
+                    .get(&id)
+                    .map(|it| (it.has_moved, it.address));
                 known.or_else(|| variable().filter(|_| !self.has(id)))
             }),
             _ => value,
@@ -119,9 +122,20 @@ fn numbered(
     };
     targets.push((is_number, None));
     Value {
-        bits: terms.add(base, value.bits),
+        bits: sum(world, base, value.bits),
         provenance: world.provenance(targets),
         ..value
+    }
+}
+
+/// Two choices by one condition become one, as the other side has it.
+fn sum(world: &World, base: Term, offset: Term) -> Term {
+    let terms = world.terms;
+    match [base, offset].map(|it| terms.structure(it)) {
+        [(Some(Op::Select), a), (Some(Op::Select), b)] if a[0] == b[0] => {
+            terms.select(a[0], terms.add(a[1], b[1]), terms.add(a[2], b[2]))
+        }
+        _ => terms.add(base, offset),
     }
 }
 
@@ -216,31 +230,35 @@ impl State {
         let with = self.apply(world, Operator::With, &[epoch, address], EPOCH_BITS);
         let begun = self.apply(world, Operator::Begun, &begun, STATE_BITS);
 
+        let align = world.asked_alignment(id);
+        // So a pointer to the elements is written, whichever side has it.
+        let elements = terms.select(when, address, world.word(align));
         let mut facts = vec![
             terms.less_or_equal(world.word(NULL_PAGE), address),
-            terms.equal(world.of_block("size", address), object.size),
+            terms.equal(world.of_block("size", elements), object.size),
         ];
-        let align = world.asked_alignment(id);
         match self.program == LEADER {
             true => facts.push(world.is_aligned(address, align)),
             false => {
-                facts.push(terms.equal(world.of_block("alignment", address), world.word(align)))
+                facts.push(terms.equal(world.of_block("alignment", elements), world.word(align)))
             }
         }
-        self.condition = (self.condition).require(terms, world.implies(when, terms.all(facts)));
+        for fact in facts {
+            self.condition = self.condition.require(terms, world.implies(when, fact));
+        }
 
         let shared = self.shared_mut();
         shared.epoch = terms.select(when, with, epoch);
         shared.contents = terms.select(when, begun, contents);
-        let (has_moved, lies_at) = (
-            object.is_live,
-            terms.select(is_empty, world.word(align), address),
-        );
-        let place = (shared.addresses.get(&id)).map_or((has_moved, lies_at), |&(had, old)| {
-            (
-                terms.or(had, has_moved),
-                terms.select(has_moved, lies_at, old),
-            )
+        let new = Place {
+            has_moved: object.is_live,
+            is_block: when,
+            address: terms.select(is_empty, world.word(align), address),
+        };
+        let place = shared.addresses.get(&id).map_or(new, |old| Place {
+            has_moved: terms.or(old.has_moved, new.has_moved),
+            is_block: terms.or(old.is_block, new.is_block),
+            address: terms.select(new.has_moved, new.address, old.address),
         });
         shared.addresses.insert(id, place);
 
@@ -289,12 +307,8 @@ impl State {
 
     /// If the object has been published, ends it there.
     pub(crate) fn withdraw(&mut self, world: &World, id: ObjectId) {
-        let terms = world.terms;
-        let place = (self.memory.shared.as_mut()).and_then(|it| it.addresses.remove(&id));
-        if let Some((has_moved, address)) = place {
-            let is_empty = terms.less(address, world.word(NULL_PAGE));
-            let is_empty = terms.and(terms.truth(world.is_stack_array(id)), is_empty);
-            self.end_block(world, terms.and(has_moved, terms.not(is_empty)), address);
+        if let Some(place) = (self.memory.shared.as_mut()).and_then(|it| it.addresses.remove(&id)) {
+            self.end_block(world, place.is_block, place.address);
         }
     }
 
@@ -321,8 +335,7 @@ impl State {
         for id in Vec::from_iter(holders.map(|it| it.0)) {
             self.memory.resolve_within(world, id)?;
         }
-        let published = self.shared().published().map(|(id, place)| (id, place.1));
-        let published = Vec::from_iter(published);
+        let published = Vec::from_iter(self.shared().published());
         let is_freed = |&id: &ObjectId| matches!(world.origin(id), Origin::Allocated { region, .. } if region != Region::Stack);
         self.shared_mut().addresses.retain(|id, _| !is_freed(id));
         Ok(published)

@@ -152,15 +152,16 @@ impl Head {
         {
             return found;
         }
+        let (mut changing, mut named) = (Vec::new(), Vec::new());
         for role in Role::BOTH {
             let mut ids =
                 Vec::from_iter(states(role).flat_map(|it| it.memory.iter().map(|it| it.0)));
             ids.sort_unstable();
             ids.dedup();
-            let mut changing = Vec::new();
             for id in ids {
                 let all = Vec::from_iter(positions.iter().map(|it| it.object(world, role, id)));
                 let is_given = matches!(world.origin(id), Origin::Given { .. });
+                named.extend((world.has_name(id) && !is_given).then(|| (world.name(id), role, id)));
                 let all = Option::<Vec<Object>>::from_iter(all)
                     .filter(|all| all.iter().all(|it| it.is_live == all[0].is_live));
                 match all.as_deref().map(|all| cells(world, all)) {
@@ -182,16 +183,30 @@ impl Head {
                             }));
                     }
                     Some(_) if !is_given && (world.is_on_heap(id) || world.has_name(id)) => {
-                        changing.push((all.map(|it| it[0].size), id))
+                        changing.push((all.map(|it| it[0].size), id, role))
                     }
                     _ => found.forgotten.push((role, id)),
                 }
             }
-            changing.sort_unstable();
-            found
-                .exposures
-                .extend(changing.into_iter().map(|it| Exposure::Object(role, it.1)));
         }
+        // A variable goes together with its namesake, however that one differs.
+        let is_changing = |name: &String| changing.iter().any(|it| world.name(it.1) == *name);
+        let has_namesake =
+            |own: &(String, Role, _)| named.iter().any(|it| it.0 == own.0 && it.1 != own.1);
+        let mut together = Vec::from_iter(
+            named
+                .iter()
+                .filter(|it| is_changing(&it.0) && has_namesake(it)),
+        );
+        together.sort_by_key(|it| &it.0);
+        changing.sort_by_key(|it| (it.0, it.1));
+        let others = changing
+            .iter()
+            .filter(|own| together.iter().all(|it| it.2 != own.1));
+        let all = (together.iter().map(|it| (it.1, it.2))).chain(others.map(|it| (it.2, it.1)));
+        found
+            .exposures
+            .extend(all.map(|(role, id)| Exposure::Object(role, id)));
         for column in columns(world, positions, &found.cells).unwrap_or_default() {
             let mut set = column
                 .values

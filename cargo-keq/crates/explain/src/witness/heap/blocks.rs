@@ -206,7 +206,7 @@ impl<'b, 'w> Blocks<'b, 'w> {
             // A reference may be made of it.
             Usage::Form(_) => length = USUAL_ALIGNMENT,
             Usage::Free => length = number(world.size_of_block(touch.address)),
-            Usage::Read | Usage::Write => {}
+            Usage::Read | Usage::Write | Usage::Leave => {}
         }
         if !zones::is_callers(address) {
             return Some(());
