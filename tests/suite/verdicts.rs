@@ -46,6 +46,7 @@ packages! {
     represents,
     scalar,
     sha256,
+    shared,
     shipped,
     standard,
     summaries,

@@ -37,13 +37,28 @@ impl Probe {
 fn labels(code: &Code, header: BlockId) -> Vec<Register> {
     let function = &code.function;
     let blocks = function.blocks.iter().zip(&code.blocks);
-    let switched = blocks.filter_map(|(block, flow)| match block.terminator {
-        Terminator::Switch {
+    let mut switched = Vec::new();
+    for (block, _) in blocks.filter(|it| it.1.loops.contains(&header)) {
+        if let Terminator::Switch {
             value: Operand::Register(it),
             ..
-        } if flow.loops.contains(&header) => Some(it),
-        _ => None,
-    });
+        } = block.terminator
+        {
+            switched.push(it);
+        }
+        // A switch of two arms is a comparison.
+        for instruction in &block.instructions {
+            if let Action::Compute {
+                op: Op::Equal,
+                operands,
+                ..
+            } = &instruction.action
+                && let [Operand::Register(it), Operand::Constant { .. }] = operands[..]
+            {
+                switched.push(it);
+            }
+        }
+    }
     let is_label = |register: &Register| {
         let mut writes = function
             .actions()
@@ -60,7 +75,7 @@ fn labels(code: &Code, header: BlockId) -> Vec<Register> {
                 )
             })
     };
-    let mut all = Vec::from_iter(switched.filter(is_label));
+    let mut all = Vec::from_iter(switched.into_iter().filter(is_label));
     all.sort_unstable();
     all.dedup();
     all
