@@ -91,7 +91,7 @@ pub fn is_never_alone(it: &Link) -> bool {
 }
 
 macro_rules! words {
-    ($name:ident, $gap:literal) => {
+    ($name:ident, $step:literal) => {
         #[keq::equivalent_to("links.c", "words")]
         pub unsafe fn $name(mut text: *const c_char) -> u32 {
             let mut count = 0u32;
@@ -104,13 +104,13 @@ macro_rules! words {
                         } else if *text == 0 {
                             return count;
                         } else {
-                            count = count.wrapping_add(1);
+                            count = count.wrapping_add($step);
                             current_block = 2;
                         }
                     }
                     _ => {
                         text = text.offset(1);
-                        if *text == 0 || *text == $gap {
+                        if *text == 0 || *text == 32 {
                             current_block = 1;
                         }
                     }
@@ -120,5 +120,5 @@ macro_rules! words {
     };
 }
 
-words!(words, 32);
-words!(words_between_tabs, 9);
+words!(words, 1);
+words!(words_twice, 2);

@@ -124,9 +124,21 @@ impl Explorer<'_, '_> {
             };
             for label in all {
                 let mut child = state.clone();
-                child.condition = child
-                    .condition
-                    .decide(terms, terms.equal(value.bits, label));
+                let is_taken = terms.equal(value.bits, label);
+                child.condition = child.condition.decide(terms, is_taken);
+                // The other variables were merged by the same conditions.
+                for variable in child.variables(world) {
+                    let bits = terms.decided(variable.value.bits, is_taken);
+                    if bits != variable.value.bits {
+                        child.assign(
+                            &variable,
+                            Value {
+                                bits,
+                                ..variable.value
+                            },
+                        );
+                    }
+                }
                 child.set(
                     register,
                     Value {

@@ -34,6 +34,7 @@ enum Way {
 const WAYS: &[(Way, u32)] = &[
     (Way::Plain, 6),
     (Way::Refute(Aim::Tree, 1), 40),
+    (Way::Refute(Aim::Tree, 2), 30),
     (Way::Refute(Aim::Tree, 4), 20),
     (Way::Refute(Aim::Witness, 2), 20),
     (Way::Thorough, 8),
