@@ -362,8 +362,8 @@ fn addresses(object: &ImageObject) -> Vec<(usize, u64)> {
     let words = object
         .bytes
         .values
-        .array_windows()
-        .map(|&it| u64::from_le_bytes(it));
+        .windows(size_of::<u64>())
+        .filter_map(|it| Some(u64::from_le_bytes(*it.first_chunk()?)));
     words.enumerate().filter(|it| zones::holds(it.1)).collect()
 }
 
