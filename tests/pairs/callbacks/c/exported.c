@@ -10,3 +10,11 @@ int visit_both(visit_fn visit, void *user, const char *text)
 void relay(void (*note)(int, void *), void *a, void *b) { note(1, a); }
 
 void relay_wide(void (*note)(long)) { note(1); }
+
+void ping_if_set(void (*ping)(void *), void *user) { if (ping) ping(user); }
+
+void ping_always(void (*ping)(void *), void *user) { ping(user); }
+
+struct hooks { void (*ping)(int); };
+
+void ping_hook(const struct hooks *hooks) { if (hooks->ping) hooks->ping(1); }

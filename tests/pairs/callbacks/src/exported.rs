@@ -25,3 +25,27 @@ pub fn relay_other(note: extern "C" fn(c_int, *mut c_void), _a: *mut c_void, b: 
 pub extern "C" fn relay_wide(note: extern "C" fn(c_int)) {
     note(1);
 }
+
+/// C's callers may pass null.
+#[keq::equivalent_to("c/exported.c")]
+#[no_mangle]
+pub unsafe extern "C" fn ping_if_set(ping: unsafe extern "C" fn(*mut c_void), user: *mut c_void) {
+    ping(user);
+}
+
+#[keq::equivalent_to("c/exported.c")]
+#[no_mangle]
+pub unsafe extern "C" fn ping_always(ping: unsafe extern "C" fn(*mut c_void), user: *mut c_void) {
+    ping(user);
+}
+
+#[repr(C)]
+pub struct Hooks {
+    ping: extern "C" fn(c_int),
+}
+
+#[keq::equivalent_to("c/exported.c")]
+#[no_mangle]
+pub extern "C" fn ping_hook(hooks: &Hooks) {
+    (hooks.ping)(1);
+}

@@ -76,13 +76,15 @@ impl Context<'_> {
         shares_callers(self.sides) && self.binding.forwarded.is_none()
     }
 
+    fn callers_may_pass_null(&self, parameter: &str) -> bool {
+        let abi = (self.sides.reference.callers.abi.as_ref()).filter(|_| self.is_exported());
+        let mut members = (self.binding.arguments.iter()).filter(|it| it.name == parameter);
+        members.any(|it| abi.is_some_and(|abi| !abi.non_null.contains(&it.partner)))
+    }
+
     /// The parameters that may be null, although the memory that is made for them is not optional.
     pub fn nullable_pointers(&self) -> Vec<usize> {
-        let abi = (self.sides.reference.callers.abi.as_ref()).filter(|_| self.is_exported());
-        let is_allowed = |name: &String| {
-            let mut members = self.binding.arguments.iter().filter(|it| it.name == *name);
-            members.any(|it| abi.is_some_and(|abi| !abi.non_null.contains(&it.partner)))
-        };
+        let is_allowed = |name: &String| self.callers_may_pass_null(name);
         self.pointers_that(|own, ty| match own.reach {
             Some(_) => ty.optional || !ty.is_non_null || is_allowed(&own.name),
             None if ty.extent == Extent::Arbitrary => !ty.optional,
@@ -101,7 +103,7 @@ impl Context<'_> {
                     .any(|(ids, own)| crate::bind::has_pointers(&own.ty) && is_open(ids.candidate)))
     }
 
-    /// The references within arguments and globals that such code may have left null.
+    /// The callbacks, and the references within arguments and globals, that such code may have left null.
     pub(crate) fn nullable_within(&self, harness: &Harness) -> Vec<String> {
         let parameters = &self.sides.candidate.parameters;
         let is_inner = |it: &&Region| {
@@ -111,7 +113,14 @@ impl Context<'_> {
             .regions
             .iter()
             .filter(|_| self.is_set_by_others(harness));
-        regions.filter(is_inner).map(|it| it.name.clone()).collect()
+        let is_open = |name: &&String| {
+            let is_parameter = parameters.iter().any(|own| own.name == **name);
+            self.is_set_by_others(harness) && (!is_parameter || self.callers_may_pass_null(name))
+        };
+        let references = regions.filter(is_inner).map(|it| &it.name);
+        (references.chain(harness.non_null_callbacks.iter().filter(is_open)))
+            .cloned()
+            .collect()
     }
 
     /// The parameters to whose memory an external function may have had a pointer before the call.

@@ -256,6 +256,7 @@ impl Context<'_> {
             globals: inputs.globals,
             regions,
             windows: inputs.generator.windows,
+            non_null_callbacks: inputs.generator.non_null_callbacks,
             arrangement: case.arrangement.clone(),
             open_ended: case.open_ended.clone(),
             mirrors,

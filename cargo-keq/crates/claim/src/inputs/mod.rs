@@ -48,6 +48,8 @@ pub struct Harness {
     pub globals: Vec<Both<ObjectId>>,
     pub regions: Vec<Region>,
     pub windows: Vec<Window>,
+    /// The callbacks whose type says that they are not null.
+    pub non_null_callbacks: Vec<String>,
     pub arrangement: Arrangement,
     /// The regions past whose end the reference may read, since they could be longer.
     pub open_ended: BTreeSet<String>,

@@ -30,6 +30,8 @@ pub struct Generator<'g, 'w> {
     pub memory: Memory,
     pub regions: Vec<Region>,
     pub windows: Vec<Window>,
+    /// See [`Harness`](crate::inputs::Harness).
+    pub non_null_callbacks: Vec<String>,
     pub scalars: Vec<(Term, Reading)>,
     /// What holds of the variables.
     pub facts: Vec<Term>,
@@ -86,6 +88,7 @@ impl<'g, 'w> Generator<'g, 'w> {
             memory: Memory::default(),
             regions: Vec::new(),
             windows: Vec::new(),
+            non_null_callbacks: Vec::new(),
             scalars: Vec::new(),
             position: None,
             facts: Vec::new(),
@@ -364,6 +367,10 @@ impl<'g, 'w> Generator<'g, 'w> {
         if callback.optional {
             let is_some = self.variable(&format!("{name}.is_some()"), 1, Reading::Bool);
             address = terms.select(is_some, address, world.word(0));
+        } else if (self.case.arrangement.null_within).contains(&name.to_string()) {
+            address = world.word(0);
+        } else {
+            self.non_null_callbacks.push(name.to_string());
         }
         kind.write(world, address, &mut self.memory, at);
         Ok(())
