@@ -157,7 +157,10 @@ impl Run<'_> {
         for package in packages::selected(self.request, self.workspace)? {
             let manifest = package.manifest_path.as_ref();
             let own = Settings::read(&package.metadata, "package", manifest, self.profile)?;
+            let targets = checked.iter().filter(|it| it.package == package.id);
+            let graphs = targets.map(|it| Graph::load(&it.metadata_file));
             let collector = Collector {
+                own: &graphs.collect::<Result<Vec<_>, _>>()?,
                 request: self.request,
                 profile: self.profile,
                 package,
@@ -191,6 +194,8 @@ pub(crate) struct Collector<'a, 'd> {
     request: &'a Request,
     pub profile: &'a str,
     pub package: &'a Package,
+    /// Those of the package's own crates.
+    own: &'a [Graph],
     /// The workspace's and the package's.
     settings: Settings,
     pub dependencies: &'a Dependencies<'d>,
@@ -213,21 +218,15 @@ impl Collector<'_, '_> {
 
     /// Adds the pairs of the package's crates, and of the dependencies that its ports name.
     fn add_all(&self, tables: &[Table], found: &mut Found) -> Result<(), Error> {
-        let own = self
-            .checked
-            .iter()
-            .filter(|it| it.package == self.package.id);
-        let own: Vec<_> =
-            (own.map(|it| Graph::load(&it.metadata_file))).collect::<Result<_, _>>()?;
         let mut ported = BTreeMap::<_, (Vec<&Table>, _)>::new();
         for table in tables {
             let (unit, user) = self
-                .ported(table, &own)
+                .ported(table, self.own)
                 .map_err(|problem| port::mistake(self.package.manifest_path.as_ref(), problem))?;
             let entry = ported.entry(&unit.metadata_file);
             entry.or_insert((Vec::new(), user)).0.push(table);
         }
-        for graph in &own {
+        for graph in self.own {
             let ports = ported.remove(&graph.root().metadata_file);
             let ports = ports.map(|(tables, user)| Ports::new(self, &tables, graph, user));
             self.add(graph, ports.transpose()?, found)?;
@@ -258,8 +257,10 @@ impl Collector<'_, '_> {
         })
     }
 
+    /// Cargo does not build a package again that has moved, so its record may name another folder.
     pub fn is_own(&self, graph: &Graph) -> bool {
-        graph.root().invocation.package_root() == Some(packages::root(self.package))
+        let root = graph.root().invocation.package_root();
+        (self.own.iter()).any(|it| it.root().invocation.package_root() == root)
     }
 
     /// What the package calls the item at `path` in the graph's root.
